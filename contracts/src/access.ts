@@ -1,0 +1,51 @@
+import { z } from 'zod'
+
+export const Role = z.enum(['admin', 'operator', 'viewer', 'app', 'user'])
+export type Role = z.infer<typeof Role>
+
+/** The person or named service on whose behalf a turn runs, with the role that it had when it asked. */
+export const Principal = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('person'),
+    personId: z.uuid(),
+    issuer: z.string(),
+    user: z.string(),
+    role: Role,
+  }),
+  z.object({ kind: z.literal('service'), name: z.string(), role: Role }),
+])
+export type Principal = z.infer<typeof Principal>
+
+/** Who may see a conversation and all that derives from it. One string, so that SQL can compare it. */
+export const Audience = z.union([
+  z.literal('workspace'),
+  z.templateLiteral(['person:', z.string()]),
+  z.templateLiteral(['channel:', z.string()]),
+])
+export type Audience = z.infer<typeof Audience>
+
+export function privateTo(personId: string): Audience {
+  return `person:${personId}`
+}
+
+export function isPrivate(audience: Audience): boolean {
+  return audience.startsWith('person:')
+}
+
+/** Names a principal whatever its role: `person:ID` or `service:NAME`. */
+export function principalId(principal: Principal): string {
+  return principal.kind === 'person' ? `person:${principal.personId}` : `service:${principal.name}`
+}
+
+export function haveSameRights(a: Principal, b: Principal): boolean {
+  return principalId(a) === principalId(b) && a.role === b.role
+}
+
+export function isOperator(role: Role): boolean {
+  return role === 'admin' || role === 'operator'
+}
+
+/** Only a turn's own principal or an operator may stop it. */
+export function mayControl(actor: Principal, owner: Principal): boolean {
+  return isOperator(actor.role) || principalId(actor) === principalId(owner)
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod'
+import { Audience } from '../access.ts'
+import { TranscriptEvent } from '../events.ts'
+import { Turn } from '../turn.ts'
+import {
+  everyone,
+  Id,
+  Identifier,
+  inWorkspace,
+  listOf,
+  type Operation,
+  paging,
+  Seq,
+  senders,
+} from './operation.ts'
+
+export const Conversation = z.object({
+  id: z.uuid(),
+  workspace: z.string(),
+  agent: z.string(),
+  surface: z.string(),
+  thread: z.string().nullable(),
+  audience: Audience,
+  title: z.string().nullable(),
+  archived: z.boolean(),
+  lastSeq: z.int(),
+  createdAt: z.iso.datetime(),
+  updatedAt: z.iso.datetime(),
+})
+export type Conversation = z.infer<typeof Conversation>
+
+/** A conversation as it stood at `lastSeq`. Follow its events from there to keep it current. */
+export const Snapshot = Conversation.extend({
+  openTurns: z.array(Turn).describe('The turns that have not ended, in the order in which they run.'),
+})
+export type Snapshot = z.infer<typeof Snapshot>
+
+export const conversationOperations = {
+  'conversations.list': {
+    summary: 'List conversations, the most recently active first',
+    method: 'GET',
+    path: '/conversations',
+    roles: everyone,
+    input: z.strictObject({
+      agent: z.string().optional(),
+      thread: Identifier.optional(),
+      user: Identifier.optional().describe('Only those private to this user of yours.'),
+      mine: z.boolean().default(false).describe('Only those that your own messages to a thread reach.'),
+      archived: z.boolean().default(false),
+      ...inWorkspace,
+      ...paging,
+    }),
+    output: listOf(Conversation),
+  },
+  'conversations.get': {
+    summary: 'Read a snapshot of a conversation',
+    method: 'GET',
+    path: '/conversations/{id}',
+    roles: everyone,
+    input: z.strictObject({ id: Id }),
+    output: Snapshot,
+  },
+  'conversations.update': {
+    summary: 'Title or archive a conversation; a new message brings it back',
+    method: 'PATCH',
+    path: '/conversations/{id}',
+    roles: senders,
+    input: z.strictObject({
+      id: Id,
+      title: z.string().min(1).max(200).nullable().optional(),
+      archived: z.boolean().optional(),
+    }),
+    output: Conversation,
+  },
+  'conversations.events': {
+    summary: 'Read the transcript, or follow it with `Accept: text/event-stream`',
+    method: 'GET',
+    path: '/conversations/{id}/events',
+    roles: everyone,
+    input: z.strictObject({
+      id: Id,
+      after: Seq.default(0).describe('A sequence number, or the `next` of the page before.'),
+      limit: z.int().min(1).max(10_000).default(200),
+    }),
+    output: listOf(TranscriptEvent),
+  },
+} as const satisfies Record<string, Operation>

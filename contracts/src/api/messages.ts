@@ -1,0 +1,73 @@
+import { z } from 'zod'
+import { QueueMode } from '../envelope.ts'
+import { Turn } from '../turn.ts'
+import { everyone, Id, Identifier, listOf, type Operation, paging, senders } from './operation.ts'
+
+/** Proof that a message is committed. */
+export const Receipt = z.object({
+  conversationId: z.uuid(),
+  turnId: z.uuid(),
+  seq: z.int(),
+  duplicate: z.boolean(),
+})
+export type Receipt = z.infer<typeof Receipt>
+
+const LONGEST_WAIT_SECONDS = 600
+
+export const messageOperations = {
+  'messages.send': {
+    summary: 'Send a message to an agent',
+    method: 'POST',
+    path: '/messages',
+    status: 202,
+    roles: senders,
+    input: z
+      .strictObject({
+        text: z.string().min(1, 'A message needs some text'),
+        thread: Identifier.optional().describe('Your own key for a conversation, per person and agent.'),
+        conversationId: Id.optional(),
+        agent: z.string().optional(),
+        id: Identifier.optional().describe('Makes the call idempotent within the conversation.'),
+        user: Identifier.optional().describe('The person that an application speaks for.'),
+        mode: QueueMode.optional(),
+        context: z.json().optional().describe('What the application vouches for. The model sees it.'),
+      })
+      .refine(
+        (input) => (input.thread === undefined) !== (input.conversationId === undefined),
+        'Give either "thread" or "conversationId"',
+      ),
+    output: Receipt,
+  },
+  'turns.get': {
+    summary: 'Read a turn, or wait for it',
+    method: 'GET',
+    path: '/turns/{id}',
+    roles: everyone,
+    input: z.strictObject({
+      id: Id,
+      wait: z
+        .number()
+        .min(0)
+        .max(LONGEST_WAIT_SECONDS)
+        .default(0)
+        .describe('Seconds to hold the answer until the turn ends.'),
+    }),
+    output: Turn,
+  },
+  'turns.list': {
+    summary: 'List a conversation’s turns, newest first',
+    method: 'GET',
+    path: '/conversations/{id}/turns',
+    roles: everyone,
+    input: z.strictObject({ id: Id, ...paging }),
+    output: listOf(Turn),
+  },
+  'turns.cancel': {
+    summary: 'Cancel a turn; one that has ended stays as it is',
+    method: 'POST',
+    path: '/turns/{id}/cancel',
+    roles: senders,
+    input: z.strictObject({ id: Id }),
+    output: Turn,
+  },
+} as const satisfies Record<string, Operation>

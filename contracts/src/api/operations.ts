@@ -1,0 +1,24 @@
+import type { z } from 'zod'
+import { accessOperations } from './access.ts'
+import { conversationOperations } from './conversations.ts'
+import { messageOperations } from './messages.ts'
+
+export const operations = {
+  ...messageOperations,
+  ...conversationOperations,
+  ...accessOperations,
+} as const
+
+export type OperationName = keyof typeof operations
+
+/** What a caller passes. */
+export type Params<N extends OperationName> = z.input<(typeof operations)[N]['input']>
+/** What a handler gets: the same, with defaults filled in. */
+export type Input<N extends OperationName> = z.output<(typeof operations)[N]['input']>
+export type Output<N extends OperationName> = z.output<(typeof operations)[N]['output']>
+
+export function isOperationName(name: string): name is OperationName {
+  return Object.hasOwn(operations, name)
+}
+
+export const operationNames: readonly OperationName[] = Object.keys(operations).filter(isOperationName)

@@ -1,0 +1,24 @@
+import { z } from 'zod'
+import { QueueMode } from '../envelope.ts'
+import { Count, Duration, Name, numeric, Text } from './values.ts'
+
+export const DEFAULT_WORKSPACE = 'default'
+
+export const AgentConfig = z.strictObject({
+  model: z.string().regex(/^[^/]+\/.+$/, 'Write the model as provider/model, such as local/qwen3'),
+  instructions: Text.default(''),
+  contextWindow: numeric(z.int().min(1000)).default(32_000).describe('In tokens.'),
+  maxOutputTokens: Count.optional(),
+  temperature: numeric(z.number().min(0).max(2)).optional(),
+  workspace: Name.default(DEFAULT_WORKSPACE),
+  queueMode: QueueMode.default('collect'),
+  turnTimeout: Duration.prefault('30m').describe('How long one attempt at a turn may run.'),
+  maxSteps: Count.default(40).describe('Model calls in one turn.'),
+})
+export type AgentConfig = z.infer<typeof AgentConfig>
+
+/** Splits `provider/model`. The model's own name may hold more slashes. */
+export function splitModel(reference: string): { provider: string; model: string } {
+  const slash = reference.indexOf('/')
+  return { provider: reference.slice(0, slash), model: reference.slice(slash + 1) }
+}

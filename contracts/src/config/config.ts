@@ -1,0 +1,64 @@
+import { z } from 'zod'
+import { quote, suggest } from '../mistakes.ts'
+import { AgentConfig, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
+import { ProviderConfig } from './providers.ts'
+import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
+
+const Limits = z.strictObject({
+  messageBytes: numeric(z.int().min(1).max(16_777_216))
+    .default(1_048_576)
+    .describe('The size of one message in UTF-8.'),
+  queuedMessages: Count.default(500).describe('Messages that may wait in one conversation.'),
+  requestsPerMinute: Count.default(3000).describe('For each token, on each gateway.'),
+})
+
+const Runtime = z.strictObject({
+  slots: Count.default(256).describe('Turns that one process runs at a time.'),
+  shutdownGrace: Duration.prefault('20s').describe('How long a stopping process lets running tools finish.'),
+})
+
+export const Config = z
+  .strictObject({
+    providers: z.record(Name, ProviderConfig).default({}),
+    agents: z
+      .record(Name, AgentConfig)
+      .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
+    allowedOrigins: z
+      .array(HttpUrl.transform((url) => new URL(url).origin))
+      .default([])
+      .describe('Web origins whose pages may call the API.'),
+    limits: Limits.prefault({}),
+    runtime: Runtime.prefault({}),
+  })
+  .superRefine(
+    ({ providers, agents }, context) => {
+      for (const [name, agent] of Object.entries(agents)) {
+        const { provider } = splitModel(agent.model)
+        if (Object.hasOwn(providers, provider)) continue
+        context.addIssue({
+          code: 'custom',
+          path: ['agents', name, 'model'],
+          message: `No provider is named ${quote(provider)}. ${suggest(provider, Object.keys(providers))}`,
+        })
+      }
+    },
+    { when: ({ issues }) => issues.length === 0 },
+  )
+export type Config = z.infer<typeof Config>
+export type ConfigInput = z.input<typeof Config>
+
+/** What runs when there is no config file. */
+export const demoConfig: ConfigInput = {
+  providers: { demo: { type: 'demo' } },
+  agents: { demo: { model: 'demo/scripted' } },
+}
+
+export function findAgent(config: Config, name: string): AgentConfig | undefined {
+  return Object.hasOwn(config.agents, name) ? config.agents[name] : undefined
+}
+
+/** The workspaces that hold an agent. The first is that of the default agent. */
+export function workspacesOf(config: Config): [string, ...string[]] {
+  const [first = DEFAULT_WORKSPACE, ...rest] = new Set(Object.values(config.agents).map((a) => a.workspace))
+  return [first, ...rest]
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod'
+import { Audience, Principal } from './access.ts'
+
+export const ENVELOPE_VERSION = 1
+
+/** What a message does when its conversation already has a live turn. */
+export const QueueMode = z.enum(['collect', 'followup', 'steer', 'interrupt'])
+export type QueueMode = z.infer<typeof QueueMode>
+
+/** Whether a person is waiting for the answer. Some slots are kept for those who are. */
+export const Lane = z.enum(['interactive', 'background'])
+export type Lane = z.infer<typeof Lane>
+
+/** Where a turn's reply goes. `address` is for that surface alone to read. */
+export const Route = z.object({ surface: z.string(), address: z.string().optional() })
+export type Route = z.infer<typeof Route>
+
+export const Content = z.object({
+  text: z.string(),
+  /** What an application vouches for about this message. */
+  context: z.json().optional(),
+  /** Earlier messages as the sender tells them. Untrusted, whatever role they claim. */
+  history: z.array(z.object({ role: z.string(), text: z.string() })).optional(),
+})
+export type Content = z.infer<typeof Content>
+
+/** The one form that every incoming event takes. */
+export const Envelope = z.object({
+  version: z.literal(ENVELOPE_VERSION),
+  workspace: z.string(),
+  /** `id` is the source's own id for the event. A conversation accepts each pair once. */
+  source: z.object({ name: z.string(), id: z.string().optional() }),
+  sender: Principal,
+  /** An existing conversation, or the one with this key, which is opened on first use. */
+  conversation: z.union([
+    z.object({ id: z.uuid() }),
+    z.object({
+      key: z.array(z.string()),
+      agent: z.string(),
+      audience: Audience,
+      issuer: z.string(),
+      thread: z.string().optional(),
+    }),
+  ]),
+  route: Route,
+  lane: Lane,
+  /** The agent's own mode when left out. */
+  mode: QueueMode.optional(),
+  content: Content,
+})
+export type Envelope = z.infer<typeof Envelope>

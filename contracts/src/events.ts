@@ -1,0 +1,77 @@
+import { z } from 'zod'
+import { Principal } from './access.ts'
+import { Content } from './envelope.ts'
+import { ModelResponse } from './model.ts'
+import { TurnError } from './turn.ts'
+
+export const EVENT_VERSION = 1
+
+/** The transcript keeps these apart. A `user` token sees the first two. */
+export type EventCategory = 'chat' | 'activity' | 'tool' | 'diagnostic'
+
+const eventTypes = {
+  'message.user': { category: 'chat', data: Content.extend({ sender: Principal }) },
+  'message.assistant': { category: 'chat', data: z.object({ text: z.string() }) },
+
+  /** A runtime began an attempt. */
+  'turn.started': { category: 'activity', data: z.object({ attempt: z.int() }) },
+  /** The turn took in the messages with these sequence numbers. Prompts follow this order, not arrival. */
+  'turn.input': { category: 'activity', data: z.object({ messages: z.array(z.int()) }) },
+  'turn.requeued': { category: 'activity', data: z.object({ reason: z.enum(['crashed', 'released']) }) },
+  'turn.completed': { category: 'activity', data: z.object({}) },
+  'turn.failed': { category: 'activity', data: z.object({ error: TurnError }) },
+  'turn.cancelled': {
+    category: 'activity',
+    data: z.object({ reason: z.enum(['requested', 'interrupted']), by: Principal }),
+  },
+  'turn.merged': { category: 'activity', data: z.object({ into: z.uuid() }) },
+
+  'model.response': { category: 'tool', data: ModelResponse.extend({ step: z.int() }) },
+
+  /** The operator's account of a failure. */
+  diagnostic: { category: 'diagnostic', data: z.object({ code: z.string(), detail: z.string() }) },
+} as const satisfies Record<string, { category: EventCategory; data: z.ZodType }>
+
+export type EventType = keyof typeof eventTypes
+export type EventData<T extends EventType> = z.infer<(typeof eventTypes)[T]['data']>
+
+/** An event before it has its place in a transcript. */
+export type NewEvent<T extends EventType = EventType> = {
+  [K in T]: { type: K; turnId: string | null; data: EventData<K> }
+}[T]
+
+export type TranscriptEvent<T extends EventType = EventType> = NewEvent<T> & { seq: number; at: string }
+
+// Object.keys forgets the key type.
+const allTypes = Object.keys(eventTypes) as EventType[]
+
+export function eventTypesIn(categories: readonly EventCategory[]): EventType[] {
+  return allTypes.filter((type) => categories.includes(eventTypes[type].category))
+}
+
+const eventOf = (type: EventType): z.ZodType =>
+  z.object({
+    seq: z.int(),
+    type: z.literal(type),
+    turnId: z.uuid().nullable(),
+    at: z.iso.datetime(),
+    data: eventTypes[type].data,
+  })
+
+// Mapping over the table loses the link between a type and its data, which the type above keeps.
+export const TranscriptEvent = z.union(allTypes.map(eventOf)) as z.ZodType<TranscriptEvent>
+
+/**
+ * Provisional text of a model call, never stored. A subscriber's deltas are contiguous, so `offset: 0`
+ * means that a new text begins: drop what came before it.
+ */
+export const Delta = z.object({
+  conversationId: z.uuid(),
+  turnId: z.uuid(),
+  attempt: z.int(),
+  step: z.int(),
+  retry: z.int().describe('Counts repeats of the model call within this attempt and step.'),
+  offset: z.int().describe('UTF-16 code units of this call’s text before `text`.'),
+  text: z.string(),
+})
+export type Delta = z.infer<typeof Delta>

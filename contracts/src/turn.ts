@@ -1,0 +1,53 @@
+import { z } from 'zod'
+import { Principal } from './access.ts'
+
+export const TurnStatus = z.enum([
+  'queued',
+  'running',
+  'waiting',
+  'completed',
+  'failed',
+  'cancelled',
+  'merged',
+])
+export type TurnStatus = z.infer<typeof TurnStatus>
+
+export function hasEnded(status: TurnStatus): boolean {
+  return status !== 'queued' && status !== 'running' && status !== 'waiting'
+}
+
+export const TurnErrorCode = z.enum([
+  'agent_missing',
+  'context_overflow',
+  'internal',
+  'model_empty',
+  'model_overrun',
+  'model_rate_limited',
+  'model_refused',
+  'model_rejected',
+  'model_timeout',
+  'model_unauthorized',
+  'model_unavailable',
+  'step_limit',
+  'turn_crashed',
+  'turn_timeout',
+])
+export type TurnErrorCode = z.infer<typeof TurnErrorCode>
+
+/** Why a turn failed, in one plain sentence for its sender. */
+export const TurnError = z.object({ code: TurnErrorCode, detail: z.string() })
+export type TurnError = z.infer<typeof TurnError>
+
+export const Turn = z.object({
+  id: z.uuid(),
+  conversationId: z.uuid(),
+  status: TurnStatus,
+  reply: z.string().nullable(),
+  error: TurnError.nullable(),
+  mergedInto: z.uuid().nullable().describe('The turn that took this one’s input in.'),
+  principal: Principal,
+  attempt: z.int().describe('How often a runtime has claimed the turn.'),
+  createdAt: z.iso.datetime(),
+  endedAt: z.iso.datetime().nullable(),
+})
+export type Turn = z.infer<typeof Turn>
