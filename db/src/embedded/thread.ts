@@ -1,0 +1,51 @@
+import { createRequire } from 'node:module'
+import { Worker } from 'node:worker_threads'
+import { OutageError, type Queryable } from '../engine.ts'
+import type { Reply, Request } from './worker.ts'
+
+/** A running PGlite. It takes one request at a time. */
+export interface Thread extends Queryable {
+  isAlive(): boolean
+  close(): Promise<void>
+}
+
+export async function startThread(folder: string): Promise<Thread> {
+  const worker = new Worker(createRequire(import.meta.url).resolve('#embedded-worker'), {
+    workerData: folder,
+  })
+  let waiting: { resolve(reply: Reply): void; reject(error: Error): void } | undefined
+  let death: OutageError | undefined
+
+  function die(reason: string): void {
+    death ??= new OutageError(reason)
+    waiting?.reject(death)
+  }
+  worker.on('message', (reply: Reply) => waiting?.resolve(reply))
+  worker.on('error', (error: Error) => die(error.message))
+  const exited = new Promise<void>((resolve) => worker.on('exit', () => resolve())).then(() =>
+    die('the embedded database has stopped'),
+  )
+
+  const nextReply = (): Promise<Reply> =>
+    new Promise((resolve, reject) => {
+      waiting = { resolve, reject }
+      if (death) reject(death)
+    })
+  const send = (request: Request): void => worker.postMessage(request)
+
+  await nextReply()
+  return {
+    isAlive: () => death === undefined,
+    async query(text, values = []) {
+      send({ text, values })
+      const reply = await nextReply()
+      if (reply === 'ready') throw new Error('The embedded database announced itself twice')
+      if ('result' in reply) return reply.result
+      throw Object.assign(new Error(reply.error.message), { code: reply.error.code })
+    },
+    async close() {
+      send('close')
+      await exited
+    },
+  }
+}

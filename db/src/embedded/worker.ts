@@ -1,0 +1,39 @@
+/** PGlite's own thread. Its queries never yield, so on the main thread they would starve timers and sockets. */
+import { parentPort, workerData } from 'node:worker_threads'
+import type { PGlite } from '@electric-sql/pglite'
+import type { QueryResult } from '../engine.ts'
+import { openDurable } from './durable.ts'
+
+export type Request = { text: string; values: readonly unknown[] } | 'close'
+export type Reply = { result: QueryResult } | { error: { message: string; code?: string } } | 'ready'
+
+async function run(pglite: PGlite, text: string, values: readonly unknown[]): Promise<QueryResult> {
+  const results =
+    values.length > 0
+      ? [await pglite.query<Record<string, unknown>>(text, [...values])]
+      : await pglite.exec(text)
+  const last = results.at(-1)
+  return {
+    command: last?.command ?? '',
+    rowCount: last?.affectedRows ?? 0,
+    rows: results.flatMap((r) => r.rows),
+  }
+}
+
+const reply = (message: Reply): void => parentPort?.postMessage(message)
+const pglite = await openDurable(String(workerData))
+
+parentPort?.on('message', async (request: Request) => {
+  if (request === 'close') {
+    await pglite.close()
+    process.exit(0)
+  }
+  try {
+    reply({ result: await run(pglite, request.text, request.values) })
+  } catch (error) {
+    // Anything but an SQL error means that the WebAssembly instance is in doubt, and ends the thread.
+    if (!(error instanceof Error && 'severity' in error && 'code' in error)) throw error
+    reply({ error: { message: error.message, code: String(error.code) } })
+  }
+})
+reply('ready')

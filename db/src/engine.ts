@@ -1,0 +1,44 @@
+/** What PostgreSQL and the embedded database both offer. Everything above this file is the same for both. */
+
+export interface QueryResult<Row = Record<string, unknown>> {
+  command: string
+  rowCount: number
+  rows: Row[]
+}
+
+export interface Queryable {
+  /** Without values, `text` may hold several statements, and the result has the rows of all. */
+  query(text: string, values?: readonly unknown[]): Promise<QueryResult>
+}
+
+/** Lent to one borrower at a time. */
+export interface Connection extends Queryable {
+  /** A `spoilt` connection may be inside a transaction, and is not lent again in that state. */
+  release(spoilt?: boolean): void
+}
+
+/** A connection that is held for as long as its advisory locks should be. */
+export interface Session extends Queryable {
+  close(): Promise<void>
+}
+
+export interface SessionOptions {
+  /** How long a statement may take. */
+  deadlineMs: number
+  onNotification?(payload: string): void
+  /** The connection has ended, and its locks with it. */
+  onEnd?(): void
+}
+
+export interface Engine {
+  /** Whether other processes can be using the same database. */
+  readonly shared: boolean
+  connect(): Promise<Connection>
+  openSession(options: SessionOptions): Promise<Session>
+  close(): Promise<void>
+}
+
+/** The database is away, overloaded or blocked. Trying again may work, and a write may have committed. */
+export class OutageError extends Error {
+  override readonly name = 'OutageError'
+}

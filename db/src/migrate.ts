@@ -1,0 +1,64 @@
+import { SetupError } from '@turnkeep/contracts'
+import type { Engine, Session } from './engine.ts'
+import { core } from './migrations/0001-core.ts'
+
+/** A migration's version is its place in this list, from 1. */
+const migrations: readonly string[] = [core]
+
+const OLDEST_POSTGRES = 150_000
+const MIGRATION_DEADLINE_MS = 3_600_000
+
+async function checkServer(session: Session): Promise<void> {
+  const { rows } = await session.query(
+    `select current_setting('server_version_num') as version, current_setting('server_encoding') as encoding`,
+  )
+  const version = Number(rows[0]?.version)
+  if (version < OLDEST_POSTGRES) {
+    throw new SetupError(
+      `This is PostgreSQL ${Math.floor(version / 10_000)}, and Turnkeep needs 15 or later.`,
+    )
+  }
+  if (rows[0]?.encoding !== 'UTF8') {
+    throw new SetupError(`The database's encoding is ${rows[0]?.encoding}: create one with ENCODING 'UTF8'.`)
+  }
+}
+
+async function storedVersion(session: Session): Promise<number> {
+  const { rows } = await session.query(
+    `select to_regnamespace('turnkeep') is not null as schema, to_regclass('turnkeep.migrations') is not null as log`,
+  )
+  // IF NOT EXISTS would still need the right to create schemas, which a user who was given one may lack.
+  if (!rows[0]?.schema) await session.query('create schema turnkeep')
+  if (!rows[0]?.log) {
+    await session.query(
+      'create table turnkeep.migrations (version integer primary key, at timestamptz not null default now())',
+    )
+  }
+  const stored = await session.query('select coalesce(max(version), 0) as version from turnkeep.migrations')
+  return Number(stored.rows[0]?.version)
+}
+
+/** Brings the schema up to date and then runs `alsoUnderLock`, one process at a time. */
+export async function migrate(engine: Engine, alsoUnderLock: () => Promise<void>): Promise<void> {
+  const session = await engine.openSession({ deadlineMs: MIGRATION_DEADLINE_MS })
+  try {
+    await checkServer(session)
+    // A process that froze while it held the lock must not keep the others from starting.
+    if (engine.shared) await session.query(`set idle_session_timeout = '60s'`)
+    await session.query(`select pg_advisory_lock(hashtextextended('turnkeep.migrations', 0))`)
+    const stored = await storedVersion(session)
+    if (stored > migrations.length) {
+      throw new SetupError(
+        `The database has schema version ${stored}, which is newer than this Turnkeep's ${migrations.length}: upgrade Turnkeep.`,
+      )
+    }
+    for (const [index, statements] of migrations.entries()) {
+      if (index < stored) continue
+      // Statements sent together are one transaction.
+      await session.query(`${statements}; insert into turnkeep.migrations (version) values (${index + 1})`)
+    }
+    await alsoUnderLock()
+  } finally {
+    await session.close()
+  }
+}

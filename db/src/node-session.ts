@@ -1,0 +1,91 @@
+/** A node's own connection. It holds the lock that says "alive", and carries heartbeats and notifications. */
+import type { Engine } from './engine.ts'
+
+export interface NodeSession {
+  /** Renews the node's row, or makes it again if the node was taken for dead. */
+  heartbeat(): Promise<void>
+  /** Tells the other nodes, in order. Each payload must be shorter than `NOTIFICATION_BYTES`. */
+  notify(payloads: string[]): Promise<void>
+  /**
+   * Removes the other nodes that are dead by the database's clock, and returns their ids. It runs on this
+   * connection so that a node which has lost the database cannot judge others before it knows so.
+   */
+  removeDeadNodes(lease: Lease): Promise<string[]>
+  /** Removes the node's own row. */
+  leave(): Promise<void>
+  close(): Promise<void>
+}
+
+export interface NodeSessionOptions {
+  id: string
+  role: string
+  /** Also gets the node's own. */
+  onNotification(payload: string): void
+  onEnd(): void
+}
+
+export interface Lease {
+  /** A node whose lock has stayed free this long is dead. */
+  unlockedMs: number
+  /** So is one whose heartbeat is this old. */
+  silentMs: number
+}
+
+export const NOTIFICATION_BYTES = 8000
+
+const DEADLINE_MS = 5000
+
+const HEARTBEAT = `
+  insert into turnkeep.nodes (id, role) values ($1, $2)
+  on conflict (id) do update set heartbeat_at = now(), unlocked_at = null`
+
+/**
+ * A lock that is seen free is noted, and the node's next heartbeat clears the note. `due` compares the
+ * heartbeat again on the locked row, so one that lands during this statement saves the node.
+ */
+const REMOVE_DEAD = `
+  with seen as materialized (
+    select id, heartbeat_at, unlocked_at, now() - heartbeat_at > $3 * interval '1 ms' as silent,
+      pg_try_advisory_xact_lock(hashtextextended(id::text, 0)) as unlocked
+    from turnkeep.nodes where id <> $1
+  ), due as materialized (
+    select nodes.id, seen.silent or seen.unlocked_at is not null as dead
+    from turnkeep.nodes join seen using (id, heartbeat_at)
+    where seen.silent or seen.unlocked and coalesce(now() - seen.unlocked_at > $2 * interval '1 ms', true)
+    for update of nodes skip locked
+  ), noted as (
+    update turnkeep.nodes set unlocked_at = now() where id in (select id from due where not dead)
+  )
+  delete from turnkeep.nodes where id in (select id from due where dead) returning id`
+
+export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
+  const session = await engine.openSession({ ...node, deadlineMs: DEADLINE_MS })
+  const heartbeat = async (): Promise<void> => void (await session.query(HEARTBEAT, [node.id, node.role]))
+  try {
+    if (engine.shared) {
+      // The server drops the session of a node that has frozen or been cut off. Until then it would keep
+      // every notification that this node has not read.
+      await session.query(`set idle_session_timeout = '15s'; listen turnkeep`)
+    }
+    // Shared, so that a session which the server has not yet dropped does not keep out its successor.
+    await session.query('select pg_advisory_lock_shared(hashtextextended($1, 0))', [node.id])
+    await heartbeat()
+  } catch (error) {
+    await session.close()
+    throw error
+  }
+  return {
+    heartbeat,
+    async notify(payloads) {
+      await session.query(`select pg_notify('turnkeep', payload) from unnest($1::text[]) as payload`, [
+        payloads,
+      ])
+    },
+    async removeDeadNodes({ unlockedMs, silentMs }) {
+      const { rows } = await session.query(REMOVE_DEAD, [node.id, unlockedMs, silentMs])
+      return rows.map((row) => String(row.id))
+    },
+    leave: async () => void (await session.query('delete from turnkeep.nodes where id = $1', [node.id])),
+    close: session.close,
+  }
+}

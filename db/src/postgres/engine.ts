@@ -1,0 +1,106 @@
+import pg from 'pg'
+import { type Connection, type Engine, OutageError, type Queryable, type QueryResult } from '../engine.ts'
+
+/**
+ * A frozen process keeps its locks until the server ends its transaction. That happens first, so
+ * that whoever waits for such a lock gets it, and well before the frozen node's turns are taken over.
+ */
+const IDLE_IN_TRANSACTION_MS = 5000
+const LOCK_TIMEOUT_MS = 7000
+const STATEMENT_TIMEOUT_MS = 10_000
+/** For a server that has stopped answering, and so enforces none of the above. */
+const CLIENT_DEADLINE_MS = 11_000
+const CONNECT_TIMEOUT_MS = 5000
+const POOL_SIZE = 10
+
+/** SQLSTATE: connection, rolled back, resources, shutdown or time-out, lock, read-only, idle transaction. */
+const PASSING_STATES = /^(08|40|53|57|55P03|25006|25P03)/
+
+function asOutage(cause: unknown): OutageError {
+  // Connecting to a name with several addresses fails with one error for each, and no message of its own.
+  const first: unknown = cause instanceof AggregateError ? cause.errors[0] : cause
+  return new OutageError(first instanceof Error ? first.message : String(first), { cause: first })
+}
+
+/** Once a query has had no answer, the connection's state is unknown, so later ones fail at once. */
+function guarded(client: pg.ClientBase): Queryable & { isBroken(): boolean } {
+  let broken: OutageError | undefined
+  return {
+    isBroken: () => broken !== undefined,
+    async query(text, values = []): Promise<QueryResult> {
+      if (broken) throw broken
+      try {
+        const results = [await client.query(text, [...values])].flat()
+        const last = results.at(-1)
+        return {
+          command: last?.command ?? '',
+          rowCount: last?.rowCount ?? 0,
+          rows: results.flatMap((r) => r.rows),
+        }
+      } catch (error) {
+        if (error instanceof pg.DatabaseError && !PASSING_STATES.test(error.code ?? '')) throw error
+        broken = asOutage(error)
+        throw broken
+      }
+    },
+  }
+}
+
+/** A connection's failure reaches its queries. With no listener it would also end the process. */
+function leaveErrorsToQueries(emitter: NodeJS.EventEmitter): void {
+  emitter.on('error', () => {})
+}
+
+export function postgresEngine(url: string): Engine {
+  const common = {
+    connectionString: url,
+    fallback_application_name: 'turnkeep',
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
+    keepAlive: true,
+  }
+  const pool = new pg.Pool({
+    ...common,
+    max: POOL_SIZE,
+    lock_timeout: LOCK_TIMEOUT_MS,
+    statement_timeout: STATEMENT_TIMEOUT_MS,
+    query_timeout: CLIENT_DEADLINE_MS,
+  })
+  leaveErrorsToQueries(pool)
+  // The pool listens only while a connection is idle.
+  pool.on('connect', leaveErrorsToQueries)
+
+  return {
+    shared: true,
+
+    async connect(): Promise<Connection> {
+      const client = await pool.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
+      const { query, isBroken } = guarded(client)
+      return { query, release: (spoilt) => client.release(spoilt || isBroken()) }
+    },
+
+    async openSession({ deadlineMs, onNotification, onEnd }) {
+      const client = new pg.Client({ ...common, query_timeout: deadlineMs })
+      leaveErrorsToQueries(client)
+      client.on('notification', ({ payload }) => onNotification?.(payload ?? ''))
+      client.on('end', () => onEnd?.())
+      await client.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
+      const { query } = guarded(client)
+      let last: Promise<unknown> = Promise.resolve()
+      return {
+        query(text, values) {
+          const result = last.then(() => query(text, values))
+          last = result.catch(() => {})
+          return result
+        },
+        async close() {
+          // A polite goodbye to a server that has stopped answering would never end.
+          const giveUp = setTimeout(() => client.connection.stream.destroy(), 1000)
+          await client.end().finally(() => clearTimeout(giveUp))
+        },
+      }
+    },
+
+    close: () => pool.end(),
+  }
+}

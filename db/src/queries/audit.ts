@@ -1,0 +1,29 @@
+import type { List } from '@turnkeep/contracts'
+import { sql } from 'kysely'
+import type { Row, Sql } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace } from './reach.ts'
+
+export type AuditRow = Row<'audit'>
+export type NewAuditEntry = Omit<AuditRow, 'id' | 'createdAt'>
+
+export async function insertAudit(db: Sql, entry: NewAuditEntry): Promise<void> {
+  await db.insertInto('audit').values(entry).execute()
+}
+
+/** For reads, which come in bursts: the same actor, deed and target are recorded once in ten minutes. */
+export async function insertAuditUnlessRecent(db: Sql, entry: NewAuditEntry): Promise<void> {
+  const { workspaceId, actor, what, target, detail } = entry
+  await sql`
+    insert into turnkeep.audit (workspace_id, actor, what, target, detail)
+    select ${workspaceId}, ${actor}::jsonb, ${what}, ${target}, ${detail}::jsonb
+    where not exists (
+      select from turnkeep.audit
+      where workspace_id = ${workspaceId} and target = ${target} and what = ${what} and actor = ${actor}::jsonb
+        and created_at > now() - interval '10 minutes')`.execute(db)
+}
+
+export function listAudit(db: Sql, workspaceId: string | null, paging: Paging): Promise<List<AuditRow>> {
+  const query = db.selectFrom('audit').selectAll().where(inWorkspace('audit', workspaceId))
+  return page(query, ['audit', 'createdAt'], paging)
+}

@@ -1,0 +1,52 @@
+/** The queries that move turns between the queue and nodes. They serve all workspaces. */
+import { type SqlBool, sql } from 'kysely'
+import type { Sql } from '../tables.ts'
+import type { ConversationRow } from './conversations.ts'
+import type { TurnRow } from './turns.ts'
+
+export type ClaimedTurn = TurnRow & Pick<ConversationRow, 'agent' | 'audience'>
+export type TurnRef = Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'attempt'>
+
+const turnRef = ['id', 'workspaceId', 'conversationId', 'attempt'] as const
+
+const canRun = sql<SqlBool>`turns.status = 'queued' and not exists (
+  select from turnkeep.turns as earlier
+  where earlier.conversation_id = turns.conversation_id and earlier.ended_at is null
+    and earlier.first_seq < turns.first_seq)`
+
+/** Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. */
+export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimedTurn[]> {
+  return tx
+    .updateTable('turns')
+    .from('conversations')
+    .set({ status: 'running', nodeId, attempt: sql`turns.attempt + 1` })
+    .where(sql<SqlBool>`turns.id = any(${ids})`)
+    .whereRef('conversations.id', '=', 'turns.conversationId')
+    .where(canRun)
+    .returningAll('turns')
+    .returning(['conversations.agent', 'conversations.audience'])
+    .execute()
+}
+
+export function turnsOfNode(db: Sql, nodeId: string): Promise<TurnRef[]> {
+  return db.selectFrom('turns').select(turnRef).where('nodeId', '=', nodeId).execute()
+}
+
+/** Running turns whose node is gone. */
+export function orphanedTurns(db: Sql, limit: number): Promise<TurnRef[]> {
+  return db
+    .selectFrom('turns')
+    .select(turnRef)
+    .where(
+      sql<SqlBool>`node_id is not null and not exists (select from turnkeep.nodes where id = turns.node_id)`,
+    )
+    .limit(limit)
+    .execute()
+}
+
+/** Turns that can run and that no job would ever start. */
+export function turnsWithoutJob(db: Sql, limit: number): Promise<TurnRef[]> {
+  const hasNoJob = sql<SqlBool>`not exists (
+    select from turnkeep_queue.job where name in ('turns', 'suspects') and id = turns.id)`
+  return db.selectFrom('turns').select(turnRef).where(canRun).where(hasNoJob).limit(limit).execute()
+}

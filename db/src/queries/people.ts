@@ -1,0 +1,75 @@
+import type { Identity, List } from '@turnkeep/contracts'
+import { type SelectQueryBuilder, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace } from './reach.ts'
+
+export type PersonRow = Row<'people'> & { identities: Identity[] }
+
+export async function ensureWorkspaces(db: Sql, ids: readonly string[]): Promise<void> {
+  await db
+    .insertInto('workspaces')
+    .values(ids.toSorted().map((id) => ({ id })))
+    .onConflict((conflict) => conflict.doNothing())
+    .execute()
+}
+
+export async function findPersonId(
+  db: Sql,
+  workspaceId: string,
+  identity: Identity,
+): Promise<string | undefined> {
+  const found = await db
+    .selectFrom('identities')
+    .select('personId')
+    .where((where) => where.and({ workspaceId, issuer: identity.issuer, subject: identity.user }))
+    .executeTakeFirst()
+  return found?.personId
+}
+
+/** The id of the person with this identity, who is made on first sight. */
+export async function ensurePerson(db: Sql, workspaceId: string, identity: Identity): Promise<string> {
+  const known = await findPersonId(db, workspaceId, identity)
+  if (known !== undefined) return known
+  // The identity goes first, so that whoever loses a race for it makes no person.
+  await sql`
+    with identity as (
+      insert into turnkeep.identities (workspace_id, issuer, subject, person_id)
+      values (${workspaceId}, ${identity.issuer}, ${identity.user}, gen_random_uuid())
+      on conflict do nothing returning person_id, workspace_id
+    )
+    insert into turnkeep.people (id, workspace_id) select person_id, workspace_id from identity`.execute(db)
+  return ensurePerson(db, workspaceId, identity)
+}
+
+/** Does nothing if the identity is anyone's already. */
+export async function addIdentity(tx: Sql, person: Ref, { issuer, user }: Identity): Promise<void> {
+  await tx
+    .insertInto('identities')
+    .values({ workspaceId: person.workspaceId, personId: person.id, issuer, subject: user })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute()
+}
+
+function people(db: Sql, workspaceId: string | null): SelectQueryBuilder<Tables, 'people', PersonRow> {
+  const identities = sql<Identity[]>`(
+    select jsonb_agg(jsonb_build_object('issuer', issuer, 'user', subject) order by issuer, subject)
+    from turnkeep.identities where person_id = people.id)`
+  return db
+    .selectFrom('people')
+    .selectAll()
+    .select(identities.as('identities'))
+    .where(inWorkspace('people', workspaceId))
+}
+
+export async function findPerson(
+  db: Sql,
+  workspaceId: string | null,
+  id: string,
+): Promise<PersonRow | undefined> {
+  return isUuid(id) ? people(db, workspaceId).where('id', '=', id).executeTakeFirst() : undefined
+}
+
+export function listPeople(db: Sql, workspaceId: string | null, paging: Paging): Promise<List<PersonRow>> {
+  return page(people(db, workspaceId), ['people', 'createdAt'], paging)
+}

@@ -1,0 +1,105 @@
+import type { List } from '@turnkeep/contracts'
+import { type Insertable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace } from './reach.ts'
+
+export type TokenRow = Row<'tokens'>
+export type TokenStanding = TokenRow & { standing: 'valid' | 'expired' | 'revoked' }
+
+/** A token falls with the app token that minted it, even if it was minted during that one's revocation. */
+const standing = sql<TokenStanding['standing']>`case
+  when revoked_at is not null
+    or exists (select from turnkeep.tokens as parent where id = tokens.parent_id and revoked_at is not null)
+    then 'revoked'
+  when expires_at <= now() then 'expired'
+  else 'valid' end`
+
+export function insertToken(tx: Sql, token: Insertable<Tables['tokens']>): Promise<TokenRow> {
+  return tx.insertInto('tokens').values(token).returningAll().executeTakeFirstOrThrow()
+}
+
+/** This is how a request finds its workspace, so it looks in all of them. */
+export function findTokenBy(db: Sql, key: 'hash' | 'id', value: string): Promise<TokenStanding | undefined> {
+  return db
+    .selectFrom('tokens')
+    .selectAll()
+    .select(standing.as('standing'))
+    .where(key, '=', value)
+    .executeTakeFirst()
+}
+
+export async function validTokenIds(db: Sql, ids: string[]): Promise<string[]> {
+  const rows = await db
+    .selectFrom('tokens')
+    .select('id')
+    .where(sql<SqlBool>`id = any(${ids}) and ${standing} = 'valid'`)
+    .execute()
+  return rows.map((row) => row.id)
+}
+
+/** With `usersOf`, only the `user` tokens of that issuer. */
+export interface TokenReach {
+  workspaceId: string | null
+  usersOf: string | undefined
+}
+
+function tokens(
+  db: Sql,
+  { workspaceId, usersOf }: TokenReach,
+): SelectQueryBuilder<Tables, 'tokens', TokenRow> {
+  const all = db.selectFrom('tokens').selectAll().where(inWorkspace('tokens', workspaceId))
+  if (usersOf === undefined) return all
+  return all.where(sql<SqlBool>`principal->>'role' = 'user' and principal->>'issuer' = ${usersOf}`)
+}
+
+export async function findToken(db: Sql, reach: TokenReach, id: string): Promise<TokenRow | undefined> {
+  return isUuid(id) ? tokens(db, reach).where('id', '=', id).executeTakeFirst() : undefined
+}
+
+export function listTokens(db: Sql, reach: TokenReach, paging: Paging): Promise<List<TokenRow>> {
+  return page(tokens(db, reach), ['tokens', 'createdAt'], paging)
+}
+
+/** Revokes a token and those that fall with it. Returns the ones that were not revoked before. */
+export function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<TokenRow[]> {
+  return tx
+    .updateTable('tokens')
+    .set({ revokedAt: sql`now()` })
+    .where('workspaceId', '=', workspaceId)
+    .where((where) => where.or({ id, parentId: id }))
+    .where('revokedAt', 'is', null)
+    .returningAll()
+    .execute()
+}
+
+export async function insertTicket(
+  db: Sql,
+  ticket: Omit<Row<'tickets'>, 'expiresAt'>,
+  lifeMs: number,
+): Promise<Date> {
+  const { expiresAt } = await db
+    .insertInto('tickets')
+    .values({ ...ticket, expiresAt: sql`now() + ${lifeMs} * interval '1 ms'` })
+    .returning('expiresAt')
+    .executeTakeFirstOrThrow()
+  return expiresAt
+}
+
+/** Uses the ticket up. */
+export function takeTicket(db: Sql, hash: string): Promise<Row<'tickets'> | undefined> {
+  return db
+    .deleteFrom('tickets')
+    .where('hash', '=', hash)
+    .where('expiresAt', '>', sql<Date>`now()`)
+    .returningAll()
+    .executeTakeFirst()
+}
+
+export async function removeExpiredTickets(db: Sql): Promise<void> {
+  await sql`
+    delete from turnkeep.tickets
+    where hash in (select hash from turnkeep.tickets where expires_at <= now() for update skip locked)`.execute(
+    db,
+  )
+}

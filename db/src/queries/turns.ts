@@ -1,0 +1,93 @@
+import { hasEnded, type List } from '@turnkeep/contracts'
+import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { ConversationRow } from './conversations.ts'
+import { type Paging, page } from './page.ts'
+import { type Reach, within } from './reach.ts'
+
+export type TurnRow = Row<'turns'>
+export type TurnPatch = Partial<Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'endedAt'>>
+
+export function insertTurn(tx: Sql, turn: Insertable<Tables['turns']>): Promise<TurnRow> {
+  return tx.insertInto('turns').values(turn).returningAll().executeTakeFirstOrThrow()
+}
+
+export function lockTurn(tx: Sql, { id, workspaceId }: Ref): Promise<TurnRow | undefined> {
+  return tx
+    .selectFrom('turns')
+    .selectAll()
+    .where('id', '=', id)
+    .where('workspaceId', '=', workspaceId)
+    .forNoKeyUpdate()
+    .executeTakeFirst()
+}
+
+/** A conversation's turns that have not ended, in the order in which they run. */
+export function lockOpenTurns(tx: Sql, conversation: Ref, limit?: number): Promise<TurnRow[]> {
+  const query = tx
+    .selectFrom('turns')
+    .selectAll()
+    .where('conversationId', '=', conversation.id)
+    .where('workspaceId', '=', conversation.workspaceId)
+    .where('endedAt', 'is', null)
+    .orderBy('firstSeq')
+    .forNoKeyUpdate()
+  return (limit === undefined ? query : query.limit(limit)).execute()
+}
+
+export function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnPatch): Promise<TurnRow> {
+  return tx
+    .updateTable('turns')
+    .set({ ...patch, ...(patch.status && hasEnded(patch.status) && { endedAt: sql`now()` }) })
+    .where('id', '=', id)
+    .where('workspaceId', '=', workspaceId)
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+export type TurnWithReply = TurnRow & { reply: string | null } & Pick<ConversationRow, 'audience'>
+
+function turnsWithReplies(db: Sql): SelectQueryBuilder<Tables, 'turns' | 'conversations', TurnWithReply> {
+  const reply = sql<string | null>`(
+    select data->>'text' from turnkeep.events where conversation_id = turns.conversation_id and seq = turns.reply_seq)`
+  return db
+    .selectFrom('turns')
+    .innerJoin('conversations', 'conversations.id', 'turns.conversationId')
+    .selectAll('turns')
+    .select(['conversations.audience', reply.as('reply')])
+}
+
+export async function findTurn(db: Sql, reach: Reach, id: string): Promise<TurnWithReply | undefined> {
+  if (!isUuid(id)) return undefined
+  return turnsWithReplies(db).where('turns.id', '=', id).where(within(reach)).executeTakeFirst()
+}
+
+export function listTurns(db: Sql, conversation: Ref, paging: Paging): Promise<List<TurnWithReply>> {
+  const query = turnsWithReplies(db)
+    .where('turns.conversationId', '=', conversation.id)
+    .where('turns.workspaceId', '=', conversation.workspaceId)
+  return page(query, ['turns', 'firstSeq'], paging)
+}
+
+export interface SnapshotRows {
+  conversation: ConversationRow
+  openTurns: TurnRow[]
+}
+
+/** A conversation and its open turns as of one moment. */
+export function readSnapshot(db: Sql, reach: Reach, id: string): Promise<SnapshotRows | undefined> {
+  if (!isUuid(id)) return Promise.resolve(undefined)
+  return db
+    .transaction()
+    .setIsolationLevel('repeatable read')
+    .execute(async (tx) => {
+      const conversations = tx.selectFrom('conversations').selectAll().where('id', '=', id)
+      const conversation = await conversations.where(within(reach)).executeTakeFirst()
+      if (!conversation) return undefined
+      const turns = tx.selectFrom('turns').selectAll().where('conversationId', '=', id)
+      return {
+        conversation,
+        openTurns: await turns.where('endedAt', 'is', null).orderBy('firstSeq').execute(),
+      }
+    })
+}

@@ -1,0 +1,124 @@
+import type {
+  Audience,
+  AuditEntry,
+  Envelope,
+  EventType,
+  Lane,
+  Principal,
+  QueueMode,
+  Route,
+  TurnError,
+  TurnStatus,
+} from '@turnkeep/contracts'
+import type { Generated, Kysely, Selectable } from 'kysely'
+
+/** The migrations say what the columns mean. */
+export interface Tables {
+  workspaces: { id: string; createdAt: Generated<Date> }
+  people: { id: string; workspaceId: string; createdAt: Generated<Date> }
+  identities: { workspaceId: string; issuer: string; subject: string; personId: string }
+  tokens: {
+    id: string
+    workspaceId: string
+    name: string
+    hash: string
+    principal: Principal
+    agents: string[] | null
+    parentId: string | null
+    createdAt: Generated<Date>
+    expiresAt: Date | null
+    revokedAt: Date | null
+  }
+  tickets: { hash: string; workspaceId: string; tokenId: string | null; expiresAt: Date }
+  audit: {
+    id: Generated<string>
+    workspaceId: string
+    actor: Principal
+    what: string
+    target: string
+    detail: AuditEntry['detail']
+    createdAt: Generated<Date>
+  }
+  conversations: {
+    id: string
+    workspaceId: string
+    key: string
+    agent: string
+    surface: string
+    issuer: string
+    openedBy: string
+    thread: string | null
+    audience: Audience
+    title: string | null
+    archived: Generated<boolean>
+    lastSeq: Generated<number>
+    createdAt: Generated<Date>
+    updatedAt: Generated<Date>
+  }
+  events: {
+    workspaceId: string
+    conversationId: string
+    seq: number
+    turnId: string | null
+    type: EventType
+    version: number
+    data: unknown
+    size: number
+    at: Generated<Date>
+  }
+  turns: {
+    id: string
+    workspaceId: string
+    conversationId: string
+    firstSeq: number
+    status: Generated<TurnStatus>
+    mode: QueueMode
+    lane: Lane
+    principal: Principal
+    route: Route
+    pending: number[]
+    inputBytes: number
+    attempt: Generated<number>
+    startedAttempt: Generated<number>
+    nodeId: string | null
+    crashes: Generated<number>
+    steps: Generated<number>
+    replySeq: number | null
+    error: TurnError | null
+    mergedInto: string | null
+    createdAt: Generated<Date>
+    endedAt: Date | null
+  }
+  envelopes: {
+    workspaceId: string
+    conversationId: string
+    seq: number
+    turnId: string
+    sourceKey: string | null
+    digest: string
+    header: Omit<Envelope, 'content'>
+  }
+  nodes: {
+    id: string
+    role: string
+    startedAt: Generated<Date>
+    heartbeatAt: Generated<Date>
+    unlockedAt: Date | null
+  }
+}
+
+export type Row<T extends keyof Tables> = Selectable<Tables[T]>
+
+/** What a named query runs on: the database, or a transaction. */
+export type Sql = Kysely<Tables>
+
+/** Names a row together with the workspace that it must be in. */
+export interface Ref {
+  id: string
+  workspaceId: string
+}
+
+/** Text that is no UUID names no row, and Postgres would refuse to compare it with one. */
+export function isUuid(text: string): boolean {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text)
+}
