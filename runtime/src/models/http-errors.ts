@@ -1,0 +1,100 @@
+/** Sorts a provider's refusal by its status and wording, and passes on neither its prose nor its body. */
+import { ModelError, type ModelErrorCode } from './model.ts'
+
+export interface HttpFailure {
+  /** Absent when the error came as an event inside a 200 stream. */
+  status: number | undefined
+  /** The provider's code, type and message together. */
+  wording: string
+  headers: Headers | undefined
+}
+
+interface Rule {
+  applies(failure: HttpFailure): boolean
+  code: ModelErrorCode
+  retryable?: true
+  advice: string
+}
+
+const says = (pattern: RegExp) => (failure: HttpFailure) => pattern.test(failure.wording)
+const status =
+  (...statuses: number[]) =>
+  (failure: HttpFailure) =>
+    statuses.includes(failure.status ?? 0)
+
+const OVERFLOW =
+  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length)|prompt is too long|input token count.*exceeds/i
+
+/** The first that applies decides. */
+const rules: Rule[] = [
+  {
+    applies: says(/insufficient_quota/),
+    code: 'model_rate_limited',
+    advice: 'the account has no quota left',
+  },
+  { applies: status(402), code: 'model_rate_limited', advice: 'the account has no credit left' },
+  { applies: status(429), code: 'model_rate_limited', retryable: true, advice: 'too many requests' },
+  { applies: status(401, 403), code: 'model_unauthorized', advice: 'check the provider’s apiKey' },
+  {
+    applies: (failure) => failure.status === 413 || OVERFLOW.test(failure.wording),
+    code: 'context_overflow',
+    advice: 'the prompt does not fit; check the agent’s contextWindow',
+  },
+  // llama.cpp sends this one as a 500.
+  { applies: says(/--jinja/), code: 'model_rejected', advice: 'start llama.cpp with --jinja' },
+  {
+    applies: says(/enable-auto-tool-choice/),
+    code: 'model_rejected',
+    advice: 'start vLLM with --enable-auto-tool-choice and a --tool-call-parser',
+  },
+  { applies: says(/does not support tools/), code: 'model_rejected', advice: 'this model cannot call tools' },
+  {
+    applies: says(/content_filter|content_policy/),
+    code: 'model_refused',
+    advice: 'a content filter refused it',
+  },
+  {
+    applies: status(404),
+    code: 'model_rejected',
+    advice: 'check the model’s name and the provider’s baseUrl',
+  },
+  {
+    applies: ({ status }) => status === undefined || status >= 500 || status === 408 || status === 409,
+    code: 'model_unavailable',
+    retryable: true,
+    advice: 'the provider failed',
+  },
+]
+
+const otherwise: Omit<Rule, 'applies'> = { code: 'model_rejected', advice: 'the provider’s own log says why' }
+
+function retryAfterMs(headers: Headers | undefined): number | undefined {
+  const after = headers?.get('retry-after') ?? ''
+  const readings = [
+    Number.parseFloat(headers?.get('retry-after-ms') ?? ''),
+    Number.parseFloat(after) * 1000,
+    Date.parse(after) - Date.now(),
+  ]
+  return readings.find(Number.isFinite)
+}
+
+export function fromHttpFailure(failure: HttpFailure): ModelError {
+  const { code, retryable = false, advice } = rules.find((rule) => rule.applies(failure)) ?? otherwise
+  const sign = failure.status === undefined ? 'An error in the stream' : `HTTP ${failure.status}`
+  return new ModelError({
+    code,
+    retryable,
+    diagnosis: `${sign}: ${advice}.`,
+    retryAfterMs: retryAfterMs(failure.headers),
+  })
+}
+
+/** For a request that got no HTTP answer, or whose stream broke or made no sense. */
+export function fromBrokenConnection(error: unknown): ModelError {
+  let sign = error instanceof Error ? error.name : 'unknown'
+  for (let cause = error; cause instanceof Error; cause = cause.cause) {
+    if ('code' in cause && typeof cause.code === 'string') sign = cause.code
+  }
+  const diagnosis = `The connection or its stream failed (${sign}): check that the provider’s baseUrl is right and up.`
+  return new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
+}

@@ -1,0 +1,55 @@
+/** What every provider takes and gives. */
+import type { FinishReason, ToolCall, TurnError, TurnErrorCode, Usage } from '@turnkeep/contracts'
+import { Data } from 'effect'
+
+export type PromptMessage =
+  | { role: 'user'; text: string }
+  | { role: 'assistant'; text: string; toolCalls: ToolCall[] }
+  | { role: 'tool'; callId: string; text: string }
+
+export interface ModelRequest {
+  model: string
+  instructions: string
+  messages: PromptMessage[]
+  maxOutputTokens: number | undefined
+  temperature: number | undefined
+}
+
+export type ModelEvent =
+  | { type: 'text'; text: string }
+  /** Output that is not for the reader, such as reasoning or a part of a call. It shows that the model is at work. */
+  | { type: 'progress'; length: number }
+  | { type: 'toolCall'; call: ToolCall }
+  | { type: 'usage'; usage: Usage }
+  | { type: 'finish'; reason: FinishReason }
+
+/** Makes one request, with no retry or time-out of its own, and fails with a `ModelError`. */
+export interface Provider {
+  stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent>
+}
+
+const sentences = {
+  context_overflow: 'The message is too large for this agent’s model.',
+  model_empty: 'The model gave an empty answer.',
+  model_overrun: 'The model’s answer went on past the size limit.',
+  model_rate_limited: 'The model’s provider is over its rate limit or quota.',
+  model_refused: 'The model’s provider declined to answer.',
+  model_rejected: 'The model’s provider rejected the request.',
+  model_timeout: 'The model stopped responding.',
+  model_unauthorized: 'The model’s provider did not accept this server’s key.',
+  model_unavailable: 'The model could not be reached or broke off its answer.',
+} satisfies Partial<Record<TurnErrorCode, string>>
+
+export type ModelErrorCode = keyof typeof sentences
+
+export class ModelError extends Data.TaggedError('ModelError')<{
+  code: ModelErrorCode
+  /** For the operator. It holds nothing of the provider's own prose, which may echo a key or a prompt. */
+  diagnosis: string
+  retryable: boolean
+  retryAfterMs?: number | undefined
+}> {
+  forSender(): TurnError {
+    return { code: this.code, detail: sentences[this.code] }
+  }
+}

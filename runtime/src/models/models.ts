@@ -1,0 +1,41 @@
+import { type ProviderConfig, splitModel } from '@turnkeep/contracts'
+import { Context, Effect, Layer } from 'effect'
+import { demoProvider } from './demo.ts'
+import type { Provider } from './model.ts'
+
+export interface Model {
+  /** The provider's own name for it. */
+  name: string
+  provider: Provider
+  config: ProviderConfig
+}
+
+/** Each vendor's SDK is loaded only when the config uses it. */
+async function loadProvider(config: ProviderConfig): Promise<Provider> {
+  switch (config.type) {
+    case 'demo':
+      return demoProvider
+    case 'openai-compatible':
+      return (await import('./openai-compatible/provider.ts')).openAiCompatible(config)
+  }
+}
+
+export class Models extends Context.Service<Models, { find(reference: string): Model }>()('turnkeep/Models') {
+  static layer(configs: Record<string, ProviderConfig>): Layer.Layer<Models> {
+    const load = Effect.promise(async () => {
+      const providers = new Map<string, Omit<Model, 'name'>>()
+      for (const [name, config] of Object.entries(configs)) {
+        providers.set(name, { config, provider: await loadProvider(config) })
+      }
+      return Models.of({
+        find(reference) {
+          const { provider, model } = splitModel(reference)
+          const found = providers.get(provider)
+          if (!found) throw new Error(`The config has no provider for ${reference}`)
+          return { ...found, name: model }
+        },
+      })
+    })
+    return Layer.effect(Models, load)
+  }
+}
