@@ -1,0 +1,37 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { ServeFlags } from './serve.ts'
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text)
+  throw new InvalidArgumentError('A port is a number from 0 to 65535.')
+}
+
+/** An option with its variable: `--data-dir` has `TURNKEEP_DATA_DIR`. */
+export function option(flags: string, description: string): Option {
+  const made = new Option(flags, description)
+  return made.env(`TURNKEEP_${made.name().replaceAll('-', '_').toUpperCase()}`)
+}
+
+export function serveCommand(program: Command): void {
+  program
+    .command('serve')
+    .description('run the server')
+    .addOption(
+      option('--config <file>', 'the config; without one, turnkeep.yaml if it exists, else a demo agent'),
+    )
+    .addOption(
+      option('--data-dir <dir>', 'where the embedded database and the token are kept').default('.turnkeep'),
+    )
+    .addOption(option('--database-url <url>', 'use PostgreSQL in place of the embedded database'))
+    .addOption(option('--host <host>', 'the address to listen on').default('127.0.0.1'))
+    .addOption(option('--port <port>', 'the port to listen on').default(7420).argParser(parsePort))
+    .addOption(
+      option('--role <role>', 'what this process does').choices(['gateway', 'runtime', 'all']).default('all'),
+    )
+    .addOption(
+      option('--log-level <level>', 'the least that is logged')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .action(async (flags: ServeFlags) => (await import('./serve.ts')).serve(flags))
+}

@@ -1,0 +1,103 @@
+import { resolve } from 'node:path'
+import { SetupError } from '@turnkeep/contracts'
+import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
+import { type Logger, pino } from 'pino'
+import { loadConfig } from '../config/load.ts'
+import { version } from '../version.ts'
+import { keepToken, keepUrl, tokenFile } from './local-server.ts'
+
+export interface ServeFlags {
+  config?: string
+  dataDir: string
+  databaseUrl?: string
+  host: string
+  port: number
+  role: NodeRole
+  logLevel: string
+}
+
+const SHORTEST_TOKEN = 16
+/** On top of the grace for running tools. Past it the node exits, and the others recover its turns. */
+const STOP_DEADLINE_MS = 8000
+
+async function createLogger(level: string): Promise<Logger> {
+  if (!process.stdout.isTTY) return pino({ level, timestamp: pino.stdTimeFunctions.isoTime })
+  const { default: pretty } = await import('pino-pretty')
+  return pino(
+    { level },
+    pretty({ ignore: 'pid,hostname', singleLine: true, sync: true, translateTime: 'SYS:HH:MM:ss' }),
+  )
+}
+
+function serverToken({ dataDir, role }: ServeFlags): string {
+  const given = process.env.TURNKEEP_TOKEN?.trim()
+  if (given && (given.length < SHORTEST_TOKEN || !/^[\x20-\x7e]+$/.test(given))) {
+    throw new SetupError(
+      `TURNKEEP_TOKEN must be ${SHORTEST_TOKEN} or more ASCII characters: lengthen it, or unset it to have one made.`,
+    )
+  }
+  if (given) return given
+  try {
+    return role === 'runtime' ? newSecret() : keepToken(dataDir, newSecret())
+  } catch (error) {
+    const reason = error instanceof Error ? error.message : error
+    throw new SetupError(
+      `Cannot write to the data folder ${dataDir} (${reason}): choose another with --data-dir.`,
+    )
+  }
+}
+
+/** For a person, on standard error, so that standard output holds only logs. */
+function welcome(url: string, flags: ServeFlags, configFile: string | undefined): string {
+  const turnkeep = process.env.npm_command === undefined ? 'turnkeep' : 'npx turnkeep'
+  const here = flags.dataDir === '.turnkeep' ? '' : ` --data-dir ${flags.dataDir}`
+  const rows = [
+    ['Chat', `${turnkeep} chat${here}`],
+    ['Token', process.env.TURNKEEP_TOKEN?.trim() ? 'as in TURNKEEP_TOKEN' : `in ${tokenFile(flags.dataDir)}`],
+    ['Agents', configFile ?? `a scripted demo; for a real model run "${turnkeep} init" and start again`],
+  ]
+  return `\nTurnkeep ${version} is ready at ${url}\n\n${rows.map(([name, text]) => `  ${name?.padEnd(8)}${text}\n`).join('')}`
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const { host, port, role, dataDir, databaseUrl } = flags
+  const { config, file } = await loadConfig(flags.config || undefined)
+  const logger = await createLogger(flags.logLevel)
+  const database = databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }
+  const node = await startNode({
+    config,
+    database,
+    role,
+    host,
+    port,
+    token: serverToken(flags),
+    version,
+    logger,
+  })
+
+  // A terminal and npm may both pass on the one Ctrl-C, so a second signal changes nothing.
+  let stopping = false
+  async function stop(signal: string): Promise<void> {
+    if (stopping) return
+    stopping = true
+    logger.info({ signal }, 'Stopping')
+    setTimeout(() => {
+      logger.error('Could not stop in time; the turns that are left will be recovered')
+      process.exit(1)
+    }, config.runtime.shutdownGrace + STOP_DEADLINE_MS)
+    await node.stop()
+    logger.info('Stopped')
+    process.exit(0)
+  }
+  process.on('SIGTERM', stop).on('SIGINT', stop)
+
+  logger.info({ url: node.url, role, database: node.database }, 'Ready')
+  if (role === 'runtime') return
+  const localUrl = node.url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:')
+  try {
+    keepUrl(dataDir, localUrl)
+  } catch {
+    logger.debug('The data folder is not writable, so commands need TURNKEEP_URL')
+  }
+  console.error(welcome(localUrl, flags, file))
+}

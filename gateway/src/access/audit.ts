@@ -1,0 +1,30 @@
+import { type Audience, isOperator, isPrivate } from '@turnkeep/contracts'
+import { insertAuditUnlessRecent, listAudit, type Ref } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Handlers, mapList } from '../api/handler.ts'
+import { query, type Store, type StoreError } from '../store.ts'
+import { type Caller, ownAudience, workspaceOf } from './caller.ts'
+
+/** Records that an operator is about to see into another person's private conversation. */
+export function auditOpening(
+  caller: Caller,
+  { id, workspaceId, audience }: Ref & { audience: Audience },
+): Effect.Effect<void, StoreError, Store> {
+  const actor = caller.principal
+  if (!isOperator(actor.role) || !isPrivate(audience) || audience === ownAudience(caller)) return Effect.void
+  const entry = { workspaceId, actor, what: 'conversation.opened', target: id, detail: { audience } }
+  return query((db) => insertAuditUnlessRecent(db, entry))
+}
+
+export const auditHandlers: Handlers<'audit.list'> = {
+  'audit.list': (caller, input) =>
+    query((db) => listAudit(db, workspaceOf(caller, input.workspace), input)).pipe(
+      Effect.map(
+        mapList(({ workspaceId, createdAt, ...entry }) => ({
+          ...entry,
+          workspace: workspaceId,
+          at: createdAt.toISOString(),
+        })),
+      ),
+    ),
+}

@@ -1,0 +1,109 @@
+/** Who is asking, and what that lets them see. */
+import {
+  type AgentConfig,
+  type Audience,
+  type Config,
+  type EventType,
+  eventTypesIn,
+  type Principal,
+  privateTo,
+  quote,
+  suggest,
+  type TranscriptEvent,
+  workspacesOf,
+} from '@turnkeep/contracts'
+import type { Reach, TokenRow } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Refusal, refuse } from '../refusal.ts'
+
+export interface Caller {
+  /** Null for the server's own token, which spans workspaces. */
+  tokenId: string | null
+  /** Also the issuer of the users that it speaks for. */
+  name: string
+  workspace: string
+  principal: Principal
+  agents: readonly string[] | null
+}
+
+export const SERVER_NAME = 'server'
+
+export function serverCaller(config: Config): Caller {
+  const principal: Principal = { kind: 'service', name: SERVER_NAME, role: 'admin' }
+  return { tokenId: null, name: SERVER_NAME, workspace: workspacesOf(config)[0], principal, agents: null }
+}
+
+export function tokenCaller({ id, name, workspaceId, principal, agents }: TokenRow): Caller {
+  return { tokenId: id, name, workspace: workspaceId, principal, agents }
+}
+
+/** The one workspace that a read may touch, or null for all. `chosen` has been checked by `checkWorkspace`. */
+export function workspaceOf(caller: Caller, chosen?: string): string | null {
+  return chosen ?? (caller.tokenId === null ? null : caller.workspace)
+}
+
+export function checkWorkspace(caller: Caller, config: Config, chosen: string): Effect.Effect<void, Refusal> {
+  const known = caller.tokenId === null ? workspacesOf(config) : [caller.workspace]
+  if (known.includes(chosen)) return Effect.void
+  return refuse('not_found', `This token sees no workspace named ${quote(chosen)}. ${suggest(chosen, known)}`)
+}
+
+export function ownAudience({ principal }: Caller): Audience | null {
+  return principal.kind === 'person' ? privateTo(principal.personId) : null
+}
+
+/** The conversations that a caller may see. Every read of one, or of what derives from one, passes this. */
+export function reachOf(caller: Caller, chosenWorkspace?: string): Reach {
+  const reach = { workspaceId: workspaceOf(caller, chosenWorkspace), agents: caller.agents ?? undefined }
+  switch (caller.principal.role) {
+    case 'admin':
+    case 'operator':
+      return reach
+    case 'viewer':
+      return { ...reach, privateOnlyTo: ownAudience(caller) }
+    case 'app':
+      return { ...reach, issuer: caller.name }
+    case 'user':
+      return { ...reach, audience: ownAudience(caller) ?? privateTo('nobody') }
+  }
+}
+
+const ALL_EVENTS = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
+const USER_EVENTS = eventTypesIn(['chat', 'activity'])
+
+export function visibleEventTypes(caller: Caller): readonly EventType[] {
+  return caller.principal.role === 'user' ? USER_EVENTS : ALL_EVENTS
+}
+
+/** What an application vouched for is between it and the agent. */
+export function eventFor(caller: Caller, event: TranscriptEvent): TranscriptEvent {
+  if (caller.principal.role !== 'user' || event.type !== 'message.user') return event
+  const { context: _, ...data } = event.data
+  return { ...event, data }
+}
+
+export type NamedAgent = AgentConfig & { name: string }
+
+/** The agents that a caller reaches. The first is its default. */
+export function agentsOf(caller: Caller, config: Config, chosenWorkspace?: string): NamedAgent[] {
+  const workspace = workspaceOf(caller, chosenWorkspace)
+  return Object.entries(config.agents)
+    .map(([name, agent]) => ({ ...agent, name }))
+    .filter(
+      (agent) =>
+        (workspace ?? agent.workspace) === agent.workspace && (caller.agents?.includes(agent.name) ?? true),
+    )
+}
+
+/** The agent of this name among those given, or the first when there is no name. */
+export function chooseAgent(
+  agents: readonly NamedAgent[],
+  name: string | undefined,
+): Effect.Effect<NamedAgent, Refusal> {
+  const agent = agents.find((candidate) => candidate.name === (name ?? candidate.name))
+  if (agent) return Effect.succeed(agent)
+  if (name === undefined)
+    return refuse('unknown_agent', 'This token reaches no agent. Ask an admin for another.')
+  const names = agents.map((candidate) => candidate.name)
+  return refuse('unknown_agent', `This token reaches no agent named ${quote(name)}. ${suggest(name, names)}`)
+}

@@ -1,0 +1,76 @@
+/** What a new token may be. It never reaches further than the one that mints it. */
+import { type Config, type Identity, type Input, parseDuration, quote } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import { z } from 'zod'
+import { type Refusal, refuse } from '../refusal.ts'
+import { agentsOf, type Caller, chooseAgent, SERVER_NAME } from './caller.ts'
+
+const HOUR_MS = 3_600_000
+const APP_DEFAULT_LIFE_MS = HOUR_MS
+const APP_LONGEST_LIFE_MS = 30 * 24 * HOUR_MS
+const LONGEST_LIFE_MS = 100 * 366 * 24 * HOUR_MS
+
+const IsoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()])
+
+type Request = Input<'tokens.create'>
+
+export interface Grant {
+  workspaceId: string
+  /** The person that the token is, if it is not a service. */
+  identity: Identity | undefined
+  agents: string[] | null
+  expiresAt: Date | null
+}
+
+function expiry(caller: Caller, { expires }: Request): Effect.Effect<Date | null, Refusal> {
+  const byApp = caller.principal.role === 'app'
+  const now = Date.now()
+  if (expires === undefined) return Effect.succeed(byApp ? new Date(now + APP_DEFAULT_LIFE_MS) : null)
+  const life = IsoTime.safeParse(expires).success ? Date.parse(String(expires)) - now : parseDuration(expires)
+  const invalid = (why: string): Refusal =>
+    refuse('invalid_request', `expires: ${quote(String(expires))} ${why}.`)
+  if (life === undefined) return invalid('is neither a duration, such as 12h, nor an ISO time with a zone')
+  if (life <= 0) return invalid('is not in the future')
+  if (byApp && life > APP_LONGEST_LIFE_MS) return invalid('is more than the 30 days that an app can grant')
+  return life > LONGEST_LIFE_MS
+    ? invalid('is more than 100 years away')
+    : Effect.succeed(new Date(now + life))
+}
+
+function objection(caller: Caller, { name, role, user, issuer = caller.name }: Request): Refusal | undefined {
+  if (caller.principal.role === 'app' && (role !== 'user' || issuer !== caller.name)) {
+    return refuse('forbidden', 'An app token mints only "user" tokens, for its own users.')
+  }
+  if (role === 'user' && user === undefined)
+    return refuse('invalid_request', 'user: A "user" token needs one.')
+  if (role === 'app' && user !== undefined) {
+    return refuse('invalid_request', 'user: An "app" token is no person. It names a user with each message.')
+  }
+  // A name is an issuer, and these are the server's own and those of the surfaces.
+  if (role !== 'user' && (name === SERVER_NAME || name.includes(':'))) {
+    return refuse('invalid_request', `name: "${SERVER_NAME}" and names with a colon are reserved.`)
+  }
+  return undefined
+}
+
+export const decideGrant = Effect.fnUntraced(function* (
+  caller: Caller,
+  request: Request,
+  config: Config,
+): Effect.fn.Return<Grant, Refusal> {
+  const refusal = objection(caller, request)
+  if (refusal) return yield* refusal
+
+  const first = yield* chooseAgent(agentsOf(caller, config, request.workspace), request.agents?.[0])
+  const reachable = agentsOf(caller, config, first.workspace)
+  for (const name of request.agents ?? []) yield* chooseAgent(reachable, name)
+  const inherited = request.role === 'user' ? [first.name] : caller.agents && [...caller.agents]
+
+  return {
+    workspaceId: first.workspace,
+    identity:
+      request.user === undefined ? undefined : { issuer: request.issuer ?? caller.name, user: request.user },
+    agents: request.agents ?? inherited,
+    expiresAt: yield* expiry(caller, request),
+  }
+})

@@ -1,0 +1,34 @@
+import { principalId } from '@turnkeep/contracts'
+import { Context, Effect, Layer } from 'effect'
+import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible'
+import { Self } from '../node/self.ts'
+import { Refusal } from '../refusal.ts'
+import type { Caller } from './caller.ts'
+
+function limitTo(perMinute: number): RateLimit['Service'] {
+  const limiter = new RateLimiterMemory({ points: perMinute, duration: 60 })
+  function tooMany(result: unknown): Refusal {
+    const retryAfter =
+      result instanceof RateLimiterRes ? Math.max(1, Math.ceil(result.msBeforeNext / 1000)) : 1
+    const detail = `A token may make ${perMinute} requests a minute. Try again in ${retryAfter} s.`
+    return new Refusal({ code: 'rate_limited', detail, retryAfter })
+  }
+  return {
+    spend({ tokenId, principal }) {
+      if (tokenId === null) return Effect.void
+      // A person can have any number of tokens minted, so theirs share one allowance.
+      const key = principal.role === 'user' ? principalId(principal) : tokenId
+      return Effect.asVoid(Effect.tryPromise({ try: () => limiter.consume(key), catch: tooMany }))
+    },
+  }
+}
+
+export class RateLimit extends Context.Service<
+  RateLimit,
+  { spend(caller: Caller): Effect.Effect<void, Refusal> }
+>()('turnkeep/RateLimit') {
+  static readonly layer: Layer.Layer<RateLimit, never, Self> = Layer.effect(
+    RateLimit,
+    Self.useSync((self) => limitTo(self.config.limits.requestsPerMinute)),
+  )
+}

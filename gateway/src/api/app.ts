@@ -1,0 +1,73 @@
+import { API_PREFIX, openApiDocument, quote } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import { Hono } from 'hono'
+import { addCompletions } from '../completions/routes.ts'
+import { Membership } from '../node/membership.ts'
+import { Self } from '../node/self.ts'
+import { refuse, unavailable } from '../refusal.ts'
+import { type App, type Exchange, makeServe, problemResponse } from './exchange.ts'
+import type { ApiServices } from './handler.ts'
+import { refuseOrigin } from './origins.ts'
+import { addOperations } from './routes.ts'
+
+const OPENAPI_PATH = `${API_PREFIX}/openapi.json`
+
+/** What every role serves. */
+export const healthApp: Effect.Effect<App, never, Self | Membership> = Effect.gen(function* () {
+  const [self, membership] = [yield* Self, yield* Membership]
+  const app: App = new Hono()
+  app.get('/healthz', (exchange) => exchange.json({ status: 'ok' }))
+  app.get('/readyz', (exchange) => {
+    if (self.stopping.isOpen()) return problemResponse(unavailable('This node is stopping.'))
+    return membership.isAlive()
+      ? exchange.json({ status: 'ready' })
+      : problemResponse(unavailable('The database is away.'))
+  })
+  const advice =
+    self.role === 'runtime'
+      ? 'This node is only a runtime: ask a gateway.'
+      : `${OPENAPI_PATH} lists the routes.`
+  app.notFound(({ req }) =>
+    problemResponse(refuse('not_found', `There is nothing at ${quote(req.path)}. ${advice}`)),
+  )
+  return app
+})
+
+/** The headers go on Node's own response, so that streams which bypass Hono have them too. */
+function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string): void {
+  outgoing.setHeader('access-control-allow-origin', origin)
+  outgoing.setHeader(
+    'access-control-expose-headers',
+    'retry-after, x-should-retry, x-turn-id, x-conversation-id',
+  )
+  if (req.method !== 'OPTIONS') return
+  outgoing.setHeader('access-control-allow-methods', 'GET, POST, PATCH, DELETE')
+  outgoing.setHeader('access-control-allow-headers', req.header('access-control-request-headers') ?? '')
+  outgoing.setHeader('access-control-max-age', '600')
+}
+
+export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = Effect.gen(function* () {
+  const [self, app, serve] = [yield* Self, yield* healthApp, yield* makeServe]
+  let openApi: object | undefined
+
+  app.use(async (exchange, next) => {
+    const { req, env } = exchange
+    env.outgoing.setHeader('cache-control', 'no-store')
+    env.outgoing.setHeader('x-content-type-options', 'nosniff')
+    const origin = req.header('origin')
+    const refusal = refuseOrigin(self.config, origin, req.header('host'))
+    if (refusal) return problemResponse(refusal)
+    if (origin !== undefined) allowCrossOrigin(exchange, origin)
+    return origin !== undefined && req.method === 'OPTIONS' ? exchange.body(null, 204) : next()
+  })
+  app.get('/', (exchange) =>
+    exchange.text(`Turnkeep is running. Talk to it with "turnkeep chat", or see ${OPENAPI_PATH}.\n`),
+  )
+  app.get(OPENAPI_PATH, (exchange) => {
+    openApi ??= openApiDocument(self.version)
+    return exchange.json(openApi)
+  })
+  addOperations(app, serve)
+  addCompletions(app, serve)
+  return app
+})

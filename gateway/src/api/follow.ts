@@ -1,0 +1,41 @@
+import { operations } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import { type Caller, eventFor, visibleEventTypes } from '../access/caller.ts'
+import { openFeed, type Subscriber } from '../conversations/feed.ts'
+import { streamEvents } from './event-stream.ts'
+import type { Exchange } from './exchange.ts'
+import { type Api, whileWelcome } from './handler.ts'
+import { checkInput } from './input.ts'
+import { permit } from './perform.ts'
+
+/** Passes on only what the caller's role may see. */
+export function screened<E>(caller: Caller, subscriber: Subscriber<E>): Subscriber<E> {
+  const types = visibleEventTypes(caller)
+  return {
+    delta: subscriber.delta,
+    event: (event) => (types.includes(event.type) ? subscriber.event(eventFor(caller, event)) : Effect.void),
+  }
+}
+
+/** `conversations.events` as a stream. A stored event is an unnamed message whose id is its sequence number. */
+export const followEvents: (exchange: Exchange, caller: Caller, input: object) => Api<Response> =
+  Effect.fnUntraced(function* (exchange, caller, input) {
+    const operation = operations['conversations.events']
+    yield* permit(caller, operation.roles)
+    const resumed = exchange.req.header('last-event-id')
+    const { id, after } = yield* checkInput(operation.input, {
+      ...input,
+      ...(resumed && { after: Number(resumed) }),
+    })
+    const feed = yield* openFeed(caller, id, after)
+
+    return yield* streamEvents(exchange, {}, (send) => {
+      const subscriber = screened(caller, {
+        event: (event) => send({ id: event.seq, data: event }),
+        delta: (delta) => send({ name: 'delta', data: delta }),
+      })
+      return whileWelcome(caller, feed.run(subscriber)).pipe(
+        Effect.catchTag('Refusal', (refusal) => send({ name: 'problem', data: refusal.toProblem() })),
+      )
+    })
+  }, Effect.scoped)

@@ -1,0 +1,18 @@
+import type { OperationName } from '@turnkeep/contracts'
+import { auditHandlers } from '../access/audit.ts'
+import { peopleHandlers } from '../access/people.ts'
+import { tokenHandlers } from '../access/tokens.ts'
+import { conversationHandlers } from '../conversations/handlers.ts'
+import { sendMessage } from '../intake/send.ts'
+import { turnHandlers } from '../turns/handlers.ts'
+import type { Handlers } from './handler.ts'
+
+/** The compiler refuses an operation of the table that has no handler here. */
+export const handlers: Handlers<OperationName> = {
+  'messages.send': sendMessage,
+  ...turnHandlers,
+  ...conversationHandlers,
+  ...tokenHandlers,
+  ...peopleHandlers,
+  ...auditHandlers,
+}

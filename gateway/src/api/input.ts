@@ -1,0 +1,61 @@
+/** Bytes become checked input here, the same for HTTP and WebSocket. */
+import { type Config, check, type Mistake } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import type { z } from 'zod'
+import { type Refusal, refuse } from '../refusal.ts'
+
+const DEEPEST_NESTING = 64
+const MISTAKES_SHOWN = 3
+const LONGEST_PATH_SHOWN = 100
+
+/** JSON that escapes all but ASCII makes a message up to three times as large. */
+export function largestRequest({ limits }: Config): number {
+  return limits.messageBytes * 3 + 65_536
+}
+
+export function tooLarge(config: Config): Refusal {
+  const [request, message] = [largestRequest(config), config.limits.messageBytes]
+  return refuse(
+    'too_large',
+    `A request may have ${request} bytes, and a message ${message}. Send it in parts.`,
+  )
+}
+
+function nestsTooDeep(root: unknown): boolean {
+  const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
+  let level = [root].filter(isContainer)
+  for (let depth = 0; depth < DEEPEST_NESTING && level.length > 0; depth++) {
+    level = level.flatMap((container) => Object.values(container).filter(isContainer))
+  }
+  return level.length > 0
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true })
+
+export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
+  function malformed(error: unknown): Refusal {
+    if (!(error instanceof SyntaxError))
+      return refuse('invalid_json', 'This is not UTF-8. Send JSON in UTF-8.')
+    const position = /position \d+/.exec(error.message)
+    return refuse(
+      'invalid_json',
+      `This is not valid JSON${position ? ` at ${position}` : ''}. Send one JSON object.`,
+    )
+  }
+  return Effect.try({ try: (): unknown => JSON.parse(utf8.decode(bytes)), catch: malformed }).pipe(
+    Effect.filterOrFail(
+      (value) => !nestsTooDeep(value),
+      () => refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`),
+    ),
+  )
+}
+
+function describe({ path, message }: Mistake): string {
+  return path.length > 0 ? `${path.join('.').slice(0, LONGEST_PATH_SHOWN)}: ${message}` : message
+}
+
+export function checkInput<T>(schema: z.ZodType<T>, input: unknown): Effect.Effect<T, Refusal> {
+  const result = check(schema, input)
+  if (result.ok) return Effect.succeed(result.value)
+  return refuse('invalid_request', result.mistakes.slice(0, MISTAKES_SHOWN).map(describe).join(' '))
+}

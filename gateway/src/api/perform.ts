@@ -1,0 +1,54 @@
+/** What every call of an operation passes, whichever way it came. */
+import { type Input, type OperationName, type Output, operations, type Role } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import type { z } from 'zod'
+import { type Caller, checkWorkspace } from '../access/caller.ts'
+import { RateLimit } from '../access/rate-limit.ts'
+import { Self } from '../node/self.ts'
+import { Refusal, refuse, unavailable } from '../refusal.ts'
+import type { StoreError } from '../store.ts'
+import type { Api } from './handler.ts'
+import { handlers } from './handlers.ts'
+import { checkInput } from './input.ts'
+
+/** Charges the caller's rate limit and checks its role. */
+export const permit = Effect.fnUntraced(function* (
+  caller: Caller,
+  roles: readonly Role[],
+): Effect.fn.Return<void, Refusal, RateLimit> {
+  yield* (yield* RateLimit).spend(caller)
+  const { role } = caller.principal
+  if (!roles.includes(role)) {
+    return yield* refuse(
+      'forbidden',
+      `This needs the role ${roles.join(' or ')}, and the token's is ${role}.`,
+    )
+  }
+})
+
+/** `readInput` runs only for a caller who is permitted, so nobody else makes the server read a body. */
+export function perform<N extends OperationName>(
+  caller: Caller,
+  name: N,
+  readInput: Api<unknown>,
+): Api<Output<N>> {
+  return Effect.gen(function* () {
+    yield* permit(caller, operations[name].roles)
+    // The compiler does not follow a generic name through the table to its schema.
+    const schema = operations[name].input as z.ZodType as z.ZodType<Input<N> & { workspace?: string }>
+    const input = yield* checkInput(schema, yield* readInput)
+    if (input.workspace !== undefined) yield* checkWorkspace(caller, (yield* Self).config, input.workspace)
+    return yield* handlers[name](caller, input)
+  })
+}
+
+/** Leaves only failures that are fit to be shown. */
+export function presentable<A, R>(work: Effect.Effect<A, StoreError, R>): Effect.Effect<A, Refusal, R> {
+  const broke = refuse('internal', 'Something went wrong inside Turnkeep. The server’s log has the cause.')
+  return work.pipe(
+    Effect.mapError((error) =>
+      error instanceof Refusal ? error : unavailable('The database is away or busy.'),
+    ),
+    Effect.catchDefect((defect) => Effect.andThen(Effect.logError('A request failed', defect), broke)),
+  )
+}

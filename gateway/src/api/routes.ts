@@ -1,0 +1,69 @@
+/** The table of operations as HTTP routes. */
+import {
+  API_PREFIX,
+  inputSchema,
+  type Operation,
+  type OperationName,
+  operationNames,
+  operations,
+} from '@turnkeep/contracts'
+import { Effect, Predicate } from 'effect'
+import { refuse } from '../refusal.ts'
+import { type App, type Exchange, problemResponse, type Route, readJson, type Serve } from './exchange.ts'
+import { followEvents } from './follow.ts'
+import { perform } from './perform.ts'
+
+/** A query holds only text, so what the schema wants as a number or a boolean is read as one. */
+function queryReader(operation: Operation): (exchange: Exchange) => object {
+  const types = new Map<string, unknown>()
+  for (const [key, schema] of Object.entries(inputSchema(operation).properties ?? {})) {
+    if (typeof schema === 'object') types.set(key, schema.type)
+  }
+  function read(key: string, text: string): unknown {
+    const type = types.get(key)
+    if (type === 'boolean' && (text === 'true' || text === 'false')) return text === 'true'
+    return (type === 'integer' || type === 'number') && /^-?[\d.]+$/.test(text) ? Number(text) : text
+  }
+  return ({ req }) => {
+    const given = Object.entries(req.query()).filter(([, text]) => text !== '')
+    return { ...Object.fromEntries(given.map(([key, text]) => [key, read(key, text)])), ...req.param() }
+  }
+}
+
+function routeOf(name: OperationName): Route {
+  const operation: Operation = operations[name]
+  const readQuery = queryReader(operation)
+  return (exchange, caller) => {
+    if (name === 'conversations.events' && exchange.req.header('accept')?.includes('text/event-stream')) {
+      return followEvents(exchange, caller, readQuery(exchange))
+    }
+    const input =
+      operation.method === 'GET'
+        ? Effect.sync(() => readQuery(exchange))
+        : Effect.map(readJson(exchange), (body) =>
+            Predicate.isObject(body) ? { ...body, ...exchange.req.param() } : body,
+          )
+    return Effect.map(perform(caller, name, input), (output) =>
+      exchange.json<object>(output, operation.status ?? 200),
+    )
+  }
+}
+
+export function addOperations(app: App, serve: Serve): void {
+  const methodsOf = new Map<string, string[]>()
+  for (const name of operationNames) {
+    const { method, path } = operations[name]
+    const pattern = API_PREFIX + path.replace(/\{(\w+)\}/g, ':$1')
+    app.on(method, pattern, serve(routeOf(name)))
+    methodsOf.set(pattern, [...(methodsOf.get(pattern) ?? []), method])
+  }
+  for (const [pattern, methods] of methodsOf) {
+    app.all(pattern, () => {
+      const response = problemResponse(
+        refuse('method_not_allowed', `Use ${methods.join(' or ')} on this path.`),
+      )
+      response.headers.set('allow', methods.join(', '))
+      return response
+    })
+  }
+}

@@ -1,0 +1,63 @@
+import { everyone, type Notification, type Snapshot, Subscribe, Unsubscribe } from '@turnkeep/contracts'
+import { Effect, Exit, Scope } from 'effect'
+import type { Caller } from '../access/caller.ts'
+import { openFeed } from '../conversations/feed.ts'
+import { refuse } from '../refusal.ts'
+import { screened } from './follow.ts'
+import type { Api } from './handler.ts'
+import { checkInput } from './input.ts'
+import { permit } from './perform.ts'
+
+const MOST_SUBSCRIPTIONS = 1000
+
+export interface Subscriptions {
+  /** Notifications begin after `answered`, so the snapshot comes first. */
+  subscribe(params: unknown, answered: Effect.Effect<void>): Api<Snapshot>
+  unsubscribe(params: unknown): Api<object>
+}
+
+/** One socket's subscriptions, which end with `socket`. Calls for one conversation must not overlap. */
+export function createSubscriptions(
+  caller: Caller,
+  socket: Scope.Scope,
+  notify: (notification: Notification) => Effect.Effect<void>,
+): Subscriptions {
+  const scopes = new Map<string, Scope.Closeable>()
+
+  function end(conversationId: string): Effect.Effect<void> {
+    const scope = scopes.get(conversationId)
+    scopes.delete(conversationId)
+    return scope ? Scope.close(scope, Exit.void) : Effect.void
+  }
+
+  return {
+    subscribe: Effect.fnUntraced(function* (params, answered) {
+      yield* permit(caller, everyone)
+      const { conversationId, after } = yield* checkInput(Subscribe, params)
+      yield* end(conversationId)
+      if (scopes.size >= MOST_SUBSCRIPTIONS) {
+        return yield* refuse(
+          'rate_limited',
+          `A socket follows up to ${MOST_SUBSCRIPTIONS} conversations. Unsubscribe from one.`,
+        )
+      }
+      const scope = yield* Scope.fork(socket)
+      scopes.set(conversationId, scope)
+      const feed = yield* openFeed(caller, conversationId, after).pipe(
+        Scope.provide(scope),
+        Effect.onError(() => end(conversationId)),
+      )
+      const subscriber = screened(caller, {
+        event: (event) => notify({ method: 'event', params: { conversationId, ...event } }),
+        delta: (delta) => notify({ method: 'delta', params: delta }),
+      })
+      yield* Effect.forkIn(Effect.andThen(answered, feed.run(subscriber)), scope)
+      return feed.snapshot
+    }),
+
+    unsubscribe: Effect.fnUntraced(function* (params) {
+      yield* end((yield* checkInput(Unsubscribe, params)).conversationId)
+      return {}
+    }),
+  }
+}

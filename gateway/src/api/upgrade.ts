@@ -1,0 +1,71 @@
+/** A WebSocket is authenticated before it opens, and refused with an ordinary problem. */
+import type { IncomingMessage } from 'node:http'
+import type { Duplex } from 'node:stream'
+import { SOCKET_PATH } from '@turnkeep/contracts'
+import { Effect, Fiber, type Scope } from 'effect'
+import { WebSocketServer } from 'ws'
+import { authenticate, redeemTicket } from '../access/authenticate.ts'
+import { RateLimit } from '../access/rate-limit.ts'
+import { Self } from '../node/self.ts'
+import { type Refusal, refuse } from '../refusal.ts'
+import { refusalHeaders } from './exchange.ts'
+import type { ApiServices } from './handler.ts'
+import { largestRequest } from './input.ts'
+import { refuseOrigin } from './origins.ts'
+import { presentable } from './perform.ts'
+import { serveSocket } from './socket.ts'
+
+export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void
+
+/** How long a close may wait for the client's half of it. A slow client's unsent data goes with the socket. */
+const CLOSE_TIMEOUT_MS = 2000
+
+const identify = Effect.fnUntraced(function* ({ url = '', headers }: IncomingMessage) {
+  const [path, search] = url.split('?')
+  if (path !== SOCKET_PATH) return yield* refuse('not_found', `The WebSocket is at ${SOCKET_PATH}.`)
+  const refusal = refuseOrigin((yield* Self).config, headers.origin, headers.host)
+  if (refusal) return yield* refusal
+  const ticket = new URLSearchParams(search).get('ticket')
+  const caller = yield* ticket === null ? authenticate(headers.authorization) : redeemTicket(ticket)
+  yield* (yield* RateLimit).spend(caller)
+  return caller
+}, presentable)
+
+function turnAway(stream: Duplex, refusal: Refusal): void {
+  const problem = refusal.toProblem()
+  const body = JSON.stringify(problem)
+  const headers = {
+    ...refusalHeaders(refusal),
+    'content-type': 'application/problem+json',
+    'content-length': Buffer.byteLength(body),
+    connection: 'close',
+  }
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`)
+  stream.end(`HTTP/1.1 ${problem.status} ${problem.title}\r\n${lines.join('')}\r\n${body}`, () =>
+    stream.destroy(),
+  )
+}
+
+export const makeUpgrade: Effect.Effect<Upgrade, never, ApiServices | Scope.Scope> = Effect.gen(function* () {
+  const scope = yield* Effect.scope
+  const fork = Effect.runForkWith(yield* Effect.context<ApiServices>())
+  const options = {
+    noServer: true,
+    maxPayload: largestRequest((yield* Self).config),
+    closeTimeout: CLOSE_TIMEOUT_MS,
+  }
+  const sockets = new WebSocketServer(options)
+
+  return (request, stream, head) => {
+    stream.on('error', () => stream.destroy())
+    const upgrade = Effect.match(identify(request), {
+      onFailure: (refusal) => turnAway(stream, refusal),
+      onSuccess: (caller) =>
+        sockets.handleUpgrade(request, stream, head, (socket) => {
+          socket.pause()
+          Fiber.runIn(fork(serveSocket(socket, caller)), scope)
+        }),
+    })
+    Fiber.runIn(fork(upgrade), scope)
+  }
+})

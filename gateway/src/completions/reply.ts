@@ -1,0 +1,82 @@
+/** Follows one turn on behalf of a client that can only be told more text, and never to take some back. */
+import type { Delta, Receipt, TranscriptEvent, Usage } from '@turnkeep/contracts'
+import { Data, Deferred, Effect } from 'effect'
+import type { Caller } from '../access/caller.ts'
+import { type ApiServices, whileWelcome } from '../api/handler.ts'
+import { presentable } from '../api/perform.ts'
+import { openFeed } from '../conversations/feed.ts'
+import type { Refusal } from '../refusal.ts'
+
+/** The message was accepted, and this response will not carry its reply. */
+export class NoReply extends Data.TaggedError('NoReply')<{ status: number; code: string; detail: string }> {}
+
+export interface Reply {
+  text: string
+  finish: 'stop' | 'length'
+  usage: Usage
+}
+
+function obstacle(event: TranscriptEvent): NoReply | undefined {
+  if (event.type === 'turn.failed') return new NoReply({ status: 502, ...event.data.error })
+  if (event.type === 'turn.cancelled')
+    return new NoReply({ status: 409, code: 'cancelled', detail: 'It was cancelled.' })
+  return undefined
+}
+
+type Piece = Pick<Delta, 'step' | 'offset' | 'text'>
+
+const restarted = new NoReply({
+  status: 409,
+  code: 'restarted',
+  detail: 'The model had to start again after some text was streamed. The turn goes on.',
+})
+
+/** Passes on each step's text once, with a blank line between steps. `whole` is the step's committed text. */
+function createTeller<E>(
+  tell: (text: string) => Effect.Effect<void, E>,
+): (piece: Piece, whole: boolean) => Effect.Effect<void, E | NoReply> {
+  let told = { step: 0, text: '' }
+  return ({ step, offset, text }, whole) => {
+    const before = step === told.step ? told.text : ''
+    if (whole ? !text.startsWith(before) : offset !== before.length) return restarted
+    const fresh = whole ? text.slice(before.length) : text
+    if (fresh === '') return Effect.void
+    const gap = before === '' && told.text !== '' ? '\n\n' : ''
+    told = { step, text: before + fresh }
+    return tell(gap + fresh)
+  }
+}
+
+/** With `tell`, text is passed on as it comes. */
+export function awaitReply<E = never>(
+  caller: Caller,
+  { conversationId, turnId, seq }: Receipt,
+  tell?: (text: string) => Effect.Effect<void, E>,
+): Effect.Effect<Reply, E | NoReply, ApiServices> {
+  return Effect.gen(function* () {
+    const done = yield* Deferred.make<Reply>()
+    const reply: Reply = { text: '', finish: 'stop', usage: { inputTokens: 0, outputTokens: 0 } }
+    const pass = tell ? createTeller(tell) : () => Effect.void
+
+    function event(event: TranscriptEvent): Effect.Effect<void, E | NoReply> {
+      if (event.turnId !== turnId) return Effect.void
+      if (event.type === 'turn.completed') return Effect.asVoid(Deferred.succeed(done, reply))
+      if (event.type !== 'model.response') return obstacle(event) ?? Effect.void
+      const { step, text, finish, usage } = event.data
+      reply.text = text
+      reply.finish = finish === 'length' ? 'length' : 'stop'
+      reply.usage.inputTokens += usage?.inputTokens ?? 0
+      reply.usage.outputTokens += usage?.outputTokens ?? 0
+      return pass({ step, offset: 0, text }, true)
+    }
+    const delta = (delta: Delta): Effect.Effect<void, E | NoReply> =>
+      delta.turnId === turnId ? pass(delta, false) : Effect.void
+
+    const lost = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
+    const feed = yield* lost(presentable(openFeed(caller, conversationId, seq)))
+    return yield* Effect.raceFirst(
+      feed.run({ event, delta }),
+      lost(whileWelcome(caller, Deferred.await(done))),
+    )
+  }).pipe(Effect.scoped)
+}

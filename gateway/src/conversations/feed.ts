@@ -1,0 +1,106 @@
+/**
+ * One subscriber's view of a conversation: a snapshot, each stored event past its cursor once and in order,
+ * and the deltas between them. Events are read only as fast as the subscriber takes them.
+ */
+import { type Delta, eventTypesIn, type Snapshot, type TranscriptEvent } from '@turnkeep/contracts'
+import { readEvents } from '@turnkeep/db'
+import { Effect, Queue, type Scope } from 'effect'
+import type { Caller } from '../access/caller.ts'
+import type { Api, ApiServices } from '../api/handler.ts'
+import { Hints } from '../hints/hints.ts'
+import { refuse } from '../refusal.ts'
+import { persistently, query, type StoreError } from '../store.ts'
+import { createDeltaFilter } from './delta-filter.ts'
+import { openSnapshot, toSnapshot } from './reading.ts'
+import { Watch } from './watch.ts'
+
+const PAGE = 500
+/** Past this the oldest are dropped: a delta is asked for again, and `latest` keeps the growth. */
+const MOST_WAITING = 256
+const ASK_AGAIN_MS = 1000
+const EVERY_TYPE = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
+
+export interface Subscriber<E> {
+  /** Gets every type of event. Hiding some from the caller is the subscriber's business. */
+  event(event: TranscriptEvent): Effect.Effect<void, E>
+  delta(delta: Delta): Effect.Effect<void, E>
+}
+
+export interface Feed {
+  snapshot: Snapshot
+  run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E, ApiServices>
+}
+
+/** Refuses here what cannot be followed, so that the caller can still answer with an error. */
+export const openFeed: (caller: Caller, id: string, after: number) => Api<Feed, Scope.Scope> =
+  Effect.fnUntraced(function* (caller, id, after): Effect.fn.Return<
+    Feed,
+    StoreError,
+    ApiServices | Scope.Scope
+  > {
+    const hints = yield* Hints
+    const key = id.toLowerCase()
+    const waiting = yield* Queue.sliding<number | Delta>(MOST_WAITING)
+    let latest = 0
+    // Listening starts before the snapshot, so that nothing falls between the two.
+    yield* (yield* Watch).onGrowth(key, (lastSeq) => {
+      latest = lastSeq
+      Queue.offerUnsafe(waiting, lastSeq)
+    })
+    yield* hints.listen('delta', key, ({ delta }) => Queue.offerUnsafe(waiting, delta))
+
+    const rows = yield* openSnapshot(caller, id)
+    const { conversation } = rows
+    if (after > conversation.lastSeq) {
+      return yield* refuse(
+        'invalid_request',
+        `after: The transcript ends at ${conversation.lastSeq}. Start from there or before.`,
+      )
+    }
+    const running = rows.openTurns.find((turn) => turn.status === 'running')
+    const filter = createDeltaFilter(running)
+    let cursor = after
+    let askedAt = Number.NEGATIVE_INFINITY
+
+    function askForDraft(): void {
+      if (performance.now() - askedAt < ASK_AGAIN_MS) return
+      askedAt = performance.now()
+      hints.publish({ kind: 'draftWanted', key })
+    }
+
+    function run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E, ApiServices> {
+      /** It reads no further than it was told, so that events and deltas keep the order in which they happened. */
+      const catchUp = Effect.fnUntraced(function* (target: number) {
+        while (cursor < target) {
+          const range = { after: cursor, limit: Math.min(PAGE, target - cursor), types: EVERY_TYPE }
+          const { events } = yield* persistently(query((db) => readEvents(db, conversation, range)))
+          if (events.length === 0) return
+          for (const event of events) {
+            if (event.seq > conversation.lastSeq) filter.observe(event)
+            cursor = event.seq
+            yield* subscriber.event(event)
+          }
+        }
+      })
+
+      const relay = Effect.fnUntraced(function* (delta: Delta) {
+        // The hint of its attempt's start may have been lost.
+        if (!filter.knows(delta)) yield* catchUp(cursor + PAGE)
+        const fresh = filter.admit(delta)
+        if (fresh === 'gap') askForDraft()
+        else if (fresh) yield* subscriber.delta(fresh)
+      })
+
+      return Effect.gen(function* () {
+        yield* catchUp(conversation.lastSeq)
+        if (running) askForDraft()
+        while (true) {
+          for (const next of yield* Queue.takeAll(waiting))
+            yield* typeof next === 'number' ? catchUp(next) : relay(next)
+          if (Queue.sizeUnsafe(waiting) === 0) yield* catchUp(latest)
+        }
+      })
+    }
+
+    return { snapshot: toSnapshot(rows), run }
+  })

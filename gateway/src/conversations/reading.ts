@@ -1,0 +1,53 @@
+import type { Conversation, Snapshot } from '@turnkeep/contracts'
+import { type ConversationRow, findConversation, readSnapshot, type SnapshotRows } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { auditOpening } from '../access/audit.ts'
+import { type Caller, reachOf } from '../access/caller.ts'
+import { notFound } from '../refusal.ts'
+import { query, type Store, type StoreError } from '../store.ts'
+import { toTurn } from '../turns/reading.ts'
+
+export function toConversation(row: ConversationRow): Conversation {
+  const { id, agent, surface, thread, audience, title, archived, lastSeq } = row
+  const times = { createdAt: row.createdAt.toISOString(), updatedAt: row.updatedAt.toISOString() }
+  return {
+    id,
+    workspace: row.workspaceId,
+    agent,
+    surface,
+    thread,
+    audience,
+    title,
+    archived,
+    lastSeq,
+    ...times,
+  }
+}
+
+export function toSnapshot({ conversation, openTurns }: SnapshotRows): Snapshot {
+  return {
+    ...toConversation(conversation),
+    openTurns: openTurns.map((turn) => toTurn({ ...turn, reply: null })),
+  }
+}
+
+/** The conversation, if the caller may see it. */
+export const openConversation = Effect.fnUntraced(function* (
+  caller: Caller,
+  id: string,
+): Effect.fn.Return<ConversationRow, StoreError, Store> {
+  const row = yield* query((db) => findConversation(db, reachOf(caller), id))
+  if (!row) return yield* notFound('conversation', id)
+  yield* auditOpening(caller, row)
+  return row
+})
+
+export const openSnapshot = Effect.fnUntraced(function* (
+  caller: Caller,
+  id: string,
+): Effect.fn.Return<SnapshotRows, StoreError, Store> {
+  const rows = yield* query((db) => readSnapshot(db, reachOf(caller), id))
+  if (!rows) return yield* notFound('conversation', id)
+  yield* auditOpening(caller, rows.conversation)
+  return rows
+})

@@ -1,0 +1,60 @@
+/** Hints say "look now". Each has a poll behind it, so losing all of them only slows things down. */
+import { EventEmitter } from 'node:events'
+import { Delta } from '@turnkeep/contracts'
+import { Context, Effect, Layer, type Scope } from 'effect'
+import { z } from 'zod'
+
+/** Listeners choose by `kind` and `key`. */
+export const Hint = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('runnable'), key: z.enum(['turns', 'suspects']) }),
+  z.object({ kind: z.literal('revoked'), key: z.string().describe('token') }),
+  z.object({
+    kind: z.literal('stopped'),
+    key: z.string().describe('node'),
+    turnId: z.string(),
+    attempt: z.int(),
+  }),
+  z.object({ kind: z.literal('appended'), key: z.string().describe('conversation'), lastSeq: z.int() }),
+  z.object({ kind: z.literal('delta'), key: z.string().describe('conversation'), delta: Delta }),
+  z.object({ kind: z.literal('draftWanted'), key: z.string().describe('conversation') }),
+])
+export type Hint = z.infer<typeof Hint>
+
+export interface HintBus {
+  /** To this process at once, and to the others through the relay. */
+  publish(hint: Hint): void
+  /** To this process alone. */
+  deliver(hint: Hint): void
+  listen<K extends Hint['kind']>(
+    kind: K,
+    key: string,
+    listener: (hint: Extract<Hint, { kind: K }>) => void,
+  ): Effect.Effect<void, never, Scope.Scope>
+  /** Hears all that this process publishes. */
+  tap(listener: (hint: Hint) => void): Effect.Effect<void, never, Scope.Scope>
+}
+
+const PUBLISHED = 'published'
+
+function createBus(): HintBus {
+  const emitter = new EventEmitter().setMaxListeners(0)
+  const on = <H>(topic: string, listener: (hint: H) => void): Effect.Effect<void, never, Scope.Scope> =>
+    Effect.acquireRelease(
+      Effect.sync(() => void emitter.on(topic, listener)),
+      () => Effect.sync(() => emitter.off(topic, listener)),
+    )
+  const deliver = (hint: Hint): void => void emitter.emit(`${hint.kind} ${hint.key}`, hint)
+  return {
+    deliver,
+    publish(hint) {
+      emitter.emit(PUBLISHED, hint)
+      deliver(hint)
+    },
+    listen: (kind, key, listener) => on(`${kind} ${key}`, listener),
+    tap: (listener) => on(PUBLISHED, listener),
+  }
+}
+
+export class Hints extends Context.Service<Hints, HintBus>()('turnkeep/Hints') {
+  static readonly layer: Layer.Layer<Hints> = Layer.sync(Hints, createBus)
+}

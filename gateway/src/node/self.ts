@@ -1,0 +1,19 @@
+import type { Config } from '@turnkeep/contracts'
+import { Context, type Latch } from 'effect'
+
+export type NodeRole = 'gateway' | 'runtime' | 'all'
+
+/** This process, as one node among any number. */
+export class Self extends Context.Service<
+  Self,
+  {
+    readonly id: string
+    readonly role: NodeRole
+    readonly version: string
+    readonly config: Config
+    /** The server's own admin token. */
+    readonly token: string
+    /** Opens when the node begins to stop. */
+    readonly stopping: Latch.Latch
+  }
+>()('turnkeep/Self') {}

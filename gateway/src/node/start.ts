@@ -1,0 +1,92 @@
+/** Builds a node. Its parts stop in the reverse of the order in which they start. */
+import { randomUUID } from 'node:crypto'
+import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
+import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
+import { Models } from '@turnkeep/runtime'
+import { Effect, Exit, Latch, Layer, Scope } from 'effect'
+import type { Logger } from 'pino'
+import { RateLimit } from '../access/rate-limit.ts'
+import { Standing } from '../access/standing.ts'
+import { gatewayApp, healthApp } from '../api/app.ts'
+import { type Address, listen } from '../api/listen.ts'
+import { makeUpgrade } from '../api/upgrade.ts'
+import { Watch } from '../conversations/watch.ts'
+import { Hints } from '../hints/hints.ts'
+import { Intake } from '../intake/intake.ts'
+import { query, Store } from '../store.ts'
+import { dispatcher } from '../turns/dispatcher.ts'
+import { recovery } from '../turns/recovery.ts'
+import { logTo } from './logging.ts'
+import { Membership } from './membership.ts'
+import { type NodeRole, Self } from './self.ts'
+
+export interface NodeOptions extends Address {
+  config: Config
+  database: DatabaseLocation
+  role: NodeRole
+  /** The server's own admin token. */
+  token: string
+  version: string
+  logger: Logger
+}
+
+export interface RunningNode {
+  url: string
+  /** Where the data is, fit to be shown. */
+  database: string
+  /** Hands running turns back, closes connections and resolves. */
+  stop(): Promise<void>
+}
+
+const serveGateway = Effect.fnUntraced(function* (address: Address) {
+  const services = yield* Layer.build(
+    Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer),
+  )
+  const [app, upgrade] = yield* Effect.provideContext(Effect.all([gatewayApp, makeUpgrade]), services)
+  return yield* listen(address, app, upgrade)
+})
+
+const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOptions) {
+  yield* query((db) => ensureWorkspaces(db, workspacesOf(config))).pipe(
+    Effect.mapError((error) => new SetupError(`Lost the database while starting (${error.message}).`)),
+  )
+  const url = yield* role === 'runtime'
+    ? listen({ host, port }, yield* healthApp)
+    : serveGateway({ host, port })
+  yield* Layer.build(recovery)
+  if (role !== 'gateway') yield* Layer.build(Layer.provide(dispatcher, Models.layer(config.providers)))
+  return { url, database: (yield* Store).description }
+})
+
+/** Rejects with a `SetupError` for whatever the person who runs it can mend. */
+export async function startNode(options: NodeOptions): Promise<RunningNode> {
+  const { role, version, config, token, database } = options
+  if (role !== 'all' && !('url' in database)) {
+    throw new SetupError(
+      `A node with the role "${role}" needs --database-url, as the embedded database serves one process.`,
+    )
+  }
+  const self = Self.of({ id: randomUUID(), role, version, config, token, stopping: Latch.makeUnsafe() })
+  const base = Membership.layer.pipe(
+    Layer.provideMerge(Layer.mergeAll(Store.layer(database), Hints.layer, Layer.succeed(Self, self))),
+    Layer.provideMerge(logTo(options.logger)),
+  )
+
+  const scope = Scope.makeUnsafe()
+  let stopped: Promise<void> | undefined
+  function stop(): Promise<void> {
+    self.stopping.openUnsafe()
+    stopped ??= Effect.runPromise(Scope.close(scope, Exit.void))
+    return stopped
+  }
+
+  const start = Effect.flatMap(Layer.build(base), (services) =>
+    Effect.provideContext(serve(options), services),
+  )
+  try {
+    return { ...(await Effect.runPromise(Scope.provide(start, scope))), stop }
+  } catch (error) {
+    await stop()
+    throw error
+  }
+}

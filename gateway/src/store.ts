@@ -1,0 +1,90 @@
+/** The one place where the database's promises become effects. */
+import { SetupError } from '@turnkeep/contracts'
+import {
+  BadCursorError,
+  type Database,
+  type DatabaseLocation,
+  OutageError,
+  openDatabase,
+  type Sql,
+} from '@turnkeep/db'
+import { Context, Data, Effect, Layer, Schedule } from 'effect'
+import { type Hint, Hints } from './hints/hints.ts'
+import { Refusal, refuse } from './refusal.ts'
+
+/** The call may still have committed. */
+export class DatabaseAway extends Data.TaggedError('DatabaseAway')<{ message: string }> {}
+
+export type StoreError = Refusal | DatabaseAway
+
+/** A transaction. */
+export interface Unit {
+  tx: Sql
+  queue: Database['queue']
+  /** Sent once the transaction has committed. */
+  hint(hint: Hint): void
+}
+
+function sort(error: unknown): Effect.Effect<never, StoreError> {
+  if (error instanceof Refusal) return Effect.fail(error)
+  if (error instanceof OutageError) return Effect.fail(new DatabaseAway({ message: error.message }))
+  if (error instanceof BadCursorError) {
+    return Effect.fail(refuse('invalid_request', 'cursor: This must be the "next" of an earlier page.'))
+  }
+  return Effect.die(error)
+}
+
+/** Uninterruptible, because an abandoned write could commit behind its caller's back. */
+export function lift<A>(call: () => Promise<A>): Effect.Effect<A, StoreError> {
+  return Effect.tryPromise({ try: call, catch: (error) => error }).pipe(
+    Effect.catch(sort),
+    Effect.uninterruptible,
+  )
+}
+
+export class Store extends Context.Service<Store, Database>()('turnkeep/Store') {
+  static layer(location: DatabaseLocation): Layer.Layer<Store, SetupError> {
+    const open = Effect.gen(function* () {
+      const fork = Effect.runForkWith(yield* Effect.context())
+      const onError = (error: unknown): void => void fork(Effect.logWarning('Database upkeep failed', error))
+      return yield* Effect.tryPromise({ try: () => openDatabase(location, onError), catch: (error) => error })
+    }).pipe(Effect.catch((error) => (error instanceof SetupError ? Effect.fail(error) : Effect.die(error))))
+    return Layer.effect(
+      Store,
+      Effect.acquireRelease(open, (database) => Effect.promise(database.close)),
+    )
+  }
+}
+
+/** Runs statements that each stand alone. */
+export function query<A>(work: (db: Sql) => Promise<A>): Effect.Effect<A, StoreError, Store> {
+  return Store.use((store) => lift(() => work(store.sql)))
+}
+
+/** Runs `work`, which may await nothing but SQL, as one transaction. */
+export const transaction = Effect.fnUntraced(function* <A>(
+  work: (unit: Unit) => Promise<A>,
+): Effect.fn.Return<A, StoreError, Store | Hints> {
+  const store = yield* Store
+  const hints = yield* Hints
+  return yield* lift(async () => {
+    const held: Hint[] = []
+    const result = await store.transaction((tx) =>
+      work({ tx, queue: store.queue, hint: (hint) => void held.push(hint) }),
+    )
+    for (const hint of held) hints.publish(hint)
+    return result
+  })
+})
+
+const untilItIsBack = Schedule.min([Schedule.exponential('50 millis'), Schedule.spaced('1 second')]).pipe(
+  Schedule.jittered,
+)
+
+/** Repeats `call`, which must refuse nothing, for as long as the database is away. */
+export function persistently<A, R>(call: Effect.Effect<A, StoreError, R>): Effect.Effect<A, never, R> {
+  return call.pipe(
+    Effect.retry({ schedule: untilItIsBack, while: (error) => error._tag === 'DatabaseAway' }),
+    Effect.orDie,
+  )
+}

@@ -1,0 +1,117 @@
+/** A runtime's one fetch loop. It claims turns for the free slots, and runs each as a fiber. */
+import { workspacesOf } from '@turnkeep/contracts'
+import { type ClaimedTurn, type Fetch, type TurnQueue, type TurnRef, turnsOfNode } from '@turnkeep/db'
+import { Effect, Fiber, Latch, Layer } from 'effect'
+import { Hints } from '../hints/hints.ts'
+import { every, tolerate } from '../node/chores.ts'
+import { Membership } from '../node/membership.ts'
+import { Self } from '../node/self.ts'
+import { query, transaction } from '../store.ts'
+import { type AttemptServices, runAttempt } from './attempt.ts'
+import { claim } from './claim.ts'
+import { requeue } from './recovery.ts'
+import { planFetch } from './slots.ts'
+import { queueFor } from './transitions.ts'
+
+/** Stands in for lost hints. Nothing else waits for it. */
+const POLL_MS = 1000
+
+type Chore = TurnQueue | 'audit'
+
+const keyOf = ({ id, attempt }: Pick<TurnRef, 'id' | 'attempt'>): string => `${id} ${attempt}`
+
+const dispatch = Effect.gen(function* () {
+  const [self, hints, membership] = [yield* Self, yield* Hints, yield* Membership]
+  const fork = Effect.runForkWith(yield* Effect.context<AttemptServices>())
+  const running = new Map<string, { turn: ClaimedTurn; fiber: Fiber.Fiber<void> }>()
+  let suspect: string | undefined
+
+  const due = new Set<Chore>()
+  const awake = Latch.makeUnsafe()
+  /** Queues that may hold jobs for which there was no room. */
+  const crowded = new Set<TurnQueue>()
+
+  function wake(...chores: Chore[]): void {
+    for (const chore of chores) due.add(chore)
+    if (due.size > 0) awake.openUnsafe()
+  }
+
+  function start(turn: ClaimedTurn): void {
+    const key = keyOf(turn)
+    if (queueFor(turn) === 'suspects') suspect = key
+    const acquit = (): void => {
+      if (suspect !== key) return
+      suspect = undefined
+      wake('suspects')
+    }
+    const fiber = fork(runAttempt(turn, acquit))
+    running.set(key, { turn, fiber })
+    fiber.addObserver(() => {
+      running.delete(key)
+      acquit()
+      wake(...crowded)
+    })
+  }
+
+  function plan(queue: TurnQueue, pass: 'fair' | 'spare'): Fetch | undefined {
+    const turns = [...running.values()].map(({ turn }) => turn)
+    const workspaces = workspacesOf(self.config).length
+    const fetch = planFetch({ slots: self.config.runtime.slots, workspaces, running: turns }, pass)
+    if (queue === 'turns') return fetch && { ...fetch, queue }
+    return fetch && suspect === undefined ? { ...fetch, queue, limit: 1 } : undefined
+  }
+
+  const fill = Effect.fnUntraced(function* (queue: TurnQueue) {
+    crowded.add(queue)
+    // The others would take away whatever a node claims while they think it dead.
+    if (!membership.isAlive() || self.stopping.isOpen()) return
+    for (const pass of ['fair', 'spare'] as const) {
+      const fetch = plan(queue, pass)
+      if (!fetch) continue
+      const { turns, more } = yield* transaction((unit) => claim(unit, self.id, fetch))
+      turns.forEach(start)
+      if (more) return wake(queue)
+      if (fetch.skipWorkspaces.length === 0 && !fetch.interactiveOnly) return void crowded.delete(queue)
+    }
+  })
+
+  /** Stops what this node runs but does not hold, and gives back what it holds but does not run. */
+  const audit = Effect.gen(function* () {
+    const held = yield* query((db) => turnsOfNode(db, self.id))
+    const heldKeys = new Set(held.map(keyOf))
+    for (const [key, { fiber }] of running) if (!heldKeys.has(key)) fiber.interruptUnsafe()
+    for (const turn of held) if (!running.has(keyOf(turn))) yield* requeue(turn, 'crashed')
+  })
+
+  // Claims and audits share this loop, so that an audit never sees a claim whose fiber is yet to start.
+  const loop = Effect.gen(function* () {
+    yield* awake.await
+    awake.closeUnsafe()
+    for (const chore of [...due]) {
+      due.delete(chore)
+      yield* tolerate('Dispatching turns', chore === 'audit' ? audit : fill(chore))
+    }
+  })
+
+  const handBack = Effect.gen(function* () {
+    yield* Fiber.interruptAll([...running.values()].map(({ fiber }) => fiber))
+    const held = yield* query((db) => turnsOfNode(db, self.id))
+    yield* Effect.forEach(held, (turn) => requeue(turn, 'released'), { concurrency: 4, discard: true })
+  })
+
+  yield* Effect.addFinalizer(() => tolerate('Handing turns back', handBack))
+  yield* hints.listen('runnable', 'turns', () => wake('turns'))
+  yield* hints.listen('runnable', 'suspects', () => wake('suspects'))
+  yield* hints.listen('stopped', self.id, ({ turnId, attempt }) =>
+    running.get(keyOf({ id: turnId, attempt }))?.fiber.interruptUnsafe(),
+  )
+  yield* every(
+    POLL_MS,
+    'Polling',
+    Effect.sync(() => wake('audit', 'turns', 'suspects')),
+  )
+  yield* loop.pipe(Effect.forever, Effect.forkScoped)
+})
+
+export const dispatcher: Layer.Layer<never, never, AttemptServices | Membership> =
+  Layer.effectDiscard(dispatch)

@@ -1,0 +1,52 @@
+import { mayControl } from '@turnkeep/contracts'
+import { listTurns, type TurnWithReply } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { auditOpening } from '../access/audit.ts'
+import type { Caller } from '../access/caller.ts'
+import { type Api, type Handlers, mapList, whileWelcome } from '../api/handler.ts'
+import { changeTurn } from '../conversations/locked.ts'
+import { openConversation } from '../conversations/reading.ts'
+import { refuse } from '../refusal.ts'
+import { query, transaction } from '../store.ts'
+import { awaitRest, isAtRest, readTurn, toTurn } from './reading.ts'
+
+function openTurn(caller: Caller, id: string): Api<TurnWithReply> {
+  return Effect.tap(readTurn(caller, id), (turn) =>
+    auditOpening(caller, { ...turn, id: turn.conversationId }),
+  )
+}
+
+/** An application can speak as any of its users, so it can also stop their turns. */
+function mayCancel(caller: Caller, { principal }: TurnWithReply): boolean {
+  const isItsUser =
+    principal.kind === 'person' && principal.role === 'user' && principal.issuer === caller.name
+  return mayControl(caller.principal, principal) || (caller.principal.role === 'app' && isItsUser)
+}
+
+export const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel'> = {
+  'turns.get': Effect.fnUntraced(function* (caller, { id, wait }) {
+    const turn = yield* openTurn(caller, id)
+    if (wait === 0 || isAtRest(turn)) return toTurn(turn)
+    const rested = whileWelcome(caller, awaitRest(caller, turn))
+    return toTurn(
+      yield* Effect.timeoutOrElse(rested, { duration: wait * 1000, orElse: () => readTurn(caller, id) }),
+    )
+  }),
+
+  'turns.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const conversation = yield* openConversation(caller, id)
+    return mapList(toTurn)(yield* query((db) => listTurns(db, conversation, paging)))
+  }),
+
+  'turns.cancel': Effect.fnUntraced(function* (caller, { id }) {
+    const seen = yield* openTurn(caller, id)
+    if (!mayCancel(caller, seen)) {
+      return yield* refuse('forbidden', 'Only whoever asked for a turn, or an operator, can cancel it.')
+    }
+    const cause = { type: 'cancelled', reason: 'requested', by: caller.principal } as const
+    yield* transaction((unit) =>
+      changeTurn(unit, seen, (conversation, turn) => conversation.move(turn, cause)),
+    )
+    return toTurn(yield* readTurn(caller, id))
+  }),
+}

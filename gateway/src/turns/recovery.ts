@@ -1,0 +1,65 @@
+/** Finds the turns that nobody is working on. Every node does this, and none waits for a busy conversation. */
+import { orphanedTurns, type TurnRef, turnsWithoutJob } from '@turnkeep/db'
+import { Effect, Layer } from 'effect'
+import { changeTurn } from '../conversations/locked.ts'
+import type { Hints } from '../hints/hints.ts'
+import { every, tolerate } from '../node/chores.ts'
+import { Membership } from '../node/membership.ts'
+import { query, type Store, type StoreError, transaction } from '../store.ts'
+import { isHeldBy } from './fence.ts'
+
+const BATCH = 1000
+const ORPHAN_SWEEP_MS = 1000
+const JOB_SWEEP_MS = 5000
+
+/** Takes a turn from the attempt that holds it, if it still does, and makes it runnable again. */
+export const requeue = Effect.fnUntraced(function* (
+  holder: TurnRef,
+  reason: 'crashed' | 'released',
+): Effect.fn.Return<void, StoreError, Store | Hints> {
+  const moved = yield* transaction((unit) =>
+    changeTurn(
+      unit,
+      holder,
+      async (conversation, turn) => isHeldBy(turn, holder) && conversation.move(turn, { type: reason }),
+      { skipLocked: reason === 'crashed' },
+    ),
+  )
+  if (!moved) return
+  const fields = { conversationId: holder.conversationId, turnId: holder.id, reason }
+  if (moved.error) yield* Effect.logWarning('Turn failed', { ...fields, code: moved.error.code })
+  else yield* Effect.logInfo('Turn is back in the queue', fields)
+})
+
+const recoverOrphans = Effect.gen(function* () {
+  const orphans = yield* query((db) => orphanedTurns(db, BATCH))
+  yield* Effect.forEach(orphans, (turn) => requeue(turn, 'crashed'), { concurrency: 4, discard: true })
+})
+
+const restoreJobs = Effect.gen(function* () {
+  for (const lost of yield* query((db) => turnsWithoutJob(db, BATCH))) {
+    yield* transaction((unit) =>
+      changeTurn(
+        unit,
+        lost,
+        async (conversation, turn) => turn.status === 'queued' && conversation.enqueue(turn),
+        {
+          skipLocked: true,
+        },
+      ),
+    )
+  }
+})
+
+export const recovery: Layer.Layer<never, never, Store | Hints | Membership> = Layer.effectDiscard(
+  Effect.gen(function* () {
+    const { deaths } = yield* Membership
+    yield* every(JOB_SWEEP_MS, 'Restoring jobs', restoreJobs)
+    yield* deaths.close.pipe(
+      Effect.andThen(tolerate('Recovering turns', recoverOrphans)),
+      Effect.andThen(Effect.timeoutOption(deaths.await, ORPHAN_SWEEP_MS)),
+      Effect.forever,
+      Effect.forkScoped,
+    )
+  }),
+)

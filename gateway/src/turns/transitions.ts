@@ -1,0 +1,118 @@
+/** Every way in which a turn changes, but for its claim, which is one statement over many turns. */
+import { type EventData, hasEnded, type NewEvent, type Principal } from '@turnkeep/contracts'
+import type { TurnPatch, TurnQueue, TurnRow } from '@turnkeep/db'
+import type { ModelStep, TurnOutcome } from '@turnkeep/runtime'
+
+/** After this many crashes with no committed step, a turn runs apart from the other suspects. */
+const CRASHES_TO_SUSPECT = 2
+const CRASHES_TO_FAIL = 5
+
+export type Cause =
+  | { type: 'joined'; seq: number; bytes: number }
+  /** `steering` are the messages of the turns that merge into this one. */
+  | { type: 'tookInput'; steering: number[] }
+  | { type: 'stepped'; response: ModelStep }
+  | { type: 'settled'; outcome: TurnOutcome }
+  | { type: 'cancelled'; reason: EventData<'turn.cancelled'>['reason']; by: Principal }
+  | { type: 'merged'; into: string }
+  | { type: 'released' }
+  | { type: 'crashed' }
+
+export interface Transition {
+  patch: TurnPatch
+  events: NewEvent[]
+}
+
+export function queueFor(turn: Pick<TurnRow, 'crashes'>): TurnQueue {
+  return turn.crashes >= CRASHES_TO_SUSPECT ? 'suspects' : 'turns'
+}
+
+/** Undefined when `cause` changes nothing, which makes each safe to repeat. Events follow `lastSeq`. */
+export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transition | undefined {
+  if (hasEnded(turn.status)) return undefined
+  const turnId = turn.id
+  const isRunning = turn.status === 'running'
+
+  switch (cause.type) {
+    case 'joined':
+      return {
+        patch: { pending: [...turn.pending, cause.seq], inputBytes: turn.inputBytes + cause.bytes },
+        events: [],
+      }
+
+    case 'tookInput': {
+      const { attempt } = turn
+      const messages = [...turn.pending, ...cause.steering]
+      const events: NewEvent[] = []
+      if (turn.startedAttempt < attempt) events.push({ type: 'turn.started', turnId, data: { attempt } })
+      if (messages.length > 0) events.push({ type: 'turn.input', turnId, data: { messages } })
+      return isRunning && events.length > 0
+        ? { patch: { pending: [], startedAttempt: attempt }, events }
+        : undefined
+    }
+
+    case 'stepped':
+      if (!isRunning || cause.response.step <= turn.steps) return undefined
+      return {
+        patch: { steps: cause.response.step, crashes: 0 },
+        events: [{ type: 'model.response', turnId, data: cause.response }],
+      }
+
+    case 'settled': {
+      const { outcome } = cause
+      if (!isRunning) return undefined
+      if (outcome.status === 'failed') {
+        const { error, diagnosis } = outcome
+        return {
+          patch: { status: 'failed', nodeId: null, error },
+          events: [
+            { type: 'diagnostic', turnId, data: { code: error.code, detail: diagnosis } },
+            { type: 'turn.failed', turnId, data: { error } },
+          ],
+        }
+      }
+      return {
+        patch: { status: 'completed', nodeId: null, steps: outcome.response.step, replySeq: lastSeq + 2 },
+        events: [
+          { type: 'model.response', turnId, data: outcome.response },
+          { type: 'message.assistant', turnId, data: { text: outcome.response.text } },
+          { type: 'turn.completed', turnId, data: {} },
+        ],
+      }
+    }
+
+    case 'cancelled':
+      return {
+        patch: { status: 'cancelled', nodeId: null },
+        events: [{ type: 'turn.cancelled', turnId, data: { reason: cause.reason, by: cause.by } }],
+      }
+
+    case 'merged':
+      if (turn.attempt > 0) return undefined
+      return {
+        patch: { status: 'merged', mergedInto: cause.into, pending: [] },
+        events: [{ type: 'turn.merged', turnId, data: { into: cause.into } }],
+      }
+
+    case 'released':
+    case 'crashed': {
+      if (!isRunning) return undefined
+      const crashes = turn.crashes + (cause.type === 'crashed' ? 1 : 0)
+      if (crashes < CRASHES_TO_FAIL) {
+        return {
+          patch: { status: 'queued', nodeId: null, crashes },
+          events: [{ type: 'turn.requeued', turnId, data: { reason: cause.type } }],
+        }
+      }
+      const outcome: TurnOutcome = {
+        status: 'failed',
+        error: {
+          code: 'turn_crashed',
+          detail: 'The server stopped each time that it worked on this message.',
+        },
+        diagnosis: `Its process died ${crashes} times with no step committed between, last as the only suspect there.`,
+      }
+      return transition(turn, { type: 'settled', outcome }, lastSeq)
+    }
+  }
+}

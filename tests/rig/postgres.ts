@@ -1,0 +1,76 @@
+/** A private PostgreSQL, started from the installed binaries. */
+import { execFile, execFileSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { delimiter, join } from 'node:path'
+import { promisify } from 'node:util'
+import pg from 'pg'
+import { freePort } from './ports.ts'
+
+export function findPostgres() {
+  const versions = (folder: string, bin: string) =>
+    existsSync(folder)
+      ? readdirSync(folder)
+          .filter((version) => Number(version) >= 15)
+          .map((version) => join(folder, version, bin))
+      : []
+  const folders = [...(process.env.PATH ?? '').split(delimiter), ...versions('/usr/lib/postgresql', 'bin')]
+  return folders.find((folder) =>
+    ['initdb', 'pg_ctl', 'postgres'].every((name) => existsSync(join(folder, name))),
+  )
+}
+
+/** PostgreSQL refuses to run as root. */
+function unprivileged() {
+  if (process.getuid?.() !== 0) return {}
+  const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody']))
+  return { uid: id('-u'), gid: id('-g') }
+}
+
+export async function startPostgres({ fsync = false } = {}) {
+  const bin = findPostgres()
+  if (!bin) throw new Error('PostgreSQL 15 or later is not installed')
+  const user = unprivileged()
+  const folder = mkdtempSync(join(tmpdir(), 'turnkeep-postgres-'))
+  if (user.uid !== undefined) chownSync(folder, user.uid, user.gid)
+  const run = (program: string, ...args: string[]) =>
+    promisify(execFile)(join(bin, program), ['-D', join(folder, 'data'), ...args], { ...user, cwd: folder })
+  const port = await freePort()
+  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -c fsync=${fsync} -c max_connections=300`
+
+  const start = () => run('pg_ctl', '-w', '-l', join(folder, 'log'), '-o', settings, 'start')
+  /** As a crash does: no checkpoint and no goodbye. */
+  const crash = () => run('pg_ctl', '-w', '-m', 'immediate', 'stop')
+
+  await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync')
+  await start()
+  const adminUrl = `postgres://postgres@127.0.0.1:${port}/postgres`
+  await runSql(adminUrl, 'create role turnkeep login')
+  return {
+    adminUrl,
+    start,
+    crash,
+    async remove() {
+      await crash().catch(() => {})
+      rmSync(folder, { recursive: true, force: true })
+    },
+  }
+}
+
+export async function runSql(url: string, text: string, values?: unknown[]) {
+  const client = new pg.Client(url)
+  await client.connect()
+  try {
+    return (await client.query(text, values)).rows
+  } finally {
+    await client.end()
+  }
+}
+
+/** The URL of a new, empty database, whose owner is no superuser. */
+export async function createDatabase(adminUrl: string) {
+  const name = `test_${randomUUID().slice(0, 8)}`
+  await runSql(adminUrl, `create database ${name} owner turnkeep`)
+  return `postgres://turnkeep@${new URL(adminUrl).host}/${name}`
+}
