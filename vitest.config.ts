@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ['{contracts,db,runtime,gateway,surfaces,cli,tests}/**/*.test.ts'],
     globalSetup: ['tests/rig/global-setup.ts'],
+    reporters: ['default', './scripts/test-reporter.js'],
     // These are for a test that hangs. None measures speed.
     testTimeout: 90_000,
     hookTimeout: 90_000,
