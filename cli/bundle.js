@@ -1,8 +1,9 @@
 // Bundles the rooms into the root's dist/. Other packages stay outside, as the root's dependencies.
-import { readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { emitDeclarations } from '../scripts/declarations.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'))
@@ -19,17 +20,38 @@ const keepPackagesOutside = {
   },
 }
 
-rmSync(`${root}dist`, { recursive: true, force: true })
-await build({
+const present = (entries) =>
+  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(root + path)))
+
+const shared = {
   absWorkingDir: root,
-  entryPoints: { turnkeep: './cli/src/main.ts', 'embedded-worker': './db/src/embedded/worker.ts' },
   outdir: 'dist',
   bundle: true,
-  // Each command, and each vendor's SDK, loads only when it is used.
-  splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
   plugins: [keepPackagesOutside],
   logLevel: 'warning',
-})
+}
+
+rmSync(`${root}dist`, { recursive: true, force: true })
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: present({
+      turnkeep: './cli/src/main.ts',
+      index: './cli/src/index.ts',
+      'embedded-worker': './db/src/embedded/worker.ts',
+    }),
+    // Each command, and each vendor's SDK, loads only when it is used.
+    splitting: true,
+    platform: 'node',
+    target: 'node20.19',
+  }),
+  // The client also runs in browsers, so it shares no chunk with the server.
+  build({
+    ...shared,
+    entryPoints: present({ client: './surfaces/client/src/index.ts' }),
+    platform: 'neutral',
+    target: 'es2023',
+  }),
+  emitDeclarations(root),
+])

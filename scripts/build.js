@@ -1,0 +1,3 @@
+import { ready } from './ready.js'
+
+if (!(await ready())) process.exitCode = 1
