@@ -1,0 +1,42 @@
+/** The processes that a benchmark measures. */
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createInterface } from 'node:readline'
+import { fileURLToPath } from 'node:url'
+import { SERVER_TOKEN } from '../tests/rig/api.ts'
+
+export interface Started {
+  url: string
+  stop(): Promise<void>
+}
+
+const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url))
+
+/** Resolves at the first line of output that holds a URL. Later lines are read and dropped. */
+function start(args: string[], cwd?: string): Promise<Started> {
+  const env = { PATH: process.env.PATH, TURNKEEP_TOKEN: SERVER_TOKEN }
+  const child = spawn(process.execPath, args, { cwd, env })
+  const exited = once(child, 'close')
+  const stop = async () => void (child.kill('SIGTERM') && (await exited))
+  let errors = ''
+  child.stderr.on('data', (text) => {
+    errors += text
+  })
+  return new Promise((resolve, reject) => {
+    const lines = createInterface(child.stdout).on('line', (line) => {
+      const { url } = JSON.parse(line)
+      if (!url) return
+      lines.close()
+      child.stdout.resume()
+      resolve({ url, stop })
+    })
+    exited.then(() => reject(new Error(`${args.join(' ')} exited: ${errors}`)), reject)
+  })
+}
+
+export const startModel = (): Promise<Started> =>
+  start(['--import', import.meta.resolve('tsx'), pathOf('instant-model.ts')])
+
+/** The built product, with the config that is in `folder`. */
+export const startTurnkeep = (folder: string, ...flags: string[]): Promise<Started> =>
+  start([pathOf('../dist/turnkeep.js'), 'serve', '--port', '0', ...flags], folder)
