@@ -1,0 +1,71 @@
+/** A row of the table of operations as a request. */
+import {
+  type Operation,
+  type OperationName,
+  type Output,
+  operations,
+  type Params,
+  pathKeys,
+} from '@turnkeep/contracts'
+import { TurnkeepError } from './errors.ts'
+import { type ApiRequest, exchange, notTurnkeep } from './exchange.ts'
+import { retrying } from './retry.ts'
+import type { Settings } from './settings.ts'
+
+/** Writes that do no more when they arrive twice. Any other write is sent once. */
+const REPEATABLE: readonly OperationName[] = [
+  'messages.send',
+  'turns.cancel',
+  'conversations.update',
+  'tokens.revoke',
+  'tickets.create',
+]
+
+/** `crypto.randomUUID` is missing on pages that are not served over HTTPS. */
+function newId(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(16))
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')
+}
+
+function segment(key: string, value: unknown): string {
+  // A URL drops these from its path, which would then name another operation.
+  if (value === undefined || /^\.{0,2}$/.test(String(value))) {
+    throw new TurnkeepError({ code: 'invalid_request', detail: `${key}: This must be an id or a name.` })
+  }
+  return encodeURIComponent(String(value))
+}
+
+export function requestFor(operation: Operation, params: Record<string, unknown>): ApiRequest {
+  const { method } = operation
+  const path = operation.path.replace(/\{(\w+)\}/g, (_, key: string) => segment(key, params[key]))
+  const inPath = pathKeys(operation)
+  const rest = Object.entries(params).filter(([key, value]) => value !== undefined && !inPath.includes(key))
+  const accept = 'application/json'
+  if (method !== 'GET') return { method, path, accept, body: JSON.stringify(Object.fromEntries(rest)) }
+  const query = String(
+    new URLSearchParams(rest.map(([key, value]): [string, string] => [key, `${value ?? ''}`])),
+  )
+  return { method, path: query ? `${path}?${query}` : path, accept }
+}
+
+export async function call<N extends OperationName>(
+  settings: Settings,
+  name: N,
+  given: Params<N> | undefined,
+): Promise<Output<N>> {
+  const operation: Operation = operations[name]
+  const params: Record<string, unknown> = { ...given }
+  if (name === 'messages.send') params.id ??= newId()
+  const request = requestFor(operation, params)
+  const timeout = settings.timeout + (typeof params.wait === 'number' ? params.wait * 1000 : 0)
+
+  return retrying(settings, operation.method === 'GET' || REPEATABLE.includes(name), async () => {
+    let json = ''
+    for await (const piece of exchange({ ...settings, timeout }, request)) json += piece
+    try {
+      return JSON.parse(json)
+    } catch {
+      throw notTurnkeep(settings.url)
+    }
+  })
+}

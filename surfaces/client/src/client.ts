@@ -1,0 +1,51 @@
+import { type OperationName, type Output, operationNames, type Params, type Turn } from '@turnkeep/contracts'
+import { call } from './call.ts'
+import { follow, type Update } from './follow.ts'
+import { outcome } from './outcome.ts'
+import { type CallOptions, type ClientOptions, settingsOf, withOptions } from './settings.ts'
+
+type Method<N extends OperationName> =
+  Record<string, never> extends Params<N>
+    ? (params?: Params<N>, options?: CallOptions) => Promise<Output<N>>
+    : (params: Params<N>, options?: CallOptions) => Promise<Output<N>>
+
+type GroupOf<N> = N extends `${infer Group}.${string}` ? Group : never
+
+/** The row `turns.get` is the method `client.turns.get`. */
+export type Methods = {
+  [Group in GroupOf<OperationName>]: {
+    [N in OperationName as N extends `${Group}.${infer Verb}` ? Verb : never]: Method<N>
+  }
+}
+
+export interface FollowOptions extends CallOptions {
+  /** The sequence number of the last event that you have. The default is 0, for the whole transcript. */
+  after?: number
+}
+
+export interface Client extends Methods {
+  /**
+   * The snapshot, then each event past `after` once and in order, with drafts between them. It reconnects
+   * for as long as it is read, and throws when that cannot help, as after the token is revoked.
+   */
+  follow(conversationId: string, options?: FollowOptions): AsyncGenerator<Update, void>
+  /** The turn once it has ended, or the one that took its input in. */
+  outcome(turnId: string, options?: CallOptions): Promise<Turn>
+}
+
+export function createClient(clientOptions: ClientOptions): Client {
+  const settings = settingsOf(clientOptions)
+  const groups: Record<string, Record<string, unknown>> = {}
+  for (const name of operationNames) {
+    const dot = name.indexOf('.')
+    const method = (params?: Params<typeof name>, options?: CallOptions): Promise<unknown> =>
+      call(withOptions(settings, options), name, params)
+    groups[name.slice(0, dot)] = { ...groups[name.slice(0, dot)], [name.slice(dot + 1)]: method }
+  }
+  return {
+    // The loop does to the table's names what `Methods` does to their types.
+    ...(groups as Methods),
+    follow: (id, options) => follow(withOptions(settings, options), id, options?.after ?? 0),
+    outcome: (id, options) => outcome(withOptions(settings, options), id),
+  }
+}

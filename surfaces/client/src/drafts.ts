@@ -1,0 +1,48 @@
+/** Puts provisional text together, across connections. Each new connection sends it again from its start. */
+import type { Delta, TranscriptEvent } from '@turnkeep/contracts'
+
+export type DraftUpdate =
+  /** `text` is all that the current model call has written, and `added` is its new end. */
+  | { kind: 'draft'; turnId: string; text: string; added: string }
+  /** The last draft came from a call that failed or was cancelled. */
+  | { kind: 'discard'; turnId: string }
+
+export interface Drafts {
+  add(delta: Delta): DraftUpdate[]
+  /** What to report before this event. */
+  observe(event: TranscriptEvent): DraftUpdate[]
+}
+
+const KEEPS: readonly string[] = ['model.response', 'message.assistant', 'turn.waiting']
+const DISCARDS: readonly string[] = ['turn.started', 'turn.requeued', 'turn.failed', 'turn.cancelled']
+
+export function createDrafts(): Drafts {
+  let draft: Delta | undefined
+
+  function discard(): DraftUpdate[] {
+    const updates: DraftUpdate[] = draft?.text ? [{ kind: 'discard', turnId: draft.turnId }] : []
+    draft = undefined
+    return updates
+  }
+
+  return {
+    add(delta) {
+      const updates: DraftUpdate[] = []
+      if (draft?.turnId !== delta.turnId || draft.attempt !== delta.attempt) updates.push(...discard())
+      // A `user` token is not sent `model.response`, so a later step is its only sign that one ended well.
+      else if (draft.step !== delta.step) draft = undefined
+      else if (draft.retry !== delta.retry) updates.push(...discard())
+
+      draft ??= { ...delta, text: '' }
+      const added = delta.offset > draft.text.length ? '' : delta.text.slice(draft.text.length - delta.offset)
+      draft.text += added
+      if (added) updates.push({ kind: 'draft', turnId: draft.turnId, text: draft.text, added })
+      return updates
+    },
+    observe({ type, turnId }) {
+      if (turnId !== draft?.turnId) return []
+      if (KEEPS.includes(type)) draft = undefined
+      return DISCARDS.includes(type) ? discard() : []
+    },
+  }
+}
