@@ -1,6 +1,14 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { chatCommand } from './chat/command.ts'
+import { prepareEnvironment } from './config/environment.ts'
+import { conversationsCommand } from './conversations/command.ts'
+import { exitCodeOf, exitCodes } from './exit.ts'
+import { initCommand } from './init/command.ts'
+import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
+import { printable } from './terminal/text.ts'
+import { tokensCommand } from './tokens/command.ts'
 import { version } from './version.ts'
 
 const program = new Command('turnkeep')
@@ -9,15 +17,21 @@ const program = new Command('turnkeep')
   )
   .version(version)
   .showHelpAfterError('Add --help to see what it takes.')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : exitCodes.usage))
 
+// Each of these declares flags, and imports its work only when it runs.
 serveCommand(program)
+initCommand(program)
+chatCommand(program)
+sendCommand(program)
+conversationsCommand(program)
+tokensCommand(program)
 
 try {
-  // The flags' variables can come from .env, so it is read before they are.
-  await (await import('./config/dot-env.ts')).loadDotEnv('.')
+  await prepareEnvironment()
   await program.parseAsync()
 } catch (error) {
-  if (!(error instanceof Error && error.name === 'SetupError')) throw error
-  console.error(error.message)
-  process.exitCode = 1
+  if (!(error instanceof Error) || exitCodeOf(error) === undefined) throw error
+  console.error(printable(error.message))
+  process.exitCode = exitCodeOf(error)
 }

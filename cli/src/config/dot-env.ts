@@ -1,10 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 
-/** Adds a folder's `.env` to the environment. A variable that is set already stays as it is. */
-export async function loadDotEnv(folder: string): Promise<void> {
-  const file = join(folder, '.env')
-  if (!existsSync(file)) return
-  const { parse } = await import('dotenv')
-  for (const [name, value] of Object.entries(parse(readFileSync(file)))) process.env[name] ??= value
+function isFile(path: string): boolean {
+  try {
+    // A folder of that name is usually a Python environment.
+    return !statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
+
+/** The variables of the `.env` files in these folders. The first to name one decides it. */
+export async function readDotEnv(folders: string[]): Promise<Record<string, string>> {
+  const files = folders.map((folder) => join(folder, '.env')).filter(isFile)
+  if (files.length === 0) return {}
+  const [{ parse }, { readTextFile }] = await Promise.all([import('dotenv'), import('../text-file.ts')])
+  return Object.assign({}, ...files.toReversed().map((file) => parse(readTextFile(file))))
 }

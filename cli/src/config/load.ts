@@ -1,16 +1,88 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
 import { Config, check, demoConfig, SetupError } from '@turnkeep/contracts'
-import { parse } from 'yaml'
+import { isMap, visit } from 'yaml'
+import { DEFAULT_CONFIG, invocation } from '../flags.ts'
+import { readTextFile } from '../text-file.ts'
+import { readDotEnv } from './dot-env.ts'
+import { find, offsetOf, parseSource, refusal, type Source } from './source.ts'
+import { syntaxFault } from './syntax.ts'
+import { type Substitution, substitute } from './variables.ts'
 
-const DEFAULT_FILE = 'turnkeep.yaml'
+export interface LoadedConfig {
+  config: Config
+  /** As it was named. Undefined when there is none, and the demo agent runs. */
+  file: string | undefined
+  /** The absolute folder that the config's relative paths start from. */
+  folder: string
+  /** What each `${NAME}` stood for. Any of them may be a secret. */
+  substituted: Substitution[]
+}
 
+const USUAL_FILES = [DEFAULT_CONFIG, 'turnkeep.yml']
+
+/** An empty value counts as left out, and digits that a number would not keep, as in a key, stay text. */
+function readScalarsAsMeant({ document }: Source): void {
+  visit(document, {
+    Scalar(role, node) {
+      const { value, source = '' } = node
+      if (role === 'key') return
+      if (value === null && source === '') node.value = undefined
+      if (typeof value === 'number' && /^(0[\dxo]|\d{16,}$)/.test(source) && String(value) !== source) {
+        node.value = source
+      }
+    },
+  })
+}
+
+/** Top-level keys that start with `x-` are there to hold anchors. */
+function sectionsOf({ document, file }: Source): object {
+  try {
+    return Object.fromEntries(Object.entries(document.toJS()).filter(([key]) => !key.startsWith('x-')))
+  } catch {
+    throw new SetupError(`${file}: Its aliases repeat too much, or a "<<" merges what is not a mapping.`)
+  }
+}
+
+function readSource(file: string): Source {
+  const source = parseSource(file, readTextFile(file))
+  const fault = syntaxFault(source)
+  if (fault) throw refusal(source, [fault])
+  const { contents } = source.document
+  if (isMap(contents)) return source
+  if (!contents || contents.range?.[0] === contents.range?.[1]) {
+    throw new SetupError(
+      `${file} names no agent: add one, or start over with "${invocation()} init --force".`,
+    )
+  }
+  const message = 'A config is made of keys, such as "providers:" and "agents:".'
+  throw refusal(source, [{ offset: offsetOf(contents), path: [], message }])
+}
+
+/** Rejects with a `SetupError` that names the file, line and key of each mistake. */
 export async function loadConfig(
   named: string | undefined,
-): Promise<{ config: Config; file: string | undefined }> {
-  const file = named ?? (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined)
-  const result = check(Config, file === undefined ? demoConfig : parse(readFileSync(file, 'utf8')))
-  if (result.ok) return { config: result.value, file }
-  throw new SetupError(
-    result.mistakes.map(({ path, message }) => `${file}: ${path.join('.')}: ${message}`).join('\n'),
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<LoadedConfig> {
+  const file = named || USUAL_FILES.find((usual) => existsSync(usual))
+  if (file === undefined)
+    return { config: Config.parse(demoConfig), file, folder: resolve(), substituted: [] }
+
+  const source = readSource(file)
+  const folder = dirname(resolve(file))
+  const variables = new Map(Object.entries(await readDotEnv(['.', dirname(file)])))
+  for (const [name, value] of Object.entries(env)) if (value !== undefined) variables.set(name, value)
+  const { values, faults, conceal } = substitute(source, variables)
+  if (faults.length > 0) throw refusal(source, faults)
+
+  readScalarsAsMeant(source)
+  const result = check(Config, sectionsOf(source))
+  if (result.ok) return { config: result.value, file, folder, substituted: values }
+  throw refusal(
+    source,
+    result.mistakes.map(({ path, message }) => {
+      const { offset, node } = find(source, path)
+      return { offset, path, message: conceal(node, message) }
+    }),
   )
 }

@@ -1,15 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from 'commander'
+import { type Command, InvalidArgumentError } from 'commander'
+import { DEFAULT_DATA_DIR, DEFAULT_HOST, DEFAULT_PORT, option } from '../flags.ts'
 import type { ServeFlags } from './serve.ts'
 
 function parsePort(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text)
   throw new InvalidArgumentError('A port is a number from 0 to 65535.')
-}
-
-/** An option with its variable: `--data-dir` has `TURNKEEP_DATA_DIR`. */
-export function option(flags: string, description: string): Option {
-  const made = new Option(flags, description)
-  return made.env(`TURNKEEP_${made.name().replaceAll('-', '_').toUpperCase()}`)
 }
 
 export function serveCommand(program: Command): void {
@@ -20,11 +15,13 @@ export function serveCommand(program: Command): void {
       option('--config <file>', 'the config; without one, turnkeep.yaml if it exists, else a demo agent'),
     )
     .addOption(
-      option('--data-dir <dir>', 'where the embedded database and the token are kept').default('.turnkeep'),
+      option('--data-dir <dir>', 'where the embedded database and the token are kept').default(
+        DEFAULT_DATA_DIR,
+      ),
     )
     .addOption(option('--database-url <url>', 'use PostgreSQL in place of the embedded database'))
-    .addOption(option('--host <host>', 'the address to listen on').default('127.0.0.1'))
-    .addOption(option('--port <port>', 'the port to listen on').default(7420).argParser(parsePort))
+    .addOption(option('--host <host>', 'the address to listen on').default(DEFAULT_HOST))
+    .addOption(option('--port <port>', 'the port to listen on').default(DEFAULT_PORT).argParser(parsePort))
     .addOption(
       option('--role <role>', 'what this process does').choices(['gateway', 'runtime', 'all']).default('all'),
     )

@@ -3,6 +3,7 @@ import { SetupError } from '@turnkeep/contracts'
 import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
 import { type Logger, pino } from 'pino'
 import { loadConfig } from '../config/load.ts'
+import { DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
 import { keepToken, keepUrl, tokenFile } from './local-server.ts'
 
@@ -25,7 +26,13 @@ async function createLogger(level: string): Promise<Logger> {
   const { default: pretty } = await import('pino-pretty')
   return pino(
     { level },
-    pretty({ ignore: 'pid,hostname', singleLine: true, sync: true, translateTime: 'SYS:HH:MM:ss' }),
+    pretty({
+      colorize: process.stdout.hasColors(),
+      ignore: 'pid,hostname',
+      singleLine: true,
+      sync: true,
+      translateTime: 'SYS:HH:MM:ss',
+    }),
   )
 }
 
@@ -49,8 +56,8 @@ function serverToken({ dataDir, role }: ServeFlags): string {
 
 /** For a person, on standard error, so that standard output holds only logs. */
 function welcome(url: string, flags: ServeFlags, configFile: string | undefined): string {
-  const turnkeep = process.env.npm_command === undefined ? 'turnkeep' : 'npx turnkeep'
-  const here = flags.dataDir === '.turnkeep' ? '' : ` --data-dir ${flags.dataDir}`
+  const turnkeep = invocation()
+  const here = flags.dataDir === DEFAULT_DATA_DIR ? '' : ` --data-dir ${flags.dataDir}`
   const rows = [
     ['Chat', `${turnkeep} chat${here}`],
     ['Token', process.env.TURNKEEP_TOKEN?.trim() ? 'as in TURNKEEP_TOKEN' : `in ${tokenFile(flags.dataDir)}`],
@@ -61,7 +68,7 @@ function welcome(url: string, flags: ServeFlags, configFile: string | undefined)
 
 export async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, role, dataDir, databaseUrl } = flags
-  const { config, file } = await loadConfig(flags.config || undefined)
+  const { config, file } = await loadConfig(flags.config)
   const logger = await createLogger(flags.logLevel)
   const database = databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }
   const node = await startNode({

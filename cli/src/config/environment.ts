@@ -1,0 +1,24 @@
+import { dirname } from 'node:path'
+import { parseArgs } from 'node:util'
+import { readDotEnv } from './dot-env.ts'
+
+/** Compose files and shells pass an unset variable on as an empty one. */
+function dropEmptySettings(): void {
+  for (const [name, value] of Object.entries(process.env)) {
+    if (name.startsWith('TURNKEEP_') && !value?.trim()) delete process.env[name]
+  }
+}
+
+async function adopt(folder: string): Promise<void> {
+  for (const [name, value] of Object.entries(await readDotEnv([folder]))) process.env[name] ??= value
+  dropEmptySettings()
+}
+
+/** Adds `.env` to the environment, from the working folder and beside the config, before flags read it. */
+export async function prepareEnvironment(): Promise<void> {
+  dropEmptySettings()
+  await adopt('.')
+  const { values } = parseArgs({ options: { config: { type: 'string' } }, strict: false })
+  const config = values.config ?? process.env.TURNKEEP_CONFIG
+  if (typeof config === 'string') await adopt(dirname(config))
+}

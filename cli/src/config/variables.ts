@@ -1,0 +1,68 @@
+/** `${NAME}` is replaced in values that are already parsed, so a variable is only ever text. */
+import { nearest, quote } from '@turnkeep/contracts'
+import { visit } from 'yaml'
+import { type Fault, offsetOf, pathOf, type Source } from './source.ts'
+
+export interface Substitution {
+  name: string
+  value: string
+}
+
+export interface Substituted {
+  values: Substitution[]
+  faults: Fault[]
+  /** Words a mistake in this node without what the environment put into it. */
+  conceal(node: unknown, message: string): string
+}
+
+const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g
+const QUOTATION = /(?<!Did you mean )"(?:[^"\\]|\\.)*"(?!\?)/g
+
+function explain(name: string | undefined, known: string[]): string {
+  if (name === undefined) return 'Write a variable as ${NAME}, or "$${" for a literal "${".'
+  const match = nearest(name, known)
+  return `${name} is not set in the environment or in .env.${match ? ` Did you mean ${match}?` : ''}`
+}
+
+/** Changes the source's document in place. */
+export function substitute({ document, text }: Source, variables: Map<string, string>): Substituted {
+  const used = new Map<string, string>()
+  const changed = new Map<unknown, { written: string; value: string }>()
+  const faults: Fault[] = []
+
+  visit(document, {
+    Scalar(role, node, ancestors) {
+      const written = node.value
+      if (role === 'key' || typeof written !== 'string') return
+      let searchFrom = offsetOf(node)
+      const value = written.replace(REFERENCE, (reference, name: string | undefined) => {
+        const offset = Math.max(text.indexOf(reference, searchFrom), offsetOf(node))
+        searchFrom = offset + reference.length
+        if (reference === '$${') return '${'
+        const found = name && variables.get(name)
+        if (name && found !== undefined) used.set(name, found)
+        else
+          faults.push({
+            offset,
+            path: pathOf(ancestors, node),
+            message: explain(name, [...variables.keys()]),
+          })
+        return found ?? ''
+      })
+      if (value !== written) changed.set(node, { written, value })
+      node.value = value
+    },
+  })
+
+  return {
+    values: Array.from(used, ([name, value]) => ({ name, value })),
+    faults,
+    conceal(node, message) {
+      const change = changed.get(node)
+      if (!change) return message
+      const whole = JSON.stringify(change.value)
+      const isPart = (quoted: string): boolean => whole.includes(quoted.slice(1, -1).replace(/…$/, ''))
+      return message.replace(QUOTATION, (quoted) => (isPart(quoted) ? quote(change.written) : quoted))
+    },
+  }
+}

@@ -1,0 +1,54 @@
+import type { Conversation } from '@turnkeep/contracts'
+import type { JsonFlag, RemoteFlags } from '../flags.ts'
+import { connect } from '../remote/connect.ts'
+import { collect, readTranscript } from '../remote/pages.ts'
+import { formatLine, linesOf, principalName } from '../terminal/events.ts'
+import { type Columns, printList, printResult } from '../terminal/table.ts'
+import { formatTime, jsonLine } from '../terminal/text.ts'
+
+type Flags = RemoteFlags & JsonFlag
+
+const columns: Columns<Conversation> = {
+  ID: (conversation) => conversation.id,
+  AGENT: (conversation) => conversation.agent,
+  ACTIVE: (conversation) => formatTime(conversation.updatedAt),
+  THREAD: (conversation) => conversation.thread,
+  TITLE: (conversation) => conversation.title,
+}
+
+export async function list(
+  flags: Flags & { agent?: string; workspace?: string; archived?: boolean; limit: number },
+): Promise<void> {
+  const { client } = await connect(flags)
+  const { agent, workspace, archived, limit } = flags
+  const found = await collect(
+    (cursor) => client.conversations.list({ agent, workspace, archived, cursor }),
+    limit + 1,
+  )
+  printList('conversations', columns, found.slice(0, limit), flags)
+  if (found.length > limit) console.error('There are more: raise --limit to see them.')
+}
+
+export async function show(id: string, flags: Flags): Promise<void> {
+  const { client } = await connect(flags)
+  const [{ agent }, events] = await Promise.all([
+    client.conversations.get({ id }),
+    readTranscript(client, id),
+  ])
+  const texts = flags.json
+    ? events.map(jsonLine)
+    : linesOf(events, { agent, nameOf: principalName }).map(formatLine)
+  for (const text of texts) process.stdout.write(text)
+}
+
+export async function title(id: string, text: string, flags: Flags): Promise<void> {
+  const { client } = await connect(flags)
+  const updated = await client.conversations.update({ id, title: text.trim() || null })
+  printResult(updated.title === null ? 'Removed the title.' : `Titled "${updated.title}".`, updated, flags)
+}
+
+export async function archive(id: string, flags: Flags & { undo?: boolean }): Promise<void> {
+  const { client } = await connect(flags)
+  const updated = await client.conversations.update({ id, archived: !flags.undo })
+  printResult(updated.archived ? 'Archived.' : 'Brought back.', updated, flags)
+}

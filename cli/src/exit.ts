@@ -1,0 +1,32 @@
+export const exitCodes = {
+  setup: 1,
+  usage: 2,
+  unreachable: 3,
+  unauthorized: 4,
+  refused: 5,
+  turnFailed: 6,
+  turnCancelled: 7,
+  timedOut: 8,
+  interrupted: 130,
+} as const
+
+/** Ends a command with one sentence and an exit code. */
+export class CommandError extends Error {
+  override readonly name = 'CommandError'
+  readonly exitCode: number
+
+  constructor(reason: keyof typeof exitCodes, message: string) {
+    super(message)
+    this.exitCode = exitCodes[reason]
+  }
+}
+
+/** Undefined for a defect, which deserves its stack trace. It goes by names, so that `--help` loads no room. */
+export function exitCodeOf(error: Error): number | undefined {
+  if (error instanceof CommandError) return error.exitCode
+  if (error.name === 'SetupError') return exitCodes.setup
+  if (error.name !== 'TurnkeepError' || !('code' in error)) return undefined
+  if (error.code === 'unauthorized') return exitCodes.unauthorized
+  const isOutage = ['unreachable', 'unavailable', 'bad_response'].includes(String(error.code))
+  return isOutage ? exitCodes.unreachable : exitCodes.refused
+}

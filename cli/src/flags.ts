@@ -1,0 +1,60 @@
+/** The flags that several commands share. */
+import { type Command, InvalidArgumentError, Option } from 'commander'
+
+export const DEFAULT_CONFIG = 'turnkeep.yaml'
+export const DEFAULT_DATA_DIR = '.turnkeep'
+export const DEFAULT_HOST = '127.0.0.1'
+export const DEFAULT_PORT = 7420
+
+export interface RemoteFlags {
+  url?: string
+  dataDir: string
+}
+
+export interface JsonFlag {
+  json?: boolean
+}
+
+export interface AddressFlags {
+  agent?: string
+  thread?: string
+  conversation?: string
+}
+
+/** An option with its variable: `--data-dir` has `TURNKEEP_DATA_DIR`. */
+export function option(flags: string, description: string): Option {
+  const made = new Option(flags, description)
+  return made.env(`TURNKEEP_${made.name().replaceAll('-', '_').toUpperCase()}`)
+}
+
+export function parseCount(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) > 0) return Number(text)
+  throw new InvalidArgumentError('It must be a whole number above 0.')
+}
+
+/** A subcommand that calls a running server. */
+export function remoteCommand(parent: Command, usage: string, description: string): Command {
+  const server = (made: Option): Option => made.helpGroup('Server (the token is read from TURNKEEP_TOKEN):')
+  return parent
+    .command(usage)
+    .description(description)
+    .addOption(server(option('--url <url>', 'its address; without one, that of the data folder’s server')))
+    .addOption(
+      server(option('--data-dir <dir>', 'where a local one left its address and token')).default(
+        DEFAULT_DATA_DIR,
+      ),
+    )
+}
+
+/** Adds the flags that say which conversation is meant. */
+export function addressed(command: Command): Command {
+  return command
+    .addOption(option('--agent <name>', 'the agent; without one, the default agent'))
+    .addOption(option('--thread <key>', 'your own name for a conversation, new or old'))
+    .option('--conversation <id>', 'an existing conversation, in place of an agent and a thread')
+}
+
+/** How the person would run another command. */
+export function invocation(): string {
+  return process.env.npm_command === undefined ? 'turnkeep' : 'npx turnkeep'
+}

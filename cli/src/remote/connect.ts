@@ -1,0 +1,41 @@
+import { type Client, createClient, type Output, TurnkeepError } from '@turnkeep/client'
+import { CommandError } from '../exit.ts'
+import type { RemoteFlags } from '../flags.ts'
+import { tokenFile } from '../serve/local-server.ts'
+import { locate } from './locate.ts'
+
+export interface Remote {
+  client: Client
+  me: Output<'me.get'>
+}
+
+/** A server that is not there at all is reported soon. One that goes away later is waited for. */
+const FIRST_CONTACT_MS = 1500
+
+function clientFor(server: { url: string; token: string }): Client {
+  try {
+    return createClient(server)
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error
+    throw new CommandError('usage', `${error.message} Check TURNKEEP_URL and TURNKEEP_TOKEN.`)
+  }
+}
+
+export async function connect(flags: RemoteFlags): Promise<Remote> {
+  // A reader such as `head` may close the pipe once it has enough.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error
+    process.exit()
+  })
+  const token = process.env.TURNKEEP_TOKEN
+  const client = clientFor(locate(flags, token))
+  try {
+    return { client, me: await client.me.get({}, { retryFor: FIRST_CONTACT_MS }) }
+  } catch (error) {
+    if (token || !(error instanceof TurnkeepError && error.code === 'unauthorized')) throw error
+    throw new CommandError(
+      'unauthorized',
+      `The server does not take the token in ${tokenFile(flags.dataDir)}: set TURNKEEP_TOKEN as it was set for the server.`,
+    )
+  }
+}

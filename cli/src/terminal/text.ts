@@ -1,0 +1,29 @@
+const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu
+
+/**
+ * Text that cannot steer a terminal or reorder its line. It looks at single characters, so a sequence that
+ * is split between two pieces of a stream is as harmless as a whole one.
+ */
+export function printable(text: string): string {
+  return text.replaceAll('\x1b', '␛').replace(CONTROLS, '')
+}
+
+/** One line of JSON that holds the exact text, with every control character escaped. */
+export function jsonLine(value: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return `${JSON.stringify(value).replace(CONTROLS, escaped)}\n`
+}
+
+const STYLES = { bold: 1, dim: 2, red: 31 } as const
+export type Style = keyof typeof STYLES
+
+export function styled(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text
+}
+
+/** In local time, to the minute. */
+export function formatTime(iso: string): string {
+  const time = new Date(iso)
+  const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000)
+  return shifted.toISOString().slice(0, 16).replace('T', ' ')
+}
