@@ -42,12 +42,17 @@ const HEARTBEAT = `
 /**
  * A lock that is seen free is noted, and the node's next heartbeat clears the note. `due` compares the
  * heartbeat again on the locked row, so one that lands during this statement saves the node.
+ *
+ * A stalled server or network can deliver this statement long after its sender gave up on it, when every
+ * node looks silent. So it judges only if the sender's own heartbeat is recent.
  */
 const REMOVE_DEAD = `
   with seen as materialized (
     select id, heartbeat_at, unlocked_at, now() - heartbeat_at > $3 * interval '1 ms' as silent,
       pg_try_advisory_xact_lock(hashtextextended(id::text, 0)) as unlocked
-    from turnkeep.nodes where id <> $1
+    from turnkeep.nodes
+    where id <> $1
+      and exists (select from turnkeep.nodes where id = $1 and now() - heartbeat_at < $3 * interval '0.5 ms')
   ), due as materialized (
     select nodes.id, seen.silent or seen.unlocked_at is not null as dead
     from turnkeep.nodes join seen using (id, heartbeat_at)
@@ -57,6 +62,9 @@ const REMOVE_DEAD = `
     update turnkeep.nodes set unlocked_at = now() where id in (select id from due where not dead)
   )
   delete from turnkeep.nodes where id in (select id from due where dead) returning id`
+
+/** Whoever holds the embedded database's folder is the only node alive. */
+const REMOVE_OTHERS = 'delete from turnkeep.nodes where id <> $1 returning id'
 
 export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
   const session = await engine.openSession({ ...node, deadlineMs: DEADLINE_MS })
@@ -82,7 +90,9 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
       ])
     },
     async removeDeadNodes({ unlockedMs, silentMs }) {
-      const { rows } = await session.query(REMOVE_DEAD, [node.id, unlockedMs, silentMs])
+      const { rows } = engine.shared
+        ? await session.query(REMOVE_DEAD, [node.id, unlockedMs, silentMs])
+        : await session.query(REMOVE_OTHERS, [node.id])
       return rows.map((row) => String(row.id))
     },
     leave: async () => void (await session.query('delete from turnkeep.nodes where id = $1', [node.id])),

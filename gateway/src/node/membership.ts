@@ -35,10 +35,12 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
   const joined = Latch.makeUnsafe()
   const deaths = Latch.makeUnsafe()
   let beatAt: number | undefined
+  let isAway = false
 
   const beat = (session: NodeSession): Effect.Effect<never, StoreError> =>
     Effect.gen(function* () {
       beatAt = performance.now()
+      isAway = false
       joined.openUnsafe()
       yield* Effect.sleep(HEARTBEAT_MS)
       yield* lift(session.heartbeat)
@@ -80,8 +82,8 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
 
   const noteLoss = Effect.fnUntraced(function* (error: unknown) {
     const reason = error instanceof Error ? error.message : String(error)
-    if (beatAt !== undefined)
-      yield* Effect.logWarning('Lost the database; trying again until it is back', { reason })
+    if (!isAway) yield* Effect.logWarning('Lost the database; trying again until it is back', { reason })
+    isAway = true
     beatAt = undefined
     yield* Effect.sleep(RECONNECT_MS)
   })
