@@ -23,17 +23,18 @@ async function checkServer(session: Session): Promise<void> {
   }
 }
 
-async function storedVersion(session: Session): Promise<number> {
-  const { rows } = await session.query(
-    `select to_regnamespace('turnkeep') is not null as schema, to_regclass('turnkeep.migrations') is not null as log`,
-  )
-  // IF NOT EXISTS would still need the right to create schemas, which a user who was given one may lack.
-  if (!rows[0]?.schema) await session.query('create schema turnkeep')
-  if (!rows[0]?.log) {
-    await session.query(
-      'create table turnkeep.migrations (version integer primary key, at timestamptz not null default now())',
-    )
+/** IF NOT EXISTS would still need the right to create schemas, which a user who was given them may lack. */
+async function createSchemas(session: Session): Promise<void> {
+  for (const schema of ['turnkeep', 'turnkeep_queue']) {
+    const { rows } = await session.query('select from pg_namespace where nspname = $1', [schema])
+    if (rows.length === 0) await session.query(`create schema ${schema}`)
   }
+}
+
+async function storedVersion(session: Session): Promise<number> {
+  await session.query(
+    'create table if not exists turnkeep.migrations (version integer primary key, at timestamptz not null default now())',
+  )
   const stored = await session.query('select coalesce(max(version), 0) as version from turnkeep.migrations')
   return Number(stored.rows[0]?.version)
 }
@@ -46,6 +47,7 @@ export async function migrate(engine: Engine, alsoUnderLock: () => Promise<void>
     // A process that froze while it held the lock must not keep the others from starting.
     if (engine.shared) await session.query(`set idle_session_timeout = '60s'`)
     await session.query(`select pg_advisory_lock(hashtextextended('turnkeep.migrations', 0))`)
+    await createSchemas(session)
     const stored = await storedVersion(session)
     if (stored > migrations.length) {
       throw new SetupError(

@@ -1,6 +1,6 @@
 /** pg-boss holds one job for each turn that can run, under the turn's own id. No job outlives its claim. */
 import { fromKysely, PgBoss } from 'pg-boss'
-import type { Engine } from './engine.ts'
+import type { Engine, Queryable } from './engine.ts'
 import type { Row, Sql } from './tables.ts'
 
 /** Suspects have a queue of their own, so that a process can fetch just one. */
@@ -22,6 +22,24 @@ export interface Queue {
 
 const PRIORITY = { interactive: 1, background: 0 } as const
 
+/** pg-boss's way to the database, for all that it does outside a caller's transaction. */
+export function asExecutor(engine: Engine): { executeSql: Queryable['query'] } {
+  return {
+    async executeSql(text, values) {
+      const connection = await engine.connect()
+      try {
+        const result = await connection.query(text, values)
+        connection.release()
+        return result
+      } catch (error) {
+        // pg-boss sends BEGIN and COMMIT within one text, so a failure leaves its transaction open.
+        connection.release(true)
+        throw error
+      }
+    },
+  }
+}
+
 export function createQueue(
   engine: Engine,
   onError: (error: unknown) => void,
@@ -34,20 +52,9 @@ export function createQueue(
     schedule: false,
     registerInstance: false,
     openTelemetry: { enabled: false },
-    db: {
-      async executeSql(text, values) {
-        const connection = await engine.connect()
-        try {
-          const result = await connection.query(text, values)
-          connection.release()
-          return result
-        } catch (error) {
-          // pg-boss sends BEGIN and COMMIT within one text, so a failure leaves its transaction open.
-          connection.release(true)
-          throw error
-        }
-      },
-    },
+    // The migrations make it, and only if it is missing.
+    createSchema: false,
+    db: asExecutor(engine),
   })
   boss.on('error', onError)
 
