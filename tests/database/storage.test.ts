@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto'
+import { ensureWorkspaces, insertTurn, lockOrOpenConversation, openDatabase } from '@turnkeep/db'
+import fc from 'fast-check'
+import { sql } from 'kysely'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { newDatabase, onBothDatabases } from '../rig/databases.ts'
+
+const fetchAll = { queue: 'turns', limit: 100, skipWorkspaces: [], interactiveOnly: false }
+const job = (fields = {}) => ({ id: randomUUID(), workspaceId: 'w', lane: 'interactive', ...fields })
+
+onBothDatabases('storage', (kind) => {
+  let db
+  beforeAll(async () => {
+    db = await openDatabase(await newDatabase(kind), expect.unreachable)
+    await ensureWorkspaces(db.sql, ['w'])
+  })
+  afterAll(() => db.close())
+  const take = (fields = {}) => db.transaction((tx) => db.queue.take(tx, { ...fetchAll, ...fields }))
+
+  test('refuses a second live turn in a conversation, even while the first is back in the queue', async () => {
+    const names = { key: 'k', agent: 'a', surface: 's', issuer: 'i', openedBy: 'o', audience: 'workspace' }
+    const { id } = await lockOrOpenConversation(db.sql, { id: randomUUID(), workspaceId: 'w', ...names })
+    const input = { mode: 'collect', principal: {}, route: {}, pending: [], inputBytes: 0 }
+    const add = (fields) => insertTurn(db.sql, { ...job(), conversationId: id, ...input, ...fields })
+    await add({ firstSeq: 1, status: 'queued', attempt: 1 })
+    await add({ firstSeq: 2, status: 'queued' })
+    await expect(add({ firstSeq: 3, status: 'running', attempt: 1, nodeId: id })).rejects.toThrow(
+      /one_live_turn/,
+    )
+  })
+
+  test('takes any text, as text and in JSON', async () => {
+    const texts = fc.string({
+      unit: fc.constantFrom('\0', '\ud83d', '\ude00', '\\', 'u0000', '"', "'", '{', 'é'),
+    })
+    const property = fc.asyncProperty(texts, async (text) => {
+      const query = sql`select ${text}::text as plain, ${[text]}::text[] as list, ${{ text }}::jsonb as json`
+      const clean = text.toWellFormed().replaceAll('\0', '\ufffd')
+      expect((await query.execute(db.sql)).rows).toEqual([
+        { plain: clean, list: [clean], json: { text: clean } },
+      ])
+    })
+    await fc.assert(property, { seed: 1, numRuns: 200 })
+  })
+
+  test('rolls back only the transactions that fail, through either library, among others that commit', async () => {
+    const failures = [
+      (tx) => sql`select 1 / 0`.execute(tx),
+      (tx) => db.queue.enqueue(tx, 'turns', job({ id: 'no uuid' })),
+      async () => Promise.reject(new Error('changed its mind')),
+    ]
+    const enqueue = (turn, then) =>
+      db.transaction(async (tx) => {
+        await db.queue.enqueue(tx, 'turns', turn)
+        await then?.(tx)
+      })
+    const kept = failures.map(() => job())
+    await Promise.all(
+      failures.flatMap((fail, index) => [
+        expect(enqueue(job(), fail)).rejects.toThrow(),
+        expect(db.queue.enqueue(db.sql, 'turns', job({ id: 'no uuid' }))).rejects.toThrow(),
+        enqueue(kept[index]),
+      ]),
+    )
+    expect((await take()).sort()).toEqual(kept.map(({ id }) => id).sort())
+  })
+
+  test('keeps one job for a turn, and puts it back when its claim rolls back', async () => {
+    const turn = job()
+    for (const _ of [1, 2]) await db.queue.enqueue(db.sql, 'turns', turn)
+    const failing = db.transaction(async (tx) => Promise.reject(await db.queue.take(tx, fetchAll)))
+    await expect(failing).rejects.toEqual([turn.id])
+    expect([await take(), await take()]).toEqual([[turn.id], []])
+  })
+
+  test('gives out interactive jobs first, and keeps background ones back when asked to', async () => {
+    const [older, newer] = [job({ lane: 'background' }), job()]
+    for (const turn of [older, newer]) await db.queue.enqueue(db.sql, 'turns', turn)
+    expect(await take({ limit: 1 })).toEqual([newer.id])
+    expect([await take({ interactiveOnly: true }), await take()]).toEqual([[], [older.id]])
+  })
+})
