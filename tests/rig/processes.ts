@@ -15,9 +15,12 @@ export interface RunOptions {
   cwd?: string
   /** The process gets these and PATH, and nothing else of the test's environment. */
   env?: Record<string, string | undefined>
+  /** A concurrent test must give its context's own `onTestFinished`. */
+  onFinished?: typeof onTestFinished
 }
 
-export function runTurnkeep(args: string[], { cwd = scratchFolder(), env = {} }: RunOptions = {}) {
+export function runTurnkeep(args: string[], options: RunOptions = {}) {
+  const { cwd = scratchFolder(), env = {}, onFinished = onTestFinished } = options
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { PATH: process.env.PATH, ...env } })
   const output = { stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr'] as const) {
@@ -31,7 +34,7 @@ export function runTurnkeep(args: string[], { cwd = scratchFolder(), env = {} }:
     child.kill(signal)
     return exited
   }
-  onTestFinished(async () => void (await end('SIGKILL')))
+  onFinished(async () => void (await end('SIGKILL')))
   return { child, cwd, output, exited, end }
 }
 
@@ -46,7 +49,7 @@ export async function spawnNode(database: DatabaseLocation, config: object, opti
   writeFileSync(join(cwd, 'turnkeep.yaml'), JSON.stringify(config))
   const where = 'url' in database ? ['--database-url', database.url] : ['--data-dir', database.dataDir]
   const args = ['serve', '--role', role, '--port', String(port), ...where]
-  const node = runTurnkeep(args, { cwd, env: { TURNKEEP_TOKEN: SERVER_TOKEN, ...env } })
+  const node = runTurnkeep(args, { ...options, cwd, env: { TURNKEEP_TOKEN: SERVER_TOKEN, ...env } })
   const logs = () =>
     node.output.stdout
       .split('\n')

@@ -1,0 +1,92 @@
+/** A faulty network between a node and the tests' own PostgreSQL. */
+import { once } from 'node:events'
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
+
+const NOTIFICATION_RESPONSE = 'A'
+const COMMAND_COMPLETE = 'C'
+
+/** Each message from the server is a letter, a length that counts itself, and a body. */
+function onMessages(server: Socket, listener: (type: string, message: Buffer) => void) {
+  let unread = Buffer.alloc(0)
+  server.on('data', (chunk) => {
+    unread = Buffer.concat([unread, chunk])
+    while (unread.length >= 5 && unread.length > unread.readUInt32BE(1)) {
+      const message = unread.subarray(0, unread.readUInt32BE(1) + 1)
+      unread = unread.subarray(message.length)
+      listener(message.toString('latin1', 0, 1), message)
+    }
+  })
+}
+
+export async function startPostgresProxy(databaseUrl: string) {
+  const url = new URL(databaseUrl)
+  const target = { host: url.hostname, port: Number(url.port), noDelay: true }
+  const sockets = new Set<Socket>()
+  const notifications = { dropping: false, dropped: 0 }
+  let cut: { sign: RegExp; done(): void } | undefined
+  let stall: { sign: RegExp; done(): void } | undefined
+  let delayed: { server: Socket; deliver(): void }[] | undefined
+
+  function pass(server: Socket, deliver: () => void) {
+    if (delayed) delayed.push({ server, deliver })
+    else deliver()
+  }
+
+  const listener = createServer({ noDelay: true }, (client) => {
+    const server = connect(target)
+    let transaction = ''
+    for (const socket of [client, server]) sockets.add(socket.on('error', () => {}))
+    client.on('close', () => pass(server, () => server.end()))
+    server.on('close', () => client.end())
+    client.on('data', (chunk) => {
+      transaction += chunk.toString('latin1')
+      if (stall?.sign.test(chunk.toString('latin1'))) {
+        delayed = []
+        stall.done()
+        stall = undefined
+      }
+      pass(server, () => server.write(chunk))
+    })
+    onMessages(server, (type, message) => {
+      const tag = type === COMMAND_COMPLETE ? message.toString('latin1', 5, message.length - 1) : ''
+      if (tag === 'BEGIN') transaction = ''
+      if (tag === 'COMMIT' && cut?.sign.test(transaction)) {
+        client.destroy()
+        cut.done()
+        cut = undefined
+      } else if (type === NOTIFICATION_RESPONSE && notifications.dropping) notifications.dropped++
+      else client.write(message)
+    })
+  }).listen(0, '127.0.0.1')
+  await once(listener, 'listening')
+  url.port = String((listener.address() as AddressInfo).port)
+
+  return {
+    url: url.href,
+    notifications,
+    /** Lets the next transaction that holds `sign` commit, and ends its connection before the node hears so. */
+    cutAcknowledgement: (sign: RegExp) =>
+      new Promise<void>((done) => {
+        cut = { sign, done }
+      }),
+    /** Holds up all that is sent to the server, from the next statement that holds `sign`. */
+    stallAt: (sign: RegExp) =>
+      new Promise<void>((done) => {
+        stall = { sign, done }
+      }),
+    /** The server answers that statement first, and then gets the rest. */
+    async resume() {
+      const first = delayed?.shift()
+      if (first && !first.server.destroyed) {
+        first.deliver()
+        await once(first.server, 'data')
+      }
+      for (const { deliver } of delayed ?? []) deliver()
+      delayed = undefined
+    },
+    async close() {
+      for (const socket of sockets) socket.destroy()
+      await once(listener.close(), 'close')
+    },
+  }
+}
