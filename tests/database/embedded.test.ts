@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openDurable } from '../../db/src/embedded/durable.ts'
 import { embeddedEngine } from '../../db/src/embedded/engine.ts'
+import type { Engine, Session } from '../../db/src/engine.ts'
 import { asExecutor } from '../../db/src/queue.ts'
 import manifest from '../../package.json' with { type: 'json' }
 import { newEmbedded, scratchFolder } from '../rig/databases.ts'
@@ -10,9 +11,9 @@ import { runTurnkeep, spawnNode } from '../rig/processes.ts'
 import { until } from '../rig/until.ts'
 
 describe('the embedded database', () => {
-  let engine
-  let session
-  const valueOf = async (text) => Object.values((await session.query(text)).rows[0])[0]
+  let engine: Engine
+  let session: Session
+  const scalar = async (text) => Object.values((await session.query(text)).rows[0])[0]
   beforeAll(async () => {
     engine = await embeddedEngine((await newEmbedded()).dataDir, expect.unreachable)
     session = await engine.openSession({})
@@ -29,17 +30,17 @@ describe('the embedded database', () => {
   test('is not left inside a transaction by a script of pg-boss that fails', async () => {
     const script = 'begin; create table half (); select 1 / 0; commit'
     await expect(asExecutor(engine).executeSql(script)).rejects.toThrow('division by zero')
-    expect(await valueOf(`select to_regclass('half')`)).toBeNull()
+    expect(await scalar(`select to_regclass('half')`)).toBeNull()
   })
 
   test('vacuums and checkpoints by itself', async () => {
-    const lastCheckpoint = () => valueOf('select checkpoint_lsn::text from pg_control_checkpoint()')
+    const lastCheckpoint = () => scalar('select checkpoint_lsn::text from pg_control_checkpoint()')
     const before = await lastCheckpoint()
     await session.query(`create table litter as select repeat('x', 1000) from generate_series(1, 20000)`)
     await session.query('delete from litter')
     await until(
       'the dead rows are gone',
-      async () => Number(await valueOf(`select pg_relation_size('litter')`)) === 0,
+      async () => Number(await scalar(`select pg_relation_size('litter')`)) === 0,
     )
     await until('there is a checkpoint', async () => (await lastCheckpoint()) !== before)
   })

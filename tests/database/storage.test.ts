@@ -1,5 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { ensureWorkspaces, insertTurn, lockOrOpenConversation, openDatabase } from '@turnkeep/db'
+import {
+  type Database,
+  ensureWorkspaces,
+  insertTurn,
+  lockOrOpenConversation,
+  openDatabase,
+} from '@turnkeep/db'
 import fc from 'fast-check'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
@@ -9,7 +15,7 @@ const fetchAll = { queue: 'turns', limit: 100, skipWorkspaces: [], interactiveOn
 const job = (fields = {}) => ({ id: randomUUID(), workspaceId: 'w', lane: 'interactive', ...fields })
 
 onBothDatabases('storage', (kind) => {
-  let db
+  let db: Database
   beforeAll(async () => {
     db = await openDatabase(await newDatabase(kind), expect.unreachable)
     await ensureWorkspaces(db.sql, ['w'])

@@ -1,10 +1,10 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { requeuesOf, startCluster } from '../rig/cluster.ts'
 import { onBothDatabases } from '../rig/databases.ts'
 import { until } from '../rig/until.ts'
 
-onBothDatabases('a restart', (kind) => {
-  test.concurrent('after kill -9 answers all that was accepted, once and in order, from the last step', async (context) => {
+function restarts(kind) {
+  test('after kill -9 answers all that was accepted, once and in order, from the last step', async (context) => {
     const { model, spawn } = await startCluster(context, kind)
     const first = await spawn()
     const [held, stepping] = [model.hold('a'), model.hold('two steps')]
@@ -32,7 +32,7 @@ onBothDatabases('a restart', (kind) => {
     expect(await api.settled(stepper)).toMatchObject({ reply: 'done', attempt: 2 })
   })
 
-  test.concurrent('after SIGTERM finds the turn handed back, with no crash counted', async (context) => {
+  test('after SIGTERM finds the turn handed back, with no crash counted', async (context) => {
     const { model, spawn, join } = await startCluster(context, kind)
     const first = await spawn()
     const held = model.hold('a')
@@ -48,7 +48,7 @@ onBothDatabases('a restart', (kind) => {
     expect(logs.join()).not.toContain('A node is dead')
   })
 
-  test.concurrent('fails a turn that kills its process every time, and completes its neighbours', async (context) => {
+  test('fails a turn that kills its process every time, and completes its neighbours', async (context) => {
     const { model, spawn } = await startCluster(context, kind)
     let node = await spawn()
     const [poisonous, innocent] = [model.hold('poison'), model.hold('neighbour')]
@@ -83,4 +83,6 @@ onBothDatabases('a restart', (kind) => {
       expect(await api.settled(neighbour)).toMatchObject({ reply: 're: neighbour', attempt: 3 })
     expect(await api.settled(behind)).toMatchObject({ status: 'completed' })
   })
-})
+}
+
+describe.concurrent('with real signals', () => onBothDatabases('a restart', restarts))

@@ -1,8 +1,9 @@
-import { cpSync, existsSync, mkdtempSync, renameSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { openDatabase } from '@turnkeep/db'
 import { describe, inject } from 'vitest'
 import { createDatabase } from './postgres.ts'
+import { until } from './until.ts'
 
 export type DatabaseKind = 'postgres' | 'embedded'
 
@@ -16,16 +17,14 @@ export const newPostgres = async () => ({ url: await createDatabase(inject('post
 /** Making an embedded database takes seconds and copying one does not, so the run makes just one. */
 export async function newEmbedded() {
   const template = join(inject('scratch'), 'embedded-template')
-  const dataDir = scratchFolder()
-  if (!existsSync(template)) {
+  // Only the caller that makes the folder gets its name back.
+  if (mkdirSync(`${template}.taken`, { recursive: true })) {
     const draft = scratchFolder()
     await (await openDatabase({ dataDir: draft }, console.error)).close()
-    try {
-      renameSync(draft, template)
-    } catch {
-      // Another worker's is in place.
-    }
+    renameSync(draft, template)
   }
+  await until('the first test to need an embedded database has made it', () => existsSync(template))
+  const dataDir = scratchFolder()
   cpSync(template, dataDir, { recursive: true })
   return { dataDir }
 }
