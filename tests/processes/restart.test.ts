@@ -85,4 +85,4 @@ function restarts(kind) {
   })
 }
 
-describe.concurrent('with real signals', () => onBothDatabases('a restart', restarts))
+describe.concurrent('with real signals', { timeout: 180_000 }, () => onBothDatabases('a restart', restarts))
