@@ -1,5 +1,15 @@
 import { defineConfig } from 'vitest/config'
 
+// Vitest needs this to print a failure, and Node 20 lacks it. Tests run in other processes, without it.
+Map.groupBy ??= (items, keyOf) => {
+  const groups = new Map()
+  for (const [index, item] of [...items].entries()) {
+    const key = keyOf(item, index)
+    groups.set(key, [...(groups.get(key) ?? []), item])
+  }
+  return groups
+}
+
 export default defineConfig(({ mode }) => ({
   test: {
     // The packaging checks install from the registry and take minutes, so `npm run test:package` has them.
