@@ -8,6 +8,8 @@ export interface Mistake {
 }
 
 const LONGEST_QUOTE = 80
+/** In one object. Each costs a search for its near match. */
+const MOST_UNKNOWN_KEYS = 20
 
 /** Quotes someone's text in a message, cut short and with control characters escaped. */
 export function quote(text: string): string {
@@ -35,7 +37,10 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') {
     const def = issue.inst?._zod.def
     const known = def && 'shape' in def && typeof def.shape === 'object' ? Object.keys(def.shape ?? {}) : []
-    return issue.keys.map((key) => `Unknown key. ${suggest(key, known)}`).join('\n')
+    return issue.keys
+      .slice(0, MOST_UNKNOWN_KEYS)
+      .map((key) => `Unknown key. ${suggest(key, known)}`)
+      .join('\n')
   }
   if (issue.input === undefined) return 'This is required.'
   if (issue.code === 'invalid_value' && typeof issue.input === 'string') {
@@ -48,7 +53,9 @@ function toMistakes(issue: z.core.$ZodIssue): Mistake[] {
   const path = issue.path.map((part) => (typeof part === 'number' ? part : String(part)))
   if (issue.code === 'unrecognized_keys') {
     const messages = issue.message.split('\n')
-    return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? '' }))
+    return issue.keys
+      .slice(0, MOST_UNKNOWN_KEYS)
+      .map((key, index) => ({ path: [...path, key], message: messages[index] ?? '' }))
   }
   const message = issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? issue.message) : issue.message
   return [{ path, message: /[.?]$/.test(message) ? message : `${message}.` }]

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Audience } from '../access.ts'
+import { numeric } from '../config/values.ts'
 import { TranscriptEvent } from '../events.ts'
 import { Turn } from '../turn.ts'
 import {
@@ -13,6 +14,9 @@ import {
   Seq,
   senders,
 } from './operation.ts'
+
+/** A sequence number, also as the text that a page's `next` and an SSE id are. */
+export const Position = numeric(Seq)
 
 export const Conversation = z.object({
   id: z.uuid(),
@@ -79,7 +83,7 @@ export const conversationOperations = {
     roles: everyone,
     input: z.strictObject({
       id: Id,
-      after: Seq.default(0).describe('A sequence number, or the `next` of the page before.'),
+      after: Position.default(0).describe('A sequence number, or the `next` of the page before.'),
       limit: z.int().min(1).max(10_000).default(200),
     }),
     output: listOf(TranscriptEvent),

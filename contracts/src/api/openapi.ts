@@ -41,12 +41,18 @@ export function openApiDocument(version: string): object {
           required: required.includes(key),
           schema,
         })),
-      ...(body.length > 0 && { requestBody: { content: { 'application/json': { schema: bodySchema } } } }),
+      ...(body.length > 0 && {
+        requestBody: {
+          required: bodySchema.required.length > 0,
+          content: { 'application/json': { schema: bodySchema } },
+        },
+      }),
       responses: {
         [operation.status ?? 200]: {
           description: 'Done.',
           content: {
             'application/json': { schema: hoist(`${name}.output`, z.toJSONSchema(operation.output)) },
+            ...(name === 'conversations.events' && { 'text/event-stream': { schema: { type: 'string' } } }),
           },
         },
         default: {

@@ -16,7 +16,7 @@ export type Notification =
   | { method: 'delta'; params: Delta }
 
 export const closeCodes = {
-  /** The node is stopping. Connect again. */
+  /** The node is stopping, or cannot go on with a subscription. Connect again. */
   goingAway: 1001,
   /** The token was revoked or has expired. Do not connect again with it. */
   unauthorized: 4401,

@@ -5,9 +5,10 @@ import { addCompletions } from '../completions/routes.ts'
 import { Membership } from '../node/membership.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
-import { type App, type Exchange, makeServe, problemResponse } from './exchange.ts'
+import { type App, type Exchange, makeServe } from './exchange.ts'
 import type { ApiServices } from './handler.ts'
 import { refuseOrigin } from './origins.ts'
+import { jsonResponse, problemResponse } from './respond.ts'
 import { addOperations } from './routes.ts'
 
 const OPENAPI_PATH = `${API_PREFIX}/openapi.json`
@@ -16,19 +17,22 @@ const OPENAPI_PATH = `${API_PREFIX}/openapi.json`
 export const healthApp: Effect.Effect<App, never, Self | Membership> = Effect.gen(function* () {
   const [self, membership] = [yield* Self, yield* Membership]
   const app: App = new Hono()
-  app.get('/healthz', (exchange) => exchange.json({ status: 'ok' }))
+  app.get('/healthz', (exchange) => jsonResponse(exchange, { status: 'ok' }))
   app.get('/readyz', (exchange) => {
-    if (self.stopping.isOpen()) return problemResponse(unavailable('This node is stopping.'))
+    if (self.stopping.isOpen()) return problemResponse(exchange, unavailable('This node is stopping.'))
     return membership.isAlive()
-      ? exchange.json({ status: 'ready' })
-      : problemResponse(unavailable('The database is away.'))
+      ? jsonResponse(exchange, { status: 'ready' })
+      : problemResponse(exchange, unavailable('The database is away.'))
   })
   const advice =
     self.role === 'runtime'
       ? 'This node is only a runtime: ask a gateway.'
       : `${OPENAPI_PATH} lists the routes.`
-  app.notFound(({ req }) =>
-    problemResponse(refuse('not_found', `There is nothing at ${quote(req.path)}. ${advice}`)),
+  app.notFound((exchange) =>
+    problemResponse(
+      exchange,
+      refuse('not_found', `There is nothing at ${quote(exchange.req.path)}. ${advice}`),
+    ),
   )
   return app
 })
@@ -56,7 +60,7 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
     env.outgoing.setHeader('x-content-type-options', 'nosniff')
     const origin = req.header('origin')
     const refusal = refuseOrigin(self.config, origin, req.header('host'))
-    if (refusal) return problemResponse(refusal)
+    if (refusal) return problemResponse(exchange, refusal)
     if (origin !== undefined) allowCrossOrigin(exchange, origin)
     return origin !== undefined && req.method === 'OPTIONS' ? exchange.body(null, 204) : next()
   })
@@ -65,7 +69,7 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
   )
   app.get(OPENAPI_PATH, (exchange) => {
     openApi ??= openApiDocument(self.version)
-    return exchange.json(openApi)
+    return jsonResponse(exchange, openApi)
   })
   addOperations(app, serve)
   addCompletions(app, serve)

@@ -12,7 +12,6 @@ export type SendEvent = (event: { name?: string; id?: number; data: unknown }) =
 /** Answers with a stream that lasts as long as `work`. A `data` that is a string must be a single line. */
 export function streamEvents<R>(
   { env: { outgoing } }: Exchange,
-  headers: Record<string, string>,
   work: (send: SendEvent) => Effect.Effect<void, Hangup, R>,
 ): Effect.Effect<Response, never, R> {
   const write = outletOf({
@@ -24,7 +23,7 @@ export function streamEvents<R>(
     return write(`${fields}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`)
   }
   const begin = Effect.sync(() => {
-    outgoing.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no', ...headers })
+    outgoing.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' })
     outgoing.flushHeaders()
   })
   const keepAlive = write(': keep-alive\n\n').pipe(Effect.delay(KEEP_ALIVE_MS), Effect.forever)

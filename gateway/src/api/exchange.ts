@@ -10,22 +10,10 @@ import { type Refusal, refuse } from '../refusal.ts'
 import type { Api, ApiServices } from './handler.ts'
 import { largestRequest, parseJson, tooLarge } from './input.ts'
 import { presentable } from './perform.ts'
+import { problemResponse } from './respond.ts'
 
 export type App = Hono<{ Bindings: HttpBindings }>
 export type Exchange = Context<{ Bindings: HttpBindings }>
-
-export function refusalHeaders({ code, retryAfter }: Refusal): Record<string, string> {
-  return {
-    ...(retryAfter && { 'retry-after': String(retryAfter) }),
-    ...(code === 'unauthorized' && { 'www-authenticate': 'Bearer' }),
-  }
-}
-
-export function problemResponse(refusal: Refusal): Response {
-  const problem = refusal.toProblem()
-  const headers = { 'content-type': 'application/problem+json', ...refusalHeaders(refusal) }
-  return new Response(JSON.stringify(problem), { status: problem.status, headers })
-}
 
 /** The body as JSON, or an empty object if there is none. It stops reading at the size limit. */
 export const readJson: (exchange: Exchange) => Api<unknown> = Effect.fnUntraced(function* ({
@@ -56,7 +44,7 @@ export type Route = (exchange: Exchange, caller: Caller) => Api<Response>
 /** Makes a Hono handler that authenticates, runs `route`, and interrupts it if the client goes away. */
 export type Serve = (
   route: Route,
-  render?: (refusal: Refusal) => Response,
+  render?: (exchange: Exchange, refusal: Refusal) => Response,
 ) => (exchange: Exchange) => Promise<Response>
 
 export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.map(
@@ -68,7 +56,7 @@ export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.map(
         const answer = authenticate(exchange.req.header('authorization')).pipe(
           Effect.flatMap((caller) => route(exchange, caller)),
           presentable,
-          Effect.catch((refusal) => Effect.succeed(render(refusal))),
+          Effect.catch((refusal) => Effect.sync(() => render(exchange, refusal))),
         )
         const fiber = fork(answer)
         exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())

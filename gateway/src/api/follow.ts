@@ -1,5 +1,6 @@
-import { operations } from '@turnkeep/contracts'
+import { operations, Position } from '@turnkeep/contracts'
 import { Effect } from 'effect'
+import { z } from 'zod'
 import { type Caller, eventFor, visibleEventTypes } from '../access/caller.ts'
 import { openFeed, type Subscriber } from '../conversations/feed.ts'
 import { streamEvents } from './event-stream.ts'
@@ -7,6 +8,8 @@ import type { Exchange } from './exchange.ts'
 import { type Api, whileWelcome } from './handler.ts'
 import { checkInput } from './input.ts'
 import { permit } from './perform.ts'
+
+const Resumption = z.object({ 'Last-Event-ID': Position.optional() })
 
 /** Passes on only what the caller's role may see. */
 export function screened<E>(caller: Caller, subscriber: Subscriber<E>): Subscriber<E> {
@@ -22,14 +25,12 @@ export const followEvents: (exchange: Exchange, caller: Caller, input: object) =
   Effect.fnUntraced(function* (exchange, caller, input) {
     const operation = operations['conversations.events']
     yield* permit(caller, operation.roles)
-    const resumed = exchange.req.header('last-event-id')
-    const { id, after } = yield* checkInput(operation.input, {
-      ...input,
-      ...(resumed && { after: Number(resumed) }),
-    })
-    const feed = yield* openFeed(caller, id, after)
+    const { id, after } = yield* checkInput(operation.input, input)
+    const header = { 'Last-Event-ID': exchange.req.header('last-event-id') || undefined }
+    const resumed = (yield* checkInput(Resumption, header))['Last-Event-ID']
+    const feed = yield* openFeed(caller, id, resumed ?? after)
 
-    return yield* streamEvents(exchange, {}, (send) => {
+    return yield* streamEvents(exchange, (send) => {
       const subscriber = screened(caller, {
         event: (event) => send({ id: event.seq, data: event }),
         delta: (delta) => send({ name: 'delta', data: delta }),

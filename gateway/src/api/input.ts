@@ -5,6 +5,7 @@ import type { z } from 'zod'
 import { type Refusal, refuse } from '../refusal.ts'
 
 const DEEPEST_NESTING = 64
+const MOST_VALUES = 100_000
 const MISTAKES_SHOWN = 3
 const LONGEST_PATH_SHOWN = 100
 
@@ -21,13 +22,26 @@ export function tooLarge(config: Config): Refusal {
   )
 }
 
-function nestsTooDeep(root: unknown): boolean {
+/** Checking costs time and memory for each value, and a stack frame for each level. */
+function checkShape(root: unknown): Effect.Effect<void, Refusal> {
   const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
   let level = [root].filter(isContainer)
-  for (let depth = 0; depth < DEEPEST_NESTING && level.length > 0; depth++) {
-    level = level.flatMap((container) => Object.values(container).filter(isContainer))
+  let count = 0
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth === DEEPEST_NESTING) {
+      return refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`)
+    }
+    const values = level.flatMap((container) => Object.values(container))
+    count += values.length
+    if (count > MOST_VALUES) {
+      return refuse(
+        'invalid_request',
+        `The JSON holds more than ${MOST_VALUES} values. Send bulk data as text.`,
+      )
+    }
+    level = values.filter(isContainer)
   }
-  return level.length > 0
+  return Effect.void
 }
 
 const utf8 = new TextDecoder('utf-8', { fatal: true })
@@ -43,10 +57,7 @@ export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
     )
   }
   return Effect.try({ try: (): unknown => JSON.parse(utf8.decode(bytes)), catch: malformed }).pipe(
-    Effect.filterOrFail(
-      (value) => !nestsTooDeep(value),
-      () => refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`),
-    ),
+    Effect.tap(checkShape),
   )
 }
 

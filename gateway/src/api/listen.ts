@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { createServer, type Server } from 'node:http'
+import { createServer, IncomingMessage, type Server } from 'node:http'
 import type { Socket } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { SetupError } from '@turnkeep/contracts'
@@ -16,6 +16,17 @@ export interface Address {
 const DRAIN_MS = 2000
 /** Longer than clients and load balancers keep an idle connection, so that they never reuse one being closed. */
 const KEEP_ALIVE_MS = 75_000
+
+/**
+ * Java's client and `curl --http2` offer an upgrade to h2c with ordinary requests, and Node would hand those to
+ * the `upgrade` listener too. Node 20 has no `shouldUpgradeCallback`, but it does read this property.
+ */
+class UpgradingOnlyToWebSocket extends IncomingMessage {
+  get upgrade(): boolean {
+    return this.headers.upgrade?.toLowerCase() === 'websocket'
+  }
+  set upgrade(_offered: boolean) {}
+}
 
 function explain(error: unknown, { host, port }: Address): SetupError {
   const code = error instanceof Error && 'code' in error ? error.code : error
@@ -48,7 +59,10 @@ export const listen = Effect.fnUntraced(function* (
 ): Effect.fn.Return<string, SetupError, Scope.Scope> {
   // The adapter would otherwise replace Request and Response for the whole process.
   const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS },
+    {
+      keepAliveTimeout: KEEP_ALIVE_MS,
+      IncomingMessage: upgrade ? UpgradingOnlyToWebSocket : IncomingMessage,
+    },
     getRequestListener(app.fetch, { overrideGlobalObjects: false }),
   )
   const connections = new Set<Socket>()

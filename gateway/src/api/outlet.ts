@@ -6,8 +6,10 @@ export class Hangup extends Data.TaggedError('Hangup')<{ tooSlow: boolean }> {}
 
 /** Up to this much may lie unsent before the writer waits. */
 const HIGH_WATER_BYTES = 65_536
+/** Many writers can share a wire, each with a message in hand. This bounds them together. */
+const MOST_UNSENT_BYTES = 64_000_000
 const PATIENCE_MS = 5000
-/** A large message gets the time that it needs on a poor connection. */
+/** What lies unsent gets the time that it needs on a poor connection. */
 const SLOWEST_BYTES_PER_MS = 100
 
 export interface Wire {
@@ -20,6 +22,7 @@ export type Outlet = (text: string) => Effect.Effect<void, Hangup>
 export function outletOf(wire: Wire): Outlet {
   return (text) =>
     Effect.callback((resume) => {
+      if (wire.unsentBytes() > MOST_UNSENT_BYTES) return resume(new Hangup({ tooSlow: true }))
       let patience: NodeJS.Timeout | undefined
       wire.write(text, (error) => {
         clearTimeout(patience)
@@ -28,7 +31,7 @@ export function outletOf(wire: Wire): Outlet {
       if (wire.unsentBytes() <= HIGH_WATER_BYTES) return resume(Effect.void)
       patience = setTimeout(
         () => resume(new Hangup({ tooSlow: true })),
-        PATIENCE_MS + text.length / SLOWEST_BYTES_PER_MS,
+        PATIENCE_MS + wire.unsentBytes() / SLOWEST_BYTES_PER_MS,
       )
       return Effect.sync(() => clearTimeout(patience))
     })

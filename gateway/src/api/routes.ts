@@ -9,9 +9,10 @@ import {
 } from '@turnkeep/contracts'
 import { Effect, Predicate } from 'effect'
 import { refuse } from '../refusal.ts'
-import { type App, type Exchange, problemResponse, type Route, readJson, type Serve } from './exchange.ts'
+import { type App, type Exchange, type Route, readJson, type Serve } from './exchange.ts'
 import { followEvents } from './follow.ts'
 import { perform } from './perform.ts'
+import { jsonResponse, problemResponse } from './respond.ts'
 
 /** A query holds only text, so what the schema wants as a number or a boolean is read as one. */
 function queryReader(operation: Operation): (exchange: Exchange) => object {
@@ -22,7 +23,7 @@ function queryReader(operation: Operation): (exchange: Exchange) => object {
   function read(key: string, text: string): unknown {
     const type = types.get(key)
     if (type === 'boolean' && (text === 'true' || text === 'false')) return text === 'true'
-    return (type === 'integer' || type === 'number') && /^-?[\d.]+$/.test(text) ? Number(text) : text
+    return (type === 'integer' || type === 'number') && /^-?\d*\.?\d+$/.test(text) ? Number(text) : text
   }
   return ({ req }) => {
     const given = Object.entries(req.query()).filter(([, text]) => text !== '')
@@ -44,7 +45,7 @@ function routeOf(name: OperationName): Route {
             Predicate.isObject(body) ? { ...body, ...exchange.req.param() } : body,
           )
     return Effect.map(perform(caller, name, input), (output) =>
-      exchange.json<object>(output, operation.status ?? 200),
+      jsonResponse(exchange, output, operation.status),
     )
   }
 }
@@ -58,12 +59,12 @@ export function addOperations(app: App, serve: Serve): void {
     methodsOf.set(pattern, [...(methodsOf.get(pattern) ?? []), method])
   }
   for (const [pattern, methods] of methodsOf) {
-    app.all(pattern, () => {
-      const response = problemResponse(
+    app.all(pattern, (exchange) => {
+      exchange.env.outgoing.setHeader('allow', methods.join(', '))
+      return problemResponse(
+        exchange,
         refuse('method_not_allowed', `Use ${methods.join(' or ')} on this path.`),
       )
-      response.headers.set('allow', methods.join(', '))
-      return response
     })
   }
 }

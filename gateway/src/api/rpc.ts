@@ -47,7 +47,10 @@ function answerCall<R>(raw: unknown, invoke: Invoke<R>): Effect.Effect<object | 
   })
 }
 
-/** The answer to a frame, or undefined if it held only notifications. A batch's calls run in order. */
+/**
+ * The answer to a frame, or undefined if it held only notifications. A batch's calls start in order
+ * and at once, so that a later frame cannot overtake them.
+ */
 export function answerFrame<R>(
   frame: Uint8Array,
   invoke: Invoke<R>,
@@ -62,7 +65,8 @@ export function answerFrame<R>(
         INVALID_CALL,
       )
     }
-    const answers = (yield* Effect.forEach(parsed, (raw) => answerCall(raw, invoke))).filter(Boolean)
+    const all = yield* Effect.forEach(parsed, (raw) => answerCall(raw, invoke), { concurrency: 'unbounded' })
+    const answers = all.filter(Boolean)
     return answers.length > 0 ? answers : undefined
   }).pipe(Effect.catch((refusal) => Effect.succeed(failure(null, refusal))))
 }

@@ -33,7 +33,7 @@ export const serveSocket: (socket: WebSocket, caller: Caller) => Effect.Effect<v
   Effect.fnUntraced(function* (socket, caller) {
     const scope = yield* Effect.scope
     const fork = Effect.runForkWith(yield* Effect.context<ApiServices>())
-    const hungUp = yield* Deferred.make<never, Hangup>()
+    const hungUp = yield* Deferred.make<never, Hangup | Refusal>()
     const hangUp = (): void => void Deferred.doneUnsafe(hungUp, Effect.fail(new Hangup({ tooSlow: false })))
     const write = outletOf({
       write: (text, done) => socket.send(text, done),
@@ -43,8 +43,11 @@ export const serveSocket: (socket: WebSocket, caller: Caller) => Effect.Effect<v
       Effect.catch(write(JSON.stringify(message)), (hangup) =>
         Effect.andThen(Deferred.fail(hungUp, hangup), Effect.never),
       )
-    const subscriptions = createSubscriptions(caller, scope, (notification) =>
-      send({ jsonrpc: '2.0', ...notification }),
+    const subscriptions = createSubscriptions(
+      caller,
+      scope,
+      (notification) => send({ jsonrpc: '2.0', ...notification }),
+      (refusal) => Deferred.fail(hungUp, refusal),
     )
     const inLine = createLines()
 

@@ -2,11 +2,11 @@ import { everyone, type Notification, type Snapshot, Subscribe, Unsubscribe } fr
 import { Effect, Exit, Scope } from 'effect'
 import type { Caller } from '../access/caller.ts'
 import { openFeed } from '../conversations/feed.ts'
-import { refuse } from '../refusal.ts'
+import { type Refusal, refuse } from '../refusal.ts'
 import { screened } from './follow.ts'
 import type { Api } from './handler.ts'
 import { checkInput } from './input.ts'
-import { permit } from './perform.ts'
+import { permit, presentable } from './perform.ts'
 
 const MOST_SUBSCRIPTIONS = 1000
 
@@ -21,6 +21,7 @@ export function createSubscriptions(
   caller: Caller,
   socket: Scope.Scope,
   notify: (notification: Notification) => Effect.Effect<void>,
+  onBroken: (refusal: Refusal) => Effect.Effect<unknown>,
 ): Subscriptions {
   const scopes = new Map<string, Scope.Closeable>()
 
@@ -33,7 +34,8 @@ export function createSubscriptions(
   return {
     subscribe: Effect.fnUntraced(function* (params, answered) {
       yield* permit(caller, everyone)
-      const { conversationId, after } = yield* checkInput(Subscribe, params)
+      const { after, ...input } = yield* checkInput(Subscribe, params)
+      const conversationId = input.conversationId.toLowerCase()
       yield* end(conversationId)
       if (scopes.size >= MOST_SUBSCRIPTIONS) {
         return yield* refuse(
@@ -51,12 +53,13 @@ export function createSubscriptions(
         event: (event) => notify({ method: 'event', params: { conversationId, ...event } }),
         delta: (delta) => notify({ method: 'delta', params: delta }),
       })
-      yield* Effect.forkIn(Effect.andThen(answered, feed.run(subscriber)), scope)
+      const follow = Effect.catch(presentable(feed.run(subscriber)), onBroken)
+      yield* Effect.forkIn(Effect.andThen(answered, follow), scope)
       return feed.snapshot
     }),
 
     unsubscribe: Effect.fnUntraced(function* (params) {
-      yield* end((yield* checkInput(Unsubscribe, params)).conversationId)
+      yield* end((yield* checkInput(Unsubscribe, params)).conversationId.toLowerCase())
       return {}
     }),
   }

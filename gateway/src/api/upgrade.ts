@@ -8,11 +8,11 @@ import { authenticate, redeemTicket } from '../access/authenticate.ts'
 import { RateLimit } from '../access/rate-limit.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
-import { refusalHeaders } from './exchange.ts'
 import type { ApiServices } from './handler.ts'
 import { largestRequest } from './input.ts'
 import { refuseOrigin } from './origins.ts'
 import { presentable } from './perform.ts'
+import { refusalHeaders } from './respond.ts'
 import { serveSocket } from './socket.ts'
 
 export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void

@@ -41,6 +41,8 @@ export const CompletionRequest = z.object({
 })
 export type CompletionRequest = z.infer<typeof CompletionRequest>
 
+export const CompletionHeaders = z.object({ 'Idempotency-Key': Identifier.optional() })
+
 /** With `user`, Turnkeep holds the history. Without, the request is a conversation of its own, which its key finds again. */
 export function toMessage(
   { model, messages, user }: CompletionRequest,

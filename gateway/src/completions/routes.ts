@@ -3,39 +3,35 @@ import { everyone, type Receipt, senders } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent, type NamedAgent } from '../access/caller.ts'
 import { streamEvents } from '../api/event-stream.ts'
-import { type App, type Exchange, type Route, readJson, refusalHeaders, type Serve } from '../api/exchange.ts'
+import { type App, type Exchange, type Route, readJson, type Serve } from '../api/exchange.ts'
 import type { Api } from '../api/handler.ts'
 import { checkInput } from '../api/input.ts'
 import { permit } from '../api/perform.ts'
+import { jsonResponse, refusalHeaders } from '../api/respond.ts'
 import { sendMessage } from '../intake/send.ts'
 import { Self } from '../node/self.ts'
-import type { Refusal } from '../refusal.ts'
+import { type Refusal, refuse } from '../refusal.ts'
 import { awaitReply, type NoReply, type Reply } from './reply.ts'
-import { CompletionRequest, toMessage } from './request.ts'
+import { CompletionHeaders, CompletionRequest, toMessage } from './request.ts'
 
 function errorBody({ status, code, detail }: Pick<NoReply, 'status' | 'code' | 'detail'>): object {
   const type = status < 500 ? 'invalid_request_error' : 'server_error'
   return { error: { message: detail, type, code, param: null }, code, detail }
 }
 
-function renderRefusal(refusal: Refusal): Response {
+function renderRefusal(exchange: Exchange, refusal: Refusal): Response {
   const problem = refusal.toProblem()
-  const noRetry = problem.status === 409 && { 'x-should-retry': 'false' }
-  return Response.json(errorBody(problem), {
-    status: problem.status,
-    headers: { ...refusalHeaders(refusal), ...noRetry },
-  })
+  if (problem.status === 409) forbidRetry(exchange)
+  return jsonResponse(exchange, errorBody(problem), problem.status, refusalHeaders(refusal))
 }
 
 const noReplyBody = ({ turnId }: Receipt, { status, code, detail }: NoReply): object =>
   errorBody({ status, code, detail: `Turn ${turnId}: ${detail}` })
 
-/** After intake a client must not retry by itself, or it would start a second turn. */
-const headersOf = ({ turnId, conversationId }: Receipt): Record<string, string> => ({
-  'x-should-retry': 'false',
-  'x-turn-id': turnId,
-  'x-conversation-id': conversationId,
-})
+/** Once a message may have been accepted, a client that retried by itself would start a second turn. */
+function forbidRetry({ env: { outgoing } }: Exchange): void {
+  outgoing.setHeader('x-should-retry', 'false')
+}
 
 function usageOf({ usage: { inputTokens, outputTokens } }: Reply): object {
   return {
@@ -49,17 +45,19 @@ function headOf({ model }: CompletionRequest, { turnId }: Receipt, object: strin
   return { id: `chatcmpl-${turnId}`, object, created: Math.floor(Date.now() / 1000), model }
 }
 
-function answerWhole(caller: Caller, request: CompletionRequest, receipt: Receipt): Api<Response> {
-  const headers = headersOf(receipt)
+function answerWhole(
+  exchange: Exchange,
+  caller: Caller,
+  request: CompletionRequest,
+  receipt: Receipt,
+): Api<Response> {
   return Effect.match(awaitReply(caller, receipt), {
-    onFailure: (failure) => Response.json(noReplyBody(receipt, failure), { status: failure.status, headers }),
+    onFailure: (failure) => jsonResponse(exchange, noReplyBody(receipt, failure), failure.status),
     onSuccess(reply) {
       const message = { role: 'assistant', content: reply.text, refusal: null }
       const choices = [{ index: 0, message, finish_reason: reply.finish, logprobs: null }]
-      return Response.json(
-        { ...headOf(request, receipt, 'chat.completion'), choices, usage: usageOf(reply) },
-        { headers },
-      )
+      const head = headOf(request, receipt, 'chat.completion')
+      return jsonResponse(exchange, { ...head, choices, usage: usageOf(reply) })
     },
   })
 }
@@ -74,7 +72,7 @@ function answerInChunks(
   const chunk = (delta: object, finish: string | null = null): { data: object } => ({
     data: { ...head, choices: [{ index: 0, delta, finish_reason: finish }] },
   })
-  return streamEvents(exchange, headersOf(receipt), (send) =>
+  return streamEvents(exchange, (send) =>
     Effect.gen(function* () {
       yield* send(chunk({ role: 'assistant', content: '' }))
       const reply = yield* awaitReply(caller, receipt, (content) => send(chunk({ content })))
@@ -89,13 +87,16 @@ function answerInChunks(
 const complete: Route = Effect.fnUntraced(function* (exchange, caller) {
   yield* permit(caller, senders)
   const request = yield* checkInput(CompletionRequest, yield* readJson(exchange))
-  const receipt = yield* sendMessage(
-    caller,
-    toMessage(request, exchange.req.header('idempotency-key') || undefined),
+  const header = { 'Idempotency-Key': exchange.req.header('idempotency-key') || undefined }
+  const key = (yield* checkInput(CompletionHeaders, header))['Idempotency-Key']
+  const receipt = yield* sendMessage(caller, toMessage(request, key)).pipe(
+    // The commit may have gone through before the database went away.
+    Effect.tapErrorTag('DatabaseAway', () => Effect.sync(() => key === undefined && forbidRetry(exchange))),
   )
-  return yield* request.stream
-    ? answerInChunks(exchange, caller, request, receipt)
-    : answerWhole(caller, request, receipt)
+  forbidRetry(exchange)
+  exchange.env.outgoing.setHeader('x-turn-id', receipt.turnId)
+  exchange.env.outgoing.setHeader('x-conversation-id', receipt.conversationId)
+  return yield* (request.stream ? answerInChunks : answerWhole)(exchange, caller, request, receipt)
 })
 
 const toModel = ({ name }: NamedAgent): object => ({
@@ -109,11 +110,13 @@ const models: Route = Effect.fnUntraced(function* (exchange, caller) {
   yield* permit(caller, everyone)
   const agents = agentsOf(caller, (yield* Self).config)
   const name = exchange.req.param('name')
-  if (name === undefined) return exchange.json({ object: 'list', data: agents.map(toModel) })
-  return exchange.json(toModel(yield* chooseAgent(agents, name)))
+  if (name === undefined) return jsonResponse(exchange, { object: 'list', data: agents.map(toModel) })
+  return jsonResponse(exchange, toModel(yield* chooseAgent(agents, name)))
 })
 
 export function addCompletions(app: App, serve: Serve): void {
   app.post('/v1/chat/completions', serve(complete, renderRefusal))
   app.get('/v1/models/:name?', serve(models, renderRefusal))
+  const advice = 'Of OpenAI’s API, Turnkeep serves POST /v1/chat/completions and GET /v1/models.'
+  app.all('/v1/*', (exchange) => renderRefusal(exchange, refuse('not_found', advice)))
 }
