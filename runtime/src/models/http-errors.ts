@@ -4,7 +4,7 @@ import { ModelError, type ModelErrorCode } from './model.ts'
 export interface HttpFailure {
   /** Absent when the error came as an event inside a 200 stream. */
   status: number | undefined
-  /** The provider's code, type and message together. */
+  /** The provider's code, type and message, in that order. */
   wording: string
   headers: Headers | undefined
 }
@@ -78,8 +78,16 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
   return readings.find(Number.isFinite)
 }
 
+/** In a stream, OpenRouter, vLLM and llama.cpp give the status as the error's code, and others only its type. */
+function statusMeant({ status, wording }: HttpFailure): number | undefined {
+  if (status !== undefined) return status
+  if (/^[45]\d\d\b/.test(wording)) return Number.parseInt(wording, 10)
+  return wording.includes('invalid_request_error') ? 400 : undefined
+}
+
 export function fromHttpFailure(failure: HttpFailure): ModelError {
-  const { code, retryable = false, advice } = rules.find((rule) => rule.applies(failure)) ?? otherwise
+  const meant = { ...failure, status: statusMeant(failure) }
+  const { code, retryable = false, advice } = rules.find((rule) => rule.applies(meant)) ?? otherwise
   const sign = failure.status === undefined ? 'An error in the stream' : `HTTP ${failure.status}`
   return new ModelError({
     code,
