@@ -1,4 +1,6 @@
 import { once } from 'node:events'
+import type { IncomingMessage } from 'node:http'
+import { text } from 'node:stream/consumers'
 import { WebSocket } from 'ws'
 import type { Api } from './api.ts'
 import { until } from './until.ts'
@@ -29,4 +31,17 @@ export async function openSocket(api: Pick<Api, 'url' | 'headers'>, query = '') 
       return until(`${method} is answered`, () => frames.find((frame) => frame.id === id))
     },
   }
+}
+
+/** The HTTP answer to an upgrade that must be refused. */
+export async function refusedUpgrade(api: Pick<Api, 'url' | 'headers'>, query = '') {
+  const ws = new WebSocket(`${api.url.replace('http', 'ws')}/api/v1/ws${query}`, { headers: api.headers })
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    ws.on('unexpected-response', (_, answer) => resolve(answer)).on('error', reject)
+    ws.on('open', () => {
+      ws.close()
+      reject(new Error('The socket was let in'))
+    })
+  })
+  return { status: response.statusCode, body: JSON.parse(await text(response)) }
 }

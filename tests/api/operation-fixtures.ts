@@ -1,0 +1,88 @@
+/**
+ * For each operation, who may use it and an input that works. Every operation needs an entry. The roles are
+ * written out again here, so that widening one in the product's table does not go unnoticed.
+ */
+import { randomUUID } from 'node:crypto'
+import type { OperationName, Role } from '@turnkeep/contracts'
+import type { Api } from '../rig/api.ts'
+import type { ModelServer } from '../rig/model-server.ts'
+
+/** The workspace `home`, whose agent is `helper`. */
+export interface Scene {
+  /** The role that is about to call. */
+  role: Role
+  admin: Api
+  /** Named `shop`. The `user` token is its user `ada`. */
+  app: Api
+  model: ModelServer
+}
+
+export interface Fixture {
+  allowed: Role[]
+  /** An input with which the role would succeed, if it were allowed. It is made anew for each call. */
+  input(scene: Scene): object | Promise<object>
+  /**
+   * How an admin of another workspace is kept out. By default the same input is 404. With fields, it is 404 once
+   * they are added, and without them the answer holds nothing of `home`. `selfOnly` takes nothing to aim with.
+   */
+  stranger?: object | 'selfOnly'
+}
+
+const all: Role[] = ['admin', 'operator', 'viewer', 'app', 'user']
+const allButViewer: Role[] = ['admin', 'operator', 'app', 'user']
+const staff: Role[] = ['admin', 'operator', 'viewer']
+const atHome = { workspace: 'home' }
+const nothing = () => ({})
+
+/** A turn that the role can see: ada's, but for a viewer, who sees nothing private. */
+const someTurn = ({ app, role }: Scene) => app.ask('hello', role === 'viewer' ? {} : { user: 'ada' })
+const turn = async (scene: Scene) => ({ id: (await someTurn(scene)).id })
+const conversation = async (scene: Scene) => ({ id: (await someTurn(scene)).conversationId })
+
+export const fixtures: Partial<Record<OperationName, Fixture>> = {
+  'messages.send': {
+    allowed: allButViewer,
+    input: async (scene) => ({ conversationId: (await conversation(scene)).id, text: 'again' }),
+  },
+  'turns.get': { allowed: all, input: turn },
+  'turns.list': { allowed: all, input: conversation },
+  'turns.cancel': { allowed: allButViewer, input: turn },
+  'conversations.list': { allowed: all, input: nothing, stranger: atHome },
+  'conversations.get': { allowed: all, input: conversation },
+  'conversations.update': {
+    allowed: allButViewer,
+    input: async (scene) => ({ ...(await conversation(scene)), title: 'A title' }),
+  },
+  'conversations.events': { allowed: all, input: conversation },
+  'me.get': { allowed: all, input: nothing, stranger: 'selfOnly' },
+  'agents.list': { allowed: all, input: nothing, stranger: atHome },
+  'tokens.create': {
+    allowed: ['admin', 'app'],
+    input: () => ({ name: 'phone', role: 'user', user: 'bob' }),
+    stranger: atHome,
+  },
+  'tokens.list': { allowed: ['admin', 'app'], input: nothing, stranger: atHome },
+  'tokens.revoke': {
+    allowed: ['admin', 'app'],
+    input: async ({ app }) => ({ id: (await app.as('user', { user: 'bob' })).id }),
+  },
+  'tickets.create': { allowed: all, input: nothing, stranger: 'selfOnly' },
+  'people.list': { allowed: staff, input: nothing, stranger: atHome },
+  'people.link': {
+    allowed: ['admin'],
+    input: async ({ admin }) => ({
+      id: (await admin.ok('GET', '/people')).items[0].id,
+      issuer: 'crm',
+      user: randomUUID(),
+    }),
+  },
+  'audit.list': { allowed: staff, input: nothing, stranger: atHome },
+}
+
+/** The methods that only the WebSocket has and that name something. */
+export const socketFixtures: Record<string, Fixture> = {
+  'conversations.subscribe': {
+    allowed: all,
+    input: async (scene) => ({ conversationId: (await conversation(scene)).id }),
+  },
+}
