@@ -59,7 +59,7 @@ export async function chat(flags: ChatFlags): Promise<void> {
   async function enter(place: Place): Promise<Session> {
     session?.close()
     session = createSession(remote, place, listener)
-    if (interactive) note(`${'thread' in place ? 'A new chat' : 'Back'} with ${place.agent}. ${HELP}`)
+    if (interactive) note(`${'thread' in place ? 'A new chat' : 'Back'} with ${place.agent}.\n${HELP}`)
     await session.resume(interactive ? HISTORY_LINES : 0)
     return session
   }

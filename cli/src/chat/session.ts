@@ -1,6 +1,6 @@
 /** One conversation of a chat: it sends, follows, and knows whether a turn is still at work. */
 import { EventEmitter, once } from 'node:events'
-import type { Update } from '@turnkeep/client'
+import type { Receipt, Update } from '@turnkeep/client'
 import { principalId, type TranscriptEvent } from '@turnkeep/contracts'
 import type { Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
@@ -52,7 +52,7 @@ export function createSession(
   let lastSent = 0
   /** The message that is on the screen already, as it was typed. */
   let typed: string | undefined
-  let sending: Promise<{ turnId: string }> | undefined
+  let sending: Promise<Receipt> | undefined
 
   function setOffline(now: boolean): void {
     if (now !== offline) view.line(note(now ? 'Lost the server. Reconnecting…' : 'Reconnected.'))
@@ -120,7 +120,9 @@ export function createSession(
       }
     },
     async cancel() {
-      const id = (await sending)?.turnId ?? [...openTurns][0]
+      const sent = await sending
+      // One's own turn comes first. If another has taken its message in, that one is at work on it.
+      const id = sent && (cursor < sent.seq || openTurns.has(sent.turnId)) ? sent.turnId : [...openTurns][0]
       if (id) await client.turns.cancel({ id }, { signal })
     },
   }

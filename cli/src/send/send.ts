@@ -31,20 +31,13 @@ function addressOf({ conversation, agent, thread, id }: SendFlags): Partial<Para
 }
 
 /** The turn at its end, or as it stands after Ctrl-C has cancelled it or the time is up. */
-async function awaitTurn(client: Client, id: string, timeout: number | undefined): Promise<[Turn, unknown]> {
-  const waiting = new AbortController()
-  const interrupt = (): void => waiting.abort('interrupted')
-  const timer = timeout && setTimeout(() => waiting.abort('timedOut'), timeout)
-  process.once('SIGINT', interrupt)
+async function awaitTurn(client: Client, id: string, signal: AbortSignal): Promise<Turn> {
   try {
-    return [await client.outcome(id, { signal: waiting.signal }), undefined]
+    return await client.outcome(id, { signal })
   } catch (error) {
-    if (!waiting.signal.aborted) throw error
-    const last = error === 'interrupted' ? client.turns.cancel : client.turns.get
-    return [await last({ id }, { retryFor: 0 }), error]
-  } finally {
-    clearTimeout(timer)
-    process.off('SIGINT', interrupt)
+    if (!signal.aborted) throw error
+    const last = signal.reason === 'interrupted' ? client.turns.cancel : client.turns.get
+    return last({ id }, { retryFor: 0 })
   }
 }
 
@@ -52,17 +45,21 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
   const timeout = flags.timeout === undefined ? undefined : parseTimeout(flags.timeout)
   const text = await readMessage(words)
   const { client } = await connect(flags)
+  const waiting = new AbortController()
+  // The turn can start before its receipt is here, so Ctrl-C is caught from now. A second one ends the process.
+  if (flags.wait) process.once('SIGINT', () => waiting.abort('interrupted'))
   const receipt = await client.messages.send({ ...addressOf(flags), text, id: flags.id, mode: flags.mode })
   if (!flags.wait) return printResult(receipt.turnId, receipt, flags)
 
-  const [turn, stopped] = await awaitTurn(client, receipt.turnId, timeout)
+  if (timeout) setTimeout(() => waiting.abort('timedOut'), timeout).unref()
+  const turn = await awaitTurn(client, receipt.turnId, waiting.signal)
   if (flags.json) process.stdout.write(jsonLine(turn))
   else if (turn.reply !== null) process.stdout.write(printable(turn.reply).replace(/\n?$/, '\n'))
 
   if (turn.status === 'completed') return
   if (turn.error)
     throw new CommandError('turnFailed', `The turn failed: ${turn.error.detail} (${turn.error.code})`)
-  if (stopped === 'interrupted') throw new CommandError('interrupted', 'Cancelled.')
+  if (waiting.signal.reason === 'interrupted') throw new CommandError('interrupted', 'Cancelled.')
   if (turn.status === 'cancelled') throw new CommandError('turnCancelled', 'The turn was cancelled.')
   throw new CommandError('timedOut', `No reply within ${flags.timeout}. The turn ${turn.id} goes on.`)
 }
