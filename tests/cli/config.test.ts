@@ -87,6 +87,8 @@ describe('a config', () => {
     [edit('sk-secret', '${a.b}'), ':5: providers.local.apiKey: Write a variable as'],
     [edit('sk-secret', '${constructor}'), ':5: providers.local.apiKey: constructor is not set'],
     [Buffer.from(GOOD, 'latin1'), ':10: This is not UTF-8'],
+    [edit('type: ', 'type:\u00a0'), ':3: This line holds a no-break space'],
+    [`\`\`\`yaml\n${GOOD}\`\`\`\n`, ':1: Remove this Markdown fence'],
     ['- a\n', ':1: A config is made of keys'],
     ['', ' names no agent'],
     ['---\n# later\n', ' names no agent'],
@@ -158,7 +160,7 @@ test('docs/config.md lists the keys of the schema, with their defaults', () => {
   }
   walk(z.toJSONSchema(Config, { io: 'input', unrepresentable: 'any' }), '')
 
-  const rows = [...readFileSync('docs/config.md', 'utf8').matchAll(/^\| `([\w.*]+)` \| (.*?) \|/gm)]
+  const rows = [...readFileSync('docs/config.md', 'utf8').matchAll(/^\| `([\w.*]+)` +\| (.*?) +\|/gm)]
   const documented = new Map(rows.filter(([, key]) => isChecked(key)).map(([, key, cell]) => [key, cell]))
   expect([...documented.keys()].sort()).toEqual([...defaults.keys()].sort())
 

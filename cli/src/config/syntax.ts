@@ -18,6 +18,15 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes.',
 }
 
+/** Causes that the parser's code does not tell. */
+function hintAt(text: string, offset: number): string | undefined {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)
+  if (line.startsWith('```')) return 'Remove this Markdown fence, and the one at the end.'
+  if (line.includes('\u00a0')) return 'This line holds a no-break space: replace it with a plain one.'
+  if (text.startsWith('${', offset - 1)) return 'Between brackets or braces, "${NAME}" needs quotes.'
+  return undefined
+}
+
 function keyAt({ document }: Source, offset: number): Path {
   let path: Path = []
   visit(document, {
@@ -49,8 +58,9 @@ export function syntaxFault(source: Source): Fault | undefined {
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
   if (!error) return aliasFault(source)
   const [offset] = error.pos
-  const message = text.startsWith('${', offset - 1)
-    ? 'Between brackets or braces, "${NAME}" needs quotes.'
-    : (MESSAGES[error.code] ?? 'This is not valid YAML: check its indentation, quotes and brackets.')
+  const message =
+    hintAt(text, offset) ??
+    MESSAGES[error.code] ??
+    'This is not valid YAML: check its indentation, quotes and brackets.'
   return { offset, path: error.code === 'DUPLICATE_KEY' ? keyAt(source, offset) : [], message }
 }
