@@ -10,12 +10,14 @@ export async function emitDeclarations(root) {
   if (code !== 0) throw new Error('The type declarations could not be written')
 
   const types = join(root, 'dist/types')
-  const contracts = join(types, 'contracts/src/index.js')
   for (const name of readdirSync(types, { recursive: true })) {
     if (!name.endsWith('.d.ts')) continue
     const file = join(types, name)
+    const pathTo = (room) => `'./${relative(dirname(file), join(types, room, 'src/index.js'))}'`
     const text = readFileSync(file, 'utf8')
-      .replaceAll(/(['"])@turnkeep\/contracts\1/g, `'./${relative(dirname(file), contracts)}'`)
+      .replaceAll(/(['"])@turnkeep\/contracts\1/g, pathTo('contracts'))
+      // For an inferred type the compiler may pick any room that exports it.
+      .replaceAll(/(['"])@turnkeep\/client\1/g, pathTo('surfaces/client'))
       .replaceAll(/(['"])(\.\.?\/[^'"]+)\.ts\1/g, "'$2.js'")
     writeFileSync(file, text)
   }

@@ -103,9 +103,8 @@ describe.each(Object.entries(sources))('installed from %s', (_name, source) => {
     const types = join(project, 'node_modules/turnkeep/dist/types')
     const imported = readdirSync(types, { recursive: true, encoding: 'utf8' })
       .filter((name) => name.endsWith('.d.ts'))
-      .flatMap((name) => [
-        ...readFileSync(join(types, name), 'utf8').matchAll(/(?:\bfrom |\bimport[ (])['"]([^.'"][^'"/]*)/g),
-      ])
+      .map((name) => readFileSync(join(types, name), 'utf8').replaceAll(/\/\*.*?\*\//gs, ''))
+      .flatMap((code) => [...code.matchAll(/(?:\bfrom |\bimport[ (])['"]([^.'"][^'"/]*)/g)])
     expect(new Set(imported.map((match) => match[1]))).toEqual(new Set(['zod']))
   })
 
