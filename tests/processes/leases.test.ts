@@ -10,6 +10,16 @@ import { until } from '../rig/until.ts'
 
 const readiness = async ({ url }) => (await fetch(`${url}/readyz`)).status
 
+/** That a node was spared means something only once the others have judged. */
+async function untilTheDeadAreRemoved(sql) {
+  await sql(
+    `insert into turnkeep.nodes (id, role, heartbeat_at) values ($1, 'dead', '2000-01-01')`,
+    randomUUID(),
+  )
+  const isRemoved = async () => (await sql(`select from turnkeep.nodes where role = 'dead'`)).length === 0
+  await until('a dead node is removed', () => sleep(200).then(isRemoved))
+}
+
 describe.skipIf(!hasPostgres).concurrent('a lease', () => {
   test('is lost by a frozen process, whose late writes change nothing', async (context) => {
     const { model, spawn, join, sql } = await startCluster(context)
@@ -66,9 +76,12 @@ describe.skipIf(!hasPostgres).concurrent('a lease', () => {
     const held = model.hold('slow')
     const receipt = await api.send('slow')
     const call = await held.next()
-    await Promise.all([join('runtime'), join('runtime')])
+    await join('runtime')
     const isOld = `select from turnkeep.turns where created_at < now() - interval '15 s'`
     while ((await sql(isOld)).length === 0) await sleep(500)
+    await join('runtime')
+    await untilTheDeadAreRemoved(sql)
+    expect(await sql('select from turnkeep.nodes')).toHaveLength(3)
     expect(model.callsWith('slow')).toHaveLength(1)
     call.reply()
     expect(await api.settled(receipt)).toMatchObject({ reply: 're: slow', attempt: 1 })
@@ -105,11 +118,7 @@ describe.skipIf(!hasPostgres).concurrent('a lease', () => {
     const resent = await api.ok('POST', '/messages', message)
     expect(await api.settled(resent)).toMatchObject({ reply: 're: meanwhile' })
 
-    await sql(
-      `insert into turnkeep.nodes (id, role, heartbeat_at) values ($1, 'dead', '2000-01-01')`,
-      randomUUID(),
-    )
-    while ((await sql(`select from turnkeep.nodes where role = 'dead'`)).length > 0) await sleep(500)
+    await untilTheDeadAreRemoved(sql)
     for (const receipt of receipts) expect(await requeuesOf(api, receipt)).toEqual([])
     calls[1].reply()
     expect(await Promise.all(receipts.map(api.settled))).toMatchObject([
