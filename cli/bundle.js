@@ -1,5 +1,5 @@
 // Bundles the rooms into the root's dist/. Other packages stay outside, as the root's dependencies.
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -20,9 +20,6 @@ const keepPackagesOutside = {
   },
 }
 
-const present = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(root + path)))
-
 const shared = {
   absWorkingDir: root,
   outdir: 'dist',
@@ -36,11 +33,11 @@ rmSync(`${root}dist`, { recursive: true, force: true })
 await Promise.all([
   build({
     ...shared,
-    entryPoints: present({
+    entryPoints: {
       turnkeep: './cli/src/main.ts',
       index: './cli/src/index.ts',
       'embedded-worker': './db/src/embedded/worker.ts',
-    }),
+    },
     // Each command, and each vendor's SDK, loads only when it is used.
     splitting: true,
     platform: 'node',
@@ -49,7 +46,7 @@ await Promise.all([
   // The client also runs in browsers, so it shares no chunk with the server.
   build({
     ...shared,
-    entryPoints: present({ client: './surfaces/client/src/index.ts' }),
+    entryPoints: { client: './surfaces/client/src/index.ts' },
     platform: 'neutral',
     target: 'es2023',
   }),

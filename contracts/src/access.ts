@@ -49,3 +49,18 @@ export function isOperator(role: Role): boolean {
 export function mayControl(actor: Principal, owner: Principal): boolean {
   return isOperator(actor.role) || principalId(actor) === principalId(owner)
 }
+
+/** The words by which a rule can name this principal and nobody else. */
+export function namesOf(principal: Principal): string[] {
+  const identity = principal.kind === 'person' ? [`user:${principal.issuer}/${principal.user}`] : []
+  return [principalId(principal), ...identity]
+}
+
+export function isAmong(principal: Principal, named: readonly string[]): boolean {
+  return [principal.role, ...namesOf(principal)].some((name) => named.includes(name))
+}
+
+/** A principal for people to read. */
+export function describePrincipal(principal: Principal): string {
+  return principal.kind === 'person' ? principal.user : principal.name
+}

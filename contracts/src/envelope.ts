@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Audience, Principal } from './access.ts'
+import { Attachment } from './artifact.ts'
 
 export const ENVELOPE_VERSION = 1
 
@@ -17,6 +18,7 @@ export type Route = z.infer<typeof Route>
 
 export const Content = z.object({
   text: z.string(),
+  attachments: z.array(Attachment).optional(),
   /** What an application vouches for about this message. */
   context: z.json().optional(),
   /** Earlier messages as the sender tells them. Untrusted, whatever role they claim. */
@@ -31,6 +33,8 @@ export const Envelope = z.object({
   /** `id` is the source's own id for the event. A conversation accepts each pair once. */
   source: z.object({ name: z.string(), id: z.string().optional() }),
   sender: Principal,
+  /** The token that vouched for the sender, which must still stand when the turn acts. */
+  tokenId: z.uuid().nullable(),
   /** An existing conversation, or the one with this key, which is opened on first use. */
   conversation: z.union([
     z.object({ id: z.uuid() }),

@@ -1,5 +1,7 @@
 import { z } from 'zod'
 import { Principal } from './access.ts'
+import { ActionOutcome, Approval, ApprovalStatus, WaitKind } from './action.ts'
+import { ArtifactRef } from './artifact.ts'
 import { Content } from './envelope.ts'
 import { ModelResponse } from './model.ts'
 import { TurnError } from './turn.ts'
@@ -10,14 +12,28 @@ export const EVENT_VERSION = 1
 export type EventCategory = 'chat' | 'activity' | 'tool' | 'diagnostic'
 
 const eventTypes = {
-  'message.user': { category: 'chat', data: Content.extend({ sender: Principal }) },
+  'message.user': {
+    category: 'chat',
+    data: Content.extend({ sender: Principal, attachments: z.array(ArtifactRef).optional() }),
+  },
   'message.assistant': { category: 'chat', data: z.object({ text: z.string() }) },
+  /** The agent's question. The next message from the turn's principal answers it. */
+  'question.asked': {
+    category: 'chat',
+    data: z.object({ actionId: z.uuid(), text: z.string(), options: z.array(z.string()) }),
+  },
+  /** Turnkeep's own word to a sender. */
+  notice: { category: 'chat', data: z.object({ code: z.string(), text: z.string() }) },
 
   /** A runtime began an attempt. */
   'turn.started': { category: 'activity', data: z.object({ attempt: z.int() }) },
   /** The turn took in the messages with these sequence numbers. Prompts follow this order, not arrival. */
   'turn.input': { category: 'activity', data: z.object({ messages: z.array(z.int()) }) },
-  'turn.requeued': { category: 'activity', data: z.object({ reason: z.enum(['crashed', 'released']) }) },
+  'turn.requeued': {
+    category: 'activity',
+    data: z.object({ reason: z.enum(['crashed', 'released', 'woken']) }),
+  },
+  'turn.waiting': { category: 'activity', data: z.object({ for: WaitKind }) },
   'turn.completed': { category: 'activity', data: z.object({}) },
   'turn.failed': { category: 'activity', data: z.object({ error: TurnError }) },
   'turn.cancelled': {
@@ -25,8 +41,47 @@ const eventTypes = {
     data: z.object({ reason: z.enum(['requested', 'interrupted']), by: Principal }),
   },
   'turn.merged': { category: 'activity', data: z.object({ into: z.uuid() }) },
+  'action.started': { category: 'activity', data: z.object({ actionId: z.uuid(), tool: z.string() }) },
+  'action.ended': {
+    category: 'activity',
+    data: z.object({ actionId: z.uuid(), tool: z.string(), status: ActionOutcome }),
+  },
+  'approval.requested': {
+    category: 'activity',
+    data: Approval.pick({
+      actionId: true,
+      tool: true,
+      input: true,
+      why: true,
+      offersAlways: true,
+      expiresAt: true,
+    }).extend({
+      approvalId: z.uuid(),
+    }),
+  },
+  'approval.closed': {
+    category: 'activity',
+    data: z.object({
+      approvalId: z.uuid(),
+      status: ApprovalStatus,
+      by: Principal.nullable(),
+      reason: z.string().nullable(),
+    }),
+  },
 
   'model.response': { category: 'tool', data: ModelResponse.extend({ step: z.int() }) },
+  /** What the model is told of the call at `place` in that step's response. */
+  'tool.result': {
+    category: 'tool',
+    data: z.object({
+      actionId: z.uuid(),
+      step: z.int(),
+      place: z.int(),
+      status: ActionOutcome,
+      text: z.string(),
+      artifacts: z.array(ArtifactRef),
+    }),
+  },
 
   /** The operator's account of a failure. */
   diagnostic: { category: 'diagnostic', data: z.object({ code: z.string(), detail: z.string() }) },

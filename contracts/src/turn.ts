@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Principal } from './access.ts'
+import { WaitKind } from './action.ts'
 
 export const TurnStatus = z.enum([
   'queued',
@@ -28,6 +29,7 @@ export const TurnErrorCode = z.enum([
   'model_timeout',
   'model_unauthorized',
   'model_unavailable',
+  'runaway',
   'step_limit',
   'turn_crashed',
   'turn_timeout',
@@ -42,6 +44,7 @@ export const Turn = z.object({
   id: z.uuid(),
   conversationId: z.uuid(),
   status: TurnStatus,
+  waitingFor: WaitKind.nullable(),
   reply: z.string().nullable(),
   error: TurnError.nullable(),
   mergedInto: z.uuid().nullable().describe('The turn that took this one’s input in.'),

@@ -1,4 +1,9 @@
 import type {
+  Action,
+  ActionStatus,
+  Alert,
+  ApprovalStatus,
+  Artifact,
   Audience,
   AuditEntry,
   Envelope,
@@ -7,10 +12,20 @@ import type {
   Principal,
   QueueMode,
   Route,
+  ToolEffect,
+  ToolInput,
   TurnError,
   TurnStatus,
+  WaitKind,
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
+
+interface OfConversation {
+  id: string
+  workspaceId: string
+  conversationId: string
+  createdAt: Generated<Date>
+}
 
 /** The migrations say what the columns mean. */
 export interface Tables {
@@ -75,6 +90,9 @@ export interface Tables {
     mode: QueueMode
     lane: Lane
     principal: Principal
+    tokenId: string | null
+    waitingFor: WaitKind | null
+    told: Generated<string[]>
     route: Route
     pending: number[]
     inputBytes: number
@@ -97,6 +115,57 @@ export interface Tables {
     sourceKey: string | null
     digest: string
     header: Omit<Envelope, 'content'>
+  }
+  actions: OfConversation & {
+    turnId: string
+    step: number
+    place: number
+    tool: string
+    arguments: ToolInput | null
+    input: ToolInput
+    digest: string | null
+    sensitive: Generated<readonly string[]>
+    effect: ToolEffect | null
+    atomic: Generated<boolean>
+    status: Generated<ActionStatus>
+    waitingFor: WaitKind | null
+    deadlineAt: Date | null
+    callbackHashes: Generated<string[]>
+    approver: Principal | null
+    attempt: number | null
+    tries: Generated<number>
+    resultSeq: number | null
+    resolution: Action['resolution']
+    startedAt: Date | null
+    endedAt: Date | null
+  }
+  approvals: OfConversation & {
+    turnId: string
+    actionId: string
+    why: string
+    approvers: string[]
+    selfApproval: boolean
+    offer: { key: string; input: ToolInput } | null
+    status: Generated<ApprovalStatus>
+    decidedBy: Principal | null
+    reason: string | null
+    expiresAt: Date
+    closedAt: Date | null
+  }
+  grants: OfConversation & {
+    key: string
+    tool: string
+    input: ToolInput
+    principal: Principal
+    grantedBy: Principal
+    revokedAt: Date | null
+  }
+  artifacts: OfConversation & Pick<Artifact, 'origin' | 'name' | 'mediaType' | 'bytes'> & { data: Uint8Array }
+  alerts: Pick<Alert, 'kind' | 'target' | 'detail' | 'closedBy'> & {
+    id: Generated<string>
+    workspaceId: string
+    createdAt: Generated<Date>
+    closedAt: Date | null
   }
   nodes: {
     id: string

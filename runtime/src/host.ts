@@ -1,11 +1,20 @@
 import type {
+  ActionOutcome,
+  ActionStatus,
   AgentConfig,
+  AskRule,
   Audience,
   EventData,
   EventType,
   ModelResponse,
   Principal,
   Route,
+  ToolContext,
+  ToolDefinition,
+  ToolEffect,
+  ToolFile,
+  ToolInput,
+  ToolResult,
   TranscriptEvent,
   TurnError,
 } from '@turnkeep/contracts'
@@ -37,7 +46,52 @@ export interface Progress {
   steps: number
   /** In the order in which turns took messages in and answered them. */
   history: TranscriptEvent[]
+  /** The calls of its last step that have no result yet, in order. */
+  actions: OpenAction[]
 }
+
+/** A call as the model made it. It becomes an action. */
+export interface CallRequest {
+  tool: string
+  arguments: ToolInput
+  /** With sensitive fields masked. */
+  shown: ToolInput
+  /** Ends the action at once, with this as its result. */
+  refusal?: string
+}
+
+export interface OpenAction {
+  id: string
+  tool: string
+  arguments: ToolInput
+  status: ActionStatus
+  /** How often it has been started. */
+  tries: number
+}
+
+/** A call that has passed grant, validation and policy. */
+export interface Admission {
+  /** What will run. An approval holds for exactly this. */
+  input: ToolInput
+  shown: ToolInput
+  sensitive: readonly string[]
+  effect: ToolEffect
+  takesCallback: boolean
+  ask: { terms: AskRule; why: string } | undefined
+}
+
+export type Permit = Pick<ToolContext, 'approver' | 'callbackUrl'>
+
+/** A result that is fit to be stored and shown. */
+export interface Ending {
+  status: ActionOutcome
+  text: string
+  files?: ToolFile[]
+  /** It was stopped before this attempt could start it. If an earlier one did, the outcome is unknown. */
+  refused?: true
+}
+
+export type ActionState = 'ended' | 'waiting'
 
 export type ModelStep = ModelResponse & { step: number }
 
@@ -56,7 +110,23 @@ export interface TurnHost {
   /** Takes in the messages that are the turn's by now, and reads where it stands. */
   takeInput(query: HistoryQuery): Effect.Effect<Progress, TurnLost>
   /** Commits a model call that is not the turn's last. The last one goes with the outcome. */
-  commitStep(response: ModelStep): Effect.Effect<void, TurnLost>
+  commitStep(response: ModelStep, calls: CallRequest[]): Effect.Effect<void, TurnLost>
+
+  /** The tools that work on the host's own tables. They run through `transact`. */
+  readonly tools: readonly ToolDefinition[]
+  /** Commits an action's start, unless it must wait for an approval or its principal has lost the right. */
+  admit(actionId: string, admission: Admission): Effect.Effect<Permit | ActionState, TurnLost>
+  /** Records how a try ended. After the turn is lost, a result still settles its own `unknown` action. */
+  finish(actionId: string, ending: Ending | { callbackWithin: number }): Effect.Effect<ActionState, TurnLost>
+  /** Admits one of `tools`, and commits its effect together with its result. */
+  transact(
+    actionId: string,
+    admission: Admission,
+    present: (result: ToolResult) => Ending,
+  ): Effect.Effect<ActionState, TurnLost>
+  /** Runs `work` to its end even if the turn is interrupted, which only aborts `cancel`. A stopping node waits for it. */
+  shield<A>(work: (cancel: AbortSignal) => Effect.Effect<A, TurnLost>): Effect.Effect<A, TurnLost>
+
   /** Tells the operator of a failure that the turn has outlived. */
   diagnose(diagnostic: EventData<'diagnostic'>): Effect.Effect<void, TurnLost>
   openDraft(step: number): Draft
@@ -64,5 +134,7 @@ export interface TurnHost {
 
 export type TurnOutcome =
   | { status: 'completed'; response: ModelStep }
+  /** An action waits, so the turn gives up its process. */
+  | { status: 'waiting' }
   /** `error` is for the sender and `diagnosis` for the operator. */
   | { status: 'failed'; error: TurnError; diagnosis: string }

@@ -264,7 +264,7 @@ describe('bad input', () => {
 
   test('closes a socket whose frame is too large, or is text that is not UTF-8', async () => {
     const [large, garbled] = [await openSocket(rig.api), await openSocket(rig.api)]
-    large.ws.send('x'.repeat(4_000_000))
+    large.ws.send('x'.repeat(20_000_000))
     garbled.ws.send(Buffer.from([0xff]), { binary: false })
     expect([await large.closed, await garbled.closed]).toEqual([1009, 1007])
   })

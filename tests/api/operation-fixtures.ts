@@ -6,8 +6,9 @@ import { randomUUID } from 'node:crypto'
 import type { OperationName, Role } from '@turnkeep/contracts'
 import type { Api } from '../rig/api.ts'
 import type { ModelServer } from '../rig/model-server.ts'
+import { actionsOf, approvalOf, decide, ended, plan } from '../rig/plans.ts'
 
-/** The workspace `home`, whose agent is `helper`. */
+/** The workspace `home`, whose agent is `helper`. Its tool `gated` asks, and `flaky` always ends unknown. */
 export interface Scene {
   /** The role that is about to call. */
   role: Role
@@ -31,13 +32,28 @@ export interface Fixture {
 const all: Role[] = ['admin', 'operator', 'viewer', 'app', 'user']
 const allButViewer: Role[] = ['admin', 'operator', 'app', 'user']
 const staff: Role[] = ['admin', 'operator', 'viewer']
+const operators: Role[] = ['admin', 'operator']
 const atHome = { workspace: 'home' }
 const nothing = () => ({})
 
 /** A turn that the role can see: ada's, but for a viewer, who sees nothing private. */
-const someTurn = ({ app, role }: Scene) => app.ask('hello', role === 'viewer' ? {} : { user: 'ada' })
+const sender = ({ role }: Scene) => (role === 'viewer' ? {} : { user: 'ada' })
+const someTurn = (scene: Scene, fields = {}) => scene.app.ask('hello', { ...sender(scene), ...fields })
 const turn = async (scene: Scene) => ({ id: (await someTurn(scene)).id })
 const conversation = async (scene: Scene) => ({ id: (await someTurn(scene)).conversationId })
+
+const calling = (scene: Scene, tool: string) =>
+  scene.app.send(plan(scene.model, [[tool, { order: randomUUID() }]]), sender(scene))
+const approval = async (scene: Scene) => ({
+  id: (await approvalOf(scene.admin, await calling(scene, 'gated'))).id,
+})
+const newest = async ({ admin }: Scene, path: string) => ({ id: (await admin.ok('GET', path)).items[0].id })
+
+async function unknownAction(scene: Scene) {
+  const turn = await calling(scene, 'flaky')
+  await ended(scene.admin, turn)
+  return { id: (await actionsOf(scene.admin, turn))[0].id }
+}
 
 export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'messages.send': {
@@ -54,6 +70,39 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...(await conversation(scene)), title: 'A title' }),
   },
   'conversations.events': { allowed: all, input: conversation },
+  'artifacts.list': { allowed: all, input: conversation },
+  'artifacts.get': {
+    allowed: all,
+    async input(scene) {
+      const { conversationId } = await someTurn(scene, { attachments: [{ name: 'a.txt', data: 'YQ==' }] })
+      return newest(scene, `/conversations/${conversationId}/artifacts`)
+    },
+  },
+  'approvals.list': { allowed: all, input: nothing, stranger: atHome },
+  'approvals.get': { allowed: all, input: approval },
+  'approvals.decide': {
+    allowed: operators,
+    input: async (scene) => ({ ...(await approval(scene)), decision: 'deny' }),
+  },
+  'grants.list': { allowed: staff, input: nothing, stranger: atHome },
+  'grants.revoke': {
+    allowed: operators,
+    async input(scene) {
+      await decide(scene.admin, await approval(scene), 'approve', { always: true })
+      return newest(scene, '/grants')
+    },
+  },
+  'actions.list': { allowed: [...staff, 'app'], input: nothing, stranger: atHome },
+  'actions.resolve': {
+    allowed: operators,
+    input: async (scene) => ({ ...(await unknownAction(scene)), outcome: 'failed' }),
+  },
+  'policy.explain': { allowed: staff, input: () => ({ agent: 'helper', tool: 'gated' }) },
+  'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
+  'alerts.close': {
+    allowed: operators,
+    input: (scene) => unknownAction(scene).then(() => newest(scene, '/alerts')),
+  },
   'me.get': { allowed: all, input: nothing, stranger: 'selfOnly' },
   'agents.list': { allowed: all, input: nothing, stranger: atHome },
   'tokens.create': {

@@ -10,11 +10,12 @@ import {
   problemStatus,
   Role,
 } from '@turnkeep/contracts'
-import { beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { type Api, apiAt } from '../rig/api.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
 import { openSocket, refusedUpgrade } from '../rig/socket.ts'
+import { startToolServer } from '../rig/tool-server.ts'
 import { type Fixture, fixtures, socketFixtures } from './operation-fixtures.ts'
 
 /** Both ways of calling give `done` and the result, or the problem's code. */
@@ -39,9 +40,16 @@ async function overSocket(api: Api, name: string, input: object) {
   return error ? { outcome: error.data.code } : { outcome: 'done', result }
 }
 
+const service = await startToolServer((request) => request.answer('', 502))
+afterAll(service.close)
+
 describe('every operation', () => {
   const rig = useNode(eitherDatabase, {
-    agents: { helper: { workspace: 'home' }, other: { workspace: 'away' } },
+    agents: {
+      helper: { workspace: 'home', tools: { allow: ['flaky'], ask: ['gated'] } },
+      other: { workspace: 'away' },
+    },
+    tools: { gated: service.tool('gated'), flaky: service.tool('flaky') },
   })
   const tokens = {} as Record<Role, Api>
   let stranger: Api

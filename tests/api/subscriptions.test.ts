@@ -159,7 +159,7 @@ describe('following', () => {
     slow.ws.pause()
     const headers = { ...rig.api.headers, accept: 'text/event-stream' }
     const [slowStream] = await once(
-      get(`${rig.api.url}/api/v1/conversations/${conversationId}/events`, { headers }),
+      get(`${rig.api.url}/api/v1/conversations/${conversationId}/events`, { headers }).on('error', () => {}),
       'response',
     )
     slowStream.on('error', () => {})

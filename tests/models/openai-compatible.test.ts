@@ -199,6 +199,7 @@ describe('a compatible server', () => {
     onTestFinished(() => void vi.unstubAllEnvs())
     for (const name of ['API_KEY', 'ADMIN_KEY', 'ORG_ID', 'PROJECT_ID', 'WEBHOOK_SECRET'])
       vi.stubEnv(`OPENAI_${name}`, 'ambient')
+    vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'x-proxy-key: ambient')
     vi.stubEnv('OPENAI_BASE_URL', `http://127.0.0.1:${await freePort()}/v1`)
     const config = configFor(rig.model, { provider: { headers: { 'x-own': 'kept' } } })
     const node = await startInProcess(await newDatabase(eitherDatabase), config)

@@ -1,9 +1,9 @@
-import { resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { SetupError } from '@turnkeep/contracts'
-import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
+import { type NodeOptions, type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
 import { type Logger, pino } from 'pino'
-import { loadConfig } from '../config/load.ts'
-import { DEFAULT_DATA_DIR, invocation } from '../flags.ts'
+import { type LoadedConfig, loadConfig } from '../config/load.ts'
+import { DEFAULT_CONFIG, DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
 import { keepToken, keepUrl, tokenFile } from './local-server.ts'
 
@@ -66,13 +66,26 @@ function welcome(url: string, flags: ServeFlags, configFile: string | undefined)
   return `\nTurnkeep ${version} is ready at ${url}\n\n${rows.map(([name, text]) => `  ${name?.padEnd(8)}${text}\n`).join('')}`
 }
 
+function originOf({ file, folder, substituted }: LoadedConfig, dataDir: string): NodeOptions['origin'] {
+  const privatePaths = [file ?? DEFAULT_CONFIG, dataDir, '.env', join(folder, '.env')].map((path) =>
+    resolve(path),
+  )
+  return {
+    folder,
+    privatePaths,
+    variables: Object.fromEntries(substituted.map(({ name, value }) => [name, value])),
+  }
+}
+
 export async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, role, dataDir, databaseUrl } = flags
-  const { config, file } = await loadConfig(flags.config)
+  const loaded = await loadConfig(flags.config)
+  const { config, file } = loaded
   const logger = await createLogger(flags.logLevel)
   const database = databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }
   const node = await startNode({
     config,
+    origin: originOf(loaded, dataDir),
     database,
     role,
     host,

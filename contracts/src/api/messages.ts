@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Attachment } from '../artifact.ts'
 import { QueueMode } from '../envelope.ts'
 import { Turn } from '../turn.ts'
 import { everyone, Id, Identifier, listOf, type Operation, paging, senders } from './operation.ts'
@@ -23,7 +24,8 @@ export const messageOperations = {
     roles: senders,
     input: z
       .strictObject({
-        text: z.string().min(1, 'A message needs some text'),
+        text: z.string(),
+        attachments: z.array(Attachment).max(20).optional(),
         thread: Identifier.optional().describe('Your own key for a conversation, per person and agent.'),
         conversationId: Id.optional(),
         agent: z.string().optional(),
@@ -35,7 +37,11 @@ export const messageOperations = {
       .refine(
         (input) => (input.thread === undefined) !== (input.conversationId === undefined),
         'Give either "thread" or "conversationId"',
-      ),
+      )
+      .refine((input) => input.text !== '' || input.attachments?.length, {
+        path: ['text'],
+        error: 'A message needs some text',
+      }),
     output: Receipt,
   },
   'turns.get': {
@@ -50,7 +56,7 @@ export const messageOperations = {
         .min(0)
         .max(LONGEST_WAIT_SECONDS)
         .default(0)
-        .describe('Seconds to hold the answer until the turn ends.'),
+        .describe('Seconds to hold the answer until the turn ends or needs a person.'),
     }),
     output: Turn,
   },

@@ -1,11 +1,17 @@
 import type { z } from 'zod'
 import { accessOperations } from './access.ts'
+import { actionOperations } from './actions.ts'
+import { alertOperations } from './alerts.ts'
+import { artifactOperations } from './artifacts.ts'
 import { conversationOperations } from './conversations.ts'
 import { messageOperations } from './messages.ts'
 
 export const operations = {
   ...messageOperations,
   ...conversationOperations,
+  ...artifactOperations,
+  ...actionOperations,
+  ...alertOperations,
   ...accessOperations,
 } as const
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { QueueMode } from '../envelope.ts'
+import { Policy } from './policy.ts'
 import { Count, Duration, Name, numeric, Text } from './values.ts'
 
 export const DEFAULT_WORKSPACE = 'default'
@@ -14,6 +15,9 @@ export const AgentConfig = z.strictObject({
   queueMode: QueueMode.default('collect'),
   turnTimeout: Duration.prefault('30m').describe('How long one attempt at a turn may run.'),
   maxSteps: Count.default(40).describe('Model calls in one turn.'),
+  maxRepeats: Count.default(3).describe('How often a turn may make the same call with nothing new between.'),
+  answerTimeout: Duration.prefault('24h').describe('How long `ask_user` waits.'),
+  tools: Policy.prefault({}).describe('Deny beats ask beats allow, and what is not listed is not granted.'),
 })
 export type AgentConfig = z.infer<typeof AgentConfig>
 

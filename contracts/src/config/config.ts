@@ -1,13 +1,18 @@
 import { z } from 'zod'
 import { quote, suggest } from '../mistakes.ts'
+import { ToolName } from '../tool.ts'
 import { AgentConfig, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
 import { ProviderConfig } from './providers.ts'
+import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
 
 const Limits = z.strictObject({
   messageBytes: numeric(z.int().min(1).max(16_777_216))
     .default(1_048_576)
     .describe('The size of one message in UTF-8.'),
+  attachmentBytes: numeric(z.int().min(0).max(16_777_216))
+    .default(8_388_608)
+    .describe('The size of one message’s attachments together.'),
   queuedMessages: Count.default(500).describe('Messages that may wait in one conversation.'),
   requestsPerMinute: Count.default(3000).describe('For each token, on each gateway.'),
 })
@@ -23,6 +28,10 @@ export const Config = z
     agents: z
       .record(Name, AgentConfig)
       .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
+    tools: z.record(ToolName, ToolConfig).default({}),
+    publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
+      .optional()
+      .describe('The address at which other services reach a gateway, for callbacks.'),
     allowedOrigins: z
       .array(HttpUrl.transform((url) => new URL(url).origin))
       .default([])
@@ -50,7 +59,7 @@ export type ConfigInput = z.input<typeof Config>
 /** What runs when there is no config file. */
 export const demoConfig: ConfigInput = {
   providers: { demo: { type: 'demo' } },
-  agents: { demo: { model: 'demo/scripted' } },
+  agents: { demo: { model: 'demo/scripted', tools: { ask: ['demo_refund'] } } },
 }
 
 export function findAgent(config: Config, name: string): AgentConfig | undefined {

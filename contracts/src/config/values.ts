@@ -1,7 +1,7 @@
 /** Scalars as people write them in YAML, where `${NAME}` always gives text and numbers may be quoted. */
 import { z } from 'zod'
 import { parseDuration } from '../duration.ts'
-import { quote } from '../mistakes.ts'
+import { quote, suggest } from '../mistakes.ts'
 
 /** The longest delay that a Node timer holds. */
 const LONGEST_DURATION_MS = 24 * 86_400_000
@@ -38,3 +38,52 @@ export const HttpUrl = z.url({
   error: (issue) =>
     issue.input === undefined ? undefined : 'This must be a URL that starts with http:// or https://',
 })
+
+export const Flag = z.preprocess(
+  (value) =>
+    typeof value === 'string' && /^(true|false)$/i.test(value) ? value.toLowerCase() === 'true' : value,
+  z.boolean(),
+)
+
+export const HeaderValue = Text.pipe(
+  z
+    .string()
+    .trim()
+    .regex(/^[\x20-\x7e]*$/, 'This goes into an HTTP header, so it must be one line of ASCII'),
+)
+
+export const Headers = z
+  .record(z.string().regex(/^[\w-]+$/, 'This is no header’s name'), HeaderValue)
+  .default({})
+
+/** A list, or its only item without the brackets. */
+export function listed<T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodArray<T>> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item))
+}
+
+/** A mapping, or something shorter that `expand` turns into one. */
+export function shorthand<T extends z.ZodType>(
+  expand: (value: unknown) => object,
+  mapping: T,
+): z.ZodPreprocess<T> {
+  const isMapping = (value: unknown): boolean =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+  return z.preprocess((value) => (isMapping(value) ? value : expand(value)), mapping)
+}
+
+type Typed = z.ZodObject<{ type: z.ZodLiteral<string> }, z.core.$strict>
+
+/** One of several mappings, told apart by `type`. */
+export function byType<const T extends readonly [Typed, ...Typed[]]>(
+  what: string,
+  types: T,
+): z.ZodDiscriminatedUnion<T, 'type'> {
+  return z.discriminatedUnion('type', types, {
+    error: (issue) => {
+      if (issue.code !== 'invalid_union') return undefined
+      const given = z.object({ type: z.string() }).safeParse(issue.input).data?.type
+      const choices = types.map((type) => type.shape.type.value)
+      return `${given ? `Unknown ${what} type.` : 'This is required.'} ${suggest(given ?? '', choices)}`
+    },
+  })
+}

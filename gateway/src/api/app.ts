@@ -1,6 +1,8 @@
 import { API_PREFIX, openApiDocument, quote } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { Hono } from 'hono'
+import { addCallbacks } from '../actions/callbacks.ts'
+import { addDownloads } from '../artifacts/download.ts'
 import { addCompletions } from '../completions/routes.ts'
 import { Membership } from '../node/membership.ts'
 import { Self } from '../node/self.ts'
@@ -72,6 +74,8 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
     return jsonResponse(exchange, openApi)
   })
   addOperations(app, serve)
+  addDownloads(app, serve)
+  addCallbacks(app, serve)
   addCompletions(app, serve)
   return app
 })

@@ -15,13 +15,13 @@ import { problemResponse } from './respond.ts'
 export type App = Hono<{ Bindings: HttpBindings }>
 export type Exchange = Context<{ Bindings: HttpBindings }>
 
-/** The body as JSON, or an empty object if there is none. It stops reading at the size limit. */
-export const readJson: (exchange: Exchange) => Api<unknown> = Effect.fnUntraced(function* ({
-  env: { incoming },
-}) {
-  const { config } = yield* Self
-  const limit = largestRequest(config)
-  if (Number(incoming.headers['content-length']) > limit) return yield* tooLarge(config)
+/** It stops reading at `limit`. */
+export const readBody = Effect.fnUntraced(function* (
+  { env: { incoming } }: Exchange,
+  limit: number,
+  ifLarger: () => Refusal,
+): Effect.fn.Return<Buffer, Refusal> {
+  if (Number(incoming.headers['content-length']) > limit) return yield* ifLarger()
   const body = yield* Effect.tryPromise({
     async try() {
       const chunks: Buffer[] = []
@@ -35,34 +35,50 @@ export const readJson: (exchange: Exchange) => Api<unknown> = Effect.fnUntraced(
     },
     catch: () => refuse('invalid_request', 'The body broke off before its end. Send it again.'),
   })
-  if (!body) return yield* tooLarge(config)
+  return body ?? (yield* ifLarger())
+})
+
+/** The body as JSON, or an empty object if there is none. */
+export const readJson: (exchange: Exchange) => Api<unknown> = Effect.fnUntraced(function* (exchange) {
+  const { config } = yield* Self
+  const body = yield* readBody(exchange, largestRequest(config), () => tooLarge(config))
   return body.length === 0 ? {} : yield* parseJson(body)
 })
 
 export type Route = (exchange: Exchange, caller: Caller) => Api<Response>
 
-/** Makes a Hono handler that authenticates, runs `route`, and interrupts it if the client goes away. */
-export type Serve = (
-  route: Route,
-  render?: (exchange: Exchange, refusal: Refusal) => Response,
-) => (exchange: Exchange) => Promise<Response>
+type Render = (exchange: Exchange, refusal: Refusal) => Response
+type Handler = (exchange: Exchange) => Promise<Response>
 
-export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.map(
-  Effect.context<ApiServices>(),
-  (services) => {
-    const fork = Effect.runForkWith(services)
-    return (route, render = problemResponse) =>
-      (exchange) => {
-        const answer = authenticate(exchange.req.header('authorization')).pipe(
-          Effect.flatMap((caller) => route(exchange, caller)),
-          presentable,
-          Effect.catch((refusal) => Effect.sync(() => render(exchange, refusal))),
-        )
-        const fiber = fork(answer)
-        exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())
-        return new Promise((resolve) =>
-          fiber.addObserver((exit) => resolve(Exit.isSuccess(exit) ? exit.value : RESPONSE_ALREADY_SENT)),
-        )
-      }
-  },
-)
+/** Makes Hono handlers that run a route, and interrupt it if the client goes away. */
+export interface Serve {
+  /** Authenticates first. */
+  (route: Route, render?: Render): Handler
+  /** For a route that checks a credential of its own. */
+  anyone(route: (exchange: Exchange) => Api<Response>, render?: Render): Handler
+}
+
+export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.gen(function* () {
+  const fork = Effect.runForkWith(yield* Effect.context<ApiServices>())
+  const anyone: Serve['anyone'] =
+    (route, render = problemResponse) =>
+    (exchange) => {
+      const answer = Effect.catch(presentable(route(exchange)), (refusal) =>
+        Effect.sync(() => render(exchange, refusal)),
+      )
+      const fiber = fork(answer)
+      exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())
+      return new Promise((resolve) =>
+        fiber.addObserver((exit) => resolve(Exit.isSuccess(exit) ? exit.value : RESPONSE_ALREADY_SENT)),
+      )
+    }
+  const authenticated = (route: Route, render?: Render): Handler =>
+    anyone(
+      (exchange) =>
+        Effect.flatMap(authenticate(exchange.req.header('authorization')), (caller) =>
+          route(exchange, caller),
+        ),
+      render,
+    )
+  return Object.assign(authenticated, { anyone })
+})

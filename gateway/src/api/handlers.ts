@@ -2,6 +2,10 @@ import type { OperationName } from '@turnkeep/contracts'
 import { auditHandlers } from '../access/audit.ts'
 import { peopleHandlers } from '../access/people.ts'
 import { tokenHandlers } from '../access/tokens.ts'
+import { actionHandlers } from '../actions/handlers.ts'
+import { alertHandlers } from '../alerts/handlers.ts'
+import { approvalHandlers } from '../approvals/handlers.ts'
+import { artifactHandlers } from '../artifacts/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
 import { turnHandlers } from '../turns/handlers.ts'
@@ -12,6 +16,10 @@ export const handlers: Handlers<OperationName> = {
   'messages.send': sendMessage,
   ...turnHandlers,
   ...conversationHandlers,
+  ...artifactHandlers,
+  ...approvalHandlers,
+  ...actionHandlers,
+  ...alertHandlers,
   ...tokenHandlers,
   ...peopleHandlers,
   ...auditHandlers,

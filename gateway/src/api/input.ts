@@ -1,17 +1,16 @@
 /** Bytes become checked input here, the same for HTTP and WebSocket. */
-import { type Config, check, type Mistake } from '@turnkeep/contracts'
+import { type Config, check, DEEPEST_NESTING, type Mistake } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { z } from 'zod'
 import { type Refusal, refuse } from '../refusal.ts'
 
-const DEEPEST_NESTING = 64
 const MOST_VALUES = 100_000
 const MISTAKES_SHOWN = 3
 const LONGEST_PATH_SHOWN = 100
 
-/** JSON that escapes all but ASCII makes a message up to three times as large. */
+/** JSON that escapes all but ASCII makes a message up to three times as large, and base64 adds a third to a file. */
 export function largestRequest({ limits }: Config): number {
-  return limits.messageBytes * 3 + 65_536
+  return limits.messageBytes * 3 + Math.ceil(limits.attachmentBytes / 3) * 4 + 65_536
 }
 
 export function tooLarge(config: Config): Refusal {

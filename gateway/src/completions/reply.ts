@@ -1,5 +1,5 @@
 /** Follows one turn on behalf of a client that can only be told more text, and never to take some back. */
-import type { Delta, Receipt, TranscriptEvent, Usage } from '@turnkeep/contracts'
+import type { Delta, EventData, Receipt, TranscriptEvent, Usage } from '@turnkeep/contracts'
 import { Data, Deferred, Effect } from 'effect'
 import type { Caller } from '../access/caller.ts'
 import { type ApiServices, whileWelcome } from '../api/handler.ts'
@@ -21,6 +21,12 @@ function obstacle(event: TranscriptEvent): NoReply | undefined {
   if (event.type === 'turn.cancelled')
     return new NoReply({ status: 409, code: 'cancelled', detail: 'It was cancelled.' })
   return undefined
+}
+
+function approvalPending(blocking: string | null, own: string): NoReply {
+  const what = blocking === own ? 'It' : `It is queued behind turn ${blocking}, which`
+  const detail = `${what} waits for an approval, and goes on once that is decided.`
+  return new NoReply({ status: 409, code: 'approval_pending', detail })
 }
 
 type Piece = Pick<Delta, 'step' | 'offset' | 'text'>
@@ -58,8 +64,31 @@ export function awaitReply<E = never>(
     const reply: Reply = { text: '', finish: 'stop', usage: { inputTokens: 0, outputTokens: 0 } }
     const pass = tell ? createTeller(tell) : () => Effect.void
 
+    const lost = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
+    const feed = yield* lost(presentable(openFeed(caller, conversationId, seq)))
+    const { openTurns, lastSeq } = feed.snapshot
+    const [live] = openTurns
+    if (live?.waitingFor === 'approval' && openTurns.some(({ id }) => id === turnId)) {
+      return yield* approvalPending(live.id, turnId)
+    }
+
+    /** The agent's question is this request's reply, and the next request answers it. */
+    function ask({ text, options }: EventData<'question.asked'>): Effect.Effect<void, E | NoReply> {
+      reply.text = [text, ...options.map((option) => `- ${option}`)].join('\n')
+      return Effect.andThen(
+        pass({ step: -1, offset: 0, text: reply.text }, true),
+        Effect.asVoid(Deferred.succeed(done, reply)),
+      )
+    }
+
     function event(event: TranscriptEvent): Effect.Effect<void, E | NoReply> {
+      if (Deferred.isDoneUnsafe(done)) return Effect.void
+      // A wait from before the snapshot is over.
+      if (event.type === 'turn.waiting' && event.data.for === 'approval' && event.seq > lastSeq) {
+        return approvalPending(event.turnId, turnId)
+      }
       if (event.turnId !== turnId) return Effect.void
+      if (event.type === 'question.asked') return ask(event.data)
       if (event.type === 'turn.completed') return Effect.asVoid(Deferred.succeed(done, reply))
       if (event.type !== 'model.response') return obstacle(event) ?? Effect.void
       const { step, text, finish, usage } = event.data
@@ -72,8 +101,6 @@ export function awaitReply<E = never>(
     const delta = (delta: Delta): Effect.Effect<void, E | NoReply> =>
       delta.turnId === turnId ? pass(delta, false) : Effect.void
 
-    const lost = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
-    const feed = yield* lost(presentable(openFeed(caller, conversationId, seq)))
     return yield* Effect.raceFirst(
       feed.run({ event, delta }),
       lost(whileWelcome(caller, Deferred.await(done))),

@@ -16,7 +16,7 @@ import { Watch } from './watch.ts'
 
 const PAGE = 500
 /** Past this the oldest are dropped: a delta is asked for again, and `latest` keeps the growth. */
-const MOST_WAITING = 256
+const MOST_WAITING = 4096
 const ASK_AGAIN_MS = 1000
 const EVERY_TYPE = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
 

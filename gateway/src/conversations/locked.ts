@@ -2,17 +2,19 @@
  * Every change to a conversation's transcript and turns goes through here, under the lock on its row.
  * A transaction locks one conversation, and only then that conversation's turns.
  */
-import { hasEnded, type NewEvent } from '@turnkeep/contracts'
+import { hasEnded, type NewEvent, type TurnStatus } from '@turnkeep/contracts'
 import {
   appendEvents,
   type ConversationRow,
   lockConversation,
   lockOpenTurns,
   lockTurn,
+  raiseAlert,
   type TurnRef,
   type TurnRow,
   updateTurn,
 } from '@turnkeep/db'
+import { cancelActions, doubtUnsafeActions } from '../actions/ending.ts'
 import type { Unit } from '../store.ts'
 import { type Cause, queueFor, transition } from '../turns/transitions.ts'
 
@@ -23,6 +25,20 @@ export interface LockedConversation extends Unit {
   /** Moves a locked turn, and enqueues whichever turn can run because of it. */
   move(turn: TurnRow, cause: Cause): Promise<TurnRow>
   enqueue(turn: TurnRow): Promise<void>
+}
+
+const TAKES_TURN_AWAY: readonly Cause['type'][] = ['cancelled', 'crashed', 'released']
+
+/** No action stays open in a turn that has ended, and none that is unsafe stays running without its process. */
+async function leaveActions(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  status: TurnStatus | undefined,
+  cause: Cause,
+): Promise<void> {
+  if (turn.steps === 0 || status === undefined) return
+  if (hasEnded(status)) await cancelActions(conversation, turn)
+  else if (TAKES_TURN_AWAY.includes(cause.type)) await doubtUnsafeActions(conversation, turn)
 }
 
 /** Runs `work` on a conversation that `unit` has locked, then writes its events in one statement. */
@@ -40,12 +56,24 @@ export async function changeConversation<A>(
   }
 
   async function move(turn: TurnRow, cause: Cause): Promise<TurnRow> {
-    const next = transition(turn, cause, row.lastSeq + events.length)
-    if (!next) return turn
+    const planned = transition(turn, cause, 0)
+    if (!planned) return turn
+    await leaveActions(conversation, turn, planned.patch.status, cause)
+    // Those may have added events, and a transition numbers its own.
+    const next = transition(turn, cause, row.lastSeq + events.length) ?? planned
     events.push(...next.events)
     const moved = await updateTurn(unit.tx, turn, next.patch)
-    if (turn.nodeId !== null && moved.nodeId === null && cause.type !== 'settled') {
+    if (turn.nodeId !== null && TAKES_TURN_AWAY.includes(cause.type)) {
       unit.hint({ kind: 'stopped', key: turn.nodeId, turnId: turn.id, attempt: turn.attempt })
+    }
+    if (moved.error?.code === 'turn_crashed') {
+      const detail = 'A turn failed because its process died each time that it ran. Look at its diagnostics.'
+      await raiseAlert(unit.tx, {
+        workspaceId: row.workspaceId,
+        kind: 'turn_crashed',
+        target: turn.id,
+        detail,
+      })
     }
     if (moved.status === 'queued' && turn.status !== 'queued') await enqueue(moved)
     if (hasEnded(moved.status)) {
@@ -55,7 +83,8 @@ export async function changeConversation<A>(
     return moved
   }
 
-  const result = await work({ ...unit, row, append, move, enqueue })
+  const conversation: LockedConversation = { ...unit, row, append, move, enqueue }
+  const result = await work(conversation)
   if (events.length > 0) {
     await appendEvents(unit.tx, row, events)
     unit.hint({ kind: 'appended', key: row.id, lastSeq: row.lastSeq + events.length })

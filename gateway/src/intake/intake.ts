@@ -1,25 +1,23 @@
 /** The one way in. Whatever this accepts is committed, with the turn and the job that will answer it. */
 import { randomUUID } from 'node:crypto'
-import { type Config, type Envelope, findAgent, principalId, quote, type Receipt } from '@turnkeep/contracts'
+import { type Config, type Envelope, principalId, quote, type Receipt } from '@turnkeep/contracts'
 import {
   type ConversationRow,
   findEnvelope,
   insertEnvelope,
-  insertTurn,
   lockConversation,
-  lockOpenTurns,
   lockOrOpenConversation,
   type Sql,
 } from '@turnkeep/db'
 import { Context, type Effect, Layer } from 'effect'
-import { changeConversation, type LockedConversation } from '../conversations/locked.ts'
+import { changeConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
-import { notFound, Refusal, refuse } from '../refusal.ts'
+import { notFound, refuse } from '../refusal.ts'
 import { type Store, type StoreError, transaction, type Unit } from '../store.ts'
 import { createLines } from './lines.ts'
-import { place } from './placement.ts'
+import { receive } from './receive.ts'
 
 async function lockTarget(tx: Sql, envelope: Envelope): Promise<ConversationRow> {
   const { conversation: target, workspace: workspaceId } = envelope
@@ -36,54 +34,6 @@ async function lockTarget(tx: Sql, envelope: Envelope): Promise<ConversationRow>
     surface: envelope.route.surface,
     openedBy: principalId(envelope.sender),
   })
-}
-
-function sizeOf({ content }: Envelope, limit: number): number {
-  const { text, ...rest } = content
-  const extra = JSON.stringify(rest).length > 2 ? JSON.stringify(rest) : ''
-  const bytes = Buffer.byteLength(text) + Buffer.byteLength(extra)
-  if (bytes <= limit) return bytes
-  throw refuse('too_large', `The message has ${bytes} bytes and the limit is ${limit}. Send it in parts.`)
-}
-
-/** Appends the message, and gives it to a waiting turn or a new one. */
-async function admit(
-  conversation: LockedConversation,
-  envelope: Envelope,
-  config: Config,
-): Promise<Pick<Receipt, 'turnId' | 'seq'>> {
-  const { row, tx } = conversation
-  const { sender, route, lane, content } = envelope
-  const { messageBytes, queuedMessages } = config.limits
-  const agent = findAgent(config, row.agent)
-  if (agent?.workspace !== row.workspaceId) {
-    throw refuse(
-      'unknown_agent',
-      `This conversation’s agent, ${quote(row.agent)}, is no longer in the config.`,
-    )
-  }
-  const mode = envelope.mode ?? agent.queueMode
-  const bytes = sizeOf(envelope, messageBytes)
-
-  const open = await lockOpenTurns(tx, row)
-  if (open.reduce((sum, turn) => sum + turn.pending.length, 0) >= queuedMessages) {
-    const detail = `${queuedMessages} messages are waiting in this conversation. Send this one when some are answered.`
-    throw new Refusal({ code: 'queue_full', detail, retryAfter: 5 })
-  }
-
-  const { joins, interrupts } = place({ sender, route, lane, mode, bytes }, open, messageBytes)
-  const turnId = joins?.id ?? randomUUID()
-  const seq = conversation.append({ type: 'message.user', turnId, data: { ...content, sender } })
-  if (joins) await conversation.move(joins, { type: 'joined', seq, bytes })
-  else {
-    const input = { firstSeq: seq, pending: [seq], inputBytes: bytes }
-    const home = { workspaceId: row.workspaceId, conversationId: row.id }
-    const turn = await insertTurn(tx, { id: turnId, ...home, ...input, principal: sender, route, lane, mode })
-    if (open.length === 0) await conversation.enqueue(turn)
-  }
-  if (interrupts)
-    await conversation.move(interrupts, { type: 'cancelled', reason: 'interrupted', by: sender })
-  return { turnId, seq }
 }
 
 /** Accepts an envelope within the caller's transaction, which must hold no other conversation's lock. */
@@ -105,7 +55,7 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
   }
 
   const accepted = await changeConversation(unit, row, (conversation) =>
-    admit(conversation, envelope, config),
+    receive(conversation, envelope, config),
   )
   await insertEnvelope(unit.tx, {
     workspaceId: row.workspaceId,

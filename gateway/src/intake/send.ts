@@ -82,6 +82,7 @@ export const sendMessage: (caller: Caller, message: Message) => Api<Receipt> = E
     return yield* (yield* Intake).accept({
       version: ENVELOPE_VERSION,
       ...address,
+      tokenId: caller.tokenId,
       source: { name: `api ${principalId(address.sender)}`, id },
       route: { surface: 'api' },
       lane: 'interactive',

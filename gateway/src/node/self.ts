@@ -13,6 +13,8 @@ export class Self extends Context.Service<
     readonly config: Config
     /** The server's own admin token. */
     readonly token: string
+    /** What no model, event or log may hold. */
+    readonly secrets: readonly string[]
     /** Opens when the node begins to stop. */
     readonly stopping: Latch.Latch
   }

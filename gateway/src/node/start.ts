@@ -2,11 +2,12 @@
 import { randomUUID } from 'node:crypto'
 import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
 import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
-import { Models } from '@turnkeep/runtime'
+import { type ConfigOrigin, findSecrets, Models } from '@turnkeep/runtime'
 import { Effect, Exit, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { RateLimit } from '../access/rate-limit.ts'
 import { Standing } from '../access/standing.ts'
+import { deadlines } from '../actions/waits.ts'
 import { gatewayApp, healthApp } from '../api/app.ts'
 import { type Address, listen } from '../api/listen.ts'
 import { makeUpgrade } from '../api/upgrade.ts'
@@ -19,9 +20,12 @@ import { recovery } from '../turns/recovery.ts'
 import { logTo } from './logging.ts'
 import { Membership } from './membership.ts'
 import { type NodeRole, Self } from './self.ts'
+import { toolbox } from './toolbox.ts'
 
 export interface NodeOptions extends Address {
   config: Config
+  /** By default the working folder, with no private paths or variables. */
+  origin?: ConfigOrigin
   database: DatabaseLocation
   role: NodeRole
   /** The server's own admin token. */
@@ -46,15 +50,18 @@ const serveGateway = Effect.fnUntraced(function* (address: Address) {
   return yield* listen(address, app, upgrade)
 })
 
-const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOptions) {
+const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOptions, origin: ConfigOrigin) {
   yield* query((db) => ensureWorkspaces(db, workspacesOf(config))).pipe(
     Effect.mapError((error) => new SetupError(`Lost the database while starting (${error.message}).`)),
   )
+  // Whatever can refuse the config does so before the node takes any work.
+  const tooling = Layer.merge(Models.layer(config.providers), toolbox(origin))
+  const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)
     : serveGateway({ host, port })
-  yield* Layer.build(recovery)
-  if (role !== 'gateway') yield* Layer.build(Layer.provide(dispatcher, Models.layer(config.providers)))
+  yield* Layer.build(Layer.merge(recovery, deadlines))
+  if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
   return { url, database: (yield* Store).description }
 })
 
@@ -66,7 +73,17 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
       `A node with the role "${role}" needs --database-url, as the embedded database serves one process.`,
     )
   }
-  const self = Self.of({ id: randomUUID(), role, version, config, token, stopping: Latch.makeUnsafe() })
+  const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
+  const secrets = findSecrets(config, origin.variables, 'url' in database ? [token, database.url] : [token])
+  const self = Self.of({
+    id: randomUUID(),
+    role,
+    version,
+    config,
+    token,
+    secrets,
+    stopping: Latch.makeUnsafe(),
+  })
   const base = Membership.layer.pipe(
     Layer.provideMerge(Layer.mergeAll(Store.layer(database), Hints.layer, Layer.succeed(Self, self))),
     Layer.provideMerge(logTo(options.logger)),
@@ -81,7 +98,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   }
 
   const start = Effect.flatMap(Layer.build(base), (services) =>
-    Effect.provideContext(serve(options), services),
+    Effect.provideContext(serve(options, origin), services),
   )
   try {
     return { ...(await Effect.runPromise(Scope.provide(start, scope))), stop }

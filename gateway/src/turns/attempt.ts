@@ -1,23 +1,23 @@
 /** A claimed turn's life in this process: run it, then settle it. */
 import { findAgent } from '@turnkeep/contracts'
 import type { ClaimedTurn } from '@turnkeep/db'
-import { type Models, runTurn, type TurnLost, type TurnOutcome } from '@turnkeep/runtime'
+import { type Models, runTurn, type Toolbox, type TurnLost, type TurnOutcome } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import type { Hints } from '../hints/hints.ts'
 import { describeError } from '../node/logging.ts'
 import { Self } from '../node/self.ts'
 import type { Store } from '../store.ts'
-import { createHost } from './host.ts'
+import { createHost, type Slot } from './host.ts'
 import { settle } from './settle.ts'
 
-export type AttemptServices = Store | Hints | Self | Models
+export type AttemptServices = Store | Hints | Self | Models | Toolbox
 
 const run = Effect.fnUntraced(function* (
   turn: ClaimedTurn,
-  onStep: () => void,
+  slot: Slot,
 ): Effect.fn.Return<TurnOutcome, TurnLost, AttemptServices | Scope.Scope> {
   const agent = findAgent((yield* Self).config, turn.agent)
-  if (agent?.workspace === turn.workspaceId) return yield* runTurn(yield* createHost(turn, agent, onStep))
+  if (agent?.workspace === turn.workspaceId) return yield* runTurn(yield* createHost(turn, agent, slot))
   return {
     status: 'failed',
     error: { code: 'agent_missing', detail: 'This conversation’s agent is no longer available.' },
@@ -31,15 +31,12 @@ function internalFailure(defect: unknown): TurnOutcome {
 }
 
 /** If this ends with the turn unsettled, the dispatcher finds the claim and gives it back. */
-export function runAttempt(
-  turn: ClaimedTurn,
-  onStep: () => void,
-): Effect.Effect<void, never, AttemptServices> {
-  return run(turn, onStep).pipe(
+export function runAttempt(turn: ClaimedTurn, slot: Slot): Effect.Effect<void, never, AttemptServices> {
+  return run(turn, slot).pipe(
     Effect.flatMap((outcome) => settle(turn, outcome)),
     Effect.catchDefect((defect) => settle(turn, internalFailure(defect))),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
-    Effect.catchDefect((defect) => Effect.logError('Could not settle the turn', defect)),
+    Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
     Effect.annotateLogs({ conversationId: turn.conversationId, turnId: turn.id, attempt: turn.attempt }),
   )
 }

@@ -1,7 +1,8 @@
 /** A runtime's one fetch loop. It claims turns for the free slots, and runs each as a fiber. */
 import { workspacesOf } from '@turnkeep/contracts'
 import { type ClaimedTurn, type Fetch, type TurnQueue, type TurnRef, turnsOfNode } from '@turnkeep/db'
-import { Effect, Fiber, Latch, Layer } from 'effect'
+import { Effect, Exit, Fiber, Latch, Layer } from 'effect'
+import { createShields } from '../actions/shield.ts'
 import { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
 import { Membership } from '../node/membership.ts'
@@ -24,6 +25,9 @@ const dispatch = Effect.gen(function* () {
   const [self, hints, membership] = [yield* Self, yield* Hints, yield* Membership]
   const fork = Effect.runForkWith(yield* Effect.context<AttemptServices>())
   const running = new Map<string, { turn: ClaimedTurn; fiber: Fiber.Fiber<void> }>()
+  const shields = yield* createShields
+  /** Attempts that broke down. Any other claim with no fiber is one whose acknowledgement was lost. */
+  const unsettled = new Set<string>()
   let suspect: string | undefined
 
   const due = new Set<Chore>()
@@ -44,9 +48,10 @@ const dispatch = Effect.gen(function* () {
       suspect = undefined
       wake('suspects')
     }
-    const fiber = fork(runAttempt(turn, acquit))
+    const fiber = fork(runAttempt(turn, { shield: shields.shieldFor(key), onStep: acquit }))
     running.set(key, { turn, fiber })
-    fiber.addObserver(() => {
+    fiber.addObserver((exit) => {
+      if (Exit.hasDies(exit)) unsettled.add(key)
       running.delete(key)
       acquit()
       wake(...crowded)
@@ -80,7 +85,10 @@ const dispatch = Effect.gen(function* () {
     const held = yield* query((db) => turnsOfNode(db, self.id))
     const heldKeys = new Set(held.map(keyOf))
     for (const [key, { fiber }] of running) if (!heldKeys.has(key)) fiber.interruptUnsafe()
-    for (const turn of held) if (!running.has(keyOf(turn))) yield* requeue(turn, 'crashed')
+    for (const turn of held.filter((each) => !running.has(keyOf(each)))) {
+      yield* requeue(turn, unsettled.has(keyOf(turn)) ? 'crashed' : 'released')
+    }
+    for (const key of unsettled) if (!heldKeys.has(key)) unsettled.delete(key)
   })
 
   // Claims and audits share this loop, so that an audit never sees a claim whose fiber is yet to start.
@@ -93,11 +101,23 @@ const dispatch = Effect.gen(function* () {
     }
   })
 
+  /** Each turn goes back as soon as its running tools have ended, or the grace is over. */
   const handBack = Effect.gen(function* () {
-    yield* Fiber.interruptAll([...running.values()].map(({ fiber }) => fiber))
-    const held = yield* query((db) => turnsOfNode(db, self.id))
-    yield* Effect.forEach(held, (turn) => requeue(turn, 'released'), { concurrency: 4, discard: true })
-  })
+    const graceIsOver = yield* Effect.forkChild(Effect.sleep(self.config.runtime.shutdownGrace))
+    const toolsOf = (owner?: string): Effect.Effect<void> =>
+      Effect.raceFirst(shields.finishing(owner), Fiber.join(graceIsOver))
+    const release = Effect.fnUntraced(function* (turn: TurnRef) {
+      yield* toolsOf(keyOf(turn))
+      const fiber = running.get(keyOf(turn))?.fiber
+      if (fiber) yield* Fiber.interrupt(fiber)
+      yield* tolerate('Handing a turn back', requeue(turn, 'released'))
+    })
+    const mine = [...running.values()].map(({ turn }) => turn)
+    yield* Effect.forEach(mine, release, { concurrency: 'unbounded', discard: true })
+    // A claim may have committed with no fiber to show for it.
+    yield* Effect.forEach(yield* query((db) => turnsOfNode(db, self.id)), release, { discard: true })
+    yield* toolsOf()
+  }).pipe(Effect.interruptible)
 
   yield* Effect.addFinalizer(() => tolerate('Handing turns back', handBack))
   yield* hints.listen('runnable', 'turns', () => wake('turns'))

@@ -7,9 +7,9 @@ import { notFound } from '../refusal.ts'
 import { persistently, query, type Store, type StoreError } from '../store.ts'
 
 export function toTurn(row: TurnRow & { reply: string | null }): Turn {
-  const { id, conversationId, status, reply, error, mergedInto, principal, attempt } = row
+  const { id, conversationId, status, waitingFor, reply, error, mergedInto, principal, attempt } = row
   const times = { createdAt: row.createdAt.toISOString(), endedAt: row.endedAt?.toISOString() ?? null }
-  return { id, conversationId, status, reply, error, mergedInto, principal, attempt, ...times }
+  return { id, conversationId, status, waitingFor, reply, error, mergedInto, principal, attempt, ...times }
 }
 
 /** The turn, if the caller may see it. */
@@ -19,9 +19,9 @@ export function readTurn(caller: Caller, id: string): Effect.Effect<TurnWithRepl
   )
 }
 
-/** Whether waiting for the turn any longer would be in vain. */
+/** Whether the turn has ended, or needs a person before it can go on. */
 export function isAtRest(turn: TurnRow): boolean {
-  return hasEnded(turn.status)
+  return hasEnded(turn.status) || turn.waitingFor === 'approval' || turn.waitingFor === 'answer'
 }
 
 export const awaitRest: (

@@ -1,6 +1,7 @@
 import type { ClaimedTurn } from '@turnkeep/db'
 import type { TurnLost, TurnOutcome } from '@turnkeep/runtime'
 import { Effect } from 'effect'
+import { park } from '../actions/waits.ts'
 import type { Hints } from '../hints/hints.ts'
 import type { Store } from '../store.ts'
 import { fenced } from './fence.ts'
@@ -10,7 +11,11 @@ export const settle = Effect.fnUntraced(function* (
   claimed: ClaimedTurn,
   outcome: TurnOutcome,
 ): Effect.fn.Return<void, TurnLost, Store | Hints> {
-  yield* fenced(claimed, (conversation, turn) => conversation.move(turn, { type: 'settled', outcome }))
+  yield* fenced(claimed, (conversation, turn) =>
+    outcome.status === 'waiting'
+      ? park(conversation, turn)
+      : conversation.move(turn, { type: 'settled', outcome }),
+  )
   if (outcome.status === 'failed') {
     yield* Effect.logWarning('Turn failed', { code: outcome.error.code, detail: outcome.diagnosis })
   } else yield* Effect.logInfo(`Turn ${outcome.status}`)

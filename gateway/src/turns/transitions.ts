@@ -1,5 +1,5 @@
 /** Every way in which a turn changes, but for its claim, which is one statement over many turns. */
-import { type EventData, hasEnded, type NewEvent, type Principal } from '@turnkeep/contracts'
+import { type EventData, hasEnded, type NewEvent, type Principal, type WaitKind } from '@turnkeep/contracts'
 import type { TurnPatch, TurnQueue, TurnRow } from '@turnkeep/db'
 import type { ModelStep, TurnOutcome } from '@turnkeep/runtime'
 
@@ -7,12 +7,20 @@ import type { ModelStep, TurnOutcome } from '@turnkeep/runtime'
 const CRASHES_TO_SUSPECT = 2
 const CRASHES_TO_FAIL = 5
 
+export type Conclusion = Exclude<TurnOutcome, { status: 'waiting' }>
+
 export type Cause =
   | { type: 'joined'; seq: number; bytes: number }
   /** `steering` are the messages of the turns that merge into this one. */
   | { type: 'tookInput'; steering: number[] }
   | { type: 'stepped'; response: ModelStep }
-  | { type: 'settled'; outcome: TurnOutcome }
+  /** A tool's result was committed. */
+  | { type: 'acted' }
+  | { type: 'parked'; waitingFor: WaitKind }
+  /** `principal` has been told why its message waits. */
+  | { type: 'told'; principal: string }
+  | { type: 'woken' }
+  | { type: 'settled'; outcome: Conclusion }
   | { type: 'cancelled'; reason: EventData<'turn.cancelled'>['reason']; by: Principal }
   | { type: 'merged'; into: string }
   | { type: 'released' }
@@ -58,6 +66,30 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
         events: [{ type: 'model.response', turnId, data: cause.response }],
       }
 
+    case 'acted':
+      return isRunning && turn.crashes > 0 ? { patch: { crashes: 0 }, events: [] } : undefined
+
+    case 'parked': {
+      const { waitingFor } = cause
+      if (turn.status === 'queued' || turn.waitingFor === waitingFor) return undefined
+      return {
+        patch: { status: 'waiting', waitingFor, nodeId: null, crashes: 0, told: [] },
+        events: [{ type: 'turn.waiting', turnId, data: { for: waitingFor } }],
+      }
+    }
+
+    case 'told':
+      return turn.told.includes(cause.principal)
+        ? undefined
+        : { patch: { told: [...turn.told, cause.principal] }, events: [] }
+
+    case 'woken':
+      if (turn.status === 'queued') return undefined
+      return {
+        patch: { status: 'queued', waitingFor: null, nodeId: null },
+        events: [{ type: 'turn.requeued', turnId, data: { reason: 'woken' } }],
+      }
+
     case 'settled': {
       const { outcome } = cause
       if (!isRunning) return undefined
@@ -83,7 +115,7 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
 
     case 'cancelled':
       return {
-        patch: { status: 'cancelled', nodeId: null },
+        patch: { status: 'cancelled', waitingFor: null, nodeId: null },
         events: [{ type: 'turn.cancelled', turnId, data: { reason: cause.reason, by: cause.by } }],
       }
 
@@ -104,7 +136,7 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
           events: [{ type: 'turn.requeued', turnId, data: { reason: cause.type } }],
         }
       }
-      const outcome: TurnOutcome = {
+      const outcome: Conclusion = {
         status: 'failed',
         error: {
           code: 'turn_crashed',

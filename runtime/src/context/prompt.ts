@@ -1,7 +1,7 @@
 /** The prompt is a projection of the transcript: whole turns, newest kept first, every call with a result. */
-import type { AgentConfig, EventData, TranscriptEvent, TurnErrorCode } from '@turnkeep/contracts'
+import type { AgentConfig, ArtifactRef, EventData, TranscriptEvent, TurnErrorCode } from '@turnkeep/contracts'
 import type { HistoryQuery, TurnInfo } from '../host.ts'
-import type { PromptMessage } from '../models/model.ts'
+import type { ModelRequest, PromptMessage } from '../models/model.ts'
 
 export interface Prompt {
   messages: PromptMessage[]
@@ -33,15 +33,18 @@ function tokensOf(message: PromptMessage): number {
   )
 }
 
-/** What is left of the window for messages, after the instructions and room for the answer. */
-export function promptBudget(agent: AgentConfig): number {
+/** What is left of the window for messages, after the instructions, the tools and room for the answer. */
+export function promptBudget(
+  agent: AgentConfig,
+  { instructions, tools }: Pick<ModelRequest, 'instructions' | 'tools'>,
+): number {
   const answer = agent.maxOutputTokens ?? Math.min(4096, agent.contextWindow / 4)
-  return agent.contextWindow - answer - tokensIn(agent.instructions)
+  return agent.contextWindow - answer - tokensIn(instructions) - tokensIn(JSON.stringify(tools))
 }
 
 export function historyQuery(agent: AgentConfig): HistoryQuery {
   return {
-    types: ['model.response', 'turn.failed', 'turn.cancelled'],
+    types: ['model.response', 'tool.result', 'turn.failed', 'turn.cancelled'],
     events: MOST_EVENTS,
     // An event is larger than its text, by its sender, usage and the like.
     bytes: agent.contextWindow * BYTES_PER_TOKEN + MOST_EVENTS * 200,
@@ -50,7 +53,18 @@ export function historyQuery(agent: AgentConfig): HistoryQuery {
 
 const said = (text: string): PromptMessage => ({ role: 'assistant', text, toolCalls: [] })
 
-function fromSender({ text, context, history = [] }: EventData<'message.user'>): PromptMessage[] {
+function withArtifacts(text: string, artifacts: readonly ArtifactRef[]): string {
+  const describe = ({ id, name, mediaType, bytes }: ArtifactRef): string =>
+    `[Artifact ${id}: ${JSON.stringify(name)}, ${mediaType}, ${bytes} bytes]`
+  return [text, ...artifacts.map(describe)].filter((line) => line !== '').join('\n')
+}
+
+function fromSender({
+  text,
+  context,
+  attachments = [],
+  history = [],
+}: EventData<'message.user'>): PromptMessage[] {
   const earlier = history.map(({ role, text }): PromptMessage => {
     if (role === 'assistant') return said(text)
     return {
@@ -60,20 +74,31 @@ function fromSender({ text, context, history = [] }: EventData<'message.user'>):
   })
   const preface =
     context === undefined ? '' : `[Context from the application]\n${JSON.stringify(context)}\n\n`
-  return [...earlier, { role: 'user', text: preface + text }]
+  return [...earlier, { role: 'user', text: preface + withArtifacts(text, attachments) }]
 }
 
-function project(event: TranscriptEvent): PromptMessage[] {
+/** Results stand right after their calls, whatever came between them in the transcript. */
+function fromModel(
+  { step, text, toolCalls }: EventData<'model.response'>,
+  turnEvents: TranscriptEvent[],
+): PromptMessage[] {
+  const results = turnEvents.flatMap(({ type, data }) =>
+    type === 'tool.result' && data.step === step ? [data] : [],
+  )
+  const answers = toolCalls.map(({ id }, place): PromptMessage => {
+    const result = results.find((each) => each.place === place)
+    const told = result ? withArtifacts(result.text, result.artifacts) : 'Error: this call has no result.'
+    return { role: 'tool', callId: id, text: told || 'Done.' }
+  })
+  return [{ role: 'assistant', text, toolCalls }, ...answers]
+}
+
+function project(event: TranscriptEvent, _index: number, turnEvents: TranscriptEvent[]): PromptMessage[] {
   switch (event.type) {
     case 'message.user':
       return fromSender(event.data)
-    case 'model.response': {
-      const { text, toolCalls } = event.data
-      const results = toolCalls.map(({ id, name }): PromptMessage => {
-        return { role: 'tool', callId: id, text: `Error: you have no tool named "${name}".` }
-      })
-      return [{ role: 'assistant', text, toolCalls }, ...results]
-    }
+    case 'model.response':
+      return fromModel(event.data, turnEvents)
     case 'turn.cancelled':
       return [said('[Cancelled before I replied.]')]
     case 'turn.failed':
@@ -85,7 +110,9 @@ function project(event: TranscriptEvent): PromptMessage[] {
 
 function belongsInPrompt(events: TranscriptEvent[]): boolean {
   const last = events.at(-1)
-  const poisoned = last?.type === 'turn.failed' && POISONOUS.includes(last.data.error.code)
+  // What a turn did with tools stays, or the model would do it again.
+  const acted = events.some(({ type }) => type === 'tool.result')
+  const poisoned = !acted && last?.type === 'turn.failed' && POISONOUS.includes(last.data.error.code)
   // A turn starts otherwise if it ended before it took any input, or if the history begins in its middle.
   return events[0]?.type === 'message.user' && !poisoned
 }

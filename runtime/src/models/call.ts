@@ -8,7 +8,7 @@ import {
 } from '@turnkeep/contracts'
 import { Duration, Effect, Schedule } from 'effect'
 import type { Draft, ModelStep, TurnHost, TurnLost } from '../host.ts'
-import { ModelError, type ModelEvent, type ModelRequest, type PromptMessage } from './model.ts'
+import { ModelError, type ModelEvent, type ModelRequest } from './model.ts'
 import { type Model, Models } from './models.ts'
 
 /** Characters of text, reasoning and arguments in one response. No model's own limit comes near it. */
@@ -95,12 +95,12 @@ function retrySchedule(host: TurnHost, retries: number): Schedule.Schedule<unkno
 
 export const callModel = Effect.fnUntraced(function* (
   host: TurnHost,
-  messages: PromptMessage[],
+  prompt: Pick<ModelRequest, 'instructions' | 'messages' | 'tools'>,
   step: number,
 ): Effect.fn.Return<ModelStep, ModelError | TurnLost, Models> {
-  const { model: reference, instructions, maxOutputTokens, temperature } = host.turn.agent
+  const { model: reference, maxOutputTokens, temperature } = host.turn.agent
   const model = (yield* Models).find(reference)
-  const input = { model: model.name, instructions, messages, maxOutputTokens, temperature }
+  const input = { ...prompt, model: model.name, maxOutputTokens, temperature }
   const answer = yield* Effect.suspend(() => request(model, input, host.openDraft(step))).pipe(
     Effect.mapError((error) => new ModelError({ ...error, diagnosis: `${reference}: ${error.diagnosis}` })),
     Effect.retry(retrySchedule(host, model.config.retries)),

@@ -1,22 +1,33 @@
 /** A script in place of a model, so that Turnkeep can be tried with no key or network. */
 import { setTimeout as sleep } from 'node:timers/promises'
-import { quote } from '@turnkeep/contracts'
+import { quote, type ToolCall } from '@turnkeep/contracts'
+import { DEMO_TOOL } from '../tools/demo.ts'
 import type { ModelRequest, Provider } from './model.ts'
 
 const WORD_DELAY_MS = 12
 
-function script({ messages }: ModelRequest): string {
-  const heard = messages.filter((message) => message.role === 'user')
+const INTRODUCTION = 'I am Turnkeep’s scripted demo agent, not a real model.'
+
+function script({ messages, tools }: ModelRequest): string | ToolCall {
+  const last = messages.at(-1)
+  if (last?.role === 'tool') return `${INTRODUCTION} The tool’s result was: ${last.text}`
+  const canRefund = tools.some(({ name }) => name === DEMO_TOOL)
+  if (canRefund && /refund|approv/i.test(last?.text ?? '')) {
+    return { id: `call_${messages.length}`, name: DEMO_TOOL, arguments: '{"order":"A-1042","amount":120}' }
+  }
+  const heard = messages.filter((message) => message.role === 'user').length
   return (
-    `I am Turnkeep’s scripted demo agent, not a real model. You wrote ${quote(heard.at(-1)?.text ?? '')}, ` +
-    `which is message ${heard.length} of those that I can see. ` +
+    `${INTRODUCTION} You wrote ${quote(last?.text ?? '')}, which is message ${heard} of those that I can see. ` +
+    (canRefund ? 'Ask me for a refund to see an approval. ' : '') +
     'To talk to a real model, run `turnkeep init` and restart the server.'
   )
 }
 
 export const demoProvider: Provider = {
   async *stream(request, signal) {
-    for (const word of script(request).split(/(?<= )/)) {
+    const answer = script(request)
+    if (typeof answer !== 'string') yield { type: 'toolCall', call: answer }
+    for (const word of typeof answer === 'string' ? answer.split(/(?<= )/) : []) {
       yield { type: 'text', text: word }
       await sleep(WORD_DELAY_MS, undefined, { signal })
     }

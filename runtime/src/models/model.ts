@@ -1,5 +1,12 @@
 /** What every provider takes and gives. */
-import type { FinishReason, ToolCall, TurnError, TurnErrorCode, Usage } from '@turnkeep/contracts'
+import type {
+  FinishReason,
+  ToolCall,
+  ToolDefinition,
+  TurnError,
+  TurnErrorCode,
+  Usage,
+} from '@turnkeep/contracts'
 import { Data } from 'effect'
 
 export type PromptMessage =
@@ -7,10 +14,13 @@ export type PromptMessage =
   | { role: 'assistant'; text: string; toolCalls: ToolCall[] }
   | { role: 'tool'; callId: string; text: string }
 
+export type ToolSpec = Pick<ToolDefinition, 'name' | 'description' | 'input'>
+
 export interface ModelRequest {
   model: string
   instructions: string
   messages: PromptMessage[]
+  tools: ToolSpec[]
   maxOutputTokens: number | undefined
   temperature: number | undefined
 }

@@ -19,6 +19,11 @@ const REPEATABLE: readonly OperationName[] = [
   'conversations.update',
   'tokens.revoke',
   'tickets.create',
+  'approvals.decide',
+  'grants.revoke',
+  'actions.resolve',
+  'alerts.close',
+  'policy.explain',
 ]
 
 /** `crypto.randomUUID` is missing on pages that are not served over HTTPS. */

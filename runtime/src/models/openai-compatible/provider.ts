@@ -1,8 +1,8 @@
 /** Chat Completions, as Ollama, vLLM, llama.cpp and OpenRouter speak it. */
 import type { ProviderConfig } from '@turnkeep/contracts'
-import OpenAI, { APIConnectionError, APIError } from 'openai'
+import OpenAI, { APIConnectionError, APIError, type ClientOptions } from 'openai'
 import { fromBrokenConnection, fromHttpFailure } from '../http-errors.ts'
-import type { ModelError, ModelRequest, PromptMessage, Provider } from '../model.ts'
+import type { ModelError, ModelRequest, PromptMessage, Provider, ToolSpec } from '../model.ts'
 import { readChunks } from './chunks.ts'
 
 function toMessage(message: PromptMessage): OpenAI.ChatCompletionMessageParam {
@@ -17,11 +17,16 @@ function toMessage(message: PromptMessage): OpenAI.ChatCompletionMessageParam {
   return { role: 'assistant', content: message.text, tool_calls: calls }
 }
 
+function toTool({ name, description, input }: ToolSpec): OpenAI.ChatCompletionTool {
+  return { type: 'function', function: { name, description, parameters: input } }
+}
+
 function toBody(request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreaming {
   const system = request.instructions ? [{ role: 'system' as const, content: request.instructions }] : []
   return {
     model: request.model,
     messages: [...system, ...request.messages.map(toMessage)],
+    ...(request.tools.length > 0 && { tools: request.tools.map(toTool) }),
     stream: true,
     stream_options: { include_usage: true },
     // Ollama does not read max_completion_tokens.
@@ -36,8 +41,16 @@ function toModelError(error: unknown): ModelError {
   return fromHttpFailure({ status: error.status, headers: error.headers, wording })
 }
 
+/** The SDK adds OPENAI_CUSTOM_HEADERS to the default headers, and no option stops it. */
+class Client extends OpenAI {
+  constructor(options: ClientOptions) {
+    super(options)
+    this._options.defaultHeaders = options.defaultHeaders
+  }
+}
+
 export function openAiCompatible(config: Extract<ProviderConfig, { type: 'openai-compatible' }>): Provider {
-  const client = new OpenAI({
+  const client = new Client({
     baseURL: config.baseUrl,
     // Whatever is left out here the SDK reads from OPENAI_* variables, which are not meant for this server.
     apiKey: config.apiKey || 'none',

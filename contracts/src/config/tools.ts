@@ -1,0 +1,42 @@
+import { z } from 'zod'
+import { Fact, ToolEffect } from '../tool.ts'
+import { byType, Duration, Headers, HttpUrl, listed, Text } from './values.ts'
+
+/** What the config can say about a tool from any source. */
+export const toolSettings = {
+  effect: ToolEffect.optional(),
+  timeout: Duration.optional().describe('For one try.'),
+  bind: z
+    .record(z.string(), Fact)
+    .optional()
+    .describe('Arguments that Turnkeep fills in, hidden from the model.'),
+  sensitive: listed(z.string())
+    .optional()
+    .describe('Fields of the input or the result whose values are masked.'),
+}
+
+export const HttpToolConfig = z.strictObject({
+  type: z.literal('http'),
+  url: HttpUrl,
+  description: Text.default(''),
+  input: z
+    .looseObject({ type: z.literal('object', 'A tool’s input is an object').default('object') })
+    .prefault({})
+    .describe('A JSON Schema.'),
+  headers: Headers,
+  secret: Text.pipe(z.string().min(16, 'A signing secret needs 16 characters or more')).optional(),
+  callbackTimeout: Duration.prefault('1h').describe('How long to wait for the result after a 202.'),
+  ...toolSettings,
+})
+export type HttpToolConfig = z.infer<typeof HttpToolConfig>
+
+export const ModuleToolConfig = z.strictObject({
+  type: z.literal('module'),
+  path: z.string().describe('A TypeScript or JavaScript file, from the config’s folder.'),
+  export: z.string().optional().describe('By default the export with the tool’s name, else the default one.'),
+  ...toolSettings,
+})
+export type ModuleToolConfig = z.infer<typeof ModuleToolConfig>
+
+export const ToolConfig = byType('tool', [HttpToolConfig, ModuleToolConfig])
+export type ToolConfig = z.infer<typeof ToolConfig>

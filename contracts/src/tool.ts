@@ -1,0 +1,108 @@
+/** What a source of tools implements. Grants, validation, approval, time-outs and redaction are not its business. */
+import { z } from 'zod'
+import type { Audience, Principal } from './access.ts'
+import type { Mistake } from './mistakes.ts'
+
+/** `read` may be repeated freely, `idempotent` with the same action id, and `unsafe` never. */
+export const ToolEffect = z.enum(['read', 'idempotent', 'unsafe'])
+export type ToolEffect = z.infer<typeof ToolEffect>
+
+/** Every provider takes a name of this form. */
+export const ToolName = z
+  .string()
+  .regex(
+    /^[A-Za-z_][\w-]{0,63}$/,
+    'A tool’s name starts with a letter and holds up to 64 letters, digits, "-" and "_"',
+  )
+
+export const ToolInput = z.record(z.string(), z.json())
+export type ToolInput = z.infer<typeof ToolInput>
+
+/** What Turnkeep vouches for about a call. An argument can be bound to one. */
+export const Fact = z.enum([
+  'principal.id',
+  'principal.user',
+  'principal.issuer',
+  'conversation.id',
+  'action.id',
+  'approver.id',
+  'workspace',
+  'agent',
+])
+export type Fact = z.infer<typeof Fact>
+
+export interface ToolContext {
+  /** The same on every try, so it is the idempotency key. */
+  actionId: string
+  turnId: string
+  conversationId: string
+  workspace: string
+  agent: string
+  audience: Audience
+  surface: string
+  principal: Principal
+  /** Who approved this call or gave the grant that covers it. */
+  approver: Principal | null
+  /** Where the result may be posted later, for a tool with `callbackTimeout` under a config with `publicUrl`. */
+  callbackUrl: string | null
+  /** Aborts on a time-out, and when the turn is cancelled or lost. */
+  signal: AbortSignal
+}
+
+export interface ToolFile {
+  name: string
+  mediaType: string
+  data: Uint8Array
+}
+
+/** A definite answer. With `isError`, the call failed and is known to have. */
+export interface ToolResult {
+  text: string
+  isError?: boolean
+  /** Stored as artifacts. */
+  files?: ToolFile[]
+}
+
+export interface ToolDefinition {
+  name: string
+  description: string
+  /** The JSON Schema of an object. A property with `sensitive: true` counts as listed in `sensitive`. */
+  input: Record<string, unknown>
+  effect: ToolEffect
+  /** Milliseconds for one try. */
+  timeout?: number | undefined
+  /** Arguments that Turnkeep fills in, and that the model neither sees nor sets. */
+  bind?: Record<string, Fact> | undefined
+  /** Fields of the input or of a JSON result, at any depth, whose values are masked. */
+  sensitive?: readonly string[] | undefined
+  /** Granted without being listed, as it only reads what the agent was given. A deny still wins. */
+  implied?: boolean
+}
+
+export interface Tool extends ToolDefinition {
+  /** Milliseconds to wait for a callback after `run` has answered `pending`. */
+  callbackTimeout?: number
+  /** A cancel does not abort the call, because hearing how it ended is worth more. */
+  finishesAfterCancel?: boolean
+  /** Checks what the JSON Schema cannot say, before anyone is asked to approve. */
+  check?(input: ToolInput): Promise<Mistake[]>
+  /** Any error but a `ToolRefusal` leaves open whether the call had its effect. */
+  run(input: ToolInput, context: ToolContext): Promise<ToolResult | 'pending'>
+}
+
+/** The call failed and certainly had no effect. The model reads the message. */
+export class ToolRefusal extends Error {
+  override readonly name = 'ToolRefusal'
+  /** The cause may pass, so a `read` or `idempotent` tool is tried again. */
+  readonly retryable: boolean
+
+  constructor(message: string, { retryable = false } = {}) {
+    super(message)
+    this.retryable = retryable
+  }
+}
+
+/** By name, because a module may throw the class of another installed copy of Turnkeep. */
+export function isToolRefusal(error: unknown): error is ToolRefusal {
+  return error instanceof Error && error.name === 'ToolRefusal'
+}

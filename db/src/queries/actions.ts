@@ -1,0 +1,146 @@
+import { ActionOutcome, type ActionStatus, type List } from '@turnkeep/contracts'
+import { type Insertable, type SqlBool, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { BadCursorError, type Paging, page } from './page.ts'
+import { type Reach, within } from './reach.ts'
+
+export type ActionRow = Row<'actions'>
+
+/** The database's clock sets the times. `waitMs` is how long a wait that begins here may last. */
+export type ActionPatch = Partial<Omit<ActionRow, 'id' | 'deadlineAt' | 'startedAt' | 'endedAt'>> & {
+  waitMs?: number
+}
+
+export async function insertActions(tx: Sql, actions: Insertable<Tables['actions']>[]): Promise<ActionRow[]> {
+  return tx.insertInto('actions').values(actions).returningAll().execute()
+}
+
+/** Actions change only under their conversation's lock, so whoever holds that needs none on them. */
+export function readAction(tx: Sql, { id, workspaceId }: Ref): Promise<ActionRow & { overdue: boolean }> {
+  return tx
+    .selectFrom('actions')
+    .selectAll()
+    .select(sql<boolean>`coalesce(deadline_at <= clock_timestamp(), false)`.as('overdue'))
+    .where((where) => where.and({ id, workspaceId }))
+    .executeTakeFirstOrThrow()
+}
+
+/** A turn's actions that have not ended, in the order in which the model asked for them. */
+export function readOpenActions(tx: Sql, { id: turnId, workspaceId }: Ref): Promise<ActionRow[]> {
+  return tx
+    .selectFrom('actions')
+    .selectAll()
+    .where((where) => where.and({ turnId, workspaceId, endedAt: null }))
+    .orderBy('place')
+    .execute()
+}
+
+export function updateAction(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  { waitMs, ...patch }: ActionPatch,
+): Promise<ActionRow> {
+  const { status } = patch
+  return tx
+    .updateTable('actions')
+    .set({
+      ...patch,
+      ...(status && status !== 'waiting' && { waitingFor: null, deadlineAt: null }),
+      ...(waitMs !== undefined && { deadlineAt: sql`now() + ${waitMs} * interval '1 ms'` }),
+      ...(status === 'running' && { startedAt: sql`coalesce(started_at, now())` }),
+      ...(ActionOutcome.safeParse(status).success && { endedAt: sql`coalesce(ended_at, now())` }),
+    })
+    .where((where) => where.and({ id, workspaceId }))
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+/**
+ * An earlier action with the same tool and arguments whose effect a new one might repeat: any that is unknown,
+ * and one that succeeded after this conversation's model was told that it was unknown.
+ */
+export function findDoubtedTwin(
+  tx: Sql,
+  { workspaceId, conversationId }: Pick<ActionRow, 'workspaceId' | 'conversationId'>,
+  digest: string,
+): Promise<Pick<ActionRow, 'id' | 'status' | 'endedAt'> | undefined> {
+  return tx
+    .selectFrom('actions')
+    .select(['id', 'status', 'endedAt'])
+    .where((where) => where.and({ workspaceId, digest }))
+    .where(sql<SqlBool>`(status = 'unknown' or resolution is not null)`)
+    .where(sql<SqlBool>`(status = 'unknown' or status = 'succeeded' and conversation_id = ${conversationId})`)
+    .orderBy('endedAt', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+}
+
+/** Waits past their deadline, in all workspaces. */
+export function overdueActions(
+  db: Sql,
+  limit: number,
+): Promise<Pick<ActionRow, 'id' | 'workspaceId' | 'conversationId' | 'turnId'>[]> {
+  return db
+    .selectFrom('actions')
+    .select(['id', 'workspaceId', 'conversationId', 'turnId'])
+    .where('deadlineAt', '<=', sql<Date>`now()`)
+    .orderBy('deadlineAt')
+    .limit(limit)
+    .execute()
+}
+
+export interface ActionFilter {
+  id?: string | undefined
+  status?: ActionStatus | undefined
+  conversationId?: string | undefined
+  turnId?: string | undefined
+}
+
+/** A turn's actions come in their order, and any others newest first. */
+export async function listActions(
+  db: Sql,
+  reach: Reach,
+  filter: ActionFilter,
+  paging: Paging,
+): Promise<List<ActionRow>> {
+  const { id, status, conversationId, turnId } = filter
+  if ([id, conversationId, turnId].some((each) => each !== undefined && !isUuid(each)))
+    return { items: [], next: null }
+  const query = db
+    .selectFrom('actions')
+    .innerJoin('conversations', 'conversations.id', 'actions.conversationId')
+    .selectAll('actions')
+    .where(within(reach))
+    .where((where) => where.and({ 'actions.id': id, status, conversationId, turnId }))
+  if (turnId === undefined) return page(query, ['actions', 'createdAt'], paging)
+
+  // A turn's actions are only ever added to at the end, so a count of those before is a stable cursor.
+  if (!/^\d{1,9}$/.test(paging.cursor ?? '0')) throw new BadCursorError()
+  const skip = Number(paging.cursor ?? 0)
+  const rows = await query
+    .orderBy('step')
+    .orderBy('place')
+    .offset(skip)
+    .limit(paging.limit + 1)
+    .execute()
+  return {
+    items: rows.slice(0, paging.limit),
+    next: rows.length > paging.limit ? String(skip + paging.limit) : null,
+  }
+}
+
+export async function findAction(db: Sql, reach: Reach, id: string): Promise<ActionRow | undefined> {
+  return (await listActions(db, reach, { id }, { limit: 1 })).items[0]
+}
+
+/** Whether the sender's token, or for a service one of the same name and role, has not been revoked. */
+export async function tokenStillStands(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<boolean> {
+  const { rows } = await sql`
+    select from turnkeep.tokens as used join turnkeep.tokens as standing using (workspace_id)
+    where used.id = ${id} and workspace_id = ${workspaceId} and standing.revoked_at is null
+      and (standing.id = used.id
+        or used.principal->>'kind' = 'service' and standing.principal = used.principal
+          and coalesce(standing.expires_at > now(), true) and coalesce(${agent} = any(standing.agents), true))
+    limit 1`.execute(tx)
+  return rows.length > 0
+}

@@ -1,0 +1,90 @@
+import type { ApprovalStatus, List } from '@turnkeep/contracts'
+import { type Insertable, type SqlBool, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace, type Reach, within } from './reach.ts'
+
+export type ApprovalRow = Row<'approvals'>
+
+/** An approval with the call that it is about. */
+export type ApprovalView = ApprovalRow &
+  Pick<Row<'actions'>, 'tool' | 'input'> &
+  Pick<Row<'turns'>, 'principal' | 'tokenId'> &
+  Pick<Row<'conversations'>, 'agent'>
+
+export function insertApproval(tx: Sql, approval: Insertable<Tables['approvals']>): Promise<ApprovalRow> {
+  return tx.insertInto('approvals').values(approval).returningAll().executeTakeFirstOrThrow()
+}
+
+export function latestApproval(
+  tx: Sql,
+  { id: actionId, workspaceId }: Ref,
+): Promise<ApprovalRow | undefined> {
+  return tx
+    .selectFrom('approvals')
+    .selectAll()
+    .where((where) => where.and({ actionId, workspaceId }))
+    .orderBy('createdAt', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+}
+
+/** Closes the action's pending approval, if it has one. */
+export function closeApproval(
+  tx: Sql,
+  { id: actionId, workspaceId }: Ref,
+  verdict: Pick<ApprovalRow, 'status' | 'decidedBy' | 'reason'>,
+): Promise<ApprovalRow | undefined> {
+  return tx
+    .updateTable('approvals')
+    .set({ ...verdict, closedAt: sql`now()` })
+    .where((where) => where.and({ actionId, workspaceId, status: 'pending' }))
+    .returningAll()
+    .executeTakeFirst()
+}
+
+/** Someone sees the approvals of the conversations within their reach, and those that name them. */
+export type ApprovalReach = Reach & { names: readonly string[] }
+
+export interface ApprovalFilter {
+  id?: string | undefined
+  status?: ApprovalStatus | undefined
+  conversationId?: string | undefined
+  turnId?: string | undefined
+}
+
+export async function listApprovals(
+  db: Sql,
+  reach: ApprovalReach,
+  { id, status, conversationId, turnId }: ApprovalFilter,
+  paging: Paging,
+): Promise<List<ApprovalView>> {
+  if ([id, conversationId, turnId].some((each) => each !== undefined && !isUuid(each)))
+    return { items: [], next: null }
+  const query = db
+    .selectFrom('approvals')
+    .innerJoin('actions', 'actions.id', 'approvals.actionId')
+    .innerJoin('turns', 'turns.id', 'approvals.turnId')
+    .innerJoin('conversations', 'conversations.id', 'approvals.conversationId')
+    .selectAll('approvals')
+    .select(['actions.tool', 'actions.input', 'turns.principal', 'turns.tokenId', 'conversations.agent'])
+    .where(inWorkspace('approvals', reach.workspaceId))
+    .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names}::text[])`)
+    .where((where) =>
+      where.and({
+        'approvals.id': id,
+        'approvals.status': status,
+        'approvals.conversationId': conversationId,
+        'approvals.turnId': turnId,
+      }),
+    )
+  return page(query, ['approvals', 'createdAt'], paging)
+}
+
+export async function findApproval(
+  db: Sql,
+  reach: ApprovalReach,
+  id: string,
+): Promise<ApprovalView | undefined> {
+  return (await listApprovals(db, reach, { id }, { limit: 1 })).items[0]
+}

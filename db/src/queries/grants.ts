@@ -1,0 +1,70 @@
+import type { List } from '@turnkeep/contracts'
+import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { type Reach, within } from './reach.ts'
+
+export type GrantView = Row<'grants'> & { agent: string }
+
+/** Undefined if the same grant stands already. */
+export function insertGrant(
+  tx: Sql,
+  grant: Insertable<Tables['grants']>,
+): Promise<{ id: string } | undefined> {
+  return tx
+    .insertInto('grants')
+    .values(grant)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('id')
+    .executeTakeFirst()
+}
+
+/** The lock makes a revocation wait, so that no call starts on a grant after its revocation was answered. */
+export function lockStandingGrant(
+  tx: Sql,
+  workspaceId: string,
+  key: string,
+): Promise<Row<'grants'> | undefined> {
+  return tx
+    .selectFrom('grants')
+    .selectAll()
+    .where((where) => where.and({ workspaceId, key, revokedAt: null }))
+    .forShare()
+    .executeTakeFirst()
+}
+
+function grants(db: Sql, reach: Reach): SelectQueryBuilder<Tables, 'grants' | 'conversations', GrantView> {
+  return db
+    .selectFrom('grants')
+    .innerJoin('conversations', 'conversations.id', 'grants.conversationId')
+    .selectAll('grants')
+    .select('conversations.agent')
+    .where(within(reach))
+}
+
+export function listGrants(
+  db: Sql,
+  reach: Reach,
+  revoked: boolean,
+  paging: Paging,
+): Promise<List<GrantView>> {
+  return page(
+    grants(db, reach).where('revokedAt', revoked ? 'is not' : 'is', null),
+    ['grants', 'createdAt'],
+    paging,
+  )
+}
+
+export async function findGrant(db: Sql, reach: Reach, id: string): Promise<GrantView | undefined> {
+  return isUuid(id) ? grants(db, reach).where('grants.id', '=', id).executeTakeFirst() : undefined
+}
+
+/** Undefined if it was revoked before. */
+export function revokeGrant(tx: Sql, { id, workspaceId }: Ref): Promise<Row<'grants'> | undefined> {
+  return tx
+    .updateTable('grants')
+    .set({ revokedAt: sql`now()` })
+    .where((where) => where.and({ id, workspaceId, revokedAt: null }))
+    .returningAll()
+    .executeTakeFirst()
+}

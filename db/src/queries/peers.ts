@@ -1,0 +1,20 @@
+import { sql } from 'kysely'
+import type { Sql } from '../tables.ts'
+
+/** Declares a node's value of a fact, and gives those of the other nodes that are not known to be dead. */
+export async function compareWithPeers(
+  db: Sql,
+  nodeId: string,
+  fact: string,
+  value: string,
+): Promise<string[]> {
+  const mine = { [fact]: value }
+  await sql`
+    update turnkeep.nodes set facts = facts || ${mine}::jsonb where id = ${nodeId} and not facts @> ${mine}::jsonb`.execute(
+    db,
+  )
+  const { rows } = await sql<{ value: string }>`
+    select facts->>${fact}::text as value from turnkeep.nodes
+    where id <> ${nodeId} and unlocked_at is null and facts->>${fact}::text is not null`.execute(db)
+  return rows.map((row) => row.value)
+}

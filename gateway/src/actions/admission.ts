@@ -1,0 +1,69 @@
+/** The last gate before a tool runs. Its start is committed here, so that no effect goes unrecorded. */
+import { type ActionRow, type TurnRow, tokenStillStands, updateAction } from '@turnkeep/db'
+import type { ActionState, Admission } from '@turnkeep/runtime'
+import { findConsent, requestApproval } from '../approvals/asking.ts'
+import type { LockedConversation } from '../conversations/locked.ts'
+import { digest } from '../digest.ts'
+import { stopAction } from './ending.ts'
+
+export interface Start extends Admission {
+  atomic: boolean
+  callbackHash: string | undefined
+}
+
+async function findBar(
+  { tx, row }: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+  start: Start,
+  hash: string,
+): Promise<string | undefined> {
+  const { tokenId, workspaceId } = turn
+  if (tokenId !== null && !(await tokenStillStands(tx, { id: tokenId, workspaceId }, row.agent))) {
+    return 'whoever asked for this no longer has access.'
+  }
+  if (action.digest !== null && action.digest !== hash) return 'a change of config has changed its arguments.'
+  const startedBefore = action.tries > 0 && action.attempt !== turn.attempt
+  return startedBefore && start.effect === 'unsafe' ? 'the tool is no longer safe to repeat.' : undefined
+}
+
+/** Starts the action, parks it on an approval, or ends it. Safe to repeat within one attempt. */
+export async function admit(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  stored: ActionRow,
+  start: Start,
+): Promise<ActionState | ActionRow> {
+  if (stored.endedAt !== null) return 'ended'
+  if (stored.status === 'waiting') return 'waiting'
+  const hash = digest([stored.tool, start.input])
+  const bar = await findBar(conversation, turn, stored, start, hash)
+  if (bar) {
+    await stopAction(conversation, stored, 'denied', `Denied: ${bar} The tool did not run.`)
+    return 'ended'
+  }
+
+  const { shown: input, sensitive, effect, atomic, callbackHash } = start
+  const checked = { input, sensitive, effect, atomic, digest: hash }
+  const consent = await findConsent(conversation, turn, { ...stored, ...checked }, start)
+  if ('terms' in consent) {
+    await requestApproval(conversation, turn, await updateAction(conversation.tx, stored, checked), consent)
+    return 'waiting'
+  }
+
+  if (stored.attempt !== turn.attempt) {
+    conversation.append({
+      type: 'action.started',
+      turnId: turn.id,
+      data: { actionId: stored.id, tool: stored.tool },
+    })
+  }
+  const callbackHashes = [...new Set([...stored.callbackHashes, ...(callbackHash ? [callbackHash] : [])])]
+  const started = {
+    status: 'running',
+    attempt: turn.attempt,
+    tries: stored.tries + 1,
+    callbackHashes,
+  } as const
+  return updateAction(conversation.tx, stored, { ...checked, ...consent, ...started })
+}

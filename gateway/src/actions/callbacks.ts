@@ -1,0 +1,62 @@
+/** The result of a call that answered "later". Its URL is its only credential, and works once. */
+
+import { findAgent } from '@turnkeep/contracts'
+import { findAction, readAction, type TurnRow } from '@turnkeep/db'
+import { LARGEST_RESULT_BYTES, present, resultLimit, resultOfBody } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { type App, type Exchange, readBody, type Serve } from '../api/exchange.ts'
+import type { Api } from '../api/handler.ts'
+import { jsonResponse } from '../api/respond.ts'
+import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
+import { digest } from '../digest.ts'
+import { Self } from '../node/self.ts'
+import { type Refusal, refuse } from '../refusal.ts'
+import { query, transaction } from '../store.ts'
+import { endAction, resolveAction } from './ending.ts'
+import { turnOf, wake } from './waits.ts'
+
+export function callbackUrl(publicUrl: string, actionId: string, secret: string): string {
+  return `${publicUrl}/callbacks/${actionId}/${secret}`
+}
+
+const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
+  const { id = '', secret = '' } = exchange.req.param()
+  const { config, secrets } = yield* Self
+  const found = yield* query((db) => findAction(db, { workspaceId: null }, id))
+  if (!found?.callbackHashes.includes(digest(secret))) {
+    return yield* refuse('not_found', 'No call waits at this address. Use the URL exactly as it was given.')
+  }
+  const status = exchange.req.query('status') ?? 'succeeded'
+  if (status !== 'succeeded' && status !== 'failed') {
+    return yield* refuse('invalid_request', 'status: This must be "succeeded" or "failed".')
+  }
+  const tooLarge = (): Refusal =>
+    refuse('too_large', `A result may have ${LARGEST_RESULT_BYTES} bytes. Send less.`)
+  const body = yield* readBody(exchange, LARGEST_RESULT_BYTES, tooLarge)
+  const result = resultOfBody(body, exchange.req.header('content-type') ?? '')
+  if (status === 'failed') result.text = `Error: ${result.text}`
+
+  const record = async (conversation: LockedConversation, turn: TurnRow): Promise<void> => {
+    const action = await readAction(conversation.tx, found)
+    if (action.status === 'unknown') {
+      await resolveAction(conversation.tx, action, status, { by: null, note: 'Its callback came late.' })
+      return
+    }
+    if (action.endedAt !== null) throw refuse('conflict', 'This call already has its result. Send no more.')
+    const limit = resultLimit(findAgent(config, conversation.row.agent) ?? { contextWindow: 32_000 })
+    const presenting = {
+      secrets: [...secrets, secret],
+      sensitive: action.sensitive,
+      input: action.arguments ?? {},
+      limit,
+    }
+    await endAction(conversation, action, present(status, result, presenting))
+    await wake(conversation, turn)
+  }
+  yield* transaction((unit) => changeTurn(unit, turnOf(found), record))
+  return jsonResponse(exchange, { actionId: found.id, status })
+})
+
+export function addCallbacks(app: App, serve: Serve): void {
+  app.post('/callbacks/:id/:secret', serve.anyone(receive))
+}

@@ -1,0 +1,54 @@
+/** `ask_user` parks a turn until the next message from its principal. */
+import { type ArtifactRef, type Envelope, principalId } from '@turnkeep/contracts'
+import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@turnkeep/db'
+import { z } from 'zod'
+import type { LockedConversation } from '../conversations/locked.ts'
+import { endAction } from './ending.ts'
+import { defineStoredTool, type StoredTool } from './stored-tool.ts'
+import { wake } from './waits.ts'
+
+export const askUser: StoredTool = defineStoredTool({
+  name: 'ask_user',
+  description:
+    'Ask the person a question and wait for their answer. Use it when you cannot go on without one.',
+  input: z.object({
+    question: z.string().min(1).max(4000),
+    options: z.array(z.string().max(200)).max(10).optional().describe('Answers to suggest.'),
+  }),
+  effect: 'idempotent',
+  async run({ question, options = [] }, { conversation, action, agent }) {
+    await updateAction(conversation.tx, action, {
+      status: 'waiting',
+      waitingFor: 'answer',
+      waitMs: agent.answerTimeout,
+    })
+    conversation.append({
+      type: 'question.asked',
+      turnId: action.turnId,
+      data: { actionId: action.id, text: question, options },
+    })
+    return 'waiting'
+  },
+})
+
+/** The open question of the live turn that this message answers. It may come before the turn has parked. */
+export async function findQuestion(
+  { tx }: LockedConversation,
+  live: TurnRow,
+  { sender, route, lane, mode }: Envelope,
+): Promise<ActionRow | undefined> {
+  const isFromAsker =
+    principalId(sender) === principalId(live.principal) && route.surface === live.route.surface
+  if (live.steps === 0 || !isFromAsker || lane !== 'interactive' || mode === 'interrupt') return undefined
+  return (await readOpenActions(tx, live)).find((action) => action.waitingFor === 'answer')
+}
+
+export async function answerQuestion(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  question: ActionRow,
+  answer: { text: string; attachments?: ArtifactRef[] | undefined },
+): Promise<void> {
+  await endAction(conversation, question, { status: 'succeeded', text: answer.text }, answer.attachments)
+  await wake(conversation, turn)
+}

@@ -1,0 +1,39 @@
+/** A running tool outlives its turn's fiber, so that its result can still be recorded. */
+import type { TurnHost } from '@turnkeep/runtime'
+import { Effect, Fiber, type Scope } from 'effect'
+import { Self } from '../node/self.ts'
+
+export interface Shields {
+  /** `owner` is the fiber's key in `finishing`. Once the node is stopping, no tool starts. */
+  shieldFor(owner: string): TurnHost['shield']
+  /** Waits until the tools of one owner, or of all, have ended and been recorded. */
+  finishing(owner?: string): Effect.Effect<void>
+}
+
+/** Tools that are still running when the scope closes are given up. */
+export const createShields: Effect.Effect<Shields, never, Self | Scope.Scope> = Effect.gen(function* () {
+  const { stopping } = yield* Self
+  const scope = yield* Effect.scope
+  const running = new Map<Fiber.Fiber<unknown, unknown>, string>()
+
+  return {
+    shieldFor: (owner) => (work) =>
+      Effect.uninterruptibleMask((restore) =>
+        Effect.gen(function* () {
+          if (stopping.isOpen()) return yield* restore(Effect.never)
+          const cancel = new AbortController()
+          const fiber = yield* Effect.forkIn(Effect.interruptible(work(cancel.signal)), scope)
+          running.set(fiber, owner)
+          fiber.addObserver(() => running.delete(fiber))
+          return yield* Effect.onInterrupt(restore(Fiber.join(fiber)), () =>
+            Effect.sync(() => cancel.abort()),
+          )
+        }),
+      ),
+    finishing: (owner) =>
+      Effect.suspend(() => {
+        const fibers = [...running].filter(([, key]) => key === (owner ?? key)).map(([fiber]) => fiber)
+        return Effect.asVoid(Fiber.awaitAll(fibers))
+      }),
+  }
+})

@@ -1,0 +1,5 @@
+import { artifactRead } from '../artifacts/tool.ts'
+import { askUser } from './questions.ts'
+import type { StoredTool } from './stored-tool.ts'
+
+export const storedTools: readonly StoredTool[] = [askUser, artifactRead]

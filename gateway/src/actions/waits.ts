@@ -1,0 +1,71 @@
+/**
+ * A wait is a row, committed before its cause starts. Parking and resolving both look at those rows under
+ * the conversation's lock, so whichever comes second wakes the turn.
+ */
+import { type ActionOutcome, WaitKind } from '@turnkeep/contracts'
+import { type ActionRow, overdueActions, readAction, readOpenActions, type TurnRow } from '@turnkeep/db'
+import { Effect, Layer } from 'effect'
+import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
+import type { Hints } from '../hints/hints.ts'
+import { every } from '../node/chores.ts'
+import { query, type Store, transaction } from '../store.ts'
+import { endApproval, stopAction } from './ending.ts'
+
+const SWEEP_MS = 1000
+const BATCH = 500
+
+/** Parks the turn on the most pressing of its waits, or makes it runnable if it has none. */
+export async function park(conversation: LockedConversation, turn: TurnRow): Promise<TurnRow> {
+  const actions = await readOpenActions(conversation.tx, turn)
+  const waitingFor = WaitKind.options.find((kind) => actions.some((action) => action.waitingFor === kind))
+  return conversation.move(turn, waitingFor ? { type: 'parked', waitingFor } : { type: 'woken' })
+}
+
+/** After a wait has ended. A turn that is still running finds that out for itself. */
+export async function wake(conversation: LockedConversation, turn: TurnRow): Promise<void> {
+  if (turn.status === 'waiting') await park(conversation, turn)
+}
+
+const expiries: Record<WaitKind, [ActionOutcome, string]> = {
+  approval: ['denied', 'Denied: the request for approval expired with no decision. The tool did not run.'],
+  answer: ['failed', 'Error: the person did not answer in time.'],
+  callback: ['failed', 'Error: the service sent no result in time.'],
+}
+
+export async function expire(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+): Promise<void> {
+  if (action.waitingFor === null) return
+  await endApproval(conversation, action, { status: 'expired', decidedBy: null, reason: null })
+  await stopAction(conversation, action, ...expiries[action.waitingFor])
+  await wake(conversation, turn)
+}
+
+export type ActionRef = Pick<ActionRow, 'id' | 'workspaceId' | 'conversationId' | 'turnId'>
+
+export const turnOf = ({
+  turnId,
+  workspaceId,
+  conversationId,
+}: ActionRef): Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId'> => ({
+  id: turnId,
+  workspaceId,
+  conversationId,
+})
+
+const expireOverdue = Effect.gen(function* () {
+  for (const overdue of yield* query((db) => overdueActions(db, BATCH))) {
+    async function work(conversation: LockedConversation, turn: TurnRow): Promise<void> {
+      const action = await readAction(conversation.tx, overdue)
+      if (action.overdue) await expire(conversation, turn, action)
+    }
+    yield* transaction((unit) => changeTurn(unit, turnOf(overdue), work, { skipLocked: true }))
+  }
+})
+
+/** A deadline is a column of its wait's row, so a parked turn holds no timer and no job. */
+export const deadlines: Layer.Layer<never, never, Store | Hints> = Layer.effectDiscard(
+  every(SWEEP_MS, 'Ending overdue waits', expireOverdue),
+)

@@ -1,0 +1,105 @@
+/** Whether a call may start without anyone being asked, and the asking if not. */
+import { randomUUID } from 'node:crypto'
+import { AskRule, type Principal, principalId, type ToolInput } from '@turnkeep/contracts'
+import {
+  type ActionRow,
+  type ApprovalRow,
+  findDoubtedTwin,
+  insertApproval,
+  latestApproval,
+  lockStandingGrant,
+  type TurnRow,
+  updateAction,
+} from '@turnkeep/db'
+import type { Admission } from '@turnkeep/runtime'
+import type { LockedConversation } from '../conversations/locked.ts'
+import { digest } from '../digest.ts'
+
+const DEFAULT_TERMS = AskRule.parse('*')
+
+export type Request = Pick<ApprovalRow, 'why' | 'offer'> & { terms: AskRule }
+
+/** The grant that "always" would make. A change to the rule's terms changes its key, and so ends it. */
+function offerOf(
+  agent: string,
+  turn: TurnRow,
+  tool: string,
+  { input, shown }: Admission,
+  terms: AskRule,
+): ApprovalRow['offer'] {
+  const { always, approvers, selfApproval, when } = terms
+  if (always === false) return null
+  const covered = (all: ToolInput): ToolInput =>
+    always === true ? all : Object.fromEntries(Object.entries(all).filter(([name]) => always.includes(name)))
+  const key = digest([
+    agent,
+    tool,
+    principalId(turn.principal),
+    covered(input),
+    { always, approvers, selfApproval, when },
+  ])
+  return { key, input: covered(shown) }
+}
+
+/** Who vouches for the call, or what must be asked. No grant covers a call that may repeat an unknown one. */
+export async function findConsent(
+  { tx, row }: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow & { digest: string },
+  admission: Admission,
+): Promise<{ approver: Principal | null } | Request> {
+  const twin = admission.effect === 'read' ? undefined : await findDoubtedTwin(tx, action, action.digest)
+  if (!twin && !admission.ask) return { approver: action.approver }
+
+  const approval = await latestApproval(tx, action)
+  const knewOfTwin = !twin?.endedAt || (approval && approval.createdAt >= twin.endedAt)
+  if (approval?.status === 'approved' && knewOfTwin) return { approver: approval.decidedBy }
+
+  const terms = admission.ask?.terms ?? DEFAULT_TERMS
+  if (twin) {
+    const fate =
+      twin.status === 'unknown'
+        ? 'whose outcome is unknown'
+        : 'which succeeded after it was reported as unknown'
+    return { terms, offer: null, why: `It would repeat action ${twin.id}, ${fate}.` }
+  }
+  const offer = offerOf(row.agent, turn, action.tool, admission, terms)
+  const grant = offer && (await lockStandingGrant(tx, row.workspaceId, offer.key))
+  return grant ? { approver: grant.grantedBy } : { terms, offer, why: admission.ask?.why ?? '' }
+}
+
+export async function requestApproval(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+  { terms, offer, why }: Request,
+): Promise<void> {
+  const { id: actionId, workspaceId, conversationId, turnId, tool, input } = action
+  const waiting = await updateAction(conversation.tx, action, {
+    status: 'waiting',
+    waitingFor: 'approval',
+    waitMs: terms.expires,
+  })
+  const { id: approvalId, expiresAt } = await insertApproval(conversation.tx, {
+    id: randomUUID(),
+    workspaceId,
+    conversationId,
+    turnId,
+    actionId,
+    why,
+    offer,
+    approvers: terms.approvers.map((who) => (who === 'requester' ? principalId(turn.principal) : who)),
+    selfApproval: terms.selfApproval,
+    expiresAt: waiting.deadlineAt ?? new Date(),
+  })
+  const data = {
+    approvalId,
+    actionId,
+    tool,
+    input,
+    why,
+    offersAlways: offer !== null,
+    expiresAt: expiresAt.toISOString(),
+  }
+  conversation.append({ type: 'approval.requested', turnId, data })
+}

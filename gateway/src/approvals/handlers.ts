@@ -1,0 +1,83 @@
+import type { Approval, Grant } from '@turnkeep/contracts'
+import {
+  type ApprovalView,
+  findApproval,
+  findGrant,
+  type GrantView,
+  insertAudit,
+  listApprovals,
+  listGrants,
+  revokeGrant,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { reachOf } from '../access/caller.ts'
+import { type Handlers, mapList } from '../api/handler.ts'
+import { notFound } from '../refusal.ts'
+import { query, transaction } from '../store.ts'
+import { approvalReach, decideApproval } from './deciding.ts'
+
+function toApproval({ workspaceId: _, tokenId: __, principal, offer, ...row }: ApprovalView): Approval {
+  return {
+    ...row,
+    requester: principal,
+    offersAlways: offer !== null,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt.toISOString(),
+    closedAt: row.closedAt?.toISOString() ?? null,
+  }
+}
+
+function toGrant({
+  id,
+  workspaceId,
+  agent,
+  tool,
+  input,
+  principal,
+  grantedBy,
+  createdAt,
+  revokedAt,
+}: GrantView): Grant {
+  const times = { createdAt: createdAt.toISOString(), revokedAt: revokedAt?.toISOString() ?? null }
+  return { id, workspace: workspaceId, agent, tool, input, principal, grantedBy, ...times }
+}
+
+export const approvalHandlers: Handlers<
+  'approvals.list' | 'approvals.get' | 'approvals.decide' | 'grants.list' | 'grants.revoke'
+> = {
+  'approvals.list': (caller, input) =>
+    query((db) => listApprovals(db, approvalReach(caller, input.workspace), input, input)).pipe(
+      Effect.map(mapList(toApproval)),
+    ),
+
+  'approvals.get': (caller, { id }) =>
+    query(async (db) => {
+      const approval = await findApproval(db, approvalReach(caller), id)
+      if (!approval) throw notFound('approval', id)
+      return toApproval(approval)
+    }),
+
+  'approvals.decide': (caller, decision) => Effect.map(decideApproval(caller, decision), toApproval),
+
+  'grants.list': (caller, input) =>
+    query((db) => listGrants(db, reachOf(caller, input.workspace), input.revoked, input)).pipe(
+      Effect.map(mapList(toGrant)),
+    ),
+
+  'grants.revoke': (caller, { id }) =>
+    transaction(async ({ tx }) => {
+      const grant = await findGrant(tx, reachOf(caller), id)
+      if (!grant) throw notFound('grant', id)
+      const revoked = await revokeGrant(tx, grant)
+      const { workspaceId, tool } = grant
+      if (revoked)
+        await insertAudit(tx, {
+          workspaceId,
+          actor: caller.principal,
+          what: 'grant.revoked',
+          target: grant.id,
+          detail: { tool },
+        })
+      return toGrant({ ...grant, ...revoked })
+    }),
+}

@@ -1,0 +1,74 @@
+/** The stages before a call may start: grant, validate, bind, policy. They run again whenever the turn resumes. */
+import { quote, suggest, type ToolContext } from '@turnkeep/contracts'
+import type { Admission, OpenAction, TurnInfo } from '../host.ts'
+import { bind, withoutBound } from './binding.ts'
+import { decide, isGranted } from './policy/policy.ts'
+import { maskInput, sensitiveFields } from './redaction.ts'
+import type { AnyTool, Kit } from './toolbox.ts'
+import { validate } from './validation.ts'
+
+export type Checked = { tool: AnyTool; admission: Admission } | { status: 'failed' | 'denied'; text: string }
+
+export function factsOf(turn: TurnInfo, actionId: string): Omit<ToolContext, 'signal'> {
+  const {
+    id: turnId,
+    conversationId,
+    workspaceId: workspace,
+    agentName: agent,
+    audience,
+    principal,
+    route,
+  } = turn
+  const unknownYet = { approver: null, callbackUrl: null }
+  return {
+    actionId,
+    turnId,
+    conversationId,
+    workspace,
+    agent,
+    audience,
+    principal,
+    surface: route.surface,
+    ...unknownYet,
+  }
+}
+
+const denied = (why: string): Checked => ({ status: 'denied', text: `Denied: ${why} The tool did not run.` })
+const invalid = (mistakes: string): Checked => ({
+  status: 'failed',
+  text: `Error: invalid arguments: ${mistakes}. The tool did not run.`,
+})
+
+/** Rejects if the tool's own schema or check is broken. */
+export async function checkCall(turn: TurnInfo, kit: Kit, action: OpenAction): Promise<Checked> {
+  const policy = turn.agent.tools
+  const asker = { sender: turn.principal, surface: turn.route.surface }
+  const tool = kit.find(action.tool)
+  if (!isGranted(policy, tool ?? { name: action.tool }, asker)) {
+    const names = kit.offered.map(({ name }) => name)
+    return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
+  }
+  if (!tool) return { status: 'failed', text: `Error: no tool named ${quote(action.tool)} is available now.` }
+
+  const validated = validate(tool, withoutBound(tool, action.arguments))
+  if ('mistakes' in validated) return invalid(validated.mistakes)
+  const facts = factsOf(turn, action.id)
+  const input = bind(tool, validated.input, facts, 'request')
+  if (!input) return denied('This tool acts for a person, and this turn was not asked for by one.')
+  const mistakes = 'run' in tool ? await tool.check?.(bind(tool, input, facts, 'start') ?? input) : undefined
+  if (mistakes?.length)
+    return invalid(mistakes.map(({ path, message }) => `${path.join('.')} ${message}`).join('; '))
+
+  const decision = decide(policy, { ...asker, tool: tool.name, implied: tool.implied, input })
+  if (decision.verdict === 'deny') return denied('The policy does not allow this call.')
+  const sensitive = sensitiveFields(tool)
+  const admission: Admission = {
+    input,
+    shown: maskInput(input, sensitive),
+    sensitive,
+    effect: tool.effect,
+    takesCallback: 'run' in tool && tool.callbackTimeout !== undefined,
+    ask: decision.verdict === 'ask' ? decision : undefined,
+  }
+  return { tool, admission }
+}

@@ -1,0 +1,57 @@
+/** One try of a tool, and the honest reading of how it went. */
+import {
+  formatDuration,
+  isToolRefusal,
+  type Tool,
+  type ToolContext,
+  type ToolInput,
+  type ToolResult,
+} from '@turnkeep/contracts'
+
+export const DEFAULT_TIMEOUT_MS = 120_000
+
+export type Try =
+  | { kind: 'answered'; result: ToolResult }
+  | { kind: 'pending' }
+  /** It certainly had no effect. */
+  | { kind: 'refused'; reason: string; retryable: boolean }
+  /** It may have had its effect. */
+  | { kind: 'broke'; reason: string }
+
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error)
+  return error.cause instanceof Error ? `${error.message} (${error.cause.message})` : error.message
+}
+
+/** Never rejects, and ends at the time-out even if the tool ignores its signal. */
+export async function tryOnce(
+  tool: Tool,
+  input: ToolInput,
+  context: Omit<ToolContext, 'signal'>,
+  cancel: AbortSignal,
+): Promise<Try> {
+  if (cancel.aborted)
+    return { kind: 'refused', reason: 'The turn ended before the tool started.', retryable: false }
+  const timeout = tool.timeout ?? DEFAULT_TIMEOUT_MS
+  const controller = new AbortController()
+  const onCancel = (): void => controller.abort(new Error('The turn was cancelled.'))
+  if (!tool.finishesAfterCancel) cancel.addEventListener('abort', onCancel)
+  let timer: NodeJS.Timeout | undefined
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => {
+      const error = new Error(`No result came within ${formatDuration(timeout)}.`)
+      reject(error)
+      controller.abort(error)
+    }, timeout)
+  })
+  try {
+    const result = await Promise.race([late, tool.run(input, { ...context, signal: controller.signal })])
+    return result === 'pending' ? { kind: 'pending' } : { kind: 'answered', result }
+  } catch (error) {
+    if (isToolRefusal(error)) return { kind: 'refused', reason: error.message, retryable: error.retryable }
+    return { kind: 'broke', reason: reasonOf(error) }
+  } finally {
+    clearTimeout(timer)
+    cancel.removeEventListener('abort', onCancel)
+  }
+}

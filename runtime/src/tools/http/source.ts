@@ -1,0 +1,62 @@
+import { type HttpToolConfig, SetupError, type Tool, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
+import { resultOfBody } from '../body.ts'
+import type { OpenSource } from '../source.ts'
+import { compile } from '../validation.ts'
+import { callHeaders, createSigner } from './headers.ts'
+import { type Answer, post } from './post.ts'
+
+/** The service may take the request later. To a repeated key, 409 says that the first try is still at work. */
+const NOT_NOW = [408, 409, 425, 429]
+/** Besides 4xx, these say that nothing was done. After any other 3xx or 5xx, something may have been. */
+const NOT_DONE = [301, 307, 308, 501]
+
+function toResult({ status, contentType, body, cut }: Answer): ToolResult {
+  const result = resultOfBody(body, contentType)
+  if (cut) result.text = `[The service sent more than a result can hold. This is the start.]\n${result.text}`
+  if (status === 202)
+    return {
+      text: `The service accepted the request (HTTP 202), and has yet to do it. ${result.text}`.trim(),
+    }
+  if (status < 300) return result
+  const said = `The service answered HTTP ${status}. ${result.text}`.trim()
+  if (NOT_NOW.includes(status)) throw new ToolRefusal(said, { retryable: true })
+  if ((status >= 400 && status < 500) || NOT_DONE.includes(status)) throw new ToolRefusal(said)
+  throw new Error(said)
+}
+
+function httpTool(name: string, config: HttpToolConfig): Tool {
+  const { url, headers, secret, effect = 'unsafe', type: _, ...definition } = config
+  const signer = secret === undefined ? undefined : createSigner(name, secret)
+  return {
+    ...definition,
+    name,
+    effect,
+    finishesAfterCancel: effect !== 'read',
+    async run(input, context) {
+      const body = JSON.stringify(input)
+      const answer = await post(
+        new URL(url),
+        { ...headers, ...callHeaders(context, body, signer) },
+        body,
+        context.signal,
+      )
+      return answer.status === 202 && context.callbackUrl ? 'pending' : toResult(answer)
+    },
+  }
+}
+
+export const openHttpTools: OpenSource = async ({ config }) => {
+  const tools = Object.entries(config.tools).flatMap(([name, tool]) =>
+    tool.type === 'http' ? [httpTool(name, tool)] : [],
+  )
+  for (const tool of tools) {
+    try {
+      compile(tool)
+    } catch (error) {
+      throw new SetupError(
+        `tools.${tool.name}.input: This is no JSON Schema (${error instanceof Error ? error.message : error}).`,
+      )
+    }
+  }
+  return { tools: () => tools }
+}

@@ -1,0 +1,121 @@
+/** The one way of every tool call: check, admit, run, present, record. */
+import type { ActionOutcome, Tool, ToolResult } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
+import { bind } from './binding.ts'
+import { checkCall, factsOf } from './checks.ts'
+import { type Try, tryOnce } from './execution.ts'
+import { present, resultLimit } from './presentation.ts'
+import type { Kit } from './toolbox.ts'
+
+const MOST_TRIES = 3
+const FIRST_PAUSE_MS = 300
+const PARALLEL_READS = 16
+
+type Present = (status: ActionOutcome, result: ToolResult, moreSecrets?: string[]) => Ending
+
+/** The words in which the model is told of an action whose effect nobody knows. */
+export function unknownText(reason: string): string {
+  return (
+    `The outcome of this call is unknown: it may or may not have taken effect. ${reason} ` +
+    'Operators have been told. Do not assume either way; the same call now needs their approval.'
+  )
+}
+
+function outcomeOf(
+  tool: Pick<Tool, 'effect'>,
+  last: Exclude<Try, { kind: 'pending' }>,
+  inDoubt: boolean,
+): [ActionOutcome, ToolResult] {
+  if (last.kind === 'answered') {
+    const { result } = last
+    return result.isError ? ['failed', { ...result, text: `Error: ${result.text}` }] : ['succeeded', result]
+  }
+  if (inDoubt && tool.effect !== 'read') return ['unknown', { text: unknownText(last.reason) }]
+  return ['failed', { text: `Error: ${last.reason}` }]
+}
+
+interface Cleared {
+  action: OpenAction
+  tool: Tool
+  admission: Admission
+  show: Present
+}
+
+/** Each try is admitted anew, so that none starts after the turn was lost or its sender's rights were. */
+const runTool = Effect.fnUntraced(function* (
+  host: TurnHost,
+  { action, tool, admission, show }: Cleared,
+  cancel: AbortSignal,
+): Effect.fn.Return<ActionState, TurnLost> {
+  let inDoubt = action.tries > 0
+  for (let tries = 1; ; tries++) {
+    const permit = yield* host.admit(action.id, admission)
+    if (typeof permit === 'string') return permit
+    const context = { ...factsOf(host.turn, action.id), ...permit }
+    const input = bind(tool, admission.input, context, 'start') ?? admission.input
+    const last = yield* Effect.promise(() => tryOnce(tool, input, context, cancel))
+    if (last.kind === 'pending')
+      return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
+
+    inDoubt ||= last.kind === 'broke'
+    const mayPass = last.kind === 'broke' || (last.kind === 'refused' && last.retryable)
+    if (tool.effect === 'unsafe' || !mayPass || tries === MOST_TRIES || cancel.aborted) {
+      const callbackSecret = permit.callbackUrl?.split('/').slice(-1)
+      return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecret))
+    }
+    yield* Effect.sleep(FIRST_PAUSE_MS * 3 ** (tries - 1))
+  }
+})
+
+const runAction = Effect.fnUntraced(function* (
+  host: TurnHost,
+  kit: Kit,
+  action: OpenAction,
+): Effect.fn.Return<ActionState, TurnLost> {
+  if (action.status === 'waiting') return 'waiting'
+  const checked = yield* Effect.promise(() =>
+    checkCall(host.turn, kit, action).catch((error: unknown) => ({
+      status: 'failed' as const,
+      text: `Error: the tool's own check of its arguments is broken (${error}). The tool did not run.`,
+    })),
+  )
+  const show: Present = (status, result, moreSecrets = []) =>
+    present(status, result, {
+      secrets: [...kit.secrets, ...moreSecrets],
+      sensitive: kit.sensitiveOf(action.tool),
+      input: action.arguments,
+      limit: resultLimit(host.turn.agent),
+    })
+  if ('status' in checked)
+    return yield* host.finish(action.id, { ...show(checked.status, checked), refused: true })
+
+  const { tool, admission } = checked
+  if ('run' in tool)
+    return yield* host.shield((cancel) => runTool(host, { action, tool, admission, show }, cancel))
+  return yield* host.transact(action.id, admission, (result) =>
+    show(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false)),
+  )
+})
+
+/** Runs a step's open actions: neighbouring reads side by side, and all others in order. */
+export const runActions = Effect.fnUntraced(function* (
+  host: TurnHost,
+  kit: Kit,
+  actions: readonly OpenAction[],
+): Effect.fn.Return<ActionState, TurnLost> {
+  const isRead = (action: OpenAction): boolean => kit.find(action.tool)?.effect === 'read'
+  const batches: OpenAction[][] = []
+  for (const action of actions) {
+    const batch = batches.at(-1)
+    if (batch?.every(isRead) && isRead(action)) batch.push(action)
+    else batches.push([action])
+  }
+  for (const batch of batches) {
+    const states = yield* Effect.forEach(batch, (action) => runAction(host, kit, action), {
+      concurrency: PARALLEL_READS,
+    })
+    if (states.includes('waiting')) return 'waiting'
+  }
+  return 'ended'
+})

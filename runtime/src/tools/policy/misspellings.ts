@@ -1,0 +1,16 @@
+import { nearest, type Policy } from '@turnkeep/contracts'
+
+/**
+ * Rules that name no tool but nearly name one. A misspelt `ask` or `deny` guards nothing. It is no config
+ * error, because the tool may be on a server that is down.
+ */
+export function findMisspellings(policy: Policy, toolNames: readonly string[]): string[] {
+  return Object.entries(policy).flatMap(([list, rules]) =>
+    rules.flatMap(({ tool }) => {
+      const meant = /[*?]/.test(tool) || toolNames.includes(tool) ? undefined : nearest(tool, toolNames)
+      return meant === undefined
+        ? []
+        : [`"${list}" names ${tool}, which no source offers. Did you mean ${meant}?`]
+    }),
+  )
+}

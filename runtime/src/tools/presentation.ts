@@ -1,0 +1,73 @@
+/** The last stage of every result, wherever it arrives: redact it, then bound it. */
+import { isUtf8 } from 'node:buffer'
+import type { ActionOutcome, AgentConfig, ToolFile, ToolInput, ToolResult } from '@turnkeep/contracts'
+import type { Ending } from '../host.ts'
+import { maskFields, redact } from './redaction.ts'
+
+/** Of one result's text, and of its files together. */
+export const LARGEST_RESULT_BYTES = 16_777_216
+const MOST_FILES = 20
+
+/** Characters of one result that go into the prompt: about a sixth of the window. */
+export function resultLimit({ contextWindow }: Pick<AgentConfig, 'contextWindow'>): number {
+  return Math.min(40_000, Math.floor(contextWindow / 2))
+}
+
+/** The start of `text`, with no surrogate pair cut in two. */
+export function startOf(text: string, length: number): string {
+  return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, '') : text
+}
+
+export interface Presenting {
+  secrets: readonly string[]
+  sensitive: readonly string[]
+  /** The call's own sensitive values are masked wherever the result repeats them. */
+  input: ToolInput
+  limit: number
+}
+
+function redactFile(file: ToolFile, clean: (text: string) => string): ToolFile {
+  const bytes = Buffer.from(file.data)
+  // Latin-1 gives every byte back as it was.
+  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1'
+  return { ...file, name: clean(file.name), data: Buffer.from(clean(bytes.toString(encoding)), encoding) }
+}
+
+export function present(
+  status: ActionOutcome,
+  result: ToolResult,
+  { secrets, sensitive, input, limit }: Presenting,
+): Ending {
+  const sent = maskFields(JSON.stringify(input), sensitive).values
+  function clean(raw: string): string {
+    const { text, values } = maskFields(raw, sensitive)
+    return redact(text, [...secrets, ...sent, ...values])
+  }
+
+  const notes: string[] = []
+  let room = LARGEST_RESULT_BYTES
+  const files = (result.files ?? []).filter((file, index) => {
+    room -= file.data.length
+    return room >= 0 && index < MOST_FILES
+  })
+  const lost = (result.files?.length ?? 0) - files.length
+  if (lost > 0) notes.push(`[${lost} files were past the limits on a result and were not kept.]`)
+  const kept = files.map((file) => redactFile(file, clean))
+
+  const whole = clean(result.text)
+  const part = startOf(whole, limit)
+  if (part.length < whole.length) {
+    const data = Buffer.from(whole)
+    kept.unshift({
+      name: 'result.txt',
+      mediaType: 'text/plain',
+      data: data.subarray(0, LARGEST_RESULT_BYTES),
+    })
+    notes.push(
+      `[This is ${part.length} of ${whole.length} characters. Read on in result.txt with artifact_read, from offset ${part.length}.]`,
+    )
+    if (data.length > LARGEST_RESULT_BYTES)
+      notes.push(`[Only its first ${LARGEST_RESULT_BYTES} bytes were kept.]`)
+  }
+  return { status, text: [part, ...notes].join('\n\n'), files: kept }
+}

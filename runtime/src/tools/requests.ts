@@ -1,0 +1,65 @@
+/** Reads a response's calls before they are committed, so that the transcript never holds a sensitive argument. */
+import { nestsTooDeep, type ToolCall, type ToolInput, type TranscriptEvent } from '@turnkeep/contracts'
+import { Predicate } from 'effect'
+import type { CallRequest, ModelStep } from '../host.ts'
+import { maskInput, sensitiveFields } from './redaction.ts'
+import { countRepeats } from './repeats.ts'
+import type { Kit } from './toolbox.ts'
+
+const MOST_CALLS = 64
+
+export function parseArguments(text: string): ToolInput | string {
+  try {
+    const parsed: unknown = text.trim() === '' ? {} : JSON.parse(text)
+    if (!Predicate.isObject(parsed)) return 'The arguments must be a JSON object.'
+    // What JSON.parse gives is JSON.
+    return nestsTooDeep(parsed) ? 'The arguments nest too deeply.' : (parsed as ToolInput)
+  } catch {
+    return 'The arguments are not valid JSON. They may have been cut off.'
+  }
+}
+
+export type Requests =
+  | { runaway: string }
+  /** In `response`, every call's arguments are a JSON object with its sensitive fields masked. */
+  | { response: ModelStep; calls: CallRequest[] }
+
+export function readRequests(
+  response: ModelStep,
+  kit: Kit,
+  turnEvents: readonly TranscriptEvent[],
+  maxRepeats: number,
+): Requests {
+  if (response.toolCalls.length > MOST_CALLS)
+    return { runaway: `asked for more than ${MOST_CALLS} calls at once` }
+  const read = response.toolCalls.map((call): [ToolCall, CallRequest] => {
+    const parsed =
+      response.finish === 'length'
+        ? 'The response was cut off at its length limit.'
+        : parseArguments(call.arguments)
+    const tool = call.name.slice(0, 128)
+    if (typeof parsed === 'string') {
+      const refusal = `Error: ${parsed} The tool did not run.`
+      return [
+        { ...call, name: tool, arguments: '{}' },
+        { tool, arguments: {}, shown: {}, refusal },
+      ]
+    }
+    const definition = kit.find(tool)
+    const shown = maskInput(parsed, definition ? sensitiveFields(definition) : [])
+    return [
+      { ...call, name: tool, arguments: JSON.stringify(shown) },
+      { tool, arguments: parsed, shown },
+    ]
+  })
+
+  const toolCalls = read.map(([call]) => call)
+  const repeats = countRepeats(turnEvents, toolCalls, (name) => kit.find(name)?.effect === 'read')
+  const stuck = toolCalls.find((_, place) => (repeats[place] ?? 0) > maxRepeats)
+  if (stuck) return { runaway: `kept repeating the same call of ${stuck.name}` }
+  const warning = `Error: you have made this same call ${maxRepeats} times, so it did not run. Do something else, or answer. Another repeat ends the turn.`
+  const calls = read.map(([, call], place) =>
+    repeats[place] === maxRepeats ? { ...call, refusal: warning } : call,
+  )
+  return { response: { ...response, toolCalls }, calls }
+}

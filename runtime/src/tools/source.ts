@@ -1,0 +1,34 @@
+/** A source offers tools. Offered is not granted: the agent's policy decides each call. */
+import type { AgentConfig, Config, Tool } from '@turnkeep/contracts'
+
+/** Where a config came from. */
+export interface ConfigOrigin {
+  /** Relative paths in the config start here. */
+  folder: string
+  /** What no tool may reach: the config, `.env` files and the data folder. */
+  privatePaths: readonly string[]
+  /** The variables that the config used, by name. */
+  variables: Readonly<Record<string, string>>
+}
+
+export interface SourceContext extends ConfigOrigin {
+  config: Config
+  version: string
+  /** Secrets are taken out of both. Neither may hold anyone's text. */
+  log(level: 'debug' | 'info' | 'warn', sentence: string, fields?: Record<string, string | number>): void
+  /** Raises an alert about `subject`, or closes it when `problem` is null. */
+  alert(subject: string, problem: string | null): void
+  /** Declares this node's value of a fact, and gives those of the other living nodes that have declared it. */
+  compareWithPeers(fact: string, value: string): Promise<string[]>
+}
+
+export interface ToolSource {
+  /** Asked before each step, so it answers from memory, and in a stable order. */
+  tools(agent: AgentConfig): readonly Tool[] | Promise<readonly Tool[]>
+  /** Goes after the agent's instructions. */
+  instructions?(agent: AgentConfig): string | undefined
+  close?(): Promise<void>
+}
+
+/** Undefined when the config does not use the source. Throws a `SetupError` for a mistake in the config. */
+export type OpenSource = (context: SourceContext) => Promise<ToolSource | undefined>

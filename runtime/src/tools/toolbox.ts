@@ -1,0 +1,104 @@
+/** The process's sources of tools, and what one turn gets of them. */
+import { type AgentConfig, SetupError, type Tool, type ToolDefinition } from '@turnkeep/contracts'
+import { Context, Effect, Layer } from 'effect'
+import type { TurnInfo } from '../host.ts'
+import type { ToolSpec } from '../models/model.ts'
+import { visibleSchema } from './binding.ts'
+import { findMisspellings } from './policy/misspellings.ts'
+import { isGranted } from './policy/policy.ts'
+import { redact, sensitiveFields } from './redaction.ts'
+import type { SourceContext, ToolSource } from './source.ts'
+import { sources } from './sources.ts'
+
+/** One with no `run` is the host's, and runs inside a transaction of the host's. */
+export type AnyTool = Tool | ToolDefinition
+
+export interface Kit {
+  /** What the model is told of. */
+  offered: ToolSpec[]
+  /** What the sources add to the agent's instructions. */
+  instructions: string[]
+  secrets: readonly string[]
+  /** Finds a tool whether or not it is granted. */
+  find(name: string): AnyTool | undefined
+  sensitiveOf(name: string): string[]
+}
+
+export function createKit(
+  turn: TurnInfo,
+  tools: readonly AnyTool[],
+  instructions: string[],
+  secrets: readonly string[],
+): Kit {
+  const byName = new Map<string, AnyTool>()
+  for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
+  const asker = { sender: turn.principal, surface: turn.route.surface }
+  const offered = [...byName.values()]
+    .filter((tool) => isGranted(turn.agent.tools, tool, asker))
+    .map((tool) => {
+      const { $schema: _, ...input } = visibleSchema(tool)
+      return { name: tool.name, description: redact(tool.description, secrets), input }
+    })
+  return {
+    offered,
+    instructions: instructions.map((text) => redact(text, secrets)),
+    secrets,
+    find: (name) => byName.get(name),
+    sensitiveOf(name) {
+      const tool = byName.get(name)
+      return tool ? sensitiveFields(tool) : []
+    },
+  }
+}
+
+function reportMisspellings(context: SourceContext, agent: string, tools: readonly Tool[]): void {
+  const policy = context.config.agents[agent]?.tools
+  const problem =
+    policy &&
+    findMisspellings(
+      policy,
+      tools.map(({ name }) => name),
+    ).join(' ')
+  if (problem) context.log('warn', `agents.${agent}.tools: ${problem}`)
+  context.alert(`agents.${agent}.tools`, problem || null)
+}
+
+export class Toolbox extends Context.Service<
+  Toolbox,
+  { kitFor(turn: TurnInfo, hostTools: readonly ToolDefinition[]): Effect.Effect<Kit> }
+>()('turnkeep/Toolbox') {
+  static layer(context: SourceContext, secrets: readonly string[]): Layer.Layer<Toolbox, SetupError> {
+    const open = Effect.gen(function* () {
+      const opened: ToolSource[] = []
+      for (const openSource of sources) {
+        const opening = Effect.tryPromise({ try: () => openSource(context), catch: (error) => error }).pipe(
+          Effect.catch((error) =>
+            error instanceof SetupError
+              ? Effect.fail(new SetupError(redact(error.message, secrets)))
+              : Effect.die(error),
+          ),
+        )
+        const source = yield* Effect.acquireRelease(opening, (source) =>
+          Effect.promise(async () => source?.close?.()),
+        )
+        if (source) opened.push(source)
+      }
+      const toolsOf = async (agent: AgentConfig): Promise<Tool[]> =>
+        (await Promise.all(opened.map((source) => source.tools(agent)))).flat()
+
+      for (const [name, agent] of Object.entries(context.config.agents)) {
+        const tools = Effect.promise(() => toolsOf(agent))
+        yield* Effect.forkScoped(Effect.map(tools, (all) => reportMisspellings(context, name, all)))
+      }
+      return Toolbox.of({
+        kitFor: (turn, hostTools) =>
+          Effect.promise(async () => {
+            const tools = [...hostTools, ...(await toolsOf(turn.agent))]
+            const instructions = opened.flatMap((source) => source.instructions?.(turn.agent) ?? [])
+            return createKit(turn, tools, instructions, secrets)
+          }),
+      })
+    })
+    return Layer.effect(Toolbox, open)
+  }
+}
