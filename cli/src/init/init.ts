@@ -1,10 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { ProviderConfig, SetupError } from '@turnkeep/contracts'
+import { fileErrorReason, ProviderConfig, SetupError } from '@turnkeep/contracts'
 import { stringify } from 'yaml'
 import { CommandError } from '../exit.ts'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
-import { fileErrorReason } from '../text-file.ts'
 
 export interface InitFlags {
   config: string

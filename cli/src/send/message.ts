@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers'
+import { decodeText } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
-import { decodeText } from '../text-file.ts'
 
 async function readInput(): Promise<string> {
   const decoded = decodeText(await buffer(process.stdin))

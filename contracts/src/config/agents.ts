@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { QueueMode } from '../envelope.ts'
 import { Policy } from './policy.ts'
-import { Count, Duration, Name, numeric, Text } from './values.ts'
+import { Count, Duration, listed, Name, numeric, Text } from './values.ts'
 
 export const DEFAULT_WORKSPACE = 'default'
 
@@ -17,6 +17,9 @@ export const AgentConfig = z.strictObject({
   maxSteps: Count.default(40).describe('Model calls in one turn.'),
   maxRepeats: Count.default(3).describe('How often a turn may make the same call with nothing new between.'),
   answerTimeout: Duration.prefault('24h').describe('How long `ask_user` waits.'),
+  skills: listed(z.string().min(1))
+    .default([])
+    .describe('Folders, from the config’s folder: each a skill or a folder of skills.'),
   tools: Policy.prefault({}).describe('Deny beats ask beats allow, and what is not listed is not granted.'),
 })
 export type AgentConfig = z.infer<typeof AgentConfig>

@@ -1,0 +1,73 @@
+/** Reads a skill's files. Nothing outside its folder, hidden in it or private to the server can be reached. */
+import { readdir, readFile, realpath, stat } from 'node:fs/promises'
+import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { decodeText, quote, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
+import { LARGEST_RESULT_BYTES } from '../presentation.ts'
+import type { Skill } from './catalog.ts'
+
+const MOST_LISTED = 200
+
+/** Where a path of the skill really leads, if that may be read. */
+type Locate = (path: string) => Promise<string | undefined>
+
+const realOrNone = (path: string): Promise<string | undefined> => realpath(path).catch(() => undefined)
+
+function stepsFrom(folder: string, path: string): string[] {
+  const way = relative(folder, path)
+  return isAbsolute(way) ? ['..'] : way.split(sep)
+}
+
+async function confine({ folder }: Skill, privatePaths: readonly string[]): Promise<Locate> {
+  const root = (await realOrNone(folder)) ?? folder
+  const closed = await Promise.all(privatePaths.map(async (path) => (await realOrNone(path)) ?? path))
+  return async (path) => {
+    const real = await realOrNone(resolve(root, path))
+    // The step out of a folder starts with a dot too.
+    if (real === undefined || stepsFrom(root, real).some((step) => step.startsWith('.'))) return undefined
+    return closed.some((place) => stepsFrom(place, real)[0] !== '..') ? undefined : real
+  }
+}
+
+/** The shallowest first. A folder is entered once, however many links lead to it. */
+async function listFiles(locate: Locate): Promise<string[]> {
+  const [files, paths, entered] = [new Array<string>(), [''], new Set<string>()]
+  for (const path of paths) {
+    if (files.length === MOST_LISTED) return [...files, '…']
+    const real = await locate(path)
+    if (real === undefined || entered.has(real)) continue
+    if ((await stat(real)).isDirectory()) {
+      entered.add(real)
+      const names = await readdir(real).catch(() => [])
+      for (const name of names.sort()) if (name !== 'node_modules') paths.push(join(path, name))
+    } else files.push(path)
+  }
+  return files
+}
+
+export async function readSkill(
+  skill: Skill,
+  path: string | undefined,
+  privatePaths: readonly string[],
+): Promise<ToolResult> {
+  const locate = await confine(skill, privatePaths)
+  const wanted = !path || path.toLowerCase() === 'skill.md' ? skill.entry : path
+  const real = await locate(wanted)
+  const found = real === undefined ? undefined : await stat(real)
+  if (real === undefined || !found?.isFile()) {
+    const files = (await listFiles(locate)).join(', ')
+    throw new ToolRefusal(`The skill has no file ${quote(wanted)}. Its files are: ${files}`)
+  }
+  if (found.size > LARGEST_RESULT_BYTES) throw new ToolRefusal(`${quote(wanted)} is too large to read.`)
+
+  const data = await readFile(real)
+  const decoded = decodeText(data)
+  if (typeof decoded !== 'string' || decoded.includes('\0')) {
+    const file = { name: basename(real), mediaType: 'application/octet-stream', data }
+    return { text: `${quote(wanted)} is not UTF-8 text.`, files: [file] }
+  }
+  const text = decoded.replace(/\r+\n|\r/g, '\n')
+  const others = wanted === skill.entry ? (await listFiles(locate)).filter((file) => file !== wanted) : []
+  return {
+    text: others.length > 0 ? `${text.trimEnd()}\n\nOther files of this skill: ${others.join(', ')}` : text,
+  }
+}
