@@ -30,7 +30,8 @@ async function confine({ folder }: Skill, privatePaths: readonly string[]): Prom
 
 /** The shallowest first. A folder is entered once, however many links lead to it. */
 async function listFiles(locate: Locate): Promise<string[]> {
-  const [files, paths, entered] = [new Array<string>(), [''], new Set<string>()]
+  const files: string[] = []
+  const [paths, entered] = [[''], new Set<string>()]
   for (const path of paths) {
     if (files.length === MOST_LISTED) return [...files, '…']
     const real = await locate(path)
