@@ -4,7 +4,12 @@ import { z } from 'zod'
 export const ToolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() })
 export type ToolCall = z.infer<typeof ToolCall>
 
-export const Usage = z.object({ inputTokens: z.int(), outputTokens: z.int() })
+export const Usage = z.object({
+  inputTokens: z.int().describe('All of the prompt, the cached part too.'),
+  outputTokens: z.int().describe('With reasoning.'),
+  cacheReadTokens: z.int().optional(),
+  cacheWriteTokens: z.int().optional(),
+})
 export type Usage = z.infer<typeof Usage>
 
 export const FinishReason = z.enum(['stop', 'length', 'refused'])
@@ -17,5 +22,6 @@ export const ModelResponse = z.object({
   toolCalls: z.array(ToolCall),
   finish: FinishReason,
   usage: Usage.optional(),
+  replay: z.json().optional().describe('What its provider must be sent again, such as signed reasoning.'),
 })
 export type ModelResponse = z.infer<typeof ModelResponse>

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Config } from '@turnkeep/contracts'
 import { describe, expect, test } from 'vitest'
@@ -145,9 +145,10 @@ describe('a variable', () => {
   )
 })
 
-test('docs/config.md lists the keys of the schema, with their defaults', () => {
+test('the docs list the keys of the schema, with their defaults', () => {
   const isChecked = (key: string) =>
-    /^(providers|agents|allowedOrigins|limits|runtime)\b/.test(key) && !/^agents\.\*\.tools\b/.test(key)
+    /^((providers|agents)\.\*|allowedOrigins$|(limits|runtime)\.)/.test(key) &&
+    !/^\w+\.\*\.(tools|models)\b/.test(key)
   const defaults = new Map<string, unknown>()
   function walk(schema, path: string) {
     const variants = (schema.oneOf ?? schema.anyOf ?? []).filter((variant) => variant.properties)
@@ -160,7 +161,8 @@ test('docs/config.md lists the keys of the schema, with their defaults', () => {
   }
   walk(z.toJSONSchema(Config, { io: 'input', unrepresentable: 'any' }), '')
 
-  const rows = [...readFileSync('docs/config.md', 'utf8').matchAll(/^\| `([\w.*]+)` +\| (.*?) +\|/gm)]
+  const pages = readdirSync('docs').map((page) => readFileSync(`docs/${page}`, 'utf8'))
+  const rows = [...pages.join('\n').matchAll(/^\| `([\w.*]+)` +\| (.*?) +\|/gm)]
   const documented = new Map(rows.filter(([, key]) => isChecked(key)).map(([, key, cell]) => [key, cell]))
   expect([...documented.keys()].sort()).toEqual([...defaults.keys()].sort())
 

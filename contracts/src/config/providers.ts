@@ -1,7 +1,25 @@
 import { z } from 'zod'
-import { byType, Duration, Headers, HeaderValue, HttpUrl, numeric } from './values.ts'
+import { byType, Duration, Headers, HeaderValue, HttpUrl, listed, numeric } from './values.ts'
+
+const PerMillion = numeric(z.number().min(0))
+
+/** For a million tokens, in whichever one currency the budgets use. Cached tokens cost as `input` unless stated. */
+export const Price = z.strictObject({
+  input: PerMillion,
+  output: PerMillion,
+  cacheRead: PerMillion.optional(),
+  cacheWrite: PerMillion.optional(),
+})
+export type Price = z.infer<typeof Price>
+
+const ModelConfig = z.strictObject({
+  contextWindow: numeric(z.int().min(1000)).optional(),
+  accepts: listed(z.enum(['image', 'pdf'])).optional(),
+  price: Price.optional(),
+})
 
 const calls = {
+  models: z.record(z.string(), ModelConfig).default({}).describe('Facts and prices, by the model’s name.'),
   timeout: Duration.prefault('2m').describe(
     'How long the model may send nothing before the call is retried.',
   ),

@@ -26,6 +26,7 @@ async function collect(
   let text = ''
   let unseen = 0
   let finish: FinishReason | undefined
+  let replay: Answer['replay']
   let usage: Usage | undefined
   const toolCalls: ToolCall[] = []
   for await (const event of events) {
@@ -35,6 +36,7 @@ async function collect(
       draft.write(event.text)
     } else if (event.type === 'progress') unseen += event.length
     else if (event.type === 'toolCall') toolCalls.push(event.call)
+    else if (event.type === 'replay') replay = event.replay
     else if (event.type === 'usage') usage = event.usage
     else finish = event.reason
     if (text.length + unseen > LONGEST_OUTPUT) {
@@ -56,7 +58,7 @@ async function collect(
     const diagnosis = `The response had no text, and its finish was "${finish}".`
     throw new ModelError({ code: 'model_empty', diagnosis, retryable: finish === 'stop' })
   }
-  return { text, toolCalls, finish, ...(usage && { usage }) }
+  return { text, toolCalls, finish, ...(usage && { usage }), replay }
 }
 
 /** One request. It fails when the model has been silent for the provider's time-out, however long it has run. */

@@ -1,6 +1,7 @@
 /** What every provider takes and gives. */
 import type {
   FinishReason,
+  ModelResponse,
   ToolCall,
   ToolDefinition,
   TurnError,
@@ -9,10 +10,24 @@ import type {
 } from '@turnkeep/contracts'
 import { Data } from 'effect'
 
+/** An image or a PDF. It is there only if the model takes its kind. */
+export interface PromptFile {
+  name: string
+  mediaType: string
+  data: Uint8Array
+}
+
+export type Replay = NonNullable<ModelResponse['replay']>
+
+/**
+ * A prompt starts with a user's message, and each call is followed by its result before anything else. Messages
+ * of one role may follow each other. A call's `arguments` are a JSON object, and its id and name may be another
+ * provider's. `replay` is there only if this very model gave it, after exactly these instructions, tools and messages.
+ */
 export type PromptMessage =
-  | { role: 'user'; text: string }
-  | { role: 'assistant'; text: string; toolCalls: ToolCall[] }
-  | { role: 'tool'; callId: string; text: string }
+  | { role: 'user'; text: string; files?: PromptFile[] }
+  | { role: 'assistant'; text: string; toolCalls: ToolCall[]; replay?: Replay | undefined }
+  | { role: 'tool'; callId: string; text: string; isError?: boolean; files?: PromptFile[] }
 
 export type ToolSpec = Pick<ToolDefinition, 'name' | 'description' | 'input'>
 
@@ -23,6 +38,9 @@ export interface ModelRequest {
   tools: ToolSpec[]
   maxOutputTokens: number | undefined
   temperature: number | undefined
+  reasoning?: 'low' | 'medium' | 'high' | undefined
+  /** The same for requests that extend one another. Absent from one that none will extend. */
+  cacheKey?: string | undefined
 }
 
 export type ModelEvent =
@@ -30,6 +48,8 @@ export type ModelEvent =
   /** Output that is not for the reader, such as reasoning or a part of a call. It shows that the model is at work. */
   | { type: 'progress'; length: number }
   | { type: 'toolCall'; call: ToolCall }
+  /** It is stored as JSON, whose keys lose their order. It must not hold a call's arguments, which may be sensitive. */
+  | { type: 'replay'; replay: Replay }
   | { type: 'usage'; usage: Usage }
   | { type: 'finish'; reason: FinishReason }
 
