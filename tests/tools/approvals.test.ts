@@ -21,6 +21,7 @@ const config = {
     nobody: asking({ approvers: [] }),
     hasty: { ...asking({ expires: '0.2s' }), answerTimeout: '0.2s' },
     wide: asking({ always: ['order'] }),
+    misspelt: asking({ always: ['oder'] }),
     impatient: { tools: { allow: ['ask_user'] }, answerTimeout: '0.2s' },
   },
   tools: { refund: service.tool('refund') },
@@ -179,6 +180,18 @@ onBothDatabases('an approval', (kind) => {
       (await rig.api.settled(await refund({ agent: 'wide' }, { ...first.call, amount: 2 }))).status,
     ).toBe('completed')
     expect((await rig.api.settled(await refund({ agent: 'wide' }))).status).toBe('waiting')
+  })
+
+  test('does not offer always for a call that lacks an argument which the grant should fix', async () => {
+    expect((await approvalOf(rig.api, await refund({ agent: 'misspelt' }))).offersAlways).toBe(false)
+  })
+
+  test('that is denied never leaves a grant', async () => {
+    const first = await refund()
+    expect((await decide(rig.api, await approvalOf(rig.api, first), 'deny', { always: true })).status).toBe(
+      400,
+    )
+    expect((await rig.api.settled(await refund({}, first.call))).status).toBe('waiting')
   })
 
   test('queues the messages sent meanwhile, and tells their sender once why', async () => {

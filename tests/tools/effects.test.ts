@@ -148,6 +148,15 @@ onBothDatabases('an effect', (kind) => {
     )
   })
 
+  test('hides the callback URL of an earlier try, which still works', async () => {
+    let first: unknown
+    const turn = await call('idempotent', ({ headers, answer }) => {
+      first ??= headers['turnkeep-callback-url']
+      answer(`Still busy with ${first}`, 503)
+    })
+    expect((await ended(rig.api, turn)).reply).toMatch(/callbacks\/[\w-]+\/\[redacted\]/)
+  })
+
   test('takes a callback that comes before the 202', async () => {
     const turn = await call(
       'unsafe',

@@ -29,6 +29,8 @@ function offerOf(
 ): ApprovalRow['offer'] {
   const { always, approvers, selfApproval, when } = terms
   if (always === false) return null
+  // A misspelt name would fix nothing, and so grant every call.
+  if (always !== true && !always.every((name) => Object.hasOwn(input, name))) return null
   const covered = (all: ToolInput): ToolInput =>
     always === true ? all : Object.fromEntries(Object.entries(all).filter(([name]) => always.includes(name)))
   const key = digest([

@@ -18,8 +18,17 @@ export type Try =
   /** It may have had its effect. */
   | { kind: 'broke'; reason: string }
 
+/** As JSON, so that its sensitive fields can be masked. */
+function describeObject(thrown: object | null): string {
+  try {
+    return JSON.stringify(thrown)
+  } catch {
+    return 'The tool threw something that is no error.'
+  }
+}
+
 function reasonOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error)
+  if (!(error instanceof Error)) return typeof error === 'object' ? describeObject(error) : String(error)
   return error.cause instanceof Error ? `${error.message} (${error.cause.message})` : error.message
 }
 

@@ -49,9 +49,12 @@ const runTool = Effect.fnUntraced(function* (
   cancel: AbortSignal,
 ): Effect.fn.Return<ActionState, TurnLost> {
   let inDoubt = action.tries > 0
+  // Each try has a callback URL of its own, and all of them work.
+  const callbackSecrets: string[] = []
   for (let tries = 1; ; tries++) {
     const permit = yield* host.admit(action.id, admission)
     if (typeof permit === 'string') return permit
+    callbackSecrets.push(...(permit.callbackUrl?.split('/').slice(-1) ?? []))
     const context = { ...factsOf(host.turn, action.id), ...permit }
     const input = bind(tool, admission.input, context, 'start') ?? admission.input
     const last = yield* Effect.promise(() => tryOnce(tool, input, context, cancel))
@@ -61,8 +64,7 @@ const runTool = Effect.fnUntraced(function* (
     inDoubt ||= last.kind === 'broke'
     const mayPass = last.kind === 'broke' || (last.kind === 'refused' && last.retryable)
     if (tool.effect === 'unsafe' || !mayPass || tries === MOST_TRIES || cancel.aborted) {
-      const callbackSecret = permit.callbackUrl?.split('/').slice(-1)
-      return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecret))
+      return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecrets))
     }
     yield* Effect.sleep(FIRST_PAUSE_MS * 3 ** (tries - 1))
   }

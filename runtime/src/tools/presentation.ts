@@ -30,7 +30,8 @@ function redactFile(file: ToolFile, clean: (text: string) => string): ToolFile {
   const bytes = Buffer.from(file.data)
   // Latin-1 gives every byte back as it was.
   const encoding = isUtf8(bytes) ? 'utf8' : 'latin1'
-  return { ...file, name: clean(file.name), data: Buffer.from(clean(bytes.toString(encoding)), encoding) }
+  const data = Buffer.from(clean(bytes.toString(encoding)), encoding)
+  return { name: clean(file.name), mediaType: clean(file.mediaType), data }
 }
 
 export function present(

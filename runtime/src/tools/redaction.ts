@@ -7,44 +7,96 @@ export const MASK = '[redacted]'
 /** Shorter values are masked in their own field only: elsewhere they would match by chance. */
 const SHORTEST_ECHO = 3
 
+/** Keywords whose schemas describe a field's own value, so that a mark on one is a mark on the field. */
+const UNNAMED_PARTS = ['anyOf', 'oneOf', 'allOf', 'items', 'prefixItems', 'additionalProperties']
+
+/** The part of a value's base64 that is the same in any longer text, for each place that it can have there. */
+function base64Cores(bytes: Buffer): string[] {
+  return [0, 1, 2].map((before) =>
+    Buffer.concat([Buffer.alloc(before), bytes])
+      .toString('base64')
+      .slice(Math.ceil((before * 4) / 3), Math.floor(((before + bytes.length) * 4) / 3)),
+  )
+}
+
 /** The spellings in which a service commonly echoes a value. */
 function spellings(secret: string): string[] {
   const bytes = Buffer.from(secret)
   const inJson = JSON.stringify(secret).slice(1, -1)
-  const encoded =
-    secret.length < 6 ? [] : [bytes.toString('base64').replace(/=+$/, ''), bytes.toString('base64url')]
-  return [secret, inJson, inJson.replaceAll('/', '\\/'), encodeURIComponent(bytes.toString()), ...encoded]
+  const escaping = (units: RegExp): string =>
+    inJson.replace(units, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  const base64 = secret.length < 6 ? [] : [bytes.toString('base64').replace(/=+$/, ''), ...base64Cores(bytes)]
+  return [
+    secret,
+    inJson,
+    inJson.replaceAll('/', '\\/'),
+    escaping(/[^ -~]/g),
+    escaping(/[<>&]/g),
+    encodeURIComponent(bytes.toString()),
+    new URLSearchParams({ '': secret }).toString().slice(1),
+    ...base64,
+    ...base64.map((form) => form.replaceAll('+', '-').replaceAll('/', '_')),
+  ]
 }
 
+/** A number for the three characters at `index`. Others may share it. */
+const headAt = (text: string, index: number): number =>
+  (text.charCodeAt(index) << 14) ^ (text.charCodeAt(index + 1) << 7) ^ text.charCodeAt(index + 2)
+
+/** One pass, and no regular expression: a long secret would not fit in one, and its error would quote it. */
 export function redact(text: string, secrets: readonly string[]): string {
-  const forms = [...new Set(secrets.flatMap(spellings))]
-    .filter((form) => form !== '')
-    .sort((a, b) => b.length - a.length)
-  if (forms.length === 0) return text
-  // One pass, so that no secret is looked for inside the mask of another.
-  return text.replace(new RegExp(forms.map((form) => form.replace(/[^\w\s]/g, '\\$&')).join('|'), 'g'), MASK)
+  const forms = new Set(secrets.filter(({ length }) => length >= SHORTEST_ECHO).flatMap(spellings))
+  const lengths = new Map<number, Set<number>>()
+  for (const form of forms) {
+    const head = headAt(form, 0)
+    lengths.set(head, (lengths.get(head) ?? new Set<number>()).add(form.length))
+  }
+  let masked = ''
+  let copied = 0
+  for (let start = 0; start + SHORTEST_ECHO <= text.length; start++) {
+    const candidates = lengths.get(headAt(text, start))
+    if (!candidates) continue
+    for (const length of candidates) {
+      const end = start + length
+      if (end <= copied || end > text.length || !forms.has(text.slice(start, end))) continue
+      // Secrets that overlap share a mask.
+      if (start >= copied) masked += text.slice(copied, start) + MASK
+      copied = end
+    }
+  }
+  return masked + text.slice(copied)
 }
 
 /** The names of a tool's sensitive fields: those that are listed, and those that its schema marks. */
 export function sensitiveFields({ input, sensitive = [] }: ToolDefinition): string[] {
+  const child = (part: unknown, key: string): unknown =>
+    Predicate.isObjectOrArray(part) ? Reflect.get(part, key) : undefined
+  function isMarked(schema: unknown, seen: Set<unknown>): boolean {
+    if (!Predicate.isObject(schema) || seen.has(schema)) return false
+    seen.add(schema)
+    const target = typeof schema.$ref === 'string' && schema.$ref.split('/').slice(1).reduce(child, input)
+    const parts = [target, ...UNNAMED_PARTS.flatMap((keyword) => schema[keyword])]
+    return schema.sensitive === true || parts.some((part) => isMarked(part, seen))
+  }
   function marked(schema: unknown): string[] {
     if (!Predicate.isObjectOrArray(schema)) return []
-    return Object.entries(schema).flatMap(([name, part]) =>
-      Predicate.isObject(part) && part.sensitive === true ? [name] : marked(part),
-    )
+    const fields = Object.entries(child(schema, 'properties') ?? {})
+    const own = fields.filter(([, field]) => isMarked(field, new Set())).map(([name]) => name)
+    return [...own, ...Object.values(schema).flatMap(marked)]
   }
   // A field is matched at any depth, so of "card.number" only the last part counts.
   return [...new Set([...sensitive, ...marked(input)].map((path) => path.toLowerCase().replace(/^.*\./, '')))]
 }
 
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/
+/** A string that was cut off runs to the end of the text. */
+const STRING = /"[^"\\]*(?:\\[\s\S][^"\\]*)*"?/
 const TOKEN = new RegExp(`${STRING.source}|[[\\]{}]|[^\\s"[\\]{},:]+`, 'g')
 
 function unquote(token: string): string {
   try {
     return token.startsWith('"') ? JSON.parse(token) : token
   } catch {
-    return token.slice(1, -1)
+    return token.replace(/^"|"$/g, '')
   }
 }
 

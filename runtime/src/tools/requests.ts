@@ -8,10 +8,23 @@ import type { Kit } from './toolbox.ts'
 
 const MOST_CALLS = 64
 
+/** Whether parsing changes a number of this valid JSON. A long id that was rounded names something else. */
+function losesNumber(json: string): boolean {
+  const numbers =
+    json
+      .replace(/\\./g, '')
+      .replace(/"[^"]*"/g, '')
+      .match(/\d[\d.eE+-]*/g) ?? []
+  return numbers.some((number) =>
+    /^\d+$/.test(number) ? String(Number(number)) !== number : !Number.isFinite(Number(number)),
+  )
+}
+
 export function parseArguments(text: string): ToolInput | string {
   try {
     const parsed: unknown = text.trim() === '' ? {} : JSON.parse(text)
     if (!Predicate.isObject(parsed)) return 'The arguments must be a JSON object.'
+    if (losesNumber(text)) return 'A number is so large that it would be rounded. Write it as a string.'
     // What JSON.parse gives is JSON.
     return nestsTooDeep(parsed) ? 'The arguments nest too deeply.' : (parsed as ToolInput)
   } catch {

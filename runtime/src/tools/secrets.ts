@@ -9,7 +9,7 @@ const SHORTEST_SECRET = 6
 const PUBLIC_KEYS = new Set(['agents', 'input', 'bind', 'sensitive', 'description'])
 
 function inUrl(text: string): string[] {
-  if (!/^\w+:\/\//.test(text) || !URL.canParse(text)) return []
+  if (!/^[\w+.-]+:\/\//.test(text) || !URL.canParse(text)) return []
   const { password, searchParams } = new URL(text)
   const query = [...searchParams].filter(([name]) => SOUNDS_SECRET.test(name)).map(([, value]) => value)
   return [password, new URLSearchParams(`p=${password.replaceAll('+', '%2B')}`).get('p') ?? '', ...query]
@@ -31,7 +31,9 @@ export function findSecrets(
         parent === 'headers' || parent === 'env' ? fromVariables.filter((part) => value.includes(part)) : []
       // Of "Bearer abc", the second word is a secret by itself.
       const named = SOUNDS_SECRET.test(key) ? [value, value.replace(/^\w+ +/, '')] : []
-      return [...named, ...handedOn, ...inUrl(value)]
+      // An argument may hold its own name: "--token=abc", "TOKEN=abc" or "Authorization: abc".
+      const [, name = '', rest] = (parent === 'args' && /^([\w-]+)(?:=|: +)(.+)$/s.exec(value)) || []
+      return [...named, ...handedOn, ...inUrl(value), ...(rest ? within(rest, name, parent) : [])]
     }
     if (Array.isArray(value))
       return value.flatMap((item, index) => within(item, flagOf(value[index - 1]), key))
@@ -41,7 +43,7 @@ export function findSecrets(
     return Object.entries(value).flatMap(([name, item]) => (isPublic(name) ? [] : within(item, name, key)))
   }
   const flagOf = (argument: unknown): string =>
-    typeof argument === 'string' && argument.startsWith('--') ? argument : ''
+    typeof argument === 'string' && /^--[\w-]+$/.test(argument) ? argument : ''
 
   const named = Object.entries(variables).filter(([name]) => SOUNDS_SECRET.test(name))
   const given = others.flatMap((other) => (other.includes('://') ? inUrl(other) : [other]))

@@ -12,16 +12,21 @@ export function allOf(matches: readonly Match[]): Match {
 export function valueAt(input: ToolInput, path: string): unknown {
   const step = (value: unknown, key: string): unknown =>
     Predicate.isObjectOrArray(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined
-  return Object.hasOwn(input, path) ? input[path] : path.split('.').reduce(step, input)
+  return path.split('.').reduce(step, input)
+}
+
+/** The model can add an argument that is named like the path, and only the tool knows which of the two it reads. */
+export function compareAt(input: ToolInput, path: string, comparison: Comparison): Match {
+  const match = compare(valueAt(input, path), comparison)
+  return Object.hasOwn(input, path) && compare(input[path], comparison) !== match ? 'unclear' : match
 }
 
 /** A tool may well read "100" as 100, or `[true]` as true, so a value of another type is not simply different. */
 function isOneOf(value: unknown, choices: readonly unknown[]): Match {
   if (choices.includes(value)) return true
+  const types = choices.filter((choice) => choice !== null).map((choice) => typeof choice)
   const isComparable =
-    value === undefined ||
-    value === null ||
-    choices.some((choice) => typeof choice === typeof value && choice !== null)
+    value === undefined || value === null || types.length === 0 || types.includes(typeof value)
   return isComparable ? false : 'unclear'
 }
 
@@ -33,7 +38,7 @@ export function compare(
   const ordered = (holds: (number: number) => boolean): Match =>
     typeof value === 'number' ? holds(value) : 'unclear'
   const noneOf = (choices: readonly unknown[]): Match => {
-    const match = value === undefined ? 'unclear' : isOneOf(value, choices)
+    const match = isAbsent && !choices.includes(value) ? 'unclear' : isOneOf(value, choices)
     return match === 'unclear' ? match : !match
   }
   const fits = (pattern: string): Match =>

@@ -8,7 +8,7 @@ import {
   type Rule,
   type ToolInput,
 } from '@turnkeep/contracts'
-import { allOf, compare, type Match, valueAt } from './comparison.ts'
+import { allOf, compareAt, type Match } from './comparison.ts'
 
 export interface Asker {
   sender: Principal
@@ -35,7 +35,7 @@ function concerns({ tool: pattern, when }: Rule, tool: string, { sender, surface
 function matches(rule: Rule, call: Call): Match {
   if (!concerns(rule, call.tool, call)) return false
   return allOf(
-    Object.entries(rule.when?.input ?? {}).map(([path, test]) => compare(valueAt(call.input, path), test)),
+    Object.entries(rule.when?.input ?? {}).map(([path, test]) => compareAt(call.input, path, test)),
   )
 }
 
