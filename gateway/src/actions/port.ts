@@ -92,10 +92,14 @@ export const createActionPort = Effect.fnUntraced(function* (
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
       const start = { ...admission, atomic: false, callbackHash: secret && digest(secret) }
+      // This write may be repeated after it has committed, and is still one try.
+      let tries: number | undefined
       while (true) {
         let heldAt = 0
         const admitted = yield* fenced(claimed, async (conversation, turn) => {
-          const result = await admit(conversation, turn, await read(conversation, id), start)
+          const action = await read(conversation, id)
+          tries ??= action.tries
+          const result = await admit(conversation, turn, { ...action, tries }, start)
           heldAt = performance.now()
           return result
         })

@@ -1,6 +1,6 @@
 /** A running tool outlives its turn's fiber, so that its result can still be recorded. */
 import type { TurnHost } from '@turnkeep/runtime'
-import { Effect, Fiber, type Scope } from 'effect'
+import { Effect, Fiber, Scope } from 'effect'
 import { Self } from '../node/self.ts'
 
 export interface Shields {
@@ -13,7 +13,8 @@ export interface Shields {
 /** Tools that are still running when the scope closes are given up. */
 export const createShields: Effect.Effect<Shields, never, Self | Scope.Scope> = Effect.gen(function* () {
   const { stopping } = yield* Self
-  const scope = yield* Effect.scope
+  // A scope closes last in, first out. In the caller's own, a tool would be given up before the grace began.
+  const scope = yield* Scope.fork(yield* Effect.scope)
   const running = new Map<Fiber.Fiber<unknown, unknown>, string>()
 
   return {
