@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { quote, suggest } from '../mistakes.ts'
 import { ToolName } from '../tool.ts'
 import { AgentConfig, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
+import { BuiltinConfig } from './builtin.ts'
 import { ProviderConfig } from './providers.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
@@ -29,6 +30,7 @@ export const Config = z
       .record(Name, AgentConfig)
       .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
     tools: z.record(ToolName, ToolConfig).default({}),
+    builtin: BuiltinConfig.prefault({}),
     publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
       .optional()
       .describe('The address at which other services reach a gateway, for callbacks.'),

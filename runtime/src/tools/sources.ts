@@ -1,11 +1,17 @@
 import { openDemoTools } from './demo.ts'
+import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
+import { openShellTool } from './shell/source.ts'
 import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
+import { openWebFetchTool } from './web-fetch/source.ts'
 
 /** Where two offer the same name, the earlier one has it. */
 export const sources: readonly OpenSource[] = [
   openHttpTools,
+  openFileTools,
+  openShellTool,
+  openWebFetchTool,
   openSkills,
   // The demo's own tool.
   openDemoTools,

@@ -1,0 +1,44 @@
+import { z } from 'zod'
+import { Duration, Flag, listed, numeric, Text } from './values.ts'
+
+const Path = z.string().min(1)
+
+const Files = z.strictObject({
+  root: Path.default('turnkeep-files').describe('Holds the agents’ folders. From the config’s folder.'),
+  searchTimeout: Duration.prefault('10s').describe('After this, a search gives what it has found.'),
+})
+
+const Shell = z.strictObject({
+  sandbox: Flag.default(true).describe('Without it, a command can do all that Turnkeep’s user can.'),
+  bwrap: Path.default('bwrap').describe('The bubblewrap program.'),
+  network: Flag.default(false).describe('Gives commands the host’s network, private addresses included.'),
+  readOnly: listed(Path).default([]).describe('More paths of the host that commands may read.'),
+  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'This is no variable’s name'), Text).default({}),
+  timeout: Duration.prefault('2m'),
+})
+export type ShellConfig = z.infer<typeof Shell>
+
+const addresses = [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]
+const HOST_NAME = /^(\*\.)?([\w-]+\.)*[a-z][\w-]*$/i
+
+const Destination = z
+  .string()
+  .refine(
+    (text) => HOST_NAME.test(text) || addresses.some((form) => form.safeParse(text).success),
+    'Write a host (wiki.internal, *.corp.example), an address or a range (10.1.0.0/16), with no scheme or port',
+  )
+
+const WebFetch = z.strictObject({
+  allowPrivate: listed(Destination).default([]).describe('Hosts and ranges that need not be public.'),
+  maxBytes: numeric(z.int().min(1).max(16_777_216)).default(4_194_304).describe('After decompression.'),
+  timeout: Duration.prefault('30s'),
+})
+export type WebFetchConfig = z.infer<typeof WebFetch>
+
+/** Settings only: an agent gets a built-in tool through its policy, like any other. */
+export const BuiltinConfig = z.strictObject({
+  files: Files.prefault({}),
+  shell: Shell.prefault({}),
+  webFetch: WebFetch.prefault({}),
+})
+export type BuiltinConfig = z.infer<typeof BuiltinConfig>

@@ -1,0 +1,90 @@
+import { lstat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { fitsWildcard, formatDuration, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
+import { startSideThread } from '../side-thread.ts'
+import { atFile, inFolder, namesOf, withFile } from './confinement.ts'
+import { type Entry, noteOnSkipped, walk } from './listing.ts'
+import { isBinary, readWhole } from './reading.ts'
+
+const MOST_MATCHES = 200
+
+/** Of a long line, it gives the part around the match. */
+const MATCHING = String.raw`
+  function answer({ pattern, text, most }) {
+    const found = []
+    for (const [index, line] of text.replace(/\r?\n$/, '').split(/\r?\n/).entries()) {
+      const at = line.search(pattern)
+      if (at < 0) continue
+      const start = line.length > 400 ? Math.max(0, at - 100) : 0
+      if (found.push(index + 1 + ': ' + line.slice(start, start + 400)) === most) break
+    }
+    return found
+  }`
+
+export interface Search {
+  pattern: string
+  path: string
+  glob?: string | undefined
+  ignore_case: boolean
+}
+
+function compile({ pattern, ignore_case }: Search): RegExp {
+  try {
+    return new RegExp(pattern, ignore_case ? 'i' : '')
+  } catch (error) {
+    throw new ToolRefusal(error instanceof Error ? error.message : String(error))
+  }
+}
+
+function fitsGlob(glob: string, { name, path }: Entry): boolean {
+  const pattern = glob.replaceAll('**/', '*')
+  return fitsWildcard(pattern, pattern.includes('/') ? path : name)
+}
+
+export async function search(
+  top: string,
+  query: Search,
+  timeout: number,
+  cancel: AbortSignal,
+): Promise<ToolResult> {
+  const [pattern, names] = [compile(query), namesOf(query.path)]
+  const isFile =
+    names.length > 0 &&
+    (await atFile(top, query.path, async (folder, name) => (await lstat(join(folder.path, name))).isFile()))
+  const deadline = AbortSignal.timeout(timeout)
+  const signal = AbortSignal.any([cancel, deadline])
+  const thread = startSideThread<{ pattern: RegExp; text: string; most: number }, string[]>(MATCHING)
+  const matches: string[] = []
+  const skipped: string[] = []
+
+  async function searchFile({ folder, name, path }: Omit<Entry, 'kind'>): Promise<void> {
+    const bytes = await withFile(folder, name, readWhole).catch(() => void skipped.push(path))
+    if (!bytes || isBinary(bytes)) return
+    const most = MOST_MATCHES - matches.length
+    const found = await thread.ask({ pattern, text: bytes.toString(), most }, signal)
+    matches.push(...found.map((line) => `${path}:${line}`))
+  }
+
+  const searchFolder = (): Promise<void> =>
+    inFolder(top, names, async (folder) => {
+      const how = { recursive: true, signal, onSkip: (path: string) => skipped.push(path) }
+      for await (const entry of walk(folder, names, how)) {
+        if (entry.kind === 'file' && fitsGlob(query.glob || '*', entry)) await searchFile(entry)
+        if (matches.length === MOST_MATCHES) return
+      }
+    })
+
+  try {
+    if (isFile)
+      await atFile(top, query.path, (folder, name) => searchFile({ folder, name, path: names.join('/') }))
+    else await searchFolder()
+  } catch (error) {
+    if (!deadline.aborted) throw error
+    const advice = `The search was stopped after ${formatDuration(timeout)}. Simplify the pattern or narrow the path.`
+    return { isError: true, text: [advice, ...matches].join('\n') }
+  } finally {
+    await thread.end()
+  }
+  if (matches.length === MOST_MATCHES) matches.push(`[These are the first ${MOST_MATCHES} matches.]`)
+  return { text: [matches.join('\n') || 'No line matches.', ...noteOnSkipped(skipped)].join('\n') }
+}

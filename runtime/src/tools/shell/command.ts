@@ -1,0 +1,83 @@
+/** Runs a command in a process group of its own, which outlives neither the command nor this process. */
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync } from 'node:fs'
+import { constants } from 'node:os'
+import { Output } from './output.ts'
+
+/** Descriptor 3 closes when this process ends, even by SIGKILL. A watcher then kills the group. */
+const WATCHED = '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 4>&- & exec "$@" 3<&-'
+/** A line on descriptor 4 tells a command that failed from a sandbox that never came up. */
+const ANNOUNCED = 'echo >&4 && exec "$0" -c "$1" 4>&- 2>&1'
+/** Without a sandbox, a process can leave the group and keep the pipes open. */
+const DRAIN_MS = 2000
+
+export interface Launch {
+  /** The program and arguments that go before the shell's. */
+  sandbox: readonly string[]
+  cwd: string
+  env: Record<string, string>
+}
+
+export interface Ending {
+  /** Unless it was killed from here, false means that none of the command ran. */
+  started: boolean
+  killed: boolean
+  exitCode: number
+  output: string
+}
+
+/** Rejects only if no process was made. */
+export async function runCommand(
+  command: string,
+  { sandbox, cwd, env }: Launch,
+  signal: AbortSignal,
+): Promise<Ending> {
+  signal.throwIfAborted()
+  const shell = existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh'
+  // `detached` also takes the terminal away, so that a command cannot type into it.
+  const child = spawn(
+    '/bin/sh',
+    ['-c', WATCHED, 'sh', ...sandbox, '/bin/sh', '-c', ANNOUNCED, shell, command],
+    {
+      cwd,
+      env,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
+    },
+  )
+  await once(child, 'spawn')
+  const output = new Output()
+  let [started, killed] = [false, false]
+  const [, stdout, stderr, lifeline, announcement] = child.stdio
+  for (const stream of [stdout, stderr]) stream?.on('data', (chunk: Buffer) => output.add(chunk))
+  announcement?.on('data', () => {
+    started = true
+  })
+
+  function killGroup(): void {
+    try {
+      if (child.pid) process.kill(-child.pid, 'SIGKILL')
+    } catch {
+      // The group is gone already.
+    }
+  }
+  function stop(): void {
+    killed = true
+    killGroup()
+  }
+  const closed = once(child, 'close')
+  signal.addEventListener('abort', stop)
+  if (signal.aborted) stop()
+  await once(child, 'exit')
+  signal.removeEventListener('abort', stop)
+  killGroup()
+  lifeline?.destroy()
+  const drain = setTimeout(() => {
+    for (const stream of [stdout, stderr]) stream?.destroy()
+  }, DRAIN_MS)
+  await closed
+  clearTimeout(drain)
+  const exitCode = child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL']
+  return { started, killed, exitCode, output: output.text() }
+}

@@ -1,0 +1,117 @@
+import {
+  formatDuration,
+  type ShellConfig,
+  type Tool,
+  ToolRefusal,
+  type ToolResult,
+} from '@turnkeep/contracts'
+import { z } from 'zod'
+import { couldBeGranted } from '../files/boundaries.ts'
+import { FOLDER_IN_SANDBOX } from '../files/confinement.ts'
+import { codeOf } from '../files/failures.ts'
+import { openVolume } from '../files/volume.ts'
+import { REPORTING_MS } from '../own-deadline.ts'
+import type { OpenSource, SourceContext } from '../source.ts'
+import { type Ending, type Launch, runCommand } from './command.ts'
+import { checkExtraPaths, findBwrap, sandboxArguments } from './sandbox.ts'
+
+const NAME = 'shell'
+const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
+const PROBE_MS = 10_000
+
+/** Linux takes 128 KiB in one argument. */
+const Input = z.strictObject({ command: z.string().min(1).max(32_000) })
+
+const noSandbox = (reason: string): ToolRefusal =>
+  new ToolRefusal(
+    `The shell does not run without its sandbox: ${reason}. An operator can install bubblewrap (Linux: apt install ` +
+      'bubblewrap) and allow it user namespaces, or set builtin.shell.sandbox to false, which lets commands do ' +
+      'all that Turnkeep’s user can.',
+  )
+
+function launchOf(context: SourceContext, folder: string | undefined): Launch {
+  const { sandbox, env } = context.config.builtin.shell
+  const envAt = (HOME: string): Launch['env'] => ({ PATH, HOME, LANG: 'C.UTF-8', TERM: 'dumb', ...env })
+  if (!sandbox && folder) return { sandbox: [], cwd: folder, env: envAt(folder) }
+  const bwrap = findBwrap(context)
+  if (!bwrap) throw noSandbox('bwrap was not found')
+  return { sandbox: [bwrap, ...sandboxArguments(context, folder)], cwd: '/', env: envAt(FOLDER_IN_SANDBOX) }
+}
+
+/** Throws a `ToolRefusal` when none of the command ran. */
+async function execute(
+  context: SourceContext,
+  command: string,
+  folder: string | undefined,
+  signal: AbortSignal,
+): Promise<Ending> {
+  const launch = launchOf(context, folder)
+  const ending = await runCommand(command, launch, signal).catch((error: unknown) => {
+    throw new ToolRefusal(`The command was not started (${codeOf(error) ?? 'the call was stopped'}).`)
+  })
+  if (ending.started || ending.killed) return ending
+  const reason = ending.output.trim().replace(/\.$/, '') || `exit code ${ending.exitCode}`
+  throw launch.sandbox.length > 0
+    ? noSandbox(reason)
+    : new ToolRefusal(`The command was not started (${reason}).`)
+}
+
+function resultOf(
+  { killed, exitCode, output }: Ending,
+  { sandbox, network, timeout }: ShellConfig,
+): ToolResult {
+  if (!killed && exitCode === 0) return { text: output || '[The command succeeded and printed nothing.]' }
+  if (!killed)
+    return { isError: true, text: `The command ended with exit code ${exitCode}.\n${output}`.trimEnd() }
+  const stopped = `The command was killed after ${formatDuration(timeout)}.`
+  // What it did beyond its folder, the model cannot look up.
+  if (network || !sandbox) throw new Error(`${stopped} Its output ended with: ${output.slice(-2000)}`)
+  return { isError: true, text: `${stopped} What it wrote to files until then remains.\n${output}`.trimEnd() }
+}
+
+/** Tells operators at the start what the first call would otherwise find out. */
+async function probe(context: SourceContext): Promise<void> {
+  const problem = await execute(context, 'true', undefined, AbortSignal.timeout(PROBE_MS)).then(
+    () => null,
+    (error: Error) => error.message,
+  )
+  if (problem) context.log('warn', problem)
+  context.alert('builtin.shell', problem)
+}
+
+export const openShellTool: OpenSource = async (context) => {
+  const settings = context.config.builtin.shell
+  const folderOf = await openVolume(context, [NAME])
+  if (couldBeGranted(context.config, [NAME])) {
+    checkExtraPaths(context)
+    if (settings.sandbox) await probe(context)
+    else {
+      context.log('warn', 'builtin.shell.sandbox is false: commands can do all that Turnkeep’s user can.')
+      context.alert('builtin.shell', null)
+    }
+  }
+  const tool: Tool = {
+    name: NAME,
+    description:
+      'Run a shell command in your folder. Only files there last from one command to the next, and background ' +
+      `processes end with the command. It is killed after ${formatDuration(settings.timeout)}.` +
+      (settings.sandbox && !settings.network ? ' There is no network.' : ''),
+    input: z.toJSONSchema(Input),
+    effect: 'unsafe',
+    timeout: settings.timeout + REPORTING_MS,
+    async run(input, call) {
+      const { command } = Input.parse(input)
+      if (command.includes('\0')) throw new ToolRefusal('A command cannot hold a NUL character.')
+      const deadline = AbortSignal.timeout(settings.timeout)
+      const ending = await execute(
+        context,
+        command,
+        await folderOf(call),
+        AbortSignal.any([call.signal, deadline]),
+      )
+      if (ending.killed && !deadline.aborted) throw call.signal.reason
+      return resultOf(ending, settings)
+    },
+  }
+  return { tools: () => [tool] }
+}
