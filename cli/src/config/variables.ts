@@ -1,4 +1,6 @@
 /** `${NAME}` is replaced in values that are already parsed, so a variable is only ever text. */
+import { homedir } from 'node:os'
+import { basename, dirname, resolve, sep } from 'node:path'
 import { nearest, quote } from '@turnkeep/contracts'
 import { visit } from 'yaml'
 import { type Fault, offsetOf, pathOf, type Source } from './source.ts'
@@ -15,7 +17,7 @@ export interface Substituted {
   conceal(node: unknown, message: string): string
 }
 
-const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g
+const REFERENCE = /\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*|\/)\})?/g
 const QUOTATION = /(?<!Did you mean )"(?:[^"\\]|\\.)*"(?!\?)/g
 
 function explain(name: string | undefined, known: string[]): string {
@@ -24,8 +26,20 @@ function explain(name: string | undefined, known: string[]): string {
   return `${name} is not set in the environment or in .env.${match ? ` Did you mean ${match}?` : ''}`
 }
 
+/** What Cursor fills in, for an `mcpServers` block that was pasted from there. */
+function editorVariables(file: string): Map<string, string> {
+  const folder = dirname(resolve(file))
+  return new Map([
+    ['userHome', homedir()],
+    ['workspaceFolder', folder],
+    ['workspaceFolderBasename', basename(folder)],
+    ['pathSeparator', sep],
+    ['/', sep],
+  ])
+}
+
 /** Changes the source's document in place. */
-export function substitute({ document, text }: Source, variables: Map<string, string>): Substituted {
+export function substitute({ document, text, file }: Source, variables: Map<string, string>): Substituted {
   const used = new Map<string, string>()
   const changed = new Map<unknown, { written: string; value: string }>()
   const faults: Fault[] = []
@@ -34,19 +48,23 @@ export function substitute({ document, text }: Source, variables: Map<string, st
     Scalar(role, node, ancestors) {
       const written = node.value
       if (role === 'key' || typeof written !== 'string') return
+      const path = pathOf(ancestors, node)
+      const isServer = path[0] === 'mcpServers'
+      if (isServer && document.getIn([...path.slice(0, 2), 'disabled']) === true) return
       let searchFrom = offsetOf(node)
       const value = written.replace(REFERENCE, (reference, name: string | undefined) => {
         const offset = Math.max(text.indexOf(reference, searchFrom), offsetOf(node))
         searchFrom = offset + reference.length
         if (reference === '$${') return '${'
+        const place = isServer && name && editorVariables(file).get(name)
+        if (place) return place
         const found = name && variables.get(name)
+        // mcp-remote fills in its own arguments from the `env` that it is given.
+        const isServersOwn =
+          isServer && path[2] === 'args' && document.hasIn([...path.slice(0, 2), 'env', name])
+        if (found === undefined && isServersOwn) return reference
         if (name && found !== undefined) used.set(name, found)
-        else
-          faults.push({
-            offset,
-            path: pathOf(ancestors, node),
-            message: explain(name, [...variables.keys()]),
-          })
+        else faults.push({ offset, path, message: explain(name, [...variables.keys()]) })
         return found ?? ''
       })
       if (value !== written) changed.set(node, { written, value })

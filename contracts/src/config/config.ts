@@ -3,6 +3,7 @@ import { quote, suggest } from '../mistakes.ts'
 import { ToolName } from '../tool.ts'
 import { AgentConfig, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
 import { BuiltinConfig } from './builtin.ts'
+import { McpServers } from './mcp.ts'
 import { ProviderConfig } from './providers.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
@@ -31,6 +32,7 @@ export const Config = z
       .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
     tools: z.record(ToolName, ToolConfig).default({}),
     builtin: BuiltinConfig.prefault({}),
+    mcpServers: McpServers,
     publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
       .optional()
       .describe('The address at which other services reach a gateway, for callbacks.'),

@@ -1,6 +1,7 @@
 import { openDemoTools } from './demo.ts'
 import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
+import { openMcpTools } from './mcp/source.ts'
 import { openShellTool } from './shell/source.ts'
 import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
@@ -13,6 +14,7 @@ export const sources: readonly OpenSource[] = [
   openShellTool,
   openWebFetchTool,
   openSkills,
+  openMcpTools,
   // The demo's own tool.
   openDemoTools,
 ]

@@ -1,0 +1,73 @@
+/** A server as Claude Desktop, Cursor and their kin write one, with Turnkeep's own keys beside theirs. */
+import { z } from 'zod'
+import { toolSettings } from './tools.ts'
+import { Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
+
+/** These mean something to other clients. None of them grants a tool here. */
+const FOREIGN_KEYS = ['autoApprove', 'alwaysAllow', 'trust', 'description', 'name', 'icon', 'source']
+const SYNONYMS = new Map([
+  ['transport', 'type'],
+  ['transportType', 'type'],
+  ['serverUrl', 'url'],
+  ['httpUrl', 'url'],
+  ['excludeTools', 'disabledTools'],
+])
+/** Some clients count a bare `timeout` in seconds, up to this, and others in milliseconds. */
+const MOST_SECONDS = 3600
+
+const Word = z.preprocess((value) => (typeof value === 'boolean' ? String(value) : value), Text)
+
+const Transport = z.preprocess(
+  (value) =>
+    typeof value === 'string' ? value.toLowerCase().replace(/^streamable[-_ ]?(http)?$/, 'http') : value,
+  z.enum(['stdio', 'http', 'sse']),
+)
+
+const Timeout = z.preprocess(
+  (value) => (typeof value === 'number' ? `${value}${value > MOST_SECONDS ? 'ms' : 's'}` : value),
+  Duration,
+)
+
+const Server = z
+  .strictObject({
+    type: Transport.optional().describe('By default told from `command` or `url`.'),
+    command: z.string().min(1, 'Name a program').optional(),
+    args: listed(Word).default([]),
+    env: z.record(z.string(), Word.default('')).default({}),
+    envFile: z.string().optional(),
+    cwd: z.string().optional(),
+    url: HttpUrl.optional(),
+    headers: Headers,
+    disabled: Flag.optional(),
+    disabledTools: listed(z.string()).default([]),
+    timeout: Timeout.optional().describe('For one try of a call.'),
+    maxTimeout: Duration.optional().describe('With it, progress restarts `timeout`, up to this long in all.'),
+    connectTimeout: Duration.prefault('1m'),
+    trustAnnotations: Flag.default(false).describe('Whether the server’s word decides a tool’s effect.'),
+    logStderr: Flag.default(false),
+    toolSettings: z.record(z.string(), z.strictObject(toolSettings)).default({}),
+  })
+  .transform(({ command, url, ...server }, context) => {
+    const isLocal = server.type ? server.type === 'stdio' : url === undefined
+    if (isLocal && command !== undefined && url === undefined) return { ...server, command }
+    if (!isLocal && url !== undefined && command === undefined) return { ...server, url }
+    context.addIssue(
+      server.type
+        ? `A server of type ${server.type} takes ${isLocal ? '"command" and no "url"' : '"url" and no "command"'}.`
+        : 'Give either "command", to start a server, or "url", to reach one.',
+    )
+    return z.NEVER
+  })
+export type McpServerConfig = z.infer<typeof Server>
+
+function inOwnWords(server: unknown): unknown {
+  if (typeof server !== 'object' || server === null || Array.isArray(server)) return server
+  if ('disabled' in server && Flag.safeParse(server.disabled).data) return null
+  const entries = Object.entries(server).filter(
+    ([key, value]) => value !== null && !FOREIGN_KEYS.includes(key),
+  )
+  return Object.fromEntries(entries.map(([key, value]) => [SYNONYMS.get(key) ?? key, value]))
+}
+
+/** A disabled server is null, whatever else it says. */
+export const McpServers = z.record(z.string().min(1), z.preprocess(inOwnWords, Server.nullable())).default({})

@@ -1,0 +1,44 @@
+/** What a server's process may know: a few harmless variables of ours, and those that its config gives it. */
+import { readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { type McpServerConfig, SetupError } from '@turnkeep/contracts'
+import { parse } from 'dotenv'
+import { Predicate } from 'effect'
+
+const SHORTEST_SECRET = 6
+/** As in `--api-key=abc`, `Authorization: Bearer abc` or `{"token": "abc"}`. */
+const LABELLED_SECRET =
+  /(?:key|token|secret|pass|credential|auth|cookie|signature)[\w-]*"? *[=:] *"?(?:Bearer |Basic )?([^\s"]+)/gi
+
+export interface Environment {
+  env: Record<string, string>
+  /** Those that the node does not find: the values of `envFile`, and parts of arguments and of values. */
+  secrets: string[]
+}
+
+function readEnvFile(server: string, path: string): Record<string, string> {
+  try {
+    const bytes = readFileSync(path)
+    // Windows PowerShell writes UTF-16.
+    return parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes))
+  } catch (error) {
+    const cause = Predicate.hasProperty(error, 'code') ? error.code : error
+    throw new SetupError(`mcpServers.${server}.envFile: ${path} cannot be read (${cause}).`)
+  }
+}
+
+export function readEnvironment(server: string, config: McpServerConfig, folder: string): Environment {
+  const fromFile = config.envFile ? readEnvFile(server, resolve(folder, config.envFile)) : {}
+  const given = { ...fromFile, ...config.env }
+  const lines = Object.values(given).flatMap((value) => (value.includes('\n') ? value.split(/\r?\n/) : []))
+  const labelled = [...config.args, ...Object.values(given)].flatMap((text) =>
+    Array.from(text.matchAll(LABELLED_SECRET), ([, secret = '']) => secret),
+  )
+  return {
+    env: { ...getDefaultEnvironment(), ...given },
+    secrets: [...Object.values(fromFile), ...lines, ...labelled].filter(
+      ({ length }) => length >= SHORTEST_SECRET,
+    ),
+  }
+}

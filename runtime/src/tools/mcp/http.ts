@@ -1,0 +1,77 @@
+/** The SDK's `fetch`. Unlike Node's, it knows whether a request could have arrived, and has no time limit. */
+import { setMaxListeners } from 'node:events'
+import { request as httpRequest, type IncomingMessage } from 'node:http'
+import { request as httpsRequest } from 'node:https'
+import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
+import { LARGEST_MESSAGE_BYTES, Undelivered } from './failures.ts'
+
+const LONGEST_EXPLANATION = 1000
+const WITHOUT_BODY = [204, 205, 304]
+
+function send(url: URL, { method, headers, body, signal }: RequestInit): Promise<IncomingMessage> {
+  const isSecure = url.protocol === 'https:'
+  // One signal serves all of a session's requests.
+  if (signal) setMaxListeners(0, signal)
+  return new Promise((resolve, reject) => {
+    let connected = false
+    // A kept connection that the server is just closing fails like a lost answer, so each request has its own.
+    const request = (isSecure ? httpsRequest : httpRequest)(url, {
+      method,
+      headers: { 'user-agent': 'turnkeep', ...Object.fromEntries(new Headers(headers)) },
+      signal: signal ?? undefined,
+      agent: false,
+    })
+    request.once('socket', (socket) =>
+      socket.once(isSecure ? 'secureConnect' : 'connect', () => {
+        connected = true
+      }),
+    )
+    request.once('response', resolve).on('error', ({ code, name }: NodeJS.ErrnoException) => {
+      if (connected)
+        reject(new Error(`The connection broke before the server had answered (${code ?? name}).`))
+      else reject(new Undelivered(`The server could not be reached (${code ?? name}).`))
+    })
+    request.end(body ?? undefined)
+  })
+}
+
+function bodyOf(message: IncomingMessage, limit: number): ReadableStream<Uint8Array> {
+  const chunks = message[Symbol.asyncIterator]()
+  let size = 0
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next()
+      if (done) return controller.close()
+      size += value.length
+      if (size > limit) message.destroy(new Error('The server sent a message that is too large.'))
+      controller.enqueue(value)
+    },
+    cancel: () => void message.destroy(),
+  })
+}
+
+async function failureOf(status: number, message: IncomingMessage): Promise<Error> {
+  const text = await new Response(bodyOf(message, LONGEST_EXPLANATION)).text().catch(() => '')
+  const said = `The server answered HTTP ${status}. ${text.length > LONGEST_EXPLANATION ? '' : text}`.trim()
+  return status < 500 || status === 501 ? new Undelivered(said, status) : new Error(said)
+}
+
+/** `posts` holds each POST for as long as its answer may still come. */
+export function createFetch(posts: Set<object>): FetchLike {
+  return async (url, init = {}) => {
+    const isPost = init.method === 'POST'
+    if (isPost) posts.add(init)
+    const message = await send(new URL(url), init).catch((error: unknown) => {
+      posts.delete(init)
+      throw error
+    })
+    message.once('close', () => posts.delete(init))
+    const { statusCode: status = 0, statusMessage: statusText, headersDistinct } = message
+    if (isPost && status >= 400) throw await failureOf(status, message)
+    const headers = Object.entries(headersDistinct).map(([name, values = []]) => [name, values.join(', ')])
+    const limit = isPost ? LARGEST_MESSAGE_BYTES : Number.POSITIVE_INFINITY
+    const isEmpty = WITHOUT_BODY.includes(status)
+    if (isEmpty) message.resume()
+    return new Response(isEmpty ? null : bodyOf(message, limit), { status, statusText, headers })
+  }
+}

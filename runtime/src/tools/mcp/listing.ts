@@ -1,0 +1,42 @@
+/** Reads a server's whole list. One malformed tool costs that tool alone, where the SDK would refuse them all. */
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
+import { z } from 'zod'
+
+const MOST_PAGES = 1000
+
+const Listed = z.object({
+  name: z.string().min(1),
+  title: z.string().nullish(),
+  description: z.string().nullish(),
+  inputSchema: z.record(z.string(), z.unknown()).nullish(),
+  annotations: z
+    .object({ readOnlyHint: z.boolean().nullish(), idempotentHint: z.boolean().nullish() })
+    .nullish()
+    .catch(null),
+  execution: z.object({ taskSupport: z.string().nullish() }).nullish(),
+})
+export type Listed = z.infer<typeof Listed>
+
+const Page = z.object({
+  tools: z.array(Listed.nullable().catch(null)).default([]),
+  nextCursor: z.string().nullish(),
+})
+
+/** Sorted by name, because a server's own order may vary and would spoil the provider's prompt cache. */
+export async function listTools(client: Client, timeout: number): Promise<Listed[]> {
+  const byName = new Map<string, Listed>()
+  let params: { cursor?: string } = {}
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
+    const page: z.infer<typeof Page> = await client
+      .request({ method: 'tools/list', params }, Page, { timeout })
+      .catch((error: unknown) => {
+        if (error instanceof McpError && error.code === ErrorCode.MethodNotFound) return { tools: [] }
+        throw error
+      })
+    for (const tool of page.tools) if (tool) byName.set(tool.name, tool)
+    if (!page.nextCursor) return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
+    params = { cursor: page.nextCursor }
+  }
+  throw new Error(`Its list of tools has not ended after ${MOST_PAGES} pages.`)
+}

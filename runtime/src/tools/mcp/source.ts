@@ -1,0 +1,32 @@
+/** The tools of the config's MCP servers. Without a server, the SDK is never loaded. */
+import type { OpenSource } from '../source.ts'
+import { mayGrant, namespaceOf } from './names.ts'
+
+export const openMcpTools: OpenSource = async (context) => {
+  const { mcpServers } = context.config
+  const enabled = Object.entries(mcpServers).flatMap(([name, config]) => (config ? [{ name, config }] : []))
+  if (enabled.length === 0) return undefined
+
+  const [{ Server }, { readEnvironment }] = await Promise.all([
+    import('./server.ts'),
+    import('./environment.ts'),
+  ])
+  // All of these come first, so that a mistake in one leaves no process of another behind.
+  const setups = enabled.map(({ name, config }) => ({
+    name,
+    config,
+    context,
+    namespace: namespaceOf(name, Object.keys(mcpServers)),
+    ...readEnvironment(name, config, context.folder),
+  }))
+  const servers = setups.map((setup) => ({ prefix: setup.namespace.prefix, server: new Server(setup) }))
+  return {
+    async tools(agent) {
+      await Promise.all(servers.map(({ prefix, server }) => mayGrant(agent.tools, prefix) && server.firstTry))
+      return servers.flatMap(({ server }) => server.tools)
+    },
+    async close() {
+      await Promise.all(servers.map(({ server }) => server.stop()))
+    },
+  }
+}
