@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { fitsWildcard, formatDuration, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
-import { startSideThread } from '../side-thread.ts'
+import { sideThread } from '../side-thread.ts'
 import { atFile, inFolder, namesOf, withFile } from './confinement.ts'
 import { type Entry, noteOnSkipped, walk } from './listing.ts'
 import { isBinary, readWhole } from './reading.ts'
@@ -53,7 +53,7 @@ export async function search(
     (await atFile(top, query.path, async (folder, name) => (await lstat(join(folder.path, name))).isFile()))
   const deadline = AbortSignal.timeout(timeout)
   const signal = AbortSignal.any([cancel, deadline])
-  const thread = startSideThread<{ pattern: RegExp; text: string; most: number }, string[]>(MATCHING)
+  const thread = sideThread<{ pattern: RegExp; text: string; most: number }, string[]>(MATCHING)
   const matches: string[] = []
   const skipped: string[] = []
 

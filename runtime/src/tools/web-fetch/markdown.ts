@@ -1,5 +1,5 @@
 import { ToolRefusal } from '@turnkeep/contracts'
-import { startSideThread } from '../side-thread.ts'
+import { sideThread } from '../side-thread.ts'
 import type { Page } from './download.ts'
 
 const CONVERTING = String.raw`
@@ -40,7 +40,7 @@ export function isHtml({ contentType, body }: Page): boolean {
 export async function toMarkdown({ url, contentType, body }: Page, signal: AbortSignal): Promise<string> {
   const charset = /;\s*charset="?([^\s";]+)/i.exec(contentType)?.[1]
   const question = { here: import.meta.url, body, charset, url: url.href }
-  const thread = startSideThread<typeof question, string>(CONVERTING)
+  const thread = sideThread<typeof question, string>(CONVERTING)
   try {
     return await thread.ask(question, signal)
   } catch (error) {
