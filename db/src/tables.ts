@@ -19,6 +19,7 @@ import type {
   WaitKind,
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
+import type { MemoryTables } from './queries/memory-tables.ts'
 
 interface OfConversation {
   id: string
@@ -28,7 +29,7 @@ interface OfConversation {
 }
 
 /** The migrations say what the columns mean. */
-export interface Tables {
+export interface Tables extends MemoryTables {
   workspaces: { id: string; createdAt: Generated<Date> }
   people: { id: string; workspaceId: string; createdAt: Generated<Date> }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }

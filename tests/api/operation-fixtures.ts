@@ -55,6 +55,12 @@ async function unknownAction(scene: Scene) {
   return { id: (await actionsOf(scene.admin, turn))[0].id }
 }
 
+const fact = () => ({ agent: 'helper', text: randomUUID() })
+const memory = async ({ admin }: Scene) => ({
+  agent: 'helper',
+  id: (await admin.ok('POST', '/agents/helper/memories', fact())).id,
+})
+
 export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'messages.send': {
     allowed: allButViewer,
@@ -98,6 +104,13 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...(await unknownAction(scene)), outcome: 'failed' }),
   },
   'policy.explain': { allowed: staff, input: () => ({ agent: 'helper', tool: 'gated' }) },
+  'memories.create': { allowed: operators, input: fact },
+  'memories.list': { allowed: operators, input: () => ({ agent: 'helper' }) },
+  'memories.correct': {
+    allowed: operators,
+    input: async (scene) => ({ ...fact(), ...(await memory(scene)) }),
+  },
+  'memories.forget': { allowed: operators, input: memory },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
   'alerts.close': {
     allowed: operators,

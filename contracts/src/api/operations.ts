@@ -4,6 +4,7 @@ import { actionOperations } from './actions.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
 import { conversationOperations } from './conversations.ts'
+import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
 
 export const operations = {
@@ -11,6 +12,7 @@ export const operations = {
   ...conversationOperations,
   ...artifactOperations,
   ...actionOperations,
+  ...memoryOperations,
   ...alertOperations,
   ...accessOperations,
 } as const

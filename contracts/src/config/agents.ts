@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { QueueMode } from '../envelope.ts'
+import { MemoryConfig } from './memory.ts'
 import { Policy } from './policy.ts'
 import { Count, Duration, listed, Name, numeric, Text } from './values.ts'
 
@@ -20,6 +21,8 @@ export const AgentConfig = z.strictObject({
   skills: listed(z.string().min(1))
     .default([])
     .describe('Folders, from the config’s folder: each a skill or a folder of skills.'),
+  memory: MemoryConfig.prefault({}),
+  knowledge: listed(Name).default([]).describe('The collections that it recalls from.'),
   tools: Policy.prefault({}).describe('Deny beats ask beats allow, and what is not listed is not granted.'),
 })
 export type AgentConfig = z.infer<typeof AgentConfig>

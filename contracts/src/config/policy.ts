@@ -15,7 +15,7 @@ const WHO_FORMS = [
 ]
 
 /** Names principals: by role, as a token, or as a person. */
-const Who = z.string().regex(WHO, {
+export const Who = z.string().regex(WHO, {
   error: ({ input }) => `${quote(String(input))} names nobody. ${suggest(String(input), WHO_FORMS)}`,
 })
 

@@ -1,5 +1,6 @@
 import { artifactRead } from '../artifacts/tool.ts'
+import { memoryTools } from '../memory/tools.ts'
 import { askUser } from './questions.ts'
 import type { StoredTool } from './stored-tool.ts'
 
-export const storedTools: readonly StoredTool[] = [askUser, artifactRead]
+export const storedTools: readonly StoredTool[] = [askUser, artifactRead, ...memoryTools]

@@ -8,6 +8,7 @@ import { approvalHandlers } from '../approvals/handlers.ts'
 import { artifactHandlers } from '../artifacts/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
+import { memoryHandlers } from '../memory/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import type { Handlers } from './handler.ts'
 
@@ -19,6 +20,7 @@ export const handlers: Handlers<OperationName> = {
   ...artifactHandlers,
   ...approvalHandlers,
   ...actionHandlers,
+  ...memoryHandlers,
   ...alertHandlers,
   ...tokenHandlers,
   ...peopleHandlers,

@@ -1,0 +1,41 @@
+import { z } from 'zod'
+import { Audience, Principal } from './access.ts'
+
+export const LONGEST_MEMORY = 4000
+
+/**
+ * Where a memory is recalled. `workspace` is every conversation of its agent, and `service:NAME` those that
+ * this service holds for no person.
+ */
+export const MemoryAudience = z.union([...Audience.options, z.templateLiteral(['service:', z.string()])], {
+  error: 'Write workspace, person:ID, channel:ID or service:NAME',
+})
+export type MemoryAudience = z.infer<typeof MemoryAudience>
+
+export const MemoryText = z.string().trim().min(1).max(LONGEST_MEMORY)
+
+export const MemorySource = z.object({
+  kind: z.enum(['api', 'tool', 'compaction']),
+  principal: Principal,
+  conversationId: z.uuid().optional(),
+  turnId: z.uuid().optional(),
+})
+export type MemorySource = z.infer<typeof MemorySource>
+
+export const Memory = z.object({
+  id: z.uuid().describe('The text behind an id never changes.'),
+  text: z.string(),
+  audience: MemoryAudience,
+  source: MemorySource,
+  createdAt: z.iso.datetime(),
+})
+export type Memory = z.infer<typeof Memory>
+
+/** A passage of a document, as a turn is given it. */
+export const Evidence = z.object({
+  id: z.uuid(),
+  collection: z.string(),
+  document: z.string().describe('The document’s name.'),
+  text: z.string(),
+})
+export type Evidence = z.infer<typeof Evidence>

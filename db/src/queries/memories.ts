@@ -1,0 +1,35 @@
+import type { List, MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import type { NotNull, SelectQueryBuilder } from 'kysely'
+import { isUuid, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { onShelves, type ShelfReach, type ShelfRow } from './shelves.ts'
+
+export interface MemoryRow {
+  id: string
+  text: string
+  audience: MemoryAudience
+  source: MemorySource
+  createdAt: Date
+}
+
+function memories(db: Sql): SelectQueryBuilder<Tables, 'items' | 'shelves', MemoryRow> {
+  return db
+    .selectFrom('items')
+    .innerJoin('shelves', 'shelves.id', 'items.shelfId')
+    .select(['items.id', 'text', 'audience', 'source', 'createdAt'])
+    .where('documentId', 'is', null)
+    .$narrowType<{ source: NotNull }>()
+}
+
+export async function findMemory(db: Sql, reach: ShelfReach, id: string): Promise<MemoryRow | undefined> {
+  if (!isUuid(id)) return undefined
+  return memories(db).where(onShelves(reach)).where('items.id', '=', id).executeTakeFirst()
+}
+
+export function findMemoryByDigest(db: Sql, shelf: ShelfRow, digest: string): Promise<MemoryRow | undefined> {
+  return memories(db).where('shelfId', '=', shelf.id).where('digest', '=', digest).executeTakeFirst()
+}
+
+export function listMemories(db: Sql, reach: ShelfReach, paging: Paging): Promise<List<MemoryRow>> {
+  return page(memories(db).where(onShelves(reach)), ['items', 'createdAt'], paging)
+}

@@ -1,0 +1,35 @@
+import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import type { Generated } from 'kysely'
+
+/** Terms, postings and embeddings are reached only by handwritten statements. */
+export interface MemoryTables {
+  shelves: {
+    id: Generated<number>
+    workspaceId: string
+    kind: 'memory' | 'knowledge'
+    name: string
+    audience: MemoryAudience
+    items: Generated<number>
+    length: Generated<number>
+  }
+  documents: {
+    id: Generated<string>
+    workspaceId: string
+    shelfId: number
+    name: string
+    characters: number
+    updatedAt: Generated<Date>
+  }
+  items: {
+    id: Generated<string>
+    workspaceId: string
+    shelfId: number
+    documentId: string | null
+    source: MemorySource | null
+    text: string
+    digest: string
+    embeddedBy: Generated<string>
+    embedError: string | null
+    createdAt: Generated<Date>
+  }
+}

@@ -1,0 +1,124 @@
+/** Items come and go only here, under their shelf's lock, so that its counts and postings stay exact. */
+import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import { type Expression, type SqlBool, sql } from 'kysely'
+import { isUuid, type Row, type Sql } from '../tables.ts'
+import { toJson } from '../values.ts'
+
+export type ShelfRow = Row<'shelves'>
+export type ShelfKey = Pick<ShelfRow, 'workspaceId' | 'kind' | 'name' | 'audience'>
+
+/** Which shelves a read may touch. */
+export interface ShelfReach {
+  workspaceId: string
+  /** Without `audiences`, all of the agent's. */
+  memory?: { agent: string; audiences?: readonly MemoryAudience[] | undefined } | undefined
+  collections?: readonly string[] | 'all' | undefined
+}
+
+export interface NewItem {
+  text: string
+  /** Items of one shelf, or of one document, that have the same digest are one item. */
+  digest: string
+  terms: string[]
+}
+
+/** A condition for any query that has `shelves` in it. */
+export function onShelves({ workspaceId, memory, collections = [] }: ShelfReach): Expression<SqlBool> {
+  const heard = memory?.audiences ? sql`shelves.audience = any(${memory.audiences})` : sql`true`
+  const memories = memory
+    ? sql`shelves.kind = 'memory' and shelves.name = ${memory.agent} and ${heard}`
+    : sql`false`
+  const named = collections === 'all' ? sql`true` : sql`shelves.name = any(${collections})`
+  const knowledge = collections.length > 0 ? sql`shelves.kind = 'knowledge' and ${named}` : sql`false`
+  return sql`shelves.workspace_id = ${workspaceId} and (${memories} or ${knowledge})`
+}
+
+/** Makes the shelf on first use. A transaction locks one shelf, after its conversation if it has one. */
+export async function lockShelf(tx: Sql, key: ShelfKey): Promise<ShelfRow> {
+  const lock = tx
+    .selectFrom('shelves')
+    .selectAll()
+    .where((where) => where.and(key))
+    .forNoKeyUpdate()
+  const make = tx
+    .insertInto('shelves')
+    .values(key)
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+  return (await lock.executeTakeFirst()) ?? (await make.executeTakeFirst()) ?? lock.executeTakeFirstOrThrow()
+}
+
+/** Gives the ids of those that were not there yet. */
+export async function insertItems(
+  tx: Sql,
+  shelf: ShelfRow,
+  origin: { source: MemorySource } | { documentId: string },
+  items: readonly NewItem[],
+): Promise<string[]> {
+  const { source, documentId } = { source: null, documentId: null, ...origin }
+  const { rows } = await sql<{ id: string }>`
+    with added as (
+      insert into turnkeep.items (workspace_id, shelf_id, document_id, source, text, digest, terms)
+      select ${shelf.workspaceId}, ${shelf.id}, ${documentId}::uuid, ${source}::jsonb, text, digest, terms
+      from jsonb_to_recordset(${toJson(items)}::jsonb) as given (text text, digest text, terms text[])
+      on conflict do nothing
+      returning id, number, terms, cardinality(terms) as length
+    ), posted as (
+      insert into turnkeep.postings (shelf_id, term, length, item, times)
+      select ${shelf.id}, term, length, number, count(*) from added, unnest(terms) as term
+      group by term, length, number order by term
+      returning term
+    ), counted as (
+      insert into turnkeep.terms (shelf_id, term, items)
+      select ${shelf.id}, term, count(*) from posted group by term
+      on conflict (shelf_id, term) do update set items = terms.items + excluded.items
+    ), totalled as (
+      update turnkeep.shelves
+      set items = items + (select count(*) from added),
+        length = length + (select coalesce(sum(length), 0) from added)
+      where id = ${shelf.id}
+    )
+    select id from added`.execute(tx)
+  return rows.map(({ id }) => id)
+}
+
+/** Leaves no word of them behind. Gives the ids of those that were there. */
+export async function deleteItems(tx: Sql, shelf: ShelfRow, ids: readonly string[]): Promise<string[]> {
+  const { rows } = await sql<{ id: string }>`
+    with gone as (
+      delete from turnkeep.items where id = any(${ids}::uuid[]) and shelf_id = ${shelf.id}
+      returning id, number, terms, cardinality(terms) as length
+    ), held as (
+      select distinct term, length, number from gone, unnest(terms) as term
+    ), unposted as (
+      delete from turnkeep.postings using held
+      where (shelf_id, postings.term, postings.length, item) = (${shelf.id}, held.term, held.length, number)
+    ), lost as (
+      select term, count(*) as items from held group by term
+    ), dropped as (
+      delete from turnkeep.terms using lost
+      where shelf_id = ${shelf.id} and terms.term = lost.term and terms.items = lost.items
+    ), counted as (
+      update turnkeep.terms set items = terms.items - lost.items from lost
+      where shelf_id = ${shelf.id} and terms.term = lost.term and terms.items > lost.items
+    ), totalled as (
+      update turnkeep.shelves
+      set items = items - (select count(*) from gone),
+        length = length - (select coalesce(sum(length), 0) from gone)
+      where id = ${shelf.id}
+    )
+    select id from gone`.execute(tx)
+  return rows.map(({ id }) => id)
+}
+
+export async function findMissingItems(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return []
+  const found = await db
+    .selectFrom('items')
+    .select('id')
+    .where('workspaceId', '=', workspaceId)
+    .where(sql<SqlBool>`id = any(${ids.filter(isUuid)}::uuid[])`)
+    .execute()
+  const present = new Set(found.map(({ id }) => id))
+  return ids.filter((id) => !present.has(id))
+}

@@ -1,0 +1,80 @@
+/** The two statements of a BM25 search. Their lateral joins keep to the indexes even with no statistics. */
+import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import { type RawBuilder, sql } from 'kysely'
+import type { Sql } from '../tables.ts'
+import { toJson } from '../values.ts'
+import { onShelves, type ShelfReach, type ShelfRow } from './shelves.ts'
+
+export interface ShelfCounts extends Pick<ShelfRow, 'id' | 'kind' | 'items' | 'length'> {
+  /** Each of the terms that it has, with the number of items that hold it. */
+  holding: [string, number][]
+}
+
+export async function countTerms(db: Sql, reach: ShelfReach, terms: string[]): Promise<ShelfCounts[]> {
+  const { rows } = await sql<ShelfCounts>`
+    select id, kind, items, length, (
+      select coalesce(jsonb_agg(jsonb_build_array(wanted, found.items)), '[]')
+      from unnest(${terms}::text[]) as wanted,
+        lateral (select items from turnkeep.terms where shelf_id = shelves.id and term = wanted limit 1) found
+    ) as holding
+    from turnkeep.shelves where ${onShelves(reach)} and items > 0`.execute(db)
+  return rows
+}
+
+export interface FoundItem {
+  id: string
+  text: string
+  /** Its agent or collection. */
+  shelf: string
+  audience: MemoryAudience
+  source: MemorySource | null
+  document: string | null
+  createdAt: Date
+}
+
+/** Reads the items whose `number` and `score` are in the relation `best`. */
+export const foundItems: RawBuilder<unknown> = sql`
+  select items.id, text, source, created_at, shelves.name as shelf, audience,
+    (select name from turnkeep.documents where id = document_id) as document
+  from best, lateral (select * from turnkeep.items where number = best.number limit 1) items,
+    lateral (select * from turnkeep.shelves where id = shelf_id limit 1) shelves
+  order by score desc, best.number desc`
+
+export interface TextSearch {
+  /** The lists of postings to read, and how far. */
+  lists: { shelf: number; term: string; weight: number; most: number }[]
+  /** The terms by which the shortlist is scored in full. */
+  weights: { term: string; weight: number }[]
+  /** A term that an item holds `times` scores `weight * times / (times + base + slope * length)`. */
+  base: number
+  slope: number
+  shortlist: number
+  limit: number
+}
+
+export async function searchText(db: Sql, search: TextSearch): Promise<FoundItem[]> {
+  const score = sql`sum(weight * times / (times + ${search.base}::float8 + ${search.slope}::float8 * length))`
+  const { rows } = await sql<FoundItem>`
+    with shortlist as (
+      select item
+      from jsonb_to_recordset(${toJson(search.lists)}::jsonb)
+          as list (shelf integer, term text, weight float8, most integer),
+        lateral (
+          select item, times, length from turnkeep.postings
+          where shelf_id = list.shelf and term = list.term
+          order by length, item desc limit list.most) postings
+      group by item order by ${score} desc, item desc limit ${search.shortlist}
+    ), weights as materialized (
+      select * from jsonb_to_recordset(${toJson(search.weights)}::jsonb) as (term text, weight float8)
+    ), best as (
+      select item as number, (
+        select ${score} from weights,
+          lateral (select cardinality(array_positions(terms, term)) as times offset 0) held
+      ) as score
+      from shortlist, lateral (
+        select terms, cardinality(terms) as length from turnkeep.items where number = item limit 1) items
+      order by score desc, item desc limit ${search.limit}
+    )
+    ${foundItems}`.execute(db)
+  return rows
+}

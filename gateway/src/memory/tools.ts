@@ -1,0 +1,110 @@
+import { isAmong, type MemoryAudience, MemoryText, type ToolResult } from '@turnkeep/contracts'
+import { findMemory } from '@turnkeep/db'
+import { z } from 'zod'
+import { defineStoredTool, type StoredCall, type StoredTool } from '../actions/stored-tool.ts'
+import { searchIn } from '../search/search.ts'
+import { AGENT_WIDE, audienceOf, recalledIn } from './audience.ts'
+import { forgetMemory, type Owner, writeMemory } from './writing.ts'
+
+const RESULTS = 10
+
+const refused = (text: string): ToolResult => ({ isError: true, text })
+const NO_SUCH_MEMORY = refused('There is no such memory here. Find its id with memory_search.')
+const NOT_GRANTED = refused('Only an operator can write or change a memory that is shared with everyone.')
+
+const MemoryId = z.string().describe('The memory’s id.')
+const Fact = MemoryText.describe('One fact that makes sense alone, with names in place of pronouns.')
+
+/** Undefined for an audience that this turn may not change. */
+function ownerFor(
+  audience: MemoryAudience,
+  { conversation: { row }, turn, agent }: StoredCall,
+): Owner | undefined {
+  if (audience === AGENT_WIDE && !isAmong(turn.principal, agent.memory.share)) return undefined
+  return { workspaceId: row.workspaceId, agent: row.agent, audience }
+}
+
+async function write(call: StoredCall, owner: Owner, text: string, replaces?: string): Promise<ToolResult> {
+  const { conversation, turn, agent } = call
+  const { principal, conversationId, id: turnId } = turn
+  const source = { kind: 'tool', principal, conversationId, turnId } as const
+  const { maxItems } = agent.memory
+  const memory = await writeMemory(conversation.tx, owner, { text, source, replaces, maxItems })
+  if (memory === 'gone') return NO_SUCH_MEMORY
+  if (memory === 'full') return refused(`Memory is full, at ${maxItems} items. Forget or supersede one.`)
+  return { text: `${memory.duplicate ? 'Already remembered' : 'Remembered'} as ${memory.id}.` }
+}
+
+/** Runs `work` on a memory that this conversation recalls and this turn may change. */
+async function change(
+  call: StoredCall,
+  id: string,
+  work: (owner: Owner) => Promise<ToolResult>,
+): Promise<ToolResult> {
+  const memory = await findMemory(call.conversation.tx, recalledIn(call.conversation.row), id)
+  if (!memory) return NO_SUCH_MEMORY
+  const owner = ownerFor(memory.audience, call)
+  return owner ? work(owner) : NOT_GRANTED
+}
+
+const memoryWrite = defineStoredTool({
+  name: 'memory_write',
+  description: 'Remember a fact for later conversations with this same person or channel.',
+  input: z.object({
+    text: Fact,
+    supersedes: MemoryId.optional().describe('The id of a memory that this fact makes outdated.'),
+    shared: z.boolean().optional().describe('Share it with everyone whom you talk to. This needs a grant.'),
+  }),
+  effect: 'idempotent',
+  async run({ text, supersedes, shared }, call) {
+    const owner = ownerFor(shared ? AGENT_WIDE : audienceOf(call.conversation.row), call)
+    if (!owner) return NOT_GRANTED
+    if (!supersedes) return write(call, owner, text)
+    return change(call, supersedes, async ({ audience }) =>
+      audience === owner.audience
+        ? write(call, owner, text, supersedes)
+        : refused('A fact supersedes only one with the same audience. Leave "supersedes" out.'),
+    )
+  },
+})
+
+const memorySearch = defineStoredTool({
+  name: 'memory_search',
+  description: 'Search what you remember from other conversations. The best match comes first.',
+  input: z.object({ query: z.string().describe('A question, or some words.') }),
+  effect: 'read',
+  async run({ query }, { conversation: { tx, row } }) {
+    const { memory } = await searchIn(tx, {
+      reach: recalledIn(row),
+      text: query,
+      limits: { memory: RESULTS },
+    })
+    const lines = memory.map(({ id, text, createdAt }) =>
+      JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
+    )
+    return { text: lines.join('\n') || 'No memory matches.' }
+  },
+})
+
+const memoryCorrect = defineStoredTool({
+  name: 'memory_correct',
+  description: 'Replace a memory that is wrong. The new one has a new id.',
+  input: z.object({ id: MemoryId, text: Fact }),
+  effect: 'idempotent',
+  run: ({ id, text }, call) => change(call, id, (owner) => write(call, owner, text, id)),
+})
+
+const memoryForget = defineStoredTool({
+  name: 'memory_forget',
+  description: 'Erase a memory for good.',
+  input: z.object({ id: MemoryId }),
+  effect: 'idempotent',
+  run: ({ id }, call) =>
+    change(call, id, async (owner) =>
+      (await forgetMemory(call.conversation.tx, owner, id, call.turn.principal))
+        ? { text: 'Forgotten.' }
+        : NO_SUCH_MEMORY,
+    ),
+})
+
+export const memoryTools: readonly StoredTool[] = [memoryWrite, memorySearch, memoryCorrect, memoryForget]
