@@ -5,6 +5,7 @@ import { requeuesOf, startCluster } from '../rig/cluster.ts'
 import { configFor } from '../rig/config.ts'
 import { hasPostgres } from '../rig/databases.ts'
 import { startInProcess } from '../rig/in-process.ts'
+import { holdOpen } from '../rig/locks.ts'
 import { actionsOf, approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
 import { openSocket } from '../rig/socket.ts'
 import { startToolServer } from '../rig/tool-server.ts'
@@ -83,6 +84,27 @@ describe.skipIf(!hasPostgres).concurrent('across nodes', () => {
     expect(effects('first', 'second', 'late')).toEqual([1, 1, 0])
     expect((await api.ok('GET', '/alerts')).items).toEqual([])
     current.reply()
+  })
+
+  test('a node that froze just after a start had committed does not send the request on waking', async (context) => {
+    const { spawn, join, database, sql, calling, effects } = await startShop(context)
+    const [frozen, { api }] = await Promise.all([spawn('runtime'), join('gateway')])
+    await sql(`create function pause() returns trigger language plpgsql
+      as 'begin perform pg_advisory_xact_lock(1); return null; end'`)
+    await sql(`create constraint trigger pause after update on turnkeep.actions initially deferred
+      for each row when (new.status = 'running') execute function pause()`)
+    const lock = await holdOpen(database.url, 'select pg_advisory_xact_lock(1)')
+    const turn = await api.send(calling('ship', 'stale'))
+    await lock.waitedFor()
+    frozen.child.kill('SIGSTOP')
+    await lock.commit()
+    await api.ok('POST', `/turns/${turn.turnId}/cancel`)
+    // Longer than a permit lasts, and too short for the connection to be given up.
+    await sleep(2000)
+    frozen.child.kill('SIGCONT')
+    expect((await api.ask('awake')).reply).toBe('re: awake')
+    expect(await frozen.end('SIGTERM')).toBe(0)
+    expect([await statusesOf(api, turn), effects('stale')]).toEqual([['unknown'], [0]])
   })
 
   test('a cancel that its runtime has not heard of lets no further tool start', async (context) => {
