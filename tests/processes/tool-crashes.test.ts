@@ -117,7 +117,7 @@ describe.concurrent.for(hasPostgres ? ['postgres', 'embedded'] : ['embedded'])('
         const { id, status } = (await actionsOf(api, turns.get(order))).at(-1)
         const keys = service.requestsFor(order).map(({ headers }) => headers['idempotency-key'])
         expect(keys, order).toEqual(keys.map(() => id))
-        expect(reply, order).toMatch(status === 'unknown' ? /unknown/ : /done$/)
+        expect(reply, order).toMatch(status === 'unknown' ? /unknown.*Its process stopped/ : /done$/)
         if (status === 'unknown') doubted.push(id)
         return `${status} ${keys.length}`
       })
