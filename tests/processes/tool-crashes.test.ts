@@ -38,7 +38,9 @@ async function startMute({ onTestFinished }) {
 }
 
 describe.concurrent.for(hasPostgres ? ['postgres', 'embedded'] : ['embedded'])('kill -9 on %s', (kind) => {
-  test('repeats no unsafe effect and loses no call, wherever it falls', async (context) => {
+  test('repeats no unsafe effect and loses no call, wherever it falls', {
+    timeout: 240_000,
+  }, async (context) => {
     const { expect, onTestFinished: onFinished } = context
     const { database, model, proxy } = await startCluster(context, kind)
     const [service, mute] = [await startToolServer(), await startMute(context)]

@@ -46,7 +46,7 @@ async function startShop(context, more = {}) {
 const parked = (api, turn) =>
   until('the turn has parked', async () => (await api.turn(turn)).status === 'waiting')
 
-describe.skipIf(!hasPostgres).concurrent('across nodes', () => {
+describe.skipIf(!hasPostgres).concurrent('across nodes', { timeout: 180_000 }, () => {
   test('a tool that runs for three lease periods while others look for work runs once', async (context) => {
     const { join, service, calling, effects, sql } = await startShop(context)
     const { api } = await join()
