@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { type Tool, type ToolContext, type ToolEffect, ToolRefusal } from './tool.ts'
+import { type Tool, type ToolContext, ToolEffect, ToolRefusal } from './tool.ts'
 
 export interface ToolOptions<Input extends z.ZodObject> {
   description: string
@@ -15,7 +15,18 @@ export interface ToolOptions<Input extends z.ZodObject> {
 /** A tool for a module to export. The config gives it its name. */
 export type DefinedTool = Omit<Tool, 'name'>
 
+/** Nothing checks a module's types as it loads. */
+const Options = z.strictObject({
+  description: z.string(),
+  input: z.instanceof(z.ZodObject, { error: 'This must be a z.object({ … })' }),
+  effect: ToolEffect.optional(),
+  sensitive: z.array(z.string()).optional(),
+  run: z.function(),
+})
+
 export function defineTool<Input extends z.ZodObject>(options: ToolOptions<Input>): DefinedTool {
+  const [mistake] = Options.safeParse(options).error?.issues ?? []
+  if (mistake) throw new TypeError(`${['defineTool', ...mistake.path].join(': ')}: ${mistake.message}.`)
   const { description, input, effect = 'unsafe', sensitive } = options
   return {
     description,

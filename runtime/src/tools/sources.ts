@@ -3,6 +3,7 @@ import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
 import { openMcpTools } from './mcp/source.ts'
 import { openShellTool } from './shell/source.ts'
+import { openModuleTools } from './modules/source.ts'
 import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
 import { openWebFetchTool } from './web-fetch/source.ts'
@@ -13,6 +14,7 @@ export const sources: readonly OpenSource[] = [
   openFileTools,
   openShellTool,
   openWebFetchTool,
+  openModuleTools,
   openSkills,
   openMcpTools,
   // The demo's own tool.
