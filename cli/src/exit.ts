@@ -7,6 +7,7 @@ export const exitCodes = {
   turnFailed: 6,
   turnCancelled: 7,
   timedOut: 8,
+  needsAnswer: 9,
   interrupted: 130,
 } as const
 

@@ -15,6 +15,9 @@ export interface JsonFlag {
   json?: boolean
 }
 
+export type ItemFlags = RemoteFlags & JsonFlag
+export type ListFlags = ItemFlags & { workspace?: string; limit: number }
+
 export interface AddressFlags {
   agent?: string
   thread?: string
@@ -33,10 +36,15 @@ export function parseCount(text: string): number {
 }
 
 /** A subcommand that calls a running server. */
-export function remoteCommand(parent: Command, usage: string, description: string): Command {
+export function remoteCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  isDefault = false,
+): Command {
   const server = (made: Option): Option => made.helpGroup('Server (the token is read from TURNKEEP_TOKEN):')
   return parent
-    .command(usage)
+    .command(usage, { isDefault })
     .description(description)
     .addOption(server(option('--url <url>', 'its address; without one, that of the data folder’s server')))
     .addOption(
@@ -44,6 +52,24 @@ export function remoteCommand(parent: Command, usage: string, description: strin
         DEFAULT_DATA_DIR,
       ),
     )
+}
+
+/** A subcommand that prints one thing. */
+export function itemCommand(parent: Command, usage: string, description: string): Command {
+  return remoteCommand(parent, usage, description).option('--json', 'print it as JSON')
+}
+
+/** Adds the flags of a command that prints a list. */
+export function listing(command: Command): Command {
+  return command
+    .option('--workspace <name>', 'only those of this workspace')
+    .option('--limit <count>', 'the most to show', parseCount, 50)
+    .option('--json', 'print one JSON object a line')
+}
+
+/** `list`, which also runs when no subcommand is named. */
+export function listCommand(parent: Command, description: string): Command {
+  return listing(remoteCommand(parent, 'list', description, true))
 }
 
 /** Adds the flags that say which conversation is meant. */

@@ -1,10 +1,16 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { actionsCommand } from './actions/command.ts'
+import { alertsCommand } from './alerts/command.ts'
+import { approvalsCommand } from './approvals/command.ts'
+import { auditCommand } from './audit/command.ts'
 import { chatCommand } from './chat/command.ts'
 import { prepareEnvironment } from './config/environment.ts'
 import { conversationsCommand } from './conversations/command.ts'
 import { exitCodeOf, exitCodes } from './exit.ts'
+import { grantsCommand } from './grants/command.ts'
 import { initCommand } from './init/command.ts'
+import { policyCommand } from './policy/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
 import { printable } from './terminal/text.ts'
@@ -25,6 +31,12 @@ initCommand(program)
 chatCommand(program)
 sendCommand(program)
 conversationsCommand(program)
+approvalsCommand(program)
+grantsCommand(program)
+actionsCommand(program)
+alertsCommand(program)
+auditCommand(program)
+policyCommand(program)
 tokensCommand(program)
 
 try {

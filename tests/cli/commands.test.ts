@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { loadConfig } from '../../cli/src/config/load.ts'
+import { publishAddress } from '../../cli/src/serve/address.ts'
 import { SERVER_TOKEN } from '../rig/api.ts'
 import { hasPostgres, scratchFolder } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
@@ -78,10 +79,15 @@ test('the data folder’s token goes to its own server and to no other', async (
   const cwd = scratchFolder()
   mkdirSync(join(cwd, '.turnkeep'))
   writeFileSync(join(cwd, '.turnkeep/token'), SERVER_TOKEN)
-  writeFileSync(join(cwd, '.turnkeep/url'), rig.api.url)
+  const withdraw = publishAddress(join(cwd, '.turnkeep'), rig.api.url)
   expect((await run(['send', 'near'], { cwd, env: { TURNKEEP_URL: `${rig.api.url}/` } })).code).toBe(0)
 
   // The server would take the token, so only a command that keeps it back is refused.
+  withdraw()
+  expect(await run(['send', 'late'], { cwd })).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('has stopped'),
+  })
   writeFileSync(join(cwd, '.turnkeep/url'), `http://127.0.0.1:${await freePort()}`)
   const refused = await run(['send', 'far'], { cwd, env: { TURNKEEP_URL: rig.api.url } })
   expect(refused).toMatchObject({ code: 4, stderr: expect.stringContaining('is sent only to') })

@@ -44,6 +44,37 @@ test.skipIf(!hasTerminal && !process.env.CI)('logs are readable on a terminal', 
   expect(await terminal.exited).toBe(0)
 })
 
+test.skipIf(!hasTerminal && !process.env.CI)(
+  'the demo shows an approval, and whatever takes a killed server’s port gets no token',
+  async () => {
+    const env = { TURNKEEP_DATA_DIR: (await newEmbedded()).dataDir }
+    const port = await freePort()
+    const server = runTurnkeep(['serve', '--port', String(port)], { env })
+    await until('it is ready', () => server.output.stderr.includes('is ready at'))
+    const chat = runInTerminal(['chat'], { env })
+    await chat.sees('you> ')
+    chat.type('refund\r')
+    await chat.sees('Approval needed: demo_refund', '"amount": 120', 'decide> ')
+    chat.type('once\r')
+    await chat.sees('· demo_refund: succeeded', 'No money moved.', 'you> ')
+
+    await server.end('SIGKILL')
+    await chat.sees('Reconnecting')
+    let heard = ''
+    const successor = createServer((socket) => socket.on('data', (bytes) => (heard += bytes))).listen(
+      port,
+      '127.0.0.1',
+    )
+    await once(successor, 'listening')
+    onTestFinished(() => void successor.close())
+    expect(await run(['send', 'hello'], { env })).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('has stopped'),
+    })
+    expect(heard).toBe('')
+  },
+)
+
 describe('the server stops with one sentence', () => {
   test('for a taken port', async () => {
     const holder = createServer().listen(0, '127.0.0.1')

@@ -1,5 +1,5 @@
 import { TurnkeepError } from '@turnkeep/client'
-import { exitCodes } from '../exit.ts'
+import { CommandError, exitCodes } from '../exit.ts'
 import type { AddressFlags, RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { pipedInput, terminalInput } from './input.ts'
@@ -10,7 +10,7 @@ import { plainView, streamingView, type View } from './view.ts'
 export type ChatFlags = RemoteFlags & AddressFlags & { new?: boolean }
 
 const HISTORY_LINES = 10
-const HELP = '/new starts anew, Ctrl-C cancels a reply, and /quit or Ctrl-D leaves.'
+const HELP = '/new starts anew, Ctrl-C or /cancel cancels a reply, and /quit or Ctrl-D leaves.'
 
 export async function chat(flags: ChatFlags): Promise<void> {
   const remote = await connect(flags)
@@ -22,7 +22,9 @@ export async function chat(flags: ChatFlags): Promise<void> {
   let reading = false
   let cancelling = false
   let lose: (error: unknown) => void = () => {}
-  const lost = new Promise<never>((_, reject) => {
+  let quit = (): void => {}
+  const over = new Promise<void>((resolve, reject) => {
+    quit = resolve
     lose = reject
   })
 
@@ -30,18 +32,20 @@ export async function chat(flags: ChatFlags): Promise<void> {
     ...screen,
     line(line) {
       input.hide()
-      screen.line(line)
+      input.above(() => screen.line(line))
     },
   }
   const note = (text: string): void => view.line({ note: text, style: 'dim' })
 
   const listener: Listener = {
     view,
+    ask: input.ask,
+    obey,
     lost: lose,
     changed(update) {
       if (session?.isBusy()) input.hide()
       else if (reading) input.show()
-      if (interactive || update.kind !== 'event') return
+      if (interactive || update?.kind !== 'event') return
       if (update.event.type === 'turn.failed') process.exitCode = exitCodes.turnFailed
       if (update.event.type === 'turn.cancelled') process.exitCode ??= exitCodes.turnCancelled
     },
@@ -54,6 +58,19 @@ export async function chat(flags: ChatFlags): Promise<void> {
     await session?.cancel().catch((error: Error) => note(`Could not cancel: ${error.message}`))
     if (!interactive) process.exit(exitCodes.interrupted)
     cancelling = false
+  }
+
+  /** Carries out a command that any prompt takes, and says whether the text was one. */
+  async function obey(text: string): Promise<boolean> {
+    const command = interactive ? text.trim() : ''
+    if (command === '/help') note(HELP)
+    else if (command === '/cancel') await interrupt()
+    else if (command === '/quit' || command === '/exit') {
+      quit()
+      // The chat is over, so nothing that asked goes on.
+      await new Promise(() => {})
+    } else return false
+    return true
   }
 
   async function enter(place: Place): Promise<Session> {
@@ -78,17 +95,18 @@ export async function chat(flags: ChatFlags): Promise<void> {
       input.show()
       const text = await input.read()
       reading = false
-      const command = interactive ? text?.trim() : undefined
-      if (text === undefined || command === '/quit' || command === '/exit') return
-      if (command === '/new') current = await enter(newPlace(first.agent))
-      else if (command === '/help') note(HELP)
-      else if (text.trim() !== '') await current.say(text).catch(report)
+      if (text === undefined && current.owesAnswer()) {
+        throw new CommandError('needsAnswer', 'The turn waits for your answer: the next message gives it.')
+      }
+      if (text === undefined) return
+      if (interactive && text.trim() === '/new') current = await enter(newPlace(first.agent))
+      else if (text.trim() !== '' && !(await obey(text))) await current.say(text).catch(report)
     }
   }
 
   process.on('SIGINT', () => void interrupt())
   try {
-    await Promise.race([converse(), lost])
+    await Promise.race([converse(), over])
   } finally {
     session?.close()
     input.close()

@@ -1,28 +1,30 @@
 /** One conversation of a chat: it sends, follows, and knows whether a turn is still at work. */
 import { EventEmitter, once } from 'node:events'
 import type { Receipt, Update } from '@turnkeep/client'
-import { principalId, type TranscriptEvent } from '@turnkeep/contracts'
+import { describePrincipal, principalId, type TranscriptEvent } from '@turnkeep/contracts'
 import type { Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
-import { type Cast, type Line, lineOf, linesOf, principalName } from '../terminal/events.ts'
+import { type Cast, type Line, lineOf, linesOf, toolActivity } from '../terminal/events.ts'
+import type { Desk } from './attendant.ts'
 import type { Place } from './place.ts'
-import type { View } from './view.ts'
+import { createWaits } from './waits.ts'
 
 export interface Session {
   /** Starts to follow a conversation that exists already, after showing so many of its last lines. */
   resume(historyLines: number): Promise<void>
-  /** Resolves when the message has been answered. */
+  /** Resolves when the message has been answered, or cannot be until someone else acts. */
   say(text: string): Promise<void>
   cancel(): Promise<void>
   isBusy(): boolean
+  /** Whether the next message would answer a question. */
+  owesAnswer(): boolean
   untilIdle(): Promise<void>
   close(): void
 }
 
-export interface Listener {
-  view: View
-  /** Called after each update has been shown. */
-  changed(update: Update): void
+export interface Listener extends Pick<Desk, 'view' | 'ask' | 'obey'> {
+  /** Called after each update has been shown, and whenever the session may have become idle. */
+  changed(update?: Update): void
   /** The conversation cannot be followed any longer. */
   lost(error: unknown): void
 }
@@ -30,17 +32,35 @@ export interface Listener {
 const HISTORY_EVENTS = 200
 const RESEND_FOR_MS = 300_000
 const ENDS_TURN: readonly string[] = ['turn.completed', 'turn.failed', 'turn.cancelled', 'turn.merged']
+/** These are shown when the person is asked, so that each stands right above its prompt. */
+const ATTENDED: readonly string[] = ['approval.requested', 'question.asked']
 const note = (text: string): Line => ({ note: text, style: 'dim' })
 
+/** An approval or a question that is still open is shown later, with its prompt. */
+function withoutOpenNeeds(events: TranscriptEvent[]): TranscriptEvent[] {
+  const closed = new Set(
+    events.flatMap(({ type, data }) => {
+      if (type === 'approval.closed') return data.approvalId
+      return type === 'action.ended' ? data.actionId : []
+    }),
+  )
+  return events.filter(({ type, data }) => {
+    if (type === 'approval.requested') return closed.has(data.approvalId)
+    return type !== 'question.asked' || closed.has(data.actionId)
+  })
+}
+
 export function createSession(
-  { client, me }: Remote,
+  remote: Remote,
   place: Place,
-  { view, changed, lost }: Listener,
+  { view, ask, obey, changed, lost }: Listener,
 ): Session {
+  const { client, me } = remote
   const { agent } = place
   const cast: Cast = {
     agent,
-    nameOf: (sender) => (principalId(sender) === principalId(me.principal) ? 'you' : principalName(sender)),
+    nameOf: (sender) =>
+      principalId(sender) === principalId(me.principal) ? 'you' : describePrincipal(sender),
   }
   const closing = new AbortController()
   const { signal } = closing
@@ -54,6 +74,12 @@ export function createSession(
   let typed: string | undefined
   let sending: Promise<Receipt> | undefined
 
+  function report(update?: Update): void {
+    changed(update)
+    progress.emit('update')
+  }
+  const waits = createWaits({ remote, view, agent, ask, obey, send }, report, lost)
+
   function setOffline(now: boolean): void {
     if (now !== offline) view.line(note(now ? 'Lost the server. Reconnecting…' : 'Reconnected.'))
     offline = now
@@ -64,7 +90,9 @@ export function createSession(
     if (event.turnId && ENDS_TURN.includes(event.type)) openTurns.delete(event.turnId)
     else if (event.turnId && ['message.user', 'turn.started'].includes(event.type))
       openTurns.add(event.turnId)
-    const line = lineOf(event, cast)
+    waits.observe(event)
+    if (event.type === 'action.started') view.passing(toolActivity(event.data.tool, 'running…'))
+    const line = ATTENDED.includes(event.type) ? undefined : lineOf(event, cast)
     if (event.type === 'message.user' && event.data.text === typed) typed = undefined
     else if (line) view.line(line)
   }
@@ -77,14 +105,32 @@ export function createSession(
       else if (update.kind === 'draft') view.draft(agent, update.text)
       else if (update.kind === 'discard') view.discard()
       else setOffline(update.kind === 'disconnected')
-      changed(update)
-      progress.emit('update')
+      report(update)
     }
   }
 
   const startFollowing = (id: string, after: number): unknown =>
     follow(id, after).catch((error) => signal.aborted || lost(error))
-  const isBusy = (): boolean => cursor < lastSent || openTurns.size > 0
+
+  /** While others decide, a person gets the prompt back. A pipe's next line waits for the reply. */
+  function isBusy(): boolean {
+    const isParked = waits.state() === (ask ? 'elsewhere' : 'piped')
+    return cursor < lastSent || (openTurns.size > 0 && !isParked)
+  }
+
+  async function send(text: string): Promise<void> {
+    typed = text
+    if (waits.state() === 'piped') waits.close()
+    const onRetry = ({ code }: { code: string }): unknown => code === 'rate_limited' || setOffline(true)
+    const request = client.messages.send({ ...place, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
+    sending = request
+    const { conversationId, seq } = await request.catch((error: unknown) => {
+      sending = undefined
+      throw error
+    })
+    lastSent = seq
+    if (!following) startFollowing(conversationId, seq - 1)
+  }
 
   async function untilIdle(): Promise<void> {
     while (isBusy()) await once(progress, 'update', { signal })
@@ -93,31 +139,29 @@ export function createSession(
   return {
     isBusy,
     untilIdle,
-    close: () => closing.abort(),
+    owesAnswer: () => waits.state() === 'piped',
+    close() {
+      waits.close()
+      closing.abort()
+    },
     async resume(historyLines) {
       if (!('conversationId' in place)) return
       const { id, lastSeq, openTurns: turns } = await client.conversations.get({ id: place.conversationId })
       if (historyLines > 0) {
         const events = await readTranscript(client, id, Math.max(0, lastSeq - HISTORY_EVENTS))
-        const past = events.filter((event) => event.seq <= lastSeq)
+        const past = withoutOpenNeeds(events.filter((event) => event.seq <= lastSeq))
         for (const line of linesOf(past, cast).slice(-historyLines)) view.line(line)
       }
-      for (const turn of turns) openTurns.add(turn.id)
+      for (const turn of turns) {
+        openTurns.add(turn.id)
+        if (turn.waitingFor) waits.park(turn.id, turn.waitingFor)
+      }
       startFollowing(id, lastSeq)
     },
     async say(text) {
-      typed = text
-      const onRetry = ({ code }: { code: string }): unknown => code === 'rate_limited' || setOffline(true)
-      const request = client.messages.send({ ...place, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
-      sending = request
-      try {
-        const { conversationId, seq } = await request
-        lastSent = seq
-        if (!following) startFollowing(conversationId, seq - 1)
-        await untilIdle()
-      } finally {
-        sending = undefined
-      }
+      await send(text)
+      await untilIdle()
+      sending = undefined
     },
     async cancel() {
       const sent = await sending

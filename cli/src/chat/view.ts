@@ -1,6 +1,6 @@
 /** Where a chat's lines go. */
 import { formatLine, type Line, label } from '../terminal/events.ts'
-import { printable } from '../terminal/text.ts'
+import { printable, styled } from '../terminal/text.ts'
 
 export interface View {
   line(line: Line): void
@@ -8,6 +8,8 @@ export interface View {
   draft(speaker: string, text: string): void
   /** Says that the last draft is void. A terminal cannot take back what has scrolled away. */
   discard(): void
+  /** A line that whatever is written next replaces. */
+  passing(text: string): void
 }
 
 /** For pipes: whole replies on standard output, and notes on standard error. */
@@ -19,11 +21,19 @@ export function plainView(): View {
     },
     draft() {},
     discard() {},
+    passing() {},
   }
 }
 
 export function streamingView(): View {
-  const write = (text: string): unknown => process.stdout.write(text)
+  /** What the next write must start with. */
+  let pending = ''
+  let afterTight = false
+  function write(text: string, tight = false): void {
+    process.stdout.write(pending + (afterTight && !tight ? '\n' : '') + text)
+    pending = ''
+    afterTight = tight
+  }
   let open: { speaker: string; text: string } | undefined
 
   function close(suffix = ''): void {
@@ -45,10 +55,17 @@ export function streamingView(): View {
   return {
     draft,
     discard: () => close(' [discarded]'),
+    passing(text) {
+      close()
+      const wasAfterTight = afterTight
+      write(styled('dim', printable(text).slice(0, Math.max(1, (process.stdout.columns || 80) - 1))), true)
+      pending = '\r\x1b[K'
+      afterTight = wasAfterTight
+    },
     line(line) {
       if ('note' in line) {
         close()
-        write(formatLine(line))
+        write(formatLine(line), line.tight)
         return
       }
       const isShown = open?.speaker === line.speaker && open.text.trim() === line.text.trim()

@@ -1,8 +1,8 @@
-import type { Conversation } from '@turnkeep/contracts'
+import { type Conversation, describePrincipal } from '@turnkeep/contracts'
 import type { JsonFlag, RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
-import { collect, readTranscript } from '../remote/pages.ts'
-import { formatLine, linesOf, principalName } from '../terminal/events.ts'
+import { collectUpTo, readTranscript } from '../remote/pages.ts'
+import { formatLine, linesOf } from '../terminal/events.ts'
 import { type Columns, printList, printResult } from '../terminal/table.ts'
 import { formatTime, jsonLine } from '../terminal/text.ts'
 
@@ -21,12 +21,10 @@ export async function list(
 ): Promise<void> {
   const { client } = await connect(flags)
   const { agent, workspace, archived, limit } = flags
-  const found = await collect(
-    (cursor) => client.conversations.list({ agent, workspace, archived, cursor }),
-    limit + 1,
+  const found = await collectUpTo(limit, (cursor) =>
+    client.conversations.list({ agent, workspace, archived, cursor }),
   )
-  printList('conversations', columns, found.slice(0, limit), flags)
-  if (found.length > limit) console.error('There are more: raise --limit to see them.')
+  printList('conversations', columns, found, flags)
 }
 
 export async function show(id: string, flags: Flags): Promise<void> {
@@ -37,7 +35,7 @@ export async function show(id: string, flags: Flags): Promise<void> {
   ])
   const texts = flags.json
     ? events.map(jsonLine)
-    : linesOf(events, { agent, nameOf: principalName }).map(formatLine)
+    : linesOf(events, { agent, nameOf: describePrincipal }).map(formatLine)
   for (const text of texts) process.stdout.write(text)
 }
 

@@ -32,6 +32,17 @@ agents:
     model: ${scalar(`local/${model}`)}
     instructions: |
       You help the team. Be brief, and say so when you do not know.
+    # A tool is granted only by a rule: allow, ask a person first, or deny. See docs/policy.md.
+    # tools:
+    #   ask: [orders_refund]
+
+# The model's arguments are POSTed to the URL as JSON. See docs/tools.md.
+# tools:
+#   orders_refund:
+#     type: http
+#     url: http://127.0.0.1:8080/refund
+#     description: Refund an order.
+#     input: { type: object, properties: { order: { type: string } }, required: [order] }
 `
 }
 

@@ -1,4 +1,4 @@
-import { type Client, createClient, type Output, TurnkeepError } from '@turnkeep/client'
+import { type Client, type ClientOptions, createClient, type Output, TurnkeepError } from '@turnkeep/client'
 import { CommandError } from '../exit.ts'
 import type { RemoteFlags } from '../flags.ts'
 import { tokenFile } from '../serve/local-server.ts'
@@ -12,7 +12,7 @@ export interface Remote {
 /** A server that is not there at all is reported soon. One that goes away later is waited for. */
 const FIRST_CONTACT_MS = 1500
 
-function clientFor(server: { url: string; token: string }): Client {
+function clientFor(server: ClientOptions): Client {
   try {
     return createClient(server)
   } catch (error) {

@@ -1,6 +1,8 @@
 /** Which server a command calls, and with which token. The data folder's token goes only to its own server. */
+import type { ClientOptions } from '@turnkeep/client'
 import { CommandError } from '../exit.ts'
 import { DEFAULT_HOST, DEFAULT_PORT, invocation, type RemoteFlags } from '../flags.ts'
+import { isServing } from '../serve/address.ts'
 import { readLocalServer } from '../serve/local-server.ts'
 
 function isSameServer(a: string, b: string): boolean {
@@ -18,15 +20,25 @@ function readLocal(dataDir: string): ReturnType<typeof readLocalServer> {
   }
 }
 
-export function locate(
-  { url, dataDir }: RemoteFlags,
-  token: string | undefined,
-): { url: string; token: string } {
+/** It looks before each request, because a chat may outlast the server. */
+function whileServing(dataDir: string, url: string, token: string): ClientOptions {
+  return {
+    url,
+    token,
+    async fetch(input, init) {
+      if (!isServing(dataDir, url)) throw new Error(`the server of the data folder ${dataDir} has stopped`)
+      return fetch(input, init)
+    },
+  }
+}
+
+export function locate({ url, dataDir }: RemoteFlags, token: string | undefined): ClientOptions {
   if (url && token) return { url, token }
   const local = readLocal(dataDir)
-  if (token) return { url: local.url ?? `http://${DEFAULT_HOST}:${DEFAULT_PORT}`, token }
+  if (token && local.url) return whileServing(dataDir, local.url, token)
+  if (token) return { url: `http://${DEFAULT_HOST}:${DEFAULT_PORT}`, token }
   if (local.url && local.token && isSameServer(url ?? local.url, local.url)) {
-    return { url: local.url, token: local.token }
+    return whileServing(dataDir, local.url, local.token)
   }
   if (!url && !local.url) {
     throw new CommandError(

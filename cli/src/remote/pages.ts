@@ -16,6 +16,16 @@ export async function collect<T>(
   return items.slice(0, most)
 }
 
+/** Says on standard error if `--limit` left some out. */
+export async function collectUpTo<T>(
+  limit: number,
+  read: (cursor: string | undefined) => Promise<List<T>>,
+): Promise<T[]> {
+  const found = await collect(read, limit + 1)
+  if (found.length > limit) console.error('There are more: raise --limit to see them.')
+  return found.slice(0, limit)
+}
+
 export function readTranscript(client: Client, id: string, after = 0): Promise<TranscriptEvent[]> {
   return collect((cursor) => client.conversations.events({ id, after: Number(cursor ?? after), limit: 1000 }))
 }

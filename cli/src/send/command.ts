@@ -4,6 +4,10 @@ import { addressed, option, remoteCommand } from '../flags.ts'
 export function sendCommand(program: Command): void {
   addressed(remoteCommand(program, 'send', 'send one message and print the reply'))
     .argument('[text...]', 'the message; standard input is read without one, and in place of a "-"')
+    .option('--attach <file>', 'send this file too; repeat it for more', (file, files: string[] = []) => [
+      ...files,
+      file,
+    ])
     .option('--id <id>', 'your id for the message, so that running this again sends nothing new')
     .addOption(
       option('--mode <mode>', 'what to do if a turn is running')

@@ -9,15 +9,15 @@ async function readInput(): Promise<string> {
 }
 
 /** Standard input is left alone unless it is asked for, as a caller may hold it open and never write. */
-export async function readMessage(words: string[]): Promise<string> {
+export async function readMessage(words: string[], mayBeEmpty: boolean): Promise<string> {
   const dash = words.indexOf('-')
   let text = words.join(' ')
   if (dash >= 0) {
     const parts = [words.slice(0, dash).join(' '), await readInput(), words.slice(dash + 1).join(' ')]
     text = parts.filter(Boolean).join('\n\n')
-  } else if (words.length === 0 && !process.stdin.isTTY) {
+  } else if (words.length === 0 && !mayBeEmpty && !process.stdin.isTTY) {
     text = await readInput()
   }
-  if (text.trim() !== '') return text
+  if (mayBeEmpty || text.trim() !== '') return text
   throw new CommandError('usage', 'There is no message: give it as an argument, or on standard input.')
 }

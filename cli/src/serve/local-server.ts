@@ -7,17 +7,18 @@ const readIfThere = (file: string): string | undefined =>
   existsSync(file) ? readFileSync(file, 'utf8').trim() || undefined : undefined
 
 /** Writes a private file whole, under a name of its own, for the caller to put in place. */
-function draft(dataDir: string, text: string): string {
+export function draft(dataDir: string, text: string): string {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 })
   const file = join(dataDir, `.draft-${randomUUID()}`)
   writeFileSync(file, `${text}\n`, { mode: 0o600 })
   return file
 }
 
+export const urlFile = (dataDir: string): string => join(dataDir, 'url')
 export const tokenFile = (dataDir: string): string => join(dataDir, 'token')
 
 export function readLocalServer(dataDir: string): { url: string | undefined; token: string | undefined } {
-  return { url: readIfThere(join(dataDir, 'url')), token: readIfThere(tokenFile(dataDir)) }
+  return { url: readIfThere(urlFile(dataDir)), token: readIfThere(tokenFile(dataDir)) }
 }
 
 /** The folder's token, which is `fresh` if it had none. Processes that start together agree on one. */
@@ -31,8 +32,4 @@ export function keepToken(dataDir: string, fresh: string): string {
   }
   rmSync(file, { force: true })
   return readIfThere(tokenFile(dataDir)) ?? fresh
-}
-
-export function keepUrl(dataDir: string, url: string): void {
-  renameSync(draft(dataDir, url), join(dataDir, 'url'))
 }

@@ -5,7 +5,8 @@ import { type Logger, pino } from 'pino'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { DEFAULT_CONFIG, DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
-import { keepToken, keepUrl, tokenFile } from './local-server.ts'
+import { publishAddress } from './address.ts'
+import { keepToken, tokenFile } from './local-server.ts'
 
 export interface ServeFlags {
   config?: string
@@ -97,9 +98,11 @@ export async function serve(flags: ServeFlags): Promise<void> {
 
   // A terminal and npm may both pass on the one Ctrl-C, so a second signal changes nothing.
   let stopping = false
+  let withdrawAddress = (): void => {}
   async function stop(signal: string): Promise<void> {
     if (stopping) return
     stopping = true
+    withdrawAddress()
     logger.info({ signal }, 'Stopping')
     setTimeout(() => {
       logger.error('Could not stop in time; the turns that are left will be recovered')
@@ -111,13 +114,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
   }
   process.on('SIGTERM', stop).on('SIGINT', stop)
 
-  logger.info({ url: node.url, role, database: node.database }, 'Ready')
-  if (role === 'runtime') return
   const localUrl = node.url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:')
   try {
-    keepUrl(dataDir, localUrl)
+    if (role !== 'runtime') withdrawAddress = publishAddress(dataDir, localUrl)
   } catch {
     logger.debug('The data folder is not writable, so commands need TURNKEEP_URL')
   }
-  console.error(welcome(localUrl, flags, file))
+  logger.info({ url: node.url, role, database: node.database }, 'Ready')
+  if (role !== 'runtime') console.error(welcome(localUrl, flags, file))
 }

@@ -1,23 +1,47 @@
 /** How a transcript's events read on a terminal. A type that is not in the table is not shown. */
 import type { EventData, EventType, Principal, TranscriptEvent } from '@turnkeep/contracts'
-import { printable, type Style, styled } from './text.ts'
+import { formatRequest } from './approval.ts'
+import { oneLine, printable, type Style, styled } from './text.ts'
 
-/** What someone said, or a note on what happened. */
-export type Line = { speaker: string; text: string } | { note: string; style: Style }
+/** What someone said, or a note on what happened. No empty line follows a `tight` one. */
+export type Line = { speaker: string; text: string } | { note: string; style: Style; tight?: boolean }
 
 export interface Cast {
   agent: string
   nameOf(sender: Principal): string
 }
 
-export function principalName(principal: Principal): string {
-  return principal.kind === 'person' ? principal.user : principal.name
+export function questionText({ text, options }: EventData<'question.asked'>): string {
+  return [text, ...options.map((option, at) => `  ${at + 1}. ${oneLine(option)}`)].join('\n')
 }
 
-const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line } = {
+export function toolActivity(tool: string, state: string): string {
+  return `· ${oneLine(tool)}: ${state}`
+}
+
+function closing({ status, by, reason }: EventData<'approval.closed'>, { nameOf }: Cast): string {
+  if (!by) return `The approval ${status === 'expired' ? 'expired' : 'was withdrawn'}.`
+  return oneLine(
+    `${status === 'approved' ? 'Approved' : 'Denied'} by ${nameOf(by)}${reason ? `: ${reason}` : '.'}`,
+  )
+}
+
+const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | undefined } = {
   'message.user': ({ text, sender }, { nameOf }) => ({ speaker: nameOf(sender), text }),
   'message.assistant': ({ text }, { agent }) => ({ speaker: agent, text }),
-  'turn.requeued': () => ({ note: 'The turn lost its process, and goes on in another.', style: 'dim' }),
+  'question.asked': (question, { agent }) => ({ speaker: agent, text: questionText(question) }),
+  notice: ({ text }) => ({ note: text, style: 'dim' }),
+  'approval.requested': (request) => ({ note: formatRequest(request), style: 'bold' }),
+  'approval.closed': (data, cast) => ({ note: closing(data, cast), style: 'dim', tight: true }),
+  'action.ended': ({ tool, status }) => {
+    if (tool === 'ask_user' && status === 'succeeded') return undefined
+    const state = status === 'unknown' ? 'unknown, it may or may not have taken effect' : status
+    return { note: toolActivity(tool, state), style: status === 'succeeded' ? 'dim' : 'red', tight: true }
+  },
+  'turn.requeued': ({ reason }) =>
+    reason === 'woken'
+      ? undefined
+      : { note: 'The turn lost its process, and goes on in another.', style: 'dim' },
   'turn.failed': ({ error }) => ({ note: `Failed: ${error.detail} (${error.code})`, style: 'red' }),
   'turn.cancelled': ({ reason }) => ({
     note: reason === 'interrupted' ? 'Cancelled by a newer message.' : 'Cancelled.',
@@ -39,7 +63,7 @@ export function label(speaker: string): string {
 export function formatLine(line: Line): string {
   const text =
     'note' in line ? styled(line.style, printable(line.note)) : label(line.speaker) + printable(line.text)
-  return `${text.trimEnd()}\n\n`
+  return text.trimEnd() + ('note' in line && line.tight ? '\n' : '\n\n')
 }
 
 export function linesOf(events: TranscriptEvent[], cast: Cast): Line[] {

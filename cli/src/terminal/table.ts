@@ -1,13 +1,17 @@
 import stringWidth from 'string-width'
 import type { JsonFlag } from '../flags.ts'
-import { jsonLine, printable, styled } from './text.ts'
+import { jsonLine, oneLine, printable, styled } from './text.ts'
+
+/** Long text is cut short, unless it is marked as `whole`. */
+type Cell = string | null | { whole: string }
 
 /** Each heading, with the way to read its cell from an item. */
-export type Columns<T> = Record<string, (item: T) => string | null>
+export type Columns<T> = Record<string, (item: T) => Cell>
 
 const LONGEST_CELL = 60
 
-function cell(text: string | null): string {
+function cell(text: Cell): string {
+  if (text !== null && typeof text === 'object') return oneLine(text.whole)
   const characters = [...printable(text ?? '-').replace(/\s+/g, ' ')]
   return characters.slice(0, LONGEST_CELL).join('') + (characters.length > LONGEST_CELL ? '…' : '')
 }

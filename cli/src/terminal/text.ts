@@ -8,10 +8,24 @@ export function printable(text: string): string {
   return text.replaceAll('\x1b', '␛').replace(CONTROLS, '')
 }
 
-/** One line of JSON that holds the exact text, with every control character escaped. */
+/** What shows as nothing or as a mere space, or moves other text. */
+const UNSEEN = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu
+
+const escaped = (text: string): string =>
+  text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+
+/** JSON that parses to the exact value, and in which every character can be seen. */
+export function exactJson(value: unknown, indent = 0): string {
+  return JSON.stringify(value, null, indent).replace(UNSEEN, escaped)
+}
+
 export function jsonLine(value: unknown): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return `${JSON.stringify(value).replace(CONTROLS, escaped)}\n`
+  return `${exactJson(value)}\n`
+}
+
+/** For someone's text inside a line of Turnkeep's own, where it must not pose as another line. */
+export function oneLine(text: string): string {
+  return printable(text).replace(/[^\S ]+/g, ' ')
 }
 
 const STYLES = { bold: 1, dim: 2, red: 31 } as const

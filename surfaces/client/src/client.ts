@@ -1,7 +1,8 @@
-import { type OperationName, type Output, operationNames, type Params, type Turn } from '@turnkeep/contracts'
+import { type OperationName, type Output, operationNames, type Params } from '@turnkeep/contracts'
 import { call } from './call.ts'
 import { follow, type Update } from './follow.ts'
-import { outcome } from './outcome.ts'
+import type { Need } from './needs.ts'
+import { type Outcome, outcome } from './outcome.ts'
 import { type CallOptions, type ClientOptions, settingsOf, withOptions } from './settings.ts'
 
 type Method<N extends OperationName> =
@@ -23,14 +24,19 @@ export interface FollowOptions extends CallOptions {
   after?: number
 }
 
+export interface OutcomeOptions extends CallOptions {
+  /** Called once for each approval or question. Return true to wait on; without it, `outcome` returns there. */
+  keepWaiting?: (need: Need) => boolean | Promise<boolean>
+}
+
 export interface Client extends Methods {
   /**
    * The snapshot, then each event past `after` once and in order, with drafts between them. It reconnects
    * for as long as it is read, and throws when that cannot help, as after the token is revoked.
    */
   follow(conversationId: string, options?: FollowOptions): AsyncGenerator<Update, void>
-  /** The turn once it has ended, or the one that took its input in. */
-  outcome(turnId: string, options?: CallOptions): Promise<Turn>
+  /** The turn, or the one that took its input in, once it has ended or needs a person. */
+  outcome(turnId: string, options?: OutcomeOptions): Promise<Outcome>
 }
 
 export function createClient(clientOptions: ClientOptions): Client {
@@ -46,6 +52,6 @@ export function createClient(clientOptions: ClientOptions): Client {
     // The loop does to the table's names what `Methods` does to their types.
     ...(groups as Methods),
     follow: (id, options) => follow(withOptions(settings, options), id, options?.after ?? 0),
-    outcome: (id, options) => outcome(withOptions(settings, options), id),
+    outcome: (id, options) => outcome(withOptions(settings, options), id, options?.keepWaiting),
   }
 }

@@ -1,4 +1,5 @@
 export type {
+  Approval,
   Conversation,
   OperationName,
   Output,
@@ -8,7 +9,9 @@ export type {
   TranscriptEvent,
   Turn,
 } from '@turnkeep/contracts'
-export { type Client, createClient, type FollowOptions } from './client.ts'
+export { type Client, createClient, type FollowOptions, type OutcomeOptions } from './client.ts'
 export { type ErrorCode, TurnkeepError } from './errors.ts'
 export type { Update } from './follow.ts'
+export type { Need, Question } from './needs.ts'
+export type { Outcome } from './outcome.ts'
 export type { CallOptions, ClientOptions } from './settings.ts'

@@ -1,0 +1,34 @@
+import { type Role, ToolInput } from '@turnkeep/contracts'
+import { CommandError } from '../exit.ts'
+import type { ItemFlags } from '../flags.ts'
+import { connect } from '../remote/connect.ts'
+import { printResult } from '../terminal/table.ts'
+
+interface ExplainFlags extends ItemFlags {
+  agent?: string
+  user?: string
+  issuer?: string
+  role?: Role
+  surface: string
+}
+
+function parseInput(json: string): ToolInput {
+  try {
+    return ToolInput.parse(JSON.parse(json))
+  } catch {
+    throw new CommandError(
+      'usage',
+      `The arguments must be a JSON object in quotes, such as '{"amount": 120}'.`,
+    )
+  }
+}
+
+export async function explain(tool: string, json: string, flags: ExplainFlags): Promise<void> {
+  const input = parseInput(json)
+  const { client } = await connect(flags)
+  const { agent, user, issuer, role, surface } = flags
+  const explanation = await client.policy.explain({ tool, input, agent, user, issuer, role, surface })
+  const { verdict, why, approvers } = explanation
+  const who = approvers ? `\nApprovers: ${approvers.join(', ') || 'nobody'}` : ''
+  printResult(`${verdict}: ${why}${who}`, explanation, flags)
+}

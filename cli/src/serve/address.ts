@@ -1,0 +1,39 @@
+/**
+ * The `url` file of a data folder. It outlives its server, whose port anything may take next, so it counts
+ * only while the server holds the kernel's lock on it. A killed process cannot leave that behind.
+ */
+import { closeSync, openSync, readFileSync, renameSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { draft, urlFile } from './local-server.ts'
+
+/** The package ships no types. */
+interface FileLocks {
+  tryLock(fd: number, offset: number, length: number, options: { shared: boolean }): boolean
+}
+
+/** On Windows a lock also bars reading, so there it lies past the end of the text. */
+const [OFFSET, LENGTH] = process.platform === 'win32' ? [2 ** 20, 1] : [0, 0]
+
+function tryLock(fd: number, shared: boolean): boolean {
+  const locks: FileLocks = createRequire(import.meta.url)('fs-native-extensions')
+  return locks.tryLock(fd, OFFSET, LENGTH, { shared })
+}
+
+/** Returns the function that withdraws the address. */
+export function publishAddress(dataDir: string, url: string): () => void {
+  const file = draft(dataDir, url)
+  const fd = openSync(file, 'r+')
+  tryLock(fd, false)
+  renameSync(file, urlFile(dataDir))
+  return () => closeSync(fd)
+}
+
+/** Whether the data folder's server is running at this address now. */
+export function isServing(dataDir: string, url: string): boolean {
+  const fd = openSync(urlFile(dataDir), 'r')
+  try {
+    return readFileSync(fd, 'utf8').trim() === url && !tryLock(fd, true)
+  } finally {
+    closeSync(fd)
+  }
+}
