@@ -2,8 +2,8 @@ import { openDemoTools } from './demo.ts'
 import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
 import { openMcpTools } from './mcp/source.ts'
-import { openShellTool } from './shell/source.ts'
 import { openModuleTools } from './modules/source.ts'
+import { openShellTool } from './shell/source.ts'
 import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
 import { openWebFetchTool } from './web-fetch/source.ts'
@@ -11,10 +11,10 @@ import { openWebFetchTool } from './web-fetch/source.ts'
 /** Where two offer the same name, the earlier one has it. */
 export const sources: readonly OpenSource[] = [
   openHttpTools,
+  openModuleTools,
   openFileTools,
   openShellTool,
   openWebFetchTool,
-  openModuleTools,
   openSkills,
   openMcpTools,
   // The demo's own tool.
