@@ -70,6 +70,11 @@ export function listing(command: Command): Command {
 /** `list`, which also runs when no subcommand is named. */
 export function listCommand(parent: Command, description: string): Command {
   return listing(remoteCommand(parent, 'list', description, true))
+    .allowExcessArguments()
+    .hook('preAction', ({ args: [word] }) => {
+      const names = parent.commands.map((command) => command.name()).join(', ')
+      if (word !== undefined) parent.error(`error: unknown command '${word}'. The choices are: ${names}.`)
+    })
 }
 
 /** Adds the flags that say which conversation is meant. */

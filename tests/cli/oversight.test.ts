@@ -72,6 +72,13 @@ describe('an operator’s commands', () => {
     })
   })
 
+  test('do not take a misspelt subcommand for a list', async () => {
+    expect(await turnkeep('approvals', 'aprove', 'x')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("unknown command 'aprove'"),
+    })
+  })
+
   test('explain the policy', async () => {
     expect((await turnkeep('policy', 'explain', 'refund', '{"order":"1"}')).stdout).toMatch(
       /^ask: .*\nApprovers: admin, operator\n$/,

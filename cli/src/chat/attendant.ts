@@ -52,7 +52,7 @@ async function attendApproval(desk: Desk, approval: Approval, signal: AbortSigna
     view.line({ note: `${whoDecides(approval)}\n${how}`, style: 'dim' })
     return 'elsewhere'
   }
-  const always = offersAlways ? '"always" to be asked no more about this call, ' : ''
+  const always = offersAlways ? '"always" to grant it from now on, ' : ''
   while (true) {
     view.line({ note: `Type "once" to approve, ${always}or "deny" and any reason.`, style: 'dim' })
     const text = await ask('decide', signal)
