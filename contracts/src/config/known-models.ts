@@ -7,13 +7,50 @@ export interface ModelFacts {
   accepts: FileKind[]
 }
 
-const UNKNOWN: ModelFacts = { contextWindow: 32_000, accepts: [] }
+const textOnly = (contextWindow: number): ModelFacts => ({ contextWindow, accepts: [] })
+const withFiles = (contextWindow: number): ModelFacts => ({ contextWindow, accepts: ['image', 'pdf'] })
+
+const UNKNOWN = textOnly(32_000)
+
+/**
+ * The first pattern that matches decides, and each vendor's last is its cautious guess at a model that is newer than
+ * this list. Where a vendor limits the input apart from the output, the window is that limit.
+ */
+const known: Record<ProviderConfig['type'], [RegExp, ModelFacts][]> = {
+  openai: [
+    [/^gpt-(6-(astra|sol|luna)|5\.6(-(sol|terra|luna))?)(-\d|$)/, withFiles(922_000)],
+    [/^gpt-5.*-(chat|spark)/, withFiles(128_000)],
+    [/^gpt-5/, withFiles(272_000)],
+    [/^gpt-4\.1/, withFiles(1_047_576)],
+    [/^gpt-4o/, withFiles(128_000)],
+    [/^gpt-4-(turbo|\d+-preview)/, textOnly(128_000)],
+    [/^gpt-4(-|$)/, textOnly(8192)],
+    [/^gpt-3\.5/, textOnly(16_385)],
+    [/^o1-(mini|preview)/, textOnly(128_000)],
+    [/^o3-mini/, textOnly(200_000)],
+    [/^o[134]\b/, withFiles(200_000)],
+    [/^gpt-\d/, withFiles(128_000)],
+  ],
+  anthropic: [
+    [/^claude-(fable-5(-[12])?|(opus|sonnet)-5(-5)?|haiku-5-5|opus-4-[78])$/, withFiles(1_000_000)],
+    [/^claude-/, withFiles(200_000)],
+  ],
+  google: [
+    [/^gemini-.*(image|tts|live)/, UNKNOWN],
+    [/^gemini-((2\.5|3(\.[1-8])?)-(flash|pro)|(flash|flash-lite|pro)-latest)/, withFiles(1_048_576)],
+    [/^gemini-/, withFiles(128_000)],
+  ],
+  // The window is set on the server, whatever the model could hold.
+  'openai-compatible': [],
+  demo: [],
+}
 
 /** What the config says of a model, and otherwise what is known of it. */
 export function modelFacts(provider: ProviderConfig, model: string): ModelFacts {
   const stated = Object.hasOwn(provider.models, model) ? provider.models[model] : undefined
+  const facts = known[provider.type].find(([pattern]) => pattern.test(model))?.[1] ?? UNKNOWN
   return {
-    contextWindow: stated?.contextWindow ?? UNKNOWN.contextWindow,
-    accepts: stated?.accepts ?? UNKNOWN.accepts,
+    contextWindow: stated?.contextWindow ?? facts.contextWindow,
+    accepts: stated?.accepts ?? facts.accepts,
   }
 }

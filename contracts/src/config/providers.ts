@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { byType, Duration, Headers, HeaderValue, HttpUrl, listed, numeric } from './values.ts'
+import { isVendorsOwn, type VendorType, vendors } from './vendors.ts'
 
 const PerMillion = numeric(z.number().min(0))
 
@@ -26,14 +27,32 @@ const calls = {
   retries: numeric(z.int().min(0).max(10)).default(3).describe('Further tries after a passing failure.'),
 }
 
+const remote = { apiKey: HeaderValue.optional(), headers: Headers, ...calls }
+
+function vendor<T extends VendorType>(type: T) {
+  const variables = vendors[type].keyVariables.join(' or ')
+  return z
+    .strictObject({
+      type: z.literal(type),
+      baseUrl: HttpUrl.optional().describe('In place of the vendor’s own address.'),
+      ...remote,
+    })
+    .refine(({ apiKey, baseUrl }) => apiKey || !isVendorsOwn(type, baseUrl), {
+      path: ['apiKey'],
+      error: `There is no key. Set ${variables} in the environment or in .env, or give an apiKey.`,
+    })
+}
+
 export const ProviderConfig = byType('provider', [
+  vendor('openai'),
+  vendor('anthropic'),
+  vendor('google'),
   z.strictObject({
     type: z.literal('openai-compatible'),
     baseUrl: HttpUrl.describe('The address before /chat/completions, which usually ends in /v1.'),
-    apiKey: HeaderValue.optional(),
-    headers: Headers,
-    ...calls,
+    ...remote,
   }),
   z.strictObject({ type: z.literal('demo'), ...calls }),
 ])
 export type ProviderConfig = z.infer<typeof ProviderConfig>
+export type RemoteProviderConfig = Exclude<ProviderConfig, { type: 'demo' }>

@@ -23,7 +23,7 @@ const status =
     statuses.includes(failure.status ?? 0)
 
 const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length)|prompt is too long|input token count.*exceeds/i
+  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length|limit)|prompt is too long|input token count.*exceeds/i
 
 /** The first that applies decides. */
 const rules: Rule[] = [
@@ -32,9 +32,19 @@ const rules: Rule[] = [
     code: 'model_rate_limited',
     advice: 'the account has no quota left',
   },
-  { applies: status(402), code: 'model_rate_limited', advice: 'the account has no credit left' },
+  {
+    applies: (failure) => failure.status === 402 || /credit balance is too low/.test(failure.wording),
+    code: 'model_rate_limited',
+    advice: 'the account has no credit left',
+  },
   { applies: status(429), code: 'model_rate_limited', retryable: true, advice: 'too many requests' },
-  { applies: status(401, 403), code: 'model_unauthorized', advice: 'check the provider’s apiKey' },
+  // Gemini refuses a key with a 400.
+  {
+    applies: (failure) =>
+      status(401, 403)(failure) || /API_KEY_INVALID|API key not valid/.test(failure.wording),
+    code: 'model_unauthorized',
+    advice: 'check the provider’s apiKey',
+  },
   {
     applies: (failure) => failure.status === 413 || OVERFLOW.test(failure.wording),
     code: 'context_overflow',
@@ -49,7 +59,14 @@ const rules: Rule[] = [
   },
   { applies: says(/does not support tools/), code: 'model_rejected', advice: 'this model cannot call tools' },
   {
-    applies: says(/content_filter|content_policy/),
+    applies: says(
+      /bound to a different conversation|invalid .?signature|thought.?signature|encrypted.content/i,
+    ),
+    code: 'model_rejected',
+    advice: 'the reasoning that was sent back is not valid for this model, prompt or account',
+  },
+  {
+    applies: says(/content_filter|content_policy|invalid_prompt|bio_policy|policy_violation/),
     code: 'model_refused',
     advice: 'a content filter refused it',
   },
@@ -68,21 +85,30 @@ const rules: Rule[] = [
 
 const otherwise: Omit<Rule, 'applies'> = { code: 'model_rejected', advice: 'the provider’s own log says why' }
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
+function retryAfterMs({ headers, wording }: HttpFailure): number | undefined {
   const after = headers?.get('retry-after') ?? ''
   const readings = [
     Number.parseFloat(headers?.get('retry-after-ms') ?? ''),
     Number.parseFloat(after) * 1000,
     Date.parse(after) - Date.now(),
+    // Gemini has it in the body.
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(wording)?.[1]) * 1000,
   ]
   return readings.find(Number.isFinite)
 }
 
-/** In a stream, OpenRouter, vLLM and llama.cpp give the status as the error's code, and others only its type. */
+const STATUS_BY_TYPE: [RegExp, number][] = [
+  [/rate_limit_(error|exceeded)/, 429],
+  [/authentication_error|permission_error/, 401],
+  [/billing_error/, 402],
+  [/invalid_request_error|^\w*image\w* /, 400],
+]
+
+/** In a stream, Gemini, OpenRouter, vLLM and llama.cpp give the status as the error's code, and others only its type. */
 function statusMeant({ status, wording }: HttpFailure): number | undefined {
   if (status !== undefined) return status
   if (/^[45]\d\d\b/.test(wording)) return Number.parseInt(wording, 10)
-  return wording.includes('invalid_request_error') ? 400 : undefined
+  return STATUS_BY_TYPE.find(([type]) => type.test(wording))?.[1]
 }
 
 export function fromHttpFailure(failure: HttpFailure): ModelError {
@@ -93,7 +119,7 @@ export function fromHttpFailure(failure: HttpFailure): ModelError {
     code,
     retryable,
     diagnosis: `${sign}: ${advice}.`,
-    retryAfterMs: retryAfterMs(failure.headers),
+    retryAfterMs: retryAfterMs(failure),
   })
 }
 

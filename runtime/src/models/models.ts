@@ -11,10 +11,16 @@ export interface Model {
 }
 
 /** Each vendor's SDK is loaded only when the config uses it. */
-async function loadProvider(config: ProviderConfig): Promise<Provider> {
+export async function loadProvider(config: ProviderConfig): Promise<Provider> {
   switch (config.type) {
     case 'demo':
       return demoProvider
+    case 'openai':
+      return (await import('./openai/provider.ts')).openAi(config)
+    case 'anthropic':
+      return (await import('./anthropic/provider.ts')).anthropic(config)
+    case 'google':
+      return (await import('./google/provider.ts')).google(config)
     case 'openai-compatible':
       return (await import('./openai-compatible/provider.ts')).openAiCompatible(config)
   }

@@ -1,8 +1,9 @@
 /** Reads Chat Completions chunks as servers really send them, which is not always as OpenAI's types say. */
-import { randomUUID } from 'node:crypto'
-import type { FinishReason, ToolCall } from '@turnkeep/contracts'
+import type { FinishReason, ToolCall, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
+import { distinctIds } from '../call-ids.ts'
 import type { ModelEvent } from '../model.ts'
+import { callsAndReplay, type Piece } from '../replay.ts'
 
 const text = z.string().nullish()
 
@@ -15,6 +16,23 @@ const Fragment = z.object({
     .nullish(),
 })
 type Fragment = z.infer<typeof Fragment>
+
+const count = z.int().nullish()
+
+const Counts = z
+  .object({
+    prompt_tokens: z.int(),
+    completion_tokens: z.int(),
+    prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+  })
+  .transform(
+    ({ prompt_tokens, completion_tokens, prompt_tokens_details: cache }): Usage => ({
+      inputTokens: prompt_tokens,
+      outputTokens: completion_tokens,
+      ...(cache?.cached_tokens && { cacheReadTokens: cache.cached_tokens }),
+      ...(cache?.cache_write_tokens && { cacheWriteTokens: cache.cache_write_tokens }),
+    }),
+  )
 
 const Chunk = z.object({
   choices: z
@@ -34,7 +52,7 @@ const Chunk = z.object({
       }),
     )
     .nullish(),
-  usage: z.object({ prompt_tokens: z.int(), completion_tokens: z.int() }).nullish().catch(null),
+  usage: Counts.nullish().catch(null),
 })
 
 type OpenCall = ToolCall & { index: Fragment['index'] }
@@ -61,32 +79,43 @@ function finishOf(reason: string): FinishReason | undefined {
   return reason === 'error' || reason === 'abort' ? undefined : 'stop'
 }
 
+/** Some servers want the reasoning that led to a call sent back, in the field that it came in. */
+function toPieces(reasoning: Record<string, string>, said: string, calls: OpenCall[]): Piece[] {
+  const idFor = distinctIds()
+  const isWanted = calls.length > 0 && Object.keys(reasoning).length > 0
+  return [
+    ...(isWanted ? [{ type: 'reasoning' as const, seal: reasoning }] : []),
+    { type: 'text', text: said },
+    ...calls.map(({ index: _, ...call }): Piece => ({ type: 'call', call: { ...call, id: idFor(call.id) } })),
+  ]
+}
+
 export async function* readChunks(chunks: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
   const calls: OpenCall[] = []
+  const thought: Record<string, string> = {}
+  let said = ''
   let finish: FinishReason | undefined
   for await (const raw of chunks) {
     const { choices, usage } = Chunk.parse(raw)
     const { delta, finish_reason } = choices?.[0] ?? {}
     const shown = delta?.content || delta?.refusal
-    if (shown) yield { type: 'text', text: shown }
-    const reasoning = delta?.reasoning || delta?.reasoning_content
-    if (reasoning) yield { type: 'progress', length: reasoning.length }
+    if (shown) {
+      said += shown
+      yield { type: 'text', text: shown }
+    }
+    const field = delta?.reasoning_content ? 'reasoning_content' : 'reasoning'
+    const reasoning = delta?.[field]
+    if (reasoning) {
+      thought[field] = (thought[field] ?? '') + reasoning
+      yield { type: 'progress', length: reasoning.length }
+    }
     for (const fragment of delta?.tool_calls ?? []) {
       join(calls, fragment)
       yield { type: 'progress', length: JSON.stringify(fragment.function ?? {}).length }
     }
-    if (usage)
-      yield {
-        type: 'usage',
-        usage: { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens },
-      }
+    if (usage) yield { type: 'usage', usage }
     if (finish_reason) finish = finishOf(finish_reason)
   }
-  const ids = new Set([''])
-  for (const { index: _, ...call } of calls) {
-    const id = ids.has(call.id) ? `call_${randomUUID().slice(0, 8)}` : call.id
-    ids.add(id)
-    yield { type: 'toolCall', call: { ...call, id } }
-  }
+  yield* callsAndReplay(toPieces(thought, said, calls))
   if (finish) yield { type: 'finish', reason: finish }
 }

@@ -1,0 +1,43 @@
+/** Anthropic's Messages API. */
+import Anthropic, { APIConnectionError, APIError, type ClientOptions } from '@anthropic-ai/sdk'
+import { type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
+import { providerOf } from '../exchange.ts'
+import { fromHttpFailure } from '../http-errors.ts'
+import type { Provider } from '../model.ts'
+import { toBody } from './body.ts'
+import { readEvents } from './events.ts'
+
+/** The SDK adds ANTHROPIC_CUSTOM_HEADERS to the default headers, and no option stops it. */
+class Client extends Anthropic {
+  /** The SDK leaves it out of its types. */
+  declare private _options: ClientOptions
+
+  constructor(options: ClientOptions) {
+    super(options)
+    this._options.defaultHeaders = options.defaultHeaders
+  }
+}
+
+export function anthropic(config: RemoteProviderConfig): Provider {
+  const client = new Client({
+    baseURL: (config.baseUrl ?? vendors.anthropic.origin).replace(/(\/v1)?\/*$/, ''),
+    // With no key the SDK would look for credentials in the environment and the home folder.
+    apiKey: config.apiKey || 'none',
+    defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
+    maxRetries: 0,
+    timeout: config.timeout + 1000,
+    streamIdleTimeout: null,
+    openTelemetry: false,
+    logLevel: 'off',
+  })
+  return providerOf({
+    toBody,
+    send: (body, signal) => client.messages.create(body, { signal }),
+    read: readEvents,
+    refusal(error) {
+      if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
+      const wording = `${error.errorCode} ${error.type} ${error.message}`
+      return fromHttpFailure({ status: error.status, headers: error.headers, wording })
+    },
+  })
+}

@@ -1,0 +1,35 @@
+import { fromBrokenConnection } from './http-errors.ts'
+import { ModelError, type ModelEvent, type ModelRequest, type Provider } from './model.ts'
+
+export interface Exchange<Body> {
+  toBody(request: ModelRequest): Body
+  send(body: Body, signal: AbortSignal): Promise<AsyncIterable<unknown>>
+  read(stream: AsyncIterable<unknown>): AsyncIterable<ModelEvent>
+  /** Undefined for an error that is not the provider's answer. */
+  refusal(error: unknown): ModelError | undefined
+}
+
+/** A provider whose stream ends with a finish or a `ModelError`, and leaves no connection open. */
+export function providerOf<Body>({ toBody, send, read, refusal }: Exchange<Body>): Provider {
+  return {
+    async *stream(request, signal) {
+      const body = toBody(request)
+      const abandon = new AbortController()
+      let finished = false
+      try {
+        for await (const event of read(await send(body, AbortSignal.any([signal, abandon.signal])))) {
+          finished = event.type === 'finish'
+          yield event
+        }
+      } catch (error) {
+        throw error instanceof ModelError ? error : (refusal(error) ?? fromBrokenConnection(error))
+      } finally {
+        if (!finished) abandon.abort()
+      }
+      // No SDK reports a stream that stops early.
+      if (finished) return
+      const diagnosis = 'The stream ended with no finish.'
+      throw new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
+    },
+  }
+}

@@ -1,0 +1,108 @@
+import {
+  type Content,
+  type GenerateContentParameters,
+  type Part,
+  type ThinkingConfig,
+  ThinkingLevel,
+} from '@google/genai'
+import type { ModelRequest, PromptFile } from '../model.ts'
+import { base64Of, type Dialect, filesAfter, portable, type Result, wellFormed } from '../portable.ts'
+import type { Piece } from '../replay.ts'
+import { portableSchema } from '../tool-schema.ts'
+
+const dialect: Dialect = {
+  callId: /^[\w-]{1,64}$/,
+  carries: ({ mediaType }) => /^(image\/(png|jpeg|webp|heic|heif)|application\/pdf)$/.test(mediaType),
+  callsNeedTools: true,
+}
+
+/** These need no signatures, think by a budget if at all, and take no file inside a result. */
+const BEFORE_3 = /gemini-[12]\b/
+const THINKS = /gemini-(2\.5|[3-9]|\d\d|.*latest)/
+/** Stands for the signature of a call that another model made, or whose own is no longer valid. */
+const UNSIGNED = 'skip_thought_signature_validator'
+
+const LEVELS = { low: ThinkingLevel.LOW, medium: ThinkingLevel.MEDIUM, high: ThinkingLevel.HIGH }
+const BUDGETS = { low: 2000, medium: 8000, high: 24_000 }
+
+const inline = (file: PromptFile): Pick<Part, 'inlineData'> => ({
+  inlineData: { mimeType: file.mediaType, data: base64Of(file) },
+})
+
+function toModelParts(pieces: Piece[], needsSignature: boolean): Part[] {
+  const parts = pieces.flatMap((piece): Part[] => {
+    if (piece.type === 'reasoning') return [{ text: '', thought: true, ...piece.seal }]
+    if (piece.type === 'text') return [{ text: piece.text, ...piece.seal }]
+    const { id, name, arguments: input } = piece.call
+    return [{ functionCall: { id, name, args: JSON.parse(input) }, ...piece.seal }]
+  })
+  const firstCall = parts.find((part) => part.functionCall)
+  if (firstCall && needsSignature) firstCall.thoughtSignature ??= UNSIGNED
+  return parts
+}
+
+function toResponse({ call, text, isError, files }: Result, withFiles: boolean): Part {
+  return {
+    functionResponse: {
+      id: call.id,
+      name: call.name,
+      response: isError ? { error: text } : { output: text },
+      ...(withFiles && files.length > 0 && { parts: files.map(inline) }),
+    },
+  }
+}
+
+function toContents(request: ModelRequest): Content[] {
+  const isRecent = !BEFORE_3.test(request.model)
+  const contents: Required<Content>[] = []
+  // What the user says joins what they said just before, but never the answers to calls, which stand alone.
+  function say({ text, files }: Pick<Result, 'text' | 'files'>): void {
+    const parts = [...files.map(inline), { text }]
+    const last = contents.at(-1)
+    if (last?.role === 'user' && !last.parts[0]?.functionResponse) last.parts.push(...parts)
+    else contents.push({ role: 'user', parts })
+  }
+  for (const entry of portable(request, dialect)) {
+    if (entry.role === 'user') say(entry)
+    else if (entry.role === 'assistant')
+      contents.push({ role: 'model', parts: toModelParts(entry.pieces, isRecent) })
+    else {
+      contents.push({ role: 'user', parts: entry.results.map((result) => toResponse(result, isRecent)) })
+      if (!isRecent) filesAfter(entry.results).forEach(say)
+    }
+  }
+  return contents
+}
+
+/** Thoughts are asked for because they are all that is streamed while a model thinks. */
+function thinkingFor({ model, reasoning }: ModelRequest): ThinkingConfig | undefined {
+  if (!THINKS.test(model) && (!reasoning || BEFORE_3.test(model))) return undefined
+  if (!reasoning) return { includeThoughts: true }
+  const depth = BEFORE_3.test(model)
+    ? { thinkingBudget: BUDGETS[reasoning] }
+    : { thinkingLevel: LEVELS[reasoning] }
+  return { includeThoughts: true, ...depth }
+}
+
+/** Gemini caches prefixes by itself, so `cacheKey` has no use here. */
+export function toBody(request: ModelRequest): GenerateContentParameters {
+  const { model, instructions, maxOutputTokens, temperature } = request
+  const functionDeclarations = request.tools.map(({ name, description, input }) => ({
+    name,
+    description,
+    parametersJsonSchema: portableSchema(input),
+  }))
+  return {
+    model,
+    contents: toContents(request),
+    config: {
+      ...(instructions.trim() && { systemInstruction: { parts: [{ text: wellFormed(instructions) }] } }),
+      ...(functionDeclarations.length > 0 && { tools: [{ functionDeclarations }] }),
+      maxOutputTokens,
+      temperature,
+      thinkingConfig: thinkingFor(request),
+      // Otherwise the SDK makes more requests by itself, which no budget has allowed for.
+      automaticContinuation: false,
+    },
+  }
+}

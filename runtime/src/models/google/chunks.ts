@@ -1,0 +1,93 @@
+import type { FinishReason, Usage } from '@turnkeep/contracts'
+import { z } from 'zod'
+import { distinctIds } from '../call-ids.ts'
+import { ModelError, type ModelEvent } from '../model.ts'
+import { callsAndReplay, type Piece } from '../replay.ts'
+
+const text = z.string().nullish()
+const count = z.int().default(0)
+
+const Part = z.object({
+  text,
+  thought: z.boolean().nullish(),
+  thoughtSignature: text,
+  functionCall: z.object({ id: text, name: text, args: z.unknown().optional() }).nullish(),
+})
+type Part = z.infer<typeof Part>
+
+const Counts = z
+  .object({
+    promptTokenCount: z.int(),
+    cachedContentTokenCount: count,
+    candidatesTokenCount: count,
+    thoughtsTokenCount: count,
+  })
+  .transform(
+    (counts): Usage => ({
+      inputTokens: counts.promptTokenCount,
+      outputTokens: counts.candidatesTokenCount + counts.thoughtsTokenCount,
+      ...(counts.cachedContentTokenCount > 0 && { cacheReadTokens: counts.cachedContentTokenCount }),
+    }),
+  )
+
+const Chunk = z.object({
+  candidates: z
+    .array(z.object({ content: z.object({ parts: z.array(Part).nullish() }).nullish(), finishReason: text }))
+    .nullish(),
+  promptFeedback: z.object({ blockReason: text }).nullish(),
+  usageMetadata: Counts.nullish().catch(null),
+})
+
+const REFUSED = /SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED_CONTENT|SPII/
+const BOTCHED_CALL = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$/
+
+function finishOf(reason: string): FinishReason | undefined {
+  if (BOTCHED_CALL.test(reason)) {
+    const diagnosis = `The model wrote a call that Gemini could not use (${reason}).`
+    throw new ModelError({ code: 'model_empty', diagnosis, retryable: true })
+  }
+  if (reason === 'MAX_TOKENS' || reason === 'CONTINUATION') return 'length'
+  if (REFUSED.test(reason)) return 'refused'
+  return reason === 'OTHER' || reason === 'FINISH_REASON_UNSPECIFIED' ? undefined : 'stop'
+}
+
+/** A signature goes back on the part that carried it, so only text with none is joined. */
+function toPieces(parts: Part[]): Piece[] {
+  const idFor = distinctIds()
+  const pieces: Piece[] = []
+  for (const { text, thought, thoughtSignature, functionCall } of parts) {
+    const seal = thoughtSignature ? { thoughtSignature } : undefined
+    const last = pieces.at(-1)
+    if (functionCall) {
+      const { id, name, args } = functionCall
+      const call = { id: idFor(id), name: name ?? '', arguments: JSON.stringify(args ?? {}) }
+      pieces.push({ type: 'call', call, seal })
+    } else if (thought) {
+      if (seal) pieces.push({ type: 'reasoning', seal: { text: text ?? '', ...seal } })
+    } else if (last?.type === 'text' && !last.seal && !seal) last.text += text ?? ''
+    else pieces.push({ type: 'text', text: text ?? '', seal })
+  }
+  return pieces
+}
+
+export async function* readChunks(chunks: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
+  const parts: Part[] = []
+  let usage: Usage | undefined
+  let finish: FinishReason | undefined
+  for await (const raw of chunks) {
+    const { candidates, promptFeedback, usageMetadata } = Chunk.parse(raw)
+    const { content, finishReason } = candidates?.[0] ?? {}
+    for (const part of content?.parts ?? []) {
+      parts.push(part)
+      if (part.text && !part.thought) yield { type: 'text', text: part.text }
+      else yield { type: 'progress', length: (part.text ?? JSON.stringify(part.functionCall ?? '')).length }
+    }
+    usage = usageMetadata ?? usage
+    if (promptFeedback?.blockReason) finish = 'refused'
+    if (finishReason) finish = finishOf(finishReason)
+  }
+  if (!finish) return
+  yield* callsAndReplay(toPieces(parts))
+  if (usage) yield { type: 'usage', usage }
+  yield { type: 'finish', reason: finish }
+}

@@ -1,0 +1,34 @@
+/** OpenAI's SDK, for its own API and for compatible servers. */
+import type { RemoteProviderConfig } from '@turnkeep/contracts'
+import OpenAI, { APIConnectionError, APIError, type ClientOptions } from 'openai'
+import { fromHttpFailure } from '../http-errors.ts'
+import type { ModelError } from '../model.ts'
+
+/** The SDK adds OPENAI_CUSTOM_HEADERS to the default headers, and no option stops it. */
+class Client extends OpenAI {
+  constructor(options: ClientOptions) {
+    super(options)
+    this._options.defaultHeaders = options.defaultHeaders
+  }
+}
+
+export function openAiClient(baseURL: string, config: RemoteProviderConfig): OpenAI {
+  return new Client({
+    baseURL,
+    // Whatever is left out here the SDK reads from OPENAI_* variables, which may not be meant for this server.
+    apiKey: config.apiKey || 'none',
+    adminAPIKey: null,
+    organization: null,
+    project: null,
+    defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
+    maxRetries: 0,
+    timeout: config.timeout + 1000,
+    logLevel: 'off',
+  })
+}
+
+export function openAiRefusal(error: unknown): ModelError | undefined {
+  if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
+  const wording = `${error.code} ${error.type} ${error.message}`
+  return fromHttpFailure({ status: error.status, headers: error.headers, wording })
+}

@@ -1,0 +1,98 @@
+/**
+ * One tool whose schema a provider dislikes fails every request that offers it. So schemas are loosened to what all
+ * of them take. Arguments are still checked against the tool's own schema.
+ */
+import { Predicate } from 'effect'
+
+type Schema = Record<string, unknown>
+
+export interface ObjectSchema extends Schema {
+  type: 'object'
+  properties: Schema
+}
+
+const MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']
+const NESTED = [
+  ...['items', 'prefixItems', 'contains', 'additionalProperties', 'propertyNames'],
+  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
+]
+
+const asSchema = (value: unknown): Schema => (Predicate.isObject(value) ? value : {})
+const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
+
+/** Applies `change` to every schema from the leaves up, and to no default, example or constant. */
+function everywhere(value: unknown, change: (schema: Schema) => Schema): unknown {
+  if (Array.isArray(value)) return value.map((item) => everywhere(item, change))
+  if (!Predicate.isObject(value)) return value
+  const entries = Object.entries(value).map(([key, inner]) => {
+    if (NESTED.includes(key)) return [key, everywhere(inner, change)]
+    if (!MAPS.includes(key)) return [key, inner]
+    const named = Object.entries(asSchema(inner)).map(([name, item]) => [name, everywhere(item, change)])
+    return [key, Object.fromEntries(named)]
+  })
+  return change(Object.fromEntries(entries))
+}
+
+function resolve(root: Schema, reference: unknown): unknown {
+  if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) return undefined
+  const steps = reference.split('/').slice(1)
+  return steps.reduce<unknown>((at, step) => {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~')
+    return Predicate.isObjectOrArray(at) && Object.hasOwn(at, key) ? Reflect.get(at, key) : undefined
+  }, root)
+}
+
+function modernise({ $schema: _, $id: __, additionalItems: ___, ...schema }: Schema): Schema {
+  // Draft 7 writes a tuple as a list of items, and Anthropic reads only draft 2020-12.
+  if (Array.isArray(schema.items)) Object.assign(schema, { prefixItems: schema.items, items: {} })
+  // OpenAI wants items for every array, and does not know Unicode properties in patterns.
+  if ([schema.type].flat().includes('array') && !Predicate.isObject(schema.items)) schema.items = {}
+  if (typeof schema.pattern === 'string' && /\\p\{/i.test(schema.pattern)) delete schema.pattern
+  return schema
+}
+
+const requiredOf = (schema: Schema): unknown[] => asList(schema.required)
+
+/** The top must be a plain object, so it gets the properties of all its branches. */
+function flatten(schema: Schema, root: Schema, within: Schema[] = []): ObjectSchema {
+  if (within.includes(schema)) return { type: 'object', properties: {} }
+  const { allOf, anyOf, oneOf, $ref, not: _, enum: __, const: ___, ...own } = schema
+  const flat = (branch: unknown): ObjectSchema => flatten(asSchema(branch), root, [...within, schema])
+  const all = [own, ...asList(allOf).map(flat), ...($ref ? [flat(resolve(root, $ref))] : [])]
+  const either = [...asList(anyOf), ...asList(oneOf)].map(flat)
+
+  const forms = new Map<string, Map<string, unknown>>()
+  for (const [name, form] of [...all, ...either].flatMap((each) =>
+    Object.entries(asSchema(each.properties)),
+  )) {
+    forms.set(name, (forms.get(name) ?? new Map()).set(JSON.stringify(form), form))
+  }
+  const properties = [...forms].map(([name, known]) => {
+    const choices = [...known.values()]
+    return [name, choices.length === 1 ? choices[0] : { anyOf: choices }]
+  })
+  const inEvery = either
+    .flatMap(requiredOf)
+    .filter((name) => either.every((b) => requiredOf(b).includes(name)))
+  const required = [...new Set([...all.flatMap(requiredOf), ...inEvery])]
+  return {
+    ...own,
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    ...(required.length > 0 && { required }),
+  }
+}
+
+const loosened = new WeakMap<Schema, ObjectSchema>()
+
+export function portableSchema(input: Schema): ObjectSchema {
+  const known = loosened.get(input)
+  if (known) return known
+  const moved = asSchema(everywhere(flatten(input, input), modernise))
+  const withoutLostReference = ({ $ref, ...rest }: Schema): Schema =>
+    resolve(moved, $ref) === undefined ? rest : { $ref, ...rest }
+  const whole = asSchema(everywhere(moved, withoutLostReference))
+  const schema: ObjectSchema = { ...whole, type: 'object', properties: asSchema(whole.properties) }
+  loosened.set(input, schema)
+  return schema
+}
