@@ -18,7 +18,7 @@ const UNKNOWN = textOnly(32_000)
  */
 const known: Record<ProviderConfig['type'], [RegExp, ModelFacts][]> = {
   openai: [
-    [/^gpt-(6-(astra|sol|luna)|5\.6(-(sol|terra|luna))?)(-\d|$)/, withFiles(922_000)],
+    [/^gpt-(6-(astra|sol|luna)|6\.1-sol|5\.6(-(sol|terra|luna))?)(-\d|$)/, withFiles(922_000)],
     [/^gpt-5.*-(chat|spark)/, withFiles(128_000)],
     [/^gpt-5/, withFiles(272_000)],
     [/^gpt-4\.1/, withFiles(1_047_576)],

@@ -14,17 +14,22 @@ export function providerOf<Body>({ toBody, send, read, refusal }: Exchange<Body>
   return {
     async *stream(request, signal) {
       const body = toBody(request)
-      const abandon = new AbortController()
+      // Not AbortSignal.any: Node keeps such a signal for as long as an SDK leaves its listener on it.
+      const connection = new AbortController()
+      const hangUp = (): void => connection.abort()
+      signal.addEventListener('abort', hangUp)
       let finished = false
       try {
-        for await (const event of read(await send(body, AbortSignal.any([signal, abandon.signal])))) {
+        signal.throwIfAborted()
+        for await (const event of read(await send(body, connection.signal))) {
           finished = event.type === 'finish'
           yield event
         }
       } catch (error) {
         throw error instanceof ModelError ? error : (refusal(error) ?? fromBrokenConnection(error))
       } finally {
-        if (!finished) abandon.abort()
+        signal.removeEventListener('abort', hangUp)
+        if (!finished) hangUp()
       }
       // No SDK reports a stream that stops early.
       if (finished) return
