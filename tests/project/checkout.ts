@@ -7,12 +7,12 @@ import { scratchFolder } from '../rig/databases.ts'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 
-/** The environment of someone's shell: without what npm and the test runner have added to it. */
+/** The environment of someone's shell: without what npm and the test runner have added, or a key to a real model. */
 export const shellEnv = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) =>
-        !/^(npm_(?!config_(registry|cache|userconfig)$)|VITEST|TURNKEEP_|GIT_(?!CONFIG)|NODE_ENV$|TEST_TALLY$)/.test(
+        !/^(npm_(?!config_(registry|cache|userconfig)$)|VITEST|TURNKEEP_|GIT_(?!CONFIG)|NODE_ENV$|TEST_TALLY$|\w+_API_KEY$)/.test(
           name,
         ),
     ),

@@ -8,11 +8,14 @@ import { readDotEnv } from './dot-env.ts'
 import { find, offsetOf, parseSource, refusal, type Source } from './source.ts'
 import { syntaxFault } from './syntax.ts'
 import { type Substitution, substitute } from './variables.ts'
+import { configOfVendor, type FoundVendor, findVendor, withVendorKeys } from './vendor-keys.ts'
 
 export interface LoadedConfig {
   config: Config
-  /** As it was named. Undefined when there is none, and the demo agent runs. */
+  /** As it was named. Undefined when there is none. */
   file: string | undefined
+  /** With no file, the vendor whose key made the agent. With neither, the demo agent runs. */
+  vendor?: FoundVendor | undefined
   /** The absolute folder that the config's relative paths start from. */
   folder: string
   /** What each `${NAME}` stood for. Any of them may be a secret. */
@@ -65,8 +68,11 @@ export async function loadConfig(
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<LoadedConfig> {
   const file = named || USUAL_FILES.find((usual) => existsSync(usual))
-  if (file === undefined)
-    return { config: Config.parse(demoConfig), file, folder: resolve(), substituted: [] }
+  if (file === undefined) {
+    const vendor = findVendor(env)
+    const config = vendor ? configOfVendor(vendor, env) : Config.parse(demoConfig)
+    return { config, file, vendor, folder: resolve(), substituted: [] }
+  }
 
   const source = readSource(file)
   const folder = dirname(resolve(file))
@@ -76,7 +82,7 @@ export async function loadConfig(
   if (faults.length > 0) throw refusal(source, faults)
 
   readScalarsAsMeant(source)
-  const result = check(Config, sectionsOf(source))
+  const result = check(Config, withVendorKeys(sectionsOf(source), Object.fromEntries(variables)))
   if (result.ok) return { config: result.value, file, folder, substituted: values }
   throw refusal(
     source,

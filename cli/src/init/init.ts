@@ -2,36 +2,69 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { fileErrorReason, ProviderConfig, SetupError } from '@turnkeep/contracts'
 import { stringify } from 'yaml'
+import { describeVendor, type FoundVendor, findVendor, STARTER_INSTRUCTIONS } from '../config/vendor-keys.ts'
 import { CommandError } from '../exit.ts'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
 
 export interface InitFlags {
   config: string
-  baseUrl: string
-  model: string
+  baseUrl?: string
+  model?: string
   force?: boolean
+}
+
+const OLLAMA = { baseUrl: 'http://127.0.0.1:11434/v1', model: 'qwen3' }
+
+interface Choice {
+  /** As YAML, under `providers`. */
+  provider: string
+  model: string
+  description: string
 }
 
 const scalar = (text: string): string => stringify(text.split('${').join('$${'), { lineWidth: 0 }).trimEnd()
 
-function template({ baseUrl, model }: InitFlags): string {
-  return `# Turnkeep reads this file when it starts. Its docs/config.md lists every key.
-
-providers:
-  local:
+function compatibleServer(baseUrl: string, model: string): Choice {
+  const provider = `  local:
     # Ollama, vLLM, llama.cpp, OpenRouter, or any other server with OpenAI's API.
+    # For the types openai, anthropic and google, see docs/providers.md.
     type: openai-compatible
     baseUrl: ${scalar(baseUrl)}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
-    # apiKey: \${MODEL_API_KEY}
+    # apiKey: \${MODEL_API_KEY}`
+  return { provider, model: `local/${model}`, description: `the model ${model}` }
+}
+
+function vendorsApi(vendor: FoundVendor): Choice {
+  const { type, model, keyVariable, baseUrlVariable } = vendor
+  const provider = `  ${type}:
+    # For the other types, see docs/providers.md.
+    type: ${type}
+    # \${NAME} reads the environment and .env, so that secrets stay out of this file.
+    apiKey: \${${keyVariable}}${baseUrlVariable ? `\n    baseUrl: \${${baseUrlVariable}}` : ''}`
+  return { provider, model: `${type}/${model}`, description: describeVendor(vendor) }
+}
+
+function choose({ baseUrl, model }: InitFlags): Choice {
+  const vendor = baseUrl === undefined && findVendor(process.env)
+  return vendor
+    ? vendorsApi({ ...vendor, model: model ?? vendor.model })
+    : compatibleServer(baseUrl ?? OLLAMA.baseUrl, model ?? OLLAMA.model)
+}
+
+function template({ provider, model }: Choice): string {
+  return `# Turnkeep reads this file when it starts. Its docs/config.md lists every key.
+
+providers:
+${provider}
 
 agents:
   # The first agent is the default.
   helper:
     # The provider's name above, a slash, and the model's name at that provider.
-    model: ${scalar(`local/${model}`)}
+    model: ${scalar(model)}
     instructions: |
-      You help the team. Be brief, and say so when you do not know.
+      ${STARTER_INSTRUCTIONS}
     # A tool is granted only by a rule: allow, ask a person first, or deny. See docs/policy.md.
     # tools:
     #   ask: [orders_refund]
@@ -48,13 +81,16 @@ agents:
 
 export function init(flags: InitFlags): void {
   const { config: file, baseUrl, model, force } = flags
-  if (!ProviderConfig.safeParse({ type: 'openai-compatible', baseUrl }).success) {
+  if (baseUrl !== undefined && !ProviderConfig.safeParse({ type: 'openai-compatible', baseUrl }).success) {
     throw new CommandError('usage', '--base-url must start with http:// or https://.')
   }
-  if (!/^.+$/.test(model)) throw new CommandError('usage', '--model must be a model’s name, such as qwen3.')
+  if (model !== undefined && !/^.+$/.test(model)) {
+    throw new CommandError('usage', '--model must be a model’s name, such as qwen3.')
+  }
+  const choice = choose(flags)
   try {
     mkdirSync(dirname(file), { recursive: true })
-    writeFileSync(file, template(flags), { flag: force ? 'w' : 'wx' })
+    writeFileSync(file, template(choice), { flag: force ? 'w' : 'wx' })
   } catch (error) {
     const reason = fileErrorReason(error)
     throw new SetupError(
@@ -64,5 +100,5 @@ export function init(flags: InitFlags): void {
     )
   }
   const serve = `${invocation()} serve${file === DEFAULT_CONFIG ? '' : ` --config ${file}`}`
-  console.log(`Wrote ${file}, for the model ${model}. Edit it to suit, then run "${serve}".`)
+  console.log(`Wrote ${file}, for ${choice.description}. Edit it to suit, then run "${serve}".`)
 }

@@ -3,6 +3,7 @@ import { SetupError } from '@turnkeep/contracts'
 import { type NodeOptions, type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
 import { type Logger, pino } from 'pino'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
+import { describeVendor } from '../config/vendor-keys.ts'
 import { DEFAULT_CONFIG, DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
 import { publishAddress } from './address.ts'
@@ -56,13 +57,16 @@ function serverToken({ dataDir, role }: ServeFlags): string {
 }
 
 /** For a person, on standard error, so that standard output holds only logs. */
-function welcome(url: string, flags: ServeFlags, configFile: string | undefined): string {
+function welcome(url: string, flags: ServeFlags, { file, vendor }: LoadedConfig): string {
   const turnkeep = invocation()
   const here = flags.dataDir === DEFAULT_DATA_DIR ? '' : ` --data-dir ${flags.dataDir}`
+  const unconfigured = vendor
+    ? `helper, on ${describeVendor(vendor)}`
+    : `a scripted demo; for a real model run "${turnkeep} init" and start again`
   const rows = [
     ['Chat', `${turnkeep} chat${here}`],
     ['Token', process.env.TURNKEEP_TOKEN?.trim() ? 'as in TURNKEEP_TOKEN' : `in ${tokenFile(flags.dataDir)}`],
-    ['Agents', configFile ?? `a scripted demo; for a real model run "${turnkeep} init" and start again`],
+    ['Agents', file ?? unconfigured],
   ]
   return `\nTurnkeep ${version} is ready at ${url}\n\n${rows.map(([name, text]) => `  ${name?.padEnd(8)}${text}\n`).join('')}`
 }
@@ -81,7 +85,7 @@ function originOf({ file, folder, substituted }: LoadedConfig, dataDir: string):
 export async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, role, dataDir, databaseUrl } = flags
   const loaded = await loadConfig(flags.config)
-  const { config, file } = loaded
+  const { config } = loaded
   const logger = await createLogger(flags.logLevel)
   const database = databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }
   const node = await startNode({
@@ -121,5 +125,5 @@ export async function serve(flags: ServeFlags): Promise<void> {
     logger.debug('The data folder is not writable, so commands need TURNKEEP_URL')
   }
   logger.info({ url: node.url, role, database: node.database }, 'Ready')
-  if (role !== 'runtime') console.error(welcome(localUrl, flags, file))
+  if (role !== 'runtime') console.error(welcome(localUrl, flags, loaded))
 }
