@@ -10,6 +10,8 @@ import { conversationsCommand } from './conversations/command.ts'
 import { exitCodeOf, exitCodes } from './exit.ts'
 import { grantsCommand } from './grants/command.ts'
 import { initCommand } from './init/command.ts'
+import { knowledgeCommand } from './knowledge/command.ts'
+import { memoryCommand } from './memory/command.ts'
 import { policyCommand } from './policy/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
@@ -37,6 +39,8 @@ actionsCommand(program)
 alertsCommand(program)
 auditCommand(program)
 policyCommand(program)
+memoryCommand(program)
+knowledgeCommand(program)
 tokensCommand(program)
 
 try {

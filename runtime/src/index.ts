@@ -1,3 +1,4 @@
+export { type Embed, EmbeddingFailed, loadEmbedder } from './embeddings/embedder.ts'
 export * from './host.ts'
 export { Models } from './models/models.ts'
 export { resultOfBody, textOfBody } from './tools/body.ts'

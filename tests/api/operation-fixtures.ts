@@ -55,6 +55,7 @@ async function unknownAction(scene: Scene) {
   return { id: (await actionsOf(scene.admin, turn))[0].id }
 }
 
+const document = () => ({ collection: 'handbook', name: randomUUID(), text: 'Be kind.' })
 const fact = () => ({ agent: 'helper', text: randomUUID() })
 const memory = async ({ admin }: Scene) => ({
   agent: 'helper',
@@ -111,6 +112,13 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...fact(), ...(await memory(scene)) }),
   },
   'memories.forget': { allowed: operators, input: memory },
+  'knowledge.add': { allowed: operators, input: document, stranger: atHome },
+  'knowledge.list': { allowed: staff, input: nothing, stranger: atHome },
+  'knowledge.remove': {
+    allowed: operators,
+    input: async ({ admin }) => ({ id: (await admin.ok('POST', '/knowledge/documents', document())).id }),
+  },
+  'knowledge.search': { allowed: staff, input: () => ({ q: 'kind' }), stranger: atHome },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
   'alerts.close': {
     allowed: operators,

@@ -4,6 +4,7 @@ import { actionOperations } from './actions.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
 import { conversationOperations } from './conversations.ts'
+import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
 
@@ -13,6 +14,7 @@ export const operations = {
   ...artifactOperations,
   ...actionOperations,
   ...memoryOperations,
+  ...knowledgeOperations,
   ...alertOperations,
   ...accessOperations,
 } as const

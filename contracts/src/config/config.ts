@@ -4,6 +4,7 @@ import { ToolName } from '../tool.ts'
 import { AgentConfig, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
 import { BuiltinConfig } from './builtin.ts'
 import { McpServers } from './mcp.ts'
+import { EmbeddingsConfig } from './memory.ts'
 import { ProviderConfig } from './providers.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
@@ -33,6 +34,7 @@ export const Config = z
     tools: z.record(ToolName, ToolConfig).default({}),
     builtin: BuiltinConfig.prefault({}),
     mcpServers: McpServers,
+    embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
     publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
       .optional()
       .describe('The address at which other services reach a gateway, for callbacks.'),

@@ -74,6 +74,7 @@ create table turnkeep.embeddings (
   item_id uuid primary key references turnkeep.items on delete cascade,
   shelf_id integer not null,
   model text not null,
+  dimensions integer not null,
   -- The more bits two sketches share, the closer their vectors are.
   sketch bit varying not null,
   -- Of length 1.

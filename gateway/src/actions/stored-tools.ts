@@ -1,6 +1,7 @@
 import { artifactRead } from '../artifacts/tool.ts'
+import { knowledgeSearch } from '../knowledge/tool.ts'
 import { memoryTools } from '../memory/tools.ts'
 import { askUser } from './questions.ts'
 import type { StoredTool } from './stored-tool.ts'
 
-export const storedTools: readonly StoredTool[] = [askUser, artifactRead, ...memoryTools]
+export const storedTools: readonly StoredTool[] = [askUser, artifactRead, ...memoryTools, knowledgeSearch]

@@ -8,6 +8,7 @@ import { approvalHandlers } from '../approvals/handlers.ts'
 import { artifactHandlers } from '../artifacts/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
+import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import type { Handlers } from './handler.ts'
@@ -21,6 +22,7 @@ export const handlers: Handlers<OperationName> = {
   ...approvalHandlers,
   ...actionHandlers,
   ...memoryHandlers,
+  ...knowledgeHandlers,
   ...alertHandlers,
   ...tokenHandlers,
   ...peopleHandlers,

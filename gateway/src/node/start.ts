@@ -14,6 +14,7 @@ import { makeUpgrade } from '../api/upgrade.ts'
 import { Watch } from '../conversations/watch.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
+import { embeddings } from '../search/embeddings.ts'
 import { query, Store } from '../store.ts'
 import { dispatcher } from '../turns/dispatcher.ts'
 import { recovery } from '../turns/recovery.ts'
@@ -84,7 +85,8 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     secrets,
     stopping: Latch.makeUnsafe(),
   })
-  const base = Membership.layer.pipe(
+  const base = embeddings.pipe(
+    Layer.provideMerge(Membership.layer),
     Layer.provideMerge(Layer.mergeAll(Store.layer(database), Hints.layer, Layer.succeed(Self, self))),
     Layer.provideMerge(logTo(options.logger)),
   )

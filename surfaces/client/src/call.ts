@@ -22,6 +22,7 @@ const REPEATABLE: readonly OperationName[] = [
   'approvals.decide',
   'grants.revoke',
   'actions.resolve',
+  'knowledge.add',
   'alerts.close',
   'policy.explain',
 ]

@@ -1,0 +1,89 @@
+/** A document changes in one transaction, so a search sees the old one or the new, and never half of either. */
+import type { Principal } from '@turnkeep/contracts'
+import {
+  type DocumentView,
+  deleteDocument,
+  deleteItems,
+  insertAudit,
+  insertItems,
+  lockShelf,
+  type NewItem,
+  putDocument,
+  readPassages,
+  type ShelfRow,
+  type Sql,
+} from '@turnkeep/db'
+import { Array as Arrays, Effect } from 'effect'
+import { digest } from '../digest.ts'
+import { type Refusal, refuse } from '../refusal.ts'
+import { termsOf } from '../search/terms.ts'
+import { passagesOf } from './passages.ts'
+
+const MOST_PASSAGES = 10_000
+/** Passages for one statement, and for one stretch of the event loop. */
+const BATCH = 100
+
+export type Address = Pick<DocumentView, 'workspaceId' | 'collection' | 'name'>
+
+export interface Prepared {
+  characters: number
+  passages: NewItem[]
+}
+
+export const prepare = Effect.fnUntraced(function* (text: string): Effect.fn.Return<Prepared, Refusal> {
+  const texts = passagesOf(text)
+  if (texts.length > MOST_PASSAGES) {
+    return yield* refuse('too_large', `A document may have ${MOST_PASSAGES} passages. Split it into several.`)
+  }
+  const passages: NewItem[] = []
+  for (const batch of Arrays.chunksOf(texts, BATCH)) {
+    passages.push(...batch.map((text) => ({ text, digest: digest(text), terms: termsOf(text) })))
+    yield* Effect.yieldNow
+  }
+  return { characters: text.length, passages }
+})
+
+function lock(tx: Sql, { workspaceId, collection }: Address): Promise<ShelfRow> {
+  return lockShelf(tx, { workspaceId, kind: 'knowledge', name: collection, audience: 'workspace' })
+}
+
+async function deletePassages(tx: Sql, shelf: ShelfRow, passages: { id: string }[]): Promise<void> {
+  for (const batch of Arrays.chunksOf(passages, BATCH))
+    await deleteItems(
+      tx,
+      shelf,
+      batch.map(({ id }) => id),
+    )
+}
+
+function audit(tx: Sql, address: Address, actor: Principal, what: string, target: string): Promise<void> {
+  const { workspaceId, collection, name } = address
+  return insertAudit(tx, { workspaceId, actor, what, target, detail: { collection, name } })
+}
+
+/** Unchanged passages keep their ids and embeddings, but for those that the model refused. Gives its id. */
+export async function addDocument(
+  tx: Sql,
+  address: Address,
+  { characters, passages }: Prepared,
+  actor: Principal,
+): Promise<string> {
+  const shelf = await lock(tx, address)
+  const documentId = await putDocument(tx, shelf, address.name, characters)
+  const wanted = new Set(passages.map((passage) => passage.digest))
+  const stored = await readPassages(tx, documentId)
+  const outdated = stored.filter((old) => !wanted.has(old.digest) || old.embedError !== null)
+  await deletePassages(tx, shelf, outdated)
+  for (const batch of Arrays.chunksOf(passages, BATCH)) await insertItems(tx, shelf, { documentId }, batch)
+  await audit(tx, address, actor, 'document.added', documentId)
+  return documentId
+}
+
+/** False if it was gone already. */
+export async function removeDocument(tx: Sql, document: DocumentView, actor: Principal): Promise<boolean> {
+  const shelf = await lock(tx, document)
+  await deletePassages(tx, shelf, await readPassages(tx, document.id))
+  const wasThere = await deleteDocument(tx, document.id)
+  if (wasThere) await audit(tx, document, actor, 'document.removed', document.id)
+  return wasThere
+}

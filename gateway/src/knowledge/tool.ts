@@ -1,0 +1,20 @@
+import { z } from 'zod'
+import { defineStoredTool, type StoredTool } from '../actions/stored-tool.ts'
+import { searchIn } from '../search/search.ts'
+import { toEvidence } from './evidence.ts'
+
+const RESULTS = 6
+
+export const knowledgeSearch: StoredTool = defineStoredTool({
+  name: 'knowledge_search',
+  description: 'Search the documents that you were given. The best passage comes first.',
+  input: z.object({ query: z.string().describe('A question, or some words.') }),
+  effect: 'read',
+  async run({ query }, { conversation: { tx, row }, agent }) {
+    const reach = { workspaceId: row.workspaceId, collections: agent.knowledge }
+    const { knowledge } = await searchIn(tx, { reach, text: query, limits: { knowledge: RESULTS } })
+    return {
+      text: knowledge.map((item) => JSON.stringify(toEvidence(item))).join('\n') || 'No passage matches.',
+    }
+  },
+})

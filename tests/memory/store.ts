@@ -1,0 +1,53 @@
+/** Memory with no node around it. */
+import { Config } from '@turnkeep/contracts'
+import { type Database, ensureWorkspaces, insertItems, lockShelf } from '@turnkeep/db'
+import { Effect, Latch } from 'effect'
+import type { Place } from '../../gateway/src/memory/audience.ts'
+import { recall } from '../../gateway/src/memory/recall.ts'
+import { toItem } from '../../gateway/src/memory/writing.ts'
+import { Self } from '../../gateway/src/node/self.ts'
+import { Store } from '../../gateway/src/store.ts'
+import { configFor } from '../rig/config.ts'
+
+const BATCH = 2000
+
+export const admin = { kind: 'service', name: 'server', role: 'admin' } as const
+
+/** Makes these agent-wide memories, in bulk. */
+export async function load(database: Database, agent: string, texts: string[]) {
+  await ensureWorkspaces(database.sql, ['default'])
+  for (let start = 0; start < texts.length; start += BATCH) {
+    const items = texts.slice(start, start + BATCH).map(toItem)
+    await database.transaction(async (tx) => {
+      const shelf = await lockShelf(tx, {
+        workspaceId: 'default',
+        kind: 'memory',
+        name: agent,
+        audience: 'workspace',
+      })
+      await insertItems(tx, shelf, { source: { kind: 'api', principal: admin } }, items)
+    })
+  }
+}
+
+export const configOf = (agents: Record<string, object>) =>
+  Config.parse(configFor({ baseUrl: 'http://127.0.0.1/unused' }, { agents }))
+
+/** `recall` as a turn calls it, by default in a person's conversation with `helper`. */
+export function recaller(database: Database, config: Config) {
+  const self = {
+    id: '',
+    role: 'all',
+    version: '',
+    config,
+    token: '',
+    secrets: [],
+    stopping: Latch.makeUnsafe(),
+  } as const
+  return (text: string, place: Partial<Place> = {}) =>
+    recall({ workspaceId: 'default', agent: 'helper', audience: 'person:ann', ...place }, text).pipe(
+      Effect.provideService(Store, database),
+      Effect.provideService(Self, self),
+      Effect.runPromise,
+    )
+}
