@@ -1,4 +1,3 @@
-import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from 'kysely'
 import { embeddedEngine } from './embedded/engine.ts'
 import type { Engine } from './engine.ts'
 import { migrate } from './migrate.ts'
@@ -6,8 +5,8 @@ import { type NodeSession, type NodeSessionOptions, openNodeSession } from './no
 import { postgresEngine } from './postgres/engine.ts'
 import { describeUrl, explainSetupFailure } from './postgres/setup-errors.ts'
 import { createQueue, type Queue } from './queue.ts'
-import type { Sql, Tables } from './tables.ts'
-import { toParameter } from './values.ts'
+import type { Sql } from './tables.ts'
+import { createSql, type Transaction, transaction } from './transaction.ts'
 
 export type DatabaseLocation = { url: string } | { dataDir: string }
 
@@ -20,25 +19,9 @@ export interface Database {
   readonly sql: Sql
   readonly queue: Queue
   /** `work` may await nothing but SQL. After an `OutageError`, the transaction may still have committed. */
-  transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T>
+  transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
   openNodeSession(node: NodeSessionOptions): Promise<NodeSession>
   close(): Promise<void>
-}
-
-function asPool(engine: Engine): PostgresPool {
-  return {
-    options: {},
-    end: () => engine.close(),
-    async connect() {
-      const { query, release } = await engine.connect()
-      const client = {
-        release,
-        query: (text: string, values: unknown[]) => query(text, values.map(toParameter)),
-      }
-      // Kysely's client type also has an overload for cursors, which is never called without a cursor class.
-      return client as unknown as PostgresPoolClient
-    },
-  }
 }
 
 /** Connects and migrates. `onError` hears of failures in the background. */
@@ -62,17 +45,12 @@ export async function openDatabase(
     throw engine.shared ? explainSetupFailure(error, description) : error
   }
 
-  const sql = new Kysely<Tables>({
-    dialect: new PostgresDialect({ pool: asPool(engine) }),
-    plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
-  }).withSchema('turnkeep')
-
   return {
     description,
     shared: engine.shared,
-    sql,
+    sql: createSql(engine.connect),
     queue,
-    transaction: (work) => sql.transaction().execute(work),
+    transaction: (work) => transaction(engine, work),
     openNodeSession: (node) => openNodeSession(engine, node),
     close,
   }

@@ -7,11 +7,14 @@ export interface QueryResult<Row = Record<string, unknown>> {
 }
 
 export interface Queryable {
-  /** Without values, `text` may hold several statements, and the result has the rows of all. */
+  /**
+   * Without values, `text` may hold several statements, and the result has the rows of all.
+   * Statements that are given without waiting run in that order.
+   */
   query(text: string, values?: readonly unknown[]): Promise<QueryResult>
 }
 
-/** Lent to one borrower at a time. */
+/** Lent to one borrower at a time. A table's name needs no schema on it. */
 export interface Connection extends Queryable {
   /** A `spoilt` connection may be inside a transaction, and is not lent again in that state. */
   release(spoilt?: boolean): void

@@ -2,8 +2,10 @@
 import type { Engine } from './engine.ts'
 
 export interface NodeSession {
-  /** Renews the node's row, or makes it again if the node was taken for dead. */
+  /** Renews the node's row, or makes it again if the node was taken for dead. It also looks for other nodes. */
   heartbeat(): Promise<void>
+  /** Whether any other node may be listening. */
+  hasCompany(): boolean
   /** Tells the other nodes, in order. Each payload must be shorter than `NOTIFICATION_BYTES`. */
   notify(payloads: string[]): Promise<void>
   /**
@@ -37,7 +39,11 @@ const DEADLINE_MS = 5000
 
 const HEARTBEAT = `
   insert into turnkeep.nodes (id, role) values ($1, $2)
-  on conflict (id) do update set heartbeat_at = now(), unlocked_at = null`
+  on conflict (id) do update set heartbeat_at = now(), unlocked_at = null
+  returning exists (select from turnkeep.nodes where id <> $1) as company`
+
+/** A node says this once its row is there, so that one which was alone need not wait for its next heartbeat. */
+const HELLO = 'hello'
 
 /**
  * A lock that is seen free is noted, and the node's next heartbeat clears the note. `due` compares the
@@ -67,8 +73,18 @@ const REMOVE_DEAD = `
 const REMOVE_OTHERS = 'delete from turnkeep.nodes where id <> $1 returning id'
 
 export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
-  const session = await engine.openSession({ ...node, deadlineMs: DEADLINE_MS })
-  const heartbeat = async (): Promise<void> => void (await session.query(HEARTBEAT, [node.id, node.role]))
+  let hasCompany = false
+  let greetings = 0
+  function onNotification(payload: string): void {
+    if (!payload.startsWith(HELLO)) node.onNotification(payload)
+    else if (payload !== HELLO + node.id) [hasCompany, greetings] = [true, greetings + 1]
+  }
+  const session = await engine.openSession({ onNotification, onEnd: node.onEnd, deadlineMs: DEADLINE_MS })
+  async function heartbeat(): Promise<void> {
+    const before = greetings
+    const { rows } = await session.query(HEARTBEAT, [node.id, node.role])
+    hasCompany = rows[0]?.company === true || greetings > before
+  }
   try {
     if (engine.shared) {
       // The server drops the session of a node that has frozen or been cut off. Until then it would keep
@@ -78,12 +94,14 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
     // Shared, so that a session which the server has not yet dropped does not keep out its successor.
     await session.query('select pg_advisory_lock_shared(hashtextextended($1, 0))', [node.id])
     await heartbeat()
+    if (engine.shared) await session.query(`select pg_notify('turnkeep', $1)`, [HELLO + node.id])
   } catch (error) {
     await session.close()
     throw error
   }
   return {
     heartbeat,
+    hasCompany: () => hasCompany,
     async notify(payloads) {
       await session.query(`select pg_notify('turnkeep', payload) from unnest($1::text[]) as payload`, [
         payloads,

@@ -80,15 +80,14 @@ export function createQueue(
     },
 
     async take(tx, { queue, limit, skipWorkspaces, interactiveOnly }) {
-      const db = fromKysely(tx)
       const jobs = await boss.fetch(queue, {
         batchSize: limit,
         ignoreGroups: skipWorkspaces,
         ...(interactiveOnly && { minPriority: PRIORITY.interactive }),
-        db,
+        db: fromKysely(tx),
       })
       const ids = jobs.map((job) => job.id)
-      if (ids.length > 0) await boss.deleteJob(queue, ids, { db })
+      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: fromKysely(tx) })
       return ids
     },
   }

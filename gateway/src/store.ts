@@ -7,6 +7,7 @@ import {
   OutageError,
   openDatabase,
   type Sql,
+  type Transaction,
 } from '@turnkeep/db'
 import { Context, Data, Effect, Layer, Schedule } from 'effect'
 import { type Hint, Hints } from './hints/hints.ts'
@@ -18,8 +19,7 @@ export class DatabaseAway extends Data.TaggedError('DatabaseAway')<{ message: st
 export type StoreError = Refusal | DatabaseAway
 
 /** A transaction. */
-export interface Unit {
-  tx: Sql
+export interface Unit extends Transaction {
   queue: Database['queue']
   /** Sent once the transaction has committed. */
   hint(hint: Hint): void
@@ -69,8 +69,8 @@ export const transaction = Effect.fnUntraced(function* <A>(
   const hints = yield* Hints
   return yield* lift(async () => {
     const held: Hint[] = []
-    const result = await store.transaction((tx) =>
-      work({ tx, queue: store.queue, hint: (hint) => void held.push(hint) }),
+    const result = await store.transaction((handles) =>
+      work({ ...handles, queue: store.queue, hint: (hint) => void held.push(hint) }),
     )
     for (const hint of held) hints.publish(hint)
     return result

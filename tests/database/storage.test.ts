@@ -21,7 +21,7 @@ onBothDatabases('storage', (kind) => {
     await ensureWorkspaces(db.sql, ['w'])
   })
   afterAll(() => db.close())
-  const take = (fields = {}) => db.transaction((tx) => db.queue.take(tx, { ...fetchAll, ...fields }))
+  const take = (fields = {}) => db.transaction(({ tx }) => db.queue.take(tx, { ...fetchAll, ...fields }))
 
   test('refuses a second live turn in a conversation, even while the first is back in the queue', async () => {
     const names = { key: 'k', agent: 'a', surface: 's', issuer: 'i', openedBy: 'o', audience: 'workspace' }
@@ -51,12 +51,12 @@ onBothDatabases('storage', (kind) => {
 
   test('rolls back only the transactions that fail, through either library, among others that commit', async () => {
     const failures = [
-      (tx) => sql`select 1 / 0`.execute(tx),
-      (tx) => db.queue.enqueue(tx, 'turns', job({ id: 'no uuid' })),
+      ({ tx }) => sql`select 1 / 0`.execute(tx),
+      ({ tx }) => db.queue.enqueue(tx, 'turns', job({ id: 'no uuid' })),
       async () => Promise.reject(new Error('changed its mind')),
     ]
     const enqueue = (turn, then) =>
-      db.transaction(async (tx) => {
+      db.transaction(async ({ tx }) => {
         await db.queue.enqueue(tx, 'turns', turn)
         await then?.(tx)
       })
@@ -74,7 +74,7 @@ onBothDatabases('storage', (kind) => {
   test('keeps one job for a turn, and puts it back when its claim rolls back', async () => {
     const turn = job()
     for (const _ of [1, 2]) await db.queue.enqueue(db.sql, 'turns', turn)
-    const failing = db.transaction(async (tx) => Promise.reject(await db.queue.take(tx, fetchAll)))
+    const failing = db.transaction(async ({ tx }) => Promise.reject(await db.queue.take(tx, fetchAll)))
     await expect(failing).rejects.toEqual([turn.id])
     expect([await take(), await take()]).toEqual([[turn.id], []])
   })

@@ -18,6 +18,14 @@ function onMessages(server: Socket, listener: (type: string, message: Buffer) =>
   })
 }
 
+const prepared = new Map<string, string>()
+
+/** A prepared statement's text is sent once, so this puts it back wherever its name is bound. */
+function spellOut(sent: string) {
+  for (const [, name, text] of sent.matchAll(/P\0\0..([\w-]{16})\0([^\0]+)\0/gs)) prepared.set(name, text)
+  return sent.replace(/B\0...\0([\w-]{16})\0/gs, (bind, name) => prepared.get(name) ?? bind)
+}
+
 export async function startPostgresProxy(databaseUrl: string) {
   const url = new URL(databaseUrl)
   const target = { host: url.hostname, port: Number(url.port), noDelay: true }
@@ -39,8 +47,10 @@ export async function startPostgresProxy(databaseUrl: string) {
     client.on('close', () => pass(server, () => server.end()))
     server.on('close', () => client.end())
     client.on('data', (chunk) => {
-      transaction += chunk.toString('latin1')
-      if (stall?.sign.test(chunk.toString('latin1'))) {
+      const sent = spellOut(chunk.toString('latin1'))
+      const begins = sent.lastIndexOf('begin\0')
+      transaction = begins < 0 ? transaction + sent : sent.slice(begins)
+      if (stall?.sign.test(sent)) {
         delayed = []
         stall.done()
         stall = undefined
@@ -49,7 +59,6 @@ export async function startPostgresProxy(databaseUrl: string) {
     })
     onMessages(server, (type, message) => {
       const tag = type === COMMAND_COMPLETE ? message.toString('latin1', 5, message.length - 1) : ''
-      if (tag === 'BEGIN') transaction = ''
       if (tag === 'COMMIT' && cut?.sign.test(transaction)) {
         client.destroy()
         cut.done()

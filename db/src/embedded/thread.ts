@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads'
 import { OutageError, type Queryable } from '../engine.ts'
 import type { Reply, Request } from './worker.ts'
 
-/** A running PGlite. It takes one request at a time. */
+/** A running PGlite. It answers in the order in which it is asked. */
 export interface Thread extends Queryable {
   isAlive(): boolean
   close(): Promise<void>
@@ -13,14 +13,14 @@ export async function startThread(folder: string): Promise<Thread> {
   const worker = new Worker(createRequire(import.meta.url).resolve('#embedded-worker'), {
     workerData: folder,
   })
-  let waiting: { resolve(reply: Reply): void; reject(error: Error): void } | undefined
+  const waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = []
   let death: OutageError | undefined
 
   function die(reason: string): void {
     death ??= new OutageError(reason)
-    waiting?.reject(death)
+    for (const { reject } of waiting.splice(0)) reject(death)
   }
-  worker.on('message', (reply: Reply) => waiting?.resolve(reply))
+  worker.on('message', (reply: Reply) => waiting.shift()?.resolve(reply))
   worker.on('error', (error: Error) => die(error.message))
   const exited = new Promise<void>((resolve) => worker.on('exit', () => resolve())).then(() =>
     die('the embedded database has stopped'),
@@ -28,8 +28,8 @@ export async function startThread(folder: string): Promise<Thread> {
 
   const nextReply = (): Promise<Reply> =>
     new Promise((resolve, reject) => {
-      waiting = { resolve, reject }
       if (death) reject(death)
+      else waiting.push({ resolve, reject })
     })
   const send = (request: Request): void => worker.postMessage(request)
 

@@ -23,7 +23,9 @@ async function run(pglite: PGlite, text: string, values: readonly unknown[]): Pr
 const reply = (message: Reply): void => parentPort?.postMessage(message)
 const pglite = await openDurable(String(workerData))
 
-parentPort?.on('message', async (request: Request) => {
+await pglite.exec('set search_path = turnkeep')
+
+async function answer(request: Request): Promise<void> {
   if (request === 'close') {
     await pglite.close()
     process.exit(0)
@@ -35,5 +37,10 @@ parentPort?.on('message', async (request: Request) => {
     if (!(error instanceof Error && 'severity' in error && 'code' in error)) throw error
     reply({ error: { message: error.message, code: String(error.code) } })
   }
+}
+
+let last = Promise.resolve()
+parentPort?.on('message', (request: Request) => {
+  last = last.then(() => answer(request))
 })
 reply('ready')

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import pg from 'pg'
 import { type Connection, type Engine, OutageError, type Queryable, type QueryResult } from '../engine.ts'
 
@@ -22,15 +23,35 @@ function asOutage(cause: unknown): OutageError {
   return new OutageError(first instanceof Error ? first.message : String(first), { cause: first })
 }
 
+/** Planning a small statement costs as much as running it, so each connection prepares those that it is given. */
+const MOST_PREPARED = 400
+const preparedNames = new Map<string, string>()
+
+function nameOf(text: string): string | undefined {
+  if (!preparedNames.has(text) && preparedNames.size < MOST_PREPARED) {
+    preparedNames.set(text, createHash('sha256').update(text).digest('base64url').slice(0, 16))
+  }
+  return preparedNames.get(text)
+}
+
+/** Statements that are given in one tick leave in one write. */
+function batchWrites({ connection: { stream } }: pg.Client): void {
+  if (stream.writableCorked > 0) return
+  stream.cork()
+  process.nextTick(() => stream.uncork())
+}
+
 /** Once a query has had no answer, the connection's state is unknown, so later ones fail at once. */
-function guarded(client: pg.ClientBase): Queryable & { isBroken(): boolean } {
+function guarded(client: pg.Client): Queryable & { isBroken(): boolean } {
   let broken: OutageError | undefined
   return {
     isBroken: () => broken !== undefined,
     async query(text, values = []): Promise<QueryResult> {
       if (broken) throw broken
       try {
-        const results = [await client.query(text, [...values])].flat()
+        batchWrites(client)
+        const name = values.length > 0 ? nameOf(text) : undefined
+        const results = [await client.query({ name, text, values: [...values] })].flat()
         const last = results.at(-1)
         return {
           command: last?.command ?? '',
@@ -58,6 +79,7 @@ export function postgresEngine(url: string): Engine {
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
     keepAlive: true,
+    pipeline: true,
   }
   const pool = new pg.Pool({
     ...common,
@@ -69,6 +91,8 @@ export function postgresEngine(url: string): Engine {
   leaveErrorsToQueries(pool)
   // The pool listens only while a connection is idle.
   pool.on('connect', leaveErrorsToQueries)
+  // If this fails, so does the borrower's first statement.
+  pool.on('connect', (client) => void client.query('set search_path = turnkeep').catch(() => {}))
 
   return {
     shared: true,
@@ -86,13 +110,8 @@ export function postgresEngine(url: string): Engine {
       client.on('end', () => onEnd?.())
       await client.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
       const { query } = guarded(client)
-      let last: Promise<unknown> = Promise.resolve()
       return {
-        query(text, values) {
-          const result = last.then(() => query(text, values))
-          last = result.catch(() => {})
-          return result
-        },
+        query,
         async close() {
           // A polite goodbye to a server that has stopped answering would never end.
           const giveUp = setTimeout(() => client.connection.stream.destroy(), 1000)

@@ -8,8 +8,8 @@ import { type Reach, within } from './reach.ts'
 export type TurnRow = Row<'turns'>
 export type TurnPatch = Partial<Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'endedAt'>>
 
-export function insertTurn(tx: Sql, turn: Insertable<Tables['turns']>): Promise<TurnRow> {
-  return tx.insertInto('turns').values(turn).returningAll().executeTakeFirstOrThrow()
+export async function insertTurn(tx: Sql, turn: Insertable<Tables['turns']>): Promise<void> {
+  await tx.insertInto('turns').values(turn).execute()
 }
 
 export function lockTurn(tx: Sql, { id, workspaceId }: Ref): Promise<TurnRow | undefined> {
@@ -35,14 +35,13 @@ export function lockOpenTurns(tx: Sql, conversation: Ref, limit?: number): Promi
   return (limit === undefined ? query : query.limit(limit)).execute()
 }
 
-export function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnPatch): Promise<TurnRow> {
-  return tx
+export async function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnPatch): Promise<void> {
+  await tx
     .updateTable('turns')
     .set({ ...patch, ...(patch.status && hasEnded(patch.status) && { endedAt: sql`now()` }) })
     .where('id', '=', id)
     .where('workspaceId', '=', workspaceId)
-    .returningAll()
-    .executeTakeFirstOrThrow()
+    .execute()
 }
 
 export type TurnWithReply = TurnRow & { reply: string | null } & Pick<ConversationRow, 'audience'>

@@ -18,13 +18,15 @@ import { cancelActions, doubtUnsafeActions } from '../actions/ending.ts'
 import type { Unit } from '../store.ts'
 import { type Cause, queueFor, transition } from '../turns/transitions.ts'
 
+type Runnable = Pick<TurnRow, 'id' | 'workspaceId' | 'lane' | 'crashes'>
+
 export interface LockedConversation extends Unit {
   readonly row: ConversationRow
   /** Returns the event's sequence number. */
   append(event: NewEvent): number
   /** Moves a locked turn, and enqueues whichever turn can run because of it. */
   move(turn: TurnRow, cause: Cause): Promise<TurnRow>
-  enqueue(turn: TurnRow): Promise<void>
+  enqueue(turn: Runnable): Promise<void>
 }
 
 const TAKES_TURN_AWAY: readonly Cause['type'][] = ['cancelled', 'crashed', 'released']
@@ -48,10 +50,11 @@ export async function changeConversation<A>(
   work: (conversation: LockedConversation) => Promise<A>,
 ): Promise<A> {
   const events: NewEvent[] = []
+  const rested = new Set<string>()
   const append = (event: NewEvent): number => row.lastSeq + events.push(event)
 
-  async function enqueue(turn: TurnRow): Promise<void> {
-    await unit.queue.enqueue(unit.tx, queueFor(turn), turn)
+  async function enqueue(turn: Runnable): Promise<void> {
+    await unit.queue.enqueue(unit.later, queueFor(turn), turn)
     unit.hint({ kind: 'runnable', key: queueFor(turn) })
   }
 
@@ -62,10 +65,12 @@ export async function changeConversation<A>(
     // Those may have added events, and a transition numbers its own.
     const next = transition(turn, cause, row.lastSeq + events.length) ?? planned
     events.push(...next.events)
-    const moved = await updateTurn(unit.tx, turn, next.patch)
+    await updateTurn(unit.later, turn, next.patch)
+    const moved = { ...turn, ...next.patch }
     if (turn.nodeId !== null && TAKES_TURN_AWAY.includes(cause.type)) {
       unit.hint({ kind: 'stopped', key: turn.nodeId, turnId: turn.id, attempt: turn.attempt })
     }
+    if (hasEnded(moved.status) || moved.status === 'waiting') rested.add(turn.id)
     if (moved.error?.code === 'turn_crashed') {
       const detail = 'A turn failed because its process died each time that it ran. Look at its diagnostics.'
       await raiseAlert(unit.tx, {
@@ -86,8 +91,9 @@ export async function changeConversation<A>(
   const conversation: LockedConversation = { ...unit, row, append, move, enqueue }
   const result = await work(conversation)
   if (events.length > 0) {
-    await appendEvents(unit.tx, row, events)
+    await appendEvents(unit.later, row, events)
     unit.hint({ kind: 'appended', key: row.id, lastSeq: row.lastSeq + events.length })
+    for (const key of rested) unit.hint({ kind: 'rested', key })
   }
   return result
 }
@@ -99,7 +105,9 @@ export async function changeTurn<A>(
   work: (conversation: LockedConversation, turn: TurnRow) => Promise<A>,
   options?: { skipLocked: boolean },
 ): Promise<A | undefined> {
-  const row = await lockConversation(unit.tx, { id: conversationId, workspaceId }, options)
-  const turn = row && (await lockTurn(unit.tx, { id, workspaceId }))
+  const locking = lockConversation(unit.tx, { id: conversationId, workspaceId }, options)
+  if (options?.skipLocked && !(await locking)) return undefined
+  // Both statements leave together, and run in this order.
+  const [row, turn] = await Promise.all([locking, lockTurn(unit.tx, { id, workspaceId })])
   return row && turn && changeConversation(unit, row, (conversation) => work(conversation, turn))
 }

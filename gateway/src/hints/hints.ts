@@ -15,6 +15,7 @@ export const Hint = z.discriminatedUnion('kind', [
     attempt: z.int(),
   }),
   z.object({ kind: z.literal('appended'), key: z.string().describe('conversation'), lastSeq: z.int() }),
+  z.object({ kind: z.literal('rested'), key: z.string().describe('turn') }),
   z.object({ kind: z.literal('delta'), key: z.string().describe('conversation'), delta: Delta }),
   z.object({ kind: z.literal('draftWanted'), key: z.string().describe('conversation') }),
 ])

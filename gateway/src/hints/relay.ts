@@ -48,7 +48,7 @@ export const sendHints = Effect.fnUntraced(function* (
   const waiting = yield* Queue.sliding<Hint>(MOST_WAITING)
   const send = (hints: readonly Hint[]): Effect.Effect<void, StoreError> =>
     hints.length === 0 ? Effect.void : lift(() => session.notify(pack(nodeId, hints)))
-  yield* bus.tap((hint) => Queue.offerUnsafe(waiting, hint))
+  yield* bus.tap((hint) => session.hasCompany() && Queue.offerUnsafe(waiting, hint))
   return yield* Queue.takeAll(waiting).pipe(
     Effect.flatMap(send),
     Effect.forever,

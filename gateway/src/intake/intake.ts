@@ -57,7 +57,7 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
   const accepted = await changeConversation(unit, row, (conversation) =>
     receive(conversation, envelope, config),
   )
-  await insertEnvelope(unit.tx, {
+  await insertEnvelope(unit.later, {
     workspaceId: row.workspaceId,
     conversationId,
     ...accepted,

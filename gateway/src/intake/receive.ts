@@ -110,16 +110,8 @@ export async function receive(
   else {
     const input = { firstSeq: seq, pending: [seq], inputBytes: bytes }
     const home = { workspaceId: row.workspaceId, conversationId: row.id }
-    const turn = await insertTurn(tx, {
-      id: turnId,
-      ...home,
-      ...input,
-      principal: sender,
-      tokenId,
-      route,
-      lane,
-      mode,
-    })
+    const turn = { id: turnId, ...home, ...input, principal: sender, tokenId, route, lane, mode, crashes: 0 }
+    await insertTurn(conversation.later, turn)
     if (!first) await conversation.enqueue(turn)
   }
   if (interrupts)

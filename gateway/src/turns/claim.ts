@@ -13,5 +13,8 @@ export interface Claim {
  */
 export async function claim({ tx, queue }: Unit, nodeId: string, fetch: Fetch): Promise<Claim> {
   const ids = await queue.take(tx, fetch)
-  return { turns: ids.length > 0 ? await claimTurns(tx, ids, nodeId) : [], more: ids.length === fetch.limit }
+  return {
+    turns: ids.length > 0 ? await claimTurns(tx, ids, nodeId) : [],
+    more: ids.length === fetch.limit,
+  }
 }

@@ -8,7 +8,7 @@ import { changeTurn } from '../conversations/locked.ts'
 import { openConversation } from '../conversations/reading.ts'
 import { refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
-import { awaitRest, isAtRest, readTurn, toTurn } from './reading.ts'
+import { awaitRest, readTurn, toTurn } from './reading.ts'
 
 function openTurn(caller: Caller, id: string): Api<TurnWithReply> {
   return Effect.tap(readTurn(caller, id), (turn) =>
@@ -25,12 +25,10 @@ function mayCancel(caller: Caller, { principal }: TurnWithReply): boolean {
 
 export const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel'> = {
   'turns.get': Effect.fnUntraced(function* (caller, { id, wait }) {
-    const turn = yield* openTurn(caller, id)
-    if (wait === 0 || isAtRest(turn)) return toTurn(turn)
-    const rested = whileWelcome(caller, awaitRest(caller, turn))
-    return toTurn(
-      yield* Effect.timeoutOrElse(rested, { duration: wait * 1000, orElse: () => readTurn(caller, id) }),
-    )
+    const now = openTurn(caller, id)
+    if (wait === 0) return toTurn(yield* now)
+    const rested = whileWelcome(caller, awaitRest(caller, id, now))
+    return toTurn(yield* Effect.timeoutOrElse(rested, { duration: wait * 1000, orElse: () => now }))
   }),
 
   'turns.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {

@@ -1,8 +1,8 @@
 import { hasEnded, type Turn } from '@turnkeep/contracts'
 import { findTurn, type TurnRow, type TurnWithReply } from '@turnkeep/db'
-import { Effect, Latch } from 'effect'
+import { Effect, Latch, type Scope } from 'effect'
 import { type Caller, reachOf } from '../access/caller.ts'
-import { Watch } from '../conversations/watch.ts'
+import { Hints } from '../hints/hints.ts'
 import { notFound } from '../refusal.ts'
 import { persistently, query, type Store, type StoreError } from '../store.ts'
 
@@ -20,23 +20,26 @@ export function readTurn(caller: Caller, id: string): Effect.Effect<TurnWithRepl
 }
 
 /** Whether the turn has ended, or needs a person before it can go on. */
-export function isAtRest(turn: TurnRow): boolean {
+function isAtRest(turn: TurnRow): boolean {
   return hasEnded(turn.status) || turn.waitingFor === 'approval' || turn.waitingFor === 'answer'
 }
 
-export const awaitRest: (
+/** Stands in for a lost hint. */
+const POLL_MS = 1000
+
+/** The turn once it is at rest. `first` reads it, and refuses a caller who may not see it. */
+export const awaitRest = Effect.fnUntraced(function* <E, R>(
   caller: Caller,
-  turn: Pick<TurnRow, 'id' | 'conversationId'>,
-) => Effect.Effect<TurnWithReply, StoreError, Store | Watch> = Effect.fnUntraced(function* (
-  caller,
-  { id, conversationId },
-) {
-  const grown = Latch.makeUnsafe()
-  yield* (yield* Watch).onGrowth(conversationId, () => grown.openUnsafe())
-  while (true) {
-    grown.closeUnsafe()
-    const turn = yield* persistently(readTurn(caller, id))
-    if (isAtRest(turn)) return turn
-    yield* grown.await
+  id: string,
+  first: Effect.Effect<TurnWithReply, E, R>,
+): Effect.fn.Return<TurnWithReply, E, R | Store | Hints | Scope.Scope> {
+  const rested = Latch.makeUnsafe()
+  yield* (yield* Hints).listen('rested', id.toLowerCase(), () => rested.openUnsafe())
+  let turn = yield* first
+  while (!isAtRest(turn)) {
+    yield* Effect.timeoutOption(rested.await, POLL_MS)
+    rested.closeUnsafe()
+    turn = yield* persistently(readTurn(caller, id))
   }
+  return turn
 }, Effect.scoped)
