@@ -1,10 +1,11 @@
 import { z } from 'zod'
 import { Principal } from './access.ts'
-import { ActionOutcome, Approval, ApprovalStatus, WaitKind } from './action.ts'
+import { ActionOutcome, Approval, ApprovalStatus } from './action.ts'
 import { ArtifactRef } from './artifact.ts'
+import { Checkpoint, TurnContext } from './context.ts'
 import { Content } from './envelope.ts'
 import { ModelResponse } from './model.ts'
-import { TurnError } from './turn.ts'
+import { TurnError, TurnWait } from './turn.ts'
 
 export const EVENT_VERSION = 1
 
@@ -14,7 +15,12 @@ export type EventCategory = 'chat' | 'activity' | 'tool' | 'diagnostic'
 const eventTypes = {
   'message.user': {
     category: 'chat',
-    data: Content.extend({ sender: Principal, attachments: z.array(ArtifactRef).optional() }),
+    data: Content.extend({
+      sender: Principal,
+      attachments: z.array(ArtifactRef).optional(),
+      /** The text is too large for the window. Prompts hold `length` characters of it, and this artifact all. */
+      excerpt: z.object({ length: z.int(), artifact: ArtifactRef }).optional(),
+    }),
   },
   'message.assistant': { category: 'chat', data: z.object({ text: z.string() }) },
   /** The agent's question. The next message from the turn's principal answers it. */
@@ -33,7 +39,7 @@ const eventTypes = {
     category: 'activity',
     data: z.object({ reason: z.enum(['crashed', 'released', 'woken']) }),
   },
-  'turn.waiting': { category: 'activity', data: z.object({ for: WaitKind }) },
+  'turn.waiting': { category: 'activity', data: z.object({ for: TurnWait }) },
   'turn.completed': { category: 'activity', data: z.object({}) },
   'turn.failed': { category: 'activity', data: z.object({ error: TurnError }) },
   'turn.cancelled': {
@@ -69,7 +75,17 @@ const eventTypes = {
     }),
   },
 
-  'model.response': { category: 'tool', data: ModelResponse.extend({ step: z.int() }) },
+  'model.response': {
+    category: 'tool',
+    data: ModelResponse.extend({ step: z.int(), epoch: z.string().optional() }),
+  },
+  /** Goes into prompts with the input before it. */
+  'context.added': { category: 'tool', data: TurnContext },
+  'state.checkpoint': { category: 'tool', data: Checkpoint },
+  'state.pinned': {
+    category: 'tool',
+    data: z.object({ key: z.string(), value: z.string().nullable(), by: Principal }),
+  },
   /** What the model is told of the call at `place` in that step's response. */
   'tool.result': {
     category: 'tool',

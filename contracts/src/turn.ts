@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Principal } from './access.ts'
 import { WaitKind } from './action.ts'
+import { Evidence } from './memory.ts'
 
 export const TurnStatus = z.enum([
   'queued',
@@ -19,6 +20,8 @@ export function hasEnded(status: TurnStatus): boolean {
 
 export const TurnErrorCode = z.enum([
   'agent_missing',
+  'budget_exceeded',
+  'compaction_failed',
   'context_overflow',
   'internal',
   'model_empty',
@@ -40,13 +43,18 @@ export type TurnErrorCode = z.infer<typeof TurnErrorCode>
 export const TurnError = z.object({ code: TurnErrorCode, detail: z.string() })
 export type TurnError = z.infer<typeof TurnError>
 
+/** A turn waits on one of its actions, or for a model's provider that asked for a long pause. */
+export const TurnWait = z.enum([...WaitKind.options, 'model'])
+export type TurnWait = z.infer<typeof TurnWait>
+
 export const Turn = z.object({
   id: z.uuid(),
   conversationId: z.uuid(),
   status: TurnStatus,
-  waitingFor: WaitKind.nullable(),
+  waitingFor: TurnWait.nullable(),
   reply: z.string().nullable(),
   error: TurnError.nullable(),
+  evidence: z.array(Evidence).describe('The passages of knowledge that it was given.'),
   mergedInto: z.uuid().nullable().describe('The turn that took this one’s input in.'),
   principal: Principal,
   attempt: z.int().describe('How often a runtime has claimed the turn.'),

@@ -1,5 +1,4 @@
 import { embeddedEngine } from './embedded/engine.ts'
-import type { Engine } from './engine.ts'
 import { migrate } from './migrate.ts'
 import { type NodeSession, type NodeSessionOptions, openNodeSession } from './node-session.ts'
 import { postgresEngine } from './postgres/engine.ts'

@@ -6,9 +6,13 @@ import type {
   Artifact,
   Audience,
   AuditEntry,
+  ContextReport,
   Envelope,
   EventType,
+  Evidence,
   Lane,
+  ModelCall,
+  Pins,
   Principal,
   QueueMode,
   Route,
@@ -16,6 +20,7 @@ import type {
   ToolInput,
   TurnError,
   TurnStatus,
+  TurnWait,
   WaitKind,
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
@@ -68,6 +73,10 @@ export interface Tables extends MemoryTables {
     title: string | null
     archived: Generated<boolean>
     lastSeq: Generated<number>
+    pins: Generated<Pins>
+    checkpointSeq: number | null
+    historyAfter: Generated<number>
+    freshAfter: Generated<number>
     createdAt: Generated<Date>
     updatedAt: Generated<Date>
   }
@@ -92,7 +101,11 @@ export interface Tables extends MemoryTables {
     lane: Lane
     principal: Principal
     tokenId: string | null
-    waitingFor: WaitKind | null
+    purpose: Generated<'reply' | 'compact'>
+    evidence: Generated<Evidence[]>
+    pauses: Generated<number>
+    wakeAt: Date | null
+    waitingFor: TurnWait | null
     told: Generated<string[]>
     route: Route
     pending: number[]
@@ -168,6 +181,16 @@ export interface Tables extends MemoryTables {
     createdAt: Generated<Date>
     closedAt: Date | null
   }
+  calls: OfConversation &
+    Pick<
+      ModelCall,
+      'purpose' | 'model' | 'status' | 'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cost'
+    > & {
+      turnId: string
+      agent: string
+      scopes: string[]
+      report: ContextReport
+    }
   nodes: {
     id: string
     role: string

@@ -4,9 +4,13 @@ import type {
   AgentConfig,
   AskRule,
   Audience,
+  Checkpoint,
+  ContextReport,
   EventData,
   EventType,
-  ModelResponse,
+  Evidence,
+  ModelCall,
+  Pins,
   Principal,
   Route,
   ToolContext,
@@ -16,12 +20,17 @@ import type {
   ToolInput,
   ToolResult,
   TranscriptEvent,
+  TurnContext,
   TurnError,
+  Usage,
 } from '@turnkeep/contracts'
 import { Data, type Effect } from 'effect'
 
 /** The turn is no longer this process's: it was cancelled or taken over. Nothing was written. */
 export class TurnLost extends Data.TaggedError('TurnLost') {}
+
+/** A cap has been reached, and no call was made. */
+export class OverBudget extends Data.TaggedError('OverBudget')<{ detail: string }> {}
 
 export interface TurnInfo {
   id: string
@@ -32,20 +41,48 @@ export interface TurnInfo {
   principal: Principal
   audience: Audience
   route: Route
+  /** The id of the one principal whose messages need no name on them. */
+  owner: string
+  /** A `compact` turn only writes a checkpoint. */
+  purpose: 'reply' | 'compact'
+  /** How often it has parked for its model. */
+  pauses: number
 }
 
-/** Which events of the conversation's tail to read. The turn's own are read whatever their size. */
-export interface HistoryQuery {
-  types: readonly EventType[]
-  events: number
-  bytes: number
+/** A message's `position` is where a turn took it in, and any other event's is its own `seq`. */
+export type HistoryEvent = TranscriptEvent & { position: number }
+
+/** Best first. */
+export interface Recalled {
+  memories: { id: string; text: string }[]
+  passages: Evidence[]
+}
+
+/** A request to a model that is about to be sent. */
+export interface CallPlan extends Pick<ModelCall, 'purpose' | 'model'> {
+  inputTokens: number
+  outputTokens: number
+  report: ContextReport
+  /** Stored with the turn's input, as the request holds it. */
+  context?: TurnContext | undefined
+  evidence?: Evidence[] | undefined
+}
+
+export interface Reservation {
+  /** Set when a budget applies. The request must not ask for more. */
+  maxOutputTokens: number | undefined
+  /** Committed with the turn's next write. Until then, and if there is none, all that was reserved counts as spent. */
+  settle(usage: Usage, source: 'reported' | 'estimated'): void
 }
 
 export interface Progress {
   /** The turn's committed model calls. */
   steps: number
-  /** In the order in which turns took messages in and answered them. */
-  history: TranscriptEvent[]
+  /** All that the last checkpoint does not stand for, by position. It must not be changed. */
+  history: readonly HistoryEvent[]
+  /** The ids of what was recalled into that history, and has since been forgotten or replaced. */
+  withdrawn: string[]
+  pins: Pins
   /** The calls of its last step that have no result yet, in order. */
   actions: OpenAction[]
 }
@@ -93,7 +130,7 @@ export interface Ending {
 
 export type ActionState = 'ended' | 'waiting'
 
-export type ModelStep = ModelResponse & { step: number }
+export type ModelStep = EventData<'model.response'>
 
 /** Provisional text of one model call, for whoever is watching. */
 export interface Draft {
@@ -108,7 +145,14 @@ export interface Draft {
 export interface TurnHost {
   readonly turn: TurnInfo
   /** Takes in the messages that are the turn's by now, and reads where it stands. */
-  takeInput(query: HistoryQuery): Effect.Effect<Progress, TurnLost>
+  takeInput(types: readonly EventType[]): Effect.Effect<Progress, TurnLost>
+  /** Memory and knowledge that bear on `text` and that the turn's audience may see. It never fails a turn. */
+  recall(text: string): Effect.Effect<Recalled>
+  readArtifact(id: string): Effect.Effect<Uint8Array>
+  /** Sets a call's cost aside in every budget that it counts against. */
+  reserve(plan: CallPlan): Effect.Effect<Reservation, TurnLost | OverBudget>
+  /** Commits a checkpoint with the pins as they stand, and saves `facts` as memories where the agent may. */
+  commitCheckpoint(checkpoint: Omit<Checkpoint, 'pins'>, facts: string[]): Effect.Effect<void, TurnLost>
   /** Commits a model call that is not the turn's last. The last one goes with the outcome. */
   commitStep(response: ModelStep, calls: CallRequest[]): Effect.Effect<void, TurnLost>
 
@@ -134,6 +178,10 @@ export interface TurnHost {
 
 export type TurnOutcome =
   | { status: 'completed'; response: ModelStep }
+  /** Turnkeep's own reply, which is in no prompt. */
+  | { status: 'completed'; reply: string }
+  /** Its provider asked for a long pause, so the turn gives up its process for that long. */
+  | { status: 'paused'; ms: number }
   /** An action waits, so the turn gives up its process. */
   | { status: 'waiting' }
   /** `error` is for the sender and `diagnosis` for the operator. */

@@ -1,14 +1,18 @@
 /** One attempt at a turn. It knows only what the transcript says, so a new turn and a recovered one are the same. */
 import { formatDuration, type ToolDefinition, type TurnError } from '@turnkeep/contracts'
 import { Effect } from 'effect'
-import { buildPrompt, historyQuery, promptBudget } from './context/prompt.ts'
-import type { ModelStep, Progress, TurnHost, TurnLost, TurnOutcome } from './host.ts'
-import { callModel } from './models/call.ts'
-import type { ModelError } from './models/model.ts'
-import type { Models } from './models/models.ts'
+import { HISTORY_TYPES } from './context/blocks.ts'
+import { type CompactionFailed, compact } from './context/compaction.ts'
+import { projectionOf, respond } from './context/respond.ts'
+import type { HistoryEvent, Progress, TurnHost, TurnLost, TurnOutcome } from './host.ts'
+import type { CallFailure, ModelServices } from './models/call.ts'
 import { runActions } from './tools/pipeline.ts'
 import { readRequests } from './tools/requests.ts'
-import { type Kit, Toolbox } from './tools/toolbox.ts'
+import { Toolbox } from './tools/toolbox.ts'
+
+export type TurnServices = ModelServices | Toolbox
+
+type Attempt = Effect.fn.Return<TurnOutcome, CallFailure | CompactionFailed, TurnServices>
 
 const failed = (error: TurnError, diagnosis = error.detail): TurnOutcome => ({
   status: 'failed',
@@ -16,44 +20,29 @@ const failed = (error: TurnError, diagnosis = error.detail): TurnOutcome => ({
   diagnosis,
 })
 
-type Services = Models | Toolbox
+const isSummary = ({ type, data }: HistoryEvent): boolean =>
+  type === 'state.checkpoint' && data.summary !== ''
 
-/** The real window may be smaller than the configured one, so an overflow tries again with half the history. */
-const respond = Effect.fnUntraced(function* (
-  host: TurnHost,
-  { steps, history }: Progress,
-  kit: Kit,
-): Effect.fn.Return<ModelStep, ModelError | TurnLost, Models> {
-  const instructions = [host.turn.agent.instructions, ...kit.instructions].filter(Boolean).join('\n\n')
-  const frame = { instructions, tools: kit.offered }
-  let prompt = buildPrompt(host.turn, history, promptBudget(host.turn.agent, frame))
-  while (true) {
-    const result = yield* Effect.result(callModel(host, { ...frame, messages: prompt.messages }, steps + 1))
-    if (result._tag === 'Success') return result.success
-    const error = result.failure
-    if (error._tag === 'TurnLost' || error.code !== 'context_overflow' || prompt.earlierTurns === 0) {
-      return yield* error
-    }
-    yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Trying again with less history.` })
-    prompt = buildPrompt(host.turn, history, prompt.tokens / 2)
-  }
-})
-
-/** The tool that reads artifacts is offered once there is one to read. */
-function hostTools(host: TurnHost, { history }: Progress): readonly ToolDefinition[] {
-  const hasArtifacts = history.some(({ type, data }) =>
-    type === 'tool.result' ? data.artifacts.length > 0 : type === 'message.user' && data.attachments?.length,
-  )
-  return host.tools.filter(({ implied }) => hasArtifacts || !implied)
+function namesArtifact({ type, data }: HistoryEvent): boolean {
+  if (type === 'tool.result') return data.artifacts.length > 0
+  return type === 'message.user' && (data.attachments ?? data.excerpt) !== undefined
 }
 
-const takeSteps = Effect.fnUntraced(function* (
-  host: TurnHost,
-): Effect.fn.Return<TurnOutcome, ModelError | TurnLost, Services> {
+/** The tools that only read back are offered once there is something to read. */
+function hostTools(host: TurnHost, { history }: Progress): readonly ToolDefinition[] {
+  const isCompacted = history.some(isSummary)
+  const isUseful: Record<string, boolean> = {
+    history_search: isCompacted,
+    artifact_read: isCompacted || history.some(namesArtifact),
+  }
+  return host.tools.filter(({ name }) => isUseful[name] ?? true)
+}
+
+const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
   const { id, agent } = host.turn
   const toolbox = yield* Toolbox
   while (true) {
-    const progress = yield* host.takeInput(historyQuery(agent))
+    const progress = yield* host.takeInput(HISTORY_TYPES)
     const kit = yield* toolbox.kitFor(host.turn, hostTools(host, progress))
     if (progress.actions.length > 0) {
       if ((yield* runActions(host, kit, progress.actions)) === 'waiting') return { status: 'waiting' }
@@ -67,6 +56,7 @@ const takeSteps = Effect.fnUntraced(function* (
       })
     }
     const response = yield* respond(host, progress, kit)
+    if (response === 'compacted') continue
     if (response.toolCalls.length === 0) return { status: 'completed', response }
 
     const ownEvents = progress.history.filter(({ turnId }) => turnId === id)
@@ -78,13 +68,33 @@ const takeSteps = Effect.fnUntraced(function* (
   }
 })
 
-export function runTurn(host: TurnHost): Effect.Effect<TurnOutcome, TurnLost, Services> {
-  const { turnTimeout } = host.turn.agent
-  const late = `The agent did not finish within ${formatDuration(turnTimeout)}.`
-  return takeSteps(host).pipe(
-    Effect.catchTag('ModelError', (error) => Effect.succeed(failed(error.forSender(), error.diagnosis))),
+const compactAll = Effect.fnUntraced(function* (host: TurnHost): Attempt {
+  const projection = projectionOf(host, yield* host.takeInput(HISTORY_TYPES))
+  const { blocks, checkpoint } = projection
+  if (blocks.length > 0) yield* compact(host, projection, blocks.length, 'compact')
+  const didCompact = blocks.length > 0 || checkpoint?.turnId === host.turn.id
+  return {
+    status: 'completed',
+    reply: didCompact ? 'The conversation so far is now a summary.' : 'There is nothing new to compact.',
+  }
+})
+
+export function runTurn(host: TurnHost): Effect.Effect<TurnOutcome, TurnLost, TurnServices> {
+  const { agent, purpose } = host.turn
+  const late = `The agent did not finish within ${formatDuration(agent.turnTimeout)}.`
+  const tooLong = 'The conversation is too long for the model, and summarising it failed.'
+  return (purpose === 'compact' ? compactAll(host) : takeSteps(host)).pipe(
+    Effect.catchTags({
+      ModelError: (error) => Effect.succeed(failed(error.forSender(), error.diagnosis)),
+      OverBudget: ({ detail }) => Effect.succeed(failed({ code: 'budget_exceeded', detail })),
+      Paused: ({ ms }) => Effect.succeed<TurnOutcome>({ status: 'paused', ms }),
+      CompactionFailed: ({ diagnosis }) => {
+        const detail = purpose === 'compact' ? 'Summarising failed, so nothing has changed.' : tooLong
+        return Effect.succeed(failed({ code: 'compaction_failed', detail }, diagnosis))
+      },
+    }),
     Effect.timeoutOrElse({
-      duration: turnTimeout,
+      duration: agent.turnTimeout,
       orElse: () => Effect.succeed(failed({ code: 'turn_timeout', detail: late })),
     }),
   )

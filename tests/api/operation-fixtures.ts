@@ -77,6 +77,13 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...(await conversation(scene)), title: 'A title' }),
   },
   'conversations.events': { allowed: all, input: conversation },
+  'state.get': { allowed: [...staff, 'app'], input: conversation },
+  'state.set': {
+    allowed: [...operators, 'app'],
+    input: async (scene) => ({ ...(await conversation(scene)), key: 'plan', value: 'gold' }),
+  },
+  'calls.list': { allowed: [...staff, 'app'], input: turn },
+  'usage.list': { allowed: staff, input: nothing, stranger: atHome },
   'artifacts.list': { allowed: all, input: conversation },
   'artifacts.get': {
     allowed: all,

@@ -106,7 +106,7 @@ describe.concurrent.for(hasPostgres ? ['postgres', 'embedded'] : ['embedded'])('
     await Promise.all(unanswered.map(({ response }) => once(response.end('done'), 'finish')))
     await stalled
     await doomed.end('SIGKILL')
-    await network?.resume()
+    network?.loseStalled()
 
     for (const order of [...turns.keys()].flatMap((order) => [order, `before ${order}`]))
       service.script(order, ({ answer }) => answer())

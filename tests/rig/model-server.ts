@@ -2,10 +2,12 @@
  * An OpenAI-compatible server on loopback. It answers "re: " and the messages that have no reply yet, unless
  * a test has asked to `hold` the call or to `script` it.
  */
+
 import { once } from 'node:events'
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
+import { withoutAdditions } from '../../runtime/src/context/wording.ts'
 import { until } from './until.ts'
 
 export interface WireMessage {
@@ -17,6 +19,7 @@ export interface WireMessage {
 
 export interface WireBody {
   model: string
+  max_tokens?: number
   messages: WireMessage[]
   tools?: { function: { name: string; description: string; parameters: Record<string, unknown> } }[]
 }
@@ -30,11 +33,20 @@ export class ModelCall {
   readonly results: string[]
   /** Resolves when the connection has closed, from either side. */
   readonly closed: Promise<unknown>
+  /** The request without what Turnkeep puts before a user's text, such as the time. */
   readonly body: WireBody
+  /** The request as it came. */
+  readonly raw: WireBody
   readonly headers: IncomingHttpHeaders
   readonly response: ServerResponse
 
-  constructor(body: WireBody, headers: IncomingHttpHeaders, response: ServerResponse) {
+  constructor(raw: WireBody, headers: IncomingHttpHeaders, response: ServerResponse) {
+    const plain = (message: WireMessage) =>
+      message.role === 'user' && typeof message.content === 'string'
+        ? { ...message, content: withoutAdditions(message.content) }
+        : message
+    const body = { ...raw, messages: raw.messages.map(plain) }
+    this.raw = raw
     this.body = body
     this.headers = headers
     this.response = response
@@ -44,7 +56,9 @@ export class ModelCall {
         .slice(body.messages.findLastIndex(test) + 1)
         .filter((message) => message.role === role)
         .map((message) => message.content)
-    this.unanswered = since((message) => message.role === 'assistant' && !message.tool_calls, 'user')
+    this.unanswered = since((message) => message.role === 'assistant' && !message.tool_calls, 'user').map(
+      (text) => text.replace?.(/^\[From ".*"\]\n/, '') ?? text,
+    )
     this.results = since((message) => message.role === 'assistant', 'tool')
   }
 
@@ -87,17 +101,24 @@ export class ModelCall {
   }
 }
 
+export const isSummary = ({ body }: ModelCall) =>
+  /^You keep the running summary/.test(body.messages[0]?.content ?? '')
+
 export async function startModelServer() {
   const calls: ModelCall[] = []
   const scripts = new Map<string, (call: ModelCall) => void>()
+  const echo = (call: ModelCall) => call.reply()
+  let otherwise = echo
+  let summariser = (call: ModelCall) => call.reply('A summary.')
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined)
     if (!body) return
     const call = new ModelCall(body as WireBody, request.headers, response)
     calls.push(call)
     const script = call.unanswered.map((text) => scripts.get(text)).find(Boolean)
-    if (script) script(call)
-    else call.reply()
+    if (isSummary(call)) summariser(call)
+    else if (script) script(call)
+    else otherwise(call)
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
 
@@ -109,6 +130,14 @@ export async function startModelServer() {
     calls,
     callsWith: (text: string) => calls.filter((call) => call.unanswered.includes(text)),
     script,
+    /** Answers the calls that no script takes. With nothing, it is back to the echo. */
+    otherwise(answer = echo) {
+      otherwise = answer
+    },
+    /** Answers the side calls of compaction. */
+    summariseWith(answer: (call: ModelCall) => void) {
+      summariser = answer
+    },
     /** Leaves those calls open. `next()` gives each to the test in turn. */
     hold(text: string) {
       const held: ModelCall[] = []

@@ -93,6 +93,11 @@ export async function startPostgresProxy(databaseUrl: string) {
       for (const { deliver } of delayed ?? []) deliver()
       delayed = undefined
     },
+    /** What was held up never arrives, and its connections end. */
+    loseStalled() {
+      for (const { server } of delayed ?? []) server.destroy()
+      delayed = undefined
+    },
     async close() {
       for (const socket of sockets) socket.destroy()
       await once(listener.close(), 'close')

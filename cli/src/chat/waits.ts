@@ -1,9 +1,9 @@
 /** Keeps track of the turn that is parked, if one is, and has its need attended to once. */
-import type { TranscriptEvent, WaitKind } from '@turnkeep/contracts'
+import type { TranscriptEvent, TurnWait } from '@turnkeep/contracts'
 import { type Attended, attend, type Desk } from './attendant.ts'
 
 export interface Waits {
-  park(turnId: string, kind: WaitKind): void
+  park(turnId: string, kind: TurnWait): void
   observe(event: TranscriptEvent): void
   /** Undefined while no turn is parked, and while the person is being asked. */
   state(): Attended | undefined
@@ -26,8 +26,8 @@ export function createWaits(desk: Desk, changed: () => void, lost: (error: unkno
     parked = undefined
   }
 
-  async function serve(wait: Parked, kind: WaitKind): Promise<Attended | undefined> {
-    if (kind === 'callback') {
+  async function serve(wait: Parked, kind: TurnWait): Promise<Attended | undefined> {
+    if (kind === 'callback' || kind === 'model') {
       desk.view.line({ note: 'Waiting for a tool’s result.', style: 'dim' })
       return 'elsewhere'
     }
@@ -39,7 +39,7 @@ export function createWaits(desk: Desk, changed: () => void, lost: (error: unkno
     return turn.needs ? attend(desk, turn, turn.needs, signal) : undefined
   }
 
-  function park(turnId: string, kind: WaitKind): void {
+  function park(turnId: string, kind: TurnWait): void {
     close()
     const wait: Parked = { turnId, passed: new AbortController() }
     parked = wait

@@ -3,6 +3,7 @@ import { accessOperations } from './access.ts'
 import { actionOperations } from './actions.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
+import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
@@ -11,6 +12,7 @@ import { messageOperations } from './messages.ts'
 export const operations = {
   ...messageOperations,
   ...conversationOperations,
+  ...contextOperations,
   ...artifactOperations,
   ...actionOperations,
   ...memoryOperations,

@@ -1,17 +1,25 @@
 import { z } from 'zod'
 import { QueueMode } from '../envelope.ts'
+import { AgentBudget } from './budgets.ts'
 import { MemoryConfig } from './memory.ts'
 import { Policy } from './policy.ts'
 import { Count, Duration, listed, Name, numeric, Text } from './values.ts'
 
 export const DEFAULT_WORKSPACE = 'default'
 
-export const AgentConfig = z.strictObject({
-  model: z.string().regex(/^[^/]+\/.+$/, 'Write the model as provider/model, such as local/qwen3'),
+const ModelReference = z
+  .string()
+  .regex(/^[^/]+\/.+$/, 'Write the model as provider/model, such as local/qwen3')
+
+export const AgentSettings = z.strictObject({
+  model: ModelReference,
+  fallbacks: listed(ModelReference).default([]).describe('Models to use, in order, while that one is down.'),
   instructions: Text.default(''),
-  contextWindow: numeric(z.int().min(1000)).default(32_000).describe('In tokens.'),
+  contextWindow: numeric(z.int().min(1000)).optional().describe('In tokens. By default the model’s own.'),
   maxOutputTokens: Count.optional(),
   temperature: numeric(z.number().min(0).max(2)).optional(),
+  reasoning: z.enum(['low', 'medium', 'high']).optional(),
+  budget: AgentBudget.prefault({}),
   workspace: Name.default(DEFAULT_WORKSPACE),
   queueMode: QueueMode.default('collect'),
   turnTimeout: Duration.prefault('30m').describe('How long one attempt at a turn may run.'),
@@ -25,7 +33,10 @@ export const AgentConfig = z.strictObject({
   knowledge: listed(Name).default([]).describe('The collections that it recalls from.'),
   tools: Policy.prefault({}).describe('Deny beats ask beats allow, and what is not listed is not granted.'),
 })
-export type AgentConfig = z.infer<typeof AgentConfig>
+export type AgentSettings = z.infer<typeof AgentSettings>
+
+/** An agent's settings, with what its model decides filled in. */
+export type AgentConfig = AgentSettings & { contextWindow: number }
 
 /** Splits `provider/model`. The model's own name may hold more slashes. */
 export function splitModel(reference: string): { provider: string; model: string } {

@@ -1,11 +1,13 @@
 import { z } from 'zod'
-import { quote, suggest } from '../mistakes.ts'
 import { ToolName } from '../tool.ts'
-import { AgentConfig, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
+import { type AgentConfig, AgentSettings, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
+import { WorkspaceConfig } from './budgets.ts'
 import { BuiltinConfig } from './builtin.ts'
+import { modelFacts } from './known-models.ts'
 import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
 import { ProviderConfig } from './providers.ts'
+import { checkReferences } from './references.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
 
@@ -29,12 +31,13 @@ export const Config = z
   .strictObject({
     providers: z.record(Name, ProviderConfig).default({}),
     agents: z
-      .record(Name, AgentConfig)
+      .record(Name, AgentSettings)
       .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
     tools: z.record(ToolName, ToolConfig).default({}),
     builtin: BuiltinConfig.prefault({}),
     mcpServers: McpServers,
     embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
+    workspaces: z.record(Name, WorkspaceConfig).default({}),
     publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
       .optional()
       .describe('The address at which other services reach a gateway, for callbacks.'),
@@ -45,20 +48,16 @@ export const Config = z
     limits: Limits.prefault({}),
     runtime: Runtime.prefault({}),
   })
-  .superRefine(
-    ({ providers, agents }, context) => {
-      for (const [name, agent] of Object.entries(agents)) {
-        const { provider } = splitModel(agent.model)
-        if (Object.hasOwn(providers, provider)) continue
-        context.addIssue({
-          code: 'custom',
-          path: ['agents', name, 'model'],
-          message: `No provider is named ${quote(provider)}. ${suggest(provider, Object.keys(providers))}`,
-        })
-      }
-    },
-    { when: ({ issues }) => issues.length === 0 },
-  )
+  .transform((sections, context) => {
+    for (const mistake of checkReferences(sections)) context.addIssue({ code: 'custom', ...mistake })
+    const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
+      const { provider, model } = splitModel(agent.model)
+      const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]
+      const contextWindow = agent.contextWindow ?? (known ? modelFacts(known, model).contextWindow : 0)
+      return [name, { ...agent, contextWindow }]
+    })
+    return { ...sections, agents: Object.fromEntries(agents) }
+  })
 export type Config = z.infer<typeof Config>
 export type ConfigInput = z.input<typeof Config>
 

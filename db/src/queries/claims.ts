@@ -4,7 +4,7 @@ import type { Sql } from '../tables.ts'
 import type { ConversationRow } from './conversations.ts'
 import type { TurnRow } from './turns.ts'
 
-export type ClaimedTurn = TurnRow & Pick<ConversationRow, 'agent' | 'audience'>
+export type ClaimedTurn = TurnRow & Pick<ConversationRow, 'agent' | 'audience' | 'openedBy' | 'issuer'>
 export type TurnRef = Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'attempt'>
 
 const turnRef = ['id', 'workspaceId', 'conversationId', 'attempt'] as const
@@ -24,7 +24,12 @@ export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<Clai
     .whereRef('conversations.id', '=', 'turns.conversationId')
     .where(canRun)
     .returningAll('turns')
-    .returning(['conversations.agent', 'conversations.audience'])
+    .returning([
+      'conversations.agent',
+      'conversations.audience',
+      'conversations.openedBy',
+      'conversations.issuer',
+    ])
     .execute()
 }
 
@@ -49,4 +54,9 @@ export function turnsWithoutJob(db: Sql, limit: number): Promise<TurnRef[]> {
   const hasNoJob = sql<SqlBool>`not exists (
     select from turnkeep_queue.job where name in ('turns', 'suspects') and id = turns.id)`
   return db.selectFrom('turns').select(turnRef).where(canRun).where(hasNoJob).limit(limit).execute()
+}
+
+/** Turns whose pause for their model is over. */
+export function restedTurns(db: Sql, limit: number): Promise<TurnRef[]> {
+  return db.selectFrom('turns').select(turnRef).where('wakeAt', '<=', sql<Date>`now()`).limit(limit).execute()
 }

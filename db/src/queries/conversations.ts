@@ -99,3 +99,16 @@ export function readLastSeqs(db: Sql, ids: string[]): Promise<{ id: string; last
     .where((where) => where('id', '=', where.fn.any(where.val(ids))))
     .execute()
 }
+
+export type StatePatch = Partial<
+  Pick<ConversationRow, 'pins' | 'checkpointSeq' | 'historyAfter' | 'freshAfter'>
+>
+
+export async function updateState(tx: Sql, { id, workspaceId }: Ref, patch: StatePatch): Promise<void> {
+  await tx
+    .updateTable('conversations')
+    .set(patch)
+    .where('id', '=', id)
+    .where('workspaceId', '=', workspaceId)
+    .execute()
+}

@@ -3,9 +3,9 @@ import { sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 
-type EventRow = NewEvent & { seq: number; at: Date }
+export type EventRow = NewEvent & { seq: number; at: Date }
 
-const toEvent = (row: EventRow): TranscriptEvent => ({ ...row, at: row.at.toISOString() })
+export const toEvent = (row: EventRow): TranscriptEvent => ({ ...row, at: row.at.toISOString() })
 
 /** Appends after `lastSeq`, which the caller read under the conversation's lock. */
 export async function appendEvents(
@@ -54,42 +54,4 @@ export async function readEvents(
     where bytes_before < ${PAGE_BYTES} and place <= ${limit}
     order by seq`.execute(db)
   return { events: rows.map(({ more: _, ...row }) => toEvent(row)), more: rows.at(-1)?.more ?? false }
-}
-
-export interface HistoryBounds {
-  types: readonly EventType[]
-  events: number
-  bytes: number
-  /** This turn's events are read whatever their size. */
-  turnId: string
-}
-
-/**
- * The tail of a conversation as its turns lived it. Each `turn.input` is replaced by the messages that
- * it names, under the id of the turn that took them in.
- */
-export async function readHistory(
-  db: Sql,
-  { id, workspaceId }: Ref,
-  bounds: HistoryBounds,
-): Promise<TranscriptEvent[]> {
-  const { rows } = await sql<EventRow>`
-    select seq, type, turn_id, at, data from (
-      select event.seq, event.type, step.turn_id, event.at, event.data, step.seq as place,
-        sum(event.size) over (order by step.seq desc, event.seq desc) as bytes
-      from (
-        select seq, turn_id, case when type = 'turn.input' then data->'messages' else to_jsonb(array[seq]) end as seqs
-        from turnkeep.events
-        where conversation_id = ${id} and workspace_id = ${workspaceId}
-          and type = any(${['turn.input', ...bounds.types]})
-        order by seq desc limit ${bounds.events}
-      ) as step
-      cross join jsonb_array_elements_text(step.seqs) as named (seq)
-      cross join lateral (
-        select * from turnkeep.events where conversation_id = ${id} and seq = named.seq::integer offset 0
-      ) as event
-    ) as measured
-    where bytes <= ${bounds.bytes} or turn_id = ${bounds.turnId}
-    order by place, seq`.execute(db)
-  return rows.map(toEvent)
 }

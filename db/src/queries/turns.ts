@@ -1,12 +1,17 @@
 import { hasEnded, type List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { toJson } from '../values.ts'
 import type { ConversationRow } from './conversations.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
 
 export type TurnRow = Row<'turns'>
-export type TurnPatch = Partial<Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'endedAt'>>
+
+/** The database's clock sets the times. `pauseMs` is how long a pause that begins here lasts. */
+export type TurnPatch = Partial<
+  Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'wakeAt' | 'endedAt'>
+> & { pauseMs?: number }
 
 export async function insertTurn(tx: Sql, turn: Insertable<Tables['turns']>): Promise<void> {
   await tx.insertInto('turns').values(turn).execute()
@@ -35,10 +40,21 @@ export function lockOpenTurns(tx: Sql, conversation: Ref, limit?: number): Promi
   return (limit === undefined ? query : query.limit(limit)).execute()
 }
 
-export async function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnPatch): Promise<void> {
+export async function updateTurn(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  { pauseMs, evidence, ...patch }: TurnPatch,
+): Promise<void> {
   await tx
     .updateTable('turns')
-    .set({ ...patch, ...(patch.status && hasEnded(patch.status) && { endedAt: sql`now()` }) })
+    .set({
+      ...patch,
+      ...(evidence && { evidence: sql`${toJson(evidence)}::jsonb` }),
+      ...(patch.status && {
+        wakeAt: pauseMs === undefined ? null : sql`now() + ${pauseMs} * interval '1 ms'`,
+      }),
+      ...(patch.status && hasEnded(patch.status) && { endedAt: sql`now()` }),
+    })
     .where('id', '=', id)
     .where('workspaceId', '=', workspaceId)
     .execute()

@@ -75,8 +75,9 @@ export function visibleEventTypes(caller: Caller): readonly EventType[] {
   return caller.principal.role === 'user' ? USER_EVENTS : ALL_EVENTS
 }
 
-/** What an application vouched for is between it and the agent. */
+/** A model's reasoning is for its provider alone, and what an application vouched for is between it and the agent. */
 export function eventFor(caller: Caller, event: TranscriptEvent): TranscriptEvent {
+  if (event.type === 'model.response') return { ...event, data: { ...event.data, replay: undefined } }
   if (caller.principal.role !== 'user' || event.type !== 'message.user') return event
   const { context: _, ...data } = event.data
   return { ...event, data }

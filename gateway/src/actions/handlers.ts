@@ -20,7 +20,7 @@ import { resolveAction } from './ending.ts'
 import { turnOf } from './waits.ts'
 
 /** A gateway loads no tools, so it knows by name those that need no rule. */
-const IMPLIED_TOOLS = ['artifact_read', 'skill_read']
+const IMPLIED_TOOLS = ['artifact_read', 'history_search', 'skill_read']
 
 function toAction(row: ActionRow): Action {
   const {

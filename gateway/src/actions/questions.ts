@@ -1,6 +1,8 @@
 /** `ask_user` parks a turn until the next message from its principal. */
-import { type ArtifactRef, type Envelope, principalId } from '@turnkeep/contracts'
+
+import { type Envelope, type EventData, principalId } from '@turnkeep/contracts'
 import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@turnkeep/db'
+import { startOf } from '@turnkeep/runtime'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { endAction } from './ending.ts'
@@ -47,8 +49,10 @@ export async function answerQuestion(
   conversation: LockedConversation,
   turn: TurnRow,
   question: ActionRow,
-  answer: { text: string; attachments?: ArtifactRef[] | undefined },
+  { text, excerpt, attachments = [] }: EventData<'message.user'>,
 ): Promise<void> {
-  await endAction(conversation, question, { status: 'succeeded', text: answer.text }, answer.attachments)
+  const told = excerpt ? `${startOf(text, excerpt.length)}\n\n[The answer goes on in its artifact.]` : text
+  const artifacts = excerpt ? [excerpt.artifact, ...attachments] : attachments
+  await endAction(conversation, question, { status: 'succeeded', text: told }, artifacts)
   await wake(conversation, turn)
 }

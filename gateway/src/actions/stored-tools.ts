@@ -1,7 +1,9 @@
 import { artifactRead } from '../artifacts/tool.ts'
 import { knowledgeSearch } from '../knowledge/tool.ts'
 import { memoryTools } from '../memory/tools.ts'
+import { historySearch } from '../state/history-search.ts'
+import { stateSet } from '../state/pins.ts'
 import { askUser } from './questions.ts'
 import type { StoredTool } from './stored-tool.ts'
 
-export const storedTools: readonly StoredTool[] = [askUser, artifactRead, ...memoryTools, knowledgeSearch]
+export const storedTools: readonly StoredTool[] = [askUser, artifactRead, stateSet, historySearch, ...memoryTools, knowledgeSearch]

@@ -6,10 +6,12 @@ import { actionHandlers } from '../actions/handlers.ts'
 import { alertHandlers } from '../alerts/handlers.ts'
 import { approvalHandlers } from '../approvals/handlers.ts'
 import { artifactHandlers } from '../artifacts/handlers.ts'
+import { usageHandlers } from '../budgets/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
+import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import type { Handlers } from './handler.ts'
 
@@ -18,6 +20,8 @@ export const handlers: Handlers<OperationName> = {
   'messages.send': sendMessage,
   ...turnHandlers,
   ...conversationHandlers,
+  ...stateHandlers,
+  ...usageHandlers,
   ...artifactHandlers,
   ...approvalHandlers,
   ...actionHandlers,

@@ -88,6 +88,11 @@ export function awaitReply<E = never>(
         return approvalPending(event.turnId, turnId)
       }
       if (event.turnId !== turnId) return Effect.void
+      if (event.type === 'message.assistant' && reply.text === '') {
+        // A command's reply comes from no model.
+        reply.text = event.data.text
+        return pass({ step: -1, offset: 0, text: reply.text }, true)
+      }
       if (event.type === 'question.asked') return ask(event.data)
       if (event.type === 'turn.completed') return Effect.asVoid(Deferred.succeed(done, reply))
       if (event.type !== 'model.response') return obstacle(event) ?? Effect.void

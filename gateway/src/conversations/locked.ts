@@ -4,6 +4,7 @@
  */
 import { hasEnded, type NewEvent, type TurnStatus } from '@turnkeep/contracts'
 import {
+  abandonCalls,
   appendEvents,
   type ConversationRow,
   lockConversation,
@@ -24,6 +25,8 @@ export interface LockedConversation extends Unit {
   readonly row: ConversationRow
   /** Returns the event's sequence number. */
   append(event: NewEvent): number
+  /** With what has been appended so far. */
+  lastSeq(): number
   /** Moves a locked turn, and enqueues whichever turn can run because of it. */
   move(turn: TurnRow, cause: Cause): Promise<TurnRow>
   enqueue(turn: Runnable): Promise<void>
@@ -31,13 +34,18 @@ export interface LockedConversation extends Unit {
 
 const TAKES_TURN_AWAY: readonly Cause['type'][] = ['cancelled', 'crashed', 'released']
 
-/** No action stays open in a turn that has ended, and none that is unsafe stays running without its process. */
-async function leaveActions(
+/**
+ * No action stays open in a turn that has ended. Without its process, no unsafe action stays running and no
+ * model call stays reserved.
+ */
+async function leaveWork(
   conversation: LockedConversation,
   turn: TurnRow,
   status: TurnStatus | undefined,
   cause: Cause,
 ): Promise<void> {
+  const isCutShort = status === 'failed' || TAKES_TURN_AWAY.includes(cause.type)
+  if (turn.status === 'running' && isCutShort) await abandonCalls(conversation.later, turn)
   if (turn.steps === 0 || status === undefined) return
   if (hasEnded(status)) await cancelActions(conversation, turn)
   else if (TAKES_TURN_AWAY.includes(cause.type)) await doubtUnsafeActions(conversation, turn)
@@ -53,6 +61,8 @@ export async function changeConversation<A>(
   const rested = new Set<string>()
   const append = (event: NewEvent): number => row.lastSeq + events.push(event)
 
+  const lastSeq = (): number => row.lastSeq + events.length
+
   async function enqueue(turn: Runnable): Promise<void> {
     await unit.queue.enqueue(unit.later, queueFor(turn), turn)
     unit.hint({ kind: 'runnable', key: queueFor(turn) })
@@ -61,9 +71,9 @@ export async function changeConversation<A>(
   async function move(turn: TurnRow, cause: Cause): Promise<TurnRow> {
     const planned = transition(turn, cause, 0)
     if (!planned) return turn
-    await leaveActions(conversation, turn, planned.patch.status, cause)
+    await leaveWork(conversation, turn, planned.patch.status, cause)
     // Those may have added events, and a transition numbers its own.
-    const next = transition(turn, cause, row.lastSeq + events.length) ?? planned
+    const next = transition(turn, cause, lastSeq()) ?? planned
     events.push(...next.events)
     await updateTurn(unit.later, turn, next.patch)
     const moved = { ...turn, ...next.patch }
@@ -88,11 +98,11 @@ export async function changeConversation<A>(
     return moved
   }
 
-  const conversation: LockedConversation = { ...unit, row, append, move, enqueue }
+  const conversation: LockedConversation = { ...unit, row, append, lastSeq, move, enqueue }
   const result = await work(conversation)
   if (events.length > 0) {
     await appendEvents(unit.later, row, events)
-    unit.hint({ kind: 'appended', key: row.id, lastSeq: row.lastSeq + events.length })
+    unit.hint({ kind: 'appended', key: row.id, lastSeq: lastSeq() })
     for (const key of rested) unit.hint({ kind: 'rested', key })
   }
   return result

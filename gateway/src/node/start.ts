@@ -1,8 +1,9 @@
 /** Builds a node. Its parts stop in the reverse of the order in which they start. */
+
 import { randomUUID } from 'node:crypto'
 import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
 import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
-import { type ConfigOrigin, findSecrets, Models } from '@turnkeep/runtime'
+import { Breakers, type ConfigOrigin, findSecrets, Models } from '@turnkeep/runtime'
 import { Effect, Exit, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { RateLimit } from '../access/rate-limit.ts'
@@ -15,6 +16,7 @@ import { Watch } from '../conversations/watch.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
 import { embeddings } from '../search/embeddings.ts'
+import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
 import { dispatcher } from '../turns/dispatcher.ts'
 import { recovery } from '../turns/recovery.ts'
@@ -56,7 +58,12 @@ const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOpt
     Effect.mapError((error) => new SetupError(`Lost the database while starting (${error.message}).`)),
   )
   // Whatever can refuse the config does so before the node takes any work.
-  const tooling = Layer.merge(Models.layer(config.providers), toolbox(origin))
+  const tooling = Layer.mergeAll(
+    Models.layer(config.providers),
+    Breakers.layer,
+    Histories.layer,
+    toolbox(origin),
+  )
   const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)

@@ -1,23 +1,24 @@
 /** A claimed turn's life in this process: run it, then settle it. */
 import { findAgent } from '@turnkeep/contracts'
 import type { ClaimedTurn } from '@turnkeep/db'
-import { type Models, runTurn, type Toolbox, type TurnLost, type TurnOutcome } from '@turnkeep/runtime'
+import { runTurn, type TurnLost, type TurnOutcome, type TurnServices } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
-import type { Hints } from '../hints/hints.ts'
+import { type Ledger, openLedger } from '../budgets/ledger.ts'
 import { describeError } from '../node/logging.ts'
 import { Self } from '../node/self.ts'
-import type { Store } from '../store.ts'
-import { createHost, type Slot } from './host.ts'
+import { createHost, type HostServices, type Slot } from './host.ts'
 import { settle } from './settle.ts'
 
-export type AttemptServices = Store | Hints | Self | Models | Toolbox
+export type AttemptServices = HostServices | TurnServices
 
 const run = Effect.fnUntraced(function* (
   turn: ClaimedTurn,
   slot: Slot,
+  ledger: Ledger,
 ): Effect.fn.Return<TurnOutcome, TurnLost, AttemptServices | Scope.Scope> {
   const agent = findAgent((yield* Self).config, turn.agent)
-  if (agent?.workspace === turn.workspaceId) return yield* runTurn(yield* createHost(turn, agent, slot))
+  if (agent?.workspace === turn.workspaceId)
+    return yield* runTurn(yield* createHost(turn, agent, slot, ledger))
   return {
     status: 'failed',
     error: { code: 'agent_missing', detail: 'This conversation’s agent is no longer available.' },
@@ -32,9 +33,13 @@ function internalFailure(defect: unknown): TurnOutcome {
 
 /** If this ends with the turn unsettled, the dispatcher finds the claim and gives it back. */
 export function runAttempt(turn: ClaimedTurn, slot: Slot): Effect.Effect<void, never, AttemptServices> {
-  return run(turn, slot).pipe(
-    Effect.flatMap((outcome) => settle(turn, outcome)),
-    Effect.catchDefect((defect) => settle(turn, internalFailure(defect))),
+  const runAndSettle = (ledger: Ledger): Effect.Effect<void, TurnLost, AttemptServices> =>
+    run(turn, slot, ledger).pipe(
+      Effect.flatMap((outcome) => settle(ledger, outcome)),
+      Effect.catchDefect((defect) => settle(ledger, internalFailure(defect))),
+    )
+  return openLedger(turn).pipe(
+    Effect.flatMap(runAndSettle),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
     Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
     Effect.annotateLogs({ conversationId: turn.conversationId, turnId: turn.id, attempt: turn.attempt }),

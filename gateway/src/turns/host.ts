@@ -1,16 +1,21 @@
 /** The runtime's port, with every write behind the fence. */
-import type { AgentConfig } from '@turnkeep/contracts'
-import { type ClaimedTurn, lockOpenTurns, readHistory, readOpenActions, type TurnRow } from '@turnkeep/db'
-import type { Progress, TurnHost } from '@turnkeep/runtime'
+import { type AgentConfig, isPrivate } from '@turnkeep/contracts'
+import { type ClaimedTurn, findArtifact, lockOpenTurns, readOpenActions, type TurnRow } from '@turnkeep/db'
+import type { HistoryEvent, Progress, TurnHost, TurnInfo } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { createActionPort, requestActions } from '../actions/port.ts'
+import type { Ledger } from '../budgets/ledger.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { steering } from '../intake/placement.ts'
+import { recall, remember, withdrawn } from '../memory/recall.ts'
 import type { Self } from '../node/self.ts'
+import { writeCheckpoint } from '../state/checkpoints.ts'
+import { Histories } from '../state/histories.ts'
 import { persistently, query, type Store } from '../store.ts'
 import { openDrafts } from './drafts.ts'
-import { fenced } from './fence.ts'
+
+export type HostServices = Store | Hints | Self | Histories
 
 /** What an attempt shares with the dispatcher that started it. */
 export interface Slot {
@@ -18,15 +23,34 @@ export interface Slot {
   onStep(): void
 }
 
+function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
+  const { id, workspaceId, conversationId, principal, audience, route, purpose, pauses, openedBy } = claimed
+  // Where many people talk, each of them is named.
+  const owner = isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
+  return {
+    id,
+    workspaceId,
+    conversationId,
+    principal,
+    audience,
+    route,
+    purpose,
+    pauses,
+    owner,
+    agent,
+    agentName: claimed.agent,
+  }
+}
+
 async function takeInput(
   conversation: LockedConversation,
   turn: TurnRow,
-): Promise<Omit<Progress, 'history'>> {
+): Promise<Pick<Progress, 'steps' | 'actions'>> {
   const { tx, row } = conversation
   const open = turn.steps === 0 ? [] : await readOpenActions(tx, turn)
   // Steering is taken in just before a model call, and a turn that is only starting has had none to steer.
-  const merging =
-    turn.startedAttempt === 0 || open.length > 0 ? [] : steering(turn, await lockOpenTurns(tx, row))
+  const isSteerable = turn.startedAttempt > 0 && open.length === 0 && turn.purpose === 'reply'
+  const merging = isSteerable ? steering(turn, await lockOpenTurns(tx, row)) : []
   await conversation.move(turn, { type: 'tookInput', steering: merging.flatMap(({ pending }) => pending) })
   for (const other of merging) await conversation.move(other, { type: 'merged', into: turn.id })
   return {
@@ -35,39 +59,73 @@ async function takeInput(
   }
 }
 
+function recalledIn(history: readonly HistoryEvent[]): string[] {
+  const items = history.flatMap(({ type, data }) =>
+    type === 'context.added' ? [...(data.memories ?? []), ...(data.passages ?? [])] : [],
+  )
+  return items.map(({ id }) => id)
+}
+
 export const createHost = Effect.fnUntraced(function* (
   claimed: ClaimedTurn,
   agent: AgentConfig,
   { shield, onStep }: Slot,
-): Effect.fn.Return<TurnHost, never, Store | Hints | Self | Scope.Scope> {
-  const { id, workspaceId, conversationId, principal, audience, route } = claimed
-  const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
+  { write, reserve }: Ledger,
+): Effect.fn.Return<TurnHost, never, HostServices | Scope.Scope> {
+  const { id: turnId, workspaceId } = claimed
+  const histories = yield* Histories
+  const services = Effect.provideContext(yield* Effect.context<HostServices>())
 
   return {
-    turn: { id, workspaceId, conversationId, principal, audience, route, agent, agentName: claimed.agent },
+    turn: infoOf(claimed, agent),
     openDraft: yield* openDrafts(claimed),
     ...(yield* createActionPort(claimed, agent)),
     shield,
+    reserve,
 
-    takeInput: Effect.fnUntraced(function* (bounds) {
-      const progress = yield* fenced(claimed, takeInput)
-      const read = query((db) =>
-        readHistory(db, { id: conversationId, workspaceId }, { ...bounds, turnId: id }),
-      )
-      return { ...progress, history: yield* persistently(read) }
+    takeInput: Effect.fnUntraced(function* (types) {
+      const { row, ...progress } = yield* write(async (conversation, turn) => ({
+        ...(await takeInput(conversation, turn)),
+        row: conversation.row,
+      }))
+      const read = query(async (db) => {
+        const history = await histories.read(db, row, types)
+        const ids = recalledIn(history)
+        return { history, withdrawn: ids.length > 0 ? await withdrawn(db, workspaceId, ids) : [] }
+      })
+      return { ...progress, pins: row.pins, ...(yield* persistently(read)) }
     }, services),
 
+    recall: (text) =>
+      persistently(recall(claimed, text)).pipe(
+        Effect.catchDefect((defect) =>
+          Effect.as(Effect.logError('Recall failed', defect), { memories: [], passages: [] }),
+        ),
+        services,
+      ),
+
+    readArtifact: (id) =>
+      persistently(
+        query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()),
+      ).pipe(services),
+
     commitStep: (response, calls) =>
-      fenced(claimed, async (conversation, turn) => {
+      write(async (conversation, turn) => {
         const moved = await conversation.move(turn, { type: 'stepped', response })
         if (moved.steps > turn.steps) await requestActions(conversation, moved, calls)
-      }).pipe(Effect.map(onStep), services),
+      }).pipe(Effect.map(onStep)),
+
+    commitCheckpoint: (checkpoint, facts) =>
+      write(async (conversation, turn) => {
+        const { historyAfter, pins } = conversation.row
+        if (historyAfter >= checkpoint.through) return
+        await writeCheckpoint(conversation, turnId, { ...checkpoint, pins })
+        if (facts.length > 0) await remember(conversation, turn, facts, agent)
+      }),
 
     diagnose: Effect.fnUntraced(function* (data) {
       yield* Effect.logWarning('A step failed', data)
-      yield* fenced(claimed, async (conversation) =>
-        conversation.append({ type: 'diagnostic', turnId: id, data }),
-      )
-    }, services),
+      yield* write(async (conversation) => conversation.append({ type: 'diagnostic', turnId, data }))
+    }),
   }
 })

@@ -7,9 +7,22 @@ import { notFound } from '../refusal.ts'
 import { persistently, query, type Store, type StoreError } from '../store.ts'
 
 export function toTurn(row: TurnRow & { reply: string | null }): Turn {
-  const { id, conversationId, status, waitingFor, reply, error, mergedInto, principal, attempt } = row
+  const { id, conversationId, status, waitingFor, reply, error, evidence, mergedInto, principal, attempt } =
+    row
   const times = { createdAt: row.createdAt.toISOString(), endedAt: row.endedAt?.toISOString() ?? null }
-  return { id, conversationId, status, waitingFor, reply, error, mergedInto, principal, attempt, ...times }
+  return {
+    id,
+    conversationId,
+    status,
+    waitingFor,
+    reply,
+    error,
+    evidence,
+    mergedInto,
+    principal,
+    attempt,
+    ...times,
+  }
 }
 
 /** The turn, if the caller may see it. */

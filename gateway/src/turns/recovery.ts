@@ -1,7 +1,7 @@
 /** Finds the turns that nobody is working on. Every node does this, and none waits for a busy conversation. */
-import { orphanedTurns, type TurnRef, turnsWithoutJob } from '@turnkeep/db'
+import { orphanedTurns, restedTurns, type TurnRef, type TurnRow, turnsWithoutJob } from '@turnkeep/db'
 import { Effect, Layer } from 'effect'
-import { changeTurn } from '../conversations/locked.ts'
+import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
 import { Membership } from '../node/membership.ts'
@@ -10,6 +10,7 @@ import { isHeldBy } from './fence.ts'
 
 const BATCH = 1000
 const ORPHAN_SWEEP_MS = 1000
+const PAUSE_SWEEP_MS = 1000
 const JOB_SWEEP_MS = 5000
 
 /** Takes a turn from the attempt that holds it, if it still does, and makes it runnable again. */
@@ -51,10 +52,22 @@ const restoreJobs = Effect.gen(function* () {
   }
 })
 
+const endPauses = Effect.gen(function* () {
+  for (const rested of yield* query((db) => restedTurns(db, BATCH))) {
+    // The attempt tells this pause from a later one.
+    const wake = async (conversation: LockedConversation, turn: TurnRow): Promise<unknown> =>
+      turn.waitingFor === 'model' &&
+      turn.attempt === rested.attempt &&
+      conversation.move(turn, { type: 'woken' })
+    yield* transaction((unit) => changeTurn(unit, rested, wake, { skipLocked: true }))
+  }
+})
+
 export const recovery: Layer.Layer<never, never, Store | Hints | Membership> = Layer.effectDiscard(
   Effect.gen(function* () {
     const { deaths } = yield* Membership
     yield* every(JOB_SWEEP_MS, 'Restoring jobs', restoreJobs)
+    yield* every(PAUSE_SWEEP_MS, 'Ending pauses', endPauses)
     yield* deaths.close.pipe(
       Effect.andThen(tolerate('Recovering turns', recoverOrphans)),
       Effect.andThen(Effect.timeoutOption(deaths.await, ORPHAN_SWEEP_MS)),

@@ -1,21 +1,24 @@
-import type { ClaimedTurn } from '@turnkeep/db'
+import type { TurnRow } from '@turnkeep/db'
 import type { TurnLost, TurnOutcome } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { park } from '../actions/waits.ts'
-import type { Hints } from '../hints/hints.ts'
-import type { Store } from '../store.ts'
-import { fenced } from './fence.ts'
+import type { Ledger } from '../budgets/ledger.ts'
+import type { LockedConversation } from '../conversations/locked.ts'
 
-/** One transaction: the reply, the turn's outcome, and the job for the next turn. */
-export const settle = Effect.fnUntraced(function* (
-  claimed: ClaimedTurn,
-  outcome: TurnOutcome,
-): Effect.fn.Return<void, TurnLost, Store | Hints> {
-  yield* fenced(claimed, (conversation, turn) =>
-    outcome.status === 'waiting'
-      ? park(conversation, turn)
-      : conversation.move(turn, { type: 'settled', outcome }),
+function conclude(conversation: LockedConversation, turn: TurnRow, outcome: TurnOutcome): Promise<TurnRow> {
+  if (outcome.status === 'waiting') return park(conversation, turn)
+  return conversation.move(
+    turn,
+    outcome.status === 'paused' ? { type: 'paused', ms: outcome.ms } : { type: 'settled', outcome },
   )
+}
+
+/** One transaction: the last call's cost, the reply, the turn's outcome, and the job for the next turn. */
+export const settle = Effect.fnUntraced(function* (
+  ledger: Ledger,
+  outcome: TurnOutcome,
+): Effect.fn.Return<void, TurnLost> {
+  yield* ledger.write((conversation, turn) => conclude(conversation, turn, outcome))
   if (outcome.status === 'failed') {
     yield* Effect.logWarning('Turn failed', { code: outcome.error.code, detail: outcome.diagnosis })
   } else yield* Effect.logInfo(`Turn ${outcome.status}`)

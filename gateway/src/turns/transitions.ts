@@ -1,5 +1,12 @@
 /** Every way in which a turn changes, but for its claim, which is one statement over many turns. */
-import { type EventData, hasEnded, type NewEvent, type Principal, type WaitKind } from '@turnkeep/contracts'
+import {
+  type EventData,
+  hasEnded,
+  type NewEvent,
+  type Principal,
+  type TurnWait,
+  type WaitKind,
+} from '@turnkeep/contracts'
 import type { TurnPatch, TurnQueue, TurnRow } from '@turnkeep/db'
 import type { ModelStep, TurnOutcome } from '@turnkeep/runtime'
 
@@ -7,7 +14,19 @@ import type { ModelStep, TurnOutcome } from '@turnkeep/runtime'
 const CRASHES_TO_SUSPECT = 2
 const CRASHES_TO_FAIL = 5
 
-export type Conclusion = Exclude<TurnOutcome, { status: 'waiting' }>
+export type Conclusion = Extract<TurnOutcome, { status: 'completed' | 'failed' }>
+
+const reasonsToWait: Record<TurnWait, string> = {
+  approval: 'an action needs approval',
+  answer: 'the agent has asked someone a question',
+  callback: 'a tool has yet to report back',
+  model: 'the model’s provider has asked for a pause',
+}
+
+/** A clause that follows "because". */
+export function describeWait(wait: TurnWait): string {
+  return reasonsToWait[wait]
+}
 
 export type Cause =
   | { type: 'joined'; seq: number; bytes: number }
@@ -19,7 +38,10 @@ export type Cause =
   | { type: 'parked'; waitingFor: WaitKind }
   /** `principal` has been told why its message waits. */
   | { type: 'told'; principal: string }
+  | { type: 'paused'; ms: number }
   | { type: 'woken' }
+  /** By the gateway itself, so the turn never runs. */
+  | { type: 'answered'; reply: string }
   | { type: 'settled'; outcome: Conclusion }
   | { type: 'cancelled'; reason: EventData<'turn.cancelled'>['reason']; by: Principal }
   | { type: 'merged'; into: string }
@@ -33,6 +55,16 @@ export interface Transition {
 
 export function queueFor(turn: Pick<TurnRow, 'crashes'>): TurnQueue {
   return turn.crashes >= CRASHES_TO_SUSPECT ? 'suspects' : 'turns'
+}
+
+function completion({ id: turnId }: TurnRow, text: string, lastSeq: number): Transition {
+  return {
+    patch: { status: 'completed', nodeId: null, replySeq: lastSeq + 1 },
+    events: [
+      { type: 'message.assistant', turnId, data: { text } },
+      { type: 'turn.completed', turnId, data: {} },
+    ],
+  }
 }
 
 /** Undefined when `cause` changes nothing, which makes each safe to repeat. Events follow `lastSeq`. */
@@ -78,6 +110,23 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
       }
     }
 
+    case 'paused':
+      if (!isRunning) return undefined
+      return {
+        patch: {
+          status: 'waiting',
+          waitingFor: 'model',
+          pauseMs: cause.ms,
+          pauses: turn.pauses + 1,
+          nodeId: null,
+          told: [],
+        },
+        events: [{ type: 'turn.waiting', turnId, data: { for: 'model' } }],
+      }
+
+    case 'answered':
+      return turn.attempt === 0 ? completion(turn, cause.reply, lastSeq) : undefined
+
     case 'told':
       return turn.told.includes(cause.principal)
         ? undefined
@@ -103,13 +152,12 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
           ],
         }
       }
+      if ('reply' in outcome) return completion(turn, outcome.reply, lastSeq)
+      const { response } = outcome
+      const { patch, events } = completion(turn, response.text, lastSeq + 1)
       return {
-        patch: { status: 'completed', nodeId: null, steps: outcome.response.step, replySeq: lastSeq + 2 },
-        events: [
-          { type: 'model.response', turnId, data: outcome.response },
-          { type: 'message.assistant', turnId, data: { text: outcome.response.text } },
-          { type: 'turn.completed', turnId, data: {} },
-        ],
+        patch: { ...patch, steps: response.step },
+        events: [{ type: 'model.response', turnId, data: response }, ...events],
       }
     }
 

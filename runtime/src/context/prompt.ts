@@ -1,136 +1,126 @@
-/** The prompt is a projection of the transcript: whole turns, newest kept first, every call with a result. */
-import type { AgentConfig, ArtifactRef, EventData, TranscriptEvent, TurnErrorCode } from '@turnkeep/contracts'
-import type { HistoryQuery, TurnInfo } from '../host.ts'
-import type { ModelRequest, PromptMessage } from '../models/model.ts'
+/** A projection, measured, and made into a request for one model. */
+import { createHash } from 'node:crypto'
+import type { AgentConfig, ContextReport, FileKind } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import type { TurnHost } from '../host.ts'
+import type { Prepared } from '../models/call.ts'
+import type { PromptMessage, ToolSpec } from '../models/model.ts'
+import { type Block, type Line, linesOf, type Projection, tokensOfLine } from './blocks.ts'
+import { type Sight, tokensOfFile, visibleFiles } from './files.ts'
+import { sharesOf, sum, tokensIn } from './tokens.ts'
+import { checkpointText, contextText } from './wording.ts'
 
-export interface Prompt {
-  messages: PromptMessage[]
-  tokens: number
-  /** How many turns it holds before the current one. */
-  earlierTurns: number
+/** All that a prompt is made from. */
+export interface Prompt extends Projection {
+  instructions: string
+  skills: string[]
+  tools: ToolSpec[]
+  withdrawn: readonly string[]
+  /** Begins a new epoch though nothing has changed. Later prompts go on in that one. */
+  restart?: number | undefined
 }
 
-/** Prose has about four bytes to a token; code and other scripts have fewer. */
-const BYTES_PER_TOKEN = 3
-const TOKENS_PER_MESSAGE = 4
-const MOST_EVENTS = 3000
-
-/** Failures that the turn's own input may have caused. Sending that input again would fail later turns too. */
-const POISONOUS: readonly TurnErrorCode[] = [
-  'context_overflow',
-  'model_refused',
-  'model_rejected',
-  'turn_crashed',
-]
-
-const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN)
-
-function tokensOf(message: PromptMessage): number {
-  const calls = message.role === 'assistant' ? message.toolCalls : []
-  return calls.reduce(
-    (sum, call) => sum + tokensIn(call.name + call.arguments),
-    TOKENS_PER_MESSAGE + tokensIn(message.text),
-  )
+export function sightOf(agent: AgentConfig, accepts: readonly FileKind[]): Sight {
+  return { accepts, mostTokens: sharesOf(agent).input }
 }
 
-/** What is left of the window for messages, after the instructions, the tools and room for the answer. */
-export function promptBudget(
-  agent: AgentConfig,
-  { instructions, tools }: Pick<ModelRequest, 'instructions' | 'tools'>,
-): number {
-  const answer = agent.maxOutputTokens ?? Math.min(4096, agent.contextWindow / 4)
-  return agent.contextWindow - answer - tokensIn(instructions) - tokensIn(JSON.stringify(tools))
+export function tokensOfBlock({ lines, context }: Block, sight: Sight): number {
+  const ofLines = lines.map((line) => tokensOfLine(line) + sum(visibleFiles(line, sight).map(tokensOfFile)))
+  return sum(ofLines) + (context ? tokensIn(contextText(context)) : 0)
 }
 
-export function historyQuery(agent: AgentConfig): HistoryQuery {
-  return {
-    types: ['model.response', 'tool.result', 'turn.failed', 'turn.cancelled'],
-    events: MOST_EVENTS,
-    // An event is larger than its text, by its sender, usage and the like.
-    bytes: agent.contextWindow * BYTES_PER_TOKEN + MOST_EVENTS * 200,
+export function partsOf(prompt: Prompt, turnId: string, sight: Sight): ContextReport['parts'] {
+  const { instructions, skills, tools, checkpoint, blocks } = prompt
+  const ofBlocks = (own: boolean): { items: number; tokens: number } => {
+    const chosen = blocks.filter((block) => (block.turnId === turnId) === own)
+    const tokens = chosen.map((block) => tokensOfBlock(own ? { ...block, context: {} } : block, sight))
+    return { items: sum(chosen.map(({ lines }) => lines.length)), tokens: sum(tokens) }
   }
-}
-
-const said = (text: string): PromptMessage => ({ role: 'assistant', text, toolCalls: [] })
-
-function withArtifacts(text: string, artifacts: readonly ArtifactRef[]): string {
-  const describe = ({ id, name, mediaType, bytes }: ArtifactRef): string =>
-    `[Artifact ${id}: ${JSON.stringify(name)}, ${mediaType}, ${bytes} bytes]`
-  return [text, ...artifacts.map(describe)].filter((line) => line !== '').join('\n')
-}
-
-function fromSender({
-  text,
-  context,
-  attachments = [],
-  history = [],
-}: EventData<'message.user'>): PromptMessage[] {
-  const earlier = history.map(({ role, text }): PromptMessage => {
-    if (role === 'assistant') return said(text)
+  const ofContext = (key: 'time' | 'pins' | 'memories' | 'passages'): { items: number; tokens: number } => {
+    const values = blocks.filter((block) => block.turnId === turnId).map(({ context }) => context?.[key])
+    const items = values.map((value) => (typeof value === 'string' ? 1 : Object.keys(value ?? {}).length))
     return {
-      role: 'user',
-      text: role === 'user' ? text : `[Sent by the client with the role "${role}"]\n${text}`,
+      items: sum(items),
+      tokens: tokensIn(values.map((value) => contextText({ [key]: value })).join('')),
     }
-  })
-  const preface =
-    context === undefined ? '' : `[Context from the application]\n${JSON.stringify(context)}\n\n`
-  return [...earlier, { role: 'user', text: preface + withArtifacts(text, attachments) }]
-}
-
-/** Results stand right after their calls, whatever came between them in the transcript. */
-function fromModel(
-  { step, text, toolCalls }: EventData<'model.response'>,
-  turnEvents: TranscriptEvent[],
-): PromptMessage[] {
-  const results = turnEvents.flatMap(({ type, data }) =>
-    type === 'tool.result' && data.step === step ? [data] : [],
-  )
-  const answers = toolCalls.map(({ id }, place): PromptMessage => {
-    const result = results.find((each) => each.place === place)
-    const told = result ? withArtifacts(result.text, result.artifacts) : 'Error: this call has no result.'
-    return { role: 'tool', callId: id, text: told || 'Done.' }
-  })
-  return [{ role: 'assistant', text, toolCalls }, ...answers]
-}
-
-function project(event: TranscriptEvent, _index: number, turnEvents: TranscriptEvent[]): PromptMessage[] {
-  switch (event.type) {
-    case 'message.user':
-      return fromSender(event.data)
-    case 'model.response':
-      return fromModel(event.data, turnEvents)
-    case 'turn.cancelled':
-      return [said('[Cancelled before I replied.]')]
-    case 'turn.failed':
-      return [said('[An error kept me from replying.]')]
-    default:
-      return []
   }
+  const ofText = (text: string, items = 1): { items: number; tokens: number } => ({
+    items,
+    tokens: tokensIn(text),
+  })
+  return [
+    { part: 'instructions', ...ofText(instructions), why: 'The agent’s own, in every call.' },
+    { part: 'skills', ...ofText(skills.join('\n\n')), why: 'The names and descriptions of its skills.' },
+    {
+      part: 'tools',
+      ...ofText(tools.length > 0 ? JSON.stringify(tools) : '', tools.length),
+      why: 'Granted to this sender.',
+    },
+    {
+      part: 'state',
+      ...ofText(checkpoint ? checkpointText(checkpoint) : ''),
+      why: `Summary and pins, for events up to ${checkpoint?.through}.`,
+    },
+    { part: 'history', ...ofBlocks(false), why: 'Earlier turns since the last checkpoint.' },
+    { part: 'time', ...ofContext('time'), why: 'The minute has changed since it was last told.' },
+    { part: 'pins', ...ofContext('pins'), why: 'Changed since they were last told.' },
+    {
+      part: 'memories',
+      ...ofContext('memories'),
+      why: 'They match the input, and were not in the prompt yet.',
+    },
+    {
+      part: 'knowledge',
+      ...ofContext('passages'),
+      why: 'They match the input, and were not in the prompt yet.',
+    },
+    { part: 'turn', ...ofBlocks(true), why: 'This turn’s input and steps.' },
+  ].filter(({ tokens }) => tokens > 0)
 }
 
-function belongsInPrompt(events: TranscriptEvent[]): boolean {
-  const last = events.at(-1)
-  // What a turn did with tools stays, or the model would do it again.
-  const acted = events.some(({ type }) => type === 'tool.result')
-  const poisoned = !acted && last?.type === 'turn.failed' && POISONOUS.includes(last.data.error.code)
-  // A turn starts otherwise if it ended before it took any input, or if the history begins in its middle.
-  return events[0]?.type === 'message.user' && !poisoned
+/** Names all that could make a request differ from the one before it, other than what was added at its end. */
+function epochOf(prompt: Prompt, model: string, sight: Sight): string {
+  const { instructions, skills, tools, checkpoint, withdrawn, blocks } = prompt
+  const causes = JSON.stringify([model, sight, instructions, skills, tools, checkpoint?.seq, withdrawn.toSorted()])
+  const restart = prompt.restart ?? blocks.findLast(({ kind }) => kind === 'step')?.lines[0]?.epoch?.split('.')[1] ?? 0
+  return `${createHash('sha256').update(causes).digest('base64url').slice(0, 16)}.${restart}`
 }
 
-/** The current turn goes in whole, even past the budget: its input is never cut. */
-export function buildPrompt(turn: Pick<TurnInfo, 'id'>, history: TranscriptEvent[], budget: number): Prompt {
-  const byTurn = new Map<string | null, TranscriptEvent[]>()
-  for (const event of history) byTurn.set(event.turnId, [...(byTurn.get(event.turnId) ?? []), event])
-  const size = (messages: PromptMessage[]): number => messages.reduce((sum, m) => sum + tokensOf(m), 0)
+/** Reasoning is valid only after exactly what it followed, so it is replayed within its epoch alone. */
+function toMessage({ epoch: made, artifacts: _, ...message }: Line, epoch: string): PromptMessage {
+  return message.role === 'assistant' && made !== epoch ? { ...message, replay: undefined } : message
+}
 
-  const kept = [(byTurn.get(turn.id) ?? []).flatMap(project)]
-  let tokens = size(kept.flat())
-  byTurn.delete(turn.id)
-  for (const events of [...byTurn.values()].filter(belongsInPrompt).reverse()) {
-    const messages = events.flatMap(project)
-    if (tokens + size(messages) > budget) break
-    tokens += size(messages)
-    kept.push(messages)
+export const prepare = Effect.fnUntraced(function* (
+  host: Pick<TurnHost, 'turn' | 'readArtifact'>,
+  prompt: Prompt,
+  model: { reference: string; accepts: readonly FileKind[] },
+): Effect.fn.Return<Prepared> {
+  const { id, agent, conversationId } = host.turn
+  const sight = sightOf(agent, model.accepts)
+  const epoch = epochOf(prompt, model.reference, sight)
+  const messages: PromptMessage[] = []
+  for (const line of linesOf(prompt)) {
+    const [message, visible] = [toMessage(line, epoch), visibleFiles(line, sight)]
+    if (message.role !== 'assistant' && visible.length > 0) {
+      message.files = yield* Effect.forEach(visible, (file) =>
+        Effect.map(host.readArtifact(file.id), (data) => ({ ...file, data })),
+      )
+    }
+    messages.push(message)
   }
-  return { messages: kept.toReversed().flat(), tokens, earlierTurns: kept.length - 1 }
-}
+  const instructions = [prompt.instructions, ...prompt.skills].filter(Boolean).join('\n\n')
+  const { maxOutputTokens, temperature, reasoning } = agent
+  return {
+    request: {
+      instructions,
+      tools: prompt.tools,
+      messages,
+      maxOutputTokens,
+      temperature,
+      reasoning,
+      cacheKey: conversationId,
+    },
+    report: { epoch, window: agent.contextWindow, parts: partsOf(prompt, id, sight) },
+  }
+})

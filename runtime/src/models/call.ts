@@ -1,111 +1,175 @@
-/** The one place where a model call is timed out and retried. The SDKs do neither. */
-import {
-  type FinishReason,
-  formatDuration,
-  type ModelResponse,
-  type ToolCall,
-  type Usage,
-} from '@turnkeep/contracts'
-import { Duration, Effect, Schedule } from 'effect'
-import type { Draft, ModelStep, TurnHost, TurnLost } from '../host.ts'
-import { ModelError, type ModelEvent, type ModelRequest } from './model.ts'
-import { type Model, Models } from './models.ts'
+/** The one place where a model call is paid for, retried, handed to a fallback or put off. */
+import { BYTES_PER_TOKEN, type ContextReport, type FileKind, modelFacts } from '@turnkeep/contracts'
+import { Data, Duration, Effect, Schedule } from 'effect'
+import { sharesOf, sum } from '../context/tokens.ts'
+import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
+import { Breakers } from './breakers.ts'
+import { ModelError, type ModelErrorCode, type ModelRequest } from './model.ts'
+import { Models } from './models.ts'
+import { type Meter, request } from './request.ts'
 
-/** Characters of text, reasoning and arguments in one response. No model's own limit comes near it. */
-const LONGEST_OUTPUT = 4_000_000
-/** A provider that asks for a longer pause is not waited for. */
-const LONGEST_RETRY_AFTER_MS = 60_000
+/** A longer pause is spent parked, without a process. */
+const LONGEST_SLEEP_MS = 10_000
+const LONGEST_PAUSE_MS = 3_600_000
+const MOST_PAUSES = 5
 
-type Answer = Omit<ModelResponse, 'model'>
+/** These say that a model is not to be had. Any other failure is about the request, and marks nothing as down. */
+const OUTAGES: readonly ModelErrorCode[] = [
+  'model_rate_limited',
+  'model_timeout',
+  'model_unauthorized',
+  'model_unavailable',
+]
 
-async function collect(
-  events: AsyncIterable<ModelEvent>,
-  draft: Draft,
-  onEvent: () => void,
-): Promise<Answer> {
-  let text = ''
-  let unseen = 0
-  let finish: FinishReason | undefined
-  let replay: Answer['replay']
-  let usage: Usage | undefined
-  const toolCalls: ToolCall[] = []
-  for await (const event of events) {
-    onEvent()
-    if (event.type === 'text') {
-      text += event.text
-      draft.write(event.text)
-    } else if (event.type === 'progress') unseen += event.length
-    else if (event.type === 'toolCall') toolCalls.push(event.call)
-    else if (event.type === 'replay') replay = event.replay
-    else if (event.type === 'usage') usage = event.usage
-    else finish = event.reason
-    if (text.length + unseen > LONGEST_OUTPUT) {
-      const diagnosis = `The response passed ${LONGEST_OUTPUT} characters.`
-      throw new ModelError({ code: 'model_overrun', diagnosis, retryable: false })
-    }
-  }
-  if (finish === undefined) {
-    throw new ModelError({
-      code: 'model_unavailable',
-      diagnosis: 'The stream ended with no finish.',
-      retryable: true,
-    })
-  }
-  if (finish === 'refused') {
-    throw new ModelError({ code: 'model_refused', diagnosis: 'A content filter ended it.', retryable: false })
-  }
-  if (text.trim() === '' && toolCalls.length === 0) {
-    const diagnosis = `The response had no text, and its finish was "${finish}".`
-    throw new ModelError({ code: 'model_empty', diagnosis, retryable: finish === 'stop' })
-  }
-  return { text, toolCalls, finish, ...(usage && { usage }), replay }
+/** The provider asked for a long pause. */
+export class Paused extends Data.TaggedError('Paused')<{ ms: number }> {}
+
+export type CallFailure = ModelError | Paused | OverBudget | TurnLost
+export type ModelServices = Models | Breakers
+
+export interface ModelDescription {
+  reference: string
+  accepts: readonly FileKind[]
 }
 
-/** One request. It fails when the model has been silent for the provider's time-out, however long it has run. */
-function request(model: Model, input: ModelRequest, draft: Draft): Effect.Effect<Answer, ModelError> {
-  const { timeout } = model.config
-  let heardAt = performance.now()
-  const heard = (): void => {
-    heardAt = performance.now()
-  }
-  const answer = Effect.tryPromise({
-    try: (signal) => collect(model.provider.stream(input, signal), draft, heard),
-    catch: (error) => error,
-  }).pipe(Effect.catch((error) => (error instanceof ModelError ? Effect.fail(error) : Effect.die(error))))
-  const silence = Effect.gen(function* () {
-    while (performance.now() < heardAt + timeout) yield* Effect.sleep(heardAt + timeout - performance.now())
-    const diagnosis = `Nothing came for ${formatDuration(timeout)}.`
-    return yield* new ModelError({ code: 'model_timeout', diagnosis, retryable: true })
+export interface Prepared {
+  request: Omit<ModelRequest, 'model'>
+  report: ContextReport
+}
+
+export interface Job extends Pick<CallPlan, 'purpose'> {
+  /** Its text is streamed to subscribers as this step's. */
+  step?: number
+  /** Stored with the first request. */
+  added?: Pick<CallPlan, 'context' | 'evidence'> | undefined
+  prepare(model: ModelDescription): Effect.Effect<Prepared>
+}
+
+type Response = Omit<ModelStep, 'step'>
+
+const UNWATCHED: Draft = { write() {}, end() {} }
+
+export function describeModel(reference: string): Effect.Effect<ModelDescription, never, Models> {
+  return Models.useSync((models) => {
+    const { config, name } = models.find(reference)
+    return { reference, accepts: modelFacts(config, name).accepts }
   })
-  return Effect.raceFirst(answer, silence).pipe(Effect.ensuring(Effect.sync(draft.end)))
 }
 
-function retrySchedule(host: TurnHost, retries: number): Schedule.Schedule<unknown, ModelError, TurnLost> {
-  return Schedule.min([Schedule.exponential('500 millis'), Schedule.spaced('20 seconds')]).pipe(
+const askOne = Effect.fnUntraced(function* (
+  host: TurnHost,
+  job: Job,
+  reference: string,
+): Effect.fn.Return<Response, ModelError | OverBudget | TurnLost, Models> {
+  const model = (yield* Models).find(reference)
+  const { request: input, report } = yield* job.prepare(yield* describeModel(reference))
+  const inputTokens = sum(report.parts.map(({ tokens }) => tokens))
+  const outputTokens = input.maxOutputTokens ?? sharesOf(host.turn.agent).answer
+  const reservation = yield* host.reserve({
+    purpose: job.purpose,
+    model: reference,
+    inputTokens,
+    outputTokens,
+    report,
+    ...job.added,
+  })
+  job.added = undefined
+
+  const meter: Meter = { started: false, characters: 0 }
+  const draft = job.step === undefined ? UNWATCHED : host.openDraft(job.step)
+  const maxOutputTokens = reservation.maxOutputTokens ?? input.maxOutputTokens
+  const result = yield* Effect.result(
+    request(model, { ...input, model: model.name, maxOutputTokens }, draft, meter),
+  )
+
+  // Some servers report no usage, or zeros. A request that was turned away has cost nothing.
+  const mayBeBilled = meter.started || (result._tag === 'Failure' && result.failure.code === 'model_timeout')
+  const estimate = {
+    inputTokens: mayBeBilled ? inputTokens : 0,
+    outputTokens: Math.ceil(meter.characters / BYTES_PER_TOKEN),
+  }
+  if (meter.usage && meter.usage.inputTokens + meter.usage.outputTokens > 0)
+    reservation.settle(meter.usage, 'reported')
+  else reservation.settle(estimate, 'estimated')
+
+  if (result._tag === 'Success')
+    return { ...result.success, model: reference, epoch: report.epoch ?? undefined }
+  return yield* new ModelError({ ...result.failure, diagnosis: `${reference}: ${result.failure.diagnosis}` })
+})
+
+/** Of the failures of one round, the one that is soonest worth another. */
+const waitOf = ({ retryable, retryAfterMs = 0 }: ModelError): number =>
+  retryable ? retryAfterMs : Number.POSITIVE_INFINITY
+
+/** Tries the agent's model and then its fallbacks, each once. One that is known to be down is tried only if all are. */
+const askEach = Effect.fnUntraced(function* (
+  host: TurnHost,
+  job: Job,
+): Effect.fn.Return<Response, ModelError | OverBudget | TurnLost, ModelServices> {
+  const breakers = yield* Breakers
+  const { model, fallbacks } = host.turn.agent
+  const up = [model, ...fallbacks].filter((reference) => !breakers.shouldSkip(reference))
+  const [first = model, ...others] = up.length > 0 ? up : [model, ...fallbacks]
+
+  const ask = (reference: string): ReturnType<typeof askOne> =>
+    askOne(host, job, reference).pipe(
+      Effect.tap(() => Effect.sync(() => breakers.succeeded(reference))),
+      Effect.tapErrorTag('ModelError', ({ code, retryAfterMs }) =>
+        Effect.sync(() => OUTAGES.includes(code) && breakers.failed(reference, retryAfterMs)),
+      ),
+    )
+
+  let result = yield* Effect.result(ask(first))
+  let mildest: ModelError | undefined
+  for (const next of [...others, undefined]) {
+    if (result._tag === 'Success') return result.success
+    const error = result.failure
+    if (error._tag !== 'ModelError' || !OUTAGES.includes(error.code)) return yield* error
+    if (!mildest || waitOf(error) < waitOf(mildest)) mildest = error
+    if (next === undefined) return yield* mildest
+    yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Trying ${next}.` })
+    result = yield* Effect.result(ask(next))
+  }
+  return yield* Effect.fromResult(result)
+})
+
+function retrySchedule(
+  host: TurnHost,
+  retries: number,
+): Schedule.Schedule<unknown, Exclude<CallFailure, Paused>, TurnLost> {
+  const wait = (error: Exclude<CallFailure, Paused>): number =>
+    error._tag === 'ModelError' ? waitOf(error) : Number.POSITIVE_INFINITY
+  return Schedule.min([Schedule.exponential('500 millis'), Schedule.spaced(LONGEST_SLEEP_MS)]).pipe(
     Schedule.jittered,
     Schedule.upTo({ times: retries }),
-    Schedule.setInputType<ModelError>(),
-    Schedule.while(({ input }) => input.retryable && (input.retryAfterMs ?? 0) <= LONGEST_RETRY_AFTER_MS),
+    Schedule.setInputType<Exclude<CallFailure, Paused>>(),
+    Schedule.while(({ input }) => wait(input) <= LONGEST_SLEEP_MS),
     Schedule.modifyDelay(({ input, duration }) =>
-      Effect.succeed(Math.max(Duration.toMillis(duration), input.retryAfterMs ?? 0)),
+      Effect.succeed(Math.max(Duration.toMillis(duration), wait(input))),
     ),
     Schedule.tap(({ input }) =>
-      host.diagnose({ code: input.code, detail: `${input.diagnosis} Trying again.` }),
+      input._tag === 'ModelError'
+        ? host.diagnose({ code: input.code, detail: `${input.diagnosis} Trying again.` })
+        : Effect.void,
     ),
   )
 }
 
 export const callModel = Effect.fnUntraced(function* (
   host: TurnHost,
-  prompt: Pick<ModelRequest, 'instructions' | 'messages' | 'tools'>,
-  step: number,
-): Effect.fn.Return<ModelStep, ModelError | TurnLost, Models> {
-  const { model: reference, maxOutputTokens, temperature } = host.turn.agent
-  const model = (yield* Models).find(reference)
-  const input = { ...prompt, model: model.name, maxOutputTokens, temperature }
-  const answer = yield* Effect.suspend(() => request(model, input, host.openDraft(step))).pipe(
-    Effect.mapError((error) => new ModelError({ ...error, diagnosis: `${reference}: ${error.diagnosis}` })),
-    Effect.retry(retrySchedule(host, model.config.retries)),
+  job: Job,
+): Effect.fn.Return<Response, CallFailure, ModelServices> {
+  const { retries } = (yield* Models).find(host.turn.agent.model).config
+  const own = { ...job }
+  return yield* Effect.suspend(() => askEach(host, own)).pipe(
+    Effect.retry(retrySchedule(host, retries)),
+    Effect.catchTag('ModelError', (error): Effect.Effect<never, CallFailure> => {
+      const ms = waitOf(error)
+      if (ms <= LONGEST_SLEEP_MS || ms > LONGEST_PAUSE_MS || host.turn.pauses >= MOST_PAUSES) return error
+      return Effect.andThen(
+        host.diagnose({ code: error.code, detail: `${error.diagnosis} Pausing as asked.` }),
+        new Paused({ ms }),
+      )
+    }),
   )
-  return { ...answer, model: reference, step }
 })

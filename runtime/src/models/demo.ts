@@ -1,6 +1,8 @@
 /** A script in place of a model, so that Turnkeep can be tried with no key or network. */
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { quote, type ToolCall } from '@turnkeep/contracts'
+import { withoutAdditions } from '../context/wording.ts'
 import { DEMO_TOOL } from '../tools/demo.ts'
 import type { ModelRequest, Provider } from './model.ts'
 
@@ -11,13 +13,14 @@ const INTRODUCTION = 'I am Turnkeep’s scripted demo agent, not a real model.'
 function script({ messages, tools }: ModelRequest): string | ToolCall {
   const last = messages.at(-1)
   if (last?.role === 'tool') return `${INTRODUCTION} The tool’s result was: ${last.text}`
+  const written = withoutAdditions(last?.text ?? '')
   const canRefund = tools.some(({ name }) => name === DEMO_TOOL)
-  if (canRefund && /refund|approv/i.test(last?.text ?? '')) {
+  if (canRefund && /refund|approv/i.test(written)) {
     return { id: `call_${messages.length}`, name: DEMO_TOOL, arguments: '{"order":"A-1042","amount":120}' }
   }
   const heard = messages.filter((message) => message.role === 'user').length
   return (
-    `${INTRODUCTION} You wrote ${quote(last?.text ?? '')}, which is message ${heard} of those that I can see. ` +
+    `${INTRODUCTION} You wrote ${quote(written)}, which is message ${heard} of those that I can see. ` +
     (canRefund ? 'Ask me for a refund to see an approval. ' : '') +
     'To talk to a real model, run `turnkeep init` and restart the server.'
   )

@@ -74,5 +74,7 @@ export function readRequests(
   const calls = read.map(([, call], place) =>
     repeats[place] === maxRepeats ? { ...call, refusal: warning } : call,
   )
-  return { response: { ...response, toolCalls }, calls }
+  // Reasoning may quote the arguments.
+  const hasMasked = calls.some((call) => JSON.stringify(call.shown) !== JSON.stringify(call.arguments))
+  return { response: { ...response, toolCalls, ...(hasMasked && { replay: undefined }) }, calls }
 }

@@ -24,6 +24,7 @@ const REPEATABLE: readonly OperationName[] = [
   'actions.resolve',
   'knowledge.add',
   'alerts.close',
+  'state.set',
   'policy.explain',
 ]
 

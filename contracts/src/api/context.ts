@@ -1,0 +1,67 @@
+import { z } from 'zod'
+import { Checkpoint, ContextReport, PinKey, Pins } from '../context.ts'
+import { Id, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
+
+const spend = {
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cacheReadTokens: z.number(),
+  cost: z.number().nullable().describe('Null without prices in the config.'),
+}
+
+export const ModelCall = z.object({
+  id: z.uuid(),
+  turnId: z.uuid(),
+  purpose: z.enum(['step', 'summary']),
+  model: z.string(),
+  status: z
+    .enum(['reserved', 'reported', 'estimated'])
+    .describe('Whether its figures are set aside for it, the provider’s own, or Turnkeep’s estimate.'),
+  ...spend,
+  report: ContextReport,
+  createdAt: z.iso.datetime(),
+})
+export type ModelCall = z.infer<typeof ModelCall>
+
+export const ConversationState = z.object({
+  checkpoint: Checkpoint.pick({ through: true, reason: true, summary: true }).nullable(),
+  pins: Pins,
+})
+export type ConversationState = z.infer<typeof ConversationState>
+
+export const contextOperations = {
+  'state.get': {
+    summary: 'Read a conversation’s summary and pinned facts',
+    method: 'GET',
+    path: '/conversations/{id}/state',
+    roles: [...staff, 'app'],
+    input: z.strictObject({ id: Id }),
+    output: ConversationState,
+  },
+  'state.set': {
+    summary: 'Pin a fact, or take it away with a null value',
+    method: 'POST',
+    path: '/conversations/{id}/state',
+    roles: [...operators, 'app'],
+    input: z.strictObject({ id: Id, key: PinKey, value: z.string().min(1).nullable() }),
+    output: ConversationState,
+  },
+  'calls.list': {
+    summary: 'List a turn’s model calls with their usage and context reports, newest first',
+    method: 'GET',
+    path: '/turns/{id}/calls',
+    roles: [...staff, 'app'],
+    input: z.strictObject({ id: Id, ...paging }),
+    output: listOf(ModelCall),
+  },
+  'usage.list': {
+    summary: 'Sum usage by day, agent and model',
+    method: 'GET',
+    path: '/usage',
+    roles: staff,
+    input: z.strictObject({ days: z.int().min(1).max(92).default(7), ...inWorkspace }),
+    output: listOf(
+      z.object({ day: z.iso.date(), agent: z.string(), model: z.string(), calls: z.int(), ...spend }),
+    ),
+  },
+} as const satisfies Record<string, Operation>

@@ -1,0 +1,50 @@
+/** Mistakes that show only between the sections of a config. */
+import { type Mistake, quote, suggest } from '../mistakes.ts'
+import { type AgentSettings, splitModel } from './agents.ts'
+import type { WorkspaceConfig } from './budgets.ts'
+import type { Price, ProviderConfig } from './providers.ts'
+
+interface Sections {
+  providers: Record<string, ProviderConfig>
+  agents: Record<string, AgentSettings>
+  workspaces: Record<string, WorkspaceConfig>
+}
+
+export function priceOf({ providers }: Pick<Sections, 'providers'>, reference: string): Price | undefined {
+  const { provider, model } = splitModel(reference)
+  return providers[provider]?.models[model]?.price
+}
+
+function checkModel(sections: Sections, agent: AgentSettings, reference: string): string | undefined {
+  const { provider, model } = splitModel(reference)
+  if (!Object.hasOwn(sections.providers, provider)) {
+    return `No provider is named ${quote(provider)}. ${suggest(provider, Object.keys(sections.providers))}`
+  }
+  const { budget, personBudget } = sections.workspaces[agent.workspace] ?? {}
+  const capsCost =
+    agent.budget.costPerDay ?? agent.budget.costPerTurn ?? budget?.costPerDay ?? personBudget?.costPerDay
+  if (capsCost === undefined || priceOf(sections, reference)) return undefined
+  return `A budget caps its cost, so it needs a price under providers.${provider}.models.${quote(model)}.`
+}
+
+export function checkReferences(sections: Sections): Mistake[] {
+  const mistakes: Mistake[] = []
+  for (const [name, agent] of Object.entries(sections.agents)) {
+    for (const [index, reference] of [agent.model, ...agent.fallbacks].entries()) {
+      const message = checkModel(sections, agent, reference)
+      if (message)
+        mistakes.push({
+          path: ['agents', name, ...(index === 0 ? ['model'] : ['fallbacks', index - 1])],
+          message,
+        })
+    }
+  }
+  const used = [...new Set(Object.values(sections.agents).map(({ workspace }) => workspace))]
+  for (const name of Object.keys(sections.workspaces).filter((each) => !used.includes(each))) {
+    mistakes.push({
+      path: ['workspaces', name],
+      message: `No agent is in this workspace. ${suggest(name, used)}`,
+    })
+  }
+  return mistakes
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod'
+import { Evidence } from './memory.ts'
+
+/** Facts that stay in a conversation's prompts word for word, by key. */
+export const Pins = z.record(z.string(), z.string())
+export type Pins = z.infer<typeof Pins>
+
+export const PinKey = z
+  .string()
+  .min(1)
+  .max(100)
+  .refine(
+    (key) => key !== '__proto__' && !/[\p{Cc}\p{Surrogate}]/u.test(key),
+    'A key is one line of plain text',
+  )
+
+/** What goes with a turn's input because the prompt does not hold it yet. */
+export const TurnContext = z.object({
+  time: z.string().optional(),
+  /** Null takes a pin away. */
+  pins: z.record(z.string(), z.string().nullable()).optional(),
+  memories: z.array(z.object({ id: z.string(), text: z.string() })).optional(),
+  passages: z.array(Evidence).optional(),
+})
+export type TurnContext = z.infer<typeof TurnContext>
+
+/** Stands in the prompt for all that turns took in or did up to the event `through`. */
+export const Checkpoint = z.object({
+  through: z.int(),
+  reason: z.enum(['full', 'overflow', 'compact', 'new']),
+  summary: z.string(),
+  pins: Pins,
+  /** The input of the turn that was under way, word for word, if that is among what it stands for. */
+  request: z.string().optional(),
+})
+export type Checkpoint = z.infer<typeof Checkpoint>
+
+/** What went into one model call. Its tokens are estimates. */
+export const ContextReport = z.object({
+  epoch: z.string().nullable().describe('Within one, each request extends the last.'),
+  window: z.int(),
+  parts: z.array(z.object({ part: z.string(), items: z.int(), tokens: z.int(), why: z.string() })),
+})
+export type ContextReport = z.infer<typeof ContextReport>
+
+/** Close for code and for scripts other than Latin, and a quarter too high for English. */
+export const BYTES_PER_TOKEN = 3

@@ -1,0 +1,84 @@
+/** One attempt's reservations. Each is settled with the attempt's next write, which saves a commit for every call. */
+import { randomUUID } from 'node:crypto'
+import { priceOf } from '@turnkeep/contracts'
+import { type ClaimedTurn, type Figures, findCall, settleCall, type TurnRow, updateTurn } from '@turnkeep/db'
+import { type CallPlan, OverBudget, type TurnHost, type TurnLost } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import type { LockedConversation } from '../conversations/locked.ts'
+import type { Hints } from '../hints/hints.ts'
+import { Self } from '../node/self.ts'
+import type { Store } from '../store.ts'
+import { fenced } from '../turns/fence.ts'
+import { capsOf, costOf, isCapped } from './caps.ts'
+import { type Reserved, reserve, type Terms } from './reserving.ts'
+
+/** Most of a reservation comes back when its call ends, so near a cap it is worth waiting a little for that. */
+const LONGEST_WAIT_MS = 5000
+const WAIT_STEP_MS = 100
+
+export interface Ledger {
+  reserve: TurnHost['reserve']
+  /** A fenced write that first settles what is due. */
+  write<A>(work: (conversation: LockedConversation, turn: TurnRow) => Promise<A>): Effect.Effect<A, TurnLost>
+}
+
+export const openLedger = Effect.fnUntraced(function* (
+  claimed: ClaimedTurn,
+): Effect.fn.Return<Ledger, never, Store | Hints | Self> {
+  const { config } = yield* Self
+  const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
+  const { workspaceId } = claimed
+  const caps = capsOf(config, claimed)
+  const due: { id: string; source: 'reported' | 'estimated'; figures: Figures }[] = []
+
+  const write: Ledger['write'] = (work) =>
+    fenced(claimed, async (conversation, turn) => {
+      for (const { id, source, figures } of due)
+        await settleCall(conversation.later, { id, workspaceId }, source, figures)
+      return work(conversation, turn)
+    }).pipe(
+      Effect.tap(() => Effect.sync(() => due.splice(0))),
+      services,
+    )
+
+  function tryToReserve(plan: CallPlan, terms: Terms): Effect.Effect<Reserved, TurnLost> {
+    let tries = 0
+    return write(async (conversation, turn) => {
+      // The first try may have committed unseen.
+      const made = tries++ > 0 && (await findCall(conversation.tx, { id: terms.id, workspaceId }))
+      if (made) return made
+      const reserved = await reserve(conversation, turn, plan, terms)
+      if (reserved === 'busy' || 'reached' in reserved) return reserved
+      if (plan.context) conversation.append({ type: 'context.added', turnId: turn.id, data: plan.context })
+      const fresh = plan.evidence?.filter(({ id }) => !turn.evidence.some((given) => given.id === id)) ?? []
+      if (fresh.length > 0)
+        await updateTurn(conversation.later, turn, { evidence: [...turn.evidence, ...fresh] })
+      return reserved
+    })
+  }
+
+  return {
+    write,
+    reserve: Effect.fnUntraced(function* (plan) {
+      const [id, price] = [randomUUID(), priceOf(config, plan.model)]
+      const waitUntil = performance.now() + LONGEST_WAIT_MS
+      const attempt = (): Effect.Effect<Reserved, TurnLost> =>
+        tryToReserve(plan, { id, caps, price, mayWait: performance.now() < waitUntil })
+      let reserved = yield* attempt()
+      while (reserved === 'busy') reserved = yield* Effect.andThen(Effect.sleep(WAIT_STEP_MS), attempt)
+      if ('reached' in reserved)
+        return yield* new OverBudget({ detail: `${reserved.reached.label} is used up.` })
+      return {
+        maxOutputTokens: caps.some(isCapped) ? reserved.outputTokens : undefined,
+        settle(usage, source) {
+          const { inputTokens, outputTokens, cacheReadTokens = 0 } = usage
+          due.push({
+            id,
+            source,
+            figures: { inputTokens, outputTokens, cacheReadTokens, cost: costOf(price, usage) },
+          })
+        },
+      }
+    }),
+  }
+})

@@ -1,0 +1,70 @@
+/** Writes a checkpoint that stands for the older part of the history. The transcript itself loses nothing. */
+import type { Checkpoint } from '@turnkeep/contracts'
+import { Data, Effect } from 'effect'
+import type { TurnHost } from '../host.ts'
+import type { CallFailure, ModelServices } from '../models/call.ts'
+import type { Block, Projection } from './blocks.ts'
+import { digestOf } from './digest.ts'
+import { summarise } from './summary.ts'
+
+export class CompactionFailed extends Data.TaggedError('CompactionFailed')<{ diagnosis: string }> {}
+
+/**
+ * How many of the oldest blocks to summarise so that about `keep` tokens stay as they are. Input that the
+ * model has yet to answer always stays, and an earlier turn stays whole or not at all.
+ */
+export function chooseCut(
+  blocks: readonly Block[],
+  turnId: string,
+  keep: number,
+  tokensOf: (block: Block) => number,
+): number {
+  let cut = blocks.findLastIndex((block) => block.kind !== 'input' || block.turnId !== turnId) + 1
+  let kept = blocks.slice(cut).reduce((total, block) => total + tokensOf(block), 0)
+  for (const [index, block] of [...blocks.slice(0, cut).entries()].reverse()) {
+    kept += tokensOf(block)
+    if (kept > keep) break
+    if (block.turnId === turnId || (block.kind === 'input' && blocks[index - 1]?.turnId !== block.turnId))
+      cut = index
+  }
+  return cut
+}
+
+/** The current turn's input, where the cut takes it. The model must not have to work from a summary of its task. */
+export function carriedRequest(
+  { checkpoint, blocks }: Projection,
+  turnId: string,
+  cut: number,
+): string | undefined {
+  const before = checkpoint?.turnId === turnId && checkpoint.request !== undefined ? [checkpoint.request] : []
+  const inputs = blocks.slice(0, cut).filter((block) => block.kind === 'input' && block.turnId === turnId)
+  const texts = [
+    ...before,
+    ...inputs
+      .flatMap(({ lines }) => lines.slice(lines.findLastIndex(({ role }) => role !== 'user') + 1))
+      .map(({ text }) => text),
+  ]
+  return texts.length > 0 ? texts.join('\n\n') : undefined
+}
+
+/** Summarises the first `cut` blocks, of which there must be one. */
+export const compact = Effect.fnUntraced(function* (
+  host: TurnHost,
+  projection: Projection,
+  cut: number,
+  reason: Checkpoint['reason'],
+): Effect.fn.Return<void, CompactionFailed | Exclude<CallFailure, { _tag: 'ModelError' }>, ModelServices> {
+  const old = projection.blocks.slice(0, cut)
+  const { text: summary, facts } = yield* summarise(
+    host,
+    projection.checkpoint?.summary ?? '',
+    old.flatMap(digestOf),
+  ).pipe(
+    Effect.catchTag(
+      'ModelError',
+      ({ diagnosis }) => new CompactionFailed({ diagnosis: `No checkpoint was saved. ${diagnosis}` }),
+    ),
+  )
+  const request = carriedRequest(projection, host.turn.id, cut)
+  yield* host.commitCheckpoint({ through: old.at(-1)?.through ?? 0, reason, summary, request }, facts)
+})
