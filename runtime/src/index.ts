@@ -1,5 +1,5 @@
-export { type Embed, EmbeddingFailed, loadEmbedder } from './embeddings/embedder.ts'
 export { sharesOf, tokensIn } from './context/tokens.ts'
+export { type Embed, EmbeddingFailed, loadEmbedder } from './embeddings/embedder.ts'
 export * from './host.ts'
 export { Breakers } from './models/breakers.ts'
 export { Models } from './models/models.ts'

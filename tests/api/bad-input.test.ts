@@ -19,7 +19,7 @@ const nested = (depth: number) =>
   `{"thread":"t","text":"hi","context":${'['.repeat(depth)}${']'.repeat(depth)}}`
 
 onBothDatabases('odd text', (kind) => {
-  const rig = useNode(kind)
+  const rig = useNode(kind, { agents: { helper: { contextWindow: 400_000 } } })
 
   test('is stored and answered, whoever writes it', async () => {
     const odd = [

@@ -117,7 +117,7 @@ onBothDatabases('a subscription', (kind) => {
 })
 
 describe('following', () => {
-  const rig = useNode(eitherDatabase)
+  const rig = useNode(eitherDatabase, { agents: { helper: { contextWindow: 800_000 } } })
 
   test('starts with a snapshot, and ends at an unsubscribe', async () => {
     const held = rig.model.hold('snapshot')
@@ -125,9 +125,9 @@ describe('following', () => {
     const { conversationId } = receipt
     const call = await held.next()
     const socket = await overSocket(rig.api, conversationId.toUpperCase())
-    await reaches(socket, 3)
+    await reaches(socket, 4)
     expect(socket.frames[0].result).toMatchObject({
-      lastSeq: 3,
+      lastSeq: 4,
       openTurns: [{ id: receipt.turnId, status: 'running' }],
     })
     expect(socket.events()[0]).toMatchObject({ conversationId })
@@ -135,17 +135,17 @@ describe('following', () => {
     await socket.call('conversations.unsubscribe', { conversationId })
     call.reply()
     await rig.api.settled(receipt)
-    await socket.call('conversations.subscribe', { conversationId, after: 5 })
-    await reaches(socket, 6)
-    expect(socket.events().map((event) => event.seq)).toEqual([1, 2, 3, 6])
+    await socket.call('conversations.subscribe', { conversationId, after: 6 })
+    await reaches(socket, 7)
+    expect(socket.events().map((event) => event.seq)).toEqual([1, 2, 3, 4, 7])
   })
 
   test('resumes from Last-Event-ID rather than the address’s cursor', async () => {
     const { conversationId } = await rig.api.ask('resume')
     const resume = (id: string) => openStream(rig.api, conversationId, '?after=1', { 'last-event-id': id })
-    const stream = await resume('4')
-    await reaches(stream, 6)
-    expect(stream.messages.map((message) => message.id)).toEqual(['5', '6'])
+    const stream = await resume('5')
+    await reaches(stream, 7)
+    expect(stream.messages.map((message) => message.id)).toEqual(['6', '7'])
     await expect(resume('four')).rejects.toThrow(/^400.*Last-Event-ID/)
     await expect(resume('7')).rejects.toThrow(/^400.*ends at 6/)
   })

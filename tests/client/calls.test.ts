@@ -73,7 +73,7 @@ describe('the client', () => {
     const turn = await rig.api.ask('cursor')
     const seen = watch(connect(), turn.conversationId, 4)
     await seen.completed()
-    expect(seen.events().map(({ seq }) => seq)).toEqual([5, 6])
+    expect(seen.events().map(({ seq }) => seq)).toEqual([5, 6, 7])
     seen.stop.abort('enough')
     expect(await seen.ended).toBe('enough')
   })

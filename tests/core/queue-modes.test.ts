@@ -4,8 +4,8 @@ import { useNode } from '../rig/in-process.ts'
 
 onBothDatabases('input while a turn is live', (kind) => {
   const rig = useNode(kind, {
-    agents: { helper: {}, orderly: { queueMode: 'followup' } },
-    limits: { queuedMessages: 4, messageBytes: 1000 },
+    agents: { helper: {}, narrow: { contextWindow: 2000 }, orderly: { queueMode: 'followup' } },
+    limits: { queuedMessages: 4, messageBytes: 2000 },
   })
 
   /** A conversation whose first turn is held in the model. */
@@ -32,12 +32,12 @@ onBothDatabases('input while a turn is live', (kind) => {
     ])
   })
 
-  test('collect starts another turn when one has as much input as a message may', async () => {
-    const { call, send } = await live('full')
-    const [b, c] = [await send('b'.repeat(600)), await send('c'.repeat(600))]
+  test('collect starts another turn when one has as much input as its share of the window', async () => {
+    const { call, send } = await live('full', { agent: 'narrow' })
+    const [b, c] = [await send('b'.repeat(1201)), await send('c'.repeat(1201))]
     expect(c.turnId).not.toBe(b.turnId)
     call.reply()
-    expect(await rig.api.settled(c)).toMatchObject({ reply: `re: ${'c'.repeat(600)}` })
+    expect(await rig.api.settled(c)).toMatchObject({ reply: `re: ${'c'.repeat(1201)}` })
   })
 
   test('followup, as an agent’s own mode, gives each a turn that sees nothing of the later ones', async () => {

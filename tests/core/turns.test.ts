@@ -17,9 +17,10 @@ onBothDatabases('a turn', (kind) => {
       '1 message.user',
       '2 turn.started',
       '3 turn.input',
-      '4 model.response',
-      '5 message.assistant',
-      '6 turn.completed',
+      '4 context.added',
+      '5 model.response',
+      '6 message.assistant',
+      '7 turn.completed',
     ])
   })
 

@@ -37,9 +37,9 @@ describe('against aimock', () => {
     const { messages } = mock.getRequests().at(-1).body
     expect(messages.map((message) => message.content)).toEqual([
       'You help.',
-      'The capital of Portugal?',
+      expect.stringMatching(/The capital of Portugal\?$/),
       'Lisbon.',
-      'Where is it?',
+      expect.stringMatching(/Where is it\?$/),
     ])
   })
 })
@@ -144,7 +144,7 @@ describe('a compatible server', () => {
     ['refuses the key', refuses(401, { message: 'Wrong key SECRET-key' }), 'model_unauthorized'],
     ['has no such model', refuses(404, { message: 'SECRET' }), 'model_rejected'],
     ['has no quota', refuses(429, { code: 'insufficient_quota' }), 'model_rate_limited'],
-    ['asks for an hour’s pause', refuses(429, {}, { 'retry-after': '3600' }), 'model_rate_limited'],
+    ['asks for a day’s pause', refuses(429, {}, { 'retry-after': '86400' }), 'model_rate_limited'],
     ['lacks --jinja', refuses(500, { message: 'tools param requires --jinja flag' }), 'model_rejected'],
     ['filters the answer', halfThen((call) => call.finish('content_filter')), 'model_refused'],
     [

@@ -6,4 +6,11 @@ import { stateSet } from '../state/pins.ts'
 import { askUser } from './questions.ts'
 import type { StoredTool } from './stored-tool.ts'
 
-export const storedTools: readonly StoredTool[] = [askUser, artifactRead, stateSet, historySearch, ...memoryTools, knowledgeSearch]
+export const storedTools: readonly StoredTool[] = [
+  askUser,
+  artifactRead,
+  stateSet,
+  historySearch,
+  ...memoryTools,
+  knowledgeSearch,
+]

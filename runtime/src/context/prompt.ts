@@ -81,8 +81,17 @@ export function partsOf(prompt: Prompt, turnId: string, sight: Sight): ContextRe
 /** Names all that could make a request differ from the one before it, other than what was added at its end. */
 function epochOf(prompt: Prompt, model: string, sight: Sight): string {
   const { instructions, skills, tools, checkpoint, withdrawn, blocks } = prompt
-  const causes = JSON.stringify([model, sight, instructions, skills, tools, checkpoint?.seq, withdrawn.toSorted()])
-  const restart = prompt.restart ?? blocks.findLast(({ kind }) => kind === 'step')?.lines[0]?.epoch?.split('.')[1] ?? 0
+  const causes = JSON.stringify([
+    model,
+    sight,
+    instructions,
+    skills,
+    tools,
+    checkpoint?.seq,
+    withdrawn.toSorted(),
+  ])
+  const restart =
+    prompt.restart ?? blocks.findLast(({ kind }) => kind === 'step')?.lines[0]?.epoch?.split('.')[1] ?? 0
   return `${createHash('sha256').update(causes).digest('base64url').slice(0, 16)}.${restart}`
 }
 

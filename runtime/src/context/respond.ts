@@ -1,7 +1,14 @@
 /** One model step: assemble its context, make room if need be, and call. */
 import { Effect } from 'effect'
 import type { ModelStep, Progress, TurnHost, TurnLost } from '../host.ts'
-import { type CallFailure, callModel, describeModel, type Job, type ModelServices, type Prepared } from '../models/call.ts'
+import {
+  type CallFailure,
+  callModel,
+  describeModel,
+  type Job,
+  type ModelServices,
+  type Prepared,
+} from '../models/call.ts'
 import { ModelError } from '../models/model.ts'
 import type { Kit } from '../tools/toolbox.ts'
 import { type Block, type Projection, project } from './blocks.ts'
@@ -48,21 +55,38 @@ const assemble = Effect.fnUntraced(function* (
 })
 
 /** A provider may refuse reasoning that it signed, say for another account. Without a second try that would be for ever. */
-function ask(host: TurnHost, prompt: Prompt, step: number, added: NewContext | undefined): ReturnType<typeof callModel> {
+function ask(
+  host: TurnHost,
+  prompt: Prompt,
+  step: number,
+  added: NewContext | undefined,
+): ReturnType<typeof callModel> {
   let hasReplay = false
   const noteReplay = ({ request }: Prepared): void => {
-    hasReplay = request.messages.some((message) => message.role === 'assistant' && message.replay !== undefined)
+    hasReplay = request.messages.some(
+      (message) => message.role === 'assistant' && message.replay !== undefined,
+    )
   }
   const job = (restart?: number): Job => ({
     purpose: 'step',
     step,
-    prepare: (model) => Effect.tap(prepare(host, { ...prompt, restart }, model), (prepared) => Effect.sync(() => noteReplay(prepared))),
+    prepare: (model) =>
+      Effect.tap(prepare(host, { ...prompt, restart }, model), (prepared) =>
+        Effect.sync(() => noteReplay(prepared)),
+      ),
   })
-  return Effect.catchTag(callModel(host, { ...job(), added }), 'ModelError', (error): ReturnType<typeof callModel> => {
-    if (error.code !== 'model_rejected' || !hasReplay) return error
-    const note = host.diagnose({ code: error.code, detail: `${error.diagnosis} Trying again without earlier reasoning.` })
-    return Effect.andThen(note, callModel(host, job(prompt.blocks.at(-1)?.through)))
-  })
+  return Effect.catchTag(
+    callModel(host, { ...job(), added }),
+    'ModelError',
+    (error): ReturnType<typeof callModel> => {
+      if (error.code !== 'model_rejected' || !hasReplay) return error
+      const note = host.diagnose({
+        code: error.code,
+        detail: `${error.diagnosis} Trying again without earlier reasoning.`,
+      })
+      return Effect.andThen(note, callModel(host, job(prompt.blocks.at(-1)?.through)))
+    },
+  )
 }
 
 /** `compacted` when a checkpoint was written in place of the step, which is then to be taken afresh. */
