@@ -73,7 +73,7 @@ describe('a file', () => {
     readDocument(join(folderOf({ [name]: content }), name))
 
   test.each([
-    ['a.md', '# Café\n\nOne\ntwo', '# Café\n\nOne\ntwo'],
+    ['a.md', '# Café\n\n\x1b[32mOne\x1b[0m\ntwo', '# Café\n\nOne\ntwo'],
     [
       'a.HTML',
       '<style>p{}</style><nav>Home</nav>\n<h2>Café</h2>\n<p>One &amp;\n<a href="/x">two</a></p><script>x()</script>',

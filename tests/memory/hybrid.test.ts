@@ -94,6 +94,17 @@ describe('embedding', () => {
     await until('it is found by meaning', async () => (await find(api, 'vehicle')).length === 1)
   })
 
+  test('brings a turn what it means, and does not fail a turn when it fails', async () => {
+    const { server, start } = await setUp(await newDatabase(eitherDatabase))
+    const { api } = await start()
+    await add(api, 'It will rain.')
+    await embedded(api)
+    const given = { status: 'completed', evidence: [{ text: 'It will rain.' }] }
+    expect(await api.ask('weather')).toMatchObject(given)
+    server.fault = 500
+    expect(await api.ask('rain')).toMatchObject(given)
+  })
+
   test('waits out a model that refuses everything, and gives up only on the text to blame', async () => {
     const { server, start } = await setUp(await newDatabase(eitherDatabase))
     const { api, logs } = await start()

@@ -58,7 +58,7 @@ onBothDatabases('recall', (kind) => {
   const ownerOf = (audience: Owner['audience']) => ({ workspaceId: 'default', agent: 'helper', audience })
   async function write(owner: Owner, text: string, replaces?: string) {
     const source = { kind: 'api', principal: admin } as const
-    const memory = await database.transaction((tx) => writeMemory(tx, owner, { text, source, replaces }))
+    const memory = await database.transaction(({ tx }) => writeMemory(tx, owner, { text, source, replaces }))
     if (typeof memory === 'string') throw new Error(memory)
     return memory.id
   }
@@ -78,16 +78,11 @@ onBothDatabases('recall', (kind) => {
 
   test('counts common words in full for the best items, when they are too many to read', async () => {
     const common = Array.from({ length: 20 }, (_, at) => `w${at}`).join(' ')
-    const answer = `rare ${common} and one word further`
     const fillers = Array.from({ length: 1000 }, (_, at) => `${common} n${at}`)
-    const decoys = Array.from({ length: 300 }, (_, at) => `other n${at}`)
-    await load(database, 'crowded', [
-      answer,
-      `rare ${common.replaceAll('w', 'x')} and one word further`,
-      ...fillers,
-      ...decoys,
-    ])
-    expect((await recalled(`rare ${common}`, { agent: 'crowded' }))[0]).toBe(answer)
+    // These differ only in the commonest word, and are too long to be among its postings that are read.
+    const pair = ['w19', 'x19'].map((word) => `rare ${word}${' padding'.repeat(30)}`)
+    await load(database, 'crowded', [...pair, ...fillers])
+    expect((await recalled(`rare ${common}`, { agent: 'crowded' })).slice(0, 2)).toEqual(pair)
   })
 
   test('gives each place its own memories and the agent-wide, and passages of bound collections', async () => {
@@ -98,7 +93,7 @@ onBothDatabases('recall', (kind) => {
     expect(await heard({ audience: 'person:ann', issuer: 'shop' })).toEqual(['person:ann', 'workspace'])
     expect(await heard({ audience: 'channel:one' })).toEqual(['channel:one', 'workspace'])
     expect(await heard({ audience: 'workspace', issuer: 'shop' })).toEqual(['service:shop', 'workspace'])
-    expect(await heard({ audience: 'workspace' })).toEqual(['workspace'])
+    expect(await heard({ audience: 'workspace', issuer: 'bank' })).toEqual(['workspace'])
     expect(await recall('leave', { workspaceId: 'away' })).toEqual({ memories: [], passages: [] })
     expect((await recall('leave')).passages).toEqual([
       {
@@ -117,7 +112,7 @@ onBothDatabases('recall', (kind) => {
       await write(owner, 'cy zebra zebra'),
       await write(owner, 'cy zebra yak'),
     ]
-    await database.transaction((tx) => forgetMemory(tx, owner, forgotten, admin))
+    await database.transaction(({ tx }) => forgetMemory(tx, owner, forgotten, admin))
     await write(owner, 'cy sings', corrected)
     const never = randomUUID()
     expect(await withdrawn(database.sql, 'default', [kept, forgotten, corrected, never])).toEqual([
@@ -143,8 +138,8 @@ onBothDatabases('recall', (kind) => {
 
   test('gains facts before a compaction, for that audience, only where the policy plainly allows it', async () => {
     const save = (agent: keyof typeof agents, ...texts: string[]) =>
-      database.transaction((tx) =>
-        changeTurn({ tx, queue: database.queue, hint() {} }, turn, (conversation, row) =>
+      database.transaction((handles) =>
+        changeTurn({ ...handles, queue: database.queue, hint() {} }, turn, (conversation, row) =>
           remember(conversation, row, texts, config.agents[agent] as never),
         ),
       )

@@ -18,7 +18,7 @@ export async function load(database: Database, agent: string, texts: string[]) {
   await ensureWorkspaces(database.sql, ['default'])
   for (let start = 0; start < texts.length; start += BATCH) {
     const items = texts.slice(start, start + BATCH).map(toItem)
-    await database.transaction(async (tx) => {
+    await database.transaction(async ({ tx }) => {
       const shelf = await lockShelf(tx, {
         workspaceId: 'default',
         kind: 'memory',
@@ -45,9 +45,8 @@ export function recaller(database: Database, config: Config) {
     stopping: Latch.makeUnsafe(),
   } as const
   return (text: string, place: Partial<Place> = {}) =>
-    recall({ workspaceId: 'default', agent: 'helper', audience: 'person:ann', ...place }, text).pipe(
-      Effect.provideService(Store, database),
-      Effect.provideService(Self, self),
-      Effect.runPromise,
-    )
+    recall(
+      { workspaceId: 'default', agent: 'helper', audience: 'person:ann', issuer: 'shop', ...place },
+      text,
+    ).pipe(Effect.provideService(Store, database), Effect.provideService(Self, self), Effect.runPromise)
 }

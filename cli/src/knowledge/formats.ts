@@ -4,6 +4,7 @@
  */
 import { readFileSync } from 'node:fs'
 import { extname } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
 import { fileErrorReason, LONGEST_DOCUMENT, SetupError, textOfFile } from '@turnkeep/contracts'
 
 type Reader = (path: string, bytes: Buffer) => string | Promise<string>
@@ -33,7 +34,8 @@ function readBytes(path: string): Buffer {
 
 /** A file of any other type is read as text. Throws a `SetupError` that names the file. */
 export async function readDocument(path: string): Promise<string> {
-  const text = (await (readerFor(path) ?? textOfFile)(path, readBytes(path))).trim()
+  const read = readerFor(path) ?? textOfFile
+  const text = stripVTControlCharacters(await read(path, readBytes(path))).trim()
   if (text === '') throw new SetupError(`${path}: It holds no text.`)
   if (text.length > LONGEST_DOCUMENT) {
     throw new SetupError(

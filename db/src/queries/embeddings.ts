@@ -89,17 +89,18 @@ export interface NearSearch extends Embedding {
 }
 
 /** How many of the nearest sketches have their vectors compared. pgvector does that much faster. */
-const SHORTLIST = { plain: 200, pgvector: 2000 }
+const SHORTLIST = { plain: 200, pgvector: 1000 }
 
 /** Every sketch on the shelves is read, so unlike with a graph index, no other audience crowds out a match. */
 export async function searchNear(db: Sql, search: NearSearch): Promise<FoundItem[]> {
   const { pgvector, vector } = search
-  // As subqueries, these are parsed once and not for each row.
-  const wanted = sql`(select ${`{${vector}}`}::text::real[])`
+  const wanted = sql`${`{${vector}}`}::text::real[]`
+  // In subqueries, the sketch and the vector are parsed once and not for each row.
   const sketch = sql`(select ${search.sketch}::text::varbit)`
-  const similarity = pgvector
-    ? sql`${sql.id(pgvector)}.inner_product(vector::${sql.id(pgvector)}.vector, ${wanted}::${sql.id(pgvector)}.vector)`
-    : sql`(select sum(a::float8 * b) from (select unnest(vector) as a, unnest(${wanted}) as b) pairs)`
+  const schema = pgvector === undefined ? undefined : sql.id(pgvector)
+  const similarity = schema
+    ? sql`${schema}.inner_product(vector::${schema}.vector, (select ${wanted}::${schema}.vector))`
+    : sql`(select sum(a::float8 * b) from (select unnest(vector) as a, unnest((select ${wanted})) as b) pairs)`
   const { rows } = await sql<FoundItem>`
     with shortlist as (
       select item_id, vector from turnkeep.embeddings

@@ -72,9 +72,14 @@ export async function addDocument(
   const documentId = await putDocument(tx, shelf, address.name, characters)
   const wanted = new Set(passages.map((passage) => passage.digest))
   const stored = await readPassages(tx, documentId)
-  const outdated = stored.filter((old) => !wanted.has(old.digest) || old.embedError !== null)
-  await deletePassages(tx, shelf, outdated)
-  for (const batch of Arrays.chunksOf(passages, BATCH)) await insertItems(tx, shelf, { documentId }, batch)
+  const kept = new Set(stored.flatMap((old) => (wanted.has(old.digest) && !old.embedError ? old.digest : [])))
+  await deletePassages(
+    tx,
+    shelf,
+    stored.filter((old) => !kept.has(old.digest)),
+  )
+  const fresh = passages.filter((passage) => !kept.has(passage.digest))
+  for (const batch of Arrays.chunksOf(fresh, BATCH)) await insertItems(tx, shelf, { documentId }, batch)
   await audit(tx, address, actor, 'document.added', documentId)
   return documentId
 }

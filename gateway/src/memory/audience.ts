@@ -7,8 +7,7 @@ export interface Place {
   workspaceId: string
   agent: string
   audience: Audience
-  /** The conversation's. Without it, one whose audience is `workspace` recalls only what is agent-wide. */
-  issuer?: string
+  issuer: string
 }
 
 export const AGENT_WIDE = 'workspace' satisfies MemoryAudience
@@ -17,7 +16,7 @@ export const AGENT_WIDE = 'workspace' satisfies MemoryAudience
  * A service's own conversation has the audience `workspace`, though no person and no other service sees it.
  * What is learnt there stays with that service.
  */
-export function audienceOf({ audience, issuer = '' }: Place): MemoryAudience {
+export function audienceOf({ audience, issuer }: Place): MemoryAudience {
   return audience === 'workspace' ? `service:${issuer}` : audience
 }
 

@@ -16,7 +16,7 @@ export interface Recalled {
   passages: Evidence[]
 }
 
-/** Best first. Pass the conversation's `issuer` too, or a service does not recall its own memories. */
+/** Best first. */
 export const recall = Effect.fnUntraced(function* (
   where: Place,
   text: string,
