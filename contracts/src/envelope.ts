@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Audience, Principal } from './access.ts'
 import { Attachment } from './artifact.ts'
+import { Mandate } from './mandate.ts'
 
 export const ENVELOPE_VERSION = 1
 
@@ -44,12 +45,17 @@ export const Envelope = z.object({
       audience: Audience,
       issuer: z.string(),
       thread: z.string().optional(),
+      parentId: z.uuid().optional(),
+      homeId: z.uuid().optional(),
     }),
   ]),
   route: Route,
   lane: Lane,
   /** The agent's own mode when left out. */
   mode: QueueMode.optional(),
+  /** It is the outcome of work that was accepted before, so no limit refuses it. */
+  owed: z.boolean().optional(),
+  mandate: Mandate.optional(),
   content: Content,
 })
 export type Envelope = z.infer<typeof Envelope>

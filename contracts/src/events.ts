@@ -44,9 +44,25 @@ const eventTypes = {
   'turn.failed': { category: 'activity', data: z.object({ error: TurnError }) },
   'turn.cancelled': {
     category: 'activity',
-    data: z.object({ reason: z.enum(['requested', 'interrupted']), by: Principal }),
+    data: z.object({ reason: z.enum(['requested', 'interrupted', 'parent', 'timeout']), by: Principal }),
   },
   'turn.merged': { category: 'activity', data: z.object({ into: z.uuid() }) },
+  'child.started': {
+    category: 'activity',
+    data: z.object({ actionId: z.uuid(), agent: z.string(), conversationId: z.uuid(), turnId: z.uuid() }),
+  },
+  'child.ended': {
+    category: 'activity',
+    data: z.object({
+      actionId: z.uuid(),
+      conversationId: z.uuid(),
+      status: z.enum(['completed', 'failed', 'cancelled', 'timeout']),
+    }),
+  },
+  'conversation.handoff': {
+    category: 'activity',
+    data: z.object({ from: z.string(), to: z.string(), note: z.string() }),
+  },
   'action.started': { category: 'activity', data: z.object({ actionId: z.uuid(), tool: z.string() }) },
   'action.ended': {
     category: 'activity',

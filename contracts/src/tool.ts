@@ -75,6 +75,8 @@ export interface ToolDefinition {
   bind?: Record<string, Fact> | undefined
   /** Fields of the input or of a JSON result, at any depth, whose values are masked. */
   sensitive?: readonly string[] | undefined
+  /** Neighbouring calls of such tools start together, as reads do. */
+  concurrent?: boolean
   /** Granted without being listed, as it only reads what the agent was given. A deny still wins. */
   implied?: boolean
 }

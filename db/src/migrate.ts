@@ -4,9 +4,17 @@ import { core } from './migrations/0001-core.ts'
 import { actions } from './migrations/0002-actions.ts'
 import { memory } from './migrations/0003-memory.ts'
 import { context } from './migrations/0004-context.ts'
+import { children } from './migrations/0005-children.ts'
 
 /** A migration's version is its place in this list, from 1. */
-const migrations: readonly string[] = [core, actions, memory, context]
+const migrations: readonly string[] = [
+  core,
+  actions,
+  memory,
+  context,
+  // Work that goes on by itself.
+  children,
+]
 
 const OLDEST_POSTGRES = 150_000
 const MIGRATION_DEADLINE_MS = 3_600_000

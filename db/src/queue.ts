@@ -1,7 +1,11 @@
-/** pg-boss holds one job for each turn that can run, under the turn's own id. No job outlives its claim. */
+/**
+ * pg-boss holds one job for each turn that can run, under the turn's own id, and one for each errand. No job
+ * outlives the transaction that fetches it.
+ */
 import { fromKysely, PgBoss } from 'pg-boss'
 import type { Engine, Queryable } from './engine.ts'
 import type { Row, Sql } from './tables.ts'
+import { toJson } from './values.ts'
 
 /** Suspects have a queue of their own, so that a process can fetch just one. */
 export type TurnQueue = 'turns' | 'suspects'
@@ -13,11 +17,24 @@ export interface Fetch {
   interactiveOnly: boolean
 }
 
+export interface ErrandJob {
+  name: string
+  workspaceId: string
+  payload: unknown
+  tries: number
+}
+
 export interface Queue {
   /** Does nothing if the turn has its job already. */
   enqueue(tx: Sql, queue: TurnQueue, turn: Pick<Row<'turns'>, 'id' | 'workspaceId' | 'lane'>): Promise<void>
   /** Fetches jobs and removes them, and returns their turns' ids. A rollback puts them back. */
   take(tx: Sql, fetch: Fetch): Promise<string[]>
+  /** `at` is a time, or milliseconds from now. */
+  sendErrand(tx: Sql, errand: ErrandJob, at?: Date | number): Promise<void>
+  /** Fetches one that is due and removes it. A rollback puts it back. */
+  takeErrand(tx: Sql): Promise<(ErrandJob & { id: string }) | undefined>
+  /** False if it was gone. */
+  removeErrand(tx: Sql, id: string): Promise<boolean>
 }
 
 const PRIORITY = { interactive: 1, background: 0 } as const
@@ -61,7 +78,7 @@ export function createQueue(
   return {
     async start() {
       await boss.start()
-      for (const name of ['turns', 'suspects'] satisfies TurnQueue[]) {
+      for (const name of ['turns', 'suspects', 'errands']) {
         await boss.createQueue(name)
         // The first use of a queue looks it up outside the caller's transaction, which on the embedded
         // database would wait for that transaction for ever. So the first use is here.
@@ -89,6 +106,26 @@ export function createQueue(
       const ids = jobs.map((job) => job.id)
       if (ids.length > 0) await boss.deleteJob(queue, ids, { db: fromKysely(tx) })
       return ids
+    },
+
+    async sendErrand(tx, errand, at) {
+      const startAfter = typeof at === 'number' ? `${Math.round(at)} milliseconds` : at
+      // pg-boss writes the JSON itself, so it is given a copy that Postgres will take.
+      await boss.send('errands', JSON.parse(toJson(errand)), {
+        ...(startAfter && { startAfter }),
+        db: fromKysely(tx),
+      })
+    },
+
+    async takeErrand(tx) {
+      const [job] = await boss.fetch<ErrandJob>('errands', { db: fromKysely(tx) })
+      if (job) await boss.deleteJob('errands', job.id, { db: fromKysely(tx) })
+      return job && { ...job.data, id: job.id }
+    },
+
+    async removeErrand(tx, id) {
+      const response: object = await boss.deleteJob('errands', id, { db: fromKysely(tx) })
+      return 'affected' in response && response.affected === 1
     },
   }
 }

@@ -11,6 +11,7 @@ import type {
   EventType,
   Evidence,
   Lane,
+  Mandate,
   ModelCall,
   Pins,
   Principal,
@@ -73,6 +74,8 @@ export interface Tables extends MemoryTables {
     title: string | null
     archived: Generated<boolean>
     lastSeq: Generated<number>
+    parentId: string | null
+    homeId: string | null
     pins: Generated<Pins>
     checkpointSeq: number | null
     historyAfter: Generated<number>
@@ -103,6 +106,9 @@ export interface Tables extends MemoryTables {
     tokenId: string | null
     purpose: Generated<'reply' | 'compact'>
     evidence: Generated<Evidence[]>
+    mandate: Generated<Mandate>
+    parentId: string | null
+    handoff: { agent: string; note: string } | null
     pauses: Generated<number>
     wakeAt: Date | null
     waitingFor: TurnWait | null
@@ -156,6 +162,8 @@ export interface Tables extends MemoryTables {
   approvals: OfConversation & {
     turnId: string
     actionId: string
+    ancestors: string[]
+    homeId: string | null
     why: string
     approvers: string[]
     selfApproval: boolean
@@ -188,6 +196,7 @@ export interface Tables extends MemoryTables {
     > & {
       turnId: string
       agent: string
+      payerId: string | null
       scopes: string[]
       report: ContextReport
     }

@@ -43,6 +43,8 @@ export interface TurnInfo {
   route: Route
   /** The id of the one principal whose messages need no name on them. */
   owner: string
+  /** A tool must fit a name or wildcard in each of these, as well as the agent's policy. */
+  toolLists: readonly (readonly string[])[]
   /** A `compact` turn only writes a checkpoint. */
   purpose: 'reply' | 'compact'
   /** How often it has parked for its model. */

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { QueueMode } from '../envelope.ts'
 import { AgentBudget } from './budgets.ts'
+import { Delegation } from './delegation.ts'
 import { MemoryConfig } from './memory.ts'
 import { Policy } from './policy.ts'
 import { Count, Duration, listed, Name, numeric, Text } from './values.ts'
@@ -20,6 +21,7 @@ export const AgentSettings = z.strictObject({
   temperature: numeric(z.number().min(0).max(2)).optional(),
   reasoning: z.enum(['low', 'medium', 'high']).optional(),
   budget: AgentBudget.prefault({}),
+  delegation: Delegation.prefault({}),
   workspace: Name.default(DEFAULT_WORKSPACE),
   queueMode: QueueMode.default('collect'),
   turnTimeout: Duration.prefault('30m').describe('How long one attempt at a turn may run.'),

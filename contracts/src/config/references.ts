@@ -39,6 +39,16 @@ export function checkReferences(sections: Sections): Mistake[] {
         })
     }
   }
+  for (const [name, { delegation, workspace }] of Object.entries(sections.agents)) {
+    const peers = Object.keys(sections.agents).filter(
+      (other) => sections.agents[other]?.workspace === workspace,
+    )
+    for (const [index, other] of delegation.agents.entries()) {
+      const message = `Its workspace has no agent named ${quote(other)}. ${suggest(other, peers)}`
+      if (!peers.includes(other))
+        mistakes.push({ path: ['agents', name, 'delegation', 'agents', index], message })
+    }
+  }
   const used = [...new Set(Object.values(sections.agents).map(({ workspace }) => workspace))]
   for (const name of Object.keys(sections.workspaces).filter((each) => !used.includes(each))) {
     mistakes.push({

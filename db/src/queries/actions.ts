@@ -144,3 +144,11 @@ export async function tokenStillStands(tx: Sql, { id, workspaceId }: Ref, agent:
     limit 1`.execute(tx)
   return rows.length > 0
 }
+
+/** A turn's calls of a tool that have succeeded. */
+export async function countActions(tx: Sql, { id: turnId, workspaceId }: Ref, tool: string): Promise<number> {
+  const query = tx.selectFrom('actions').select('id')
+  return (
+    await query.where((where) => where.and({ turnId, workspaceId, tool, status: 'succeeded' })).execute()
+  ).length
+}

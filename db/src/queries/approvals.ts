@@ -70,13 +70,13 @@ export async function listApprovals(
     .select(['actions.tool', 'actions.input', 'turns.principal', 'turns.tokenId', 'conversations.agent'])
     .where(inWorkspace('approvals', reach.workspaceId))
     .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names}::text[])`)
-    .where((where) =>
-      where.and({
-        'approvals.id': id,
-        'approvals.status': status,
-        'approvals.conversationId': conversationId,
-        'approvals.turnId': turnId,
-      }),
+    .where((where) => where.and({ 'approvals.id': id, 'approvals.status': status }))
+    // A child's approval also belongs to the turns and the conversation above it.
+    .$if(turnId !== undefined, (all) =>
+      all.where(sql<SqlBool>`${turnId}::uuid = any(approvals.ancestors || approvals.turn_id)`),
+    )
+    .$if(conversationId !== undefined, (all) =>
+      all.where(sql<SqlBool>`${conversationId}::uuid in (approvals.conversation_id, approvals.home_id)`),
     )
   return page(query, ['approvals', 'createdAt'], paging)
 }

@@ -30,9 +30,9 @@ export async function reserveCall(
   await sql`
     with change as (
       insert into turnkeep.calls (id, workspace_id, conversation_id, turn_id, agent, scopes, purpose, model,
-        input_tokens, output_tokens, cost, report)
+        input_tokens, output_tokens, cost, report, payer_id)
       values (${call.id}, ${call.workspaceId}, ${call.conversationId}, ${call.turnId}, ${call.agent}, ${call.scopes},
-        ${call.purpose}, ${call.model}, ${call.inputTokens}, ${call.outputTokens}, ${call.cost}, ${call.report})
+        ${call.purpose}, ${call.model}, ${call.inputTokens}, ${call.outputTokens}, ${call.cost}, ${call.report}, ${call.payerId})
       returning workspace_id, day, scopes, input_tokens + output_tokens as tokens, coalesce(cost, 0) as cost
     )${addToSums}`.execute(tx)
 }
@@ -166,4 +166,16 @@ export async function sumByDay(
       and coalesce(agent = any(${reach.agents ?? null}::text[]), true)
     group by calls.day, agent, model order by calls.day desc, agent, model`.execute(db)
   return rows
+}
+
+/** What a turn and all that draw on its budget have spent. They run side by side, so this locks the budget first. */
+export async function lockPayer(tx: Sql, workspaceId: string, payerId: string): Promise<Spend> {
+  await sql`select pg_advisory_xact_lock(hashtextextended(${`budget ${payerId}`}, 0))`.execute(tx)
+  const { rows } = await sql<Spend>`
+    select ${totals} from turnkeep.calls
+    where workspace_id = ${workspaceId} and (payer_id = ${payerId}
+      or turn_id = ${payerId} and conversation_id = (select conversation_id from turnkeep.turns where id = ${payerId}))`.execute(
+    tx,
+  )
+  return rows[0] ?? { tokens: 0, cost: 0 }
 }

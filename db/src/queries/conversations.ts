@@ -61,6 +61,7 @@ export interface ConversationFilter {
   thread: string | undefined
   audience: Audience | undefined
   openedBy: string | undefined
+  parentId: string | null
 }
 
 export function listConversations(

@@ -60,16 +60,22 @@ export async function updateTurn(
     .execute()
 }
 
-export type TurnWithReply = TurnRow & { reply: string | null } & Pick<ConversationRow, 'audience'>
+export type TurnWithReply = TurnRow & { reply: string | null; childNeedsApproval: boolean } & Pick<
+    ConversationRow,
+    'audience'
+  >
 
 function turnsWithReplies(db: Sql): SelectQueryBuilder<Tables, 'turns' | 'conversations', TurnWithReply> {
   const reply = sql<string | null>`(
     select data->>'text' from turnkeep.events where conversation_id = turns.conversation_id and seq = turns.reply_seq)`
+  const childNeedsApproval = sql<boolean>`case when turns.waiting_for = 'child' then exists (
+    select from turnkeep.approvals where workspace_id = turns.workspace_id and status = 'pending' and turns.id = any(ancestors)
+  ) else false end`
   return db
     .selectFrom('turns')
     .innerJoin('conversations', 'conversations.id', 'turns.conversationId')
     .selectAll('turns')
-    .select(['conversations.audience', reply.as('reply')])
+    .select(['conversations.audience', reply.as('reply'), childNeedsApproval.as('childNeedsApproval')])
 }
 
 export async function findTurn(db: Sql, reach: Reach, id: string): Promise<TurnWithReply | undefined> {

@@ -1,5 +1,5 @@
 /** The last gate before a tool runs. Its start is committed here, so that no effect goes unrecorded. */
-import { type ActionRow, type TurnRow, tokenStillStands, updateAction } from '@turnkeep/db'
+import { type ActionRow, isAnyCancelled, type TurnRow, tokenStillStands, updateAction } from '@turnkeep/db'
 import type { ActionState, Admission } from '@turnkeep/runtime'
 import { findConsent, requestApproval } from '../approvals/asking.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -22,6 +22,10 @@ async function findBar(
   if (tokenId !== null && !(await tokenStillStands(tx, { id: tokenId, workspaceId }, row.agent))) {
     return 'whoever asked for this no longer has access.'
   }
+  // The errand that cancels a child takes a moment, in which no tool may start.
+  const above = turn.mandate.ancestors?.map(({ turnId }) => turnId)
+  if (above && (await isAnyCancelled(tx, workspaceId, above)))
+    return 'the work that this is for was cancelled.'
   if (action.digest !== null && action.digest !== hash) return 'a change of config has changed its arguments.'
   const startedBefore = action.tries > 0 && action.attempt !== turn.attempt
   return startedBefore && start.effect === 'unsafe' ? 'the tool is no longer safe to repeat.' : undefined

@@ -1,4 +1,5 @@
 /** Every way in which an action ends. Each gives the model exactly one result for its call. */
+
 import type { Action, ActionOutcome, ArtifactRef } from '@turnkeep/contracts'
 import {
   type ActionRow,
@@ -13,6 +14,7 @@ import {
 } from '@turnkeep/db'
 import { type Ending, unknownText } from '@turnkeep/runtime'
 import { storeArtifacts } from '../artifacts/storing.ts'
+import { announce } from '../children/approvals.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 
 /** Closes the action's approval, if one is pending. */
@@ -29,7 +31,7 @@ export async function endApproval(
     by: verdict.decidedBy,
     reason: verdict.reason,
   }
-  conversation.append({ type: 'approval.closed', turnId: action.turnId, data })
+  await announce(conversation, { type: 'approval.closed', turnId: action.turnId, data })
 }
 
 /** `attachments` are artifacts that are stored already and belong to the result. */

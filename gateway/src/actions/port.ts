@@ -1,6 +1,6 @@
 /** The part of the runtime's port that is about actions. */
 import { randomUUID } from 'node:crypto'
-import type { AgentConfig } from '@turnkeep/contracts'
+import type { AgentConfig, ToolDefinition } from '@turnkeep/contracts'
 import {
   type ActionRow,
   type ClaimedTurn,
@@ -26,7 +26,19 @@ import { storedTools } from './stored-tools.ts'
 /** A process that was frozen after its start committed may have lost the turn, so an old permit is asked for again. */
 const PERMIT_LIFE_MS = 1500
 
-const definitions = storedTools.map((tool) => tool.definition)
+/** The runtime keeps a compiled schema for each definition, so an agent's are made once. */
+const described = new WeakMap<AgentConfig, ToolDefinition[]>()
+
+function definitionsFor(agent: AgentConfig, isChild: boolean): ToolDefinition[] {
+  const all =
+    described.get(agent) ??
+    storedTools.map(({ definition, describeFor }) => ({
+      ...definition,
+      description: `${definition.description} ${describeFor?.(agent) ?? ''}`.trim(),
+    }))
+  described.set(agent, all)
+  return all.filter((_, index) => !(isChild && storedTools[index]?.notInChildren))
+}
 
 /** Makes a step's calls its actions. */
 export async function requestActions(
@@ -81,13 +93,14 @@ export const createActionPort = Effect.fnUntraced(function* (
   claimed: ClaimedTurn,
   agent: AgentConfig,
 ): Effect.fn.Return<Pick<TurnHost, 'tools' | 'admit' | 'finish' | 'transact'>, never, Store | Hints | Self> {
-  const { publicUrl } = (yield* Self).config
+  const { config } = yield* Self
+  const { publicUrl } = config
   const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
   const read = ({ tx }: LockedConversation, id: string): Promise<ActionRow> =>
     readAction(tx, { id, workspaceId: claimed.workspaceId })
 
   return {
-    tools: definitions,
+    tools: definitionsFor(agent, claimed.route.surface === 'child'),
 
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
@@ -146,7 +159,7 @@ export const createActionPort = Effect.fnUntraced(function* (
         if (typeof action === 'string') return action
         const tool = storedTools.find(({ definition }) => definition.name === action.tool)
         if (!tool) throw new Error(`${action.tool} is not one of the host's tools`)
-        const result = await tool.run(admission.input, { conversation, turn, action, agent })
+        const result = await tool.run(admission.input, { conversation, turn, action, agent, config })
         return result === 'waiting' ? result : finish(conversation, turn, action, present(result))
       }).pipe(services),
   }

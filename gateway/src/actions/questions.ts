@@ -18,6 +18,7 @@ export const askUser: StoredTool = defineStoredTool({
     options: z.array(z.string().max(200)).max(10).optional().describe('Answers to suggest.'),
   }),
   effect: 'idempotent',
+  notInChildren: true,
   async run({ question, options = [] }, { conversation, action, agent }) {
     await updateAction(conversation.tx, action, {
       status: 'waiting',

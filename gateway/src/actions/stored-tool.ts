@@ -1,4 +1,11 @@
-import type { AgentConfig, ToolDefinition, ToolEffect, ToolInput, ToolResult } from '@turnkeep/contracts'
+import type {
+  AgentConfig,
+  Config,
+  ToolDefinition,
+  ToolEffect,
+  ToolInput,
+  ToolResult,
+} from '@turnkeep/contracts'
 import type { ActionRow, TurnRow } from '@turnkeep/db'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -8,25 +15,38 @@ export interface StoredCall {
   turn: TurnRow
   action: ActionRow
   agent: AgentConfig
+  config: Config
+}
+
+interface Offering {
+  /** It needs a person or a later turn, which a child has neither of. */
+  notInChildren?: boolean | undefined
+  /** More for its description, from the agent's config. */
+  describeFor?: ((agent: AgentConfig) => string) | undefined
 }
 
 /** A tool that works on Turnkeep's own tables, inside the fenced transaction that records its result. */
-export interface StoredTool {
+export interface StoredTool extends Offering {
   definition: ToolDefinition
   /** `waiting` after it has made its action wait. */
   run(input: ToolInput, call: StoredCall): Promise<ToolResult | 'waiting'>
 }
 
-export function defineStoredTool<Input extends z.ZodObject>(tool: {
-  name: string
-  description: string
-  input: Input
-  effect: ToolEffect
-  implied?: boolean
-  run(input: z.output<Input>, call: StoredCall): Promise<ToolResult | 'waiting'>
-}): StoredTool {
-  const { input, run, ...definition } = tool
+export function defineStoredTool<Input extends z.ZodObject>(
+  tool: Offering & {
+    name: string
+    description: string
+    input: Input
+    effect: ToolEffect
+    implied?: boolean
+    concurrent?: boolean
+    run(input: z.output<Input>, call: StoredCall): Promise<ToolResult | 'waiting'>
+  },
+): StoredTool {
+  const { input, run, notInChildren, describeFor, ...definition } = tool
   return {
+    notInChildren,
+    describeFor,
     definition: { ...definition, input: z.toJSONSchema(input, { io: 'input' }) },
     async run(given, call) {
       const parsed = input.safeParse(given)

@@ -1,4 +1,7 @@
 import { artifactRead } from '../artifacts/tool.ts'
+import { delegate } from '../children/delegate.ts'
+import { followUp } from '../children/follow-up.ts'
+import { handoff } from '../children/handoff.ts'
 import { knowledgeSearch } from '../knowledge/tool.ts'
 import { memoryTools } from '../memory/tools.ts'
 import { historySearch } from '../state/history-search.ts'
@@ -11,6 +14,9 @@ export const storedTools: readonly StoredTool[] = [
   artifactRead,
   stateSet,
   historySearch,
+  delegate,
+  handoff,
+  followUp,
   ...memoryTools,
   knowledgeSearch,
 ]

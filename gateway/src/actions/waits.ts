@@ -29,6 +29,7 @@ export async function wake(conversation: LockedConversation, turn: TurnRow): Pro
 const expiries: Record<WaitKind, [ActionOutcome, string]> = {
   approval: ['denied', 'Denied: the request for approval expired with no decision. The tool did not run.'],
   answer: ['failed', 'Error: the person did not answer in time.'],
+  child: ['failed', 'Error: the child gave no result in time.'],
   callback: ['failed', 'Error: the service sent no result in time.'],
 }
 

@@ -1,4 +1,5 @@
 /** Whether a call may start without anyone being asked, and the asking if not. */
+
 import { randomUUID } from 'node:crypto'
 import { AskRule, type Principal, principalId, type ToolInput } from '@turnkeep/contracts'
 import {
@@ -12,6 +13,7 @@ import {
   updateAction,
 } from '@turnkeep/db'
 import type { Admission } from '@turnkeep/runtime'
+import { announce } from '../children/approvals.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 
@@ -90,6 +92,8 @@ export async function requestApproval(
     actionId,
     why,
     offer,
+    ancestors: turn.mandate.ancestors?.map((above) => above.turnId) ?? [],
+    homeId: conversation.row.homeId,
     approvers: terms.approvers.map((who) => (who === 'requester' ? principalId(turn.principal) : who)),
     selfApproval: terms.selfApproval,
     expiresAt: waiting.deadlineAt ?? new Date(),
@@ -103,5 +107,5 @@ export async function requestApproval(
     offersAlways: offer !== null,
     expiresAt: expiresAt.toISOString(),
   }
-  conversation.append({ type: 'approval.requested', turnId, data })
+  await announce(conversation, { type: 'approval.requested', turnId, data })
 }

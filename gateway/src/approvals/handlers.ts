@@ -16,7 +16,15 @@ import { notFound } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { approvalReach, decideApproval } from './deciding.ts'
 
-function toApproval({ workspaceId: _, tokenId: __, principal, offer, ...row }: ApprovalView): Approval {
+function toApproval({
+  workspaceId: _,
+  tokenId: __,
+  ancestors: _above,
+  homeId: _home,
+  principal,
+  offer,
+  ...row
+}: ApprovalView): Approval {
   return {
     ...row,
     requester: principal,

@@ -28,7 +28,13 @@ export const openLedger = Effect.fnUntraced(function* (
   const { config } = yield* Self
   const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
   const { workspaceId } = claimed
-  const caps = capsOf(config, claimed)
+  const { payer } = claimed.mandate
+  // Delegated work is under the caps of the turn and the agent that it is done for, and its own agent's for the day.
+  const own =
+    payer && payer.agent !== claimed.agent
+      ? capsOf(config, claimed).filter(({ scope }) => scope.startsWith('agent:'))
+      : []
+  const caps = [...capsOf(config, { ...claimed, agent: payer?.agent ?? claimed.agent }), ...own]
   const due: { id: string; source: 'reported' | 'estimated'; figures: Figures }[] = []
 
   const write: Ledger['write'] = (work) =>

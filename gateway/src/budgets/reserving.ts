@@ -1,6 +1,7 @@
 /** Sets a call's cost aside under the locks on its sums, so that a cap holds across turns and processes. */
 import type { Price } from '@turnkeep/contracts'
 import {
+  lockPayer,
   lockSums,
   markAlerted,
   openSums,
@@ -50,6 +51,10 @@ export async function reserve(
     caps.map(({ scope }) => scope).filter((scope) => scope !== 'turn')
   const [scopes, caps] = [scopesOf(terms.caps), terms.caps.filter(isCapped)]
 
+  const payerId = turn.mandate.payer?.turnId ?? null
+  const ofTurn = caps.some(({ scope }) => scope === 'turn')
+    ? await lockPayer(tx, workspaceId, payerId ?? turnId)
+    : undefined
   const isDaily = scopesOf(caps).length > 0
   if (isDaily) await openSums(later, workspaceId, scopesOf(caps))
   const sums = isDaily ? await lockSums(tx, workspaceId, scopes) : []
@@ -57,9 +62,7 @@ export async function reserve(
   for (const cap of caps) {
     const { scope } = cap
     const spent =
-      scope === 'turn'
-        ? await sumCalls(tx, workspaceId, { conversationId, turnId })
-        : (sums.find((sum) => sum.scope === scope) ?? NOTHING)
+      scope === 'turn' ? (ofTurn ?? NOTHING) : (sums.find((sum) => sum.scope === scope) ?? NOTHING)
     const allowed = allowance(cap, spent, plan, price)
     const isCut = allowed === undefined || allowed < plan.outputTokens
     if (isCut && mayWait && scope !== 'turn') {
@@ -83,6 +86,7 @@ export async function reserve(
     turnId,
     agent: row.agent,
     scopes,
+    payerId,
     purpose,
     model,
     report,

@@ -72,6 +72,9 @@ export function awaitReply<E = never>(
       return yield* approvalPending(live.id, turnId)
     }
 
+    /** A child's approval is announced under the turn that waits for it, which itself stays parked. */
+    const hasChildren = new Set<string | null>()
+
     /** The agent's question is this request's reply, and the next request answers it. */
     function ask({ text, options }: EventData<'question.asked'>): Effect.Effect<void, E | NoReply> {
       reply.text = [text, ...options.map((option) => `- ${option}`)].join('\n')
@@ -87,6 +90,10 @@ export function awaitReply<E = never>(
       if (event.type === 'turn.waiting' && event.data.for === 'approval' && event.seq > lastSeq) {
         return approvalPending(event.turnId, turnId)
       }
+      if (event.type === 'approval.requested' && event.seq > lastSeq && hasChildren.has(event.turnId)) {
+        return approvalPending(event.turnId, turnId)
+      }
+      if (event.type === 'child.started') hasChildren.add(event.turnId)
       if (event.turnId !== turnId) return Effect.void
       if (event.type === 'message.assistant' && reply.text === '') {
         // A command's reply comes from no model.

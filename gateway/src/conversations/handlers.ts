@@ -9,14 +9,17 @@ import { openConversation, openSnapshot, toConversation, toSnapshot } from './re
 export const conversationHandlers: Handlers<
   'conversations.list' | 'conversations.get' | 'conversations.update' | 'conversations.events'
 > = {
-  'conversations.list': (caller, { agent, thread, user, mine, archived, workspace, ...paging }) =>
+  'conversations.list': (
+    caller,
+    { agent, thread, user, mine, parentId = null, archived, workspace, ...paging },
+  ) =>
     query(async (db) => {
       const reach = reachOf(caller, workspace)
       const identity = user === undefined ? undefined : { issuer: caller.name, user }
       const audience =
         identity && privateTo((await findPersonId(db, workspace ?? caller.workspace, identity)) ?? 'nobody')
       const openedBy = mine ? principalId(caller.principal) : undefined
-      return listConversations(db, reach, { agent, thread, audience, openedBy, archived }, paging)
+      return listConversations(db, reach, { agent, thread, audience, openedBy, parentId, archived }, paging)
     }).pipe(Effect.map(mapList(toConversation))),
 
   'conversations.get': (caller, { id }) => Effect.map(openSnapshot(caller, id), toSnapshot),

@@ -2,6 +2,7 @@
  * Every change to a conversation's transcript and turns goes through here, under the lock on its row.
  * A transaction locks one conversation, and only then that conversation's turns.
  */
+
 import { hasEnded, type NewEvent, type TurnStatus } from '@turnkeep/contracts'
 import {
   abandonCalls,
@@ -17,6 +18,7 @@ import {
 } from '@turnkeep/db'
 import { cancelActions, doubtUnsafeActions } from '../actions/ending.ts'
 import type { Unit } from '../store.ts'
+import { afterEnd, endOf } from '../turns/endings.ts'
 import { type Cause, queueFor, transition } from '../turns/transitions.ts'
 
 type Runnable = Pick<TurnRow, 'id' | 'workspaceId' | 'lane' | 'crashes'>
@@ -92,6 +94,8 @@ export async function changeConversation<A>(
     }
     if (moved.status === 'queued' && turn.status !== 'queued') await enqueue(moved)
     if (hasEnded(moved.status)) {
+      const end = endOf(moved, next.events)
+      if (end) await afterEnd(conversation, end)
       const [first] = await lockOpenTurns(unit.tx, row, 1)
       if (first && first.firstSeq > turn.firstSeq) await enqueue(first)
     }

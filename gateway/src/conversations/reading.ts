@@ -8,7 +8,7 @@ import { query, type Store, type StoreError } from '../store.ts'
 import { toTurn } from '../turns/reading.ts'
 
 export function toConversation(row: ConversationRow): Conversation {
-  const { id, agent, surface, thread, audience, title, archived, lastSeq } = row
+  const { id, agent, surface, thread, parentId, audience, title, archived, lastSeq } = row
   const times = { createdAt: row.createdAt.toISOString(), updatedAt: row.updatedAt.toISOString() }
   return {
     id,
@@ -16,6 +16,7 @@ export function toConversation(row: ConversationRow): Conversation {
     agent,
     surface,
     thread,
+    parentId,
     audience,
     title,
     archived,

@@ -37,9 +37,21 @@ async function addTurn(
   turn: NewTurn,
   isToRun = true,
 ): Promise<void> {
-  const { sender: principal, tokenId, route, lane } = envelope
+  const { sender: principal, tokenId, route, lane, mandate = {} } = envelope
+  const parentId = mandate.ancestors?.at(-1)?.turnId
   const { workspaceId, id: conversationId } = conversation.row
-  const row = { ...turn, workspaceId, conversationId, principal, tokenId, route, lane, crashes: 0 }
+  const row = {
+    ...turn,
+    workspaceId,
+    conversationId,
+    principal,
+    tokenId,
+    route,
+    lane,
+    mandate,
+    parentId,
+    crashes: 0,
+  }
   await insertTurn(conversation.later, row)
   if (isToRun && open.length === 0) await conversation.enqueue(row)
 }
@@ -81,11 +93,13 @@ async function obey(arrival: Arrival, command: Command): Promise<Taken> {
 async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
   const { conversation, envelope, open, agent, config } = arrival
   const { queuedMessages } = config.limits
-  if (open.reduce((sum, turn) => sum + turn.pending.length, 0) >= queuedMessages) {
+  if (!envelope.owed && open.reduce((sum, turn) => sum + turn.pending.length, 0) >= queuedMessages) {
     const detail = `${queuedMessages} messages are waiting in this conversation. Send this one when some are answered.`
     throw new Refusal({ code: 'queue_full', detail, retryAfter: 5 })
   }
-  const { sender, route, lane, mode = agent.queueMode } = envelope
+  const { sender, route, lane, mandate } = envelope
+  // A turn has one mandate, so a message that brings one has a turn of its own.
+  const mode = mandate ? 'followup' : (envelope.mode ?? agent.queueMode)
   const { joins, interrupts } = place({ sender, route, lane, mode, bytes }, open, inputBytesOf(agent))
   const turnId = joins?.id ?? randomUUID()
   const { seq } = await appendMessage(conversation, turnId, envelope, agent)
@@ -102,7 +116,7 @@ async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
 
   if (interrupts)
     await conversation.move(interrupts, { type: 'cancelled', reason: 'interrupted', by: sender })
-  else if (open[0]) await explainWait(conversation, open[0], sender, turnId)
+  else if (open[0] && lane === 'interactive') await explainWait(conversation, open[0], sender, turnId)
   return { turnId, seq }
 }
 
@@ -120,7 +134,9 @@ export async function receive(
       `This conversation’s agent, ${quote(row.agent)}, is no longer in the config.`,
     )
   }
-  const bytes = measure(envelope.content, config.limits)
+  const bytes = envelope.owed
+    ? Buffer.byteLength(envelope.content.text)
+    : measure(envelope.content, config.limits)
   const arrival = { conversation, envelope, agent, config, open: await lockOpenTurns(tx, row) }
 
   const command = envelope.lane === 'interactive' ? findCommand(envelope.content.text) : undefined

@@ -13,6 +13,7 @@ import { gatewayApp, healthApp } from '../api/app.ts'
 import { type Address, listen } from '../api/listen.ts'
 import { makeUpgrade } from '../api/upgrade.ts'
 import { Watch } from '../conversations/watch.ts'
+import { errandRunner } from '../errands/runner.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
 import { embeddings } from '../search/embeddings.ts'
@@ -68,7 +69,7 @@ const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOpt
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)
     : serveGateway({ host, port })
-  yield* Layer.build(Layer.merge(recovery, deadlines))
+  yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner))
   if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
   return { url, database: (yield* Store).description }
 })

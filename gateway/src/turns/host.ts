@@ -24,7 +24,8 @@ export interface Slot {
 }
 
 function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
-  const { id, workspaceId, conversationId, principal, audience, route, purpose, pauses, openedBy } = claimed
+  const { id, workspaceId, conversationId, principal, audience, purpose, pauses, openedBy, mandate } = claimed
+  const route = { ...claimed.route, surface: mandate.surface ?? claimed.route.surface }
   // Where many people talk, each of them is named.
   const owner = isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
   return {
@@ -37,6 +38,7 @@ function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
     purpose,
     pauses,
     owner,
+    toolLists: mandate.tools ?? [],
     agent,
     agentName: claimed.agent,
   }

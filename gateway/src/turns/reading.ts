@@ -6,9 +6,9 @@ import { Hints } from '../hints/hints.ts'
 import { notFound } from '../refusal.ts'
 import { persistently, query, type Store, type StoreError } from '../store.ts'
 
-export function toTurn(row: TurnRow & { reply: string | null }): Turn {
-  const { id, conversationId, status, waitingFor, reply, error, evidence, mergedInto, principal, attempt } =
-    row
+export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval?: boolean }): Turn {
+  const waitingFor = row.childNeedsApproval ? 'approval' : row.waitingFor
+  const { id, conversationId, status, reply, error, evidence, mergedInto, principal, attempt } = row
   const times = { createdAt: row.createdAt.toISOString(), endedAt: row.endedAt?.toISOString() ?? null }
   return {
     id,
@@ -33,8 +33,13 @@ export function readTurn(caller: Caller, id: string): Effect.Effect<TurnWithRepl
 }
 
 /** Whether the turn has ended, or needs a person before it can go on. */
-function isAtRest(turn: TurnRow): boolean {
-  return hasEnded(turn.status) || turn.waitingFor === 'approval' || turn.waitingFor === 'answer'
+function isAtRest(turn: TurnWithReply): boolean {
+  return (
+    hasEnded(turn.status) ||
+    turn.childNeedsApproval ||
+    turn.waitingFor === 'approval' ||
+    turn.waitingFor === 'answer'
+  )
 }
 
 /** Stands in for a lost hint. */

@@ -20,6 +20,7 @@ const reasonsToWait: Record<TurnWait, string> = {
   approval: 'an action needs approval',
   answer: 'the agent has asked someone a question',
   callback: 'a tool has yet to report back',
+  child: 'delegated work is still under way',
   model: 'the model’s provider has asked for a pause',
 }
 

@@ -2,7 +2,7 @@
 import { quote, suggest, type ToolContext } from '@turnkeep/contracts'
 import type { Admission, OpenAction, TurnInfo } from '../host.ts'
 import { bind, withoutBound } from './binding.ts'
-import { decide, isGranted } from './policy/policy.ts'
+import { decide, isGranted, isListed } from './policy/policy.ts'
 import { maskInput, sensitiveFields } from './redaction.ts'
 import type { AnyTool, Kit } from './toolbox.ts'
 import { validate } from './validation.ts'
@@ -44,7 +44,8 @@ export async function checkCall(turn: TurnInfo, kit: Kit, action: OpenAction): P
   const policy = turn.agent.tools
   const asker = { sender: turn.principal, surface: turn.route.surface }
   const tool = kit.find(action.tool)
-  if (!isGranted(policy, tool ?? { name: action.tool }, asker)) {
+  const named = tool ?? { name: action.tool }
+  if (!isGranted(policy, named, asker) || !isListed(turn.toolLists, named)) {
     const names = kit.offered.map(({ name }) => name)
     return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
   }

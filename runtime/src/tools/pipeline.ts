@@ -100,17 +100,20 @@ const runAction = Effect.fnUntraced(function* (
   )
 })
 
-/** Runs a step's open actions: neighbouring reads side by side, and all others in order. */
+/** Runs a step's open actions: neighbouring reads and delegations side by side, and all others in order. */
 export const runActions = Effect.fnUntraced(function* (
   host: TurnHost,
   kit: Kit,
   actions: readonly OpenAction[],
 ): Effect.fn.Return<ActionState, TurnLost> {
-  const isRead = (action: OpenAction): boolean => kit.find(action.tool)?.effect === 'read'
+  function isConcurrent(action: OpenAction): boolean {
+    const tool = kit.find(action.tool)
+    return tool?.concurrent ?? tool?.effect === 'read'
+  }
   const batches: OpenAction[][] = []
   for (const action of actions) {
     const batch = batches.at(-1)
-    if (batch?.every(isRead) && isRead(action)) batch.push(action)
+    if (batch?.every(isConcurrent) && isConcurrent(action)) batch.push(action)
     else batches.push([action])
   }
   for (const batch of batches) {

@@ -5,7 +5,7 @@ import type { TurnInfo } from '../host.ts'
 import type { ToolSpec } from '../models/model.ts'
 import { visibleSchema } from './binding.ts'
 import { findMisspellings } from './policy/misspellings.ts'
-import { isGranted } from './policy/policy.ts'
+import { isGranted, isListed } from './policy/policy.ts'
 import { redact, sensitiveFields } from './redaction.ts'
 import type { SourceContext, ToolSource } from './source.ts'
 import { sources } from './sources.ts'
@@ -34,7 +34,7 @@ export function createKit(
   for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
   const asker = { sender: turn.principal, surface: turn.route.surface }
   const offered = [...byName.values()]
-    .filter((tool) => isGranted(turn.agent.tools, tool, asker))
+    .filter((tool) => isGranted(turn.agent.tools, tool, asker) && isListed(turn.toolLists, tool))
     .map((tool) => {
       const { $schema: _, ...input } = visibleSchema(tool)
       return { name: tool.name, description: redact(tool.description, secrets), input }

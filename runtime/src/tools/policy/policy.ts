@@ -86,3 +86,11 @@ export function isGranted(
   const isBarred = policy.deny.some((rule) => named(rule) && Object.keys(rule.when?.input ?? {}).length === 0)
   return !isBarred && (implied === true || policy.allow.some(named) || policy.ask.some(named))
 }
+
+/** Whether a tool is within every list that narrows the turn. One that needs no rule needs no listing either. */
+export function isListed(
+  lists: readonly (readonly string[])[],
+  { name, implied }: { name: string; implied?: boolean | undefined },
+): boolean {
+  return implied === true || lists.every((list) => list.some((pattern) => fitsWildcard(pattern, name)))
+}

@@ -1,0 +1,40 @@
+import { parseDuration, quote } from '@turnkeep/contracts'
+import { countActions } from '@turnkeep/db'
+import { z } from 'zod'
+import { defineStoredTool, type StoredTool } from '../actions/stored-tool.ts'
+import { intakeLater, MOST_HOPS, sequel } from '../intake/later.ts'
+
+const LONGEST_DELAY_MS = 366 * 86_400_000
+const IsoTime = z.iso.datetime({ offset: true })
+
+export const followUp: StoredTool = defineStoredTool({
+  name: 'follow_up',
+  description: 'Take another turn in this conversation later, once.',
+  input: z.object({
+    when: z.string().describe('A delay such as 90m or 2d, or an ISO time with its zone.'),
+    note: z.string().min(1).max(4000).describe('What to do then.'),
+  }),
+  effect: 'idempotent',
+  notInChildren: true,
+  async run({ when, note }, { conversation, turn, action }) {
+    const delay = IsoTime.safeParse(when).success ? Date.parse(when) - Date.now() : parseDuration(when)
+    if (delay === undefined || delay < 0 || delay > LONGEST_DELAY_MS) {
+      return { isError: true, text: `${quote(when)} is no delay or ISO time within the next year.` }
+    }
+    // One at a time, or a chain of them could double at every turn.
+    const isSecond = (await countActions(conversation.tx, turn, action.tool)) > 0
+    if (isSecond || (turn.mandate.hops ?? 0) >= MOST_HOPS) {
+      return {
+        isError: true,
+        text: `A turn may set one follow-up, and a chain of them ends after ${MOST_HOPS}.`,
+      }
+    }
+    const envelope = sequel(
+      turn,
+      { name: 'follow-up', id: action.id },
+      `[The follow-up that you set is due. Your note:]\n${note}`,
+    )
+    await intakeLater.send(conversation, turn.workspaceId, envelope, delay)
+    return { text: `Set for ${new Date(Date.now() + delay).toISOString()}.` }
+  },
+})

@@ -1,0 +1,13 @@
+import { showAtHome } from '../children/approvals.ts'
+import { reportToParent } from '../children/outcomes.ts'
+import { intakeLater } from '../intake/later.ts'
+import { cancelTurn } from '../turns/cancel.ts'
+import type { Errand } from './errand.ts'
+
+export const errands: readonly Errand[] = [
+  intakeLater,
+  cancelTurn,
+  reportToParent,
+  // A child's approvals, shown where the person is.
+  showAtHome,
+]
