@@ -1,21 +1,15 @@
 /** A conversation as its turns lived it, which is not the order of arrival. */
 import type { EventType, TranscriptEvent } from '@turnkeep/contracts'
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
 
 /** `position` is its own `seq`, but for a message that of the `turn.input` which took it in. */
 export type HistoryRow = TranscriptEvent & { position: number; size: number }
 
-/** Events of these types with a position past `after`. A message has the id of the turn that took it in. */
-export async function readHistory(
-  db: Sql,
-  { id, workspaceId }: Ref,
-  { after, types }: { after: number; types: readonly EventType[] },
-): Promise<HistoryRow[]> {
-  const { rows } = await sql<EventRow & { position: number; size: number }>`
-    select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
-    from turnkeep.events as step
+/** Follows `from`. Gives each `event` of these types, and each message, with the `step` that is its position. */
+function lived({ id, workspaceId }: Ref, types: readonly EventType[], after: number): RawBuilder<unknown> {
+  return sql`turnkeep.events as step
     cross join jsonb_array_elements_text(
       case when step.type = 'turn.input' then step.data->'messages' else to_jsonb(array[step.seq]) end
     ) as named (seq)
@@ -23,7 +17,18 @@ export async function readHistory(
       select * from turnkeep.events where conversation_id = ${id} and seq = named.seq::integer offset 0
     ) as event
     where step.conversation_id = ${id} and step.workspace_id = ${workspaceId} and step.seq > ${after}
-      and step.type = any(${['turn.input', ...types]})
+      and step.type = any(${['turn.input', ...types]})`
+}
+
+/** Events of these types with a position past `after`. A message has the id of the turn that took it in. */
+export async function readHistory(
+  db: Sql,
+  conversation: Ref,
+  { after, types }: { after: number; types: readonly EventType[] },
+): Promise<HistoryRow[]> {
+  const { rows } = await sql<EventRow & { position: number; size: number }>`
+    select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
+    from ${lived(conversation, types, after)}
     order by step.seq, event.seq`.execute(db)
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
 }
@@ -35,17 +40,16 @@ export interface HistoryHit {
   text: string
 }
 
-/** Messages and results in a range of the transcript that hold any of `terms`. Rarer terms weigh more. */
+/** What the model read or wrote in a range of positions that holds any of `terms`. Rarer terms weigh more. */
 export async function searchHistory(
   db: Sql,
-  { id, workspaceId }: Ref,
+  conversation: Ref,
   { after, through, terms, limit }: { after: number; through: number; terms: string[]; limit: number },
 ): Promise<HistoryHit[]> {
   const { rows } = await sql<HistoryHit>`
     with texts as materialized (
-      select seq, lower(data->>'text') as text from turnkeep.events
-      where conversation_id = ${id} and workspace_id = ${workspaceId} and seq > ${after} and seq <= ${through}
-        and type in ('message.user', 'message.assistant', 'tool.result')
+      select event.seq, lower(event.data->>'text') as text
+      from ${lived(conversation, ['model.response', 'tool.result'], after)} and step.seq <= ${through}
     ), hits as (
       select seq, 1 / sqrt(count(*) over (partition by term)) as weight
       from texts join unnest(${terms}::text[]) as term on strpos(text, term) > 0
@@ -53,6 +57,6 @@ export async function searchHistory(
       select seq, sum(weight) as score from hits group by seq order by score desc, seq desc limit ${limit}
     )
     select seq, type, at, data->>'text' as text from best join turnkeep.events using (seq)
-    where conversation_id = ${id} order by score desc, seq desc`.execute(db)
+    where conversation_id = ${conversation.id} order by score desc, seq desc`.execute(db)
   return rows
 }

@@ -7,7 +7,7 @@ const MOST_HITS = 8
 const AROUND = 250
 
 const words = new Intl.Segmenter(undefined, { granularity: 'word' })
-const speakers: Record<string, string> = { 'message.user': 'user', 'message.assistant': 'you' }
+const speakers: Record<string, string> = { 'message.user': 'user', 'model.response': 'you' }
 
 function termsOf(query: string): string[] {
   const found = [...words.segment(query)].filter(({ isWordLike }) => isWordLike).slice(0, MOST_TERMS)

@@ -6,6 +6,7 @@ import type { CallFailure, ModelServices } from '../models/call.ts'
 import type { Block, Projection } from './blocks.ts'
 import { digestOf } from './digest.ts'
 import { summarise } from './summary.ts'
+import { sum } from './tokens.ts'
 
 export class CompactionFailed extends Data.TaggedError('CompactionFailed')<{ diagnosis: string }> {}
 
@@ -20,7 +21,7 @@ export function chooseCut(
   tokensOf: (block: Block) => number,
 ): number {
   let cut = blocks.findLastIndex((block) => block.kind !== 'input' || block.turnId !== turnId) + 1
-  let kept = blocks.slice(cut).reduce((total, block) => total + tokensOf(block), 0)
+  let kept = sum(blocks.slice(cut).map(tokensOf))
   for (const [index, block] of [...blocks.slice(0, cut).entries()].reverse()) {
     kept += tokensOf(block)
     if (kept > keep) break
@@ -28,6 +29,16 @@ export function chooseCut(
       cut = index
   }
   return cut
+}
+
+/** The size of what the model has yet to read: the turn's latest step with its results, and any input after that. */
+export function unreadTokens(
+  blocks: readonly Block[],
+  turnId: string,
+  tokensOf: (block: Block) => number,
+): number {
+  const step = blocks.findLastIndex((block) => block.kind === 'step' && block.turnId === turnId)
+  return step < 0 ? 0 : sum(blocks.slice(step).map(tokensOf))
 }
 
 /** The current turn's input, where the cut takes it. The model must not have to work from a summary of its task. */

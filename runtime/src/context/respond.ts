@@ -12,7 +12,7 @@ import {
 import { ModelError } from '../models/model.ts'
 import type { Kit } from '../tools/toolbox.ts'
 import { type Block, type Projection, project } from './blocks.ts'
-import { type CompactionFailed, chooseCut, compact } from './compaction.ts'
+import { type CompactionFailed, chooseCut, compact, unreadTokens } from './compaction.ts'
 import { type Prompt, partsOf, prepare, sightOf, tokensOfBlock } from './prompt.ts'
 import { sharesOf, sum } from './tokens.ts'
 import { type NewContext, newContext } from './turn-context.ts'
@@ -102,7 +102,13 @@ export const respond = Effect.fnUntraced(function* (
   const tokens = sum(partsOf(prompt, id, sight).map((part) => part.tokens))
   const room = agent.contextWindow - sharesOf(agent).answer
 
-  const cut = tokens > room * FULL ? chooseCut(prompt.blocks, id, room * KEPT, tokensOf) : 0
+  const keep = (): number => {
+    // A model that got only a digest of its results would ask for them again.
+    const unread = unreadTokens(prompt.blocks, id, tokensOf)
+    const fits = tokens - sum(prompt.blocks.map(tokensOf)) + unread <= room
+    return Math.max(room * KEPT, fits ? unread : 0)
+  }
+  const cut = tokens > room * FULL ? chooseCut(prompt.blocks, id, keep(), tokensOf) : 0
   if (cut > 0 && (tokens > room || sum(prompt.blocks.slice(0, cut).map(tokensOf)) > room * WORTHWHILE)) {
     const compacted = yield* compact(host, prompt, cut, 'full').pipe(
       Effect.as(true),

@@ -1,4 +1,5 @@
-/** Folds history into a summary, a piece at a time. It writes nothing: a failure here changes nothing. */
+/** Folds history into a summary, a piece at a time. It saves none of it: a failure here changes nothing. */
+import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import { type CallFailure, callModel, type ModelServices } from '../models/call.ts'
@@ -7,10 +8,13 @@ import { takePiece } from './digest.ts'
 import { sharesOf, tokensIn } from './tokens.ts'
 
 const PIECE_SHARE = 1 / 2
-const SMALLEST_PIECE = 200
+const SMALLEST_PIECE = 100
 const MOST_FACTS = 10
 /** Room for reasoning, which counts as output. */
 const OUTPUT_PER_SUMMARY = 3
+/** How far a summary may pass the size that was asked for. */
+const TOLERANCE = 2
+const GAP = '\n[Part of this summary is left out. Use history_search.]\n'
 
 const instructionsFor = (tokens: number): string =>
   [
@@ -28,55 +32,83 @@ export interface Summary {
   facts: string[]
 }
 
-function readSummary(written: string, isWhole: boolean, mostTokens: number): Summary | ModelError {
+type Summarising = Effect.fn.Return<Summary, CallFailure, ModelServices>
+
+const fault = (diagnosis: string): ModelError =>
+  new ModelError({ code: 'model_empty', diagnosis, retryable: false })
+
+/** Its start and its end. */
+function clipped(text: string, tokens: number): string {
+  if (tokensIn(text) <= tokens) return text
+  const bytes = Buffer.from(text)
+  const half = Math.floor((tokens * BYTES_PER_TOKEN - GAP.length) / 2)
+  const [start, end] = [bytes.subarray(0, half).toString(), bytes.subarray(-half).toString()]
+  return start.replace(/\ufffd+$/, '') + GAP + end.replace(/^\ufffd+/, '')
+}
+
+/** One call, which rewrites a summary to cover `piece` too. */
+const rewrite = Effect.fnUntraced(function* (host: TurnHost, earlier: string, piece: string): Summarising {
+  const { agent } = host.turn
+  const budget = sharesOf(agent).summary
+  const instructions = instructionsFor(budget)
+  const content = `<summary>\n${earlier}\n</summary>\n\n<transcript>\n${piece}\n</transcript>`
+  const parts = [
+    { part: 'instructions', items: 1, tokens: tokensIn(instructions), why: 'The summariser’s own.' },
+    { part: 'state', items: 1, tokens: tokensIn(earlier), why: 'The summary so far.' },
+    { part: 'history', items: 1, tokens: tokensIn(piece), why: 'The next piece of what is being compacted.' },
+  ]
+  const request = {
+    instructions,
+    messages: [{ role: 'user' as const, text: content }],
+    tools: [],
+    maxOutputTokens: budget * OUTPUT_PER_SUMMARY,
+    temperature: undefined,
+  }
+  const prepared = Effect.succeed({ request, report: { epoch: null, window: agent.contextWindow, parts } })
+  const { text: written, finish } = yield* callModel(host, { purpose: 'summary', prepare: () => prepared })
+
   const remembered = /<remember>(.*?)<\/remember>/gs
   const text = written.replace(remembered, '').trim()
-  const fault = (diagnosis: string): ModelError =>
-    new ModelError({ code: 'model_empty', diagnosis, retryable: false })
-  if (!isWhole) return fault('The summary was cut off.')
-  if (text === '') return fault('The summary was empty.')
-  if (tokensIn(text) > mostTokens) return fault(`The summary had more than ${mostTokens} tokens.`)
-  return {
-    text,
-    facts: [...written.matchAll(remembered)].map(([, fact = '']) => fact.trim()).filter(Boolean),
-  }
-}
+  if (finish !== 'stop') return yield* fault('The summary was cut off.')
+  if (text === '') return yield* fault('The summary was empty.')
+  // A model may copy the example in its instructions, which has no word.
+  const facts = [...written.matchAll(remembered)]
+    .map(([, fact = '']) => fact.trim())
+    .filter((fact) => /[\p{L}\p{N}]/u.test(fact))
+  return { text, facts: facts.slice(0, MOST_FACTS) }
+})
+
+/** A model that is always too wordy must not end the conversation: it gets one more try, and is then cut. */
+const shortened = Effect.fnUntraced(function* (
+  host: TurnHost,
+  text: string,
+  pieceTokens: number,
+): Effect.fn.Return<string, CallFailure, ModelServices> {
+  const most = sharesOf(host.turn.agent).summary * TOLERANCE
+  if (tokensIn(text) <= most) return text
+  const second = yield* rewrite(host, '', clipped(text, pieceTokens)).pipe(
+    Effect.catchTag('ModelError', () => Effect.succeed(undefined)),
+  )
+  if (second && tokensIn(second.text) <= most) return second.text
+  const detail = `The summary had about ${tokensIn(text)} tokens, and all but ${most} were cut from its middle.`
+  yield* host.diagnose({ code: 'summary_cut', detail })
+  return clipped(text, most)
+})
 
 export const summarise = Effect.fnUntraced(function* (
   host: TurnHost,
   earlier: string,
   entries: readonly string[],
-): Effect.fn.Return<Summary, CallFailure, ModelServices> {
-  const { contextWindow: window } = host.turn.agent
-  const budget = sharesOf(host.turn.agent).summary
-  const instructions = instructionsFor(budget)
-  let summary: Summary = { text: earlier, facts: [] }
+): Summarising {
+  let pieceTokens = Math.floor(host.turn.agent.contextWindow * PIECE_SHARE)
+  // It may have been written for a larger window.
+  let text = yield* shortened(host, earlier, pieceTokens)
   let left = entries
-  let pieceTokens = Math.floor(window * PIECE_SHARE)
+  const facts: string[] = []
 
   while (left.length > 0) {
     const { piece, rest } = takePiece(left, pieceTokens)
-    const text = `<summary>\n${summary.text}\n</summary>\n\n<transcript>\n${piece}\n</transcript>`
-    const parts = [
-      { part: 'instructions', items: 1, tokens: tokensIn(instructions), why: 'The summariser’s own.' },
-      { part: 'state', items: 1, tokens: tokensIn(summary.text), why: 'The summary so far.' },
-      {
-        part: 'history',
-        items: 1,
-        tokens: tokensIn(piece),
-        why: 'The next piece of what is being compacted.',
-      },
-    ]
-    const maxOutputTokens = budget * OUTPUT_PER_SUMMARY
-    const request = {
-      instructions,
-      messages: [{ role: 'user' as const, text }],
-      tools: [],
-      maxOutputTokens,
-      temperature: undefined,
-    }
-    const prepared = Effect.succeed({ request, report: { epoch: null, window, parts } })
-    const result = yield* Effect.result(callModel(host, { purpose: 'summary', prepare: () => prepared }))
+    const result = yield* Effect.result(rewrite(host, text, piece))
     if (result._tag === 'Failure') {
       const overflowed = result.failure._tag === 'ModelError' && result.failure.code === 'context_overflow'
       // The real window is smaller than the configured one.
@@ -84,10 +116,9 @@ export const summarise = Effect.fnUntraced(function* (
       if (!overflowed || pieceTokens < SMALLEST_PIECE) return yield* result.failure
       continue
     }
-    const next = readSummary(result.success.text, result.success.finish === 'stop', budget * 2)
-    if (next instanceof ModelError) return yield* next
-    summary = { text: next.text, facts: [...summary.facts, ...next.facts.slice(0, MOST_FACTS)] }
+    text = yield* shortened(host, result.success.text, pieceTokens)
+    facts.push(...result.success.facts)
     left = rest
   }
-  return summary
+  return { text, facts }
 })

@@ -1,5 +1,11 @@
 /** The one place where a model call is paid for, retried, handed to a fallback or put off. */
-import { BYTES_PER_TOKEN, type ContextReport, type FileKind, modelFacts } from '@turnkeep/contracts'
+import {
+  BYTES_PER_TOKEN,
+  type ContextReport,
+  type FileKind,
+  modelFacts,
+  type Usage,
+} from '@turnkeep/contracts'
 import { Data, Duration, Effect, Schedule } from 'effect'
 import { sharesOf, sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
@@ -24,7 +30,8 @@ const OUTAGES: readonly ModelErrorCode[] = [
 /** The provider asked for a long pause. */
 export class Paused extends Data.TaggedError('Paused')<{ ms: number }> {}
 
-export type CallFailure = ModelError | Paused | OverBudget | TurnLost
+type RoundFailure = ModelError | OverBudget | TurnLost
+export type CallFailure = RoundFailure | Paused
 export type ModelServices = Models | Breakers
 
 export interface ModelDescription {
@@ -56,11 +63,17 @@ export function describeModel(reference: string): Effect.Effect<ModelDescription
   })
 }
 
+/** Some servers report no usage, or zeros. `billedInput` is 0 for a request that was turned away. */
+function spentBy({ usage, characters }: Meter, billedInput: number): [Usage, 'reported' | 'estimated'] {
+  if (usage && usage.inputTokens + usage.outputTokens > 0) return [usage, 'reported']
+  return [{ inputTokens: billedInput, outputTokens: Math.ceil(characters / BYTES_PER_TOKEN) }, 'estimated']
+}
+
 const askOne = Effect.fnUntraced(function* (
   host: TurnHost,
   job: Job,
   reference: string,
-): Effect.fn.Return<Response, ModelError | OverBudget | TurnLost, Models> {
+): Effect.fn.Return<Response, RoundFailure, Models> {
   const model = (yield* Models).find(reference)
   const { request: input, report } = yield* job.prepare(yield* describeModel(reference))
   const inputTokens = sum(report.parts.map(({ tokens }) => tokens))
@@ -82,70 +95,54 @@ const askOne = Effect.fnUntraced(function* (
     request(model, { ...input, model: model.name, maxOutputTokens }, draft, meter),
   )
 
-  // Some servers report no usage, or zeros. A request that was turned away has cost nothing.
-  const mayBeBilled = meter.started || (result._tag === 'Failure' && result.failure.code === 'model_timeout')
-  const estimate = {
-    inputTokens: mayBeBilled ? inputTokens : 0,
-    outputTokens: Math.ceil(meter.characters / BYTES_PER_TOKEN),
-  }
-  if (meter.usage && meter.usage.inputTokens + meter.usage.outputTokens > 0)
-    reservation.settle(meter.usage, 'reported')
-  else reservation.settle(estimate, 'estimated')
+  const timedOut = result._tag === 'Failure' && result.failure.code === 'model_timeout'
+  reservation.settle(...spentBy(meter, meter.started || timedOut ? inputTokens : 0))
 
   if (result._tag === 'Success')
     return { ...result.success, model: reference, epoch: report.epoch ?? undefined }
   return yield* new ModelError({ ...result.failure, diagnosis: `${reference}: ${result.failure.diagnosis}` })
 })
 
-/** Of the failures of one round, the one that is soonest worth another. */
-const waitOf = ({ retryable, retryAfterMs = 0 }: ModelError): number =>
-  retryable ? retryAfterMs : Number.POSITIVE_INFINITY
+/** How long until a failure is worth another try. */
+const waitOf = (error: RoundFailure): number =>
+  error._tag === 'ModelError' && error.retryable ? (error.retryAfterMs ?? 0) : Number.POSITIVE_INFINITY
 
 /** Tries the agent's model and then its fallbacks, each once. One that is known to be down is tried only if all are. */
 const askEach = Effect.fnUntraced(function* (
   host: TurnHost,
   job: Job,
-): Effect.fn.Return<Response, ModelError | OverBudget | TurnLost, ModelServices> {
+): Effect.fn.Return<Response, RoundFailure, ModelServices> {
   const breakers = yield* Breakers
   const { model, fallbacks } = host.turn.agent
   const up = [model, ...fallbacks].filter((reference) => !breakers.shouldSkip(reference))
-  const [first = model, ...others] = up.length > 0 ? up : [model, ...fallbacks]
+  const candidates = up.length > 0 ? up : [model, ...fallbacks]
 
-  const ask = (reference: string): ReturnType<typeof askOne> =>
-    askOne(host, job, reference).pipe(
-      Effect.tap(() => Effect.sync(() => breakers.succeeded(reference))),
-      Effect.tapErrorTag('ModelError', ({ code, retryAfterMs }) =>
-        Effect.sync(() => OUTAGES.includes(code) && breakers.failed(reference, retryAfterMs)),
-      ),
-    )
-
-  let result = yield* Effect.result(ask(first))
-  let mildest: ModelError | undefined
-  for (const next of [...others, undefined]) {
-    if (result._tag === 'Success') return result.success
+  const outages: ModelError[] = []
+  for (const reference of candidates) {
+    const last = outages.at(-1)
+    if (last) yield* host.diagnose({ code: last.code, detail: `${last.diagnosis} Trying ${reference}.` })
+    const result = yield* Effect.result(askOne(host, job, reference))
+    if (result._tag === 'Success') {
+      breakers.succeeded(reference)
+      return result.success
+    }
     const error = result.failure
     if (error._tag !== 'ModelError' || !OUTAGES.includes(error.code)) return yield* error
-    if (!mildest || waitOf(error) < waitOf(mildest)) mildest = error
-    if (next === undefined) return yield* mildest
-    yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Trying ${next}.` })
-    result = yield* Effect.result(ask(next))
+    breakers.failed(reference, error.retryAfterMs)
+    outages.push(error)
   }
-  return yield* Effect.fromResult(result)
+  // The one that is soonest worth another round decides what happens next.
+  return yield* outages.reduce((mildest, each) => (waitOf(each) < waitOf(mildest) ? each : mildest))
 })
 
-function retrySchedule(
-  host: TurnHost,
-  retries: number,
-): Schedule.Schedule<unknown, Exclude<CallFailure, Paused>, TurnLost> {
-  const wait = (error: Exclude<CallFailure, Paused>): number =>
-    error._tag === 'ModelError' ? waitOf(error) : Number.POSITIVE_INFINITY
+function retrySchedule(host: TurnHost, retries: number): Schedule.Schedule<unknown, RoundFailure, TurnLost> {
   return Schedule.min([Schedule.exponential('500 millis'), Schedule.spaced(LONGEST_SLEEP_MS)]).pipe(
     Schedule.jittered,
     Schedule.upTo({ times: retries }),
-    Schedule.setInputType<Exclude<CallFailure, Paused>>(),
-    Schedule.while(({ input }) => wait(input) <= LONGEST_SLEEP_MS),
+    Schedule.setInputType<RoundFailure>(),
+    Schedule.while(({ input }) => waitOf(input) <= LONGEST_SLEEP_MS),
     Schedule.modifyDelay(({ input, duration }) =>
-      Effect.succeed(Math.max(Duration.toMillis(duration), wait(input))),
+      Effect.succeed(Math.max(Duration.toMillis(duration), waitOf(input))),
     ),
     Schedule.tap(({ input }) =>
       input._tag === 'ModelError'
