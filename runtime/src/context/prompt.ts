@@ -1,6 +1,6 @@
 /** A projection, measured, and made into a request for one model. */
 import { createHash } from 'node:crypto'
-import type { AgentConfig, ContextReport, FileKind } from '@turnkeep/contracts'
+import type { AgentConfig, ContextReport, FileKind, TurnContext } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import type { Prepared } from '../models/call.ts'
@@ -29,53 +29,44 @@ export function tokensOfBlock({ lines, context }: Block, sight: Sight): number {
   return sum(ofLines) + (context ? tokensIn(contextText(context)) : 0)
 }
 
+type Part = ContextReport['parts'][number]
+type Size = Pick<Part, 'items' | 'tokens'>
+
+const sizeOfText = (text: string, items = 1): Size => ({ items, tokens: tokensIn(text) })
+
+const sizeOfBlocks = (blocks: readonly Block[], sight: Sight): Size => ({
+  items: sum(blocks.map(({ lines }) => lines.length)),
+  tokens: sum(blocks.map((block) => tokensOfBlock(block, sight))),
+})
+
+/** Of one kind of thing that went with these blocks' input. */
+function sizeOfContext(blocks: readonly Block[], key: keyof TurnContext): Size {
+  const values = blocks.map(({ context }) => context?.[key])
+  const items = values.map((value) => (typeof value === 'string' ? 1 : Object.keys(value ?? {}).length))
+  return sizeOfText(values.map((value) => contextText({ [key]: value })).join(''), sum(items))
+}
+
 export function partsOf(prompt: Prompt, turnId: string, sight: Sight): ContextReport['parts'] {
   const { instructions, skills, tools, checkpoint, blocks } = prompt
-  const ofBlocks = (own: boolean): { items: number; tokens: number } => {
-    const chosen = blocks.filter((block) => (block.turnId === turnId) === own)
-    const tokens = chosen.map((block) => tokensOfBlock(own ? { ...block, context: {} } : block, sight))
-    return { items: sum(chosen.map(({ lines }) => lines.length)), tokens: sum(tokens) }
-  }
-  const ofContext = (key: 'time' | 'pins' | 'memories' | 'passages'): { items: number; tokens: number } => {
-    const values = blocks.filter((block) => block.turnId === turnId).map(({ context }) => context?.[key])
-    const items = values.map((value) => (typeof value === 'string' ? 1 : Object.keys(value ?? {}).length))
-    return {
-      items: sum(items),
-      tokens: tokensIn(values.map((value) => contextText({ [key]: value })).join('')),
-    }
-  }
-  const ofText = (text: string, items = 1): { items: number; tokens: number } => ({
-    items,
-    tokens: tokensIn(text),
-  })
-  return [
-    { part: 'instructions', ...ofText(instructions), why: 'The agent’s own, in every call.' },
-    { part: 'skills', ...ofText(skills.join('\n\n')), why: 'The names and descriptions of its skills.' },
-    {
-      part: 'tools',
-      ...ofText(tools.length > 0 ? JSON.stringify(tools) : '', tools.length),
-      why: 'Granted to this sender.',
-    },
-    {
-      part: 'state',
-      ...ofText(checkpoint ? checkpointText(checkpoint) : ''),
-      why: `Summary and pins, for events up to ${checkpoint?.through}.`,
-    },
-    { part: 'history', ...ofBlocks(false), why: 'Earlier turns since the last checkpoint.' },
-    { part: 'time', ...ofContext('time'), why: 'The minute has changed since it was last told.' },
-    { part: 'pins', ...ofContext('pins'), why: 'Changed since they were last told.' },
-    {
-      part: 'memories',
-      ...ofContext('memories'),
-      why: 'They match the input, and were not in the prompt yet.',
-    },
-    {
-      part: 'knowledge',
-      ...ofContext('passages'),
-      why: 'They match the input, and were not in the prompt yet.',
-    },
-    { part: 'turn', ...ofBlocks(true), why: 'This turn’s input and steps.' },
-  ].filter(({ tokens }) => tokens > 0)
+  const earlier = blocks.filter((block) => block.turnId !== turnId)
+  const own = blocks.filter((block) => block.turnId === turnId)
+  const ownAlone = own.map((block) => ({ ...block, context: {} }))
+  const toolText = tools.length > 0 ? JSON.stringify(tools) : ''
+  const stateText = checkpoint ? checkpointText(checkpoint) : ''
+  const recalled = 'They match the input, and were not in the prompt yet.'
+  const parts: [string, Size, string][] = [
+    ['instructions', sizeOfText(instructions), 'The agent’s own, in every call.'],
+    ['skills', sizeOfText(skills.join('\n\n')), 'The names and descriptions of its skills.'],
+    ['tools', sizeOfText(toolText, tools.length), 'Granted to this sender.'],
+    ['state', sizeOfText(stateText), `Summary and pins, for events up to ${checkpoint?.through}.`],
+    ['history', sizeOfBlocks(earlier, sight), 'Earlier turns since the last checkpoint.'],
+    ['time', sizeOfContext(own, 'time'), 'The minute has changed since it was last told.'],
+    ['pins', sizeOfContext(own, 'pins'), 'Changed since they were last told.'],
+    ['memories', sizeOfContext(own, 'memories'), recalled],
+    ['knowledge', sizeOfContext(own, 'passages'), recalled],
+    ['turn', sizeOfBlocks(ownAlone, sight), 'This turn’s input and steps.'],
+  ]
+  return parts.map(([part, size, why]) => ({ part, ...size, why })).filter(({ tokens }) => tokens > 0)
 }
 
 /** Names all that could make a request differ from the one before it, other than what was added at its end. */
