@@ -91,6 +91,7 @@ const eventTypes = {
     category: 'tool',
     data: z.object({
       actionId: z.uuid(),
+      tool: z.string(),
       step: z.int(),
       place: z.int(),
       status: ActionOutcome,

@@ -164,7 +164,7 @@ export interface TurnHost {
   finish(actionId: string, ending: Ending | { callbackWithin: number }): Effect.Effect<ActionState, TurnLost>
   /** Admits one of `tools`, and commits its effect together with its result. */
   transact(
-    actionId: string,
+    action: Pick<OpenAction, 'id' | 'tool'>,
     admission: Admission,
     present: (result: ToolResult) => Ending,
   ): Effect.Effect<ActionState, TurnLost>

@@ -1,25 +1,28 @@
 import type { DatabaseLocation } from '@turnkeep/db'
 import { describe, expect, inject, onTestFinished, test } from 'vitest'
 import type { Api } from '../rig/api.ts'
-import { hasPostgres, newDatabase, newPostgres, onBothDatabases } from '../rig/databases.ts'
+import { newDatabase, onBothDatabases } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { startInProcess } from '../rig/in-process.ts'
-import { runSql } from '../rig/postgres.ts'
+import { startModelServer } from '../rig/model-server.ts'
+import { plan } from '../rig/plans.ts'
+import { createDatabase, runSql, startPostgres } from '../rig/postgres.ts'
 import { until } from '../rig/until.ts'
 import { startEmbeddingServer } from './embedding-server.ts'
 
-const adminUrl = inject('postgresAdminUrl') ?? ''
-const hasPgvector =
-  hasPostgres &&
-  (await runSql(adminUrl, `select from pg_available_extensions where name = 'vector'`)).length > 0
+/** The `bin` folder of a PostgreSQL that has pgvector, if the usual one does not. */
+const { PGVECTOR_BIN } = process.env
+const usualUrl = inject('postgresAdminUrl')
+const usualHasPgvector =
+  usualUrl && (await runSql(usualUrl, `select from pg_available_extensions where name = 'vector'`)).length > 0
 
-async function setUp(database: DatabaseLocation) {
+async function setUp(database: DatabaseLocation, chat: object = { type: 'demo' }) {
   const server = await startEmbeddingServer()
   onTestFinished(server.close)
   async function start(embeddings: object = {}) {
     const node = await startInProcess(database, {
-      providers: { local: { type: 'openai-compatible', baseUrl: server.baseUrl }, demo: { type: 'demo' } },
-      agents: { helper: { model: 'demo/scripted', knowledge: 'notes' } },
+      providers: { local: { type: 'openai-compatible', baseUrl: server.baseUrl }, chat },
+      agents: { helper: { model: 'chat/scripted', knowledge: 'notes', tools: { allow: '*_search' } } },
       embeddings: { model: 'local/first', timeout: '30s', ...embeddings },
     })
     onTestFinished(node.stop)
@@ -71,8 +74,11 @@ onBothDatabases('hybrid search', (kind) => {
     findsByMeaning(await newDatabase(kind), false))
 })
 
-test.skipIf(!hasPgvector)('hybrid search finds the same with pgvector', async () => {
-  const database = await newPostgres()
+test.skipIf(!usualHasPgvector && !PGVECTOR_BIN)('hybrid search finds the same with pgvector', async () => {
+  const own = PGVECTOR_BIN ? await startPostgres({ bin: PGVECTOR_BIN }) : undefined
+  onTestFinished(() => own?.remove())
+  const adminUrl = own?.adminUrl ?? usualUrl ?? ''
+  const database = { url: await createDatabase(adminUrl) }
   await runSql(new URL(new URL(database.url).pathname, adminUrl).href, 'create extension vector')
   await findsByMeaning(database, true)
 })
@@ -103,6 +109,21 @@ describe('embedding', () => {
     expect(await api.ask('weather')).toMatchObject(given)
     server.fault = 500
     expect(await api.ask('rain')).toMatchObject(given)
+  })
+
+  test('serves the search tools too', async () => {
+    const model = await startModelServer()
+    onTestFinished(model.close)
+    const chat = { type: 'openai-compatible', baseUrl: model.baseUrl }
+    const { api } = await (await setUp(await newDatabase(eitherDatabase), chat)).start()
+    await write(api, 'His car is blue.')
+    await add(api, 'It will rain.')
+    await embedded(api)
+    const message = plan(model, [
+      ['memory_search', { query: 'vehicle' }],
+      ['knowledge_search', { query: 'weather' }],
+    ])
+    expect((await api.ask(message)).reply).toMatch(/car is blue.*\n.*will rain/)
   })
 
   test('waits out a model that refuses everything, and gives up only on the text to blame', async () => {

@@ -28,8 +28,7 @@ function unprivileged() {
   return { uid: id('-u'), gid: id('-g') }
 }
 
-export async function startPostgres({ fsync = false } = {}) {
-  const bin = findPostgres()
+export async function startPostgres({ fsync = false, bin = findPostgres() } = {}) {
   if (!bin) throw new Error('PostgreSQL 15 or later is not installed')
   const user = unprivileged()
   const folder = mkdtempSync(join(tmpdir(), 'turnkeep-postgres-'))

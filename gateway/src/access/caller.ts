@@ -75,9 +75,18 @@ export function visibleEventTypes(caller: Caller): readonly EventType[] {
   return caller.principal.role === 'user' ? USER_EVENTS : ALL_EVENTS
 }
 
+function withoutMemories(event: TranscriptEvent): TranscriptEvent {
+  if (event.type === 'context.added') return { ...event, data: { ...event.data, memories: undefined } }
+  const holdsMemories = event.type === 'tool.result' && event.data.tool === 'memory_search'
+  return holdsMemories
+    ? { ...event, data: { ...event.data, text: '[A viewer sees no memories.]', artifacts: [] } }
+    : event
+}
+
 /** A model's reasoning is for its provider alone, and what an application vouched for is between it and the agent. */
 export function eventFor(caller: Caller, event: TranscriptEvent): TranscriptEvent {
   if (event.type === 'model.response') return { ...event, data: { ...event.data, replay: undefined } }
+  if (caller.principal.role === 'viewer') return withoutMemories(event)
   if (caller.principal.role !== 'user' || event.type !== 'message.user') return event
   const { context: _, ...data } = event.data
   return { ...event, data }

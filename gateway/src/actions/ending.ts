@@ -54,7 +54,7 @@ export async function endAction(
   const resultSeq = conversation.append({
     type: 'tool.result',
     turnId,
-    data: { actionId, step, place, status, text, artifacts },
+    data: { actionId, tool, step, place, status, text, artifacts },
   })
   conversation.append({ type: 'action.ended', turnId, data: { actionId, tool, status } })
   await updateAction(conversation.tx, action, { status, resultSeq, arguments: null })

@@ -16,6 +16,8 @@ import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
+import { Embeddings } from '../search/embeddings.ts'
+import { queryOf } from '../search/terms.ts'
 import { persistently, type Store, transaction } from '../store.ts'
 import { fenced, isHeldBy } from '../turns/fence.ts'
 import { admit } from './admission.ts'
@@ -82,6 +84,7 @@ export const createActionPort = Effect.fnUntraced(function* (
   agent: AgentConfig,
 ): Effect.fn.Return<Pick<TurnHost, 'tools' | 'admit' | 'finish' | 'transact'>, never, Store | Hints | Self> {
   const { publicUrl } = (yield* Self).config
+  const meaningOf = yield* Embeddings
   const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
   const read = ({ tx }: LockedConversation, id: string): Promise<ActionRow> =>
     readAction(tx, { id, workspaceId: claimed.workspaceId })
@@ -139,15 +142,18 @@ export const createActionPort = Effect.fnUntraced(function* (
       )
     }, services),
 
-    transact: (id, admission, present) =>
-      fenced(claimed, async (conversation, turn) => {
+    transact: Effect.fnUntraced(function* ({ id, tool: name }, admission, present) {
+      const tool = storedTools.find(({ definition }) => definition.name === name)
+      if (!tool) throw new Error(`${name} is not one of the host's tools`)
+      const text = tool.embeds && admission.input[tool.embeds]
+      const meaning = typeof text === 'string' ? yield* meaningOf(queryOf(text).text) : undefined
+      return yield* fenced(claimed, async (conversation, turn) => {
         const start = { ...admission, atomic: true, callbackHash: undefined }
         const action = await admit(conversation, turn, await read(conversation, id), start)
         if (typeof action === 'string') return action
-        const tool = storedTools.find(({ definition }) => definition.name === action.tool)
-        if (!tool) throw new Error(`${action.tool} is not one of the host's tools`)
-        const result = await tool.run(admission.input, { conversation, turn, action, agent })
+        const result = await tool.run(admission.input, { conversation, turn, action, agent, meaning })
         return result === 'waiting' ? result : finish(conversation, turn, action, present(result))
-      }).pipe(services),
+      })
+    }, services),
   }
 })

@@ -2,17 +2,22 @@ import type { AgentConfig, ToolDefinition, ToolEffect, ToolInput, ToolResult } f
 import type { ActionRow, TurnRow } from '@turnkeep/db'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
+import type { Meaning } from '../search/embeddings.ts'
 
 export interface StoredCall {
   conversation: LockedConversation
   turn: TurnRow
   action: ActionRow
   agent: AgentConfig
+  /** Of the argument that `embeds` names, if there is a model and it answered. */
+  meaning: Meaning | undefined
 }
 
 /** A tool that works on Turnkeep's own tables, inside the fenced transaction that records its result. */
 export interface StoredTool {
   definition: ToolDefinition
+  /** An argument to embed before the transaction, which may await no model. */
+  embeds: string | undefined
   /** `waiting` after it has made its action wait. */
   run(input: ToolInput, call: StoredCall): Promise<ToolResult | 'waiting'>
 }
@@ -23,10 +28,12 @@ export function defineStoredTool<Input extends z.ZodObject>(tool: {
   input: Input
   effect: ToolEffect
   implied?: boolean
+  embeds?: keyof Input['shape'] & string
   run(input: z.output<Input>, call: StoredCall): Promise<ToolResult | 'waiting'>
 }): StoredTool {
-  const { input, run, ...definition } = tool
+  const { input, run, embeds, ...definition } = tool
   return {
+    embeds,
     definition: { ...definition, input: z.toJSONSchema(input, { io: 'input' }) },
     async run(given, call) {
       const parsed = input.safeParse(given)

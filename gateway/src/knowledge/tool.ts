@@ -10,9 +10,10 @@ export const knowledgeSearch: StoredTool = defineStoredTool({
   description: 'Search the documents that you were given. The best passage comes first.',
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
-  async run({ query }, { conversation: { tx, row }, agent }) {
+  embeds: 'query',
+  async run({ query }, { conversation: { tx, row }, agent, meaning }) {
     const reach = { workspaceId: row.workspaceId, collections: agent.knowledge }
-    const { knowledge } = await searchIn(tx, { reach, text: query, limits: { knowledge: RESULTS } })
+    const { knowledge } = await searchIn(tx, { reach, text: query, limits: { knowledge: RESULTS } }, meaning)
     return {
       text: knowledge.map((item) => JSON.stringify(toEvidence(item))).join('\n') || 'No passage matches.',
     }

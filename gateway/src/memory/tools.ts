@@ -73,12 +73,10 @@ const memorySearch = defineStoredTool({
   description: 'Search what you remember from other conversations. The best match comes first.',
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
-  async run({ query }, { conversation: { tx, row } }) {
-    const { memory } = await searchIn(tx, {
-      reach: recalledIn(row),
-      text: query,
-      limits: { memory: RESULTS },
-    })
+  embeds: 'query',
+  async run({ query }, { conversation: { tx, row }, meaning }) {
+    const wanted = { reach: recalledIn(row), text: query, limits: { memory: RESULTS } }
+    const { memory } = await searchIn(tx, wanted, meaning)
     const lines = memory.map(({ id, text, createdAt }) =>
       JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
     )

@@ -95,7 +95,7 @@ const runAction = Effect.fnUntraced(function* (
   const { tool, admission } = checked
   if ('run' in tool)
     return yield* host.shield((cancel) => runTool(host, { action, tool, admission, show }, cancel))
-  return yield* host.transact(action.id, admission, (result) =>
+  return yield* host.transact(action, admission, (result) =>
     show(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false)),
   )
 })
