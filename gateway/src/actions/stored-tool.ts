@@ -9,6 +9,7 @@ import type {
 import type { ActionRow, TurnRow } from '@turnkeep/db'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
+import type { Meaning } from '../search/embeddings.ts'
 
 export interface StoredCall {
   conversation: LockedConversation
@@ -16,6 +17,8 @@ export interface StoredCall {
   action: ActionRow
   agent: AgentConfig
   config: Config
+  /** Of the argument that `embeds` names, if there is a model and it answered. */
+  meaning: Meaning | undefined
 }
 
 interface Offering {
@@ -28,6 +31,8 @@ interface Offering {
 /** A tool that works on Turnkeep's own tables, inside the fenced transaction that records its result. */
 export interface StoredTool extends Offering {
   definition: ToolDefinition
+  /** An argument to embed before the transaction, which may await no model. */
+  embeds: string | undefined
   /** `waiting` after it has made its action wait. */
   run(input: ToolInput, call: StoredCall): Promise<ToolResult | 'waiting'>
 }
@@ -40,11 +45,13 @@ export function defineStoredTool<Input extends z.ZodObject>(
     effect: ToolEffect
     implied?: boolean
     concurrent?: boolean
+    embeds?: keyof Input['shape'] & string
     run(input: z.output<Input>, call: StoredCall): Promise<ToolResult | 'waiting'>
   },
 ): StoredTool {
-  const { input, run, notInChildren, describeFor, ...definition } = tool
+  const { input, run, embeds, notInChildren, describeFor, ...definition } = tool
   return {
+    embeds,
     notInChildren,
     describeFor,
     definition: { ...definition, input: z.toJSONSchema(input, { io: 'input' }) },
