@@ -38,6 +38,12 @@ const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | und
     const state = status === 'unknown' ? 'unknown, it may or may not have taken effect' : status
     return { note: toolActivity(tool, state), style: status === 'succeeded' ? 'dim' : 'red', tight: true }
   },
+  'child.started': ({ agent }) => ({
+    note: toolActivity('delegate', `${agent} has begun`),
+    style: 'dim',
+    tight: true,
+  }),
+  'conversation.handoff': ({ from, to }) => ({ note: `${from} has handed over to ${to}.`, style: 'dim' }),
   'turn.requeued': ({ reason }) =>
     reason === 'woken'
       ? undefined

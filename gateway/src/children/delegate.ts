@@ -42,8 +42,9 @@ export const delegate: StoredTool = defineStoredTool({
     const refusal = (await findLimit(call)) ?? (await whyNotCallable(tx, config, turn, row.agent, to))
     if (refusal) return { isError: true, text: refusal }
 
-    // A child ends with its one turn, so nobody would read a result that came after that.
-    const waits = wait || turn.route.surface === 'child'
+    // A child ends with its one turn, so nobody would read a later result. And if a result's turn could leave
+    // more children behind, their number could multiply at every turn.
+    const waits = wait || turn.route.surface === 'child' || turn.mandate.payer !== undefined
     const { ancestors = [], payer = { turnId: turn.id, agent: row.agent } } = turn.mandate
     const mandate = {
       ...inherited(turn),
