@@ -2,7 +2,13 @@
 export {
   type DefinedTool,
   defineTool,
+  type OpenSurface,
+  type Post,
+  type PostReceipt,
   type Principal,
+  type Surface,
+  type SurfaceContext,
+  SurfaceRefusal,
   type ToolContext,
   type ToolEffect,
   type ToolOptions,

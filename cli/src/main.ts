@@ -7,6 +7,7 @@ import { auditCommand } from './audit/command.ts'
 import { chatCommand } from './chat/command.ts'
 import { prepareEnvironment } from './config/environment.ts'
 import { conversationsCommand } from './conversations/command.ts'
+import { deliveriesCommand } from './deliveries/command.ts'
 import { exitCodeOf, exitCodes } from './exit.ts'
 import { grantsCommand } from './grants/command.ts'
 import { initCommand } from './init/command.ts'
@@ -37,6 +38,7 @@ approvalsCommand(program)
 grantsCommand(program)
 actionsCommand(program)
 alertsCommand(program)
+deliveriesCommand(program)
 auditCommand(program)
 policyCommand(program)
 memoryCommand(program)

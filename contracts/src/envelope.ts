@@ -14,7 +14,12 @@ export const Lane = z.enum(['interactive', 'background'])
 export type Lane = z.infer<typeof Lane>
 
 /** Where a turn's reply goes. `address` is for that surface alone to read. */
-export const Route = z.object({ surface: z.string(), address: z.string().optional() })
+export const Route = z.object({
+  surface: z.string(),
+  address: z.string().optional(),
+  /** The reply is sent there through the outbox. Intake sets this for the config's surfaces. */
+  outbox: z.literal(true).optional(),
+})
 export type Route = z.infer<typeof Route>
 
 export const Content = z.object({

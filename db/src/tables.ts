@@ -26,6 +26,7 @@ import type {
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
 import type { MemoryTables } from './queries/memory-tables.ts'
+import type { OutboxTables } from './queries/outbox-tables.ts'
 
 interface OfConversation {
   id: string
@@ -35,7 +36,7 @@ interface OfConversation {
 }
 
 /** The migrations say what the columns mean. */
-export interface Tables extends MemoryTables {
+export interface Tables extends MemoryTables, OutboxTables {
   workspaces: { id: string; createdAt: Generated<Date> }
   people: { id: string; workspaceId: string; createdAt: Generated<Date> }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }

@@ -5,6 +5,7 @@ import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
+import { deliveryOperations } from './deliveries.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
@@ -17,6 +18,7 @@ export const operations = {
   ...actionOperations,
   ...memoryOperations,
   ...knowledgeOperations,
+  ...deliveryOperations,
   ...alertOperations,
   ...accessOperations,
 } as const

@@ -11,6 +11,7 @@ import { conversationHandlers } from '../conversations/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
+import { deliveryHandlers } from '../outbox/handlers.ts'
 import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import type { Handlers } from './handler.ts'
@@ -27,6 +28,7 @@ export const handlers: Handlers<OperationName> = {
   ...actionHandlers,
   ...memoryHandlers,
   ...knowledgeHandlers,
+  ...deliveryHandlers,
   ...alertHandlers,
   ...tokenHandlers,
   ...peopleHandlers,

@@ -14,6 +14,7 @@ import { changeConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
+import { markDelivered } from '../outbox/writing.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { type Store, type StoreError, transaction, type Unit } from '../store.ts'
 import { createLines } from './lines.ts'
@@ -55,7 +56,7 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
   }
 
   const accepted = await changeConversation(unit, row, (conversation) =>
-    receive(conversation, envelope, config),
+    receive(conversation, markDelivered(envelope, config), config),
   )
   await insertEnvelope(unit.later, {
     workspaceId: row.workspaceId,

@@ -16,6 +16,7 @@ import { Watch } from '../conversations/watch.ts'
 import { errandRunner } from '../errands/runner.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
+import { courier } from '../outbox/courier.ts'
 import { embeddings } from '../search/embeddings.ts'
 import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
@@ -66,6 +67,7 @@ const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOpt
     toolbox(origin),
   )
   const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
+  if (role !== 'runtime') yield* Layer.build(courier(origin.folder))
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)
     : serveGateway({ host, port })

@@ -4,6 +4,7 @@ import type { TurnRow } from '@turnkeep/db'
 import { handOver } from '../children/handoff.ts'
 import { cancelChildren, tellParent } from '../children/outcomes.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
+import { writeDelivery } from '../outbox/writing.ts'
 
 export interface TurnEnd {
   turn: TurnRow
@@ -27,6 +28,7 @@ export function endOf(turn: TurnRow, events: readonly NewEvent[]): TurnEnd | und
 
 /** Each step returns at once for a turn that is none of its business, and sends an errand for any other conversation. */
 export async function afterEnd(conversation: LockedConversation, end: TurnEnd): Promise<void> {
+  await writeDelivery(conversation, end)
   await cancelChildren(conversation, end)
   await tellParent(conversation, end)
   await handOver(conversation, end)

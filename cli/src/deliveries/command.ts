@@ -1,0 +1,17 @@
+import { type Command, Option } from 'commander'
+import { itemCommand, listCommand } from '../flags.ts'
+
+const work = () => import('./deliveries.ts')
+
+export function deliveriesCommand(program: Command): void {
+  const deliveries = program
+    .command('deliveries')
+    .description('list replies in the outbox, and retry dead letters')
+  listCommand(deliveries, 'list deliveries, newest first')
+    .addOption(new Option('--status <status>', 'only these').choices(['pending', 'delivered', 'dead']))
+    .option('--surface <name>', 'only those to this surface')
+    .action(async (flags) => (await work()).list(flags))
+  itemCommand(deliveries, 'retry <id>', 'send the rest of a dead letter again').action(async (id, flags) =>
+    (await work()).retry(id, flags),
+  )
+}

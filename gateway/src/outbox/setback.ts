@@ -1,0 +1,51 @@
+/** What a failed try means for a delivery. */
+import { type DeliverySettings, formatDuration } from '@turnkeep/contracts'
+import { Data } from 'effect'
+import { z } from 'zod'
+import { messageOf } from '../surfaces/surfaces.ts'
+
+const LONGEST_BACKOFF_MS = 300_000
+/** So that a platform that always says "now" is not called in a tight loop. */
+const SHORTEST_WAIT_MS = 100
+
+export class Setback extends Data.TaggedError('Setback')<{
+  reason: string
+  /** A refusal says that nothing was posted. */
+  isRefusal: boolean
+  retryAfterMs?: number | undefined
+}> {}
+
+/** By shape, because another installed copy of Turnkeep may have defined the class. */
+const Refused = z.object({
+  name: z.literal('SurfaceRefusal'),
+  // A Retry-After that could not be read still means "later".
+  retryAfterMs: z.number().optional().catch(1000),
+})
+
+export function setbackOf(error: unknown): Setback {
+  const { success, data } = Refused.safeParse(error)
+  return new Setback({ reason: messageOf(error), isRefusal: success, retryAfterMs: data?.retryAfterMs })
+}
+
+export function expiry({ expires }: DeliverySettings): string {
+  return `It could not be sent within ${formatDuration(expires)}.`
+}
+
+export type Verdict = { failures: number; error: string } & ({ status: 'dead' } | { waitMs: number })
+
+/** Being told to wait is no failure: only expiry bounds it. */
+export function judge(
+  { reason: error, isRefusal, retryAfterMs }: Setback,
+  { failures: before, ageMs }: { failures: number; ageMs: number },
+  settings: DeliverySettings,
+): Verdict {
+  const failures = retryAfterMs === undefined ? before + 1 : before
+  if (retryAfterMs === undefined && (isRefusal || failures >= settings.tries))
+    return { status: 'dead', failures, error }
+  const waitMs =
+    retryAfterMs === undefined
+      ? Math.min(settings.backoff * 2 ** before, Math.max(settings.backoff, LONGEST_BACKOFF_MS))
+      : Math.max(retryAfterMs, SHORTEST_WAIT_MS)
+  if (ageMs + waitMs < settings.expires) return { waitMs, failures, error }
+  return { status: 'dead', failures, error: `${expiry(settings)} ${error}` }
+}

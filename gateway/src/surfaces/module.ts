@@ -1,0 +1,27 @@
+import { resolve } from 'node:path'
+import { quote, SetupError, type Surface, type SurfaceConfig } from '@turnkeep/contracts'
+import { loadModule } from '@turnkeep/runtime'
+import { Predicate } from 'effect'
+
+function isSurface(value: unknown): value is Surface {
+  return Predicate.isObject(value) && typeof value.send === 'function' && typeof value.find === 'function'
+}
+
+export async function openModuleSurface(
+  name: string,
+  config: SurfaceConfig,
+  folder: string,
+): Promise<Surface> {
+  const file = resolve(folder, config.path)
+  const exported = await loadModule(folder, file)
+  // A CommonJS module's exports may be its default export.
+  const open: unknown = exported[config.export] ?? Object(exported.default)[config.export]
+  if (typeof open !== 'function') {
+    throw new SetupError(
+      `${file} exports no function as ${quote(config.export)}. Export one that returns the surface.`,
+    )
+  }
+  const surface: unknown = await open({ name, options: config.options })
+  if (isSurface(surface)) return surface
+  throw new SetupError(`The function in ${file} must return an object with the methods "send" and "find".`)
+}
