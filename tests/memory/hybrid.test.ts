@@ -1,7 +1,7 @@
 import type { DatabaseLocation } from '@turnkeep/db'
 import { describe, expect, inject, onTestFinished, test } from 'vitest'
 import type { Api } from '../rig/api.ts'
-import { newDatabase, onBothDatabases } from '../rig/databases.ts'
+import { hasPostgres, newDatabase, newPostgres, onBothDatabases } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { startInProcess } from '../rig/in-process.ts'
 import { startModelServer } from '../rig/model-server.ts'
