@@ -116,6 +116,14 @@ describe('a turn’s context', () => {
     expect((await rig.api.ask('again', to)).reply).toBe('re: again')
   })
 
+  test('leaves out a message that the provider refused, and keeps one that an outage left unanswered', async () => {
+    const to = { agent: 'keeper', thread: 'refused' }
+    rig.model.script('unspeakable', (call) => call.refuse(400, { code: 'content_filter' }))
+    rig.model.script('unlucky', (call) => call.refuse(401))
+    for (const text of ['unspeakable', 'unlucky', 'still there?']) await rig.api.ask(text, to)
+    expect(['unspeakable', 'unlucky'].map((text) => timesIn('still there?', text))).toEqual([0, 1])
+  })
+
   test('refuses a pin that would not fit, as none is ever cut', async () => {
     const { conversationId } = await rig.api.ask('hi', { agent: 'small' })
     const pin = (value: string | null) =>

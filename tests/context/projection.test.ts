@@ -142,6 +142,29 @@ test('every history, cut at any point, gives each provider a valid prompt that e
   expect(Math.min(seen.replays, seen.extensions)).toBeGreaterThan(50)
 })
 
+test('a change of instructions, skills, tools, model or checkpoint, or a forgotten memory, each begins an epoch', () => {
+  const epochOf = (change: object, reference = 'local/one') => {
+    const plain = {
+      ...project([], '', new Set()),
+      instructions: 'You help.',
+      skills: [],
+      tools,
+      withdrawn: [],
+    }
+    return Effect.runSync(prepare(host, { ...plain, ...change }, { reference, accepts: [] })).report.epoch
+  }
+  const epochs = [
+    epochOf({}),
+    epochOf({ instructions: 'You hinder.' }),
+    epochOf({ skills: ['A skill.'] }),
+    epochOf({ tools: [] }),
+    epochOf({}, 'local/two'),
+    epochOf({ checkpoint: { seq: 5, through: 4, summary: 'So far.', pins: {} } }),
+    epochOf({ withdrawn: ['memory-1'] }),
+  ]
+  expect([new Set(epochs).size, epochOf({})]).toEqual([epochs.length, epochs[0]])
+})
+
 test('the pieces for the summariser each fit, and lose nothing', () => {
   const property = fc.property(
     fc.array(fc.string({ unit: 'grapheme', maxLength: 60 })),
