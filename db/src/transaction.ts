@@ -47,28 +47,38 @@ export async function transaction<T>(
     return NO_RESULT
   }
 
-  async function send(...statement: Parameters<Queryable['query']>): Promise<QueryResult> {
-    const accepted = hold(...statement)
-    const results = await Promise.all([accepted, ...held.splice(0).map((each) => connection.query(...each))])
+  async function flush(): Promise<QueryResult> {
+    const results = await Promise.all(held.splice(0).map((each) => connection.query(...each)))
     return results.at(-1) ?? NO_RESULT
+  }
+
+  async function send(...statement: Parameters<Queryable['query']>): Promise<QueryResult> {
+    const [, result] = await Promise.all([hold(...statement), flush()])
+    return result
+  }
+
+  /** A statement that followed these, as from the other branch of a failed `Promise.all`, would commit by itself. */
+  function end(statement: 'commit' | 'rollback'): Promise<QueryResult> {
+    isOver = true
+    held.push([statement])
+    return flush()
   }
 
   const through = (query: Queryable['query']): Sql => createSql(async () => ({ query, release() {} }))
   let spoilt = false
   try {
     const result = await work({ tx: through(send), later: through(hold) })
-    if ((await send('commit')).command === 'ROLLBACK')
+    if ((await end('commit')).command === 'ROLLBACK')
       throw new Error('The transaction went on after a failure')
     return result
   } catch (error) {
     held.length = 0
-    spoilt = await send('rollback').then(
+    spoilt = await end('rollback').then(
       () => false,
       () => true,
     )
     throw error
   } finally {
-    isOver = true
     connection.release(spoilt)
   }
 }

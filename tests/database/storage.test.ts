@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto'
+import { setImmediate } from 'node:timers/promises'
 import {
   type Database,
   ensureWorkspaces,
   insertTurn,
   lockOrOpenConversation,
+  OutageError,
   openDatabase,
 } from '@turnkeep/db'
 import fc from 'fast-check'
@@ -69,6 +71,34 @@ onBothDatabases('storage', (kind) => {
       ]),
     )
     expect((await take()).sort()).toEqual(kept.map(({ id }) => id).sort())
+  })
+
+  test('lets no statement slip in behind a rollback', async () => {
+    await sql`create table turnkeep.stragglers (n int)`.execute(db.sql)
+    let straggler: Promise<unknown> | undefined
+    const failing = db.transaction(async ({ tx }) => {
+      // The rollback queues behind this, so it is still unanswered when the straggler comes.
+      void sql`select pg_sleep(0.05)`.execute(tx)
+      await setImmediate()
+      straggler = setImmediate()
+        .then(() => sql`insert into turnkeep.stragglers values (1)`.execute(tx))
+        .catch((error) => error.message)
+      throw new Error('refused')
+    })
+    await expect(failing).rejects.toThrow('refused')
+    expect(await straggler).toContain('after its transaction had ended')
+    expect((await sql`select * from turnkeep.stragglers`.execute(db.sql)).rows).toEqual([])
+  })
+
+  test('goes on reading a table that a newer node has widened', async () => {
+    await sql`create table turnkeep.widened as select 1 as a`.execute(db.sql)
+    const read = () => sql`select * from turnkeep.widened where a = ${1}`.execute(db.sql)
+    await read()
+    await sql`alter table turnkeep.widened add b int`.execute(db.sql)
+    const { rows } = await read().catch((error) =>
+      error instanceof OutageError ? read() : Promise.reject(error),
+    )
+    expect(rows).toEqual([{ a: 1, b: null }])
   })
 
   test('keeps one job for a turn, and puts it back when its claim rolls back', async () => {

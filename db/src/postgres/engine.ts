@@ -17,6 +17,11 @@ const POOL_SIZE = 10
 /** SQLSTATE: connection, rolled back, resources, shutdown or time-out, lock, read-only, idle transaction. */
 const PASSING_STATES = /^(08|40|53|57|55P03|25006|25P03)/
 
+/** A newer node's migration can change what a prepared statement returns. Only a new connection mends that. */
+function isPassing({ code = '', routine }: pg.DatabaseError): boolean {
+  return PASSING_STATES.test(code) || routine === 'RevalidateCachedQuery'
+}
+
 function asOutage(cause: unknown): OutageError {
   // Connecting to a name with several addresses fails with one error for each, and no message of its own.
   const first: unknown = cause instanceof AggregateError ? cause.errors[0] : cause
@@ -59,7 +64,7 @@ function guarded(client: pg.Client): Queryable & { isBroken(): boolean } {
           rows: results.flatMap((r) => r.rows),
         }
       } catch (error) {
-        if (error instanceof pg.DatabaseError && !PASSING_STATES.test(error.code ?? '')) throw error
+        if (error instanceof pg.DatabaseError && !isPassing(error)) throw error
         broken = asOutage(error)
         throw broken
       }
