@@ -173,4 +173,31 @@ onBothDatabases('an effect', (kind) => {
     expect((await callBack(turn.requests()[0], 'late')).status).toBe(200)
     expect([await statusesOf(rig.api, turn), await rig.api.events(turn)]).toEqual([['succeeded'], events])
   })
+
+  async function resolveAsFailed(turn) {
+    await ended(rig.api, turn)
+    const [{ id }] = await actionsOf(rig.api, turn)
+    await rig.api.ok('POST', `/actions/${id}/resolution`, { outcome: 'failed' })
+    return id
+  }
+
+  test('raises an alert when a late callback contradicts an operator, and none when it agrees', async () => {
+    const turn = await call('forgetful', status(202))
+    const id = await resolveAsFailed(turn)
+    expect((await callBack(turn.requests()[0], 'no', '?status=failed')).status).toBe(409)
+    expect(await alertsAbout(id)).toEqual([])
+    expect((await callBack(turn.requests()[0], 'done')).status).toBe(409)
+    expect(await alertsAbout(id)).toMatchObject([{ kind: 'action_contradicted' }])
+    expect(await statusesOf(rig.api, turn)).toEqual(['failed'])
+  })
+
+  test('raises an alert when the result of a cancelled call contradicts an operator', async () => {
+    const turn = await call('unsafe', () => {})
+    const request = await until('the call is under way', () => turn.requests()[0])
+    await rig.api.ok('POST', `/turns/${turn.turnId}/cancel`)
+    const id = await resolveAsFailed(turn)
+    request.answer()
+    const alert = await until('operators are told', async () => (await alertsAbout(id))[0])
+    expect(alert.detail).toMatch(/resolved as failed.*says that it succeeded/)
+  })
 })

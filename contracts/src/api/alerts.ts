@@ -6,7 +6,7 @@ import { Id, inWorkspace, listOf, type Operation, operators, paging, staff } fro
 export const Alert = z.object({
   id: z.uuid(),
   workspace: z.string(),
-  kind: z.enum(['action_unknown', 'budget', 'turn_crashed', 'tool_source']),
+  kind: z.enum(['action_unknown', 'action_contradicted', 'budget', 'turn_crashed', 'tool_source']),
   target: z.string().describe('The id or name of what it is about.'),
   detail: z.string(),
   createdAt: z.iso.datetime(),

@@ -12,7 +12,7 @@ import { digest } from '../digest.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
-import { endAction, resolveAction } from './ending.ts'
+import { endAction, takeLateResult } from './ending.ts'
 import { turnOf, wake } from './waits.ts'
 
 export function callbackUrl(publicUrl: string, actionId: string, secret: string): string {
@@ -36,13 +36,10 @@ const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(functio
   const result = resultOfBody(body, exchange.req.header('content-type') ?? '')
   if (status === 'failed') result.text = `Error: ${result.text}`
 
-  const record = async (conversation: LockedConversation, turn: TurnRow): Promise<void> => {
+  const record = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {
     const action = await readAction(conversation.tx, found)
-    if (action.status === 'unknown') {
-      await resolveAction(conversation.tx, action, status, { by: null, note: 'Its callback came late.' })
-      return
-    }
-    if (action.endedAt !== null) throw refuse('conflict', 'This call already has its result. Send no more.')
+    if (action.endedAt !== null)
+      return takeLateResult(conversation.tx, action, status, 'Its callback came late.')
     const limit = resultLimit(findAgent(config, conversation.row.agent) ?? { contextWindow: 32_000 })
     const presenting = {
       secrets: [...secrets, secret],
@@ -52,8 +49,10 @@ const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(functio
     }
     await endAction(conversation, action, present(status, result, presenting))
     await wake(conversation, turn)
+    return true
   }
-  yield* transaction((unit) => changeTurn(unit, turnOf(found), record))
+  const isTaken = yield* transaction((unit) => changeTurn(unit, turnOf(found), record))
+  if (!isTaken) return yield* refuse('conflict', 'This call already has its result. Send no more.')
   return jsonResponse(exchange, { actionId: found.id, status })
 })
 

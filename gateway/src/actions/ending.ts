@@ -112,3 +112,28 @@ export async function resolveAction(
   )
   return resolved
 }
+
+/**
+ * For a result that comes after its action has ended, and says whether it resolved the action.
+ * An operator's resolution stands, but they hear of a result that contradicts it.
+ */
+export async function takeLateResult(
+  tx: Sql,
+  action: ActionRow,
+  status: 'succeeded' | 'failed',
+  note: string,
+): Promise<boolean> {
+  if (action.status === 'unknown') {
+    await resolveAction(tx, action, status, { by: null, note })
+    return true
+  }
+  if (action.resolution?.by && action.status !== status) {
+    await raiseAlert(tx, {
+      workspaceId: action.workspaceId,
+      kind: 'action_contradicted',
+      target: action.id,
+      detail: `A call of ${action.tool} was resolved as ${action.status}, but its result has come since and says that it ${status}. Check whatever was done on that resolution.`,
+    })
+  }
+  return false
+}

@@ -22,7 +22,7 @@ import { persistently, type Store, transaction } from '../store.ts'
 import { fenced, isHeldBy } from '../turns/fence.ts'
 import { admit } from './admission.ts'
 import { callbackUrl } from './callbacks.ts'
-import { endAction, resolveAction } from './ending.ts'
+import { endAction, takeLateResult } from './ending.ts'
 import { storedTools } from './stored-tools.ts'
 
 /** A process that was frozen after its start committed may have lost the turn, so an old permit is asked for again. */
@@ -122,17 +122,9 @@ export const createActionPort = Effect.fnUntraced(function* (
       ): Promise<ActionState | undefined> {
         const action = await read(conversation, id)
         if (isHeldBy(turn, claimed)) return finish(conversation, turn, action, how)
-        const isOwnDoubt = action.status === 'unknown' && action.attempt === claimed.attempt
-        if (
-          isOwnDoubt &&
-          'status' in how &&
-          (how.status === 'succeeded' || how.status === 'failed') &&
-          !how.refused
-        ) {
-          await resolveAction(conversation.tx, action, how.status, {
-            by: null,
-            note: 'Its result came late.',
-          })
+        if (action.attempt !== claimed.attempt || !('status' in how) || how.refused) return undefined
+        if (how.status === 'succeeded' || how.status === 'failed') {
+          await takeLateResult(conversation.tx, action, how.status, 'Its result came late.')
         }
         return undefined
       }
