@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { type AddressInfo, createServer } from 'node:net'
@@ -5,7 +6,7 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { hasPostgres, newEmbedded, newPostgres, scratchFolder } from '../rig/databases.ts'
 import { freePort } from '../rig/ports.ts'
-import { type RunOptions, runTurnkeep } from '../rig/processes.ts'
+import { BIN, type RunOptions, runTurnkeep } from '../rig/processes.ts'
 import { until } from '../rig/until.ts'
 import { hasTerminal, run, runInTerminal } from './run.ts'
 
@@ -115,4 +116,23 @@ describe('the server stops with one sentence', () => {
       'turnkeep.yaml:3: agents.a.model: MY_MODEL is not set in the environment or in .env. Did you mean MY_MODLE?\n',
     )
   })
+})
+
+test('it stops when the shell that npx put before it dies of a signal', async () => {
+  const serve = [process.execPath, BIN, 'serve', '--port', '0', '--data-dir', (await newEmbedded()).dataDir]
+  const shell = spawn('sh', ['-c', '"$@"; exit', 'sh', ...serve], {
+    cwd: scratchFolder(),
+    env: { PATH: process.env.PATH, npm_lifecycle_script: "'turnkeep'" },
+  })
+  let logs = ''
+  shell.stdout.on('data', (text) => {
+    logs += text
+  })
+  await until('it is ready', () => logs.includes('"Ready"'))
+  onTestFinished(() => {
+    if (!logs.includes('"Stopped"')) process.kill(JSON.parse(logs.split('\n')[0]).pid, 'SIGKILL')
+  })
+  shell.kill('SIGTERM')
+  await once(shell, 'close')
+  expect(logs).toContain('"Stopped"')
 })

@@ -1,13 +1,15 @@
-import { join, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { SetupError } from '@turnkeep/contracts'
-import { type NodeOptions, type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
+import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
 import { type Logger, pino } from 'pino'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { describeVendor } from '../config/vendor-keys.ts'
-import { DEFAULT_CONFIG, DEFAULT_DATA_DIR, invocation } from '../flags.ts'
+import { DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
 import { publishAddress } from './address.ts'
+import { onLauncherGone } from './launcher.ts'
 import { keepToken, tokenFile } from './local-server.ts'
+import { originOf } from './origin.ts'
 
 export interface ServeFlags {
   config?: string
@@ -71,17 +73,6 @@ function welcome(url: string, flags: ServeFlags, { file, vendor }: LoadedConfig)
   return `\nTurnkeep ${version} is ready at ${url}\n\n${rows.map(([name, text]) => `  ${name?.padEnd(8)}${text}\n`).join('')}`
 }
 
-function originOf({ file, folder, substituted }: LoadedConfig, dataDir: string): NodeOptions['origin'] {
-  const privatePaths = [file ?? DEFAULT_CONFIG, dataDir, '.env', join(folder, '.env')].map((path) =>
-    resolve(path),
-  )
-  return {
-    folder,
-    privatePaths,
-    variables: Object.fromEntries(substituted.map(({ name, value }) => [name, value])),
-  }
-}
-
 export async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, role, dataDir, databaseUrl } = flags
   const loaded = await loadConfig(flags.config)
@@ -117,6 +108,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     process.exit(0)
   }
   process.on('SIGTERM', stop).on('SIGINT', stop)
+  onLauncherGone(() => void stop('npm has gone'))
 
   const localUrl = node.url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:')
   try {

@@ -47,6 +47,11 @@ export function findSecrets(
 
   const named = Object.entries(variables).filter(([name]) => SOUNDS_SECRET.test(name))
   const given = others.flatMap((other) => (other.includes('://') ? inUrl(other) : [other]))
-  const all = [...within(config, 'root', ''), ...named.map(([, value]) => value), ...given]
+  const all = [
+    ...within(config, 'root', ''),
+    ...fromVariables.flatMap(inUrl),
+    ...named.map(([, value]) => value),
+    ...given,
+  ]
   return [...new Set(all)].filter((secret) => secret.length >= SHORTEST_SECRET)
 }

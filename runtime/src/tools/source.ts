@@ -5,9 +5,9 @@ import type { AgentConfig, Config, Tool } from '@turnkeep/contracts'
 export interface ConfigOrigin {
   /** Relative paths in the config start here. */
   folder: string
-  /** What no tool may reach: the config, `.env` files and the data folder. */
+  /** What no tool may reach: the config, files of variables and the data folder. */
   privatePaths: readonly string[]
-  /** The variables that the config used, by name. */
+  /** The variables that the config used, and those of each `envFile`, by name. */
   variables: Readonly<Record<string, string>>
 }
 
