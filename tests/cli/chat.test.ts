@@ -63,7 +63,7 @@ describe.skipIf(!hasTerminal && !process.env.CI)('a chat on a terminal', () => {
     const again = await open([])
     await again.sees('you> stream', 'helper> first', 'you> ')
     again.type('/new\r')
-    await again.sees('A new chat', 'you> ')
+    await again.sees('helper> Starting afresh.', 'you> ')
     again.type('anew\r')
     await again.sees('re: anew')
     expect(history('anew')).toEqual(['anew'])

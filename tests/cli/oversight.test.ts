@@ -148,6 +148,14 @@ test('a piped chat’s line answers a question, and never decides an approval', 
   expect(chat.output.stdout).toMatch(/blue\nteal\nDenied.*\nre: once\nWhich colour/)
 })
 
+test('a piped command leaves a question open for the next line', async () => {
+  const chat = await run(['chat', '--new'], { env: env(), stdin: `${question()}\n/status\n/tmp\n` })
+  expect(chat).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/has asked someone a question.*\/tmp/s),
+  })
+})
+
 describe.skipIf(!hasTerminal && !process.env.CI)('a chat on a terminal', () => {
   async function open(flags = ['--new'], token?: string) {
     const terminal = runInTerminal(['chat', ...flags], { env: env(token) })
@@ -223,6 +231,22 @@ describe.skipIf(!hasTerminal && !process.env.CI)('a chat on a terminal', () => {
     await decide(rig.api, await pendingFor('hers'), 'approve')
     await chat.sees('Approved by', 'helper> done', 'helper> re: once', 'you> ')
     expect(chat.screen()).not.toContain('decide> ')
+  })
+
+  test('passes commands to the gateway at every prompt', async () => {
+    const chat = runInTerminal(['chat', '--new'], { env: env() })
+    const say = async (line: string, ...texts: string[]) => {
+      chat.type(`${line}\r`)
+      await chat.sees(...texts)
+    }
+    await chat.sees('you> ')
+    await say('/help', '/compact: ', '/quit', 'you> ')
+    await say(refund(), 'decide> ')
+    await say('/status', 'needs approval', 'decide> ')
+    await say('/stop', 'Stopped.', 'you> ')
+    await say(question(), 'answer> ')
+    await say('/usage', 'This conversation: ', 'answer> ')
+    await say('/new', 'Starting afresh. That cancelled 1 turn.', 'you> ')
   })
 
   test('takes the answer to a question, by its number too', async () => {

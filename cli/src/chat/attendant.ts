@@ -54,6 +54,7 @@ async function attendApproval(desk: Desk, approval: Approval, signal: AbortSigna
   }
   const always = offersAlways ? '"always" to grant it from now on, ' : ''
   while (true) {
+    signal.throwIfAborted()
     view.line({ note: `Type "once" to approve, ${always}or "deny" and any reason.`, style: 'dim' })
     const text = await ask('decide', signal)
     if (await desk.obey(text)) continue
@@ -84,6 +85,7 @@ async function attendQuestion(
   }
   if (!ask) return 'piped'
   while (true) {
+    signal.throwIfAborted()
     const text = await ask('answer', signal)
     if (text.trim() === '' || (await desk.obey(text))) continue
     const { options } = question

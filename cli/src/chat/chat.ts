@@ -3,18 +3,20 @@ import { CommandError, exitCodes } from '../exit.ts'
 import type { AddressFlags, RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { pipedInput, terminalInput } from './input.ts'
-import { findPlace, newPlace, type Place } from './place.ts'
+import { findPlace } from './place.ts'
 import { createSession, type Listener, type Session } from './session.ts'
 import { plainView, streamingView, type View } from './view.ts'
 
 export type ChatFlags = RemoteFlags & AddressFlags & { new?: boolean }
 
 const HISTORY_LINES = 10
-const HELP = '/new starts anew, Ctrl-C or /cancel cancels a reply, and /quit or Ctrl-D leaves.'
+const KEYS = 'Ctrl-C or /cancel cancels a reply, and /quit or Ctrl-D leaves.'
+/** The gateway knows its commands, and takes any other such word as a message. */
+const MAY_BE_COMMAND = /^\s*\/[a-z]+\s*$/i
 
 export async function chat(flags: ChatFlags): Promise<void> {
   const remote = await connect(flags)
-  const first = await findPlace(remote.client, flags)
+  const place = await findPlace(remote.client, flags)
   const interactive = Boolean(process.stdin.isTTY && process.stdout.isTTY)
   const input = interactive ? terminalInput(() => void interrupt()) : pipedInput()
   const screen = process.stdout.isTTY ? streamingView() : plainView()
@@ -62,23 +64,17 @@ export async function chat(flags: ChatFlags): Promise<void> {
 
   /** Carries out a command that any prompt takes, and says whether the text was one. */
   async function obey(text: string): Promise<boolean> {
-    const command = interactive ? text.trim() : ''
-    if (command === '/help') note(HELP)
-    else if (command === '/cancel') await interrupt()
+    const command = interactive ? text.trim().toLowerCase() : ''
+    if (command === '/cancel') await interrupt()
     else if (command === '/quit' || command === '/exit') {
       quit()
       // The chat is over, so nothing that asked goes on.
       await new Promise(() => {})
+    } else if (MAY_BE_COMMAND.test(text)) {
+      await session?.command(text).catch(report)
+      if (command === '/help') note(KEYS)
     } else return false
     return true
-  }
-
-  async function enter(place: Place): Promise<Session> {
-    session?.close()
-    session = createSession(remote, place, listener)
-    if (interactive) note(`${'thread' in place ? 'A new chat' : 'Back'} with ${place.agent}.\n${HELP}`)
-    await session.resume(interactive ? HISTORY_LINES : 0)
-    return session
   }
 
   /** At a prompt a refused message is only reported, and the up arrow brings it back. */
@@ -88,7 +84,11 @@ export async function chat(flags: ChatFlags): Promise<void> {
   }
 
   async function converse(): Promise<void> {
-    let current = await enter(first)
+    const current = createSession(remote, place, listener)
+    session = current
+    const greeting = `${'thread' in place ? 'A new chat' : 'Back'} with ${place.agent}. /help lists the commands.`
+    if (interactive) note(`${greeting}\n${KEYS}`)
+    await current.resume(interactive ? HISTORY_LINES : 0)
     while (true) {
       await current.untilIdle()
       reading = true
@@ -99,8 +99,7 @@ export async function chat(flags: ChatFlags): Promise<void> {
         throw new CommandError('needsAnswer', 'The turn waits for your answer: the next message gives it.')
       }
       if (text === undefined) return
-      if (interactive && text.trim() === '/new') current = await enter(newPlace(first.agent))
-      else if (text.trim() !== '' && !(await obey(text))) await current.say(text).catch(report)
+      if (text.trim() !== '' && !(await obey(text))) await current.say(text).catch(report)
     }
   }
 

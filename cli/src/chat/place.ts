@@ -10,7 +10,7 @@ export type Place = { agent: string } & ({ conversationId: string } | { thread: 
 
 const PREFIX = 'chat-'
 
-export function newPlace(agent: string): Place {
+function newPlace(agent: string): Place {
   return { agent, thread: PREFIX + randomBytes(6).toString('hex') }
 }
 

@@ -14,6 +14,8 @@ export interface Session {
   resume(historyLines: number): Promise<void>
   /** Resolves when the message has been answered, or cannot be until someone else acts. */
   say(text: string): Promise<void>
+  /** Sends what may be a command of the gateway's, and resolves once whatever it did at once has been shown. */
+  command(text: string): Promise<void>
   cancel(): Promise<void>
   isBusy(): boolean
   /** Whether the next message would answer a question. */
@@ -118,18 +120,18 @@ export function createSession(
     return cursor < lastSent || (openTurns.size > 0 && !isParked)
   }
 
-  async function send(text: string): Promise<void> {
+  async function send(text: string): Promise<Receipt> {
     typed = text
-    if (waits.state() === 'piped') waits.close()
     const onRetry = ({ code }: { code: string }): unknown => code === 'rate_limited' || setOffline(true)
     const request = client.messages.send({ ...place, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
     sending = request
-    const { conversationId, seq } = await request.catch((error: unknown) => {
+    const receipt = await request.catch((error: unknown) => {
       sending = undefined
       throw error
     })
-    lastSent = seq
-    if (!following) startFollowing(conversationId, seq - 1)
+    lastSent = receipt.seq
+    if (!following) startFollowing(receipt.conversationId, receipt.seq - 1)
+    return receipt
   }
 
   async function untilIdle(): Promise<void> {
@@ -159,8 +161,15 @@ export function createSession(
       startFollowing(id, lastSeq)
     },
     async say(text) {
+      if (waits.state() === 'piped') waits.close()
       await send(text)
       await untilIdle()
+      sending = undefined
+    },
+    async command(text) {
+      const { conversationId: id } = await send(text)
+      const { lastSeq } = await client.conversations.get({ id }, { signal, retryFor: RESEND_FOR_MS })
+      while (cursor < lastSeq) await once(progress, 'update', { signal })
       sending = undefined
     },
     async cancel() {

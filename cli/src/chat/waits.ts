@@ -18,6 +18,11 @@ interface Parked {
 
 const UNPARKS: readonly string[] = ['turn.requeued', 'turn.started', 'turn.failed', 'turn.cancelled']
 
+const NOTES = {
+  callback: 'Waiting for a tool’s result.',
+  model: 'Waiting for the model, whose provider has asked for a pause.',
+}
+
 export function createWaits(desk: Desk, changed: () => void, lost: (error: unknown) => void): Waits {
   let parked: Parked | undefined
 
@@ -28,7 +33,7 @@ export function createWaits(desk: Desk, changed: () => void, lost: (error: unkno
 
   async function serve(wait: Parked, kind: TurnWait): Promise<Attended | undefined> {
     if (kind === 'callback' || kind === 'model') {
-      desk.view.line({ note: 'Waiting for a tool’s result.', style: 'dim' })
+      desk.view.line({ note: NOTES[kind], style: 'dim' })
       return 'elsewhere'
     }
     const { signal } = wait.passed
