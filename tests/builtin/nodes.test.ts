@@ -8,6 +8,7 @@ import { startInProcess } from '../rig/in-process.ts'
 import { startModelServer } from '../rig/model-server.ts'
 import { plan, statusesOf } from '../rig/plans.ts'
 import { until } from '../rig/until.ts'
+import { needSandbox } from './sources.ts'
 
 const model = await startModelServer()
 afterAll(model.close)
@@ -32,18 +33,22 @@ test('an agent has no built-in tool unless it is granted', async () => {
   expect(existsSync(root)).toBe(false)
 })
 
-test.skipIf(!hasPostgres)('runtimes work on a shared volume, and say so when one has its own', async () => {
-  const [database, root] = [await newDatabase('postgres'), scratchFolder()]
-  const { api } = await start(database, root)
-  await start(database, root)
-  const run = async (...calls) => (await api.settled(await api.send(plan(model, calls)))).reply
-  expect(await run(write, ['shell', { command: 'rev a > b' }], ['file_read', { path: 'b' }])).toMatch(
-    /\nolleh$/,
-  )
+test.skipIf(!hasPostgres)(
+  'runtimes work on a shared volume, and say so when one has its own',
+  async (context) => {
+    needSandbox(context)
+    const [database, root] = [await newDatabase('postgres'), scratchFolder()]
+    const { api } = await start(database, root)
+    await start(database, root)
+    const run = async (...calls) => (await api.settled(await api.send(plan(model, calls)))).reply
+    expect(await run(write, ['shell', { command: 'rev a > b' }], ['file_read', { path: 'b' }])).toMatch(
+      /\nolleh$/,
+    )
 
-  const apart = await start(database, scratchFolder())
-  await until('operators are told', async () =>
-    JSON.stringify(await api.ok('GET', '/alerts')).includes('shared volume'),
-  )
-  expect(apart.logs.join()).toContain('Several runtimes need a shared volume')
-})
+    const apart = await start(database, scratchFolder())
+    await until('operators are told', async () =>
+      JSON.stringify(await api.ok('GET', '/alerts')).includes('shared volume'),
+    )
+    expect(apart.logs.join()).toContain('Several runtimes need a shared volume')
+  },
+)

@@ -4,10 +4,10 @@ import { once } from 'node:events'
 import * as fs from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
-import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { scratchFolder } from '../rig/databases.ts'
 import { until } from '../rig/until.ts'
-import { openSources, put } from './sources.ts'
+import { needSandbox, openSources, put } from './sources.ts'
 
 const open = (shell = {}, folder = scratchFolder(), origin = {}) =>
   openSources(folder, { builtin: { shell } }, origin)
@@ -31,6 +31,8 @@ function sleepers() {
 }
 
 describe('the shell', () => {
+  beforeEach(needSandbox)
+
   test('works in the folder of the file tools, and tells how a command ended', async () => {
     const { sh, call, alerts } = await open()
     expect(alerts.get('builtin.shell')).toBeNull()
@@ -120,6 +122,7 @@ describe.each([
   ['in the sandbox', true, 'setsid', 'error'],
   ['without a sandbox', false, 'nohup', 'broke'],
 ])('the processes of a command %s', (_, sandbox, detach, afterTimeout) => {
+  if (sandbox) beforeEach(needSandbox)
   const tree = (sleep: string) => `trap '' TERM HUP; (${detach} ${sleep} &); ${sleep} & ${sleep}`
 
   test('end on a cancel', async () => {

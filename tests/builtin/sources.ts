@@ -1,4 +1,5 @@
 /** The built-in sources without a node around them. */
+import { spawnSync } from 'node:child_process'
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Config } from '@turnkeep/contracts'
@@ -58,3 +59,8 @@ export async function openSources(place: string, parts = {}, origin = {}) {
     own: (path = '') => join(folder, 'turnkeep-files/default/helper/workspace', path),
   }
 }
+
+/** Installed is not enough: many containers forbid the namespaces. */
+const hasSandbox = spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0
+
+export const needSandbox = ({ skip }) => skip(!hasSandbox, 'bubblewrap is missing or cannot run here')

@@ -2,7 +2,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
-import { afterAll, afterEach, expect, test } from 'vitest'
+import { afterAll, afterEach, beforeEach, expect, test } from 'vitest'
 import { webFetchTool } from '../../runtime/src/tools/web-fetch/source.ts'
 import { attempt, configWith } from './sources.ts'
 
@@ -15,9 +15,12 @@ const forbidden = createServer((_, response) => response.end('private')).on(
 await once(forbidden.listen(0, '127.0.0.1'), 'listening')
 const { port } = forbidden.address()
 const allowed = createServer((request, response) => routes.get(request.url)(response, request))
-await once(allowed.listen(port, '127.0.0.2'), 'listening')
+await once(allowed.listen(port, '127.0.0.2'), 'listening').catch((error) => {
+  if (error.code !== 'EADDRNOTAVAIL') throw error
+})
 const ORIGIN = `http://127.0.0.2:${port}`
 
+beforeEach(({ skip }) => skip(!allowed.listening, 'this machine has no address 127.0.0.2'))
 afterEach(() => expect(reachedForbidden).toBe(0))
 afterAll(() => {
   for (const server of [allowed, forbidden]) server.close().closeAllConnections()
