@@ -147,7 +147,7 @@ describe('following', () => {
     await reaches(stream, 7)
     expect(stream.messages.map((message) => message.id)).toEqual(['6', '7'])
     await expect(resume('four')).rejects.toThrow(/^400.*Last-Event-ID/)
-    await expect(resume('7')).rejects.toThrow(/^400.*ends at 6/)
+    await expect(resume('8')).rejects.toThrow(/^400.*ends at 7/)
   })
 
   test('drops those who stop reading while others go on, and lets them resume', async () => {

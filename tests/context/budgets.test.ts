@@ -22,12 +22,14 @@ onBothDatabases('a budget', (kind) => {
     provider: { ...prices, retries: 1 },
     agents: {
       helper: {},
-      daily: { budget: { tokensPerDay: 1000 } },
-      thrifty: { budget: { costPerDay: 1 } },
+      daily: { maxOutputTokens: 8000, budget: { tokensPerDay: 1000 } },
+      thrifty: { maxOutputTokens: 8000, budget: { costPerDay: 1 } },
       brief: { budget: { tokensPerTurn: 400 } },
       careful: { maxOutputTokens: 500, budget: { tokensPerDay: 100_000 } },
-      north: { workspace: 'team' },
-      south: { workspace: 'team' },
+      tight: { maxOutputTokens: 8000, budget: { tokensPerDay: 3000 } },
+      modest: { budget: { tokensPerDay: 2000 } },
+      north: { maxOutputTokens: 8000, workspace: 'team' },
+      south: { maxOutputTokens: 8000, workspace: 'team' },
     },
     workspaces: { team: { budget: { tokensPerDay: 2000 }, personBudget: { tokensPerDay: 700 } } },
   })
@@ -97,6 +99,24 @@ onBothDatabases('a budget', (kind) => {
     ])
     expect([await detailOf('south', 'bob'), await detailOf('north')]).toEqual([undefined, undefined])
     expect(await detailOf('south', 'cy')).toBe('This workspace’s budget for today is used up.')
+  })
+
+  test('that one slow call has reserved keeps other turns waiting, and alerts nobody', async () => {
+    const held = rig.model.hold('slow')
+    await rig.api.send('slow', { agent: 'tight' })
+    const slow = await held.next()
+    const other = await rig.api.send('other', { agent: 'tight' })
+    expect((await rig.api.ok('GET', `/turns/${other.turnId}?wait=6`)).status).toBe('running')
+    slow.reply()
+    expect([(await rig.api.settled(other)).reply, await alertsOn('agent:tight')]).toEqual(['re: other', []])
+  })
+
+  test('that is small outlasts a cancelled call', async () => {
+    const held = rig.model.hold('stop me')
+    const { turnId } = await rig.api.send('stop me', { agent: 'modest' })
+    expect((await held.next()).raw.max_tokens).toBe(500)
+    await rig.api.ok('POST', `/turns/${turnId}/cancel`)
+    expect((await rig.api.ask('still there?', { agent: 'modest' })).reply).toBe('re: still there?')
   })
 
   test('counts a cancelled call as all that it reserved', async () => {

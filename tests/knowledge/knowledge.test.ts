@@ -58,6 +58,8 @@ describe('a document', () => {
     const ask = async (agent: string) =>
       (await rig.api.ask(plan(rig.model, [['knowledge_search', { query: 'wifi' }]]), { agent })).reply
     expect(JSON.parse(await ask('helper'))).toMatchObject({ collection: 'handbook', document: 'wifi.md' })
+    const searched = await rig.api.ask(plan(rig.model, [['knowledge_search', { query: 'otter' }]]))
+    expect(searched.evidence).toMatchObject([{ document: 'wifi.md' }])
     for (const agent of ['unbound', 'abroad']) expect(await ask(agent)).toBe('No passage matches.')
 
     const narrow = await rig.api.as('operator', { agents: ['helper'] })

@@ -13,6 +13,7 @@ export interface Cap {
 
 /** A call is not worth making for less. */
 const LEAST_OUTPUT = 32
+const SHARE_OF_A_DAY = 1 / 4
 
 /** All that a turn's calls count against, capped or not. */
 export function capsOf(
@@ -56,6 +57,18 @@ export function costOf(price: Price | undefined, usage: Usage): number | null {
 export function worstCost(price: Price | undefined, { inputTokens, outputTokens }: Usage): number | null {
   const isDearer = (price?.cacheWrite ?? 0) > (price?.input ?? 0)
   return costOf(price, { inputTokens, outputTokens, cacheWriteTokens: isDearer ? inputTokens : 0 })
+}
+
+/** A call that is cancelled or lost costs all that it reserved, which must not be the whole day's budget. */
+export function defaultOutput(caps: readonly Cap[], price: Price | undefined): number {
+  const whole = caps
+    .filter(({ scope }) => scope !== 'turn')
+    .flatMap(({ tokens, cost }) => [
+      tokens,
+      cost && price?.output ? (cost * 1_000_000) / price.output : undefined,
+    ])
+    .filter((tokens) => tokens !== undefined)
+  return Math.max(LEAST_OUTPUT, Math.floor(Math.min(...whole) * SHARE_OF_A_DAY))
 }
 
 /** The output tokens that a call may ask for under `cap`, or undefined if it does not fit. */

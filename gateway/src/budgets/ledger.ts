@@ -1,20 +1,23 @@
 /** One attempt's reservations. Each is settled with the attempt's next write, which saves a commit for every call. */
+
 import { randomUUID } from 'node:crypto'
-import { priceOf } from '@turnkeep/contracts'
-import { type ClaimedTurn, type Figures, findCall, settleCall, type TurnRow, updateTurn } from '@turnkeep/db'
+import { findAgent, priceOf } from '@turnkeep/contracts'
+import { type ClaimedTurn, type Figures, findCall, settleCall, type TurnRow } from '@turnkeep/db'
 import { type CallPlan, OverBudget, type TurnHost, type TurnLost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
+import { addEvidence } from '../knowledge/evidence.ts'
 import { Self } from '../node/self.ts'
 import type { Store } from '../store.ts'
 import { fenced } from '../turns/fence.ts'
-import { capsOf, costOf, isCapped } from './caps.ts'
+import { capsOf, costOf, defaultOutput, isCapped } from './caps.ts'
 import { type Reserved, reserve, type Terms } from './reserving.ts'
 
-/** Most of a reservation comes back when its call ends, so near a cap it is worth waiting a little for that. */
-const LONGEST_WAIT_MS = 5000
-const WAIT_STEP_MS = 100
+/** Most of a reservation comes back when its call ends, so a turn waits for that, though it holds a slot meanwhile. */
+const PATIENCE_MS = 20_000
+const FIRST_WAIT_MS = 50
+const LONGEST_WAIT_MS = 1000
 
 export interface Ledger {
   reserve: TurnHost['reserve']
@@ -50,22 +53,30 @@ export const openLedger = Effect.fnUntraced(function* (
       const reserved = await reserve(conversation, turn, plan, terms)
       if (reserved === 'busy' || 'reached' in reserved) return reserved
       if (plan.context) conversation.append({ type: 'context.added', turnId: turn.id, data: plan.context })
-      const fresh = plan.evidence?.filter(({ id }) => !turn.evidence.some((given) => given.id === id)) ?? []
-      if (fresh.length > 0)
-        await updateTurn(conversation.later, turn, { evidence: [...turn.evidence, ...fresh] })
+      await addEvidence(conversation, turn, plan.evidence ?? [])
       return reserved
     })
   }
 
   return {
     write,
-    reserve: Effect.fnUntraced(function* (plan) {
-      const [id, price] = [randomUUID(), priceOf(config, plan.model)]
-      const waitUntil = performance.now() + LONGEST_WAIT_MS
-      const attempt = (): Effect.Effect<Reserved, TurnLost> =>
-        tryToReserve(plan, { id, caps, price, mayWait: performance.now() < waitUntil })
-      let reserved = yield* attempt()
-      while (reserved === 'busy') reserved = yield* Effect.andThen(Effect.sleep(WAIT_STEP_MS), attempt)
+    reserve: Effect.fnUntraced(function* (wanted) {
+      const [id, price] = [randomUUID(), priceOf(config, wanted.model)]
+      const isChosen = wanted.purpose === 'summary' || findAgent(config, claimed.agent)?.maxOutputTokens
+      const plan = isChosen
+        ? wanted
+        : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutput(caps, price)) }
+      let reserved = yield* tryToReserve(plan, { id, caps, price })
+      const giveUpAt = performance.now() + PATIENCE_MS
+      for (let ms = FIRST_WAIT_MS; reserved === 'busy'; ms = Math.min(ms * 2, LONGEST_WAIT_MS)) {
+        if (performance.now() > giveUpAt) {
+          return yield* new OverBudget({
+            detail: 'What is left of today’s budget is set aside for other turns. Try again later.',
+          })
+        }
+        yield* Effect.sleep(ms)
+        reserved = yield* tryToReserve(plan, { id, caps, price })
+      }
       if ('reached' in reserved)
         return yield* new OverBudget({ detail: `${reserved.reached.label} is used up.` })
       return {

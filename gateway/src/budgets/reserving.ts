@@ -18,10 +18,9 @@ export interface Terms {
   id: string
   caps: Cap[]
   price: Price | undefined
-  /** Whether to answer `busy` when only the reservations of calls under way stand in the way. */
-  mayWait: boolean
 }
 
+/** `busy` when only the reservations of calls under way stand in the way. */
 export type Reserved = { outputTokens: number } | { reached: Cap } | 'busy'
 
 const NOTHING: Spend = { tokens: 0, cost: 0 }
@@ -45,7 +44,7 @@ export async function reserve(
 ): Promise<Reserved> {
   const { tx, later, row } = conversation
   const { id: turnId, workspaceId, conversationId } = turn
-  const { id, price, mayWait } = terms
+  const { id, price } = terms
   const scopesOf = (caps: Cap[]): string[] =>
     caps.map(({ scope }) => scope).filter((scope) => scope !== 'turn')
   const [scopes, caps] = [scopesOf(terms.caps), terms.caps.filter(isCapped)]
@@ -62,7 +61,7 @@ export async function reserve(
         : (sums.find((sum) => sum.scope === scope) ?? NOTHING)
     const allowed = allowance(cap, spent, plan, price)
     const isCut = allowed === undefined || allowed < plan.outputTokens
-    if (isCut && mayWait && scope !== 'turn') {
+    if (isCut && scope !== 'turn') {
       const held = await sumCalls(tx, workspaceId, { scope, status: 'reserved' })
       const settled = { tokens: spent.tokens - held.tokens, cost: spent.cost - held.cost }
       if (held.tokens > 0 && allowance(cap, settled, plan, price) !== undefined) return 'busy'

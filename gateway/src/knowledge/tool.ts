@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { defineStoredTool, type StoredTool } from '../actions/stored-tool.ts'
 import { searchIn } from '../search/search.ts'
-import { toEvidence } from './evidence.ts'
+import { addEvidence, toEvidence } from './evidence.ts'
 
 const RESULTS = 6
 
@@ -11,11 +11,12 @@ export const knowledgeSearch: StoredTool = defineStoredTool({
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
   embeds: 'query',
-  async run({ query }, { conversation: { tx, row }, agent, meaning }) {
+  async run({ query }, { conversation, turn, agent, meaning }) {
+    const { tx, row } = conversation
     const reach = { workspaceId: row.workspaceId, collections: agent.knowledge }
     const { knowledge } = await searchIn(tx, { reach, text: query, limits: { knowledge: RESULTS } }, meaning)
-    return {
-      text: knowledge.map((item) => JSON.stringify(toEvidence(item))).join('\n') || 'No passage matches.',
-    }
+    const passages = knowledge.map(toEvidence)
+    await addEvidence(conversation, turn, passages)
+    return { text: passages.map((passage) => JSON.stringify(passage)).join('\n') || 'No passage matches.' }
   },
 })
