@@ -14,6 +14,7 @@ import { initCommand } from './init/command.ts'
 import { knowledgeCommand } from './knowledge/command.ts'
 import { memoryCommand } from './memory/command.ts'
 import { policyCommand } from './policy/command.ts'
+import { schedulesCommand } from './schedules/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
 import { printable } from './terminal/text.ts'
@@ -43,6 +44,7 @@ auditCommand(program)
 policyCommand(program)
 memoryCommand(program)
 knowledgeCommand(program)
+schedulesCommand(program)
 tokensCommand(program)
 
 try {

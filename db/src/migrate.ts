@@ -5,6 +5,7 @@ import { actions } from './migrations/0002-actions.ts'
 import { memory } from './migrations/0003-memory.ts'
 import { context } from './migrations/0004-context.ts'
 import { children } from './migrations/0005-children.ts'
+import { schedules } from './migrations/0006-schedules.ts'
 import { outbox } from './migrations/0007-outbox.ts'
 
 /** A migration's version is its place in this list, from 1. */
@@ -15,6 +16,7 @@ const migrations: readonly string[] = [
   context,
   // Work that goes on by itself.
   children,
+  schedules,
   outbox,
 ]
 

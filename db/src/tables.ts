@@ -27,6 +27,7 @@ import type {
 import type { Generated, Kysely, Selectable } from 'kysely'
 import type { MemoryTables } from './queries/memory-tables.ts'
 import type { OutboxTables } from './queries/outbox-tables.ts'
+import type { ScheduleTables } from './queries/schedule-tables.ts'
 
 interface OfConversation {
   id: string
@@ -36,7 +37,7 @@ interface OfConversation {
 }
 
 /** The migrations say what the columns mean. */
-export interface Tables extends MemoryTables, OutboxTables {
+export interface Tables extends MemoryTables, ScheduleTables, OutboxTables {
   workspaces: { id: string; createdAt: Generated<Date> }
   people: { id: string; workspaceId: string; createdAt: Generated<Date> }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }

@@ -56,6 +56,8 @@ async function unknownAction(scene: Scene) {
 }
 
 const document = () => ({ collection: 'handbook', name: randomUUID(), text: 'Be kind.' })
+const nightly = () => ({ agent: 'helper', prompt: 'Tidy up.', every: '300d' })
+const schedule = async ({ admin }: Scene) => ({ id: (await admin.ok('POST', '/schedules', nightly())).id })
 const fact = () => ({ agent: 'helper', text: randomUUID() })
 const memory = async ({ admin }: Scene) => ({
   agent: 'helper',
@@ -126,6 +128,15 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async ({ admin }) => ({ id: (await admin.ok('POST', '/knowledge/documents', document())).id }),
   },
   'knowledge.search': { allowed: staff, input: () => ({ q: 'kind' }), stranger: atHome },
+  'schedules.create': { allowed: operators, input: nightly },
+  'schedules.preview': { allowed: staff, input: () => ({ cron: '@daily' }), stranger: 'selfOnly' },
+  'schedules.list': { allowed: staff, input: nothing, stranger: atHome },
+  'schedules.get': { allowed: staff, input: schedule },
+  'schedules.history': { allowed: staff, input: schedule },
+  'schedules.run': { allowed: operators, input: schedule },
+  'schedules.pause': { allowed: operators, input: schedule },
+  'schedules.resume': { allowed: operators, input: schedule },
+  'schedules.delete': { allowed: operators, input: schedule },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
   'alerts.close': {
     allowed: operators,

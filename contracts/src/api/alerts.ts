@@ -12,6 +12,8 @@ export const Alert = z.object({
     'budget',
     'dead_letter',
     'errand',
+    'schedule_failed',
+    'schedule_stopped',
     'turn_crashed',
     'tool_source',
   ]),

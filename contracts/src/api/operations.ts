@@ -9,6 +9,7 @@ import { deliveryOperations } from './deliveries.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
+import { scheduleOperations } from './schedules.ts'
 
 export const operations = {
   ...messageOperations,
@@ -19,6 +20,7 @@ export const operations = {
   ...memoryOperations,
   ...knowledgeOperations,
   ...deliveryOperations,
+  ...scheduleOperations,
   ...alertOperations,
   ...accessOperations,
 } as const

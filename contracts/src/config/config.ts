@@ -8,6 +8,7 @@ import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
 import { ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
+import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
 import { checkSurfaces, Surfaces } from './surfaces.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
@@ -39,6 +40,8 @@ export const Config = z
     mcpServers: McpServers,
     surfaces: Surfaces,
     embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
+    schedules: z.record(Name, ScheduleConfig).default({}),
+    heartbeats: z.record(Name, HeartbeatConfig).default({}).describe('By the name of the agent.'),
     workspaces: z.record(Name, WorkspaceConfig).default({}),
     publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
       .optional()
@@ -53,6 +56,7 @@ export const Config = z
   .transform((sections, context) => {
     for (const mistake of checkReferences(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkSurfaces(sections)) context.addIssue({ code: 'custom', ...mistake })
+    for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
     const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
       const { provider, model } = splitModel(agent.model)
       const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]

@@ -4,6 +4,7 @@ import { followUp } from '../children/follow-up.ts'
 import { handoff } from '../children/handoff.ts'
 import { knowledgeSearch } from '../knowledge/tool.ts'
 import { memoryTools } from '../memory/tools.ts'
+import { scheduleTools } from '../schedules/tools.ts'
 import { historySearch } from '../state/history-search.ts'
 import { stateSet } from '../state/pins.ts'
 import { askUser } from './questions.ts'
@@ -17,6 +18,7 @@ export const storedTools: readonly StoredTool[] = [
   delegate,
   handoff,
   followUp,
+  ...scheduleTools,
   ...memoryTools,
   knowledgeSearch,
 ]

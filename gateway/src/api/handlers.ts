@@ -12,6 +12,7 @@ import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
 import { deliveryHandlers } from '../outbox/handlers.ts'
+import { scheduleHandlers } from '../schedules/handlers.ts'
 import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import type { Handlers } from './handler.ts'
@@ -29,6 +30,7 @@ export const handlers: Handlers<OperationName> = {
   ...memoryHandlers,
   ...knowledgeHandlers,
   ...deliveryHandlers,
+  ...scheduleHandlers,
   ...alertHandlers,
   ...tokenHandlers,
   ...peopleHandlers,

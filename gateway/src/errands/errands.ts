@@ -1,12 +1,14 @@
 import { showAtHome } from '../children/approvals.ts'
 import { reportToParent } from '../children/outcomes.ts'
 import { intakeLater } from '../intake/later.ts'
+import { startNextRun } from '../schedules/outcomes.ts'
 import { cancelTurn } from '../turns/cancel.ts'
 import type { Errand } from './errand.ts'
 
 export const errands: readonly Errand[] = [
   intakeLater,
   cancelTurn,
+  startNextRun,
   reportToParent,
   // A child's approvals, shown where the person is.
   showAtHome,

@@ -17,6 +17,7 @@ import { errandRunner } from '../errands/runner.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
 import { courier } from '../outbox/courier.ts'
+import { scheduler } from '../schedules/firing.ts'
 import { embeddings } from '../search/embeddings.ts'
 import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
@@ -68,6 +69,7 @@ const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOpt
   )
   const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
   if (role !== 'runtime') yield* Layer.build(courier(origin.folder))
+  if (role !== 'runtime') yield* Layer.build(scheduler)
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)
     : serveGateway({ host, port })

@@ -1,10 +1,12 @@
 /** All that follows from a turn's end, in the transaction that ends it. */
+
 import type { NewEvent } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
 import { handOver } from '../children/handoff.ts'
 import { cancelChildren, tellParent } from '../children/outcomes.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { writeDelivery } from '../outbox/writing.ts'
+import { endScheduleRun } from '../schedules/outcomes.ts'
 
 export interface TurnEnd {
   turn: TurnRow
@@ -32,4 +34,5 @@ export async function afterEnd(conversation: LockedConversation, end: TurnEnd): 
   await cancelChildren(conversation, end)
   await tellParent(conversation, end)
   await handOver(conversation, end)
+  await endScheduleRun(conversation, end)
 }

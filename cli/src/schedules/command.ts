@@ -1,0 +1,48 @@
+import type { Command } from 'commander'
+import { itemCommand, listCommand, option, parseCount } from '../flags.ts'
+
+const work = () => import('./schedules.ts')
+
+function timed(command: Command): Command {
+  return command
+    .option('--cron <expression>', 'such as "30 9 * * MON-FRI" or @daily')
+    .option('--timezone <zone>', 'for --cron or a local --at; without one, this machine’s')
+    .option('--every <duration>', 'such as 90s or 1h30m')
+    .option('--at <time>', 'an ISO time, for one run')
+}
+
+export function schedulesCommand(program: Command): void {
+  const schedules = program.command('schedules').description('make, preview, pause and run schedules')
+  listCommand(schedules, 'list schedules and heartbeats').action(async (flags) => (await work()).list(flags))
+  timed(itemCommand(schedules, 'add <prompt...>', 'make a schedule and print its id'))
+    .addOption(option('--agent <name>', 'the agent; without one, the default agent'))
+    .option('--name <name>', 'a name to use in place of its id')
+    .option('--missed <policy>', 'once, skip or all')
+    .option('--overlap <policy>', 'skip, queue, replace or allow')
+    .option('--deliver <surface:address>', 'where its replies go')
+    .option('--tools <names>', 'only these of the agent’s tools, with commas between')
+    .action(async (words, flags) => (await work()).add(words, flags))
+  timed(itemCommand(schedules, 'preview', 'print the times at which a schedule would fire'))
+    .option('--from <time>', 'an ISO time; without one, now')
+    .option('--count <count>', 'how many', parseCount, 5)
+    .action(async (flags) => (await work()).preview(flags))
+
+  const one = (
+    name: 'show' | 'history' | 'run' | 'pause' | 'resume' | 'remove',
+    description: string,
+  ): Command =>
+    itemCommand(schedules, `${name} <schedule>`, description).action(async (schedule, flags) =>
+      (await work())[name](schedule, flags),
+    )
+  one('show', 'print a schedule, given its id or name')
+  one('history', 'list its runs and misses, newest first').option(
+    '--limit <count>',
+    'the most to show',
+    parseCount,
+    20,
+  )
+  one('run', 'run it now').option('--wait', 'wait for the run to end, and print its reply')
+  one('pause', 'stop it from firing')
+  one('resume', 'let it fire again, from now on')
+  one('remove', 'delete it and its history')
+}

@@ -1,0 +1,124 @@
+import { z } from 'zod'
+import {
+  MissedPolicy,
+  OverlapPolicy,
+  SCHEDULE_DEFAULTS,
+  Schedule,
+  SchedulePrompt,
+  ScheduleRun,
+} from '../schedule.ts'
+import { Id, Identifier, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
+
+const when = {
+  cron: z.string().max(200).optional(),
+  timezone: z
+    .string()
+    .max(100)
+    .optional()
+    .describe('For `cron`, where it is UTC by default, or a local `at`.'),
+  every: z.string().max(40).optional().describe('An interval, such as 30m.'),
+  at: z.string().max(40).optional().describe('An ISO time, for one run.'),
+}
+
+const one = z.strictObject({ id: Id })
+
+export const scheduleOperations = {
+  'schedules.create': {
+    summary: 'Make a schedule that runs with the caller’s rights',
+    method: 'POST',
+    path: '/schedules',
+    status: 201,
+    roles: operators,
+    input: z.strictObject({
+      agent: z.string().optional(),
+      prompt: SchedulePrompt,
+      name: Identifier.optional(),
+      ...when,
+      missed: MissedPolicy.default(SCHEDULE_DEFAULTS.missed),
+      overlap: OverlapPolicy.default(SCHEDULE_DEFAULTS.overlap),
+      maxFailures: z.int().min(1).max(1000).default(SCHEDULE_DEFAULTS.maxFailures),
+      deliver: z.strictObject({ surface: z.string(), address: Identifier.optional() }).optional(),
+      tools: z
+        .array(Identifier)
+        .max(100)
+        .optional()
+        .describe('Names or wildcards that narrow the agent’s tools.'),
+    }),
+    output: Schedule,
+  },
+  'schedules.preview': {
+    summary: 'List the times at which a schedule would fire',
+    method: 'POST',
+    path: '/schedules/preview',
+    roles: staff,
+    input: z.strictObject({
+      ...when,
+      from: z.iso.datetime({ offset: true }).optional().describe('Times after this one. By default now.'),
+      count: z.int().min(1).max(1000).default(5),
+    }),
+    output: z.object({ times: z.array(z.iso.datetime()) }),
+  },
+  'schedules.list': {
+    summary: 'List schedules and heartbeats, newest first',
+    method: 'GET',
+    path: '/schedules',
+    roles: staff,
+    input: z.strictObject({
+      agent: z.string().optional(),
+      name: z.string().optional(),
+      status: Schedule.shape.status.optional(),
+      ...inWorkspace,
+      ...paging,
+    }),
+    output: listOf(Schedule),
+  },
+  'schedules.get': {
+    summary: 'Read a schedule',
+    method: 'GET',
+    path: '/schedules/{id}',
+    roles: staff,
+    input: one,
+    output: Schedule,
+  },
+  'schedules.history': {
+    summary: 'List a schedule’s runs and misses, newest first',
+    method: 'GET',
+    path: '/schedules/{id}/runs',
+    roles: staff,
+    input: z.strictObject({ id: Id, ...paging }),
+    output: listOf(ScheduleRun),
+  },
+  'schedules.run': {
+    summary: 'Run a schedule now, even a paused one',
+    method: 'POST',
+    path: '/schedules/{id}/runs',
+    status: 202,
+    roles: operators,
+    input: one,
+    output: ScheduleRun,
+  },
+  'schedules.pause': {
+    summary: 'Pause a schedule',
+    method: 'POST',
+    path: '/schedules/{id}/pause',
+    roles: operators,
+    input: one,
+    output: Schedule,
+  },
+  'schedules.resume': {
+    summary: 'Resume a schedule from now on',
+    method: 'POST',
+    path: '/schedules/{id}/resume',
+    roles: operators,
+    input: one,
+    output: Schedule,
+  },
+  'schedules.delete': {
+    summary: 'Delete a schedule and its history',
+    method: 'DELETE',
+    path: '/schedules/{id}',
+    roles: operators,
+    input: one,
+    output: z.object({ id: z.uuid() }),
+  },
+} as const satisfies Record<string, Operation>

@@ -1,0 +1,70 @@
+import type { List } from '@turnkeep/contracts'
+import { type Insertable, sql, type Updateable } from 'kysely'
+import type { Ref, Row, Sql, Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+
+export type ScheduleRunRow = Row<'scheduleRuns'>
+export type NewScheduleRun = Omit<
+  Insertable<Tables['scheduleRuns']>,
+  'workspaceId' | 'scheduleId' | 'endedAt'
+>
+export type ScheduleRunPatch = Updateable<Tables['scheduleRuns']> & Pick<ScheduleRunRow, 'status'>
+
+function endedAt(status: ScheduleRunRow['status']): ReturnType<typeof sql<Date>> | null {
+  return status === 'queued' || status === 'running' ? null : sql<Date>`now()`
+}
+
+export function insertScheduleRun(
+  tx: Sql,
+  { id: scheduleId, workspaceId }: Ref,
+  run: NewScheduleRun,
+): Promise<ScheduleRunRow> {
+  return tx
+    .insertInto('scheduleRuns')
+    .values({ ...run, scheduleId, workspaceId, endedAt: endedAt(run.status) })
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+export function updateScheduleRun(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  patch: ScheduleRunPatch,
+): Promise<ScheduleRunRow> {
+  return tx
+    .updateTable('scheduleRuns')
+    .set({ ...patch, endedAt: endedAt(patch.status) })
+    .where((where) => where.and({ id, workspaceId }))
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+/** Those that are queued or running, oldest first. */
+export function openScheduleRuns(tx: Sql, { id: scheduleId, workspaceId }: Ref): Promise<ScheduleRunRow[]> {
+  return tx
+    .selectFrom('scheduleRuns')
+    .selectAll()
+    .where((where) => where.and({ scheduleId, workspaceId, endedAt: null }))
+    .orderBy('dueAt')
+    .execute()
+}
+
+export async function trimScheduleRuns(tx: Sql, { id, workspaceId }: Ref, keep: number): Promise<void> {
+  await sql`
+    delete from turnkeep.schedule_runs where id in (
+      select id from turnkeep.schedule_runs
+      where schedule_id = ${id} and workspace_id = ${workspaceId} and ended_at is not null
+      order by due_at desc offset ${keep})`.execute(tx)
+}
+
+export function listScheduleRuns(
+  db: Sql,
+  { id: scheduleId, workspaceId }: Ref,
+  paging: Paging,
+): Promise<List<ScheduleRunRow>> {
+  const query = db
+    .selectFrom('scheduleRuns')
+    .selectAll()
+    .where((where) => where.and({ scheduleId, workspaceId }))
+  return page(query, ['scheduleRuns', 'dueAt'], paging)
+}

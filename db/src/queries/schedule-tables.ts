@@ -1,0 +1,27 @@
+import type { Mandate, Schedule, ScheduleRun } from '@turnkeep/contracts'
+import type { Generated } from 'kysely'
+
+interface Common {
+  id: Generated<string>
+  workspaceId: string
+  createdAt: Generated<Date>
+}
+
+export interface ScheduleTables {
+  schedules: Common &
+    Omit<Schedule, 'id' | 'workspace' | 'failures' | 'nextAt' | 'createdAt'> & {
+      tokenId: string | null
+      issuer: string
+      mandate: Mandate
+      failures: Generated<number>
+      lastReport: string | null
+      nextAt: Date | null
+    }
+  scheduleRuns: Common &
+    Pick<ScheduleRun, 'scheduleId' | 'status' | 'detail' | 'conversationId' | 'turnId'> & {
+      dueAt: Date
+      manual: Generated<boolean>
+      times: Generated<number>
+      endedAt: Date | null
+    }
+}

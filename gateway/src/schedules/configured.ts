@@ -1,0 +1,109 @@
+/** The config's schedules and heartbeats become rows when a gateway starts. Their state and history are kept. */
+import { randomUUID } from 'node:crypto'
+import {
+  type Config,
+  canonicalJson,
+  DEFAULT_WORKSPACE,
+  findAgent,
+  type HeartbeatConfig,
+  principalId,
+  routeTo,
+  type ScheduleConfig,
+} from '@turnkeep/contracts'
+import {
+  configuredSchedules,
+  databaseTime,
+  insertSchedule,
+  lockOrOpenConversation,
+  lockSchedule,
+  lockScheduleList,
+  type ScheduleRow,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { digest } from '../digest.ts'
+import type { Hints } from '../hints/hints.ts'
+import { query, type Store, type StoreError, transaction, type Unit } from '../store.ts'
+import type { Draft } from './creating.ts'
+import { change, dueAfter, stop } from './locked.ts'
+
+function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, entry: ScheduleConfig): Draft {
+  const { agent = Object.keys(config.agents)[0] ?? '', service = name, deliver, tools, ...settings } = entry
+  const surface = source === 'config' ? 'schedule' : 'heartbeat'
+  return {
+    ...settings,
+    workspaceId: findAgent(config, agent)?.workspace ?? DEFAULT_WORKSPACE,
+    source,
+    name,
+    agent,
+    principal: { kind: 'service', name: service, role: 'user' },
+    tokenId: null,
+    audience: 'workspace',
+    // No token's name holds a colon, so none shares its conversations or memories.
+    issuer: `${surface}:${service}`,
+    route: deliver ? routeTo(deliver) : { surface },
+    mandate: { surface, tools: tools && [tools] },
+  }
+}
+
+function asSchedule(
+  agent: string,
+  { every, activeHours, checklist, ...rest }: HeartbeatConfig,
+): ScheduleConfig {
+  return {
+    ...rest,
+    agent,
+    prompt: checklist ?? '',
+    timing: { every, ...(activeHours && { activeHours }) },
+    missed: 'skip',
+    overlap: 'skip',
+  }
+}
+
+function isFor(row: ScheduleRow, { workspaceId, source, name }: Draft): boolean {
+  return row.workspaceId === workspaceId && row.source === source && row.name === name
+}
+
+async function heartbeatConversation({ tx }: Unit, draft: Draft): Promise<string> {
+  const { workspaceId, agent, audience, issuer, principal } = draft
+  const fresh = { id: randomUUID(), workspaceId, agent, audience, issuer, key: digest(['heartbeat', agent]) }
+  return (
+    await lockOrOpenConversation(tx, {
+      ...fresh,
+      surface: 'heartbeat',
+      title: 'Heartbeat',
+      openedBy: principalId(principal),
+    })
+  ).id
+}
+
+async function adopt(unit: Unit, draft: Draft): Promise<void> {
+  const { tx } = unit
+  const conversationId = draft.source === 'heartbeat' ? await heartbeatConversation(unit, draft) : null
+  await lockScheduleList(tx, draft.workspaceId)
+  const known = (await configuredSchedules(tx)).find((each) => isFor(each, draft))
+  const row = known && (await lockSchedule(tx, known))
+  const fresh = dueAfter(draft.timing, await databaseTime(tx))
+  if (!row) return void (await insertSchedule(tx, { ...draft, conversationId, ...fresh }))
+  // An unchanged schedule keeps its due time, which is how it learns what it missed.
+  const isRetimed = canonicalJson(row.timing) !== canonicalJson(draft.timing)
+  const startsAnew = row.status === 'ended' || (row.status === 'active' && isRetimed)
+  await change({ ...unit, row }, { ...draft, ...(startsAnew && fresh) })
+}
+
+export const adoptConfig: (config: Config) => Effect.Effect<void, StoreError, Store | Hints> =
+  Effect.fnUntraced(function* (config) {
+    const drafts = [
+      ...Object.entries(config.schedules).map(([name, entry]) => draftOf(config, 'config', name, entry)),
+      ...Object.entries(config.heartbeats).map(([agent, entry]) =>
+        draftOf(config, 'heartbeat', agent, asSchedule(agent, entry)),
+      ),
+    ]
+    for (const draft of drafts) yield* transaction((unit) => adopt(unit, draft))
+    for (const known of yield* query(configuredSchedules)) {
+      if (known.status === 'ended' || drafts.some((draft) => isFor(known, draft))) continue
+      yield* transaction(async (unit) => {
+        const row = await lockSchedule(unit.tx, known)
+        if (row) await stop({ ...unit, row }, 'ended', 'It is no longer in the config.')
+      })
+    }
+  })

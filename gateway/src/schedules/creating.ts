@@ -1,0 +1,49 @@
+/** Schedules that the API or a tool makes, within their workspace's bounds. */
+import { readTiming, type Timing, type TimingFields } from '@turnkeep/contracts'
+import {
+  countSchedules,
+  databaseTime,
+  insertSchedule,
+  lockScheduleList,
+  type NewSchedule,
+  type ScheduleRow,
+  trimEndedSchedules,
+} from '@turnkeep/db'
+import { refuse } from '../refusal.ts'
+import type { Unit } from '../store.ts'
+import { dueAfter, dueAt } from './locked.ts'
+
+const MOST_IN_WORKSPACE = 1000
+const MOST_BY_TOOLS = 20
+/** A time that has only just passed is taken to mean now. */
+const LATENESS_MS = 60_000
+
+export type Draft = Omit<NewSchedule, 'status' | 'reason' | 'nextAt'>
+
+export function timingOf(fields: TimingFields): Timing {
+  const timing = readTiming(fields)
+  if (timing.ok) return timing.value
+  throw refuse(
+    'invalid_request',
+    timing.mistakes.map(({ path, message }) => [...path, message].join(': ')).join(' '),
+  )
+}
+
+/** It throws a refusal before it has written anything. */
+export async function createSchedule({ tx, later }: Unit, draft: Draft): Promise<ScheduleRow> {
+  const { timing, workspaceId, source } = draft
+  const now = await databaseTime(tx)
+  if ('at' in timing && Date.parse(timing.at) < now.getTime() - LATENESS_MS)
+    throw refuse('invalid_request', `at: ${timing.at} has passed. It is now ${now.toISOString()}.`)
+  await lockScheduleList(later, workspaceId)
+  const { all, own } = await countSchedules(tx, draft)
+  if (all >= MOST_IN_WORKSPACE)
+    throw refuse('conflict', `A workspace holds ${MOST_IN_WORKSPACE} schedules. Delete one first.`)
+  if (source === 'tool' && own >= MOST_BY_TOOLS)
+    throw refuse('conflict', `Agents keep ${MOST_BY_TOOLS} schedules for one sender. Delete one first.`)
+  await trimEndedSchedules(later, workspaceId, MOST_IN_WORKSPACE)
+  return insertSchedule(tx, {
+    ...draft,
+    ...('at' in timing ? dueAt(new Date(timing.at)) : dueAfter(timing, now)),
+  })
+}

@@ -1,0 +1,134 @@
+import {
+  type Config,
+  checkTarget,
+  nextTimes,
+  routeTo,
+  type Schedule,
+  type ScheduleRun,
+  type scheduleOperations,
+} from '@turnkeep/contracts'
+import {
+  findSchedule,
+  listScheduleRuns,
+  listSchedules,
+  type ScheduleRow,
+  type ScheduleRunRow,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { auditOpening } from '../access/audit.ts'
+import { agentsOf, type Caller, chooseAgent, ownAudience, reachOf } from '../access/caller.ts'
+import { type Api, type Handlers, mapList } from '../api/handler.ts'
+import { Self } from '../node/self.ts'
+import { notFound, refuse } from '../refusal.ts'
+import { lift, query, transaction } from '../store.ts'
+import { auditSchedule, pause, remove, resume, runNow } from './controls.ts'
+import { createSchedule, timingOf } from './creating.ts'
+import { type LockedSchedule, lockToRun } from './locked.ts'
+
+function toSchedule(row: ScheduleRow): Schedule {
+  const { workspaceId: workspace, tokenId, issuer, mandate, lastReport, nextAt, createdAt, ...shown } = row
+  return { ...shown, workspace, nextAt: nextAt?.toISOString() ?? null, createdAt: createdAt.toISOString() }
+}
+
+function toRun({ workspaceId: _, dueAt, createdAt, endedAt, ...shown }: ScheduleRunRow): ScheduleRun {
+  return {
+    ...shown,
+    dueAt: dueAt.toISOString(),
+    createdAt: createdAt.toISOString(),
+    endedAt: endedAt?.toISOString() ?? null,
+  }
+}
+
+/** The prompt of a private schedule is as private as its conversation. */
+function auditReading(caller: Caller, row: ScheduleRow): Api<void> {
+  return auditOpening(caller, { ...row, id: row.conversationId ?? row.id })
+}
+
+const find: (caller: Caller, id: string) => Api<ScheduleRow> = Effect.fnUntraced(function* (caller, id) {
+  const row = yield* query((db) => findSchedule(db, reachOf(caller), id))
+  if (!row) return yield* notFound('schedule', id)
+  yield* auditReading(caller, row)
+  return row
+})
+
+function control<A>(
+  caller: Caller,
+  id: string,
+  work: (schedule: LockedSchedule, config: Config) => Promise<A>,
+): Api<A> {
+  return Effect.gen(function* () {
+    const { config } = yield* Self
+    const row = yield* find(caller, id)
+    return yield* transaction(async (unit) => {
+      const schedule = await lockToRun(unit, row)
+      if (!schedule) throw notFound('schedule', id)
+      return work(schedule, config)
+    })
+  })
+}
+
+export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
+  'schedules.create': Effect.fnUntraced(function* (caller, input) {
+    const { config } = yield* Self
+    const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), input.agent)
+    const { name, prompt, missed, overlap, maxFailures, deliver, tools } = input
+    const badTarget = deliver && checkTarget(config, deliver, workspaceId)
+    if (badTarget) return yield* refuse('invalid_request', `deliver: ${badTarget}`)
+    const { principal, tokenId } = caller
+    return yield* transaction(async (unit) => {
+      const row = await createSchedule(unit, {
+        workspaceId,
+        source: 'api',
+        name,
+        agent,
+        prompt,
+        timing: timingOf(input),
+        missed,
+        overlap,
+        maxFailures,
+        principal,
+        tokenId,
+        audience: ownAudience(caller) ?? 'workspace',
+        issuer: principal.kind === 'person' ? principal.issuer : principal.name,
+        route: deliver ? routeTo(deliver) : { surface: 'schedule' },
+        mandate: { surface: 'schedule', tools: tools && [tools] },
+      })
+      await auditSchedule({ ...unit, row }, principal, 'created')
+      return toSchedule(row)
+    })
+  }),
+
+  'schedules.preview': (_caller, { from, count, ...when }) =>
+    lift(async () => {
+      const times = nextTimes(timingOf(when), new Date(from ?? Date.now()), count)
+      return { times: times.map((time) => time.toISOString()) }
+    }),
+
+  'schedules.list': Effect.fnUntraced(function* (caller, { workspace, agent, name, status, ...paging }) {
+    const list = yield* query((db) =>
+      listSchedules(db, reachOf(caller, workspace), { agent, name, status }, paging),
+    )
+    for (const row of list.items) yield* auditReading(caller, row)
+    return mapList(toSchedule)(list)
+  }),
+
+  'schedules.get': (caller, { id }) => Effect.map(find(caller, id), toSchedule),
+
+  'schedules.history': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const row = yield* find(caller, id)
+    return mapList(toRun)(yield* query((db) => listScheduleRuns(db, row, paging)))
+  }),
+
+  'schedules.run': (caller, { id }) =>
+    control(caller, id, (schedule, config) => runNow(schedule, caller.principal, config).then(toRun)),
+  'schedules.pause': (caller, { id }) =>
+    control(caller, id, (schedule) => pause(schedule, caller.principal).then(() => toSchedule(schedule.row))),
+  'schedules.resume': (caller, { id }) =>
+    control(caller, id, (schedule) =>
+      resume(schedule, caller.principal).then(() => toSchedule(schedule.row)),
+    ),
+  'schedules.delete': (caller, { id }) =>
+    control(caller, id, (schedule) =>
+      remove(schedule, caller.principal).then(() => ({ id: schedule.row.id })),
+    ),
+}
