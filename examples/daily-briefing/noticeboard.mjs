@@ -6,7 +6,6 @@ const fileOf = ({ address = 'all', key }) =>
   join('notices', ...[address, key].map((part) => part.replace(/[^\w-]/g, '_'))).concat('.md')
 
 export default () => ({
-  split: (text) => [text],
   async send(post) {
     const file = fileOf(post)
     await mkdir(dirname(file), { recursive: true })
