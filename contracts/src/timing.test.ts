@@ -11,7 +11,9 @@ function read(fields: TimingFields) {
 }
 
 const times = (timing: Timing, from: string, count: number) =>
-  nextTimes(timing, new Date(from), count).map((time) => time.toISOString().slice(5, 16)).join(' ')
+  nextTimes(timing, new Date(from), count)
+    .map((time) => time.toISOString().slice(5, 16))
+    .join(' ')
 
 test.each([
   ['30 1 * * *', NEW_YORK, '2027-03-13', '03-13T06:30 03-14T06:30 03-15T05:30'],
@@ -37,7 +39,9 @@ test.each([
   [LORD_HOWE, '2027-10-02T14:00Z'],
 ])('a half-hourly expression keeps its pace in %s after %s', (timezone, from) => {
   const due = nextTimes(read({ cron: '*/30 * * * *', timezone }), new Date(from), 10)
-  expect(due.map((time) => (Number(time) - Date.parse(from)) / 1_800_000)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10])
+  expect(due.map((time) => (Number(time) - Date.parse(from)) / 1_800_000)).toEqual([
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+  ])
 })
 
 test.each([
@@ -73,7 +77,11 @@ test.each([
 
 test('an interval rests outside its active hours, which may pass midnight', () => {
   const hours = { from: '09:00', to: '17:00', days: 'MON-FRI', timezone: NEW_YORK }
-  expect(times({ every: '4h', activeHours: hours }, '2027-03-12', 4)).toBe('03-12T14:00 03-12T18:00 03-15T13:00 03-15T17:00')
+  expect(times({ every: '4h', activeHours: hours }, '2027-03-12', 4)).toBe(
+    '03-12T14:00 03-12T18:00 03-15T13:00 03-15T17:00',
+  )
   const nights = { from: '22:00', to: '02:00', days: 'FRI', timezone: 'UTC' }
-  expect(times({ every: '3h', activeHours: nights }, '2027-03-12', 3)).toBe('03-12T22:00 03-13T01:00 03-19T22:00')
+  expect(times({ every: '3h', activeHours: nights }, '2027-03-12', 3)).toBe(
+    '03-12T22:00 03-13T01:00 03-19T22:00',
+  )
 })

@@ -13,5 +13,9 @@ export default () => ({
     await rename(`${file}.part`, file)
     return { id: file }
   },
-  find: (post) => access(fileOf(post)).then(() => ({ id: fileOf(post) }), () => undefined),
+  find: (post) =>
+    access(fileOf(post)).then(
+      () => ({ id: fileOf(post) }),
+      () => undefined,
+    ),
 })

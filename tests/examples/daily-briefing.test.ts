@@ -51,7 +51,10 @@ test('the daily briefing runs as its README says', async () => {
   expect(person.output).toMatch(/Good morning.*15 April.*NOTHING_TO_REPORT.*\(by hand\) +completed/s)
 
   const team = join(cwd, 'notices/team')
-  const notice = await until('it is posted', () => existsSync(team) && readdirSync(team).find((name) => name.endsWith('.md')))
+  const notice = await until(
+    'it is posted',
+    () => existsSync(team) && readdirSync(team).find((name) => name.endsWith('.md')),
+  )
   expect(readFileSync(join(team, notice), 'utf8')).toMatch(/Good morning.*15 April/s)
   expect(readdirSync(join(cwd, 'notices'))).toEqual(['team'])
 })

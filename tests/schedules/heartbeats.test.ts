@@ -33,7 +33,10 @@ describe.skipIf(!hasPostgres)('a heartbeat', () => {
     expect(statuses(await endedRuns(rig.api, heartbeat, 1))).toEqual(Array(7 * 48).fill('skipped'))
     expect(rig.model.calls).toEqual([])
 
-    await rig.api.ok('POST', `/conversations/${heartbeat.conversationId}/state`, { key: 'deploy', value: 'Watch release 12.' })
+    await rig.api.ok('POST', `/conversations/${heartbeat.conversationId}/state`, {
+      key: 'deploy',
+      value: 'Watch release 12.',
+    })
     for (const _beat of [1, 2]) {
       await ended(rig.api, await runNow(rig.api, heartbeat))
       expect(JSON.stringify(rig.model.calls.at(-1)?.raw)).toContain('Watch release 12.')
@@ -55,16 +58,27 @@ describe.skipIf(!hasPostgres)('a heartbeat', () => {
     expect(await rig.api.replies(stranger)).toEqual(['re: a private word'])
     expect(await rig.api.replies(heartbeat)).toEqual(replies)
     expect(prompts.join()).not.toContain('a private word')
-    expect(prompts[3]?.match(/Is the disk full\?|The disk is full\./g)).toEqual(['Is the disk full?', 'The disk is full.'])
+    expect(prompts[3]?.match(/Is the disk full\?|The disk is full\./g)).toEqual([
+      'Is the disk full?',
+      'The disk is full.',
+    ])
   })
 })
 
 test.each([
   [{ schedules: { a: { prompt: 'x', cron: '0 9 * * FUN' } } }, 'schedules.a.cron', /no cron expression/],
-  [{ schedules: { a: { prompt: 'x', every: '1h', agent: 'helpr' } } }, 'schedules.a', /Did you mean "helper"/],
+  [
+    { schedules: { a: { prompt: 'x', every: '1h', agent: 'helpr' } } },
+    'schedules.a',
+    /Did you mean "helper"/,
+  ],
   [{ schedules: { a: { prompt: 'x', every: '1h', deliver: 'team' } } }, 'schedules.a.deliver', /no surface/],
   [{ heartbeats: { helper: { every: 'hourly' } } }, 'heartbeats.helper.every', /not a duration/],
-  [{ heartbeats: { helper: { activeHours: { from: '9am', to: '17:00', timezone: 'UTC' } } } }, 'heartbeats.helper.activeHours.from', /like 09:00/],
+  [
+    { heartbeats: { helper: { activeHours: { from: '9am', to: '17:00', timezone: 'UTC' } } } },
+    'heartbeats.helper.activeHours.from',
+    /like 09:00/,
+  ],
 ])('the config refuses %j', (parts, path, message) => {
   expect(check(Config, configFor({ baseUrl: 'http://127.0.0.1:1/v1' }, parts))).toEqual({
     ok: false,

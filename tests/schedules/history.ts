@@ -8,7 +8,10 @@ type Named = { id: string }
 
 /** Oldest first. */
 export const runsOf = async (api: Api, { id }: Named) =>
-  (await api.ok('GET', `/schedules/${id}/runs?limit=1000`)).items.reverse() as (ScheduleRun & { turnId: string; conversationId: string })[]
+  (await api.ok('GET', `/schedules/${id}/runs?limit=1000`)).items.reverse() as (ScheduleRun & {
+    turnId: string
+    conversationId: string
+  })[]
 
 /** The runs, once there are that many and all have ended. */
 export const endedRuns = (api: Api, schedule: Named, count: number) =>
@@ -22,10 +25,15 @@ export const statuses = (runs: ScheduleRun[]) => runs.map(({ status }) => status
 export const runNow = (api: Api, { id }: Named) => api.ok('POST', `/schedules/${id}/runs`, {})
 
 export const alertsOf = async (api: Api, { id }: Named) =>
-  (await api.ok('GET', '/alerts')).items.flatMap(({ target, kind }: Record<string, string>) => (target === id ? [kind] : [])).sort()
+  (await api.ok('GET', '/alerts')).items
+    .flatMap(({ target, kind }: Record<string, string>) => (target === id ? [kind] : []))
+    .sort()
 
 export const urlOf = (database: DatabaseLocation) => ('url' in database ? database.url : '')
 
 /** Stands in for the passing of time. */
 export const makeDue = (database: DatabaseLocation, { id }: Named, since = '0s') =>
-  runSql(urlOf(database), 'update turnkeep.schedules set next_at = now() - $2::interval where id = $1', [id, since])
+  runSql(urlOf(database), 'update turnkeep.schedules set next_at = now() - $2::interval where id = $1', [
+    id,
+    since,
+  ])

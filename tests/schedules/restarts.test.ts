@@ -24,23 +24,39 @@ describe.skipIf(!hasPostgres)('schedules across restarts', () => {
       skip: ['missed', 'missed', 'missed'],
       all: ['completed', 'completed', 'completed'],
     })
-    expect(cluster.model.calls.flatMap((call) => call.unanswered).sort()).toEqual(['all', 'all', 'all', 'once'])
-    const [run] = await runsOf(api, items.find(({ name }: { name: string }) => name === 'all'))
-    expect((await api.turn(run)).principal).toEqual({ kind: 'service', name: 'reports', role: 'user' })
+    expect(cluster.model.calls.flatMap((call) => call.unanswered).sort()).toEqual([
+      'all',
+      'all',
+      'all',
+      'once',
+    ])
+    const [run] = await runsOf(
+      api,
+      items.find(({ name }: { name: string }) => name === 'all'),
+    )
+    expect((await api.turn(run)).principal).toEqual({ kind: 'service', name: 'reports', role: 'app' })
   })
 
   test('a changed config retimes, keeps a pause, and ends what it no longer names', async (context) => {
     const hourly = { every: '1h', prompt: 'old' }
-    const cluster = await startCluster(context, 'postgres', { schedules: { kept: hourly, moved: hourly, resting: hourly, gone: hourly } })
+    const cluster = await startCluster(context, 'postgres', {
+      schedules: { kept: hourly, moved: hourly, resting: hourly, gone: hourly },
+    })
     const byName = async ({ api }: typeof first) =>
-      Object.fromEntries((await api.ok('GET', '/schedules')).items.map((each: { name: string }) => [each.name, each]))
+      Object.fromEntries(
+        (await api.ok('GET', '/schedules')).items.map((each: { name: string }) => [each.name, each]),
+      )
     const first = await cluster.join('gateway')
     const before = await byName(first)
     await first.api.ok('POST', `/schedules/${before.resting.id}/pause`, {})
     expect((await first.api.request('DELETE', `/schedules/${before.kept.id}`)).status).toBe(409)
     await first.stop()
 
-    const schedules = { kept: { ...hourly, prompt: 'new' }, moved: { at: '2099-01-01T00:00Z', prompt: 'old' }, resting: hourly }
+    const schedules = {
+      kept: { ...hourly, prompt: 'new' },
+      moved: { at: '2099-01-01T00:00Z', prompt: 'old' },
+      resting: hourly,
+    }
     const second = await startInProcess(cluster.database, configFor(cluster.model, { schedules }), 'gateway')
     context.onTestFinished(second.stop)
     expect(await byName(second)).toMatchObject({
@@ -72,7 +88,11 @@ describe.skipIf(!hasPostgres)('schedules across restarts', () => {
     const cluster = await startCluster(context)
     const [{ api }] = await Promise.all([cluster.join(), cluster.join()])
     const at = new Date(Date.now() + 1500).toISOString()
-    const made = await Promise.all(Array.from({ length: 30 }, (_, index) => api.ok('POST', '/schedules', { prompt: `job ${index}`, at, overlap: 'allow' })))
+    const made = await Promise.all(
+      Array.from({ length: 30 }, (_, index) =>
+        api.ok('POST', '/schedules', { prompt: `job ${index}`, at, overlap: 'allow' }),
+      ),
+    )
     for (const schedule of made) expect(statuses(await endedRuns(api, schedule, 1))).toEqual(['completed'])
     expect(await cluster.sql('select from turnkeep.turns')).toHaveLength(30)
   })

@@ -32,14 +32,21 @@ onBothDatabases('a one-off schedule', (kind) => {
     expect(run).toMatchObject({ status: 'completed', dueAt: at })
     expect(run.createdAt >= at).toBe(true)
     expect(await surface.textsAt(kind)).toEqual(['re: ping'])
-    expect(await rig.api.ok('GET', `/schedules/${made.body.id}`)).toMatchObject({ status: 'ended', nextAt: null })
+    expect(await rig.api.ok('GET', `/schedules/${made.body.id}`)).toMatchObject({
+      status: 'ended',
+      nextAt: null,
+    })
   })
 })
 
 describe.skipIf(!hasPostgres)('a schedule', () => {
   const rig = useNode('postgres', config)
   const create = (fields: object = {}, api = rig.api) =>
-    api.ok('POST', '/schedules', { prompt: randomUUID(), ...(!('cron' in fields) && { every: '1h' }), ...fields })
+    api.ok('POST', '/schedules', {
+      prompt: randomUUID(),
+      ...(!('cron' in fields) && { every: '1h' }),
+      ...fields,
+    })
   const read = ({ id }: { id: string }) => rig.api.ok('GET', `/schedules/${id}`)
 
   test.each([
@@ -60,19 +67,30 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
     ['30 2 * * *', '2024-11-02'],
   ])('"%s" in New York is due once a local day from %s, as its preview says', async (cron, day) => {
     const when = { cron, timezone: 'America/New_York' }
-    const { times } = await rig.api.ok('POST', '/schedules/preview', { ...when, from: `${day}T00:00:00Z`, count: 1000 })
-    const days = times.map((time: string) => Date.parse(new Date(time).toLocaleDateString('sv', { timeZone: when.timezone })))
+    const { times } = await rig.api.ok('POST', '/schedules/preview', {
+      ...when,
+      from: `${day}T00:00:00Z`,
+      count: 1000,
+    })
+    const days = times.map((time: string) =>
+      Date.parse(new Date(time).toLocaleDateString('sv', { timeZone: when.timezone })),
+    )
     expect(days).toEqual(days.map((_: number, index: number) => Date.parse(day) + index * 86_400_000))
 
     const schedule = await create(when)
-    await runSql(urlOf(rig.database), 'update turnkeep.schedules set next_at = $2 where id = $1', [schedule.id, times[0]])
+    await runSql(urlOf(rig.database), 'update turnkeep.schedules set next_at = $2 where id = $1', [
+      schedule.id,
+      times[0],
+    ])
     const runs = await until('it has caught up', async () => {
       const seen = await runsOf(rig.api, schedule)
       return seen.at(-1)?.status === 'completed' && seen
     })
     const dayOf = (time = '') => Math.floor(Date.parse(time) / 86_400_000)
     expect(runs.slice(0, 2).map(({ dueAt }) => dueAt)).toEqual([times[0], times[runs[0].times]])
-    expect(runs.reduce((sum, run) => sum + run.times, 0)).toBe(dayOf(runs.at(-1)?.dueAt) - dayOf(times[0]) + 1)
+    expect(runs.reduce((sum, run) => sum + run.times, 0)).toBe(
+      dayOf(runs.at(-1)?.dueAt) - dayOf(times[0]) + 1,
+    )
   })
 
   test('that fails with no chat to report to says so, alerts, and is paused by repeated failure', async () => {
@@ -91,7 +109,10 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
     await answer(true, 4)
     expect(await read(schedule)).toMatchObject({ status: 'paused', nextAt: null })
     expect(await alertsOf(rig.api, schedule)).toEqual(['schedule_failed', 'schedule_stopped'])
-    expect(await rig.api.ok('POST', `/schedules/${schedule.id}/resume`, {})).toMatchObject({ status: 'active', failures: 0 })
+    expect(await rig.api.ok('POST', `/schedules/${schedule.id}/resume`, {})).toMatchObject({
+      status: 'active',
+      failures: 0,
+    })
     expect(await alertsOf(rig.api, schedule)).toEqual([])
   })
 
@@ -117,7 +138,11 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
     for (let run = 0; run < 11; run++) await runNow(rig.api, schedule)
     await rig.api.ok('POST', `/schedules/${schedule.id}/pause`, {})
     ;(await held.next()).reply()
-    expect(statuses(await endedRuns(rig.api, schedule, 11))).toEqual(['completed', ...Array(9).fill('cancelled'), 'skipped'])
+    expect(statuses(await endedRuns(rig.api, schedule, 11))).toEqual([
+      'completed',
+      ...Array(9).fill('cancelled'),
+      'skipped',
+    ])
   })
 
   test('meets the same policy as a chat, and its tool list only narrows', async () => {
@@ -129,18 +154,25 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
     await ended(rig.api, gated)
     expect(service.requestsFor(order)).toHaveLength(1)
 
-    const denied = await runNow(rig.api, await create({ agent: 'wary', prompt: plan(rig.model, [['note', { order }]]) }))
+    const denied = await runNow(
+      rig.api,
+      await create({ agent: 'wary', prompt: plan(rig.model, [['note', { order }]]) }),
+    )
     await ended(rig.api, denied)
     expect(await statusesOf(rig.api, denied)).toEqual(['denied'])
 
     const narrow = await create({ tools: ['note', 'delegate'] })
     await ended(rig.api, await runNow(rig.api, narrow))
-    expect(rig.model.callsWith(narrow.prompt)[0].body.tools?.map((tool) => tool.function.name)).toEqual(['note'])
+    expect(rig.model.callsWith(narrow.prompt)[0].body.tools?.map((tool) => tool.function.name)).toEqual([
+      'note',
+    ])
   })
 
   test('that an agent makes reports where it was made, for that person alone, until their token is revoked', async () => {
     const [ann, bob] = [await rig.api.as('user', { user: 'ann' }), await rig.api.as('user', { user: 'bob' })]
-    const made = await ann.ask(plan(rig.model, [['schedule_create', { prompt: 'water the plants', every: '1d' }]]))
+    const made = await ann.ask(
+      plan(rig.model, [['schedule_create', { prompt: 'water the plants', every: '1d' }]]),
+    )
     const schedule = { id: made.reply.split(':')[0] }
     await makeDue(rig.database, schedule)
     const [run] = await endedRuns(rig.api, schedule, 1)
@@ -150,7 +182,11 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
       reply: expect.stringContaining('water the plants'),
     })
 
-    const meddling = plan(rig.model, [['schedule_list']], [['schedule_change', { ...schedule, change: 'pause' }]])
+    const meddling = plan(
+      rig.model,
+      [['schedule_list']],
+      [['schedule_change', { ...schedule, change: 'pause' }]],
+    )
     expect((await bob.ask(meddling)).reply).toMatch(/There are none.\n.*has no schedule/)
     expect((await (await rig.api.as('viewer')).request('GET', `/schedules/${schedule.id}`)).status).toBe(404)
     expect((await ann.ask(meddling)).reply).toMatch(/Next at.*water the plants.*\n.*Paused/)
@@ -159,13 +195,20 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
     await rig.api.ok('DELETE', `/tokens/${ann.id}`)
     await makeDue(rig.database, schedule)
     expect((await endedRuns(rig.api, schedule, 2))[1]).toMatchObject({ status: 'cancelled', turnId: null })
-    expect(await read(schedule)).toMatchObject({ status: 'ended', reason: expect.stringContaining('revoked') })
+    expect(await read(schedule)).toMatchObject({
+      status: 'ended',
+      reason: expect.stringContaining('revoked'),
+    })
     expect(await alertsOf(rig.api, schedule)).toEqual(['schedule_stopped'])
   })
 
   test('that a narrowed turn makes is as narrow, and has the same target', async () => {
     const prompt = plan(rig.model, [['schedule_create', { prompt: 'the inner task', every: '1d' }]])
-    const outer = await create({ prompt, tools: ['schedule_create'], deliver: { surface: 'team', address: 'inner' } })
+    const outer = await create({
+      prompt,
+      tools: ['schedule_create'],
+      deliver: { surface: 'team', address: 'inner' },
+    })
     const { reply } = await ended(rig.api, await runNow(rig.api, outer))
     await ended(rig.api, await runNow(rig.api, { id: reply.split(':')[0] }))
     expect((await surface.textsAt('inner', 2))[1]).toContain('the inner task')
@@ -174,8 +217,15 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
   })
 
   test('that an agent makes is bounded in pace and number', async () => {
-    const making = (fields: object): [string, object] => ['schedule_create', { prompt: randomUUID(), ...fields }]
-    const calls = [making({ cron: '0,1 9 * * *', timezone: 'UTC' }), making({ cron: '@daily' }), ...Array.from({ length: 21 }, () => making({ every: '1d' }))]
+    const making = (fields: object): [string, object] => [
+      'schedule_create',
+      { prompt: randomUUID(), ...fields },
+    ]
+    const calls = [
+      making({ cron: '0,1 9 * * *', timezone: 'UTC' }),
+      making({ cron: '@daily' }),
+      ...Array.from({ length: 21 }, () => making({ every: '1d' })),
+    ]
     const { reply } = await rig.api.ask(plan(rig.model, calls), { user: 'cy' })
     expect(reply).toMatch(/5 minutes apart.\n.*timezone.*\n(.*Next at.*\n){20}.*keep 20 schedules/)
   })

@@ -35,7 +35,7 @@ function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, e
     source,
     name,
     agent,
-    principal: { kind: 'service', name: service, role: 'user' },
+    principal: { kind: 'service', name: service, role: 'app' },
     tokenId: null,
     audience: 'workspace',
     // No token's name holds a colon, so none shares its conversations or memories.
