@@ -19,6 +19,8 @@ export const TurnContext = z.object({
   time: z.string().optional(),
   /** Null takes a pin away. */
   pins: z.record(z.string(), z.string().nullable()).optional(),
+  /** The digest of the board. Empty once the work that was told of is closed. */
+  work: z.string().optional(),
   memories: z.array(z.object({ id: z.string(), text: z.string() })).optional(),
   passages: z.array(Evidence).optional(),
 })

@@ -12,10 +12,23 @@ export const Mandate = z.object({
   tools: z.array(z.array(z.string())).optional(),
   /** The surface that policy sees, where that is not the route's. */
   surface: z.string().optional(),
+  /** The turn makes this one call and asks no model. With `ask`, the call is an approval on those terms. */
+  call: z
+    .object({
+      tool: z.string(),
+      input: z.record(z.string(), z.json()),
+      ask: z
+        .object({ approvers: z.array(z.string()), expires: z.number(), selfApproval: z.boolean() })
+        .optional(),
+    })
+    .optional(),
   /** Turns in the chain of turns that led to this one with nobody asking. */
   hops: z.int().optional(),
 })
 export type Mandate = z.infer<typeof Mandate>
+
+/** The call that a workflow's approval step asks for. No model is offered it. */
+export const APPROVAL_TOOL = 'workflow_approval'
 
 /** What a heartbeat's turn replies when it has nothing to say. Such a reply is delivered nowhere. */
 export const SILENCE = 'NOTHING_TO_REPORT'

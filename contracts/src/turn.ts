@@ -33,6 +33,8 @@ export const TurnErrorCode = z.enum([
   'model_unauthorized',
   'model_unavailable',
   'runaway',
+  'call_failed',
+  'call_stopped',
   'step_limit',
   'turn_crashed',
   'turn_timeout',

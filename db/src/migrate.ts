@@ -7,6 +7,7 @@ import { context } from './migrations/0004-context.ts'
 import { children } from './migrations/0005-children.ts'
 import { schedules } from './migrations/0006-schedules.ts'
 import { outbox } from './migrations/0007-outbox.ts'
+import { board } from './migrations/0008-board.ts'
 
 /** A migration's version is its place in this list, from 1. */
 const migrations: readonly string[] = [
@@ -18,6 +19,7 @@ const migrations: readonly string[] = [
   children,
   schedules,
   outbox,
+  board,
 ]
 
 const OLDEST_POSTGRES = 150_000

@@ -25,6 +25,7 @@ import type {
   WaitKind,
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
+import type { BoardTables } from './queries/board-tables.ts'
 import type { MemoryTables } from './queries/memory-tables.ts'
 import type { OutboxTables } from './queries/outbox-tables.ts'
 import type { ScheduleTables } from './queries/schedule-tables.ts'
@@ -37,7 +38,7 @@ interface OfConversation {
 }
 
 /** The migrations say what the columns mean. */
-export interface Tables extends MemoryTables, ScheduleTables, OutboxTables {
+export interface Tables extends BoardTables, MemoryTables, ScheduleTables, OutboxTables {
   workspaces: { id: string; createdAt: Generated<Date> }
   people: { id: string; workspaceId: string; createdAt: Generated<Date> }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }

@@ -9,6 +9,7 @@ import type {
   EventData,
   EventType,
   Evidence,
+  Mandate,
   ModelCall,
   Pins,
   Principal,
@@ -45,6 +46,8 @@ export interface TurnInfo {
   owner: string
   /** A tool must fit a name or wildcard in each of these, as well as the agent's policy. */
   toolLists: readonly (readonly string[])[]
+  /** The one call that it makes, in place of asking a model. */
+  call?: Mandate['call']
   /** A `compact` turn only writes a checkpoint. */
   purpose: 'reply' | 'compact'
   /** How often it has parked for its model. */
@@ -58,6 +61,8 @@ export type HistoryEvent = TranscriptEvent & { position: number }
 export interface Recalled {
   memories: { id: string; text: string }[]
   passages: Evidence[]
+  /** The digest of the board, one text for each item. */
+  work?: string[]
 }
 
 /** A request to a model that is about to be sent. */
@@ -148,7 +153,7 @@ export interface TurnHost {
   readonly turn: TurnInfo
   /** Takes in the messages that are the turn's by now, and reads where it stands. */
   takeInput(types: readonly EventType[]): Effect.Effect<Progress, TurnLost>
-  /** Memory and knowledge that bear on `text` and that the turn's audience may see. It never fails a turn. */
+  /** Open work, and memory and knowledge that bear on `text`, that the turn's audience may see. It never fails a turn. */
   recall(text: string): Effect.Effect<Recalled>
   readArtifact(id: string): Effect.Effect<Uint8Array>
   /** Sets a call's cost aside in every budget that it counts against. */

@@ -1,9 +1,11 @@
 /** One attempt at a turn. It knows only what the transcript says, so a new turn and a recovered one are the same. */
-import { formatDuration, type ToolDefinition, type TurnError } from '@turnkeep/contracts'
+
+import { APPROVAL_TOOL, formatDuration, type ToolDefinition, type TurnError } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { HISTORY_TYPES } from './context/blocks.ts'
 import { type CompactionFailed, compact } from './context/compaction.ts'
 import { projectionOf, respond } from './context/respond.ts'
+import { outcomeOfCall, stepFor } from './given-call.ts'
 import type { HistoryEvent, Progress, TurnHost, TurnLost, TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
 import { runActions } from './tools/pipeline.ts'
@@ -32,6 +34,7 @@ function namesArtifact({ type, data }: HistoryEvent): boolean {
 function hostTools(host: TurnHost, { history }: Progress): readonly ToolDefinition[] {
   const isCompacted = history.some(isSummary)
   const isUseful: Record<string, boolean> = {
+    [APPROVAL_TOOL]: host.turn.call?.ask !== undefined,
     history_search: isCompacted,
     artifact_read: isCompacted || history.some(namesArtifact),
   }
@@ -39,7 +42,7 @@ function hostTools(host: TurnHost, { history }: Progress): readonly ToolDefiniti
 }
 
 const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
-  const { id, agent } = host.turn
+  const { id, agent, call } = host.turn
   const toolbox = yield* Toolbox
   while (true) {
     const progress = yield* host.takeInput(HISTORY_TYPES)
@@ -49,17 +52,19 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
       continue
     }
 
+    const ownEvents = progress.history.filter(({ turnId }) => turnId === id)
+    const outcome = call && outcomeOfCall(ownEvents)
+    if (outcome) return outcome
     if (progress.steps >= agent.maxSteps) {
       return failed({
         code: 'step_limit',
         detail: `The agent gave no answer within ${agent.maxSteps} steps.`,
       })
     }
-    const response = yield* respond(host, progress, kit)
+    const response = call ? stepFor(call) : yield* respond(host, progress, kit)
     if (response === 'compacted') continue
     if (response.toolCalls.length === 0) return { status: 'completed', response }
 
-    const ownEvents = progress.history.filter(({ turnId }) => turnId === id)
     const requests = readRequests(response, kit, ownEvents, agent.maxRepeats)
     if ('runaway' in requests) {
       return failed({ code: 'runaway', detail: `The agent was stopped because it ${requests.runaway}.` })

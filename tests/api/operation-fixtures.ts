@@ -64,6 +64,16 @@ const memory = async ({ admin }: Scene) => ({
   id: (await admin.ok('POST', '/agents/helper/memories', fact())).id,
 })
 
+const work = async ({ app, admin, role }: Scene) => {
+  const maker = role === 'user' ? await app.as('user', { user: 'ada' }) : role === 'app' ? app : admin
+  return { id: (await maker.ok('POST', '/work', { title: 'Work', tasks: [{ key: 'a', title: 'A' }] })).id }
+}
+const editingWork = (fields: object): Fixture => ({
+  allowed: allButViewer,
+  input: async (scene) => ({ ...(await work(scene)), ...fields }),
+})
+const signal = { note: 'Look again', when: '30d' }
+
 export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'messages.send': {
     allowed: allButViewer,
@@ -114,6 +124,35 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...(await unknownAction(scene)), outcome: 'failed' }),
   },
   'policy.explain': { allowed: staff, input: () => ({ agent: 'helper', tool: 'gated' }) },
+  'work.create': { allowed: allButViewer, input: () => ({ title: 'Work' }), stranger: atHome },
+  'work.list': { allowed: all, input: nothing, stranger: atHome },
+  'work.get': { allowed: all, input: work },
+  'work.history': { allowed: all, input: work },
+  'work.update': editingWork({ version: 1, title: 'Other work' }),
+  'work.close': editingWork({ version: 1, cancel: true }),
+  'work.decide': editingWork({ decision: 'Go', reason: 'It is time' }),
+  'work.attach': editingWork({ name: 'Notes', text: 'None' }),
+  'work.pin': editingWork({ key: 'due', value: 'Friday' }),
+  'tasks.add': editingWork({ tasks: [{ key: 'b', title: 'B' }] }),
+  'tasks.update': editingWork({ key: 'a', version: 2, status: 'done' }),
+  'signals.create': {
+    allowed: allButViewer,
+    input: async (scene) => ({
+      id: (await someTurn(scene, { thread: randomUUID() })).conversationId,
+      ...signal,
+    }),
+  },
+  'signals.list': { allowed: all, input: conversation },
+  'signals.cancel': {
+    allowed: allButViewer,
+    async input(scene) {
+      const { conversationId: id } = await someTurn(scene, { thread: randomUUID() })
+      const setter = scene.role === 'user' ? await scene.app.as('user', { user: 'ada' }) : scene.app
+      return { id, signalId: (await setter.ok('POST', `/conversations/${id}/signals`, signal)).id }
+    },
+  },
+  'workflows.list': { allowed: all, input: nothing, stranger: atHome },
+  'workflows.start': { allowed: allButViewer, input: () => ({ name: 'greet' }) },
   'memories.create': { allowed: operators, input: fact },
   'memories.list': { allowed: operators, input: () => ({ agent: 'helper' }) },
   'memories.correct': {

@@ -49,6 +49,7 @@ describe('every operation', () => {
       helper: { workspace: 'home', tools: { allow: ['flaky'], ask: ['gated'] } },
       other: { workspace: 'away' },
     },
+    workflows: { greet: { agent: 'helper', steps: { hello: { prompt: 'Say hello.' } } } },
     tools: { gated: service.tool('gated'), flaky: service.tool('flaky') },
   })
   const tokens = {} as Record<Role, Api>

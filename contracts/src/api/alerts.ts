@@ -16,6 +16,7 @@ export const Alert = z.object({
     'schedule_stopped',
     'turn_crashed',
     'tool_source',
+    'work_blocked',
   ]),
   target: z.string().describe('The id or name of what it is about.'),
   detail: z.string(),

@@ -3,6 +3,7 @@ import { accessOperations } from './access.ts'
 import { actionOperations } from './actions.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
+import { boardOperations } from './board.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
 import { deliveryOperations } from './deliveries.ts'
@@ -17,6 +18,7 @@ export const operations = {
   ...contextOperations,
   ...artifactOperations,
   ...actionOperations,
+  ...boardOperations,
   ...memoryOperations,
   ...knowledgeOperations,
   ...deliveryOperations,

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { BoardConfig } from './board.ts'
 import { Count, numeric } from './values.ts'
 
 const Cost = numeric(z.number().positive())
@@ -14,6 +15,7 @@ export const AgentBudget = DailyBudget.extend({
 
 export const WorkspaceConfig = z.strictObject({
   budget: DailyBudget.prefault({}),
+  board: BoardConfig.prefault({}),
   personBudget: DailyBudget.prefault({}).describe('For each person, across all agents.'),
 })
 export type WorkspaceConfig = z.infer<typeof WorkspaceConfig>

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { ToolName } from '../tool.ts'
 import { type AgentConfig, AgentSettings, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
+import { checkWorkflows, WorkflowConfig } from './board.ts'
 import { WorkspaceConfig } from './budgets.ts'
 import { BuiltinConfig } from './builtin.ts'
 import { modelFacts } from './known-models.ts'
@@ -38,6 +39,7 @@ export const Config = z
     tools: z.record(ToolName, ToolConfig).default({}),
     builtin: BuiltinConfig.prefault({}),
     mcpServers: McpServers,
+    workflows: z.record(Name, WorkflowConfig).default({}),
     surfaces: Surfaces,
     embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
     schedules: z.record(Name, ScheduleConfig).default({}),
@@ -57,6 +59,7 @@ export const Config = z
     for (const mistake of checkReferences(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkSurfaces(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
+    for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
     const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
       const { provider, model } = splitModel(agent.model)
       const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]

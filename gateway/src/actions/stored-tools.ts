@@ -1,4 +1,5 @@
 import { artifactRead } from '../artifacts/tool.ts'
+import { boardTools } from '../board/tools.ts'
 import { delegate } from '../children/delegate.ts'
 import { followUp } from '../children/follow-up.ts'
 import { handoff } from '../children/handoff.ts'
@@ -7,6 +8,7 @@ import { memoryTools } from '../memory/tools.ts'
 import { scheduleTools } from '../schedules/tools.ts'
 import { historySearch } from '../state/history-search.ts'
 import { stateSet } from '../state/pins.ts'
+import { workflowTools } from '../workflows/tools.ts'
 import { askUser } from './questions.ts'
 import type { StoredTool } from './stored-tool.ts'
 
@@ -21,4 +23,6 @@ export const storedTools: readonly StoredTool[] = [
   ...scheduleTools,
   ...memoryTools,
   knowledgeSearch,
+  ...boardTools,
+  ...workflowTools,
 ]

@@ -6,6 +6,7 @@ import { actionHandlers } from '../actions/handlers.ts'
 import { alertHandlers } from '../alerts/handlers.ts'
 import { approvalHandlers } from '../approvals/handlers.ts'
 import { artifactHandlers } from '../artifacts/handlers.ts'
+import { boardHandlers } from '../board/handlers.ts'
 import { usageHandlers } from '../budgets/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
@@ -15,6 +16,7 @@ import { deliveryHandlers } from '../outbox/handlers.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
 import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
+import { workflowHandlers } from '../workflows/handlers.ts'
 import type { Handlers } from './handler.ts'
 
 /** The compiler refuses an operation of the table that has no handler here. */
@@ -27,6 +29,8 @@ export const handlers: Handlers<OperationName> = {
   ...artifactHandlers,
   ...approvalHandlers,
   ...actionHandlers,
+  ...boardHandlers,
+  ...workflowHandlers,
   ...memoryHandlers,
   ...knowledgeHandlers,
   ...deliveryHandlers,

@@ -1,3 +1,5 @@
+import { finishRun, retryTask } from '../board/runs.ts'
+import { fireOnTime } from '../board/signals.ts'
 import { showAtHome } from '../children/approvals.ts'
 import { reportToParent } from '../children/outcomes.ts'
 import { intakeLater } from '../intake/later.ts'
@@ -10,6 +12,9 @@ export const errands: readonly Errand[] = [
   cancelTurn,
   startNextRun,
   reportToParent,
+  finishRun,
+  retryTask,
+  fireOnTime,
   // A child's approvals, shown where the person is.
   showAtHome,
 ]

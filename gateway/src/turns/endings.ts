@@ -2,6 +2,7 @@
 
 import type { NewEvent } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
+import { tellBoard } from '../board/runs.ts'
 import { handOver } from '../children/handoff.ts'
 import { cancelChildren, tellParent } from '../children/outcomes.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -33,6 +34,7 @@ export async function afterEnd(conversation: LockedConversation, end: TurnEnd): 
   await writeDelivery(conversation, end)
   await cancelChildren(conversation, end)
   await tellParent(conversation, end)
+  await tellBoard(conversation, end)
   await handOver(conversation, end)
   await endScheduleRun(conversation, end)
 }

@@ -1,9 +1,11 @@
 /** The runtime's port, with every write behind the fence. */
+
 import { type AgentConfig, isPrivate } from '@turnkeep/contracts'
 import { type ClaimedTurn, findArtifact, lockOpenTurns, readOpenActions, type TurnRow } from '@turnkeep/db'
 import type { HistoryEvent, Progress, TurnHost, TurnInfo } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { createActionPort, requestActions } from '../actions/port.ts'
+import { digestFor } from '../board/digest.ts'
 import type { Ledger } from '../budgets/ledger.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
@@ -13,6 +15,7 @@ import type { Self } from '../node/self.ts'
 import { writeCheckpoint } from '../state/checkpoints.ts'
 import { Histories } from '../state/histories.ts'
 import { persistently, query, type Store } from '../store.ts'
+import { rightsUnder } from '../workflows/steps.ts'
 import { openDrafts } from './drafts.ts'
 
 export type HostServices = Store | Hints | Self | Histories
@@ -38,8 +41,7 @@ function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
     purpose,
     pauses,
     owner,
-    toolLists: mandate.tools ?? [],
-    agent,
+    ...rightsUnder(mandate, agent),
     agentName: claimed.agent,
   }
 }
@@ -99,7 +101,9 @@ export const createHost = Effect.fnUntraced(function* (
     }, services),
 
     recall: (text) =>
-      persistently(recall(claimed, text)).pipe(
+      Effect.all([recall(claimed, text), query((db) => digestFor(db, claimed))], { concurrency: 2 }).pipe(
+        persistently,
+        Effect.map(([recalled, work]) => ({ ...recalled, work })),
         Effect.catchDefect((defect) =>
           Effect.as(Effect.logError('Recall failed', defect), { memories: [], passages: [] }),
         ),

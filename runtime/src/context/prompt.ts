@@ -62,6 +62,7 @@ export function partsOf(prompt: Prompt, turnId: string, sight: Sight): ContextRe
     ['history', sizeOfBlocks(earlier, sight), 'Earlier turns since the last checkpoint.'],
     ['time', sizeOfContext(own, 'time'), 'The minute has changed since it was last told.'],
     ['pins', sizeOfContext(own, 'pins'), 'Changed since they were last told.'],
+    ['work', sizeOfContext(own, 'work'), 'The board has changed since it was last told.'],
     ['memories', sizeOfContext(own, 'memories'), recalled],
     ['knowledge', sizeOfContext(own, 'passages'), recalled],
     ['turn', sizeOfBlocks(ownAlone, sight), 'This turn’s input and steps.'],

@@ -10,6 +10,7 @@ export interface Shares {
   answer: number
   summary: number
   pins: number
+  work: number
   memories: number
   passages: number
   /** A turn's input. A larger message goes in as an excerpt. */
@@ -22,6 +23,7 @@ export function sharesOf({ contextWindow: window, maxOutputTokens }: AgentConfig
     answer: Math.min(maxOutputTokens ?? share(1 / 4, 16_384), share(1 / 2)),
     summary: share(1 / 10, 4000),
     pins: share(1 / 10, 5000),
+    work: share(1 / 20, 1500),
     memories: share(1 / 20, 1500),
     passages: share(1 / 8, 4000),
     input: share(2 / 5),

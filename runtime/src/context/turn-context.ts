@@ -32,6 +32,14 @@ function changedPins(told: Map<string, string | null>, pins: Pins): [string, str
   )
 }
 
+function digestOf(items: readonly string[], budget: number): string {
+  const shown = within(
+    budget,
+    items.map((text) => ({ text })),
+  ).map(({ text }) => text)
+  return [...shown, ...(shown.length < items.length ? ['More work is open than fits here.'] : [])].join('\n')
+}
+
 export interface NewContext {
   /** Undefined when nothing is new. */
   context: TurnContext | undefined
@@ -53,12 +61,15 @@ export function newContext(
   const time = toMinute(facts.now)
   const toldPins = new Map([checkpoint, ...told].flatMap((each) => Object.entries(each?.pins ?? {})))
   const pins = changedPins(toldPins, facts.pins)
+  const toldWork = told.findLast((each) => each.work !== undefined)?.work ?? ''
+  const work = facts.work ? digestOf(facts.work, shares.work) : toldWork
   const memories = unseen(within(shares.memories, facts.memories))
   const evidence = within(shares.passages, facts.passages)
   const passages = unseen(evidence)
   const context: TurnContext = {
     ...(told.findLast((each) => each.time)?.time !== time && { time }),
     ...(pins.length > 0 && { pins: Object.fromEntries(pins) }),
+    ...(work !== toldWork && { work }),
     ...(memories.length > 0 && { memories }),
     ...(passages.length > 0 && { passages }),
   }

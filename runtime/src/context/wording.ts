@@ -16,7 +16,8 @@ const section = (tag: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`<${tag}>`, ...lines, `</${tag}>`] : []
 
 /** Recalled text is anyone's, so it cannot close the section that it stands in. */
-const inert = (text: string): string => text.replace(/<(?=\/?(context|memories|knowledge|passage)\b)/gi, '‹')
+const inert = (text: string): string =>
+  text.replace(/<(?=\/?(context|work|memories|knowledge|passage)\b)/gi, '‹')
 
 export function withArtifacts(text: string, artifacts: readonly ArtifactRef[]): string {
   const describe = ({ id, name, mediaType, bytes }: ArtifactRef): string =>
@@ -30,10 +31,11 @@ function pinLines(pins: Readonly<Record<string, string | null>>): string[] {
 }
 
 /** Empty when nothing is left of it. */
-export function contextText({ time, pins = {}, memories = [], passages = [] }: TurnContext): string {
+export function contextText({ time, pins = {}, work, memories = [], passages = [] }: TurnContext): string {
   const lines = [
     ...(time ? [`Time: ${time}`] : []),
     ...pinLines(pins),
+    ...section('work', work === undefined ? [] : [inert(work) || 'No work is open now.']),
     ...section(
       'memories',
       memories.map(({ id, text }) => `- ${inert(text)} (id ${id})`),

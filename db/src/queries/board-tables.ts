@@ -1,0 +1,94 @@
+import type {
+  Audience,
+  Closing,
+  Mandate,
+  MemoryAudience,
+  NewDecision,
+  NewWorkArtifact,
+  Principal,
+  Route,
+  Signal,
+  Task,
+  TaskStatus,
+  WorkflowInputs,
+  WorkflowStep,
+  WorkItem,
+  WorkStatus,
+} from '@turnkeep/contracts'
+import type { Generated } from 'kysely'
+
+/** The rights with which a turn runs that comes of what someone put on the board. */
+export interface Maker {
+  principal: Principal
+  tokenId: string | null
+  mandate: Mandate
+}
+
+export interface BoardTables {
+  workItems: {
+    id: string
+    workspaceId: string
+    key: string | null
+    version: Generated<number>
+    title: string
+    description: string
+    criteria: string[]
+    owner: string
+    status: Generated<WorkStatus>
+    audience: Audience
+    issuer: string
+    scope: MemoryAudience
+    agent: string | null
+    maker: Maker
+    madeBy: string
+    conversationId: string | null
+    route: Route | null
+    workflow: string | null
+    inputs: WorkflowInputs
+    pins: Generated<WorkItem['values']>
+    closing: Pick<Closing, 'verdicts' | 'summary'> | null
+    lastSeq: Generated<number>
+    createdAt: Generated<Date>
+    updatedAt: Generated<Date>
+    closedAt: Date | null
+  }
+  workTasks: Pick<
+    Task,
+    'key' | 'title' | 'description' | 'agent' | 'dependsOn' | 'reason' | 'output' | 'run'
+  > & {
+    itemId: string
+    workspaceId: string
+    place: number
+    version: Generated<number>
+    status: Generated<TaskStatus>
+    held: Generated<boolean>
+    maker: Maker
+    step: WorkflowStep | null
+    retries: number
+    failures: Generated<number>
+    runs: Generated<number>
+    live: Generated<boolean>
+    resting: Generated<boolean>
+    createdAt: Generated<Date>
+  }
+  workChanges: {
+    id: Generated<string>
+    itemId: string
+    workspaceId: string
+    seq: number
+    what: string
+    task: string | null
+    detail: string
+    record: NewDecision | NewWorkArtifact | null
+    actor: Principal | null
+    at: Generated<Date>
+  }
+  signals: Pick<Signal, 'id' | 'conversationId' | 'note' | 'itemId' | 'status'> & {
+    workspaceId: string
+    route: Route
+    maker: Maker
+    at: Date | null
+    state: Generated<Signal['state']>
+    createdAt: Generated<Date>
+  }
+}

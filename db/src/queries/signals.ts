@@ -1,0 +1,57 @@
+import type { List } from '@turnkeep/contracts'
+import type { Insertable } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+
+export type SignalRow = Row<'signals'>
+
+export function insertSignal(tx: Sql, signal: Insertable<Tables['signals']>): Promise<SignalRow> {
+  return tx.insertInto('signals').values(signal).returningAll().executeTakeFirstOrThrow()
+}
+
+export async function findSignal(db: Sql, { id, workspaceId }: Ref): Promise<SignalRow | undefined> {
+  if (!isUuid(id)) return undefined
+  return db
+    .selectFrom('signals')
+    .selectAll()
+    .where((where) => where.and({ id, workspaceId }))
+    .executeTakeFirst()
+}
+
+export function pendingSignals(
+  db: Sql,
+  of: { workspaceId: string } & ({ itemId: string } | { conversationId: string }),
+): Promise<SignalRow[]> {
+  return db
+    .selectFrom('signals')
+    .selectAll()
+    .where((where) => where.and({ ...of, state: 'pending' }))
+    .orderBy('createdAt')
+    .execute()
+}
+
+/** Undefined if it had ended already, so of all who try, one ends it. */
+export function endSignal(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  state: 'fired' | 'cancelled',
+): Promise<SignalRow | undefined> {
+  return tx
+    .updateTable('signals')
+    .set({ state })
+    .where((where) => where.and({ id, workspaceId, state: 'pending' }))
+    .returningAll()
+    .executeTakeFirst()
+}
+
+export function listSignals(
+  db: Sql,
+  { id: conversationId, workspaceId }: Ref,
+  paging: Paging,
+): Promise<List<SignalRow>> {
+  const query = db
+    .selectFrom('signals')
+    .selectAll()
+    .where((where) => where.and({ conversationId, workspaceId }))
+  return page(query, ['signals', 'createdAt'], paging)
+}

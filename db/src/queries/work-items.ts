@@ -1,0 +1,146 @@
+import type { List, MemoryAudience, TaskSummary, WorkStatus } from '@turnkeep/contracts'
+import { type Expression, type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace, type Reach } from './reach.ts'
+
+export type { Maker } from './board-tables.ts'
+export type ItemRow = Row<'workItems'>
+export type ItemPatch = Updateable<Tables['workItems']>
+export type ListedItem = ItemRow & { tasks: TaskSummary[] }
+export type ChangeRow = Row<'workChanges'>
+
+/** A caller's reach, or the scope of a conversation. What is shared is within every one in its workspace. */
+export type WorkReach = Reach & { scope?: MemoryAudience }
+
+function reached({
+  workspaceId,
+  agents,
+  issuer,
+  audience,
+  privateOnlyTo,
+  scope,
+}: WorkReach): Expression<SqlBool> {
+  const conditions = [
+    sql`true`,
+    agents !== undefined && sql`(agent is null or agent = any(${agents}))`,
+    issuer !== undefined && sql`issuer = ${issuer}`,
+    audience !== undefined && sql`audience = ${audience}`,
+    privateOnlyTo !== undefined && sql`(audience not like 'person:%' or audience = ${privateOnlyTo})`,
+  ].filter((condition) => condition !== false)
+  const own = scope === undefined ? sql.join(conditions, sql` and `) : sql`scope = ${scope}`
+  return sql`${inWorkspace('workItems', workspaceId)} and (scope = 'workspace' or ${own})`
+}
+
+const taskSummaries = sql<TaskSummary[]>`(
+  select coalesce(jsonb_agg(jsonb_build_object(
+    'key', task.key, 'title', task.title, 'status', task.status, 'agent', task.agent, 'reason', task.reason
+  ) order by place), '[]')
+  from turnkeep.work_tasks as task where item_id = work_items.id)`
+
+/** Held until the transaction ends. It comes after a conversation's lock, and never before an existing one's. */
+export async function lockBoard(tx: Sql, workspaceId: string): Promise<void> {
+  await sql`select pg_advisory_xact_lock(hashtextextended(${`turnkeep.board ${workspaceId}`}, 0))`.execute(tx)
+}
+
+export async function findItem(db: Sql, reach: WorkReach, id: string): Promise<ItemRow | undefined> {
+  if (!isUuid(id)) return undefined
+  return db.selectFrom('workItems').selectAll().where('id', '=', id).where(reached(reach)).executeTakeFirst()
+}
+
+export function findItemByKey(db: Sql, workspaceId: string, key: string): Promise<ItemRow | undefined> {
+  return db
+    .selectFrom('workItems')
+    .selectAll()
+    .where((where) => where.and({ workspaceId, key }))
+    .executeTakeFirst()
+}
+
+export interface ItemFilter extends Paging {
+  status?: WorkStatus | 'unclosed' | undefined
+  conversationId?: string | undefined
+}
+
+export async function listItems(db: Sql, reach: WorkReach, filter: ItemFilter): Promise<List<ListedItem>> {
+  const { status, conversationId } = filter
+  if (conversationId !== undefined && !isUuid(conversationId)) return { items: [], next: null }
+  let query = db.selectFrom('workItems').selectAll().select(taskSummaries.as('tasks')).where(reached(reach))
+  if (status === 'unclosed') query = query.where('closedAt', 'is', null)
+  else if (status) query = query.where('status', '=', status)
+  if (conversationId) query = query.where('conversationId', '=', conversationId)
+  return page(query, ['workItems', 'createdAt'], filter)
+}
+
+export type DigestItem = Pick<ListedItem, 'id' | 'title' | 'status' | 'pins' | 'tasks'>
+
+/** The unclosed items that came from a conversation, and then those that its agent owns. */
+export async function relevantItems(
+  db: Sql,
+  place: { workspaceId: string; scope: MemoryAudience; conversationId: string; agent: string },
+  limit: number,
+): Promise<DigestItem[]> {
+  const { workspaceId, scope, conversationId, agent } = place
+  const { rows } = await sql<DigestItem>`
+    select id, title, status, pins, ${taskSummaries} as tasks from turnkeep.work_items
+    where workspace_id = ${workspaceId} and scope in ('workspace', ${scope}) and closed_at is null
+      and (conversation_id = ${conversationId} or owner = ${agent})
+    order by conversation_id is distinct from ${conversationId}, updated_at desc, id limit ${limit}`.execute(
+    db,
+  )
+  return rows
+}
+
+export async function countUnclosedItems(db: Sql, workspaceId: string, madeBy: string): Promise<number> {
+  const { count } = await db
+    .selectFrom('workItems')
+    .select(sql<number>`count(*)::int`.as('count'))
+    .where((where) => where.and({ workspaceId, madeBy }))
+    .where('closedAt', 'is', null)
+    .executeTakeFirstOrThrow()
+  return count
+}
+
+export function insertItem(tx: Sql, item: Insertable<Tables['workItems']>): Promise<ItemRow> {
+  return tx.insertInto('workItems').values(item).returningAll().executeTakeFirstOrThrow()
+}
+
+export function updateItem(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  patch: ItemPatch,
+  closes = false,
+): Promise<ItemRow> {
+  return tx
+    .updateTable('workItems')
+    .set({ ...patch, updatedAt: sql`now()`, ...(closes && { closedAt: sql<Date>`now()` }) })
+    .where((where) => where.and({ id, workspaceId }))
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+export async function insertChanges(tx: Sql, changes: Insertable<Tables['workChanges']>[]): Promise<void> {
+  await tx.insertInto('workChanges').values(changes).execute()
+}
+
+export function listChanges(
+  db: Sql,
+  { id: itemId, workspaceId }: Ref,
+  paging: Paging,
+): Promise<List<ChangeRow>> {
+  const query = db
+    .selectFrom('workChanges')
+    .selectAll()
+    .where((where) => where.and({ itemId, workspaceId }))
+  return page(query, ['workChanges', 'seq'], paging)
+}
+
+/** An item's decisions and artifacts, oldest first. */
+export function readRecords(db: Sql, { id: itemId, workspaceId }: Ref): Promise<ChangeRow[]> {
+  return db
+    .selectFrom('workChanges')
+    .selectAll()
+    .where((where) => where.and({ itemId, workspaceId }))
+    .where('record', 'is not', null)
+    .orderBy('seq')
+    .execute()
+}

@@ -1,0 +1,131 @@
+import { isOperator, isPrivate, type OperationName, type WorkItem } from '@turnkeep/contracts'
+import {
+  type ConversationRow,
+  findConversation,
+  findItem,
+  type ItemRow,
+  insertAuditUnlessRecent,
+  listChanges,
+  listItems,
+  listSignals,
+  type Sql,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { auditOpening } from '../access/audit.ts'
+import { type Caller, ownAudience, reachOf } from '../access/caller.ts'
+import { type Api, type Handlers, mapList } from '../api/handler.ts'
+import { Self } from '../node/self.ts'
+import { notFound, refuse } from '../refusal.ts'
+import { query, transaction } from '../store.ts'
+import { type Actor, makerOf } from './actor.ts'
+import {
+  attachArtifact,
+  closeItem,
+  createItem,
+  type Edit,
+  editItem,
+  pinValue,
+  recordDecision,
+  reviseItem,
+} from './items.ts'
+import { cancelSignal, setSignal } from './signals.ts'
+import { addTasks, reviseTask } from './tasks.ts'
+import { readItem, toChange, toSignal, toSummary } from './views.ts'
+
+/** A caller's work has the audience that its own conversations have. */
+export function actorOf(caller: Caller, workspaceId: string, shared = false): Actor {
+  const { principal, tokenId } = caller
+  if (shared && !isOperator(principal.role))
+    throw refuse('forbidden', 'Only an operator may share work with the whole workspace. Leave out "shared".')
+  const issuer = principal.kind === 'person' ? principal.issuer : principal.name
+  return {
+    workspaceId,
+    principal,
+    tokenId,
+    issuer,
+    audience: ownAudience(caller) ?? 'workspace',
+    mandate: { surface: 'api' },
+  }
+}
+
+async function openItem(db: Sql, caller: Caller, id: string): Promise<ItemRow> {
+  const item = await findItem(db, reachOf(caller), id)
+  if (!item) throw notFound('work item', id)
+  const { workspaceId, audience } = item
+  const actor = caller.principal
+  if (isOperator(actor.role) && isPrivate(audience) && audience !== ownAudience(caller))
+    await insertAuditUnlessRecent(db, {
+      workspaceId,
+      actor,
+      what: 'work.opened',
+      target: item.id,
+      detail: { audience },
+    })
+  return item
+}
+
+function editing<Input>(edit: Edit<Input>): (caller: Caller, input: Input & { id: string }) => Api<WorkItem> {
+  return Effect.fnUntraced(function* (caller, input) {
+    const { config } = yield* Self
+    return yield* transaction(async (unit) => {
+      const item = await openItem(unit.tx, caller, input.id)
+      await editItem(unit, config, actorOf(caller, item.workspaceId), item.id, edit, input)
+      return readItem(unit.tx, item)
+    })
+  })
+}
+
+const openConversation: (caller: Caller, id: string) => Api<ConversationRow> = Effect.fnUntraced(
+  function* (caller, id) {
+    const row = yield* query((db) => findConversation(db, reachOf(caller), id))
+    if (!row) return yield* notFound('conversation', id)
+    yield* auditOpening(caller, row)
+    return row
+  },
+)
+
+export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' | 'signals'}.${string}`>> = {
+  'work.create': Effect.fnUntraced(function* (
+    caller,
+    { workspace: workspaceId = caller.workspace, ...plan },
+  ) {
+    const { config } = yield* Self
+    return yield* transaction(async (unit) => {
+      const { itemId: id, duplicate } = await createItem(
+        unit,
+        config,
+        actorOf(caller, workspaceId, plan.shared),
+        plan,
+      )
+      return { ...(await readItem(unit.tx, await openItem(unit.tx, caller, id))), duplicate }
+    })
+  }),
+  'work.list': (caller, { workspace, ...filter }) =>
+    query((db) => listItems(db, reachOf(caller, workspace), filter).then(mapList(toSummary))),
+  'work.get': (caller, { id }) => query(async (db) => readItem(db, await openItem(db, caller, id))),
+  'work.history': (caller, { id, ...paging }) =>
+    query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),
+  'work.update': editing(reviseItem),
+  'work.close': editing(closeItem),
+  'work.decide': editing(recordDecision),
+  'work.attach': editing(attachArtifact),
+  'work.pin': editing(pinValue),
+  'tasks.add': editing(addTasks),
+  'tasks.update': editing(reviseTask),
+
+  'signals.create': Effect.fnUntraced(function* (caller, { id, ...signal }) {
+    const row = yield* openConversation(caller, id)
+    if (row.surface === 'child')
+      return yield* refuse('conflict', 'A child has only its one turn. Set the signal on its parent.')
+    const by = { maker: makerOf(actorOf(caller, row.workspaceId)), route: { surface: 'api' } }
+    return toSignal(yield* transaction((unit) => setSignal(unit, row, by, signal)))
+  }),
+  'signals.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const row = yield* openConversation(caller, id)
+    return mapList(toSignal)(yield* query((db) => listSignals(db, row, paging)))
+  }),
+  'signals.cancel': Effect.fnUntraced(function* (caller, { id, signalId }) {
+    const row = yield* openConversation(caller, id)
+    return toSignal(yield* query((db) => cancelSignal(db, row, signalId, caller.principal)))
+  }),
+}

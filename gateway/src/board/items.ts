@@ -1,0 +1,195 @@
+/** Making, changing and closing work items. */
+import { randomUUID } from 'node:crypto'
+import {
+  type Closing,
+  type Config,
+  type ItemChange,
+  mayControl,
+  type NewDecision,
+  type NewItem,
+  type NewWorkArtifact,
+  principalId,
+  quote,
+  type ValueChange,
+  type WorkflowInputs,
+} from '@turnkeep/contracts'
+import { countUnclosedItems, findItemByKey, insertItem, lockBoard, readRecords } from '@turnkeep/db'
+import { digest } from '../digest.ts'
+import { refuse } from '../refusal.ts'
+import type { Unit } from '../store.ts'
+import { type Actor, makerOf, scopeOf } from './actor.ts'
+import { isOpen } from './graph.ts'
+import { boardOf, changeItem, isClosed, type LockedItem } from './locked.ts'
+import { stopRun } from './runs.ts'
+import { checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
+
+const MOST_RECORDS = 100
+const MOST_VALUES = 50
+
+export interface PlannedItem extends NewItem {
+  tasks?: PlannedTask[] | undefined
+  key?: string | undefined
+  shared?: boolean | undefined
+  workflow?: { name: string; agent: string; inputs: WorkflowInputs }
+}
+
+export interface Made {
+  itemId: string
+  duplicate: boolean
+}
+
+/** One change to an item, as a caller of the API or an agent asks for it. */
+export type Edit<Input> = (locked: LockedItem, input: Input, actor: Actor) => Promise<void>
+
+/** It locks no existing conversation. */
+export async function createItem(unit: Unit, config: Config, actor: Actor, plan: PlannedItem): Promise<Made> {
+  const { workspaceId, principal, issuer, from } = actor
+  const { title, description = '', criteria = [], tasks = [], shared, workflow } = plan
+  const madeBy = principalId(principal)
+  const key = plan.key === undefined ? null : digest([madeBy, workflow?.name ?? null, plan.key])
+  await lockBoard(unit.later, workspaceId)
+  const earlier = key === null ? undefined : await findItemByKey(unit.tx, workspaceId, key)
+  if (earlier) return { itemId: earlier.id, duplicate: true }
+
+  const { maxOpenItems } = boardOf(config, workspaceId)
+  if ((await countUnclosedItems(unit.tx, workspaceId, madeBy)) >= maxOpenItems)
+    throw refuse(
+      'conflict',
+      `One principal may have ${maxOpenItems} unclosed work items. Close or cancel some.`,
+    )
+  await checkNewTasks(unit.tx, config, actor, [], tasks)
+  const agent = from?.agent ?? workflow?.agent ?? tasks.find((task) => task.agent)?.agent ?? null
+  const item = await insertItem(unit.tx, {
+    id: randomUUID(),
+    workspaceId,
+    key,
+    title,
+    description,
+    criteria,
+    owner:
+      plan.owner ??
+      from?.agent ??
+      workflow?.agent ??
+      (principal.kind === 'person' ? `user:${principal.user}` : madeBy),
+    audience: shared ? 'workspace' : actor.audience,
+    issuer,
+    scope: shared ? 'workspace' : scopeOf(actor),
+    agent,
+    maker: makerOf(actor),
+    madeBy,
+    conversationId: from?.conversationId ?? null,
+    route: from?.route ?? null,
+    workflow: workflow?.name ?? null,
+    inputs: workflow?.inputs ?? {},
+  })
+  await changeItem(unit, config, item, actor, async (locked) => {
+    locked.log({ what: 'item.created', detail: title, actor: principal })
+    await storeTasks(locked, tasks, actor)
+  })
+  return { itemId: item.id, duplicate: false }
+}
+
+/** The actor is known to see the item. */
+export function editItem<Input>(
+  unit: Unit,
+  config: Config,
+  actor: Actor,
+  id: string,
+  edit: Edit<Input>,
+  input: Input,
+): Promise<void> {
+  return changeItem(unit, config, { id, workspaceId: actor.workspaceId }, actor, async (locked) => {
+    const { item } = locked
+    if (!mayControl(actor.principal, item.maker.principal))
+      throw refuse('forbidden', 'Only whoever made this item, or an operator, may change it.')
+    if (isClosed(item)) throw refuse('conflict', `This item is closed as ${item.status}. Make a new one.`)
+    await edit(locked, input, actor)
+  })
+}
+
+export const reviseItem: Edit<ItemChange> = async ({ item, setItem, log }, change, { principal }) => {
+  checkVersion('This item', item.version, change.version)
+  const {
+    title = item.title,
+    description = item.description,
+    criteria = item.criteria,
+    owner = item.owner,
+  } = change
+  const changed = (['title', 'description', 'criteria', 'owner'] as const).filter(
+    (field) => change[field] !== undefined,
+  )
+  if (changed.length === 0)
+    throw refuse('invalid_request', 'Give a title, description, criteria or owner to change.')
+  const detail = changed.map((field) => `${field} was ${JSON.stringify(item[field])}`).join('; ')
+  log({ what: 'item.updated', detail, actor: principal })
+  setItem({ title, description, criteria, owner, version: item.version + 1 })
+}
+
+export const closeItem: Edit<Closing> = async (
+  locked,
+  { version, verdicts = [], summary, cancel },
+  actor,
+) => {
+  const { item, tasks } = locked
+  checkVersion('This item', item.version, version)
+  const open = tasks.filter(isOpen)
+  if (!cancel && open.length > 0)
+    throw refuse(
+      'conflict',
+      `These tasks are still open: ${open.map(({ key }) => key).join(', ')}. Finish or cancel them first.`,
+    )
+  if (verdicts.length !== item.criteria.length && !(cancel && verdicts.length === 0))
+    throw refuse(
+      'invalid_request',
+      `verdicts: Give one for each criterion, in order. There are ${item.criteria.length}.`,
+    )
+
+  for (const task of open) {
+    await stopRun(locked, task, actor)
+    await locked.setTask(task, { status: 'cancelled', reason: 'Its item was cancelled.' }, actor)
+  }
+  const isMet =
+    verdicts.length > 0 ? verdicts.every(({ met }) => met) : tasks.every((task) => task.status !== 'failed')
+  const status = cancel ? 'cancelled' : isMet ? 'done' : 'failed'
+  locked.setItem({ status, closing: { verdicts, summary }, version: item.version + 1 })
+  locked.log({ what: `item.${status}`, detail: summary ?? '', actor: actor.principal })
+}
+
+async function checkRoom({ unit, item }: LockedItem): Promise<void> {
+  if ((await readRecords(unit.tx, item)).length >= MOST_RECORDS)
+    throw refuse('conflict', `An item holds ${MOST_RECORDS} decisions and artifacts, and this one is full.`)
+}
+
+export const recordDecision: Edit<NewDecision> = async (locked, { decision, reason }, { principal }) => {
+  await checkRoom(locked)
+  locked.log({ what: 'decision.recorded', detail: decision, record: { decision, reason }, actor: principal })
+}
+
+export const attachArtifact: Edit<NewWorkArtifact> = async (locked, { name, text, url }, { principal }) => {
+  if (text === undefined && url === undefined) throw refuse('invalid_request', 'Give a "text" or a "url".')
+  await checkRoom(locked)
+  locked.log({ what: 'artifact.attached', detail: name, record: { name, text, url }, actor: principal })
+}
+
+/** A value's version is its place in the history, so one that is taken away and pinned again never has an old one. */
+export const pinValue: Edit<ValueChange> = async (
+  { item, setItem, log },
+  { key, value, version },
+  { principal },
+) => {
+  const pins = new Map(Object.entries(item.pins))
+  const old = pins.get(key)
+  if (old) checkVersion(`The value ${quote(key)}`, old.version, version)
+  else if (version !== undefined)
+    throw refuse('conflict', `No value ${quote(key)} is pinned now. Leave "version" out.`)
+  if (value === null) pins.delete(key)
+  else pins.set(key, { value, version: item.lastSeq + 1 })
+  if (pins.size > MOST_VALUES)
+    throw refuse('conflict', `An item holds ${MOST_VALUES} values. Take one away first.`)
+  setItem({ pins: Object.fromEntries(pins) })
+  log({
+    what: value === null ? 'value.removed' : 'value.pinned',
+    detail: value === null ? key : `${key}: ${value}`,
+    actor: principal,
+  })
+}
