@@ -5,6 +5,8 @@ import { Timing } from './timing.ts'
 
 export const SchedulePrompt = z.string().trim().min(1).max(16_000)
 
+export const ScheduleInputs = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+
 export const MissedPolicy = z
   .enum(['once', 'skip', 'all'])
   .describe('For due times that passed while no gateway ran: run the last, none, or each of the last ten.')
@@ -23,7 +25,8 @@ export const Schedule = z.object({
   name: z.string().nullable(),
   source: z.enum(['config', 'heartbeat', 'api', 'tool']),
   agent: z.string(),
-  prompt: z.string(),
+  prompt: z.string().describe('Empty for a workflow.'),
+  workflow: z.object({ name: z.string(), inputs: ScheduleInputs }).nullable(),
   timing: Timing,
   missed: MissedPolicy,
   overlap: OverlapPolicy,
@@ -52,6 +55,7 @@ export const ScheduleRun = z.object({
   detail: z.string().nullable(),
   conversationId: z.uuid().nullable(),
   turnId: z.uuid().nullable(),
+  itemId: z.uuid().nullable().describe('The work item of a workflow’s run.'),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().nullable(),
 })

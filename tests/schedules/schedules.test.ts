@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto'
-import { afterAll, describe, expect, test } from 'vitest'
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest'
 import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
+import type { ModelCall } from '../rig/model-server.ts'
 import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
 import { runSql } from '../rig/postgres.ts'
 import { startTestSurface } from '../rig/test-surface.ts'
@@ -18,6 +19,13 @@ const config = {
     wary: { tools: { allow: ['note'], deny: [{ tool: 'note', when: { surface: 'schedule' } }] } },
   },
   tools: { note: service.tool('note'), refund: service.tool('refund') },
+  workflows: {
+    digest: {
+      agent: 'helper',
+      inputs: { topic: 'string' },
+      steps: { write: { prompt: 'about {{inputs.topic}}' } },
+    },
+  },
   surfaces: { team: surface.config() },
 }
 
@@ -52,6 +60,8 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
   test.each([
     [{ cron: '0 25 * * *' }, /^cron: .*hour: 25/],
     [{ cron: '@daily', timezone: 'Europe/Pariss' }, /^timezone: .*"Europe\/Paris"/],
+    [{ every: '1h', workflow: 'digest' }, /exactly one of "prompt"/],
+    [{ every: '1h', prompt: undefined, workflow: 'digest' }, /^inputs.topic: .*required/],
     [{ every: 'often' }, /^every: /],
     [{ at: '2020-01-01T00:00:00Z' }, /^at: .*has passed/],
     [{ every: '1h', deliver: { surface: 'tema' } }, /^deliver: .*"team"/],
@@ -130,6 +140,24 @@ describe.skipIf(!hasPostgres)('a schedule', () => {
     expect((await runNow(rig.api, schedule)).status).toBe(second)
     if (overlap !== 'replace') first.reply()
     expect(statuses(await endedRuns(rig.api, schedule, 2))).toEqual(outcomes)
+  })
+
+  test('starts a workflow, whose item decides how the run ends', async () => {
+    const schedule = await create({ prompt: undefined, workflow: 'digest', inputs: { topic: 'tea' } })
+    const calls: ModelCall[] = []
+    const asked = () => until('the step runs', () => calls.shift())
+    rig.model.otherwise((call) => calls.push(call))
+    onTestFinished(() => rig.model.otherwise())
+    await makeDue(rig.database, schedule)
+    const first = await asked()
+    expect(first.unanswered.join()).toContain('about tea')
+    expect((await runNow(rig.api, schedule)).status).toBe('skipped')
+    first.reply()
+    await endedRuns(rig.api, schedule, 2)
+    await runNow(rig.api, schedule)
+    ;(await asked()).refuse(400)
+    expect(statuses(await endedRuns(rig.api, schedule, 3))).toEqual(['completed', 'skipped', 'failed'])
+    expect(await alertsOf(rig.api, schedule)).toEqual(['schedule_failed'])
   })
 
   test('queues ten runs at most, and a pause cancels those that wait', async () => {

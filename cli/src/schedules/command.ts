@@ -14,9 +14,11 @@ function timed(command: Command): Command {
 export function schedulesCommand(program: Command): void {
   const schedules = program.command('schedules').description('make, preview, pause and run schedules')
   listCommand(schedules, 'list schedules and heartbeats').action(async (flags) => (await work()).list(flags))
-  timed(itemCommand(schedules, 'add <prompt...>', 'make a schedule and print its id'))
+  timed(itemCommand(schedules, 'add [prompt...]', 'make a schedule and print its id'))
     .addOption(option('--agent <name>', 'the agent; without one, the default agent'))
     .option('--name <name>', 'a name to use in place of its id')
+    .option('--workflow <name>', 'start this in place of a prompt')
+    .option('--input <name=value...>', 'the workflow’s inputs')
     .option('--missed <policy>', 'once, skip or all')
     .option('--overlap <policy>', 'skip, queue, replace or allow')
     .option('--deliver <surface:address>', 'where its replies go')
@@ -41,7 +43,7 @@ export function schedulesCommand(program: Command): void {
     parseCount,
     20,
   )
-  one('run', 'run it now').option('--wait', 'wait for the run to end, and print its reply')
+  one('run', 'run it now').option('--wait', 'wait for the turn that it starts, and print the reply')
   one('pause', 'stop it from firing')
   one('resume', 'let it fire again, from now on')
   one('remove', 'delete it and its history')

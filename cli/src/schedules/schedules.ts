@@ -17,7 +17,8 @@ import { type Columns, printList, printResult } from '../terminal/table.ts'
 import { formatTime } from '../terminal/text.ts'
 
 type Flags = RemoteFlags & JsonFlag
-type AddFlags = Pick<Params<'schedules.create'>, 'agent' | 'name' | 'missed' | 'overlap'> & {
+type AddFlags = Pick<Params<'schedules.create'>, 'agent' | 'name' | 'workflow' | 'missed' | 'overlap'> & {
+  input?: string[]
   deliver?: string
   tools?: string
 }
@@ -34,7 +35,7 @@ const columns: Columns<Schedule> = {
 const runColumns: Columns<ScheduleRun> = {
   DUE: ({ dueAt, manual }) => `${formatTime(dueAt)}${manual ? ' (by hand)' : ''}`,
   STATUS: ({ status, times }) => (times > 1 ? `${status} ${times} times` : status),
-  CONVERSATION: ({ conversationId }) => conversationId,
+  'CONVERSATION OR ITEM': ({ conversationId, itemId }) => conversationId ?? itemId,
   DETAIL: ({ detail }) => (detail === null ? null : { whole: detail }),
 }
 
@@ -70,12 +71,14 @@ export async function list(flags: Flags & { workspace?: string; limit: number })
 }
 
 export async function add(words: string[], flags: Flags & TimingFields & AddFlags): Promise<void> {
-  const { agent, name, missed, overlap } = flags
+  const { agent, name, workflow, missed, overlap } = flags
   const [surface, address] = flags.deliver?.split(/:(.*)/s) ?? []
   const { client } = await connect(flags)
   const schedule = await client.schedules.create({
     ...whenOf(flags),
-    prompt: words.join(' '),
+    prompt: words.join(' ') || undefined,
+    workflow,
+    inputs: flags.input && Object.fromEntries(flags.input.map((pair) => pair.split(/=(.*)/s))),
     agent,
     name,
     missed,
@@ -117,7 +120,9 @@ export async function show(idOrName: string, flags: Flags): Promise<void> {
     `Runs ${agent} for ${describePrincipal(principal)}. Missed: ${missed}. Overlap: ${overlap}.`,
     ...(route.address === undefined ? [] : [`Delivers to ${route.surface}:${route.address}.`]),
     '',
-    schedule.prompt,
+    schedule.workflow
+      ? `Starts the workflow ${schedule.workflow.name} with ${JSON.stringify(schedule.workflow.inputs)}.`
+      : schedule.prompt,
   ]
   printResult(lines.join('\n'), schedule, flags)
 }
@@ -136,6 +141,7 @@ export async function run(idOrName: string, flags: Flags & { wait?: boolean }): 
   const { client, id } = await open(idOrName, flags)
   const made = await client.schedules.run({ id })
   if (made.status === 'queued') return printResult('Queued behind the run before.', made, flags)
+  if (made.itemId !== null) return printResult(`Started the work item ${made.itemId}.`, made, flags)
   if (made.turnId === null) throw new CommandError('refused', `It did not run. ${made.detail}`)
   if (!flags.wait) return printResult(`Running in the conversation ${made.conversationId}.`, made, flags)
   for (;;) {

@@ -4,6 +4,7 @@ import {
   OverlapPolicy,
   SCHEDULE_DEFAULTS,
   Schedule,
+  ScheduleInputs,
   SchedulePrompt,
   ScheduleRun,
 } from '../schedule.ts'
@@ -31,7 +32,9 @@ export const scheduleOperations = {
     roles: operators,
     input: z.strictObject({
       agent: z.string().optional(),
-      prompt: SchedulePrompt,
+      prompt: SchedulePrompt.optional(),
+      workflow: z.string().optional().describe('Started in place of a prompt.'),
+      inputs: ScheduleInputs.optional(),
       name: Identifier.optional(),
       ...when,
       missed: MissedPolicy.default(SCHEDULE_DEFAULTS.missed),

@@ -1,7 +1,14 @@
 import { z } from 'zod'
-import { type Mistake, quote, suggest } from '../mistakes.ts'
-import { MissedPolicy, OverlapPolicy, SCHEDULE_DEFAULTS, SchedulePrompt } from '../schedule.ts'
+import { check, type Mistake, quote, suggest } from '../mistakes.ts'
+import {
+  MissedPolicy,
+  OverlapPolicy,
+  SCHEDULE_DEFAULTS,
+  ScheduleInputs,
+  SchedulePrompt,
+} from '../schedule.ts'
 import { readTiming, whyNotCron, whyNotInterval, whyNotZone } from '../timing.ts'
+import { inputTypes, type WorkflowConfig } from './board.ts'
 import { checkTarget, DeliveryTarget, type SurfaceSections } from './surfaces.ts'
 import { listed, Name, numeric, Text } from './values.ts'
 
@@ -24,7 +31,9 @@ const unattended = {
 export const ScheduleConfig = z
   .strictObject({
     agent: Name.optional().describe('By default the first agent.'),
-    prompt: SchedulePrompt,
+    prompt: SchedulePrompt.optional(),
+    workflow: Name.optional().describe('Started in place of a prompt.'),
+    inputs: ScheduleInputs.optional(),
     cron: Text.optional(),
     timezone: Text.optional(),
     every: Text.optional(),
@@ -69,6 +78,36 @@ export type HeartbeatConfig = z.infer<typeof HeartbeatConfig>
 interface Sections extends SurfaceSections {
   schedules: Record<string, ScheduleConfig>
   heartbeats: Record<string, HeartbeatConfig>
+  workflows: Record<string, WorkflowConfig>
+}
+
+type Job = Pick<ScheduleConfig, 'agent' | 'prompt' | 'workflow' | 'inputs' | 'deliver' | 'overlap'>
+
+/** What is wrong with that which a schedule is to start, given the workflows that it may name. */
+export function checkJob(job: Job, workflows: ReadonlyMap<string, WorkflowConfig>): Mistake[] {
+  const { workflow: name, prompt, inputs } = job
+  if ((name === undefined) === (prompt === undefined))
+    return [{ path: ['prompt'], message: 'Give exactly one of "prompt" and "workflow".' }]
+  if (name === undefined) return inputs ? [{ path: ['inputs'], message: 'This goes with "workflow".' }] : []
+  const workflow = workflows.get(name)
+  if (!workflow)
+    return [
+      {
+        path: ['workflow'],
+        message: `No workflow is named ${quote(name)}. ${suggest(name, [...workflows.keys()])}`,
+      },
+    ]
+  const unfit =
+    job.overlap === 'replace' ? 'overlap' : (['agent', 'deliver'] as const).find((key) => job[key])
+  if (unfit) return [{ path: [unfit], message: 'This goes only with "prompt".' }]
+  const shape = Object.entries(workflow.inputs).map(([key, { type, default: given }]) => [
+    key,
+    given === undefined ? inputTypes[type] : inputTypes[type].optional(),
+  ])
+  const result = check(z.object({ inputs: z.strictObject(Object.fromEntries(shape)) }), {
+    inputs: inputs ?? {},
+  })
+  return result.ok ? [] : result.mistakes
 }
 
 function checkEntry(sections: Sections, path: string[], agent: string, deliver?: DeliveryTarget): Mistake[] {
@@ -82,7 +121,14 @@ function checkEntry(sections: Sections, path: string[], agent: string, deliver?:
 
 export function checkSchedules(sections: Sections): Mistake[] {
   const [first = ''] = Object.keys(sections.agents)
+  const workflows = new Map(Object.entries(sections.workflows))
   return [
+    ...Object.entries(sections.schedules).flatMap(([name, entry]) =>
+      checkJob(entry, workflows).map(({ path, message }) => ({
+        path: ['schedules', name, ...path],
+        message,
+      })),
+    ),
     ...Object.entries(sections.schedules).flatMap(([name, { agent = first, deliver }]) =>
       checkEntry(sections, ['schedules', name], agent, deliver),
     ),

@@ -7,6 +7,8 @@ create table turnkeep.schedules (
   name text,
   agent text not null,
   prompt text not null,
+  -- A name and inputs, started in place of the prompt.
+  workflow jsonb,
   timing jsonb not null,
   missed text not null,
   overlap text not null,
@@ -46,8 +48,10 @@ create table turnkeep.schedule_runs (
   detail text,
   conversation_id uuid,
   turn_id uuid,
+  item_id uuid,
   created_at timestamptz(3) not null default now(),
   ended_at timestamptz(3)
 );
 create index runs_of_schedule on turnkeep.schedule_runs (schedule_id, due_at, id);
+create index run_of_item on turnkeep.schedule_runs (item_id) where item_id is not null;
 `

@@ -49,6 +49,17 @@ export function openScheduleRuns(tx: Sql, { id: scheduleId, workspaceId }: Ref):
     .execute()
 }
 
+export function findRunOfItem(
+  db: Sql,
+  { id: itemId, workspaceId }: Ref,
+): Promise<ScheduleRunRow | undefined> {
+  return db
+    .selectFrom('scheduleRuns')
+    .selectAll()
+    .where((where) => where.and({ itemId, workspaceId }))
+    .executeTakeFirst()
+}
+
 export async function trimScheduleRuns(tx: Sql, { id, workspaceId }: Ref, keep: number): Promise<void> {
   await sql`
     delete from turnkeep.schedule_runs where id in (

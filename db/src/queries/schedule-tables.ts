@@ -18,7 +18,7 @@ export interface ScheduleTables {
       nextAt: Date | null
     }
   scheduleRuns: Common &
-    Pick<ScheduleRun, 'scheduleId' | 'status' | 'detail' | 'conversationId' | 'turnId'> & {
+    Pick<ScheduleRun, 'scheduleId' | 'status' | 'detail' | 'conversationId' | 'turnId' | 'itemId'> & {
       dueAt: Date
       manual: Generated<boolean>
       times: Generated<number>

@@ -1,6 +1,7 @@
 /** Who hears of a change to an item: the conversation that it came from, or else operators, and its signals. */
 import type { WorkStatus } from '@turnkeep/contracts'
 import { closeAlert, pendingSignals, raiseAlert } from '@turnkeep/db'
+import { tellSchedule } from '../schedules/outcomes.ts'
 import type { Actor } from './actor.ts'
 import { clip, outputsOf } from './briefing.ts'
 import { type Change, isClosed, type LockedItem } from './locked.ts'
@@ -55,6 +56,7 @@ export async function tellOfChange(
 ): Promise<void> {
   const { unit, item } = locked
   if (item.status !== was) await tellOrigin(locked, was, actor)
+  if (item.status !== was) await tellSchedule(unit, item)
   const what = changes
     .slice(0, CHANGES_SHOWN)
     .map((change) => [change.what, change.task].filter(Boolean).join(' '))

@@ -3,7 +3,7 @@ import { fireOnTime } from '../board/signals.ts'
 import { showAtHome } from '../children/approvals.ts'
 import { reportToParent } from '../children/outcomes.ts'
 import { intakeLater } from '../intake/later.ts'
-import { startNextRun } from '../schedules/outcomes.ts'
+import { endWorkflowRun, startNextRun } from '../schedules/outcomes.ts'
 import { cancelTurn } from '../turns/cancel.ts'
 import type { Errand } from './errand.ts'
 
@@ -11,6 +11,7 @@ export const errands: readonly Errand[] = [
   intakeLater,
   cancelTurn,
   startNextRun,
+  endWorkflowRun,
   reportToParent,
   finishRun,
   retryTask,

@@ -27,7 +27,17 @@ import type { Draft } from './creating.ts'
 import { change, dueAfter, stop } from './locked.ts'
 
 function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, entry: ScheduleConfig): Draft {
-  const { agent = Object.keys(config.agents)[0] ?? '', service = name, deliver, tools, ...settings } = entry
+  const {
+    agent: named,
+    service = name,
+    prompt = '',
+    workflow,
+    inputs = {},
+    deliver,
+    tools,
+    ...settings
+  } = entry
+  const agent = (workflow ? config.workflows[workflow]?.agent : named) ?? Object.keys(config.agents)[0] ?? ''
   const surface = source === 'config' ? 'schedule' : 'heartbeat'
   return {
     ...settings,
@@ -35,6 +45,8 @@ function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, e
     source,
     name,
     agent,
+    prompt,
+    workflow: workflow ? { name: workflow, inputs } : null,
     principal: { kind: 'service', name: service, role: 'app' },
     tokenId: null,
     audience: 'workspace',

@@ -1,5 +1,5 @@
 /** Schedules that the API or a tool makes, within their workspace's bounds. */
-import { readTiming, type Timing, type TimingFields } from '@turnkeep/contracts'
+import { type Mistake, readTiming, type Timing, type TimingFields } from '@turnkeep/contracts'
 import {
   countSchedules,
   databaseTime,
@@ -9,7 +9,7 @@ import {
   type ScheduleRow,
   trimEndedSchedules,
 } from '@turnkeep/db'
-import { refuse } from '../refusal.ts'
+import { type Refusal, refuse } from '../refusal.ts'
 import type { Unit } from '../store.ts'
 import { dueAfter, dueAt } from './locked.ts'
 
@@ -20,13 +20,19 @@ const LATENESS_MS = 60_000
 
 export type Draft = Omit<NewSchedule, 'status' | 'reason' | 'nextAt'>
 
+export function refuseMistakes(mistakes: Mistake[]): Refusal {
+  return refuse(
+    'invalid_request',
+    mistakes
+      .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+      .join(' '),
+  )
+}
+
 export function timingOf(fields: TimingFields): Timing {
   const timing = readTiming(fields)
   if (timing.ok) return timing.value
-  throw refuse(
-    'invalid_request',
-    timing.mistakes.map(({ path, message }) => [...path, message].join(': ')).join(' '),
-  )
+  throw refuseMistakes(timing.mistakes)
 }
 
 /** It throws a refusal before it has written anything. */

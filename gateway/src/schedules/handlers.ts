@@ -1,5 +1,6 @@
 import {
   type Config,
+  checkJob,
   checkTarget,
   nextTimes,
   routeTo,
@@ -16,13 +17,14 @@ import {
 } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { auditOpening } from '../access/audit.ts'
-import { agentsOf, type Caller, chooseAgent, ownAudience, reachOf } from '../access/caller.ts'
+import { agentsOf, type Caller, chooseAgent, ownAudience, reachOf, workspaceOf } from '../access/caller.ts'
 import { type Api, type Handlers, mapList } from '../api/handler.ts'
 import { Self } from '../node/self.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { lift, query, transaction } from '../store.ts'
+import { workflowsIn } from '../workflows/start.ts'
 import { auditSchedule, pause, remove, resume, runNow } from './controls.ts'
-import { createSchedule, timingOf } from './creating.ts'
+import { createSchedule, refuseMistakes, timingOf } from './creating.ts'
 import { type LockedSchedule, lockToRun } from './locked.ts'
 
 function toSchedule(row: ScheduleRow): Schedule {
@@ -70,8 +72,12 @@ function control<A>(
 export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
   'schedules.create': Effect.fnUntraced(function* (caller, input) {
     const { config } = yield* Self
-    const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), input.agent)
-    const { name, prompt, missed, overlap, maxFailures, deliver, tools } = input
+    const { name, prompt = '', workflow, inputs = {}, missed, overlap, maxFailures, deliver, tools } = input
+    const workflows = workflowsIn(config, workspaceOf(caller))
+    const mistakes = checkJob(input, workflows)
+    if (mistakes.length > 0) return yield* refuseMistakes(mistakes)
+    const named = workflow === undefined ? input.agent : workflows.get(workflow)?.agent
+    const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), named)
     const badTarget = deliver && checkTarget(config, deliver, workspaceId)
     if (badTarget) return yield* refuse('invalid_request', `deliver: ${badTarget}`)
     const { principal, tokenId } = caller
@@ -82,6 +88,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
         name,
         agent,
         prompt,
+        workflow: workflow === undefined ? null : { name: workflow, inputs },
         timing: timingOf(input),
         missed,
         overlap,

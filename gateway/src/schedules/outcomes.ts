@@ -1,9 +1,21 @@
-/** What the end of a scheduled turn does to its run and its schedule. */
-import { lockSchedule, openScheduleRuns, updateScheduleRun } from '@turnkeep/db'
+/** What the end of a scheduled turn or work item does to its run and its schedule. */
+import { WorkStatus } from '@turnkeep/contracts'
+import {
+  findRunOfItem,
+  type ItemRow,
+  lockSchedule,
+  openScheduleRuns,
+  type Ref,
+  type ScheduleRow,
+  type ScheduleRunPatch,
+  type ScheduleRunRow,
+  updateScheduleRun,
+} from '@turnkeep/db'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { defineErrand, type Errand } from '../errands/errand.ts'
 import { endBeat } from '../heartbeats/beat.ts'
+import type { Unit } from '../store.ts'
 import type { TurnEnd } from '../turns/endings.ts'
 import { change, clearAlerts, countFailure, lockToRun } from './locked.ts'
 import { startQueued } from './runs.ts'
@@ -19,28 +31,62 @@ export const startNextRun: Errand<z.infer<typeof Which>> = defineErrand(
   },
 )
 
-export async function endScheduleRun(conversation: LockedConversation, end: TurnEnd): Promise<void> {
-  const { tx, later, queue, hint } = conversation
-  const {
-    id: turnId,
-    workspaceId,
-    mandate: { origin },
-  } = end.turn
-  if (origin?.kind !== 'schedule' && origin?.kind !== 'heartbeat') return
-  const row = await lockSchedule(tx, { id: origin.id, workspaceId })
-  const open = row ? await openScheduleRuns(tx, row) : []
-  const run = open.find((each) => each.turnId === turnId)
-  if (!row || !run) return
-  const schedule = { tx, later, queue, hint, row }
-
-  const status = end.status === 'timeout' ? 'failed' : end.status
-  await updateScheduleRun(tx, run, { status, detail: status === 'completed' ? null : end.text })
-  if (status === 'failed') await countFailure(schedule)
-  if (status === 'completed' && row.failures > 0) {
+/** Gives the schedule, unless it was deleted or the run had ended. */
+async function endRun(
+  unit: Unit,
+  ref: Ref,
+  isIt: (run: ScheduleRunRow) => boolean,
+  outcome: ScheduleRunPatch,
+): Promise<ScheduleRow | undefined> {
+  const row = await lockSchedule(unit.tx, ref)
+  const open = row ? await openScheduleRuns(unit.tx, row) : []
+  const run = open.find(isIt)
+  if (!row || !run) return undefined
+  const schedule = { ...unit, row }
+  await updateScheduleRun(unit.tx, run, outcome)
+  if (outcome.status === 'failed') await countFailure(schedule)
+  if (outcome.status === 'completed' && row.failures > 0) {
     await change(schedule, { failures: 0 })
     await clearAlerts(schedule, null, ['schedule_failed'])
   }
-  if (origin.kind === 'heartbeat') await endBeat(conversation, row, end)
   if (open.some((each) => each.status === 'queued'))
-    await startNextRun.send(schedule, workspaceId, { id: row.id, conversationId: row.conversationId })
+    await startNextRun.send(unit, row.workspaceId, { id: row.id, conversationId: row.conversationId })
+  return row
+}
+
+export async function endScheduleRun(conversation: LockedConversation, end: TurnEnd): Promise<void> {
+  const { id, workspaceId, mandate } = end.turn
+  const { origin } = mandate
+  if (origin?.kind !== 'schedule' && origin?.kind !== 'heartbeat') return
+  const status = end.status === 'timeout' ? 'failed' : end.status
+  const outcome = { status, detail: status === 'completed' ? null : end.text }
+  const row = await endRun(conversation, { id: origin.id, workspaceId }, (run) => run.turnId === id, outcome)
+  if (row?.source === 'heartbeat') await endBeat(conversation, row, end)
+}
+
+const ItemEnd = z.object({ id: z.uuid(), status: WorkStatus.exclude(['open']) })
+
+const RUN_STATUS = {
+  done: 'completed',
+  review: 'completed',
+  blocked: 'failed',
+  failed: 'failed',
+  cancelled: 'cancelled',
+} as const
+
+/** An errand, because a firing locks its schedule before the board. */
+export const endWorkflowRun: Errand<z.infer<typeof ItemEnd>> = defineErrand(
+  'schedule-item',
+  ItemEnd,
+  async (unit, workspaceId, { id, status }) => {
+    const run = await findRunOfItem(unit.tx, { id, workspaceId })
+    const outcome = { status: RUN_STATUS[status], detail: `Its work item’s status became ${status}.` }
+    if (run) await endRun(unit, { id: run.scheduleId, workspaceId }, (each) => each.id === run.id, outcome)
+  },
+)
+
+/** For an item whose status has changed. */
+export async function tellSchedule(unit: Unit, { id, workspaceId, status, maker }: ItemRow): Promise<void> {
+  if (status !== 'open' && maker.mandate.surface === 'schedule')
+    await endWorkflowRun.send(unit, workspaceId, { id, status })
 }

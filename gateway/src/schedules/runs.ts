@@ -1,4 +1,5 @@
-/** How a due time becomes a turn. */
+/** How a due time becomes a turn or a work item. */
+
 import { type Config, ENVELOPE_VERSION, type Envelope, findAgent } from '@turnkeep/contracts'
 import {
   insertScheduleRun,
@@ -11,7 +12,9 @@ import {
 } from '@turnkeep/db'
 import { beatPrompt } from '../heartbeats/beat.ts'
 import { intake } from '../intake/intake.ts'
+import { Refusal } from '../refusal.ts'
 import { cancelTurn } from '../turns/cancel.ts'
+import { startWorkflow } from '../workflows/start.ts'
 import { MOST_OPEN_RUNS } from './catch-up.ts'
 import { alert, countFailure, type LockedSchedule, stop } from './locked.ts'
 
@@ -46,6 +49,22 @@ function promptOf({ row, home }: LockedSchedule): string | undefined {
     : row.prompt
 }
 
+async function beginWorkflow(
+  schedule: LockedSchedule,
+  { name: workflow, inputs }: NonNullable<LockedSchedule['row']['workflow']>,
+  config: Config,
+): Promise<ScheduleRunPatch> {
+  const { workspaceId, principal, tokenId, audience, issuer, mandate } = schedule.row
+  const wanted = { workspaceId, workflow, inputs, principal, tokenId, audience, issuer, mandate }
+  try {
+    return { status: 'running', itemId: (await startWorkflow(schedule, wanted, config)).itemId }
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error
+    await countFailure(schedule)
+    return { status: 'failed', detail: error.detail }
+  }
+}
+
 async function begin(
   schedule: LockedSchedule,
   run: ScheduleRunRow,
@@ -64,6 +83,7 @@ async function begin(
     await countFailure(schedule)
     return { status: 'failed', detail: `Its agent, ${agent}, is no longer in the config.` }
   }
+  if (row.workflow) return beginWorkflow(schedule, row.workflow, config)
   const text = promptOf(schedule)
   if (text === undefined) return { status: 'skipped', detail: 'There was nothing to check.' }
   const { conversationId, turnId } = await intake(schedule, envelopeOf(schedule, run, text), config)
