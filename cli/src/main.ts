@@ -20,6 +20,7 @@ import { serveCommand } from './serve/command.ts'
 import { printable } from './terminal/text.ts'
 import { tokensCommand } from './tokens/command.ts'
 import { version } from './version.ts'
+import { webhooksCommand } from './webhooks/command.ts'
 
 const program = new Command('turnkeep')
   .description(
@@ -39,6 +40,7 @@ approvalsCommand(program)
 grantsCommand(program)
 actionsCommand(program)
 alertsCommand(program)
+webhooksCommand(program)
 deliveriesCommand(program)
 auditCommand(program)
 policyCommand(program)

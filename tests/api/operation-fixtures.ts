@@ -7,6 +7,8 @@ import type { OperationName, Role } from '@turnkeep/contracts'
 import type { Api } from '../rig/api.ts'
 import type { ModelServer } from '../rig/model-server.ts'
 import { actionsOf, approvalOf, decide, ended, plan } from '../rig/plans.ts'
+import { until } from '../rig/until.ts'
+import { createWebhook } from '../rig/webhooks.ts'
 
 /** The workspace `home`, whose agent is `helper`. Its tool `gated` asks, and `flaky` always ends unknown. */
 export interface Scene {
@@ -73,6 +75,14 @@ const editingWork = (fields: object): Fixture => ({
   input: async (scene) => ({ ...(await work(scene)), ...fields }),
 })
 const signal = { note: 'Look again', when: '30d' }
+const webhook = async ({ admin }: Scene) => ({ id: (await createWebhook(admin)).id })
+
+/** The surface `team` refuses whatever is sent to `nowhere`. */
+async function deadLetter({ admin }: Scene) {
+  const hook = await createWebhook(admin, { deliver: { surface: 'team', address: 'nowhere' } })
+  const path = `/deliveries?status=dead&turnId=${(await hook.post({})).body.turnId}`
+  return { id: await until('it is dead', async () => (await admin.ok('GET', path)).items[0]?.id) }
+}
 
 export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'messages.send': {
@@ -176,6 +186,21 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'schedules.pause': { allowed: operators, input: schedule },
   'schedules.resume': { allowed: operators, input: schedule },
   'schedules.delete': { allowed: operators, input: schedule },
+  'webhooks.create': {
+    allowed: ['admin'],
+    input: () => ({
+      name: `hook-${randomUUID()}`,
+      agent: 'helper',
+      verify: 'github',
+      filter: { event: 'push' },
+    }),
+  },
+  'webhooks.list': { allowed: staff, input: nothing, stranger: atHome },
+  'webhooks.rotate': { allowed: ['admin'], input: webhook },
+  'webhooks.remove': { allowed: ['admin'], input: webhook },
+  'webhooks.deliveries': { allowed: staff, input: webhook },
+  'deliveries.list': { allowed: staff, input: nothing, stranger: atHome },
+  'deliveries.retry': { allowed: operators, input: deadLetter },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
   'alerts.close': {
     allowed: operators,

@@ -15,6 +15,7 @@ import { type Api, apiAt } from '../rig/api.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
 import { openSocket, refusedUpgrade } from '../rig/socket.ts'
+import { startTestSurface } from '../rig/test-surface.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { type Fixture, fixtures, socketFixtures } from './operation-fixtures.ts'
 
@@ -42,6 +43,9 @@ async function overSocket(api: Api, name: string, input: object) {
 
 const service = await startToolServer((request) => request.answer('', 502))
 afterAll(service.close)
+const platform = await startTestSurface()
+platform.script('nowhere', (request) => request.fail(404))
+afterAll(platform.close)
 
 describe('every operation', () => {
   const rig = useNode(eitherDatabase, {
@@ -51,6 +55,7 @@ describe('every operation', () => {
     },
     workflows: { greet: { agent: 'helper', steps: { hello: { prompt: 'Say hello.' } } } },
     tools: { gated: service.tool('gated'), flaky: service.tool('flaky') },
+    surfaces: { team: platform.config() },
   })
   const tokens = {} as Record<Role, Api>
   let stranger: Api

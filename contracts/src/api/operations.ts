@@ -11,6 +11,7 @@ import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
 import { scheduleOperations } from './schedules.ts'
+import { webhookOperations } from './webhooks.ts'
 
 export const operations = {
   ...messageOperations,
@@ -21,6 +22,7 @@ export const operations = {
   ...boardOperations,
   ...memoryOperations,
   ...knowledgeOperations,
+  ...webhookOperations,
   ...deliveryOperations,
   ...scheduleOperations,
   ...alertOperations,

@@ -13,6 +13,7 @@ import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
 import { checkSurfaces, Surfaces } from './surfaces.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
+import { checkWebhooks, Webhooks } from './webhooks.ts'
 
 const Limits = z.strictObject({
   messageBytes: numeric(z.int().min(1).max(16_777_216))
@@ -41,6 +42,7 @@ export const Config = z
     mcpServers: McpServers,
     workflows: z.record(Name, WorkflowConfig).default({}),
     surfaces: Surfaces,
+    webhooks: Webhooks,
     embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
     schedules: z.record(Name, ScheduleConfig).default({}),
     heartbeats: z.record(Name, HeartbeatConfig).default({}).describe('By the name of the agent.'),
@@ -60,6 +62,7 @@ export const Config = z
     for (const mistake of checkSurfaces(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
+    for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
     const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
       const { provider, model } = splitModel(agent.model)
       const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]

@@ -1,4 +1,4 @@
-import type { Delivery, DeliveryStatus } from '@turnkeep/contracts'
+import type { Arrival, Delivery, DeliveryStatus, WebhookSettings } from '@turnkeep/contracts'
 import type { Generated } from 'kysely'
 
 interface Stored {
@@ -8,6 +8,9 @@ interface Stored {
 }
 
 export interface OutboxTables {
+  webhooks: Stored & { name: string; settings: WebhookSettings & { agent: string }; secret: string }
+  arrivals: Stored &
+    Omit<Arrival, 'repeats' | 'createdAt'> & { webhookId: string; repeats: Generated<number> }
   deliveries: Stored &
     Pick<Delivery, 'conversationId' | 'turnId' | 'surface' | 'address' | 'kind' | 'error'> & {
       position: Generated<string>

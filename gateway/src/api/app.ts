@@ -7,6 +7,7 @@ import { addCompletions } from '../completions/routes.ts'
 import { Membership } from '../node/membership.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
+import { addWebhooks } from '../webhooks/route.ts'
 import { type App, type Exchange, makeServe } from './exchange.ts'
 import type { ApiServices } from './handler.ts'
 import { refuseOrigin } from './origins.ts'
@@ -76,6 +77,7 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
   addOperations(app, serve)
   addDownloads(app, serve)
   addCallbacks(app, serve)
+  addWebhooks(app, serve)
   addCompletions(app, serve)
   return app
 })

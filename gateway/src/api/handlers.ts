@@ -17,6 +17,7 @@ import { scheduleHandlers } from '../schedules/handlers.ts'
 import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import { workflowHandlers } from '../workflows/handlers.ts'
+import { webhookHandlers } from '../webhooks/handlers.ts'
 import type { Handlers } from './handler.ts'
 
 /** The compiler refuses an operation of the table that has no handler here. */
@@ -33,6 +34,7 @@ export const handlers: Handlers<OperationName> = {
   ...workflowHandlers,
   ...memoryHandlers,
   ...knowledgeHandlers,
+  ...webhookHandlers,
   ...deliveryHandlers,
   ...scheduleHandlers,
   ...alertHandlers,

@@ -23,6 +23,7 @@ import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
 import { dispatcher } from '../turns/dispatcher.ts'
 import { recovery } from '../turns/recovery.ts'
+import { arrivalUpkeep } from '../webhooks/route.ts'
 import { logTo } from './logging.ts'
 import { Membership } from './membership.ts'
 import { type NodeRole, Self } from './self.ts'
@@ -50,7 +51,7 @@ export interface RunningNode {
 
 const serveGateway = Effect.fnUntraced(function* (address: Address) {
   const services = yield* Layer.build(
-    Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer),
+    Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer, arrivalUpkeep),
   )
   const [app, upgrade] = yield* Effect.provideContext(Effect.all([gatewayApp, makeUpgrade]), services)
   return yield* listen(address, app, upgrade)

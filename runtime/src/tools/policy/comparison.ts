@@ -9,10 +9,10 @@ export function allOf(matches: readonly Match[]): Match {
   return matches.includes('unclear') ? 'unclear' : true
 }
 
-export function valueAt(input: ToolInput, path: string): unknown {
+export function valueAt(input: object, path: string): unknown {
   const step = (value: unknown, key: string): unknown =>
     Predicate.isObjectOrArray(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined
-  return path.split('.').reduce(step, input)
+  return path.split('.').reduce<unknown>(step, input)
 }
 
 /** The model can add an argument that is named like the path, and only the tool knows which of the two it reads. */

@@ -1,0 +1,36 @@
+import { type Command, Option } from 'commander'
+import { itemCommand, listCommand, listing, parseCount, remoteCommand } from '../flags.ts'
+
+const work = () => import('./webhooks.ts')
+
+export function webhooksCommand(program: Command): void {
+  const webhooks = program
+    .command('webhooks')
+    .description('create and list webhooks, and see what they received')
+  listCommand(webhooks, 'list webhooks').action(async (flags) => (await work()).list(flags))
+  itemCommand(webhooks, 'create <name>', 'create a webhook and print its secret, which is shown this once')
+    .addOption(
+      new Option('--verify <scheme>', 'how a request proves where it is from')
+        .choices(['standard', 'github', 'bearer'])
+        .makeOptionMandatory(),
+    )
+    .option('--agent <name>', 'the agent; without one, the default agent')
+    .option('--prompt <template>', 'the message, with placeholders such as {{ payload.title }}')
+    .option('--thread <template>', 'the key that picks the conversation')
+    .option('--filter <path=value...>', 'take only requests with these values; repeat a path for a choice')
+    .option('--service <name>', 'the service principal that its turns run as')
+    .option('--deliver <surface[:address]>', 'where replies go')
+    .option('--tools <names...>', 'only these of the agent’s tools')
+    .option('--max-bytes <count>', 'the largest body', parseCount)
+    .option('--per-minute <count>', 'the most requests a minute', parseCount)
+    .action(async (name, flags) => (await work()).create(name, flags))
+  listing(remoteCommand(webhooks, 'deliveries <webhook>', 'list what it received, newest first')).action(
+    async (webhook, flags) => (await work()).deliveries(webhook, flags),
+  )
+  itemCommand(webhooks, 'rotate <webhook>', 'replace its secret and print the new one').action(
+    async (webhook, flags) => (await work()).rotate(webhook, flags),
+  )
+  itemCommand(webhooks, 'remove <webhook>', 'remove a webhook').action(async (webhook, flags) =>
+    (await work()).remove(webhook, flags),
+  )
+}

@@ -1,0 +1,91 @@
+import type { List } from '@turnkeep/contracts'
+import { type Insertable, sql } from 'kysely'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace } from './reach.ts'
+
+export type WebhookRow = Row<'webhooks'>
+export type ArrivalRow = Row<'arrivals'>
+
+/** Undefined if the workspace has one of that name. */
+export function insertWebhook(
+  db: Sql,
+  webhook: Insertable<Tables['webhooks']>,
+): Promise<WebhookRow | undefined> {
+  return db
+    .insertInto('webhooks')
+    .values(webhook)
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+    .executeTakeFirst()
+}
+
+/** In any workspace, since a request names none. */
+export async function findWebhook(db: Sql, id: string): Promise<WebhookRow | undefined> {
+  return isUuid(id)
+    ? db.selectFrom('webhooks').selectAll().where('id', '=', id).executeTakeFirst()
+    : undefined
+}
+
+export function listWebhooks(db: Sql, workspaceId: string | null, paging: Paging): Promise<List<WebhookRow>> {
+  const query = db.selectFrom('webhooks').selectAll().where(inWorkspace('webhooks', workspaceId))
+  return page(query, ['webhooks', 'createdAt'], paging)
+}
+
+export async function setWebhookSecret(db: Sql, { id, workspaceId }: Ref, secret: string): Promise<void> {
+  await db
+    .updateTable('webhooks')
+    .set({ secret })
+    .where((where) => where.and({ id, workspaceId }))
+    .execute()
+}
+
+export async function deleteWebhook(db: Sql, { id, workspaceId }: Ref): Promise<void> {
+  await db
+    .deleteFrom('webhooks')
+    .where((where) => where.and({ id, workspaceId }))
+    .execute()
+}
+
+/** A repeat waits for the first to commit, and then gets its row with `repeats` above 0. */
+export function recordArrival(db: Sql, arrival: Insertable<Tables['arrivals']>): Promise<ArrivalRow> {
+  return db
+    .insertInto('arrivals')
+    .values(arrival)
+    .onConflict((conflict) =>
+      conflict
+        .columns(['workspaceId', 'webhookId', 'deliveryId'])
+        .doUpdateSet({ repeats: sql`arrivals.repeats + 1` }),
+    )
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+export type ArrivalOutcome = Partial<Pick<ArrivalRow, 'conversationId' | 'turnId' | 'itemId'>>
+
+export async function setArrivalOutcome(
+  db: Sql,
+  { id, workspaceId }: Ref,
+  outcome: ArrivalOutcome,
+): Promise<void> {
+  await db
+    .updateTable('arrivals')
+    .set(outcome)
+    .where((where) => where.and({ id, workspaceId }))
+    .execute()
+}
+
+export function listArrivals(db: Sql, { id, workspaceId }: Ref, paging: Paging): Promise<List<ArrivalRow>> {
+  const query = db
+    .selectFrom('arrivals')
+    .selectAll()
+    .where((where) => where.and({ webhookId: id, workspaceId }))
+  return page(query, ['arrivals', 'createdAt'], paging)
+}
+
+export async function removeOldArrivals(db: Sql, days: number): Promise<void> {
+  await db
+    .deleteFrom('arrivals')
+    .where('createdAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)
+    .execute()
+}

@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto'
+import { type Arrival, type Config, checkWebhook, quote, type Webhook } from '@turnkeep/contracts'
+import {
+  type ArrivalRow,
+  deleteWebhook,
+  insertAudit,
+  insertWebhook,
+  listArrivals,
+  listWebhooks,
+  type Sql,
+  setWebhookSecret,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { agentsOf, type Caller, chooseAgent, workspaceOf } from '../access/caller.ts'
+import { type Api, type Handlers, mapList } from '../api/handler.ts'
+import { Self } from '../node/self.ts'
+import { notFound, refuse } from '../refusal.ts'
+import { query, transaction } from '../store.ts'
+import { configuredHooks, findHook, type Hook, storedHook } from './registry.ts'
+import { WEBHOOK_PATH } from './route.ts'
+import { keptSecret } from './verify.ts'
+
+const newSecret = (): string => `whsec_${randomBytes(24).toString('base64')}`
+
+function toWebhook({ id, workspaceId, name, source, settings }: Hook, { publicUrl = '' }: Config): Webhook {
+  return { id, workspace: workspaceId, name, source, url: `${publicUrl}${WEBHOOK_PATH}/${id}`, ...settings }
+}
+
+function toArrival({ id: _, workspaceId: __, webhookId: ___, createdAt, ...arrival }: ArrivalRow): Arrival {
+  return { ...arrival, createdAt: createdAt.toISOString() }
+}
+
+function sees(caller: Caller, { workspaceId, settings }: Hook, chosen?: string): boolean {
+  const isInReach = (workspaceOf(caller, chosen) ?? workspaceId) === workspaceId
+  return isInReach && (caller.agents?.includes(settings.agent) ?? true)
+}
+
+const visibleHook: (caller: Caller, id: string) => Api<Hook> = Effect.fnUntraced(function* (caller, id) {
+  const { config } = yield* Self
+  const hook = yield* query((db) => findHook(db, config, id))
+  return hook && sees(caller, hook) ? hook : yield* notFound('webhook', id)
+})
+
+function audit(
+  tx: Sql,
+  { principal: actor }: Caller,
+  what: string,
+  { id, workspaceId, name }: Hook,
+): Promise<unknown> {
+  return insertAudit(tx, { workspaceId, actor, what, target: id, detail: { name } })
+}
+
+const changeStored = Effect.fnUntraced(function* (
+  caller: Caller,
+  id: string,
+  what: string,
+  change: (tx: Sql, hook: Hook) => Promise<void>,
+) {
+  const hook = yield* visibleHook(caller, id)
+  if (hook.source === 'config')
+    return yield* refuse('conflict', 'This webhook is in the config. Change it there.')
+  yield* transaction(({ tx }) => change(tx, hook).then(() => audit(tx, caller, what, hook)))
+  return toWebhook(hook, (yield* Self).config)
+})
+
+export const webhookHandlers: Handlers<`webhooks.${'create' | 'list' | 'rotate' | 'remove' | 'deliveries'}`> =
+  {
+    'webhooks.create': Effect.fnUntraced(function* (caller, { name, secret = newSecret(), ...given }) {
+      const { config } = yield* Self
+      const { name: agent, workspace: workspaceId } = yield* chooseAgent(
+        agentsOf(caller, config),
+        given.agent,
+      )
+      const settings = { ...given, agent }
+      const [mistake] = checkWebhook(config, settings)
+      if (mistake) return yield* refuse('invalid_request', `${mistake.path.join('.')}: ${mistake.message}`)
+      const isTaken = configuredHooks(config).some(
+        (hook) => hook.name === name && hook.workspaceId === workspaceId,
+      )
+      return yield* transaction(async ({ tx }) => {
+        const kept = keptSecret(settings.verify, secret)
+        const row = !isTaken && (await insertWebhook(tx, { workspaceId, name, settings, secret: kept }))
+        if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
+        await audit(tx, caller, 'webhook.created', storedHook(row))
+        return { ...toWebhook(storedHook(row), config), secret }
+      })
+    }),
+
+    'webhooks.list': Effect.fnUntraced(function* (caller, input) {
+      const { config } = yield* Self
+      const { items, next } = yield* query((db) =>
+        listWebhooks(db, workspaceOf(caller, input.workspace), input),
+      )
+      const hooks = [...(input.cursor === undefined ? configuredHooks(config) : []), ...items.map(storedHook)]
+      const seen = hooks.filter((hook) => sees(caller, hook, input.workspace))
+      return { items: seen.map((hook) => toWebhook(hook, config)), next }
+    }),
+
+    'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
+      changeStored(caller, id, 'webhook.rotated', (tx, hook) =>
+        setWebhookSecret(tx, hook, keptSecret(hook.settings.verify, secret)),
+      ).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
+
+    'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
+
+    'webhooks.deliveries': (caller, input) =>
+      visibleHook(caller, input.id).pipe(
+        Effect.flatMap((hook) => query((db) => listArrivals(db, hook, input))),
+        Effect.map(mapList(toArrival)),
+      ),
+  }
