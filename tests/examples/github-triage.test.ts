@@ -43,7 +43,9 @@ test('GitHub triage runs as its README says', async () => {
   )
   expect(github.output()).not.toContain('Closed')
   await outputOf(approve.replace('ID', JSON.parse(waiting[0]).id))
-  await until('both are delivered', async () => (await outputOf('turnkeep deliveries')).match(/delivered.*delivered/s))
+  await until('both are delivered', async () =>
+    (await outputOf('turnkeep deliveries')).match(/delivered.*delivered/s),
+  )
   await github.sees('Comment on #1: #8')
   expect(github.output().trim().split('\n').slice(1)).toEqual([
     'Labelled #7: bug',

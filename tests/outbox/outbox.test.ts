@@ -69,7 +69,9 @@ onBothDatabases('the outbox', (kind) => {
   test('waits as long as it is told to, and counts that as no failure', async () => {
     const { address, reply } = await channel()
     let refusals = 4
-    platform.script(address, (request) => (refusals-- > 0 ? request.fail(429, 'Later.', 0.15) : request.accept()))
+    platform.script(address, (request) =>
+      refusals-- > 0 ? request.fail(429, 'Later.', 0.15) : request.accept(),
+    )
     const { id } = await once('delivered', await reply('hello'))
     const calls = platform.callsFor(`${id}.1`)
     expect(calls.map(({ call }) => call)).toEqual(Array(5).fill('send'))
@@ -79,7 +81,9 @@ onBothDatabases('the outbox', (kind) => {
   test('gives up at once on a wait that outlasts the delivery', async () => {
     const { address, reply } = await channel()
     platform.script(address, (request) => request.fail(429, 'Next week.', 604_800))
-    expect((await once('dead', await reply('hello'))).error).toBe('It could not be sent within 24 h. Next week.')
+    expect((await once('dead', await reply('hello'))).error).toBe(
+      'It could not be sent within 24 h. Next week.',
+    )
   })
 
   test('looks for a post whose answer never came, and does not send it again', async () => {

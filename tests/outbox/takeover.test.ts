@@ -66,12 +66,20 @@ describe.runIf(hasPostgres)('across nodes', () => {
       await (await createWebhook(gateway.api, { deliver: { surface: 'team', address } })).post({})
     await gateway.stop()
     await cluster.join('runtime')
-    await until('both are written', async () => (await cluster.sql('select from turnkeep.deliveries')).length === 2)
-    await cluster.sql(`update turnkeep.deliveries set queued_at = now() - interval '25 h' where address = 'stale'`)
+    await until(
+      'both are written',
+      async () => (await cluster.sql('select from turnkeep.deliveries')).length === 2,
+    )
+    await cluster.sql(
+      `update turnkeep.deliveries set queued_at = now() - interval '25 h' where address = 'stale'`,
+    )
 
     const { api } = await cluster.join('gateway')
     await platform.textsAt('fresh')
-    const dead = await until('one is dead', async () => (await api.ok('GET', '/deliveries?status=dead')).items[0])
+    const dead = await until(
+      'one is dead',
+      async () => (await api.ok('GET', '/deliveries?status=dead')).items[0],
+    )
     expect([dead.error, platform.postsAt('stale')]).toEqual(['It could not be sent within 24 h.', []])
     await api.ok('POST', `/deliveries/${dead.id}/retry`)
     await platform.textsAt('stale')
@@ -84,7 +92,10 @@ describe.runIf(hasPostgres)('across nodes', () => {
   ])('a node does not start with the module `%s`', async (source, message) => {
     const path = join(scratchFolder(), 'surface.ts')
     writeFileSync(path, source)
-    const config = configFor({ baseUrl: 'http://127.0.0.1:1/v1' }, { surfaces: { team: { type: 'module', path } } })
+    const config = configFor(
+      { baseUrl: 'http://127.0.0.1:1/v1' },
+      { surfaces: { team: { type: 'module', path } } },
+    )
     await expect(startInProcess(await newDatabase('postgres'), config)).rejects.toThrow(message)
   })
 })

@@ -19,12 +19,25 @@ const [SECRET, OLD_SECRET] = ['the-secret-of-the-config', 'the-secret-before-tha
 const parts = {
   agents: {
     helper: {
-      tools: { allow: ['note', 'wipe'], ask: ['refund'], deny: [{ tool: 'wipe', when: { surface: 'webhook' } }] },
+      tools: {
+        allow: ['note', 'wipe'],
+        ask: ['refund'],
+        deny: [{ tool: 'wipe', when: { surface: 'webhook' } }],
+      },
     },
     stranger: { workspace: 'away' },
   },
-  tools: Object.fromEntries(['note', 'wipe', 'refund', 'ungranted'].map((name) => [name, service.tool(name)])),
+  tools: Object.fromEntries(
+    ['note', 'wipe', 'refund', 'ungranted'].map((name) => [name, service.tool(name)]),
+  ),
   surfaces: { team: platform.config() },
+  workflows: {
+    file: {
+      agent: 'helper',
+      inputs: { order: 'string' },
+      steps: { note: { tool: 'note', input: { order: '{{ inputs.order }}' } } },
+    },
+  },
   webhooks: {
     issues: {
       verify: 'github',
@@ -39,7 +52,8 @@ const parts = {
 const rig = useNode(eitherDatabase, parts)
 
 function fromGitHub(payload: object | string, headers = {}, secret = SECRET) {
-  const body = typeof payload === 'string' ? payload : JSON.stringify({ action: 'opened', ...payload }, null, 1)
+  const body =
+    typeof payload === 'string' ? payload : JSON.stringify({ action: 'opened', ...payload }, null, 1)
   return postTo(`${rig.api.url}/webhooks/issues`, body, {
     'x-github-event': 'issues',
     'x-github-delivery': randomUUID(),
@@ -49,7 +63,8 @@ function fromGitHub(payload: object | string, headers = {}, secret = SECRET) {
 }
 const messageOf = async (receipt: { conversationId: string }) =>
   (await rig.api.events(receipt)).find(({ type }) => type === 'message.user')?.data
-const arrivalsOf = async ({ id }: { id: string }) => (await rig.api.ok('GET', `/webhooks/${id}/deliveries`)).items
+const arrivalsOf = async ({ id }: { id: string }) =>
+  (await rig.api.ok('GET', `/webhooks/${id}/deliveries`)).items
 
 describe('verifying', () => {
   test('takes what the Standard Webhooks library signed, and nothing altered or stale', async () => {
@@ -92,7 +107,11 @@ describe('verifying', () => {
     const { secret } = await rig.api.ok('POST', `/webhooks/${hook.id}/rotate`)
     const fresh = { authorization: `Bearer ${secret}` }
     expect([(await hook.post({})).status, (await hook.post({}, fresh)).status]).toEqual([401, 202])
-    const shown = JSON.stringify([await rig.api.ok('GET', '/webhooks'), await rig.api.ok('GET', '/audit'), rig.logs])
+    const shown = JSON.stringify([
+      await rig.api.ok('GET', '/webhooks'),
+      await rig.api.ok('GET', '/audit'),
+      rig.logs,
+    ])
     expect(shown).toContain(hook.name)
     for (const each of [hook.secret, secret, SECRET]) expect(shown).not.toContain(each)
     await rig.api.ok('DELETE', `/webhooks/${hook.id}`)
@@ -104,7 +123,9 @@ describe('verifying', () => {
 describe('a request', () => {
   test('makes one turn however often it comes, at once or with another key', async () => {
     const hook = await createWebhook(rig.api, { thread: '{{ payload.n }}' })
-    const answers = await Promise.all([1, 1, 2, 3, 4].map((n) => hook.post({ n }, { 'idempotency-key': 'k' })))
+    const answers = await Promise.all(
+      [1, 1, 2, 3, 4].map((n) => hook.post({ n }, { 'idempotency-key': 'k' })),
+    )
     expect(new Set(answers.map(({ body }) => body.turnId)).size).toBe(1)
     expect(answers.filter(({ body }) => !body.duplicate)).toHaveLength(1)
     expect(await arrivalsOf(hook)).toMatchObject([{ turnId: answers[0].body.turnId, repeats: 4 }])
@@ -120,7 +141,10 @@ describe('a request', () => {
   })
 
   test('that the filter turns away starts nothing, and is listed', async () => {
-    const answers = [await fromGitHub({ action: 'closed' }), await fromGitHub({}, { 'x-github-event': 'push' })]
+    const answers = [
+      await fromGitHub({ action: 'closed' }),
+      await fromGitHub({}, { 'x-github-event': 'push' }),
+    ]
     for (const answer of answers)
       expect(answer).toMatchObject({ status: 200, body: { status: 'filtered', turnId: null } })
     expect(await arrivalsOf({ id: 'issues' })).toContainEqual(
@@ -166,8 +190,16 @@ describe('its turn', () => {
 
   test('waits for the same approval as one from the API', async () => {
     const turn = await calling({ deliver: { surface: 'team', address: 'gated' } }, 'refund')
-    const approvals = [await approvalOf(rig.api, turn), await approvalOf(rig.api, await rig.api.send(turn.order))]
-    const [ours, theirs] = approvals.map(({ tool, input, why, approvers }) => ({ tool, input, why, approvers }))
+    const approvals = [
+      await approvalOf(rig.api, turn),
+      await approvalOf(rig.api, await rig.api.send(turn.order)),
+    ]
+    const [ours, theirs] = approvals.map(({ tool, input, why, approvers }) => ({
+      tool,
+      input,
+      why,
+      approvers,
+    }))
     expect([ours, turn.called()]).toEqual([theirs, []])
     await decide(rig.api, approvals[0], 'approve')
     expect([await platform.textsAt('gated'), turn.called()]).toEqual([['done'], ['refund']])
@@ -186,6 +218,16 @@ describe('its turn', () => {
   })
 })
 
+test('a webhook starts its workflow once, and takes no request that lacks an input', async () => {
+  const hook = await createWebhook(rig.api, { workflow: 'file', inputs: { order: 'A-{{ payload.n }}' } })
+  const post = (payload: object) => hook.post(payload, { 'idempotency-key': 'k' })
+  expect((await post({})).body.detail).toContain('inputs.order')
+  const [first, again] = [await post({ n: 7 }), await post({ n: 7 })]
+  expect(again.body).toEqual({ ...first.body, duplicate: true })
+  expect((await rig.api.ok('GET', '/work')).items).toMatchObject([{ id: first.body.itemId }])
+  await until('its step has run', () => service.requestsFor('A-7').length === 1)
+})
+
 test.each([
   [{ prompt: 'See {{ payload.title }' }, 'prompt: The placeholder at "{{ payload.title }" is not closed'],
   [{ prompt: '{{ paylod.title }}' }, 'Did you mean "payload"?'],
@@ -197,26 +239,41 @@ test.each([
   [{ deliver: 'tean' }, 'no surface named "tean". Did you mean "team"?'],
   [{ deliver: 'team', agent: 'stranger' }, 'no surface named "team"'],
   [{ agent: 'nobody' }, 'named "nobody"'],
+  [{ workflow: 'fil' }, 'no workflow named "fil". Did you mean "file"?'],
+  [{ workflow: 'file' }, 'inputs.order: This is required'],
+  [{ workflow: 'file', inputs: { order: '{{ payload' } }, 'is not closed'],
   [{ secret: 'short' }, '16 characters'],
   [{ secret: 'whsec_not-base64-at-all!' }, 'base64'],
 ])('%j is refused by the API and in the config', async (settings, message) => {
   const webhook = { verify: 'standard', secret: SECRET, ...settings }
-  expect((await rig.api.request('POST', '/webhooks', { name: 'bad', ...webhook })).body.detail).toContain(message)
+  expect((await rig.api.request('POST', '/webhooks', { name: 'bad', ...webhook })).body.detail).toContain(
+    message,
+  )
   const loaded = check(Config, configFor(rig.model, { ...parts, webhooks: { bad: webhook } }))
-  expect(loaded.mistakes.map(({ path, message }) => `${path.join('.')}: ${message}`).join()).toContain(message)
+  expect(loaded.mistakes.map(({ path, message }) => `${path.join('.')}: ${message}`).join()).toContain(
+    message,
+  )
 })
 
 test('the commands create a webhook, show what it received, and retry its dead letter', async () => {
   const env = { TURNKEEP_URL: rig.api.url, TURNKEEP_TOKEN: rig.api.token }
   const turnkeep = (line: string) => run(line.split(' '), { env })
   platform.script('ops:1', (request) => request.fail(404, 'No such channel.'))
-  const made = await turnkeep('webhooks create ci --verify bearer --filter payload.code=1 --deliver team:ops:1')
+  const made = await turnkeep(
+    'webhooks create ci --verify bearer --filter payload.code=1 --deliver team:ops:1',
+  )
   const headers = { authorization: `Bearer ${made.stdout.trim()}` }
-  for (const code of [0, 1]) await postTo(rig.api.url + made.stderr.match(/\/webhooks\/\S+/)[0], { code }, headers)
+  for (const code of [0, 1])
+    await postTo(rig.api.url + made.stderr.match(/\/webhooks\/\S+/)[0], { code }, headers)
   expect((await turnkeep('webhooks deliveries ci')).stdout).toMatch(/accepted.*\n.*filtered/)
 
-  const { id } = await until('it is dead', async () => (await rig.api.ok('GET', '/deliveries?status=dead')).items[0])
-  expect((await turnkeep('deliveries --status dead')).stdout).toMatch(/team +ops:1 +dead +0\/1 +No such channel/)
+  const { id } = await until(
+    'it is dead',
+    async () => (await rig.api.ok('GET', '/deliveries?status=dead')).items[0],
+  )
+  expect((await turnkeep('deliveries --status dead')).stdout).toMatch(
+    /team +ops:1 +dead +0\/1 +No such channel/,
+  )
   platform.script('ops:1', (request) => request.accept())
   await turnkeep(`deliveries retry ${id}`)
   expect(await platform.textsAt('ops:1')).toHaveLength(1)

@@ -18,6 +18,8 @@ export function webhooksCommand(program: Command): void {
     .option('--prompt <template>', 'the message, with placeholders such as {{ payload.title }}')
     .option('--thread <template>', 'the key that picks the conversation')
     .option('--filter <path=value...>', 'take only requests with these values; repeat a path for a choice')
+    .option('--workflow <name>', 'start this workflow in place of a turn')
+    .option('--input <name=template...>', 'the workflow’s inputs')
     .option('--service <name>', 'the service principal that its turns run as')
     .option('--deliver <surface[:address]>', 'where replies go')
     .option('--tools <names...>', 'only these of the agent’s tools')

@@ -1,4 +1,5 @@
-import { type Arrival, type Params, quote, SetupError, type Webhook } from '@turnkeep/contracts'
+import { type Arrival, type Params, quote, type Webhook } from '@turnkeep/contracts'
+import { CommandError } from '../exit.ts'
 import type { ItemFlags, ListFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collect, collectUpTo } from '../remote/pages.ts'
@@ -7,7 +8,11 @@ import { formatTime } from '../terminal/text.ts'
 
 type Client = Awaited<ReturnType<typeof connect>>['client']
 type CreateFlags = ItemFlags &
-  Omit<Params<'webhooks.create'>, 'name' | 'filter' | 'deliver'> & { filter?: string[]; deliver?: string }
+  Omit<Params<'webhooks.create'>, 'name' | 'filter' | 'deliver'> & {
+    filter?: string[]
+    input?: string[]
+    deliver?: string
+  }
 
 const columns: Columns<Webhook> = {
   NAME: (webhook) => webhook.name,
@@ -27,13 +32,16 @@ const arrivalColumns: Columns<Arrival> = {
   'WORK ITEM': (arrival) => arrival.itemId,
 }
 
+function readPair(pair: string): [string, string] {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? []
+  if (key !== undefined && value !== undefined) return [key, value]
+  throw new CommandError('usage', `Write ${quote(pair)} as key=value, like payload.action=opened.`)
+}
+
 /** A shell has only text, so `3` stands for the text and for the number. */
 function readFilter(pairs: string[]): Record<string, unknown[]> {
   const filter = new Map<string, unknown[]>()
-  for (const pair of pairs) {
-    const [, path, text] = /^([^=]+)=(.*)$/s.exec(pair) ?? []
-    if (path === undefined || text === undefined)
-      throw new SetupError(`--filter: Write ${quote(pair)} as path=value, like payload.action=opened.`)
+  for (const [path, text] of pairs.map(readPair)) {
     const typed = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? [JSON.parse(text)] : []
     filter.set(path, [...(filter.get(path) ?? []), text, ...typed])
   }
@@ -44,7 +52,8 @@ function readFilter(pairs: string[]): Record<string, unknown[]> {
 async function idOf(client: Client, nameOrId: string, workspace?: string): Promise<string> {
   const all = await collect((cursor) => client.webhooks.list({ workspace, cursor }))
   const ids = all.filter(({ name }) => name === nameOrId).map(({ id }) => id)
-  if (ids.length > 1) throw new SetupError(`Several webhooks have this name. Give an id: ${ids.join(', ')}.`)
+  if (ids.length > 1)
+    throw new CommandError('usage', `Several webhooks have this name. Give an id: ${ids.join(', ')}.`)
   return ids[0] ?? nameOrId
 }
 
@@ -54,13 +63,14 @@ function printSecret(webhook: Webhook & { secret: string }, flags: ItemFlags): v
 }
 
 export async function create(name: string, flags: CreateFlags): Promise<void> {
-  const { verify, agent, prompt, thread, service, tools, maxBytes, perMinute } = flags
-  const settings = { verify, agent, prompt, thread, service, tools, maxBytes, perMinute }
+  const { verify, agent, prompt, thread, workflow, service, tools, maxBytes, perMinute } = flags
+  const settings = { verify, agent, prompt, thread, workflow, service, tools, maxBytes, perMinute }
   const filter = readFilter(flags.filter ?? [])
+  const inputs = flags.input && Object.fromEntries(flags.input.map(readPair))
   const [surface, address] = flags.deliver?.split(/:(.*)/s) ?? []
   const deliver = surface === undefined ? undefined : { surface, address }
   const { client } = await connect(flags)
-  printSecret(await client.webhooks.create({ name, ...settings, filter, deliver }), flags)
+  printSecret(await client.webhooks.create({ name, ...settings, filter, inputs, deliver }), flags)
 }
 
 export async function list(flags: ListFlags): Promise<void> {

@@ -10,7 +10,8 @@ const markOf = ({ key }: Post): string => `<!-- turnkeep ${key} -->`
 function failureOf(response: Response): Error {
   const { status, headers } = response
   if (status >= 500) return new Error(describe(response))
-  const isLimited = status === 429 || headers.has('retry-after') || headers.get('x-ratelimit-remaining') === '0'
+  const isLimited =
+    status === 429 || headers.has('retry-after') || headers.get('x-ratelimit-remaining') === '0'
   const retryAfterMs = isLimited ? Number(headers.get('retry-after') ?? 60) * 1000 : undefined
   return new SurfaceRefusal(describe(response), { retryAfterMs })
 }

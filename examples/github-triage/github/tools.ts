@@ -12,7 +12,8 @@ export const issue_label = defineTool({
   description: 'Add a label to an issue.',
   input: z.object({ issue, label: z.enum(['bug', 'enhancement', 'question', 'invalid']) }),
   effect: 'idempotent',
-  run: ({ issue, label }, { signal }) => callIssues('POST', `${issue}/labels`, signal, { labels: [label] }).then(outcomeOf),
+  run: ({ issue, label }, { signal }) =>
+    callIssues('POST', `${issue}/labels`, signal, { labels: [label] }).then(outcomeOf),
 })
 
 export const issue_close = defineTool({

@@ -16,8 +16,8 @@ import { deliveryHandlers } from '../outbox/handlers.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
 import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
-import { workflowHandlers } from '../workflows/handlers.ts'
 import { webhookHandlers } from '../webhooks/handlers.ts'
+import { workflowHandlers } from '../workflows/handlers.ts'
 import type { Handlers } from './handler.ts'
 
 /** The compiler refuses an operation of the table that has no handler here. */

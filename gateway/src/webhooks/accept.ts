@@ -1,4 +1,4 @@
-/** A verified request becomes an envelope, at most once for its delivery id. */
+/** A verified request becomes a turn or a work item, at most once for its delivery id. */
 import {
   type Config,
   ENVELOPE_VERSION,
@@ -10,9 +10,10 @@ import {
 import { type ArrivalOutcome, type ArrivalRow, recordArrival, setArrivalOutcome } from '@turnkeep/db'
 import { intake } from '../intake/intake.ts'
 import type { Unit } from '../store.ts'
+import { startWorkflow } from '../workflows/start.ts'
 import { isWanted } from './facts.ts'
 import type { Hook } from './registry.ts'
-import { renderKey, renderPrompt } from './render.ts'
+import { renderInputs, renderKey, renderPrompt } from './render.ts'
 
 const LONGEST_THREAD_SHOWN = 256
 
@@ -58,6 +59,17 @@ async function start(
   arrivalId: string,
   config: Config,
 ): Promise<ArrivalOutcome> {
+  const { workflow, inputs = {} } = hook.settings
+  if (workflow !== undefined) {
+    const { sender: principal, ...rights } = rightsOf(hook)
+    const actor = { ...rights, principal, tokenId: null, workspaceId: hook.workspaceId }
+    const { itemId } = await startWorkflow(
+      unit,
+      { ...actor, workflow, inputs: renderInputs(inputs, facts) },
+      config,
+    )
+    return { itemId }
+  }
   const { conversationId, turnId } = await intake(unit, envelopeOf(hook, facts, arrivalId), config)
   return { conversationId, turnId }
 }

@@ -16,6 +16,7 @@ import { type Api, type Handlers, mapList } from '../api/handler.ts'
 import { Self } from '../node/self.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
+import { workflowsIn } from '../workflows/start.ts'
 import { configuredHooks, findHook, type Hook, storedHook } from './registry.ts'
 import { WEBHOOK_PATH } from './route.ts'
 import { keptSecret } from './verify.ts'
@@ -67,10 +68,8 @@ export const webhookHandlers: Handlers<`webhooks.${'create' | 'list' | 'rotate' 
   {
     'webhooks.create': Effect.fnUntraced(function* (caller, { name, secret = newSecret(), ...given }) {
       const { config } = yield* Self
-      const { name: agent, workspace: workspaceId } = yield* chooseAgent(
-        agentsOf(caller, config),
-        given.agent,
-      )
+      const wanted = given.agent ?? workflowsIn(config, workspaceOf(caller)).get(given.workflow ?? '')?.agent
+      const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), wanted)
       const settings = { ...given, agent }
       const [mistake] = checkWebhook(config, settings)
       if (mistake) return yield* refuse('invalid_request', `${mistake.path.join('.')}: ${mistake.message}`)

@@ -1,5 +1,11 @@
 /** The config's webhooks and the stored ones, in one form. */
-import { type Config, DEFAULT_WORKSPACE, findAgent, type WebhookSettings } from '@turnkeep/contracts'
+import {
+  agentOfWebhook,
+  type Config,
+  DEFAULT_WORKSPACE,
+  findAgent,
+  type WebhookSettings,
+} from '@turnkeep/contracts'
 import { findWebhook, type Sql, type WebhookRow } from '@turnkeep/db'
 import { keptSecret } from './verify.ts'
 
@@ -14,15 +20,17 @@ export interface Hook {
 }
 
 export function configuredHooks(config: Config): Hook[] {
-  const [first = ''] = Object.keys(config.agents)
-  return Object.entries(config.webhooks).map(([name, { secret, agent = first, ...settings }]) => ({
-    id: name,
-    workspaceId: findAgent(config, agent)?.workspace ?? DEFAULT_WORKSPACE,
-    name,
-    source: 'config',
-    settings: { ...settings, agent },
-    secrets: secret.map((each) => keptSecret(settings.verify, each)),
-  }))
+  return Object.entries(config.webhooks).map(([name, { secret, ...settings }]) => {
+    const agent = agentOfWebhook(config, settings)
+    return {
+      id: name,
+      workspaceId: findAgent(config, agent)?.workspace ?? DEFAULT_WORKSPACE,
+      name,
+      source: 'config',
+      settings: { ...settings, agent },
+      secrets: secret.map((each) => keptSecret(settings.verify, each)),
+    }
+  })
 }
 
 export function storedHook({ id, workspaceId, name, settings, secret }: WebhookRow): Hook {

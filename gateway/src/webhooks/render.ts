@@ -37,3 +37,12 @@ export function renderKey(template: string, facts: WebhookFacts): string[] | und
   }
   return key
 }
+
+/** Plain text, since a workflow's tool steps pass it on. An input that lacks a value is left to its default. */
+export function renderInputs(templates: Record<string, string>, facts: WebhookFacts): Record<string, string> {
+  const filled = Object.entries(templates).map(([name, template]) => [
+    name,
+    renderKey(template, facts)?.join(''),
+  ])
+  return Object.fromEntries(filled.filter(([, text]) => text !== undefined))
+}
