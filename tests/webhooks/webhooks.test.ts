@@ -6,7 +6,7 @@ import { run } from '../cli/run.ts'
 import { configFor } from '../rig/config.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
-import { approvalOf, decide, ended, statusesOf } from '../rig/plans.ts'
+import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
 import { startTestSurface } from '../rig/test-surface.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
@@ -209,6 +209,12 @@ describe('its turn', () => {
     const turn = await calling({ deliver: 'team' }, 'wipe', 'note')
     await ended(rig.api, turn)
     expect(turn.called()).toEqual(['note'])
+  })
+
+  test('like any other, is not shown a webhook’s secret that a tool echoes', async () => {
+    service.script('echo', (request) => request.answer(OLD_SECRET))
+    const echoing = plan(rig.model, [['note', { order: 'echo' }]])
+    expect((await rig.api.ask(echoing)).reply).toBe('[redacted]')
   })
 
   test('has only the tools that both its list and the agent have', async () => {

@@ -40,6 +40,8 @@ export const WebhookSecret = z
 export const WebhookConfig = WebhookSettings.extend({
   secret: listed(Text.pipe(WebhookSecret))
     .refine((secrets) => secrets.length > 0, 'Give a secret')
+    // Redaction knows a secret by the key that it stands under.
+    .transform((secrets) => secrets.map((secret) => ({ secret })))
     .describe('Or a list, while one replaces another.'),
 })
 export type WebhookConfig = z.infer<typeof WebhookConfig>

@@ -28,7 +28,7 @@ export function configuredHooks(config: Config): Hook[] {
       name,
       source: 'config',
       settings: { ...settings, agent },
-      secrets: secret.map((each) => keptSecret(settings.verify, each)),
+      secrets: secret.map((each) => keptSecret(settings.verify, each.secret)),
     }
   })
 }
