@@ -4,6 +4,7 @@ import { actionsCommand } from './actions/command.ts'
 import { alertsCommand } from './alerts/command.ts'
 import { approvalsCommand } from './approvals/command.ts'
 import { auditCommand } from './audit/command.ts'
+import { boardCommand } from './board/command.ts'
 import { chatCommand } from './chat/command.ts'
 import { prepareEnvironment } from './config/environment.ts'
 import { conversationsCommand } from './conversations/command.ts'
@@ -47,6 +48,7 @@ policyCommand(program)
 memoryCommand(program)
 knowledgeCommand(program)
 schedulesCommand(program)
+boardCommand(program)
 tokensCommand(program)
 
 try {

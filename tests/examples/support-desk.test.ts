@@ -1,46 +1,13 @@
-import { spawn } from 'node:child_process'
-import { cpSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { Webhook } from 'standardwebhooks'
 import { expect, onTestFinished, test } from 'vitest'
-import { newEmbedded, scratchFolder } from '../rig/databases.ts'
+import { newEmbedded } from '../rig/databases.ts'
+import { blocksOf, copyExample } from '../rig/examples.ts'
 import { startModelServer } from '../rig/model-server.ts'
 import { freePort } from '../rig/ports.ts'
-import { BIN } from '../rig/processes.ts'
-import { until } from '../rig/until.ts'
 
-const example = new URL('../../examples/support-desk', import.meta.url)
-const readme = readFileSync(new URL(`${example}/README.md`), 'utf8')
-const [startShop, startTurnkeep, asCustomer, asStaff] = [...readme.matchAll(/```sh\n(.*?)```/gs)].map(
-  ([, block]) => block,
-)
-
-/** A copy of the example, far from any node_modules, with `turnkeep` on the path as after a global install. */
-function copyExample(env: Record<string, string>) {
-  const [cwd, bin] = [scratchFolder(), scratchFolder()]
-  cpSync(example, cwd, { recursive: true, filter: (path) => !/\/\.(env|turnkeep)$/.test(path) })
-  writeFileSync(join(bin, 'turnkeep'), `#!/bin/sh\nexec node '${BIN}' "$@"\n`, { mode: 0o755 })
-  const PATH = `${bin}:${dirname(process.execPath)}:${process.env.PATH}`
-  return {
-    cwd,
-    terminal(commands: string) {
-      const child = spawn('sh', ['-ec', commands], { cwd, env: { PATH, ...env }, detached: true })
-      let output = ''
-      for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
-      const exited = new Promise((resolve) => child.on('close', resolve))
-      onTestFinished(async () => {
-        if (child.exitCode === null) process.kill(-(child.pid as number), 'SIGKILL')
-        await exited
-      })
-      const sees = (text: string) =>
-        until(`it prints "${text}"`, () => {
-          if (child.exitCode) throw new Error(output)
-          return output.includes(text)
-        })
-      return { exited, sees, output: () => output }
-    },
-  }
-}
+const [startShop, startTurnkeep, asCustomer, asStaff] = blocksOf('support-desk')
 
 test('the support desk runs as its README says', async () => {
   const model = await startModelServer()
@@ -64,7 +31,7 @@ test('the support desk runs as its README says', async () => {
       call.results.length ? call.reply(call.results.join('\n')) : call.callTools(...calls),
     )
   }
-  const { terminal } = copyExample({
+  const { terminal } = copyExample('support-desk', {
     MODEL_URL: model.baseUrl,
     SHOP_PORT: String(await freePort()),
     TURNKEEP_PORT: '0',
@@ -91,7 +58,7 @@ test('the support desk runs as its README says', async () => {
 
 test('the shop refunds once for a key, and takes only what was signed', async () => {
   const port = await freePort()
-  const { cwd, terminal } = copyExample({ SHOP_PORT: String(port) })
+  const { cwd, terminal } = copyExample('support-desk', { SHOP_PORT: String(port) })
   await terminal(startShop).sees('The shop is open')
   const secret = readFileSync(join(cwd, '.env'), 'utf8').trim().split('SHOP_SECRET=')[1]
   const signer = new Webhook(Buffer.from(secret), { format: 'raw' })
