@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { newEmbedded } from '../rig/databases.ts'
+import { blocksOf, copyExample } from '../rig/examples.ts'
 import { startModelServer } from '../rig/model-server.ts'
 import { freePort } from '../rig/ports.ts'
 import { until } from '../rig/until.ts'
-import { blocksOf, copyExample } from './example.ts'
 
 const [startStandIn, startTurnkeep, openIssues, approve] = blocksOf('github-triage')
 

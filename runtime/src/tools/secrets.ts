@@ -36,7 +36,7 @@ export function findSecrets(
       return [...named, ...handedOn, ...inUrl(value), ...(rest ? within(rest, name, parent) : [])]
     }
     if (Array.isArray(value))
-      return value.flatMap((item, index) => within(item, flagOf(value[index - 1]), key))
+      return value.flatMap((item, index) => within(item, flagOf(value[index - 1]) || key, key))
     if (!Predicate.isObject(value)) return []
     const isPublic = (name: string): boolean =>
       PUBLIC_KEYS.has(name) && !['headers', 'env'].includes(key) && parent !== 'root'
