@@ -54,7 +54,8 @@ async function deriveStatuses({ item, tasks, setTask, setItem, log }: LockedItem
     if (next && (next.status !== task.status || next.reason !== task.reason)) await setTask(task, next)
   }
   const following = statusOfItem(tasks)
-  const needsNoVerdict = item.workflow !== null && item.criteria.length === 0
+  const needsNoVerdict =
+    item.workflow !== null && item.criteria.length === 0 && tasks.every((task) => task.status === 'done')
   const status = following === 'review' && needsNoVerdict ? 'done' : following
   if (status === item.status) return
   setItem({ status, version: item.version + 1 })

@@ -28,6 +28,7 @@ const REPEATABLE: readonly OperationName[] = [
   'schedules.resume',
   'alerts.close',
   'state.set',
+  'signals.cancel',
   'policy.explain',
 ]
 
