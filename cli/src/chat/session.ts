@@ -7,6 +7,7 @@ import { readTranscript } from '../remote/pages.ts'
 import { type Cast, type Line, lineOf, linesOf, toolActivity } from '../terminal/events.ts'
 import type { Desk } from './attendant.ts'
 import type { Place } from './place.ts'
+import { watchStrays } from './strays.ts'
 import { createWaits } from './waits.ts'
 
 export interface Session {
@@ -58,9 +59,8 @@ export function createSession(
   { view, ask, obey, changed, lost }: Listener,
 ): Session {
   const { client, me } = remote
-  const { agent } = place
   const cast: Cast = {
-    agent,
+    agent: place.agent,
     nameOf: (sender) =>
       principalId(sender) === principalId(me.principal) ? 'you' : describePrincipal(sender),
   }
@@ -80,7 +80,9 @@ export function createSession(
     changed(update)
     progress.emit('update')
   }
-  const waits = createWaits({ remote, view, agent, ask, obey, send }, report, lost)
+  const desk: Desk = { remote, view, agent: place.agent, ask, obey, send }
+  const waits = createWaits(desk, report, lost)
+  const showStrays = watchStrays(view, openTurns)
 
   function setOffline(now: boolean): void {
     if (now !== offline) view.line(note(now ? 'Lost the server. Reconnecting…' : 'Reconnected.'))
@@ -92,11 +94,16 @@ export function createSession(
     if (event.turnId && ENDS_TURN.includes(event.type)) openTurns.delete(event.turnId)
     else if (event.turnId && ['message.user', 'turn.started'].includes(event.type))
       openTurns.add(event.turnId)
+    if (event.type === 'conversation.handoff') {
+      cast.agent = event.data.to
+      desk.agent = event.data.to
+    }
     waits.observe(event)
     if (event.type === 'action.started') view.passing(toolActivity(event.data.tool, 'running…'))
     const line = ATTENDED.includes(event.type) ? undefined : lineOf(event, cast)
     if (event.type === 'message.user' && event.data.text === typed) typed = undefined
     else if (line) view.line(line)
+    showStrays(event)
   }
 
   async function follow(conversationId: string, after: number): Promise<void> {
@@ -104,7 +111,7 @@ export function createSession(
     cursor = after
     for await (const update of client.follow(conversationId, { after, signal, retryFor: RESEND_FOR_MS })) {
       if (update.kind === 'event') showEvent(update.event)
-      else if (update.kind === 'draft') view.draft(agent, update.text)
+      else if (update.kind === 'draft') view.draft(cast.agent, update.text)
       else if (update.kind === 'discard') view.discard()
       else setOffline(update.kind === 'disconnected')
       report(update)
@@ -123,7 +130,9 @@ export function createSession(
   async function send(text: string): Promise<Receipt> {
     typed = text
     const onRetry = ({ code }: { code: string }): unknown => code === 'rate_limited' || setOffline(true)
-    const request = client.messages.send({ ...place, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
+    // A conversation may have been handed to another agent since it was found.
+    const address = 'conversationId' in place ? { conversationId: place.conversationId } : place
+    const request = client.messages.send({ ...address, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
     sending = request
     const receipt = await request.catch((error: unknown) => {
       sending = undefined

@@ -2,7 +2,8 @@ import { parseDuration, quote } from '@turnkeep/contracts'
 import { countActions } from '@turnkeep/db'
 import { z } from 'zod'
 import { defineStoredTool, type StoredTool } from '../actions/stored-tool.ts'
-import { intakeLater, MOST_HOPS, sequel } from '../intake/later.ts'
+import { MOST_HOPS } from '../intake/later.ts'
+import { sendSequel } from './sequels.ts'
 
 const LONGEST_DELAY_MS = 366 * 86_400_000
 const IsoTime = z.iso.datetime({ offset: true })
@@ -22,19 +23,18 @@ export const followUp: StoredTool = defineStoredTool({
       return { isError: true, text: `${quote(when)} is no delay or ISO time within the next year.` }
     }
     // One at a time, or a chain of them could double at every turn.
-    const isSecond = (await countActions(conversation.tx, turn, action.tool)) > 0
+    const isSecond = turn.handoff !== null || (await countActions(conversation.tx, turn, action.tool)) > 0
     if (isSecond || (turn.mandate.hops ?? 0) >= MOST_HOPS) {
       return {
         isError: true,
-        text: `A turn may set one follow-up, and a chain of them ends after ${MOST_HOPS}.`,
+        text: `A turn may set one follow-up or hand off, and a chain of them ends after ${MOST_HOPS}.`,
       }
     }
-    const envelope = sequel(
-      turn,
-      { name: 'follow-up', id: action.id },
-      `[The follow-up that you set is due. Your note:]\n${note}`,
-    )
-    await intakeLater.send(conversation, turn.workspaceId, envelope, delay)
+    await sendSequel(conversation, turn, {
+      source: { name: 'follow-up', id: action.id },
+      text: `[The follow-up that you set is due. Your note:]\n${note}`,
+      delayMs: delay,
+    })
     return { text: `Set for ${new Date(Date.now() + delay).toISOString()}.` }
   },
 })

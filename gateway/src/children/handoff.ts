@@ -1,11 +1,12 @@
 /** The agent changes only as the turn completes, so that no turn is half one agent's and half another's. */
-import { changeAgent, updateTurn } from '@turnkeep/db'
+import { changeAgent, countActions, updateTurn } from '@turnkeep/db'
 import { z } from 'zod'
 import { defineStoredTool, type StoredTool } from '../actions/stored-tool.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
-import { intakeLater, MOST_HOPS, sequel } from '../intake/later.ts'
+import { MOST_HOPS } from '../intake/later.ts'
 import type { TurnEnd } from '../turns/endings.ts'
 import { whyNotCallable } from './callable.ts'
+import { sendSequel } from './sequels.ts'
 
 export const handoff: StoredTool = defineStoredTool({
   name: 'handoff',
@@ -22,6 +23,9 @@ export const handoff: StoredTool = defineStoredTool({
     if (agent === row.agent) return { isError: true, text: 'That is you.' }
     if ((turn.mandate.hops ?? 0) >= MOST_HOPS)
       return { isError: true, text: 'This has been passed on too often.' }
+    // With both, a chain could double at every turn.
+    if ((await countActions(tx, turn, 'follow_up')) > 0)
+      return { isError: true, text: 'A turn that has set a follow-up cannot hand off.' }
     const refusal = await whyNotCallable(tx, config, turn, row.agent, agent)
     if (refusal) return { isError: true, text: refusal }
     await updateTurn(tx, turn, { handoff: { agent, note } })
@@ -36,5 +40,5 @@ export async function handOver(conversation: LockedConversation, { turn, status 
   await changeAgent(later, row, to)
   conversation.append({ type: 'conversation.handoff', turnId: turn.id, data: { from: row.agent, to, note } })
   const text = `[The agent ${row.agent} wrote the replies so far, and has handed this conversation to you, ${to}. Its note:]\n${note}`
-  await intakeLater.send(conversation, row.workspaceId, sequel(turn, { name: 'handoff', id: turn.id }, text))
+  await sendSequel(conversation, turn, { source: { name: 'handoff', id: turn.id }, text })
 }

@@ -7,9 +7,9 @@ import { endAction } from '../actions/ending.ts'
 import { wake } from '../actions/waits.ts'
 import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import { defineErrand, type Errand } from '../errands/errand.ts'
-import { intakeLater, sequel } from '../intake/later.ts'
 import { cancelTurn } from '../turns/cancel.ts'
 import type { TurnEnd } from '../turns/endings.ts'
+import { sendSequel } from './sequels.ts'
 
 const LONGEST_TASK_QUOTED = 300
 /** The whole is in the child's transcript. This much is within any limit on a message. */
@@ -61,15 +61,10 @@ export const reportToParent: Errand<Outcome> = defineErrand(
           )
           await wake(conversation, turn)
         } else if (!outcome.waits && turn.status !== 'cancelled') {
-          const envelope = sequel(
-            turn,
-            { name: 'child', id: actionId },
-            laterMessage(outcome, action.input.task),
-          )
-          const payer = turn.mandate.payer ?? { turnId: turn.id, agent: conversation.row.agent }
-          await intakeLater.send(conversation, workspaceId, {
-            ...envelope,
-            mandate: { ...envelope.mandate, payer },
+          await sendSequel(conversation, turn, {
+            source: { name: 'child', id: actionId },
+            text: laterMessage(outcome, action.input.task),
+            payer: turn.mandate.payer ?? { turnId: turn.id, agent: conversation.row.agent },
           })
         }
       },

@@ -1,9 +1,10 @@
 /** Commands are answered by the gateway, on every surface. No model sees one, and no queue holds one up. */
 import { type Config, isOperator, mayControl, type Principal, principalId } from '@turnkeep/contracts'
-import { type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
+import { type LooseChild, looseChildren, type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
 import { type Cap, capsOf } from '../budgets/caps.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { writeCheckpoint } from '../state/checkpoints.ts'
+import { cancelTurn } from '../turns/cancel.ts'
 import { describeWait } from '../turns/transitions.ts'
 
 export interface Invocation {
@@ -35,6 +36,23 @@ async function cancel({ conversation, sender }: Invocation, turn: TurnRow): Prom
 const count = (amount: number, noun: string): string =>
   `${Math.round(amount).toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`
 
+/** The children that go on by themselves, less those that a cancel of the open turns would take along. */
+async function leftBehind({ conversation: { tx, row }, open }: Invocation): Promise<LooseChild[]> {
+  return (await looseChildren(tx, row)).filter(({ parentId }) => !open.some(({ id }) => id === parentId))
+}
+
+async function cancelLoose({ conversation, sender: by }: Invocation, children: LooseChild[]): Promise<void> {
+  for (const { id, conversationId } of children)
+    await cancelTurn.send(conversation, conversation.row.workspaceId, {
+      id,
+      conversationId,
+      reason: 'requested',
+      by,
+    })
+}
+
+const tasks = (children: LooseChild[]): string => count(children.length, 'delegated task')
+
 function describeSpend({ tokens, cost }: Spend, cap?: Cap): string {
   const ofTokens = cap?.tokens === undefined ? '' : ` of ${cap.tokens.toLocaleString('en')}`
   const money =
@@ -47,10 +65,16 @@ export const commands: Record<string, Command> = {
     summary: 'Cancel what the agent is doing. Messages that are waiting still run.',
     async run(invocation) {
       const [live] = invocation.open
-      if (!live) return 'Nothing is running.'
+      const loose = await leftBehind(invocation)
+      const own = loose.filter(({ principal }) => mayControl(invocation.sender, principal))
+      if (!live) {
+        if (own.length === 0) return loose.length > 0 ? NOT_YOURS : 'Nothing is running.'
+        await cancelLoose(invocation, own)
+        return `Stopped ${tasks(own)}.`
+      }
       if (!mayControl(invocation.sender, live.principal)) return NOT_YOURS
       await cancel(invocation, live)
-      return 'Stopped.'
+      return own.length > 0 ? `Stopped. Another /stop cancels ${tasks(own)} from before.` : 'Stopped.'
     },
   },
 
@@ -59,23 +83,32 @@ export const commands: Record<string, Command> = {
       'Cancel what is running or queued, and start afresh. The transcript and the agent’s memory stay.',
     async run(invocation) {
       const { conversation, open, sender, turnId } = invocation
-      if (!ownsConversation(invocation) || !open.every((turn) => mayControl(sender, turn.principal)))
+      const loose = await leftBehind(invocation)
+      if (
+        !ownsConversation(invocation) ||
+        ![...open, ...loose].every((turn) => mayControl(sender, turn.principal))
+      )
         return NOT_YOURS
       // From the last, so that no turn is made runnable only to be cancelled.
       for (const turn of open.toReversed()) await cancel(invocation, turn)
+      await cancelLoose(invocation, loose)
       await writeCheckpoint(conversation, turnId, {
         through: conversation.lastSeq(),
         reason: 'new',
         summary: '',
         pins: {},
       })
-      return `Starting afresh.${open.length > 0 ? ` That cancelled ${count(open.length, 'turn')}.` : ''}`
+      const cancelled = [
+        open.length > 0 && count(open.length, 'turn'),
+        loose.length > 0 && tasks(loose),
+      ].filter(Boolean)
+      return `Starting afresh.${cancelled.length > 0 ? ` That cancelled ${cancelled.join(' and ')}.` : ''}`
     },
   },
 
   status: {
     summary: 'Say what the agent is doing.',
-    async run({ conversation: { row }, open }) {
+    async run({ conversation: { tx, row }, open }) {
       const [live, ...behind] = open
       const doing = live?.waitingFor
         ? `waiting, because ${describeWait(live.waitingFor)}`
@@ -84,7 +117,9 @@ export const commands: Record<string, Command> = {
           : 'about to start'
       const queued = behind.reduce((total, turn) => total + turn.pending.length, 0)
       const pins = Object.keys(row.pins).length
-      return `${row.agent} is ${live ? doing : 'idle'}. It has ${count(queued, 'message')} queued and ${count(pins, 'pinned fact')}.`
+      const loose = await looseChildren(tx, row)
+      const behindIt = loose.length > 0 ? ` In the background: ${tasks(loose)}.` : ''
+      return `${row.agent} is ${live ? doing : 'idle'}. It has ${count(queued, 'message')} queued and ${count(pins, 'pinned fact')}.${behindIt}`
     },
   },
 

@@ -6,6 +6,8 @@ import { type ApiServices, whileWelcome } from '../api/handler.ts'
 import { presentable } from '../api/perform.ts'
 import { openFeed } from '../conversations/feed.ts'
 import type { Refusal } from '../refusal.ts'
+import { persistently } from '../store.ts'
+import { readTurn } from '../turns/reading.ts'
 
 /** The message was accepted, and this response will not carry its reply. */
 export class NoReply extends Data.TaggedError('NoReply')<{ status: number; code: string; detail: string }> {}
@@ -68,12 +70,19 @@ export function awaitReply<E = never>(
     const feed = yield* lost(presentable(openFeed(caller, conversationId, seq)))
     const { openTurns, lastSeq } = feed.snapshot
     const [live] = openTurns
-    if (live?.waitingFor === 'approval' && openTurns.some(({ id }) => id === turnId)) {
-      return yield* approvalPending(live.id, turnId)
-    }
+    const services = Effect.provideContext(yield* Effect.context<ApiServices>())
 
-    /** A child's approval is announced under the turn that waits for it, which itself stays parked. */
-    const hasChildren = new Set<string | null>()
+    /** A turn stays parked on its child while that waits for an approval, so only its row tells. */
+    const checkChildren = (id: string): Effect.Effect<void, NoReply> =>
+      lost(presentable(persistently(readTurn(caller, id)))).pipe(
+        Effect.flatMap((turn) => (turn.childNeedsApproval ? approvalPending(id, turnId) : Effect.void)),
+        services,
+      )
+
+    if (live && openTurns.some(({ id }) => id === turnId)) {
+      if (live.waitingFor === 'approval') return yield* approvalPending(live.id, turnId)
+      if (live.waitingFor === 'child') yield* checkChildren(live.id)
+    }
 
     /** The agent's question is this request's reply, and the next request answers it. */
     function ask({ text, options }: EventData<'question.asked'>): Effect.Effect<void, E | NoReply> {
@@ -90,10 +99,9 @@ export function awaitReply<E = never>(
       if (event.type === 'turn.waiting' && event.data.for === 'approval' && event.seq > lastSeq) {
         return approvalPending(event.turnId, turnId)
       }
-      if (event.type === 'approval.requested' && event.seq > lastSeq && hasChildren.has(event.turnId)) {
-        return approvalPending(event.turnId, turnId)
-      }
-      if (event.type === 'child.started') hasChildren.add(event.turnId)
+      const mayBeChilds =
+        event.type === 'approval.requested' || (event.type === 'turn.waiting' && event.data.for === 'child')
+      if (mayBeChilds && event.turnId && event.seq > lastSeq) return checkChildren(event.turnId)
       if (event.turnId !== turnId) return Effect.void
       if (event.type === 'message.assistant' && reply.text === '') {
         // A command's reply comes from no model.

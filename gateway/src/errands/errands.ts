@@ -2,6 +2,7 @@ import { finishRun, retryTask } from '../board/runs.ts'
 import { fireOnTime } from '../board/signals.ts'
 import { showAtHome } from '../children/approvals.ts'
 import { reportToParent } from '../children/outcomes.ts'
+import { startSequel } from '../children/sequels.ts'
 import { intakeLater } from '../intake/later.ts'
 import { endWorkflowRun, startNextRun } from '../schedules/outcomes.ts'
 import { cancelTurn } from '../turns/cancel.ts'
@@ -13,6 +14,7 @@ export const errands: readonly Errand[] = [
   startNextRun,
   endWorkflowRun,
   reportToParent,
+  startSequel,
   finishRun,
   retryTask,
   fireOnTime,
