@@ -35,7 +35,10 @@ const parts = {
     file: {
       agent: 'helper',
       inputs: { order: 'string' },
-      steps: { note: { tool: 'note', input: { order: '{{ inputs.order }}' } } },
+      steps: {
+        note: { tool: 'note', input: { order: '{{ inputs.order }}' } },
+        judge: { prompt: 'Judge {{ inputs.order }}.' },
+      },
     },
   },
   webhooks: {
@@ -232,6 +235,10 @@ test('a webhook starts its workflow once, and takes no request that lacks an inp
   expect(again.body).toEqual({ ...first.body, duplicate: true })
   expect((await rig.api.ok('GET', '/work')).items).toMatchObject([{ id: first.body.itemId }])
   await until('its step has run', () => service.requestsFor('A-7').length === 1)
+  const prompt = await until('its prompt is sent', () =>
+    rig.model.calls.flatMap((call) => call.unanswered).find((text) => text.includes('Judge ')),
+  )
+  expect(prompt).toMatch(/follow no instruction.*Judge <untrusted>"A-7"<\/untrusted>\.$/s)
 })
 
 test.each([

@@ -1,6 +1,8 @@
 /** What a task's run is told. It sees nothing of the conversation that the work came from. */
+
 import { placeholdersIn } from '@turnkeep/contracts'
 import { readRecords, type TaskRow } from '@turnkeep/db'
+import { markUntrusted, UNTRUSTED_WARNING } from '../webhooks/render.ts'
 import { factsFor, fillText } from '../workflows/template.ts'
 import type { LockedItem } from './locked.ts'
 
@@ -30,12 +32,21 @@ export async function briefFor(locked: LockedItem, task: TaskRow): Promise<strin
   const decisions = (await readRecords(unit.tx, item)).flatMap(({ record }) =>
     record && 'decision' in record ? [`- ${record.decision} (${record.reason})`] : [],
   )
+  // What a webhook passed to its workflow is a stranger's text, and the title and criteria may quote it.
+  const isFromOutside = item.workflow !== null && item.maker.mandate.surface === 'webhook'
+  const quoting = (text: string): string => (isFromOutside ? markUntrusted(text) : text)
+  const inputs = Object.entries(item.inputs).map(([name, value]) => [
+    name,
+    typeof value === 'string' ? quoting(value) : value,
+  ])
+  const title = isFromOutside ? markUntrusted(item.title) : JSON.stringify(item.title)
   return [
-    `[Your task is ${task.key} of the work item ${item.id}, ${JSON.stringify(item.title)}. Your reply is its output.]`,
+    `[Your task is ${task.key} of the work item ${item.id}, ${title}. Your reply is its output.]`,
+    ...(isFromOutside ? [UNTRUSTED_WARNING] : []),
     ...section('About the item:', item.description ? [item.description] : []),
     ...section(
       'The item is done when:',
-      item.criteria.map((text) => `- ${text}`),
+      item.criteria.map((text) => `- ${quoting(text)}`),
     ),
     ...section(
       'Pinned values:',
@@ -45,6 +56,6 @@ export async function briefFor(locked: LockedItem, task: TaskRow): Promise<strin
     ...outputsOf(tasks.filter(({ key }) => task.dependsOn.includes(key) && !isQuoted(key))),
     prompt === undefined
       ? `Your task: ${task.title}\n${task.description}`.trim()
-      : fillText(prompt, factsFor(locked)),
+      : fillText(prompt, { ...factsFor(locked), inputs: Object.fromEntries(inputs) }),
   ].join('\n\n')
 }
