@@ -18,6 +18,8 @@ const eventTypes = {
     data: Content.extend({
       sender: Principal,
       attachments: z.array(ArtifactRef).optional(),
+      /** What wrote it, where that was not its sender: `child`, `handoff`, `schedule` and so on. */
+      source: z.string().optional(),
       /** The text is too large for the window. Prompts hold `length` characters of it, and this artifact all. */
       excerpt: z.object({ length: z.int(), artifact: ArtifactRef }).optional(),
     }),

@@ -191,7 +191,10 @@ onBothDatabases('a child', (kind) => {
     const receipt = await rig.api.send(plan(rig.model, calls), { user: 'dee' })
     expect((await repliesOf(receipt, 2))[1]).toMatch(/Check again\.$/)
     expect(await statusesOf(rig.api, receipt)).toEqual(['failed', 'succeeded', 'failed'])
-    expect((await eventsOf(receipt, 'message.user'))[1]?.data.sender).toMatchObject({ user: 'dee' })
+    expect((await eventsOf(receipt, 'message.user'))[1]?.data).toMatchObject({
+      sender: { user: 'dee' },
+      source: 'follow-up',
+    })
   })
 })
 

@@ -129,6 +129,21 @@ test('a completion is answered though a child that it does not wait for needs ap
   expect(await (await answer).json()).toMatchObject({ choices: [{ message: { content: 'Left.' } }] })
 })
 
+test('a handoff gives no access to a token that does not reach the new agent', async () => {
+  const wide = await rig.api.as('user', { user: 'eve', agents: ['helper', 'expert'] })
+  const narrow = await rig.api.as('user', { user: 'eve', agents: ['helper'] })
+  const to = { thread: 'narrow', agent: 'helper' }
+  const held = rig.model.hold('pass it on')
+  await wide.send('pass it on', to)
+  ;(await held.next()).callTools(['handoff', { agent: 'expert', note: '' }])
+  const last = await held.next()
+  const queued = await narrow.send(plan(rig.model, [['note', { order: 'narrow' }]]), to)
+  last.reply()
+  await ended(rig.api, queued)
+  expect(service.requestsFor('narrow')).toEqual([])
+  expect((await narrow.request('POST', '/messages', { ...to, text: 'again' })).status).toBe(403)
+})
+
 test('a chat goes on after a handoff', async () => {
   await rig.api.ask('hello', { thread: 'passed' })
   const stdin = `${plan(rig.model, [['handoff', { agent: 'expert', note: '' }]])}\nand then?\n`

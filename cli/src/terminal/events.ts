@@ -27,7 +27,7 @@ function closing({ status, by, reason }: EventData<'approval.closed'>, { nameOf 
 }
 
 const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | undefined } = {
-  'message.user': ({ text, sender }, { nameOf }) => ({ speaker: nameOf(sender), text }),
+  'message.user': ({ text, sender, source }, { nameOf }) => ({ speaker: source ?? nameOf(sender), text }),
   'message.assistant': ({ text }, { agent }) => ({ speaker: agent, text }),
   'question.asked': (question, { agent }) => ({ speaker: agent, text: questionText(question) }),
   notice: ({ text }) => ({ note: text, style: 'dim' }),

@@ -57,12 +57,18 @@ async function excerptOf(
 export async function appendMessage(
   conversation: LockedConversation,
   turnId: string,
-  { sender, content: { attachments = [], ...content } }: Envelope,
+  { sender, source, lane, content: { attachments = [], ...content } }: Envelope,
   agent: AgentConfig,
 ): Promise<EventData<'message.user'> & { seq: number }> {
   const files = attachments.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))
   const refs = await storeArtifacts(conversation, 'attachment', files)
   const excerpt = await excerptOf(conversation, content.text, inputBytesOf(agent))
-  const data = { ...content, sender, excerpt, ...(refs.length > 0 && { attachments: refs }) }
+  const data = {
+    ...content,
+    sender,
+    excerpt,
+    ...(lane === 'background' && { source: source.name }),
+    ...(refs.length > 0 && { attachments: refs }),
+  }
   return { ...data, seq: conversation.append({ type: 'message.user', turnId, data }) }
 }

@@ -10,7 +10,7 @@ import {
   quote,
   type Receipt,
 } from '@turnkeep/contracts'
-import { insertTurn, lockOpenTurns, lockTurn, type TurnRow } from '@turnkeep/db'
+import { findTokenBy, insertTurn, lockOpenTurns, lockTurn, type TurnRow } from '@turnkeep/db'
 import { answerQuestion, findQuestion } from '../actions/questions.ts'
 import { type Command, findCommand } from '../commands/commands.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -120,6 +120,19 @@ async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
   return { turnId, seq }
 }
 
+/** A thread names the agent that it began with, and a handoff may have left it with one that the token does not reach. */
+async function checkReach(
+  { tx, row }: LockedConversation,
+  { conversation, tokenId }: Envelope,
+): Promise<void> {
+  if (tokenId === null || 'id' in conversation || conversation.agent === row.agent) return
+  if ((await findTokenBy(tx, 'id', tokenId))?.agents?.includes(row.agent) === false)
+    throw refuse(
+      'forbidden',
+      'This thread was handed to an agent that this token does not reach. Use another thread.',
+    )
+}
+
 /** Commands and answers to a question pass the queue, its modes and its limit. */
 export async function receive(
   conversation: LockedConversation,
@@ -134,6 +147,7 @@ export async function receive(
       `This conversation’s agent, ${quote(row.agent)}, is no longer in the config.`,
     )
   }
+  await checkReach(conversation, envelope)
   const bytes = envelope.owed
     ? Buffer.byteLength(envelope.content.text)
     : measure(envelope.content, config.limits)
