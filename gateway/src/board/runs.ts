@@ -27,7 +27,9 @@ export function taskOf({ origin }: Mandate): { itemId: string; key: string } | u
 
 async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run']> {
   const { unit, config, item } = locked
-  const { workspaceId, audience, issuer } = item
+  const { workspaceId, audience } = item
+  // Everyone reads a shared item's outputs, so its runs must not see the work and memory of its maker's service.
+  const issuer = item.scope === 'workspace' ? `work:${item.id}` : item.issuer
   const { principal, tokenId, mandate } = task.maker
   const agent = task.agent ?? ''
   if (findAgent(config, agent)?.workspace !== workspaceId)

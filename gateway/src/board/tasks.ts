@@ -3,6 +3,7 @@ import {
   type Config,
   MOST_TASKS,
   type NewTask,
+  principalId,
   quote,
   suggest,
   type TaskChange,
@@ -134,12 +135,15 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
   if (changed.length > 0) await checkAgents(locked.unit.tx, locked.config, actor, [agent])
 
   // Whoever last said what a task is to do lends it their rights.
+  const onlyReordersAnothers =
+    changed.every((field) => field === 'dependsOn') &&
+    principalId(actor.principal) !== principalId(task.maker.principal)
   const plan = changed.length > 0 && {
     title,
     description,
     agent: resolveAgent(actor, agent),
     dependsOn: [...new Set(dependsOn)],
-    maker: makerOf(actor),
+    maker: onlyReordersAnothers ? task.maker : makerOf(actor),
   }
   const detail = changed.map((field) => `${field} was ${JSON.stringify(task[field])}`).join('; ')
   if (plan || change.status === task.status)
