@@ -10,7 +10,9 @@ import { freePort } from '../rig/ports.ts'
 import { runTurnkeep } from '../rig/processes.ts'
 import { run } from './run.ts'
 
-const rig = useNode(hasPostgres ? 'postgres' : 'embedded', { agents: { helper: {}, other: {} } })
+const rig = useNode(hasPostgres ? 'postgres' : 'embedded', {
+  agents: { helper: { contextWindow: 400_000 }, other: {} },
+})
 const env = () => ({ TURNKEEP_URL: rig.api.url, TURNKEEP_TOKEN: SERVER_TOKEN })
 const turnkeep = (args: string[], stdin?: string | Buffer) => run(args, { env: env(), stdin })
 
