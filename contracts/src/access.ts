@@ -11,6 +11,8 @@ export const Principal = z.discriminatedUnion('kind', [
     issuer: z.string(),
     user: z.string(),
     role: Role,
+    displayName: z.string().optional().describe('As they call themselves, so it proves nothing.'),
+    groups: z.array(z.string()).optional().describe('Those of their issuer’s groups that the config names.'),
   }),
   z.object({ kind: z.literal('service'), name: z.string(), role: Role }),
 ])
@@ -38,7 +40,7 @@ export function principalId(principal: Principal): string {
 }
 
 export function haveSameRights(a: Principal, b: Principal): boolean {
-  return principalId(a) === principalId(b) && a.role === b.role
+  return a.role === b.role && namesOf(a).join() === namesOf(b).join()
 }
 
 export function isOperator(role: Role): boolean {
@@ -50,10 +52,15 @@ export function mayControl(actor: Principal, owner: Principal): boolean {
   return isOperator(actor.role) || principalId(actor) === principalId(owner)
 }
 
-/** The words by which a rule can name this principal and nobody else. */
+/** The words by which a rule can name this principal, other than its role. */
 export function namesOf(principal: Principal): string[] {
-  const identity = principal.kind === 'person' ? [`user:${principal.issuer}/${principal.user}`] : []
-  return [principalId(principal), ...identity]
+  if (principal.kind !== 'person') return [principalId(principal)]
+  const { issuer, user, groups = [] } = principal
+  return [
+    principalId(principal),
+    `user:${issuer}/${user}`,
+    ...groups.map((group) => `group:${issuer}/${group}`),
+  ]
 }
 
 export function isAmong(principal: Principal, named: readonly string[]): boolean {
@@ -62,5 +69,6 @@ export function isAmong(principal: Principal, named: readonly string[]): boolean
 
 /** A principal for people to read. */
 export function describePrincipal(principal: Principal): string {
-  return principal.kind === 'person' ? principal.user : principal.name
+  if (principal.kind !== 'person') return principal.name
+  return principal.displayName ? `${principal.displayName} (${principal.user})` : principal.user
 }

@@ -1,20 +1,35 @@
-/** What a platform implements so that replies reach it. Order, retries and receipts are the outbox's job. */
+/**
+ * What a platform implements. Only `send` and `find` are required, and each further method adds one ability.
+ * Access, routing, order, retries and receipts are the gateway's job.
+ */
+import type { Approval } from './action.ts'
+import type { ToolFile } from './tool.ts'
+
+export const postKinds = ['reply', 'failure', 'question', 'notice', 'approval', 'alert'] as const
 
 /** One part of a delivery: one message on the platform. */
 export interface Post {
   /** The same on every try of this part. Store it with the message, so that `find` can look for it. */
   key: string
-  /** Where on the platform it goes, in the surface's own spelling. */
+  /** Where it goes. For a surface that receives messages, `parseAddress` reads it. */
   address: string | undefined
+  /** A part that `split` made. Empty for a file. */
   text: string
-  /** A `failure` is one sentence on why there is no reply. */
-  kind: 'reply' | 'failure'
+  kind: (typeof postKinds)[number]
   /** From 1 to `parts`. */
   part: number
   parts: number
-  agent: string
-  conversationId: string
-  turnId: string
+  /** The text is provisional: later edits grow or replace it, and the last one has no `draft`. */
+  draft?: true
+  file?: ToolFile
+  /** As it stands now. Show it in place of `text`, with buttons while it is pending. */
+  approval?: Approval
+  /** These are null for what no turn wrote, such as an alert. */
+  agent: string | null
+  conversationId: string | null
+  turnId: string | null
+  /** The platform's id for the person whom it answers. */
+  recipient?: string
   /** No try was made before this, so `find` need look no further back. */
   createdAt: Date
 }
@@ -24,24 +39,120 @@ export interface PostReceipt {
   id: string
 }
 
+/** A channel or DM by the platform's id, or a thread in one. */
+export interface Place {
+  channel: string
+  thread?: string | undefined
+}
+
+export interface Sender {
+  id: string
+  name?: string | undefined
+}
+
+/** Who did something, and where. */
+export interface Happening extends Place {
+  /** The Slack team or Discord server. */
+  account?: string | undefined
+  /** The channel is between the sender and the agent alone. */
+  isDirect: boolean
+  sender: Sender
+}
+
+export interface IncomingFile {
+  name: string
+  mediaType?: string | undefined
+  bytes?: number | undefined
+  /** Called only for a message that is admitted. The gateway reads the body, within its limits. */
+  fetch(signal: AbortSignal): Promise<Response>
+}
+
+export interface IncomingMessage extends Happening {
+  /** Unique in its channel. A thread that starts from this message has the same id. */
+  id: string
+  /** Markdown or plain text, without the mention that addresses the agent. */
+  text: string
+  mentionsAgent: boolean
+  /** A bot's message is never answered, and can only be a thread's context. */
+  bot?: 'self' | 'other' | undefined
+  files?: IncomingFile[] | undefined
+  /** By the platform's clock. */
+  at: Date
+}
+
+export interface HistoryQuery extends Place {
+  /** Only messages after the one with this id or, without it, after `since`. */
+  after?: string | undefined
+  since?: Date | undefined
+  /** Only messages before the one with this id. */
+  before?: string | undefined
+  /** Of more than this many, the newest. */
+  limit: number
+}
+
 export interface Surface {
-  /** Cuts a text into parts that each fit one message. Without it, a text is one part. */
+  /** Turns Markdown into parts that each fit one message. Without it, a text is one part. */
   split?(text: string): string[]
   /** After any error but a `SurfaceRefusal` the post may exist, so `find` is called before the next try. */
   send(post: Post, signal: AbortSignal): Promise<PostReceipt>
   /** Undefined if the post does not exist, or if sending it again does no harm. Throw if that is not known. */
   find(post: Post, signal: AbortSignal): Promise<PostReceipt | undefined>
+  /** Replaces a message's content, and may be repeated. With `remove`, it lets replies grow in place. */
+  edit?(id: string, post: Post, signal: AbortSignal): Promise<void>
+  /** Succeeds also if the message is gone. */
+  remove?(id: string, post: Post, signal: AbortSignal): Promise<void>
+  /** Shows that the message `id` is being worked on, again every 8 s, and at last that it no longer is. */
+  showWork?(id: string, address: string, isWorking: boolean, signal: AbortSignal): Promise<void>
+  /** Whether `send` takes a post with a `file`. */
+  takesFiles?: boolean
+
+  /** Runs on one gateway at a time, until `signal` aborts. After a rejection it is called again, with back-off. */
+  listen?(signal: AbortSignal): Promise<void>
+  /** Answers requests below `/surfaces/NAME/`, on every gateway. It must verify them itself. */
+  handle?(request: Request): Promise<Response>
+  /** A place's messages, oldest first. A thread's begin with the one that it started from. */
+  history?(query: HistoryQuery, signal: AbortSignal): Promise<IncomingMessage[]>
+  /** A user's name, and which of `groups` they are in. Throw if the groups are not known. */
+  lookUp?(user: string, groups: string[], signal: AbortSignal): Promise<{ name?: string; groups: string[] }>
+  /** The users in a group, for approvals that go to its members' DMs. */
+  members?(group: string, signal: AbortSignal): Promise<string[]>
   close?(): Promise<void> | void
 }
 
-export interface SurfaceContext {
+export type SurfaceStatus = 'starting' | 'ok' | 'degraded' | 'down'
+
+export type Press = Happening & { approvalId: string; decision: 'approve' | 'always' | 'deny' }
+
+/** The gateway, as a surface sees it. */
+export interface SurfaceContext<Options = Record<string, unknown>> {
   /** Its key under `surfaces` in the config. */
   name: string
-  options: Record<string, unknown>
+  options: Options
+  /** The ids of the groups that the config names. */
+  groups: readonly string[]
+  commands: readonly { name: string; summary: string }[]
+  /**
+   * Hand over every message, in order, repeats too. Acknowledge it to the platform only once this resolves.
+   * After a rejection the gateway catches up by itself.
+   */
+  receive(message: IncomingMessage): Promise<void>
+  /** Runs one of `commands` once for each `id`, and gives the answer for its sender alone. */
+  command(command: Happening & { id: string; name: string }): Promise<string>
+  /** Takes a press of an approval's button. Gives the reason to show its sender if it decided nothing. */
+  decide(press: Press): Promise<string | undefined>
+  /** Call it from `listen` after each connection that may have missed messages. `history` then fetches them. */
+  catchUp(): void
+  /** From `listen`. For anything but `ok`, say what is wrong and how to mend it. */
+  report(status: SurfaceStatus, detail?: string): void
+  /** One JSON value that outlives the process. Only the gateway that listens can write it. */
+  state: { read(): Promise<unknown>; write(value: unknown): Promise<void> }
+  warn(message: string): void
 }
 
-/** What a surface's module exports. Each gateway calls it once, as it starts. */
-export type OpenSurface = (context: SurfaceContext) => Surface | Promise<Surface>
+/** What a surface's module exports. Each gateway calls it once, as it starts. It should not wait for the network. */
+export type OpenSurface<Options = Record<string, unknown>> = (
+  context: SurfaceContext<Options>,
+) => Surface | Promise<Surface>
 
 /** The platform certainly did not take the post. Without `retryAfterMs` it never will. */
 export class SurfaceRefusal extends Error {
@@ -52,4 +163,15 @@ export class SurfaceRefusal extends Error {
     super(message)
     this.retryAfterMs = retryAfterMs
   }
+}
+
+/** `CHANNEL`, `CHANNEL/THREAD`, or `@USER` for that user's DM. */
+export function parseAddress(address: string): Place | { user: string } {
+  if (address.startsWith('@')) return { user: address.slice(1) }
+  const cut = address.indexOf('/')
+  return cut < 0 ? { channel: address } : { channel: address.slice(0, cut), thread: address.slice(cut + 1) }
+}
+
+export function addressOf({ channel, thread }: Place): string {
+  return thread ? `${channel}/${thread}` : channel
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { postKinds } from '../surface.ts'
 import { Id, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
 
 export const DeliveryStatus = z.enum(['pending', 'delivered', 'dead'])
@@ -12,7 +13,7 @@ export const Delivery = z.object({
   turnId: z.uuid(),
   surface: z.string(),
   address: z.string().nullable(),
-  kind: z.enum(['reply', 'failure']),
+  kind: z.enum(postKinds),
   status: DeliveryStatus,
   parts: z.int().nullable().describe('Null until its surface has split it.'),
   receipts: z.array(z.string()).describe('The platform’s id for each part that is posted.'),

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { quote, suggest } from '../mistakes.ts'
 import { Duration, Flag, listed, numeric, shorthand } from './values.ts'
 
-const WHO = /^(admin|operator|app|user|requester|service:.+|user:.+\/.+|person:[0-9a-f-]{36})$/
+const WHO = /^(admin|operator|app|user|requester|service:.+|(user|group):.+\/.+|person:[0-9a-f-]{36})$/
 const WHO_FORMS = [
   'admin',
   'operator',
@@ -11,10 +11,11 @@ const WHO_FORMS = [
   'requester',
   'service:TOKEN_NAME',
   'user:ISSUER/ID',
+  'group:ISSUER/ID',
   'person:ID',
 ]
 
-/** Names principals: by role, as a token, or as a person. */
+/** Names principals: by role, as a token, as a person, or by group. */
 export const Who = z.string().regex(WHO, {
   error: ({ input }) => `${quote(String(input))} names nobody. ${suggest(String(input), WHO_FORMS)}`,
 })

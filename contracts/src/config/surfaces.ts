@@ -1,34 +1,25 @@
 import { z } from 'zod'
 import type { Route } from '../envelope.ts'
 import { type Mistake, quote, suggest } from '../mistakes.ts'
-import { byType, Count, Duration, Name, shorthand, Text } from './values.ts'
+import { DiscordConfig } from './discord.ts'
+import { SlackConfig } from './slack.ts'
+import { surfaceSettings } from './surface-settings.ts'
+import { byType, Name, shorthand, Text } from './values.ts'
 
 /** Routes and policy use these for what is built in. */
 const BUILT_IN = ['api', 'web', 'schedule', 'heartbeat', 'webhook', 'child', 'board', 'workflow']
 
-export const DeliverySettings = z.strictObject({
-  timeout: Duration.prefault('30s').describe('For one call to the platform.'),
-  backoff: Duration.prefault('1s').describe('The first pause after a failure. Each doubles the last.'),
-  tries: Count.default(12).describe('Failures in a row that make a dead letter.'),
-  expires: Duration.prefault('24h').describe('After this, what is not sent is a dead letter.'),
+export const ModuleSurfaceConfig = z.strictObject({
+  type: z.literal('module'),
+  path: z.string().describe('A TypeScript or JavaScript file, from the config’s folder.'),
+  export: z.string().default('default'),
+  options: z.record(z.string(), z.unknown()).default({}).describe('Handed to the module.'),
+  ...surfaceSettings,
+  replyIn: z.enum(['thread', 'channel']).default('channel'),
 })
-export type DeliverySettings = z.infer<typeof DeliverySettings>
+export type ModuleSurfaceConfig = z.infer<typeof ModuleSurfaceConfig>
 
-/** What the config can say about a surface of any type. */
-const surfaceSettings = {
-  agent: Name.optional().describe('It belongs to this agent’s workspace. By default the first agent.'),
-  delivery: DeliverySettings.prefault({}),
-}
-
-export const SurfaceConfig = byType('surface', [
-  z.strictObject({
-    type: z.literal('module'),
-    path: z.string().describe('A TypeScript or JavaScript file, from the config’s folder.'),
-    export: z.string().default('default'),
-    options: z.record(z.string(), z.unknown()).default({}).describe('Handed to the module.'),
-    ...surfaceSettings,
-  }),
-])
+export const SurfaceConfig = byType('surface', [SlackConfig, DiscordConfig, ModuleSurfaceConfig])
 export type SurfaceConfig = z.infer<typeof SurfaceConfig>
 
 export const Surfaces = z
@@ -50,18 +41,39 @@ export interface SurfaceSections {
   surfaces: Record<string, SurfaceConfig>
 }
 
+/** The agent that answers where no route says otherwise, and the workspace that the surface belongs to. */
+export function homeOf(
+  { agents }: SurfaceSections,
+  surface: SurfaceConfig,
+): { agent: string; workspace: string } {
+  const agent = surface.agent ?? Object.keys(agents)[0] ?? ''
+  return { agent, workspace: agents[agent]?.workspace ?? '' }
+}
+
+export function surfacesIn(sections: SurfaceSections, workspace: string): [string, SurfaceConfig][] {
+  return Object.entries(sections.surfaces).filter(
+    ([, surface]) => homeOf(sections, surface).workspace === workspace,
+  )
+}
+
+/** The issuer of a surface's people. No token can have it, as a token's name holds no colon. */
+export function issuerOf(name: string, { type }: SurfaceConfig): string {
+  return `${type}:${name}`
+}
+
 /** What is wrong with a target for the agents of this workspace, if anything. */
 export function checkTarget(
-  { agents, surfaces }: SurfaceSections,
-  { surface }: DeliveryTarget,
+  sections: SurfaceSections,
+  { surface, address }: DeliveryTarget,
   workspace: string,
 ): string | undefined {
-  const [first = ''] = Object.keys(agents)
-  const names = Object.keys(surfaces).filter(
-    (name) => agents[surfaces[name]?.agent ?? first]?.workspace === workspace,
-  )
-  if (names.includes(surface)) return undefined
-  return `The workspace has no surface named ${quote(surface)}. ${suggest(surface, names)}`
+  const known = new Map(surfacesIn(sections, workspace))
+  const type = known.get(surface)?.type
+  if (!type)
+    return `The workspace has no surface named ${quote(surface)}. ${suggest(surface, [...known.keys()])}`
+  return type !== 'module' && address === undefined
+    ? `${quote(surface)} needs an address: a channel’s id, or @ and a user’s id.`
+    : undefined
 }
 
 /** Should the surface leave the config, replies on this route become dead letters instead of vanishing. */
@@ -69,10 +81,19 @@ export function routeTo(target: DeliveryTarget): Route {
   return { ...target, outbox: true }
 }
 
-export function checkSurfaces({ agents, surfaces }: SurfaceSections): Mistake[] {
-  return Object.entries(surfaces).flatMap(([name, { agent }]) => {
-    if (agent === undefined || Object.hasOwn(agents, agent)) return []
-    const message = `No agent is named ${quote(agent)}. ${suggest(agent, Object.keys(agents))}`
-    return [{ path: ['surfaces', name, 'agent'], message }]
+export function checkSurfaces(sections: SurfaceSections): Mistake[] {
+  const { agents, surfaces } = sections
+  return Object.entries(surfaces).flatMap(([name, surface]) => {
+    const { agent: first, workspace } = homeOf(sections, surface)
+    function check(agent: string, ...path: (string | number)[]): Mistake[] {
+      const isKnown = Object.hasOwn(agents, agent)
+      if (isKnown && (agents[agent]?.workspace === workspace || workspace === '')) return []
+      const message = isKnown
+        ? `${quote(agent)} is not in this surface’s workspace, ${quote(workspace)}. Give it a surface of its own.`
+        : `No agent is named ${quote(agent)}. ${suggest(agent, Object.keys(agents))}`
+      return [{ path: ['surfaces', name, ...path, 'agent'], message }]
+    }
+    const routed = surface.routes.flatMap(({ agent }, index) => check(agent, 'routes', index))
+    return [...(surface.agent === undefined ? [] : check(first)), ...routed]
   })
 }

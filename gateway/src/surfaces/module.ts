@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { quote, SetupError, type Surface, type SurfaceConfig } from '@turnkeep/contracts'
+import { type ModuleSurfaceConfig, quote, SetupError, type Surface } from '@turnkeep/contracts'
 import { loadModule } from '@turnkeep/runtime'
 import { Predicate } from 'effect'
 
@@ -9,7 +9,7 @@ function isSurface(value: unknown): value is Surface {
 
 export async function openModuleSurface(
   name: string,
-  config: SurfaceConfig,
+  config: ModuleSurfaceConfig,
   folder: string,
 ): Promise<Surface> {
   const file = resolve(folder, config.path)

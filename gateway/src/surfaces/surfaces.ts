@@ -1,11 +1,5 @@
 /** Opens the config's surfaces for as long as the node runs. A new type of surface is one entry in `openers`. */
-import {
-  type Config,
-  type DeliverySettings,
-  SetupError,
-  type Surface,
-  type SurfaceConfig,
-} from '@turnkeep/contracts'
+import { type Config, type DeliverySettings, SetupError, type Surface } from '@turnkeep/contracts'
 import { Effect, type Scope } from 'effect'
 import { openModuleSurface } from './module.ts'
 
@@ -16,8 +10,6 @@ export interface OpenedSurface {
 
 const CLOSING_MS = 5000
 
-const openers = { module: openModuleSurface } satisfies Record<SurfaceConfig['type'], unknown>
-
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
 export const openSurfaces = Effect.fnUntraced(function* (
@@ -27,7 +19,10 @@ export const openSurfaces = Effect.fnUntraced(function* (
   const opened = new Map<string, OpenedSurface>()
   for (const [name, entry] of Object.entries(config.surfaces)) {
     const open = Effect.tryPromise({
-      try: () => openers[entry.type](name, entry, folder),
+      try: () =>
+        entry.type === 'module'
+          ? openModuleSurface(name, entry, folder)
+          : Promise.reject(new Error('This type is not built in.')),
       catch: (error) => new SetupError(`surfaces.${name}: ${messageOf(error)}`),
     })
     const surface = yield* Effect.acquireRelease(open, (surface) =>
