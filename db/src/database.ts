@@ -1,3 +1,4 @@
+import { type ChangeListener, heardBy } from './changes.ts'
 import { embeddedEngine } from './embedded/engine.ts'
 import { migrate } from './migrate.ts'
 import { type NodeSession, type NodeSessionOptions, openNodeSession } from './node-session.ts'
@@ -23,10 +24,11 @@ export interface Database {
   close(): Promise<void>
 }
 
-/** Connects and migrates. `onError` hears of failures in the background. */
+/** Connects and migrates. `onError` hears of failures in the background, and `onChange` of committed writes. */
 export async function openDatabase(
   location: DatabaseLocation,
   onError: (error: unknown) => void,
+  onChange: ChangeListener = () => {},
 ): Promise<Database> {
   const description = 'url' in location ? describeUrl(location.url) : location.dataDir
   const engine =
@@ -47,9 +49,9 @@ export async function openDatabase(
   return {
     description,
     shared: engine.shared,
-    sql: createSql(engine.connect),
+    sql: heardBy(onChange, createSql(engine.connect)),
     queue,
-    transaction: (work) => transaction(engine, work),
+    transaction: (work) => transaction(engine, work, onChange),
     openNodeSession: (node) => openNodeSession(engine, node),
     close,
   }

@@ -1,3 +1,4 @@
+export { tell } from './changes.ts'
 export { type Database, type DatabaseLocation, openDatabase } from './database.ts'
 export { OutageError } from './engine.ts'
 export { NOTIFICATION_BYTES, type NodeSession } from './node-session.ts'

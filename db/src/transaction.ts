@@ -1,5 +1,8 @@
 /** A transaction that spends few round trips: whatever needs no answer travels with the next statement. */
+
+import type { Change } from '@turnkeep/contracts'
 import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely'
+import { type ChangeListener, heardBy } from './changes.ts'
 import type { Connection, Engine, Queryable, QueryResult } from './engine.ts'
 import type { Sql, Tables } from './tables.ts'
 import { toParameter } from './values.ts'
@@ -36,6 +39,7 @@ export function createSql(connect: () => Promise<Connection>): Sql {
 export async function transaction<T>(
   engine: Engine,
   work: (transaction: Transaction) => Promise<T>,
+  onChange: ChangeListener,
 ): Promise<T> {
   const connection = await engine.connect()
   const held: Parameters<Queryable['query']>[] = [['begin']]
@@ -64,12 +68,19 @@ export async function transaction<T>(
     return flush()
   }
 
-  const through = (query: Queryable['query']): Sql => createSql(async () => ({ query, release() {} }))
+  const changes = new Map<string, Change>()
+  const note: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
+  const through = (query: Queryable['query']): Sql =>
+    heardBy(
+      note,
+      createSql(async () => ({ query, release() {} })),
+    )
   let spoilt = false
   try {
     const result = await work({ tx: through(send), later: through(hold) })
     if ((await end('commit')).command === 'ROLLBACK')
       throw new Error('The transaction went on after a failure')
+    for (const change of changes.values()) onChange(change)
     return result
   } catch (error) {
     held.length = 0

@@ -1,5 +1,5 @@
 /** The one place where the database's promises become effects. */
-import { SetupError } from '@turnkeep/contracts'
+import { type Change, SetupError } from '@turnkeep/contracts'
 import {
   BadCursorError,
   type Database,
@@ -43,11 +43,16 @@ export function lift<A>(call: () => Promise<A>): Effect.Effect<A, StoreError> {
 }
 
 export class Store extends Context.Service<Store, Database>()('turnkeep/Store') {
-  static layer(location: DatabaseLocation): Layer.Layer<Store, SetupError> {
+  static layer(location: DatabaseLocation): Layer.Layer<Store, SetupError, Hints> {
     const open = Effect.gen(function* () {
       const fork = Effect.runForkWith(yield* Effect.context())
       const onError = (error: unknown): void => void fork(Effect.logWarning('Database upkeep failed', error))
-      return yield* Effect.tryPromise({ try: () => openDatabase(location, onError), catch: (error) => error })
+      const hints = yield* Hints
+      const onChange = (change: Change): void => hints.publish({ kind: 'changed', key: 'any', change })
+      return yield* Effect.tryPromise({
+        try: () => openDatabase(location, onError, onChange),
+        catch: (error) => error,
+      })
     }).pipe(Effect.catch((error) => (error instanceof SetupError ? Effect.fail(error) : Effect.die(error))))
     return Layer.effect(
       Store,

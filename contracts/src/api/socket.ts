@@ -1,6 +1,8 @@
 /** What the WebSocket has beyond the table of operations. */
+
 import { z } from 'zod'
 import type { Delta, TranscriptEvent } from '../events.ts'
+import type { Changed } from './changes.ts'
 import { API_PREFIX, Id, Seq } from './operation.ts'
 
 export const SOCKET_PATH = `${API_PREFIX}/ws`
@@ -14,6 +16,7 @@ export const Unsubscribe = z.strictObject({ conversationId: Id })
 export type Notification =
   | { method: 'event'; params: TranscriptEvent & { conversationId: string } }
   | { method: 'delta'; params: Delta }
+  | { method: 'changed'; params: Changed }
 
 export const closeCodes = {
   /** The node is stopping, or cannot go on with a subscription. Connect again. */

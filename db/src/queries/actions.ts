@@ -1,5 +1,6 @@
 import { ActionOutcome, type ActionStatus, type List } from '@turnkeep/contracts'
 import { type Insertable, type SqlBool, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { BadCursorError, type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -35,13 +36,13 @@ export function readOpenActions(tx: Sql, { id: turnId, workspaceId }: Ref): Prom
     .execute()
 }
 
-export function updateAction(
+export async function updateAction(
   tx: Sql,
   { id, workspaceId }: Ref,
   { waitMs, ...patch }: ActionPatch,
 ): Promise<ActionRow> {
   const { status } = patch
-  return tx
+  const row = await tx
     .updateTable('actions')
     .set({
       ...patch,
@@ -53,6 +54,8 @@ export function updateAction(
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(tx, 'actions', { workspaceId: row.workspaceId })
+  return row
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { List, Principal } from '@turnkeep/contracts'
 import { sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -14,20 +15,23 @@ export async function raiseAlert(db: Sql, alert: AlertKey & { detail: string }):
     .values(alert)
     .onConflict((conflict) => conflict.doNothing())
     .execute()
+  tell(db, 'alerts', { workspaceId: alert.workspaceId, shared: true })
 }
 
 /** Undefined if no such alert is open. */
-export function closeAlert(
+export async function closeAlert(
   db: Sql,
   { workspaceId, kind, target }: AlertKey,
   by: Principal | null,
 ): Promise<AlertRow | undefined> {
-  return db
+  const row = await db
     .updateTable('alerts')
     .set({ closedAt: sql`now()`, closedBy: by })
     .where((where) => where.and({ workspaceId, kind, target, closedAt: null }))
     .returningAll()
     .executeTakeFirst()
+  if (row) tell(db, 'alerts', { workspaceId, shared: true })
+  return row
 }
 
 export async function findAlert(

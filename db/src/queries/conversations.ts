@@ -1,5 +1,6 @@
 import type { Audience, List } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -78,18 +79,20 @@ export function listConversations(
   return page(query, ['conversations', 'updatedAt'], paging)
 }
 
-export function updateConversation(
+export async function updateConversation(
   db: Sql,
   { id, workspaceId }: Ref,
   changes: { title?: string | null | undefined; archived?: boolean | undefined },
 ): Promise<ConversationRow> {
-  return db
+  const row = await db
     .updateTable('conversations')
     .set({ updatedAt: sql`now()`, ...changes })
     .where('id', '=', id)
     .where('workspaceId', '=', workspaceId)
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(db, 'conversations', row)
+  return row
 }
 
 /** How far each of these transcripts has come. */

@@ -1,5 +1,6 @@
 import type { DeliveryStatus, List } from '@turnkeep/contracts'
 import { type Insertable, type SqlBool, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -11,6 +12,7 @@ export type ClaimedDelivery = DeliveryRow & { ageMs: number }
 /** The caller holds the conversation's lock. */
 export async function insertDelivery(db: Sql, delivery: Insertable<Tables['deliveries']>): Promise<void> {
   await db.insertInto('deliveries').values(delivery).execute()
+  tell(db, 'deliveries', delivery)
 }
 
 export interface DeliveryClaim {
@@ -77,18 +79,24 @@ export async function updateDelivery(
     .where((where) => where.and({ id, workspaceId, attempt }))
     .where('nodeId', 'is not', null)
     .executeTakeFirst()
+  tell(db, 'deliveries', { workspaceId })
   return numUpdatedRows > 0
 }
 
 /** Puts a dead letter at the end of its conversation's line. The caller holds that conversation's lock. */
-export function reviveDelivery(db: Sql, { id, workspaceId }: DeliveryRow): Promise<DeliveryRow | undefined> {
-  return db
+export async function reviveDelivery(
+  db: Sql,
+  { id, workspaceId }: DeliveryRow,
+): Promise<DeliveryRow | undefined> {
+  const row = await db
     .updateTable('deliveries')
     .set({ status: 'pending', position: sql`default`, failures: 0, error: null, endedAt: null })
     .set({ queuedAt: sql`now()`, dueAt: sql`now()` })
     .where((where) => where.and({ id, workspaceId, status: 'dead' }))
     .returningAll()
     .executeTakeFirst()
+  tell(db, 'deliveries', { workspaceId })
+  return row
 }
 
 const visible = (db: Sql, reach: Reach) =>

@@ -1,5 +1,7 @@
+import type { ChangeSubject } from '@turnkeep/contracts'
 import { EVENT_VERSION, type EventType, type NewEvent, type TranscriptEvent } from '@turnkeep/contracts'
 import { sql } from 'kysely'
+import { tell } from '../changes.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 
@@ -10,9 +12,10 @@ export const toEvent = (row: EventRow): TranscriptEvent => ({ ...row, at: row.at
 /** Appends after `lastSeq`, which the caller read under the conversation's lock. */
 export async function appendEvents(
   tx: Sql,
-  { id, workspaceId, lastSeq }: Ref & { lastSeq: number },
+  conversation: Ref & ChangeSubject & { lastSeq: number },
   events: readonly NewEvent[],
 ): Promise<void> {
+  const { id, workspaceId, lastSeq } = conversation
   const revives = events.some((event) => event.type === 'message.user')
   await sql`
     with advanced as (
@@ -24,6 +27,9 @@ export async function appendEvents(
     select ${workspaceId}, ${id}::uuid, ${lastSeq}::integer + place, (event->>'turnId')::uuid, event->>'type',
       ${EVENT_VERSION}::smallint, event->'data', octet_length(event->>'data')
     from jsonb_array_elements(${toJson(events)}::jsonb) with ordinality as batch (event, place)`.execute(tx)
+  tell(tx, 'conversations', conversation)
+  if (events.some(({ type }) => type.startsWith('approval.'))) tell(tx, 'approvals', conversation)
+  if (events.some(({ type }) => type.startsWith('action.'))) tell(tx, 'actions', conversation)
 }
 
 /** A page ends early once it holds this much. */

@@ -1,5 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -7,16 +8,18 @@ import { type Reach, within } from './reach.ts'
 export type GrantView = Row<'grants'> & { agent: string }
 
 /** Undefined if the same grant stands already. */
-export function insertGrant(
+export async function insertGrant(
   tx: Sql,
   grant: Insertable<Tables['grants']>,
 ): Promise<{ id: string } | undefined> {
-  return tx
+  const row = await tx
     .insertInto('grants')
     .values(grant)
     .onConflict((conflict) => conflict.doNothing())
     .returning('id')
     .executeTakeFirst()
+  tell(tx, 'grants', grant)
+  return row
 }
 
 /** The lock makes a revocation wait, so that no call starts on a grant after its revocation was answered. */
@@ -60,11 +63,13 @@ export async function findGrant(db: Sql, reach: Reach, id: string): Promise<Gran
 }
 
 /** Undefined if it was revoked before. */
-export function revokeGrant(tx: Sql, { id, workspaceId }: Ref): Promise<Row<'grants'> | undefined> {
-  return tx
+export async function revokeGrant(tx: Sql, { id, workspaceId }: Ref): Promise<Row<'grants'> | undefined> {
+  const row = await tx
     .updateTable('grants')
     .set({ revokedAt: sql`now()` })
     .where((where) => where.and({ id, workspaceId, revokedAt: null }))
     .returningAll()
     .executeTakeFirst()
+  tell(tx, 'grants', { workspaceId })
+  return row
 }

@@ -1,5 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql, type Updateable } from 'kysely'
+import { tell } from '../changes.ts'
 import type { Ref, Row, Sql, Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 
@@ -14,29 +15,33 @@ function endedAt(status: ScheduleRunRow['status']): ReturnType<typeof sql<Date>>
   return status === 'queued' || status === 'running' ? null : sql<Date>`now()`
 }
 
-export function insertScheduleRun(
+export async function insertScheduleRun(
   tx: Sql,
   { id: scheduleId, workspaceId }: Ref,
   run: NewScheduleRun,
 ): Promise<ScheduleRunRow> {
-  return tx
+  const row = await tx
     .insertInto('scheduleRuns')
     .values({ ...run, scheduleId, workspaceId, endedAt: endedAt(run.status) })
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(tx, 'schedules', { workspaceId })
+  return row
 }
 
-export function updateScheduleRun(
+export async function updateScheduleRun(
   tx: Sql,
   { id, workspaceId }: Ref,
   patch: ScheduleRunPatch,
 ): Promise<ScheduleRunRow> {
-  return tx
+  const row = await tx
     .updateTable('scheduleRuns')
     .set({ ...patch, endedAt: endedAt(patch.status) })
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(tx, 'schedules', { workspaceId })
+  return row
 }
 
 /** Those that are queued or running, oldest first. */

@@ -1,5 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql, type Updateable } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -49,8 +50,10 @@ export async function trimEndedSchedules(tx: Sql, workspaceId: string, keep: num
       for update skip locked)`.execute(tx)
 }
 
-export function insertSchedule(tx: Sql, schedule: NewSchedule): Promise<ScheduleRow> {
-  return tx.insertInto('schedules').values(schedule).returningAll().executeTakeFirstOrThrow()
+export async function insertSchedule(tx: Sql, schedule: NewSchedule): Promise<ScheduleRow> {
+  const row = await tx.insertInto('schedules').values(schedule).returningAll().executeTakeFirstOrThrow()
+  tell(tx, 'schedules', row)
+  return row
 }
 
 export function lockSchedule(
@@ -67,24 +70,28 @@ export function lockSchedule(
     .executeTakeFirst()
 }
 
-export function updateSchedule(
+export async function updateSchedule(
   tx: Sql,
   { id, workspaceId }: Ref,
   patch: SchedulePatch,
 ): Promise<ScheduleRow> {
-  return tx
+  const row = await tx
     .updateTable('schedules')
     .set(patch)
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(tx, 'schedules', row)
+  return row
 }
 
-export async function deleteSchedule(tx: Sql, { id, workspaceId }: Ref): Promise<void> {
+export async function deleteSchedule(tx: Sql, schedule: ScheduleRow): Promise<void> {
+  const { id, workspaceId } = schedule
   await tx
     .deleteFrom('schedules')
     .where((where) => where.and({ id, workspaceId }))
     .execute()
+  tell(tx, 'schedules', schedule)
 }
 
 /** Those that are due, or will be within `withinMs`, soonest first. */

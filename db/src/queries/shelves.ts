@@ -1,6 +1,8 @@
 /** Items come and go only here, under their shelf's lock, so that its counts and postings stay exact. */
+
 import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import { type Expression, type SqlBool, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 
@@ -79,6 +81,7 @@ export async function insertItems(
       where id = ${shelf.id}
     )
     select id from added`.execute(tx)
+  tellOfShelf(tx, shelf)
   return rows.map(({ id }) => id)
 }
 
@@ -108,6 +111,7 @@ export async function deleteItems(tx: Sql, shelf: ShelfRow, ids: readonly string
       where id = ${shelf.id}
     )
     select id from gone`.execute(tx)
+  tellOfShelf(tx, shelf)
   return rows.map(({ id }) => id)
 }
 
@@ -121,4 +125,9 @@ export async function findMissingItems(db: Sql, workspaceId: string, ids: string
     .execute()
   const present = new Set(found.map(({ id }) => id))
   return ids.filter((id) => !present.has(id))
+}
+
+function tellOfShelf(tx: Sql, { workspaceId, kind, name }: ShelfRow): void {
+  if (kind === 'memory') tell(tx, 'memories', { workspaceId, agent: name })
+  else tell(tx, 'knowledge', { workspaceId, shared: true })
 }

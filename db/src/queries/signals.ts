@@ -1,12 +1,15 @@
 import type { List } from '@turnkeep/contracts'
 import type { Insertable } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 
 export type SignalRow = Row<'signals'>
 
-export function insertSignal(tx: Sql, signal: Insertable<Tables['signals']>): Promise<SignalRow> {
-  return tx.insertInto('signals').values(signal).returningAll().executeTakeFirstOrThrow()
+export async function insertSignal(tx: Sql, signal: Insertable<Tables['signals']>): Promise<SignalRow> {
+  const row = await tx.insertInto('signals').values(signal).returningAll().executeTakeFirstOrThrow()
+  tell(tx, 'work', { workspaceId: row.workspaceId })
+  return row
 }
 
 export async function findSignal(db: Sql, { id, workspaceId }: Ref): Promise<SignalRow | undefined> {
@@ -31,17 +34,19 @@ export function pendingSignals(
 }
 
 /** Undefined if it had ended already, so of all who try, one ends it. */
-export function endSignal(
+export async function endSignal(
   tx: Sql,
   { id, workspaceId }: Ref,
   state: 'fired' | 'cancelled',
 ): Promise<SignalRow | undefined> {
-  return tx
+  const row = await tx
     .updateTable('signals')
     .set({ state })
     .where((where) => where.and({ id, workspaceId, state: 'pending' }))
     .returningAll()
     .executeTakeFirst()
+  tell(tx, 'work', { workspaceId })
+  return row
 }
 
 export function listSignals(

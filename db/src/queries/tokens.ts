@@ -1,5 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -15,8 +16,10 @@ const standing = sql<TokenStanding['standing']>`case
   when expires_at <= now() then 'expired'
   else 'valid' end`
 
-export function insertToken(tx: Sql, token: Insertable<Tables['tokens']>): Promise<TokenRow> {
-  return tx.insertInto('tokens').values(token).returningAll().executeTakeFirstOrThrow()
+export async function insertToken(tx: Sql, token: Insertable<Tables['tokens']>): Promise<TokenRow> {
+  const row = await tx.insertInto('tokens').values(token).returningAll().executeTakeFirstOrThrow()
+  tell(tx, 'tokens', row)
+  return row
 }
 
 /** This is how a request finds its workspace, so it looks in all of them. */
@@ -62,8 +65,8 @@ export function listTokens(db: Sql, reach: TokenReach, paging: Paging): Promise<
 }
 
 /** Revokes a token and those that fall with it. Returns the ones that were not revoked before. */
-export function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<TokenRow[]> {
-  return tx
+export async function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<TokenRow[]> {
+  const rows = await tx
     .updateTable('tokens')
     .set({ revokedAt: sql`now()` })
     .where('workspaceId', '=', workspaceId)
@@ -71,6 +74,8 @@ export function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<TokenRow
     .where('revokedAt', 'is', null)
     .returningAll()
     .execute()
+  tell(tx, 'tokens', { workspaceId })
+  return rows
 }
 
 export async function insertTicket(

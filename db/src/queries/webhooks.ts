@@ -1,5 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -8,16 +9,18 @@ export type WebhookRow = Row<'webhooks'>
 export type ArrivalRow = Row<'arrivals'>
 
 /** Undefined if the workspace has one of that name. */
-export function insertWebhook(
+export async function insertWebhook(
   db: Sql,
   webhook: Insertable<Tables['webhooks']>,
 ): Promise<WebhookRow | undefined> {
-  return db
+  const row = await db
     .insertInto('webhooks')
     .values(webhook)
     .onConflict((conflict) => conflict.doNothing())
     .returningAll()
     .executeTakeFirst()
+  tell(db, 'webhooks', { workspaceId: webhook.workspaceId, audience: 'workspace' })
+  return row
 }
 
 /** In any workspace, since a request names none. */
@@ -45,11 +48,12 @@ export async function deleteWebhook(db: Sql, { id, workspaceId }: Ref): Promise<
     .deleteFrom('webhooks')
     .where((where) => where.and({ id, workspaceId }))
     .execute()
+  tell(db, 'webhooks', { workspaceId, audience: 'workspace' })
 }
 
 /** A repeat waits for the first to commit, and then gets its row with `repeats` above 0. */
-export function recordArrival(db: Sql, arrival: Insertable<Tables['arrivals']>): Promise<ArrivalRow> {
-  return db
+export async function recordArrival(db: Sql, arrival: Insertable<Tables['arrivals']>): Promise<ArrivalRow> {
+  const row = await db
     .insertInto('arrivals')
     .values(arrival)
     .onConflict((conflict) =>
@@ -59,6 +63,8 @@ export function recordArrival(db: Sql, arrival: Insertable<Tables['arrivals']>):
     )
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(db, 'webhooks', { workspaceId: row.workspaceId, audience: 'workspace' })
+  return row
 }
 
 export type ArrivalOutcome = Partial<Pick<ArrivalRow, 'conversationId' | 'turnId' | 'itemId'>>

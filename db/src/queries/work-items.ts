@@ -1,5 +1,6 @@
 import type { List, MemoryAudience, TaskSummary, WorkStatus } from '@turnkeep/contracts'
 import { type Expression, type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
+import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace, type Reach } from './reach.ts'
@@ -104,18 +105,20 @@ export function insertItem(tx: Sql, item: Insertable<Tables['workItems']>): Prom
   return tx.insertInto('workItems').values(item).returningAll().executeTakeFirstOrThrow()
 }
 
-export function updateItem(
+export async function updateItem(
   tx: Sql,
   { id, workspaceId }: Ref,
   patch: ItemPatch,
   closes = false,
 ): Promise<ItemRow> {
-  return tx
+  const row = await tx
     .updateTable('workItems')
     .set({ ...patch, updatedAt: sql`now()`, ...(closes && { closedAt: sql<Date>`now()` }) })
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
+  tell(tx, 'work', { ...row, shared: row.scope === 'workspace' })
+  return row
 }
 
 export async function insertChanges(tx: Sql, changes: Insertable<Tables['workChanges']>[]): Promise<void> {

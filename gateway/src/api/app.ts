@@ -8,6 +8,7 @@ import { Membership } from '../node/membership.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
 import { addWebhooks } from '../webhooks/route.ts'
+import { addChanges } from './changes.ts'
 import { type App, type Exchange, makeServe } from './exchange.ts'
 import type { ApiServices } from './handler.ts'
 import { refuseOrigin } from './origins.ts'
@@ -75,6 +76,7 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
     return jsonResponse(exchange, openApi)
   })
   addOperations(app, serve)
+  addChanges(app, serve)
   addDownloads(app, serve)
   addCallbacks(app, serve)
   addWebhooks(app, serve)

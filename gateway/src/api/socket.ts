@@ -16,7 +16,13 @@ const PING_MS = 30_000
 const MOST_BYTES_IN_HAND = 32_000_000
 const LEAST_FRAME_WEIGHT = 32_000
 
-const methodNames = [...operationNames, 'conversations.subscribe', 'conversations.unsubscribe']
+const methodNames = [
+  ...operationNames,
+  'conversations.subscribe',
+  'conversations.unsubscribe',
+  'changes.subscribe',
+  'changes.unsubscribe',
+]
 
 function closeWith(socket: WebSocket, reason: Hangup | Refusal): void {
   if (reason._tag === 'Hangup')
@@ -59,6 +65,9 @@ export const serveSocket: (socket: WebSocket, caller: Caller) => Effect.Effect<v
       if (method === 'conversations.subscribe')
         return inOrder('follow', subscriptions.subscribe(params, answered))
       if (method === 'conversations.unsubscribe') return inOrder('follow', subscriptions.unsubscribe(params))
+      if (method === 'changes.subscribe')
+        return inOrder('changes', subscriptions.subscribeToChanges(params, answered))
+      if (method === 'changes.unsubscribe') return inOrder('changes', subscriptions.unsubscribeFromChanges)
       if (!isOperationName(method)) {
         return refuse(
           'method_not_allowed',

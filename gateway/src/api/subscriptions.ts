@@ -1,8 +1,10 @@
 import { everyone, type Notification, type Snapshot, Subscribe, Unsubscribe } from '@turnkeep/contracts'
-import { Effect, Exit, Scope } from 'effect'
+import { Effect, Exit, Fiber, Scope } from 'effect'
 import type { Caller } from '../access/caller.ts'
 import { openFeed } from '../conversations/feed.ts'
+import { sendChanges } from '../hints/changes.ts'
 import { type Refusal, refuse } from '../refusal.ts'
+import { admitToChanges } from './changes.ts'
 import { screened } from './follow.ts'
 import type { Api } from './handler.ts'
 import { checkInput } from './input.ts'
@@ -14,6 +16,8 @@ export interface Subscriptions {
   /** Notifications begin after `answered`, so the snapshot comes first. */
   subscribe(params: unknown, answered: Effect.Effect<void>): Api<Snapshot>
   unsubscribe(params: unknown): Api<object>
+  subscribeToChanges(params: unknown, answered: Effect.Effect<void>): Api<object>
+  unsubscribeFromChanges: Api<object>
 }
 
 /** One socket's subscriptions, which end with `socket`. Calls for one conversation must not overlap. */
@@ -30,6 +34,9 @@ export function createSubscriptions(
     scopes.delete(conversationId)
     return scope ? Scope.close(scope, Exit.void) : Effect.void
   }
+
+  let changes: Fiber.Fiber<unknown> | undefined
+  const endChanges = Effect.suspend(() => (changes ? Fiber.interrupt(changes) : Effect.void))
 
   return {
     subscribe: Effect.fnUntraced(function* (params, answered) {
@@ -62,5 +69,17 @@ export function createSubscriptions(
       yield* end((yield* checkInput(Unsubscribe, params)).conversationId.toLowerCase())
       return {}
     }),
+
+    subscribeToChanges: Effect.fnUntraced(function* (params, answered) {
+      const workspace = yield* admitToChanges(caller, params)
+      yield* endChanges
+      const follow = sendChanges(caller, workspace, (changed) =>
+        notify({ method: 'changed', params: changed }),
+      )
+      changes = yield* Effect.forkIn(Effect.andThen(answered, follow), socket)
+      return {}
+    }),
+
+    unsubscribeFromChanges: Effect.as(endChanges, {}),
   }
 }

@@ -1,6 +1,6 @@
 /** Hints say "look now". Each has a poll behind it, so losing all of them only slows things down. */
 import { EventEmitter } from 'node:events'
-import { Delta } from '@turnkeep/contracts'
+import { Change, Delta } from '@turnkeep/contracts'
 import { Context, Effect, Layer, type Scope } from 'effect'
 import { z } from 'zod'
 
@@ -20,6 +20,7 @@ export const Hint = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('rested'), key: z.string().describe('turn') }),
   z.object({ kind: z.literal('delta'), key: z.string().describe('conversation'), delta: Delta }),
   z.object({ kind: z.literal('draftWanted'), key: z.string().describe('conversation') }),
+  z.object({ kind: z.literal('changed'), key: z.literal('any'), change: Change }),
 ])
 export type Hint = z.infer<typeof Hint>
 

@@ -100,7 +100,8 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   })
   const base = embeddings.pipe(
     Layer.provideMerge(Membership.layer),
-    Layer.provideMerge(Layer.mergeAll(Store.layer(database), Hints.layer, Layer.succeed(Self, self))),
+    Layer.provideMerge(Store.layer(database)),
+    Layer.provideMerge(Layer.mergeAll(Hints.layer, Layer.succeed(Self, self))),
     Layer.provideMerge(logTo(options.logger)),
   )
 

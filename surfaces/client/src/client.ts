@@ -1,5 +1,6 @@
 import { type OperationName, type Output, operationNames, type Params } from '@turnkeep/contracts'
 import { call } from './call.ts'
+import { type ChangeUpdate, changes } from './changes.ts'
 import { follow, type Update } from './follow.ts'
 import type { Need } from './needs.ts'
 import { type Outcome, outcome } from './outcome.ts'
@@ -24,6 +25,11 @@ export interface FollowOptions extends CallOptions {
   after?: number
 }
 
+export interface ChangesOptions extends CallOptions {
+  /** For the server's own token, which otherwise hears of every workspace. */
+  workspace?: string
+}
+
 export interface OutcomeOptions extends CallOptions {
   /** Called once for each approval or question. Return true to wait on; without it, `outcome` returns there. */
   keepWaiting?: (need: Need) => boolean | Promise<boolean>
@@ -35,6 +41,8 @@ export interface Client extends Methods {
    * for as long as it is read, and throws when that cannot help, as after the token is revoked.
    */
   follow(conversationId: string, options?: FollowOptions): AsyncGenerator<Update, void>
+  /** Which lists to read again. Like `follow`, it reconnects for as long as it is read. */
+  changes(options?: ChangesOptions): AsyncGenerator<ChangeUpdate, void>
   /** The turn, or the one that took its input in, once it has ended or needs a person. */
   outcome(turnId: string, options?: OutcomeOptions): Promise<Outcome>
 }
@@ -52,6 +60,7 @@ export function createClient(clientOptions: ClientOptions): Client {
     // The loop does to the table's names what `Methods` does to their types.
     ...(groups as Methods),
     follow: (id, options) => follow(withOptions(settings, options), id, options?.after ?? 0),
+    changes: (options) => changes(withOptions(settings, options), options?.workspace),
     outcome: (id, options) => outcome(withOptions(settings, options), id, options?.keepWaiting),
   }
 }

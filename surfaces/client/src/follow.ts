@@ -1,12 +1,11 @@
 /** A conversation over server-sent events. The cursor moves only as events are handed on, so none is lost. */
 import { operations, type Snapshot, type TranscriptEvent } from '@turnkeep/contracts'
-import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { call, requestFor } from './call.ts'
 import { createDrafts, type DraftUpdate } from './drafts.ts'
-import { isPassing, TurnkeepError } from './errors.ts'
-import { exchange, notTurnkeep, readProblem } from './exchange.ts'
+import type { TurnkeepError } from './errors.ts'
 import { backoff, pause } from './retry.ts'
 import type { Settings } from './settings.ts'
+import { isWorthReconnecting, listen, STEADY_MS } from './stream.ts'
 
 export type Update =
   | { kind: 'snapshot'; snapshot: Snapshot }
@@ -14,25 +13,6 @@ export type Update =
   | DraftUpdate
   | { kind: 'disconnected'; error: TurnkeepError }
   | { kind: 'reconnected' }
-
-/** A connection that lasted this long was a good one, and the pauses start short again. */
-const STEADY_MS = 5000
-
-/** One connection's messages, after a first one named `open`. It ends only by throwing. */
-async function* listen(settings: Settings, id: string, after: number): AsyncGenerator<EventSourceMessage> {
-  const request = requestFor(operations['conversations.events'], { id, after })
-  const messages: EventSourceMessage[] = [{ event: 'open', data: '' }]
-  const parser = createParser({ onEvent: (message) => messages.push(message) })
-  for await (const piece of exchange(settings, { ...request, accept: 'text/event-stream' })) {
-    parser.feed(piece)
-    for (const message of messages.splice(0)) {
-      settings.signal?.throwIfAborted()
-      if (message.event === 'problem') throw readProblem(message.data) ?? notTurnkeep(settings.url)
-      yield message
-    }
-  }
-  throw new TurnkeepError({ code: 'unreachable', detail: `Turnkeep at ${settings.url} closed the stream.` })
-}
 
 export async function* follow(settings: Settings, id: string, after: number): AsyncGenerator<Update, void> {
   yield { kind: 'snapshot', snapshot: await call(settings, 'conversations.get', { id }) }
@@ -43,8 +23,9 @@ export async function* follow(settings: Settings, id: string, after: number): As
 
   while (true) {
     const [since, from] = [performance.now(), cursor]
+    const request = requestFor(operations['conversations.events'], { id, after: cursor })
     try {
-      for await (const { event: name = 'message', data } of listen(settings, id, cursor)) {
+      for await (const { event: name = 'message', data } of listen(settings, request)) {
         if (name === 'open' && !connected) {
           connected = true
           yield { kind: 'reconnected' }
@@ -58,9 +39,7 @@ export async function* follow(settings: Settings, id: string, after: number): As
         }
       }
     } catch (error) {
-      // The snapshot showed that the URL is right, so any 5xx is a server or a proxy in trouble.
-      const isOutage = error instanceof TurnkeepError && (error.status ?? 0) >= 500
-      if (!isOutage && !isPassing(error)) throw error
+      if (!isWorthReconnecting(error)) throw error
       if (cursor > from || performance.now() - since > STEADY_MS) failures = 0
       if (connected) yield { kind: 'disconnected', error }
       connected = false

@@ -6,10 +6,18 @@ export type {
   Params,
   Receipt,
   Snapshot,
+  Topic,
   TranscriptEvent,
   Turn,
 } from '@turnkeep/contracts'
-export { type Client, createClient, type FollowOptions, type OutcomeOptions } from './client.ts'
+export type { ChangeUpdate } from './changes.ts'
+export {
+  type ChangesOptions,
+  type Client,
+  createClient,
+  type FollowOptions,
+  type OutcomeOptions,
+} from './client.ts'
 export { type ErrorCode, TurnkeepError } from './errors.ts'
 export type { Update } from './follow.ts'
 export type { Need, Question } from './needs.ts'

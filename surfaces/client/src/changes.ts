@@ -1,0 +1,38 @@
+import { CHANGES_PATH, type Changed, type Topic } from '@turnkeep/contracts'
+import type { TurnkeepError } from './errors.ts'
+import { backoff, pause } from './retry.ts'
+import type { Settings } from './settings.ts'
+import { isWorthReconnecting, listen, STEADY_MS } from './stream.ts'
+
+export type ChangeUpdate =
+  /** Each connection begins with this. Anything may have changed before it, so `topics` has them all. */
+  | { kind: 'connected'; topics: Topic[] }
+  | { kind: 'changed'; topics: Topic[] }
+  | { kind: 'disconnected'; error: TurnkeepError }
+
+export async function* changes(settings: Settings, workspace?: string): AsyncGenerator<ChangeUpdate, void> {
+  const path =
+    workspace === undefined ? CHANGES_PATH : `${CHANGES_PATH}?${new URLSearchParams({ workspace })}`
+  let failures = 0
+  let isKnownLost = false
+
+  while (true) {
+    const since = performance.now()
+    let kind: 'connected' | 'changed' = 'connected'
+    try {
+      for await (const { event: name = 'message', data } of listen(settings, { method: 'GET', path })) {
+        if (name !== 'message') continue
+        const { topics }: Changed = JSON.parse(data)
+        isKnownLost = false
+        yield { kind, topics }
+        kind = 'changed'
+      }
+    } catch (error) {
+      if (!isWorthReconnecting(error)) throw error
+      if (performance.now() - since > STEADY_MS) failures = 0
+      if (!isKnownLost) yield { kind: 'disconnected', error }
+      isKnownLost = true
+      await pause(backoff(failures++, error), settings.signal)
+    }
+  }
+}
