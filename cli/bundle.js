@@ -1,5 +1,5 @@
 // Bundles the rooms into the root's dist/. Other packages stay outside, as the root's dependencies.
-import { readFileSync, rmSync } from 'node:fs'
+import { cpSync, readFileSync, rmSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -30,6 +30,7 @@ const shared = {
 }
 
 rmSync(`${root}dist`, { recursive: true, force: true })
+cpSync(`${root}surfaces/web/dist`, `${root}dist/console`, { recursive: true })
 await Promise.all([
   build({
     ...shared,

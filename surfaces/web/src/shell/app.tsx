@@ -1,0 +1,46 @@
+import { CSPProvider } from '@base-ui/react/csp-provider'
+import { QueryClientProvider } from '@tanstack/react-query'
+import { lazy, type ReactNode, Suspense } from 'react'
+import { BrowserRouter } from 'react-router'
+import { cache, isSignedOut } from '../api/cache.ts'
+import { useRead } from '../api/hooks.ts'
+import { MeContext } from '../api/me.ts'
+import { Failure, Loading } from '../ui/states.tsx'
+import { Toasts } from '../ui/toast.tsx'
+import { ErrorBoundary } from './error-boundary.tsx'
+import { Layout } from './layout.tsx'
+
+const SignInPage = lazy(() => import('../sign-in/page.tsx'))
+
+/** The URL stays as it is behind the sign-in page, so that a link leads where it should afterwards. */
+function Gate(): ReactNode {
+  const me = useRead('me.get', {})
+  if (isSignedOut(me.error)) return <SignInPage />
+  if (me.data) {
+    return (
+      <MeContext value={me.data}>
+        <Layout />
+      </MeContext>
+    )
+  }
+  return me.error ? <Failure error={me.error} retry={me.refetch} /> : <Loading />
+}
+
+export function App(): ReactNode {
+  return (
+    <CSPProvider disableStyleElements>
+      <QueryClientProvider client={cache}>
+        <BrowserRouter>
+          <div className="isolate flex h-dvh flex-col">
+            <ErrorBoundary>
+              <Suspense fallback={<Loading />}>
+                <Gate />
+              </Suspense>
+            </ErrorBoundary>
+          </div>
+          <Toasts />
+        </BrowserRouter>
+      </QueryClientProvider>
+    </CSPProvider>
+  )
+}

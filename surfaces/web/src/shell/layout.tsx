@@ -1,0 +1,97 @@
+import { Dialog } from '@base-ui/react/dialog'
+import { Compass, Menu as MenuIcon, WifiOff } from 'lucide-react'
+import { type ReactNode, Suspense, useState } from 'react'
+import { Navigate, Route, Routes } from 'react-router'
+import { useConnected } from '../api/connection.ts'
+import { useMe } from '../api/me.ts'
+import { t } from '../text/index.ts'
+import { ButtonLink, IconButton } from '../ui/button.tsx'
+import { Page } from '../ui/page.tsx'
+import { Empty, Loading } from '../ui/states.tsx'
+import { AccountMenu } from './account-menu.tsx'
+import { ErrorBoundary } from './error-boundary.tsx'
+import { type PageEntry, pagesFor } from './pages.ts'
+import { Brand, Sidebar } from './sidebar.tsx'
+
+function Drawer({ pages }: { pages: PageEntry[] }): ReactNode {
+  const [open, setOpen] = useState(false)
+  return (
+    <Dialog.Root open={open} onOpenChange={setOpen}>
+      <Dialog.Trigger render={<IconButton icon={MenuIcon} label={t.shell.menu} />} />
+      <Dialog.Portal>
+        <Dialog.Backdrop className="fixed inset-0 bg-scrim" />
+        <Dialog.Popup aria-label={t.shell.pages} className="fixed inset-y-0 left-0 w-64 bg-canvas shadow-pop">
+          <Sidebar pages={pages} onNavigate={() => setOpen(false)} />
+        </Dialog.Popup>
+      </Dialog.Portal>
+    </Dialog.Root>
+  )
+}
+
+function NotFound(): ReactNode {
+  return (
+    <Page title={t.shell.notFound} fill>
+      <Empty icon={Compass} title={t.shell.notFound} hint={t.shell.notFoundHint}>
+        <ButtonLink to="/chat">{t.shell.toChat}</ButtonLink>
+      </Empty>
+    </Page>
+  )
+}
+
+function ConnectionState(): ReactNode {
+  return (
+    <div role="status">
+      {!useConnected() && (
+        <p className="flex items-center justify-center gap-2 bg-warn-wash px-3 py-1.5 text-warn">
+          <WifiOff /> {t.shell.offline}
+        </p>
+      )}
+    </div>
+  )
+}
+
+/** Someone who has only one page gets a bar in place of the sidebar. */
+export function Layout(): ReactNode {
+  const pages = pagesFor(useMe().role)
+  const hasSidebar = pages.length > 1
+  return (
+    <div className={`flex min-h-0 flex-1 flex-col ${hasSidebar ? 'lg:flex-row' : ''}`}>
+      <a href="#page" className="fixed -top-20 left-2 z-10 rounded-md bg-raised px-3 py-2 focus:top-2">
+        {t.shell.skip}
+      </a>
+      <header className={`flex h-11 shrink-0 items-center gap-1 px-2 ${hasSidebar ? 'lg:hidden' : ''}`}>
+        {hasSidebar && <Drawer pages={pages} />}
+        <Brand />
+        <div className="ml-auto min-w-0">{!hasSidebar && <AccountMenu />}</div>
+      </header>
+      {hasSidebar && (
+        <div className="hidden w-52 shrink-0 lg:block">
+          <Sidebar pages={pages} />
+        </div>
+      )}
+      <main
+        id="page"
+        className={`flex min-h-0 min-w-0 flex-1 flex-col overflow-hidden border-t bg-panel ${hasSidebar ? 'lg:my-2 lg:mr-2 lg:rounded-lg lg:border' : ''}`}
+      >
+        <ConnectionState />
+        <Routes>
+          <Route index element={<Navigate to="/chat" replace />} />
+          {pages.map(({ path, Component }) => (
+            <Route
+              key={path}
+              path={`${path}/*`}
+              element={
+                <ErrorBoundary key={path}>
+                  <Suspense fallback={<Loading />}>
+                    <Component />
+                  </Suspense>
+                </ErrorBoundary>
+              }
+            />
+          ))}
+          <Route path="*" element={<NotFound />} />
+        </Routes>
+      </main>
+    </div>
+  )
+}

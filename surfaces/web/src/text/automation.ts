@@ -1,0 +1,3 @@
+import { translated } from './language.ts'
+
+export const automation = translated({ title: 'Automation' }, { title: '自动化' })

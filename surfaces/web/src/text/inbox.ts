@@ -1,0 +1,3 @@
+import { translated } from './language.ts'
+
+export const inbox = translated({ title: 'Inbox' }, { title: '收件箱' })

@@ -1,0 +1,3 @@
+import { translated } from './language.ts'
+
+export const inspector = translated({ title: 'Conversations' }, { title: '会话' })

@@ -1,0 +1,3 @@
+import { translated } from './language.ts'
+
+export const overview = translated({ title: 'Overview' }, { title: '总览' })

@@ -1,0 +1,36 @@
+import { translated } from './language.ts'
+
+export const shell = translated(
+  {
+    pages: 'Pages',
+    skip: 'Skip to the page',
+    menu: 'Open the menu',
+    account: 'Account and settings',
+    theme: 'Theme',
+    themes: { system: 'System', light: 'Light', dark: 'Dark' },
+    language: 'Language',
+    offline: 'The server cannot be reached. Reconnecting…',
+    notFound: 'There is no such page',
+    notFoundHint: 'Check the address, or go back to the chat.',
+    toChat: 'Go to the chat',
+    crashed: 'This page could not be shown',
+    crashedHint: 'Reload to try again. Nothing that you sent is lost.',
+    reload: 'Reload',
+  },
+  {
+    pages: '页面',
+    skip: '跳到页面内容',
+    menu: '打开菜单',
+    account: '账户与设置',
+    theme: '主题',
+    themes: { system: '跟随系统', light: '浅色', dark: '深色' },
+    language: '语言',
+    offline: '无法连接服务器，正在重新连接…',
+    notFound: '页面不存在',
+    notFoundHint: '请检查地址，或返回聊天。',
+    toChat: '前往聊天',
+    crashed: '无法显示此页面',
+    crashedHint: '请重新加载。已发送的内容不会丢失。',
+    reload: '重新加载',
+  },
+)

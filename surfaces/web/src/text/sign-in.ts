@@ -1,0 +1,3 @@
+import { translated } from './language.ts'
+
+export const signIn = translated({ title: 'Sign in' }, { title: '登录' })
