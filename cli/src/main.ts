@@ -18,6 +18,7 @@ import { policyCommand } from './policy/command.ts'
 import { schedulesCommand } from './schedules/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
+import { signInCommand } from './sign-in/command.ts'
 import { printable } from './terminal/text.ts'
 import { tokensCommand } from './tokens/command.ts'
 import { version } from './version.ts'
@@ -34,6 +35,7 @@ const program = new Command('turnkeep')
 // Each of these declares flags, and imports its work only when it runs.
 serveCommand(program)
 initCommand(program)
+signInCommand(program)
 chatCommand(program)
 sendCommand(program)
 conversationsCommand(program)

@@ -8,6 +8,7 @@ import { children } from './migrations/0005-children.ts'
 import { schedules } from './migrations/0006-schedules.ts'
 import { outbox } from './migrations/0007-outbox.ts'
 import { board } from './migrations/0008-board.ts'
+import { sessions } from './migrations/0009-sessions.ts'
 
 /** A migration's version is its place in this list, from 1. */
 const migrations: readonly string[] = [
@@ -20,6 +21,7 @@ const migrations: readonly string[] = [
   schedules,
   outbox,
   board,
+  sessions,
 ]
 
 const OLDEST_POSTGRES = 150_000

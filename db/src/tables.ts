@@ -54,7 +54,22 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
     expiresAt: Date | null
     revokedAt: Date | null
   }
-  tickets: { hash: string; workspaceId: string; tokenId: string | null; expiresAt: Date }
+  tickets: {
+    hash: string
+    workspaceId: string
+    tokenId: string | null
+    sessionId: string | null
+    expiresAt: Date
+  }
+  sessions: {
+    id: Generated<string>
+    workspaceId: string
+    kind: 'cookie' | 'link'
+    hash: string
+    tokenId: string | null
+    proof: string | null
+    expiresAt: Date
+  }
   audit: {
     id: Generated<string>
     workspaceId: string

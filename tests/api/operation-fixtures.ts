@@ -219,6 +219,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async ({ app }) => ({ id: (await app.as('user', { user: 'bob' })).id }),
   },
   'tickets.create': { allowed: all, input: nothing, stranger: 'selfOnly' },
+  'signInLinks.create': { allowed: all, input: nothing, stranger: 'selfOnly' },
   'people.list': { allowed: staff, input: nothing, stranger: atHome },
   'people.link': {
     allowed: ['admin'],

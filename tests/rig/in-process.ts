@@ -14,6 +14,7 @@ export async function startInProcess(
   config: object,
   role: NodeRole = 'all',
   port = 0,
+  consoleFolder?: string,
 ) {
   const logs: string[] = []
   const node = await startNode({
@@ -22,6 +23,7 @@ export async function startInProcess(
     role,
     host: '127.0.0.1',
     port,
+    consoleFolder,
     token: SERVER_TOKEN,
     version: '0.0.0',
     logger: pino({ level: 'debug' }, { write: (line) => logs.push(line) }),

@@ -5,6 +5,7 @@ import { tokenFile } from '../serve/local-server.ts'
 import { locate } from './locate.ts'
 
 export interface Remote {
+  url: string
   client: Client
   me: Output<'me.get'>
 }
@@ -28,9 +29,10 @@ export async function connect(flags: RemoteFlags): Promise<Remote> {
     process.exit()
   })
   const token = process.env.TURNKEEP_TOKEN
-  const client = clientFor(locate(flags, token))
+  const server = locate(flags, token)
+  const client = clientFor(server)
   try {
-    return { client, me: await client.me.get({}, { retryFor: FIRST_CONTACT_MS }) }
+    return { url: server.url, client, me: await client.me.get({}, { retryFor: FIRST_CONTACT_MS }) }
   } catch (error) {
     if (token || !(error instanceof TurnkeepError && error.code === 'unauthorized')) throw error
     throw new CommandError(

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { SetupError } from '@turnkeep/contracts'
 import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
 import { type Logger, pino } from 'pino'
@@ -59,18 +60,25 @@ function serverToken({ dataDir, role }: ServeFlags): string {
 }
 
 /** For a person, on standard error, so that standard output holds only logs. */
-function welcome(url: string, flags: ServeFlags, { file, vendor }: LoadedConfig): string {
+function welcome(
+  url: string,
+  link: string | undefined,
+  flags: ServeFlags,
+  { file, vendor }: LoadedConfig,
+): string {
   const turnkeep = invocation()
   const here = flags.dataDir === DEFAULT_DATA_DIR ? '' : ` --data-dir ${flags.dataDir}`
   const unconfigured = vendor
     ? `helper, on ${describeVendor(vendor)}`
     : `a scripted demo; for a real model run "${turnkeep} init" and start again`
   const rows = [
+    ['Console', link ? url + link : url],
+    ['', `${link ? 'signs one browser in; for another link' : 'to sign in'}: ${turnkeep} console${here}`],
     ['Chat', `${turnkeep} chat${here}`],
     ['Token', process.env.TURNKEEP_TOKEN?.trim() ? 'as in TURNKEEP_TOKEN' : `in ${tokenFile(flags.dataDir)}`],
     ['Agents', file ?? unconfigured],
   ]
-  return `\nTurnkeep ${version} is ready at ${url}\n\n${rows.map(([name, text]) => `  ${name?.padEnd(8)}${text}\n`).join('')}`
+  return `\nTurnkeep ${version} is ready at ${url}\n\n${rows.map(([name, text]) => `  ${name?.padEnd(9)}${text}\n`).join('')}`
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -89,6 +97,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
     token: serverToken(flags),
     version,
     logger,
+    // The bundle that this runs in stands beside that folder.
+    consoleFolder: fileURLToPath(new URL('console', import.meta.url)),
   })
 
   // A terminal and npm may both pass on the one Ctrl-C, so a second signal changes nothing.
@@ -116,6 +126,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } catch {
     logger.debug('The data folder is not writable, so commands need TURNKEEP_URL')
   }
+  const link = role === 'runtime' ? undefined : await node.signInLink().catch(() => undefined)
   logger.info({ url: node.url, role, database: node.database }, 'Ready')
-  if (role !== 'runtime') console.error(welcome(localUrl, flags, loaded))
+  if (role !== 'runtime') console.error(welcome(localUrl, link, flags, loaded))
 }

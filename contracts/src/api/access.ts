@@ -115,6 +115,18 @@ export const accessOperations = {
     input: z.strictObject({}),
     output: z.object({ ticket: z.string(), expiresAt: z.iso.datetime() }),
   },
+  'signInLinks.create': {
+    summary: 'Get a one-time link that signs a browser in to the console as this token',
+    method: 'POST',
+    path: '/sign-in-links',
+    status: 201,
+    roles: everyone,
+    input: z.strictObject({}),
+    output: z.object({
+      path: z.string().describe('Below the server’s address.'),
+      expiresAt: z.iso.datetime(),
+    }),
+  },
   'people.list': {
     summary: 'List people and their identities, newest first',
     method: 'GET',

@@ -10,6 +10,7 @@ import { EmbeddingsConfig } from './memory.ts'
 import { ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
 import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
+import { SignInConfig } from './sign-in.ts'
 import { checkSurfaces, Surfaces } from './surfaces.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
@@ -54,6 +55,7 @@ export const Config = z
       .array(HttpUrl.transform((url) => new URL(url).origin))
       .default([])
       .describe('Web origins whose pages may call the API.'),
+    signIn: SignInConfig.prefault({}),
     limits: Limits.prefault({}),
     runtime: Runtime.prefault({}),
   })

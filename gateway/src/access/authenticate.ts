@@ -1,17 +1,33 @@
 /** Turns a secret into a caller. No address, loopback included, counts as a login. */
 import { randomBytes, timingSafeEqual } from 'node:crypto'
-import { findTokenBy, type TokenStanding, takeTicket } from '@turnkeep/db'
+import type { IncomingMessage } from 'node:http'
+import {
+  findSession,
+  findTokenBy,
+  type SessionRow,
+  type TokenStanding,
+  takeSession,
+  takeTicket,
+} from '@turnkeep/db'
 import { Effect } from 'effect'
 import { digest } from '../digest.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
+import { refuseForgery, sessionSecret } from '../sessions/cookie.ts'
 import { query, type Store, type StoreError } from '../store.ts'
 import { type Caller, serverCaller, tokenCaller } from './caller.ts'
 
 /** 256 random bits, so a plain hash is enough to store. The prefix lets scanners find a leaked one. */
-export function newSecret(): string {
-  return `tk_${randomBytes(32).toString('base64url')}`
+export function newSecret(prefix = 'tk'): string {
+  return `${prefix}_${randomBytes(32).toString('base64url')}`
 }
+
+/** Ties a session to the server's own token. Without the secret, which is not stored, it says nothing of the token. */
+export function proofOf(secret: string, serverToken: string): string {
+  return digest([secret, serverToken])
+}
+
+type Verdict = Effect.Effect<Caller, StoreError, Store | Self>
 
 function admit(token: TokenStanding | undefined): Effect.Effect<Caller, Refusal> {
   if (token?.standing === 'valid') return Effect.succeed(tokenCaller(token))
@@ -21,25 +37,53 @@ function admit(token: TokenStanding | undefined): Effect.Effect<Caller, Refusal>
   return refuse('unauthorized', `The token ${reason}. Ask an admin for a new one.`)
 }
 
-export const authenticate = Effect.fnUntraced(function* (
-  authorization: string | undefined,
-): Effect.fn.Return<Caller, StoreError, Store | Self> {
-  const secret = /^Bearer +(.+)$/i.exec(authorization?.trim() ?? '')?.[1]
-  if (secret === undefined)
-    return yield* refuse('unauthorized', 'Send a token, as "Authorization: Bearer TOKEN".')
+function holderOf(tokenId: string | null): Verdict {
+  if (tokenId === null) return Self.useSync(({ config }) => serverCaller(config))
+  return Effect.flatMap(
+    query((db) => findTokenBy(db, 'id', tokenId)),
+    admit,
+  )
+}
+
+export const verifyToken: (secret: string) => Verdict = Effect.fnUntraced(function* (secret) {
   const self = yield* Self
   const hash = digest(secret)
   if (timingSafeEqual(Buffer.from(hash), Buffer.from(digest(self.token)))) return serverCaller(self.config)
   return yield* admit(yield* query((db) => findTokenBy(db, 'hash', hash)))
 })
 
-export const redeemTicket = Effect.fnUntraced(function* (
-  secret: string,
-): Effect.fn.Return<Caller, StoreError, Store | Self> {
+const verifySession = Effect.fnUntraced(function* ({ tokenId, proof }: SessionRow, secret: string) {
+  if (tokenId === null && proof !== proofOf(secret, (yield* Self).token))
+    return yield* refuse(
+      'unauthorized',
+      'The server’s token is not the one that this came from. Sign in again.',
+    )
+  return yield* holderOf(tokenId)
+})
+
+/** By its bearer token, or else by the console's cookie. The request's Origin must have been checked. */
+export const authenticate: (request: IncomingMessage) => Verdict = Effect.fnUntraced(function* (request) {
+  const token = /^Bearer +(.+)$/i.exec(request.headers.authorization?.trim() ?? '')?.[1]
+  if (token !== undefined) return yield* verifyToken(token)
+  const secret = sessionSecret(request)
+  if (secret === undefined)
+    return yield* refuse('unauthorized', 'Send a token, as "Authorization: Bearer TOKEN".')
+  const forgery = refuseForgery(request)
+  if (forgery) return yield* forgery
+  const session = yield* query((db) => findSession(db, digest(secret)))
+  if (!session) return yield* refuse('unauthorized', 'The session has ended. Sign in again.')
+  return { ...(yield* verifySession(session, secret)), sessionId: session.id }
+})
+
+export const redeemLink: (secret: string) => Verdict = Effect.fnUntraced(function* (secret) {
+  const link = yield* query((db) => takeSession(db, 'link', digest(secret)))
+  if (link) return yield* verifySession(link, secret)
+  return yield* refuse('unauthorized', 'The link was used or has expired. "turnkeep console" prints another.')
+})
+
+export const redeemTicket: (secret: string) => Verdict = Effect.fnUntraced(function* (secret) {
   const ticket = yield* query((db) => takeTicket(db, digest(secret)))
   if (!ticket)
     return yield* refuse('unauthorized', 'The ticket was used, has expired or is unknown. Get a new one.')
-  const { tokenId } = ticket
-  if (tokenId === null) return serverCaller((yield* Self).config)
-  return yield* admit(yield* query((db) => findTokenBy(db, 'id', tokenId)))
+  return { ...(yield* holderOf(ticket.tokenId)), sessionId: ticket.sessionId ?? undefined }
 })

@@ -19,6 +19,8 @@ import { type Refusal, refuse } from '../refusal.ts'
 export interface Caller {
   /** Null for the server's own token, which spans workspaces. */
   tokenId: string | null
+  /** For a browser that is signed in. */
+  sessionId?: string
   /** Also the issuer of the users that it speaks for. */
   name: string
   workspace: string

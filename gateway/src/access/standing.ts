@@ -1,5 +1,11 @@
-/** A token is checked when a request begins. This ends the long ones whose token is revoked or expires meanwhile. */
-import { removeExpiredTickets, validTokenIds } from '@turnkeep/db'
+/** A token is checked when a request begins. This ends the long ones whose token or session ends meanwhile. */
+import {
+  liveSessionIds,
+  removeExpiredSessions,
+  removeExpiredTickets,
+  type Sql,
+  validTokenIds,
+} from '@turnkeep/db'
 import { Context, Effect, Latch, Layer } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { every } from '../node/chores.ts'
@@ -8,30 +14,38 @@ import { query, type Store } from '../store.ts'
 import type { Caller } from './caller.ts'
 
 const CHECK_MS = 1000
-const TICKET_SWEEP_MS = 60_000
+const SWEEP_MS = 60_000
 
 const watch = Effect.gen(function* () {
   const hints = yield* Hints
-  const watched = new Set<{ tokenId: string }>()
+  const watched = new Set<{ caller: Caller }>()
 
-  const check = Effect.gen(function* () {
-    const ids = [...new Set([...watched].map(({ tokenId }) => tokenId))]
+  const check = Effect.fnUntraced(function* (
+    key: 'tokenId' | 'sessionId',
+    stillValid: (db: Sql, ids: string[]) => Promise<string[]>,
+  ) {
+    const ids = [...new Set([...watched].flatMap(({ caller }) => caller[key] ?? []))]
     if (ids.length === 0) return
-    const valid = new Set(yield* query((db) => validTokenIds(db, ids)))
+    const valid = new Set(yield* query((db) => stillValid(db, ids)))
     for (const id of ids) if (!valid.has(id)) hints.deliver({ kind: 'revoked', key: id })
   })
-  yield* every(CHECK_MS, 'Checking tokens', check)
-  yield* every(TICKET_SWEEP_MS, 'Removing tickets', query(removeExpiredTickets))
+  yield* every(CHECK_MS, 'Checking tokens', check('tokenId', validTokenIds))
+  yield* every(CHECK_MS, 'Checking sessions', check('sessionId', liveSessionIds))
+  yield* every(SWEEP_MS, 'Removing tickets', query(removeExpiredTickets))
+  yield* every(SWEEP_MS, 'Removing sessions', query(removeExpiredSessions))
 
-  const untilLost = Effect.fnUntraced(function* ({ tokenId }: Caller) {
-    if (tokenId === null) return yield* Effect.never
+  const untilLost = Effect.fnUntraced(function* (caller: Caller) {
+    const { tokenId, sessionId } = caller
     const lost = Latch.makeUnsafe()
-    const entry = { tokenId }
+    const entry = { caller }
     watched.add(entry)
     yield* Effect.addFinalizer(() => Effect.sync(() => watched.delete(entry)))
-    yield* hints.listen('revoked', tokenId, () => lost.openUnsafe())
+    for (const id of [tokenId, sessionId]) if (id) yield* hints.listen('revoked', id, () => lost.openUnsafe())
     yield* lost.await
-    return yield* refuse('unauthorized', 'The token was revoked or has expired. Ask an admin for a new one.')
+    const detail = sessionId
+      ? 'The session has ended. Sign in again.'
+      : 'The token was revoked or has expired. Ask an admin for a new one.'
+    return yield* refuse('unauthorized', detail)
   }, Effect.scoped)
   return { untilLost }
 })

@@ -115,12 +115,12 @@ export const tokenHandlers: Handlers<
       return toToken(changed ?? token)
     }),
 
-  'tickets.create': ({ tokenId, workspace }) =>
+  'tickets.create': ({ tokenId, sessionId = null, workspace }) =>
     query(async (db) => {
       const ticket = newSecret()
       const expiresAt = await insertTicket(
         db,
-        { hash: digest(ticket), workspaceId: workspace, tokenId },
+        { hash: digest(ticket), workspaceId: workspace, tokenId, sessionId },
         TICKET_LIFE_MS,
       )
       return { ticket, expiresAt: expiresAt.toISOString() }

@@ -7,6 +7,7 @@ import { addCompletions } from '../completions/routes.ts'
 import { Membership } from '../node/membership.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
+import { addSessions } from '../sessions/routes.ts'
 import { addWebhooks } from '../webhooks/route.ts'
 import { addChanges } from './changes.ts'
 import { type App, type Exchange, makeServe } from './exchange.ts'
@@ -68,9 +69,6 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
     if (origin !== undefined) allowCrossOrigin(exchange, origin)
     return origin !== undefined && req.method === 'OPTIONS' ? exchange.body(null, 204) : next()
   })
-  app.get('/', (exchange) =>
-    exchange.text(`Turnkeep is running. Talk to it with "turnkeep chat", or see ${OPENAPI_PATH}.\n`),
-  )
   app.get(OPENAPI_PATH, (exchange) => {
     openApi ??= openApiDocument(self.version)
     return jsonResponse(exchange, openApi)
@@ -81,5 +79,6 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
   addCallbacks(app, serve)
   addWebhooks(app, serve)
   addCompletions(app, serve)
+  addSessions(app, serve)
   return app
 })

@@ -74,10 +74,7 @@ export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.gen(fu
     }
   const authenticated = (route: Route, render?: Render): Handler =>
     anyone(
-      (exchange) =>
-        Effect.flatMap(authenticate(exchange.req.header('authorization')), (caller) =>
-          route(exchange, caller),
-        ),
+      (exchange) => Effect.flatMap(authenticate(exchange.env.incoming), (caller) => route(exchange, caller)),
       render,
     )
   return Object.assign(authenticated, { anyone })

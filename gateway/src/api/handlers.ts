@@ -14,6 +14,7 @@ import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
 import { deliveryHandlers } from '../outbox/handlers.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
+import { linkHandlers } from '../sessions/opening.ts'
 import { stateHandlers } from '../state/handlers.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import { webhookHandlers } from '../webhooks/handlers.ts'
@@ -39,6 +40,7 @@ export const handlers: Handlers<OperationName> = {
   ...scheduleHandlers,
   ...alertHandlers,
   ...tokenHandlers,
+  ...linkHandlers,
   ...peopleHandlers,
   ...auditHandlers,
 }

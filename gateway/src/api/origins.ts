@@ -8,6 +8,7 @@ export function refuseOrigin(
   host: string | undefined,
 ): Refusal | undefined {
   if (origin === undefined || config.allowedOrigins.includes(origin)) return undefined
+  if (config.publicUrl !== undefined && new URL(config.publicUrl).origin === origin) return undefined
   if (URL.canParse(origin) && new URL(origin).host === host) return undefined
   return refuse(
     'origin_not_allowed',

@@ -20,13 +20,14 @@ export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) =
 /** How long a close may wait for the client's half of it. A slow client's unsent data goes with the socket. */
 const CLOSE_TIMEOUT_MS = 2000
 
-const identify = Effect.fnUntraced(function* ({ url = '', headers }: IncomingMessage) {
+const identify = Effect.fnUntraced(function* (request: IncomingMessage) {
+  const { url = '', headers } = request
   const [path, search] = url.split('?')
   if (path !== SOCKET_PATH) return yield* refuse('not_found', `The WebSocket is at ${SOCKET_PATH}.`)
   const refusal = refuseOrigin((yield* Self).config, headers.origin, headers.host)
   if (refusal) return yield* refusal
   const ticket = new URLSearchParams(search).get('ticket')
-  const caller = yield* ticket === null ? authenticate(headers.authorization) : redeemTicket(ticket)
+  const caller = yield* ticket === null ? authenticate(request) : redeemTicket(ticket)
   yield* (yield* RateLimit).spend(caller)
   return caller
 }, presentable)

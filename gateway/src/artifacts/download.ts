@@ -22,6 +22,7 @@ const download: Route = Effect.fnUntraced(function* (exchange, caller) {
     'content-type': INERT_TYPES.test(mediaType) ? mediaType : 'application/octet-stream',
     'content-disposition': `attachment; filename*=UTF-8''${encodeName(name)}`,
     'content-security-policy': "sandbox; default-src 'none'",
+    'cross-origin-resource-policy': 'same-origin',
   }
   return new Response(new Uint8Array(data), { headers })
 })

@@ -9,7 +9,7 @@ export const Hint = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('runnable'), key: z.enum(['turns', 'suspects']) }),
   z.object({ kind: z.literal('errand'), key: z.literal('due') }),
   z.object({ kind: z.literal('delivery'), key: z.literal('due') }),
-  z.object({ kind: z.literal('revoked'), key: z.string().describe('token') }),
+  z.object({ kind: z.literal('revoked'), key: z.string().describe('token or session') }),
   z.object({
     kind: z.literal('stopped'),
     key: z.string().describe('node'),

@@ -6,12 +6,14 @@ import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
 import { Breakers, type ConfigOrigin, findSecrets, Models } from '@turnkeep/runtime'
 import { Effect, Exit, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
+import { serverCaller } from '../access/caller.ts'
 import { RateLimit } from '../access/rate-limit.ts'
 import { Standing } from '../access/standing.ts'
 import { deadlines } from '../actions/waits.ts'
 import { gatewayApp, healthApp } from '../api/app.ts'
 import { type Address, listen } from '../api/listen.ts'
 import { makeUpgrade } from '../api/upgrade.ts'
+import { addConsole } from '../console/routes.ts'
 import { Watch } from '../conversations/watch.ts'
 import { errandRunner } from '../errands/runner.ts'
 import { Hints } from '../hints/hints.ts'
@@ -19,6 +21,7 @@ import { Intake } from '../intake/intake.ts'
 import { courier } from '../outbox/courier.ts'
 import { scheduler } from '../schedules/firing.ts'
 import { embeddings } from '../search/embeddings.ts'
+import { createLink } from '../sessions/opening.ts'
 import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
 import { dispatcher } from '../turns/dispatcher.ts'
@@ -39,25 +42,31 @@ export interface NodeOptions extends Address {
   token: string
   version: string
   logger: Logger
+  /** The console's built files. */
+  consoleFolder?: string
 }
 
 export interface RunningNode {
   url: string
   /** Where the data is, fit to be shown. */
   database: string
+  /** The path of a one-time link that signs a browser in with the server's own token. */
+  signInLink(): Promise<string>
   /** Hands running turns back, closes connections and resolves. */
   stop(): Promise<void>
 }
 
-const serveGateway = Effect.fnUntraced(function* (address: Address) {
+const serveGateway = Effect.fnUntraced(function* (address: Address, consoleFolder?: string) {
   const services = yield* Layer.build(
     Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer, arrivalUpkeep),
   )
   const [app, upgrade] = yield* Effect.provideContext(Effect.all([gatewayApp, makeUpgrade]), services)
+  addConsole(app, consoleFolder)
   return yield* listen(address, app, upgrade)
 })
 
-const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOptions, origin: ConfigOrigin) {
+const serve = Effect.fnUntraced(function* (options: NodeOptions, origin: ConfigOrigin) {
+  const { host, port, role, config } = options
   yield* query((db) => ensureWorkspaces(db, workspacesOf(config))).pipe(
     Effect.mapError((error) => new SetupError(`Lost the database while starting (${error.message}).`)),
   )
@@ -73,10 +82,12 @@ const serve = Effect.fnUntraced(function* ({ host, port, role, config }: NodeOpt
   if (role !== 'runtime') yield* Layer.build(scheduler)
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)
-    : serveGateway({ host, port })
+    : serveGateway({ host, port }, options.consoleFolder)
   yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner))
   if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
-  return { url, database: (yield* Store).description }
+  const run = Effect.runPromiseWith(yield* Effect.context<Store | Self>())
+  const signInLink = async (): Promise<string> => (await run(createLink(serverCaller(config)))).path
+  return { url, database: (yield* Store).description, signInLink }
 })
 
 /** Rejects with a `SetupError` for whatever the person who runs it can mend. */

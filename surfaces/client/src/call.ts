@@ -59,6 +59,16 @@ export function requestFor(operation: Operation, params: Record<string, unknown>
   return { method, path: query ? `${path}?${query}` : path, accept }
 }
 
+export async function readAnswer<T>(settings: Settings, request: ApiRequest): Promise<T> {
+  let json = ''
+  for await (const piece of exchange(settings, request)) json += piece
+  try {
+    return JSON.parse(json)
+  } catch {
+    throw notTurnkeep(settings.url)
+  }
+}
+
 export async function call<N extends OperationName>(
   settings: Settings,
   name: N,
@@ -70,13 +80,7 @@ export async function call<N extends OperationName>(
   const request = requestFor(operation, params)
   const timeout = settings.timeout + (typeof params.wait === 'number' ? params.wait * 1000 : 0)
 
-  return retrying(settings, operation.method === 'GET' || REPEATABLE.includes(name), async () => {
-    let json = ''
-    for await (const piece of exchange({ ...settings, timeout }, request)) json += piece
-    try {
-      return JSON.parse(json)
-    } catch {
-      throw notTurnkeep(settings.url)
-    }
-  })
+  return retrying(settings, operation.method === 'GET' || REPEATABLE.includes(name), () =>
+    readAnswer({ ...settings, timeout }, request),
+  )
 }

@@ -4,6 +4,7 @@ import { type ChangeUpdate, changes } from './changes.ts'
 import { follow, type Update } from './follow.ts'
 import type { Need } from './needs.ts'
 import { type Outcome, outcome } from './outcome.ts'
+import { type Session, sessionOf } from './session.ts'
 import { type CallOptions, type ClientOptions, settingsOf, withOptions } from './settings.ts'
 
 type Method<N extends OperationName> =
@@ -45,6 +46,7 @@ export interface Client extends Methods {
   changes(options?: ChangesOptions): AsyncGenerator<ChangeUpdate, void>
   /** The turn, or the one that took its input in, once it has ended or needs a person. */
   outcome(turnId: string, options?: OutcomeOptions): Promise<Outcome>
+  session: Session
 }
 
 export function createClient(clientOptions: ClientOptions): Client {
@@ -62,5 +64,6 @@ export function createClient(clientOptions: ClientOptions): Client {
     follow: (id, options) => follow(withOptions(settings, options), id, options?.after ?? 0),
     changes: (options) => changes(withOptions(settings, options), options?.workspace),
     outcome: (id, options) => outcome(withOptions(settings, options), id, options?.keepWaiting),
+    session: sessionOf(settings),
   }
 }

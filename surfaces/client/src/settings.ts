@@ -11,6 +11,7 @@ export interface CallOptions {
 export interface ClientOptions extends Omit<CallOptions, 'signal'> {
   /** The server's address, such as `http://127.0.0.1:7420`. It may end in a proxy's path. */
   url: string
+  /** A page on the server's own origin may leave it out and use the cookie that `session.open` sets. */
   token?: string
   /**
    * The milliseconds of silence after which a connection counts as dead. The default is 40 s; the server

@@ -1,0 +1,46 @@
+import { API_PREFIX, Credential, SESSION_PATH, type SignInWays } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import { redeemLink, verifyToken } from '../access/authenticate.ts'
+import { RateLimit } from '../access/rate-limit.ts'
+import { type App, type Exchange, readBody, type Serve } from '../api/exchange.ts'
+import { checkInput, parseJson } from '../api/input.ts'
+import { jsonResponse } from '../api/respond.ts'
+import { Self } from '../node/self.ts'
+import { refuse } from '../refusal.ts'
+import { refuseForgery, setSessionCookie } from './cookie.ts'
+import { closeSession, openSession } from './opening.ts'
+
+const LARGEST_CREDENTIAL = 8192
+
+const ways = (exchange: Exchange): Effect.Effect<Response, never, Self> =>
+  Self.useSync(() => jsonResponse(exchange, { oidc: null } satisfies SignInWays))
+
+/** Another page must not sign the browser in either, or what its user then typed would be somebody else's. */
+const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
+  const forgery = refuseForgery(exchange.env.incoming)
+  if (forgery) return yield* forgery
+  const body = yield* readBody(exchange, LARGEST_CREDENTIAL, () =>
+    refuse('too_large', 'This is too long to be a token or a link.'),
+  )
+  const { token, link = '' } = yield* checkInput(Credential, yield* parseJson(body))
+  const caller = yield* token === undefined ? redeemLink(link) : verifyToken(token)
+  yield* (yield* RateLimit).spend(caller)
+  const lifeMs = (yield* Self).config.signIn.sessionLife
+  const expiresAt = yield* openSession(exchange, caller, { by: token ? 'token' : 'link', lifeMs })
+  return jsonResponse(exchange, { expiresAt: expiresAt.toISOString() }, 201)
+})
+
+const signOut = Effect.fnUntraced(function* (exchange: Exchange) {
+  const forgery = refuseForgery(exchange.env.incoming)
+  if (forgery) return yield* forgery
+  yield* closeSession(exchange)
+  setSessionCookie(exchange, (yield* Self).config)
+  return jsonResponse(exchange, {})
+})
+
+export function addSessions(app: App, serve: Serve): void {
+  const path = API_PREFIX + SESSION_PATH
+  app.get(path, serve.anyone(ways))
+  app.post(path, serve.anyone(signIn))
+  app.delete(path, serve.anyone(signOut))
+}
