@@ -47,6 +47,13 @@ const cases: Record<string, Case[]> = {
     ['runtime/src/*.ts', "await import('@turnkeep/db')", RESTRICTED],
     ['runtime/src/*.test.ts', "import '@turnkeep/db'", RESTRICTED],
   ],
+  'the Markdown parser is only for chat surfaces': rooms.map(
+    (room): Case => [
+      `${room}/src/*.ts`,
+      imports('@turnkeep/contracts/markdown'),
+      unless(room === 'surfaces/slack'),
+    ],
+  ),
   'Effect is only in gateway and runtime': rooms.flatMap((room) =>
     EFFECT.map(
       (name): Case => [`${room}/src/*.ts`, imports(name), unless(['gateway', 'runtime'].includes(room))],

@@ -1,0 +1,118 @@
+import type { Block, Code, Prose } from './blocks.ts'
+import { breakFences, type Dialect } from './dialect.ts'
+import { plainText, type Span } from './spans.ts'
+
+/**
+ * A block of which any stretch can be written by itself, with its fences, marks and margin. Cuts are
+ * made in `text`, before any escaping, so none can fall inside an entity or leave a mark open.
+ */
+export interface Passage {
+  text: string
+  write(from: number, to: number): string
+  /** Where the link or inline code starts that a cut at `offset` would part, or else `offset`. */
+  outside(offset: number): number
+}
+
+export function passageOf(block: Block, dialect: Dialect): Passage {
+  return block.kind === 'code' ? codePassage(block, dialect) : prosePassage(block, dialect)
+}
+
+function codePassage({ code, language, header = '' }: Code, dialect: Dialect): Passage {
+  const repeats =
+    header !== '' && dialect.size(dialect.codeBlock(breakFences(header), '')) < dialect.limit / 3
+  return {
+    text: code,
+    write(from, to) {
+      const repeated = repeats && from >= header.length ? header : ''
+      return dialect.codeBlock(breakFences(repeated + code.slice(from, to)), language)
+    },
+    outside: (offset) => offset,
+  }
+}
+
+function prosePassage(block: Prose, dialect: Dialect): Passage {
+  const { heading = 0, margin = { first: '', rest: '' } } = block
+  const bold = heading > dialect.headingLevels
+  const quote = block.quoted ? '> ' : ''
+  const hashes = heading && !bold ? `${'#'.repeat(heading)} ` : ''
+
+  let text = ''
+  const spans = block.spans.map((original) => {
+    const span = { ...writable(original, dialect), start: text.length }
+    if (bold) span.styles = ['bold', ...span.styles.filter((style) => style !== 'bold')]
+    text += span.text
+    return span
+  })
+
+  /** The index of the span that holds `offset`. */
+  function indexAt(offset: number): number {
+    let [low, high] = [0, spans.length]
+    while (high - low > 1) {
+      const middle = (low + high) >> 1
+      if ((spans[middle]?.start ?? 0) <= offset) low = middle
+      else high = middle
+    }
+    return low
+  }
+
+  function linesOf(from: number, to: number): Span[][] {
+    const lines: Span[][] = [[]]
+    for (const { start, text, styles, code, url } of spans.slice(indexAt(from), indexAt(to) + 1)) {
+      const pieces = text.slice(Math.max(0, from - start), to - start).split('\n')
+      for (const [index, piece] of pieces.entries()) {
+        if (index > 0) lines.push([])
+        if (piece) lines.at(-1)?.push({ text: piece, styles, code, url })
+      }
+    }
+    return lines
+  }
+
+  return {
+    text,
+    write: (from, to) =>
+      linesOf(from, to)
+        .map((line, index) => {
+          const lead = from === 0 && index === 0 ? margin.first : margin.rest
+          return quote + lead + hashes + breakFences(dialect.line(writeLine(line, dialect)))
+        })
+        .join('\n'),
+    outside(offset) {
+      const span = spans[indexAt(offset)]
+      return span && (span.url || span.code) && offset < text.length ? span.start : offset
+    },
+  }
+}
+
+/** A link whose address leaves no room in a message becomes text, which can be cut. */
+function writable(span: Span, dialect: Dialect): Span {
+  if (!span.url || dialect.size(dialect.link('', span.url)) < dialect.limit * 0.75) return span
+  return { text: plainText([span]), styles: span.styles }
+}
+
+/** Writes the spans of one line, with each style from `depth` inwards around all that shares it. */
+function writeLine(spans: Span[], dialect: Dialect, depth = 0): string {
+  const groups: Span[][] = []
+  for (const span of spans) {
+    const group = groups.at(-1)
+    if (group && group[0]?.styles[depth] === span.styles[depth]) group.push(span)
+    else groups.push([span])
+  }
+  return groups
+    .map((group) => {
+      const style = group[0]?.styles[depth]
+      if (style) return marked(writeLine(group, dialect, depth + 1), dialect.marks[style])
+      return group.map((span) => writeSpan(span, dialect)).join('')
+    })
+    .join('')
+}
+
+function writeSpan({ text, url, code }: Span, dialect: Dialect): string {
+  if (url) return dialect.link(text, url)
+  return code ? dialect.inlineCode(text) : dialect.text(text)
+}
+
+/** A mark counts only where it touches the text. */
+function marked(text: string, mark: string): string {
+  const core = text.trim()
+  return core ? text.replace(core, () => mark + core + mark) : text
+}

@@ -1,0 +1,52 @@
+import type { Token } from 'markdown-it'
+import stringWidth from 'string-width'
+import { plainText, spansOf } from './spans.ts'
+
+/** A longer cell juts out, so that it does not widen every row. */
+const MAX_COLUMN = 40
+
+interface Cell {
+  text: string
+  width: number
+  alignment: string
+}
+
+/** The lines of a table for a fixed-width font: its header, a rule, then its rows. */
+export function tableLines(tokens: Token[], source: string[]): string[] {
+  const rows: Cell[][] = []
+  let alignment = ''
+  for (const token of tokens) {
+    if (token.type === 'tr_open') rows.push([])
+    else if (token.type !== 'inline') alignment = String(token.attrGet('style'))
+    else {
+      const text = plainText(spansOf(token.children ?? []))
+      rows.at(-1)?.push({ text, width: stringWidth(text.slice(0, 2 * MAX_COLUMN)), alignment })
+    }
+  }
+  const [header = [], ...body] = rows
+  // The parser drops the cells that a row has too many, and makes up those that it lacks.
+  if (source.slice(2).some((line) => cellCount(line) !== header.length)) return source
+
+  const widths = header.map((_, column) =>
+    rows.reduce((widest, row) => Math.min(MAX_COLUMN, Math.max(widest, row[column]?.width ?? 0)), 1),
+  )
+  const line = (row: Cell[]) =>
+    row
+      .map((cell, column) => padded(cell, widths[column] ?? 0))
+      .join(' | ')
+      .trimEnd()
+  return [line(header), widths.map((width) => '-'.repeat(width)).join('-|-'), ...body.map(line)]
+}
+
+function cellCount(line: string): number {
+  return line
+    .replace(/^[\s>]*\|?/, '')
+    .trimEnd()
+    .split(/(?<!\\)\|(?!$)/).length
+}
+
+function padded({ text, width, alignment }: Cell, column: number): string {
+  const spare = Math.max(0, column - width)
+  const before = alignment.endsWith('right') ? spare : alignment.endsWith('center') ? spare >> 1 : 0
+  return ' '.repeat(before) + text + ' '.repeat(spare - before)
+}

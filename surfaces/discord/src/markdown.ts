@@ -1,0 +1,77 @@
+import { type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
+
+const MENTION = /@(?=everyone|here)|(?<=<)@(?=[!&]?\d)/g
+/** Discord links a bare URL as it stands, so an escape would become part of the address. */
+const BARE_URL = /(https?:\/\/[^\s<`\\]+)/
+/** Each character that Discord could take for markup where it stands. */
+const MARKUP = new RegExp(
+  [
+    /`/,
+    /\\(?![a-z\d])/,
+    /(?<! )\*|\*(?! )/,
+    /(?<![a-z\d])_|_(?![a-z\d])/,
+    /~(?=~)|(?<=~)~|\|(?=\|)|(?<=\|)\|/,
+    // A masked link, or one in angle brackets that leads anywhere but the web.
+    /(?<=\])\((?=\s*<?(?:[a-z][\w+.-]{0,30}:|$))/,
+    /<(?=[a-z][\w+.-]{0,30}:\/)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gi',
+)
+const BLOCK_START = /^( *)(?=(?:#{1,3}|-#|>|>>>|[-*]) )/gm
+
+const discord: Dialect = {
+  limit: 2000,
+  size: (text) => text.length,
+  marks: { bold: '**', italic: '*', strike: '~~' },
+  bullet: '-',
+  headingLevels: 3,
+  text: escapeInline,
+  line: escapeBlockStarts,
+  link,
+  inlineCode: (code) =>
+    code.includes('`') ? `\`\` ${code.replace(/`(?=`)/g, `\`${ZERO_WIDTH_SPACE}`)} \`\`` : `\`${code}\``,
+  codeBlock: (code, language) => `\`\`\`${language}\n${code}\n\`\`\``,
+}
+
+/** Markdown as Discord writes it, in one or more messages that each fit. */
+export function splitForDiscord(markdown: string): string[] {
+  return splitMarkdown(markdown, discord).map(withoutIdleEscapes)
+}
+
+/** Makes `plain` show as it is, and ping nobody. */
+export function escapeDiscord(plain: string): string {
+  return escapeBlockStarts(escapeInline(plain))
+}
+
+function escapeInline(plain: string): string {
+  return plain
+    .split(BARE_URL)
+    .map((piece, index) =>
+      index % 2
+        ? piece.replace(MENTION, '%40')
+        : piece.replace(MARKUP, '\\$&').replace(MENTION, `@${ZERO_WIDTH_SPACE}`),
+    )
+    .join('')
+}
+
+function escapeBlockStarts(text: string): string {
+  return text.replace(BLOCK_START, '$1\\')
+}
+
+function link(label: string, url: string): string {
+  const address = url.replace(MENTION, '%40').replaceAll('(', '%28').replaceAll(')', '%29')
+  if (label === url) return `<${address}>`
+  // Discord masks only links to the web, and none whose label could pass for an address or end early.
+  const masks = /^http/i.test(url) && !/:\/\/|[[\]]/.test(label)
+  return masks ? `[${escapeInline(label)}](${address})` : `${escapeInline(label)} (<${address}>)`
+}
+
+/** A mark that stands alone in its message has nothing to pair with, as in `5*3`. */
+function withoutIdleEscapes(part: string): string {
+  const alone = (mark: string) => part.indexOf(mark) === part.lastIndexOf(mark)
+  // A backslash in code is not an escape.
+  if (!alone('`')) return part
+  return part.replace(/\\([_`]|\*(?! ))/g, (escaped, mark) => (alone(mark) ? mark : escaped))
+}

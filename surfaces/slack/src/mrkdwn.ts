@@ -1,0 +1,35 @@
+import { breakFences, type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
+
+/** Slack turns these words into pings wherever it parses text by itself, as it does in blocks. */
+const GROUP = /(?<![a-z\d])@(?=(?:channel|everyone|here)(?![a-z\d]))/gi
+
+const mrkdwn: Dialect = {
+  // `chat.update` refuses more than 4,000 without saying of what. Bytes are the strictest count.
+  limit: 3900,
+  size: (text) => Buffer.byteLength(text),
+  marks: { bold: '*', italic: '_', strike: '~' },
+  bullet: '•',
+  headingLevels: 0,
+  text: escapeMrkdwn,
+  line: (written) => written,
+  link: (label, url) => `<${entities(url)}${label === url ? '' : `|${escapeMrkdwn(label)}`}>`,
+  // Inline code cannot hold a backtick.
+  inlineCode: (code) => (code.includes('`') ? escapeMrkdwn(code) : `\`${entities(code)}\``),
+  codeBlock: (code) => `\`\`\`\n${entities(code)}\n\`\`\``,
+}
+
+/** Markdown as mrkdwn, in one or more messages that each fit the `text` of a post or an update. */
+export function splitForSlack(markdown: string): string[] {
+  return splitMarkdown(markdown, mrkdwn)
+}
+
+/** Keeps `plain` from pinging anyone, hiding a link or opening a fence. Slack has no escape for `*_~`. */
+export function escapeMrkdwn(plain: string): string {
+  // What follows a slash is the path of a URL.
+  const defused = plain.replace(GROUP, (at, index) => (plain[index - 1] === '/' ? at : at + ZERO_WIDTH_SPACE))
+  return breakFences(entities(defused))
+}
+
+function entities(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')
+}
