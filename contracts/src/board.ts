@@ -6,7 +6,7 @@ import { MemoryAudience } from './memory.ts'
 
 export const MOST_TASKS = 100
 
-/** The first three follow from its tasks: `review` is when all have ended and only the verdict is missing. */
+/** The first three follow from its tasks and from moves by hand: `review` is when all have ended and only the verdict is missing. */
 export const WorkStatus = z.enum(['open', 'blocked', 'review', 'done', 'failed', 'cancelled'])
 export type WorkStatus = z.infer<typeof WorkStatus>
 
@@ -43,6 +43,14 @@ export type NewItem = z.infer<typeof NewItem>
 
 export const ItemChange = NewItem.omit({ tasks: true }).partial().extend({ version })
 export type ItemChange = z.infer<typeof ItemChange>
+
+export const Move = z.strictObject({
+  version,
+  status: WorkStatus.extract(['open', 'blocked', 'review']).describe(
+    'While `blocked` by hand, no task starts.',
+  ),
+})
+export type Move = z.infer<typeof Move>
 
 export const TaskChange = z.strictObject({
   key: Name,
@@ -125,6 +133,7 @@ export const WorkSummary = z.object({
   version: z.int(),
   title: z.string(),
   status: WorkStatus,
+  held: z.boolean().describe('Blocked by hand, so that no task starts.'),
   owner: z.string(),
   audience: MemoryAudience,
   origin: z.object({

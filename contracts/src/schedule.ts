@@ -27,6 +27,7 @@ export const Schedule = z.object({
   agent: z.string(),
   prompt: z.string().describe('Empty for a workflow.'),
   workflow: z.object({ name: z.string(), inputs: ScheduleInputs }).nullable(),
+  tools: z.array(z.string()).nullable().describe('Names or wildcards that narrow the agent’s tools.'),
   timing: Timing,
   missed: MissedPolicy,
   overlap: OverlapPolicy,

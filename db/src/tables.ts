@@ -10,6 +10,7 @@ import type {
   Envelope,
   EventType,
   Evidence,
+  Frame,
   Lane,
   Mandate,
   ModelCall,
@@ -217,7 +218,11 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
       payerId: string | null
       scopes: string[]
       report: ContextReport
+      afterSeq: number
+      frame: string
+      endedAt: Date | null
     }
+  frames: { workspaceId: string; digest: string; frame: Frame }
   nodes: {
     id: string
     role: string

@@ -9,6 +9,7 @@ import type {
   EventData,
   EventType,
   Evidence,
+  Frame,
   Mandate,
   ModelCall,
   Pins,
@@ -70,6 +71,7 @@ export interface CallPlan extends Pick<ModelCall, 'purpose' | 'model'> {
   inputTokens: number
   outputTokens: number
   report: ContextReport
+  frame: Frame
   /** Stored with the turn's input, as the request holds it. */
   context?: TurnContext | undefined
   evidence?: Evidence[] | undefined

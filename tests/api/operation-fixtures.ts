@@ -105,6 +105,16 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...(await conversation(scene)), key: 'plan', value: 'gold' }),
   },
   'calls.list': { allowed: [...staff, 'app'], input: turn },
+  'conversations.outline': { allowed: staff, input: conversation },
+  'conversations.tree': { allowed: staff, input: conversation },
+  'turns.timeline': { allowed: staff, input: turn },
+  'calls.prompt': {
+    allowed: staff,
+    async input(scene) {
+      const { id } = await turn(scene)
+      return { id, callId: (await newest(scene, `/turns/${id}/calls`)).id }
+    },
+  },
   'usage.list': { allowed: staff, input: nothing, stranger: atHome },
   'artifacts.list': { allowed: all, input: conversation },
   'artifacts.get': {
@@ -139,6 +149,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'work.get': { allowed: all, input: work },
   'work.history': { allowed: all, input: work },
   'work.update': editingWork({ version: 1, title: 'Other work' }),
+  'work.move': editingWork({ version: 1, status: 'blocked' }),
   'work.close': editingWork({ version: 1, cancel: true }),
   'work.decide': editingWork({ decision: 'Go', reason: 'It is time' }),
   'work.attach': editingWork({ name: 'Notes', text: 'None' }),
@@ -178,6 +189,10 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   },
   'knowledge.search': { allowed: staff, input: () => ({ q: 'kind' }), stranger: atHome },
   'schedules.create': { allowed: operators, input: nightly },
+  'schedules.update': {
+    allowed: operators,
+    input: async (scene) => ({ ...(await schedule(scene)), every: '2d' }),
+  },
   'schedules.preview': { allowed: staff, input: () => ({ cron: '@daily' }), stranger: 'selfOnly' },
   'schedules.list': { allowed: staff, input: nothing, stranger: atHome },
   'schedules.get': { allowed: staff, input: schedule },

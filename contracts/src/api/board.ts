@@ -2,6 +2,7 @@ import { z } from 'zod'
 import {
   Closing,
   ItemChange,
+  Move,
   NewDecision,
   NewItem,
   NewSignal,
@@ -91,6 +92,14 @@ export const boardOperations = {
     path: '/work/{id}',
     roles: senders,
     input: ItemChange.extend({ id: Id }),
+    output: WorkItem,
+  },
+  'work.move': {
+    summary: 'Put an item on hold, release it, or send it to review',
+    method: 'POST',
+    path: '/work/{id}/move',
+    roles: senders,
+    input: Move.extend({ id: Id }),
     output: WorkItem,
   },
   'work.close': {

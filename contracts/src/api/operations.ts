@@ -7,6 +7,7 @@ import { boardOperations } from './board.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
 import { deliveryOperations } from './deliveries.ts'
+import { inspectionOperations } from './inspection.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
@@ -17,6 +18,7 @@ export const operations = {
   ...messageOperations,
   ...conversationOperations,
   ...contextOperations,
+  ...inspectionOperations,
   ...artifactOperations,
   ...actionOperations,
   ...boardOperations,

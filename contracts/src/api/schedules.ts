@@ -21,6 +21,17 @@ const when = {
   at: z.string().max(40).optional().describe('An ISO time, for one run.'),
 }
 
+const MaxFailures = z.int().min(1).max(1000)
+const Target = z.strictObject({ surface: z.string(), address: Identifier.optional() })
+const Tools = z.array(Identifier).max(100).describe('Names or wildcards that narrow the agent’s tools.')
+
+const job = {
+  agent: z.string().optional(),
+  prompt: SchedulePrompt.optional(),
+  workflow: z.string().optional().describe('Started in place of a prompt.'),
+  inputs: ScheduleInputs.optional(),
+}
+
 const one = z.strictObject({ id: Id })
 
 export const scheduleOperations = {
@@ -31,21 +42,32 @@ export const scheduleOperations = {
     status: 201,
     roles: operators,
     input: z.strictObject({
-      agent: z.string().optional(),
-      prompt: SchedulePrompt.optional(),
-      workflow: z.string().optional().describe('Started in place of a prompt.'),
-      inputs: ScheduleInputs.optional(),
+      ...job,
       name: Identifier.optional(),
       ...when,
       missed: MissedPolicy.default(SCHEDULE_DEFAULTS.missed),
       overlap: OverlapPolicy.default(SCHEDULE_DEFAULTS.overlap),
-      maxFailures: z.int().min(1).max(1000).default(SCHEDULE_DEFAULTS.maxFailures),
-      deliver: z.strictObject({ surface: z.string(), address: Identifier.optional() }).optional(),
-      tools: z
-        .array(Identifier)
-        .max(100)
-        .optional()
-        .describe('Names or wildcards that narrow the agent’s tools.'),
+      maxFailures: MaxFailures.default(SCHEDULE_DEFAULTS.maxFailures),
+      deliver: Target.optional(),
+      tools: Tools.optional(),
+    }),
+    output: Schedule,
+  },
+  'schedules.update': {
+    summary: 'Change a schedule; changing what it does gives it the caller’s rights',
+    method: 'PATCH',
+    path: '/schedules/{id}',
+    roles: operators,
+    input: z.strictObject({
+      id: Id,
+      ...job,
+      name: Identifier.nullable().optional(),
+      ...when,
+      missed: MissedPolicy.optional(),
+      overlap: OverlapPolicy.optional(),
+      maxFailures: MaxFailures.optional(),
+      deliver: Target.nullable().optional(),
+      tools: Tools.nullable().optional(),
     }),
     output: Schedule,
   },

@@ -37,11 +37,23 @@ create table turnkeep.calls (
   cache_read_tokens double precision not null default 0,
   cost double precision,
   report json not null,
+  -- Its prompt can be made again from the transcript up to this event, and the frame with this digest.
+  after_seq integer not null,
+  frame text not null,
   created_at timestamptz(3) not null default now(),
+  ended_at timestamptz(3),
   foreign key (conversation_id, workspace_id) references turnkeep.conversations
 );
 create index calls_of_turn on turnkeep.calls (conversation_id, turn_id);
 create index calls_of_day on turnkeep.calls (workspace_id, day);
+
+-- Each set of instructions and tools that a model has been sent, with secrets masked.
+create table turnkeep.frames (
+  workspace_id text not null references turnkeep.workspaces,
+  digest text not null,
+  frame json not null,
+  primary key (workspace_id, digest)
+);
 
 create table turnkeep.spending (
   workspace_id text not null references turnkeep.workspaces,

@@ -11,6 +11,8 @@ create table turnkeep.work_items (
   criteria text[] not null,
   owner text not null,
   status text not null default 'open',
+  -- Where someone has put it by hand.
+  stage text not null default 'open' check (stage in ('open', 'blocked', 'review')),
   -- The audience and issuer of its tasks' conversations, and the conversations that see it, named as for memory.
   audience text not null,
   issuer text not null,

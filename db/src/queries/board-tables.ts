@@ -3,6 +3,7 @@ import type {
   Closing,
   Mandate,
   MemoryAudience,
+  Move,
   NewDecision,
   NewWorkArtifact,
   Principal,
@@ -35,6 +36,7 @@ export interface BoardTables {
     criteria: string[]
     owner: string
     status: Generated<WorkStatus>
+    stage: Generated<Move['status']>
     audience: Audience
     issuer: string
     scope: MemoryAudience

@@ -25,14 +25,15 @@ const addToSums = sql`,
 
 export async function reserveCall(
   tx: Sql,
-  call: Omit<CallRow, 'status' | 'cacheReadTokens' | 'createdAt'>,
+  call: Omit<CallRow, 'status' | 'cacheReadTokens' | 'createdAt' | 'endedAt'>,
 ): Promise<void> {
   await sql`
     with change as (
       insert into turnkeep.calls (id, workspace_id, conversation_id, turn_id, agent, scopes, purpose, model,
-        input_tokens, output_tokens, cost, report, payer_id)
+        input_tokens, output_tokens, cost, report, payer_id, after_seq, frame)
       values (${call.id}, ${call.workspaceId}, ${call.conversationId}, ${call.turnId}, ${call.agent}, ${call.scopes},
-        ${call.purpose}, ${call.model}, ${call.inputTokens}, ${call.outputTokens}, ${call.cost}, ${call.report}, ${call.payerId})
+        ${call.purpose}, ${call.model}, ${call.inputTokens}, ${call.outputTokens}, ${call.cost}, ${call.report}, ${call.payerId},
+        ${call.afterSeq}, ${call.frame})
       returning workspace_id, day, scopes, input_tokens + output_tokens as tokens, coalesce(cost, 0) as cost
     )${addToSums}`.execute(tx)
 }
@@ -48,7 +49,7 @@ export async function settleCall(
     with change as (
       update turnkeep.calls
       set status = ${status}, input_tokens = ${spent.inputTokens}, output_tokens = ${spent.outputTokens},
-        cache_read_tokens = ${spent.cacheReadTokens}, cost = ${spent.cost}
+        cache_read_tokens = ${spent.cacheReadTokens}, cost = ${spent.cost}, ended_at = now()
       from turnkeep.calls as before
       where calls.id = ${id} and calls.workspace_id = ${workspaceId} and calls.status = 'reserved' and before.id = ${id}
       returning calls.workspace_id, calls.day, calls.scopes, coalesce(calls.cost - before.cost, 0) as cost,
@@ -63,7 +64,7 @@ export async function abandonCalls(
 ): Promise<void> {
   await tx
     .updateTable('calls')
-    .set({ status: 'estimated' })
+    .set({ status: 'estimated', endedAt: sql`now()` })
     .where((where) => where.and({ conversationId, turnId, workspaceId, status: 'reserved' }))
     .execute()
 }

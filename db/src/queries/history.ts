@@ -20,15 +20,15 @@ function lived({ id, workspaceId }: Ref, types: readonly EventType[], after: num
       and step.type = any(${['turn.input', ...types]})`
 }
 
-/** Events of these types with a position past `after`. A message has the id of the turn that took it in. */
+/** Events of these types with a position past `after`, up to `through`. A message has the id of the turn that took it in. */
 export async function readHistory(
   db: Sql,
   conversation: Ref,
-  { after, types }: { after: number; types: readonly EventType[] },
+  { after, through, types }: { after: number; through?: number; types: readonly EventType[] },
 ): Promise<HistoryRow[]> {
   const { rows } = await sql<EventRow & { position: number; size: number }>`
     select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
-    from ${lived(conversation, types, after)}
+    from ${lived(conversation, types, after)} ${through === undefined ? sql`` : sql`and step.seq <= ${through}`}
     order by step.seq, event.seq`.execute(db)
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
 }

@@ -9,7 +9,7 @@ interface Common {
 
 export interface ScheduleTables {
   schedules: Common &
-    Omit<Schedule, 'id' | 'workspace' | 'failures' | 'nextAt' | 'createdAt'> & {
+    Omit<Schedule, 'id' | 'workspace' | 'tools' | 'failures' | 'nextAt' | 'createdAt'> & {
       tokenId: string | null
       issuer: string
       mandate: Mandate

@@ -40,6 +40,7 @@ export function nextTask(
     .select(['itemId', 'key'])
     .where('workspaceId', '=', workspaceId)
     .where(sql<SqlBool>`status = 'ready' and agent is not null and not live and not resting`)
+    .where(sql<SqlBool>`(select stage from turnkeep.work_items where id = item_id) <> 'blocked'`)
     .where(
       sql<SqlBool>`(step->'approval' is not null or ${mostRunning} > (
         select count(*) from turnkeep.work_tasks as other

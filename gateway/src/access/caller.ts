@@ -14,7 +14,7 @@ import {
 } from '@turnkeep/contracts'
 import type { Reach, TokenRow } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Refusal, refuse } from '../refusal.ts'
+import { Refusal, refuse } from '../refusal.ts'
 
 export interface Caller {
   /** Null for the server's own token, which spans workspaces. */
@@ -107,15 +107,27 @@ export function agentsOf(caller: Caller, config: Config, chosenWorkspace?: strin
     )
 }
 
+function findAmong(agents: readonly NamedAgent[], name: string | undefined): NamedAgent | Refusal {
+  const agent = agents.find((candidate) => candidate.name === (name ?? candidate.name))
+  if (agent) return agent
+  if (name === undefined)
+    return refuse('unknown_agent', 'This token reaches no agent. Ask an admin for another.')
+  const names = agents.map((candidate) => candidate.name)
+  return refuse('unknown_agent', `This token reaches no agent named ${quote(name)}. ${suggest(name, names)}`)
+}
+
 /** The agent of this name among those given, or the first when there is no name. */
 export function chooseAgent(
   agents: readonly NamedAgent[],
   name: string | undefined,
 ): Effect.Effect<NamedAgent, Refusal> {
-  const agent = agents.find((candidate) => candidate.name === (name ?? candidate.name))
-  if (agent) return Effect.succeed(agent)
-  if (name === undefined)
-    return refuse('unknown_agent', 'This token reaches no agent. Ask an admin for another.')
-  const names = agents.map((candidate) => candidate.name)
-  return refuse('unknown_agent', `This token reaches no agent named ${quote(name)}. ${suggest(name, names)}`)
+  const found = findAmong(agents, name)
+  return found instanceof Refusal ? found : Effect.succeed(found)
+}
+
+/** The same inside a transaction, where a refusal is thrown. */
+export function agentNamed(agents: readonly NamedAgent[], name: string): NamedAgent {
+  const found = findAmong(agents, name)
+  if (found instanceof Refusal) throw found
+  return found
 }

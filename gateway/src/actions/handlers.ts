@@ -22,7 +22,7 @@ import { turnOf } from './waits.ts'
 /** A gateway loads no tools, so it knows by name those that need no rule. */
 const IMPLIED_TOOLS = ['artifact_read', 'history_search', 'skill_read']
 
-function toAction(row: ActionRow): Action {
+export function toAction(row: ActionRow): Action {
   const {
     id,
     conversationId,

@@ -9,6 +9,7 @@ import { artifactHandlers } from '../artifacts/handlers.ts'
 import { boardHandlers } from '../board/handlers.ts'
 import { usageHandlers } from '../budgets/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
+import { inspectionHandlers } from '../inspection/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
@@ -28,6 +29,7 @@ export const handlers: Handlers<OperationName> = {
   ...conversationHandlers,
   ...stateHandlers,
   ...usageHandlers,
+  ...inspectionHandlers,
   ...artifactHandlers,
   ...approvalHandlers,
   ...actionHandlers,

@@ -1,6 +1,6 @@
 /** What follows from the dependencies between an item's tasks. */
 import { findCycle, quote, suggest, type TaskStatus, type WorkStatus } from '@turnkeep/contracts'
-import type { TaskRow } from '@turnkeep/db'
+import type { ItemRow, TaskRow } from '@turnkeep/db'
 import { refuse } from '../refusal.ts'
 
 type Node = Pick<TaskRow, 'key' | 'dependsOn'>
@@ -64,7 +64,8 @@ export function standings(
   return known
 }
 
-export function statusOfItem(tasks: readonly Pick<TaskRow, 'status'>[]): WorkStatus {
+export function statusOfItem(tasks: readonly Pick<TaskRow, 'status'>[], stage: ItemRow['stage']): WorkStatus {
+  if (stage === 'blocked' || tasks.length === 0) return stage
   if (tasks.some(({ status }) => status === 'failed' || status === 'blocked')) return 'blocked'
-  return tasks.length === 0 || tasks.some(isOpen) ? 'open' : 'review'
+  return tasks.some(isOpen) ? 'open' : 'review'
 }

@@ -24,6 +24,7 @@ import {
   createItem,
   type Edit,
   editItem,
+  moveItem,
   pinValue,
   recordDecision,
   reviseItem,
@@ -106,6 +107,7 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
   'work.history': (caller, { id, ...paging }) =>
     query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),
   'work.update': editing(reviseItem),
+  'work.move': editing(moveItem),
   'work.close': editing(closeItem),
   'work.decide': editing(recordDecision),
   'work.attach': editing(attachArtifact),

@@ -4,6 +4,7 @@ import {
   type Closing,
   type Config,
   type ItemChange,
+  type Move,
   mayControl,
   type NewDecision,
   type NewItem,
@@ -18,7 +19,7 @@ import { digest } from '../digest.ts'
 import { refuse } from '../refusal.ts'
 import type { Unit } from '../store.ts'
 import { type Actor, makerOf, scopeOf } from './actor.ts'
-import { isOpen } from './graph.ts'
+import { isOpen, statusOfItem } from './graph.ts'
 import { boardOf, changeItem, isClosed, type LockedItem } from './locked.ts'
 import { stopRun } from './runs.ts'
 import { checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
@@ -123,6 +124,29 @@ export const reviseItem: Edit<ItemChange> = async ({ item, setItem, log }, chang
   const detail = changed.map((field) => `${field} was ${JSON.stringify(item[field])}`).join('; ')
   log({ what: 'item.updated', detail, actor: principal })
   setItem({ title, description, criteria, owner, version: item.version + 1 })
+}
+
+function whyNotMoved({ tasks }: LockedItem, status: Move['status']): string {
+  const keysOf = (some: typeof tasks): string => some.map(({ key }) => key).join(', ')
+  const stuck = tasks.filter((task) => task.status === 'failed' || task.status === 'blocked')
+  if (stuck.length > 0)
+    return `These tasks have failed or are blocked: ${keysOf(stuck)}. Retry or cancel them first.`
+  return status === 'review'
+    ? `These tasks are still open: ${keysOf(tasks.filter(isOpen))}. Finish or cancel them first.`
+    : 'All its tasks have ended. Add a task to open it again.'
+}
+
+/** Its tasks have the last word, except that a hold outweighs them. Tasks that are running go on. */
+export const moveItem: Edit<Move> = async (locked, { version, status }, { principal }) => {
+  const { item, tasks, setItem, log } = locked
+  checkVersion('This item', item.version, version)
+  const following = statusOfItem(tasks, status)
+  // Releasing a hold is always allowed, wherever the item then belongs.
+  const releases = item.stage === 'blocked' && status === 'open'
+  if (following !== status && !releases) throw refuse('conflict', whyNotMoved(locked, status))
+  if (item.stage === status && item.status === status) return
+  setItem({ stage: status, status: following, version: item.version + 1 })
+  log({ what: `item.${following}`, detail: '', actor: principal })
 }
 
 export const closeItem: Edit<Closing> = async (

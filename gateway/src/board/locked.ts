@@ -53,7 +53,7 @@ async function deriveStatuses({ item, tasks, setTask, setItem, log }: LockedItem
     const next = derived.get(task.key)
     if (next && (next.status !== task.status || next.reason !== task.reason)) await setTask(task, next)
   }
-  const following = statusOfItem(tasks)
+  const following = statusOfItem(tasks, item.stage)
   const needsNoVerdict =
     item.workflow !== null && item.criteria.length === 0 && tasks.every((task) => task.status === 'done')
   const status = following === 'review' && needsNoVerdict ? 'done' : following

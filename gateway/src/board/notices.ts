@@ -18,6 +18,7 @@ function obstaclesOf({ tasks }: LockedItem): string[] {
 function newsOf(locked: LockedItem): string {
   const { id, title, status, version, criteria, closing } = locked.item
   const name = `The work item ${id}, ${JSON.stringify(title)},`
+  if (status === 'blocked' && locked.item.stage === 'blocked') return `[${name} was put on hold.]`
   if (status === 'blocked') return [`[${name} is blocked.]`, ...obstaclesOf(locked)].join('\n')
   if (closing) return `[${name} was closed as ${status}.]\n${closing.summary ?? ''}`.trim()
   const outputs = outputsOf(locked.tasks.filter((task) => task.status === 'done'))

@@ -26,6 +26,7 @@ export function toSummary(item: ListedItem): WorkSummary {
     version,
     title,
     status,
+    held: status === 'blocked' && item.stage === 'blocked',
     owner,
     audience: item.scope,
     origin: { principal: item.maker.principal, conversationId, workflow },

@@ -6,7 +6,7 @@ import { type Handlers, mapList } from '../api/handler.ts'
 import { query } from '../store.ts'
 import { readTurn } from '../turns/reading.ts'
 
-function toCall(row: CallRow): ModelCall {
+export function toCall(row: CallRow): ModelCall {
   const { id, turnId, purpose, model, status, inputTokens, outputTokens, cacheReadTokens, cost, report } = row
   const spend = { inputTokens, outputTokens, cacheReadTokens, cost }
   return { id, turnId, purpose, model, status, ...spend, report, createdAt: row.createdAt.toISOString() }

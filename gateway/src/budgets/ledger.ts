@@ -7,6 +7,7 @@ import { type CallPlan, OverBudget, type TurnHost, type TurnLost } from '@turnke
 import { Effect } from 'effect'
 import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
+import { pendingFrame } from '../inspection/frames.ts'
 import { addEvidence } from '../knowledge/evidence.ts'
 import { Self } from '../node/self.ts'
 import type { Store } from '../store.ts'
@@ -28,7 +29,8 @@ export interface Ledger {
 export const openLedger = Effect.fnUntraced(function* (
   claimed: ClaimedTurn,
 ): Effect.fn.Return<Ledger, never, Store | Hints | Self> {
-  const { config } = yield* Self
+  const self = yield* Self
+  const { config } = self
   const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
   const { workspaceId } = claimed
   const { payer } = claimed.mandate
@@ -58,7 +60,6 @@ export const openLedger = Effect.fnUntraced(function* (
       if (made) return made
       const reserved = await reserve(conversation, turn, plan, terms)
       if (reserved === 'busy' || 'reached' in reserved) return reserved
-      if (plan.context) conversation.append({ type: 'context.added', turnId: turn.id, data: plan.context })
       await addEvidence(conversation, turn, plan.evidence ?? [])
       return reserved
     })
@@ -72,7 +73,8 @@ export const openLedger = Effect.fnUntraced(function* (
       const plan = isChosen
         ? wanted
         : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutput(caps, price)) }
-      let reserved = yield* tryToReserve(plan, { id, caps, price })
+      const terms = { id, caps, price, frame: pendingFrame(self, workspaceId, plan.frame) }
+      let reserved = yield* tryToReserve(plan, terms)
       const giveUpAt = performance.now() + PATIENCE_MS
       for (let ms = FIRST_WAIT_MS; reserved === 'busy'; ms = Math.min(ms * 2, LONGEST_WAIT_MS)) {
         if (performance.now() > giveUpAt) {
@@ -81,10 +83,11 @@ export const openLedger = Effect.fnUntraced(function* (
           })
         }
         yield* Effect.sleep(ms)
-        reserved = yield* tryToReserve(plan, { id, caps, price })
+        reserved = yield* tryToReserve(plan, terms)
       }
       if ('reached' in reserved)
         return yield* new OverBudget({ detail: `${reserved.reached.label} is used up.` })
+      terms.frame.markStored()
       return {
         maxOutputTokens: caps.some(isCapped) ? reserved.outputTokens : undefined,
         settle(usage, source) {

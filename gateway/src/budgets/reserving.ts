@@ -1,4 +1,5 @@
 /** Sets a call's cost aside under the locks on its sums, so that a cap holds across turns and processes. */
+
 import type { Price } from '@turnkeep/contracts'
 import {
   lockPayer,
@@ -13,12 +14,14 @@ import {
 } from '@turnkeep/db'
 import type { CallPlan } from '@turnkeep/runtime'
 import type { LockedConversation } from '../conversations/locked.ts'
+import type { PendingFrame } from '../inspection/frames.ts'
 import { allowance, type Cap, isCapped, worstCost } from './caps.ts'
 
 export interface Terms {
   id: string
   caps: Cap[]
   price: Price | undefined
+  frame: PendingFrame
 }
 
 /** `busy` when only the reservations of calls under way stand in the way. */
@@ -78,6 +81,8 @@ export async function reserve(
 
   const { purpose, model, inputTokens, report } = plan
   const figures = { inputTokens, outputTokens, cost: worstCost(price, { inputTokens, outputTokens }) }
+  if (plan.context) conversation.append({ type: 'context.added', turnId, data: plan.context })
+  await terms.frame.store(later)
   await reserveCall(later, {
     id,
     workspaceId,
@@ -89,6 +94,8 @@ export async function reserve(
     purpose,
     model,
     report,
+    afterSeq: conversation.lastSeq(),
+    frame: terms.frame.digest,
     ...figures,
   })
   return { outputTokens }

@@ -16,7 +16,7 @@ export function auditSchedule({ later, row }: LockedSchedule, actor: Principal, 
   return insertAudit(later, { workspaceId, actor, what: `schedule.${deed}`, target, detail: { agent } })
 }
 
-function refuseEnded({ status, reason }: ScheduleRow): void {
+export function refuseEnded({ status, reason }: ScheduleRow): void {
   if (status === 'ended') throw refuse('conflict', `This schedule has ended. ${reason} Make a new one.`)
 }
 

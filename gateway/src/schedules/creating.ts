@@ -35,12 +35,17 @@ export function timingOf(fields: TimingFields): Timing {
   throw refuseMistakes(timing.mistakes)
 }
 
+export function firstDue(timing: Timing, now: Date): ReturnType<typeof dueAt> {
+  if (!('at' in timing)) return dueAfter(timing, now)
+  if (Date.parse(timing.at) < now.getTime() - LATENESS_MS)
+    throw refuse('invalid_request', `at: ${timing.at} has passed. It is now ${now.toISOString()}.`)
+  return dueAt(new Date(timing.at))
+}
+
 /** It throws a refusal before it has written anything. */
 export async function createSchedule({ tx, later }: Unit, draft: Draft): Promise<ScheduleRow> {
   const { timing, workspaceId, source } = draft
-  const now = await databaseTime(tx)
-  if ('at' in timing && Date.parse(timing.at) < now.getTime() - LATENESS_MS)
-    throw refuse('invalid_request', `at: ${timing.at} has passed. It is now ${now.toISOString()}.`)
+  const due = firstDue(timing, await databaseTime(tx))
   await lockScheduleList(later, workspaceId)
   const { all, own } = await countSchedules(tx, draft)
   if (all >= MOST_IN_WORKSPACE)
@@ -48,8 +53,5 @@ export async function createSchedule({ tx, later }: Unit, draft: Draft): Promise
   if (source === 'tool' && own >= MOST_BY_TOOLS)
     throw refuse('conflict', `Agents keep ${MOST_BY_TOOLS} schedules for one sender. Delete one first.`)
   await trimEndedSchedules(later, workspaceId, MOST_IN_WORKSPACE)
-  return insertSchedule(tx, {
-    ...draft,
-    ...('at' in timing ? dueAt(new Date(timing.at)) : dueAfter(timing, now)),
-  })
+  return insertSchedule(tx, { ...draft, ...due })
 }

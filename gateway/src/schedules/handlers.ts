@@ -25,11 +25,18 @@ import { lift, query, transaction } from '../store.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { auditSchedule, pause, remove, resume, runNow } from './controls.ts'
 import { createSchedule, refuseMistakes, timingOf } from './creating.ts'
+import { editSchedule } from './editing.ts'
 import { type LockedSchedule, lockToRun } from './locked.ts'
 
 function toSchedule(row: ScheduleRow): Schedule {
   const { workspaceId: workspace, tokenId, issuer, mandate, lastReport, nextAt, createdAt, ...shown } = row
-  return { ...shown, workspace, nextAt: nextAt?.toISOString() ?? null, createdAt: createdAt.toISOString() }
+  return {
+    ...shown,
+    workspace,
+    tools: mandate.tools?.at(-1) ?? null,
+    nextAt: nextAt?.toISOString() ?? null,
+    createdAt: createdAt.toISOString(),
+  }
 }
 
 function toRun({ workspaceId: _, dueAt, createdAt, endedAt, ...shown }: ScheduleRunRow): ScheduleRun {
@@ -104,6 +111,11 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
       return toSchedule(row)
     })
   }),
+
+  'schedules.update': (caller, edit) =>
+    control(caller, edit.id, (schedule, config) =>
+      editSchedule(schedule, edit, caller, config).then(() => toSchedule(schedule.row)),
+    ),
 
   'schedules.preview': (_caller, { from, count, ...when }) =>
     lift(async () => {

@@ -10,7 +10,7 @@ import { refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { awaitRest, readTurn, toTurn } from './reading.ts'
 
-function openTurn(caller: Caller, id: string): Api<TurnWithReply> {
+export function openTurn(caller: Caller, id: string): Api<TurnWithReply> {
   return Effect.tap(readTurn(caller, id), (turn) =>
     auditOpening(caller, { ...turn, id: turn.conversationId }),
   )

@@ -26,11 +26,14 @@ export interface Slot {
   onStep(): void
 }
 
+/** The one sender whom a prompt need not name. Where many people talk, each of them is named. */
+export function ownerOf({ audience, openedBy }: Pick<ClaimedTurn, 'audience' | 'openedBy'>): string {
+  return isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
+}
+
 function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
-  const { id, workspaceId, conversationId, principal, audience, purpose, pauses, openedBy, mandate } = claimed
+  const { id, workspaceId, conversationId, principal, audience, purpose, pauses, mandate } = claimed
   const route = { ...claimed.route, surface: mandate.surface ?? claimed.route.surface }
-  // Where many people talk, each of them is named.
-  const owner = isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
   return {
     id,
     workspaceId,
@@ -40,7 +43,7 @@ function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
     route,
     purpose,
     pauses,
-    owner,
+    owner: ownerOf(claimed),
     ...rightsUnder(mandate, agent),
     agentName: claimed.agent,
   }
@@ -63,7 +66,7 @@ async function takeInput(
   }
 }
 
-function recalledIn(history: readonly HistoryEvent[]): string[] {
+export function recalledIn(history: readonly HistoryEvent[]): string[] {
   const items = history.flatMap(({ type, data }) =>
     type === 'context.added' ? [...(data.memories ?? []), ...(data.passages ?? [])] : [],
   )

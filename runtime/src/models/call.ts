@@ -84,6 +84,7 @@ const askOne = Effect.fnUntraced(function* (
     inputTokens,
     outputTokens,
     report,
+    frame: { instructions: input.instructions, tools: input.tools },
     ...job.added,
   })
   job.added = undefined
