@@ -1,9 +1,9 @@
-import { type Action, type ActionStatus, describePrincipal } from '@turnkeep/contracts'
+import { type Action, type ActionStatus, describePrincipal, exactJson } from '@turnkeep/contracts'
 import type { ItemFlags, ListFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo } from '../remote/pages.ts'
 import { type Columns, printList, printResult } from '../terminal/table.ts'
-import { exactJson, formatTime } from '../terminal/text.ts'
+import { formatTime } from '../terminal/text.ts'
 
 const columns: Columns<Action> = {
   ID: (action) => action.id,

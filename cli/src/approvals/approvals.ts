@@ -1,10 +1,10 @@
-import { type Approval, type ApprovalStatus, describePrincipal } from '@turnkeep/contracts'
+import { type Approval, type ApprovalStatus, describePrincipal, exactJson } from '@turnkeep/contracts'
 import { type ItemFlags, invocation, type ListFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo } from '../remote/pages.ts'
 import { whoDecides } from '../terminal/approval.ts'
 import { printList, printResult } from '../terminal/table.ts'
-import { exactJson, formatTime, oneLine, printable } from '../terminal/text.ts'
+import { formatTime, oneLine, printable } from '../terminal/text.ts'
 
 function standing(approval: Approval): string {
   const { status, decidedBy, closedAt, reason } = approval

@@ -1,9 +1,9 @@
-import { type AuditEntry, describePrincipal } from '@turnkeep/contracts'
+import { type AuditEntry, describePrincipal, exactJson } from '@turnkeep/contracts'
 import type { ListFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo } from '../remote/pages.ts'
 import { type Columns, printList } from '../terminal/table.ts'
-import { exactJson, formatTime } from '../terminal/text.ts'
+import { formatTime } from '../terminal/text.ts'
 
 const columns: Columns<AuditEntry> = {
   AT: (entry) => formatTime(entry.at),

@@ -1,9 +1,8 @@
-import { describePrincipal, type Grant } from '@turnkeep/contracts'
+import { describePrincipal, exactJson, type Grant } from '@turnkeep/contracts'
 import type { ItemFlags, ListFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo } from '../remote/pages.ts'
 import { type Columns, printList, printResult } from '../terminal/table.ts'
-import { exactJson } from '../terminal/text.ts'
 
 const columns: Columns<Grant> = {
   ID: (grant) => grant.id,

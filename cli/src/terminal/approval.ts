@@ -1,6 +1,6 @@
 /** A request for approval as its approver must see it. */
-import type { Approval } from '@turnkeep/contracts'
-import { exactJson, formatTime } from './text.ts'
+import { type Approval, exactJson } from '@turnkeep/contracts'
+import { formatTime } from './text.ts'
 
 type Request = Pick<Approval, 'tool' | 'input' | 'why'>
 

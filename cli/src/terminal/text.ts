@@ -1,3 +1,5 @@
+import { exactJson } from '@turnkeep/contracts'
+
 const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu
 
 /**
@@ -6,17 +8,6 @@ const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu
  */
 export function printable(text: string): string {
   return text.replaceAll('\x1b', '␛').replace(CONTROLS, '')
-}
-
-/** What shows as nothing or as a mere space, or moves other text. */
-const UNSEEN = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu
-
-const escaped = (text: string): string =>
-  text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-
-/** JSON that parses to the exact value, and in which every character can be seen. */
-export function exactJson(value: unknown, indent = 0): string {
-  return JSON.stringify(value, null, indent).replace(UNSEEN, escaped)
 }
 
 export function jsonLine(value: unknown): string {
