@@ -2,10 +2,12 @@
 export {
   type DefinedTool,
   defineTool,
+  type IncomingMessage,
   type OpenSurface,
   type Post,
   type PostReceipt,
   type Principal,
+  parseAddress,
   type Surface,
   type SurfaceContext,
   SurfaceRefusal,

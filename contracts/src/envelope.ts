@@ -17,8 +17,10 @@ export type Lane = z.infer<typeof Lane>
 export const Route = z.object({
   surface: z.string(),
   address: z.string().optional(),
-  /** The reply is sent there through the outbox. Intake sets this for the config's surfaces. */
-  outbox: z.literal(true).optional(),
+  /** The reply is sent there through the outbox. Intake sets this for the config's surfaces, unless it is false. */
+  outbox: z.boolean().optional(),
+  /** A person wrote from there, so it also gets questions, notices and approvals. */
+  chat: z.literal(true).optional(),
 })
 export type Route = z.infer<typeof Route>
 
@@ -60,6 +62,8 @@ export const Envelope = z.object({
   mode: QueueMode.optional(),
   /** It is the outcome of work that was accepted before, so no limit refuses it. */
   owed: z.boolean().optional(),
+  /** Its turn waits this many milliseconds for more messages. Whoever sets it enqueues the turn after that. */
+  burstMs: z.number().optional(),
   mandate: Mandate.optional(),
   content: Content,
 })

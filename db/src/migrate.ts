@@ -9,6 +9,7 @@ import { schedules } from './migrations/0006-schedules.ts'
 import { outbox } from './migrations/0007-outbox.ts'
 import { board } from './migrations/0008-board.ts'
 import { sessions } from './migrations/0009-sessions.ts'
+import { connectors } from './migrations/0010-connectors.ts'
 
 /** A migration's version is its place in this list, from 1. */
 const migrations: readonly string[] = [
@@ -22,6 +23,7 @@ const migrations: readonly string[] = [
   outbox,
   board,
   sessions,
+  connectors,
 ]
 
 const OLDEST_POSTGRES = 150_000

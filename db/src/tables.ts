@@ -30,6 +30,7 @@ import type { BoardTables } from './queries/board-tables.ts'
 import type { MemoryTables } from './queries/memory-tables.ts'
 import type { OutboxTables } from './queries/outbox-tables.ts'
 import type { ScheduleTables } from './queries/schedule-tables.ts'
+import type { SurfaceTables } from './queries/surface-tables.ts'
 
 interface OfConversation {
   id: string
@@ -39,7 +40,7 @@ interface OfConversation {
 }
 
 /** The migrations say what the columns mean. */
-export interface Tables extends BoardTables, MemoryTables, ScheduleTables, OutboxTables {
+export interface Tables extends BoardTables, MemoryTables, ScheduleTables, OutboxTables, SurfaceTables {
   workspaces: { id: string; createdAt: Generated<Date> }
   people: { id: string; workspaceId: string; createdAt: Generated<Date> }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }
@@ -130,6 +131,7 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
     handoff: { agent: string; note: string } | null
     pauses: Generated<number>
     wakeAt: Date | null
+    heldUntil: Date | null
     waitingFor: TurnWait | null
     told: Generated<string[]>
     route: Route

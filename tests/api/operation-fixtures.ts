@@ -7,6 +7,7 @@ import type { OperationName, Role } from '@turnkeep/contracts'
 import type { Api } from '../rig/api.ts'
 import type { ModelServer } from '../rig/model-server.ts'
 import { actionsOf, approvalOf, decide, ended, plan } from '../rig/plans.ts'
+import type { TestChat } from '../rig/test-chat.ts'
 import { until } from '../rig/until.ts'
 import { createWebhook } from '../rig/webhooks.ts'
 
@@ -18,6 +19,8 @@ export interface Scene {
   /** Named `shop`. The `user` token is its user `ada`. */
   app: Api
   model: ModelServer
+  /** The platform behind the surface `chat`. */
+  chat: TestChat
 }
 
 export interface Fixture {
@@ -82,6 +85,11 @@ async function deadLetter({ admin }: Scene) {
   const hook = await createWebhook(admin, { deliver: { surface: 'team', address: 'nowhere' } })
   const path = `/deliveries?status=dead&turnId=${(await hook.post({})).body.turnId}`
   return { id: await until('it is dead', async () => (await admin.ok('GET', path)).items[0]?.id) }
+}
+
+async function pairing(scene: Scene) {
+  await scene.chat.at(scene.admin).say('hello', { user: randomUUID(), channel: `D${randomUUID()}` })
+  return newest(scene, '/pairings')
 }
 
 export const fixtures: Partial<Record<OperationName, Fixture>> = {
@@ -214,6 +222,10 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'webhooks.rotate': { allowed: ['admin'], input: webhook },
   'webhooks.remove': { allowed: ['admin'], input: webhook },
   'webhooks.deliveries': { allowed: staff, input: webhook },
+  'surfaces.list': { allowed: staff, input: nothing, stranger: atHome },
+  'pairings.list': { allowed: operators, input: nothing, stranger: atHome },
+  'pairings.confirm': { allowed: operators, input: pairing },
+  'pairings.refuse': { allowed: operators, input: pairing },
   'deliveries.list': { allowed: staff, input: nothing, stranger: atHome },
   'deliveries.retry': { allowed: operators, input: deadLetter },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },

@@ -15,6 +15,7 @@ import { type Api, apiAt } from '../rig/api.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
 import { openSocket, refusedUpgrade } from '../rig/socket.ts'
+import { startTestChat } from '../rig/test-chat.ts'
 import { startTestSurface } from '../rig/test-surface.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { type Fixture, fixtures, socketFixtures } from './operation-fixtures.ts'
@@ -46,6 +47,8 @@ afterAll(service.close)
 const platform = await startTestSurface()
 platform.script('nowhere', (request) => request.fail(404))
 afterAll(platform.close)
+const chat = await startTestChat()
+afterAll(chat.close)
 
 describe('every operation', () => {
   const rig = useNode(eitherDatabase, {
@@ -55,7 +58,7 @@ describe('every operation', () => {
     },
     workflows: { greet: { agent: 'helper', steps: { hello: { prompt: 'Say hello.' } } } },
     tools: { gated: service.tool('gated'), flaky: service.tool('flaky') },
-    surfaces: { team: platform.config() },
+    surfaces: { team: platform.config(), chat: chat.config() },
   })
   const tokens = {} as Record<Role, Api>
   let stranger: Api
@@ -69,7 +72,7 @@ describe('every operation', () => {
 
   async function walk(name: string, fixture: Fixture, call: typeof overSocket) {
     const inputFor = (role: Role) =>
-      fixture.input({ role, admin: tokens.admin, app: tokens.app, model: rig.model })
+      fixture.input({ role, admin: tokens.admin, app: tokens.app, model: rig.model, chat })
     const input = await inputFor('admin')
     expect((await call(apiAt(rig.api.url, null), name, input)).outcome).toBe('unauthorized')
 

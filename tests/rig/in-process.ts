@@ -4,6 +4,7 @@ import type { DatabaseLocation } from '@turnkeep/db'
 import { type NodeRole, startNode } from '@turnkeep/gateway'
 import { pino } from 'pino'
 import { afterAll, beforeAll, expect } from 'vitest'
+import { connectors } from '../../cli/src/serve/connectors.ts'
 import { type Api, apiAt, SERVER_TOKEN } from './api.ts'
 import { type ConfigParts, configFor } from './config.ts'
 import { type DatabaseKind, newDatabase } from './databases.ts'
@@ -19,6 +20,7 @@ export async function startInProcess(
   const logs: string[] = []
   const node = await startNode({
     config: Config.parse(config),
+    connectors,
     database,
     role,
     host: '127.0.0.1',

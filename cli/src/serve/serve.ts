@@ -8,6 +8,7 @@ import { describeVendor } from '../config/vendor-keys.ts'
 import { DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
 import { publishAddress } from './address.ts'
+import { connectors } from './connectors.ts'
 import { onLauncherGone } from './launcher.ts'
 import { keepToken, tokenFile } from './local-server.ts'
 import { originOf } from './origin.ts'
@@ -90,6 +91,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const node = await startNode({
     config,
     origin: originOf(loaded, dataDir),
+    connectors,
     database,
     role,
     host,

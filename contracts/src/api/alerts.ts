@@ -14,6 +14,7 @@ export const Alert = z.object({
     'errand',
     'schedule_failed',
     'schedule_stopped',
+    'surface',
     'turn_crashed',
     'tool_source',
     'work_blocked',

@@ -5,12 +5,12 @@ import { Id, inWorkspace, listOf, type Operation, operators, paging, staff } fro
 export const DeliveryStatus = z.enum(['pending', 'delivered', 'dead'])
 export type DeliveryStatus = z.infer<typeof DeliveryStatus>
 
-/** A turn's last word on its way to a surface. The text is in the transcript. */
+/** A message on its way to a surface. A reply's text is in the transcript. */
 export const Delivery = z.object({
   id: z.uuid(),
   workspace: z.string(),
-  conversationId: z.uuid(),
-  turnId: z.uuid(),
+  conversationId: z.uuid().nullable(),
+  turnId: z.uuid().nullable().describe('Null for what no turn wrote, such as an alert.'),
   surface: z.string(),
   address: z.string().nullable(),
   kind: z.enum(postKinds),

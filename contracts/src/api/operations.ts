@@ -12,6 +12,7 @@ import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
 import { scheduleOperations } from './schedules.ts'
+import { surfaceOperations } from './surfaces.ts'
 import { webhookOperations } from './webhooks.ts'
 
 export const operations = {
@@ -25,6 +26,7 @@ export const operations = {
   ...memoryOperations,
   ...knowledgeOperations,
   ...webhookOperations,
+  ...surfaceOperations,
   ...deliveryOperations,
   ...scheduleOperations,
   ...alertOperations,

@@ -1,5 +1,5 @@
 import type { List } from '@turnkeep/contracts'
-import type { Insertable } from 'kysely'
+import { type Insertable, sql } from 'kysely'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -39,4 +39,22 @@ export function listArtifacts(
     .where((where) => where.and({ conversationId, workspaceId }))
     .where('origin', 'in', origins)
   return page(query, ['artifacts', 'createdAt'], paging)
+}
+
+/** The newest files that a turn's tools returned, in their order. `overflow` names the rest of a long text. */
+export async function filesOfTurn(
+  db: Sql,
+  { id, workspaceId }: Ref,
+  overflow: string,
+  limit: number,
+): Promise<string[]> {
+  const { rows } = await sql<{ id: string }>`
+    select artifacts.id from turnkeep.actions
+    join turnkeep.events on events.conversation_id = actions.conversation_id and events.seq = actions.result_seq
+    cross join jsonb_array_elements(events.data->'artifacts') with ordinality as listed (ref, place)
+    join turnkeep.artifacts on artifacts.id = (listed.ref->>'id')::uuid
+    where actions.turn_id = ${id} and actions.workspace_id = ${workspaceId} and actions.status = 'succeeded'
+      and artifacts.origin = 'result' and artifacts.name <> ${overflow} and artifacts.bytes > 0
+    order by events.seq desc, listed.place desc limit ${limit}`.execute(db)
+  return rows.map((row) => row.id).reverse()
 }

@@ -9,7 +9,8 @@ export type TurnRef = Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'a
 
 const turnRef = ['id', 'workspaceId', 'conversationId', 'attempt'] as const
 
-const canRun = sql<SqlBool>`turns.status = 'queued' and not exists (
+const canRun = sql<SqlBool>`turns.status = 'queued' and (turns.held_until > now()) is not true
+  and not exists (
   select from turnkeep.turns as earlier
   where earlier.conversation_id = turns.conversation_id and earlier.ended_at is null
     and earlier.first_seq < turns.first_seq)`

@@ -1,18 +1,54 @@
 import type { DeliveryStatus, List } from '@turnkeep/contracts'
-import { type Insertable, type SqlBool, sql } from 'kysely'
+import { type AliasedRawBuilder, type Expression, type Insertable, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
-import { isUuid, type Row, type Sql, type Tables } from '../tables.ts'
+import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
+import { inWorkspace, type Reach, within } from './reach.ts'
 
 export type DeliveryRow = Row<'deliveries'>
 /** `ageMs` is the time since it was queued, by the database's clock. */
 export type ClaimedDelivery = DeliveryRow & { ageMs: number }
 
-/** The caller holds the conversation's lock. */
-export async function insertDelivery(db: Sql, delivery: Insertable<Tables['deliveries']>): Promise<void> {
-  await db.insertInto('deliveries').values(delivery).execute()
-  tell(db, 'deliveries', delivery)
+export type NewDelivery = Insertable<Tables['deliveries']>
+/** What the API shows of the outbox. */
+export type QueuedDelivery = DeliveryRow & { status: DeliveryStatus }
+
+export const ageMs: AliasedRawBuilder<number, 'ageMs'> =
+  sql<number>`(extract(epoch from now() - queued_at) * 1000)::float8`.as('ageMs')
+
+/** Of the delivery `head`: no other living node has it, and this one lives. */
+export function isUnheld(nodeId: string): Expression<SqlBool> {
+  return sql`(node_id is null or node_id = ${nodeId} or not exists (select from turnkeep.nodes where id = head.node_id))
+    and exists (select from turnkeep.nodes where id = ${nodeId})`
+}
+
+/** Puts it at the end of its line, in place of its draft if it has one. A second with the same key does nothing. */
+export async function insertDelivery(db: Sql, delivery: NewDelivery): Promise<void> {
+  await db
+    .insertInto('deliveries')
+    .values(delivery)
+    .onConflict((conflict) =>
+      conflict
+        .columns(['workspaceId', 'key'])
+        .doUpdateSet({
+          status: 'pending',
+          kind: delivery.kind,
+          text: sql`excluded.text`,
+          position: sql`excluded.position`,
+          queuedAt: sql`now()`,
+          dueAt: sql`now()`,
+        })
+        .where('deliveries.status', '=', 'drafting'),
+    )
+    .execute()
+}
+
+export function readDelivery(db: Sql, { id, workspaceId }: Ref): Promise<DeliveryRow | undefined> {
+  return db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where((where) => where.and({ id, workspaceId }))
+    .executeTakeFirst()
 }
 
 export interface DeliveryClaim {
@@ -24,7 +60,7 @@ export interface DeliveryClaim {
 }
 
 /**
- * Gives a living node deliveries that are due and first in their conversation. One that was still held may have
+ * Gives a living node deliveries that are due and first in their line. One that was still held may have
  * been posted, and may be what killed its holder, so it is in doubt and counts a failure.
  */
 export function claimDeliveries(
@@ -34,12 +70,8 @@ export function claimDeliveries(
   const isFree = sql<SqlBool>`id = any(array(
     select id from turnkeep.deliveries as head
     where status = 'pending' and due_at <= now() and id <> all(${sending}) and surface <> all(${fullSurfaces})
-      and (node_id is null or node_id = ${nodeId}
-        or not exists (select from turnkeep.nodes where id = head.node_id))
-      and not exists (
-        select from turnkeep.deliveries
-        where conversation_id = head.conversation_id and status = 'pending' and position < head.position)
-      and exists (select from turnkeep.nodes where id = ${nodeId})
+      and ${isUnheld(nodeId)} and not exists (
+        select from turnkeep.deliveries where line = head.line and status = 'pending' and position < head.position)
     order by due_at limit ${limit} for update skip locked))`
   return db
     .updateTable('deliveries')
@@ -51,15 +83,18 @@ export function claimDeliveries(
     })
     .where(isFree)
     .returningAll()
-    .returning(sql<number>`(extract(epoch from now() - queued_at) * 1000)::float8`.as('ageMs'))
+    .returning(ageMs)
     .execute()
 }
 
 export type DeliveryPatch = Partial<
-  Pick<DeliveryRow, 'text' | 'parts' | 'receipts' | 'inDoubt' | 'failures' | 'error'>
+  Pick<
+    DeliveryRow,
+    'text' | 'parts' | 'files' | 'draft' | 'promptId' | 'receipts' | 'inDoubt' | 'failures' | 'error'
+  >
 > & {
   /** Either lets go of it. */
-  status?: 'delivered' | 'dead'
+  status?: 'delivered' | 'dead' | 'void'
   waitMs?: number
 }
 
@@ -79,21 +114,22 @@ export async function updateDelivery(
     .where((where) => where.and({ id, workspaceId, attempt }))
     .where('nodeId', 'is not', null)
     .executeTakeFirst()
-  tell(db, 'deliveries', { workspaceId })
+  if (patch.status || waitMs !== undefined) tell(db, 'deliveries', { workspaceId })
   return numUpdatedRows > 0
 }
 
-/** Puts a dead letter at the end of its conversation's line. The caller holds that conversation's lock. */
+/** Puts a dead letter at the end of its line. The caller holds the lock of its conversation, if it has one. */
 export async function reviveDelivery(
   db: Sql,
   { id, workspaceId }: DeliveryRow,
-): Promise<DeliveryRow | undefined> {
+): Promise<QueuedDelivery | undefined> {
   const row = await db
     .updateTable('deliveries')
     .set({ status: 'pending', position: sql`default`, failures: 0, error: null, endedAt: null })
     .set({ queuedAt: sql`now()`, dueAt: sql`now()` })
     .where((where) => where.and({ id, workspaceId, status: 'dead' }))
     .returningAll()
+    .$narrowType<{ status: DeliveryStatus }>()
     .executeTakeFirst()
   tell(db, 'deliveries', { workspaceId })
   return row
@@ -102,9 +138,12 @@ export async function reviveDelivery(
 const visible = (db: Sql, reach: Reach) =>
   db
     .selectFrom('deliveries')
-    .innerJoin('conversations', 'conversations.id', 'deliveries.conversationId')
+    .leftJoin('conversations', 'conversations.id', 'deliveries.conversationId')
     .selectAll('deliveries')
-    .where(within(reach))
+    .where(inWorkspace('deliveries', reach.workspaceId))
+    .where(sql<SqlBool>`(deliveries.conversation_id is null or ${within(reach)})`)
+    .where('deliveries.status', 'in', ['pending', 'delivered', 'dead'])
+    .$narrowType<{ status: DeliveryStatus }>()
 
 export async function findDelivery(db: Sql, reach: Reach, id: string): Promise<DeliveryRow | undefined> {
   return isUuid(id) ? visible(db, reach).where('deliveries.id', '=', id).executeTakeFirst() : undefined
@@ -119,7 +158,7 @@ export async function listDeliveries(
     turnId,
     ...paging
   }: Paging & { status?: DeliveryStatus; surface?: string; turnId?: string },
-): Promise<List<DeliveryRow>> {
+): Promise<List<QueuedDelivery>> {
   if (turnId !== undefined && !isUuid(turnId)) return { items: [], next: null }
   let query = visible(db, reach)
   if (status !== undefined) query = query.where('deliveries.status', '=', status)
@@ -132,7 +171,7 @@ export async function listDeliveries(
 export async function removeOldDeliveries(db: Sql, days: number): Promise<void> {
   await db
     .deleteFrom('deliveries')
-    .where('status', '=', 'delivered')
+    .where('status', 'in', ['delivered', 'void'])
     .where('endedAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)
     .execute()
 }

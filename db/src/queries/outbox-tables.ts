@@ -14,11 +14,21 @@ export interface OutboxTables {
   deliveries: Stored &
     Pick<Delivery, 'conversationId' | 'turnId' | 'surface' | 'address' | 'kind' | 'error'> & {
       position: Generated<string>
-      agent: string
+      key: string
+      line: string
+      agent: string | null
+      recipient: string | null
       text: string
       parts: string[] | null
+      files: Generated<string[]>
+      approvalId: string | null
+      edits: string | null
+      promptId: string | null
+      /** Without `id`, it may or may not be posted. Until it is settled, an edit of it may still be on its way. */
+      draft: { key: string; id?: string; text: string; isSettled: boolean } | null
       receipts: Generated<string[]>
-      status: Generated<DeliveryStatus>
+      /** `void` has nothing to say. */
+      status: Generated<DeliveryStatus | 'drafting' | 'void'>
       nodeId: string | null
       attempt: Generated<number>
       inDoubt: Generated<boolean>

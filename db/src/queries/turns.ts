@@ -60,6 +60,16 @@ export async function updateTurn(
     .execute()
 }
 
+/** Keeps a queued turn from starting for `ms`, but not for more than five times that since it was made. */
+export async function holdTurn(tx: Sql, { id, workspaceId }: Ref, ms: number): Promise<void> {
+  const pause = sql`${ms} * interval '1 ms'`
+  await tx
+    .updateTable('turns')
+    .set({ heldUntil: sql`least(now() + ${pause}, created_at + 5 * ${pause})` })
+    .where((where) => where.and({ id, workspaceId }))
+    .execute()
+}
+
 export type TurnWithReply = TurnRow & { reply: string | null; childNeedsApproval: boolean } & Pick<
     ConversationRow,
     'audience'

@@ -11,6 +11,7 @@ import {
   type Sql,
   type TurnRow,
   updateAction,
+  updateCards,
 } from '@turnkeep/db'
 import { type Ending, unknownText } from '@turnkeep/runtime'
 import { storeArtifacts } from '../artifacts/storing.ts'
@@ -32,6 +33,8 @@ export async function endApproval(
     reason: verdict.reason,
   }
   await announce(conversation, { type: 'approval.closed', turnId: action.turnId, data })
+  await updateCards(conversation.later, closed)
+  conversation.hint({ kind: 'delivery', key: 'due' })
 }
 
 /** `attachments` are artifacts that are stored already and belong to the result. */

@@ -5,6 +5,7 @@ import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@tu
 import { startOf } from '@turnkeep/runtime'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
+import { tellSender } from '../outbox/writing.ts'
 import { endAction } from './ending.ts'
 import { defineStoredTool, type StoredTool } from './stored-tool.ts'
 import { wake } from './waits.ts'
@@ -19,13 +20,13 @@ export const askUser: StoredTool = defineStoredTool({
   }),
   effect: 'idempotent',
   notInChildren: true,
-  async run({ question, options = [] }, { conversation, action, agent }) {
+  async run({ question, options = [] }, { conversation, turn, action, agent }) {
     await updateAction(conversation.tx, action, {
       status: 'waiting',
       waitingFor: 'answer',
       waitMs: agent.answerTimeout,
     })
-    conversation.append({
+    await tellSender(conversation, turn.route, {
       type: 'question.asked',
       turnId: action.turnId,
       data: { actionId: action.id, text: question, options },

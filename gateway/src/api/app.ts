@@ -8,6 +8,8 @@ import { Membership } from '../node/membership.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
 import { addSessions } from '../sessions/routes.ts'
+import { addSurfaces } from '../surfaces/route.ts'
+import { Surfaces } from '../surfaces/surfaces.ts'
 import { addWebhooks } from '../webhooks/route.ts'
 import { addChanges } from './changes.ts'
 import { type App, type Exchange, makeServe } from './exchange.ts'
@@ -55,7 +57,9 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
   outgoing.setHeader('access-control-max-age', '600')
 }
 
-export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = Effect.gen(function* () {
+type GatewayServices = ApiServices | Membership | Surfaces
+
+export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen(function* () {
   const [self, app, serve] = [yield* Self, yield* healthApp, yield* makeServe]
   let openApi: object | undefined
 
@@ -78,6 +82,7 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
   addDownloads(app, serve)
   addCallbacks(app, serve)
   addWebhooks(app, serve)
+  addSurfaces(app, serve, yield* Surfaces)
   addCompletions(app, serve)
   addSessions(app, serve)
   return app

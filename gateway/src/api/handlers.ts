@@ -17,6 +17,8 @@ import { deliveryHandlers } from '../outbox/handlers.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
 import { linkHandlers } from '../sessions/opening.ts'
 import { stateHandlers } from '../state/handlers.ts'
+import { surfaceHandlers } from '../surfaces/health.ts'
+import { pairingHandlers } from '../surfaces/pairing.ts'
 import { turnHandlers } from '../turns/handlers.ts'
 import { webhookHandlers } from '../webhooks/handlers.ts'
 import { workflowHandlers } from '../workflows/handlers.ts'
@@ -38,6 +40,8 @@ export const handlers: Handlers<OperationName> = {
   ...memoryHandlers,
   ...knowledgeHandlers,
   ...webhookHandlers,
+  ...surfaceHandlers,
+  ...pairingHandlers,
   ...deliveryHandlers,
   ...scheduleHandlers,
   ...alertHandlers,

@@ -16,6 +16,7 @@ import type { Admission } from '@turnkeep/runtime'
 import { announce } from '../children/approvals.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
+import { postCards } from './cards.ts'
 
 const DEFAULT_TERMS = AskRule.parse('*')
 
@@ -108,4 +109,5 @@ export async function requestApproval(
     expiresAt: expiresAt.toISOString(),
   }
   await announce(conversation, { type: 'approval.requested', turnId, data })
+  await postCards.send(conversation, workspaceId, { id: approvalId, conversationId })
 }

@@ -13,22 +13,25 @@ import {
   updateAction,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, reachOf, workspaceOf } from '../access/caller.ts'
+import { type Caller, reachOf } from '../access/caller.ts'
 import { endApproval, stopAction } from '../actions/ending.ts'
 import { expire, turnOf, wake } from '../actions/waits.ts'
-import type { Api } from '../api/handler.ts'
 import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
+import type { Hints } from '../hints/hints.ts'
 import { notFound, refuse } from '../refusal.ts'
-import { query, transaction } from '../store.ts'
+import { query, type Store, type StoreError, transaction } from '../store.ts'
 
 type Decision = Input<'approvals.decide'>
+
+/** Someone at the API or at a button, and the approvals that they may know of. */
+export type Decider = Pick<Caller, 'principal' | 'tokenId'> & { reach: ApprovalReach }
 
 export function approvalReach(caller: Caller, workspace?: string): ApprovalReach {
   return { ...reachOf(caller, workspace), names: namesOf(caller.principal) }
 }
 
-/** Why this caller may not decide, if it may not. */
-export function objection({ principal, tokenId }: Caller, approval: ApprovalView): string | undefined {
+/** Why this decider may not decide, if it may not. */
+export function objection({ principal, tokenId }: Decider, approval: ApprovalView): string | undefined {
   if (principal.role === 'viewer') return 'A viewer changes nothing.'
   if (!isAmong(principal, approval.approvers)) {
     return `This approval is for ${approval.approvers.join(' or ') || 'nobody'} to decide.`
@@ -44,22 +47,22 @@ export function objection({ principal, tokenId }: Caller, approval: ApprovalView
 
 function audit(
   db: Sql,
-  caller: Caller,
+  decider: Decider,
   what: string,
   { id, workspaceId, tool, actionId }: ApprovalView,
 ): Promise<void> {
   return insertAudit(db, {
     workspaceId,
-    actor: caller.principal,
+    actor: decider.principal,
     what,
     target: id,
     detail: { tool, actionId },
   })
 }
 
-async function grantAlways(tx: Sql, caller: Caller, approval: ApprovalView): Promise<void> {
+async function grantAlways(tx: Sql, decider: Decider, approval: ApprovalView): Promise<void> {
   const { workspaceId, conversationId, tool, principal, offer } = approval
-  const actor = caller.principal
+  const actor = decider.principal
   const row = { id: randomUUID(), workspaceId, conversationId, tool, principal, grantedBy: actor }
   const grant = offer && (await insertGrant(tx, { ...row, ...offer }))
   if (!grant) return
@@ -75,49 +78,52 @@ async function grantAlways(tx: Sql, caller: Caller, approval: ApprovalView): Pro
 async function apply(
   conversation: LockedConversation,
   turn: TurnRow,
-  caller: Caller,
+  decider: Decider,
   decision: Decision,
 ): Promise<void> {
   const { tx } = conversation
-  const approval = await findApproval(tx, approvalReach(caller), decision.id)
+  const approval = await findApproval(tx, decider.reach, decision.id)
   if (approval?.status !== 'pending') return
   const action = await readAction(tx, { id: approval.actionId, workspaceId: approval.workspaceId })
   if (action.overdue) return expire(conversation, turn, action)
 
   const status = decision.decision === 'approve' ? 'approved' : 'denied'
   const reason = decision.reason || null
-  await endApproval(conversation, action, { status, decidedBy: caller.principal, reason })
-  await audit(tx, caller, `approval.${status}`, approval)
+  await endApproval(conversation, action, { status, decidedBy: decider.principal, reason })
+  await audit(tx, decider, `approval.${status}`, approval)
   if (status === 'denied') {
     const text = `Denied by an approver. The tool did not run.${reason ? ` Their reason: ${reason}` : ''}`
     await stopAction(conversation, action, 'denied', text)
-  } else await updateAction(tx, action, { status: 'approved', approver: caller.principal })
-  if (decision.always) await grantAlways(tx, caller, approval)
+  } else await updateAction(tx, action, { status: 'approved', approver: decider.principal })
+  if (decision.always) await grantAlways(tx, decider, approval)
   await wake(conversation, turn)
 }
 
-/** A refusal is audited even where the caller is told only that there is no such approval. */
-async function authorise(db: Sql, caller: Caller, id: string): Promise<ApprovalView> {
-  const seen = await findApproval(db, approvalReach(caller), id)
-  const why = seen && objection(caller, seen)
+/** A refusal is audited even where the decider is told only that there is no such approval. */
+async function authorise(db: Sql, decider: Decider, id: string): Promise<ApprovalView> {
+  const seen = await findApproval(db, decider.reach, id)
+  const why = seen && objection(decider, seen)
   if (seen && !why) return seen
-  const existing = seen ?? (await findApproval(db, { workspaceId: workspaceOf(caller), names: [] }, id))
-  if (existing) await audit(db, caller, 'approval.refused', existing)
+  const existing = seen ?? (await findApproval(db, { workspaceId: decider.reach.workspaceId, names: [] }, id))
+  if (existing) await audit(db, decider, 'approval.refused', existing)
   throw why ? refuse('forbidden', why) : notFound('approval', id)
 }
 
-export const decideApproval: (caller: Caller, decision: Decision) => Api<ApprovalView> = Effect.fnUntraced(
-  function* (caller, decision) {
+export const decideApproval: (
+  decider: Decider,
+  decision: Decision,
+) => Effect.Effect<ApprovalView, StoreError, Store | Hints> = Effect.fnUntraced(
+  function* (decider, decision) {
     const { id } = decision
-    const approval = yield* query((db) => authorise(db, caller, id))
+    const approval = yield* query((db) => authorise(db, decider, id))
     if (decision.always && approval.offer === null) {
       return yield* refuse('invalid_request', 'always: This approval does not offer it. Approve once.')
     }
     const after = yield* transaction(async (unit) => {
       await changeTurn(unit, turnOf(approval), (conversation, turn) =>
-        apply(conversation, turn, caller, decision),
+        apply(conversation, turn, decider, decision),
       )
-      return (await findApproval(unit.tx, approvalReach(caller), id)) ?? approval
+      return (await findApproval(unit.tx, decider.reach, id)) ?? approval
     })
     if (after.status === (decision.decision === 'approve' ? 'approved' : 'denied')) return after
     return yield* refuse('conflict', `This approval is already ${after.status}, and that stands.`)

@@ -1,6 +1,5 @@
-import type { Approval, Grant } from '@turnkeep/contracts'
+import type { Grant } from '@turnkeep/contracts'
 import {
-  type ApprovalView,
   findApproval,
   findGrant,
   type GrantView,
@@ -15,25 +14,7 @@ import { type Handlers, mapList } from '../api/handler.ts'
 import { notFound } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { approvalReach, decideApproval } from './deciding.ts'
-
-function toApproval({
-  workspaceId: _,
-  tokenId: __,
-  ancestors: _above,
-  homeId: _home,
-  principal,
-  offer,
-  ...row
-}: ApprovalView): Approval {
-  return {
-    ...row,
-    requester: principal,
-    offersAlways: offer !== null,
-    createdAt: row.createdAt.toISOString(),
-    expiresAt: row.expiresAt.toISOString(),
-    closedAt: row.closedAt?.toISOString() ?? null,
-  }
-}
+import { toApproval } from './view.ts'
 
 function toGrant({
   id,
@@ -65,7 +46,8 @@ export const approvalHandlers: Handlers<
       return toApproval(approval)
     }),
 
-  'approvals.decide': (caller, decision) => Effect.map(decideApproval(caller, decision), toApproval),
+  'approvals.decide': (caller, decision) =>
+    Effect.map(decideApproval({ ...caller, reach: approvalReach(caller) }, decision), toApproval),
 
   'grants.list': (caller, input) =>
     query((db) => listGrants(db, reachOf(caller, input.workspace), input.revoked, input)).pipe(

@@ -1,3 +1,4 @@
+import { postCards, remindApprovers } from '../approvals/cards.ts'
 import { finishRun, retryTask } from '../board/runs.ts'
 import { fireOnTime } from '../board/signals.ts'
 import { showAtHome } from '../children/approvals.ts'
@@ -20,4 +21,6 @@ export const errands: readonly Errand[] = [
   fireOnTime,
   // A child's approvals, shown where the person is.
   showAtHome,
+  postCards,
+  remindApprovers,
 ]

@@ -5,15 +5,15 @@ import {
   type Config,
   type Envelope,
   findAgent,
-  type Principal,
   principalId,
   quote,
   type Receipt,
 } from '@turnkeep/contracts'
-import { findTokenBy, insertTurn, lockOpenTurns, lockTurn, type TurnRow } from '@turnkeep/db'
+import { findTokenBy, holdTurn, insertTurn, lockOpenTurns, lockTurn, type TurnRow } from '@turnkeep/db'
 import { answerQuestion, findQuestion } from '../actions/questions.ts'
 import { type Command, findCommand } from '../commands/commands.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
+import { tellSender } from '../outbox/writing.ts'
 import { Refusal, refuse } from '../refusal.ts'
 import { describeWait } from '../turns/transitions.ts'
 import { appendMessage, inputBytesOf, measure } from './content.ts'
@@ -60,14 +60,18 @@ async function addTurn(
 async function explainWait(
   conversation: LockedConversation,
   live: TurnRow,
-  sender: Principal,
+  { sender, route }: Envelope,
   turnId: string,
 ): Promise<void> {
   const principal = principalId(sender)
   if (live.waitingFor === null || live.told.includes(principal)) return
   await conversation.move(live, { type: 'told', principal })
   const text = `Your message is queued, because ${describeWait(live.waitingFor)}. It will be answered after that.`
-  conversation.append({ type: 'notice', turnId, data: { code: `waiting_for_${live.waitingFor}`, text } })
+  await tellSender(conversation, route, {
+    type: 'notice',
+    turnId,
+    data: { code: `waiting_for_${live.waitingFor}`, text },
+  })
 }
 
 /** A command has a turn like any message, so that every surface reads its reply in the usual way. */
@@ -100,23 +104,28 @@ async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
   const { sender, route, lane, mandate } = envelope
   // A turn has one mandate, so a message that brings one has a turn of its own.
   const mode = mandate ? 'followup' : (envelope.mode ?? agent.queueMode)
+  const burstMs = mode === 'followup' ? undefined : envelope.burstMs
   const { joins, interrupts } = place({ sender, route, lane, mode, bytes }, open, inputBytesOf(agent))
   const turnId = joins?.id ?? randomUUID()
   const { seq } = await appendMessage(conversation, turnId, envelope, agent)
   if (joins) await conversation.move(joins, { type: 'joined', seq, bytes })
-  else
-    await addTurn(arrival, {
+  else {
+    const turn: NewTurn = {
       id: turnId,
       firstSeq: seq,
       mode,
       purpose: 'reply',
       pending: [seq],
       inputBytes: bytes,
-    })
+    }
+    await addTurn(arrival, turn, burstMs === undefined)
+  }
+  if (burstMs !== undefined)
+    await holdTurn(conversation.later, { id: turnId, workspaceId: envelope.workspace }, burstMs)
 
   if (interrupts)
     await conversation.move(interrupts, { type: 'cancelled', reason: 'interrupted', by: sender })
-  else if (open[0] && lane === 'interactive') await explainWait(conversation, open[0], sender, turnId)
+  else if (open[0] && lane === 'interactive') await explainWait(conversation, open[0], envelope, turnId)
   return { turnId, seq }
 }
 

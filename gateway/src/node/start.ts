@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto'
 import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
 import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
 import { Breakers, type ConfigOrigin, findSecrets, Models } from '@turnkeep/runtime'
-import { Effect, Exit, Latch, Layer, Scope } from 'effect'
+import { Context, Effect, Exit, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
 import { RateLimit } from '../access/rate-limit.ts'
@@ -24,6 +24,7 @@ import { embeddings } from '../search/embeddings.ts'
 import { createLink } from '../sessions/opening.ts'
 import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
+import { type Connectors, Surfaces } from '../surfaces/surfaces.ts'
 import { dispatcher } from '../turns/dispatcher.ts'
 import { recovery } from '../turns/recovery.ts'
 import { arrivalUpkeep } from '../webhooks/route.ts'
@@ -36,6 +37,7 @@ export interface NodeOptions extends Address {
   config: Config
   /** By default the working folder, with no private paths or variables. */
   origin?: ConfigOrigin
+  connectors?: Connectors
   database: DatabaseLocation
   role: NodeRole
   /** The server's own admin token. */
@@ -56,13 +58,21 @@ export interface RunningNode {
   stop(): Promise<void>
 }
 
-const serveGateway = Effect.fnUntraced(function* (address: Address, consoleFolder?: string) {
+const serveGateway = Effect.fnUntraced(function* (
+  { host, port, connectors = {}, consoleFolder }: NodeOptions,
+  folder: string,
+) {
+  const surfaces = yield* Layer.build(Layer.provideMerge(courier, Surfaces.layer(connectors, folder)))
+  yield* Layer.build(scheduler)
   const services = yield* Layer.build(
     Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer, arrivalUpkeep),
   )
-  const [app, upgrade] = yield* Effect.provideContext(Effect.all([gatewayApp, makeUpgrade]), services)
+  const [app, upgrade] = yield* Effect.provideContext(
+    Effect.all([gatewayApp, makeUpgrade]),
+    Context.merge(services, surfaces),
+  )
   addConsole(app, consoleFolder)
-  return yield* listen(address, app, upgrade)
+  return yield* listen({ host, port }, app, upgrade)
 })
 
 const serve = Effect.fnUntraced(function* (options: NodeOptions, origin: ConfigOrigin) {
@@ -78,11 +88,9 @@ const serve = Effect.fnUntraced(function* (options: NodeOptions, origin: ConfigO
     toolbox(origin),
   )
   const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
-  if (role !== 'runtime') yield* Layer.build(courier(origin.folder))
-  if (role !== 'runtime') yield* Layer.build(scheduler)
   const url = yield* role === 'runtime'
     ? listen({ host, port }, yield* healthApp)
-    : serveGateway({ host, port }, options.consoleFolder)
+    : serveGateway(options, origin.folder)
   yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner))
   if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
   const run = Effect.runPromiseWith(yield* Effect.context<Store | Self>())

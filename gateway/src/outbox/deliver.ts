@@ -1,84 +1,91 @@
 /** Sends one claimed delivery, part by part. A part that may have been posted is looked for before it is sent. */
-import { DeliverySettings, formatDuration, type Post, type PostReceipt, quote } from '@turnkeep/contracts'
-import { type ClaimedDelivery, type DeliveryPatch, raiseAlert, updateDelivery } from '@turnkeep/db'
+import { DeliverySettings, type Post, type PostReceipt, quote } from '@turnkeep/contracts'
+import { type ClaimedDelivery, raiseAlert, readDelivery, updateDelivery } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
-import { Data, Effect } from 'effect'
-import { z } from 'zod'
+import { Effect } from 'effect'
+import { groupAt, postToMembers } from '../approvals/cards.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
 import { persistently, query, type Store, transaction } from '../store.ts'
-import type { OpenedSurface } from '../surfaces/surfaces.ts'
-import { expiry, judge, Setback, setbackOf } from './setback.ts'
+import type { OpenedSurface } from '../surfaces/opened.ts'
+import { save, unlessRefused, withdraw } from './held.ts'
+import { partsOf, postAt } from './parts.ts'
+import { callSurface, expiry, judge, Setback } from './setback.ts'
 
 const LONGEST_ERROR = 500
-const Parts = z.array(z.string()).min(1)
 
-/** Another node has taken the delivery over. */
-class Lost extends Data.TaggedError('Lost') {}
+const giveUp = (reason: string): Setback => new Setback({ reason, isRefusal: true })
 
-/** Writes progress, and keeps `held` as the row is. */
-const save = Effect.fnUntraced(function* (held: ClaimedDelivery, patch: DeliveryPatch) {
-  if (!(yield* persistently(query((db) => updateDelivery(db, held, patch))))) return yield* new Lost()
-  Object.assign(held, patch)
+/** Makes the draft the first part. Undefined if it is gone, so that the part has to be sent. */
+const finishDraft = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface, post: Post) {
+  const id = held.draft?.id
+  if (id === undefined) return undefined
+  const edit = callSurface(opened.settings.delivery.timeout, (signal) =>
+    opened.surface.edit?.(id, post, signal),
+  )
+  if (yield* unlessRefused(Effect.as(edit, true))) return { id }
+  yield* withdraw(held, opened)
+  yield* save(held, { draft: null })
+  return undefined
 })
 
-function callSurface<A>(
-  { settings: { timeout } }: OpenedSurface,
-  call: (signal: AbortSignal) => Promise<A>,
-): Effect.Effect<A, Setback> {
-  const reason = `The surface did not answer within ${formatDuration(timeout)}.`
-  return Effect.tryPromise({ try: async (signal) => call(signal), catch: setbackOf }).pipe(
-    Effect.timeoutOrElse({ duration: timeout, orElse: () => new Setback({ reason, isRefusal: false }) }),
-  )
-}
-
-function split({ surface }: OpenedSurface, text: string): Effect.Effect<string[], Setback> {
-  return Effect.try({
-    try() {
-      const parts = Parts.safeParse(surface.split ? surface.split(text) : [text])
-      if (parts.success) return parts.data
-      throw new Error('The surface’s "split" must return a list of one or more texts.')
-    },
-    catch: setbackOf,
-  })
-}
-
-function postOf(held: ClaimedDelivery, parts: string[], index: number): Post {
-  const { id, address, kind, agent, conversationId, turnId, createdAt } = held
-  const place = { key: `${id}.${index + 1}`, part: index + 1, parts: parts.length, text: parts[index] ?? '' }
-  return { ...place, address: address ?? undefined, kind, agent, conversationId, turnId, createdAt }
-}
-
 const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface, post: Post) {
-  const { surface, settings } = opened
-  if (held.inDoubt) {
-    const found = yield* callSurface(opened, (signal) => surface.find(post, signal))
+  const { surface } = opened
+  const { delivery: settings } = opened.settings
+  if (held.inDoubt && !held.draft) {
+    const found = yield* callSurface(settings.timeout, (signal) => surface.find(post, signal))
     if (found) return found
     // This also checks the fence, as the search may have taken long.
     yield* save(held, { inDoubt: false })
   }
-  if (held.ageMs >= settings.expires) return yield* new Setback({ reason: expiry(settings), isRefusal: true })
-  if (held.failures >= settings.tries)
-    return yield* new Setback({ reason: 'The process that was sending it died.', isRefusal: true })
-  return yield* callSurface(opened, (signal) => surface.send(post, signal)).pipe(
+  if (held.ageMs >= settings.expires) return yield* giveUp(expiry(settings))
+  if (held.failures >= settings.tries) return yield* giveUp('The process that was sending it died.')
+  const send = callSurface(settings.timeout, (signal) => surface.send(post, signal)).pipe(
     Effect.tapError(({ isRefusal }) => Effect.sync(() => Object.assign(held, { inDoubt: !isRefusal }))),
   )
+  return (yield* finishDraft(held, opened, post)) ?? (yield* send)
 })
 
 const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface) {
-  const parts = held.parts ?? (yield* split(opened, held.text))
-  if (held.parts === null) yield* save(held, { parts })
-  for (let index = held.receipts.length; index < parts.length; index++) {
+  // An edit that is still on its way would overwrite the final text.
+  if (held.draft && !held.draft.isSettled) yield* withdraw(held, opened)
+  if (held.parts === null) yield* save(held, yield* partsOf(held, opened))
+  const count = (held.parts?.length ?? 0) + held.files.length
+  for (let index = held.receipts.length; index < count; index++) {
     // A module in plain JavaScript may return nothing, and has posted all the same.
-    const receipt: PostReceipt | undefined = yield* postOnce(held, opened, postOf(held, parts, index))
+    const receipt: PostReceipt | undefined = yield* postOnce(held, opened, yield* postAt(held, index))
     yield* save(held, {
       receipts: [...held.receipts, String(receipt?.id ?? '')],
+      draft: null,
       inDoubt: false,
       failures: 0,
       error: null,
-      ...(index === parts.length - 1 && { status: 'delivered', text: '', parts: null }),
+      ...(index === count - 1 && { status: 'delivered', text: '', parts: null }),
     })
   }
+})
+
+/** A card that was never posted needs no edit: if it is retried, it shows the approval as it is then. */
+const editCard = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface, cardId: string) {
+  const { surface, settings } = opened
+  const card = yield* persistently(query((db) => readDelivery(db, { ...held, id: cardId })))
+  const id = card?.receipts[0]
+  if (!id || !surface.edit) return yield* save(held, { status: 'void' })
+  const post = yield* postAt({ ...held, ...card, parts: null }, 0)
+  yield* callSurface(settings.delivery.timeout, (signal) => surface.edit?.(id, post, signal))
+  yield* save(held, { status: 'delivered', receipts: [id], failures: 0, error: null })
+})
+
+const sendToGroup = Effect.fnUntraced(function* (
+  held: ClaimedDelivery,
+  opened: OpenedSurface,
+  group: string,
+) {
+  const { surface, settings } = opened
+  const users = yield* callSurface(settings.delivery.timeout, (signal) => surface.members?.(group, signal))
+  if (!users) return yield* giveUp('This surface cannot list the members of a group.')
+  const problem = yield* persistently(transaction((unit) => postToMembers(unit, held, users)))
+  yield* problem ? giveUp(problem) : save(held, { status: 'void', text: '' })
 })
 
 const putOff = Effect.fnUntraced(function* (
@@ -104,19 +111,25 @@ const putOff = Effect.fnUntraced(function* (
   return isDead ? undefined : verdict.waitMs
 })
 
+const attempt = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface | undefined) {
+  // Not final: while a new config is rolled out, another gateway may have it.
+  if (!opened)
+    return yield* new Setback({ reason: `No surface is named ${quote(held.surface)}.`, isRefusal: false })
+  if (held.edits !== null) return yield* editCard(held, opened, held.edits)
+  const group = groupAt(held)
+  return yield* group === undefined ? sendParts(held, opened) : sendToGroup(held, opened, group)
+})
+
 /** Gives the milliseconds until its next try, if there is to be one. */
 export function deliver(
   held: ClaimedDelivery,
   opened: OpenedSurface | undefined,
 ): Effect.Effect<number | undefined, never, Store | Hints | Self> {
-  // Not final: while a new config is rolled out, another gateway may have it.
-  const missing = new Setback({ reason: `No surface is named ${quote(held.surface)}.`, isRefusal: false })
-  const sending = opened ? sendParts(held, opened) : Effect.fail(missing)
-  return sending.pipe(
+  return attempt(held, opened).pipe(
     Effect.as(undefined),
     Effect.catchTags({
       Lost: () => Effect.undefined,
-      Setback: (setback) => putOff(held, setback, opened?.settings ?? DeliverySettings.parse({})),
+      Setback: (setback) => putOff(held, setback, opened?.settings.delivery ?? DeliverySettings.parse({})),
     }),
   )
 }

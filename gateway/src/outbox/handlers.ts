@@ -1,11 +1,11 @@
 import type { Delivery } from '@turnkeep/contracts'
 import {
   closeAlert,
-  type DeliveryRow,
   findDelivery,
   insertAudit,
   listDeliveries,
   lockConversation,
+  type QueuedDelivery,
   reviveDelivery,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
@@ -14,11 +14,11 @@ import { type Handlers, mapList } from '../api/handler.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 
-function toDelivery(row: DeliveryRow): Delivery {
+function toDelivery(row: QueuedDelivery): Delivery {
   const { id, conversationId, turnId, surface, address, kind, status, receipts, failures, error } = row
   return {
     ...{ id, workspace: row.workspaceId, conversationId, turnId, surface, address, kind, status },
-    parts: status === 'delivered' ? receipts.length : (row.parts?.length ?? null),
+    parts: status === 'delivered' ? receipts.length : row.parts && row.parts.length + row.files.length,
     receipts,
     failures,
     error,
@@ -39,7 +39,7 @@ export const deliveryHandlers: Handlers<'deliveries.list' | 'deliveries.retry'> 
       const found = await findDelivery(tx, reachOf(caller), id)
       if (!found) throw notFound('delivery', id)
       const { workspaceId, conversationId, surface } = found
-      await lockConversation(tx, { id: conversationId, workspaceId })
+      if (conversationId !== null) await lockConversation(tx, { id: conversationId, workspaceId })
       const revived = await reviveDelivery(tx, found)
       if (!revived) throw refuse('conflict', 'This delivery is not a dead letter, so it needs no retry.')
       const [actor, target] = [caller.principal, found.id]

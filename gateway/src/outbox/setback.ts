@@ -1,8 +1,7 @@
-/** What a failed try means for a delivery. */
+/** How a call to a platform fails, and what that means for a delivery. */
 import { type DeliverySettings, formatDuration } from '@turnkeep/contracts'
-import { Data } from 'effect'
+import { Data, Effect } from 'effect'
 import { z } from 'zod'
-import { messageOf } from '../surfaces/surfaces.ts'
 
 const LONGEST_BACKOFF_MS = 300_000
 /** So that a platform that always says "now" is not called in a tight loop. */
@@ -13,7 +12,11 @@ export class Setback extends Data.TaggedError('Setback')<{
   /** A refusal says that nothing was posted. */
   isRefusal: boolean
   retryAfterMs?: number | undefined
-}> {}
+}> {
+  get isFinal(): boolean {
+    return this.isRefusal && this.retryAfterMs === undefined
+  }
+}
 
 /** By shape, because another installed copy of Turnkeep may have defined the class. */
 const Refused = z.object({
@@ -22,9 +25,22 @@ const Refused = z.object({
   retryAfterMs: z.number().optional().catch(1000),
 })
 
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+
 export function setbackOf(error: unknown): Setback {
   const { success, data } = Refused.safeParse(error)
   return new Setback({ reason: messageOf(error), isRefusal: success, retryAfterMs: data?.retryAfterMs })
+}
+
+/** A call to a platform, which is aborted when its time is up. */
+export function callSurface<A>(
+  timeoutMs: number,
+  call: (signal: AbortSignal) => Promise<A> | A,
+): Effect.Effect<A, Setback> {
+  const reason = `The surface did not answer within ${formatDuration(timeoutMs)}.`
+  return Effect.tryPromise({ try: async (signal) => call(signal), catch: setbackOf }).pipe(
+    Effect.timeoutOrElse({ duration: timeoutMs, orElse: () => new Setback({ reason, isRefusal: false }) }),
+  )
 }
 
 export function expiry({ expires }: DeliverySettings): string {

@@ -1,32 +1,84 @@
-/** A delivery is committed with the end of its turn, so neither exists without the other. */
-import { type Config, type Envelope, isSilence } from '@turnkeep/contracts'
-import { insertDelivery } from '@turnkeep/db'
+/** A delivery is committed with its cause, so neither exists without the other. */
+import { type Config, type Envelope, isSilence, type NewEvent, type Route } from '@turnkeep/contracts'
+import { insertDelivery, type NewDelivery, openDraft, type TurnRow, voidDraft } from '@turnkeep/db'
 import type { LockedConversation } from '../conversations/locked.ts'
+import type { Unit } from '../store.ts'
 import type { TurnEnd } from '../turns/endings.ts'
+
+const replyKey = (turnId: string): string => `reply ${turnId}`
 
 /** Intake decides whether a turn is delivered, so that the config of the node that ends it has no say. */
 export function markDelivered(envelope: Envelope, { surfaces }: Config): Envelope {
   const { route } = envelope
   return Object.hasOwn(surfaces, route.surface)
-    ? { ...envelope, route: { ...route, outbox: true } }
+    ? { ...envelope, route: { outbox: true, ...route } }
     : envelope
 }
 
-export async function writeDelivery(
-  conversation: LockedConversation,
-  { turn, status, text }: TurnEnd,
+/** What belongs to no conversation keeps its order at its address. */
+export async function queueDelivery(
+  unit: Unit,
+  delivery: Omit<NewDelivery, 'line'> & { line?: string },
+): Promise<void> {
+  await insertDelivery(unit.later, { line: `${delivery.surface} ${delivery.address}`, ...delivery })
+  unit.hint({ kind: 'delivery', key: 'due' })
+}
+
+function inConversation({ row }: LockedConversation, { surface, address }: Route, turnId: string | null) {
+  const { id, workspaceId, agent } = row
+  return { workspaceId, line: id, conversationId: id, turnId, agent, surface, address }
+}
+
+/** For a turn that a message on a surface has started, so that its work can be shown from now on. */
+export async function beginDelivery(
+  unit: Unit,
+  turn: Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'route'>,
+  prompt: { promptId: string; recipient: string; agent: string },
 ): Promise<void> {
   const { id: turnId, workspaceId, conversationId, route } = turn
-  if (!route.outbox || status === 'cancelled' || text.trim() === '' || isSilence(turn.mandate, text)) return
-  await insertDelivery(conversation.later, {
-    workspaceId,
-    conversationId,
-    turnId,
-    agent: conversation.row.agent,
-    surface: route.surface,
-    address: route.address,
-    kind: status === 'completed' ? 'reply' : 'failure',
-    text,
+  await openDraft(unit.later, {
+    ...{ workspaceId, key: replyKey(turnId), line: conversationId, conversationId, turnId },
+    ...{ surface: route.surface, address: route.address, kind: 'reply', text: '' },
+    ...prompt,
   })
-  conversation.hint({ kind: 'delivery', key: 'due' })
+  unit.hint({ kind: 'delivery', key: 'due' })
+}
+
+/** For every turn that ends. One that another has taken over has no `end`. */
+export async function writeDelivery(
+  conversation: LockedConversation,
+  { id, workspaceId, route, mandate }: TurnRow,
+  end: TurnEnd | undefined,
+): Promise<void> {
+  if (!route.outbox) return
+  const key = replyKey(id)
+  if (end && end.status !== 'cancelled' && end.text.trim() !== '' && !isSilence(mandate, end.text)) {
+    const kind = end.status === 'completed' ? 'reply' : 'failure'
+    await queueDelivery(conversation, {
+      ...inConversation(conversation, route, id),
+      key,
+      kind,
+      text: end.text,
+    })
+  } else if (route.chat) {
+    await voidDraft(conversation.later, workspaceId, key)
+    conversation.hint({ kind: 'delivery', key: 'due' })
+  }
+}
+
+/** Appends a question or a notice, and posts it if the route is a chat. */
+export async function tellSender(
+  conversation: LockedConversation,
+  route: Route,
+  event: NewEvent<'notice' | 'question.asked'>,
+): Promise<void> {
+  const seq = conversation.append(event)
+  if (!route.chat) return
+  const options = event.type === 'notice' ? [] : event.data.options.map((option) => `- ${option}`)
+  await queueDelivery(conversation, {
+    ...inConversation(conversation, route, event.turnId),
+    key: `event ${conversation.row.id} ${seq}`,
+    kind: event.type === 'notice' ? 'notice' : 'question',
+    text: [event.data.text, options.join('\n')].join('\n\n').trim(),
+  })
 }

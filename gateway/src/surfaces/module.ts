@@ -1,5 +1,11 @@
 import { resolve } from 'node:path'
-import { type ModuleSurfaceConfig, quote, SetupError, type Surface } from '@turnkeep/contracts'
+import {
+  type ModuleSurfaceConfig,
+  quote,
+  SetupError,
+  type Surface,
+  type SurfaceContext,
+} from '@turnkeep/contracts'
 import { loadModule } from '@turnkeep/runtime'
 import { Predicate } from 'effect'
 
@@ -8,20 +14,20 @@ function isSurface(value: unknown): value is Surface {
 }
 
 export async function openModuleSurface(
-  name: string,
-  config: ModuleSurfaceConfig,
+  context: SurfaceContext<ModuleSurfaceConfig>,
   folder: string,
 ): Promise<Surface> {
-  const file = resolve(folder, config.path)
+  const { path, export: name, options } = context.options
+  const file = resolve(folder, path)
   const exported = await loadModule(folder, file)
   // A CommonJS module's exports may be its default export.
-  const open: unknown = exported[config.export] ?? Object(exported.default)[config.export]
+  const open: unknown = exported[name] ?? Object(exported.default)[name]
   if (typeof open !== 'function') {
     throw new SetupError(
-      `${file} exports no function as ${quote(config.export)}. Export one that returns the surface.`,
+      `${file} exports no function as ${quote(name)}. Export one that returns the surface.`,
     )
   }
-  const surface: unknown = await open({ name, options: config.options })
+  const surface: unknown = await open({ ...context, options })
   if (isSurface(surface)) return surface
   throw new SetupError(`The function in ${file} must return an object with the methods "send" and "find".`)
 }

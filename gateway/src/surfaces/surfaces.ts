@@ -1,37 +1,159 @@
-/** Opens the config's surfaces for as long as the node runs. A new type of surface is one entry in `openers`. */
-import { type Config, type DeliverySettings, SetupError, type Surface } from '@turnkeep/contracts'
-import { Effect, type Scope } from 'effect'
+/** Opens the config's surfaces for as long as the node runs, and gives each its view of the gateway. */
+import {
+  type Config,
+  homeOf,
+  issuerOf,
+  type OpenSurface,
+  quote,
+  SetupError,
+  type Surface,
+  type SurfaceConfig,
+  type SurfaceContext,
+} from '@turnkeep/contracts'
+import { findListener, forgetHeard, writeListenerState } from '@turnkeep/db'
+import { redact } from '@turnkeep/runtime'
+import { Context, Deferred, Effect, FiberSet, Layer, Predicate } from 'effect'
+import { commands } from '../commands/commands.ts'
+import type { Hints } from '../hints/hints.ts'
+import { every } from '../node/chores.ts'
+import { Self } from '../node/self.ts'
+import { callSurface, messageOf } from '../outbox/setback.ts'
+import { query, type Store } from '../store.ts'
+import { createArrivals } from './arrivals.ts'
+import { decideByButton, runCommand } from './interactions.ts'
+import { createListener } from './listener.ts'
 import { openModuleSurface } from './module.ts'
+import type { OpenedSurface } from './opened.ts'
+import { createReceiver } from './receiving.ts'
 
-export interface OpenedSurface {
-  surface: Surface
-  settings: DeliverySettings
-}
+type Connected = Exclude<SurfaceConfig, { type: 'module' }>
+
+/** The platforms that are built in. The gateway knows none of them. */
+export type Connectors = { [C in Connected as C['type']]?: OpenSurface<C> }
+
+type Services = Store | Hints | Self
 
 const CLOSING_MS = 5000
+/** Longer than any catching up reaches back. */
+const HEARD_DAYS = 30
+const PRUNE_MS = 3_600_000
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
-
-export const openSurfaces = Effect.fnUntraced(function* (
-  config: Config,
+async function open(
+  context: SurfaceContext<SurfaceConfig>,
+  connectors: Connectors,
   folder: string,
-): Effect.fn.Return<ReadonlyMap<string, OpenedSurface>, SetupError, Scope.Scope> {
-  const opened = new Map<string, OpenedSurface>()
-  for (const [name, entry] of Object.entries(config.surfaces)) {
-    const open = Effect.tryPromise({
-      try: () =>
-        entry.type === 'module'
-          ? openModuleSurface(name, entry, folder)
-          : Promise.reject(new Error('This type is not built in.')),
-      catch: (error) => new SetupError(`surfaces.${name}: ${messageOf(error)}`),
-    })
-    const surface = yield* Effect.acquireRelease(open, (surface) =>
-      Effect.tryPromise(async () => surface.close?.()).pipe(
-        Effect.timeout(CLOSING_MS),
-        Effect.catch(() => Effect.logWarning('A surface did not close', { surface: name })),
-      ),
-    )
-    opened.set(name, { surface, settings: entry.delivery })
+): Promise<Surface> {
+  const { options } = context
+  if (options.type === 'module') return openModuleSurface({ ...context, options }, folder)
+  // The table's type ties each connector to its config, and a lookup loses that.
+  const connector = connectors[options.type] as OpenSurface<Connected> | undefined
+  if (!connector) throw new SetupError(`This node has no connector for ${quote(options.type)}.`)
+  return connector({ ...context, options })
+}
+
+/** Rules name groups in many places, and all in one spelling. */
+function groupsIn(value: unknown, prefix: string): string[] {
+  if (typeof value === 'string') return value.startsWith(prefix) ? [value.slice(prefix.length)] : []
+  return Predicate.isObjectOrArray(value)
+    ? Object.values(value).flatMap((each) => groupsIn(each, prefix))
+    : []
+}
+
+function describe(config: Config, name: string, settings: SurfaceConfig) {
+  const { agent, workspace: workspaceId } = homeOf(config, settings)
+  const issuer = issuerOf(name, settings)
+  const named = [
+    ...settings.allow.groups,
+    ...settings.operators.groups,
+    ...groupsIn(config, `group:${issuer}/`),
+  ]
+  return {
+    name,
+    ref: { workspaceId, surface: name },
+    settings,
+    agent,
+    issuer,
+    groups: [...new Set(named)].sort(),
   }
-  return opened
+}
+
+const openSurface = Effect.fnUntraced(function* (
+  name: string,
+  settings: SurfaceConfig,
+  connectors: Connectors,
+  folder: string,
+) {
+  const self = yield* Self
+  const known = describe(self.config, name, settings)
+  const run = yield* FiberSet.makeRuntimePromise<Services>()
+  // A surface may call its context before it has returned itself.
+  const ready = yield* Deferred.make<Effect.Success<ReturnType<typeof attach>>>()
+  const once = <A, E>(
+    work: (parts: Effect.Success<ReturnType<typeof attach>>) => Effect.Effect<A, E, Services>,
+  ): Promise<A> => run(Effect.flatMap(Deferred.await(ready), work))
+  const inTime = <E>(work: Parameters<typeof once<void, E>>[0]): void => void once(work).catch(() => {})
+
+  const context: SurfaceContext<SurfaceConfig> = {
+    name,
+    options: settings,
+    groups: known.groups,
+    commands: Object.entries(commands).map(([name, { summary }]) => ({ name, summary })),
+    receive: (message) => once(({ arrivals }) => arrivals.receive(message)),
+    command: (command) => once(({ opened, receiver }) => runCommand(opened, receiver, command)),
+    decide: (press) => once(({ opened }) => decideByButton(opened, press)),
+    catchUp: () => inTime(({ arrivals }) => Effect.sync(arrivals.fallBehind)),
+    report: (status, detail) => inTime(({ listener }) => Effect.sync(() => listener.report(status, detail))),
+    warn: (message) => inTime(() => Effect.logWarning(redact(message, self.secrets), { surface: name })),
+    state: {
+      read: async () => (await run(query((db) => findListener(db, known.ref))))?.state ?? undefined,
+      async write(value) {
+        if (!(await run(query((db) => writeListenerState(db, { ...known.ref, nodeId: self.id }, value)))))
+          throw new Error('Another gateway listens to this surface.')
+      },
+    },
+  }
+
+  const attach = Effect.fnUntraced(function* (surface: Surface) {
+    const opened: OpenedSurface = { ...known, surface, isListening: () => listener.isListening() }
+    const receiver = yield* createReceiver(opened)
+    const arrivals = createArrivals(opened, receiver)
+    const listener = createListener(opened, arrivals)
+    return { opened, receiver, arrivals, listener }
+  })
+
+  const opening = Effect.tryPromise({
+    try: () => open(context, connectors, folder),
+    catch: (error) => new SetupError(`surfaces.${name}: ${messageOf(error)}`),
+  })
+  const surface = yield* Effect.acquireRelease(opening, (surface) =>
+    Effect.catch(
+      callSurface(CLOSING_MS, () => surface.close?.()),
+      () => Effect.logWarning('A surface did not close', { surface: name }),
+    ),
+  )
+  const parts = yield* attach(surface)
+  yield* Deferred.succeed(ready, parts)
+  return parts
 })
+
+export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, OpenedSurface>>()(
+  'turnkeep/Surfaces',
+) {
+  static layer(connectors: Connectors, folder: string): Layer.Layer<Surfaces, SetupError, Services> {
+    const openAll = Effect.gen(function* () {
+      const entries = Object.entries((yield* Self).config.surfaces)
+      const all = yield* Effect.forEach(entries, ([name, settings]) =>
+        openSurface(name, settings, connectors, folder),
+      )
+      // Only now, as any of them may have refused the config.
+      for (const { listener } of all) yield* listener.start
+      yield* every(
+        PRUNE_MS,
+        'Forgetting old messages',
+        query((db) => forgetHeard(db, HEARD_DAYS)),
+      )
+      return new Map(all.map(({ opened }) => [opened.name, opened]))
+    })
+    return Layer.effect(Surfaces, openAll)
+  }
+}

@@ -1,4 +1,4 @@
-/** All that follows from a turn's end, in the transaction that ends it. */
+/** What follows from a turn's outcome, in the transaction that ends it. */
 
 import type { NewEvent } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
@@ -6,7 +6,6 @@ import { tellBoard } from '../board/runs.ts'
 import { handOver } from '../children/handoff.ts'
 import { cancelChildren, tellParent } from '../children/outcomes.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
-import { writeDelivery } from '../outbox/writing.ts'
 import { endScheduleRun } from '../schedules/outcomes.ts'
 
 export interface TurnEnd {
@@ -31,7 +30,6 @@ export function endOf(turn: TurnRow, events: readonly NewEvent[]): TurnEnd | und
 
 /** Each step returns at once for a turn that is none of its business, and sends an errand for any other conversation. */
 export async function afterEnd(conversation: LockedConversation, end: TurnEnd): Promise<void> {
-  await writeDelivery(conversation, end)
   await cancelChildren(conversation, end)
   await tellParent(conversation, end)
   await tellBoard(conversation, end)

@@ -7,6 +7,8 @@ import { maskFields, redact } from './redaction.ts'
 /** Of one result's text, and of its files together. */
 export const LARGEST_RESULT_BYTES = 16_777_216
 const MOST_FILES = 20
+/** The artifact that holds the whole of a text that was cut. */
+export const OVERFLOW_FILE = 'result.txt'
 
 /** Characters of one result that go into the prompt: about a sixth of the window. */
 export function resultLimit({ contextWindow }: Pick<AgentConfig, 'contextWindow'>): number {
@@ -60,12 +62,12 @@ export function present(
   if (part.length < whole.length) {
     const data = Buffer.from(whole)
     kept.unshift({
-      name: 'result.txt',
+      name: OVERFLOW_FILE,
       mediaType: 'text/plain',
       data: data.subarray(0, LARGEST_RESULT_BYTES),
     })
     notes.push(
-      `[This is ${part.length} of ${whole.length} characters. Read on in result.txt with artifact_read, from offset ${part.length}.]`,
+      `[This is ${part.length} of ${whole.length} characters. Read on in ${OVERFLOW_FILE} with artifact_read, from offset ${part.length}.]`,
     )
     if (data.length > LARGEST_RESULT_BYTES)
       notes.push(`[Only its first ${LARGEST_RESULT_BYTES} bytes were kept.]`)

@@ -1,0 +1,4 @@
+import type { Connectors } from '@turnkeep/gateway'
+
+/** The platforms that are built in. Each one's SDK is loaded only if the config uses it. */
+export const connectors: Connectors = {}

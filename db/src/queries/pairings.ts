@@ -1,0 +1,87 @@
+import type { List, PairingStatus, Principal } from '@turnkeep/contracts'
+import { type SqlBool, sql } from 'kysely'
+import { tell } from '../changes.ts'
+import { isUuid, type Row, type Sql } from '../tables.ts'
+import { type Paging, page } from './page.ts'
+import { inWorkspace } from './reach.ts'
+import type { SurfaceRef } from './surface-tables.ts'
+
+export type PairingRow = Row<'pairings'>
+
+const stands = sql<SqlBool>`(pairings.status = 'confirmed' or pairings.expires_at > now())`
+const inADay = sql<Date>`now() + interval '1 day'`
+
+const standing = (db: Sql, workspaceId: string | null) =>
+  db.selectFrom('pairings').selectAll().where(inWorkspace('pairings', workspaceId)).where(stands)
+
+export function findPairingOf(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  subject: string,
+): Promise<PairingRow | undefined> {
+  return standing(db, workspaceId)
+    .where((where) => where.and({ surface, subject }))
+    .executeTakeFirst()
+}
+
+/** The sender's pairing, which is made if they have none and fewer than `most` are pending. */
+export async function requestPairing(
+  tx: Sql,
+  request: Pick<PairingRow, 'workspaceId' | 'surface' | 'subject' | 'name' | 'address' | 'code'>,
+  most: number,
+): Promise<PairingRow | undefined> {
+  const { workspaceId, surface, subject } = request
+  await tx
+    .deleteFrom('pairings')
+    .where((where) => where.and({ workspaceId, surface }))
+    .where(sql<SqlBool>`not ${stands}`)
+    .execute()
+  const pending = await standing(tx, workspaceId)
+    .where((where) => where.and({ surface, status: 'pending' }))
+    .limit(most)
+    .execute()
+  if (pending.length < most) {
+    await tx
+      .insertInto('pairings')
+      .values({ ...request, expiresAt: inADay })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute()
+    tell(tx, 'pairings', { workspaceId, shared: true })
+  }
+  return findPairingOf(tx, request, subject)
+}
+
+export function lockPairing(
+  tx: Sql,
+  workspaceId: string | null,
+  idOrCode: string,
+): Promise<PairingRow | undefined> {
+  return standing(tx, workspaceId)
+    .where(isUuid(idOrCode) ? 'id' : 'code', '=', idOrCode)
+    .forUpdate()
+    .executeTakeFirst()
+}
+
+export function decidePairing(
+  tx: Sql,
+  { id, workspaceId }: PairingRow,
+  status: PairingStatus,
+  decidedBy: Principal,
+): Promise<PairingRow> {
+  tell(tx, 'pairings', { workspaceId, shared: true })
+  return tx
+    .updateTable('pairings')
+    .set({ status, decidedBy, expiresAt: inADay })
+    .where((where) => where.and({ id, workspaceId }))
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+export function listPairings(
+  db: Sql,
+  workspaceId: string | null,
+  { status, ...paging }: Paging & { status?: PairingStatus },
+): Promise<List<PairingRow>> {
+  const query = standing(db, workspaceId).where((where) => where.and({ status }))
+  return page(query, ['pairings', 'createdAt'], paging)
+}

@@ -1,0 +1,128 @@
+/** What a surface has heard, and how far each of its places is known to have no gap. */
+import type { IncomingMessage } from '@turnkeep/contracts'
+import { type SqlBool, sql } from 'kysely'
+import type { Row, Sql } from '../tables.ts'
+import type { SurfaceRef } from './surface-tables.ts'
+
+type Message = Pick<IncomingMessage, 'id' | 'channel' | 'thread' | 'isDirect' | 'at'>
+
+/** `joinedAt` is the time of the message with which an agent joined this one's thread. */
+export async function recognise(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  { id, channel, thread }: Message,
+): Promise<{ isHeard: boolean; joinedAt: Date | null }> {
+  const here = sql`workspace_id = ${workspaceId} and surface = ${surface} and channel = ${channel}`
+  return db
+    .selectNoFrom([
+      sql<boolean>`exists (select from turnkeep.heard where ${here} and message_id = ${id})`.as('isHeard'),
+      sql<Date | null>`(select first_at from turnkeep.places where ${here} and thread = ${thread ?? null})`.as(
+        'joinedAt',
+      ),
+    ])
+    .executeTakeFirstOrThrow()
+}
+
+/** False if it was heard before. */
+export async function markHeard(
+  tx: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  { id: messageId, channel }: Message,
+): Promise<boolean> {
+  const { numInsertedOrUpdatedRows = 0n } = await tx
+    .insertInto('heard')
+    .values({ workspaceId, surface, channel, messageId })
+    .onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirst()
+  return numInsertedOrUpdatedRows > 0
+}
+
+/** The first message of a channel is its cursor only if no gap can lie before it. A thread's joins it. */
+export async function notePlace(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  { id, channel, thread = '', isDirect, at }: Message,
+): Promise<void> {
+  const cursor = sql<string | null>`case when ${thread !== ''} or not exists (
+    select from turnkeep.listeners
+    where workspace_id = ${workspaceId} and surface = ${surface} and in_step_at < now() - interval '5 s'
+  ) then ${id} end`
+  await db
+    .insertInto('places')
+    .values({
+      workspaceId,
+      surface,
+      channel,
+      thread,
+      isDirect,
+      cursor,
+      latest: id,
+      latestAt: at,
+      firstAt: at,
+    })
+    .onConflict((conflict) =>
+      conflict
+        .columns(['workspaceId', 'surface', 'channel', 'thread'])
+        .doUpdateSet({ latest: id, latestAt: at, updatedAt: sql`now()` })
+        .where('places.latestAt', '<=', at),
+    )
+    .execute()
+}
+
+/** For a listener that is in step. The lag leaves time for a message that another has overtaken. */
+export async function advanceCursors(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  lagMs: number,
+): Promise<void> {
+  await db
+    .updateTable('places')
+    .set({ cursor: sql`latest` })
+    .where((where) => where.and({ workspaceId, surface }))
+    .where(sql<SqlBool>`cursor is distinct from latest and updated_at < now() - ${lagMs} * interval '1 ms'`)
+    .execute()
+}
+
+export type PlaceRow = Row<'places'>
+
+/** Every channel, and the `limit` most recently active threads and DMs. */
+export async function recentPlaces(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  limit: number,
+): Promise<PlaceRow[]> {
+  const places = db
+    .selectFrom('places')
+    .selectAll()
+    .where((where) => where.and({ workspaceId, surface }))
+    .orderBy('updatedAt', 'desc')
+    .limit(limit)
+  const isChannel = sql<SqlBool>`(thread = '' and not is_direct)`
+  return [
+    ...(await places.where(isChannel).execute()),
+    ...(await places.where(sql<SqlBool>`not ${isChannel}`).execute()),
+  ]
+}
+
+export async function forgetHeard(db: Sql, days: number): Promise<void> {
+  await db
+    .deleteFrom('heard')
+    .where('createdAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)
+    .execute()
+}
+
+/** The conversation that this principal began and that was last active, of those with this audience. */
+export function lastConversationOf(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  { audience, openedBy }: Pick<Row<'conversations'>, 'audience' | 'openedBy'>,
+): Promise<Pick<Row<'conversations'>, 'id' | 'thread'> | undefined> {
+  return db
+    .selectFrom('conversations')
+    .select(['id', 'thread'])
+    .where((where) => where.and({ workspaceId, surface, audience, openedBy, parentId: null }))
+    .where('thread', 'is not', null)
+    .orderBy('updatedAt', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+}

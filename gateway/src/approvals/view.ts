@@ -1,0 +1,21 @@
+import type { Approval } from '@turnkeep/contracts'
+import type { ApprovalView } from '@turnkeep/db'
+
+export function toApproval({
+  workspaceId: _,
+  tokenId: __,
+  ancestors: _above,
+  homeId: _home,
+  principal,
+  offer,
+  ...row
+}: ApprovalView): Approval {
+  return {
+    ...row,
+    requester: principal,
+    offersAlways: offer !== null,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt.toISOString(),
+    closedAt: row.closedAt?.toISOString() ?? null,
+  }
+}

@@ -1,0 +1,30 @@
+/** Where a platform's own requests arrive. The surface verifies them. */
+import { Effect } from 'effect'
+import { type App, type Exchange, readBody, type Serve } from '../api/exchange.ts'
+import { callSurface } from '../outbox/setback.ts'
+import { refuse, unavailable } from '../refusal.ts'
+import type { OpenedSurface } from './opened.ts'
+
+const LARGEST_BODY = 4_194_304
+
+export function addSurfaces(app: App, serve: Serve, surfaces: ReadonlyMap<string, OpenedSurface>): void {
+  const handle = Effect.fnUntraced(function* (exchange: Exchange) {
+    const { url, method, raw } = exchange.req
+    const opened = surfaces.get(exchange.req.param('name') ?? '')
+    const answer = opened?.surface.handle?.bind(opened.surface)
+    if (!opened || !answer)
+      return yield* refuse('not_found', 'No surface takes requests at this address. Check its URL.')
+    const body = yield* readBody(exchange, LARGEST_BODY, () =>
+      refuse('too_large', `A surface takes ${LARGEST_BODY} bytes.`),
+    )
+    const hasBody = method !== 'GET' && method !== 'HEAD'
+    const request = new Request(url, { method, headers: raw.headers, ...(hasBody && { body }) })
+    return yield* callSurface(opened.settings.delivery.timeout, () => answer(request)).pipe(
+      Effect.tapError(({ reason }) =>
+        Effect.logWarning('A surface did not answer a request', { surface: opened.name, reason }),
+      ),
+      Effect.mapError(() => unavailable('The surface did not take this.')),
+    )
+  })
+  app.all('/surfaces/:name/*', serve.anyone(handle))
+}

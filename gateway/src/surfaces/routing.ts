@@ -1,0 +1,62 @@
+/** Which conversation a message on a surface belongs to, and with which agent. */
+import {
+  type Audience,
+  addressOf,
+  type Envelope,
+  type Happening,
+  type Place,
+  type PlaceKind,
+  privateTo,
+  type SurfaceConfig,
+} from '@turnkeep/contracts'
+import type { OpenedSurface } from './opened.ts'
+import type { Person } from './senders.ts'
+
+export function isListed(ids: readonly string[], id: string): boolean {
+  return ids.includes(id) || ids.includes('*')
+}
+
+export function replyPlace(
+  { replyIn }: SurfaceConfig,
+  { id, channel, thread, isDirect }: Happening & { id: string },
+): Place {
+  return { channel, thread: thread ?? (!isDirect && replyIn === 'thread' ? id : undefined) }
+}
+
+function agentFor(
+  { settings, agent }: OpenedSurface,
+  { account = '', channel, thread, isDirect }: Happening,
+): string {
+  const kind: PlaceKind = isDirect ? 'dm' : thread ? 'thread' : 'channel'
+  const route = settings.routes.find(
+    (rule) =>
+      isListed(rule.account ?? ['*'], account) &&
+      isListed(rule.channel ?? ['*'], channel) &&
+      isListed(rule.kind ?? ['*'], kind),
+  )
+  return route?.agent ?? agent
+}
+
+export function audienceAt(
+  { issuer }: OpenedSurface,
+  { channel, isDirect }: Happening,
+  sender: Person,
+): Audience {
+  return isDirect ? privateTo(sender.personId) : `channel:${issuer}/${channel}`
+}
+
+/** A thread keeps the agent that it began with. A DM or channel whose route changes starts a new conversation. */
+export function conversationAt(
+  opened: OpenedSurface,
+  happening: Happening,
+  place: Place,
+  sender: Person,
+): Extract<Envelope['conversation'], { key: unknown }> {
+  const { issuer } = opened
+  const [agent, audience, thread] = [
+    agentFor(opened, happening),
+    audienceAt(opened, happening, sender),
+    addressOf(place),
+  ]
+  return { key: [issuer, audience, thread, place.thread ? '' : agent], agent, audience, issuer, thread }
+}
