@@ -14,11 +14,14 @@ import { grantsCommand } from './grants/command.ts'
 import { initCommand } from './init/command.ts'
 import { knowledgeCommand } from './knowledge/command.ts'
 import { memoryCommand } from './memory/command.ts'
+import { pairingsCommand } from './pairings/command.ts'
+import { peopleCommand } from './people/command.ts'
 import { policyCommand } from './policy/command.ts'
 import { schedulesCommand } from './schedules/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
 import { signInCommand } from './sign-in/command.ts'
+import { surfacesCommand } from './surfaces/command.ts'
 import { printable } from './terminal/text.ts'
 import { tokensCommand } from './tokens/command.ts'
 import { version } from './version.ts'
@@ -44,7 +47,9 @@ grantsCommand(program)
 actionsCommand(program)
 alertsCommand(program)
 webhooksCommand(program)
+surfacesCommand(program)
 deliveriesCommand(program)
+pairingsCommand(program)
 auditCommand(program)
 policyCommand(program)
 memoryCommand(program)
@@ -52,6 +57,7 @@ knowledgeCommand(program)
 schedulesCommand(program)
 boardCommand(program)
 tokensCommand(program)
+peopleCommand(program)
 
 try {
   await prepareEnvironment()

@@ -132,15 +132,20 @@ export const accessOperations = {
     method: 'GET',
     path: '/people',
     roles: staff,
-    input: z.strictObject({ ...inWorkspace, ...paging }),
+    input: z.strictObject({ user: Identifier.optional(), ...inWorkspace, ...paging }),
     output: listOf(Person),
   },
   'people.link': {
-    summary: 'Give a person another identity, which nobody has used yet',
+    summary: 'Give a person another identity',
     method: 'POST',
     path: '/people/{id}/identities',
     roles: admins,
-    input: z.strictObject({ id: Id, issuer: Identifier, user: Identifier }),
+    input: z.strictObject({
+      id: Id,
+      issuer: Identifier,
+      user: Identifier,
+      move: z.boolean().default(false).describe('Takes it from the person who has it. Their history stays.'),
+    }),
     output: Person,
   },
   'audit.list': {

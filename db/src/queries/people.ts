@@ -1,5 +1,5 @@
 import type { Identity, List } from '@turnkeep/contracts'
-import { type SelectQueryBuilder, sql } from 'kysely'
+import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -51,9 +51,17 @@ export async function addIdentity(tx: Sql, person: Ref, { issuer, user }: Identi
     .execute()
 }
 
+export async function moveIdentity(tx: Sql, person: Ref, { issuer, user }: Identity): Promise<void> {
+  await tx
+    .updateTable('identities')
+    .set({ personId: person.id })
+    .where((where) => where.and({ workspaceId: person.workspaceId, issuer, subject: user }))
+    .execute()
+}
+
 function people(db: Sql, workspaceId: string | null): SelectQueryBuilder<Tables, 'people', PersonRow> {
   const identities = sql<Identity[]>`(
-    select jsonb_agg(jsonb_build_object('issuer', issuer, 'user', subject) order by issuer, subject)
+    select coalesce(jsonb_agg(jsonb_build_object('issuer', issuer, 'user', subject) order by issuer, subject), '[]')
     from turnkeep.identities where person_id = people.id)`
   return db
     .selectFrom('people')
@@ -70,6 +78,13 @@ export async function findPerson(
   return isUuid(id) ? people(db, workspaceId).where('id', '=', id).executeTakeFirst() : undefined
 }
 
-export function listPeople(db: Sql, workspaceId: string | null, paging: Paging): Promise<List<PersonRow>> {
-  return page(people(db, workspaceId), ['people', 'createdAt'], paging)
+export function listPeople(
+  db: Sql,
+  workspaceId: string | null,
+  { user, ...paging }: Paging & { user?: string | undefined },
+): Promise<List<PersonRow>> {
+  const found = people(db, workspaceId).$if(user !== undefined, (query) =>
+    query.where(sql<SqlBool>`id in (select person_id from turnkeep.identities where subject = ${user})`),
+  )
+  return page(found, ['people', 'createdAt'], paging)
 }

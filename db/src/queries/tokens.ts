@@ -1,4 +1,4 @@
-import type { List } from '@turnkeep/contracts'
+import type { Identity, List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
@@ -76,6 +76,21 @@ export async function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<To
     .execute()
   tell(tx, 'tokens', { workspaceId })
   return rows
+}
+
+export async function revokeTokensOfIdentity(
+  tx: Sql,
+  workspaceId: string,
+  { issuer, user }: Identity,
+): Promise<void> {
+  await tx
+    .updateTable('tokens')
+    .set({ revokedAt: sql`now()` })
+    .where('workspaceId', '=', workspaceId)
+    .where(sql<SqlBool>`principal->>'issuer' = ${issuer} and principal->>'user' = ${user}`)
+    .where('revokedAt', 'is', null)
+    .execute()
+  tell(tx, 'tokens', { workspaceId })
 }
 
 export async function insertTicket(

@@ -1,10 +1,21 @@
 import { type Person, quote } from '@turnkeep/contracts'
-import { addIdentity, findPerson, findPersonId, insertAudit, listPeople, type PersonRow } from '@turnkeep/db'
+import {
+  addIdentity,
+  findPerson,
+  findPersonId,
+  insertAudit,
+  listPeople,
+  moveIdentity,
+  type PersonRow,
+  revokeTokensOfIdentity,
+} from '@turnkeep/db'
 import { Effect } from 'effect'
 import { type Handlers, mapList } from '../api/handler.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { workspaceOf } from './caller.ts'
+
+const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stays with that person.'
 
 function toPerson({ id, workspaceId, identities, createdAt }: PersonRow): Person {
   return { id, workspace: workspaceId, identities, createdAt: createdAt.toISOString() }
@@ -16,7 +27,7 @@ export const peopleHandlers: Handlers<'people.list' | 'people.link'> = {
       Effect.map(mapList(toPerson)),
     ),
 
-  'people.link': (caller, { id, ...identity }) =>
+  'people.link': (caller, { id, move, ...identity }) =>
     transaction(async ({ tx }) => {
       const person = await findPerson(tx, workspaceOf(caller), id)
       if (!person) throw notFound('person', id)
@@ -24,18 +35,20 @@ export const peopleHandlers: Handlers<'people.list' | 'people.link'> = {
       if (identities.some(({ issuer, user }) => issuer === identity.issuer && user === identity.user))
         return toPerson(person)
       await addIdentity(tx, person, identity)
-      if ((await findPersonId(tx, workspaceId, identity)) !== person.id) {
-        throw refuse(
-          'conflict',
-          `${quote(identity.user)} of ${quote(identity.issuer)} is already another person.`,
-        )
+      const holder = await findPersonId(tx, workspaceId, identity)
+      if (holder !== person.id) {
+        const name = `${quote(identity.user)} of ${quote(identity.issuer)}`
+        if (!move) throw refuse('conflict', `${name} is already another person. ${HOW_TO_MOVE}`)
+        await moveIdentity(tx, person, identity)
+        // They would go on speaking as the other person.
+        await revokeTokensOfIdentity(tx, workspaceId, identity)
       }
       await insertAudit(tx, {
         workspaceId,
         actor: caller.principal,
         what: 'person.linked',
         target: id,
-        detail: identity,
+        detail: { ...identity, ...(holder !== person.id && { from: holder }) },
       })
       return toPerson({ ...person, identities: [...identities, identity] })
     }),
