@@ -17,6 +17,8 @@ const eventTypes = {
     category: 'chat',
     data: Content.extend({
       sender: Principal,
+      /** The `id` that it was sent with through the API, by which its sender knows it again. */
+      id: z.string().optional(),
       attachments: z.array(ArtifactRef).optional(),
       /** What wrote it, where that was not its sender: `child`, `handoff`, `schedule` and so on. */
       source: z.string().optional(),

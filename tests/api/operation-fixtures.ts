@@ -15,6 +15,8 @@ import { createWebhook } from '../rig/webhooks.ts'
 export interface Scene {
   /** The role that is about to call. */
   role: Role
+  /** Its token. */
+  own: Api
   admin: Api
   /** Named `shop`. The `user` token is its user `ada`. */
   app: Api
@@ -46,6 +48,16 @@ const sender = ({ role }: Scene) => (role === 'viewer' ? {} : { user: 'ada' })
 const someTurn = (scene: Scene, fields = {}) => scene.app.ask('hello', { ...sender(scene), ...fields })
 const turn = async (scene: Scene) => ({ id: (await someTurn(scene)).id })
 const conversation = async (scene: Scene) => ({ id: (await someTurn(scene)).conversationId })
+
+/** Only its sender may retry a turn, and the app speaks for ada. */
+async function failedTurn({ role, app, own, model }: Scene) {
+  const text = randomUUID()
+  model.script(text, (call) => call.refuse(400))
+  return {
+    id: (await (role === 'app' ? app.ask(text, { user: 'ada' }) : (role === 'viewer' ? app : own).ask(text)))
+      .id,
+  }
+}
 
 const calling = (scene: Scene, tool: string) =>
   scene.app.send(plan(scene.model, [[tool, { order: randomUUID() }]]), sender(scene))
@@ -100,6 +112,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'turns.get': { allowed: all, input: turn },
   'turns.list': { allowed: all, input: conversation },
   'turns.cancel': { allowed: allButViewer, input: turn },
+  'turns.retry': { allowed: allButViewer, input: failedTurn },
   'conversations.list': { allowed: all, input: nothing, stranger: atHome },
   'conversations.get': { allowed: all, input: conversation },
   'conversations.update': {
@@ -107,6 +120,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: async (scene) => ({ ...(await conversation(scene)), title: 'A title' }),
   },
   'conversations.events': { allowed: all, input: conversation },
+  'conversations.tail': { allowed: all, input: conversation },
   'state.get': { allowed: [...staff, 'app'], input: conversation },
   'state.set': {
     allowed: [...operators, 'app'],
@@ -147,6 +161,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     },
   },
   'actions.list': { allowed: [...staff, 'app'], input: nothing, stranger: atHome },
+  'actions.get': { allowed: [...staff, 'app'], input: unknownAction },
   'actions.resolve': {
     allowed: operators,
     input: async (scene) => ({ ...(await unknownAction(scene)), outcome: 'failed' }),

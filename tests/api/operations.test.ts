@@ -72,7 +72,7 @@ describe('every operation', () => {
 
   async function walk(name: string, fixture: Fixture, call: typeof overSocket) {
     const inputFor = (role: Role) =>
-      fixture.input({ role, admin: tokens.admin, app: tokens.app, model: rig.model, chat })
+      fixture.input({ role, own: tokens[role], admin: tokens.admin, app: tokens.app, model: rig.model, chat })
     const input = await inputFor('admin')
     expect((await call(apiAt(rig.api.url, null), name, input)).outcome).toBe('unauthorized')
 

@@ -95,6 +95,14 @@ export const actionOperations = {
     }),
     output: listOf(Action),
   },
+  'actions.get': {
+    summary: 'Read an action',
+    method: 'GET',
+    path: '/actions/{id}',
+    roles: [...staff, 'app'],
+    input: z.strictObject({ id: Id }),
+    output: Action,
+  },
   'actions.resolve': {
     summary: 'Say what became of an unknown action',
     method: 'POST',

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Audience } from '../access.ts'
 import { numeric } from '../config/values.ts'
 import { TranscriptEvent } from '../events.ts'
-import { Turn } from '../turn.ts'
+import { Turn, TurnStatus } from '../turn.ts'
 import {
   everyone,
   Id,
@@ -34,6 +34,15 @@ export const Conversation = z.object({
 })
 export type Conversation = z.infer<typeof Conversation>
 
+export const ListedConversation = Conversation.extend({
+  opening: z
+    .string()
+    .nullable()
+    .describe('The start of its first message. Null where opening the conversation would be audited.'),
+  status: TurnStatus.nullable().describe('That of its first turn that has not ended.'),
+})
+export type ListedConversation = z.infer<typeof ListedConversation>
+
 /** A conversation as it stood at `lastSeq`. Follow its events from there to keep it current. */
 export const Snapshot = Conversation.extend({
   openTurns: z.array(Turn).describe('The turns that have not ended, in the order in which they run.'),
@@ -47,7 +56,11 @@ export const conversationOperations = {
     path: '/conversations',
     roles: everyone,
     input: z.strictObject({
+      q: Identifier.optional().describe(
+        'Text in its title, its thread or, unless opening it would be audited, one of its messages.',
+      ),
       agent: z.string().optional(),
+      surface: Identifier.optional(),
       thread: Identifier.optional(),
       user: Identifier.optional().describe('Only those private to this user of yours.'),
       mine: z.boolean().default(false).describe('Only those that your own messages to a thread reach.'),
@@ -56,7 +69,7 @@ export const conversationOperations = {
       ...inWorkspace,
       ...paging,
     }),
-    output: listOf(Conversation),
+    output: listOf(ListedConversation),
   },
   'conversations.get': {
     summary: 'Read a snapshot of a conversation',
@@ -86,6 +99,18 @@ export const conversationOperations = {
     input: z.strictObject({
       id: Id,
       after: Position.default(0).describe('A sequence number, or the `next` of the page before.'),
+      limit: z.int().min(1).max(10_000).default(200),
+    }),
+    output: listOf(TranscriptEvent),
+  },
+  'conversations.tail': {
+    summary: 'Read the transcript from its end: pages go backwards, and each is in order',
+    method: 'GET',
+    path: '/conversations/{id}/tail',
+    roles: everyone,
+    input: z.strictObject({
+      id: Id,
+      before: Position.optional().describe('A sequence number, or the `next` of the page read last.'),
       limit: z.int().min(1).max(10_000).default(200),
     }),
     output: listOf(TranscriptEvent),

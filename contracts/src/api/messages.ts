@@ -76,4 +76,13 @@ export const messageOperations = {
     input: z.strictObject({ id: Id }),
     output: Turn,
   },
+  'turns.retry': {
+    summary: 'Send the messages of your failed or cancelled turn again, once',
+    method: 'POST',
+    path: '/turns/{id}/retry',
+    status: 202,
+    roles: senders,
+    input: z.strictObject({ id: Id }),
+    output: Receipt,
+  },
 } as const satisfies Record<string, Operation>

@@ -10,7 +10,7 @@ export type ApprovalRow = Row<'approvals'>
 export type ApprovalView = ApprovalRow &
   Pick<Row<'actions'>, 'tool' | 'input'> &
   Pick<Row<'turns'>, 'principal' | 'tokenId'> &
-  Pick<Row<'conversations'>, 'agent'>
+  Pick<Row<'conversations'>, 'agent' | 'surface'> & { actionStatus: Row<'actions'>['status'] }
 
 export function insertApproval(tx: Sql, approval: Insertable<Tables['approvals']>): Promise<ApprovalRow> {
   return tx.insertInto('approvals').values(approval).returningAll().executeTakeFirstOrThrow()
@@ -68,6 +68,7 @@ export async function listApprovals(
     .innerJoin('conversations', 'conversations.id', 'approvals.conversationId')
     .selectAll('approvals')
     .select(['actions.tool', 'actions.input', 'turns.principal', 'turns.tokenId', 'conversations.agent'])
+    .select(['actions.status as actionStatus', 'conversations.surface'])
     .where(inWorkspace('approvals', reach.workspaceId))
     .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names}::text[])`)
     .where((where) => where.and({ 'approvals.id': id, 'approvals.status': status }))

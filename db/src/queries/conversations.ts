@@ -1,8 +1,6 @@
-import type { Audience, List } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
 import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
-import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
 
 export type ConversationRow = Row<'conversations'>
@@ -54,29 +52,6 @@ export async function findConversation(
     .where('id', '=', id)
     .where(within(reach))
     .executeTakeFirst()
-}
-
-export interface ConversationFilter {
-  archived: boolean
-  agent: string | undefined
-  thread: string | undefined
-  audience: Audience | undefined
-  openedBy: string | undefined
-  parentId: string | null
-}
-
-export function listConversations(
-  db: Sql,
-  reach: Reach,
-  filter: ConversationFilter,
-  paging: Paging,
-): Promise<List<ConversationRow>> {
-  const query = db
-    .selectFrom('conversations')
-    .selectAll()
-    .where(within(reach))
-    .where((where) => where.and(filter))
-  return page(query, ['conversations', 'updatedAt'], paging)
 }
 
 export async function updateConversation(

@@ -78,44 +78,52 @@ async function supposedSender(
   return { ...caller.principal, role: role ?? caller.principal.role }
 }
 
-export const actionHandlers: Handlers<'actions.list' | 'actions.resolve' | 'policy.explain'> = {
-  'actions.list': (caller, input) =>
-    query((db) => listActions(db, reachOf(caller, input.workspace), input, input)).pipe(
-      Effect.map(mapList(toAction)),
-    ),
+export const actionHandlers: Handlers<'actions.list' | 'actions.get' | 'actions.resolve' | 'policy.explain'> =
+  {
+    'actions.list': (caller, input) =>
+      query((db) => listActions(db, reachOf(caller, input.workspace), input, input)).pipe(
+        Effect.map(mapList(toAction)),
+      ),
 
-  'actions.resolve': (caller, { id, outcome, note }) =>
-    transaction(async (unit) => {
-      const found = await findAction(unit.tx, reachOf(caller), id)
-      if (!found) throw notFound('action', id)
-      const resolved = await changeTurn(unit, turnOf(found), async ({ tx }) => {
-        const action = await readAction(tx, found)
-        if (action.resolution && action.status === outcome) return action
-        if (action.status !== 'unknown')
-          throw refuse('conflict', `This action is not unknown: its status is ${action.status}.`)
-        const entry = { workspaceId: action.workspaceId, actor: caller.principal, target: action.id }
-        await insertAudit(tx, { ...entry, what: 'action.resolved', detail: { tool: action.tool, outcome } })
-        return resolveAction(tx, action, outcome, { by: caller.principal, note })
+    'actions.get': (caller, { id }) =>
+      query(async (db) => {
+        const action = await findAction(db, reachOf(caller), id)
+        if (!action) throw notFound('action', id)
+        return toAction(action)
+      }),
+
+    'actions.resolve': (caller, { id, outcome, note }) =>
+      transaction(async (unit) => {
+        const found = await findAction(unit.tx, reachOf(caller), id)
+        if (!found) throw notFound('action', id)
+        const resolved = await changeTurn(unit, turnOf(found), async ({ tx }) => {
+          const action = await readAction(tx, found)
+          if (action.resolution && action.status === outcome) return action
+          if (action.status !== 'unknown')
+            throw refuse('conflict', `This action is not unknown: its status is ${action.status}.`)
+          const entry = { workspaceId: action.workspaceId, actor: caller.principal, target: action.id }
+          await insertAudit(tx, { ...entry, what: 'action.resolved', detail: { tool: action.tool, outcome } })
+          return resolveAction(tx, action, outcome, { by: caller.principal, note })
+        })
+        return toAction(resolved ?? found)
+      }),
+
+    'policy.explain': Effect.fnUntraced(function* (caller, asked) {
+      const agent = yield* chooseAgent(agentsOf(caller, (yield* Self).config), asked.agent)
+      const sender = yield* query((db) => supposedSender(db, caller, agent.workspace, asked))
+      const { tool, input, surface } = asked
+      const decision = decide(agent.tools, {
+        tool,
+        input,
+        surface,
+        sender,
+        implied: IMPLIED_TOOLS.includes(tool),
       })
-      return toAction(resolved ?? found)
+      return {
+        verdict: decision.verdict,
+        rule: decision.rule && `agents.${agent.name}.tools.${decision.rule}`,
+        why: decision.why,
+        approvers: decision.verdict === 'ask' ? decision.terms.approvers : null,
+      }
     }),
-
-  'policy.explain': Effect.fnUntraced(function* (caller, asked) {
-    const agent = yield* chooseAgent(agentsOf(caller, (yield* Self).config), asked.agent)
-    const sender = yield* query((db) => supposedSender(db, caller, agent.workspace, asked))
-    const { tool, input, surface } = asked
-    const decision = decide(agent.tools, {
-      tool,
-      input,
-      surface,
-      sender,
-      implied: IMPLIED_TOOLS.includes(tool),
-    })
-    return {
-      verdict: decision.verdict,
-      rule: decision.rule && `agents.${agent.name}.tools.${decision.rule}`,
-      why: decision.why,
-      approvers: decision.verdict === 'ask' ? decision.terms.approvers : null,
-    }
-  }),
-}
+  }

@@ -1,17 +1,27 @@
-import { principalId, privateTo } from '@turnkeep/contracts'
-import { findPersonId, listConversations, readEvents, updateConversation } from '@turnkeep/db'
+import { isOperator, principalId, privateTo } from '@turnkeep/contracts'
+import {
+  findPersonId,
+  listConversations,
+  readEvents,
+  readEventsBefore,
+  updateConversation,
+} from '@turnkeep/db'
 import { Effect } from 'effect'
-import { eventFor, reachOf, visibleEventTypes } from '../access/caller.ts'
+import { eventFor, ownAudience, reachOf, visibleEventTypes } from '../access/caller.ts'
 import { type Handlers, mapList } from '../api/handler.ts'
 import { query } from '../store.ts'
 import { openConversation, openSnapshot, toConversation, toSnapshot } from './reading.ts'
 
 export const conversationHandlers: Handlers<
-  'conversations.list' | 'conversations.get' | 'conversations.update' | 'conversations.events'
+  | 'conversations.list'
+  | 'conversations.get'
+  | 'conversations.update'
+  | 'conversations.events'
+  | 'conversations.tail'
 > = {
   'conversations.list': (
     caller,
-    { agent, thread, user, mine, parentId = null, archived, workspace, ...paging },
+    { q, agent, surface, thread, user, mine, parentId = null, archived, workspace, ...paging },
   ) =>
     query(async (db) => {
       const reach = reachOf(caller, workspace)
@@ -19,8 +29,15 @@ export const conversationHandlers: Handlers<
       const audience =
         identity && privateTo((await findPersonId(db, workspace ?? caller.workspace, identity)) ?? 'nobody')
       const openedBy = mine ? principalId(caller.principal) : undefined
-      return listConversations(db, reach, { agent, thread, audience, openedBy, parentId, archived }, paging)
-    }).pipe(Effect.map(mapList(toConversation))),
+      // A list is not audited, so it shows and searches no text that an operator would be audited for reading.
+      const readable = isOperator(caller.principal.role)
+        ? { ...reach, privateOnlyTo: ownAudience(caller) }
+        : reach
+      const filter = { q, agent, surface, thread, audience, openedBy, parentId, archived }
+      return listConversations(db, { reach, readable }, filter, paging)
+    }).pipe(
+      Effect.map(mapList((row) => ({ ...toConversation(row), opening: row.opening, status: row.status }))),
+    ),
 
   'conversations.get': (caller, { id }) => Effect.map(openSnapshot(caller, id), toSnapshot),
 
@@ -37,6 +54,21 @@ export const conversationHandlers: Handlers<
     return {
       items: events.map((event) => eventFor(caller, event)),
       next: more ? String(events.at(-1)?.seq) : null,
+    }
+  }),
+
+  'conversations.tail': Effect.fnUntraced(function* (caller, { id, before, limit }) {
+    const row = yield* openConversation(caller, id)
+    const { events, more } = yield* query((db) =>
+      readEventsBefore(db, row, {
+        before: before ?? row.lastSeq + 1,
+        limit,
+        types: visibleEventTypes(caller),
+      }),
+    )
+    return {
+      items: events.map((event) => eventFor(caller, event)),
+      next: more ? String(events[0]?.seq) : null,
     }
   }),
 }

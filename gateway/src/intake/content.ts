@@ -57,7 +57,7 @@ async function excerptOf(
 export async function appendMessage(
   conversation: LockedConversation,
   turnId: string,
-  { sender, source, lane, content: { attachments = [], ...content } }: Envelope,
+  { sender, source, lane, route, content: { attachments = [], ...content } }: Envelope,
   agent: AgentConfig,
 ): Promise<EventData<'message.user'> & { seq: number }> {
   const files = attachments.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))
@@ -67,7 +67,7 @@ export async function appendMessage(
     ...content,
     sender,
     excerpt,
-    ...(lane === 'background' && { source: source.name }),
+    ...(lane === 'background' ? { source: source.name } : route.surface === 'api' && { id: source.id }),
     ...(refs.length > 0 && { attachments: refs }),
   }
   return { ...data, seq: conversation.append({ type: 'message.user', turnId, data }) }

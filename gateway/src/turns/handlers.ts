@@ -9,6 +9,7 @@ import { openConversation } from '../conversations/reading.ts'
 import { refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { awaitRest, readTurn, toTurn } from './reading.ts'
+import { retryTurn } from './retry.ts'
 
 export function openTurn(caller: Caller, id: string): Api<TurnWithReply> {
   return Effect.tap(readTurn(caller, id), (turn) =>
@@ -23,7 +24,7 @@ function mayCancel(caller: Caller, { principal }: TurnWithReply): boolean {
   return mayControl(caller.principal, principal) || (caller.principal.role === 'app' && isItsUser)
 }
 
-export const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel'> = {
+export const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {
   'turns.get': Effect.fnUntraced(function* (caller, { id, wait }) {
     const now = openTurn(caller, id)
     if (wait === 0) return toTurn(yield* now)
@@ -47,4 +48,6 @@ export const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel'>
     )
     return toTurn(yield* readTurn(caller, id))
   }),
+
+  'turns.retry': retryTurn,
 }

@@ -16,6 +16,7 @@ import type { Settings } from './settings.ts'
 const REPEATABLE: readonly OperationName[] = [
   'messages.send',
   'turns.cancel',
+  'turns.retry',
   'conversations.update',
   'tokens.revoke',
   'tickets.create',

@@ -3,6 +3,7 @@ import { Compass, Menu as MenuIcon, WifiOff } from 'lucide-react'
 import { type ReactNode, Suspense, useState } from 'react'
 import { Navigate, Route, Routes } from 'react-router'
 import { useConnected } from '../api/connection.ts'
+import { useLive } from '../api/live.ts'
 import { useMe } from '../api/me.ts'
 import { t } from '../text/index.ts'
 import { ButtonLink, IconButton } from '../ui/button.tsx'
@@ -53,6 +54,7 @@ function ConnectionState(): ReactNode {
 /** Someone who has only one page gets a bar in place of the sidebar. */
 export function Layout(): ReactNode {
   const pages = pagesFor(useMe().role)
+  useLive()
   const hasSidebar = pages.length > 1
   return (
     <div className={`flex min-h-0 flex-1 flex-col ${hasSidebar ? 'lg:flex-row' : ''}`}>

@@ -1,0 +1,55 @@
+import type { Audience, List, TurnStatus } from '@turnkeep/contracts'
+import { type Expression, type SqlBool, sql } from 'kysely'
+import type { Sql } from '../tables.ts'
+import type { ConversationRow } from './conversations.ts'
+import { type Paging, page } from './page.ts'
+import { type Reach, within } from './reach.ts'
+
+export interface ConversationFilter {
+  q: string | undefined
+  archived: boolean
+  agent: string | undefined
+  surface: string | undefined
+  thread: string | undefined
+  audience: Audience | undefined
+  openedBy: string | undefined
+  parentId: string | null
+}
+
+const OPENING_LENGTH = 200
+
+/** A substring needs no word boundaries, which Chinese lacks. `offset 0` keeps the scan to one conversation at a time. */
+function holding(q: string, readable: Reach): Expression<SqlBool> {
+  return sql`(strpos(lower(concat_ws(' ', title, thread)), lower(${q})) > 0 or ${within(readable)} and exists (
+    select from turnkeep.events
+    where conversation_id = conversations.id and type in ('message.user', 'message.assistant')
+      and strpos(lower(data->>'text'), lower(${q})) > 0
+    offset 0))`
+}
+
+/** Lists what is within `reach`. Messages are shown and searched only within `readable`. */
+export function listConversations(
+  db: Sql,
+  { reach, readable }: Record<'reach' | 'readable', Reach>,
+  { q, ...equal }: ConversationFilter,
+  paging: Paging,
+): Promise<List<ConversationRow & { opening: string | null; status: TurnStatus | null }>> {
+  const opening = sql<string | null>`(
+    select left(data->>'text', ${OPENING_LENGTH}) from turnkeep.events
+    where conversation_id = conversations.id and type = 'message.user' and ${within(readable)}
+    order by seq limit 1)`
+  const status = sql<TurnStatus | null>`(
+    select status from turnkeep.turns where conversation_id = conversations.id and ended_at is null
+    order by first_seq limit 1)`
+  const query = db
+    .selectFrom('conversations')
+    .selectAll()
+    .select([opening.as('opening'), status.as('status')])
+    .where(within(reach))
+    .where((where) => where.and(equal))
+  return page(
+    q === undefined ? query : query.where(holding(q, readable)),
+    ['conversations', 'updatedAt'],
+    paging,
+  )
+}

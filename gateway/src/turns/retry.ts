@@ -1,0 +1,56 @@
+/** A retry is a new message and a new turn. The model sees what the first turn did, so nothing is replayed. */
+import { type Attachment, type Input, principalId, type Receipt } from '@turnkeep/contracts'
+import { findArtifact, readSentMessages, type Sql, type TurnRow } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Caller, reachOf } from '../access/caller.ts'
+import type { Api } from '../api/handler.ts'
+import { type Message, sendMessage } from '../intake/send.ts'
+import { refuse } from '../refusal.ts'
+import { query } from '../store.ts'
+import { readTurn } from './reading.ts'
+
+async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Message | undefined> {
+  const messages = await readSentMessages(db, turn)
+  if (messages.length === 0) return undefined
+  const attachments: Attachment[] = []
+  for (const { id, name, mediaType } of messages.flatMap((message) => message.attachments ?? [])) {
+    const artifact = await findArtifact(db, reachOf(caller), id)
+    if (artifact) attachments.push({ name, mediaType, data: Buffer.from(artifact.data).toString('base64') })
+  }
+  const text = messages.map((message) => message.text).join('\n\n')
+  return { text, attachments, context: messages.at(-1)?.context }
+}
+
+export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Receipt> = Effect.fnUntraced(
+  function* (caller, input) {
+    const turn = yield* readTurn(caller, input.id)
+    const { id, conversationId, principal, status } = turn
+    const isOwn = principalId(principal) === principalId(caller.principal)
+    const isItsUser =
+      principal.kind === 'person' && principal.issuer === caller.name && caller.principal.role === 'app'
+    // An operator's retry would run someone else's words with an operator's rights.
+    if (!isOwn && !isItsUser) return yield* refuse('forbidden', 'Only whoever asked for a turn can retry it.')
+    if (status !== 'failed' && status !== 'cancelled') {
+      return yield* refuse(
+        'conflict',
+        `This turn is ${status}. Only a failed or cancelled one can be retried.`,
+      )
+    }
+    const wasSent = turn.route.surface === 'api' && turn.lane === 'interactive'
+    const message = wasSent ? yield* query((db) => asOneMessage(db, caller, turn)) : undefined
+    if (!message) {
+      return yield* refuse(
+        'conflict',
+        'This turn did not begin with a message to the API. Start it as before.',
+      )
+    }
+    const user = isItsUser ? principal.user : undefined
+    return yield* sendMessage(caller, {
+      ...message,
+      conversationId,
+      user,
+      id: `retry of ${id}`,
+      mode: 'followup',
+    })
+  },
+)
