@@ -12,6 +12,8 @@ export interface Dialect {
   text(plain: string): string
   /** Keeps a finished line of prose from being read as the start of a block. */
   line(written: string): string
+  /** Any other link is written as text, with its address spelled out. */
+  canLink(label: string, url: string): boolean
   link(label: string, url: string): string
   inlineCode(code: string): string
   codeBlock(code: string, language: string): string

@@ -1,6 +1,6 @@
 import type { Block, Code, Prose } from './blocks.ts'
 import { breakFences, type Dialect } from './dialect.ts'
-import { plainText, type Span } from './spans.ts'
+import { joined, plainText, type Span } from './spans.ts'
 
 /**
  * A block of which any stretch can be written by itself, with its fences, marks and margin. Cuts are
@@ -36,12 +36,12 @@ function prosePassage(block: Prose, dialect: Dialect): Passage {
   const quote = block.quoted ? '> ' : ''
   const hashes = heading && !bold ? `${'#'.repeat(heading)} ` : ''
 
+  const shown = block.spans.map((span) => writable(bold ? inBold(span) : span, dialect))
   let text = ''
-  const spans = block.spans.map((original) => {
-    const span = { ...writable(original, dialect), start: text.length }
-    if (bold) span.styles = ['bold', ...span.styles.filter((style) => style !== 'bold')]
+  const spans = joined(shown).map((span) => {
+    const start = text.length
     text += span.text
-    return span
+    return Object.assign(span, { start })
   })
 
   /** The index of the span that holds `offset`. */
@@ -83,10 +83,16 @@ function prosePassage(block: Prose, dialect: Dialect): Passage {
   }
 }
 
-/** A link whose address leaves no room in a message becomes text, which can be cut. */
+function inBold(span: Span): Span {
+  return { ...span, styles: ['bold', ...span.styles.filter((style) => style !== 'bold')] }
+}
+
+/** A link becomes text if the platform would not show it, or its address leaves no room in a message. */
 function writable(span: Span, dialect: Dialect): Span {
-  if (!span.url || dialect.size(dialect.link('', span.url)) < dialect.limit * 0.75) return span
-  return { text: plainText([span]), styles: span.styles }
+  const { text, url, styles } = span
+  if (!url) return span
+  const stays = dialect.canLink(text, url) && dialect.size(dialect.link('', url)) < dialect.limit * 0.75
+  return stays ? span : { text: plainText([span]), styles }
 }
 
 /** Writes the spans of one line, with each style from `depth` inwards around all that shares it. */

@@ -20,10 +20,7 @@ export function spansOf(tokens: Token[]): Span[] {
   let link: Span | undefined
 
   function add(span: Span): void {
-    const last = spans.at(-1)
     if (link) link.text += span.text
-    // Joined, so that escaping sees a mention that was written in pieces.
-    else if (last && looksAlike(last, span)) last.text += span.text
     else if (span.text) spans.push(span)
   }
 
@@ -49,6 +46,17 @@ export function spansOf(tokens: Token[]): Span[] {
     }
   }
   return spans
+}
+
+/** Joins neighbours that look alike, so that escaping sees a mention that was written in pieces. */
+export function joined(spans: Span[]): Span[] {
+  const result: Span[] = []
+  for (const span of spans) {
+    const last = result.at(-1)
+    if (last && looksAlike(last, span)) last.text += span.text
+    else result.push({ ...span })
+  }
+  return result
 }
 
 function looksAlike(a: Span, b: Span): boolean {

@@ -4,6 +4,8 @@ import { plainText, spansOf } from './spans.ts'
 
 /** A longer cell juts out, so that it does not widen every row. */
 const MAX_COLUMN = 40
+/** A table that padding would make this many times longer stays as it was written. */
+const MAX_GROWTH = 5
 
 interface Cell {
   text: string
@@ -24,12 +26,15 @@ export function tableLines(tokens: Token[], source: string[]): string[] {
     }
   }
   const [header = [], ...body] = rows
-  // The parser drops the cells that a row has too many, and makes up those that it lacks.
-  if (source.slice(2).some((line) => cellCount(line) !== header.length)) return source
+  // The parser drops the cells that a row has too many.
+  if (source.slice(2).some((line) => cellCount(line) > header.length)) return source
 
   const widths = header.map((_, column) =>
     rows.reduce((widest, row) => Math.min(MAX_COLUMN, Math.max(widest, row[column]?.width ?? 0)), 1),
   )
+  const aligned = rows.length * widths.reduce((sum, width) => sum + width + 3, 0)
+  if (aligned > MAX_GROWTH * source.join().length + 2000) return source
+
   const line = (row: Cell[]) =>
     row
       .map((cell, column) => padded(cell, widths[column] ?? 0))

@@ -7,7 +7,7 @@ const BARE_URL = /(https?:\/\/[^\s<`\\]+)/
 const MARKUP = new RegExp(
   [
     /`/,
-    /\\(?![a-z\d])/,
+    /\\(?![a-z\d\s])/,
     /(?<! )\*|\*(?! )/,
     /(?<![a-z\d])_|_(?![a-z\d])/,
     /~(?=~)|(?<=~)~|\|(?=\|)|(?<=\|)\|/,
@@ -29,6 +29,8 @@ const discord: Dialect = {
   headingLevels: 3,
   text: escapeInline,
   line: escapeBlockStarts,
+  // Discord masks only links to the web, and none whose label could pass for an address or end early.
+  canLink: (label, url) => /^http/i.test(url) && (label === url || !/:\/\/|[[\]]/.test(label)),
   link,
   inlineCode: (code) =>
     code.includes('`') ? `\`\` ${code.replace(/`(?=`)/g, `\`${ZERO_WIDTH_SPACE}`)} \`\`` : `\`${code}\``,
@@ -62,10 +64,7 @@ function escapeBlockStarts(text: string): string {
 
 function link(label: string, url: string): string {
   const address = url.replace(MENTION, '%40').replaceAll('(', '%28').replaceAll(')', '%29')
-  if (label === url) return `<${address}>`
-  // Discord masks only links to the web, and none whose label could pass for an address or end early.
-  const masks = /^http/i.test(url) && !/:\/\/|[[\]]/.test(label)
-  return masks ? `[${escapeInline(label)}](${address})` : `${escapeInline(label)} (<${address}>)`
+  return label === url ? `<${address}>` : `[${escapeInline(label)}](${address})`
 }
 
 /** A mark that stands alone in its message has nothing to pair with, as in `5*3`. */

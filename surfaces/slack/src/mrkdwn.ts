@@ -1,7 +1,7 @@
 import { breakFences, type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
 
 /** Slack turns these words into pings wherever it parses text by itself, as it does in blocks. */
-const GROUP = /(?<![a-z\d])@(?=(?:channel|everyone|here)(?![a-z\d]))/gi
+const GROUP_OR_URL = /(?<![a-z\d])@(?=(?:channel|everyone|here)(?![a-z\d]))|https?:\/\/[^\s<>]+/gi
 
 const mrkdwn: Dialect = {
   // `chat.update` refuses more than 4,000 without saying of what. Bytes are the strictest count.
@@ -12,6 +12,7 @@ const mrkdwn: Dialect = {
   headingLevels: 0,
   text: escapeMrkdwn,
   line: (written) => written,
+  canLink: () => true,
   link: (label, url) => `<${entities(url)}${label === url ? '' : `|${escapeMrkdwn(label)}`}>`,
   // Inline code cannot hold a backtick.
   inlineCode: (code) => (code.includes('`') ? escapeMrkdwn(code) : `\`${entities(code)}\``),
@@ -25,8 +26,7 @@ export function splitForSlack(markdown: string): string[] {
 
 /** Keeps `plain` from pinging anyone, hiding a link or opening a fence. Slack has no escape for `*_~`. */
 export function escapeMrkdwn(plain: string): string {
-  // What follows a slash is the path of a URL.
-  const defused = plain.replace(GROUP, (at, index) => (plain[index - 1] === '/' ? at : at + ZERO_WIDTH_SPACE))
+  const defused = plain.replace(GROUP_OR_URL, (match) => (match === '@' ? match + ZERO_WIDTH_SPACE : match))
   return breakFences(entities(defused))
 }
 
