@@ -16,6 +16,9 @@ export interface Platform {
 const seeded = { seed: 6, numRuns: 150 }
 const FAMILY = '👨‍👩‍👧‍👦'
 
+/** Greek letters stand for words, since no markup or escape has any. */
+const words = (text: string) => text.replace(/[^α-ω]/g, '')
+
 /** Runs of the given pieces, some long enough to need cutting. */
 const runsOf = (...pieces: string[]) => {
   const unit = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 6 })
@@ -67,9 +70,8 @@ export function testSplitting({ split, fits, shown, fence, harm }: Platform): vo
   })
 
   test('no word is lost, doubled or moved, whatever markup surrounds it', () => {
-    // Tables repeat their header, and what follows a fence names its language.
-    const markup = [...MARKUP.filter((piece) => !/\||~~/.test(piece)), '\n```\n']
-    const words = (text: string) => text.replace(/[^α-ω]/g, '')
+    // Tables repeat their header.
+    const markup = [...MARKUP.filter((piece) => !piece.includes('|')), ...CODE]
     const property = fc.property(runsOf(...markup, 'αβ', 'γδε ', ' `ζ` ', ' ~~η~~ ', 'ω. '), (text) => {
       expect(words(split(text).join(''))).toBe(words(text))
     })
@@ -88,6 +90,37 @@ export function testSplitting({ split, fits, shown, fence, harm }: Platform): vo
       expect(rest).toBe('')
     })
     fc.assert(property, seeded)
+  })
+
+  test('no emoji is cut, in prose, a style, a label or code', () => {
+    const emoji = [FAMILY, '😀', '👍🏽', '🇩🇪', '🇯🇵', '1️⃣', '❤️', '🏴󠁧󠁢󠁳󠁣󠁴󠁿']
+    const whole = new RegExp(emoji.join('|'), 'g')
+    const frame = fc.constantFrom('a%', '> - **a%a**', '[%](http://a.example)', '`%`', '```\n%\n```')
+    const unit = fc.array(fc.constantFrom(...emoji), { minLength: 1, maxLength: 4 })
+    const property = fc.property(frame, unit, fc.nat(30), (around, some, shift) => {
+      const run = some.join('').repeat(Math.ceil(4000 / some.join('').length))
+      const parts = split(around.replace('%', 'x'.repeat(shift) + run))
+      expect(parts.length).toBeGreaterThan(1)
+      expectSendable(parts)
+      expect(parts.flatMap((part) => part.match(whole) ?? []).join('')).toBe(run)
+    })
+    fc.assert(property, seeded)
+  })
+
+  test('a draft shows all of its words at every length as it grows', () => {
+    const opening = `${'Some words. '.repeat(320)}\n\n`
+    const reply = [
+      '## α **β**\n\n1. *γ* [δ](https://a.example/b_c) `ε` 😀\n   - [x] ~~ζ~~',
+      '> η ![θ](https://a.example/c.png)',
+      '```ts ι\nκ < λ\n```',
+      '| a | b |\n|---|--:|\n| μ | ν |',
+      'ξ[^1]\n\n[^1]: ο',
+    ].join('\n\n')
+    for (let end = 0; end <= reply.length; end++) {
+      const parts = split(opening + reply.slice(0, end))
+      expectSendable(parts)
+      expect(words(parts.join(''))).toBe(words(reply.slice(0, end)))
+    }
   })
 
   test('code is kept exactly, also where it holds fences', () => {
@@ -133,6 +166,8 @@ export function testSplitting({ split, fits, shown, fence, harm }: Platform): vo
     ['nested brackets', `${many('[')}αβ${many(']')}`],
     ['nested emphasis', `${many('*a **a ')}αβ${many(' a** a*')}`],
     ['nested images', `${'!['.repeat(3000)}αβ${'](http://a)'.repeat(3000)}`],
+    ['a megabyte of brackets', `α${'['.repeat(2 ** 20)}β`],
+    ['a megabyte of asterisks', `α${'*'.repeat(2 ** 20)}β`],
     ['one endless grapheme', `α${many('\u0301')}β`],
     ['an endless address', `[αβ](http://a.example/${many('&')})`],
     ['a long definition used often', `[a]: http://a.example/${many('b')}\n\n${many('[a] ')}αβ`],
@@ -143,7 +178,7 @@ export function testSplitting({ split, fits, shown, fence, harm }: Platform): vo
   ])('a reply of %s arrives, and stays in proportion', (_name, markdown) => {
     const parts = split(markdown)
     expectSendable(parts)
-    expect(parts.join('').replace(/[^αβ]/g, '')).toBe('αβ')
+    expect(words(parts.join(''))).toBe('αβ')
     expect(parts.join('').length).toBeLessThan(6 * markdown.length)
   })
 }

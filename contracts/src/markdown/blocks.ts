@@ -27,6 +27,7 @@ export interface Code {
 export type Block = Prose | Code
 
 const RULE = '──────────'
+const LANGUAGE = /^[\w+#.-]{1,30}(?!\S)/
 const TASK = /^\[([ xX])\] /
 
 export function blocksOf(source: string, bullet: string): Block[] {
@@ -142,10 +143,14 @@ class Flattener {
   }
 
   #code(token: Token, code: string, header?: string): void {
+    const info = token.info.trim()
+    const language = LANGUAGE.exec(info)?.[0] ?? ''
+    // What else stands on the fence's line may be a file's name, or the start of the code.
+    const caption = info.slice(language.length).trim()
+    if (caption) this.#prose(token, asWritten(caption).spans)
     if (!code.trim()) return
     // A fence works only at the start of a line.
-    const gap = this.#showMarkers(token) ? '\n' : this.#gapBefore(token)
-    const language = /^[\w+#.-]{1,30}(?!\S)/.exec(token.info.trim())?.[0] ?? ''
+    const gap = caption || this.#showMarkers(token) ? '\n' : this.#gapBefore(token)
     this.#blocks.push({ kind: 'code', gap, code, language, header })
   }
 

@@ -7,18 +7,24 @@ const WORD = /(?=[ \t])/g
 
 const graphemes = new Intl.Segmenter()
 
+/** How often the search for a cut estimates before it falls back on halving. */
+const ESTIMATES = 6
+
 /**
- * Where to end the stretch of `passage` that starts at `from`, so that it `fits`. That is `from` itself
- * if nothing fits, or if the message is not `fresh` and a link would have to be parted.
+ * Where to end the stretch of `passage` that starts at `from`, so that it fits the `room`. That is `from`
+ * itself if nothing fits, or if the message is not `fresh` and a link or an emoji would have to be parted.
  */
 export function findCut(
   passage: Passage,
   from: number,
-  fits: (to: number) => boolean,
+  room: number,
+  size: (written: string) => number,
   fresh: boolean,
 ): number {
   const { text } = passage
-  const most = furthest(from, text.length, fits)
+  const fill = (to: number) => size(passage.write(from, to)) / room
+  const fits = (to: number) => fill(to) <= 1
+  const most = furthest(from, Math.min(text.length, from + room), fill)
   if (most === text.length) return most
 
   const window = text.slice(from, most + 2)
@@ -40,25 +46,23 @@ export function findCut(
 
   const grapheme = from + (graphemes.segment(window).containing(most - from)?.index ?? 0)
   if (usable(grapheme)) return grapheme
+  if (!fresh) return from
   // One grapheme can be longer than a message.
   let to = most
   while (to > from && ((text.codePointAt(to - 1) ?? 0) > 0xffff || !fits(to))) to--
   return to
 }
 
-/** Searches in growing steps, so that the work depends on the size of a message, not of the text. */
-function furthest(from: number, end: number, fits: (to: number) => boolean): number {
-  let low = from
-  let high = Math.min(end, from + 256)
-  while (fits(high)) {
-    if (high === end) return end
-    low = high
-    high = Math.min(end, from + 2 * (high - from))
-  }
-  while (high - low > 1) {
-    const middle = (low + high) >> 1
-    if (fits(middle)) low = middle
-    else high = middle
+/** The last offset up to `end` whose `fill` is at most 1. Each try writes a message, so few are made. */
+function furthest(from: number, end: number, fill: (to: number) => number): number {
+  let [low, high] = [from, end + 1]
+  let guess = from + 256
+  for (let tries = 0; high - low > 1; tries++) {
+    const to = tries < ESTIMATES ? Math.max(low + 1, Math.min(high - 1, guess)) : (low + high) >> 1
+    const share = fill(to)
+    if (share <= 1) low = to
+    else high = to
+    guess = from + Math.floor((to - from) / share)
   }
   return low
 }

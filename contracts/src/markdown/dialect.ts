@@ -15,6 +15,8 @@ export interface Dialect {
   /** Any other link is written as text, with its address spelled out. */
   canLink(label: string, url: string): boolean
   link(label: string, url: string): string
+  /** Any other inline code is written as text. */
+  canInline(code: string): boolean
   inlineCode(code: string): string
   codeBlock(code: string, language: string): string
 }

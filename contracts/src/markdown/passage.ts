@@ -87,9 +87,10 @@ function inBold(span: Span): Span {
   return { ...span, styles: ['bold', ...span.styles.filter((style) => style !== 'bold')] }
 }
 
-/** A link becomes text if the platform would not show it, or its address leaves no room in a message. */
+/** Code or a link becomes text if the platform would not show it, or an address would fill a message. */
 function writable(span: Span, dialect: Dialect): Span {
   const { text, url, styles } = span
+  if (span.code && !dialect.canInline(text)) return { text, styles }
   if (!url) return span
   const stays = dialect.canLink(text, url) && dialect.size(dialect.link('', url)) < dialect.limit * 0.75
   return stays ? span : { text: plainText([span]), styles }

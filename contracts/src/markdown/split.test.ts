@@ -11,6 +11,7 @@ const dialect: Dialect = {
   line: (written) => written,
   canLink: () => true,
   link: (label, url) => `<${url}|${label}>`,
+  canInline: () => true,
   inlineCode: (code) => `\`${code}\``,
   codeBlock: (code, language) => `\`\`\`${language}\n${code}\n\`\`\``,
 }
@@ -22,6 +23,7 @@ test.each([
   ['a list with its own numbers', '7) a\n9) b', '7) a\n9) b'],
   ['tasks', '* [ ] a\n* [x] b', '- ☐ a\n- ☑ b'],
   ['code in a list', '1. ```sh\n   ls\n   ```\n2. b', '1. \n```sh\nls\n```\n2. b'],
+  ['more than a language after a fence', '```ts a.ts\nb\n```', 'a.ts\n```ts\nb\n```'],
   ['nested quotes', '> a\n> > - b', '> a\n> - b'],
   ['a reference link', '[a][r]\n\n[r]: http://a.example', '<http://a.example|a>'],
   ['a definition that nothing uses', 'See:\n\n[1]: http://a.example', 'See:\n\n[1]: http://a.example'],
@@ -45,6 +47,10 @@ test.each([
 
 test('a short opening shares its message with the start of a long block', () => {
   expect(split(`Hi.\n\n${words(25)}`)).toEqual([`Hi.\n\n${words(19)}`, words(6)])
+})
+
+test('an emoji moves to the next part whole, however little room is left', () => {
+  expect(split(`a${'\n'.repeat(95)}👨‍👩‍👧‍👦`)).toEqual(['a', '👨‍👩‍👧‍👦'])
 })
 
 test('a heading goes with what it heads', () => {

@@ -35,13 +35,12 @@ function pack(blocks: Block[], dialect: Dialect): string[] {
     for (;;) {
       const gap = part && block.gap
       const room = dialect.limit - used - gap.length
-      const fits = (to: number) => to - from <= room && dialect.size(passage.write(from, to)) <= room
-      const whole = fits(text.length)
+      const whole = text.length - from <= room && dialect.size(passage.write(from, text.length)) <= room
       const to = whole
         ? text.length
         : used > dialect.limit * FULL_ENOUGH
           ? from
-          : findCut(passage, from, fits, !part)
+          : findCut(passage, from, room, dialect.size, !part)
       if (whole || to > from) {
         const written = gap + passage.write(from, to)
         part += written

@@ -35,6 +35,7 @@ test.each([
   ],
   ['a mail link', '[Ann](mailto:ann@a.example)', 'Ann (mailto:ann@a.example)'],
   ['a link to an app', '[play](steam://run)', '[play]\\(steam://run)'],
+  ['a link to an app behind a URL', '[http://a.example/](steam://run)', '[http://a.example/]%28steam://run)'],
   ['pings', '@everyone <@&1> <@2>', '@\u200beveryone <@\u200b&1> <@\u200b2>'],
   ['a ping in pieces', '#### @**here**', '**@\u200bhere**'],
   ['a ping in a link', '[@here](https://a.example/@here)', '[@\u200bhere](https://a.example/%40here)'],

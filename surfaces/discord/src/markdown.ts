@@ -32,6 +32,7 @@ const discord: Dialect = {
   // Discord masks only links to the web, and none whose label could pass for an address or end early.
   canLink: (label, url) => /^http/i.test(url) && (label === url || !/:\/\/|[[\]]/.test(label)),
   link,
+  canInline: () => true,
   inlineCode: (code) =>
     code.includes('`') ? `\`\` ${code.replace(/`(?=`)/g, `\`${ZERO_WIDTH_SPACE}`)} \`\`` : `\`${code}\``,
   codeBlock: (code, language) => `\`\`\`${language}\n${code}\n\`\`\``,
@@ -52,7 +53,7 @@ function escapeInline(plain: string): string {
     .split(BARE_URL)
     .map((piece, index) =>
       index % 2
-        ? piece.replace(MENTION, '%40')
+        ? piece.replace(MENTION, '%40').replaceAll('](', ']%28')
         : piece.replace(MARKUP, '\\$&').replace(MENTION, `@${ZERO_WIDTH_SPACE}`),
     )
     .join('')

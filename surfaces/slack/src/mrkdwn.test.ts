@@ -23,6 +23,7 @@ test.each([
   ['a ping in an address', '[a](<http://a.example/|\\>\\<!here>)', '<http://a.example/%7C%3E%3C!here|a>'],
   ['a ping in a label', '[><!here>](http://a.example)', '<http://a.example|&gt;&lt;!here&gt;>'],
   ['a ping in code', '```sh\n<!channel>\n```', '```\n&lt;!channel&gt;\n```'],
+  ['a ping in pieces', '@``here` ``', '@\u200bhere`'],
   ['HTML', '<b>hi</b>', '&lt;b&gt;hi&lt;/b&gt;'],
   ['a list', '- a\n  - b', '• a\n  • b'],
   ['an open fence', 'Look:\n```ts\nlet a', 'Look:\n```\nlet a\n```'],

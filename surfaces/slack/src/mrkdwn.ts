@@ -14,8 +14,8 @@ const mrkdwn: Dialect = {
   line: (written) => written,
   canLink: () => true,
   link: (label, url) => `<${entities(url)}${label === url ? '' : `|${escapeMrkdwn(label)}`}>`,
-  // Inline code cannot hold a backtick.
-  inlineCode: (code) => (code.includes('`') ? escapeMrkdwn(code) : `\`${entities(code)}\``),
+  canInline: (code) => !code.includes('`'),
+  inlineCode: (code) => `\`${entities(code)}\``,
   codeBlock: (code) => `\`\`\`\n${entities(code)}\n\`\`\``,
 }
 
