@@ -82,7 +82,9 @@ export function testSplitting({ split, fits, shown, fence, harm }: Platform): vo
     const prose = runsOf('word', ' so', '. It', '\nNext', '\n\n\nThen', ' & a', ' < b', ' (2)', 'a_b', FAMILY)
     const property = fc.property(prose, (text) => {
       let rest = `Start${text}`
-      for (const part of split(rest).map(shown)) {
+      for (const written of split(rest)) {
+        // A cut within a word can leave an underscore at the edge, where Discord needs an escape.
+        const part = shown(written).replace(/^\\_|\\_$/g, '_')
         expect(rest.slice(0, part.length)).toBe(part)
         expect(part.replaceAll(FAMILY, '')).not.toMatch(/\p{Extended_Pictographic}/u)
         rest = rest.slice(part.length).trimStart()
