@@ -21,7 +21,7 @@ export const Credential = z
 export type Credential = z.infer<typeof Credential>
 
 export interface SignInWays {
-  oidc: { label: string } | null
+  oidc: { label: string; url: string } | null
 }
 
 /** Why signing in with the provider did not work. It comes to the sign-in page as `?error=`. */

@@ -10,7 +10,7 @@ import { EmbeddingsConfig } from './memory.ts'
 import { ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
 import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
-import { SignInConfig } from './sign-in.ts'
+import { checkSignIn, SignInConfig } from './sign-in.ts'
 import { checkSurfaces, Surfaces } from './surfaces.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
@@ -65,6 +65,7 @@ export const Config = z
     for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
+    for (const mistake of checkSignIn(sections)) context.addIssue({ code: 'custom', ...mistake })
     const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
       const { provider, model } = splitModel(agent.model)
       const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]

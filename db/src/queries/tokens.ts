@@ -93,6 +93,25 @@ export async function revokeTokensOfIdentity(
   tell(tx, 'tokens', { workspaceId })
 }
 
+export function unrevokedTokens(
+  tx: Sql,
+  workspaceId: string,
+  { name, personId }: { name: string; personId: string },
+): Promise<TokenRow[]> {
+  return tokens(tx, { workspaceId, usersOf: undefined })
+    .where(sql<SqlBool>`name = ${name} and principal->>'personId' = ${personId} and revoked_at is null`)
+    .execute()
+}
+
+export function renewToken(tx: Sql, { id, workspaceId }: Ref, lifeMs: number): Promise<TokenRow> {
+  return tx
+    .updateTable('tokens')
+    .set({ expiresAt: sql`now() + ${lifeMs} * interval '1 ms'` })
+    .where((where) => where.and({ id, workspaceId }))
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
 export async function insertTicket(
   db: Sql,
   ticket: Omit<Row<'tickets'>, 'expiresAt'>,

@@ -84,6 +84,6 @@ export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen
   addWebhooks(app, serve)
   addSurfaces(app, serve, yield* Surfaces)
   addCompletions(app, serve)
-  addSessions(app, serve)
+  addSessions(app, serve, self.config)
   return app
 })

@@ -9,13 +9,13 @@ import { compress } from 'hono/compress'
 import type { App } from '../api/exchange.ts'
 import { WEBHOOK_PATH } from '../webhooks/route.ts'
 
-/** Images from other hosts are allowed because the console asks for one only after a click. */
+/** Nothing comes from another host. The console shows a remote image as a link, which opens in a tab of its own. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
   "font-src 'self'",
-  "img-src 'self' data: blob: https: http:",
+  "img-src 'self' data: blob:",
   "connect-src 'self'",
   "manifest-src 'self'",
   "worker-src 'self'",

@@ -1,4 +1,11 @@
-import { API_PREFIX, Credential, SESSION_PATH, type SignInWays } from '@turnkeep/contracts'
+import {
+  API_PREFIX,
+  type Config,
+  Credential,
+  OIDC_PATH,
+  SESSION_PATH,
+  type SignInWays,
+} from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { redeemLink, verifyToken } from '../access/authenticate.ts'
 import { RateLimit } from '../access/rate-limit.ts'
@@ -8,12 +15,15 @@ import { jsonResponse } from '../api/respond.ts'
 import { Self } from '../node/self.ts'
 import { refuse } from '../refusal.ts'
 import { refuseForgery, setSessionCookie } from './cookie.ts'
+import { addOidc } from './oidc/routes.ts'
 import { closeSession, openSession } from './opening.ts'
 
 const LARGEST_CREDENTIAL = 8192
 
-const ways = (exchange: Exchange): Effect.Effect<Response, never, Self> =>
-  Self.useSync(() => jsonResponse(exchange, { oidc: null } satisfies SignInWays))
+function waysOf({ signIn: { oidc }, publicUrl }: Config): SignInWays {
+  if (!oidc) return { oidc: null }
+  return { oidc: { label: oidc.label ?? new URL(oidc.issuer).host, url: publicUrl + API_PREFIX + OIDC_PATH } }
+}
 
 /** Another page must not sign the browser in either, or what its user then typed would be somebody else's. */
 const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
@@ -38,9 +48,10 @@ const signOut = Effect.fnUntraced(function* (exchange: Exchange) {
   return jsonResponse(exchange, {})
 })
 
-export function addSessions(app: App, serve: Serve): void {
+export function addSessions(app: App, serve: Serve, config: Config): void {
   const path = API_PREFIX + SESSION_PATH
-  app.get(path, serve.anyone(ways))
+  app.get(path, (exchange) => jsonResponse(exchange, waysOf(config)))
   app.post(path, serve.anyone(signIn))
   app.delete(path, serve.anyone(signOut))
+  if (config.signIn.oidc) addOidc(app, serve, config, config.signIn.oidc)
 }

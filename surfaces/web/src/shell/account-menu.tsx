@@ -2,6 +2,7 @@ import { describePrincipal } from '@turnkeep/contracts'
 import { ChevronsUpDown } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { useMe } from '../api/me.ts'
+import { SignOutItem } from '../sign-in/sign-out.tsx'
 import { t } from '../text/index.ts'
 import { LANGUAGES, language, switchLanguage } from '../text/language.ts'
 import { Menu, MenuChoice, MenuSeparator } from '../ui/menu.tsx'
@@ -42,6 +43,8 @@ export function AccountMenu(): ReactNode {
       />
       <MenuSeparator />
       <MenuChoice label={t.shell.language} options={LANGUAGES} value={language} onChange={switchLanguage} />
+      <MenuSeparator />
+      <SignOutItem />
     </Menu>
   )
 }

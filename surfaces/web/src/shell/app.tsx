@@ -1,7 +1,8 @@
 import { CSPProvider } from '@base-ui/react/csp-provider'
 import { QueryClientProvider } from '@tanstack/react-query'
+import { SIGN_IN_PAGE } from '@turnkeep/contracts'
 import { lazy, type ReactNode, Suspense } from 'react'
-import { BrowserRouter } from 'react-router'
+import { BrowserRouter, useLocation } from 'react-router'
 import { cache, isSignedOut } from '../api/cache.ts'
 import { useRead } from '../api/hooks.ts'
 import { MeContext } from '../api/me.ts'
@@ -15,7 +16,7 @@ const SignInPage = lazy(() => import('../sign-in/page.tsx'))
 /** The URL stays as it is behind the sign-in page, so that a link leads where it should afterwards. */
 function Gate(): ReactNode {
   const me = useRead('me.get', {})
-  if (isSignedOut(me.error)) return <SignInPage />
+  if (useLocation().pathname === SIGN_IN_PAGE || isSignedOut(me.error)) return <SignInPage />
   if (me.data) {
     return (
       <MeContext value={me.data}>

@@ -1,7 +1,95 @@
-import type { ReactNode } from 'react'
+/** It stands in for any page until the reader is signed in. Of its URL it trusts nothing but a link's secret. */
+import { useMutation, useQuery } from '@tanstack/react-query'
+import { type Credential, OidcFailure, pageOrHome, SIGN_IN_PAGE } from '@turnkeep/contracts'
+import { type ReactNode, useEffect, useState } from 'react'
+import { useLocation, useNavigate } from 'react-router'
+import { isSignedOut } from '../api/cache.ts'
+import { client } from '../api/client.ts'
 import { t } from '../text/index.ts'
-import { Empty } from '../ui/states.tsx'
+import { Button } from '../ui/button.tsx'
+import { Field, Input } from '../ui/fields.tsx'
+import { InlineError, Loading } from '../ui/states.tsx'
+
+const COMMAND = 'npx turnkeep console'
+
+/** Loading the page anew leaves nothing in memory of whoever was signed in before. */
+function enter(): void {
+  if (location.pathname === SIGN_IN_PAGE) location.replace('/')
+  else location.reload()
+}
+
+function ProviderButton({ label, url }: { label: string; url: string }): ReactNode {
+  const { pathname, search } = useLocation()
+  const next = pathname === SIGN_IN_PAGE ? '/' : pageOrHome(pathname + search)
+  return (
+    <>
+      <Button variant="primary" onClick={() => location.assign(`${url}?${new URLSearchParams({ next })}`)}>
+        {t.signIn.withProvider(label)}
+      </Button>
+      <p className="flex items-center gap-3 text-soft text-xs before:flex-1 before:border-line before:border-t after:flex-1 after:border-line after:border-t">
+        {t.signIn.or}
+      </p>
+    </>
+  )
+}
 
 export default function SignInPage(): ReactNode {
-  return <Empty title={t.signIn.title} />
+  const { pathname, search, hash } = useLocation()
+  const navigate = useNavigate()
+  const [token, setToken] = useState('')
+  const oidc = useQuery({ queryKey: ['session.ways'], queryFn: () => client.session.ways() }).data?.oidc
+  const { mutate, variables, error, isPending, isSuccess } = useMutation({
+    mutationFn: (credential: Credential) => client.session.open(credential),
+    onSuccess: enter,
+  })
+  const isBusy = isPending || isSuccess
+
+  const link = pathname === SIGN_IN_PAGE && new URLSearchParams(hash.slice(1)).get('link')
+  useEffect(() => {
+    if (!link) return
+    void navigate(SIGN_IN_PAGE, { replace: true })
+    mutate({ link })
+  }, [link, navigate, mutate])
+  if (link || (isBusy && variables?.link)) return <Loading />
+
+  const failure = OidcFailure.safeParse(new URLSearchParams(search).get('error')).data
+  const refusal = variables?.link ? t.signIn.badLink : t.signIn.badToken
+  return (
+    <main className="flex flex-1 flex-col items-center gap-5 overflow-y-auto px-4 pt-[16vh] pb-8">
+      <title>{`${t.signIn.title} · Turnkeep`}</title>
+      <img src="/icon.svg" alt="" className="size-10" />
+      <h1 className="font-semibold text-lg tracking-tight">{t.signIn.heading}</h1>
+      <form
+        className="flex w-full max-w-sm flex-col gap-4 rounded-xl border bg-panel p-6"
+        onSubmit={(event) => {
+          event.preventDefault()
+          mutate({ token })
+        }}
+      >
+        <InlineError
+          error={isSignedOut(error) ? refusal : (error ?? (failure && t.signIn.failures[failure]))}
+        />
+        {oidc && <ProviderButton {...oidc} />}
+        <Field label={t.signIn.token}>
+          <Input
+            type="password"
+            required
+            autoFocus
+            autoComplete="current-password"
+            value={token}
+            onChange={(event) => setToken(event.target.value)}
+          />
+        </Field>
+        <Button type="submit" variant={oidc ? 'plain' : 'primary'} busy={isBusy}>
+          {t.signIn.title}
+        </Button>
+      </form>
+      <p className="max-w-sm text-center text-soft">
+        {t.signIn.forLink}
+        <code className="mx-auto mt-2 block w-fit select-all rounded-md bg-hover px-2 py-1 text-ink text-xs">
+          {COMMAND}
+        </code>
+      </p>
+    </main>
+  )
 }

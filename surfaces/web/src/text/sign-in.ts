@@ -1,3 +1,41 @@
 import { translated } from './language.ts'
 
-export const signIn = translated({ title: 'Sign in' }, { title: '登录' })
+export const signIn = translated(
+  {
+    title: 'Sign in',
+    heading: 'Sign in to Turnkeep',
+    withProvider: (label: string) => `Continue with ${label}`,
+    or: 'or',
+    token: 'Token',
+    forLink: 'For a link that signs you in, run this on the server:',
+    signOut: 'Sign out',
+    badToken: 'This token is unknown, has expired or was revoked. Ask an admin for a new one.',
+    badLink: 'This link was used or has expired. Get a new one as shown below.',
+    failures: {
+      unreachable: 'The identity provider cannot be reached. Try again shortly.',
+      expired: 'That sign-in took too long, or began in another browser. Try again.',
+      refused: 'The identity provider did not sign you in. Try again, or ask an admin.',
+      invalid:
+        'The identity provider’s answer was not accepted. An admin finds the cause in the server’s log.',
+      no_role: 'Your account has no role here. Ask an admin for access.',
+    },
+  },
+  {
+    title: '登录',
+    heading: '登录 Turnkeep',
+    withProvider: (label) => `使用 ${label} 继续`,
+    or: '或',
+    token: '令牌',
+    forLink: '如需一次性登录链接，请在服务器上运行：',
+    signOut: '退出登录',
+    badToken: '此令牌无效、已过期或已被吊销。请向管理员申请新令牌。',
+    badLink: '此链接已被使用或已过期。请按下方说明获取新链接。',
+    failures: {
+      unreachable: '无法连接身份提供方，请稍后重试。',
+      expired: '登录已超时，或是在其他浏览器中发起的。请重试。',
+      refused: '身份提供方未允许登录。请重试或联系管理员。',
+      invalid: '身份提供方的响应未通过验证。管理员可在服务器日志中查看原因。',
+      no_role: '你的账户在此没有角色。请向管理员申请访问权限。',
+    },
+  },
+)

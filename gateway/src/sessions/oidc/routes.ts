@@ -1,0 +1,120 @@
+/** Sends a browser to the provider and takes it back. The flow is in a cookie, so any gateway can finish it. */
+import {
+  API_PREFIX,
+  type Config,
+  OIDC_PATH,
+  type OidcConfig,
+  type OidcFailure,
+  pageOrHome,
+  SIGN_IN_PAGE,
+} from '@turnkeep/contracts'
+import { redact } from '@turnkeep/runtime'
+import { Data, Effect } from 'effect'
+import { parse, serialize } from 'hono/utils/cookie'
+import { z } from 'zod'
+import { tokenCaller } from '../../access/caller.ts'
+import type { App, Exchange, Serve } from '../../api/exchange.ts'
+import type { Api, ApiServices } from '../../api/handler.ts'
+import { Self } from '../../node/self.ts'
+import { type StoreError, transaction } from '../../store.ts'
+import { openSession } from '../opening.ts'
+import { roleOf, userOf } from './claims.ts'
+import type { Provider } from './provider.ts'
+import { tokenFor } from './tokens.ts'
+
+const START = API_PREFIX + OIDC_PATH
+const CALLBACK = `${START}/callback`
+const FLOW_SECONDS = 600
+
+const KeptFlow = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() })
+
+/** `why` is for the sign-in page, and `reason` for the log. */
+class Failed extends Data.TaggedError('Failed')<{ why: OidcFailure; reason: string }> {}
+
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error)
+  const code = 'error' in error ? ` (${String(error.error).slice(0, 100)})` : ''
+  return error.message + code + (error.cause instanceof Error ? `: ${reasonOf(error.cause)}` : '')
+}
+
+function attempt<A>(why: OidcFailure, call: () => Promise<A>): Effect.Effect<A, Failed> {
+  return Effect.tryPromise({ try: call, catch: (error) => new Failed({ why, reason: reasonOf(error) }) })
+}
+
+/** Every outcome is a redirect, as a person is looking. */
+function redirecting(
+  route: (exchange: Exchange) => Effect.Effect<string, Failed | StoreError, ApiServices>,
+): (exchange: Exchange) => Api<Response> {
+  const explain = Effect.fnUntraced(function* ({ why, reason }: Failed) {
+    const { secrets } = yield* Self
+    yield* Effect.logWarning('Signing in with OIDC failed', { why, reason: redact(reason, secrets) })
+    return `${SIGN_IN_PAGE}?error=${why}`
+  })
+  return (exchange) =>
+    route(exchange).pipe(
+      Effect.catchTag('Failed', explain),
+      Effect.map((location) => exchange.redirect(location, 303)),
+    )
+}
+
+export function addOidc(app: App, serve: Serve, config: Config, oidc: OidcConfig): void {
+  const secure = config.publicUrl?.startsWith('https:') ?? false
+  const cookieName = `${secure ? '__Host-' : ''}turnkeep_oidc`
+
+  /** Lax, because the way back from the provider starts on another site. */
+  function keep({ env }: Exchange, flow: z.infer<typeof KeptFlow> | undefined): void {
+    const options = { httpOnly: true, sameSite: 'Lax', secure, path: secure ? '/' : START } as const
+    const maxAge = flow ? FLOW_SECONDS : 0
+    env.outgoing.appendHeader(
+      'set-cookie',
+      serialize(cookieName, String(new URLSearchParams(flow)), { ...options, maxAge }),
+    )
+  }
+
+  // Not at the start, so that a provider's outage keeps no gateway from starting.
+  let discovery: Promise<Provider> | undefined
+  const provider = attempt('unreachable', () => {
+    discovery ??= import('./provider.ts')
+      .then(({ discover }) => discover(oidc, config.publicUrl + CALLBACK))
+      .catch((error) => {
+        discovery = undefined
+        throw error
+      })
+    return discovery
+  })
+
+  const leave = Effect.fnUntraced(function* (exchange: Exchange) {
+    const { url, flow } = yield* attempt('unreachable', (yield* provider).begin)
+    keep(exchange, { ...flow, next: pageOrHome(exchange.req.query('next')) })
+    return url.href
+  })
+
+  const comeBack = Effect.fnUntraced(function* (exchange: Exchange) {
+    const { req } = exchange
+    const kept = new URLSearchParams(parse(req.header('cookie') ?? '')[cookieName])
+    const flow = KeptFlow.safeParse(Object.fromEntries(kept)).data
+    if (!flow || flow.state !== req.query('state'))
+      return yield* new Failed({ why: 'expired', reason: 'This browser has no such sign-in under way.' })
+    keep(exchange, undefined)
+    const { finish } = yield* provider
+    const claims = yield* attempt(req.query('error') ? 'refused' : 'invalid', () =>
+      finish(new URL(req.url).search, flow),
+    )
+    const user = userOf(oidc, claims)
+    const token =
+      user &&
+      (yield* transaction((unit) => tokenFor(unit, config, oidc, { user, role: roleOf(oidc, claims) })))
+    if (!token) {
+      const lack = user ? 'No rule fits' : `"${oidc.userClaim}" is missing or not verified`
+      return yield* new Failed({
+        why: 'no_role',
+        reason: `${lack}. The claims were: ${Object.keys(claims).join(', ')}.`,
+      })
+    }
+    yield* openSession(exchange, tokenCaller(token), { by: 'oidc', lifeMs: oidc.sessionLife })
+    return pageOrHome(flow.next)
+  })
+
+  app.get(START, serve.anyone(redirecting(leave)))
+  app.get(CALLBACK, serve.anyone(redirecting(comeBack)))
+}

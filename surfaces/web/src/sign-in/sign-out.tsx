@@ -1,0 +1,17 @@
+import { LogOut } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { client } from '../api/client.ts'
+import { t } from '../text/index.ts'
+import { MenuItem } from '../ui/menu.tsx'
+import { toastError } from '../ui/toast.tsx'
+
+export function SignOutItem(): ReactNode {
+  return (
+    <MenuItem
+      icon={LogOut}
+      onClick={() => client.session.close().then(() => location.assign('/'), toastError)}
+    >
+      {t.signIn.signOut}
+    </MenuItem>
+  )
+}
