@@ -1,12 +1,16 @@
 /** The last gate before a tool runs. Its start is committed here, so that no effect goes unrecorded. */
-import { type ActionRow, isAnyCancelled, type TurnRow, tokenStillStands, updateAction } from '@turnkeep/db'
+
+import type { Config } from '@turnkeep/contracts'
+import { type ActionRow, isAnyCancelled, type TurnRow, updateAction } from '@turnkeep/db'
 import type { ActionState, Admission } from '@turnkeep/runtime'
+import { stillHasAccess } from '../access/rights.ts'
 import { findConsent, requestApproval } from '../approvals/asking.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 import { stopAction } from './ending.ts'
 
 export interface Start extends Admission {
+  config: Config
   atomic: boolean
   callbackHash: string | undefined
 }
@@ -18,10 +22,9 @@ async function findBar(
   start: Start,
   hash: string,
 ): Promise<string | undefined> {
-  const { tokenId, workspaceId } = turn
-  if (tokenId !== null && !(await tokenStillStands(tx, { id: tokenId, workspaceId }, row.agent))) {
+  const { workspaceId } = turn
+  if (!(await stillHasAccess(tx, { ...turn, audience: row.audience }, row.agent, start.config)))
     return 'whoever asked for this no longer has access.'
-  }
   // The errand that cancels a child takes a moment, in which no tool may start.
   const above = turn.mandate.ancestors?.map(({ turnId }) => turnId)
   if (above && (await isAnyCancelled(tx, workspaceId, above)))

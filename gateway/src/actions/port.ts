@@ -107,7 +107,7 @@ export const createActionPort = Effect.fnUntraced(function* (
 
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
-      const start = { ...admission, atomic: false, callbackHash: secret && digest(secret) }
+      const start = { ...admission, config, atomic: false, callbackHash: secret && digest(secret) }
       // This write may be repeated after it has committed, and is still one try.
       let tries: number | undefined
       while (true) {
@@ -153,7 +153,7 @@ export const createActionPort = Effect.fnUntraced(function* (
       const text = tool.embeds && admission.input[tool.embeds]
       const meaning = typeof text === 'string' ? yield* meaningOf(queryOf(text).text) : undefined
       return yield* fenced(claimed, async (conversation, turn) => {
-        const start = { ...admission, atomic: true, callbackHash: undefined }
+        const start = { ...admission, config, atomic: true, callbackHash: undefined }
         const action = await admit(conversation, turn, await read(conversation, id), start)
         if (typeof action === 'string') return action
         const result = await tool.run(admission.input, { conversation, turn, action, agent, config, meaning })

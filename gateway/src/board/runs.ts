@@ -3,8 +3,9 @@
  * even if it was blocked in between: so it has one run at a time, and an outcome counts only while it is `running`.
  */
 import { findAgent, type Mandate, quote } from '@turnkeep/contracts'
-import { type TaskRow, tokenStillStands } from '@turnkeep/db'
+import type { TaskRow } from '@turnkeep/db'
 import { z } from 'zod'
+import { stillHasAccess } from '../access/rights.ts'
 import { openChild } from '../children/opening.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { defineErrand, type Errand } from '../errands/errand.ts'
@@ -34,7 +35,7 @@ async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run'
   const agent = task.agent ?? ''
   if (findAgent(config, agent)?.workspace !== workspaceId)
     throw refuse('unknown_agent', `The agent ${quote(agent)} is no longer in the config.`)
-  if (tokenId !== null && !(await tokenStillStands(unit.tx, { id: tokenId, workspaceId }, agent)))
+  if (!(await stillHasAccess(unit.tx, { workspaceId, principal, tokenId, audience }, agent, config)))
     throw refuse('forbidden', 'Whoever asked for this no longer has access.')
 
   const call = callOf(locked, task)

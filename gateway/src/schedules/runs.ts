@@ -6,10 +6,10 @@ import {
   openScheduleRuns,
   type ScheduleRunPatch,
   type ScheduleRunRow,
-  tokenStillStands,
   trimScheduleRuns,
   updateScheduleRun,
 } from '@turnkeep/db'
+import { stillHasAccess } from '../access/rights.ts'
 import { beatPrompt } from '../heartbeats/beat.ts'
 import { intake } from '../intake/intake.ts'
 import { Refusal } from '../refusal.ts'
@@ -73,8 +73,9 @@ async function begin(
   const { tx, row, home } = schedule
   const { workspaceId, tokenId } = row
   const agent = home?.agent ?? row.agent
-  if (tokenId !== null && !(await tokenStillStands(tx, { id: tokenId, workspaceId }, agent))) {
-    const detail = 'The token that made it was revoked.'
+  if (!(await stillHasAccess(tx, row, agent, config))) {
+    const detail =
+      tokenId === null ? 'Whoever made it is no longer let in.' : 'The token that made it was revoked.'
     await stop(schedule, 'ended', detail)
     await alert(schedule, 'schedule_stopped', 'has ended, because whoever made it no longer has access.')
     return { status: 'cancelled', detail }

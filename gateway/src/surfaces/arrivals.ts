@@ -18,9 +18,10 @@ import { tolerate } from '../node/chores.ts'
 import type { Self } from '../node/self.ts'
 import { callSurface, type Setback } from '../outbox/setback.ts'
 import { query, type Store, type StoreError } from '../store.ts'
+import { isListed } from './admission.ts'
 import type { OpenedSurface } from './opened.ts'
 import type { Receiver } from './receiving.ts'
-import { isListed, replyPlace } from './routing.ts'
+import { replyPlace } from './routing.ts'
 
 /** For the two clocks, and for a socket that was dead before anyone knew. */
 const OVERLAP_MS = 60_000

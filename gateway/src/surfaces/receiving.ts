@@ -16,11 +16,12 @@ import { Self } from '../node/self.ts'
 import type { Setback } from '../outbox/setback.ts'
 import { beginDelivery, queueDelivery } from '../outbox/writing.ts'
 import { query, type Store, type StoreError, transaction, type Unit } from '../store.ts'
+import { isListed } from './admission.ts'
 import { type Allowance, createAllowance } from './allowance.ts'
 import { contentOf } from './content.ts'
 import type { OpenedSurface } from './opened.ts'
 import { askToPair } from './pairing.ts'
-import { conversationAt, isListed, replyPlace } from './routing.ts'
+import { conversationAt, replyPlace } from './routing.ts'
 import { type Person, personOf, recogniseSender } from './senders.ts'
 
 type Step<A> = Effect.Effect<A, Setback | StoreError, Store | Hints | Self>

@@ -9,12 +9,9 @@ import {
   privateTo,
   type SurfaceConfig,
 } from '@turnkeep/contracts'
+import { isListed } from './admission.ts'
 import type { OpenedSurface } from './opened.ts'
 import type { Person } from './senders.ts'
-
-export function isListed(ids: readonly string[], id: string): boolean {
-  return ids.includes(id) || ids.includes('*')
-}
 
 export function replyPlace(
   { replyIn }: SurfaceConfig,

@@ -1,12 +1,12 @@
 /** Who a sender on a surface is, and whether they are let in. */
 import type { Happening, Principal } from '@turnkeep/contracts'
-import { ensurePerson, findPairingOf } from '@turnkeep/db'
+import { ensurePerson } from '@turnkeep/db'
 import { startOf } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { callSurface, type Setback } from '../outbox/setback.ts'
 import { query, type Store, type StoreError } from '../store.ts'
+import { isAmongOn, isListed, mayMessageDirectly } from './admission.ts'
 import type { OpenedSurface } from './opened.ts'
-import { isListed } from './routing.ts'
 
 const LOOKUP_MS = 10_000
 const LONGEST_NAME = 80
@@ -41,22 +41,17 @@ export const recogniseSender: (
         ? Effect.undefined
         : Effect.orElseSucceed(lookUp, () => undefined)
     const groups = opened.groups.filter((group) => found?.groups.includes(group))
-    const isIn = (list: { users: string[]; groups: string[] }): boolean =>
-      list.users.includes(sender.id) || groups.some((group) => list.groups.includes(group))
 
     const identity: Acquaintance['identity'] = {
       kind: 'person',
       issuer,
       user: sender.id,
-      role: isIn(settings.operators) ? 'operator' : 'user',
+      role: isAmongOn(settings.operators, { user: sender.id, groups }) ? 'operator' : 'user',
       displayName: cleanName(sender.name ?? found?.name),
       ...(groups.length > 0 && { groups }),
     }
     if (!isDirect) return { identity, isAdmitted: isListed(settings.allow.channels, channel) }
-    const isNamed = identity.role === 'operator' || isIn(settings.allow) || settings.allow.users.includes('*')
-    const isAdmitted =
-      isNamed || (yield* query((db) => findPairingOf(db, ref, sender.id)))?.status === 'confirmed'
-    return { identity, isAdmitted }
+    return { identity, isAdmitted: yield* query((db) => mayMessageDirectly(db, ref, settings, identity)) }
   },
 )
 

@@ -31,5 +31,7 @@ export function resultOfBody(body: Uint8Array, contentType: string): ToolResult 
   const text = textOfBody(body, contentType)
   if (text !== undefined) return { text }
   const mediaType = parseType(contentType)?.essence ?? 'application/octet-stream'
-  return { text: 'The result is a file.', files: [{ name: 'result', mediaType, data: body }] }
+  // Chat platforms show a file by its extension.
+  const name = `result${/\/([a-z0-9]{2,4})$/.exec(mediaType)?.[0].replace('/', '.') ?? ''}`
+  return { text: 'The result is a file.', files: [{ name, mediaType, data: body }] }
 }

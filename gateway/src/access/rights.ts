@@ -1,0 +1,39 @@
+/** Work outlives the request that began it, so its principal's rights are checked again before each effect. */
+import {
+  type Audience,
+  type Config,
+  isPrivate,
+  issuerOf,
+  type Principal,
+  surfacesIn,
+} from '@turnkeep/contracts'
+import { type Sql, tokenStillStands } from '@turnkeep/db'
+import { isAmongOn, isListed, mayMessageDirectly } from '../surfaces/admission.ts'
+
+export interface Asker {
+  workspaceId: string
+  principal: Principal
+  tokenId: string | null
+  audience: Audience
+}
+
+/** Their groups are those of the time when they asked. */
+async function isStillLetIn(
+  db: Sql,
+  { workspaceId, principal, audience }: Asker,
+  config: Config,
+): Promise<boolean> {
+  if (principal.kind !== 'person') return true
+  const found = surfacesIn(config, workspaceId).find((entry) => issuerOf(...entry) === principal.issuer)
+  if (!found) return true
+  const [surface, settings] = found
+  if (principal.role === 'operator' && !isAmongOn(settings.operators, principal)) return false
+  if (isPrivate(audience)) return mayMessageDirectly(db, { workspaceId, surface }, settings, principal)
+  const here = `channel:${principal.issuer}/`
+  return !audience.startsWith(here) || isListed(settings.allow.channels, audience.slice(here.length))
+}
+
+export function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {
+  const { tokenId: id, workspaceId } = asker
+  return id === null ? isStillLetIn(db, asker, config) : tokenStillStands(db, { id, workspaceId }, agent)
+}
