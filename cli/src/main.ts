@@ -4,6 +4,7 @@ import { actionsCommand } from './actions/command.ts'
 import { alertsCommand } from './alerts/command.ts'
 import { approvalsCommand } from './approvals/command.ts'
 import { auditCommand } from './audit/command.ts'
+import { backupCommands } from './backup/command.ts'
 import { boardCommand } from './board/command.ts'
 import { chatCommand } from './chat/command.ts'
 import { prepareEnvironment } from './config/environment.ts'
@@ -57,6 +58,7 @@ knowledgeCommand(program)
 schedulesCommand(program)
 boardCommand(program)
 tokensCommand(program)
+backupCommands(program)
 peopleCommand(program)
 
 try {

@@ -1,5 +1,8 @@
+import type { Readable } from 'node:stream'
+import { dump } from './backup/dump.ts'
 import { type ChangeListener, heardBy } from './changes.ts'
 import { embeddedEngine } from './embedded/engine.ts'
+import type { Engine } from './engine.ts'
 import { migrate } from './migrate.ts'
 import { type NodeSession, type NodeSessionOptions, openNodeSession } from './node-session.ts'
 import { postgresEngine } from './postgres/engine.ts'
@@ -21,7 +24,20 @@ export interface Database {
   /** `work` may await nothing but SQL. After an `OutageError`, the transaction may still have committed. */
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
   openNodeSession(node: NodeSessionOptions): Promise<NodeSession>
+  /** Everything as of one moment, as the bytes of a backup. */
+  backup(): Readable
   close(): Promise<void>
+}
+
+export function describeLocation(location: DatabaseLocation): string {
+  return 'url' in location ? describeUrl(location.url) : location.dataDir
+}
+
+export async function openEngine(
+  location: DatabaseLocation,
+  onError: (error: unknown) => void,
+): Promise<Engine> {
+  return 'url' in location ? postgresEngine(location.url) : embeddedEngine(location.dataDir, onError)
 }
 
 /** Connects and migrates. `onError` hears of failures in the background, and `onChange` of committed writes. */
@@ -30,9 +46,8 @@ export async function openDatabase(
   onError: (error: unknown) => void,
   onChange: ChangeListener = () => {},
 ): Promise<Database> {
-  const description = 'url' in location ? describeUrl(location.url) : location.dataDir
-  const engine =
-    'url' in location ? postgresEngine(location.url) : await embeddedEngine(location.dataDir, onError)
+  const description = describeLocation(location)
+  const engine = await openEngine(location, onError)
   const queue = createQueue(engine, onError)
   async function close(): Promise<void> {
     await queue.stop()
@@ -53,6 +68,7 @@ export async function openDatabase(
     queue,
     transaction: (work) => transaction(engine, work, onChange),
     openNodeSession: (node) => openNodeSession(engine, node),
+    backup: () => dump(engine),
     close,
   }
 }

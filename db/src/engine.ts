@@ -45,3 +45,12 @@ export interface Engine {
 export class OutageError extends Error {
   override readonly name = 'OutageError'
 }
+
+const LONGEST_STATEMENT_MS = 3_600_000
+
+/** A connection for one long transaction. Closing it rolls back whatever is open. */
+export async function openExclusive(engine: Engine): Promise<Session> {
+  if (engine.shared) return engine.openSession({ deadlineMs: LONGEST_STATEMENT_MS })
+  const { query, release } = await engine.connect()
+  return { query, close: async () => release(true) }
+}

@@ -1,5 +1,5 @@
 import { SetupError } from '@turnkeep/contracts'
-import type { Engine, Session } from './engine.ts'
+import type { Engine, Queryable, Session } from './engine.ts'
 import { core } from './migrations/0001-core.ts'
 import { actions } from './migrations/0002-actions.ts'
 import { memory } from './migrations/0003-memory.ts'
@@ -25,6 +25,8 @@ const migrations: readonly string[] = [
   sessions,
   connectors,
 ]
+
+export const SCHEMA_VERSION: number = migrations.length
 
 const OLDEST_POSTGRES = 150_000
 const MIGRATION_DEADLINE_MS = 3_600_000
@@ -52,16 +54,16 @@ async function createSchemas(session: Session): Promise<void> {
   }
 }
 
-async function storedVersion(session: Session): Promise<number> {
-  await session.query(
-    'create table if not exists turnkeep.migrations (version integer primary key, at timestamptz not null default now())',
-  )
-  const stored = await session.query('select coalesce(max(version), 0) as version from turnkeep.migrations')
+/** How many migrations the database has had. */
+export async function schemaVersion(db: Queryable): Promise<number> {
+  const table = await db.query(`select where to_regclass('turnkeep.migrations') is not null`)
+  if (table.rows.length === 0) return 0
+  const stored = await db.query('select coalesce(max(version), 0) as version from turnkeep.migrations')
   return Number(stored.rows[0]?.version)
 }
 
-/** Brings the schema up to date and then runs `alsoUnderLock`, one process at a time. */
-export async function migrate(engine: Engine, alsoUnderLock: () => Promise<void>): Promise<void> {
+/** One process at a time changes the schema: the one that holds this session. */
+export async function lockSchema(engine: Engine): Promise<Session> {
   const session = await engine.openSession({ deadlineMs: MIGRATION_DEADLINE_MS })
   try {
     await checkServer(session)
@@ -69,17 +71,35 @@ export async function migrate(engine: Engine, alsoUnderLock: () => Promise<void>
     if (engine.shared) await session.query(`set idle_session_timeout = '60s'`)
     await session.query(`select pg_advisory_lock(hashtextextended('turnkeep.migrations', 0))`)
     await createSchemas(session)
-    const stored = await storedVersion(session)
-    if (stored > migrations.length) {
-      throw new SetupError(
-        `The database has schema version ${stored}, which is newer than this Turnkeep's ${migrations.length}: upgrade Turnkeep.`,
-      )
-    }
-    for (const [index, statements] of migrations.entries()) {
-      if (index < stored) continue
-      // Statements sent together are one transaction.
-      await session.query(`${statements}; insert into turnkeep.migrations (version) values (${index + 1})`)
-    }
+    return session
+  } catch (error) {
+    await session.close()
+    throw error
+  }
+}
+
+export async function migrateTo(db: Queryable, version: number): Promise<void> {
+  await db.query(
+    'create table if not exists turnkeep.migrations (version integer primary key, at timestamptz not null default now())',
+  )
+  const stored = await schemaVersion(db)
+  if (stored > SCHEMA_VERSION) {
+    throw new SetupError(
+      `The database has schema version ${stored}, which is newer than this Turnkeep's ${SCHEMA_VERSION}: upgrade Turnkeep.`,
+    )
+  }
+  for (const [index, statements] of migrations.slice(0, version).entries()) {
+    if (index < stored) continue
+    // Statements sent together are one transaction.
+    await db.query(`${statements}; insert into turnkeep.migrations (version) values (${index + 1})`)
+  }
+}
+
+/** Brings the schema up to date and then runs `alsoUnderLock`. */
+export async function migrate(engine: Engine, alsoUnderLock: () => Promise<void>): Promise<void> {
+  const session = await lockSchema(engine)
+  try {
+    await migrateTo(session, SCHEMA_VERSION)
     await alsoUnderLock()
   } finally {
     await session.close()

@@ -1,9 +1,19 @@
 /** A node's own connection. It holds the lock that says "alive", and carries heartbeats and notifications. */
 import type { Engine } from './engine.ts'
+import { SCHEMA_VERSION } from './migrate.ts'
+
+export interface Restraints {
+  /** The database was restored, and nobody has released it. */
+  isHeld: boolean
+  /** A newer node has migrated the schema past this one's. */
+  isOutdated: boolean
+}
 
 export interface NodeSession {
   /** Renews the node's row, or makes it again if the node was taken for dead. It also looks for other nodes. */
   heartbeat(): Promise<void>
+  /** As of the last heartbeat. */
+  restraints(): Restraints
   /** Whether any other node may be listening. */
   hasCompany(): boolean
   /** Tells the other nodes, in order. Each payload must be shorter than `NOTIFICATION_BYTES`. */
@@ -40,7 +50,9 @@ const DEADLINE_MS = 5000
 const HEARTBEAT = `
   insert into turnkeep.nodes (id, role) values ($1, $2)
   on conflict (id) do update set heartbeat_at = now(), unlocked_at = null
-  returning exists (select from turnkeep.nodes where id <> $1) as company`
+  returning exists (select from turnkeep.nodes where id <> $1) as company,
+    exists (select from turnkeep.hold) as held,
+    exists (select from turnkeep.migrations where version > ${SCHEMA_VERSION}) as outdated`
 
 /** A node says this once its row is there, so that one which was alone need not wait for its next heartbeat. */
 const HELLO = 'hello'
@@ -75,6 +87,7 @@ const REMOVE_OTHERS = 'delete from turnkeep.nodes where id <> $1 returning id'
 export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
   let hasCompany = false
   let greetings = 0
+  let restraints: Restraints = { isHeld: false, isOutdated: false }
   function onNotification(payload: string): void {
     if (!payload.startsWith(HELLO)) node.onNotification(payload)
     else if (payload !== HELLO + node.id) [hasCompany, greetings] = [true, greetings + 1]
@@ -84,6 +97,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
     const before = greetings
     const { rows } = await session.query(HEARTBEAT, [node.id, node.role])
     hasCompany = rows[0]?.company === true || greetings > before
+    restraints = { isHeld: rows[0]?.held === true, isOutdated: rows[0]?.outdated === true }
   }
   try {
     if (engine.shared) {
@@ -101,6 +115,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
   }
   return {
     heartbeat,
+    restraints: () => restraints,
     hasCompany: () => hasCompany,
     async notify(payloads) {
       await session.query(`select pg_notify('turnkeep', payload) from unnest($1::text[]) as payload`, [

@@ -225,6 +225,7 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
       endedAt: Date | null
     }
   frames: { workspaceId: string; digest: string; frame: Frame }
+  hold: { backupAt: Date; restoredAt: Generated<Date> }
   nodes: {
     id: string
     role: string

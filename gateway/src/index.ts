@@ -1,3 +1,4 @@
+export { readBackup, restoreDatabase, rowsIn } from '@turnkeep/db'
 export { newSecret } from './access/authenticate.ts'
 export type { NodeRole } from './node/self.ts'
 export { type NodeOptions, type RunningNode, startNode } from './node/start.ts'

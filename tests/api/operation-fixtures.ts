@@ -32,8 +32,9 @@ export interface Fixture {
   /**
    * How an admin of another workspace is kept out. By default the same input is 404. With fields, it is 404 once
    * they are added, and without them the answer holds nothing of `home`. `selfOnly` takes nothing to aim with.
+   * `serverOnly` is for the server's own token alone.
    */
-  stranger?: object | 'selfOnly'
+  stranger?: object | 'selfOnly' | 'serverOnly'
 }
 
 const all: Role[] = ['admin', 'operator', 'viewer', 'app', 'user']
@@ -243,6 +244,8 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'pairings.refuse': { allowed: operators, input: pairing },
   'deliveries.list': { allowed: staff, input: nothing, stranger: atHome },
   'deliveries.retry': { allowed: operators, input: deadLetter },
+  'hold.get': { allowed: staff, input: nothing, stranger: atHome },
+  'hold.release': { allowed: [], input: nothing, stranger: 'serverOnly' },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
   'alerts.close': {
     allowed: operators,

@@ -76,11 +76,14 @@ describe('every operation', () => {
     const input = await inputFor('admin')
     expect((await call(apiAt(rig.api.url, null), name, input)).outcome).toBe('unauthorized')
 
-    if (fixture.stranger !== 'selfOnly') {
+    if (fixture.stranger === 'serverOnly') {
+      expect((await call(stranger, name, input)).outcome).toBe('forbidden')
+      expect((await call(rig.api, name, input)).outcome).toBe('done')
+    } else if (fixture.stranger !== 'selfOnly') {
       const aimed = await call(stranger, name, { ...input, ...fixture.stranger })
       expect(['not_found', 'unknown_agent'], 'from another workspace').toContain(aimed.outcome)
     }
-    if (fixture.stranger !== undefined) {
+    if (fixture.stranger !== undefined && fixture.stranger !== 'serverOnly') {
       const unaimed = await call(stranger, name, input)
       expect(unaimed.outcome).toBe('done')
       expect(JSON.stringify(unaimed.result)).not.toMatch(/"home"|"helper"/)

@@ -3,6 +3,7 @@ import { accessOperations } from './access.ts'
 import { actionOperations } from './actions.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
+import { holdOperations } from './backup.ts'
 import { boardOperations } from './board.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
@@ -30,6 +31,7 @@ export const operations = {
   ...deliveryOperations,
   ...scheduleOperations,
   ...alertOperations,
+  ...holdOperations,
   ...accessOperations,
 } as const
 

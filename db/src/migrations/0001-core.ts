@@ -156,6 +156,13 @@ create table turnkeep.envelopes (
 );
 create unique index accepted_once on turnkeep.envelopes (conversation_id, source_key) where source_key is not null;
 
+-- A restored database has this one row, and does no work, until an operator releases it.
+create table turnkeep.hold (
+  only_row boolean primary key default true check (only_row),
+  backup_at timestamptz(3) not null,
+  restored_at timestamptz(3) not null default now()
+);
+
 -- Nodes serve all workspaces.
 create table turnkeep.nodes (
   id uuid primary key,

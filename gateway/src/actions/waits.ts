@@ -8,6 +8,8 @@ import { Effect, Layer } from 'effect'
 import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { every } from '../node/chores.ts'
+import { unlessHeld } from '../node/restraints.ts'
+import type { Self } from '../node/self.ts'
 import { query, type Store, transaction } from '../store.ts'
 import { endApproval, stopAction } from './ending.ts'
 
@@ -67,6 +69,6 @@ const expireOverdue = Effect.gen(function* () {
 })
 
 /** A deadline is a column of its wait's row, so a parked turn holds no timer and no job. */
-export const deadlines: Layer.Layer<never, never, Store | Hints> = Layer.effectDiscard(
-  every(SWEEP_MS, 'Ending overdue waits', expireOverdue),
+export const deadlines: Layer.Layer<never, never, Store | Hints | Self> = Layer.effectDiscard(
+  every(SWEEP_MS, 'Ending overdue waits', unlessHeld(expireOverdue)),
 )

@@ -3,8 +3,10 @@ import { Effect } from 'effect'
 import { Hono } from 'hono'
 import { addCallbacks } from '../actions/callbacks.ts'
 import { addDownloads } from '../artifacts/download.ts'
+import { addBackup } from '../backup/route.ts'
 import { addCompletions } from '../completions/routes.ts'
 import { Membership } from '../node/membership.ts'
+import { OUTDATED } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
 import { addSessions } from '../sessions/routes.ts'
@@ -27,8 +29,11 @@ export const healthApp: Effect.Effect<App, never, Self | Membership> = Effect.ge
   app.get('/healthz', (exchange) => jsonResponse(exchange, { status: 'ok' }))
   app.get('/readyz', (exchange) => {
     if (self.stopping.isOpen()) return problemResponse(exchange, unavailable('This node is stopping.'))
+    const { isHeld, isOutdated } = self.restraints
+    if (isOutdated) return problemResponse(exchange, refuse('unavailable', OUTDATED))
+    // A held node is ready, or no load balancer would pass on the request that releases it.
     return membership.isAlive()
-      ? jsonResponse(exchange, { status: 'ready' })
+      ? jsonResponse(exchange, { status: 'ready', ...(isHeld && { held: true }) })
       : problemResponse(exchange, unavailable('The database is away.'))
   })
   const advice =
@@ -80,6 +85,7 @@ export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen
   addOperations(app, serve)
   addChanges(app, serve)
   addDownloads(app, serve)
+  addBackup(app, serve)
   addCallbacks(app, serve)
   addWebhooks(app, serve)
   addSurfaces(app, serve, yield* Surfaces)

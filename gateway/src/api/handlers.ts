@@ -6,6 +6,7 @@ import { actionHandlers } from '../actions/handlers.ts'
 import { alertHandlers } from '../alerts/handlers.ts'
 import { approvalHandlers } from '../approvals/handlers.ts'
 import { artifactHandlers } from '../artifacts/handlers.ts'
+import { holdHandlers } from '../backup/hold.ts'
 import { boardHandlers } from '../board/handlers.ts'
 import { usageHandlers } from '../budgets/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
@@ -45,6 +46,7 @@ export const handlers: Handlers<OperationName> = {
   ...deliveryHandlers,
   ...scheduleHandlers,
   ...alertHandlers,
+  ...holdHandlers,
   ...tokenHandlers,
   ...linkHandlers,
   ...peopleHandlers,

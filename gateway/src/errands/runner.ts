@@ -3,6 +3,7 @@ import { type ErrandJob, raiseAlert } from '@turnkeep/db'
 import { Effect, Latch, Layer } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { tolerate } from '../node/chores.ts'
+import { takesJobs } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { Refusal } from '../refusal.ts'
 import { type Store, transaction } from '../store.ts'
@@ -31,7 +32,9 @@ const putOff = Effect.fnUntraced(function* (job: ErrandJob & { id: string }, err
 
 /** Whether there was one. */
 const runOne = Effect.gen(function* () {
-  const { config } = yield* Self
+  const self = yield* Self
+  if (!takesJobs(self)) return false
+  const { config } = self
   let taken: (ErrandJob & { id: string }) | undefined
   const attempt = transaction(async (unit) => {
     taken = await unit.queue.takeErrand(unit.tx)

@@ -4,6 +4,7 @@ import { Context, Deferred, Effect, Latch, Layer, type Scope } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { receiveHints, sendHints } from '../hints/relay.ts'
 import { DatabaseAway, lift, Store, type StoreError } from '../store.ts'
+import { noteRestraints } from './restraints.ts'
 import { Self } from './self.ts'
 
 const LEASE = { unlockedMs: 1800, silentMs: 12_000 }
@@ -37,8 +38,9 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
   let beatAt: number | undefined
   let isAway = false
 
-  const beat = (session: NodeSession): Effect.Effect<never, StoreError> =>
+  const beat = (session: NodeSession): Effect.Effect<never, StoreError, Self | Hints> =>
     Effect.gen(function* () {
+      yield* noteRestraints(session.restraints())
       beatAt = performance.now()
       isAway = false
       joined.openUnsafe()

@@ -1,4 +1,5 @@
 import type { Config } from '@turnkeep/contracts'
+import type { Restraints } from '@turnkeep/db'
 import { Context, type Latch } from 'effect'
 
 export type NodeRole = 'gateway' | 'runtime' | 'all'
@@ -15,6 +16,8 @@ export class Self extends Context.Service<
     readonly token: string
     /** What no model, event or log may hold. */
     readonly secrets: readonly string[]
+    /** Kept current by the node's heartbeat. */
+    readonly restraints: Readonly<Restraints>
     /** Opens when the node begins to stop. */
     readonly stopping: Latch.Latch
   }

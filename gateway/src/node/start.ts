@@ -115,6 +115,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     config,
     token,
     secrets,
+    restraints: { isHeld: false, isOutdated: false },
     stopping: Latch.makeUnsafe(),
   })
   const base = embeddings.pipe(

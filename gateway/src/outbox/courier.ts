@@ -6,6 +6,7 @@ import { type ClaimedDelivery, claimDeliveries, claimDrafts, removeOldDeliveries
 import { Effect, Latch, Layer } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
+import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { query, type Store } from '../store.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
@@ -66,7 +67,7 @@ const run = Effect.gen(function* () {
 
   const claim = Effect.andThen(claimToSend, Effect.forEach([...surfaces.values()], claimToShow))
   yield* due.close.pipe(
-    Effect.andThen(tolerate('Claiming deliveries', claim)),
+    Effect.andThen(tolerate('Claiming deliveries', unlessHeld(claim))),
     Effect.andThen(Effect.timeoutOption(due.await, surfaces.size > 0 ? POLL_MS : IDLE_POLL_MS)),
     Effect.forever,
     Effect.forkScoped,

@@ -57,7 +57,8 @@ const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: Op
     yield* save(held, {
       receipts: [...held.receipts, String(receipt?.id ?? '')],
       draft: null,
-      inDoubt: false,
+      // It is still in doubt only if this part was found, and then the next may be there too.
+      inDoubt: held.inDoubt && !held.draft && index < count - 1,
       failures: 0,
       error: null,
       ...(index === count - 1 && { status: 'delivered', text: '', parts: null }),

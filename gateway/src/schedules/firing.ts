@@ -4,6 +4,7 @@ import { databaseTime, type ScheduleRef, upcomingSchedules } from '@turnkeep/db'
 import { Effect, Layer } from 'effect'
 import type { Hints } from '../hints/hints.ts'
 import { tolerate } from '../node/chores.ts'
+import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { persistently, query, type Store, transaction, type Unit } from '../store.ts'
 import { catchUp } from './catch-up.ts'
@@ -49,7 +50,7 @@ const round = Effect.gen(function* () {
         concurrency: AT_ONCE,
       }),
   )
-  yield* tolerate('Looking for due schedules', attendAll)
+  yield* tolerate('Looking for due schedules', unlessHeld(attendAll))
   yield* Effect.sleep(pauseMs)
 })
 

@@ -5,6 +5,7 @@ import { redact } from '@turnkeep/runtime'
 import { Effect, Fiber, Latch, type Scope } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
+import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { postAlerts } from '../outbox/alerts.ts'
 import { messageOf } from '../outbox/setback.ts'
@@ -118,7 +119,7 @@ export function createListener(
     recorded = health
   })
 
-  const round = Effect.andThen(changed.close, tolerate('Holding a surface', renew))
+  const round = Effect.andThen(changed.close, tolerate('Holding a surface', unlessHeld(renew)))
   const pause = Effect.timeoutOption(changed.await, RENEW_MS)
   return {
     report,

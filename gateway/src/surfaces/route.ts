@@ -1,6 +1,7 @@
 /** Where a platform's own requests arrive. The surface verifies them. */
 import { Effect } from 'effect'
 import { type App, type Exchange, readBody, type Serve } from '../api/exchange.ts'
+import { Self } from '../node/self.ts'
 import { callSurface } from '../outbox/setback.ts'
 import { refuse, unavailable } from '../refusal.ts'
 import type { OpenedSurface } from './opened.ts'
@@ -14,6 +15,7 @@ export function addSurfaces(app: App, serve: Serve, surfaces: ReadonlyMap<string
     const answer = opened?.surface.handle?.bind(opened.surface)
     if (!opened || !answer)
       return yield* refuse('not_found', 'No surface takes requests at this address. Check its URL.')
+    if ((yield* Self).restraints.isHeld) return yield* unavailable('The server is held after a restore.')
     const body = yield* readBody(exchange, LARGEST_BODY, () =>
       refuse('too_large', `A surface takes ${LARGEST_BODY} bytes.`),
     )

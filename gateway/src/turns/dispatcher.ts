@@ -6,6 +6,7 @@ import { createShields } from '../actions/shield.ts'
 import { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
 import { Membership } from '../node/membership.ts'
+import { takesJobs } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { query, transaction } from '../store.ts'
 import { type AttemptServices, runAttempt } from './attempt.ts'
@@ -69,7 +70,7 @@ const dispatch = Effect.gen(function* () {
   const fill = Effect.fnUntraced(function* (queue: TurnQueue) {
     crowded.add(queue)
     // The others would take away whatever a node claims while they think it dead.
-    if (!membership.isAlive() || self.stopping.isOpen()) return
+    if (!membership.isAlive() || self.stopping.isOpen() || !takesJobs(self)) return
     for (const pass of ['fair', 'spare'] as const) {
       const fetch = plan(queue, pass)
       if (!fetch) continue

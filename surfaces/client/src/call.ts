@@ -28,6 +28,7 @@ const REPEATABLE: readonly OperationName[] = [
   'schedules.pause',
   'schedules.resume',
   'alerts.close',
+  'hold.release',
   'state.set',
   'signals.cancel',
   'policy.explain',

@@ -1,0 +1,40 @@
+import { createReadStream } from 'node:fs'
+import { resolve } from 'node:path'
+import { restoreDatabase, rowsIn } from '@turnkeep/gateway'
+import { CommandError } from '../exit.ts'
+import { invocation } from '../flags.ts'
+import { formatTime } from '../terminal/text.ts'
+import { counted, progressLine } from './progress.ts'
+
+interface RestoreFlags {
+  dataDir: string
+  databaseUrl?: string
+  resume?: boolean
+}
+
+const STEPS = { checking: 'Checking', restoring: 'Restoring' }
+
+async function* read(file: string): AsyncGenerator<Uint8Array> {
+  const stream = createReadStream(file)
+  try {
+    yield* stream
+  } catch (error) {
+    if (error !== stream.errored || !(error instanceof Error)) throw error
+    throw new CommandError('setup', `Cannot read ${file} (${error.message}).`)
+  }
+}
+
+export async function restore(file: string, { dataDir, databaseUrl, resume }: RestoreFlags): Promise<void> {
+  const line = progressLine()
+  const header = await restoreDatabase(databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }, {
+    open: () => read(file),
+    isHeld: !resume,
+    onProgress: (step, progress) => line.show(STEPS[step], progress),
+  }).finally(line.clear)
+  console.log(`Restored ${counted(rowsIn(header))} rows as they were at ${formatTime(header.takenAt)}.`)
+  console.log(
+    resume
+      ? 'Its pending work goes on as soon as a server starts.'
+      : `It is held, because its pending work may have run since. Start a server, look at "${invocation()} hold", and then run "${invocation()} hold release".`,
+  )
+}

@@ -1,0 +1,30 @@
+import { readTables, type Table } from '../catalogue.ts'
+import type { Queryable } from '../engine.ts'
+
+/** The header has the schema's version. A node's lease must not outlive its database, or others would wait for it. */
+const NOT_SAVED = ['turnkeep.migrations', 'turnkeep.nodes']
+
+/** The rest of the queue's schema is pg-boss's own, and changes with its version. */
+const JOBS: Table = {
+  name: 'turnkeep_queue.job',
+  columns: [
+    { name: 'id', type: 'uuid' },
+    { name: 'name', type: 'text' },
+    { name: 'policy', type: 'text' },
+    { name: 'priority', type: 'integer' },
+    { name: 'group_id', type: 'text' },
+    { name: 'data', type: 'jsonb' },
+    { name: 'start_after', type: 'timestamptz' },
+    { name: 'created_on', type: 'timestamptz' },
+  ],
+}
+
+export async function savedTables(db: Queryable): Promise<Table[]> {
+  return [...(await readTables(db)).filter(({ name }) => !NOT_SAVED.includes(name)), JOBS]
+}
+
+/** For one transaction, so that a value's text depends on no server's settings. */
+export const PORTABLE_TEXT = `
+  set local datestyle = 'ISO, YMD'; set local intervalstyle = 'postgres'; set local timezone = 'UTC';
+  set local extra_float_digits = 3; set local bytea_output = 'hex';
+  set local statement_timeout = 0; set local idle_in_transaction_session_timeout = '120s'`
