@@ -44,11 +44,14 @@ await Promise.all([
     platform: 'node',
     target: 'node20.19',
   }),
-  // The client also runs in browsers, so it shares no chunk with the server.
+  // The client imports nothing, so that a page can load it with no bundler.
   build({
     ...shared,
     entryPoints: { client: './surfaces/client/src/index.ts' },
-    platform: 'neutral',
+    plugins: [],
+    platform: 'browser',
+    minify: true,
+    keepNames: true,
     target: 'es2023',
   }),
   emitDeclarations(root),

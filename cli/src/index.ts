@@ -1,12 +1,17 @@
-/** What `import … from 'turnkeep'` gives. */
+/** What `import … from 'turnkeep'` gives. Each name here must keep working, so add only what users need. */
+import type { Turnkeep, TurnkeepOptions } from './library/options.ts'
+
 export {
   type DefinedTool,
   defineTool,
   type IncomingMessage,
+  type ModelEvent,
+  type ModelRequest,
   type OpenSurface,
   type Post,
   type PostReceipt,
   type Principal,
+  type Provider,
   parseAddress,
   type Surface,
   type SurfaceContext,
@@ -17,3 +22,9 @@ export {
   ToolRefusal,
 } from '@turnkeep/contracts'
 export { z } from 'zod'
+export type { Turnkeep, TurnkeepOptions }
+
+/** Starts a whole node in this process, and resolves once it is ready. The server is loaded only now. */
+export async function startTurnkeep(options: TurnkeepOptions): Promise<Turnkeep> {
+  return (await import('./library/start.ts')).start(options)
+}

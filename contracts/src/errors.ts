@@ -36,3 +36,9 @@ export type Problem = z.infer<typeof Problem>
 export class SetupError extends Error {
   override readonly name = 'SetupError'
 }
+
+export function notGivenInCode(section: 'tools' | 'providers', name: string): SetupError {
+  return new SetupError(
+    `${section}.${name}: Its type is "code", so an application must give it to startTurnkeep under "${section}".`,
+  )
+}

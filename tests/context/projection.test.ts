@@ -1,4 +1,5 @@
 /** Plays generated conversations through the projection, and has each provider's rules judge every prompt. */
+import type { ModelRequest } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
@@ -8,7 +9,6 @@ import { carriedRequest, chooseCut } from '../../runtime/src/context/compaction.
 import { takePiece } from '../../runtime/src/context/digest.ts'
 import { prepare } from '../../runtime/src/context/prompt.ts'
 import type { HistoryEvent, TurnHost } from '../../runtime/src/host.ts'
-import type { ModelRequest } from '../../runtime/src/models/model.ts'
 import { configFor } from '../rig/config.ts'
 import {
   answerTo,

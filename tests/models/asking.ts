@@ -1,7 +1,6 @@
 /** Calls a provider as the runtime does, through its real SDK, with no node around it. */
 import { Readable } from 'node:stream'
-import { ProviderConfig } from '@turnkeep/contracts'
-import type { ModelEvent, ModelRequest, PromptMessage } from '../../runtime/src/models/model.ts'
+import { type ModelEvent, type ModelRequest, type PromptMessage, ProviderConfig } from '@turnkeep/contracts'
 import { loadProvider } from '../../runtime/src/models/models.ts'
 import { asMessage, type ProviderType, strict } from '../rig/strict-providers.ts'
 

@@ -23,9 +23,23 @@ const { turnId } = await client.messages.send({ thread: 'first', text: 'from the
 console.log((await client.outcome(turnId)).reply)
 `
 
+const EMBED = `
+import { startTurnkeep } from 'turnkeep'
+import { createClient } from 'turnkeep/client'
+const turnkeep = await startTurnkeep({
+  port: 0,
+  config: { agents: { helper: { model: 'mine/tiny' } } },
+  providers: { mine: { async *stream() { yield { type: 'text', text: 'from the code' } } } },
+})
+const client = createClient(turnkeep)
+const { turnId } = await client.messages.send({ thread: 'second', text: 'hello' })
+console.log((await client.outcome(turnId)).reply)
+await turnkeep.stop()
+`
+
 /** Each expected error shows that a type has not decayed to `any`. */
 const TYPED = `
-import { defineTool, type ToolContext, z } from 'turnkeep'
+import { defineTool, type Provider, startTurnkeep, type ToolContext, z } from 'turnkeep'
 import { createClient, type Turn } from 'turnkeep/client'
 
 export const tool = defineTool({
@@ -40,7 +54,30 @@ export const tool = defineTool({
   },
 })
 
-const client = createClient({ url: 'http://127.0.0.1:7420' })
+const provider: Provider = {
+  async *stream(request, signal) {
+    signal.throwIfAborted()
+    // @ts-expect-error
+    request.missing
+    yield { type: 'text', text: request.messages[0]?.text ?? '' }
+  },
+}
+
+const turnkeep = await startTurnkeep({
+  config: {
+    providers: { mine: { type: 'code', retries: 1 } },
+    agents: { helper: { model: 'mine/tiny', tools: { allow: ['orders'] } } },
+  },
+  tools: { orders: tool },
+  providers: { mine: provider },
+  surfaces: { pager: ({ name }) => ({ send: async (post) => ({ id: name + post.key }), find: async () => undefined }) },
+})
+// @ts-expect-error
+await startTurnkeep({ config: { agents: { helper: { modle: 'mine/tiny' } } } })
+// @ts-expect-error
+await startTurnkeep({ config: 'turnkeep.yaml', providers: { mine: { async *stream() { yield { type: 'txet' } } } } })
+
+const client = createClient(turnkeep)
 const { turnId } = await client.messages.send({ thread: 'first', text: 'hello' })
 const turn: Turn = await client.turns.get({ id: turnId })
 export const reply: string | null = turn.reply
@@ -79,6 +116,11 @@ describe.each(Object.entries(sources))('installed from %s', (_name, source) => {
     expect(await run(project, 'node', 'ask.js', url)).toMatch(/scripted demo.*from the client/)
     server.child.kill('SIGTERM')
     expect(await server.exitCode()).toBe(0)
+  })
+
+  test('it starts inside an application, which then ends by itself', async () => {
+    write('embed.js', EMBED)
+    expect(await run(project, 'node', 'embed.js')).toBe('from the code\n')
   })
 
   test.each([

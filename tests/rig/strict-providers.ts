@@ -1,6 +1,7 @@
 /** The four providers' rules as functions, with no network. */
+
 import { Readable } from 'node:stream'
-import type { ModelEvent, ModelRequest, PromptMessage } from '../../runtime/src/models/model.ts'
+import type { ModelEvent, ModelRequest, PromptMessage } from '@turnkeep/contracts'
 import { strictAnthropic } from './strict-anthropic.ts'
 import { strictCompatible } from './strict-compatible.ts'
 import { strictGoogle } from './strict-google.ts'

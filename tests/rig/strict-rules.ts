@@ -1,6 +1,7 @@
 /** What the strict providers share. Their rules are written from the vendors' documentation and error messages. */
+
 import { createHash } from 'node:crypto'
-import type { ModelEvent, ModelRequest } from '../../runtime/src/models/model.ts'
+import type { ModelEvent, ModelRequest } from '@turnkeep/contracts'
 
 /** A model's response. Reasoning is signed, and each call is a name and its arguments. */
 export interface Answer {

@@ -30,8 +30,9 @@ async function load(files: Record<string, string | Buffer>, settings = {}) {
   return (await source.tools(config.agents.helper))[0]
 }
 
-test('a module gets all that the package exports', () => {
-  expect(turnkeepExports).toEqual({ ...published })
+test('a module gets all that the package exports, but for what starts something', () => {
+  const defining = Object.entries(published).filter(([name]) => !/^(start|run)[A-Z]/.test(name))
+  expect(turnkeepExports).toEqual(Object.fromEntries(defining))
 })
 
 test.each<[string, Record<string, string>]>([

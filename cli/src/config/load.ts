@@ -62,10 +62,11 @@ function readSource(file: string): Source {
   throw refusal(source, [{ offset: offsetOf(contents), path: [], message }])
 }
 
-/** Rejects with a `SetupError` that names the file, line and key of each mistake. */
+/** Rejects with a `SetupError` that names the file, line and key of each mistake. `complete` adds to a file's sections. */
 export async function loadConfig(
   named: string | undefined,
   env: NodeJS.ProcessEnv = process.env,
+  complete = (sections: object): object => sections,
 ): Promise<LoadedConfig> {
   const file = named || USUAL_FILES.find((usual) => existsSync(usual))
   if (file === undefined) {
@@ -82,7 +83,7 @@ export async function loadConfig(
   if (faults.length > 0) throw refusal(source, faults)
 
   readScalarsAsMeant(source)
-  const result = check(Config, withVendorKeys(sectionsOf(source), Object.fromEntries(variables)))
+  const result = check(Config, withVendorKeys(complete(sectionsOf(source)), Object.fromEntries(variables)))
   if (result.ok) return { config: result.value, file, folder, substituted: values }
   throw refusal(
     source,

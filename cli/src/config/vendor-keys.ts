@@ -24,7 +24,7 @@ export const STARTER_INSTRUCTIONS = 'You help the team. Be brief, and say so whe
 const firstSet = (names: readonly string[], variables: Variables): string | undefined =>
   names.find((name) => variables[name]?.trim())
 
-const isMapping = (value: unknown): value is Record<string, unknown> =>
+export const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** The first of these vendors whose key is set. */

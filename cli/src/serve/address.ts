@@ -37,3 +37,8 @@ export function isServing(dataDir: string, url: string): boolean {
     closeSync(fd)
   }
 }
+
+/** A server that listens on every address is reached on loopback. */
+export function reachableUrl(url: string): string {
+  return url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:')
+}

@@ -17,7 +17,7 @@ function variablesIn(file: string): [string, string][] {
   }
 }
 
-export function originOf(loaded: LoadedConfig, dataDir: string): NodeOptions['origin'] {
+export function originOf(loaded: LoadedConfig, dataDir: string): NonNullable<NodeOptions['origin']> {
   const { config, file = DEFAULT_CONFIG, folder, substituted } = loaded
   const envFiles = Object.values(config.mcpServers).flatMap((server) =>
     server && 'envFile' in server && server.envFile ? resolve(folder, server.envFile) : [],

@@ -7,7 +7,7 @@ import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { describeVendor } from '../config/vendor-keys.ts'
 import { DEFAULT_DATA_DIR, invocation } from '../flags.ts'
 import { version } from '../version.ts'
-import { publishAddress } from './address.ts'
+import { publishAddress, reachableUrl } from './address.ts'
 import { connectors } from './connectors.ts'
 import { onLauncherGone } from './launcher.ts'
 import { keepToken, tokenFile } from './local-server.ts'
@@ -122,7 +122,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   process.on('SIGTERM', stop).on('SIGINT', stop)
   onLauncherGone(() => void stop('npm has gone'))
 
-  const localUrl = node.url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:')
+  const localUrl = reachableUrl(node.url)
   try {
     if (role !== 'runtime') withdrawAddress = publishAddress(dataDir, localUrl)
   } catch {

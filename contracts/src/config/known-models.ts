@@ -43,6 +43,7 @@ const known: Record<ProviderConfig['type'], [RegExp, ModelFacts][]> = {
   // The window is set on the server, whatever the model could hold.
   'openai-compatible': [],
   demo: [],
+  code: [],
 }
 
 /** What the config says of a model, and otherwise what is known of it. */

@@ -53,6 +53,7 @@ export const ProviderConfig = byType('provider', [
     ...remote,
   }),
   z.strictObject({ type: z.literal('demo'), ...calls }),
+  z.strictObject({ type: z.literal('code'), ...calls }),
 ])
 export type ProviderConfig = z.infer<typeof ProviderConfig>
-export type RemoteProviderConfig = Exclude<ProviderConfig, { type: 'demo' }>
+export type RemoteProviderConfig = Exclude<ProviderConfig, { type: 'demo' | 'code' }>

@@ -19,7 +19,17 @@ export const ModuleSurfaceConfig = z.strictObject({
 })
 export type ModuleSurfaceConfig = z.infer<typeof ModuleSurfaceConfig>
 
-export const SurfaceConfig = byType('surface', [SlackConfig, DiscordConfig, ModuleSurfaceConfig])
+/** One that the application gives to `startTurnkeep`. */
+export const CodeSurfaceConfig = ModuleSurfaceConfig.omit({ path: true, export: true }).extend({
+  type: z.literal('code'),
+})
+
+export const SurfaceConfig = byType('surface', [
+  SlackConfig,
+  DiscordConfig,
+  ModuleSurfaceConfig,
+  CodeSurfaceConfig,
+])
 export type SurfaceConfig = z.infer<typeof SurfaceConfig>
 
 export const Surfaces = z
@@ -71,7 +81,7 @@ export function checkTarget(
   const type = known.get(surface)?.type
   if (!type)
     return `The workspace has no surface named ${quote(surface)}. ${suggest(surface, [...known.keys()])}`
-  return type !== 'module' && address === undefined
+  return type !== 'module' && type !== 'code' && address === undefined
     ? `${quote(surface)} needs an address: a channel’s id, or @ and a user’s id.`
     : undefined
 }

@@ -38,5 +38,9 @@ export const ModuleToolConfig = z.strictObject({
 })
 export type ModuleToolConfig = z.infer<typeof ModuleToolConfig>
 
-export const ToolConfig = byType('tool', [HttpToolConfig, ModuleToolConfig])
+/** One that the application gives to `startTurnkeep`. */
+export const CodeToolConfig = z.strictObject({ type: z.literal('code'), ...toolSettings })
+export type CodeToolConfig = z.infer<typeof CodeToolConfig>
+
+export const ToolConfig = byType('tool', [HttpToolConfig, ModuleToolConfig, CodeToolConfig])
 export type ToolConfig = z.infer<typeof ToolConfig>

@@ -82,7 +82,7 @@ const serve = Effect.fnUntraced(function* (options: NodeOptions, origin: ConfigO
   )
   // Whatever can refuse the config does so before the node takes any work.
   const tooling = Layer.mergeAll(
-    Models.layer(config.providers),
+    Models.layer(config.providers, origin.code?.providers),
     Breakers.layer,
     Histories.layer,
     toolbox(origin),

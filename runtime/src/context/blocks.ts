@@ -7,11 +7,11 @@ import {
   type Checkpoint,
   type EventData,
   type EventType,
+  type PromptMessage,
   principalId,
   type TurnErrorCode,
 } from '@turnkeep/contracts'
 import type { HistoryEvent } from '../host.ts'
-import type { PromptMessage } from '../models/model.ts'
 import { sum, tokensIn } from './tokens.ts'
 import { checkpointText, contextText, messageText, withArtifacts } from './wording.ts'
 

@@ -1,10 +1,16 @@
 /** A projection, measured, and made into a request for one model. */
 import { createHash } from 'node:crypto'
-import type { AgentConfig, ContextReport, FileKind, TurnContext } from '@turnkeep/contracts'
+import type {
+  AgentConfig,
+  ContextReport,
+  FileKind,
+  PromptMessage,
+  ToolSpec,
+  TurnContext,
+} from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import type { Prepared } from '../models/call.ts'
-import type { PromptMessage, ToolSpec } from '../models/model.ts'
 import { type Block, type Line, linesOf, type Projection, tokensOfLine } from './blocks.ts'
 import { type Sight, tokensOfFile, visibleFiles } from './files.ts'
 import { sharesOf, sum, tokensIn } from './tokens.ts'

@@ -3,6 +3,7 @@ import {
   BYTES_PER_TOKEN,
   type ContextReport,
   type FileKind,
+  type ModelRequest,
   modelFacts,
   type Usage,
 } from '@turnkeep/contracts'
@@ -10,7 +11,7 @@ import { Data, Duration, Effect, Schedule } from 'effect'
 import { sharesOf, sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
 import { Breakers } from './breakers.ts'
-import { ModelError, type ModelErrorCode, type ModelRequest } from './model.ts'
+import { ModelError, type ModelErrorCode } from './model.ts'
 import { Models } from './models.ts'
 import { type Meter, request } from './request.ts'
 

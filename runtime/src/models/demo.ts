@@ -1,10 +1,9 @@
 /** A script in place of a model, so that Turnkeep can be tried with no key or network. */
 
 import { setTimeout as sleep } from 'node:timers/promises'
-import { quote, type ToolCall } from '@turnkeep/contracts'
+import { type ModelRequest, type Provider, quote, type ToolCall } from '@turnkeep/contracts'
 import { withoutAdditions } from '../context/wording.ts'
 import { DEMO_TOOL } from '../tools/demo.ts'
-import type { ModelRequest, Provider } from './model.ts'
 
 const WORD_DELAY_MS = 12
 

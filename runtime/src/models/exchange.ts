@@ -1,5 +1,6 @@
+import type { ModelEvent, ModelRequest, Provider } from '@turnkeep/contracts'
 import { fromBrokenConnection } from './http-errors.ts'
-import { ModelError, type ModelEvent, type ModelRequest, type Provider } from './model.ts'
+import { ModelError } from './model.ts'
 
 export interface Exchange<Body> {
   toBody(request: ModelRequest): Body

@@ -1,7 +1,7 @@
-import { type ProviderConfig, splitModel } from '@turnkeep/contracts'
+import { type Provider, type ProviderConfig, splitModel } from '@turnkeep/contracts'
 import { Context, Effect, Layer } from 'effect'
+import { fromCode } from './code.ts'
 import { demoProvider } from './demo.ts'
-import type { Provider } from './model.ts'
 
 export interface Model {
   /** The provider's own name for it. */
@@ -11,7 +11,7 @@ export interface Model {
 }
 
 /** Each vendor's SDK is loaded only when the config uses it. */
-export async function loadProvider(config: ProviderConfig): Promise<Provider> {
+export async function loadProvider(config: Exclude<ProviderConfig, { type: 'code' }>): Promise<Provider> {
   switch (config.type) {
     case 'demo':
       return demoProvider
@@ -27,11 +27,15 @@ export async function loadProvider(config: ProviderConfig): Promise<Provider> {
 }
 
 export class Models extends Context.Service<Models, { find(reference: string): Model }>()('turnkeep/Models') {
-  static layer(configs: Record<string, ProviderConfig>): Layer.Layer<Models> {
+  static layer(
+    configs: Record<string, ProviderConfig>,
+    inCode: Record<string, Provider> = {},
+  ): Layer.Layer<Models> {
     const load = Effect.promise(async () => {
       const providers = new Map<string, Omit<Model, 'name'>>()
       for (const [name, config] of Object.entries(configs)) {
-        providers.set(name, { config, provider: await loadProvider(config) })
+        const provider = config.type === 'code' ? fromCode(name, inCode[name]) : await loadProvider(config)
+        providers.set(name, { config, provider })
       }
       return Models.of({
         find(reference) {

@@ -3,8 +3,7 @@
  * precedes it, so a prompt that extends another still does afterwards: caches and signed reasoning depend on that.
  */
 import { createHash } from 'node:crypto'
-import type { ToolCall } from '@turnkeep/contracts'
-import type { ModelRequest, PromptFile, PromptMessage } from './model.ts'
+import type { ModelRequest, PromptFile, PromptMessage, ToolCall } from '@turnkeep/contracts'
 import { type Piece, piecesOf } from './replay.ts'
 
 export interface Content {

@@ -2,9 +2,8 @@
  * A response's replay is its layout: where its reasoning, text and calls stood, and what the provider attached to
  * each. Text and arguments are not in it; they are taken from the message when it is sent again.
  */
-import type { ToolCall } from '@turnkeep/contracts'
+import type { ModelEvent, Replay, ToolCall } from '@turnkeep/contracts'
 import { z } from 'zod'
-import type { ModelEvent, Replay } from './model.ts'
 
 /** The provider's own fields. */
 export type Seal = Record<string, unknown>

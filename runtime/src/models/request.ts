@@ -2,13 +2,15 @@
 import {
   type FinishReason,
   formatDuration,
+  type ModelEvent,
+  type ModelRequest,
   type ModelResponse,
   type ToolCall,
   type Usage,
 } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { Draft } from '../host.ts'
-import { ModelError, type ModelEvent, type ModelRequest } from './model.ts'
+import { ModelError } from './model.ts'
 import type { Model } from './models.ts'
 
 /** Characters of text, reasoning and arguments in one response. No model's own limit comes near it. */

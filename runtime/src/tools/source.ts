@@ -1,5 +1,5 @@
 /** A source offers tools. Offered is not granted: the agent's policy decides each call. */
-import type { AgentConfig, Config, Tool } from '@turnkeep/contracts'
+import type { AgentConfig, Config, DefinedTool, Provider, Tool } from '@turnkeep/contracts'
 
 /** Where a config came from. */
 export interface ConfigOrigin {
@@ -9,6 +9,8 @@ export interface ConfigOrigin {
   privatePaths: readonly string[]
   /** The variables that the config used, and those of each `envFile`, by name. */
   variables: Readonly<Record<string, string>>
+  /** What stands behind its entries of the type `code`, by name. */
+  code?: { tools?: Record<string, DefinedTool>; providers?: Record<string, Provider> }
 }
 
 export interface SourceContext extends ConfigOrigin {

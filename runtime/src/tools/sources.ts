@@ -1,3 +1,4 @@
+import { openCodeTools } from './defined.ts'
 import { openDemoTools } from './demo.ts'
 import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
@@ -12,6 +13,7 @@ import { openWebFetchTool } from './web-fetch/source.ts'
 export const sources: readonly OpenSource[] = [
   openHttpTools,
   openModuleTools,
+  openCodeTools,
   openFileTools,
   openShellTool,
   openWebFetchTool,

@@ -1,8 +1,13 @@
 /** The process's sources of tools, and what one turn gets of them. */
-import { type AgentConfig, SetupError, type Tool, type ToolDefinition } from '@turnkeep/contracts'
+import {
+  type AgentConfig,
+  SetupError,
+  type Tool,
+  type ToolDefinition,
+  type ToolSpec,
+} from '@turnkeep/contracts'
 import { Context, Effect, Layer } from 'effect'
 import type { TurnInfo } from '../host.ts'
-import type { ToolSpec } from '../models/model.ts'
 import { visibleSchema } from './binding.ts'
 import { findMisspellings } from './policy/misspellings.ts'
 import { isGranted, isListed } from './policy/policy.ts'

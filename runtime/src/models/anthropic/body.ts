@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk'
-import type { ModelRequest, PromptFile, ToolSpec } from '../model.ts'
+import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import {
   base64Of,
   type Content,

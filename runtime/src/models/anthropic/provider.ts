@@ -1,9 +1,8 @@
 /** Anthropic's Messages API. */
 import Anthropic, { APIConnectionError, APIError, type ClientOptions } from '@anthropic-ai/sdk'
-import { type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
+import { type Provider, type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
 import { providerOf } from '../exchange.ts'
 import { fromHttpFailure } from '../http-errors.ts'
-import type { Provider } from '../model.ts'
 import { toBody } from './body.ts'
 import { readEvents } from './events.ts'
 

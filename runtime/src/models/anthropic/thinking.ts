@@ -1,5 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk'
-import type { ModelRequest } from '../model.ts'
+import type { ModelRequest } from '@turnkeep/contracts'
 import type { Message } from './body.ts'
 
 /** Up to version 4.5, thinking takes a budget and no effort. */

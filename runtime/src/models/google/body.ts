@@ -5,7 +5,7 @@ import {
   type ThinkingConfig,
   ThinkingLevel,
 } from '@google/genai'
-import type { ModelRequest, PromptFile } from '../model.ts'
+import type { ModelRequest, PromptFile } from '@turnkeep/contracts'
 import { base64Of, type Dialect, filesAfter, portable, type Result, wellFormed } from '../portable.ts'
 import type { Piece } from '../replay.ts'
 import { portableSchema } from '../tool-schema.ts'

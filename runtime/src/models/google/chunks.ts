@@ -1,7 +1,7 @@
-import type { FinishReason, Usage } from '@turnkeep/contracts'
+import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../call-ids.ts'
-import { ModelError, type ModelEvent } from '../model.ts'
+import { ModelError } from '../model.ts'
 import { callsAndReplay, type Piece } from '../replay.ts'
 
 const text = z.string().nullish()

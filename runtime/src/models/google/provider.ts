@@ -1,9 +1,8 @@
 /** The Gemini API. */
 import { ApiError, GoogleGenAI } from '@google/genai'
-import { type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
+import { type Provider, type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
 import { providerOf } from '../exchange.ts'
 import { fromHttpFailure } from '../http-errors.ts'
-import type { Provider } from '../model.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
 

@@ -1,5 +1,5 @@
+import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import type OpenAI from 'openai'
-import type { ModelRequest, PromptFile, ToolSpec } from '../model.ts'
 import {
   type Content,
   type Dialect,

@@ -1,8 +1,7 @@
 /** Reads Chat Completions chunks as servers really send them, which is not always as OpenAI's types say. */
-import type { FinishReason, ToolCall, Usage } from '@turnkeep/contracts'
+import type { FinishReason, ModelEvent, ToolCall, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../call-ids.ts'
-import type { ModelEvent } from '../model.ts'
 import { callsAndReplay, type Piece } from '../replay.ts'
 
 const text = z.string().nullish()

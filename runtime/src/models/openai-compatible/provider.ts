@@ -1,7 +1,6 @@
 /** Chat Completions, as Ollama, vLLM, llama.cpp and OpenRouter speak it. */
-import type { ProviderConfig } from '@turnkeep/contracts'
+import type { Provider, ProviderConfig } from '@turnkeep/contracts'
 import { providerOf } from '../exchange.ts'
-import type { Provider } from '../model.ts'
 import { openAiClient, openAiRefusal } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'

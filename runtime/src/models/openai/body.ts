@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
+import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import type { Responses } from 'openai/resources/responses/responses'
-import type { ModelRequest, PromptFile, ToolSpec } from '../model.ts'
 import {
   type Content,
   type Dialect,

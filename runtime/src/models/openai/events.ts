@@ -1,8 +1,7 @@
-import type { FinishReason } from '@turnkeep/contracts'
+import type { FinishReason, ModelEvent } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../call-ids.ts'
 import { fromHttpFailure } from '../http-errors.ts'
-import type { ModelEvent } from '../model.ts'
 import { callsAndReplay, type Piece } from '../replay.ts'
 
 const text = z.string().nullish()

@@ -1,8 +1,8 @@
 /** OpenAI's Responses API, with nothing stored on its side. */
-import { type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
+import { type Provider, type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
 import { APIError } from 'openai'
 import { providerOf } from '../exchange.ts'
-import { ModelError, type Provider } from '../model.ts'
+import { ModelError } from '../model.ts'
 import { toBody } from './body.ts'
 import { openAiClient, openAiRefusal } from './client.ts'
 import { readEvents } from './events.ts'

@@ -1,0 +1,83 @@
+/** A node inside someone else's process. It never exits that process, and leaves its signals alone. */
+import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { check, SetupError } from '@turnkeep/contracts'
+import { type Connectors, newSecret, startNode } from '@turnkeep/gateway'
+import { type Logger, pino } from 'pino'
+import { z } from 'zod'
+import { DEFAULT_DATA_DIR, DEFAULT_HOST, DEFAULT_PORT } from '../flags.ts'
+import { reachableUrl } from '../serve/address.ts'
+import { connectors } from '../serve/connectors.ts'
+import { originOf } from '../serve/origin.ts'
+import { version } from '../version.ts'
+import { configOf, refusalOf } from './config.ts'
+import type { Turnkeep, TurnkeepOptions } from './options.ts'
+
+const Named = z.record(z.string(), z.unknown()).optional()
+
+/** JavaScript has no types to catch a misspelt `databaseUrl`, which would put the data somewhere else. */
+const Options = z.strictObject({
+  config: z.union([z.string().min(1), z.looseObject({})], 'This must be a file’s path or a config'),
+  tools: Named,
+  providers: Named,
+  surfaces: z.record(z.string(), z.function({ input: [z.unknown()] })).optional(),
+  databaseUrl: z.string().min(1).optional(),
+  dataDir: z.string().min(1).default(DEFAULT_DATA_DIR),
+  host: z.string().min(1).default(DEFAULT_HOST),
+  port: z.int().min(0).max(65_535).default(DEFAULT_PORT),
+  role: z.enum(['gateway', 'runtime', 'all']).default('all'),
+  token: z
+    .string()
+    .trim()
+    .regex(/^[\x20-\x7e]{16,}$/, 'This must be 16 or more ASCII characters')
+    .default(newSecret),
+  logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('warn'),
+  onLog: z.function().optional(),
+})
+
+function createLogger(level: string, onLog: TurnkeepOptions['onLog']): Logger {
+  function write(line: string): void {
+    try {
+      if (onLog) onLog(JSON.parse(line))
+      else process.stderr.write(line)
+    } catch {
+      // Whatever was being logged must go on, and the entry is not lost.
+      process.stderr.write(line)
+    }
+  }
+  const formatters = { level: (label: string) => ({ level: label }) }
+  return pino({ level, formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write })
+}
+
+function connectorOf(surfaces: TurnkeepOptions['surfaces'] = {}): Connectors['code'] {
+  return async (context) => {
+    const open = Object.hasOwn(surfaces, context.name) && surfaces[context.name]
+    if (!open) throw new SetupError('Its type is "code", so give it to startTurnkeep under "surfaces".')
+    const surface = await open({ ...context, options: context.options.options })
+    if (typeof surface?.send === 'function' && typeof surface.find === 'function') return surface
+    throw new SetupError('Its function must return an object with the methods "send" and "find".')
+  }
+}
+
+export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
+  const checked = check(Options, options)
+  if (!checked.ok) throw refusalOf(checked.mistakes)
+  const { databaseUrl, dataDir, host, port, role, token, logLevel } = checked.value
+  const { tools, providers, surfaces, onLog } = options
+  const loaded = await configOf(options)
+  const node = await startNode({
+    config: loaded.config,
+    origin: { ...originOf(loaded, dataDir), code: { tools, providers } },
+    connectors: { ...connectors, code: connectorOf(surfaces) },
+    database: databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) },
+    role,
+    host,
+    port,
+    token,
+    version,
+    logger: createLogger(logLevel, onLog),
+    // The bundle that this runs in stands beside that folder.
+    consoleFolder: fileURLToPath(new URL('console', import.meta.url)),
+  })
+  return { url: reachableUrl(node.url), token, stop: node.stop }
+}

@@ -1,0 +1,66 @@
+/** A provider that an application wrote. Nothing has checked its types, and it knows no `ModelError`. */
+import {
+  FinishReason,
+  type ModelEvent,
+  notGivenInCode,
+  type Provider,
+  SetupError,
+  ToolCall,
+  Usage,
+} from '@turnkeep/contracts'
+import { z } from 'zod'
+import { fromHttpFailure } from './http-errors.ts'
+import { ModelError } from './model.ts'
+
+const Event: z.ZodType<ModelEvent> = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal('progress'), length: z.int().min(0) }),
+  z.object({ type: z.literal('toolCall'), call: ToolCall }),
+  z.object({ type: z.literal('replay'), replay: z.json().refine((value) => value !== null) }),
+  z.object({ type: z.literal('usage'), usage: Usage }),
+  z.object({ type: z.literal('finish'), reason: FinishReason }),
+])
+
+/** As the vendors' SDKs throw it. */
+const HttpError = z.object({ status: z.int(), headers: z.instanceof(Headers).optional().catch(undefined) })
+
+function checked(event: unknown): ModelEvent {
+  const { data, error } = Event.safeParse(event)
+  if (data) return data
+  const [{ path = [], message = '' } = {}] = error.issues
+  const diagnosis = `The provider gave what is no event (${[...path, message].join(': ')}).`
+  throw new ModelError({ code: 'model_unavailable', diagnosis, retryable: false })
+}
+
+/** The error's message may echo a key or a prompt, so only its name and the place that threw it are kept. */
+function sort(error: unknown): ModelError {
+  if (error instanceof ModelError) return error
+  const { data } = HttpError.safeParse(error)
+  if (data) return fromHttpFailure({ status: data.status, headers: data.headers, wording: String(error) })
+  const { name = typeof error, stack = '', message = '' } = error instanceof Error ? error : {}
+  const place = /^ {4}(at .*)$/m.exec(stack.replace(message, ''))?.[1]
+  const diagnosis = `The provider threw ${[name, place].join(' ').trim()}.`
+  return new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
+}
+
+export function fromCode(name: string, given: Provider | undefined): Provider {
+  if (given === undefined) throw notGivenInCode('providers', name)
+  if (typeof given?.stream !== 'function')
+    throw new SetupError(`providers.${name}: This must be an object with the method "stream".`)
+  return {
+    async *stream(request, signal) {
+      try {
+        // A stream that ends without throwing is whole.
+        let isFinished = false
+        for await (const each of given.stream(request, signal)) {
+          const event = checked(each)
+          isFinished ||= event.type === 'finish'
+          yield event
+        }
+        if (!isFinished) yield { type: 'finish', reason: 'stop' }
+      } catch (error) {
+        throw sort(error)
+      }
+    },
+  }
+}

@@ -1,0 +1,64 @@
+/** Tools that `defineTool` made, and the source of those that an application gives in code. */
+import {
+  type CodeToolConfig,
+  type DefinedTool,
+  notGivenInCode,
+  quote,
+  SetupError,
+  suggest,
+  type Tool,
+} from '@turnkeep/contracts'
+import { Predicate } from 'effect'
+import type { OpenSource } from './source.ts'
+import { compile } from './validation.ts'
+
+/** By shape, because another installed copy of Turnkeep may have defined it. */
+export function isDefinedTool(value: unknown): value is DefinedTool {
+  return (
+    Predicate.isObject(value) &&
+    typeof value.run === 'function' &&
+    typeof value.check === 'function' &&
+    Predicate.isObject(value.input)
+  )
+}
+
+export function configure(name: string, defined: DefinedTool, config: Omit<CodeToolConfig, 'type'>): Tool {
+  const { effect = defined.effect, timeout, bind, sensitive = [] } = config
+  const fields = Object.keys(Object(defined.input.properties))
+  // A misspelt name would leave the real argument to the model.
+  const stray = Object.keys(bind ?? {}).find((field) => !fields.includes(field))
+  if (stray !== undefined) {
+    throw new SetupError(`Its input has no ${quote(stray)} to bind. ${suggest(stray, fields)}`)
+  }
+  const tool = {
+    ...defined,
+    name,
+    effect,
+    timeout,
+    bind,
+    sensitive: [...(defined.sensitive ?? []), ...sensitive],
+  }
+  try {
+    compile(tool)
+  } catch (error) {
+    throw new SetupError(
+      `Its input makes no JSON Schema (${error instanceof Error ? error.message : error}).`,
+    )
+  }
+  return tool
+}
+
+export const openCodeTools: OpenSource = async ({ config, code }) => {
+  const tools = Object.entries(config.tools).flatMap(([name, settings]) => {
+    if (settings.type !== 'code') return []
+    const defined = code?.tools?.[name]
+    if (defined === undefined) throw notGivenInCode('tools', name)
+    try {
+      if (isDefinedTool(defined)) return configure(name, defined, settings)
+      throw new SetupError('This must be the result of defineTool({ … }).')
+    } catch (error) {
+      throw error instanceof SetupError ? new SetupError(`tools.${name}: ${error.message}`) : error
+    }
+  })
+  return tools.length > 0 ? { tools: () => tools } : undefined
+}
