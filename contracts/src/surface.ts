@@ -112,6 +112,8 @@ export interface Surface {
   handle?(request: Request): Promise<Response>
   /** A place's messages, oldest first. A thread's begin with the one that it started from. */
   history?(query: HistoryQuery, signal: AbortSignal): Promise<IncomingMessage[]>
+  /** Places that may have messages from after `since`. With it, catching up reaches those never heard from before. */
+  activePlaces?(since: Date, signal: AbortSignal): Promise<(Place & { isDirect: boolean })[]>
   /** A user's name, and which of `groups` they are in. Throw if the groups are not known. */
   lookUp?(user: string, groups: string[], signal: AbortSignal): Promise<{ name?: string; groups: string[] }>
   /** The users in a group, for approvals that go to its members' DMs. */
@@ -146,6 +148,8 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
   report(status: SurfaceStatus, detail?: string): void
   /** One JSON value that outlives the process. Only the gateway that listens can write it. */
   state: { read(): Promise<unknown>; write(value: unknown): Promise<void> }
+  /** Whether a post is on record as the message `id`. For a `find` that can only go by content. */
+  hasReceipt(id: string): Promise<boolean>
   warn(message: string): void
 }
 

@@ -51,6 +51,21 @@ export function readDelivery(db: Sql, { id, workspaceId }: Ref): Promise<Deliver
     .executeTakeFirst()
 }
 
+export async function hasReceipt(
+  db: Sql,
+  { workspaceId, surface }: Pick<DeliveryRow, 'workspaceId' | 'surface'>,
+  messageId: string,
+): Promise<boolean> {
+  const found = await db
+    .selectFrom('deliveries')
+    .select('id')
+    .where((where) => where.and({ workspaceId, surface }))
+    .where(sql<SqlBool>`${messageId} = any(receipts)`)
+    .limit(1)
+    .executeTakeFirst()
+  return found !== undefined
+}
+
 export interface DeliveryClaim {
   nodeId: string
   /** What the node is really sending. Anything else that it holds, it has lost track of. */

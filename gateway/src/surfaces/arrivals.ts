@@ -46,7 +46,7 @@ export interface Arrivals {
   trouble(): string | undefined
 }
 
-const findGaps = Effect.fnUntraced(function* ({ ref, settings }: OpenedSurface) {
+const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: OpenedSurface) {
   const listener = yield* query((db) => findListener(db, ref))
   if (!listener) return []
   const oldest = Date.now() - settings.catchUp.within
@@ -65,7 +65,17 @@ const findGaps = Effect.fnUntraced(function* ({ ref, settings }: OpenedSurface) 
         mayBeOld: Math.min(+updatedAt, +since) < oldest,
       }
     })
-  return [...listed, ...known]
+  const active = yield* callSurface(FETCH_MS, (signal) => surface.activePlaces?.(since, signal)).pipe(
+    Effect.catch(({ reason }) =>
+      Effect.as(Effect.logWarning('Could not look for new places', { surface: name, reason }), undefined),
+    ),
+  )
+  const unknown = (active ?? [])
+    .filter(({ isDirect, channel }) => isDirect || isListed(settings.allow.channels, channel))
+    .slice(0, settings.catchUp.places)
+    .map(({ channel, thread }): Gap => ({ channel, thread, since, mayBeOld: since.getTime() < oldest }))
+  // Of two for one place, the later counts.
+  return [...listed, ...unknown, ...known]
 })
 
 export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arrivals {

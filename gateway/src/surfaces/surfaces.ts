@@ -10,7 +10,7 @@ import {
   type SurfaceConfig,
   type SurfaceContext,
 } from '@turnkeep/contracts'
-import { findListener, forgetHeard, writeListenerState } from '@turnkeep/db'
+import { findListener, forgetHeard, hasReceipt, writeListenerState } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Context, Deferred, Effect, FiberSet, Layer, Predicate } from 'effect'
 import { commands } from '../commands/commands.ts'
@@ -103,6 +103,7 @@ const openSurface = Effect.fnUntraced(function* (
     decide: (press) => once(({ opened }) => decideByButton(opened, press)),
     catchUp: () => inTime(({ arrivals }) => Effect.sync(arrivals.fallBehind)),
     report: (status, detail) => inTime(({ listener }) => Effect.sync(() => listener.report(status, detail))),
+    hasReceipt: (id) => run(query((db) => hasReceipt(db, known.ref, id))),
     warn: (message) => inTime(() => Effect.logWarning(redact(message, self.secrets), { surface: name })),
     state: {
       read: async () => (await run(query((db) => findListener(db, known.ref))))?.state ?? undefined,
