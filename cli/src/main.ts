@@ -10,6 +10,7 @@ import { chatCommand } from './chat/command.ts'
 import { prepareEnvironment } from './config/environment.ts'
 import { conversationsCommand } from './conversations/command.ts'
 import { deliveriesCommand } from './deliveries/command.ts'
+import { discordCommand } from './discord/command.ts'
 import { exitCodeOf, exitCodes } from './exit.ts'
 import { grantsCommand } from './grants/command.ts'
 import { initCommand } from './init/command.ts'
@@ -60,6 +61,7 @@ boardCommand(program)
 tokensCommand(program)
 backupCommands(program)
 peopleCommand(program)
+discordCommand(program)
 
 try {
   await prepareEnvironment()

@@ -24,16 +24,16 @@ export interface LoadedConfig {
 
 const USUAL_FILES = [DEFAULT_CONFIG, 'turnkeep.yml']
 
-/** An empty value counts as left out, and digits that a number would not keep, as in a key, stay text. */
+/** An empty value counts as left out, and digits that a number would not keep, as in an id, stay text. */
 function readScalarsAsMeant({ document }: Source): void {
   visit(document, {
     Scalar(role, node) {
       const { value, source = '' } = node
+      if (typeof value === 'number' && /^\d+$/.test(source) && !Number.isSafeInteger(value))
+        node.value = source
       if (role === 'key') return
       if (value === null && source === '') node.value = undefined
-      if (typeof value === 'number' && /^(0[\dxo]|\d{16,}$)/.test(source) && String(value) !== source) {
-        node.value = source
-      }
+      if (typeof value === 'number' && /^0[\dxo]/.test(source)) node.value = source
     },
   })
 }

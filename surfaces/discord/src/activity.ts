@@ -1,0 +1,43 @@
+/** Where something was posted during a gap. A bot cannot list its DMs, so only those of named users are tried. */
+import type { Bot } from './bot.ts'
+import type { Location } from './channels.ts'
+import { idBefore } from './history.ts'
+
+/** Discord frowns on a bot that opens many DMs. */
+const MOST_DMS = 20
+/** New messages wait for this. */
+const DMS_MS = 2000
+
+async function activeIn(bot: Bot, server: string, after: bigint, signal: AbortSignal): Promise<Location[]> {
+  const [channels, { threads }] = await Promise.all([
+    bot.api.guilds.getChannels(server, { signal }),
+    bot.api.guilds.getActiveThreads(server, { signal }),
+  ])
+  return [...channels, ...threads]
+    .filter((channel) => 'last_message_id' in channel && BigInt(channel.last_message_id ?? 0) > after)
+    .map((channel) => bot.channels.learn(channel, server))
+}
+
+/** One that cannot be opened in time is left out. */
+async function namedDms({ channels, context }: Bot): Promise<Location[]> {
+  const { allow, operators } = context.options
+  const users = [...new Set([...operators.users, ...allow.users])].filter((user) => user !== '*')
+  const signal = AbortSignal.timeout(DMS_MS)
+  const late = new Promise<undefined>((resolve) => signal.addEventListener('abort', () => resolve(undefined)))
+  const dms = await Promise.all(
+    users
+      .slice(0, MOST_DMS)
+      .map((user) => Promise.race([channels.resolve(`@${user}`, signal).catch(() => undefined), late])),
+  )
+  return dms.flatMap((dm) => (dm ? [{ channel: dm.id, isDirect: true }] : []))
+}
+
+export async function activePlaces(bot: Bot, since: Date, signal: AbortSignal): Promise<Location[]> {
+  const after = idBefore(since.getTime())
+  const servers = await bot.api.users.getGuilds({}, { signal })
+  const found = await Promise.all([
+    namedDms(bot),
+    ...servers.map(({ id }) => activeIn(bot, id, after, signal)),
+  ])
+  return found.flat()
+}

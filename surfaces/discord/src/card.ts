@@ -1,0 +1,77 @@
+/** An approval as a message with buttons. All that a press needs is in its button, so it outlives any process. */
+import { type APIButtonComponentWithCustomId, ButtonStyle, ComponentType } from '@discordjs/core'
+import { type Approval, describePrincipal, exactJson, type Press, type ToolFile } from '@turnkeep/contracts'
+import { escapeDiscord } from './markdown.ts'
+
+const LONGEST_MESSAGE = 2000
+
+const BUTTONS = [
+  { decision: 'approve', label: 'Approve', style: ButtonStyle.Success },
+  { decision: 'always', label: 'Approve always', style: ButtonStyle.Secondary },
+  { decision: 'deny', label: 'Deny', style: ButtonStyle.Danger },
+] as const
+
+const TITLES: Record<Approval['status'], string> = {
+  pending: 'Approval needed',
+  approved: 'Approved',
+  denied: 'Denied',
+  expired: 'Expired',
+  cancelled: 'Cancelled',
+}
+
+/** Never cuts between the halves of a character. */
+export function shorten(text: string, longest: number): string {
+  return text.length <= longest ? text : `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…`
+}
+
+/** Someone's text inside a line of the card, where it must not pose as another line. */
+function inline(text: string, longest = 100): string {
+  return escapeDiscord(shorten(text.replace(/[\s\p{C}]+/gu, ' '), longest))
+}
+
+function describeState({ status, expiresAt, decidedBy, reason }: Approval): string {
+  if (status === 'pending') return `It expires <t:${Math.floor(Date.parse(expiresAt) / 1000)}:R>.`
+  const by = decidedBy ? ` by ${inline(describePrincipal(decidedBy))}` : ''
+  return `${TITLES[status]}${by}${reason ? `: ${inline(reason, 150)}` : '.'}`
+}
+
+/** Arguments that do not fit the message go with it as a file. */
+export function drawCard(approval: Approval): { text: string; file?: ToolFile } {
+  const { id, status, tool, input, agent, requester, why } = approval
+  const head = `**${TITLES[status]}:** ${inline(tool)}\n\`\`\`json\n`
+  const asked = `Asked by ${inline(describePrincipal(requester))} through ${inline(agent, 64)}.`
+  const foot = `${asked} ${inline(why, 200)}\n${describeState(approval)}\n-# ${id}`
+  // JSON's own escape keeps a backtick from ending the block.
+  const [indented = '', compact = ''] = [2, 0].map((indent) =>
+    exactJson(input, indent).replaceAll('`', '\\u0060'),
+  )
+  const whole = [indented, compact]
+    .map((json) => `${head}${json}\n\`\`\`\n${foot}`)
+    .find((text) => text.length <= LONGEST_MESSAGE)
+  if (whole) return { text: whole }
+  const tail = `\n\`\`\`\n**The arguments are cut.** The attached file has them all.\n${foot}`
+  return {
+    text: head + shorten(compact, LONGEST_MESSAGE - head.length - tail.length) + tail,
+    file: { name: 'arguments.json', mediaType: 'application/json', data: Buffer.from(exactJson(input, 2)) },
+  }
+}
+
+export function cardButtons(
+  { id, status, offersAlways }: Approval,
+  nonce: string,
+): APIButtonComponentWithCustomId[] {
+  if (status !== 'pending') return []
+  return BUTTONS.filter(({ decision }) => offersAlways || decision !== 'always').map(
+    ({ decision, ...look }) => ({
+      ...look,
+      type: ComponentType.Button,
+      custom_id: `${decision}:${id}:${nonce}`,
+    }),
+  )
+}
+
+export function readButton(customId: string): Pick<Press, 'approvalId' | 'decision'> | undefined {
+  const [word, approvalId] = customId.split(':')
+  const button = BUTTONS.find(({ decision }) => decision === word)
+  return button && approvalId ? { approvalId, decision: button.decision } : undefined
+}

@@ -1,0 +1,116 @@
+/** One socket, from its opening to its end. The SDK speaks the protocol, and the caller decides what comes next. */
+import {
+  type APIGatewayBotInfo,
+  GatewayCloseCodes,
+  type GatewayDispatchPayload,
+  type GatewayReadyDispatchData,
+} from '@discordjs/core'
+import {
+  CloseCodes,
+  DefaultWebSocketManagerOptions,
+  WebSocketShardEvents as Event,
+  type SessionInfo,
+  WebSocketShard,
+  type WebSocketShardDestroyOptions,
+  WebSocketShardDestroyRecovery,
+} from '@discordjs/ws'
+
+const HANDSHAKE_MS = 15_000
+/** The SDK would wait for the answer to a resume forever. It must be longer than the handshake's. */
+const SETUP_MS = 45_000
+
+export interface Connection {
+  token: string
+  intents: number
+  gateway: APIGatewayBotInfo
+  /** To resume. Without one, the socket identifies once. */
+  session: SessionInfo | undefined
+  /** With the new session's details, unless it was resumed. It comes before that session's events. */
+  onReady(ready?: GatewayReadyDispatchData): void
+  onEvent(event: GatewayDispatchPayload): void
+}
+
+export interface Ending {
+  code: number | undefined
+  reason: string
+  /** If it can still be resumed. */
+  session: SessionInfo | undefined
+}
+
+export function connect(connection: Connection, signal: AbortSignal): Promise<Ending> {
+  const { token, intents, gateway: gatewayInformation } = connection
+  let { session } = connection
+  let failure: string | undefined
+  let isOpen = false
+  let isOver = false
+
+  return new Promise((resolve) => {
+    /** The SDK calls `destroy` for each end, and would reconnect every half second for good. */
+    class Socket extends WebSocketShard {
+      override async destroy({ code, reason, recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
+        if (isOver) return
+        isOver = true
+        clearTimeout(deadline)
+        signal.removeEventListener('abort', stop)
+        const isResumable =
+          recover === WebSocketShardDestroyRecovery.Resume && code !== GatewayCloseCodes.SessionTimedOut
+        resolve({
+          code,
+          reason: failure ?? reason ?? `Closed with code ${code}`,
+          session: isResumable ? session : undefined,
+        })
+        await super.destroy({ code: isResumable ? CloseCodes.Resuming : CloseCodes.Normal })
+      }
+    }
+
+    const socket = new Socket(
+      {
+        options: {
+          ...DefaultWebSocketManagerOptions,
+          token,
+          intents,
+          gatewayInformation,
+          shardCount: 1,
+          handshakeTimeout: HANDSHAKE_MS,
+          helloTimeout: null,
+          readyTimeout: null,
+        },
+        retrieveSessionInfo: () => session ?? null,
+        updateSessionInfo(_, info) {
+          session = info ?? session
+        },
+        // If this settles, the SDK identifies, even on a socket that is being closed.
+        waitForIdentify: () => (signal.aborted ? new Promise(() => undefined) : Promise.resolve()),
+      },
+      0,
+    )
+    const deadline = setTimeout(() => socket.destroy({ reason: 'No answer in time' }), SETUP_MS).unref()
+
+    /** During a handshake the SDK would leave the socket open, and its errors unhandled. */
+    function stop(): void {
+      resolve({ code: undefined, reason: 'Stopped', session: undefined })
+      if (isOpen) void socket.destroy()
+    }
+    function ready(details?: GatewayReadyDispatchData): void {
+      clearTimeout(deadline)
+      try {
+        if (!signal.aborted) connection.onReady(details)
+      } catch (error) {
+        void socket.destroy({ reason: `Its greeting could not be read: ${error}` })
+      }
+    }
+    function fail(error: Error): void {
+      failure ??= error.message
+    }
+
+    signal.addEventListener('abort', stop)
+    socket.on(Event.Hello, () => {
+      isOpen = true
+      // The SDK starts its heartbeat after this event, and `destroy` must find that to stop it.
+      if (signal.aborted) queueMicrotask(stop)
+    })
+    socket.on(Event.Ready, ready).on(Event.Resumed, ready).on(Event.Dispatch, connection.onEvent)
+    socket.on(Event.Error, fail).on(Event.SocketError, fail)
+    socket.connect().catch(fail)
+  })
+}

@@ -1,0 +1,56 @@
+/**
+ * Whether a post exists. Discord drops a repeated nonce only for a few minutes, and nobody knows how long the next
+ * try will be put off. So if this process has not seen the nonce, history is asked. History may keep no nonce: there,
+ * drafts and open cards are known by their buttons, and other posts by their content.
+ */
+import { type APIMessage, ComponentType, MessageType } from '@discordjs/core'
+import type { Post, PostReceipt } from '@turnkeep/contracts'
+import type { Bot } from './bot.ts'
+import { idBefore, messagesOf } from './history.ts'
+import { bodyOf, nonceOf } from './outgoing.ts'
+
+/** Between the database's clock and Discord's. */
+const SKEW_MS = 120_000
+const MOST_MESSAGES = 5000
+
+function nonceInButtons({ components = [] }: APIMessage): string | undefined {
+  const [row] = components
+  const button = row?.type === ComponentType.ActionRow ? row.components[0] : undefined
+  return button && 'custom_id' in button ? button.custom_id.split(':').at(-1) : undefined
+}
+
+/** Discord trims a text, and may change a file's name or strip an image's metadata. */
+function hasContentOf({ content, attachments: [attached] }: APIMessage, post: Post): boolean {
+  const { file } = post
+  if (!file) return content.trim() === bodyOf(post).content.trim()
+  const letters = (name: string): string => name.replace(/[^a-z\d]/gi, '')
+  return attached !== undefined && letters(attached.filename) === letters(file.name)
+}
+
+async function isPost({ context, nonces }: Bot, message: APIMessage, post: Post): Promise<boolean> {
+  const nonce = nonceInButtons(message) ?? nonces.of(message.id)
+  if (nonce !== undefined) return nonce === nonceOf(post)
+  // The same words may have been posted for another reason.
+  return !post.draft && hasContentOf(message, post) && !(await context.hasReceipt(message.id))
+}
+
+export async function find(bot: Bot, post: Post, signal: AbortSignal): Promise<PostReceipt | undefined> {
+  const nonce = nonceOf(post)
+  const seen = bot.nonces.messageWith(nonce)
+  if (seen) return { id: seen }
+
+  const { id: channel } = await bot.channels.resolve(post.address, signal)
+  const self = await bot.people.self(signal)
+  const after = idBefore(post.createdAt.getTime() - SKEW_MS)
+  let read = 0
+  for await (const message of messagesOf(bot, channel, { after }, signal)) {
+    if (++read > MOST_MESSAGES) throw new Error('The channel has too many messages since to find the post.')
+    const { id, author, type } = message
+    if (author.id !== self || type !== MessageType.Default || !(await isPost(bot, message, post))) continue
+    // Another post with the same content may have claimed it meanwhile.
+    if ((nonceInButtons(message) ?? bot.nonces.of(id) ?? nonce) !== nonce) continue
+    bot.nonces.learn(id, nonce)
+    return { id }
+  }
+  return undefined
+}

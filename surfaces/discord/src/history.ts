@@ -1,0 +1,60 @@
+import { type APIMessage, RESTJSONErrorCodes as Code } from '@discordjs/core'
+import type { HistoryQuery, IncomingMessage } from '@turnkeep/contracts'
+import type { Bot } from './bot.ts'
+import { toIncoming } from './incoming.ts'
+import { ignoring } from './refusals.ts'
+
+const PAGE = 100
+const DISCORD_EPOCH_MS = 1_420_070_400_000
+
+/** An id begins with its time, so this one is below those of all messages from `ms` on. */
+export function idBefore(ms: number): bigint {
+  return (BigInt(Math.floor(ms) - DISCORD_EPOCH_MS) << 22n) - 1n
+}
+
+/** A channel's messages between two ids, newest first. A forum has none, nor has a thread that is yet to start. */
+export async function* messagesOf(
+  { api }: Bot,
+  channel: string,
+  { after, before }: { after: bigint; before?: string | undefined },
+  signal: AbortSignal,
+): AsyncGenerator<APIMessage> {
+  for (let end = before; ; ) {
+    const page = await api.channels
+      .getMessages(channel, { limit: PAGE, before: end }, { signal })
+      .catch(ignoring(Code.UnknownChannel, Code.CannotExecuteActionOnThisChannelType))
+    const older = (page ?? []).filter(({ id }) => end === undefined || BigInt(id) < BigInt(end))
+    const wanted = older.filter(({ id }) => BigInt(id) > after)
+    yield* wanted
+    if (wanted.length < PAGE) return
+    end = wanted.at(-1)?.id
+  }
+}
+
+export async function readHistory(
+  bot: Bot,
+  query: HistoryQuery,
+  signal: AbortSignal,
+): Promise<IncomingMessage[]> {
+  const { channel, thread, before, since, limit } = query
+  const location = await (thread
+    ? bot.channels.locate(thread, signal).catch(ignoring(Code.UnknownChannel))
+    : bot.channels.locate(channel, signal))
+  if (!location) return []
+  const after = query.after === undefined ? (since ? idBefore(since.getTime()) : 0n) : BigInt(query.after)
+
+  const found: IncomingMessage[] = []
+  for await (const message of messagesOf(bot, thread ?? channel, { after, before }, signal)) {
+    const incoming = await toIncoming(bot, message, location, signal)
+    if (incoming && found.push(incoming) >= limit) return found.reverse()
+  }
+  // The message that a thread started from lies in the parent, except in a forum.
+  if (thread && BigInt(thread) > after && before !== thread && found.at(-1)?.id !== thread) {
+    const first = await bot.api.channels
+      .getMessage(channel, thread, { signal })
+      .catch(ignoring(Code.UnknownMessage, Code.CannotExecuteActionOnThisChannelType))
+    const incoming = first && (await toIncoming(bot, first, { ...location, thread: undefined }, signal))
+    if (incoming) found.push(incoming)
+  }
+  return found.reverse()
+}

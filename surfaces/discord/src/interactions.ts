@@ -1,0 +1,71 @@
+/** Slash commands and button presses. Discord wants a sign within 3 s, so that goes out before any result is known. */
+import {
+  type APIInteraction,
+  ApplicationCommandType,
+  InteractionContextType,
+  InteractionType,
+  MessageFlags,
+} from '@discordjs/core'
+import type { Happening } from '@turnkeep/contracts'
+import type { Bot } from './bot.ts'
+import { readButton, shorten } from './card.ts'
+import { splitForDiscord } from './markdown.ts'
+import { QUIET } from './outgoing.ts'
+import { nameOf } from './people.ts'
+import { explain } from './refusals.ts'
+
+const LONGEST_DESCRIPTION = 100
+const FAILED = 'That did not go through. Please try again.'
+
+export async function registerCommands({ api, context }: Bot, application: string): Promise<void> {
+  const commands = context.commands.map(({ name, summary }) => ({
+    type: ApplicationCommandType.ChatInput as const,
+    name,
+    description: shorten(summary, LONGEST_DESCRIPTION),
+    contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+  }))
+  await api.applicationCommands.bulkOverwriteGlobalCommands(application, commands)
+}
+
+function happeningOf(
+  bot: Bot,
+  { channel, guild_id, member, user = member?.user }: APIInteraction,
+): Happening | undefined {
+  if (!channel || !user) return undefined
+  bot.people.learnUser(user, guild_id, member)
+  return { ...bot.channels.learn(channel, guild_id), sender: { id: user.id, name: nameOf(user, member) } }
+}
+
+export async function answerInteraction(bot: Bot, interaction: APIInteraction): Promise<void> {
+  const { context } = bot
+  const { interactions } = bot.api
+  const { id, token, application_id: application } = interaction
+  const happening = happeningOf(bot, interaction)
+  if (!happening) return
+
+  function failed(error: unknown): string {
+    context.warn(`A command or a press failed. ${explain(error)}`)
+    return FAILED
+  }
+  async function whisper(parts: string[]): Promise<void> {
+    const flags = QUIET.flags | MessageFlags.Ephemeral
+    for (const content of parts) await interactions.followUp(application, token, { ...QUIET, content, flags })
+  }
+
+  if (interaction.type === InteractionType.ApplicationCommand) {
+    const [, answer] = await Promise.all([
+      interactions.defer(id, token, { flags: MessageFlags.Ephemeral }),
+      context.command({ ...happening, id, name: interaction.data.name }).catch(failed),
+    ])
+    const [content, ...more] = splitForDiscord(answer)
+    await interactions.editReply(application, token, { ...QUIET, content })
+    await whisper(more)
+  } else if (interaction.type === InteractionType.MessageComponent) {
+    const button = readButton(interaction.data.custom_id)
+    const [, refusal] = await Promise.all([
+      interactions.deferMessageUpdate(id, token),
+      button && context.decide({ ...happening, ...button }).catch(failed),
+    ])
+    if (refusal) await whisper(splitForDiscord(refusal))
+  }
+}

@@ -1,0 +1,60 @@
+/** Discord's errors, as the gateway and an operator need them. */
+import { RESTJSONErrorCodes as Code } from '@discordjs/core'
+import { DiscordAPIError, RateLimitError } from '@discordjs/rest'
+import { SurfaceRefusal } from '@turnkeep/contracts'
+
+export const BAD_TOKEN =
+  'Discord does not accept botToken. In the Developer Portal, open Bot, press Reset Token, and restart with the new one.'
+
+/** Replies wait for a new token, until they expire. */
+const BAD_TOKEN_WAIT_MS = 60_000
+
+const LACKS_PERMISSION =
+  'Give the bot the permissions of "turnkeep discord invite", also in the channel’s own settings.'
+const IS_LOCKED = 'Someone who manages threads can unlock it.'
+
+const FIXES: Record<string | number, string> = {
+  [Code.UnknownChannel]: 'The channel was deleted, or its id is wrong.',
+  [Code.UnknownMessage]: 'The message, or the one that its thread starts from, was deleted.',
+  [Code.MissingAccess]: LACKS_PERMISSION,
+  [Code.MissingPermissions]: LACKS_PERMISSION,
+  [Code.CannotSendMessagesToThisUser]: 'They must share a server with the bot, and allow DMs from it.',
+  [Code.CannotExecuteActionOnThisChannelType]: 'This kind of channel has no threads: set replyIn to channel.',
+  [Code.InvalidActionOnArchivedThread]: IS_LOCKED,
+  [Code.ThreadLocked]: IS_LOCKED,
+}
+
+export function hasCode(error: unknown, ...codes: Code[]): boolean {
+  return error instanceof DiscordAPIError && codes.some((code) => code === error.code)
+}
+
+/** For `catch`: these errors give undefined. */
+export function ignoring(...codes: Code[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error
+  }
+}
+
+export function isBadToken(error: unknown): boolean {
+  return error instanceof DiscordAPIError && error.status === 401
+}
+
+export function explain(error: unknown): string {
+  if (isBadToken(error)) return BAD_TOKEN
+  if (error instanceof RateLimitError) return 'Discord’s rate limit is reached.'
+  if (error instanceof DiscordAPIError)
+    return `Discord says: ${error.message} (${error.code ?? error.status}). ${FIXES[error.code] ?? ''}`.trim()
+  return error instanceof Error ? error.message || error.name : String(error)
+}
+
+/** Only a 4xx says for certain that nothing was done. */
+export function refusing<Result>(call: Promise<Result>): Promise<Result> {
+  return call.catch((error: unknown) => {
+    if (error instanceof RateLimitError)
+      throw new SurfaceRefusal(explain(error), { retryAfterMs: Math.ceil(error.retryAfter) })
+    if (isBadToken(error)) throw new SurfaceRefusal(BAD_TOKEN, { retryAfterMs: BAD_TOKEN_WAIT_MS })
+    throw error instanceof DiscordAPIError && error.status !== 408
+      ? new SurfaceRefusal(explain(error))
+      : error
+  })
+}
