@@ -41,7 +41,7 @@ const eventTypes = {
   'turn.input': { category: 'activity', data: z.object({ messages: z.array(z.int()) }) },
   'turn.requeued': {
     category: 'activity',
-    data: z.object({ reason: z.enum(['crashed', 'released', 'woken']) }),
+    data: z.object({ reason: z.enum(['crashed', 'released', 'woken', 'paused']) }),
   },
   'turn.waiting': { category: 'activity', data: z.object({ for: TurnWait }) },
   'turn.completed': { category: 'activity', data: z.object({}) },

@@ -14,6 +14,7 @@ import type {
   Lane,
   Mandate,
   ModelCall,
+  NodeReport,
   Pins,
   Principal,
   QueueMode,
@@ -226,11 +227,19 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
     }
   frames: { workspaceId: string; digest: string; frame: Frame }
   hold: { backupAt: Date; restoredAt: Generated<Date> }
+  pausedAgents: {
+    workspaceId: string
+    agent: string
+    pausedBy: Principal
+    reason: string
+    createdAt: Generated<Date>
+  }
   nodes: {
     id: string
     role: string
     startedAt: Generated<Date>
     heartbeatAt: Generated<Date>
+    report: NodeReport | null
     unlockedAt: Date | null
   }
 }

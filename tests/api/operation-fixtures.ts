@@ -253,6 +253,13 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   },
   'me.get': { allowed: all, input: nothing, stranger: 'selfOnly' },
   'agents.list': { allowed: all, input: nothing, stranger: atHome },
+  'agents.get': { allowed: staff, input: () => ({ agent: 'helper' }) },
+  'agents.pause': { allowed: operators, input: () => ({ agent: 'idler' }) },
+  'agents.resume': { allowed: operators, input: () => ({ agent: 'idler' }) },
+  'stats.get': { allowed: staff, input: nothing, stranger: atHome },
+  'budgets.list': { allowed: staff, input: nothing, stranger: atHome },
+  'nodes.list': { allowed: staff, input: nothing, stranger: atHome },
+  'mcpServers.list': { allowed: staff, input: nothing, stranger: atHome },
   'tokens.create': {
     allowed: ['admin', 'app'],
     input: () => ({ name: 'phone', role: 'user', user: 'bob' }),

@@ -54,6 +54,7 @@ describe('every operation', () => {
   const rig = useNode(eitherDatabase, {
     agents: {
       helper: { workspace: 'home', tools: { allow: ['flaky'], ask: ['gated'] } },
+      idler: { workspace: 'home' },
       other: { workspace: 'away' },
     },
     workflows: { greet: { agent: 'helper', steps: { hello: { prompt: 'Say hello.' } } } },

@@ -47,7 +47,13 @@ const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | und
   'turn.requeued': ({ reason }) =>
     reason === 'woken'
       ? undefined
-      : { note: 'The turn lost its process, and goes on in another.', style: 'dim' },
+      : {
+          note:
+            reason === 'paused'
+              ? 'The agent is paused, so the turn waits.'
+              : 'The turn lost its process, and goes on in another.',
+          style: 'dim',
+        },
   'turn.failed': ({ error }) => ({ note: `Failed: ${error.detail} (${error.code})`, style: 'red' }),
   'turn.cancelled': ({ reason }) => ({
     note: reason === 'interrupted' ? 'Cancelled by a newer message.' : 'Cancelled.',

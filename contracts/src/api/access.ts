@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { Principal, Role } from '../access.ts'
-import { QueueMode } from '../envelope.ts'
 import {
   admins,
   everyone,
@@ -48,14 +47,6 @@ export const AuditEntry = z.object({
 })
 export type AuditEntry = z.infer<typeof AuditEntry>
 
-export const Agent = z.object({
-  name: z.string(),
-  workspace: z.string(),
-  default: z.boolean(),
-  queueMode: QueueMode,
-})
-export type Agent = z.infer<typeof Agent>
-
 export const accessOperations = {
   'me.get': {
     summary: 'Say who the token is',
@@ -64,14 +55,6 @@ export const accessOperations = {
     roles: everyone,
     input: z.strictObject({}),
     output: z.object({ name: z.string(), role: Role, workspace: z.string(), principal: Principal }),
-  },
-  'agents.list': {
-    summary: 'List the agents that the token reaches',
-    method: 'GET',
-    path: '/agents',
-    roles: everyone,
-    input: z.strictObject(inWorkspace),
-    output: listOf(Agent),
   },
   'tokens.create': {
     summary: 'Mint a token; its secret is shown this once',
@@ -153,7 +136,11 @@ export const accessOperations = {
     method: 'GET',
     path: '/audit',
     roles: staff,
-    input: z.strictObject({ ...inWorkspace, ...paging }),
+    input: z.strictObject({
+      what: Identifier.optional().describe('Only entries whose `what` starts with this, such as `token.`.'),
+      ...inWorkspace,
+      ...paging,
+    }),
     output: listOf(AuditEntry),
   },
 } as const satisfies Record<string, Operation>

@@ -70,7 +70,12 @@ export const actionOperations = {
     method: 'GET',
     path: '/grants',
     roles: staff,
-    input: z.strictObject({ revoked: z.boolean().default(false), ...inWorkspace, ...paging }),
+    input: z.strictObject({
+      agent: Identifier.optional(),
+      revoked: z.boolean().default(false),
+      ...inWorkspace,
+      ...paging,
+    }),
     output: listOf(Grant),
   },
   'grants.revoke': {

@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import { accessOperations } from './access.ts'
 import { actionOperations } from './actions.ts'
+import { agentOperations } from './agents.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
 import { holdOperations } from './backup.ts'
@@ -12,6 +13,7 @@ import { inspectionOperations } from './inspection.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
 import { messageOperations } from './messages.ts'
+import { overviewOperations } from './overview.ts'
 import { scheduleOperations } from './schedules.ts'
 import { surfaceOperations } from './surfaces.ts'
 import { webhookOperations } from './webhooks.ts'
@@ -32,6 +34,8 @@ export const operations = {
   ...scheduleOperations,
   ...alertOperations,
   ...holdOperations,
+  ...agentOperations,
+  ...overviewOperations,
   ...accessOperations,
 } as const
 

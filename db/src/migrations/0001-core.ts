@@ -140,6 +140,17 @@ create unique index one_live_turn on turnkeep.turns (conversation_id) where atte
 create index turns_open on turnkeep.turns (conversation_id, first_seq) where ended_at is null;
 create index turns_queued on turnkeep.turns (created_at) where status = 'queued';
 create index turns_of_node on turnkeep.turns (node_id) where node_id is not null;
+create index turns_ended on turnkeep.turns (workspace_id, ended_at) where ended_at is not null;
+
+-- While an agent has a row here, none of its turns is claimed and none of its tools starts.
+create table turnkeep.paused_agents (
+  workspace_id text not null references turnkeep.workspaces,
+  agent text not null,
+  paused_by jsonb not null,
+  reason text not null,
+  created_at timestamptz(3) not null default now(),
+  primary key (workspace_id, agent)
+);
 
 create table turnkeep.envelopes (
   workspace_id text not null,
@@ -169,6 +180,8 @@ create table turnkeep.nodes (
   role text not null,
   started_at timestamptz(3) not null default now(),
   heartbeat_at timestamptz(3) not null default now(),
+  -- Its version, tools and MCP servers.
+  report jsonb,
   -- When its advisory lock was first seen free.
   unlocked_at timestamptz(3)
 );

@@ -1,5 +1,5 @@
 import type { List } from '@turnkeep/contracts'
-import { sql } from 'kysely'
+import { type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
 import type { Row, Sql } from '../tables.ts'
 import { type Paging, page } from './page.ts'
@@ -25,7 +25,15 @@ export async function insertAuditUnlessRecent(db: Sql, entry: NewAuditEntry): Pr
         and created_at > now() - interval '10 minutes')`.execute(db)
 }
 
-export function listAudit(db: Sql, workspaceId: string | null, paging: Paging): Promise<List<AuditRow>> {
-  const query = db.selectFrom('audit').selectAll().where(inWorkspace('audit', workspaceId))
+export function listAudit(
+  db: Sql,
+  workspaceId: string | null,
+  { what = '', ...paging }: Paging & { what?: string | undefined },
+): Promise<List<AuditRow>> {
+  const query = db
+    .selectFrom('audit')
+    .selectAll()
+    .where(inWorkspace('audit', workspaceId))
+    .where(sql<SqlBool>`starts_with(what, ${what})`)
   return page(query, ['audit', 'createdAt'], paging)
 }

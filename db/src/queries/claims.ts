@@ -13,7 +13,10 @@ const canRun = sql<SqlBool>`turns.status = 'queued' and (turns.held_until > now(
   and not exists (
   select from turnkeep.turns as earlier
   where earlier.conversation_id = turns.conversation_id and earlier.ended_at is null
-    and earlier.first_seq < turns.first_seq)`
+    and earlier.first_seq < turns.first_seq)
+  and not exists (
+  select from turnkeep.paused_agents join turnkeep.conversations as own using (workspace_id, agent)
+  where own.id = turns.conversation_id)`
 
 /** Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. */
 export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimedTurn[]> {

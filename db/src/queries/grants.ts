@@ -48,11 +48,12 @@ function grants(db: Sql, reach: Reach): SelectQueryBuilder<Tables, 'grants' | 'c
 export function listGrants(
   db: Sql,
   reach: Reach,
-  revoked: boolean,
+  { agent, revoked }: { agent?: string | undefined; revoked: boolean },
   paging: Paging,
 ): Promise<List<GrantView>> {
+  const all = grants(db, reach).where('revokedAt', revoked ? 'is not' : 'is', null)
   return page(
-    grants(db, reach).where('revokedAt', revoked ? 'is not' : 'is', null),
+    agent === undefined ? all : all.where('conversations.agent', '=', agent),
     ['grants', 'createdAt'],
     paging,
   )

@@ -19,7 +19,7 @@ import { Self } from '../node/self.ts'
 import { notFound } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { newSecret } from './authenticate.ts'
-import { agentsOf, type Caller, workspaceOf } from './caller.ts'
+import { type Caller, workspaceOf } from './caller.ts'
 import { decideGrant } from './minting.ts'
 
 const TICKET_LIFE_MS = 30_000
@@ -60,22 +60,10 @@ function audit(
 }
 
 export const tokenHandlers: Handlers<
-  'me.get' | 'agents.list' | 'tokens.create' | 'tokens.list' | 'tokens.revoke' | 'tickets.create'
+  'me.get' | 'tokens.create' | 'tokens.list' | 'tokens.revoke' | 'tickets.create'
 > = {
   'me.get': ({ name, workspace, principal }) =>
     Effect.succeed({ name, workspace, principal, role: principal.role }),
-
-  'agents.list': (caller, input) =>
-    Self.useSync(({ config }) => {
-      const agents = agentsOf(caller, config, input.workspace)
-      const items = agents.map(({ name, workspace, queueMode }, i) => ({
-        name,
-        workspace,
-        queueMode,
-        default: i === 0,
-      }))
-      return { items, next: null }
-    }),
 
   'tokens.create': Effect.fnUntraced(function* (caller, input) {
     const { identity, ...grant } = yield* decideGrant(caller, input, (yield* Self).config)

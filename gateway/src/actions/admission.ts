@@ -4,6 +4,7 @@ import type { Config } from '@turnkeep/contracts'
 import { type ActionRow, isAnyCancelled, type TurnRow, updateAction } from '@turnkeep/db'
 import type { ActionState, Admission } from '@turnkeep/runtime'
 import { stillHasAccess } from '../access/rights.ts'
+import { isPaused } from '../agents/pausing.ts'
 import { findConsent, requestApproval } from '../approvals/asking.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
@@ -34,7 +35,7 @@ async function findBar(
   return startedBefore && start.effect === 'unsafe' ? 'the tool is no longer safe to repeat.' : undefined
 }
 
-/** Starts the action, parks it on an approval, or ends it. Safe to repeat within one attempt. */
+/** Starts the action, has it wait for an approval or out a pause, or ends it. Safe to repeat within one attempt. */
 export async function admit(
   conversation: LockedConversation,
   turn: TurnRow,
@@ -44,7 +45,13 @@ export async function admit(
   if (stored.endedAt !== null) return 'ended'
   if (stored.status === 'waiting') return 'waiting'
   const hash = digest([stored.tool, start.input])
-  const bar = await findBar(conversation, turn, stored, start, hash)
+  const [paused, bar] = await Promise.all([
+    isPaused(conversation),
+    findBar(conversation, turn, stored, start, hash),
+  ])
+  // A repeat of a first start that committed before the pause. Holding it back would leave its outcome unknown.
+  const hasStarted = stored.attempt === turn.attempt && stored.tries === 0
+  if (paused && !hasStarted) return 'waiting'
   if (bar) {
     await stopAction(conversation, stored, 'denied', `Denied: ${bar} The tool did not run.`)
     return 'ended'

@@ -5,6 +5,7 @@
 import { type ActionOutcome, WaitKind } from '@turnkeep/contracts'
 import { type ActionRow, overdueActions, readAction, readOpenActions, type TurnRow } from '@turnkeep/db'
 import { Effect, Layer } from 'effect'
+import { isPaused } from '../agents/pausing.ts'
 import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { every } from '../node/chores.ts'
@@ -20,7 +21,9 @@ const BATCH = 500
 export async function park(conversation: LockedConversation, turn: TurnRow): Promise<TurnRow> {
   const actions = await readOpenActions(conversation.tx, turn)
   const waitingFor = WaitKind.options.find((kind) => actions.some((action) => action.waitingFor === kind))
-  return conversation.move(turn, waitingFor ? { type: 'parked', waitingFor } : { type: 'woken' })
+  if (waitingFor) return conversation.move(turn, { type: 'parked', waitingFor })
+  const isSetAside = turn.status === 'running' && (await isPaused(conversation))
+  return conversation.move(turn, { type: isSetAside ? 'setAside' : 'woken' })
 }
 
 /** After a wait has ended. A turn that is still running finds that out for itself. */

@@ -3,6 +3,7 @@ import { auditHandlers } from '../access/audit.ts'
 import { peopleHandlers } from '../access/people.ts'
 import { tokenHandlers } from '../access/tokens.ts'
 import { actionHandlers } from '../actions/handlers.ts'
+import { agentHandlers } from '../agents/handlers.ts'
 import { alertHandlers } from '../alerts/handlers.ts'
 import { approvalHandlers } from '../approvals/handlers.ts'
 import { artifactHandlers } from '../artifacts/handlers.ts'
@@ -15,6 +16,7 @@ import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
 import { deliveryHandlers } from '../outbox/handlers.ts'
+import { overviewHandlers } from '../overview/handlers.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
 import { linkHandlers } from '../sessions/opening.ts'
 import { stateHandlers } from '../state/handlers.ts'
@@ -47,6 +49,8 @@ export const handlers: Handlers<OperationName> = {
   ...scheduleHandlers,
   ...alertHandlers,
   ...holdHandlers,
+  ...agentHandlers,
+  ...overviewHandlers,
   ...tokenHandlers,
   ...linkHandlers,
   ...peopleHandlers,

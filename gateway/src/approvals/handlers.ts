@@ -50,7 +50,7 @@ export const approvalHandlers: Handlers<
     Effect.map(decideApproval({ ...caller, reach: approvalReach(caller) }, decision), toApproval),
 
   'grants.list': (caller, input) =>
-    query((db) => listGrants(db, reachOf(caller, input.workspace), input.revoked, input)).pipe(
+    query((db) => listGrants(db, reachOf(caller, input.workspace), input, input)).pipe(
       Effect.map(mapList(toGrant)),
     ),
 

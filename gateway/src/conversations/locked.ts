@@ -35,7 +35,7 @@ export interface LockedConversation extends Unit {
   enqueue(turn: Runnable): Promise<void>
 }
 
-const TAKES_TURN_AWAY: readonly Cause['type'][] = ['cancelled', 'crashed', 'released']
+const TAKES_TURN_AWAY: readonly Cause['type'][] = ['cancelled', 'crashed', 'released', 'setAside']
 
 /**
  * No action stays open in a turn that has ended. Without its process, no unsafe action stays running and no

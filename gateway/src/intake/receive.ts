@@ -11,6 +11,7 @@ import {
 } from '@turnkeep/contracts'
 import { findTokenBy, holdTurn, insertTurn, lockOpenTurns, lockTurn, type TurnRow } from '@turnkeep/db'
 import { answerQuestion, findQuestion } from '../actions/questions.ts'
+import { explainPause, isPaused } from '../agents/pausing.ts'
 import { type Command, findCommand } from '../commands/commands.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { tellSender } from '../outbox/writing.ts'
@@ -160,14 +161,19 @@ export async function receive(
   const bytes = envelope.owed
     ? Buffer.byteLength(envelope.content.text)
     : measure(envelope.content, config.limits)
-  const arrival = { conversation, envelope, agent, config, open: await lockOpenTurns(tx, row) }
+  const [open, paused] = await Promise.all([lockOpenTurns(tx, row), isPaused(conversation)])
+  const arrival = { conversation, envelope, agent, config, open }
 
   const command = envelope.lane === 'interactive' ? findCommand(envelope.content.text) : undefined
   if (command) return obey(arrival, command)
 
   const [live] = arrival.open
   const question = live && (await findQuestion(conversation, live, envelope))
-  if (!question) return queue(arrival, bytes)
+  if (!question) {
+    const taken = await queue(arrival, bytes)
+    if (paused && envelope.lane === 'interactive') await explainPause(conversation, envelope, taken.turnId)
+    return taken
+  }
   const answer = await appendMessage(conversation, live.id, envelope, agent)
   await answerQuestion(conversation, live, question, answer)
   return { turnId: live.id, seq: answer.seq }

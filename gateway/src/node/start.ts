@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
 import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
-import { Breakers, type ConfigOrigin, findSecrets, Models } from '@turnkeep/runtime'
+import { Breakers, type ConfigOrigin, findSecrets, Models, Toolbox } from '@turnkeep/runtime'
 import { Context, Effect, Exit, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
@@ -30,6 +30,7 @@ import { recovery } from '../turns/recovery.ts'
 import { arrivalUpkeep } from '../webhooks/route.ts'
 import { logTo } from './logging.ts'
 import { Membership } from './membership.ts'
+import { keepReporting } from './report.ts'
 import { type NodeRole, Self } from './self.ts'
 import { toolbox } from './toolbox.ts'
 
@@ -92,6 +93,7 @@ const serve = Effect.fnUntraced(function* (options: NodeOptions, origin: ConfigO
     ? listen({ host, port }, yield* healthApp)
     : serveGateway(options, origin.folder)
   yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner))
+  yield* keepReporting(runtime && Context.get(runtime, Toolbox))
   if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
   const run = Effect.runPromiseWith(yield* Effect.context<Store | Self>())
   const signInLink = async (): Promise<string> => (await run(createLink(serverCaller(config)))).path

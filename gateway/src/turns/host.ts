@@ -2,9 +2,10 @@
 
 import { type AgentConfig, isPrivate } from '@turnkeep/contracts'
 import { type ClaimedTurn, findArtifact, lockOpenTurns, readOpenActions, type TurnRow } from '@turnkeep/db'
-import type { HistoryEvent, Progress, TurnHost, TurnInfo } from '@turnkeep/runtime'
+import { type HistoryEvent, type Progress, type TurnHost, type TurnInfo, TurnLost } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { createActionPort, requestActions } from '../actions/port.ts'
+import { isPaused } from '../agents/pausing.ts'
 import { digestFor } from '../board/digest.ts'
 import type { Ledger } from '../budgets/ledger.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -91,10 +92,12 @@ export const createHost = Effect.fnUntraced(function* (
     reserve,
 
     takeInput: Effect.fnUntraced(function* (types) {
-      const { row, ...progress } = yield* write(async (conversation, turn) => ({
-        ...(await takeInput(conversation, turn)),
-        row: conversation.row,
-      }))
+      const taken = yield* write(async (conversation, turn) => {
+        if (await isPaused(conversation)) return void (await conversation.move(turn, { type: 'setAside' }))
+        return { ...(await takeInput(conversation, turn)), row: conversation.row }
+      })
+      if (!taken) return yield* new TurnLost()
+      const { row, ...progress } = taken
       const read = query(async (db) => {
         const history = await histories.read(db, row, types)
         const ids = recalledIn(history)

@@ -37,7 +37,7 @@ const recoverOrphans = Effect.gen(function* () {
   yield* Effect.forEach(orphans, (turn) => requeue(turn, 'crashed'), { concurrency: 4, discard: true })
 })
 
-const restoreJobs = Effect.gen(function* () {
+export const restoreJobs: Effect.Effect<void, StoreError, Store | Hints> = Effect.gen(function* () {
   for (const lost of yield* query((db) => turnsWithoutJob(db, BATCH))) {
     yield* transaction((unit) =>
       changeTurn(

@@ -41,6 +41,8 @@ export type Cause =
   | { type: 'told'; principal: string }
   | { type: 'paused'; ms: number }
   | { type: 'woken' }
+  /** Its agent is paused. */
+  | { type: 'setAside' }
   /** By the gateway itself, so the turn never runs. */
   | { type: 'answered'; reply: string }
   | { type: 'settled'; outcome: Conclusion }
@@ -138,6 +140,13 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
       return {
         patch: { status: 'queued', waitingFor: null, nodeId: null },
         events: [{ type: 'turn.requeued', turnId, data: { reason: 'woken' } }],
+      }
+
+    case 'setAside':
+      if (!isRunning) return undefined
+      return {
+        patch: { status: 'queued', nodeId: null },
+        events: [{ type: 'turn.requeued', turnId, data: { reason: 'paused' } }],
       }
 
     case 'settled': {

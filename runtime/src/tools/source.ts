@@ -1,5 +1,5 @@
 /** A source offers tools. Offered is not granted: the agent's policy decides each call. */
-import type { AgentConfig, Config, DefinedTool, Provider, Tool } from '@turnkeep/contracts'
+import type { AgentConfig, Config, DefinedTool, NodeReport, Provider, Tool } from '@turnkeep/contracts'
 
 /** Where a config came from. */
 export interface ConfigOrigin {
@@ -24,11 +24,15 @@ export interface SourceContext extends ConfigOrigin {
   compareWithPeers(fact: string, value: string): Promise<string[]>
 }
 
+export type Inventory = Pick<NonNullable<NodeReport['runtime']>, 'tools' | 'mcpServers'>
+
 export interface ToolSource {
   /** Asked before each step, so it answers from memory, and in a stable order. */
   tools(agent: AgentConfig): readonly Tool[] | Promise<readonly Tool[]>
   /** Goes after the agent's instructions. */
   instructions?(agent: AgentConfig): string | undefined
+  /** How the servers behind it are, with secrets taken out. */
+  servers?(): Inventory['mcpServers']
   close?(): Promise<void>
 }
 

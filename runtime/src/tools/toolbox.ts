@@ -5,6 +5,7 @@ import {
   type Tool,
   type ToolDefinition,
   type ToolSpec,
+  type ToolSummary,
 } from '@turnkeep/contracts'
 import { Context, Effect, Layer } from 'effect'
 import type { TurnInfo } from '../host.ts'
@@ -12,7 +13,7 @@ import { visibleSchema } from './binding.ts'
 import { findMisspellings } from './policy/misspellings.ts'
 import { isGranted, isListed } from './policy/policy.ts'
 import { redact, sensitiveFields } from './redaction.ts'
-import type { SourceContext, ToolSource } from './source.ts'
+import type { Inventory, SourceContext, ToolSource } from './source.ts'
 import { sources } from './sources.ts'
 
 /** One with no `run` is the host's, and runs inside a transaction of the host's. */
@@ -68,9 +69,19 @@ function reportMisspellings(context: SourceContext, agent: string, tools: readon
   context.alert(`agents.${agent}.tools`, problem || null)
 }
 
+const LONGEST_SUMMARY = 300
+
+function summarise({ name, description, effect, implied }: Tool, secrets: readonly string[]): ToolSummary {
+  return { name, description: redact(description, secrets).slice(0, LONGEST_SUMMARY), effect, implied }
+}
+
 export class Toolbox extends Context.Service<
   Toolbox,
-  { kitFor(turn: TurnInfo, hostTools: readonly ToolDefinition[]): Effect.Effect<Kit> }
+  {
+    kitFor(turn: TurnInfo, hostTools: readonly ToolDefinition[]): Effect.Effect<Kit>
+    /** What the sources have now, for operators. */
+    inventory: Effect.Effect<Inventory>
+  }
 >()('turnkeep/Toolbox') {
   static layer(context: SourceContext, secrets: readonly string[]): Layer.Layer<Toolbox, SetupError> {
     const open = Effect.gen(function* () {
@@ -96,6 +107,12 @@ export class Toolbox extends Context.Service<
         yield* Effect.forkScoped(Effect.map(tools, (all) => reportMisspellings(context, name, all)))
       }
       return Toolbox.of({
+        inventory: Effect.promise(async () => {
+          const tools: Inventory['tools'] = {}
+          for (const [name, agent] of Object.entries(context.config.agents))
+            tools[name] = (await toolsOf(agent)).map((tool) => summarise(tool, secrets))
+          return { tools, mcpServers: opened.flatMap((source) => source.servers?.() ?? []) }
+        }),
         kitFor: (turn, hostTools) =>
           Effect.promise(async () => {
             const tools = [...hostTools, ...(await toolsOf(turn.agent))]

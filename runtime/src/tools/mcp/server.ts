@@ -1,5 +1,5 @@
 /** Keeps one server connected until it is stopped. Its last known tools stay listed in between. */
-import { type Tool, ToolRefusal } from '@turnkeep/contracts'
+import { type McpState, type Tool, ToolRefusal } from '@turnkeep/contracts'
 import { redact } from '../redaction.ts'
 import { suggestsLostSession } from './failures.ts'
 import type { Listed } from './listing.ts'
@@ -31,6 +31,13 @@ export class Server {
     this.#setup = setup
     this.firstTry = within(PATIENCE_MS, this.#nextTry())
     this.#running = this.#keepConnected()
+  }
+
+  get state(): McpState {
+    const { name, secrets } = this.#setup
+    const problem = this.#problems.get(`mcpServers.${name}`)
+    const status = this.#ready?.isLost === false ? 'ok' : problem ? 'down' : 'starting'
+    return { status, detail: problem ? redact(problem, secrets) : null, tools: this.tools.length }
   }
 
   async stop(): Promise<void> {

@@ -19,12 +19,22 @@ export const openMcpTools: OpenSource = async (context) => {
     namespace: namespaceOf(name, Object.keys(mcpServers)),
     ...readEnvironment(name, config, context.folder),
   }))
-  const servers = setups.map((setup) => ({ prefix: setup.namespace.prefix, server: new Server(setup) }))
+  const servers = setups.map((setup) => ({
+    name: setup.name,
+    prefix: setup.namespace.prefix,
+    server: new Server(setup),
+  }))
+  const usersOf = (prefix: string): string[] =>
+    Object.entries(context.config.agents).flatMap(([name, { tools }]) =>
+      mayGrant(tools, prefix) ? [name] : [],
+    )
   return {
     async tools(agent) {
       await Promise.all(servers.map(({ prefix, server }) => mayGrant(agent.tools, prefix) && server.firstTry))
       return servers.flatMap(({ server }) => server.tools)
     },
+    servers: () =>
+      servers.map(({ name, prefix, server }) => ({ name, agents: usersOf(prefix), ...server.state })),
     async close() {
       await Promise.all(servers.map(({ server }) => server.stop()))
     },

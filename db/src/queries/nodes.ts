@@ -1,0 +1,38 @@
+/** What the nodes say of themselves. They serve all workspaces. */
+import type { NodeReport } from '@turnkeep/contracts'
+import { sql } from 'kysely'
+import type { Row, Sql } from '../tables.ts'
+import { type Reach, within } from './reach.ts'
+
+export type NodeView = Omit<Row<'nodes'>, 'unlockedAt'> & { isSilent: boolean; running: number }
+
+export async function writeReport(db: Sql, id: string, report: NodeReport): Promise<void> {
+  await db.updateTable('nodes').set({ report }).where('id', '=', id).execute()
+}
+
+/** A node that was taken for dead comes back with a new row, which has none. */
+export async function hasReport(db: Sql, id: string): Promise<boolean> {
+  const nodes = db.selectFrom('nodes').select('id').where('id', '=', id)
+  return (await nodes.where('report', 'is not', null).execute()).length > 0
+}
+
+/** Oldest first. A node is silent once it has missed two heartbeats or let go of its lock. */
+export function listNodes(db: Sql, reach: Reach): Promise<NodeView[]> {
+  const isSilent = sql<boolean>`unlocked_at is not null or heartbeat_at < now() - interval '6 seconds'`
+  const running = sql<number>`(
+    select count(*)::integer from turnkeep.turns join turnkeep.conversations on conversations.id = conversation_id
+    where node_id = nodes.id and ${within(reach)})`
+  return db
+    .selectFrom('nodes')
+    .select([
+      'id',
+      'role',
+      'report',
+      'startedAt',
+      'heartbeatAt',
+      isSilent.as('isSilent'),
+      running.as('running'),
+    ])
+    .orderBy('startedAt')
+    .execute()
+}
