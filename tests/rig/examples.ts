@@ -20,7 +20,7 @@ export function copyExample(name: string, env: Record<string, string>) {
   const [cwd, bin] = [scratchFolder(), scratchFolder()]
   cpSync(folderOf(name), cwd, {
     recursive: true,
-    filter: (path) => !/\/\.(env|turnkeep)$|\/notices$/.test(path),
+    filter: (path) => !/\/\.(env|turnkeep)$|\/(notices|inbox|outbox)$/.test(path),
   })
   writeFileSync(join(bin, 'turnkeep'), `#!/bin/sh\nexec node '${BIN}' "$@"\n`, { mode: 0o755 })
   const PATH = `${bin}:${dirname(process.execPath)}:${process.env.PATH}`
