@@ -23,6 +23,7 @@ import { schedulesCommand } from './schedules/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
 import { signInCommand } from './sign-in/command.ts'
+import { slackCommand } from './slack/command.ts'
 import { surfacesCommand } from './surfaces/command.ts'
 import { printable } from './terminal/text.ts'
 import { tokensCommand } from './tokens/command.ts'
@@ -58,6 +59,7 @@ memoryCommand(program)
 knowledgeCommand(program)
 schedulesCommand(program)
 boardCommand(program)
+slackCommand(program)
 tokensCommand(program)
 backupCommands(program)
 peopleCommand(program)

@@ -1,0 +1,90 @@
+/** Events, presses and slash commands, whichever way they came. What is not understood is let go. */
+import { randomUUID } from 'node:crypto'
+import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
+import { z } from 'zod'
+import { type Api, patience } from './api.ts'
+import { DECISIONS } from './card.ts'
+import { messageOf } from './errors.ts'
+import { incomingMessage, isDirectChannel, SlackMessage } from './messages.ts'
+import { escapeMrkdwn } from './mrkdwn.ts'
+
+const Id = z.object({ id: z.string() })
+
+const MessageEvent = z.object({
+  team_id: z.string().optional(),
+  event: SlackMessage.extend({ type: z.enum(['message', 'app_mention']), channel: z.string() }),
+})
+
+const ButtonPress = z.object({
+  type: z.literal('block_actions'),
+  user: Id,
+  team: Id.nullish(),
+  channel: Id.nullish(),
+  container: z.object({ channel_id: z.string().optional(), thread_ts: z.string().optional() }).optional(),
+  message: z.object({ thread_ts: z.string().optional() }).optional(),
+  actions: z.tuple([z.object({ action_id: z.string(), value: z.string() })], z.unknown()),
+})
+
+const SlashCommand = z.object({
+  command: z.string(),
+  text: z.string().default(''),
+  user_id: z.string(),
+  channel_id: z.string(),
+  team_id: z.string().optional(),
+  trigger_id: z.string().optional(),
+})
+
+export class Inbox {
+  readonly #api: Api
+  readonly #context: SurfaceContext<SlackConfig>
+
+  constructor(api: Api, context: SurfaceContext<SlackConfig>) {
+    this.#api = api
+    this.#context = context
+  }
+
+  /** Gives the body of the acknowledgement, if it has one. After a rejection there must be none. */
+  async take(payload: unknown): Promise<object | undefined> {
+    const event = MessageEvent.safeParse(payload).data
+    if (event) return this.#receive(event)
+    const press = ButtonPress.safeParse(payload).data
+    if (press) return this.#decide(press)
+    const command = SlashCommand.safeParse(payload).data
+    return command && { response_type: 'ephemeral', text: escapeMrkdwn(await this.#run(command)) }
+  }
+
+  async #receive({ event, team_id }: z.infer<typeof MessageEvent>): Promise<undefined> {
+    const reader = { api: this.#api, self: await this.#api.self(), commands: this.#context.commands }
+    const message = incomingMessage(reader, event, { channel: event.channel, account: team_id })
+    if (message) await this.#context.receive(message)
+  }
+
+  async #decide(press: z.infer<typeof ButtonPress>): Promise<undefined> {
+    const [{ action_id, value: approvalId }] = press.actions
+    const decision = DECISIONS.get(action_id)
+    const channel = press.channel?.id ?? press.container?.channel_id
+    if (!decision || !channel) return
+    const thread = press.message?.thread_ts ?? press.container?.thread_ts
+    const sender = { id: press.user.id }
+    const where = { account: press.team?.id, channel, thread, isDirect: isDirectChannel(channel) }
+    const reason = await this.#context.decide({ ...where, sender, approvalId, decision })
+    if (reason === undefined) return
+    // The acknowledgement is due in 3 s, so it does not wait for this.
+    const args = { channel, thread_ts: thread, user: sender.id, text: escapeMrkdwn(reason) }
+    this.#api
+      .call('chat.postEphemeral', args, patience())
+      .catch((error) => this.#context.warn(messageOf(error)))
+  }
+
+  async #run(slash: z.infer<typeof SlashCommand>): Promise<string> {
+    const { commands } = this.#context
+    const { command, channel_id: channel, team_id: account, trigger_id: id = randomUUID() } = slash
+    const name = slash.text.trim().toLowerCase().replace(/^\//, '')
+    if (name !== 'help' && commands.some((known) => known.name === name)) {
+      const sender = { id: slash.user_id }
+      return this.#context.command({ id, name, account, channel, isDirect: isDirectChannel(channel), sender })
+    }
+    const lines = commands.map((known) => `${command} ${known.name}: ${known.summary}`)
+    return [...lines, 'In a thread, write !stop, !status and so on.'].join('\n')
+  }
+}

@@ -1,0 +1,2 @@
+export { type ManifestOptions, slackManifest } from './manifest.ts'
+export { openSlack } from './surface.ts'

@@ -1,0 +1,72 @@
+/** The work of the one gateway that listens: it holds the socket, if there is one, and tells the health. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
+import { type Api, patience } from './api.ts'
+import { isRefused, messageOf } from './errors.ts'
+import type { Inbox } from './inbox.ts'
+import { checkScopes } from './scopes.ts'
+import { keepSocket } from './socket.ts'
+
+/** How soon a revoked token or a new scope shows. */
+const RECHECK_MS = 30_000
+
+export async function listen(
+  api: Api,
+  inbox: Inbox,
+  context: SurfaceContext<SlackConfig>,
+  stopped: AbortSignal,
+): Promise<void> {
+  const failed = new AbortController()
+  const signal = AbortSignal.any([stopped, failed.signal])
+  const usesSocket = context.options.mode === 'socket'
+  let isConnected = !usesSocket
+  let outage: string | undefined
+
+  async function testToken(): Promise<ReturnType<typeof checkScopes>> {
+    const { scopes } = (await api.testToken(patience(signal))).response_metadata
+    return scopes && checkScopes(scopes, context.groups.length > 0)
+  }
+
+  function report(): void {
+    if (!isConnected) context.report('degraded', 'The socket to Slack closed, and is being opened again.')
+    else if (outage) context.report('degraded', outage)
+    else context.report(lack?.isEssential ? 'degraded' : 'ok', lack?.detail)
+  }
+
+  function onChange(connected: boolean): void {
+    isConnected = connected
+    report()
+    if (connected) context.catchUp()
+  }
+
+  async function watchToken(): Promise<never> {
+    for (;;) {
+      await sleep(RECHECK_MS, undefined, { signal })
+      try {
+        lack = await testToken()
+        if (outage) context.catchUp()
+        outage = undefined
+      } catch (error) {
+        if (isRefused(error) || signal.aborted) throw error
+        outage = messageOf(error)
+      }
+      report()
+    }
+  }
+
+  let lack = await testToken()
+  if (lack) context.warn(lack.detail)
+  // So that the first message need not wait for it.
+  await api.self()
+  if (signal.aborted) return
+  if (!usesSocket) onChange(true)
+  const tasks = [watchToken(), ...(usesSocket ? [keepSocket({ context, inbox, onChange }, signal)] : [])]
+  try {
+    await Promise.race(tasks)
+  } catch (error) {
+    if (!stopped.aborted) throw error
+  } finally {
+    failed.abort()
+    await Promise.allSettled(tasks)
+  }
+}

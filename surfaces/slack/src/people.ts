@@ -1,0 +1,56 @@
+/** Names and user groups. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { quote } from '@turnkeep/contracts'
+import { z } from 'zod'
+import { type Api, patience } from './api.ts'
+import { Cache } from './cache.ts'
+import { ignoring } from './errors.ts'
+
+/** The longest that a person's first message waits for their name. Later ones do not wait. */
+const NAME_WAIT_MS = 200
+
+const Name = z.string().nullish()
+const User = z.object({
+  user: z.object({ name: Name, real_name: Name, profile: z.object({ display_name: Name }).optional() }),
+})
+const Members = z.object({ users: z.array(z.string()) })
+
+export class People {
+  readonly #api: Api
+  readonly #warn: (message: string) => void
+  readonly #names = new Cache<{ name?: string }>(600_000)
+  /** Short, since it is how long someone who was taken out of a group keeps its rights. */
+  readonly #groups = new Cache<string[]>(60_000)
+
+  constructor(api: Api, warn: (message: string) => void) {
+    this.#api = api
+    this.#warn = warn
+  }
+
+  async lookUp(user: string, groups: string[]): Promise<{ name?: string; groups: string[] }> {
+    const [named, members] = await Promise.all([
+      this.#names.get(user, () => this.#loadName(user)),
+      Promise.all(groups.map((group) => this.members(group))),
+    ])
+    return { ...named, groups: groups.filter((_, index) => members[index]?.includes(user)) }
+  }
+
+  members(group: string): Promise<string[]> {
+    return this.#groups.get(group, async () => {
+      const listing = this.#api.read(Members, 'usergroups.users.list', { usergroup: group }, patience())
+      const found = await listing.catch(ignoring('no_such_subteam'))
+      if (!found) this.#warn(`Slack has no user group with the id ${quote(group)}.`)
+      return found?.users ?? []
+    })
+  }
+
+  /** A name that comes late is filled in for the next message. */
+  async #loadName(id: string): Promise<{ name?: string }> {
+    const named: { name?: string } = {}
+    const loading = this.#api.read(User, 'users.info', { user: id }, patience()).then(({ user }) => {
+      named.name = user.profile?.display_name || user.real_name || user.name || undefined
+    })
+    await Promise.race([loading.catch(() => {}), sleep(NAME_WAIT_MS, undefined, { ref: false })])
+    return named
+  }
+}

@@ -1,0 +1,36 @@
+/** Every scope of the bot token, with what it is for. */
+export const SCOPES = {
+  'app_mentions:read': 'hearing mentions',
+  'channels:history': 'public channels',
+  'groups:history': 'private channels',
+  'im:history': 'DMs',
+  'mpim:history': 'group DMs',
+  'chat:write': 'replies',
+  'im:write': 'beginning a DM',
+  'reactions:write': 'the sign of work',
+  'files:read': 'attachments',
+  'files:write': 'sending files',
+  'users:read': 'people’s names',
+  'usergroups:read': 'user groups',
+  commands: 'the slash command',
+} as const
+
+export const ADD_SCOPE = 'Add what is missing on the app’s page "OAuth & Permissions", and reinstall the app.'
+
+const ESSENTIAL = ['chat:write', 'channels:history', 'im:history']
+
+/** Undefined if the token has them all. */
+export function checkScopes(
+  granted: string[],
+  usesGroups: boolean,
+): { isEssential: boolean; detail: string } | undefined {
+  const missing = Object.entries(SCOPES).filter(
+    ([scope]) => !granted.includes(scope) && (usesGroups || scope !== 'usergroups:read'),
+  )
+  if (missing.length === 0) return undefined
+  const list = missing.map(([scope, use]) => `${scope} (for ${use})`).join(', ')
+  return {
+    isEssential: missing.some(([scope]) => ESSENTIAL.includes(scope) || scope === 'usergroups:read'),
+    detail: `The bot token lacks ${list}. ${ADD_SCOPE}`,
+  }
+}

@@ -1,0 +1,34 @@
+import type { SlackConfig, Surface, SurfaceContext } from '@turnkeep/contracts'
+import { Api } from './api.ts'
+import { eventsHandler } from './events-api.ts'
+import { readHistory } from './history.ts'
+import { Inbox } from './inbox.ts'
+import { listen } from './listening.ts'
+import { splitForSlack } from './mrkdwn.ts'
+import { People } from './people.ts'
+import { Posts } from './posts.ts'
+import { workSign } from './work-sign.ts'
+
+export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
+  const { options, commands } = context
+  const warn = (message: string): void => context.warn(message)
+  const api = new Api(options)
+  const inbox = new Inbox(api, context)
+  const posts = new Posts(api)
+  const people = new People(api, warn)
+  const secret = options.mode === 'events' && options.signingSecret
+  return {
+    split: (text) => splitForSlack(text),
+    send: (post, signal) => posts.send(post, signal),
+    find: (post, signal) => posts.find(post, signal),
+    edit: (id, post, signal) => posts.edit(id, post, signal),
+    remove: (id, post, signal) => posts.remove(id, post, signal),
+    showWork: workSign(api),
+    takesFiles: true,
+    listen: (signal) => listen(api, inbox, context, signal),
+    ...(secret && { handle: eventsHandler(inbox, secret, warn) }),
+    history: async (query, signal) => readHistory({ api, self: await api.self(), commands }, query, signal),
+    lookUp: (user, groups) => people.lookUp(user, groups),
+    members: (group) => people.members(group),
+  }
+}
