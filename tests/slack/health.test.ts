@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { BOT } from '../rig/slack-workspace.ts'
 import { signedBySlack } from '../rig/strict-slack.ts'
 import { until } from '../rig/until.ts'
-import { deliveriesOf, ownSlack, shows, untilHealth, useSlack } from './rig.ts'
+import { ownSlack, shows, turnsOf, untilHealth, useSlack } from './rig.ts'
 
 describe.concurrent('health', () => {
   test.for([
@@ -108,7 +108,7 @@ describe('the Events API', () => {
       signedBySlack(`${body} `),
     ]
     for (const headers of wrong) expect((await post(body, headers)).status).toBe(401)
-    expect(await deliveriesOf(rig.api)).toEqual([])
+    expect(await turnsOf(rig.api)).toEqual([])
     await until('it is logged', () => rig.logs.some((line) => line.includes('Check signingSecret')))
   })
 
@@ -125,7 +125,7 @@ describe('the Events API', () => {
     await expect(slack.deliver(message)).rejects.toThrow('HTTP 503')
     mend()
     await slack.deliver(message, 'message', 1)
-    expect(await deliveriesOf(rig.api)).toHaveLength(1)
+    expect(await turnsOf(rig.api)).toHaveLength(1)
     await shows(slack, message, 're: stored?')
   })
 })

@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import { afterAll, describe, expect, test } from 'vitest'
 import { BOT } from '../rig/slack-workspace.ts'
 import { startToolServer } from '../rig/tool-server.ts'
-import { deliveriesOf, shows, untilQuiet, useSlack } from './rig.ts'
+import { deliveriesOf, shows, turnsOf, untilQuiet, useSlack } from './rig.ts'
 
 const tools = await startToolServer()
 afterAll(tools.close)
@@ -51,7 +51,7 @@ describe.for([
     const question = await slack.mention('ping')
     await shows(slack, question, 're: ping')
     await untilQuiet(rig.api)
-    const before = (await deliveriesOf(rig.api)).length
+    const before = (await turnsOf(rig.api)).length
     await slack.mention('pong', { thread_ts: question.ts, user: 'UOTHER', bot_id: 'BOTHER' })
     await slack.mention('pong', {
       thread_ts: question.ts,
@@ -63,7 +63,7 @@ describe.for([
     await slack.say('lunch?')
     await slack.mention('elsewhere', { channel: 'C2' })
     await slack.mention('edited', { subtype: 'message_changed' })
-    expect(await deliveriesOf(rig.api)).toHaveLength(before)
+    expect(await turnsOf(rig.api)).toHaveLength(before)
   })
 
   test('the slash command answers its sender alone, and !stop works in a thread', async () => {
@@ -194,7 +194,8 @@ describe('what the model is given, and what it posts', () => {
     slack.files.F8 = fileAt('/notes')
     for (const file of [fileAt('/moved'), { id: 'F8', mimetype: 'text/plain' }]) {
       await share('read this', file)
-      expect(lastPrompt()).toContain('the launch is on Monday')
+      const [, id] = /Artifact ([\w-]+)/.exec(lastPrompt()) ?? []
+      expect(atob((await rig.api.ok('GET', `/artifacts/${id}`)).data)).toBe('the launch is on Monday')
     }
   })
 

@@ -66,7 +66,7 @@ describe.runIf(hasPostgres).concurrent('after a process ends', () => {
     const isSecond = ({ text }) => text === PARTS[1]
     slack.fail('chat.postMessage', { status: 429, retryAfter: 3 }, { times: 1, when: isSecond })
     const question = await slack.mention('long')
-    await until('the wait is stored', async () => (await deliveriesOf(first.api))[0].error)
+    await until('the wait is stored', async () => (await deliveriesOf(first.api))[0]?.error)
     await first.stop()
 
     await untilQuiet((await join()).api)
@@ -83,7 +83,7 @@ describe.runIf(hasPostgres).concurrent('after a process ends', () => {
     await until('both wait', async () => (await deliveriesOf(first.api, 'pending')).length === 2)
     await first.stop()
     await cluster.sql(
-      `update turnkeep.deliveries set created_at = now() - interval '25 hours' where address = $1`,
+      `update turnkeep.deliveries set queued_at = now() - interval '25 hours' where address = $1`,
       `C1/${old.ts}`,
     )
     mend()

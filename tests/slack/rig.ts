@@ -1,4 +1,5 @@
 /** A strict Slack with Turnkeep connected to it: one for a whole suite, or one for a test that disturbs it. */
+import { hasEnded } from '@turnkeep/contracts'
 import { afterAll, beforeAll, expect, type TestContext, vi } from 'vitest'
 import type { Api } from '../rig/api.ts'
 import { startCluster } from '../rig/cluster.ts'
@@ -25,10 +26,19 @@ export const untilHealth = (api: Api, status: string, detail = /(?:)/) =>
 export const deliveriesOf = async (api: Api, status?: string) =>
   (await api.ok('GET', `/deliveries${status ? `?status=${status}` : ''}`)).items
 
-/** Until no turn's work is being shown and nothing waits to be posted. */
+export async function turnsOf(api: Api) {
+  const { items } = await api.ok('GET', '/conversations?limit=200')
+  const lists = await Promise.all(items.map(({ id }) => api.ok('GET', `/conversations/${id}/turns`)))
+  return lists.flatMap((list) => list.items)
+}
+
+/** Until every turn has ended, and then nothing waits to be posted. */
 export const untilQuiet = (api: Api) =>
-  until('the outbox is empty', async () =>
-    (await deliveriesOf(api)).every(({ status }) => status !== 'pending' && status !== 'drafting'),
+  until(
+    'all is answered',
+    async () =>
+      (await turnsOf(api)).every(({ status }) => hasEnded(status)) &&
+      (await deliveriesOf(api, 'pending')).length === 0,
   )
 
 /** Waits until the bot's messages at a place are just these. */

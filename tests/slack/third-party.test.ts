@@ -52,7 +52,7 @@ test.concurrent('crabline: a mention, a follow-up and a DM are each answered onc
   await say('in private', { channel: 'D012AB3CD' })
   await until('all are delivered', async () => (await deliveriesOf(api, 'delivered')).length === 3)
 
-  expect(await repliesTo(ts)).toEqual(['One two', 're: more'])
+  expect(await repliesTo(ts)).toEqual(['One two', 'more', 're: more'])
   const { messages } = await client.conversations.history({ channel: 'D012AB3CD' })
   expect(messages.map(({ text }) => text)).toEqual(['re: in private', 'in private'])
   await untilHealth(api, 'ok')
