@@ -38,7 +38,7 @@ describe.for([
     expect(await until('the presser is told', () => slack.ephemerals[0])).toMatchObject({
       user: 'UANN',
       thread_ts: question.ts,
-      text: expect.stringContaining('approver'),
+      text: 'This approval is for admin or operator to decide.',
     })
     expect((await rig.api.ok('GET', '/approvals?status=pending')).items).toHaveLength(1)
 

@@ -75,7 +75,7 @@ function readAttached(
   self: Identity,
 ): string {
   const { text: plain } = readText([pretext, title, text].filter(Boolean).join('\n') || fallback, self)
-  return plain && plain.replace(/^/gm, '> ')
+  return plain.replace(/^(?=.)/gm, '> ')
 }
 
 /** Slack keeps what begins with a slash for itself, and has no slash commands in threads. */

@@ -3,6 +3,7 @@ import { type Place, type Post, type PostReceipt, parseAddress, SurfaceRefusal }
 import { z } from 'zod'
 import { Allowance } from './allowance.ts'
 import type { Api } from './api.ts'
+import { Cache } from './cache.ts'
 import { approvalCard } from './card.ts'
 import { ignoring, isRefused } from './errors.ts'
 import { uploadFile } from './files.ts'
@@ -30,12 +31,11 @@ export class Posts {
   readonly #updates = new Allowance({ burst: 12, perMinute: 32 })
   /** Of 100 a minute. */
   readonly #appends = new Allowance({ burst: 15, perMinute: 80 })
-  #canEdit: boolean | undefined
+  readonly #offered = new Cache<boolean>(Number.POSITIVE_INFINITY)
 
   constructor(api: Api) {
     this.#api = api
     this.#streams = new Streams(api)
-    this.#canEdit = api.config.apiUrl === undefined ? true : undefined
   }
 
   async send(post: Post, signal: AbortSignal): Promise<PostReceipt> {
@@ -83,8 +83,8 @@ export class Posts {
 
   /** Gives the id of a stream, if the draft has become one. */
   async #beginDraft(place: Place, post: Post, signal: AbortSignal): Promise<string | undefined> {
-    this.#canEdit ??= await this.#offersUpdates(place, signal)
-    if (!this.#canEdit) throw new SurfaceRefusal('This server cannot edit a message, so a draft would stay.')
+    if (!(await this.#offered.get('chat.update', () => this.#offersUpdates(place, signal))))
+      throw new SurfaceRefusal('This server cannot edit a message, so a draft would stay.')
     this.#heed('chat.postMessage')
     this.#spend('chat.update', this.#updates)
     return this.#streams.start(place, post, signal)
@@ -92,6 +92,7 @@ export class Posts {
 
   /** Asks a stand-in for Slack to edit a message that cannot exist. */
   async #offersUpdates({ channel }: Place, signal: AbortSignal): Promise<boolean> {
+    if (this.#api.config.apiUrl === undefined) return true
     try {
       await this.#api.call('chat.update', { channel, ts: '0000000000.000000', text: '…' }, signal)
       return true

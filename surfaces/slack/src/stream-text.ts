@@ -11,7 +11,9 @@ function settled(mrkdwn: string): string {
   // A block that is still being written comes with a closing fence, which its next line would displace.
   if (mrkdwn.endsWith(FENCE)) return mrkdwn.slice(0, -FENCE.length).trimEnd()
   const lineStart = mrkdwn.lastIndexOf('\n') + 1
-  return (mrkdwn.slice(0, lineStart) + (SETTLED.exec(mrkdwn.slice(lineStart))?.[0] ?? '')).trimEnd()
+  const line = SETTLED.exec(mrkdwn.slice(lineStart))?.[0] ?? ''
+  // A line with no letter yet may still become a list's item, a heading or a table's rule.
+  return (mrkdwn.slice(0, lineStart) + (/\p{L}/u.test(line) ? line : '')).trimEnd()
 }
 
 function proseAsMarkdown(mrkdwn: string): string {
