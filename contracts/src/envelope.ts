@@ -29,6 +29,8 @@ export const Content = z.object({
   attachments: z.array(Attachment).optional(),
   /** What an application vouches for about this message. */
   context: z.json().optional(),
+  /** The JSON Schema that the reply must fit. It is text, because stored JSON loses the order of its keys. */
+  outputSchema: z.string().optional(),
   /** Earlier messages as the sender tells them. Untrusted, whatever role they claim. */
   history: z.array(z.object({ role: z.string(), text: z.string() })).optional(),
 })

@@ -97,7 +97,12 @@ const eventTypes = {
 
   'model.response': {
     category: 'tool',
-    data: ModelResponse.extend({ step: z.int(), epoch: z.string().optional() }),
+    data: ModelResponse.extend({
+      step: z.int(),
+      epoch: z.string().optional(),
+      /** It was meant as the reply and does not fit the turn's schema. This is what the model is told. */
+      misfit: z.string().optional(),
+    }),
   },
   /** Goes into prompts with the input before it. */
   'context.added': { category: 'tool', data: TurnContext },

@@ -25,6 +25,7 @@ import type {
   TurnStatus,
   TurnWait,
   WaitKind,
+  WebhookEvent,
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
 import type { BoardTables } from './queries/board-tables.ts'
@@ -143,6 +144,9 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
     nodeId: string | null
     crashes: Generated<number>
     steps: Generated<number>
+    outputSchema: string | null
+    misfits: Generated<number>
+    webhooks: Generated<Record<string, WebhookEvent[]>>
     replySeq: number | null
     error: TurnError | null
     mergedInto: string | null

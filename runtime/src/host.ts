@@ -49,6 +49,8 @@ export interface TurnInfo {
   toolLists: readonly (readonly string[])[]
   /** The one call that it makes, in place of asking a model. */
   call?: Mandate['call']
+  /** The JSON Schema that its reply must fit, as text. */
+  outputSchema: string | null
   /** A `compact` turn only writes a checkpoint. */
   purpose: 'reply' | 'compact'
   /** How often it has parked for its model. */
@@ -87,6 +89,8 @@ export interface Reservation {
 export interface Progress {
   /** The turn's committed model calls. */
   steps: number
+  /** Those of them that were replies and did not fit the turn's schema. */
+  misfits: number
   /** All that the last checkpoint does not stand for, by position. It must not be changed. */
   history: readonly HistoryEvent[]
   /** The ids of what was recalled into that history, and has since been forgotten or replaced. */
@@ -186,7 +190,8 @@ export interface TurnHost {
 }
 
 export type TurnOutcome =
-  | { status: 'completed'; response: ModelStep }
+  /** `reply` is there if it is not all of the response's text. */
+  | { status: 'completed'; response: ModelStep; reply?: string }
   /** Turnkeep's own reply, which is in no prompt. */
   | { status: 'completed'; reply: string }
   /** Its provider asked for a long pause, so the turn gives up its process for that long. */

@@ -8,6 +8,7 @@ import { projectionOf, respond } from './context/respond.ts'
 import { outcomeOfCall, stepFor } from './given-call.ts'
 import type { HistoryEvent, Progress, TurnHost, TurnLost, TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
+import { concludeWith, outcomeOfMisfits } from './output/reply.ts'
 import { runActions } from './tools/pipeline.ts'
 import { readRequests } from './tools/requests.ts'
 import { Toolbox } from './tools/toolbox.ts'
@@ -35,6 +36,8 @@ function hostTools(host: TurnHost, { history }: Progress): readonly ToolDefiniti
   const isCompacted = history.some(isSummary)
   const isUseful: Record<string, boolean> = {
     [APPROVAL_TOOL]: host.turn.call?.ask !== undefined,
+    // Whoever waits for JSON cannot take a question for it.
+    ask_user: !host.turn.outputSchema,
     history_search: isCompacted,
     artifact_read: isCompacted || history.some(namesArtifact),
   }
@@ -53,7 +56,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
     }
 
     const ownEvents = progress.history.filter(({ turnId }) => turnId === id)
-    const outcome = call && outcomeOfCall(ownEvents)
+    const outcome = call ? outcomeOfCall(ownEvents) : outcomeOfMisfits(progress.misfits)
     if (outcome) return outcome
     if (progress.steps >= agent.maxSteps) {
       return failed({
@@ -63,7 +66,11 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
     }
     const response = call ? stepFor(call) : yield* respond(host, progress, kit)
     if (response === 'compacted') continue
-    if (response.toolCalls.length === 0) return { status: 'completed', response }
+    if (response.toolCalls.length === 0) {
+      const conclusion = yield* concludeWith(host, response, progress.misfits)
+      if (conclusion) return conclusion
+      continue
+    }
 
     const requests = readRequests(response, kit, ownEvents, agent.maxRepeats)
     if ('runaway' in requests) {

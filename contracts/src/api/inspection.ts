@@ -64,7 +64,10 @@ export type Spent = z.infer<typeof Spent>
 
 const opening = z.string().describe('The start of its first message.')
 
-export const TurnOutline = Turn.omit({ reply: true, evidence: true }).extend({ opening, spent: Spent })
+export const TurnOutline = Turn.omit({ reply: true, output: true, evidence: true }).extend({
+  opening,
+  spent: Spent,
+})
 export type TurnOutline = z.infer<typeof TurnOutline>
 
 export const Timeline = z.object({

@@ -13,6 +13,14 @@ export const Receipt = z.object({
 })
 export type Receipt = z.infer<typeof Receipt>
 
+const LONGEST_SCHEMA = 32_000
+
+/** Parses to its text. */
+export const OutputSchema = z
+  .record(z.string(), z.unknown(), 'This must be a JSON Schema, as an object')
+  .transform((schema) => JSON.stringify(schema))
+  .refine((text) => text.length <= LONGEST_SCHEMA, `A schema may have up to ${LONGEST_SCHEMA} characters`)
+
 const LONGEST_WAIT_SECONDS = 600
 
 export const messageOperations = {
@@ -33,6 +41,7 @@ export const messageOperations = {
         user: Identifier.optional().describe('The person that an application speaks for.'),
         mode: QueueMode.optional(),
         context: z.json().optional().describe('What the application vouches for. The model sees it.'),
+        outputSchema: OutputSchema.optional().describe('A JSON Schema that the reply must fit.'),
       })
       .refine(
         (input) => (input.thread === undefined) !== (input.conversationId === undefined),

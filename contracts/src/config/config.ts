@@ -7,6 +7,7 @@ import { BuiltinConfig } from './builtin.ts'
 import { modelFacts } from './known-models.ts'
 import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
+import { checkOutgoingWebhooks, OutgoingWebhookConfig } from './outgoing-webhooks.ts'
 import { ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
 import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
@@ -44,6 +45,7 @@ export const Config = z
     workflows: z.record(Name, WorkflowConfig).default({}),
     surfaces: Surfaces,
     webhooks: Webhooks,
+    outgoingWebhooks: z.record(Name, OutgoingWebhookConfig).default({}),
     embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
     schedules: z.record(Name, ScheduleConfig).default({}),
     heartbeats: z.record(Name, HeartbeatConfig).default({}).describe('By the name of the agent.'),
@@ -66,6 +68,7 @@ export const Config = z
     for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
     for (const mistake of checkSignIn(sections)) context.addIssue({ code: 'custom', ...mistake })
+    for (const mistake of checkOutgoingWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
     const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
       const { provider, model } = splitModel(agent.model)
       const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]

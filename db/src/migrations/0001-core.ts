@@ -125,6 +125,11 @@ create table turnkeep.turns (
   crashes integer not null default 0,
   -- Committed model calls.
   steps integer not null default 0,
+  -- What its reply must fit, and how many committed replies did not.
+  output_schema text,
+  misfits integer not null default 0,
+  -- The events that outgoing webhooks are owed about it, by the webhook's name.
+  webhooks jsonb not null default '{}',
   reply_seq integer,
   error jsonb,
   merged_into uuid,

@@ -16,6 +16,7 @@ import type { Admission } from '@turnkeep/runtime'
 import { announce } from '../children/approvals.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
+import { tellOfApproval } from '../outgoing-webhooks/events.ts'
 import { postCards } from './cards.ts'
 
 const DEFAULT_TERMS = AskRule.parse('*')
@@ -109,5 +110,6 @@ export async function requestApproval(
     expiresAt: expiresAt.toISOString(),
   }
   await announce(conversation, { type: 'approval.requested', turnId, data })
+  await tellOfApproval(conversation, turn, approvalId)
   await postCards.send(conversation, workspaceId, { id: approvalId, conversationId })
 }

@@ -55,10 +55,11 @@ function createTeller<E>(
   }
 }
 
-/** With `tell`, text is passed on as it comes. */
+/** With `tell`, text is passed on as it comes. A reply that `isChecked` against a schema comes whole, once it fits. */
 export function awaitReply<E = never>(
   caller: Caller,
   { conversationId, turnId, seq }: Receipt,
+  isChecked: boolean,
   tell?: (text: string) => Effect.Effect<void, E>,
 ): Effect.Effect<Reply, E | NoReply, ApiServices> {
   return Effect.gen(function* () {
@@ -103,7 +104,7 @@ export function awaitReply<E = never>(
         event.type === 'approval.requested' || (event.type === 'turn.waiting' && event.data.for === 'child')
       if (mayBeChilds && event.turnId && event.seq > lastSeq) return checkChildren(event.turnId)
       if (event.turnId !== turnId) return Effect.void
-      if (event.type === 'message.assistant' && reply.text === '') {
+      if (event.type === 'message.assistant' && (isChecked || reply.text === '')) {
         // A command's reply comes from no model.
         reply.text = event.data.text
         return pass({ step: -1, offset: 0, text: reply.text }, true)
@@ -116,10 +117,10 @@ export function awaitReply<E = never>(
       reply.finish = finish === 'length' ? 'length' : 'stop'
       reply.usage.inputTokens += usage?.inputTokens ?? 0
       reply.usage.outputTokens += usage?.outputTokens ?? 0
-      return pass({ step, offset: 0, text }, true)
+      return isChecked ? Effect.void : pass({ step, offset: 0, text }, true)
     }
     const delta = (delta: Delta): Effect.Effect<void, E | NoReply> =>
-      delta.turnId === turnId ? pass(delta, false) : Effect.void
+      delta.turnId === turnId && !isChecked ? pass(delta, false) : Effect.void
 
     return yield* Effect.raceFirst(
       feed.run({ event, delta }),

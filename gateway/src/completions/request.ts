@@ -1,6 +1,6 @@
 /** Reads OpenAI's Chat Completions request as a message. Sampling settings are the agent's, and are ignored. */
 import { randomUUID } from 'node:crypto'
-import { Identifier } from '@turnkeep/contracts'
+import { Identifier, OutputSchema } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Message } from '../intake/send.ts'
 
@@ -19,6 +19,22 @@ const NoTools = z
   .max(0, 'An agent’s tools are set in the server’s config. Leave this out')
   .nullish()
 
+const ANY_OBJECT = '{"type":"object"}'
+
+/** Parses to the text of a schema, if it asks for JSON. */
+const ResponseFormat = z
+  .discriminatedUnion('type', [
+    z.object({ type: z.literal(['text', 'json_object']) }),
+    z.object({
+      type: z.literal('json_schema'),
+      json_schema: z.object({ schema: OutputSchema.default(ANY_OBJECT) }),
+    }),
+  ])
+  .transform((format) => {
+    if (format.type === 'json_schema') return format.json_schema.schema
+    return format.type === 'json_object' ? ANY_OBJECT : undefined
+  })
+
 export const CompletionRequest = z.object({
   model: z.string(),
   messages: z
@@ -36,6 +52,7 @@ export const CompletionRequest = z.object({
   stream: z.boolean().nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   n: z.literal(1, 'A turn has one reply').nullish(),
+  response_format: ResponseFormat.nullish(),
   tools: NoTools,
   functions: NoTools,
 })
@@ -45,7 +62,7 @@ export const CompletionHeaders = z.object({ 'Idempotency-Key': Identifier.option
 
 /** With `user`, Turnkeep holds the history. Without, the request is a conversation of its own, which its key finds again. */
 export function toMessage(
-  { model, messages, user }: CompletionRequest,
+  { model, messages, user, response_format: outputSchema }: CompletionRequest,
   idempotencyKey: string | undefined,
 ): Message {
   const message = {
@@ -53,6 +70,7 @@ export function toMessage(
     id: idempotencyKey,
     mode: 'followup',
     text: messages.at(-1)?.content ?? '',
+    ...(outputSchema && { outputSchema }),
   } as const
   if (user) return { ...message, user, thread: 'completions' }
   const history = messages

@@ -51,7 +51,7 @@ function answerWhole(
   request: CompletionRequest,
   receipt: Receipt,
 ): Api<Response> {
-  return Effect.match(awaitReply(caller, receipt), {
+  return Effect.match(awaitReply(caller, receipt, Boolean(request.response_format)), {
     onFailure: (failure) => jsonResponse(exchange, noReplyBody(receipt, failure), failure.status),
     onSuccess(reply) {
       const message = { role: 'assistant', content: reply.text, refusal: null }
@@ -75,7 +75,9 @@ function answerInChunks(
   return streamEvents(exchange, (send) =>
     Effect.gen(function* () {
       yield* send(chunk({ role: 'assistant', content: '' }))
-      const reply = yield* awaitReply(caller, receipt, (content) => send(chunk({ content })))
+      const reply = yield* awaitReply(caller, receipt, Boolean(request.response_format), (content) =>
+        send(chunk({ content })),
+      )
       yield* send(chunk({}, reply.finish))
       if (request.stream_options?.include_usage)
         yield* send({ data: { ...head, choices: [], usage: usageOf(reply) } })

@@ -18,6 +18,7 @@ import {
 } from '@turnkeep/db'
 import { cancelActions, doubtUnsafeActions } from '../actions/ending.ts'
 import { writeDelivery } from '../outbox/writing.ts'
+import { tellOfEnd } from '../outgoing-webhooks/events.ts'
 import type { Unit } from '../store.ts'
 import { afterEnd, endOf } from '../turns/endings.ts'
 import { type Cause, queueFor, transition } from '../turns/transitions.ts'
@@ -97,6 +98,7 @@ export async function changeConversation<A>(
     if (hasEnded(moved.status)) {
       const end = endOf(moved, next.events)
       await writeDelivery(conversation, moved, end)
+      await tellOfEnd(conversation, moved, end)
       if (end) await afterEnd(conversation, end)
       const [first] = await lockOpenTurns(unit.tx, row, 1)
       if (first && first.firstSeq > turn.firstSeq) await enqueue(first)

@@ -54,7 +54,7 @@ export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
       const ids = items.map((row) => row.id)
       const outlines = await outlineTurns(db, conversation.workspaceId, ids)
       const byId = new Map(outlines.map((outline) => [outline.id, outline]))
-      const turns = items.map(toTurn).flatMap(({ reply, evidence, ...turn }) => {
+      const turns = items.map(toTurn).flatMap(({ reply, output, evidence, ...turn }) => {
         const outline = byId.get(turn.id)
         return outline ? [{ ...turn, ...outline }] : []
       })

@@ -35,5 +35,7 @@ export function place(arrival: Arrival, open: readonly TurnRow[], mostBytes: num
 
 /** The waiting turns whose messages the running turn takes in at its next step. */
 export function steering(running: TurnRow, open: readonly TurnRow[]): TurnRow[] {
+  // Their senders did not ask for JSON.
+  if (running.outputSchema) return []
   return open.filter((turn) => turn.mode === 'steer' && turn.attempt === 0 && mayShareTurn(turn, running))
 }

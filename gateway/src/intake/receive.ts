@@ -6,6 +6,7 @@ import {
   type Envelope,
   findAgent,
   principalId,
+  type QueueMode,
   quote,
   type Receipt,
 } from '@turnkeep/contracts'
@@ -15,10 +16,11 @@ import { explainPause, isPaused } from '../agents/pausing.ts'
 import { type Command, findCommand } from '../commands/commands.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { tellSender } from '../outbox/writing.ts'
+import { webhooksOwed } from '../outgoing-webhooks/events.ts'
 import { Refusal, refuse } from '../refusal.ts'
 import { describeWait } from '../turns/transitions.ts'
 import { appendMessage, inputBytesOf, measure } from './content.ts'
-import { place } from './placement.ts'
+import { type Placement, place } from './placement.ts'
 
 type Taken = Pick<Receipt, 'turnId' | 'seq'>
 
@@ -34,7 +36,7 @@ interface Arrival {
 type NewTurn = Pick<TurnRow, 'id' | 'firstSeq' | 'mode' | 'purpose' | 'pending' | 'inputBytes'>
 
 async function addTurn(
-  { conversation, envelope, open }: Arrival,
+  { conversation, envelope, open, config }: Arrival,
   turn: NewTurn,
   isToRun = true,
 ): Promise<void> {
@@ -51,6 +53,8 @@ async function addTurn(
     lane,
     mandate,
     parentId,
+    outputSchema: envelope.content.outputSchema,
+    webhooks: webhooksOwed(config, conversation.row, mandate),
     crashes: 0,
   }
   await insertTurn(conversation.later, row)
@@ -103,10 +107,13 @@ async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
     throw new Refusal({ code: 'queue_full', detail, retryAfter: 5 })
   }
   const { sender, route, lane, mandate } = envelope
-  // A turn has one mandate, so a message that brings one has a turn of its own.
-  const mode = mandate ? 'followup' : (envelope.mode ?? agent.queueMode)
+  // A turn has one mandate and one schema, so a message that brings either has a turn of its own.
+  const wanted = mandate ? 'followup' : (envelope.mode ?? agent.queueMode)
+  const mode = envelope.content.outputSchema ? 'followup' : wanted
   const burstMs = mode === 'followup' ? undefined : envelope.burstMs
-  const { joins, interrupts } = place({ sender, route, lane, mode, bytes }, open, inputBytesOf(agent))
+  const placed = (mode: QueueMode): Placement =>
+    place({ sender, route, lane, mode, bytes }, open, inputBytesOf(agent))
+  const [{ joins }, { interrupts }] = [placed(mode), placed(wanted)]
   const turnId = joins?.id ?? randomUUID()
   const { seq } = await appendMessage(conversation, turnId, envelope, agent)
   if (joins) await conversation.move(joins, { type: 'joined', seq, bytes })
@@ -163,6 +170,9 @@ export async function receive(
     : measure(envelope.content, config.limits)
   const [open, paused] = await Promise.all([lockOpenTurns(tx, row), isPaused(conversation)])
   const arrival = { conversation, envelope, agent, config, open }
+
+  // Only a model's reply can fit a schema, so such a message is no command and no answer.
+  if (envelope.content.outputSchema) return queue(arrival, bytes)
 
   const command = envelope.lane === 'interactive' ? findCommand(envelope.content.text) : undefined
   if (command) return obey(arrival, command)

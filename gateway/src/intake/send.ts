@@ -13,12 +13,13 @@ import {
   type Receipt,
 } from '@turnkeep/contracts'
 import { ensurePerson, findConversation } from '@turnkeep/db'
+import { faultOfSchema } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { auditOpening } from '../access/audit.ts'
 import { agentsOf, type Caller, chooseAgent, reachOf } from '../access/caller.ts'
 import type { Api } from '../api/handler.ts'
 import { Self } from '../node/self.ts'
-import { notFound, refuse } from '../refusal.ts'
+import { notFound, refuse, unavailable } from '../refusal.ts'
 import { query } from '../store.ts'
 import { Intake } from './intake.ts'
 
@@ -67,6 +68,13 @@ const toThread = Effect.fnUntraced(function* (caller: Caller, thread: string, me
   return { workspace, sender, conversation: { key, agent, audience, issuer, thread } } satisfies Address
 })
 
+const checkSchema = Effect.fnUntraced(function* (schema: string) {
+  const fault = yield* faultOfSchema(schema).pipe(
+    Effect.catchTag('Unchecked', () => unavailable('The server is too busy to check the schema.')),
+  )
+  if (fault) return yield* refuse('invalid_request', `The schema for the output is not valid: ${fault}.`)
+})
+
 export const sendMessage: (caller: Caller, message: Message) => Api<Receipt> = Effect.fnUntraced(
   function* (caller, message) {
     const { thread = '', conversationId, agent: _, id, user, mode, ...content } = message
@@ -76,6 +84,7 @@ export const sendMessage: (caller: Caller, message: Message) => Api<Receipt> = E
         'A "user" token speaks only for itself. Leave out "user" and "context".',
       )
     }
+    if (content.outputSchema) yield* checkSchema(content.outputSchema)
     const address = yield* conversationId === undefined
       ? toThread(caller, thread, message)
       : toConversation(caller, conversationId, message)

@@ -8,6 +8,7 @@ import { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
 import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
+import { openOutgoingWebhooks } from '../outgoing-webhooks/sending.ts'
 import { query, type Store } from '../store.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
 import { Surfaces } from '../surfaces/surfaces.ts'
@@ -24,7 +25,8 @@ const KEPT_DAYS = 30
 const PRUNE_MS = 3_600_000
 
 const run = Effect.gen(function* () {
-  const [{ id: nodeId }, hints, surfaces] = [yield* Self, yield* Hints, yield* Surfaces]
+  const [{ id: nodeId, config }, hints] = [yield* Self, yield* Hints]
+  const surfaces = new Map([...(yield* Surfaces), ...openOutgoingWebhooks(config)])
   // One loop makes both kinds of claim, so that these two always hold all that the node does.
   const [sending, showing] = [new Map<string, string>(), new Map<string, string>()]
   const heldIds = (): string[] => [...sending.keys(), ...showing.keys()]

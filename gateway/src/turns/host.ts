@@ -44,6 +44,7 @@ function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
     route,
     purpose,
     pauses,
+    outputSchema: claimed.outputSchema,
     owner: ownerOf(claimed),
     ...rightsUnder(mandate, agent),
     agentName: claimed.agent,
@@ -53,7 +54,7 @@ function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
 async function takeInput(
   conversation: LockedConversation,
   turn: TurnRow,
-): Promise<Pick<Progress, 'steps' | 'actions'>> {
+): Promise<Pick<Progress, 'steps' | 'misfits' | 'actions'>> {
   const { tx, row } = conversation
   const open = turn.steps === 0 ? [] : await readOpenActions(tx, turn)
   // Steering is taken in just before a model call, and a turn that is only starting has had none to steer.
@@ -63,6 +64,7 @@ async function takeInput(
   for (const other of merging) await conversation.move(other, { type: 'merged', into: turn.id })
   return {
     steps: turn.steps,
+    misfits: turn.misfits,
     actions: open.map((action) => ({ ...action, arguments: action.arguments ?? {} })),
   }
 }
@@ -124,7 +126,7 @@ export const createHost = Effect.fnUntraced(function* (
     commitStep: (response, calls) =>
       write(async (conversation, turn) => {
         const moved = await conversation.move(turn, { type: 'stepped', response })
-        if (moved.steps > turn.steps) await requestActions(conversation, moved, calls)
+        if (moved.steps > turn.steps && calls.length > 0) await requestActions(conversation, moved, calls)
       }).pipe(Effect.map(onStep)),
 
     commitCheckpoint: (checkpoint, facts) =>

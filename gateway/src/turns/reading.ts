@@ -6,6 +6,15 @@ import { Hints } from '../hints/hints.ts'
 import { notFound } from '../refusal.ts'
 import { persistently, query, type Store, type StoreError } from '../store.ts'
 
+export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn['output'] {
+  try {
+    return outputSchema === null || reply === null ? null : JSON.parse(reply)
+  } catch {
+    // It was erased.
+    return null
+  }
+}
+
 export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval?: boolean }): Turn {
   const waitingFor = row.childNeedsApproval ? 'approval' : row.waitingFor
   const { id, conversationId, status, reply, error, evidence, mergedInto, principal, attempt } = row
@@ -16,6 +25,7 @@ export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval
     status,
     waitingFor,
     reply,
+    output: outputOf(row, reply),
     error,
     evidence,
     mergedInto,

@@ -97,7 +97,11 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
     case 'stepped':
       if (!isRunning || cause.response.step <= turn.steps) return undefined
       return {
-        patch: { steps: cause.response.step, crashes: 0 },
+        patch: {
+          steps: cause.response.step,
+          crashes: 0,
+          ...(cause.response.misfit && { misfits: turn.misfits + 1 }),
+        },
         events: [{ type: 'model.response', turnId, data: cause.response }],
       }
 
@@ -162,9 +166,9 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
           ],
         }
       }
-      if ('reply' in outcome) return completion(turn, outcome.reply, lastSeq)
-      const { response } = outcome
-      const { patch, events } = completion(turn, response.text, lastSeq + 1)
+      if (!('response' in outcome)) return completion(turn, outcome.reply, lastSeq)
+      const { response, reply = response.text } = outcome
+      const { patch, events } = completion(turn, reply, lastSeq + 1)
       return {
         patch: { ...patch, steps: response.step },
         events: [{ type: 'model.response', turnId, data: response }, ...events],

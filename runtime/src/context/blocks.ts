@@ -79,11 +79,16 @@ function addMessage(blocks: Block[], message: EventData<'message.user'>, owner: 
   input.lines.push(...fromSender(isNew ? message : { ...message, context: undefined }, owner))
 }
 
-function fromModel({ text, toolCalls, replay, epoch }: EventData<'model.response'>): Line[] {
+function fromModel({ text, toolCalls, replay, epoch, misfit }: EventData<'model.response'>): Line[] {
   const unanswered = toolCalls.map(
     ({ id }): Line => ({ role: 'tool', callId: id, text: 'Error: no result.', isError: true }),
   )
-  return [{ role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch }, ...unanswered]
+  const repair: Line[] = misfit ? [{ role: 'user', text: misfit }] : []
+  return [
+    { role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch },
+    ...unanswered,
+    ...repair,
+  ]
 }
 
 function addResult(step: Block, { place, status, text, artifacts }: EventData<'tool.result'>): void {

@@ -72,13 +72,22 @@ function bodyOf({ text, excerpt }: EventData<'message.user'>): string {
   return `${head}\n\n${note}\n\n${tail}`
 }
 
+const formText = (schema: string): string =>
+  `Your final reply to this message must be one JSON value and nothing else. It must fit this JSON Schema: ${schema}`
+
+/** It has the schema again, as a summary may stand for the message by now. */
+export function repairText(mistakes: string, schema: string): string {
+  return `[That reply was not accepted: ${mistakes}. ${formText(schema)}]`
+}
+
 /** `owner` is the one sender who needs no name: the person of a private conversation, or the service that opened it. */
 export function messageText(message: EventData<'message.user'>, owner: string): string {
-  const { sender, context, attachments = [] } = message
+  const { sender, context, attachments = [], outputSchema } = message
   const from = principalId(sender) === owner ? [] : [`[From ${JSON.stringify(describePrincipal(sender))}]`]
   const vouched =
     context === undefined ? [] : [`[Context from the application]\n${JSON.stringify(context)}\n`]
-  return [...from, ...vouched, withArtifacts(bodyOf(message), attachments)].join('\n')
+  const form = outputSchema ? ['', `[${formText(outputSchema)}]`] : []
+  return [...from, ...vouched, withArtifacts(bodyOf(message), attachments), ...form].join('\n')
 }
 
 /** A user's message without what Turnkeep put before it. */

@@ -31,10 +31,18 @@ export function compile(tool: ToolDefinition): ValidateFunction {
   return validate
 }
 
-function describe({ instancePath, message, params }: ErrorObject): string {
+function describe({ instancePath, message, params }: ErrorObject, whole: string): string {
   const extra: unknown = params.additionalProperty ?? params.allowedValues
-  const path = instancePath.slice(1).replaceAll('/', '.') || 'the input'
+  const path = instancePath.slice(1).replaceAll('/', '.') || whole
   return `${path} ${message}${extra === undefined ? '' : ` (${JSON.stringify(extra)})`}`
+}
+
+/** `whole` is what to call the value itself. */
+export function describeMistakes(errors: readonly ErrorObject[], whole: string): string {
+  return errors
+    .slice(0, MISTAKES_SHOWN)
+    .map((error) => describe(error, whole))
+    .join('; ')
 }
 
 /** The input with its defaults, or what is wrong with it. */
@@ -44,7 +52,5 @@ export function validate(
 ): { input: ToolInput } | { mistakes: string } {
   const input = structuredClone(given)
   const isValid = compile(tool)
-  return isValid(input)
-    ? { input }
-    : { mistakes: (isValid.errors ?? []).slice(0, MISTAKES_SHOWN).map(describe).join('; ') }
+  return isValid(input) ? { input } : { mistakes: describeMistakes(isValid.errors ?? [], 'the input') }
 }

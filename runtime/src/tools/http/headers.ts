@@ -3,13 +3,21 @@ import { SetupError, type ToolContext } from '@turnkeep/contracts'
 import { Webhook } from 'standardwebhooks'
 
 /** A `whsec_` secret is base64, as the standard has it. Any other is taken as its bytes. */
-export function createSigner(toolName: string, secret: string): Webhook {
+export function createSigner(section: string, secret: string): Webhook {
   try {
     return secret.startsWith('whsec_')
       ? new Webhook(secret)
       : new Webhook(Buffer.from(secret), { format: 'raw' })
   } catch {
-    throw new SetupError(`tools.${toolName}.secret: What follows "whsec_" must be base64.`)
+    throw new SetupError(`${section}.secret: What follows "whsec_" must be base64.`)
+  }
+}
+
+export function signedHeaders(signer: Webhook, id: string, now: Date, body: string): Record<string, string> {
+  return {
+    'webhook-id': id,
+    'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+    'webhook-signature': signer.sign(id, now, body),
   }
 }
 
@@ -33,9 +41,7 @@ export function callHeaders(
     'turnkeep-context': facts,
     ...(callbackUrl && { 'turnkeep-callback-url': callbackUrl }),
     ...(signer && {
-      'webhook-id': actionId,
-      'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-      'webhook-signature': signer.sign(actionId, now, body),
+      ...signedHeaders(signer, actionId, now, body),
       // Under another id, so that a body which the model wrote can never pass for a context.
       'turnkeep-context-signature': signer.sign(`context_${actionId}`, now, facts),
     }),

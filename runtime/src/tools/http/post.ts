@@ -7,6 +7,7 @@ import { LARGEST_RESULT_BYTES } from '../presentation.ts'
 export interface Answer {
   status: number
   contentType: string
+  retryAfter: string | undefined
   body: Buffer
   /** The body was longer than a result may be, and this is its start. */
   cut: boolean
@@ -24,6 +25,7 @@ async function readAnswer(response: IncomingMessage): Promise<Answer> {
   return {
     status,
     contentType: headers['content-type'] ?? '',
+    retryAfter: headers['retry-after'],
     body: Buffer.concat(chunks),
     cut: size > LARGEST_RESULT_BYTES,
   }

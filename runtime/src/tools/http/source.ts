@@ -26,7 +26,7 @@ function toResult({ status, contentType, body, cut }: Answer): ToolResult {
 
 function httpTool(name: string, config: HttpToolConfig): Tool {
   const { url, headers, secret, effect = 'unsafe', type: _, ...definition } = config
-  const signer = secret === undefined ? undefined : createSigner(name, secret)
+  const signer = secret === undefined ? undefined : createSigner(`tools.${name}`, secret)
   return {
     ...definition,
     name,

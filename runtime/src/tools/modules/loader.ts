@@ -1,14 +1,27 @@
 /** Imports the operator's TypeScript or JavaScript, on any Node and wherever Turnkeep is installed. */
 import { isUtf8 } from 'node:buffer'
 import { readFile } from 'node:fs/promises'
-import { defineTool, fileErrorReason, SetupError, SurfaceRefusal, ToolRefusal } from '@turnkeep/contracts'
+import {
+  defineTool,
+  fileErrorReason,
+  parseAddress,
+  SetupError,
+  SurfaceRefusal,
+  ToolRefusal,
+} from '@turnkeep/contracts'
 import { createJiti } from 'jiti'
 import { z } from 'zod'
 
 export type Load = (file: string) => Promise<Record<string, unknown>>
 
 /** What `import … from 'turnkeep'` gives a module, so that its folder needs no node_modules. */
-export const turnkeepExports: Record<string, unknown> = { defineTool, SurfaceRefusal, ToolRefusal, z }
+export const turnkeepExports: Record<string, unknown> = {
+  defineTool,
+  parseAddress,
+  SurfaceRefusal,
+  ToolRefusal,
+  z,
+}
 
 function causeOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error)
