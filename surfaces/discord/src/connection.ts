@@ -56,7 +56,7 @@ export function connect(connection: Connection, signal: AbortSignal): Promise<En
           recover === WebSocketShardDestroyRecovery.Resume && code !== GatewayCloseCodes.SessionTimedOut
         resolve({
           code,
-          reason: failure ?? reason ?? `Closed with code ${code}`,
+          reason: failure ?? reason ?? `code ${code}`,
           session: isResumable ? session : undefined,
         })
         await super.destroy({ code: isResumable ? CloseCodes.Resuming : CloseCodes.Normal })
