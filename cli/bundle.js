@@ -1,5 +1,6 @@
 // Bundles the rooms into the root's dist/. Other packages stay outside, as the root's dependencies.
-import { cpSync, readFileSync, rmSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -56,3 +57,5 @@ await Promise.all([
   }),
   emitDeclarations(root),
 ])
+const schema = execFileSync(process.execPath, [`${root}dist/turnkeep.js`, 'schema'])
+writeFileSync(`${root}dist/turnkeep.schema.json`, schema)

@@ -20,6 +20,7 @@ import { pairingsCommand } from './pairings/command.ts'
 import { peopleCommand } from './people/command.ts'
 import { policyCommand } from './policy/command.ts'
 import { schedulesCommand } from './schedules/command.ts'
+import { schemaCommand } from './schema/command.ts'
 import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
 import { signInCommand } from './sign-in/command.ts'
@@ -41,6 +42,7 @@ const program = new Command('turnkeep')
 // Each of these declares flags, and imports its work only when it runs.
 serveCommand(program)
 initCommand(program)
+schemaCommand(program)
 signInCommand(program)
 chatCommand(program)
 sendCommand(program)

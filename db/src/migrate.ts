@@ -10,6 +10,7 @@ import { outbox } from './migrations/0007-outbox.ts'
 import { board } from './migrations/0008-board.ts'
 import { sessions } from './migrations/0009-sessions.ts'
 import { connectors } from './migrations/0010-connectors.ts'
+import { configs } from './migrations/0011-configs.ts'
 
 /** A migration's version is its place in this list, from 1. */
 const migrations: readonly string[] = [
@@ -24,6 +25,7 @@ const migrations: readonly string[] = [
   board,
   sessions,
   connectors,
+  configs,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

@@ -229,6 +229,12 @@ export interface Tables extends BoardTables, MemoryTables, ScheduleTables, Outbo
       frame: string
       endedAt: Date | null
     }
+  configs: {
+    digest: string
+    webhooks: Record<string, string>
+    since: Generated<Date>
+    appliedAt: Date | null
+  }
   frames: { workspaceId: string; digest: string; frame: Frame }
   hold: { backupAt: Date; restoredAt: Generated<Date> }
   pausedAgents: {

@@ -9,8 +9,18 @@ function dropEmptySettings(): void {
   }
 }
 
+const adopted = new Set<string>()
+
+/** The environment without what `.env` added, which may have changed since. */
+export function givenEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !adopted.has(name)))
+}
+
 async function adopt(folder: string): Promise<void> {
-  for (const [name, value] of Object.entries(await readDotEnv([folder]))) process.env[name] ??= value
+  for (const [name, value] of Object.entries(await readDotEnv([folder]))) {
+    if (process.env[name] === undefined) adopted.add(name)
+    process.env[name] ??= value
+  }
   dropEmptySettings()
 }
 

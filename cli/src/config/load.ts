@@ -22,7 +22,7 @@ export interface LoadedConfig {
   substituted: Substitution[]
 }
 
-const USUAL_FILES = [DEFAULT_CONFIG, 'turnkeep.yml']
+export const USUAL_FILES: readonly string[] = [DEFAULT_CONFIG, 'turnkeep.yml']
 
 /** An empty value counts as left out, and digits that a number would not keep, as in an id, stay text. */
 function readScalarsAsMeant({ document }: Source): void {

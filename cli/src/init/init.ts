@@ -1,10 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { fileErrorReason, ProviderConfig, SetupError } from '@turnkeep/contracts'
 import { stringify } from 'yaml'
 import { describeVendor, type FoundVendor, findVendor, STARTER_INSTRUCTIONS } from '../config/vendor-keys.ts'
 import { CommandError } from '../exit.ts'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
+import { SCHEMA_FILE, schemaText } from '../schema/schema.ts'
 
 export interface InitFlags {
   config: string
@@ -53,7 +54,8 @@ function choose({ baseUrl, model }: InitFlags): Choice {
 }
 
 function template({ provider, model }: Choice): string {
-  return `# Turnkeep reads this file when it starts. Its docs/config.md lists every key.
+  return `# yaml-language-server: $schema=./${SCHEMA_FILE}
+# Turnkeep reads this file when it starts, and again when it changes. Its docs/config.md lists every key.
 
 providers:
 ${provider}
@@ -91,6 +93,7 @@ export function init(flags: InitFlags): void {
   try {
     mkdirSync(dirname(file), { recursive: true })
     writeFileSync(file, template(choice), { flag: force ? 'w' : 'wx' })
+    writeFileSync(join(dirname(file), SCHEMA_FILE), schemaText())
   } catch (error) {
     const reason = fileErrorReason(error)
     throw new SetupError(

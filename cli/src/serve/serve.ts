@@ -12,6 +12,7 @@ import { connectors } from './connectors.ts'
 import { onLauncherGone } from './launcher.ts'
 import { keepToken, tokenFile } from './local-server.ts'
 import { originOf } from './origin.ts'
+import { keepConfigFresh } from './reloading.ts'
 
 export interface ServeFlags {
   config?: string
@@ -71,7 +72,7 @@ function welcome(
   const here = flags.dataDir === DEFAULT_DATA_DIR ? '' : ` --data-dir ${flags.dataDir}`
   const unconfigured = vendor
     ? `helper, on ${describeVendor(vendor)}`
-    : `a scripted demo; for a real model run "${turnkeep} init" and start again`
+    : `a scripted demo; for a real model run "${turnkeep} init"`
   const rows = [
     ['Console', link ? url + link : url],
     ['', `${link ? 'signs one browser in; for another link' : 'to sign in'}: ${turnkeep} console${here}`],
@@ -88,7 +89,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const { config } = loaded
   const logger = await createLogger(flags.logLevel)
   const database = databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }
-  const node = await startNode({
+  const starting = startNode({
     config,
     origin: originOf(loaded, dataDir),
     connectors,
@@ -102,6 +103,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
     // The bundle that this runs in stands beside that folder.
     consoleFolder: fileURLToPath(new URL('console', import.meta.url)),
   })
+  const inForce = keepConfigFresh(starting, loaded, dataDir, logger)
+  const node = await starting
 
   // A terminal and npm may both pass on the one Ctrl-C, so a second signal changes nothing.
   let stopping = false
@@ -114,7 +117,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     setTimeout(() => {
       logger.error('Could not stop in time; the turns that are left will be recovered')
       process.exit(1)
-    }, config.runtime.shutdownGrace + STOP_DEADLINE_MS)
+    }, inForce().config.runtime.shutdownGrace + STOP_DEADLINE_MS)
     await node.stop()
     logger.info('Stopped')
     process.exit(0)

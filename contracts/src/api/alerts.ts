@@ -10,6 +10,7 @@ export const Alert = z.object({
     'action_unknown',
     'action_contradicted',
     'budget',
+    'config',
     'dead_letter',
     'errand',
     'schedule_failed',

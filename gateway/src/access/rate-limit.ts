@@ -5,12 +5,12 @@ import { Self } from '../node/self.ts'
 import { Refusal } from '../refusal.ts'
 import type { Caller } from './caller.ts'
 
-function limitTo(perMinute: number): RateLimit['Service'] {
-  const limiter = new RateLimiterMemory({ points: perMinute, duration: 60 })
+function limitTo(perMinute: () => number): RateLimit['Service'] {
+  const limiter = new RateLimiterMemory({ points: perMinute(), duration: 60 })
   function tooMany(result: unknown): Refusal {
     const retryAfter =
       result instanceof RateLimiterRes ? Math.max(1, Math.ceil(result.msBeforeNext / 1000)) : 1
-    const detail = `A token may make ${perMinute} requests a minute. Try again in ${retryAfter} s.`
+    const detail = `A token may make ${perMinute()} requests a minute. Try again in ${retryAfter} s.`
     return new Refusal({ code: 'rate_limited', detail, retryAfter })
   }
   return {
@@ -18,6 +18,7 @@ function limitTo(perMinute: number): RateLimit['Service'] {
       if (tokenId === null) return Effect.void
       // A person can have any number of tokens minted, so theirs share one allowance.
       const key = principal.role === 'user' ? principalId(principal) : tokenId
+      limiter.points = perMinute()
       return Effect.asVoid(Effect.tryPromise({ try: () => limiter.consume(key), catch: tooMany }))
     },
   }
@@ -29,6 +30,6 @@ export class RateLimit extends Context.Service<
 >()('turnkeep/RateLimit') {
   static readonly layer: Layer.Layer<RateLimit, never, Self> = Layer.effect(
     RateLimit,
-    Self.useSync((self) => limitTo(self.config.limits.requestsPerMinute)),
+    Self.useSync((self) => limitTo(() => self.config.limits.requestsPerMinute)),
   )
 }

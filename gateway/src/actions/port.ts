@@ -95,7 +95,9 @@ export const createActionPort = Effect.fnUntraced(function* (
   claimed: ClaimedTurn,
   agent: AgentConfig,
 ): Effect.fn.Return<Pick<TurnHost, 'tools' | 'admit' | 'finish' | 'transact'>, never, Store | Hints | Self> {
-  const { config } = yield* Self
+  // Access is checked against the present config, so that taking it away also stops a turn that is running.
+  const self = yield* Self
+  const { config } = self
   const { publicUrl } = config
   const meaningOf = yield* Embeddings
   const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
@@ -107,7 +109,12 @@ export const createActionPort = Effect.fnUntraced(function* (
 
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
-      const start = { ...admission, config, atomic: false, callbackHash: secret && digest(secret) }
+      const start = {
+        ...admission,
+        config: self.config,
+        atomic: false,
+        callbackHash: secret && digest(secret),
+      }
       // This write may be repeated after it has committed, and is still one try.
       let tries: number | undefined
       while (true) {
@@ -153,7 +160,7 @@ export const createActionPort = Effect.fnUntraced(function* (
       const text = tool.embeds && admission.input[tool.embeds]
       const meaning = typeof text === 'string' ? yield* meaningOf(queryOf(text).text) : undefined
       return yield* fenced(claimed, async (conversation, turn) => {
-        const start = { ...admission, config, atomic: true, callbackHash: undefined }
+        const start = { ...admission, config: self.config, atomic: true, callbackHash: undefined }
         const action = await admit(conversation, turn, await read(conversation, id), start)
         if (typeof action === 'string') return action
         const result = await tool.run(admission.input, { conversation, turn, action, agent, config, meaning })

@@ -9,6 +9,7 @@ import { Membership } from '../node/membership.ts'
 import { OUTDATED } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
+import { Precedence } from '../reload/precedence.ts'
 import { addSessions } from '../sessions/routes.ts'
 import { addSurfaces } from '../surfaces/route.ts'
 import { Surfaces } from '../surfaces/surfaces.ts'
@@ -62,8 +63,9 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
   outgoing.setHeader('access-control-max-age', '600')
 }
 
-type GatewayServices = ApiServices | Membership | Surfaces
+export type GatewayServices = ApiServices | Membership | Surfaces | Precedence
 
+/** It is built anew for each config. */
 export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen(function* () {
   const [self, app, serve] = [yield* Self, yield* healthApp, yield* makeServe]
   let openApi: object | undefined
@@ -87,7 +89,7 @@ export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen
   addDownloads(app, serve)
   addBackup(app, serve)
   addCallbacks(app, serve)
-  addWebhooks(app, serve)
+  addWebhooks(app, serve, yield* Precedence)
   addSurfaces(app, serve, yield* Surfaces)
   addCompletions(app, serve)
   addSessions(app, serve, self.config)

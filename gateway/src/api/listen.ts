@@ -54,7 +54,7 @@ async function drain(server: Server, connections: Set<Socket>): Promise<void> {
 /** Serves until the scope closes, and gives the server's URL. */
 export const listen = Effect.fnUntraced(function* (
   address: Address,
-  app: App,
+  app: Pick<App, 'fetch'>,
   upgrade?: Upgrade,
 ): Effect.fn.Return<string, SetupError, Scope.Scope> {
   // The adapter would otherwise replace Request and Response for the whole process.

@@ -50,15 +50,13 @@ function turnAway(stream: Duplex, refusal: Refusal): void {
 export const makeUpgrade: Effect.Effect<Upgrade, never, ApiServices | Scope.Scope> = Effect.gen(function* () {
   const scope = yield* Effect.scope
   const fork = Effect.runForkWith(yield* Effect.context<ApiServices>())
-  const options = {
-    noServer: true,
-    maxPayload: largestRequest((yield* Self).config),
-    closeTimeout: CLOSE_TIMEOUT_MS,
-  }
+  const self = yield* Self
+  const options = { noServer: true, closeTimeout: CLOSE_TIMEOUT_MS }
   const sockets = new WebSocketServer(options)
 
   return (request, stream, head) => {
     stream.on('error', () => stream.destroy())
+    sockets.options.maxPayload = largestRequest(self.config)
     const upgrade = Effect.match(identify(request), {
       onFailure: (refusal) => turnAway(stream, refusal),
       onSuccess: (caller) =>

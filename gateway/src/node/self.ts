@@ -11,10 +11,11 @@ export class Self extends Context.Service<
     readonly id: string
     readonly role: NodeRole
     readonly version: string
+    /** A reload replaces it, so read it where it is needed and do not keep it. */
     readonly config: Config
     /** The server's own admin token. */
     readonly token: string
-    /** What no model, event or log may hold. */
+    /** What no model, event or log may hold. A reload adds to this very list. */
     readonly secrets: readonly string[]
     /** Kept current by the node's heartbeat. */
     readonly restraints: Readonly<Restraints>

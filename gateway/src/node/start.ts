@@ -3,14 +3,15 @@
 import { randomUUID } from 'node:crypto'
 import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
 import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
-import { Breakers, type ConfigOrigin, findSecrets, Models, Toolbox } from '@turnkeep/runtime'
-import { Context, Effect, Exit, Latch, Layer, Scope } from 'effect'
+import { Breakers, type ConfigOrigin, findSecrets } from '@turnkeep/runtime'
+import { Context, Effect, Exit, FiberSet, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
 import { RateLimit } from '../access/rate-limit.ts'
 import { Standing } from '../access/standing.ts'
 import { deadlines } from '../actions/waits.ts'
-import { gatewayApp, healthApp } from '../api/app.ts'
+import { type GatewayServices, gatewayApp, healthApp } from '../api/app.ts'
+import type { App } from '../api/exchange.ts'
 import { type Address, listen } from '../api/listen.ts'
 import { makeUpgrade } from '../api/upgrade.ts'
 import { addConsole } from '../console/routes.ts'
@@ -19,6 +20,10 @@ import { errandRunner } from '../errands/runner.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
 import { courier } from '../outbox/courier.ts'
+import { driftWatch } from '../reload/drift.ts'
+import { Precedence } from '../reload/precedence.ts'
+import { type Edition, Reloads } from '../reload/reloads.ts'
+import { Tooling } from '../reload/tooling.ts'
 import { scheduler } from '../schedules/firing.ts'
 import { embeddings } from '../search/embeddings.ts'
 import { createLink } from '../sessions/opening.ts'
@@ -32,7 +37,6 @@ import { logTo } from './logging.ts'
 import { Membership } from './membership.ts'
 import { keepReporting } from './report.ts'
 import { type NodeRole, Self } from './self.ts'
-import { toolbox } from './toolbox.ts'
 
 export interface NodeOptions extends Address {
   config: Config
@@ -55,49 +59,52 @@ export interface RunningNode {
   database: string
   /** The path of a one-time link that signs a browser in with the server's own token. */
   signInLink(): Promise<string>
+  /** Takes up what `read` gives, after any reload before it. False if the old config stays, as when `read` throws. */
+  reload(read: () => Edition | Promise<Edition>): Promise<boolean>
   /** Hands running turns back, closes connections and resolves. */
   stop(): Promise<void>
 }
 
-const serveGateway = Effect.fnUntraced(function* (
-  { host, port, connectors = {}, consoleFolder }: NodeOptions,
-  folder: string,
-) {
-  const surfaces = yield* Layer.build(Layer.provideMerge(courier, Surfaces.layer(connectors, folder)))
-  yield* Layer.build(scheduler)
+const serveGateway = Effect.fnUntraced(function* ({
+  host,
+  port,
+  connectors = {},
+  consoleFolder,
+}: NodeOptions) {
+  const surfaces = yield* Layer.build(Layer.provideMerge(courier, Surfaces.layer(connectors)))
+  const precedence = yield* Layer.build(Layer.provideMerge(scheduler, Precedence.layer))
   const services = yield* Layer.build(
     Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer, arrivalUpkeep),
   )
-  const [app, upgrade] = yield* Effect.provideContext(
-    Effect.all([gatewayApp, makeUpgrade]),
-    Context.merge(services, surfaces),
-  )
-  addConsole(app, consoleFolder)
-  return yield* listen({ host, port }, app, upgrade)
+  const provide = Effect.provideContext(Context.mergeAll(services, surfaces, precedence))
+  let app: App
+  const rebuild = Effect.map(gatewayApp, (built) => {
+    addConsole(built, consoleFolder)
+    app = built
+  })
+  yield* provide((yield* Reloads).follow<GatewayServices>(() => Effect.succeed(rebuild)))
+  const fetch: App['fetch'] = (...request) => app.fetch(...request)
+  return yield* listen({ host, port }, { fetch }, yield* provide(makeUpgrade))
 })
 
-const serve = Effect.fnUntraced(function* (options: NodeOptions, origin: ConfigOrigin) {
+const serve = Effect.fnUntraced(function* (options: NodeOptions) {
   const { host, port, role, config } = options
+  const [self, reloads] = [yield* Self, yield* Reloads]
   yield* query((db) => ensureWorkspaces(db, workspacesOf(config))).pipe(
     Effect.mapError((error) => new SetupError(`Lost the database while starting (${error.message}).`)),
   )
   // Whatever can refuse the config does so before the node takes any work.
-  const tooling = Layer.mergeAll(
-    Models.layer(config.providers, origin.code?.providers),
-    Breakers.layer,
-    Histories.layer,
-    toolbox(origin),
-  )
+  const tooling = Layer.mergeAll(Tooling.layer, Breakers.layer, Histories.layer)
   const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
-  const url = yield* role === 'runtime'
-    ? listen({ host, port }, yield* healthApp)
-    : serveGateway(options, origin.folder)
-  yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner))
-  yield* keepReporting(runtime && Context.get(runtime, Toolbox))
+  const url = yield* role === 'runtime' ? listen({ host, port }, yield* healthApp) : serveGateway(options)
+  yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner, driftWatch))
+  yield* keepReporting(runtime && Context.get(runtime, Tooling))
   if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
   const run = Effect.runPromiseWith(yield* Effect.context<Store | Self>())
-  const signInLink = async (): Promise<string> => (await run(createLink(serverCaller(config)))).path
-  return { url, database: (yield* Store).description, signInLink }
+  const signInLink = async (): Promise<string> => (await run(createLink(serverCaller(self.config)))).path
+  const inScope = yield* FiberSet.makeRuntimePromise()
+  const reload: RunningNode['reload'] = (read) => inScope(reloads.reload(read)).catch(() => false)
+  return { url, database: (yield* Store).description, signInLink, reload }
 })
 
 /** Rejects with a `SetupError` for whatever the person who runs it can mend. */
@@ -110,17 +117,20 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   }
   const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
   const secrets = findSecrets(config, origin.variables, 'url' in database ? [token, database.url] : [token])
+  const edition: Edition = { config, origin }
   const self = Self.of({
     id: randomUUID(),
     role,
     version,
-    config,
+    get config() {
+      return edition.config
+    },
     token,
     secrets,
     restraints: { isHeld: false, isOutdated: false },
     stopping: Latch.makeUnsafe(),
   })
-  const base = embeddings.pipe(
+  const base = Layer.merge(embeddings, Reloads.layer(edition, secrets)).pipe(
     Layer.provideMerge(Membership.layer),
     Layer.provideMerge(Store.layer(database)),
     Layer.provideMerge(Layer.mergeAll(Hints.layer, Layer.succeed(Self, self))),
@@ -136,7 +146,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   }
 
   const start = Effect.flatMap(Layer.build(base), (services) =>
-    Effect.provideContext(serve(options, origin), services),
+    Effect.provideContext(serve(options), services),
   )
   try {
     return { ...(await Effect.runPromise(Scope.provide(start, scope))), stop }

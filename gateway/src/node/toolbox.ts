@@ -1,8 +1,8 @@
 /** Gives the sources of tools what they need of the node. */
-import { type SetupError, workspacesOf } from '@turnkeep/contracts'
+import { workspacesOf } from '@turnkeep/contracts'
 import { closeAlert, compareWithPeers, raiseAlert } from '@turnkeep/db'
-import { type ConfigOrigin, redact, type SourceContext, Toolbox } from '@turnkeep/runtime'
-import { Effect, Layer, Queue } from 'effect'
+import { type ConfigOrigin, redact, type SourceContext } from '@turnkeep/runtime'
+import { Effect, Queue, type Scope } from 'effect'
 import { persistently, query, Store } from '../store.ts'
 import { tolerate } from './chores.ts'
 import { Self } from './self.ts'
@@ -11,44 +11,41 @@ const MOST_WAITING_ALERTS = 1000
 
 const logs = { debug: Effect.logDebug, info: Effect.logInfo, warn: Effect.logWarning }
 
-const sourceContext = Effect.fnUntraced(function* (origin: ConfigOrigin) {
-  const { id, config, version, secrets } = yield* Self
-  const store = yield* Store
-  const fork = Effect.runForkWith(yield* Effect.context())
-  const alerts = yield* Queue.sliding<[string, string | null]>(MOST_WAITING_ALERTS)
+/** What stays the same from one config to the next. */
+type OfNode = Omit<SourceContext, keyof ConfigOrigin | 'config'>
 
-  /** A source serves all workspaces, so its alerts go to the default agent's. */
-  const record = ([target, problem]: [string, string | null]): Effect.Effect<unknown, never, Store> => {
-    const key = { workspaceId: workspacesOf(config)[0], kind: 'tool_source', target } as const
-    const write = query<unknown>((db) =>
-      problem === null
-        ? closeAlert(db, key, null)
-        : raiseAlert(db, { ...key, detail: redact(problem, secrets) }),
-    )
-    return tolerate('Recording an alert', persistently(write))
-  }
-  yield* Queue.take(alerts).pipe(Effect.flatMap(record), Effect.forever, Effect.forkScoped)
+export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Scope.Scope> = Effect.gen(
+  function* () {
+    const self = yield* Self
+    const { id, version, secrets } = self
+    const store = yield* Store
+    const fork = Effect.runForkWith(yield* Effect.context())
+    const alerts = yield* Queue.sliding<[string, string | null]>(MOST_WAITING_ALERTS)
 
-  return {
-    ...origin,
-    config,
-    version,
-    log(level, sentence, fields = {}) {
-      const clean = Object.entries(fields).map(([name, value]) => [
-        name,
-        typeof value === 'string' ? redact(value, secrets) : value,
-      ])
-      fork(logs[level](redact(sentence, secrets), Object.fromEntries(clean)))
-    },
-    alert: (subject, problem) => void Queue.offerUnsafe(alerts, [subject, problem]),
-    compareWithPeers: (fact, value) => compareWithPeers(store.sql, id, fact, value),
-  } satisfies SourceContext
-})
+    /** A source serves all workspaces, so its alerts go to the default agent's. */
+    const record = ([target, problem]: [string, string | null]): Effect.Effect<unknown, never, Store> => {
+      const key = { workspaceId: workspacesOf(self.config)[0], kind: 'tool_source', target } as const
+      const write = query<unknown>((db) =>
+        problem === null
+          ? closeAlert(db, key, null)
+          : raiseAlert(db, { ...key, detail: redact(problem, secrets) }),
+      )
+      return tolerate('Recording an alert', persistently(write))
+    }
+    yield* Queue.take(alerts).pipe(Effect.flatMap(record), Effect.forever, Effect.forkScoped)
 
-export function toolbox(origin: ConfigOrigin): Layer.Layer<Toolbox, SetupError, Self | Store> {
-  return Layer.unwrap(
-    Effect.gen(function* () {
-      return Toolbox.layer(yield* sourceContext(origin), (yield* Self).secrets)
-    }),
-  )
-}
+    return {
+      node: self,
+      version,
+      log(level, sentence, fields = {}) {
+        const clean = Object.entries(fields).map(([name, value]) => [
+          name,
+          typeof value === 'string' ? redact(value, secrets) : value,
+        ])
+        fork(logs[level](redact(sentence, secrets), Object.fromEntries(clean)))
+      },
+      alert: (subject, problem) => void Queue.offerUnsafe(alerts, [subject, problem]),
+      compareWithPeers: (fact, value) => compareWithPeers(store.sql, id, fact, value),
+    } satisfies OfNode
+  },
+)

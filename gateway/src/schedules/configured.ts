@@ -1,4 +1,4 @@
-/** The config's schedules and heartbeats become rows when a gateway starts. Their state and history are kept. */
+/** The config's schedules and heartbeats become rows when a gateway starts or reloads. Their state and history are kept. */
 import { randomUUID } from 'node:crypto'
 import {
   type Config,
@@ -102,14 +102,18 @@ async function adopt(unit: Unit, draft: Draft): Promise<void> {
   await change({ ...unit, row }, { ...draft, ...(startsAnew && fresh) })
 }
 
+export function draftsOf(config: Config): Draft[] {
+  return [
+    ...Object.entries(config.schedules).map(([name, entry]) => draftOf(config, 'config', name, entry)),
+    ...Object.entries(config.heartbeats).map(([agent, entry]) =>
+      draftOf(config, 'heartbeat', agent, asSchedule(agent, entry)),
+    ),
+  ]
+}
+
 export const adoptConfig: (config: Config) => Effect.Effect<void, StoreError, Store | Hints> =
   Effect.fnUntraced(function* (config) {
-    const drafts = [
-      ...Object.entries(config.schedules).map(([name, entry]) => draftOf(config, 'config', name, entry)),
-      ...Object.entries(config.heartbeats).map(([agent, entry]) =>
-        draftOf(config, 'heartbeat', agent, asSchedule(agent, entry)),
-      ),
-    ]
+    const drafts = draftsOf(config)
     for (const draft of drafts) yield* transaction((unit) => adopt(unit, draft))
     for (const known of yield* query(configuredSchedules)) {
       if (known.status === 'ended' || drafts.some((draft) => isFor(known, draft))) continue

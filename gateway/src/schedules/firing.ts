@@ -6,9 +6,9 @@ import type { Hints } from '../hints/hints.ts'
 import { tolerate } from '../node/chores.ts'
 import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
-import { persistently, query, type Store, transaction, type Unit } from '../store.ts'
+import { Precedence } from '../reload/precedence.ts'
+import { query, type Store, transaction, type Unit } from '../store.ts'
 import { catchUp } from './catch-up.ts'
-import { adoptConfig } from './configured.ts'
 import { change, dueAt, lockToRun } from './locked.ts'
 import { addRun, recordMisses } from './runs.ts'
 
@@ -39,6 +39,8 @@ async function fire(unit: Unit, ref: ScheduleRef, config: Config): Promise<boole
 const round = Effect.gen(function* () {
   const { config } = yield* Self
   let pauseMs = POLL_MS
+  // Its config may lack the agents and workflows of the newer one's schedules.
+  if ((yield* Precedence).isBehind()) return yield* Effect.sleep(pauseMs)
   const attend = Effect.fnUntraced(function* (ref: ScheduleRef & { waitMs: number }) {
     const hasFired = ref.waitMs <= 0 && (yield* transaction((unit) => fire(unit, ref, config)))
     pauseMs = Math.min(pauseMs, hasFired ? 0 : ref.waitMs > 0 ? Math.ceil(ref.waitMs) : BUSY_MS)
@@ -54,9 +56,6 @@ const round = Effect.gen(function* () {
   yield* Effect.sleep(pauseMs)
 })
 
-export const scheduler: Layer.Layer<never, never, Store | Hints | Self> = Layer.effectDiscard(
-  Effect.gen(function* () {
-    yield* persistently(adoptConfig((yield* Self).config))
-    yield* Effect.forkScoped(Effect.forever(round))
-  }),
+export const scheduler: Layer.Layer<never, never, Store | Hints | Self | Precedence> = Layer.effectDiscard(
+  Effect.forkScoped(Effect.forever(round)),
 )

@@ -123,7 +123,7 @@ export function createListener(
   const pause = Effect.timeoutOption(changed.await, RENEW_MS)
   return {
     report,
-    isListening: () => duty !== undefined,
+    isListening: () => duty !== undefined && duty.pollUnsafe() === undefined,
     start: round.pipe(
       Effect.andThen(Effect.forkScoped(Effect.forever(Effect.andThen(pause, round)))),
       Effect.asVoid,

@@ -1,4 +1,4 @@
-/** Opens the config's surfaces for as long as the node runs, and gives each its view of the gateway. */
+/** Opens the config's surfaces and gives each its view of the gateway. A reload reopens those that it changes. */
 import {
   type Config,
   homeOf,
@@ -12,12 +12,15 @@ import {
 } from '@turnkeep/contracts'
 import { findListener, forgetHeard, hasReceipt, writeListenerState } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
-import { Context, Deferred, Effect, FiberSet, Layer, Predicate } from 'effect'
+import { Context, Deferred, Effect, Exit, FiberSet, Layer, Predicate, Scope } from 'effect'
 import { commands } from '../commands/commands.ts'
-import type { Hints } from '../hints/hints.ts'
+import { digest } from '../digest.ts'
+import { Hints } from '../hints/hints.ts'
 import { every } from '../node/chores.ts'
 import { Self } from '../node/self.ts'
 import { callSurface, messageOf } from '../outbox/setback.ts'
+import { type Lent, lend } from '../reload/lent.ts'
+import { type Edition, Reloads } from '../reload/reloads.ts'
 import { query, type Store } from '../store.ts'
 import { createArrivals } from './arrivals.ts'
 import { decideByButton, runCommand } from './interactions.ts'
@@ -78,13 +81,12 @@ function describe(config: Config, name: string, settings: SurfaceConfig) {
 }
 
 const openSurface = Effect.fnUntraced(function* (
-  name: string,
-  settings: SurfaceConfig,
+  known: ReturnType<typeof describe>,
   connectors: Connectors,
   folder: string,
 ) {
   const self = yield* Self
-  const known = describe(self.config, name, settings)
+  const { name, settings } = known
   const run = yield* FiberSet.makeRuntimePromise<Services>()
   // A surface may call its context before it has returned itself.
   const ready = yield* Deferred.make<Effect.Success<ReturnType<typeof attach>>>()
@@ -134,26 +136,63 @@ const openSurface = Effect.fnUntraced(function* (
   )
   const parts = yield* attach(surface)
   yield* Deferred.succeed(ready, parts)
-  return parts
+  const listening = yield* Scope.fork(yield* Effect.scope)
+  return {
+    opened: parts.opened,
+    start: Scope.provide(parts.listener.start, listening),
+    stop: Scope.close(listening, Exit.void),
+  }
 })
+
+/** By the hash of all that each was opened with. */
+type Opened = Map<string, Lent<Effect.Success<ReturnType<typeof openSurface>>>>
 
 export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, OpenedSurface>>()(
   'turnkeep/Surfaces',
 ) {
-  static layer(connectors: Connectors, folder: string): Layer.Layer<Surfaces, SetupError, Services> {
+  static layer(connectors: Connectors): Layer.Layer<Surfaces, SetupError, Services | Reloads> {
     const openAll = Effect.gen(function* () {
-      const entries = Object.entries((yield* Self).config.surfaces)
-      const all = yield* Effect.forEach(entries, ([name, settings]) =>
-        openSurface(name, settings, connectors, folder),
-      )
-      // Only now, as any of them may have refused the config.
-      for (const { listener } of all) yield* listener.start
+      const owner = yield* Scope.fork(yield* Effect.scope)
+      const byName = new Map<string, OpenedSurface>()
+      let current: Opened = new Map()
+
+      const switchTo = Effect.fnUntraced(function* (next: Opened) {
+        for (const [key, { value, hold }] of current) {
+          if (next.has(key)) continue
+          yield* value.stop
+          // It stays open for what it is just sending or taking in.
+          const linger = Effect.scoped(
+            Effect.andThen(hold, Effect.sleep(value.opened.settings.delivery.timeout)),
+          )
+          yield* Effect.forkIn(linger, owner, { startImmediately: true })
+        }
+        byName.clear()
+        for (const { value } of next.values()) byName.set(value.opened.name, value.opened)
+        const fresh = [...next].filter(([key]) => !current.has(key))
+        current = next
+        // Only now, as any of them may have refused the config.
+        for (const [, { value }] of fresh) yield* value.start
+        if (fresh.length > 0) (yield* Hints).deliver({ kind: 'delivery', key: 'due' })
+      })
+
+      const prepare = Effect.fnUntraced(function* ({ config, origin }: Edition) {
+        const next: Opened = new Map()
+        for (const [name, settings] of Object.entries(config.surfaces)) {
+          const known = describe(config, name, settings)
+          const kept = current.get(digest(known))
+          if (kept) yield* kept.hold
+          next.set(digest(known), kept ?? (yield* lend(owner, openSurface(known, connectors, origin.folder))))
+        }
+        return switchTo(next)
+      })
+
+      yield* (yield* Reloads).follow<Services>(prepare)
       yield* every(
         PRUNE_MS,
         'Forgetting old messages',
         query((db) => forgetHeard(db, HEARD_DAYS)),
       )
-      return new Map(all.map(({ opened }) => [opened.name, opened]))
+      return byName
     })
     return Layer.effect(Surfaces, openAll)
   }

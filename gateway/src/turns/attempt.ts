@@ -1,24 +1,32 @@
 /** A claimed turn's life in this process: run it, then settle it. */
 import { findAgent } from '@turnkeep/contracts'
 import type { ClaimedTurn } from '@turnkeep/db'
-import { runTurn, type TurnLost, type TurnOutcome, type TurnServices } from '@turnkeep/runtime'
+import {
+  type Models,
+  runTurn,
+  type Toolbox,
+  type TurnLost,
+  type TurnOutcome,
+  type TurnServices,
+} from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { type Ledger, openLedger } from '../budgets/ledger.ts'
 import { describeError } from '../node/logging.ts'
-import { Self } from '../node/self.ts'
+import { Tooling } from '../reload/tooling.ts'
 import { createHost, type HostServices, type Slot } from './host.ts'
 import { settle } from './settle.ts'
 
-export type AttemptServices = HostServices | TurnServices
+export type AttemptServices = HostServices | Tooling | Exclude<TurnServices, Models | Toolbox>
 
 const run = Effect.fnUntraced(function* (
   turn: ClaimedTurn,
   slot: Slot,
   ledger: Ledger,
 ): Effect.fn.Return<TurnOutcome, TurnLost, AttemptServices | Scope.Scope> {
-  const agent = findAgent((yield* Self).config, turn.agent)
+  const { config, services } = yield* (yield* Tooling).borrow
+  const agent = findAgent(config, turn.agent)
   if (agent?.workspace === turn.workspaceId)
-    return yield* runTurn(yield* createHost(turn, agent, slot, ledger))
+    return yield* Effect.provideContext(runTurn(yield* createHost(turn, agent, slot, ledger)), services)
   return {
     status: 'failed',
     error: { code: 'agent_missing', detail: 'This conversation’s agent is no longer available.' },

@@ -6,7 +6,8 @@ import { jsonResponse, problemResponse } from '../api/respond.ts'
 import { createLines } from '../intake/lines.ts'
 import { every } from '../node/chores.ts'
 import { Self } from '../node/self.ts'
-import { refuse } from '../refusal.ts'
+import { refuse, unavailable } from '../refusal.ts'
+import type { Precedence } from '../reload/precedence.ts'
 import { query, type Store, transaction } from '../store.ts'
 import { accept, keyOf } from './accept.ts'
 import { createAllowance } from './allowance.ts'
@@ -19,14 +20,17 @@ export const WEBHOOK_PATH = '/webhooks'
 const KEPT_DAYS = 30
 const PRUNE_MS = 3_600_000
 
-export function addWebhooks(app: App, serve: Serve): void {
+export function addWebhooks(app: App, serve: Serve, precedence: Precedence['Service']): void {
   const spend = createAllowance()
   // A conversation's requests wait for its lock here, so that a flood holds one connection and not the pool.
   const inLine = createLines()
 
   const receive = Effect.fnUntraced(function* (exchange: Exchange) {
     const { config } = yield* Self
-    const hook = yield* query((db) => findHook(db, config, exchange.req.param('id') ?? ''))
+    const hookId = exchange.req.param('id') ?? ''
+    if (precedence.isOutdated(hookId))
+      return yield* unavailable('This gateway has an older config of this webhook.')
+    const hook = yield* query((db) => findHook(db, config, hookId))
     if (!hook) return yield* refuse('not_found', 'There is no webhook at this address. Check its URL.')
     const { settings, secrets } = hook
     const body = yield* readBody(exchange, settings.maxBytes, () =>

@@ -16,6 +16,8 @@ export interface ConfigOrigin {
 export interface SourceContext extends ConfigOrigin {
   config: Config
   version: string
+  /** The same object for each config of one node. By it, a source finds what it keeps open across a reload. */
+  node?: object
   /** Secrets are taken out of both. Neither may hold anyone's text. */
   log(level: 'debug' | 'info' | 'warn', sentence: string, fields?: Record<string, string | number>): void
   /** Raises an alert about `subject`, or closes it when `problem` is null. */

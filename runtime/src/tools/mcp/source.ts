@@ -1,10 +1,17 @@
 /** The tools of the config's MCP servers. Without a server, the SDK is never loaded. */
 import type { OpenSource } from '../source.ts'
 import { mayGrant, namespaceOf } from './names.ts'
+import { Pool } from './pool.ts'
+
+const pools = new WeakMap<object, Pool>()
 
 export const openMcpTools: OpenSource = async (context) => {
   const { mcpServers } = context.config
   const enabled = Object.entries(mcpServers).flatMap(([name, config]) => (config ? [{ name, config }] : []))
+  const { node = context } = context
+  const pool = pools.get(node) ?? new Pool()
+  pools.set(node, pool)
+  for (const name of pool.names) if (!mcpServers[name]) context.alert(`mcpServers.${name}`, null)
   if (enabled.length === 0) return undefined
 
   const [{ Server }, { readEnvironment }] = await Promise.all([
@@ -22,7 +29,7 @@ export const openMcpTools: OpenSource = async (context) => {
   const servers = setups.map((setup) => ({
     name: setup.name,
     prefix: setup.namespace.prefix,
-    server: new Server(setup),
+    ...pool.borrow(setup, () => new Server(setup)),
   }))
   const usersOf = (prefix: string): string[] =>
     Object.entries(context.config.agents).flatMap(([name, { tools }]) =>
@@ -36,7 +43,7 @@ export const openMcpTools: OpenSource = async (context) => {
     servers: () =>
       servers.map(({ name, prefix, server }) => ({ name, agents: usersOf(prefix), ...server.state })),
     async close() {
-      await Promise.all(servers.map(({ server }) => server.stop()))
+      await Promise.all(servers.map(({ giveBack }) => giveBack()))
     },
   }
 }

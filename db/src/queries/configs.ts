@@ -1,0 +1,36 @@
+import { sql } from 'kysely'
+import type { Row, Sql } from '../tables.ts'
+
+const KEPT = 50
+
+export type ConfigRow = Pick<Row<'configs'>, 'digest' | 'webhooks'> & { isApplied: boolean | null }
+
+/** Makes it the newest. */
+export async function recordConfig(db: Sql, config: Pick<ConfigRow, 'digest' | 'webhooks'>): Promise<void> {
+  await db
+    .insertInto('configs')
+    .values(config)
+    .onConflict((conflict) => conflict.column('digest').doUpdateSet({ since: sql`now()` }))
+    .execute()
+  const oldest = db.selectFrom('configs').select('digest').orderBy('since', 'desc').offset(KEPT)
+  await db.deleteFrom('configs').where('digest', 'in', oldest).execute()
+}
+
+/** Newest first. */
+export function listConfigs(db: Sql): Promise<ConfigRow[]> {
+  return db
+    .selectFrom('configs')
+    .select(['digest', 'webhooks', sql<boolean | null>`applied_at = max(applied_at) over ()`.as('isApplied')])
+    .orderBy('since', 'desc')
+    .execute()
+}
+
+/** Gives the one that was applied until now. */
+export async function markConfigApplied(db: Sql, digest: string): Promise<string | undefined> {
+  const { rows } = await sql<{ digest: string }>`
+    with marked as (update turnkeep.configs set applied_at = now() where digest = ${digest})
+    select digest from turnkeep.configs where applied_at is not null order by applied_at desc limit 1`.execute(
+    db,
+  )
+  return rows[0]?.digest
+}
