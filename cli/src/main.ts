@@ -26,7 +26,6 @@ import { serveCommand } from './serve/command.ts'
 import { signInCommand } from './sign-in/command.ts'
 import { slackCommand } from './slack/command.ts'
 import { surfacesCommand } from './surfaces/command.ts'
-import { printable } from './terminal/text.ts'
 import { tokensCommand } from './tokens/command.ts'
 import { version } from './version.ts'
 import { webhooksCommand } from './webhooks/command.ts'
@@ -72,6 +71,8 @@ try {
   await program.parseAsync()
 } catch (error) {
   if (!(error instanceof Error) || exitCodeOf(error) === undefined) throw error
+  // Only now, so that --help loads no room.
+  const { printable } = await import('./terminal/text.ts')
   console.error(printable(error.message))
   process.exitCode = exitCodeOf(error)
 }
