@@ -243,6 +243,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'pairings.confirm': { allowed: operators, input: pairing },
   'pairings.refuse': { allowed: operators, input: pairing },
   'deliveries.list': { allowed: staff, input: nothing, stranger: atHome },
+  'deliveries.get': { allowed: staff, input: deadLetter },
   'deliveries.retry': { allowed: operators, input: deadLetter },
   'hold.get': { allowed: staff, input: nothing, stranger: atHome },
   'hold.release': { allowed: [], input: nothing, stranger: 'serverOnly' },

@@ -2,9 +2,16 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { AxeBuilder } from '@axe-core/playwright'
+import type { DatabaseLocation } from '@turnkeep/db'
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
-import { afterAll, describe, expect, onTestFinished } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest'
 import type { Api } from './api.ts'
+import { type ConfigParts, configFor } from './config.ts'
+import { newDatabase } from './databases.ts'
+import { eitherDatabase } from './either-database.ts'
+import { type ModelServer, startModelServer } from './model-server.ts'
+import { freePort } from './ports.ts'
+import { spawnNode } from './processes.ts'
 
 const PATIENCE_MS = 45_000
 
@@ -45,10 +52,13 @@ export async function openConsole(
     viewport: { width: 1280, height: 800 },
     locale: 'en-US',
     reducedMotion: 'reduce',
-    ...(token && { extraHTTPHeaders: { authorization: `Bearer ${token}` } }),
     ...options,
   })
   context.setDefaultTimeout(PATIENCE_MS)
+  if (token) {
+    const signIn = { data: { token }, headers: { origin: url }, failOnStatusCode: true }
+    await context.request.post('/api/v1/session', signIn)
+  }
 
   const faults: string[] = []
   context.on('weberror', (error) => faults.push(String(error.error().stack)))
@@ -83,4 +93,33 @@ export async function expectAccessible(page: Page) {
   expect(
     serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
   ).toEqual([])
+}
+
+/** One real server and one model server for a suite. The fields are there once its tests run. */
+export function useServer(parts: ConfigParts = {}) {
+  const rig = {} as {
+    api: Api
+    model: ModelServer
+    database: DatabaseLocation
+    /** With SIGKILL. */
+    kill(): Promise<unknown>
+    /** At the same address as before. */
+    start(): Promise<void>
+  }
+  const endings: (() => unknown)[] = []
+  beforeAll(async () => {
+    const [model, database] = [await startModelServer(), await newDatabase(eitherDatabase)]
+    endings.push(model.close)
+    const options = { port: await freePort(), onFinished: (end) => endings.unshift(end) }
+    async function start() {
+      const node = await spawnNode(database, configFor(model, parts), options)
+      Object.assign(rig, { api: node.api, kill: () => node.end('SIGKILL') })
+    }
+    Object.assign(rig, { model, database, start })
+    await start()
+  })
+  afterAll(async () => {
+    for (const end of endings) await end()
+  })
+  return rig
 }

@@ -35,6 +35,7 @@ export const actionOperations = {
     roles: everyone,
     input: z.strictObject({
       status: ApprovalStatus.optional(),
+      closed: z.boolean().default(false).describe('Only those that are no longer pending.'),
       conversationId: Id.optional(),
       turnId: Id.optional(),
       ...inWorkspace,

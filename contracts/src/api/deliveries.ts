@@ -40,6 +40,14 @@ export const deliveryOperations = {
     }),
     output: listOf(Delivery),
   },
+  'deliveries.get': {
+    summary: 'Read a delivery',
+    method: 'GET',
+    path: '/deliveries/{id}',
+    roles: staff,
+    input: z.strictObject({ id: Id }),
+    output: Delivery,
+  },
   'deliveries.retry': {
     summary: 'Send the rest of a dead letter again',
     method: 'POST',

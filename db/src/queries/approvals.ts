@@ -49,6 +49,7 @@ export type ApprovalReach = Reach & { names: readonly string[] }
 export interface ApprovalFilter {
   id?: string | undefined
   status?: ApprovalStatus | undefined
+  closed?: boolean
   conversationId?: string | undefined
   turnId?: string | undefined
 }
@@ -56,7 +57,7 @@ export interface ApprovalFilter {
 export async function listApprovals(
   db: Sql,
   reach: ApprovalReach,
-  { id, status, conversationId, turnId }: ApprovalFilter,
+  { id, status, closed = false, conversationId, turnId }: ApprovalFilter,
   paging: Paging,
 ): Promise<List<ApprovalView>> {
   if ([id, conversationId, turnId].some((each) => each !== undefined && !isUuid(each)))
@@ -72,6 +73,7 @@ export async function listApprovals(
     .where(inWorkspace('approvals', reach.workspaceId))
     .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names}::text[])`)
     .where((where) => where.and({ 'approvals.id': id, 'approvals.status': status }))
+    .$if(closed, (all) => all.where('approvals.status', '!=', 'pending'))
     // A child's approval also belongs to the turns and the conversation above it.
     .$if(turnId !== undefined, (all) =>
       all.where(sql<SqlBool>`${turnId}::uuid = any(approvals.ancestors || approvals.turn_id)`),

@@ -160,7 +160,7 @@ const visible = (db: Sql, reach: Reach) =>
     .where('deliveries.status', 'in', ['pending', 'delivered', 'dead'])
     .$narrowType<{ status: DeliveryStatus }>()
 
-export async function findDelivery(db: Sql, reach: Reach, id: string): Promise<DeliveryRow | undefined> {
+export async function findDelivery(db: Sql, reach: Reach, id: string): Promise<QueuedDelivery | undefined> {
   return isUuid(id) ? visible(db, reach).where('deliveries.id', '=', id).executeTakeFirst() : undefined
 }
 

@@ -28,11 +28,18 @@ function toDelivery(row: QueuedDelivery): Delivery {
   }
 }
 
-export const deliveryHandlers: Handlers<'deliveries.list' | 'deliveries.retry'> = {
+export const deliveryHandlers: Handlers<'deliveries.list' | 'deliveries.get' | 'deliveries.retry'> = {
   'deliveries.list': (caller, input) =>
     query((db) => listDeliveries(db, reachOf(caller, input.workspace), input)).pipe(
       Effect.map(mapList(toDelivery)),
     ),
+
+  'deliveries.get': (caller, { id }) =>
+    query(async (db) => {
+      const found = await findDelivery(db, reachOf(caller), id)
+      if (!found) throw notFound('delivery', id)
+      return toDelivery(found)
+    }),
 
   'deliveries.retry': (caller, { id }) =>
     transaction(async ({ tx, hint }) => {

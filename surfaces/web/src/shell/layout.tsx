@@ -1,43 +1,17 @@
-import { Dialog } from '@base-ui/react/dialog'
-import { Compass, Menu as MenuIcon, WifiOff } from 'lucide-react'
-import { type ReactNode, Suspense, useState } from 'react'
+import { Menu as MenuIcon, WifiOff } from 'lucide-react'
+import { type ReactNode, Suspense } from 'react'
 import { Navigate, Route, Routes } from 'react-router'
 import { useConnected } from '../api/connection.ts'
 import { useLive } from '../api/live.ts'
 import { useMe } from '../api/me.ts'
 import { t } from '../text/index.ts'
-import { ButtonLink, IconButton } from '../ui/button.tsx'
-import { Page } from '../ui/page.tsx'
-import { Empty, Loading } from '../ui/states.tsx'
+import { Drawer } from '../ui/drawer.tsx'
+import { Loading } from '../ui/states.tsx'
 import { AccountMenu } from './account-menu.tsx'
 import { ErrorBoundary } from './error-boundary.tsx'
-import { type PageEntry, pagesFor } from './pages.ts'
+import { NotFound } from './not-found.tsx'
+import { pagesFor } from './pages.ts'
 import { Brand, Sidebar } from './sidebar.tsx'
-
-function Drawer({ pages }: { pages: PageEntry[] }): ReactNode {
-  const [open, setOpen] = useState(false)
-  return (
-    <Dialog.Root open={open} onOpenChange={setOpen}>
-      <Dialog.Trigger render={<IconButton icon={MenuIcon} label={t.shell.menu} />} />
-      <Dialog.Portal>
-        <Dialog.Backdrop className="fixed inset-0 bg-scrim" />
-        <Dialog.Popup aria-label={t.shell.pages} className="fixed inset-y-0 left-0 w-64 bg-canvas shadow-pop">
-          <Sidebar pages={pages} onNavigate={() => setOpen(false)} />
-        </Dialog.Popup>
-      </Dialog.Portal>
-    </Dialog.Root>
-  )
-}
-
-function NotFound(): ReactNode {
-  return (
-    <Page title={t.shell.notFound} fill>
-      <Empty icon={Compass} title={t.shell.notFound} hint={t.shell.notFoundHint}>
-        <ButtonLink to="/chat">{t.shell.toChat}</ButtonLink>
-      </Empty>
-    </Page>
-  )
-}
 
 function ConnectionState(): ReactNode {
   return (
@@ -62,7 +36,11 @@ export function Layout(): ReactNode {
         {t.shell.skip}
       </a>
       <header className={`flex h-11 shrink-0 items-center gap-1 px-2 ${hasSidebar ? 'lg:hidden' : ''}`}>
-        {hasSidebar && <Drawer pages={pages} />}
+        {hasSidebar && (
+          <Drawer icon={MenuIcon} label={t.shell.menu}>
+            {(close) => <Sidebar pages={pages} onNavigate={close} />}
+          </Drawer>
+        )}
         <Brand />
         <div className="ml-auto min-w-0">{!hasSidebar && <AccountMenu />}</div>
       </header>

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { NavLink } from 'react-router'
+import { InboxCount } from '../inbox/count.tsx'
 import { t } from '../text/index.ts'
 import { AccountMenu } from './account-menu.tsx'
 import type { PageEntry } from './pages.ts'
@@ -26,7 +27,7 @@ export function Sidebar({ pages, onNavigate }: { pages: PageEntry[]; onNavigate?
           onClick={onNavigate}
           className="flex h-10 items-center gap-2.5 rounded-md px-2.5 font-medium text-soft hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink lg:h-8"
         >
-          <Icon /> {title}
+          <Icon /> {title} {path === '/inbox' && <InboxCount />}
         </NavLink>
       ))}
       <div className="mt-auto">

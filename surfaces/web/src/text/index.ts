@@ -1,5 +1,6 @@
 /** The catalogue: every word that the console shows. */
 import { agents } from './agents.ts'
+import { approvals } from './approvals.ts'
 import { automation } from './automation.ts'
 import { board } from './board.ts'
 import { chat } from './chat.ts'
@@ -10,4 +11,4 @@ import { shell } from './shell.ts'
 import { signIn } from './sign-in.ts'
 import { ui } from './ui.ts'
 
-export const t = { agents, automation, board, chat, inbox, inspector, overview, shell, signIn, ui }
+export const t = { agents, approvals, automation, board, chat, inbox, inspector, overview, shell, signIn, ui }

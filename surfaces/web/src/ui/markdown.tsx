@@ -8,7 +8,18 @@ import { t } from '../text/index.ts'
 import { Code } from './code.tsx'
 import { Scroller } from './page.tsx'
 
-const PLUGINS = [remarkGfm, remarkBreaks]
+const DEEPEST = 60
+
+interface Tree {
+  children?: Tree[]
+}
+
+function checkDepth({ children = [] }: Tree, depth = 0): void {
+  if (depth > DEEPEST) throw new RangeError('The text is nested too deeply')
+  for (const child of children) checkDepth(child, depth + 1)
+}
+
+const PLUGINS = [() => (tree: Tree) => checkDepth(tree), remarkGfm, remarkBreaks]
 
 /** Only whole web and mail addresses. A relative one would be a link into the console or its API. */
 function safeUrl(text: string): string | undefined {
@@ -60,12 +71,15 @@ const components: Components = {
   },
 }
 
+/** Nesting that would exhaust the parser's stack or the browser's is shown as it was written. */
+function render(text: string): ReactNode {
+  try {
+    return ReactMarkdown({ children: text, remarkPlugins: PLUGINS, urlTransform: safeUrl, components })
+  } catch {
+    return <p className="whitespace-pre-wrap">{text}</p>
+  }
+}
+
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  return (
-    <div className="prose">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={components} urlTransform={safeUrl}>
-        {text}
-      </ReactMarkdown>
-    </div>
-  )
+  return <div className="prose">{render(text)}</div>
 })

@@ -9,12 +9,14 @@ export interface PageHeaderProps {
   title: string
   /** Where the arrow before the title leads. */
   back?: string
+  /** Stands before the title. */
+  lead?: ReactNode
   /** Stands beside the title, as a status does. */
   detail?: ReactNode
   actions?: ReactNode
 }
 
-export function PageHeader({ title, back, detail, actions }: PageHeaderProps): ReactNode {
+export function PageHeader({ title, back, lead, detail, actions }: PageHeaderProps): ReactNode {
   return (
     <div className="flex min-h-12 shrink-0 flex-wrap items-center gap-x-2 gap-y-1 border-b px-4 py-1.5">
       <title>{`${title} · Turnkeep`}</title>
@@ -24,6 +26,7 @@ export function PageHeader({ title, back, detail, actions }: PageHeaderProps): R
             <ArrowLeft />
           </Link>
         )}
+        {lead}
         <h1 className="truncate font-semibold text-base">{title}</h1>
         {detail}
       </div>

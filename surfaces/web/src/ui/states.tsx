@@ -44,6 +44,8 @@ export function Loading(): ReactNode {
 const codeOf = (error: unknown): string | undefined =>
   error instanceof TurnkeepError ? error.code : undefined
 
+export const isNotFound = (error: unknown): boolean => codeOf(error) === 'not_found'
+
 export function describeError(error: unknown): string {
   if (codeOf(error) === 'unreachable') return t.ui.unreachable
   return error instanceof Error ? error.message : String(error)
@@ -78,7 +80,7 @@ export interface LoadedProps<T> {
 
 /** What was read stays on screen through an outage, but not once the server says that it is gone. */
 export function Loaded<T>({ query: { data, error, refetch }, children }: LoadedProps<T>): ReactNode {
-  if (data !== undefined && codeOf(error) !== 'not_found') return children(data)
+  if (data !== undefined && !isNotFound(error)) return children(data)
   return error ? <Failure error={error} retry={refetch} /> : <Loading />
 }
 

@@ -1,0 +1,117 @@
+/** Deciding an approval, the same in the chat and in the inbox. */
+import {
+  type Approval,
+  describePrincipal,
+  isAmong,
+  type Principal,
+  principalId,
+  Role,
+} from '@turnkeep/contracts'
+import { type ReactNode, useState } from 'react'
+import { useWrite } from '../api/hooks.ts'
+import { useMe } from '../api/me.ts'
+import { formatDuration } from '../text/format.ts'
+import { t } from '../text/index.ts'
+import { Button } from '../ui/button.tsx'
+import { FormDialog } from '../ui/dialog.tsx'
+import { Field, Input } from '../ui/fields.tsx'
+import { Key, useKeys } from '../ui/keys.tsx'
+import { useNow } from '../ui/time.tsx'
+
+export function TimeLeft({ until }: { until: string }): ReactNode {
+  const ms = Date.parse(until) - useNow(1000)
+  return (
+    <time dateTime={until} className={`whitespace-nowrap tabular-nums ${ms < 300_000 ? 'text-warn' : ''}`}>
+      {ms < 1000 ? t.approvals.expiring : t.approvals.left(formatDuration(ms - (ms % 1000)))}
+    </time>
+  )
+}
+
+export function describeVerdict(status: Approval['status'], by: Principal | null): string {
+  const verdict = t.approvals.statuses[status]
+  return by ? t.approvals.by(verdict, describePrincipal(by)) : verdict
+}
+
+export function describeApprovers({ approvers }: Approval): string {
+  const names = approvers.map((name) => {
+    const role = Role.safeParse(name).data
+    return role ? t.ui.roles[role] : name
+  })
+  return names.join(', ')
+}
+
+/** Why the reader gets no buttons. The server decides. */
+function objection(reader: Principal, approval: Approval): string | undefined {
+  if (reader.role === 'viewer' || !isAmong(reader, approval.approvers))
+    return t.approvals.forOthers(describeApprovers(approval))
+  const isOwn = principalId(reader) === principalId(approval.requester)
+  return isOwn && !approval.selfApproval ? t.approvals.notOwn : undefined
+}
+
+interface AskingProps {
+  approval: Approval
+  onClose: () => void
+}
+
+function Deny({ approval: { id, tool }, onClose }: AskingProps): ReactNode {
+  const [reason, setReason] = useState('')
+  const decide = useWrite('approvals.decide', { inlineError: true, onSuccess: onClose })
+  return (
+    <FormDialog
+      danger
+      title={t.approvals.denyTitle(tool)}
+      submit={t.approvals.deny}
+      write={decide}
+      onClose={onClose}
+      onSubmit={() => decide.mutate({ id, decision: 'deny', reason: reason.trim() || undefined })}
+    >
+      <Field label={t.approvals.reason} hint={t.approvals.reasonHint}>
+        <Input maxLength={2000} value={reason} onChange={(event) => setReason(event.target.value)} />
+      </Field>
+    </FormDialog>
+  )
+}
+
+function Always({ approval: { id, tool, agent, requester }, onClose }: AskingProps): ReactNode {
+  const decide = useWrite('approvals.decide', { inlineError: true, onSuccess: onClose })
+  return (
+    <FormDialog
+      title={t.approvals.alwaysTitle(tool)}
+      description={t.approvals.alwaysHint(describePrincipal(requester), agent)}
+      submit={t.approvals.always}
+      write={decide}
+      onClose={onClose}
+      onSubmit={() => decide.mutate({ id, decision: 'approve', always: true })}
+    />
+  )
+}
+
+/** For a pending approval. `withKeys` is for a page that shows only one. */
+export function Decision({ approval, withKeys }: { approval: Approval; withKeys?: boolean }): ReactNode {
+  const why = objection(useMe().principal, approval)
+  const [asking, setAsking] = useState<'deny' | 'always'>()
+  const decide = useWrite('approvals.decide')
+  const once = (): void => decide.mutate({ id: approval.id, decision: 'approve' })
+  const always = (): void => setAsking(approval.offersAlways ? 'always' : undefined)
+  const deny = (): void => setAsking('deny')
+  useKeys(withKeys && !why && !decide.isPending ? { a: once, 'shift+a': always, d: deny } : {})
+
+  if (why) return <p className="wrap-anywhere text-soft">{why}</p>
+  const Asking = asking && { deny: Deny, always: Always }[asking]
+  return (
+    <div className="flex flex-wrap gap-2 max-sm:*:flex-1">
+      <Button variant="primary" busy={decide.isPending} onClick={once}>
+        {t.approvals.once} {withKeys && <Key>A</Key>}
+      </Button>
+      {approval.offersAlways && (
+        <Button disabled={decide.isPending} onClick={always}>
+          {t.approvals.always} {withKeys && <Key>⇧A</Key>}
+        </Button>
+      )}
+      <Button variant="danger" disabled={decide.isPending} onClick={deny}>
+        {t.approvals.deny} {withKeys && <Key>D</Key>}
+      </Button>
+      {Asking && <Asking approval={approval} onClose={() => setAsking(undefined)} />}
+    </div>
+  )
+}
