@@ -119,6 +119,7 @@ export const Task = z.object({
   dependsOn: z.array(z.string()),
   reason: z.string().nullable(),
   output: z.string().nullable(),
+  step: z.boolean().describe('A workflow’s step, which cannot be rewritten or finished by hand.'),
   runs: z.int(),
   run: z.object({ conversationId: z.uuid(), turnId: z.uuid() }).nullable().describe('The latest.'),
 })

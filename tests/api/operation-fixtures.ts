@@ -237,6 +237,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'webhooks.list': { allowed: staff, input: nothing, stranger: atHome },
   'webhooks.rotate': { allowed: ['admin'], input: webhook },
   'webhooks.remove': { allowed: ['admin'], input: webhook },
+  'webhooks.get': { allowed: staff, input: webhook },
   'webhooks.deliveries': { allowed: staff, input: webhook },
   'surfaces.list': { allowed: staff, input: nothing, stranger: atHome },
   'pairings.list': { allowed: operators, input: nothing, stranger: atHome },

@@ -37,3 +37,18 @@ test('no task starts while its item is on hold', async () => {
   })
   expect((await move(finished, 'open')).body.detail).toMatch(/Add a task/)
 })
+
+test('closed items are listed in the order of their closing, and any can be searched', async () => {
+  const make = (title: string) => rig.api.ok('POST', '/work', { title, description: '100% 盘点' })
+  const [older, newer] = [await make('Older'), await make('Newer'), await make('Unclosed')]
+  const close = ({ id, version }, cancel: boolean) =>
+    rig.api.ok('POST', `/work/${id}/close`, { version, cancel })
+  const { closedAt } = await close(newer, false)
+  await until('the clock has moved on', () => Date.now() > Date.parse(closedAt) + 1)
+  await close(older, true)
+  const first = await rig.api.ok('GET', '/work?status=closed&limit=1')
+  const second = await rig.api.ok('GET', `/work?status=closed&limit=1&cursor=${first.next}`)
+  expect([...first.items, ...second.items].map(({ title }) => title)).toEqual(['Older', 'Newer'])
+  const found = await rig.api.ok('GET', `/work?status=unclosed&q=${encodeURIComponent('% 盘')}`)
+  expect(found.items).toMatchObject([{ title: 'Unclosed' }])
+})

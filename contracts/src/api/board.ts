@@ -63,7 +63,11 @@ export const boardOperations = {
     path: '/work',
     roles: everyone,
     input: z.strictObject({
-      status: z.enum([...WorkStatus.options, 'unclosed']).optional(),
+      status: z
+        .enum([...WorkStatus.options, 'unclosed', 'closed'])
+        .optional()
+        .describe('With `closed`, the last to be closed come first.'),
+      q: Identifier.optional().describe('Text in its title, description or owner.'),
       conversationId: Id.optional().describe('Only those that came from there.'),
       ...inWorkspace,
       ...paging,

@@ -64,7 +64,10 @@ export const conversationOperations = {
       thread: Identifier.optional(),
       user: Identifier.optional().describe('Only those private to this user of yours.'),
       mine: z.boolean().default(false).describe('Only those that your own messages to a thread reach.'),
-      parentId: z.uuid().optional().describe('Its children. Without this, no child is listed.'),
+      parentId: z
+        .uuid()
+        .optional()
+        .describe('Its children. Without this or `surface=child`, no child is listed.'),
       archived: z.boolean().default(false),
       ...inWorkspace,
       ...paging,

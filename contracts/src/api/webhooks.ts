@@ -47,6 +47,14 @@ export const webhookOperations = {
     input: z.strictObject({ ...inWorkspace, ...paging }),
     output: listOf(Webhook),
   },
+  'webhooks.get': {
+    summary: 'Read a webhook',
+    method: 'GET',
+    path: '/webhooks/{id}',
+    roles: staff,
+    input: z.strictObject({ id: Id }),
+    output: Webhook,
+  },
   'webhooks.rotate': {
     summary: 'Replace a webhook’s secret',
     method: 'POST',

@@ -34,6 +34,7 @@ create table turnkeep.work_items (
   unique (workspace_id, key)
 );
 create index work_items_newest on turnkeep.work_items (workspace_id, created_at, id);
+create index work_items_closed on turnkeep.work_items (workspace_id, closed_at, id) where closed_at is not null;
 create index work_items_unclosed on turnkeep.work_items (workspace_id, scope) where closed_at is null;
 
 create table turnkeep.work_tasks (

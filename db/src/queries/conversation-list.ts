@@ -13,7 +13,7 @@ export interface ConversationFilter {
   thread: string | undefined
   audience: Audience | undefined
   openedBy: string | undefined
-  parentId: string | null
+  parentId: string | null | undefined
 }
 
 const OPENING_LENGTH = 200

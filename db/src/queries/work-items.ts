@@ -58,17 +58,26 @@ export function findItemByKey(db: Sql, workspaceId: string, key: string): Promis
 }
 
 export interface ItemFilter extends Paging {
-  status?: WorkStatus | 'unclosed' | undefined
+  status?: WorkStatus | 'unclosed' | 'closed' | undefined
+  q?: string | undefined
   conversationId?: string | undefined
 }
 
 export async function listItems(db: Sql, reach: WorkReach, filter: ItemFilter): Promise<List<ListedItem>> {
-  const { status, conversationId } = filter
+  const { status, q, conversationId } = filter
   if (conversationId !== undefined && !isUuid(conversationId)) return { items: [], next: null }
   let query = db.selectFrom('workItems').selectAll().select(taskSummaries.as('tasks')).where(reached(reach))
+  if (conversationId) query = query.where('conversationId', '=', conversationId)
+  if (q)
+    query = query.where(
+      sql<SqlBool>`strpos(lower(concat_ws(' ', title, description, owner)), lower(${q})) > 0`,
+    )
+  if (status === 'closed') {
+    const closed = query.where('closedAt', 'is not', null).$narrowType<{ closedAt: Date }>()
+    return page(closed, ['workItems', 'closedAt'], filter)
+  }
   if (status === 'unclosed') query = query.where('closedAt', 'is', null)
   else if (status) query = query.where('status', '=', status)
-  if (conversationId) query = query.where('conversationId', '=', conversationId)
   return page(query, ['workItems', 'createdAt'], filter)
 }
 

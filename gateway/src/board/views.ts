@@ -56,7 +56,7 @@ export async function readItem(db: Sql, ref: Ref): Promise<WorkItem> {
       verdict: item.closing?.verdicts?.[index] ?? null,
     })),
     summary: item.closing?.summary ?? null,
-    tasks: tasks.map((task) => Task.parse(task)),
+    tasks: tasks.map((task) => Task.parse({ ...task, step: task.step !== null })),
     values: item.pins,
     decisions: records.filter((record) => 'decision' in record),
     artifacts: records.filter((record) => 'name' in record),

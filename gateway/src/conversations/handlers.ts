@@ -21,7 +21,18 @@ export const conversationHandlers: Handlers<
 > = {
   'conversations.list': (
     caller,
-    { q, agent, surface, thread, user, mine, parentId = null, archived, workspace, ...paging },
+    {
+      q,
+      agent,
+      surface,
+      thread,
+      user,
+      mine,
+      parentId = surface === 'child' ? undefined : null,
+      archived,
+      workspace,
+      ...paging
+    },
   ) =>
     query(async (db) => {
       const reach = reachOf(caller, workspace)

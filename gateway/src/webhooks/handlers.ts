@@ -1,5 +1,12 @@
 import { randomBytes } from 'node:crypto'
-import { type Arrival, type Config, checkWebhook, quote, type Webhook } from '@turnkeep/contracts'
+import {
+  type Arrival,
+  type Config,
+  checkWebhook,
+  quote,
+  type Webhook,
+  type webhookOperations,
+} from '@turnkeep/contracts'
 import {
   type ArrivalRow,
   deleteWebhook,
@@ -64,47 +71,50 @@ const changeStored = Effect.fnUntraced(function* (
   return toWebhook(hook, (yield* Self).config)
 })
 
-export const webhookHandlers: Handlers<`webhooks.${'create' | 'list' | 'rotate' | 'remove' | 'deliveries'}`> =
-  {
-    'webhooks.create': Effect.fnUntraced(function* (caller, { name, secret = newSecret(), ...given }) {
-      const { config } = yield* Self
-      const wanted = given.agent ?? workflowsIn(config, workspaceOf(caller)).get(given.workflow ?? '')?.agent
-      const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), wanted)
-      const settings = { ...given, agent }
-      const [mistake] = checkWebhook(config, settings)
-      if (mistake) return yield* refuse('invalid_request', `${mistake.path.join('.')}: ${mistake.message}`)
-      const isTaken = configuredHooks(config).some(
-        (hook) => hook.name === name && hook.workspaceId === workspaceId,
-      )
-      return yield* transaction(async ({ tx }) => {
-        const kept = keptSecret(settings.verify, secret)
-        const row = !isTaken && (await insertWebhook(tx, { workspaceId, name, settings, secret: kept }))
-        if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
-        await audit(tx, caller, 'webhook.created', storedHook(row))
-        return { ...toWebhook(storedHook(row), config), secret }
-      })
-    }),
+export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
+  'webhooks.create': Effect.fnUntraced(function* (caller, { name, secret = newSecret(), ...given }) {
+    const { config } = yield* Self
+    const wanted = given.agent ?? workflowsIn(config, workspaceOf(caller)).get(given.workflow ?? '')?.agent
+    const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), wanted)
+    const settings = { ...given, agent }
+    const [mistake] = checkWebhook(config, settings)
+    if (mistake) return yield* refuse('invalid_request', `${mistake.path.join('.')}: ${mistake.message}`)
+    const isTaken = configuredHooks(config).some(
+      (hook) => hook.name === name && hook.workspaceId === workspaceId,
+    )
+    return yield* transaction(async ({ tx }) => {
+      const kept = keptSecret(settings.verify, secret)
+      const row = !isTaken && (await insertWebhook(tx, { workspaceId, name, settings, secret: kept }))
+      if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
+      await audit(tx, caller, 'webhook.created', storedHook(row))
+      return { ...toWebhook(storedHook(row), config), secret }
+    })
+  }),
 
-    'webhooks.list': Effect.fnUntraced(function* (caller, input) {
-      const { config } = yield* Self
-      const { items, next } = yield* query((db) =>
-        listWebhooks(db, workspaceOf(caller, input.workspace), input),
-      )
-      const hooks = [...(input.cursor === undefined ? configuredHooks(config) : []), ...items.map(storedHook)]
-      const seen = hooks.filter((hook) => sees(caller, hook, input.workspace))
-      return { items: seen.map((hook) => toWebhook(hook, config)), next }
-    }),
+  'webhooks.list': Effect.fnUntraced(function* (caller, input) {
+    const { config } = yield* Self
+    const { items, next } = yield* query((db) =>
+      listWebhooks(db, workspaceOf(caller, input.workspace), input),
+    )
+    const hooks = [...(input.cursor === undefined ? configuredHooks(config) : []), ...items.map(storedHook)]
+    const seen = hooks.filter((hook) => sees(caller, hook, input.workspace))
+    return { items: seen.map((hook) => toWebhook(hook, config)), next }
+  }),
 
-    'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
-      changeStored(caller, id, 'webhook.rotated', (tx, hook) =>
-        setWebhookSecret(tx, hook, keptSecret(hook.settings.verify, secret)),
-      ).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
+  'webhooks.get': Effect.fnUntraced(function* (caller, { id }) {
+    return toWebhook(yield* visibleHook(caller, id), (yield* Self).config)
+  }),
 
-    'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
+  'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
+    changeStored(caller, id, 'webhook.rotated', (tx, hook) =>
+      setWebhookSecret(tx, hook, keptSecret(hook.settings.verify, secret)),
+    ).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
 
-    'webhooks.deliveries': (caller, input) =>
-      visibleHook(caller, input.id).pipe(
-        Effect.flatMap((hook) => query((db) => listArrivals(db, hook, input))),
-        Effect.map(mapList(toArrival)),
-      ),
-  }
+  'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
+
+  'webhooks.deliveries': (caller, input) =>
+    visibleHook(caller, input.id).pipe(
+      Effect.flatMap((hook) => query((db) => listArrivals(db, hook, input))),
+      Effect.map(mapList(toArrival)),
+    ),
+}
