@@ -18,11 +18,14 @@ export interface ReadOptions {
   everyMs?: number
   /** Shows the last answer while one for other params loads, as a search box wants. */
   keepPrevious?: boolean
+  /** Reads it each time it comes on screen, and not again while it is there: for what is past, or dear to read. */
+  once?: boolean
 }
 
-const optionsOf = ({ everyMs, keepPrevious }: ReadOptions) => ({
+const optionsOf = ({ everyMs, keepPrevious, once }: ReadOptions) => ({
   refetchInterval: everyMs,
   ...(keepPrevious && { placeholderData: keepPreviousData }),
+  ...(once && ({ staleTime: 'static', gcTime: 0 } as const)),
 })
 
 /** Reads an operation and keeps it current. With null for params, it reads nothing. */

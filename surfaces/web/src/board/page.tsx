@@ -1,7 +1,14 @@
 import type { ReactNode } from 'react'
-import { t } from '../text/index.ts'
-import { Page } from '../ui/page.tsx'
+import { Navigate, Route, Routes } from 'react-router'
+import { Board } from './board.tsx'
+import { ItemPage } from './item.tsx'
 
 export default function BoardPage(): ReactNode {
-  return <Page title={t.board.title}>{null}</Page>
+  return (
+    <Routes>
+      <Route index element={<Board />} />
+      <Route path=":id" element={<ItemPage />} />
+      <Route path="*" element={<Navigate to="/board" replace />} />
+    </Routes>
+  )
 }

@@ -21,3 +21,8 @@ export function switchLanguage(next: Language): void {
 export function translated<Text>(english: Text, chinese: NoInfer<Text>): Text {
   return language === 'en' ? english : chinese
 }
+
+/** For a name from an open set: its words if the catalogue has some, else the name itself. */
+export function wordFor(words: Record<string, string>, name: string): string {
+  return (Object.hasOwn(words, name) && words[name]) || name
+}

@@ -1,0 +1,47 @@
+/** How conversations, their statuses and their spending are worded. */
+import type { Conversation, MemoryAudience, Spent } from '@turnkeep/contracts'
+import type { ReactNode } from 'react'
+import { formatCompact, formatDollars } from '../text/format.ts'
+import { t } from '../text/index.ts'
+import { wordFor } from '../text/language.ts'
+import { Badge, type Tone } from '../ui/badge.tsx'
+
+type Status = keyof typeof t.inspector.statuses
+
+const TONES: Partial<Record<Status, Tone>> = {
+  running: 'info',
+  waiting: 'warn',
+  pending: 'warn',
+  unknown: 'warn',
+  missed: 'warn',
+  completed: 'good',
+  succeeded: 'good',
+  approved: 'good',
+  failed: 'bad',
+  denied: 'bad',
+  timeout: 'bad',
+}
+
+/** For a turn, an action, an approval, a child or a schedule's run. */
+export function StatusBadge({ status }: { status: Status }): ReactNode {
+  return <Badge tone={TONES[status]}>{t.inspector.statuses[status]}</Badge>
+}
+
+export function titleOf({ title, opening, thread }: Conversation & { opening?: string | null }): string {
+  return title || opening || thread || t.inspector.untitled
+}
+
+export const surfaceOf = (surface: string): string => wordFor(t.inspector.surfaces, surface)
+
+export function audienceOf(audience: MemoryAudience): string {
+  return wordFor(t.inspector.audiences, audience.replace(/:.*/s, ''))
+}
+
+export function describeSpent({
+  inputTokens,
+  outputTokens,
+  cost,
+}: Pick<Spent, 'inputTokens' | 'outputTokens' | 'cost'>): string {
+  const tokens = t.inspector.tokens(formatCompact(inputTokens + outputTokens))
+  return cost === null ? tokens : `${tokens} · ${formatDollars(cost)}`
+}
