@@ -5,10 +5,17 @@ import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 
-const breakages = {
-  fence: [/function isHeldBy\([^)]*\) \{/, '$& return true;'],
-  dedupe: [/sourceKey: id === void 0/, 'sourceKey: true'],
-} as const
+const breakages: Record<'fence' | 'dedupe', [RegExp, string][]> = {
+  // Its check of the status is made twice. With the second left in, a late write is harmless once its turn has ended.
+  fence: [
+    [/function isHeldBy\([^)]*\) \{/, '$& return true;'],
+    [
+      /function transition\((\w+), (\w+), \w+\) \{/,
+      '$& if ($2.type === "settled") $1 = { ...$1, status: "running" };',
+    ],
+  ],
+  dedupe: [[/sourceKey: id\d* === void 0/, 'sourceKey: true']],
+}
 
 export type Breakage = keyof typeof breakages
 export const breakageNames = Object.keys(breakages)
@@ -19,11 +26,11 @@ export function buildWith(breakage: Breakage | undefined, folder: string): strin
   for (const name of ['dist', 'package.json'])
     cpSync(join(root, name), join(folder, name), { recursive: true })
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'))
-  const [pattern, replacement] = breakages[breakage]
-  const file = readdirSync(join(folder, 'dist'))
-    .map((name) => join(folder, 'dist', name))
-    .find((path) => path.endsWith('.js') && pattern.test(readFileSync(path, 'utf8')))
-  if (!file) throw new Error(`The build has no ${pattern} to break.`)
-  writeFileSync(file, readFileSync(file, 'utf8').replace(pattern, replacement))
+  const files = readdirSync(join(folder, 'dist')).map((name) => join(folder, 'dist', name))
+  for (const [pattern, replacement] of breakages[breakage]) {
+    const file = files.find((path) => path.endsWith('.js') && pattern.test(readFileSync(path, 'utf8')))
+    if (!file) throw new Error(`The build has no ${pattern} to break.`)
+    writeFileSync(file, readFileSync(file, 'utf8').replace(pattern, replacement))
+  }
   return join(folder, 'dist/turnkeep.js')
 }

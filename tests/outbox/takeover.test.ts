@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, describe, expect, test } from 'vitest'
 import { startCluster } from '../rig/cluster.ts'
 import { configFor } from '../rig/config.ts'
 import { hasPostgres, newDatabase, scratchFolder } from '../rig/databases.ts'
 import { startInProcess } from '../rig/in-process.ts'
+import { holdOpen } from '../rig/locks.ts'
 import { startTestSurface } from '../rig/test-surface.ts'
 import { until } from '../rig/until.ts'
 import { createWebhook } from '../rig/webhooks.ts'
@@ -57,6 +59,30 @@ describe.runIf(hasPostgres)('across nodes', () => {
     first.accept()
     expect(await platform.textsAt('fenced', 2)).toEqual(['one', 'two'])
     expect(platform.callsFor(first.post.key).map(({ call }) => call)).toEqual(['send', 'find'])
+  })
+
+  test('a node that froze between two parts does not send the second on waking', async (context) => {
+    const cluster = await startCluster(context, 'postgres', parts)
+    cluster.model.otherwise((call) => call.reply('one\n---\ntwo'))
+    const frozen = await cluster.spawn()
+    await cluster.sql(`create function pause() returns trigger language plpgsql
+      as 'begin perform pg_advisory_xact_lock(1); return null; end'`)
+    await cluster.sql(`create constraint trigger pause after update on turnkeep.deliveries initially deferred
+      for each row when (cardinality(new.receipts) = 1) execute function pause()`)
+    const lock = await holdOpen(cluster.database.url, 'select pg_advisory_xact_lock(1)')
+    await (await createWebhook(frozen.api, { deliver: { surface: 'team', address: 'frozen' } })).post({})
+    await lock.waitedFor()
+    frozen.child.kill('SIGSTOP')
+    await lock.commit()
+    // As the end of its lease would leave it.
+    await cluster.sql('update turnkeep.deliveries set node_id = null')
+    // The sleep is longer than a permit lasts, and too short for the connection to be given up.
+    await Promise.all([cluster.join(), sleep(2000)])
+    await platform.textsAt('frozen', 2)
+    frozen.child.kill('SIGCONT')
+    await frozen.api.ask('awake')
+    expect(await frozen.end('SIGTERM')).toBe(0)
+    expect(await platform.textsAt('frozen', 2)).toEqual(['one', 'two'])
   })
 
   test('a reply that a runtime wrote waits for a gateway, and expires if none comes in time', async (context) => {

@@ -8,7 +8,7 @@ import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
 import { persistently, query, type Store, transaction } from '../store.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
-import { save, unlessRefused, withdraw } from './held.ts'
+import { confirmHeld, save, unlessRefused, withdraw } from './held.ts'
 import { partsOf, postAt } from './parts.ts'
 import { callSurface, expiry, judge, Setback } from './setback.ts'
 
@@ -43,7 +43,7 @@ const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: Ope
   const send = callSurface(settings.timeout, (signal) => surface.send(post, signal)).pipe(
     Effect.tapError(({ isRefusal }) => Effect.sync(() => Object.assign(held, { inDoubt: !isRefusal }))),
   )
-  return (yield* finishDraft(held, opened, post)) ?? (yield* send)
+  return (yield* finishDraft(held, opened, post)) ?? (yield* Effect.andThen(confirmHeld(held), send))
 })
 
 const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface) {

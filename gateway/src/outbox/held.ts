@@ -9,15 +9,31 @@ import { callSurface, type Setback, setbackOf } from './setback.ts'
 
 const Parts = z.array(z.string()).min(1)
 
+/** Less than it takes to declare a node dead. */
+const PERMIT_LIFE_MS = 1500
+
+/** When the last write that found the delivery still held was begun. */
+const confirmedAt = new WeakMap<ClaimedDelivery, number>()
+
 /** Another node has taken the delivery over. */
 export class Lost extends Data.TaggedError('Lost') {}
 
 /** Writes progress, and keeps `held` as the row is. */
 export const save: (held: ClaimedDelivery, patch: DeliveryPatch) => Effect.Effect<void, Lost, Store> =
   Effect.fnUntraced(function* (held, patch) {
+    const begunAt = performance.now()
     if (!(yield* persistently(query((db) => updateDelivery(db, held, patch))))) return yield* new Lost()
     Object.assign(held, patch)
+    confirmedAt.set(held, begunAt)
   })
+
+/** For just before a post. A process that was frozen since its last write may have lost the delivery. */
+export const confirmHeld: (held: ClaimedDelivery) => Effect.Effect<void, Lost, Store> = Effect.fnUntraced(
+  function* (held) {
+    while (performance.now() - (confirmedAt.get(held) ?? Number.NEGATIVE_INFINITY) > PERMIT_LIFE_MS)
+      yield* save(held, { inDoubt: held.inDoubt })
+  },
+)
 
 export function split({ surface }: OpenedSurface, text: string): Effect.Effect<string[], Setback> {
   return Effect.try({
