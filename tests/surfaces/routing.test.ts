@@ -4,9 +4,11 @@ import { useNode } from '../rig/in-process.ts'
 import { startTestChat } from '../rig/test-chat.ts'
 import { until } from '../rig/until.ts'
 
-onBothDatabases('messages on a surface', async (kind) => {
-  const platform = await startTestChat()
-  afterAll(platform.close)
+const platforms = { postgres: await startTestChat(), embedded: await startTestChat() }
+afterAll(() => Promise.all(Object.values(platforms).map(({ close }) => close())))
+
+onBothDatabases('messages on a surface', (kind) => {
+  const platform = platforms[kind]
   const allow = { channels: ['*'], users: ['*'] }
   const routes = [
     { account: 'acme', agent: 'acme' },
