@@ -1,4 +1,5 @@
 /** What `import … from 'turnkeep'` gives. Each name here must keep working, so add only what users need. */
+import type { ExecutorOptions } from './executor/options.ts'
 import type { Turnkeep, TurnkeepOptions } from './library/options.ts'
 
 export {
@@ -22,9 +23,14 @@ export {
   ToolRefusal,
 } from '@turnkeep/contracts'
 export { z } from 'zod'
-export type { Turnkeep, TurnkeepOptions }
+export type { ExecutorOptions, Turnkeep, TurnkeepOptions }
 
 /** Starts a whole node in this process, and resolves once it is ready. The server is loaded only now. */
 export async function startTurnkeep(options: TurnkeepOptions): Promise<Turnkeep> {
   return (await import('./library/start.ts')).start(options)
+}
+
+/** Offers tools to a server elsewhere, until `signal` aborts. It rejects when trying again cannot help. */
+export async function runExecutor(options: ExecutorOptions): Promise<void> {
+  return (await import('./executor/executor.ts')).run(options)
 }

@@ -11,6 +11,7 @@ import { prepareEnvironment } from './config/environment.ts'
 import { conversationsCommand } from './conversations/command.ts'
 import { deliveriesCommand } from './deliveries/command.ts'
 import { discordCommand } from './discord/command.ts'
+import { executorCommands } from './executor/command.ts'
 import { exitCodeOf, exitCodes } from './exit.ts'
 import { grantsCommand } from './grants/command.ts'
 import { initCommand } from './init/command.ts'
@@ -62,6 +63,7 @@ schedulesCommand(program)
 boardCommand(program)
 slackCommand(program)
 tokensCommand(program)
+executorCommands(program)
 backupCommands(program)
 peopleCommand(program)
 discordCommand(program)

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const Role = z.enum(['admin', 'operator', 'viewer', 'app', 'user'])
+export const Role = z.enum(['admin', 'operator', 'viewer', 'app', 'user', 'executor'])
 export type Role = z.infer<typeof Role>
 
 /** The person or named service on whose behalf a turn runs, with the role that it had when it asked. */

@@ -11,6 +11,7 @@ import { board } from './migrations/0008-board.ts'
 import { sessions } from './migrations/0009-sessions.ts'
 import { connectors } from './migrations/0010-connectors.ts'
 import { configs } from './migrations/0011-configs.ts'
+import { executors } from './migrations/0012-executors.ts'
 
 /** A migration's version is its place in this list, from 1. */
 const migrations: readonly string[] = [
@@ -25,6 +26,7 @@ const migrations: readonly string[] = [
   board,
   sessions,
   connectors,
+  executors,
   configs,
 ]
 

@@ -29,6 +29,7 @@ import type {
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
 import type { BoardTables } from './queries/board-tables.ts'
+import type { ExecutorTables } from './queries/executor-tables.ts'
 import type { MemoryTables } from './queries/memory-tables.ts'
 import type { OutboxTables } from './queries/outbox-tables.ts'
 import type { ScheduleTables } from './queries/schedule-tables.ts'
@@ -42,7 +43,13 @@ interface OfConversation {
 }
 
 /** The migrations say what the columns mean. */
-export interface Tables extends BoardTables, MemoryTables, ScheduleTables, OutboxTables, SurfaceTables {
+export interface Tables
+  extends ExecutorTables,
+    BoardTables,
+    MemoryTables,
+    ScheduleTables,
+    OutboxTables,
+    SurfaceTables {
   workspaces: { id: string; createdAt: Generated<Date> }
   people: { id: string; workspaceId: string; createdAt: Generated<Date> }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }

@@ -1,4 +1,5 @@
 export { readBackup, restoreDatabase, rowsIn } from '@turnkeep/db'
+export { openMachineTools, tryOnce } from '@turnkeep/runtime'
 export { newSecret } from './access/authenticate.ts'
 export type { NodeRole } from './node/self.ts'
 export { type NodeOptions, type RunningNode, startNode } from './node/start.ts'

@@ -32,9 +32,9 @@ export interface Fixture {
   /**
    * How an admin of another workspace is kept out. By default the same input is 404. With fields, it is 404 once
    * they are added, and without them the answer holds nothing of `home`. `selfOnly` takes nothing to aim with.
-   * `serverOnly` is for the server's own token alone.
+   * `serverOnly` is for the server's own token alone, and `noAdmin` for no admin at all.
    */
-  stranger?: object | 'selfOnly' | 'serverOnly'
+  stranger?: object | 'selfOnly' | 'serverOnly' | 'noAdmin'
 }
 
 const all: Role[] = ['admin', 'operator', 'viewer', 'app', 'user']
@@ -43,6 +43,16 @@ const staff: Role[] = ['admin', 'operator', 'viewer']
 const operators: Role[] = ['admin', 'operator']
 const atHome = { workspace: 'home' }
 const nothing = () => ({})
+
+const asExecutor = (fields: object): Fixture => ({
+  allowed: ['executor'],
+  stranger: 'noAdmin',
+  async input({ role, own }) {
+    const instance = randomUUID()
+    if (role === 'executor') await own.ok('POST', '/executors/offer', { instance, tools: [] })
+    return { instance, ...fields }
+  },
+})
 
 /** A turn that the role can see: ada's, but for a viewer, who sees nothing private. */
 const sender = ({ role }: Scene) => (role === 'viewer' ? {} : { user: 'ada' })
@@ -283,6 +293,12 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
       user: randomUUID(),
     }),
   },
+  'executors.list': { allowed: staff, input: nothing, stranger: atHome },
+  'executors.offer': asExecutor({ tools: [] }),
+  'executors.take': asExecutor({ wait: 0 }),
+  'executors.begin': asExecutor({ id: randomUUID() }),
+  'executors.finish': asExecutor({ id: randomUUID(), outcome: { kind: 'broke', reason: 'It broke.' } }),
+  'executors.leave': asExecutor({}),
   'audit.list': { allowed: staff, input: nothing, stranger: atHome },
 }
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { validate } from '@readme/openapi-parser'
 import {
   closeCodes,
+  everyone,
   isOperationName,
   type OperationName,
   operationNames,
@@ -65,7 +66,8 @@ describe('every operation', () => {
   let stranger: Api
 
   beforeAll(async () => {
-    for (const role of ['admin', 'operator', 'viewer'] as const) tokens[role] = await rig.api.as(role)
+    for (const role of ['admin', 'operator', 'viewer', 'executor'] as const)
+      tokens[role] = await rig.api.as(role)
     tokens.app = await rig.api.as('app', { name: 'shop' })
     tokens.user = await tokens.app.as('user', { user: 'ada' })
     stranger = await rig.api.as('admin', { name: 'shop', workspace: 'away' })
@@ -80,11 +82,13 @@ describe('every operation', () => {
     if (fixture.stranger === 'serverOnly') {
       expect((await call(stranger, name, input)).outcome).toBe('forbidden')
       expect((await call(rig.api, name, input)).outcome).toBe('done')
+    } else if (fixture.stranger === 'noAdmin') {
+      expect((await call(stranger, name, input)).outcome).toBe('forbidden')
     } else if (fixture.stranger !== 'selfOnly') {
       const aimed = await call(stranger, name, { ...input, ...fixture.stranger })
       expect(['not_found', 'unknown_agent'], 'from another workspace').toContain(aimed.outcome)
     }
-    if (fixture.stranger !== undefined && fixture.stranger !== 'serverOnly') {
+    if (typeof fixture.stranger === 'object' || fixture.stranger === 'selfOnly') {
       const unaimed = await call(stranger, name, input)
       expect(unaimed.outcome).toBe('done')
       expect(JSON.stringify(unaimed.result)).not.toMatch(/"home"|"helper"/)
@@ -126,7 +130,7 @@ describe('docs/api.md', () => {
   test('lists the operations as the table has them', () => {
     const rows = operationNames.map((name) => {
       const { method, path, roles, summary } = operations[name]
-      const who = roles.length === Role.options.length ? 'all' : roles.join(', ')
+      const who = roles.length === everyone.length ? 'all' : roles.join(', ')
       return `| \`${name}\` | \`${method} ${path}\` | ${who} | ${summary} |`
     })
     const listed = lines.filter((line) => /^\| `[\w.]+` \| `[A-Z]+ \//.test(line))

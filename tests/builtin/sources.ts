@@ -44,7 +44,10 @@ export async function openSources(place: string, parts = {}, origin = {}) {
     compareWithPeers: async () => [],
     ...origin,
   }
-  const tools = [...(await openFileTools(context)).tools(), ...(await openShellTool(context)).tools()]
+  const [agent] = Object.values(context.config.agents)
+  const tools = [await openFileTools(context), await openShellTool(context)].flatMap((source) =>
+    source.tools(agent),
+  )
   const call = (name, input, more?) =>
     attempt(
       tools.find((tool) => tool.name === name),

@@ -17,6 +17,7 @@ test('the package exports these names and no others', () => {
     'ToolRefusal',
     'defineTool',
     'parseAddress',
+    'runExecutor',
     'startTurnkeep',
     'z',
   ])

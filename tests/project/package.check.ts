@@ -39,7 +39,7 @@ await turnkeep.stop()
 
 /** Each expected error shows that a type has not decayed to `any`. */
 const TYPED = `
-import { defineTool, type Provider, startTurnkeep, type ToolContext, z } from 'turnkeep'
+import { defineTool, type Provider, runExecutor, startTurnkeep, type ToolContext, z } from 'turnkeep'
 import { createClient, type Turn } from 'turnkeep/client'
 
 export const tool = defineTool({
@@ -76,6 +76,8 @@ const turnkeep = await startTurnkeep({
 await startTurnkeep({ config: { agents: { helper: { modle: 'mine/tiny' } } } })
 // @ts-expect-error
 await startTurnkeep({ config: 'turnkeep.yaml', providers: { mine: { async *stream() { yield { type: 'txet' } } } } })
+
+await runExecutor({ ...turnkeep, tools: { orders: tool }, onStatus: ({ detail }) => detail.length })
 
 const client = createClient(turnkeep)
 const { turnId } = await client.messages.send({ thread: 'first', text: 'hello' })

@@ -8,7 +8,7 @@ export function tokensCommand(program: Command): void {
   remoteCommand(tokens, 'create <name>', 'print a new token, which is shown this once')
     .addOption(
       new Option('--role <role>', 'what it may do')
-        .choices(['admin', 'operator', 'viewer', 'app', 'user'])
+        .choices(['admin', 'operator', 'viewer', 'app', 'user', 'executor'])
         .makeOptionMandatory(),
     )
     .option('--user <id>', 'the person that it is; a user token needs one')

@@ -16,6 +16,7 @@ export interface Operation {
 
 export const API_PREFIX = '/api/v1'
 
+/** An executor's token is for its own operations alone, so it is not among these. */
 export const everyone: readonly Role[] = ['admin', 'operator', 'viewer', 'app', 'user']
 export const senders: readonly Role[] = ['admin', 'operator', 'app', 'user']
 export const staff: readonly Role[] = ['admin', 'operator', 'viewer']

@@ -9,6 +9,7 @@ import { boardOperations } from './board.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
 import { deliveryOperations } from './deliveries.ts'
+import { executorOperations } from './executors.ts'
 import { inspectionOperations } from './inspection.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { memoryOperations } from './memory.ts'
@@ -31,6 +32,7 @@ export const operations = {
   ...webhookOperations,
   ...surfaceOperations,
   ...deliveryOperations,
+  ...executorOperations,
   ...scheduleOperations,
   ...alertOperations,
   ...holdOperations,

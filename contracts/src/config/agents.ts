@@ -31,6 +31,10 @@ export const AgentSettings = z.strictObject({
   skills: listed(z.string().min(1))
     .default([])
     .describe('Folders, from the config’s folder: each a skill or a folder of skills.'),
+  executor: Name.optional().describe('Runs its shell and file tools, in place of the runtime’s own machine.'),
+  remoteTools: listed(Name)
+    .default([])
+    .describe('The executors whose tools it can be granted, as EXECUTOR_TOOL.'),
   memory: MemoryConfig.prefault({}),
   knowledge: listed(Name).default([]).describe('The collections that it recalls from.'),
   tools: Policy.prefault({}).describe('Deny beats ask beats allow, and what is not listed is not granted.'),

@@ -67,6 +67,8 @@ export function reachOf(caller: Caller, chosenWorkspace?: string): Reach {
       return { ...reach, issuer: caller.name }
     case 'user':
       return { ...reach, audience: ownAudience(caller) ?? privateTo('nobody') }
+    case 'executor':
+      return { ...reach, agents: [] }
   }
 }
 

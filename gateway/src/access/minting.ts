@@ -1,5 +1,5 @@
 /** What a new token may be. It never reaches further than the one that mints it. */
-import { type Config, type Identity, type Input, parseDuration, quote } from '@turnkeep/contracts'
+import { type Config, type Identity, type Input, Name, parseDuration, quote } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { z } from 'zod'
 import { type Refusal, refuse } from '../refusal.ts'
@@ -37,7 +37,10 @@ function expiry(caller: Caller, { expires }: Request): Effect.Effect<Date | null
     : Effect.succeed(new Date(now + life))
 }
 
-function objection(caller: Caller, { name, role, user, issuer = caller.name }: Request): Refusal | undefined {
+function objection(
+  caller: Caller,
+  { name, role, user, agents, issuer = caller.name }: Request,
+): Refusal | undefined {
   if (caller.principal.role === 'app' && (role !== 'user' || issuer !== caller.name)) {
     return refuse('forbidden', 'An app token mints only "user" tokens, for its own users.')
   }
@@ -46,6 +49,18 @@ function objection(caller: Caller, { name, role, user, issuer = caller.name }: R
   if (role === 'app' && user !== undefined) {
     return refuse('invalid_request', 'user: An "app" token is no person. It names a user with each message.')
   }
+  if (role === 'executor' && caller.agents !== null)
+    return refuse(
+      'forbidden',
+      'Any agent may use an executor, so a token that is limited to some cannot mint one.',
+    )
+  if (role === 'executor' && (user ?? agents) !== undefined)
+    return refuse(
+      'invalid_request',
+      'An "executor" token has no "user" or "agents". An agent’s config names its executors.',
+    )
+  const [unfit] = (role === 'executor' && Name.safeParse(name).error?.issues) || []
+  if (unfit) return refuse('invalid_request', `name: ${unfit.message}.`)
   // A name is an issuer, and these are the server's own and those of the surfaces.
   if (role !== 'user' && (name === SERVER_NAME || name.includes(':'))) {
     return refuse('invalid_request', `name: "${SERVER_NAME}" and names with a colon are reserved.`)

@@ -11,6 +11,7 @@ import { holdHandlers } from '../backup/hold.ts'
 import { boardHandlers } from '../board/handlers.ts'
 import { usageHandlers } from '../budgets/handlers.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
+import { executorHandlers } from '../executors/handlers.ts'
 import { inspectionHandlers } from '../inspection/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
@@ -46,6 +47,7 @@ export const handlers: Handlers<OperationName> = {
   ...surfaceHandlers,
   ...pairingHandlers,
   ...deliveryHandlers,
+  ...executorHandlers,
   ...scheduleHandlers,
   ...alertHandlers,
   ...holdHandlers,

@@ -3,6 +3,8 @@ import { workspacesOf } from '@turnkeep/contracts'
 import { closeAlert, compareWithPeers, raiseAlert } from '@turnkeep/db'
 import { type ConfigOrigin, redact, type SourceContext } from '@turnkeep/runtime'
 import { Effect, Queue, type Scope } from 'effect'
+import { executorLink } from '../executors/calling.ts'
+import type { Hints } from '../hints/hints.ts'
 import { persistently, query, Store } from '../store.ts'
 import { tolerate } from './chores.ts'
 import { Self } from './self.ts'
@@ -14,7 +16,7 @@ const logs = { debug: Effect.logDebug, info: Effect.logInfo, warn: Effect.logWar
 /** What stays the same from one config to the next. */
 type OfNode = Omit<SourceContext, keyof ConfigOrigin | 'config'>
 
-export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Scope.Scope> = Effect.gen(
+export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Hints | Scope.Scope> = Effect.gen(
   function* () {
     const self = yield* Self
     const { id, version, secrets } = self
@@ -45,6 +47,7 @@ export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Scope.S
         fork(logs[level](redact(sentence, secrets), Object.fromEntries(clean)))
       },
       alert: (subject, problem) => void Queue.offerUnsafe(alerts, [subject, problem]),
+      executors: yield* executorLink,
       compareWithPeers: (fact, value) => compareWithPeers(store.sql, id, fact, value),
     } satisfies OfNode
   },

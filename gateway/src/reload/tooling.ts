@@ -2,6 +2,7 @@
 import type { Config, SetupError } from '@turnkeep/contracts'
 import { Models, Toolbox } from '@turnkeep/runtime'
 import { Context, Effect, Layer, Scope } from 'effect'
+import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
 import { sourceServices } from '../node/toolbox.ts'
 import type { Store } from '../store.ts'
@@ -20,7 +21,7 @@ export class Tooling extends Context.Service<
     readonly borrow: Effect.Effect<Tools, never, Scope.Scope>
   }
 >()('turnkeep/Tooling') {
-  static readonly layer: Layer.Layer<Tooling, SetupError, Self | Store | Reloads> = Layer.effect(
+  static readonly layer: Layer.Layer<Tooling, SetupError, Self | Store | Reloads | Hints> = Layer.effect(
     Tooling,
     Effect.gen(function* () {
       const [{ secrets }, reloads, ofNode] = [yield* Self, yield* Reloads, yield* sourceServices]

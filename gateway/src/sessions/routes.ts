@@ -35,6 +35,8 @@ const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
   const { token, link = '' } = yield* checkInput(Credential, yield* parseJson(body))
   const caller = yield* token === undefined ? redeemLink(link) : verifyToken(token)
   yield* (yield* RateLimit).spend(caller)
+  if (caller.principal.role === 'executor')
+    return yield* refuse('forbidden', 'An executor’s token cannot sign in.')
   const lifeMs = (yield* Self).config.signIn.sessionLife
   const expiresAt = yield* openSession(exchange, caller, { by: token ? 'token' : 'link', lifeMs })
   return jsonResponse(exchange, { expiresAt: expiresAt.toISOString() }, 201)

@@ -1,5 +1,6 @@
 /** A source offers tools. Offered is not granted: the agent's policy decides each call. */
 import type { AgentConfig, Config, DefinedTool, NodeReport, Provider, Tool } from '@turnkeep/contracts'
+import type { ExecutorLink } from './executors/link.ts'
 
 /** Where a config came from. */
 export interface ConfigOrigin {
@@ -24,12 +25,13 @@ export interface SourceContext extends ConfigOrigin {
   alert(subject: string, problem: string | null): void
   /** Declares this node's value of a fact, and gives those of the other living nodes that have declared it. */
   compareWithPeers(fact: string, value: string): Promise<string[]>
+  executors: ExecutorLink
 }
 
 export type Inventory = Pick<NonNullable<NodeReport['runtime']>, 'tools' | 'mcpServers'>
 
 export interface ToolSource {
-  /** Asked before each step, so it answers from memory, and in a stable order. */
+  /** Asked before each step, so it answers quickly, and in a stable order. */
   tools(agent: AgentConfig): readonly Tool[] | Promise<readonly Tool[]>
   /** Goes after the agent's instructions. */
   instructions?(agent: AgentConfig): string | undefined

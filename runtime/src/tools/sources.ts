@@ -1,5 +1,6 @@
 import { openCodeTools } from './defined.ts'
 import { openDemoTools } from './demo.ts'
+import { openExecutorsMachine, openRemoteTools } from './executors/source.ts'
 import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
 import { openMcpTools } from './mcp/source.ts'
@@ -14,11 +15,13 @@ export const sources: readonly OpenSource[] = [
   openHttpTools,
   openModuleTools,
   openCodeTools,
+  openExecutorsMachine,
   openFileTools,
   openShellTool,
   openWebFetchTool,
   openSkills,
   openMcpTools,
+  openRemoteTools,
   // The demo's own tool.
   openDemoTools,
 ]

@@ -32,13 +32,15 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== '..' && !isAbsolute(way)
 }
 
-/** Whether some call by some agent could run one of these tools. */
+/** Whether some call by some agent could run one of these tools on this machine. */
 export function couldBeGranted(config: Config, names: readonly string[]): boolean {
-  return Object.values(config.agents).some(({ tools: { allow, ask, deny } }) =>
-    names.some((name) => {
-      const named = (rule: Rule): boolean => fitsWildcard(rule.tool, name)
-      return [...allow, ...ask].some(named) && !deny.some((rule) => named(rule) && !rule.when)
-    }),
+  return Object.values(config.agents).some(
+    ({ executor, tools: { allow, ask, deny } }) =>
+      !executor &&
+      names.some((name) => {
+        const named = (rule: Rule): boolean => fitsWildcard(rule.tool, name)
+        return [...allow, ...ask].some(named) && !deny.some((rule) => named(rule) && !rule.when)
+      }),
   )
 }
 

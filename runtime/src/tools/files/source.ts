@@ -122,5 +122,5 @@ export const openFileTools: OpenSource = async (context) => {
   })
 
   const tools = [read, write, edit, listing, { ...searching, timeout: searchTimeout + REPORTING_MS }]
-  return { tools: () => tools }
+  return { tools: (agent) => (agent.executor ? [] : tools) }
 }

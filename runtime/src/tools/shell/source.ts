@@ -113,5 +113,5 @@ export const openShellTool: OpenSource = async (context) => {
       return resultOf(ending, settings)
     },
   }
-  return { tools: () => [tool] }
+  return { tools: (agent) => (agent.executor ? [] : [tool]) }
 }

@@ -23,7 +23,14 @@ export const ui = translated(
     done: 'Done',
     notDone: 'Not done',
     openImage: (host: string) => `Open the image from ${host}`,
-    roles: { admin: 'Admin', operator: 'Operator', viewer: 'Viewer', app: 'App', user: 'User' },
+    roles: {
+      admin: 'Admin',
+      operator: 'Operator',
+      viewer: 'Viewer',
+      app: 'App',
+      user: 'User',
+      executor: 'Executor',
+    },
   },
   {
     back: '返回',
@@ -47,6 +54,13 @@ export const ui = translated(
     done: '已完成',
     notDone: '未完成',
     openImage: (host) => `打开来自 ${host} 的图片`,
-    roles: { admin: '管理员', operator: '操作员', viewer: '观察者', app: '应用', user: '用户' },
+    roles: {
+      admin: '管理员',
+      operator: '操作员',
+      viewer: '观察者',
+      app: '应用',
+      user: '用户',
+      executor: '执行器',
+    },
   },
 )

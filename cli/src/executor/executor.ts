@@ -1,0 +1,143 @@
+/** An executor's life. It holds only the calls that it is running, and they outlive its connection. */
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { TurnkeepError } from '@turnkeep/client'
+import {
+  ExecutorCall,
+  type ExecutorOutcome,
+  MOST_HELD_CALLS,
+  type Output,
+  quote,
+  SetupError,
+  type Tool,
+} from '@turnkeep/contracts'
+import { openChannel } from './channel.ts'
+import type { ExecutorOptions } from './options.ts'
+import { outcomeOf } from './outcome.ts'
+
+const GRACE_MS = 20_000
+const PAUSE_MS = 500
+const MOST_AT_A_TIME = 16
+const PASSING: readonly string[] = ['unreachable', 'unavailable', 'rate_limited', 'internal']
+
+const hasCode = (error: unknown, ...codes: string[]): error is TurnkeepError =>
+  error instanceof TurnkeepError && codes.includes(error.code)
+
+function toolsOf({ url, token, tools = {} }: ExecutorOptions): Tool[] {
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    throw new SetupError('The server’s address must start with http:// or https://.')
+  if (!/^[\x21-\x7e]+$/.test(token ?? ''))
+    throw new SetupError('An executor needs a token with the role "executor".')
+  return Object.entries(tools).map(([name, tool]) => {
+    if (typeof tool?.run === 'function') return { ...tool, name }
+    throw new SetupError(`tools.${name}: This must be the result of defineTool({ … }).`)
+  })
+}
+
+export async function run(options: ExecutorOptions): Promise<void> {
+  const { signal: stop = new AbortController().signal, onStatus } = options
+  const tools = toolsOf(options)
+  const [channel, instance] = [openChannel(options.url, options.token), randomUUID()]
+  const held = new Map<string, AbortController>()
+  const ended = new AbortController()
+  let isConnected: boolean | undefined
+  let grace: NodeJS.Timeout | undefined
+
+  function tell(connected: boolean, detail: string): void {
+    if (connected !== isConnected) onStatus?.({ connected, detail })
+    isConnected = connected
+  }
+
+  /** Every method is safe to repeat. */
+  async function persist<A>(call: () => Promise<A>, signal: AbortSignal): Promise<A> {
+    while (true) {
+      signal.throwIfAborted()
+      try {
+        return await call()
+      } catch (error) {
+        if (!hasCode(error, ...PASSING) || signal.aborted) throw error
+        tell(false, `${error.message} Trying again.`)
+        await sleep(PAUSE_MS * (0.5 + Math.random()), undefined, { signal })
+      }
+    }
+  }
+
+  function offer(): Promise<Output<'executors.offer'>> {
+    const offered = tools.map(({ name, description, input, effect, timeout, sensitive = [] }) => ({
+      ...{ name, description, effect, timeout, sensitive: [...sensitive] },
+      input: JSON.parse(JSON.stringify(input)),
+    }))
+    return persist(() => channel.call('executors.offer', { instance, tools: offered }), ended.signal)
+  }
+
+  async function perform(given: ExecutorCall, largestRequest: number, signal: AbortSignal): Promise<void> {
+    // Its names become paths on this machine.
+    const call = ExecutorCall.parse(given)
+    const which = { instance, id: call.id }
+    if (!(await persist(() => channel.call('executors.begin', which), signal)).run) return
+    const finish = (outcome: ExecutorOutcome): Promise<unknown> =>
+      persist(() => channel.call('executors.finish', { ...which, outcome }), signal)
+    const tool = tools.find(({ name }) => name === call.tool)
+    await outcomeOf(tool, call, signal, largestRequest)
+      .then(finish)
+      .catch((error: unknown) =>
+        finish({ kind: 'broke', reason: `Its result could not be sent (${error}).` }),
+      )
+  }
+
+  function release(id: string): void {
+    held.get(id)?.abort()
+    held.delete(id)
+    if (stop.aborted && held.size === 0) ended.abort()
+  }
+
+  async function serve(): Promise<never> {
+    const { name, largestRequest } = await offer()
+    while (true) {
+      tell(
+        true,
+        `Connected as the executor ${quote(name)}, offering ${tools.map((tool) => tool.name).join(', ')}.`,
+      )
+      const take = (): Promise<Output<'executors.take'>> => {
+        const limit = stop.aborted ? 0 : Math.min(MOST_AT_A_TIME, MOST_HELD_CALLS - held.size)
+        return channel.call('executors.take', { instance, holding: [...held.keys()], limit })
+      }
+      const { calls, dropped } = await persist(take, ended.signal).catch(async (error: unknown) => {
+        // A database that was restored knows no executor.
+        if (!hasCode(error, 'not_found')) throw error
+        await offer()
+        return { calls: [], dropped: [] }
+      })
+      for (const id of dropped) release(id)
+      for (const call of stop.aborted ? [] : calls) {
+        const controller = new AbortController()
+        held.set(call.id, controller)
+        // A call that could not be reported stays held until its runtime has given up on it, and so never runs twice.
+        perform(call, largestRequest, controller.signal).then(
+          () => release(call.id),
+          () => {},
+        )
+      }
+    }
+  }
+
+  function onStop(): void {
+    if (held.size === 0) ended.abort()
+    else grace = setTimeout(() => ended.abort(), GRACE_MS)
+  }
+
+  const stopped = new Promise((resolve) => ended.signal.addEventListener('abort', resolve))
+  stop.addEventListener('abort', onStop)
+  if (stop.aborted) onStop()
+  try {
+    await Promise.race([stopped, serve()])
+  } finally {
+    ended.abort()
+    stop.removeEventListener('abort', onStop)
+    clearTimeout(grace)
+    for (const id of held.keys()) release(id)
+    // Without this, calls only take longer to fail.
+    if (isConnected) await channel.call('executors.leave', { instance }).catch(() => {})
+    channel.close()
+  }
+}

@@ -1,0 +1,114 @@
+/** Beginning and closing a call write the same row, so one of them is first. Both are safe to repeat. */
+import type { ExecutorCall, ExecutorOutcome } from '@turnkeep/contracts'
+import { type Insertable, type SqlBool, sql } from 'kysely'
+import type { Ref, Row, Sql, Tables } from '../tables.ts'
+import type { ExecutorRef, InstanceRef } from './executors.ts'
+
+export type CallState = Pick<Row<'executorCalls'>, 'begunBy' | 'outcome'>
+
+const isAwaited = sql<SqlBool>`not closed and exists (select from turnkeep.nodes where id = executor_calls.node_id)`
+/** The fence: a turn that was cancelled or taken over starts nothing. */
+const mayBegin = sql<SqlBool>`begun_by is null
+  and exists (select from turnkeep.actions where id = executor_calls.action_id and status = 'running')`
+
+export async function insertExecutorCall(db: Sql, call: Insertable<Tables['executorCalls']>): Promise<void> {
+  await db.insertInto('executorCalls').values(call).execute()
+}
+
+/** With the executor as it is now. `seenAt` changes for as long as that lives. */
+export function readExecutorCall(
+  db: Sql,
+  { id, workspaceId }: Ref,
+): Promise<
+  | (Pick<CallState, 'begunBy'> & { isFinished: boolean } & Pick<Row<'executors'>, 'instance' | 'seenAt'>)
+  | undefined
+> {
+  return db
+    .selectFrom('executorCalls as calls')
+    .innerJoin('executors', (join) =>
+      join.onRef('name', '=', 'executor').onRef('executors.workspaceId', '=', 'calls.workspaceId'),
+    )
+    .select(['begunBy', 'instance', 'seenAt', sql<boolean>`outcome is not null`.as('isFinished')])
+    .where('calls.id', '=', id)
+    .where('calls.workspaceId', '=', workspaceId)
+    .executeTakeFirst()
+}
+
+/** Gives the state that it now has for good. */
+export function closeExecutorCall(db: Sql, ref: Ref): Promise<CallState | undefined> {
+  return db
+    .updateTable('executorCalls')
+    .set({ closed: true })
+    .where((where) => where.and(ref))
+    .returning(['begunBy', 'outcome'])
+    .executeTakeFirst()
+}
+
+export async function removeExecutorCall(db: Sql, ref: Ref): Promise<void> {
+  await db
+    .deleteFrom('executorCalls')
+    .where((where) => where.and(ref))
+    .execute()
+}
+
+/** Those that their runtime left behind. A runtime that finds its call gone must assume that it had begun. */
+export async function removeAbandonedExecutorCalls(db: Sql): Promise<void> {
+  await db
+    .deleteFrom('executorCalls')
+    .where(sql<SqlBool>`not exists (select from turnkeep.nodes where id = executor_calls.node_id)
+      or created_at < now() - interval '2 days'`)
+    .execute()
+}
+
+export async function callsForExecutor(
+  db: Sql,
+  { workspaceId, name: executor }: ExecutorRef,
+  { holding, limit }: { holding: string[]; limit: number },
+): Promise<{ calls: ExecutorCall[]; dropped: string[] }> {
+  const awaited = db
+    .selectFrom('executorCalls')
+    .where((where) => where.and({ workspaceId, executor }))
+    .where(isAwaited)
+  const fresh = await awaited
+    .select(['id', 'request'])
+    .where(mayBegin)
+    .where(sql<SqlBool>`id <> all(${holding})`)
+    .orderBy('createdAt')
+    .limit(limit)
+    .execute()
+  const kept = holding.length === 0 ? [] : await awaited.select('id').where('id', 'in', holding).execute()
+  return {
+    calls: fresh.map(({ id, request }) => ({ id, ...request })),
+    dropped: holding.filter((id) => !kept.some((row) => row.id === id.toLowerCase())),
+  }
+}
+
+/** True for one process at most. */
+export async function beginExecutorCall(
+  db: Sql,
+  { workspaceId, name: executor, instance }: InstanceRef,
+  id: string,
+): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable('executorCalls')
+    .set({ begunBy: instance })
+    .where((where) => where.and({ id, workspaceId, executor }))
+    .where(isAwaited)
+    .where(sql<SqlBool>`(begun_by = ${instance} or ${mayBegin})`)
+    .executeTakeFirst()
+  return numUpdatedRows > 0
+}
+
+export async function finishExecutorCall(
+  db: Sql,
+  { workspaceId, name: executor, instance: begunBy }: InstanceRef,
+  id: string,
+  outcome: ExecutorOutcome,
+): Promise<void> {
+  await db
+    .updateTable('executorCalls')
+    .set({ outcome })
+    .where((where) => where.and({ id, workspaceId, executor, begunBy, closed: false }))
+    .where('outcome', 'is', null)
+    .execute()
+}

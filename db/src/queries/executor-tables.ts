@@ -1,0 +1,24 @@
+import type { ExecutorCall, ExecutorOutcome } from '@turnkeep/contracts'
+import type { Generated } from 'kysely'
+
+export interface ExecutorTables {
+  executors: {
+    workspaceId: string
+    name: string
+    tools: string
+    instance: string | null
+    seenAt: Generated<Date>
+  }
+  executorCalls: {
+    id: string
+    workspaceId: string
+    executor: string
+    actionId: string
+    nodeId: string
+    request: Omit<ExecutorCall, 'id'>
+    begunBy: string | null
+    outcome: ExecutorOutcome | null
+    closed: Generated<boolean>
+    createdAt: Generated<Date>
+  }
+}

@@ -1,0 +1,20 @@
+import type { ExecutorCall, ExecutorOutcome } from '@turnkeep/contracts'
+
+/** How long a call waits for its executor to begin it. */
+export const PICK_UP_MS = 10_000
+
+interface ExecutorRef {
+  workspaceId: string
+  name: string
+}
+
+/** How a runtime reaches executors. Both methods wait out an absent database. */
+export interface ExecutorLink {
+  /** Its last offer as JSON, whether or not it is there now. */
+  offerOf(executor: ExecutorRef): Promise<string | undefined>
+  call(
+    executor: ExecutorRef,
+    request: Omit<ExecutorCall, 'id'>,
+    signal: AbortSignal,
+  ): Promise<ExecutorOutcome>
+}

@@ -1,0 +1,88 @@
+/** Tools that run in another process. Whatever comes back says where it is from. */
+import {
+  type ExecutorOutcome,
+  MACHINE_TOOLS,
+  type OfferedTool,
+  quote,
+  type Tool,
+  ToolRefusal,
+  type ToolResult,
+} from '@turnkeep/contracts'
+import { REPORTING_MS } from '../own-deadline.ts'
+import type { OpenSource } from '../source.ts'
+import { type ExecutorLink, PICK_UP_MS } from './link.ts'
+
+export const remoteName = (executor: string, tool: string): string => `${executor}_${tool}`
+
+const from = (executor: string, text: string): string => `[Executor ${quote(executor)}] ${text}`
+
+function resultOf(executor: string, outcome: ExecutorOutcome): ToolResult {
+  if (outcome.kind === 'refused') throw new ToolRefusal(from(executor, outcome.reason), outcome)
+  if (outcome.kind === 'broke') throw new Error(from(executor, outcome.reason))
+  const files = outcome.files?.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))
+  return { text: from(executor, `Result:\n${outcome.text}`), isError: outcome.isError, files }
+}
+
+function remoteTool(link: ExecutorLink, executor: string, offered: OfferedTool, name: string): Tool {
+  return {
+    ...offered,
+    name,
+    // The executor keeps the tool's own deadline. A call that it never took must be known as such before this one.
+    timeout: PICK_UP_MS + offered.timeout + REPORTING_MS,
+    async run(input, { signal, callbackUrl: _, ...context }) {
+      const ref = { workspaceId: context.workspace, name: executor }
+      return resultOf(executor, await link.call(ref, { tool: offered.name, input, context }, signal))
+    },
+  }
+}
+
+/** Holds the name, so that the model hears why and no other source can answer to it. */
+function missingTool(executor: string, name: string, hasOffered: boolean): Tool {
+  const why = hasOffered ? 'It does not offer this tool' : 'It is not connected'
+  return {
+    name,
+    description: from(executor, `${why}.`),
+    input: { type: 'object' },
+    effect: 'read',
+    run: () => Promise.reject(new ToolRefusal(from(executor, `${why}, so nothing ran.`))),
+  }
+}
+
+/** The same offer gives the same objects, whose schemas are then compiled once. */
+function byOffer(
+  link: ExecutorLink,
+  toolsOf: (executor: string, offered: OfferedTool[] | undefined) => Tool[],
+): (workspaceId: string, executor: string) => Promise<Tool[]> {
+  const known = new Map<string, { offer: string | undefined; tools: Tool[] }>()
+  return async (workspaceId, name) => {
+    const [key, offer] = [`${workspaceId}/${name}`, await link.offerOf({ workspaceId, name })]
+    const last = known.get(key)
+    const tools =
+      last && last.offer === offer ? last.tools : toolsOf(name, offer ? JSON.parse(offer) : undefined)
+    known.set(key, { offer, tools })
+    return tools
+  }
+}
+
+/** The shell and file tools of an agent that has an `executor`. */
+export const openExecutorsMachine: OpenSource = async ({ executors: link }) => {
+  const toolsAt = byOffer(link, (executor, offered) =>
+    MACHINE_TOOLS.map((name) => {
+      const tool = offered?.find((each) => each.name === name)
+      return tool
+        ? remoteTool(link, executor, tool, name)
+        : missingTool(executor, name, offered !== undefined)
+    }),
+  )
+  return { tools: ({ workspace, executor }) => (executor ? toolsAt(workspace, executor) : []) }
+}
+
+export const openRemoteTools: OpenSource = async ({ executors: link }) => {
+  const toolsAt = byOffer(link, (executor, offered = []) =>
+    offered.map((tool) => remoteTool(link, executor, tool, remoteName(executor, tool.name))),
+  )
+  return {
+    tools: async ({ workspace, remoteTools }) =>
+      (await Promise.all(remoteTools.map((name) => toolsAt(workspace, name)))).flat(),
+  }
+}
