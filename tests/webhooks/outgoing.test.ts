@@ -189,6 +189,14 @@ test.skipIf(!hasPostgres)('another gateway sends again what a killed one was sen
   expect(await heard(receipt, 2)).toEqual([first, first])
 })
 
+test('a reload adds one', async (context) => {
+  const { model, join } = await startCluster(context, eitherDatabase)
+  const node = await join()
+  const config = Config.parse(configFor(model, { outgoingWebhooks: { added: hook('added') } }))
+  await node.reload(() => ({ config, origin: { folder: '.', privatePaths: [], variables: {} } }))
+  expect(await heard(await node.api.ask('hello'))).toMatchObject([{ hook: 'added' }])
+})
+
 test.each([
   [{ agents: ['helpr'] }, 'Did you mean "helper"?'],
   [{ workspace: 'nowhere' }, 'No agent is in this workspace'],

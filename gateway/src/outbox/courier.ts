@@ -2,13 +2,15 @@
  * Each gateway claims what is due, a dead node's deliveries too, and sends each in a fiber of its own. Only the
  * gateway that listens to a surface shows work there, so that one process can keep drafts within the rate limits.
  */
+import type { SetupError } from '@turnkeep/contracts'
 import { type ClaimedDelivery, claimDeliveries, claimDrafts, removeOldDeliveries } from '@turnkeep/db'
 import { Effect, Latch, Layer } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
 import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
-import { openOutgoingWebhooks } from '../outgoing-webhooks/sending.ts'
+import { outgoingWebhooks } from '../outgoing-webhooks/sending.ts'
+import type { Reloads } from '../reload/reloads.ts'
 import { query, type Store } from '../store.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
 import { Surfaces } from '../surfaces/surfaces.ts'
@@ -25,8 +27,8 @@ const KEPT_DAYS = 30
 const PRUNE_MS = 3_600_000
 
 const run = Effect.gen(function* () {
-  const [{ id: nodeId, config }, hints] = [yield* Self, yield* Hints]
-  const surfaces = new Map([...(yield* Surfaces), ...openOutgoingWebhooks(config)])
+  const [{ id: nodeId }, hints, surfaces] = [yield* Self, yield* Hints, yield* Surfaces]
+  const webhooks = yield* outgoingWebhooks
   // One loop makes both kinds of claim, so that these two always hold all that the node does.
   const [sending, showing] = [new Map<string, string>(), new Map<string, string>()]
   const heldIds = (): string[] => [...sending.keys(), ...showing.keys()]
@@ -56,7 +58,8 @@ const run = Effect.gen(function* () {
     const fullSurfaces = [...new Set(sending.values())].filter((name) => countAt(sending, name) >= BATCH)
     const wanted = { nodeId, sending: heldIds(), fullSurfaces, limit: BATCH }
     const claimed = yield* query((db) => claimDeliveries(db, wanted))
-    for (const held of claimed) yield* start(sending, held, deliver(held, surfaces.get(held.surface)))
+    for (const held of claimed)
+      yield* start(sending, held, deliver(held, surfaces.get(held.surface) ?? webhooks.get(held.surface)))
     if (claimed.length === BATCH) due.openUnsafe()
   })
 
@@ -70,7 +73,9 @@ const run = Effect.gen(function* () {
   const claim = Effect.andThen(claimToSend, Effect.forEach([...surfaces.values()], claimToShow))
   yield* due.close.pipe(
     Effect.andThen(tolerate('Claiming deliveries', unlessHeld(claim))),
-    Effect.andThen(Effect.timeoutOption(due.await, surfaces.size > 0 ? POLL_MS : IDLE_POLL_MS)),
+    Effect.andThen(
+      Effect.timeoutOption(due.await, surfaces.size + webhooks.size > 0 ? POLL_MS : IDLE_POLL_MS),
+    ),
     Effect.forever,
     Effect.forkScoped,
   )
@@ -78,4 +83,5 @@ const run = Effect.gen(function* () {
   yield* every(PRUNE_MS, 'Removing old deliveries', prune)
 })
 
-export const courier: Layer.Layer<never, never, Store | Hints | Self | Surfaces> = Layer.effectDiscard(run)
+export const courier: Layer.Layer<never, SetupError, Store | Hints | Self | Surfaces | Reloads> =
+  Layer.effectDiscard(run)

@@ -3,11 +3,15 @@ import {
   CodeSurfaceConfig,
   type Config,
   type OutgoingWebhookConfig,
+  SetupError,
   type Surface,
   SurfaceRefusal,
   workspaceOfWebhook,
 } from '@turnkeep/contracts'
 import { createSigner, post, signedHeaders } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { messageOf } from '../outbox/setback.ts'
+import { Reloads } from '../reload/reloads.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
 import { surfaceOfWebhook } from './events.ts'
 
@@ -42,7 +46,7 @@ function senderOf(name: string, { url, secret, headers }: OutgoingWebhookConfig)
   }
 }
 
-export function openOutgoingWebhooks(config: Config): [string, OpenedSurface][] {
+function openAll(config: Config): [string, OpenedSurface][] {
   return Object.entries(config.outgoingWebhooks).map(([key, webhook]) => {
     const name = surfaceOfWebhook(key)
     const opened: OpenedSurface = {
@@ -56,3 +60,24 @@ export function openOutgoingWebhooks(config: Config): [string, OpenedSurface][] 
     return [name, opened]
   })
 }
+
+/** By the names of their surfaces. The map follows the config. */
+export const outgoingWebhooks: Effect.Effect<
+  ReadonlyMap<string, OpenedSurface>,
+  SetupError,
+  Reloads
+> = Effect.gen(function* () {
+  const opened = new Map<string, OpenedSurface>()
+  const switchTo = (next: [string, OpenedSurface][]): Effect.Effect<void> =>
+    Effect.sync(() => {
+      opened.clear()
+      for (const entry of next) opened.set(...entry)
+    })
+  yield* (yield* Reloads).follow(({ config }) =>
+    Effect.map(
+      Effect.try({ try: () => openAll(config), catch: (error) => new SetupError(messageOf(error)) }),
+      switchTo,
+    ),
+  )
+  return opened
+})
