@@ -9,6 +9,9 @@ import { TurnError, TurnWait } from './turn.ts'
 
 export const EVENT_VERSION = 1
 
+/** Stands where the text of an erased person was. */
+export const ERASED = '[erased]'
+
 /** The transcript keeps these apart. A `user` token sees the first two. */
 export type EventCategory = 'chat' | 'activity' | 'tool' | 'diagnostic'
 

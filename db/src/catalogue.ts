@@ -1,5 +1,7 @@
 /** What the database says of its own tables, for work that must miss none of them. Names come quoted for SQL. */
+import { CompiledQuery } from 'kysely'
 import type { Queryable } from './engine.ts'
+import type { Sql } from './tables.ts'
 
 export interface Table {
   /** With its schema. */
@@ -50,4 +52,14 @@ export async function readForeignKeys(db: Queryable): Promise<ForeignKey[]> {
   )
   // As above.
   return rows as unknown as ForeignKey[]
+}
+
+/** For a named query that reads the catalogue. */
+export function asQueryable(db: Sql): Queryable {
+  return {
+    async query(text, values = []) {
+      const { rows } = await db.executeQuery<Record<string, unknown>>(CompiledQuery.raw(text, [...values]))
+      return { command: 'SELECT', rowCount: rows.length, rows }
+    },
+  }
 }

@@ -51,7 +51,14 @@ export interface Tables
     OutboxTables,
     SurfaceTables {
   workspaces: { id: string; createdAt: Generated<Date> }
-  people: { id: string; workspaceId: string; createdAt: Generated<Date> }
+  people: {
+    id: string
+    workspaceId: string
+    createdAt: Generated<Date>
+    disabledAt: Date | null
+    erasingAt: Date | null
+    erasedAt: Date | null
+  }
   identities: { workspaceId: string; issuer: string; subject: string; personId: string }
   tokens: {
     id: string
@@ -102,6 +109,8 @@ export interface Tables
     audience: Audience
     title: string | null
     archived: Generated<boolean>
+    expired: Generated<boolean>
+    erasures: Generated<number>
     lastSeq: Generated<number>
     parentId: string | null
     homeId: string | null

@@ -83,6 +83,11 @@ async function unknownAction(scene: Scene) {
   return { id: (await actionsOf(scene.admin, turn))[0].id }
 }
 
+async function newPerson({ app }: Scene) {
+  const { principal } = await app.ok('POST', '/tokens', { name: 'guest', role: 'user', user: randomUUID() })
+  return { id: principal.personId }
+}
+
 const document = () => ({ collection: 'handbook', name: randomUUID(), text: 'Be kind.' })
 const nightly = () => ({ agent: 'helper', prompt: 'Tidy up.', every: '300d' })
 const schedule = async ({ admin }: Scene) => ({ id: (await admin.ok('POST', '/schedules', nightly())).id })
@@ -125,6 +130,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'turns.cancel': { allowed: allButViewer, input: turn },
   'turns.retry': { allowed: allButViewer, input: failedTurn },
   'conversations.list': { allowed: all, input: nothing, stranger: atHome },
+  'conversations.export': { allowed: all, input: conversation },
   'conversations.get': { allowed: all, input: conversation },
   'conversations.update': {
     allowed: allButViewer,
@@ -288,7 +294,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'people.link': {
     allowed: ['admin'],
     input: async ({ admin }) => ({
-      id: (await admin.ok('GET', '/people')).items[0].id,
+      id: (await admin.ok('GET', '/people')).items.at(-1).id,
       issuer: 'crm',
       user: randomUUID(),
     }),
@@ -299,6 +305,9 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'executors.begin': asExecutor({ id: randomUUID() }),
   'executors.finish': asExecutor({ id: randomUUID(), outcome: { kind: 'broke', reason: 'It broke.' } }),
   'executors.leave': asExecutor({}),
+  'people.disable': { allowed: ['admin'], input: newPerson },
+  'people.enable': { allowed: ['admin'], input: newPerson },
+  'people.erase': { allowed: ['admin'], input: newPerson },
   'audit.list': { allowed: staff, input: nothing, stranger: atHome },
 }
 

@@ -6,7 +6,7 @@ const work = () => import('./conversations.ts')
 export function conversationsCommand(program: Command): void {
   const conversations = program
     .command('conversations')
-    .description('list, show, title and archive conversations')
+    .description('list, show, export, title and archive conversations')
   remoteCommand(conversations, 'list', 'list conversations, the most recently active first')
     .option('--agent <name>', 'only those with this agent')
     .option('--workspace <name>', 'only those of this workspace')
@@ -17,6 +17,11 @@ export function conversationsCommand(program: Command): void {
   remoteCommand(conversations, 'show <id>', 'print a conversation')
     .option('--json', 'print every event, one JSON object a line')
     .action(async (id, flags) => (await work()).show(id, flags))
+  remoteCommand(
+    conversations,
+    'export <id>',
+    'print a conversation with its artifacts, as one JSON document',
+  ).action(async (id, flags) => (await work()).exportAll(id, flags))
   remoteCommand(conversations, 'title <id> <title...>', 'set a title; an empty one removes it')
     .option('--json', 'print the conversation as JSON')
     .action(async (id, words, flags) => (await work()).title(id, words.join(' '), flags))

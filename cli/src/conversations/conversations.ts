@@ -1,4 +1,5 @@
-import { type Conversation, describePrincipal } from '@turnkeep/contracts'
+import { once } from 'node:events'
+import { type Conversation, describePrincipal, exactJson } from '@turnkeep/contracts'
 import type { JsonFlag, RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo, readTranscript } from '../remote/pages.ts'
@@ -37,6 +38,21 @@ export async function show(id: string, flags: Flags): Promise<void> {
     ? events.map(jsonLine)
     : linesOf(events, { agent, nameOf: describePrincipal }).map(formatLine)
   for (const text of texts) process.stdout.write(text)
+}
+
+/** It is written a page at a time, so one that breaks off is no valid JSON. */
+export async function exportAll(id: string, flags: RemoteFlags): Promise<void> {
+  const { client } = await connect(flags)
+  let page = await client.conversations.export({ id })
+  process.stdout.write(`{"conversation":${exactJson(page.conversation)},"items":[`)
+  for (let separator = '\n'; ; page = await client.conversations.export({ id, after: page.next })) {
+    for (const item of page.items) {
+      if (!process.stdout.write(separator + exactJson(item))) await once(process.stdout, 'drain')
+      separator = ',\n'
+    }
+    if (page.next === null) break
+  }
+  process.stdout.write('\n]}\n')
 }
 
 export async function title(id: string, text: string, flags: Flags): Promise<void> {

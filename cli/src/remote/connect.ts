@@ -22,7 +22,7 @@ function clientFor(server: ClientOptions): Client {
   }
 }
 
-export async function connect(flags: RemoteFlags): Promise<Remote> {
+export async function connect(flags: RemoteFlags, options?: Pick<ClientOptions, 'timeout'>): Promise<Remote> {
   // A reader such as `head` may close the pipe once it has enough.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error
@@ -30,7 +30,7 @@ export async function connect(flags: RemoteFlags): Promise<Remote> {
   })
   const token = process.env.TURNKEEP_TOKEN
   const server = locate(flags, token)
-  const client = clientFor(server)
+  const client = clientFor({ ...server, ...options })
   try {
     return { url: server.url, client, me: await client.me.get({}, { retryFor: FIRST_CONTACT_MS }) }
   } catch (error) {

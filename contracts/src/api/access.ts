@@ -33,6 +33,8 @@ export const Person = z.object({
   workspace: z.string(),
   identities: z.array(Identity),
   createdAt: z.iso.datetime(),
+  disabledAt: z.iso.datetime().nullable(),
+  erasedAt: z.iso.datetime().nullable(),
 })
 export type Person = z.infer<typeof Person>
 
@@ -129,6 +131,30 @@ export const accessOperations = {
       user: Identifier,
       move: z.boolean().default(false).describe('Takes it from the person who has it. Their history stays.'),
     }),
+    output: Person,
+  },
+  'people.disable': {
+    summary: 'Refuse a person everywhere, and end what they hold',
+    method: 'POST',
+    path: '/people/{id}/disable',
+    roles: admins,
+    input: z.strictObject({ id: Id }),
+    output: Person,
+  },
+  'people.enable': {
+    summary: 'Let a disabled person in again',
+    method: 'POST',
+    path: '/people/{id}/enable',
+    roles: admins,
+    input: z.strictObject({ id: Id }),
+    output: Person,
+  },
+  'people.erase': {
+    summary: 'Disable a person, and blank what they wrote for good',
+    method: 'POST',
+    path: '/people/{id}/erase',
+    roles: admins,
+    input: z.strictObject({ id: Id }),
     output: Person,
   },
   'audit.list': {

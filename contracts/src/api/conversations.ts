@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Audience } from '../access.ts'
+import { ArtifactRef } from '../artifact.ts'
 import { numeric } from '../config/values.ts'
 import { TranscriptEvent } from '../events.ts'
 import { Turn, TurnStatus } from '../turn.ts'
@@ -48,6 +49,12 @@ export const Snapshot = Conversation.extend({
   openTurns: z.array(Turn).describe('The turns that have not ended, in the order in which they run.'),
 })
 export type Snapshot = z.infer<typeof Snapshot>
+
+export const ExportEntry = z.object({
+  event: TranscriptEvent,
+  artifacts: z.array(ArtifactRef.extend({ data: z.string().describe('Its bytes in base64.') })),
+})
+export type ExportEntry = z.infer<typeof ExportEntry>
 
 export const conversationOperations = {
   'conversations.list': {
@@ -117,5 +124,17 @@ export const conversationOperations = {
       limit: z.int().min(1).max(10_000).default(200),
     }),
     output: listOf(TranscriptEvent),
+  },
+  'conversations.export': {
+    summary: 'Export a conversation with its events and their artifacts',
+    method: 'GET',
+    path: '/conversations/{id}/export',
+    roles: everyone,
+    input: z.strictObject({ id: Id, after: Position.default(0).describe('The `next` of the page before.') }),
+    output: z.object({
+      conversation: Conversation,
+      items: z.array(ExportEntry),
+      next: z.string().nullable(),
+    }),
   },
 } as const satisfies Record<string, Operation>

@@ -10,6 +10,7 @@ import { EmbeddingsConfig } from './memory.ts'
 import { checkOutgoingWebhooks, OutgoingWebhookConfig } from './outgoing-webhooks.ts'
 import { ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
+import { RetentionConfig } from './retention.ts'
 import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
 import { checkSignIn, SignInConfig } from './sign-in.ts'
 import { checkSurfaces, Surfaces } from './surfaces.ts'
@@ -58,6 +59,7 @@ export const Config = z
       .default([])
       .describe('Web origins whose pages may call the API.'),
     signIn: SignInConfig.prefault({}),
+    retention: RetentionConfig.prefault({}),
     limits: Limits.prefault({}),
     runtime: Runtime.prefault({}),
   })

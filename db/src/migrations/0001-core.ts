@@ -13,8 +13,13 @@ create table turnkeep.people (
   id uuid not null,
   workspace_id text not null references turnkeep.workspaces,
   created_at timestamptz(3) not null default now(),
+  disabled_at timestamptz(3),
+  -- When their erasure last began, and when it was first complete.
+  erasing_at timestamptz(3),
+  erased_at timestamptz(3),
   primary key (id, workspace_id)
 );
+create index people_being_erased on turnkeep.people (erasing_at) where erasing_at is not null and erased_at is null;
 create index people_newest on turnkeep.people (workspace_id, created_at, id);
 
 create table turnkeep.identities (
@@ -77,6 +82,10 @@ create table turnkeep.conversations (
   audience text not null,
   title text,
   archived boolean not null default false,
+  -- Retention has taken it, and is deleting its rows.
+  expired boolean not null default false,
+  -- Raised whenever an erasure rewrites its events, so that no process goes on with its copy of them.
+  erasures integer not null default 0,
   last_seq integer not null default 0,
   created_at timestamptz(3) not null default now(),
   updated_at timestamptz(3) not null default now(),
@@ -84,6 +93,7 @@ create table turnkeep.conversations (
   unique (workspace_id, key)
 );
 create index conversations_recent on turnkeep.conversations (workspace_id, updated_at, id);
+create index conversations_expired on turnkeep.conversations (id) where expired;
 create index conversations_of_audience on turnkeep.conversations (audience) where audience <> 'workspace';
 
 create table turnkeep.events (

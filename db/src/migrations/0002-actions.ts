@@ -78,6 +78,8 @@ create table turnkeep.approvals (
 );
 create unique index one_pending_approval on turnkeep.approvals (action_id) where status = 'pending';
 create index approvals_of_action on turnkeep.approvals (action_id);
+create index approvals_of_turn on turnkeep.approvals (turn_id);
+create index approvals_of_conversation on turnkeep.approvals (conversation_id);
 create index approvals_newest on turnkeep.approvals (workspace_id, status, created_at, id);
 
 create table turnkeep.grants (
@@ -95,6 +97,7 @@ create table turnkeep.grants (
   revoked_at timestamptz(3),
   foreign key (conversation_id, workspace_id) references turnkeep.conversations
 );
+create index grants_of_conversation on turnkeep.grants (conversation_id);
 create unique index one_standing_grant on turnkeep.grants (workspace_id, key) where revoked_at is null;
 
 create table turnkeep.artifacts (

@@ -16,6 +16,7 @@ export function lockConversation(
     .selectAll()
     .where('id', '=', id)
     .where('workspaceId', '=', workspaceId)
+    .where('expired', 'is', false)
     .forNoKeyUpdate()
     .$if(skipLocked, (query) => query.skipLocked())
     .executeTakeFirst()
@@ -50,6 +51,7 @@ export async function findConversation(
     .selectFrom('conversations')
     .selectAll()
     .where('id', '=', id)
+    .where('expired', 'is', false)
     .where(within(reach))
     .executeTakeFirst()
 }

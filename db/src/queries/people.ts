@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import type { Identity, List } from '@turnkeep/contracts'
 import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
@@ -14,6 +15,13 @@ export async function ensureWorkspaces(db: Sql, ids: readonly string[]): Promise
     .execute()
 }
 
+/** What stands for an identity once its person has been erased. */
+export function erasedSubject({ issuer, user }: Identity): string {
+  return `erased:${createHash('sha256')
+    .update(JSON.stringify([issuer, user]))
+    .digest('base64url')}`
+}
+
 export async function findPersonId(
   db: Sql,
   workspaceId: string,
@@ -22,7 +30,10 @@ export async function findPersonId(
   const found = await db
     .selectFrom('identities')
     .select('personId')
-    .where((where) => where.and({ workspaceId, issuer: identity.issuer, subject: identity.user }))
+    .where((where) => where.and({ workspaceId, issuer: identity.issuer }))
+    .where('subject', 'in', [identity.user, erasedSubject(identity)])
+    // An admin may have linked it to someone since.
+    .orderBy(sql`subject <> ${identity.user}`)
     .executeTakeFirst()
   return found?.personId
 }
@@ -62,7 +73,7 @@ export async function moveIdentity(tx: Sql, person: Ref, { issuer, user }: Ident
 function people(db: Sql, workspaceId: string | null): SelectQueryBuilder<Tables, 'people', PersonRow> {
   const identities = sql<Identity[]>`(
     select coalesce(jsonb_agg(jsonb_build_object('issuer', issuer, 'user', subject) order by issuer, subject), '[]')
-    from turnkeep.identities where person_id = people.id)`
+    from turnkeep.identities where person_id = people.id and people.erased_at is null)`
   return db
     .selectFrom('people')
     .selectAll()

@@ -112,7 +112,11 @@ export function readSnapshot(db: Sql, reach: Reach, id: string): Promise<Snapsho
     .transaction()
     .setIsolationLevel('repeatable read')
     .execute(async (tx) => {
-      const conversations = tx.selectFrom('conversations').selectAll().where('id', '=', id)
+      const conversations = tx
+        .selectFrom('conversations')
+        .selectAll()
+        .where('id', '=', id)
+        .where('expired', 'is', false)
       const conversation = await conversations.where(within(reach)).executeTakeFirst()
       if (!conversation) return undefined
       const turns = tx.selectFrom('turns').selectAll().where('conversationId', '=', id)

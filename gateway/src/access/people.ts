@@ -17,8 +17,15 @@ import { workspaceOf } from './caller.ts'
 
 const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stays with that person.'
 
-function toPerson({ id, workspaceId, identities, createdAt }: PersonRow): Person {
-  return { id, workspace: workspaceId, identities, createdAt: createdAt.toISOString() }
+export function toPerson({ id, workspaceId, identities, ...times }: PersonRow): Person {
+  return {
+    id,
+    workspace: workspaceId,
+    identities,
+    createdAt: times.createdAt.toISOString(),
+    disabledAt: times.disabledAt?.toISOString() ?? null,
+    erasedAt: times.erasedAt?.toISOString() ?? null,
+  }
 }
 
 export const peopleHandlers: Handlers<'people.list' | 'people.link'> = {
@@ -31,6 +38,7 @@ export const peopleHandlers: Handlers<'people.list' | 'people.link'> = {
     transaction(async ({ tx }) => {
       const person = await findPerson(tx, workspaceOf(caller), id)
       if (!person) throw notFound('person', id)
+      if (person.erasingAt) throw refuse('conflict', 'This person has been erased. Link it to another.')
       const { workspaceId, identities } = person
       if (identities.some(({ issuer, user }) => issuer === identity.issuer && user === identity.user))
         return toPerson(person)

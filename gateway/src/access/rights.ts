@@ -1,4 +1,5 @@
 /** Work outlives the request that began it, so its principal's rights are checked again before each effect. */
+
 import {
   type Audience,
   type Config,
@@ -8,6 +9,7 @@ import {
   surfacesIn,
 } from '@turnkeep/contracts'
 import { type Sql, tokenStillStands } from '@turnkeep/db'
+import { findBarred } from '../people/barred.ts'
 import { isAmongOn, isListed, mayMessageDirectly } from '../surfaces/admission.ts'
 
 export interface Asker {
@@ -33,7 +35,8 @@ async function isStillLetIn(
   return !audience.startsWith(here) || isListed(settings.allow.channels, audience.slice(here.length))
 }
 
-export function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {
+export async function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {
   const { tokenId: id, workspaceId } = asker
+  if (await findBarred(db, workspaceId, asker.principal)) return false
   return id === null ? isStillLetIn(db, asker, config) : tokenStillStands(db, { id, workspaceId }, agent)
 }

@@ -16,6 +16,7 @@ import { Effect } from 'effect'
 import { type Handlers, mapList } from '../api/handler.ts'
 import { digest } from '../digest.ts'
 import { Self } from '../node/self.ts'
+import { disabled, findBarred } from '../people/barred.ts'
 import { notFound } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { newSecret } from './authenticate.ts'
@@ -73,6 +74,7 @@ export const tokenHandlers: Handlers<
       const principal: Principal = identity
         ? { kind: 'person', personId: await ensurePerson(tx, grant.workspaceId, identity), ...identity, role }
         : { kind: 'service', name, role }
+      if (await findBarred(tx, grant.workspaceId, principal, { lock: true })) throw disabled()
       const parentId = isApp(caller) ? caller.tokenId : null
       const row = await insertToken(tx, {
         ...grant,

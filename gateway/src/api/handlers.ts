@@ -10,6 +10,7 @@ import { artifactHandlers } from '../artifacts/handlers.ts'
 import { holdHandlers } from '../backup/hold.ts'
 import { boardHandlers } from '../board/handlers.ts'
 import { usageHandlers } from '../budgets/handlers.ts'
+import { exportConversation } from '../conversations/export.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { executorHandlers } from '../executors/handlers.ts'
 import { inspectionHandlers } from '../inspection/handlers.ts'
@@ -18,6 +19,7 @@ import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
 import { deliveryHandlers } from '../outbox/handlers.ts'
 import { overviewHandlers } from '../overview/handlers.ts'
+import { standingHandlers } from '../people/handlers.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
 import { linkHandlers } from '../sessions/opening.ts'
 import { stateHandlers } from '../state/handlers.ts'
@@ -33,6 +35,7 @@ export const handlers: Handlers<OperationName> = {
   'messages.send': sendMessage,
   ...turnHandlers,
   ...conversationHandlers,
+  'conversations.export': exportConversation,
   ...stateHandlers,
   ...usageHandlers,
   ...inspectionHandlers,
@@ -56,5 +59,6 @@ export const handlers: Handlers<OperationName> = {
   ...tokenHandlers,
   ...linkHandlers,
   ...peopleHandlers,
+  ...standingHandlers,
   ...auditHandlers,
 }

@@ -1,4 +1,5 @@
 /** The first decision wins, on whichever gateway it arrives. */
+
 import { randomUUID } from 'node:crypto'
 import { type Input, isAmong, namesOf, principalId } from '@turnkeep/contracts'
 import {
@@ -18,6 +19,7 @@ import { endApproval, stopAction } from '../actions/ending.ts'
 import { expire, turnOf, wake } from '../actions/waits.ts'
 import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
+import { disabled, findBarred } from '../people/barred.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, type Store, type StoreError, transaction } from '../store.ts'
 
@@ -102,6 +104,7 @@ async function apply(
 /** A refusal is audited even where the decider is told only that there is no such approval. */
 async function authorise(db: Sql, decider: Decider, id: string): Promise<ApprovalView> {
   const seen = await findApproval(db, decider.reach, id)
+  if (seen && (await findBarred(db, seen.workspaceId, decider.principal))) throw disabled()
   const why = seen && objection(decider, seen)
   if (seen && !why) return seen
   const existing = seen ?? (await findApproval(db, { workspaceId: decider.reach.workspaceId, names: [] }, id))

@@ -1,20 +1,25 @@
 /** The one way in. Whatever this accepts is committed, with the turn and the job that will answer it. */
+
 import { randomUUID } from 'node:crypto'
-import { type Config, type Envelope, principalId, quote, type Receipt } from '@turnkeep/contracts'
+import { type Config, type Envelope, ERASED, principalId, quote, type Receipt } from '@turnkeep/contracts'
 import {
   type ConversationRow,
   findEnvelope,
   insertEnvelope,
   lockConversation,
   lockOrOpenConversation,
+  lockTurn,
+  type PersonState,
   type Sql,
 } from '@turnkeep/db'
 import { Context, type Effect, Layer } from 'effect'
+import type { LockedConversation } from '../conversations/locked.ts'
 import { changeConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
 import { markDelivered } from '../outbox/writing.ts'
+import { disabled, findBarred } from '../people/barred.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { type Store, type StoreError, transaction, type Unit } from '../store.ts'
 import { createLines } from './lines.ts'
@@ -37,14 +42,32 @@ async function lockTarget(tx: Sql, envelope: Envelope): Promise<ConversationRow>
   })
 }
 
+/** Work that a disabled person left behind gets a turn that is cancelled at once, so whatever waits for it hears. */
+async function turnAway(
+  conversation: LockedConversation,
+  envelope: Envelope,
+  { erasingAt }: PersonState,
+  config: Config,
+): ReturnType<typeof receive> {
+  const content = erasingAt ? { text: ERASED } : envelope.content
+  const taken = await receive(conversation, { ...envelope, content, mode: 'followup' }, config)
+  const turn = await lockTurn(conversation.tx, { id: taken.turnId, workspaceId: envelope.workspace })
+  if (turn) await conversation.move(turn, { type: 'cancelled', reason: 'requested', by: envelope.sender })
+  return taken
+}
+
 /** Accepts an envelope within the caller's transaction, which must hold no other conversation's lock. */
 export async function intake(unit: Unit, envelope: Envelope, config: Config): Promise<Receipt> {
   const { content, ...header } = envelope
   const { name, id } = envelope.source
   const marks = { sourceKey: id === undefined ? null : digest([name, id]), digest: digest(content) }
 
-  const row = await lockTarget(unit.tx, envelope)
+  const [row, barred] = await Promise.all([
+    lockTarget(unit.tx, envelope),
+    findBarred(unit.tx, envelope.workspace, envelope.sender, { lock: true }),
+  ])
   const conversationId = row.id
+  if (barred && envelope.lane === 'interactive') throw disabled()
   const earlier = marks.sourceKey === null ? undefined : await findEnvelope(unit.tx, row, marks.sourceKey)
   if (earlier?.digest === marks.digest)
     return { conversationId, turnId: earlier.turnId, seq: earlier.seq, duplicate: true }
@@ -56,7 +79,9 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
   }
 
   const accepted = await changeConversation(unit, row, (conversation) =>
-    receive(conversation, markDelivered(envelope, config), config),
+    barred
+      ? turnAway(conversation, envelope, barred, config)
+      : receive(conversation, markDelivered(envelope, config), config),
   )
   await insertEnvelope(unit.later, {
     workspaceId: row.workspaceId,

@@ -20,10 +20,12 @@ import { errandRunner } from '../errands/runner.ts'
 import { Hints } from '../hints/hints.ts'
 import { Intake } from '../intake/intake.ts'
 import { courier } from '../outbox/courier.ts'
+import { erasureUpkeep } from '../people/erasing.ts'
 import { driftWatch } from '../reload/drift.ts'
 import { Precedence } from '../reload/precedence.ts'
 import { type Edition, Reloads } from '../reload/reloads.ts'
 import { Tooling } from '../reload/tooling.ts'
+import { retention } from '../retention/sweep.ts'
 import { scheduler } from '../schedules/firing.ts'
 import { embeddings } from '../search/embeddings.ts'
 import { createLink } from '../sessions/opening.ts'
@@ -73,6 +75,7 @@ const serveGateway = Effect.fnUntraced(function* ({
 }: NodeOptions) {
   const surfaces = yield* Layer.build(Layer.provideMerge(courier, Surfaces.layer(connectors)))
   const precedence = yield* Layer.build(Layer.provideMerge(scheduler, Precedence.layer))
+  yield* Layer.build(Layer.mergeAll(retention, erasureUpkeep))
   const services = yield* Layer.build(
     Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer, arrivalUpkeep),
   )

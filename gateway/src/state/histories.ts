@@ -21,7 +21,7 @@ function createReader(): Reader {
   })
 
   const read: Reader = async (db, conversation, types) => {
-    const key = `${conversation.id} ${types}`
+    const key = `${conversation.id} ${conversation.erasures} ${types}`
     const known = cache.get(key)?.filter(({ position }) => position > conversation.historyAfter) ?? []
     // The last known position is read again, in case the database has been put back to an earlier state.
     const last = known.at(-1)

@@ -105,7 +105,9 @@ export function addOidc(app: App, serve: Serve, config: Config, oidc: OidcConfig
       user &&
       (yield* transaction((unit) => tokenFor(unit, config, oidc, { user, role: roleOf(oidc, claims) })))
     if (!token) {
-      const lack = user ? 'No rule fits' : `"${oidc.userClaim}" is missing or not verified`
+      const lack = user
+        ? 'No rule fits, or they are disabled'
+        : `"${oidc.userClaim}" is missing or not verified`
       return yield* new Failed({
         why: 'no_role',
         reason: `${lack}. The claims were: ${Object.keys(claims).join(', ')}.`,

@@ -2,6 +2,7 @@
  * Someone whom the provider vouches for acts under a token whose secret nobody has. So an admin sees and revokes
  * it like any other, and what they set going is checked against it at each action.
  */
+
 import { randomUUID } from 'node:crypto'
 import {
   type Config,
@@ -23,6 +24,7 @@ import {
 } from '@turnkeep/db'
 import { newSecret } from '../../access/authenticate.ts'
 import { digest } from '../../digest.ts'
+import { findBarred } from '../../people/barred.ts'
 import type { Unit } from '../../store.ts'
 
 export interface Vouched {
@@ -45,7 +47,7 @@ function covers(rights: Rights, other: Rights): boolean {
 
 const rightsOf = ({ principal, agents }: TokenRow): Rights => ({ role: principal.role, agents })
 
-/** Revokes what the person was given before and has lost since. Undefined for someone with no role. */
+/** Revokes what the person was given before and has lost since. Undefined for someone who has no role or is disabled. */
 export async function tokenFor(
   { tx, hint }: Unit,
   config: Config,
@@ -74,6 +76,7 @@ export async function tokenFor(
   if (!rights) return undefined
 
   const principal: Principal = { kind: 'person', personId, ...identity, role: rights.role }
+  if (await findBarred(tx, workspaceId, principal, { lock: true })) return undefined
   const fresh = { id: randomUUID(), workspaceId, name, hash: digest(newSecret()), principal }
   return renewToken(
     tx,

@@ -1,0 +1,94 @@
+/** Finds what came from a person, and where it was copied to. */
+import { privateTo } from '@turnkeep/contracts'
+import { type RawBuilder, sql } from 'kysely'
+import { isPerson } from '../queries/disabling.ts'
+import type { PersonRow } from '../queries/people.ts'
+import type { ShelfKey } from '../queries/shelves.ts'
+import type { Ref, Sql } from '../tables.ts'
+
+export interface Traces {
+  person: Ref
+  /** Of their memories, the work that they wrote in, and approvals with their reasons. A copy names one of these. */
+  ids: string[]
+  /** How each line of theirs begins where a thread is quoted. */
+  quoted: string[]
+}
+
+const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'
+
+/** Those about them, and those that they wrote for others. */
+export async function memoriesOf(
+  db: Sql,
+  person: Ref,
+  limit: number,
+): Promise<(ShelfKey & { ids: string[] })[]> {
+  const { rows } = await sql<ShelfKey & { ids: string[] }>`
+    select workspace_id, kind, name, audience, array_agg(id::text) as ids from (
+      select shelves.workspace_id, kind, name, audience, items.id from shelves join items on shelf_id = shelves.id
+      where shelves.workspace_id = ${person.workspaceId} and kind = 'memory'
+        and (audience = ${privateTo(person.id)} or ${isPerson(`source->'principal'`, person)})
+      limit ${limit}) as found
+    group by 1, 2, 3, 4`.execute(db)
+  return rows
+}
+
+/** Memories are known from the audit log, which also has those that were replaced or forgotten since. */
+export async function findTraces(db: Sql, person: PersonRow): Promise<Traces> {
+  const here = sql`workspace_id = ${person.workspaceId}`
+  const ids = await sql<{ id: string }>`
+    select target as id from audit where ${here}
+      and (what = 'memory.written' and ${isPerson('actor', person)} or what = 'memory.erased' and ${isPerson('detail', person)})
+    union select item_id::text from work_changes where ${here} and ${isPerson('actor', person)}
+    union select unnest(array[id, action_id])::text from approvals
+      where ${here} and ${isPerson('decided_by', person)} and reason is not null`.execute(db)
+  const names = await sql<{ name: string }>`
+    select distinct principal->>'displayName' as name from turns
+    where ${here} and ${isPerson('principal', person)} and principal ? 'displayName'`.execute(db)
+  return {
+    person: { id: person.id, workspaceId: person.workspaceId },
+    ids: ids.rows.map(({ id }) => id),
+    quoted: [...names.rows.map(({ name }) => name), ...person.identities.map(({ user }) => user)].map(
+      (name) => `\n${JSON.stringify(name)}: `,
+    ),
+  }
+}
+
+/** Of `events`, with `conversations`. */
+export function isTheirs({ person }: Traces): RawBuilder<boolean> {
+  return sql`coalesce(conversations.audience = ${privateTo(person.id)}
+    or type = 'message.user' and ${isPerson(`data->'sender'`, person)}
+    or type = 'state.pinned' and ${isPerson(`data->'by'`, person)}
+    or exists (select from turns where turns.id = events.turn_id and ${isPerson('principal', person)}), false)`
+}
+
+/** Of `events`. */
+export function isCopy({ ids, quoted }: Traces): RawBuilder<boolean> {
+  return sql`coalesce(${ids.length > 0}
+      and (type in ('context.added', 'tool.result', 'approval.closed') or type = 'message.user' and data ? 'source')
+      and exists (select from regexp_matches(data::text, ${UUID}, 'g') as found where found[1] = any(${ids}::text[]))
+    or type = 'message.user' and exists (
+      select from unnest(${quoted}::text[]) as start where strpos(data#>>'{history,0,text}', start) > 0), false)`
+}
+
+export interface Touched extends Ref {
+  /** The first event with anything of theirs, or null if there is none. */
+  firstSeq: number | null
+}
+
+/** The workspace's next conversations by id, whether they are touched or not. */
+export async function nextConversations(
+  db: Sql,
+  traces: Traces,
+  after: string,
+  limit: number,
+): Promise<Touched[]> {
+  const { rows } = await sql<Touched>`
+    select id, workspace_id, (
+      select seq from events where conversation_id = conversations.id and (${isTheirs(traces)} or ${isCopy(traces)})
+      order by seq limit 1) as first_seq
+    from (
+      select * from conversations where workspace_id = ${traces.person.workspaceId} and id > ${after}
+      order by id limit ${limit}) as conversations
+    order by id`.execute(db)
+  return rows
+}

@@ -1,0 +1,145 @@
+/** What is left of an event after an erasure. It keeps its number and its type's shape, so prompts stay valid. */
+import {
+  type ArtifactRef,
+  ERASED,
+  type EventData,
+  type EventType,
+  type TranscriptEvent,
+} from '@turnkeep/contracts'
+import type { MarkedEvent, Traces } from '@turnkeep/db'
+
+const whole = <T>(data: T): T => data
+
+const emptied = ({ id }: ArtifactRef): ArtifactRef => ({
+  id,
+  name: ERASED,
+  mediaType: 'text/plain',
+  bytes: 0,
+})
+
+/** Where a type holds text, this names what stays, so that a field which is added later goes. */
+const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
+  'message.user': ({ sender, source }) => ({ text: ERASED, sender, source }),
+  'message.assistant': () => ({ text: ERASED }),
+  'question.asked': ({ actionId }) => ({ actionId, text: ERASED, options: [] }),
+  notice: ({ code }) => ({ code, text: ERASED }),
+  'turn.started': whole,
+  'turn.input': whole,
+  'turn.requeued': whole,
+  'turn.waiting': whole,
+  'turn.completed': () => ({}),
+  'turn.failed': ({ error: { code } }) => ({ error: { code, detail: ERASED } }),
+  'turn.cancelled': whole,
+  'turn.merged': whole,
+  'child.started': whole,
+  'child.ended': whole,
+  'conversation.handoff': ({ from, to }) => ({ from, to, note: ERASED }),
+  'action.started': whole,
+  'action.ended': whole,
+  'approval.requested': ({ approvalId, actionId, tool, offersAlways, expiresAt }) => ({
+    approvalId,
+    actionId,
+    tool,
+    offersAlways,
+    expiresAt,
+    input: {},
+    why: ERASED,
+  }),
+  'approval.closed': ({ approvalId, status, by }) => ({ approvalId, status, by, reason: null }),
+  'model.response': ({ model, text, toolCalls, finish, usage, step, epoch }) => ({
+    model,
+    finish,
+    usage,
+    step,
+    epoch,
+    text: text && ERASED,
+    toolCalls: toolCalls.map(({ id, name }) => ({ id, name, arguments: '{}' })),
+  }),
+  'context.added': ({ time }) => ({ time }),
+  'state.checkpoint': ({ through, reason, summary }) => ({
+    through,
+    reason,
+    summary: summary && ERASED,
+    pins: {},
+  }),
+  'state.pinned': ({ by }) => ({ key: ERASED, value: null, by }),
+  'tool.result': ({ actionId, tool, step, place, status, artifacts }) => ({
+    actionId,
+    tool,
+    step,
+    place,
+    status,
+    text: ERASED,
+    artifacts: artifacts.map(emptied),
+  }),
+  diagnostic: ({ code }) => ({ code, detail: ERASED }),
+}
+
+/** They give back what is in the conversation itself. */
+const REREADERS = ['history_search', 'artifact_read']
+
+export interface Quotes extends Traces {
+  /** What they pinned in this conversation. */
+  pins: { key: string; value: string | null }[]
+}
+
+export function withoutPins<T extends string | null>(
+  pins: Record<string, T>,
+  theirs: Quotes['pins'],
+): Record<string, T> {
+  const isTheirs = ([key, value]: [string, T]): boolean =>
+    theirs.some((pin) => pin.key === key && (value === null || pin.value === value))
+  return Object.fromEntries(Object.entries(pins).filter((pin) => !isTheirs(pin)))
+}
+
+function blank<T extends EventType>({ type, data }: { type: T; data: EventData<T> }): EventData<T> {
+  return blanks[type](data)
+}
+
+/** Someone else's event, from the first trace of the person on. Undefined if none of it can stay. */
+function withoutQuotes(
+  { event, isCopy }: MarkedEvent,
+  { ids, quoted, pins }: Quotes,
+): TranscriptEvent['data'] | undefined {
+  switch (event.type) {
+    case 'context.added': {
+      const { data } = event
+      return {
+        ...data,
+        memories: data.memories?.filter(({ id }) => !ids.includes(id)),
+        pins: data.pins && withoutPins(data.pins, pins),
+        work: ids.some((id) => data.work?.includes(id)) ? undefined : data.work,
+      }
+    }
+    case 'state.checkpoint':
+      return {
+        ...event.data,
+        summary: event.data.summary && ERASED,
+        pins: withoutPins(event.data.pins, pins),
+      }
+    // Reasoning quotes freely, and is valid only after the very prompt that it followed.
+    case 'model.response':
+      return { ...event.data, replay: undefined }
+    case 'tool.result':
+      return isCopy || REREADERS.includes(event.data.tool) ? undefined : event.data
+    case 'message.user': {
+      if (!isCopy) return event.data
+      const isOthers = (line: string): boolean => !quoted.some((start) => `\n${line}`.startsWith(start))
+      const history = event.data.history?.map(({ role, text }) => ({
+        role,
+        text: text.split('\n').filter(isOthers).join('\n'),
+      }))
+      return history && { ...event.data, history }
+    }
+    default:
+      return isCopy ? undefined : event.data
+  }
+}
+
+export function eraseFrom(
+  marked: MarkedEvent,
+  quotes: Quotes,
+): { data: TranscriptEvent['data']; isBlank: boolean } {
+  const kept = marked.isTheirs ? undefined : withoutQuotes(marked, quotes)
+  return { data: kept ?? blank(marked.event), isBlank: kept === undefined }
+}

@@ -1,0 +1,68 @@
+import { principalId, privateTo } from '@turnkeep/contracts'
+import {
+  beginErasure,
+  findPerson,
+  forgetIdentities,
+  insertAudit,
+  markDisabled,
+  markEnabled,
+  type PersonRow,
+  type Sql,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Caller, workspaceOf } from '../access/caller.ts'
+import { toPerson } from '../access/people.ts'
+import type { Api, Handlers } from '../api/handler.ts'
+import { notFound, refuse } from '../refusal.ts'
+import { query, transaction } from '../store.ts'
+import { windDown } from './disabling.ts'
+import { erase } from './erasing.ts'
+
+const readPerson: (caller: Caller, id: string) => Api<PersonRow> = Effect.fnUntraced(function* (caller, id) {
+  return (yield* query((db) => findPerson(db, workspaceOf(caller), id))) ?? (yield* notFound('person', id))
+})
+
+const readOther = Effect.fnUntraced(function* (caller: Caller, id: string) {
+  const person = yield* readPerson(caller, id)
+  if (principalId(caller.principal) !== privateTo(person.id)) return person
+  return yield* refuse('conflict', 'This would lock you out. Ask another admin.')
+})
+
+function audit(tx: Sql, { principal: actor }: Caller, what: string, person: PersonRow): Promise<void> {
+  return insertAudit(tx, { workspaceId: person.workspaceId, actor, what, target: person.id, detail: {} })
+}
+
+/** A caller who hangs up does not leave either half done. */
+export const standingHandlers: Handlers<'people.disable' | 'people.enable' | 'people.erase'> = {
+  'people.disable': Effect.fnUntraced(function* (caller, { id }) {
+    const person = yield* readOther(caller, id)
+    yield* transaction(async ({ tx }) => {
+      if (await markDisabled(tx, person)) await audit(tx, caller, 'person.disabled', person)
+    })
+    yield* windDown(person, caller.principal)
+    return toPerson(yield* readPerson(caller, id))
+  }, Effect.uninterruptible),
+
+  'people.enable': Effect.fnUntraced(function* (caller, { id }) {
+    const person = yield* readPerson(caller, id)
+    if (person.erasingAt && !person.erasedAt)
+      return yield* refuse('conflict', 'This person is being erased. Try again when that is done.')
+    // If their disabling broke off, no token that it missed may come back to life.
+    if (person.disabledAt) yield* windDown(person, caller.principal)
+    yield* transaction(async ({ tx }) => {
+      const enable = person.erasedAt ? forgetIdentities : markEnabled
+      if (await enable(tx, person)) await audit(tx, caller, 'person.enabled', person)
+    })
+    return toPerson(yield* readPerson(caller, id))
+  }),
+
+  'people.erase': Effect.fnUntraced(function* (caller, { id }) {
+    const person = yield* readOther(caller, id)
+    yield* transaction(async ({ tx }) => {
+      await beginErasure(tx, person)
+      if (!person.erasingAt) await audit(tx, caller, 'person.erased', person)
+    })
+    yield* erase(person, caller.principal)
+    return toPerson(yield* readPerson(caller, id))
+  }, Effect.uninterruptible),
+}
