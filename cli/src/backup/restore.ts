@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs'
+import { createReadStream, existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { restoreDatabase, rowsIn } from '@turnkeep/gateway'
 import { CommandError } from '../exit.ts'
@@ -25,6 +25,8 @@ async function* read(file: string): AsyncGenerator<Uint8Array> {
 }
 
 export async function restore(file: string, { dataDir, databaseUrl, resume }: RestoreFlags): Promise<void> {
+  if (existsSync(file) && !statSync(file).isFile())
+    throw new CommandError('usage', `${file} is no regular file. A restore needs one, as it reads it twice.`)
   const line = progressLine()
   const header = await restoreDatabase(databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }, {
     open: () => read(file),

@@ -63,7 +63,7 @@ export async function blankTurns(tx: Sql, conversation: ConversationRow, person:
   const theirs = sql`(${isOwn} or ${isPerson('principal', person)})`
   const ofTheirTurns = sql`${here} and turn_id in (select id from turns where ${here} and ${theirs})`
   const statements = [
-    sql`update turns set evidence = '[]', handoff = null, mandate = mandate - 'call',
+    sql`update turns set evidence = '[]', handoff = null, output_schema = null, mandate = mandate - 'call',
       error = error || jsonb_build_object('detail', ${ERASED}::text) where ${here} and ${theirs}`,
     sql`update envelopes set digest = '',
       header = (header #- '{source,id}' #- '{mandate,call}') || jsonb_build_object('conversation', jsonb_build_object('id', conversation_id))

@@ -71,9 +71,11 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
     sql`update approvals set reason = null where ${here} and ${isPerson('decided_by', person)} and reason is not null`,
     sql`update actions set resolution = resolution || jsonb_build_object('note', ${ERASED}::text)
       where ${here} and resolution is not null and ${isPerson(`resolution->'by'`, person)}`,
+    sql`update paused_agents set reason = ${ERASED} where ${here} and ${isPerson('paused_by', person)}`,
     sql`update tokens set name = ${ERASED} where id::text in (${tokens})`,
     sql`update audit set detail = detail - 'name' - 'user' where ${here}
       and (target = ${id} or target in (${tokens}) or what like 'pairing.%' and detail->>'user' = ${subjects})`,
+    sql`update audit set detail = detail - 'reason' where ${here} and ${isPerson('actor', person)} and detail ? 'reason'`,
     sql`update deliveries set recipient = null where ${here} and recipient = ${subjects}`,
     sql`delete from pairings where ${here} and subject = ${subjects}`,
   ])

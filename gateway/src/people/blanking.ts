@@ -46,13 +46,14 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     why: ERASED,
   }),
   'approval.closed': ({ approvalId, status, by }) => ({ approvalId, status, by, reason: null }),
-  'model.response': ({ model, text, toolCalls, finish, usage, step, epoch }) => ({
+  'model.response': ({ model, text, toolCalls, finish, usage, step, epoch, misfit }) => ({
     model,
     finish,
     usage,
     step,
     epoch,
     text: text && ERASED,
+    misfit: misfit && ERASED,
     toolCalls: toolCalls.map(({ id, name }) => ({ id, name, arguments: '{}' })),
   }),
   'context.added': ({ time }) => ({ time }),
