@@ -166,11 +166,23 @@ export class SlackWorkspace {
       },
     ],
     'conversations.open': ['im:write', ({ users }) => ({ channel: { id: `D${users}` } })],
+    'conversations.list': [
+      'im:read',
+      ({ types }) => {
+        if (types !== 'im') refuse('missing_scope')
+        const ids = new Set(this.messages.map(({ channel }) => channel).filter((id) => id.startsWith('D')))
+        return { channels: [...ids].map((id) => ({ id, is_im: true })) }
+      },
+    ],
     'conversations.history': [
       'channels:history',
       (args) => {
         const top = this.messages.filter(({ channel, thread_ts }) => channel === args.channel && !thread_ts)
-        return this.#page(top.reverse(), args)
+        const withReplies = (parent: SlackMessage) => ({
+          ...parent,
+          latest_reply: this.messages.findLast(({ thread_ts }) => thread_ts === parent.ts)?.ts,
+        })
+        return this.#page(top.reverse().map(withReplies), args)
       },
     ],
     'conversations.replies': [

@@ -118,4 +118,17 @@ describe.runIf(hasPostgres).concurrent('after a process ends', () => {
     await untilQuiet(api)
     expect(model.calls).toHaveLength(6)
   })
+
+  test('a first DM, and a mention in a thread that it never joined, are fetched too', async (context) => {
+    const { slack, model, join } = await ownSlack(context)
+    const parent = slack.write('an old topic')
+    await (await join()).stop()
+    slack.write(`<@${BOT.user}> join us`, { thread_ts: parent.ts })
+    slack.write('first ever', { user: 'UNEW', channel: 'DUNEW' })
+
+    await join()
+    await shows(slack, parent, expect.stringContaining('join us'))
+    await shows(slack, 'DUNEW', 're: first ever')
+    expect(model.calls).toHaveLength(2)
+  })
 })

@@ -6,6 +6,7 @@ export const SCOPES = {
   'im:history': 'DMs',
   'mpim:history': 'group DMs',
   'chat:write': 'replies',
+  'im:read': 'catching up on a first DM',
   'im:write': 'beginning a DM',
   'reactions:write': 'the sign of work',
   'files:read': 'attachments',

@@ -1,4 +1,5 @@
 import type { SlackConfig, Surface, SurfaceContext } from '@turnkeep/contracts'
+import { activePlaces } from './activity.ts'
 import { Api } from './api.ts'
 import { eventsHandler } from './events-api.ts'
 import { readHistory } from './history.ts'
@@ -28,6 +29,7 @@ export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
     listen: (signal) => listen(api, inbox, context, signal),
     ...(secret && { handle: eventsHandler(inbox, secret, warn) }),
     history: async (query, signal) => readHistory({ api, self: await api.self(), commands }, query, signal),
+    activePlaces: (since, signal) => activePlaces(api, since, signal),
     lookUp: (user, groups) => people.lookUp(user, groups),
     members: (group) => people.members(group),
   }
