@@ -77,6 +77,13 @@ describe('a message with a schema', () => {
     expect(turns.map(({ reply }) => reply)).toEqual(['{"age":1}', 'a', '{"age":2}', 'b'])
   })
 
+  test('keeps its schema when it is retried', async () => {
+    replyWith(rig.model, 'a', 'b', 'c', '{"age":5}')
+    const { id } = await rig.api.ask('How old?', { outputSchema })
+    const retried = await rig.api.ok('POST', `/turns/${id}/retry`)
+    expect((await rig.api.settled(retried)).output).toEqual({ age: 5 })
+  })
+
   test('can interrupt', async () => {
     const calls = replyWith(rig.model)
     const first = await rig.api.send('first', { thread: 'interrupt' })

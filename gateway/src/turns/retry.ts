@@ -18,7 +18,12 @@ async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Mes
     if (artifact) attachments.push({ name, mediaType, data: Buffer.from(artifact.data).toString('base64') })
   }
   const text = messages.map((message) => message.text).join('\n\n')
-  return { text, attachments, context: messages.at(-1)?.context }
+  return {
+    text,
+    attachments,
+    context: messages.at(-1)?.context,
+    outputSchema: turn.outputSchema ?? undefined,
+  }
 }
 
 export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Receipt> = Effect.fnUntraced(
