@@ -54,6 +54,8 @@ export const Envelope = z.object({
       audience: Audience,
       issuer: z.string(),
       thread: z.string().optional(),
+      /** For one whose first message, which lists otherwise show, is written for the model. */
+      title: z.string().optional(),
       parentId: z.uuid().optional(),
       homeId: z.uuid().optional(),
     }),

@@ -131,6 +131,7 @@ inBrowser('the WorkBoard', () => {
     await expectAccessible(page)
     await page.getByRole('link', { name: 'Open its conversation' }).click()
     await seen(region(page, 'Input').getByText('The ninth of March'))
+    await seen(page.getByRole('heading', { name: 'Write the post', level: 1 }))
   })
 
   test('an edit that another has overtaken is not lost, and overwrites only its own fields', async () => {

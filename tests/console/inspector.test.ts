@@ -97,7 +97,7 @@ inBrowser('the conversation inspector', () => {
 
   test('filters and searches every surface, and keeps that in the URL', async () => {
     await rig.api.ask('Where is the walrus?')
-    const hook = await createWebhook(rig.api, { agent: 'triage', prompt: 'A build failed.' })
+    const hook = await createWebhook(rig.api, { agent: 'triage' })
     await hook.post({})
     const page = await openConsole(rig.api, '/conversations')
     const rows = page.getByRole('table').getByRole('link')
@@ -105,7 +105,7 @@ inBrowser('the conversation inspector', () => {
     await expectAccessible(page)
 
     await page.getByLabel('Surface').selectOption('webhook')
-    await eventually(() => rows.allInnerTexts()).toEqual([expect.stringContaining('A build failed.')])
+    await eventually(() => rows.allInnerTexts()).toEqual([hook.name])
     await page.getByLabel('Agent').selectOption('helper')
     await page.getByRole('button', { name: 'Clear filters' }).click()
     await page.getByRole('searchbox').fill('WALRUS')

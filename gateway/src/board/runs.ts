@@ -43,6 +43,7 @@ async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run'
   const child = {
     parent: { workspaceId, audience, issuer, ...(item.conversationId && { id: item.conversationId }) },
     agent,
+    title: task.title,
     task: call ? `[A step of the workflow ${item.workflow}: ${task.title}]` : await briefFor(locked, task),
     principal,
     tokenId,

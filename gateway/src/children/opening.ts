@@ -16,6 +16,7 @@ export interface Child {
     Partial<Pick<ConversationRow, 'id' | 'homeId'>>
   agent: string
   task: string
+  title?: string
   principal: Principal
   tokenId: string | null
   /** Its `origin` names the child, so opening the same one twice opens one. */
@@ -41,6 +42,7 @@ export async function openChild(unit: Unit, child: Child, config: Config): Promi
         agent,
         audience,
         issuer,
+        title: child.title,
         parentId: parent.id,
         homeId: parent.homeId ?? parent.id,
       },

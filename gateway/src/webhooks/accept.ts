@@ -32,6 +32,7 @@ function envelopeOf(hook: Hook, facts: WebhookFacts, arrivalId: string): Envelop
   const { agent, deliver, prompt } = hook.settings
   const { sender, mandate, issuer, audience } = rightsOf(hook)
   const key = keyOf(hook, facts)
+  const thread = key?.join('').slice(0, LONGEST_THREAD_SHOWN)
   return {
     version: ENVELOPE_VERSION,
     workspace: hook.workspaceId,
@@ -43,7 +44,8 @@ function envelopeOf(hook: Hook, facts: WebhookFacts, arrivalId: string): Envelop
       agent,
       audience,
       issuer,
-      thread: key?.join('').slice(0, LONGEST_THREAD_SHOWN),
+      thread,
+      title: thread ? `${hook.name}: ${thread}` : hook.name,
     },
     route: deliver ? routeTo(deliver) : { surface: 'webhook' },
     lane: 'background',

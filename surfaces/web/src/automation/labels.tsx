@@ -22,6 +22,8 @@ export function describeCron(expression: string): string | undefined {
     return cronstrue.toString(expression, {
       locale: language === 'en' ? 'en' : 'zh_CN',
       use24HourTimeFormat: true,
+      // Without it, a daily time does not say that it is daily.
+      verbose: /^\d+ \d+ \* \* \*$/.test(expression),
     })
   } catch {
     return undefined

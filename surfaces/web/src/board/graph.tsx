@@ -2,7 +2,7 @@
 import dagre from '@dagrejs/dagre'
 import type { Task } from '@turnkeep/contracts'
 import { clsx } from 'clsx'
-import { type ReactNode, useMemo } from 'react'
+import { type ReactNode, useEffect, useMemo, useRef } from 'react'
 import { t } from '../text/index.ts'
 import { Scroller } from '../ui/page.tsx'
 import { TaskBadge } from './status.tsx'
@@ -64,8 +64,19 @@ export interface GraphProps {
 
 export function TaskGraph({ tasks, selected, onSelect }: GraphProps): ReactNode {
   const { size, nodes, edges } = useMemo(() => layOut(tasks), [tasks])
+  const frame = useRef<HTMLDivElement>(null)
+  // A large graph opens at its chosen task. `scrollIntoView` would move the page as well.
+  useEffect(() => {
+    const chosen = frame.current?.querySelector<HTMLElement>('[aria-pressed=true]')
+    if (!frame.current || !chosen) return
+    const { clientWidth, clientHeight } = frame.current
+    frame.current.scrollTo(
+      chosen.offsetLeft - (clientWidth - NODE.width) / 2,
+      chosen.offsetTop - (clientHeight - NODE.height) / 2,
+    )
+  }, [])
   return (
-    <Scroller label={t.board.graph} className="max-h-112 rounded-lg border bg-sunken">
+    <Scroller ref={frame} label={t.board.graph} className="max-h-112 rounded-lg border bg-sunken">
       <div className="relative mx-auto" style={size}>
         <svg aria-hidden="true" className="absolute inset-0 size-full fill-none">
           {edges.map(({ from, to, path }) => (

@@ -1,4 +1,5 @@
 import { describePrincipal, type WorkItem } from '@turnkeep/contracts'
+import { clsx } from 'clsx'
 import { ChevronDown, Circle, CircleCheck, CircleX, Pencil } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { Link, useParams } from 'react-router'
@@ -123,6 +124,12 @@ export function ItemPage(): ReactNode {
         {(item) => (
           <div className="grid grid-cols-1 gap-8 xl:grid-cols-[minmax(0,1fr)_16rem]">
             <div className="flex flex-col gap-6">
+              {/* The header cuts a title short, and on a phone nearly always. */}
+              <p
+                className={clsx('wrap-anywhere font-semibold text-lg', item.title.length < 60 && 'md:hidden')}
+              >
+                {item.title}
+              </p>
               {item.description && <Markdown text={item.description} />}
               {item.summary && (
                 <Section title={words.summary}>

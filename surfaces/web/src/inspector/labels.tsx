@@ -1,5 +1,5 @@
 /** How conversations, their statuses and their spending are worded. */
-import type { Conversation, MemoryAudience, Spent } from '@turnkeep/contracts'
+import { type Conversation, isPrivate, type MemoryAudience, type Spent } from '@turnkeep/contracts'
 import type { ReactNode } from 'react'
 import { formatCompact, formatDollars } from '../text/format.ts'
 import { t } from '../text/index.ts'
@@ -27,8 +27,14 @@ export function StatusBadge({ status }: { status: Status }): ReactNode {
   return <Badge tone={TONES[status]}>{t.inspector.statuses[status]}</Badge>
 }
 
-export function titleOf({ title, opening, thread }: Conversation & { opening?: string | null }): string {
-  return title || opening || thread || t.inspector.untitled
+export function titleOf({
+  title,
+  opening,
+  thread,
+  audience,
+}: Conversation & { opening?: string | null }): string {
+  // A list withholds the opening of someone else's private conversation.
+  return title || opening || (isPrivate(audience) ? t.inspector.private : thread || t.inspector.untitled)
 }
 
 export const surfaceOf = (surface: string): string => wordFor(t.inspector.surfaces, surface)

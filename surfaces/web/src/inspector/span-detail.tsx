@@ -91,7 +91,7 @@ function ToolDetail({ span: { action, startedAt }, turn }: Props<'tool'>): React
     <>
       <Facts
         rows={[
-          [words.state, <StatusBadge key="status" status={action.status} />],
+          [words.status, <StatusBadge key="status" status={action.status} />],
           [words.started, formatExactTime(startedAt)],
           [words.effect, action.effect && words.effects[action.effect]],
           [words.tries, action.tries > 1 && action.tries],
@@ -112,7 +112,7 @@ function ApprovalDetail({ span }: Pick<Props<'approval'>, 'span'>): ReactNode {
     <>
       <Facts
         rows={[
-          [words.state, <StatusBadge key="status" status={span.status} />],
+          [words.status, <StatusBadge key="status" status={span.status} />],
           [words.rule, span.why],
           [words.decidedBy, span.by && describePrincipal(span.by)],
           [words.reason, span.reason],

@@ -19,6 +19,12 @@ const PAGE = 100
 function gistOf({ type, data }: TranscriptEvent): string {
   if (type === 'model.response') return data.text || data.toolCalls.map(({ name }) => name).join(', ')
   if (type === 'turn.failed') return data.error.detail
+  if (type === 'turn.started') return words.attempt(data.attempt)
+  if (type === 'turn.requeued') return words.queue[data.reason]
+  if (type === 'turn.waiting') return words.waits[data.for]
+  if (type === 'state.pinned') return data.key
+  if (type === 'approval.closed' || type === 'child.ended') return words.statuses[data.status]
+  if (type === 'child.started') return data.agent
   if ('text' in data) return data.text
   if ('tool' in data) return data.tool
   return 'detail' in data ? data.detail : ''
@@ -30,8 +36,8 @@ function EventRow({ event, conversationId }: { event: TranscriptEvent; conversat
     <FoldingRow
       summary={
         <>
-          <span className="w-10 shrink-0 text-right text-soft text-xs tabular-nums">{event.seq}</span>
-          <code className={clsx('w-36 shrink-0 text-xs', isChat ? 'text-accent' : 'text-soft')}>
+          <span className="shrink-0 sm:w-10 text-right text-soft text-xs tabular-nums">{event.seq}</span>
+          <code className={clsx('shrink-0 sm:w-36 text-xs', isChat ? 'text-accent' : 'text-soft')}>
             {event.type}
           </code>
           <span className={clsx('flex-1 truncate', !isChat && 'text-soft')}>

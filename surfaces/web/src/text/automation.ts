@@ -19,7 +19,7 @@ export const automation = translated(
     agent: 'Agent',
     status: 'Status',
     statuses: { active: 'Active', paused: 'Paused', ended: 'Ended' },
-    failures: (count: number) => `${count} failed in a row`,
+    failures: (count: number) => (count === 1 ? 'Last run failed' : `${count} failed in a row`),
     source: 'Made in',
     sources: {
       config: 'The config',
@@ -150,7 +150,7 @@ export const automation = translated(
     agent: '智能体',
     status: '状态',
     statuses: { active: '已启用', paused: '已暂停', ended: '已结束' },
-    failures: (count) => `连续失败 ${count} 次`,
+    failures: (count) => (count === 1 ? '上次运行失败' : `连续失败 ${count} 次`),
     source: '创建于',
     sources: {
       config: '配置文件',
