@@ -32,9 +32,9 @@ const LOOKS: Record<Span['kind'], { icon: LucideIcon; bar: string }> = {
   diagnostic: { icon: TriangleAlert, bar: 'bg-bad' },
 }
 
-const NAME = 'flex min-w-0 flex-1 items-center gap-1.5 @xl:w-64 @xl:flex-none'
+const NAME = 'flex min-w-0 flex-1 items-center gap-1.5 @xl:w-60 @xl:flex-none'
 const TRACK = 'w-14 shrink-0 @xl:w-auto @xl:flex-1'
-const FIGURE = 'w-14 shrink-0 whitespace-nowrap text-right text-soft text-xs tabular-nums'
+const FIGURE = 'w-16 shrink-0 whitespace-nowrap text-right text-soft text-xs tabular-nums'
 const WIDE_FIGURE = `${FIGURE} @max-2xl:hidden`
 
 function nameOf(span: Span): string {

@@ -252,7 +252,7 @@ export const inspector = translated(
     cached: '缓存命中',
     cost: '费用',
     noPrice: '未设置价格',
-    tokens: (count) => `${count} 个 token`,
+    tokens: (count) => `${count} token`,
     spentForIt: (spent) => `其子会话和任务另外消耗了 ${spent}。`,
     input: '输入',
     reply: '回复',
