@@ -64,10 +64,8 @@ const conversation = async (scene: Scene) => ({ id: (await someTurn(scene)).conv
 async function failedTurn({ role, app, own, model }: Scene) {
   const text = randomUUID()
   model.script(text, (call) => call.refuse(400))
-  return {
-    id: (await (role === 'app' ? app.ask(text, { user: 'ada' }) : (role === 'viewer' ? app : own).ask(text)))
-      .id,
-  }
+  const asker = role === 'viewer' || role === 'executor' ? app : own
+  return { id: (await asker.ask(text, role === 'app' ? { user: 'ada' } : {})).id }
 }
 
 const calling = (scene: Scene, tool: string) =>
