@@ -1,7 +1,10 @@
 import { readTables, type Table } from '../catalogue.ts'
 import type { Queryable } from '../engine.ts'
 
-/** The header has the schema's version. A node's lease must not outlive its database, or others would wait for it. An executor offers its tools again. */
+/**
+ * The header has the schema's version. A node's lease must not outlive its database, or others would wait for it.
+ * An executor offers its tools again. None of these may refer to a saved table, which a restore truncates.
+ */
 const NOT_SAVED = ['turnkeep.migrations', 'turnkeep.nodes', 'turnkeep.executors', 'turnkeep.executor_calls']
 
 /** The rest of the queue's schema is pg-boss's own, and changes with its version. */

@@ -1,7 +1,7 @@
 /** Where a runtime and an executor's gateway meet. */
 export const executors: string = `
 create table turnkeep.executors (
-  workspace_id text not null references turnkeep.workspaces,
+  workspace_id text not null,
   name text not null,
   -- Its last offer. It is text, because jsonb would lose the order of a schema's keys.
   tools text not null,
