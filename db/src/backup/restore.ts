@@ -48,10 +48,10 @@ function insertInto(tables: Table[], { name, columns }: SavedTable): string {
 
 async function fill(db: Queryable, header: BackupHeader, options: RestoreOptions): Promise<void> {
   const [tables, keys] = [await savedTables(db), await readForeignKeys(db)]
-  // A migration may have put rows in, and the backup has those too.
-  await db.query(`truncate ${tables.map(({ name }) => name).join(', ')}`)
   // Rows come in no order, so the references between them are checked at the end.
   for (const { table, name } of keys) await db.query(`alter table ${table} drop constraint ${name}`)
+  // A migration may have put rows in, and the backup has those too.
+  await db.query(`truncate ${tables.map(({ name }) => name).join(', ')}`)
   const again = await readBackup(options.open(), {
     onRows: async (table, rows) => void (await db.query(insertInto(tables, table), [`[${rows.join(',')}]`])),
     onProgress: (progress) => options.onProgress?.('restoring', progress),
