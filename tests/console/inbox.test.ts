@@ -55,6 +55,7 @@ inBrowser('the inbox', () => {
     await seen(outcome.getByText('Failed', { exact: true }))
     await seen(outcome.getByText('The card has expired.'))
     await seen(group(page, 'Earlier approvals').getByText('Failed'))
+    expect(await group(page, 'Earlier approvals').getByRole('link').count()).toBe(1)
 
     await page.keyboard.press('j')
     await seen(item.getByText('"K-2"'))

@@ -83,6 +83,20 @@ inBrowser('the console through outages', () => {
     await eventually(texts).toEqual(['from yesterday', 're: from yesterday'])
   })
 
+  test('a draft is shared by tabs, and does not outlast signing out', async () => {
+    const { page, box } = await open()
+    const other = chatOn(await page.context().newPage())
+    await other.page.goto('/chat')
+    await seen(other.box)
+    await box.fill('for my eyes')
+    await eventually(() => other.box.inputValue()).toBe('for my eyes')
+    await other.page.close()
+
+    await page.getByTitle('Account and settings').click()
+    await Promise.all([page.waitForEvent('load'), page.getByRole('menuitem', { name: 'Sign out' }).click()])
+    expect(await page.evaluate('JSON.stringify(localStorage)')).not.toContain('for my eyes')
+  })
+
   test('an approval is decided after a restart, in the page that was open before it', async () => {
     const page = await openConsole(rig.api, '/inbox')
     await seen(page.getByText('Nothing needs you'))

@@ -48,6 +48,13 @@ export function keep(key: string, value: object | undefined): void {
   announce()
 }
 
+/** For signing out, as the next person at this browser could read what is left. */
+export async function forgetAll(): Promise<void> {
+  for (const key of [...values.keys()]) keep(key, undefined)
+  // A browser that refuses IndexedDB has kept no files.
+  await files.clear().catch(() => {})
+}
+
 // Each kind of key has one module that writes it, and so one type.
 export const kept = <T>(key: string): T | undefined => values.get(key) as T | undefined
 

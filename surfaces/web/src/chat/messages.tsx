@@ -22,7 +22,7 @@ function Bubble({
   children: ReactNode
 }): ReactNode {
   return (
-    <article className="ml-auto flex max-w-[85%] flex-col items-end gap-1 pt-3">
+    <article className="ml-auto flex max-w-[85%] flex-col items-end gap-1 pt-3 pb-1">
       <div className="flex max-w-full flex-wrap justify-end gap-1.5 empty:hidden">{files}</div>
       {text && (
         <p dir="auto" className="wrap-anywhere whitespace-pre-wrap rounded-xl bg-hover px-3.5 py-2 text-base">

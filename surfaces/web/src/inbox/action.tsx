@@ -80,7 +80,7 @@ export function ActionDetail({ id }: { id: string }): ReactNode {
             rows={[
               [t.inbox.when, <Time key="" at={action.startedAt ?? action.createdAt} as="date" />],
               [t.inbox.where, <ConversationLink key="" id={action.conversationId} />],
-              [t.inbox.approvers, action.approver && describePrincipal(action.approver)],
+              [t.inbox.approvedBy, action.approver && describePrincipal(action.approver)],
               [t.inbox.actionId, action.id],
             ]}
           />

@@ -15,7 +15,8 @@ function pageOf({ kind, target }: Alert): string | undefined {
   if (kind.startsWith('action_')) return `/inbox/actions/${target}`
   if (kind.startsWith('schedule_')) return `/automation/schedules/${target}`
   if (kind === 'work_blocked') return `/board/${target}`
-  return ['budget', 'surface', 'tool_source'].includes(kind) ? '/overview' : undefined
+  if (kind === 'surface' || kind === 'tool_source') return '/overview/health'
+  return kind === 'budget' ? '/overview' : undefined
 }
 
 export function Dismiss({ id }: { id: string }): ReactNode {

@@ -6,19 +6,19 @@ import { Decision, describeApprovers, describeVerdict, TimeLeft } from '../appro
 import { t } from '../text/index.ts'
 import { Badge } from '../ui/badge.tsx'
 import { Json } from '../ui/code.tsx'
+import { Markdown } from '../ui/markdown.tsx'
 import { Facts, Scroller, Section } from '../ui/page.tsx'
 import { Loaded } from '../ui/states.tsx'
 import { Time } from '../ui/time.tsx'
 import { Outcome, Resolution } from './action.tsx'
 import { ConversationLink, Detail } from './detail.tsx'
 
-function Quote({ label, text }: { label: string; text: string | false | undefined }): ReactNode {
-  if (!text) return null
+function Quote({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <figure className="border-edge border-l-2 pl-3">
       <figcaption className="text-soft text-xs">{label}</figcaption>
-      <Scroller label={label} className="wrap-anywhere max-h-40 whitespace-pre-wrap">
-        {text}
+      <Scroller label={label} className="max-h-40">
+        {children}
       </Scroller>
     </figure>
   )
@@ -34,11 +34,18 @@ function Why({ approval: { turnId, conversationId, createdAt } }: { approval: Ap
   if (!timeline) return null
   return (
     <Section title={t.inbox.why}>
-      <Quote label={t.inbox.request} text={timeline.messages.map(({ text }) => text).join('\n\n')} />
-      <Quote
-        label={t.inbox.explanation}
-        text={response?.type === 'model.response' && response.data.text.trim()}
-      />
+      <Quote label={t.inbox.request}>
+        {timeline.messages.map(({ seq, text }) => (
+          <p key={seq} className="wrap-anywhere whitespace-pre-wrap text-base">
+            {text}
+          </p>
+        ))}
+      </Quote>
+      {response?.type === 'model.response' && response.data.text.trim() && (
+        <Quote label={t.inbox.explanation}>
+          <Markdown text={response.data.text} />
+        </Quote>
+      )}
     </Section>
   )
 }

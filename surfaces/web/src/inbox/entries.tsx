@@ -6,6 +6,7 @@ import {
   describePrincipal,
   type Pairing,
   type Schedule,
+  type ToolInput,
 } from '@turnkeep/contracts'
 import type { ReactNode } from 'react'
 import { useList } from '../api/hooks.ts'
@@ -38,10 +39,17 @@ export const usePairings = (): UseInfiniteQueryResult<Pairing[]> =>
 
 export const nameOf = ({ name, workflow, prompt }: Schedule): string => name ?? workflow?.name ?? prompt
 
+/** Enough of a call's arguments to tell it from its neighbours. */
+const briefly = (input: ToolInput): string =>
+  Object.values(input)
+    .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
+    .join(', ')
+    .slice(0, 200)
+
 const approvalEntry = (approval: Approval): Entry => ({
   path: `approvals/${approval.id}`,
   title: approval.tool,
-  detail: `${describePrincipal(approval.requester)} · ${approval.agent}`,
+  detail: `${describePrincipal(approval.requester)} · ${briefly(approval.input)}`,
   aside:
     approval.status === 'pending' ? (
       <TimeLeft until={approval.expiresAt} />
@@ -64,31 +72,32 @@ export function useNeeds(): Group[] {
   const approvals = useList('approvals.list', { status: 'pending' })
   const actions = useList('actions.list', { status: 'unknown' })
   const schedules = useList('schedules.list', { status: 'paused' })
+  const dead = useList('deliveries.list', { status: 'dead' })
   const [alerts, pairings] = [useAlerts(), usePairings()]
   const isPaused = (id: string) => schedules.data?.some((schedule) => schedule.id === id)
   const hasOwnGroup = ({ kind, target }: Alert) =>
     kind === 'action_unknown' || kind === 'dead_letter' || isPaused(target)
-  const alertEntry = (path: string, { kind, detail, createdAt }: Alert): Entry => ({
-    path,
-    title: t.inbox.alertKinds[kind],
-    detail,
-    aside: <Time at={createdAt} />,
-  })
 
   return [
     groupOf('approvals', approvals, approvalEntry),
     groupOf('actions', actions, ({ id, tool, input, createdAt }) => ({
       path: `actions/${id}`,
       title: tool,
-      detail: JSON.stringify(input).slice(0, 200),
+      detail: briefly(input),
       aside: <Time at={createdAt} />,
     })),
     // A dead letter stays one for good, so it is its alert that says whether it still needs someone.
-    groupOf(
-      'deliveries',
-      alerts,
-      (alert) => alert.kind === 'dead_letter' && alertEntry(`deliveries/${alert.target}`, alert),
-    ),
+    groupOf('deliveries', alerts, ({ kind, target, createdAt }) => {
+      const delivery = dead.data?.find(({ id }) => id === target)
+      return (
+        kind === 'dead_letter' && {
+          path: `deliveries/${target}`,
+          title: delivery ? t.inbox.deliveryTo(delivery.surface) : t.inbox.alertKinds[kind],
+          detail: delivery?.error ?? '',
+          aside: <Time at={createdAt} />,
+        }
+      )
+    }),
     groupOf('pairings', pairings, ({ id, name, user, surface, createdAt }) => ({
       path: `pairings/${id}`,
       title: name ? `${name} (${user})` : user,
@@ -101,7 +110,17 @@ export function useNeeds(): Group[] {
       detail: schedule.reason ?? schedule.agent,
       isQuiet: !alerts.data?.some(({ target }) => target === schedule.id),
     })),
-    groupOf('alerts', alerts, (alert) => !hasOwnGroup(alert) && alertEntry(`alerts/${alert.id}`, alert)),
+    groupOf(
+      'alerts',
+      alerts,
+      (alert) =>
+        !hasOwnGroup(alert) && {
+          path: `alerts/${alert.id}`,
+          title: t.inbox.alertKinds[alert.kind],
+          detail: alert.detail,
+          aside: <Time at={alert.createdAt} />,
+        },
+    ),
   ]
 }
 

@@ -1,6 +1,7 @@
 import { LogOut } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { client } from '../api/client.ts'
+import { forgetAll } from '../chat/kept.ts'
 import { t } from '../text/index.ts'
 import { MenuItem } from '../ui/menu.tsx'
 import { toastError } from '../ui/toast.tsx'
@@ -9,7 +10,12 @@ export function SignOutItem(): ReactNode {
   return (
     <MenuItem
       icon={LogOut}
-      onClick={() => client.session.close().then(() => location.assign('/'), toastError)}
+      onClick={() =>
+        client.session
+          .close()
+          .then(forgetAll)
+          .then(() => location.assign('/'), toastError)
+      }
     >
       {t.signIn.signOut}
     </MenuItem>
