@@ -11,6 +11,7 @@ import { prepareEnvironment } from './config/environment.ts'
 import { conversationsCommand } from './conversations/command.ts'
 import { deliveriesCommand } from './deliveries/command.ts'
 import { discordCommand } from './discord/command.ts'
+import { doctorCommand } from './doctor/command.ts'
 import { executorCommands } from './executor/command.ts'
 import { exitCodeOf, exitCodes } from './exit.ts'
 import { grantsCommand } from './grants/command.ts'
@@ -26,6 +27,7 @@ import { sendCommand } from './send/command.ts'
 import { serveCommand } from './serve/command.ts'
 import { signInCommand } from './sign-in/command.ts'
 import { slackCommand } from './slack/command.ts'
+import { statusCommand } from './status/command.ts'
 import { surfacesCommand } from './surfaces/command.ts'
 import { tokensCommand } from './tokens/command.ts'
 import { version } from './version.ts'
@@ -43,6 +45,8 @@ const program = new Command('turnkeep')
 serveCommand(program)
 initCommand(program)
 schemaCommand(program)
+statusCommand(program)
+doctorCommand(program)
 signInCommand(program)
 chatCommand(program)
 sendCommand(program)

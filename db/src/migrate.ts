@@ -33,9 +33,29 @@ const migrations: readonly string[] = [
 export const SCHEMA_VERSION: number = migrations.length
 
 const OLDEST_POSTGRES = 150_000
+const CHECK_DEADLINE_MS = 5000
 const MIGRATION_DEADLINE_MS = 3_600_000
 
-async function checkServer(session: Session): Promise<void> {
+/** A pooler that lends connections by the transaction gives two idle sessions the same one. */
+async function refuseTransactionPooler(engine: Engine, session: Session): Promise<void> {
+  const other = await engine.openSession({ deadlineMs: CHECK_DEADLINE_MS })
+  const backends: unknown[] = []
+  try {
+    for (const each of [session, other, session, other])
+      backends.push((await each.query('select pg_backend_pid() as pid')).rows[0]?.pid)
+  } finally {
+    await other.close()
+  }
+  const [first, second, firstAgain, secondAgain] = backends
+  if (first !== second && first === firstAgain && second === secondAgain) return
+  throw new SetupError(
+    'The database URL leads to a pooler in transaction mode, where a node could not hold its lease: ' +
+      'set pool_mode = session, or connect directly.',
+  )
+}
+
+export async function checkServer(engine: Engine, session: Session): Promise<void> {
+  if (engine.shared) await refuseTransactionPooler(engine, session)
   const { rows } = await session.query(
     `select current_setting('server_version_num') as version, current_setting('server_encoding') as encoding`,
   )
@@ -70,7 +90,7 @@ export async function schemaVersion(db: Queryable): Promise<number> {
 export async function lockSchema(engine: Engine): Promise<Session> {
   const session = await engine.openSession({ deadlineMs: MIGRATION_DEADLINE_MS })
   try {
-    await checkServer(session)
+    await checkServer(engine, session)
     // A process that froze while it held the lock must not keep the others from starting.
     if (engine.shared) await session.query(`set idle_session_timeout = '60s'`)
     await session.query(`select pg_advisory_lock(hashtextextended('turnkeep.migrations', 0))`)

@@ -12,6 +12,7 @@ import {
 import { Context, Data, Effect, Layer, Schedule } from 'effect'
 import { type Hint, Hints } from './hints/hints.ts'
 import { Refusal, refuse } from './refusal.ts'
+import { type Recorder, Telemetry } from './telemetry/telemetry.ts'
 
 /** The call may still have committed. */
 export class DatabaseAway extends Data.TaggedError('DatabaseAway')<{ message: string }> {}
@@ -23,6 +24,8 @@ export interface Unit extends Transaction {
   queue: Database['queue']
   /** Sent once the transaction has committed. */
   hint(hint: Hint): void
+  /** Run once the transaction has committed. */
+  record(note: (recorder: Recorder) => void): void
 }
 
 function sort(error: unknown): Effect.Effect<never, StoreError> {
@@ -72,12 +75,20 @@ export const transaction = Effect.fnUntraced(function* <A>(
 ): Effect.fn.Return<A, StoreError, Store | Hints> {
   const store = yield* Store
   const hints = yield* Hints
+  const recorder = yield* Telemetry
   return yield* lift(async () => {
     const held: Hint[] = []
+    const notes: Parameters<Unit['record']>[0][] = []
     const result = await store.transaction((handles) =>
-      work({ ...handles, queue: store.queue, hint: (hint) => void held.push(hint) }),
+      work({
+        ...handles,
+        queue: store.queue,
+        hint: (hint) => void held.push(hint),
+        record: (note) => void notes.push(note),
+      }),
     )
     for (const hint of held) hints.publish(hint)
+    if (recorder) for (const note of notes) note(recorder)
     return result
   })
 })

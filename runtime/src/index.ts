@@ -4,6 +4,8 @@ export { type Embed, EmbeddingFailed, loadEmbedder } from './embeddings/embedder
 export * from './host.ts'
 export { Breakers } from './models/breakers.ts'
 export { Models } from './models/models.ts'
+export { probeProvider } from './models/probe.ts'
+export { type CallObserver, type ModelCallSeen, Observer } from './observer.ts'
 export { faultOfSchema } from './output/schema.ts'
 export { resultOfBody, textOfBody } from './tools/body.ts'
 export { tryOnce } from './tools/execution.ts'

@@ -275,6 +275,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'stats.get': { allowed: staff, input: nothing, stranger: atHome },
   'budgets.list': { allowed: staff, input: nothing, stranger: atHome },
   'nodes.list': { allowed: staff, input: nothing, stranger: atHome },
+  'capabilities.get': { allowed: all, input: nothing, stranger: atHome },
   'mcpServers.list': { allowed: staff, input: nothing, stranger: atHome },
   'tokens.create': {
     allowed: ['admin', 'app'],

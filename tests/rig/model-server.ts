@@ -111,6 +111,7 @@ export async function startModelServer() {
   let otherwise = echo
   let summariser = (call: ModelCall) => call.reply('A summary.')
   const server = createServer(async (request, response) => {
+    if (request.method === 'GET') return void response.end(JSON.stringify({ data: [{ id: 'test-model' }] }))
     const body = await json(request).catch(() => undefined)
     if (!body) return
     const call = new ModelCall(body as WireBody, request.headers, response)

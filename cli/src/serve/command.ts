@@ -23,6 +23,13 @@ export function serveCommand(program: Command): void {
     .addOption(option('--host <host>', 'the address to listen on').default(DEFAULT_HOST))
     .addOption(option('--port <port>', 'the port to listen on').default(DEFAULT_PORT).argParser(parsePort))
     .addOption(
+      option(
+        '--public-port <port>',
+        'a second port, for webhooks, callbacks, surfaces and user tokens alone',
+      ).argParser(parsePort),
+    )
+    .addOption(option('--public-host <host>', 'its address; without one, that of --host'))
+    .addOption(
       option('--role <role>', 'what this process does').choices(['gateway', 'runtime', 'all']).default('all'),
     )
     .addOption(

@@ -20,6 +20,8 @@ export interface ServeFlags {
   databaseUrl?: string
   host: string
   port: number
+  publicHost?: string
+  publicPort?: number
   role: NodeRole
   logLevel: string
 }
@@ -84,7 +86,9 @@ function welcome(
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
-  const { host, port, role, dataDir, databaseUrl } = flags
+  const { host, port, role, dataDir, databaseUrl, publicHost, publicPort } = flags
+  if (publicHost !== undefined && publicPort === undefined)
+    throw new SetupError('--public-host needs --public-port.')
   const loaded = await loadConfig(flags.config)
   const { config } = loaded
   const logger = await createLogger(flags.logLevel)
@@ -97,6 +101,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     role,
     host,
     port,
+    public: publicPort === undefined ? undefined : { host: publicHost ?? host, port: publicPort },
     token: serverToken(flags),
     version,
     logger,
@@ -132,6 +137,6 @@ export async function serve(flags: ServeFlags): Promise<void> {
     logger.debug('The data folder is not writable, so commands need TURNKEEP_URL')
   }
   const link = role === 'runtime' ? undefined : await node.signInLink().catch(() => undefined)
-  logger.info({ url: node.url, role, database: node.database }, 'Ready')
+  logger.info({ url: node.url, publicUrl: node.publicUrl, role, database: node.database }, 'Ready')
   if (role !== 'runtime') console.error(welcome(localUrl, link, flags, loaded))
 }

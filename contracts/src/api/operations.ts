@@ -6,6 +6,7 @@ import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
 import { holdOperations } from './backup.ts'
 import { boardOperations } from './board.ts'
+import { capabilityOperations } from './capabilities.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
 import { deliveryOperations } from './deliveries.ts'
@@ -35,6 +36,7 @@ export const operations = {
   ...executorOperations,
   ...scheduleOperations,
   ...alertOperations,
+  ...capabilityOperations,
   ...holdOperations,
   ...agentOperations,
   ...overviewOperations,

@@ -42,6 +42,8 @@ export const NodeHealth = z.object({
   role: z.string(),
   status: z.enum(['ok', 'silent']).describe('A silent node is removed within seconds unless it returns.'),
   version: z.string().nullable(),
+  host: z.string().nullable(),
+  config: z.string().nullable().describe('A hash of each section, for the server’s own token.'),
   running: z.int().describe('Its turns, of the agents that the token reaches.'),
   slots: z.int().nullable(),
   startedAt: z.iso.datetime(),

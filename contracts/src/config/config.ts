@@ -7,6 +7,7 @@ import { BuiltinConfig } from './builtin.ts'
 import { modelFacts } from './known-models.ts'
 import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
+import { MetricsConfig, TracingConfig, TrustedProxies } from './operating.ts'
 import { checkOutgoingWebhooks, OutgoingWebhookConfig } from './outgoing-webhooks.ts'
 import { ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
@@ -17,6 +18,8 @@ import { checkSurfaces, Surfaces } from './surfaces.ts'
 import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
 import { checkWebhooks, Webhooks } from './webhooks.ts'
+
+const BaseUrl = HttpUrl.transform((url) => url.replace(/\/+$/, ''))
 
 const Limits = z.strictObject({
   messageBytes: numeric(z.int().min(1).max(16_777_216))
@@ -51,9 +54,11 @@ export const Config = z
     schedules: z.record(Name, ScheduleConfig).default({}),
     heartbeats: z.record(Name, HeartbeatConfig).default({}).describe('By the name of the agent.'),
     workspaces: z.record(Name, WorkspaceConfig).default({}),
-    publicUrl: HttpUrl.transform((url) => url.replace(/\/+$/, ''))
-      .optional()
-      .describe('The address at which other services reach a gateway, for callbacks.'),
+    publicUrl: BaseUrl.optional().describe(
+      'The address at which other services reach a gateway, for callbacks.',
+    ),
+    consoleUrl: BaseUrl.optional().describe('Where people reach the console, if not at publicUrl.'),
+    trustedProxies: TrustedProxies,
     allowedOrigins: z
       .array(HttpUrl.transform((url) => new URL(url).origin))
       .default([])
@@ -62,6 +67,8 @@ export const Config = z
     retention: RetentionConfig.prefault({}),
     limits: Limits.prefault({}),
     runtime: Runtime.prefault({}),
+    metrics: MetricsConfig.prefault({}),
+    tracing: TracingConfig.optional(),
   })
   .transform((sections, context) => {
     for (const mistake of checkReferences(sections)) context.addIssue({ code: 'custom', ...mistake })
@@ -86,6 +93,10 @@ export type ConfigInput = z.input<typeof Config>
 export const demoConfig: ConfigInput = {
   providers: { demo: { type: 'demo' } },
   agents: { demo: { model: 'demo/scripted', tools: { ask: ['demo_refund'] } } },
+}
+
+export function consoleUrlOf(config: Config): string | undefined {
+  return config.consoleUrl ?? config.publicUrl
 }
 
 export function findAgent(config: Config, name: string): AgentConfig | undefined {

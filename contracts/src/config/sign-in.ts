@@ -43,6 +43,7 @@ export const SignInConfig = z.strictObject({
 interface Sections {
   signIn: z.infer<typeof SignInConfig>
   publicUrl?: string | undefined
+  consoleUrl?: string | undefined
   agents: Record<string, { workspace: string }>
 }
 
@@ -59,7 +60,7 @@ export function* checkSignIn(sections: Sections): Generator<Mistake> {
   const { oidc } = sections.signIn
   if (!oidc) return
   const path = ['signIn', 'oidc']
-  if (sections.publicUrl === undefined)
+  if ((sections.consoleUrl ?? sections.publicUrl) === undefined)
     yield { path, message: 'Set publicUrl too, as the provider sends people back to it.' }
   const { agents } = placeOfOidc(sections, oidc)
   if (agents.length === 0) yield { path: [...path, 'workspace'], message: 'No agent is in this workspace.' }

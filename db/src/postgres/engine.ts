@@ -14,6 +14,11 @@ const CLIENT_DEADLINE_MS = 11_000
 const CONNECT_TIMEOUT_MS = 5000
 const POOL_SIZE = 10
 
+/** Statements, because a pooler refuses or drops such settings when they come with the connection's start. */
+const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_MS}`
+const POOL_SETTINGS = `${SESSION_SETTINGS}; set lock_timeout = ${LOCK_TIMEOUT_MS};
+  set statement_timeout = ${STATEMENT_TIMEOUT_MS}; set search_path = turnkeep`
+
 /** SQLSTATE: connection, rolled back, resources, shutdown or time-out, lock, read-only, idle transaction. */
 const PASSING_STATES = /^(08|40|53|57|55P03|25006|25P03)/
 
@@ -82,22 +87,19 @@ export function postgresEngine(url: string): Engine {
     connectionString: url,
     fallback_application_name: 'turnkeep',
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
     keepAlive: true,
     pipeline: true,
   }
   const pool = new pg.Pool({
     ...common,
     max: POOL_SIZE,
-    lock_timeout: LOCK_TIMEOUT_MS,
-    statement_timeout: STATEMENT_TIMEOUT_MS,
     query_timeout: CLIENT_DEADLINE_MS,
   })
   leaveErrorsToQueries(pool)
   // The pool listens only while a connection is idle.
   pool.on('connect', leaveErrorsToQueries)
   // If this fails, so does the borrower's first statement.
-  pool.on('connect', (client) => void client.query('set search_path = turnkeep').catch(() => {}))
+  pool.on('connect', (client) => void client.query(POOL_SETTINGS).catch(() => {}))
 
   return {
     shared: true,
@@ -115,6 +117,8 @@ export function postgresEngine(url: string): Engine {
       client.on('end', () => onEnd?.())
       await client.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
       const { query } = guarded(client)
+      // As above, a failure shows in the first statement.
+      query(SESSION_SETTINGS).catch(() => {})
       return {
         query,
         async close() {

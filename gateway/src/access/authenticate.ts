@@ -16,6 +16,7 @@ import { type Refusal, refuse } from '../refusal.ts'
 import { refuseForgery, sessionSecret } from '../sessions/cookie.ts'
 import { query, type Store, type StoreError } from '../store.ts'
 import { type Caller, serverCaller, tokenCaller } from './caller.ts'
+import { IsPublic } from './exposure.ts'
 
 /** 256 random bits, so a plain hash is enough to store. The prefix lets scanners find a leaked one. */
 export function newSecret(prefix = 'tk'): string {
@@ -27,6 +28,14 @@ export function proofOf(secret: string, serverToken: string): string {
   return digest([secret, serverToken])
 }
 
+export function isSameSecret(given: string, expected: string): boolean {
+  return timingSafeEqual(Buffer.from(digest(given)), Buffer.from(digest(expected)))
+}
+
+export function bearerOf({ headers }: IncomingMessage): string | undefined {
+  return /^Bearer +(.+)$/i.exec(headers.authorization?.trim() ?? '')?.[1]
+}
+
 type Verdict = Effect.Effect<Caller, StoreError, Store | Self>
 
 function admit(token: TokenStanding | undefined): Effect.Effect<Caller, Refusal> {
@@ -35,6 +44,20 @@ function admit(token: TokenStanding | undefined): Effect.Effect<Caller, Refusal>
     token?.standing ?? 'unknown'
   ]
   return refuse('unauthorized', `The token ${reason}. Ask an admin for a new one.`)
+}
+
+/** The public listener answers any other token as it does a wrong one, so that it confirms no guess. */
+function asExposed(verdict: Verdict): Verdict {
+  const notHere = (): Refusal =>
+    refuse('unauthorized', 'This address takes only a valid token with the role "user".')
+  return IsPublic.use((isPublic) =>
+    isPublic
+      ? verdict.pipe(
+          Effect.catchTag('Refusal', notHere),
+          Effect.filterOrFail(({ principal }) => principal.role === 'user', notHere),
+        )
+      : verdict,
+  )
 }
 
 function holderOf(tokenId: string | null): Verdict {
@@ -63,9 +86,9 @@ const verifySession = Effect.fnUntraced(function* ({ tokenId, proof }: SessionRo
 
 /** By its bearer token, or else by the console's cookie. The request's Origin must have been checked. */
 export const authenticate: (request: IncomingMessage) => Verdict = Effect.fnUntraced(function* (request) {
-  const token = /^Bearer +(.+)$/i.exec(request.headers.authorization?.trim() ?? '')?.[1]
-  if (token !== undefined) return yield* verifyToken(token)
-  const secret = sessionSecret(request)
+  const token = bearerOf(request)
+  if (token !== undefined) return yield* asExposed(verifyToken(token))
+  const secret = (yield* IsPublic) ? undefined : sessionSecret(request)
   if (secret === undefined)
     return yield* refuse('unauthorized', 'Send a token, as "Authorization: Bearer TOKEN".')
   const forgery = refuseForgery(request)
@@ -85,5 +108,5 @@ export const redeemTicket: (secret: string) => Verdict = Effect.fnUntraced(funct
   const ticket = yield* query((db) => takeTicket(db, digest(secret)))
   if (!ticket)
     return yield* refuse('unauthorized', 'The ticket was used, has expired or is unknown. Get a new one.')
-  return { ...(yield* holderOf(ticket.tokenId)), sessionId: ticket.sessionId ?? undefined }
+  return { ...(yield* asExposed(holderOf(ticket.tokenId))), sessionId: ticket.sessionId ?? undefined }
 })

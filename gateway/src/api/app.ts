@@ -1,6 +1,7 @@
-import { API_PREFIX, openApiDocument, quote } from '@turnkeep/contracts'
+import { API_PREFIX, openApiDocument, operationNames, operations, quote } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { Hono } from 'hono'
+import { IsPublic } from '../access/exposure.ts'
 import { addCallbacks } from '../actions/callbacks.ts'
 import { addDownloads } from '../artifacts/download.ts'
 import { addBackup } from '../backup/route.ts'
@@ -11,8 +12,10 @@ import { Self } from '../node/self.ts'
 import { refuse, unavailable } from '../refusal.ts'
 import { Precedence } from '../reload/precedence.ts'
 import { addSessions } from '../sessions/routes.ts'
+import type { Store } from '../store.ts'
 import { addSurfaces } from '../surfaces/route.ts'
 import { Surfaces } from '../surfaces/surfaces.ts'
+import { addMetrics } from '../telemetry/route.ts'
 import { addWebhooks } from '../webhooks/route.ts'
 import { addChanges } from './changes.ts'
 import { type App, type Exchange, makeServe } from './exchange.ts'
@@ -22,9 +25,10 @@ import { jsonResponse, problemResponse } from './respond.ts'
 import { addOperations } from './routes.ts'
 
 const OPENAPI_PATH = `${API_PREFIX}/openapi.json`
+const PUBLIC_ADVICE = 'This address serves only webhooks, callbacks, surfaces and what a user may do.'
 
 /** What every role serves. */
-export const healthApp: Effect.Effect<App, never, Self | Membership> = Effect.gen(function* () {
+export const healthApp: Effect.Effect<App, never, Self | Store | Membership> = Effect.gen(function* () {
   const [self, membership] = [yield* Self, yield* Membership]
   const app: App = new Hono()
   app.get('/healthz', (exchange) => jsonResponse(exchange, { status: 'ok' }))
@@ -37,8 +41,11 @@ export const healthApp: Effect.Effect<App, never, Self | Membership> = Effect.ge
       ? jsonResponse(exchange, { status: 'ready', ...(isHeld && { held: true }) })
       : problemResponse(exchange, unavailable('The database is away.'))
   })
-  const advice =
-    self.role === 'runtime'
+  const isPublic = yield* IsPublic
+  if (!isPublic) yield* addMetrics(app)
+  const advice = isPublic
+    ? PUBLIC_ADVICE
+    : self.role === 'runtime'
       ? 'This node is only a runtime: ask a gateway.'
       : `${OPENAPI_PATH} lists the routes.`
   app.notFound((exchange) =>
@@ -65,7 +72,7 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
 
 export type GatewayServices = ApiServices | Membership | Surfaces | Precedence
 
-/** It is built anew for each config. */
+/** It is built anew for each config, and for each listener. */
 export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen(function* () {
   const [self, app, serve] = [yield* Self, yield* healthApp, yield* makeServe]
   let openApi: object | undefined
@@ -75,23 +82,30 @@ export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen
     env.outgoing.setHeader('cache-control', 'no-store')
     env.outgoing.setHeader('x-content-type-options', 'nosniff')
     const origin = req.header('origin')
-    const refusal = refuseOrigin(self.config, origin, req.header('host'))
+    const refusal = refuseOrigin(self.config, env.incoming)
     if (refusal) return problemResponse(exchange, refusal)
     if (origin !== undefined) allowCrossOrigin(exchange, origin)
     return origin !== undefined && req.method === 'OPTIONS' ? exchange.body(null, 204) : next()
   })
-  app.get(OPENAPI_PATH, (exchange) => {
-    openApi ??= openApiDocument(self.version)
-    return jsonResponse(exchange, openApi)
-  })
-  addOperations(app, serve)
+  const isPublic = yield* IsPublic
+  addOperations(
+    app,
+    serve,
+    operationNames.filter((name) => !isPublic || operations[name].roles.some((role) => role === 'user')),
+  )
   addChanges(app, serve)
   addDownloads(app, serve)
-  addBackup(app, serve)
   addCallbacks(app, serve)
   addWebhooks(app, serve, yield* Precedence)
   addSurfaces(app, serve, yield* Surfaces)
   addCompletions(app, serve)
+  if (isPublic) return app
+
+  app.get(OPENAPI_PATH, (exchange) => {
+    openApi ??= openApiDocument(self.version)
+    return jsonResponse(exchange, openApi)
+  })
+  addBackup(app, serve)
   addSessions(app, serve, self.config)
   return app
 })

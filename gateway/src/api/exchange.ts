@@ -5,6 +5,7 @@ import { Effect, Exit } from 'effect'
 import type { Context, Hono } from 'hono'
 import { authenticate } from '../access/authenticate.ts'
 import type { Caller } from '../access/caller.ts'
+import { noteRefusal } from '../access/refusals.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
 import type { Api, ApiServices } from './handler.ts'
@@ -64,7 +65,7 @@ export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.gen(fu
     (route, render = problemResponse) =>
     (exchange) => {
       const answer = Effect.catch(presentable(route(exchange)), (refusal) =>
-        Effect.sync(() => render(exchange, refusal)),
+        Effect.map(noteRefusal(exchange.env.incoming, refusal), () => render(exchange, refusal)),
       )
       const fiber = fork(answer)
       exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())

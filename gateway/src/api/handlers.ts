@@ -13,6 +13,7 @@ import { usageHandlers } from '../budgets/handlers.ts'
 import { exportConversation } from '../conversations/export.ts'
 import { conversationHandlers } from '../conversations/handlers.ts'
 import { executorHandlers } from '../executors/handlers.ts'
+import { capabilityHandlers } from '../health/capabilities.ts'
 import { inspectionHandlers } from '../inspection/handlers.ts'
 import { sendMessage } from '../intake/send.ts'
 import { knowledgeHandlers } from '../knowledge/handlers.ts'
@@ -53,6 +54,7 @@ export const handlers: Handlers<OperationName> = {
   ...executorHandlers,
   ...scheduleHandlers,
   ...alertHandlers,
+  ...capabilityHandlers,
   ...holdHandlers,
   ...agentHandlers,
   ...overviewHandlers,

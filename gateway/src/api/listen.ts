@@ -4,6 +4,7 @@ import type { Socket } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { SetupError } from '@turnkeep/contracts'
 import { Effect, type Scope } from 'effect'
+import { IsPublic } from '../access/exposure.ts'
 import type { App } from './exchange.ts'
 import type { Upgrade } from './upgrade.ts'
 
@@ -28,16 +29,18 @@ class UpgradingOnlyToWebSocket extends IncomingMessage {
   set upgrade(_offered: boolean) {}
 }
 
-function explain(error: unknown, { host, port }: Address): SetupError {
+function explain(error: unknown, { host, port }: Address, flag: string): SetupError {
   const code = error instanceof Error && 'code' in error ? error.code : error
   if (code === 'EADDRINUSE') {
     return new SetupError(
-      `Port ${port} on ${host} is already in use: stop what holds it, or choose another with --port.`,
+      `Port ${port} on ${host} is already in use: stop what holds it, or choose another with ${flag}port.`,
     )
   }
   if (code === 'EACCES')
-    return new SetupError(`This user may not listen on port ${port}: choose one above 1023 with --port.`)
-  return new SetupError(`Cannot listen on ${host}:${port} (${code}): give --host an address of this machine.`)
+    return new SetupError(`This user may not listen on port ${port}: choose one above 1023 with ${flag}port.`)
+  return new SetupError(
+    `Cannot listen on ${host}:${port} (${code}): give ${flag}host an address of this machine.`,
+  )
 }
 
 async function drain(server: Server, connections: Set<Socket>): Promise<void> {
@@ -57,6 +60,7 @@ export const listen = Effect.fnUntraced(function* (
   app: Pick<App, 'fetch'>,
   upgrade?: Upgrade,
 ): Effect.fn.Return<string, SetupError, Scope.Scope> {
+  const flag = (yield* IsPublic) ? '--public-' : '--'
   // The adapter would otherwise replace Request and Response for the whole process.
   const server = createServer(
     {
@@ -75,7 +79,7 @@ export const listen = Effect.fnUntraced(function* (
   yield* Effect.acquireRelease(
     Effect.tryPromise({
       try: () => once(server.listen(address), 'listening'),
-      catch: (error) => explain(error, address),
+      catch: (error) => explain(error, address, flag),
     }),
     () => Effect.promise(() => drain(server, connections)),
   )

@@ -1,15 +1,15 @@
+import type { IncomingMessage } from 'node:http'
 import { type Config, quote } from '@turnkeep/contracts'
 import { type Refusal, refuse } from '../refusal.ts'
+import { requestedHost } from './proxies.ts'
 
 /** Browsers say which page is calling. Only this server's own pages and the listed ones may. */
-export function refuseOrigin(
-  config: Config,
-  origin: string | undefined,
-  host: string | undefined,
-): Refusal | undefined {
+export function refuseOrigin(config: Config, request: IncomingMessage): Refusal | undefined {
+  const { origin } = request.headers
   if (origin === undefined || config.allowedOrigins.includes(origin)) return undefined
-  if (config.publicUrl !== undefined && new URL(config.publicUrl).origin === origin) return undefined
-  if (URL.canParse(origin) && new URL(origin).host === host) return undefined
+  if ([config.publicUrl, config.consoleUrl].some((url) => url && new URL(url).origin === origin))
+    return undefined
+  if (URL.canParse(origin) && new URL(origin).host === requestedHost(request, config)) return undefined
   return refuse(
     'origin_not_allowed',
     `Pages on ${quote(origin)} may not call this server. Add it to allowedOrigins.`,

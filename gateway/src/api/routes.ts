@@ -1,12 +1,5 @@
 /** The table of operations as HTTP routes. */
-import {
-  API_PREFIX,
-  inputSchema,
-  type Operation,
-  type OperationName,
-  operationNames,
-  operations,
-} from '@turnkeep/contracts'
+import { API_PREFIX, inputSchema, type Operation, type OperationName, operations } from '@turnkeep/contracts'
 import { Effect, Predicate } from 'effect'
 import { refuse } from '../refusal.ts'
 import { type App, type Exchange, type Route, readJson, type Serve } from './exchange.ts'
@@ -50,9 +43,9 @@ function routeOf(name: OperationName): Route {
   }
 }
 
-export function addOperations(app: App, serve: Serve): void {
+export function addOperations(app: App, serve: Serve, names: readonly OperationName[]): void {
   const methodsOf = new Map<string, string[]>()
-  for (const name of operationNames) {
+  for (const name of names) {
     const { method, path } = operations[name]
     const pattern = API_PREFIX + path.replace(/\{(\w+)\}/g, ':$1')
     app.on(method, pattern, serve(routeOf(name)))

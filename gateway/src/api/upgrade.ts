@@ -6,6 +6,7 @@ import { Effect, Fiber, type Scope } from 'effect'
 import { WebSocketServer } from 'ws'
 import { authenticate, redeemTicket } from '../access/authenticate.ts'
 import { RateLimit } from '../access/rate-limit.ts'
+import { noteRefusal } from '../access/refusals.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
 import type { ApiServices } from './handler.ts'
@@ -21,10 +22,10 @@ export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) =
 const CLOSE_TIMEOUT_MS = 2000
 
 const identify = Effect.fnUntraced(function* (request: IncomingMessage) {
-  const { url = '', headers } = request
+  const { url = '' } = request
   const [path, search] = url.split('?')
   if (path !== SOCKET_PATH) return yield* refuse('not_found', `The WebSocket is at ${SOCKET_PATH}.`)
-  const refusal = refuseOrigin((yield* Self).config, headers.origin, headers.host)
+  const refusal = refuseOrigin((yield* Self).config, request)
   if (refusal) return yield* refusal
   const ticket = new URLSearchParams(search).get('ticket')
   const caller = yield* ticket === null ? authenticate(request) : redeemTicket(ticket)
@@ -57,14 +58,17 @@ export const makeUpgrade: Effect.Effect<Upgrade, never, ApiServices | Scope.Scop
   return (request, stream, head) => {
     stream.on('error', () => stream.destroy())
     sockets.options.maxPayload = largestRequest(self.config)
-    const upgrade = Effect.match(identify(request), {
-      onFailure: (refusal) => turnAway(stream, refusal),
-      onSuccess: (caller) =>
-        sockets.handleUpgrade(request, stream, head, (socket) => {
-          socket.pause()
-          Fiber.runIn(fork(serveSocket(socket, caller)), scope)
-        }),
-    })
+    const upgrade = Effect.match(
+      Effect.tapError(identify(request), (refusal) => noteRefusal(request, refusal)),
+      {
+        onFailure: (refusal) => turnAway(stream, refusal),
+        onSuccess: (caller) =>
+          sockets.handleUpgrade(request, stream, head, (socket) => {
+            socket.pause()
+            Fiber.runIn(fork(serveSocket(socket, caller)), scope)
+          }),
+      },
+    )
     Fiber.runIn(fork(upgrade), scope)
   }
 })

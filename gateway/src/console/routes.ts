@@ -33,7 +33,7 @@ const GUARDS = {
 }
 
 /** A program that asks for a wrong path under one of these must get an error, never a page. */
-const FOR_PROGRAMS = ['/api', '/v1', '/callbacks', '/surfaces', '/.well-known', WEBHOOK_PATH]
+const FOR_PROGRAMS = ['/api', '/v1', '/callbacks', '/surfaces', '/metrics', '/.well-known', WEBHOOK_PATH]
 /** The build puts a hash of its content in the name of each file here. */
 const HASHED = '/assets'
 

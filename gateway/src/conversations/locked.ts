@@ -96,6 +96,7 @@ export async function changeConversation<A>(
     }
     if (moved.status === 'queued' && turn.status !== 'queued') await enqueue(moved)
     if (hasEnded(moved.status)) {
+      unit.record((recorder) => recorder.ended(moved, row.agent))
       const end = endOf(moved, next.events)
       await writeDelivery(conversation, moved, end)
       await tellOfEnd(conversation, moved, end)

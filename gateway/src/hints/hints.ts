@@ -11,6 +11,7 @@ export const Hint = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('delivery'), key: z.literal('due') }),
   z.object({ kind: z.literal('called'), key: z.string().describe('workspace/executor') }),
   z.object({ kind: z.literal('finished'), key: z.string().describe('an executor’s call') }),
+  z.object({ kind: z.literal('examine'), key: z.literal('models') }),
   z.object({ kind: z.literal('revoked'), key: z.string().describe('token or session') }),
   z.object({
     kind: z.literal('stopped'),

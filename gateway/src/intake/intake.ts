@@ -58,6 +58,7 @@ async function turnAway(
 
 /** Accepts an envelope within the caller's transaction, which must hold no other conversation's lock. */
 export async function intake(unit: Unit, envelope: Envelope, config: Config): Promise<Receipt> {
+  const startedAt = performance.now()
   const { content, ...header } = envelope
   const { name, id } = envelope.source
   const marks = { sourceKey: id === undefined ? null : digest([name, id]), digest: digest(content) }
@@ -90,6 +91,9 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
     ...marks,
     header,
   })
+  const { route, mandate } = envelope
+  const message = { workspace: row.workspaceId, agent: row.agent, surface: route.surface, mandate, startedAt }
+  unit.record((recorder) => recorder.accepted({ ...message, turnId: accepted.turnId }))
   return { conversationId, ...accepted, duplicate: false }
 }
 

@@ -1,30 +1,65 @@
-/** A gateway loads no tools and meets no MCP server, so each node writes down what it has. */
-import type { NodeReport } from '@turnkeep/contracts'
+/** A gateway loads no tools and meets no model or MCP server, so each node writes down what it has. */
+import { hostname } from 'node:os'
+import type { Config, Health, NodeReport } from '@turnkeep/contracts'
 import { hasReport, writeReport } from '@turnkeep/db'
 import { Toolbox } from '@turnkeep/runtime'
-import { Context, Effect, type Scope } from 'effect'
+import { Context, Effect, Latch, type Scope } from 'effect'
+import { examineModels } from '../health/models.ts'
+import { Hints } from '../hints/hints.ts'
+import { fingerprintOf } from '../reload/drift.ts'
 import type { Tooling } from '../reload/tooling.ts'
 import { query, type Store } from '../store.ts'
-import { every } from './chores.ts'
+import { Telemetry } from '../telemetry/telemetry.ts'
+import { tolerate } from './chores.ts'
 import { Self } from './self.ts'
 
 const REPORT_MS = 2000
+/** Providers are asked only when someone wants to know, and what they said is reported for this long. */
+const FRESH_MS = 3000
 
 export const keepReporting = Effect.fnUntraced(function* (
   tooling: Tooling['Service'] | undefined,
-): Effect.fn.Return<void, never, Self | Store | Scope.Scope> {
-  const { id, version } = yield* Self
+): Effect.fn.Return<void, never, Self | Store | Hints | Scope.Scope> {
+  const [self, hints, recorder] = [yield* Self, yield* Hints, yield* Telemetry]
+  const { id, version, secrets, restraints } = self
+  const wanted = Latch.makeUnsafe()
+  let examined: { config: Config; models: Record<string, Health>; at: number } | undefined
   let written = ''
+
+  const modelsOf = Effect.fnUntraced(function* (config: Config) {
+    if (examined && (examined.config !== config || performance.now() - examined.at > FRESH_MS))
+      examined = undefined
+    if (!examined && wanted.isOpen()) {
+      const models = yield* Effect.promise(() => examineModels(config, secrets, recorder?.lastCalls))
+      examined = { config, models, at: performance.now() }
+    }
+    wanted.closeUnsafe()
+    return examined?.models
+  })
+
   const renew = Effect.gen(function* () {
-    const report: NodeReport = { version }
+    const report: NodeReport = { version, host: hostname(), config: fingerprintOf(self.config) }
     if (tooling) {
       const { config, services } = yield* tooling.borrow
-      report.runtime = { slots: config.runtime.slots, ...(yield* Context.get(services, Toolbox).inventory) }
+      const models = yield* modelsOf(config)
+      const inventory = yield* Context.get(services, Toolbox).inventory
+      report.runtime = {
+        slots: config.runtime.slots,
+        isOutdated: restraints.isOutdated,
+        models,
+        ...inventory,
+      }
     }
     const text = JSON.stringify(report)
     if (text === written && (yield* query((db) => hasReport(db, id)))) return
     yield* query((db) => writeReport(db, id, report))
     written = text
   })
-  yield* every(REPORT_MS, 'Reporting on this node', Effect.scoped(renew))
+
+  if (tooling) yield* hints.listen('examine', 'models', () => wanted.openUnsafe())
+  yield* tolerate('Reporting on this node', Effect.scoped(renew)).pipe(
+    Effect.andThen(Effect.timeoutOption(wanted.await, REPORT_MS)),
+    Effect.forever,
+    Effect.forkScoped,
+  )
 })

@@ -7,6 +7,7 @@ import { Breakers, type ConfigOrigin, findSecrets } from '@turnkeep/runtime'
 import { Context, Effect, Exit, FiberSet, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
+import { IsPublic } from '../access/exposure.ts'
 import { RateLimit } from '../access/rate-limit.ts'
 import { Standing } from '../access/standing.ts'
 import { deadlines } from '../actions/waits.ts'
@@ -32,6 +33,7 @@ import { createLink } from '../sessions/opening.ts'
 import { Histories } from '../state/histories.ts'
 import { query, Store } from '../store.ts'
 import { type Connectors, Surfaces } from '../surfaces/surfaces.ts'
+import { telemetry } from '../telemetry/layer.ts'
 import { dispatcher } from '../turns/dispatcher.ts'
 import { recovery } from '../turns/recovery.ts'
 import { arrivalUpkeep } from '../webhooks/route.ts'
@@ -51,12 +53,16 @@ export interface NodeOptions extends Address {
   token: string
   version: string
   logger: Logger
+  /** A second listener, for webhooks, callbacks, surfaces and `user` tokens alone. */
+  public?: Address | undefined
   /** The console's built files. */
   consoleFolder?: string
 }
 
 export interface RunningNode {
   url: string
+  /** Of the public listener. */
+  publicUrl: string | undefined
   /** Where the data is, fit to be shown. */
   database: string
   /** The path of a one-time link that signs a browser in with the server's own token. */
@@ -67,11 +73,24 @@ export interface RunningNode {
   stop(): Promise<void>
 }
 
+const serveApi = Effect.fnUntraced(function* (address: Address, consoleFolder?: string) {
+  const isPublic = yield* IsPublic
+  let app: App
+  const rebuild = Effect.map(gatewayApp, (built) => {
+    if (!isPublic) addConsole(built, consoleFolder)
+    app = built
+  })
+  yield* (yield* Reloads).follow<GatewayServices>(() => Effect.succeed(rebuild))
+  const fetch: App['fetch'] = (...request) => app.fetch(...request)
+  return yield* listen(address, { fetch }, yield* makeUpgrade)
+})
+
 const serveGateway = Effect.fnUntraced(function* ({
   host,
   port,
   connectors = {},
   consoleFolder,
+  public: outer,
 }: NodeOptions) {
   const surfaces = yield* Layer.build(Layer.provideMerge(courier, Surfaces.layer(connectors)))
   const precedence = yield* Layer.build(Layer.provideMerge(scheduler, Precedence.layer))
@@ -80,14 +99,11 @@ const serveGateway = Effect.fnUntraced(function* ({
     Layer.mergeAll(Intake.layer, Watch.layer, Standing.layer, RateLimit.layer, arrivalUpkeep),
   )
   const provide = Effect.provideContext(Context.mergeAll(services, surfaces, precedence))
-  let app: App
-  const rebuild = Effect.map(gatewayApp, (built) => {
-    addConsole(built, consoleFolder)
-    app = built
-  })
-  yield* provide((yield* Reloads).follow<GatewayServices>(() => Effect.succeed(rebuild)))
-  const fetch: App['fetch'] = (...request) => app.fetch(...request)
-  return yield* listen({ host, port }, { fetch }, yield* provide(makeUpgrade))
+  const onPublic = outer && Effect.provideService(serveApi(outer), IsPublic, true)
+  return [
+    yield* provide(serveApi({ host, port }, consoleFolder)),
+    onPublic && (yield* provide(onPublic)),
+  ] as const
 })
 
 const serve = Effect.fnUntraced(function* (options: NodeOptions) {
@@ -99,7 +115,8 @@ const serve = Effect.fnUntraced(function* (options: NodeOptions) {
   // Whatever can refuse the config does so before the node takes any work.
   const tooling = Layer.mergeAll(Tooling.layer, Breakers.layer, Histories.layer)
   const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
-  const url = yield* role === 'runtime' ? listen({ host, port }, yield* healthApp) : serveGateway(options)
+  const [url, publicUrl] =
+    role === 'runtime' ? [yield* listen({ host, port }, yield* healthApp)] : yield* serveGateway(options)
   yield* Layer.build(Layer.mergeAll(recovery, deadlines, errandRunner, driftWatch))
   yield* keepReporting(runtime && Context.get(runtime, Tooling))
   if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
@@ -107,7 +124,7 @@ const serve = Effect.fnUntraced(function* (options: NodeOptions) {
   const signInLink = async (): Promise<string> => (await run(createLink(serverCaller(self.config)))).path
   const inScope = yield* FiberSet.makeRuntimePromise()
   const reload: RunningNode['reload'] = (read) => inScope(reloads.reload(read)).catch(() => false)
-  return { url, database: (yield* Store).description, signInLink, reload }
+  return { url, publicUrl, database: (yield* Store).description, signInLink, reload }
 })
 
 /** Rejects with a `SetupError` for whatever the person who runs it can mend. */
@@ -118,6 +135,8 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
       `A node with the role "${role}" needs --database-url, as the embedded database serves one process.`,
     )
   }
+  if (role === 'runtime' && options.public)
+    throw new SetupError('Only a gateway has a public listener: leave out --public-port.')
   const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
   const secrets = findSecrets(config, origin.variables, 'url' in database ? [token, database.url] : [token])
   const edition: Edition = { config, origin }
@@ -135,6 +154,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   })
   const base = Layer.merge(embeddings, Reloads.layer(edition, secrets)).pipe(
     Layer.provideMerge(Membership.layer),
+    Layer.provideMerge(telemetry),
     Layer.provideMerge(Store.layer(database)),
     Layer.provideMerge(Layer.mergeAll(Hints.layer, Layer.succeed(Self, self))),
     Layer.provideMerge(logTo(options.logger)),

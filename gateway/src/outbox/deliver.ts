@@ -2,12 +2,13 @@
 import { DeliverySettings, type Post, type PostReceipt, quote } from '@turnkeep/contracts'
 import { type ClaimedDelivery, raiseAlert, readDelivery, updateDelivery } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
-import { Effect } from 'effect'
+import { Effect, Exit } from 'effect'
 import { groupAt, postToMembers } from '../approvals/cards.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
 import { persistently, query, type Store, transaction } from '../store.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
+import { Telemetry } from '../telemetry/telemetry.ts'
 import { confirmHeld, save, unlessRefused, withdraw } from './held.ts'
 import { partsOf, postAt } from './parts.ts'
 import { callSurface, expiry, judge, Setback } from './setback.ts'
@@ -126,7 +127,13 @@ export function deliver(
   held: ClaimedDelivery,
   opened: OpenedSurface | undefined,
 ): Effect.Effect<number | undefined, never, Store | Hints | Self> {
+  const startedAt = performance.now()
   return attempt(held, opened).pipe(
+    Effect.onExit((exit) =>
+      Telemetry.useSync((recorder) =>
+        recorder?.delivery(held, startedAt, Exit.isSuccess(exit) ? 'ok' : 'failed'),
+      ),
+    ),
     Effect.as(undefined),
     Effect.catchTags({
       Lost: () => Effect.undefined,

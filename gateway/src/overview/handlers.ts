@@ -53,6 +53,8 @@ export const overviewHandlers: Handlers<'stats.get' | 'budgets.list' | 'nodes.li
       ...node,
       status: isSilent ? ('silent' as const) : ('ok' as const),
       version: report?.version ?? null,
+      host: report?.host ?? null,
+      config: (caller.tokenId === null && report?.config) || null,
       slots: report?.runtime?.slots ?? null,
       startedAt: startedAt.toISOString(),
       heartbeatAt: heartbeatAt.toISOString(),

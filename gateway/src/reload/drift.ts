@@ -13,8 +13,6 @@ const PATIENCE_MS = 5000
 /** Enough to tell two values apart, and too little to confirm a guess at a secret by itself. */
 const HASH_LENGTH = 6
 
-export const CONFIG_FACT = 'config'
-
 const fingerprints = new WeakMap<Config, string>()
 
 /** `section:hash`, for each section but `runtime`, which is rightly each machine's own. */
@@ -46,7 +44,7 @@ export const driftWatch: Layer.Layer<never, never, Self | Store> = Layer.effectD
 
     const compare = Effect.gen(function* () {
       const own = fingerprintOf(self.config)
-      const others = yield* query((db) => compareWithPeers(db, self.id, CONFIG_FACT, own))
+      const others = yield* query((db) => compareWithPeers(db, self.id, 'config', own))
       const sections = driftIn([own, ...others])
       const isDrifting = sections.length > 0
       if (!isDrifting) alikeAt = performance.now()

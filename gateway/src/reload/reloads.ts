@@ -43,6 +43,7 @@ function needingRestart(started: Config, next: Config): string[] {
   const provider = started.embeddings && splitModel(started.embeddings.model).provider
   const keys = {
     embeddings: differs(started.embeddings, next.embeddings),
+    tracing: differs(started.tracing, next.tracing),
     [`providers.${provider}, for embeddings`]:
       provider !== undefined && differs(started.providers[provider], next.providers[provider]),
   }
@@ -71,7 +72,10 @@ const open = Effect.fnUntraced(function* (current: Edition, secrets: string[]) {
     // Old ones stay: a running turn may still use them, and a replaced key may still be good.
     const found = findSecrets(read.config, read.origin.variables, [])
     secrets.push(...found.filter((secret) => !secrets.includes(secret)))
-    const next = { ...read, config: { ...read.config, embeddings: started.embeddings } }
+    const next = {
+      ...read,
+      config: { ...read.config, embeddings: started.embeddings, tracing: started.tracing },
+    }
     const nextScope = yield* Scope.make()
     const switches = yield* Effect.forEach(followers, (prepare) => prepare(next)).pipe(
       Scope.provide(nextScope),

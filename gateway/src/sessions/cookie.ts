@@ -1,8 +1,9 @@
 /** The console's cookie, and the requests that may use it. A browser adds it to whatever any page sends. */
 import type { IncomingMessage } from 'node:http'
-import { API_PREFIX, type Config } from '@turnkeep/contracts'
+import { API_PREFIX, type Config, consoleUrlOf } from '@turnkeep/contracts'
 import { parse, serialize } from 'hono/utils/cookie'
 import type { Exchange } from '../api/exchange.ts'
+import { cameOverHttps } from '../api/proxies.ts'
 import { type Refusal, refuse } from '../refusal.ts'
 
 const PLAIN_NAME = 'turnkeep_session'
@@ -16,9 +17,10 @@ export function sessionSecret({ headers }: IncomingMessage): string | undefined 
 }
 
 /** A gateway speaks plain HTTP, so only the browser, the proxy or the config can say. */
-function isOverHttps({ headers }: IncomingMessage, { publicUrl }: Config): boolean {
+function isOverHttps(request: IncomingMessage, config: Config): boolean {
+  const { headers } = request
   if (headers.origin !== undefined) return headers.origin.startsWith('https:')
-  return headers['x-forwarded-proto'] === 'https' || (publicUrl?.startsWith('https:') ?? false)
+  return cameOverHttps(request, config) || (consoleUrlOf(config)?.startsWith('https:') ?? false)
 }
 
 /** With no session, it removes the cookie. */

@@ -2,6 +2,7 @@ import {
   API_PREFIX,
   type Config,
   Credential,
+  consoleUrlOf,
   OIDC_PATH,
   SESSION_PATH,
   type SignInWays,
@@ -20,9 +21,15 @@ import { closeSession, openSession } from './opening.ts'
 
 const LARGEST_CREDENTIAL = 8192
 
-function waysOf({ signIn: { oidc }, publicUrl }: Config): SignInWays {
+function waysOf(config: Config): SignInWays {
+  const { oidc } = config.signIn
   if (!oidc) return { oidc: null }
-  return { oidc: { label: oidc.label ?? new URL(oidc.issuer).host, url: publicUrl + API_PREFIX + OIDC_PATH } }
+  return {
+    oidc: {
+      label: oidc.label ?? new URL(oidc.issuer).host,
+      url: consoleUrlOf(config) + API_PREFIX + OIDC_PATH,
+    },
+  }
 }
 
 /** Another page must not sign the browser in either, or what its user then typed would be somebody else's. */

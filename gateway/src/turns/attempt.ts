@@ -3,6 +3,7 @@ import { findAgent } from '@turnkeep/contracts'
 import type { ClaimedTurn } from '@turnkeep/db'
 import {
   type Models,
+  Observer,
   runTurn,
   type Toolbox,
   type TurnLost,
@@ -13,6 +14,7 @@ import { Effect, type Scope } from 'effect'
 import { type Ledger, openLedger } from '../budgets/ledger.ts'
 import { describeError } from '../node/logging.ts'
 import { Tooling } from '../reload/tooling.ts'
+import { Telemetry } from '../telemetry/telemetry.ts'
 import { createHost, type HostServices, type Slot } from './host.ts'
 import { settle } from './settle.ts'
 
@@ -41,15 +43,28 @@ function internalFailure(defect: unknown): TurnOutcome {
 
 /** If this ends with the turn unsettled, the dispatcher finds the claim and gives it back. */
 export function runAttempt(turn: ClaimedTurn, slot: Slot): Effect.Effect<void, never, AttemptServices> {
+  let ending = 'lost'
+  const conclude = (ledger: Ledger, outcome: TurnOutcome): Effect.Effect<void, TurnLost> =>
+    Effect.map(settle(ledger, outcome), () => {
+      ending = outcome.status
+    })
   const runAndSettle = (ledger: Ledger): Effect.Effect<void, TurnLost, AttemptServices> =>
     run(turn, slot, ledger).pipe(
-      Effect.flatMap((outcome) => settle(ledger, outcome)),
-      Effect.catchDefect((defect) => settle(ledger, internalFailure(defect))),
+      Effect.flatMap((outcome) => conclude(ledger, outcome)),
+      Effect.catchDefect((defect) => conclude(ledger, internalFailure(defect))),
     )
-  return openLedger(turn).pipe(
+  const work = openLedger(turn).pipe(
     Effect.flatMap(runAndSettle),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
     Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
     Effect.annotateLogs({ conversationId: turn.conversationId, turnId: turn.id, attempt: turn.attempt }),
   )
+  return Telemetry.use((recorder) => {
+    const observer = recorder?.attempt(turn)
+    if (!observer) return work
+    return Effect.ensuring(
+      Effect.provideService(work, Observer, observer),
+      Effect.sync(() => observer.end(ending)),
+    )
+  })
 }

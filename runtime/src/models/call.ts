@@ -10,6 +10,7 @@ import {
 import { Data, Duration, Effect, Schedule } from 'effect'
 import { sharesOf, sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
+import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
 import { ModelError, type ModelErrorCode } from './model.ts'
 import { Models } from './models.ts'
@@ -93,12 +94,16 @@ const askOne = Effect.fnUntraced(function* (
   const meter: Meter = { started: false, characters: 0 }
   const draft = job.step === undefined ? UNWATCHED : host.openDraft(job.step)
   const maxOutputTokens = reservation.maxOutputTokens ?? input.maxOutputTokens
+  const startedAt = performance.now()
   const result = yield* Effect.result(
     request(model, { ...input, model: model.name, maxOutputTokens }, draft, meter),
   )
 
-  const timedOut = result._tag === 'Failure' && result.failure.code === 'model_timeout'
-  reservation.settle(...spentBy(meter, meter.started || timedOut ? inputTokens : 0))
+  const code = result._tag === 'Failure' ? result.failure.code : undefined
+  const [usage, source] = spentBy(meter, meter.started || code === 'model_timeout' ? inputTokens : 0)
+  reservation.settle(usage, source)
+  const seen = { outcome: code ?? 'ok', isOutage: code !== undefined && OUTAGES.includes(code), usage }
+  ;(yield* Observer).modelCall({ model: reference, purpose: job.purpose, startedAt, ...seen })
 
   if (result._tag === 'Success')
     return { ...result.success, model: reference, epoch: report.epoch ?? undefined }

@@ -21,7 +21,7 @@ function script({ messages, tools }: ModelRequest): string | ToolCall {
   return (
     `${INTRODUCTION} You wrote ${quote(written)}, which is message ${heard} of those that I can see. ` +
     (canRefund ? 'Ask me for a refund to see an approval. ' : '') +
-    'To talk to a real model, run `turnkeep init` and restart the server.'
+    'To talk to a real model, run `turnkeep init` in the server’s folder.'
   )
 }
 

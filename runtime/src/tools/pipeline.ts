@@ -2,6 +2,7 @@
 import type { ActionOutcome, Tool, ToolResult } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
+import { Observer } from '../observer.ts'
 import { bind } from './binding.ts'
 import { checkCall, factsOf } from './checks.ts'
 import { type Try, tryOnce } from './execution.ts'
@@ -48,6 +49,7 @@ const runTool = Effect.fnUntraced(function* (
   { action, tool, admission, show }: Cleared,
   cancel: AbortSignal,
 ): Effect.fn.Return<ActionState, TurnLost> {
+  const observer = yield* Observer
   let inDoubt = action.tries > 0
   // Each try has a callback URL of its own, and all of them work.
   const callbackSecrets: string[] = []
@@ -57,7 +59,10 @@ const runTool = Effect.fnUntraced(function* (
     callbackSecrets.push(...(permit.callbackUrl?.split('/').slice(-1) ?? []))
     const context = { ...factsOf(host.turn, action.id), ...permit }
     const input = bind(tool, admission.input, context, 'start') ?? admission.input
+    const startedAt = performance.now()
     const last = yield* Effect.promise(() => tryOnce(tool, input, context, cancel))
+    const outcome = last.kind !== 'answered' ? last.kind : last.result.isError ? 'error' : 'ok'
+    observer.toolCall({ tool: tool.name, actionId: action.id, startedAt, outcome })
     if (last.kind === 'pending')
       return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
 

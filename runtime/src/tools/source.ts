@@ -1,5 +1,5 @@
 /** A source offers tools. Offered is not granted: the agent's policy decides each call. */
-import type { AgentConfig, Config, DefinedTool, NodeReport, Provider, Tool } from '@turnkeep/contracts'
+import type { AgentConfig, Config, DefinedTool, Provider, RuntimeReport, Tool } from '@turnkeep/contracts'
 import type { ExecutorLink } from './executors/link.ts'
 
 /** Where a config came from. */
@@ -28,7 +28,7 @@ export interface SourceContext extends ConfigOrigin {
   executors: ExecutorLink
 }
 
-export type Inventory = Pick<NonNullable<NodeReport['runtime']>, 'tools' | 'mcpServers'>
+export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'mcpServers'>
 
 export interface ToolSource {
   /** Asked before each step, so it answers quickly, and in a stable order. */
@@ -37,6 +37,8 @@ export interface ToolSource {
   instructions?(agent: AgentConfig): string | undefined
   /** How the servers behind it are, with secrets taken out. */
   servers?(): Inventory['mcpServers']
+  /** Its tools that cannot run now, each with the reason. */
+  unusable?(): [name: string, reason: string][]
   close?(): Promise<void>
 }
 

@@ -111,7 +111,8 @@ export class Toolbox extends Context.Service<
           const tools: Inventory['tools'] = {}
           for (const [name, agent] of Object.entries(context.config.agents))
             tools[name] = (await toolsOf(agent)).map((tool) => summarise(tool, secrets))
-          return { tools, mcpServers: opened.flatMap((source) => source.servers?.() ?? []) }
+          const unusable = Object.fromEntries(opened.flatMap((source) => source.unusable?.() ?? []))
+          return { tools, unusable, mcpServers: opened.flatMap((source) => source.servers?.() ?? []) }
         }),
         kitFor: (turn, hostTools) =>
           Effect.promise(async () => {

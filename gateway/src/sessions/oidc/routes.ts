@@ -2,6 +2,7 @@
 import {
   API_PREFIX,
   type Config,
+  consoleUrlOf,
   OIDC_PATH,
   type OidcConfig,
   type OidcFailure,
@@ -58,7 +59,7 @@ function redirecting(
 }
 
 export function addOidc(app: App, serve: Serve, config: Config, oidc: OidcConfig): void {
-  const secure = config.publicUrl?.startsWith('https:') ?? false
+  const secure = consoleUrlOf(config)?.startsWith('https:') ?? false
   const cookieName = `${secure ? '__Host-' : ''}turnkeep_oidc`
 
   /** Lax, because the way back from the provider starts on another site. */
@@ -75,7 +76,7 @@ export function addOidc(app: App, serve: Serve, config: Config, oidc: OidcConfig
   let discovery: Promise<Provider> | undefined
   const provider = attempt('unreachable', () => {
     discovery ??= import('./provider.ts')
-      .then(({ discover }) => discover(oidc, config.publicUrl + CALLBACK))
+      .then(({ discover }) => discover(oidc, consoleUrlOf(config) + CALLBACK))
       .catch((error) => {
         discovery = undefined
         throw error

@@ -42,6 +42,12 @@ export const openMcpTools: OpenSource = async (context) => {
     },
     servers: () =>
       servers.map(({ name, prefix, server }) => ({ name, agents: usersOf(prefix), ...server.state })),
+    unusable: () =>
+      servers
+        .filter(({ server }) => server.state.status !== 'ok')
+        .flatMap(({ name, server }) =>
+          server.tools.map((tool): [string, string] => [tool.name, `${name} is down.`]),
+        ),
     async close() {
       await Promise.all(servers.map(({ giveBack }) => giveBack()))
     },

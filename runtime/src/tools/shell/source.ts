@@ -70,21 +70,23 @@ function resultOf(
 }
 
 /** Tells operators at the start what the first call would otherwise find out. */
-async function probe(context: SourceContext): Promise<void> {
+async function probe(context: SourceContext): Promise<string | null> {
   const problem = await execute(context, 'true', undefined, AbortSignal.timeout(PROBE_MS)).then(
     () => null,
     (error: Error) => error.message,
   )
   if (problem) context.log('warn', problem)
   context.alert('builtin.shell', problem)
+  return problem
 }
 
 export const openShellTool: OpenSource = async (context) => {
   const settings = context.config.builtin.shell
   const folderOf = await openVolume(context, [NAME])
+  let problem: string | null = null
   if (couldBeGranted(context.config, [NAME])) {
     checkExtraPaths(context)
-    if (settings.sandbox) await probe(context)
+    if (settings.sandbox) problem = await probe(context)
     else {
       context.log('warn', 'builtin.shell.sandbox is false: commands can do all that Turnkeep’s user can.')
       context.alert('builtin.shell', null)
@@ -113,5 +115,8 @@ export const openShellTool: OpenSource = async (context) => {
       return resultOf(ending, settings)
     },
   }
-  return { tools: (agent) => (agent.executor ? [] : [tool]) }
+  return {
+    tools: (agent) => (agent.executor ? [] : [tool]),
+    unusable: () => (problem ? [[NAME, problem]] : []),
+  }
 }

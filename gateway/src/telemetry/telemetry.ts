@@ -1,0 +1,146 @@
+/** What the work of a node tells of itself. Each thing is said once it is over, and costs no statement. */
+import type { Mandate } from '@turnkeep/contracts'
+import type { ClaimedDelivery, ClaimedTurn, TurnRow } from '@turnkeep/db'
+import type { CallObserver, ModelCallSeen } from '@turnkeep/runtime'
+import { Context } from 'effect'
+import type { Metrics } from './metrics.ts'
+import { spanIdOf, traceIdOf } from './trace-ids.ts'
+import type { Tracer } from './tracer.ts'
+
+interface Accepted {
+  workspace: string
+  agent: string
+  surface: string
+  turnId: string
+  mandate: Mandate | undefined
+  /** As `performance.now()` gave it. */
+  startedAt: number
+}
+
+export type LastCall = Pick<ModelCallSeen, 'outcome'> & { endedAt: number }
+
+export interface Recorder {
+  metrics: Metrics
+  /** By model: its latest call that showed whether it is to be had. */
+  lastCalls: ReadonlyMap<string, LastCall>
+  accepted(message: Accepted): void
+  attempt(turn: ClaimedTurn): CallObserver & { end(outcome: string): void }
+  ended(turn: TurnRow, agent: string): void
+  delivery(held: ClaimedDelivery, startedAt: number, outcome: 'ok' | 'failed'): void
+}
+
+/** Undefined only outside a node. */
+export const Telemetry: Context.Reference<Recorder | undefined> = Context.Reference<Recorder | undefined>(
+  'turnkeep/Telemetry',
+  { defaultValue: () => undefined },
+)
+
+const msSince = (startedAt: number): number => performance.now() - startedAt
+/** The database's clock may be ahead of this one. */
+const ageOf = ({ createdAt }: TurnRow): number => Math.max(0, Date.now() - createdAt.getTime())
+
+export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Recorder {
+  const lastCalls = new Map<string, LastCall>()
+  return {
+    metrics,
+    lastCalls,
+
+    accepted({ workspace, agent, surface, turnId, mandate, startedAt }) {
+      metrics.messages.inc({ workspace, agent })
+      tracer?.record({
+        name: 'intake',
+        traceId: traceIdOf(turnId, mandate),
+        parentId: spanIdOf(turnId),
+        ms: msSince(startedAt),
+        attributes: { 'turnkeep.surface': surface },
+      })
+    },
+
+    attempt(turn) {
+      const { id, workspaceId: workspace, agent, attempt, mandate } = turn
+      const claimedAt = performance.now()
+      const within = () => ({ traceId: traceIdOf(id, mandate), parentId: spanIdOf(id, attempt) })
+      if (attempt === 1) metrics.startDelay.observe({ workspace }, ageOf(turn) / 1000)
+      return {
+        modelCall(call) {
+          const { model, purpose, outcome, usage } = call
+          const ms = msSince(call.startedAt)
+          if (outcome === 'ok' || call.isOutage) lastCalls.set(model, { outcome, endedAt: performance.now() })
+          metrics.modelCalls.observe({ model, outcome }, ms / 1000)
+          metrics.tokens.inc({ workspace, agent, model, kind: 'input' }, usage.inputTokens)
+          metrics.tokens.inc({ workspace, agent, model, kind: 'output' }, usage.outputTokens)
+          tracer?.record({
+            name: `chat ${model}`,
+            ...within(),
+            ms,
+            attributes: {
+              'gen_ai.operation.name': 'chat',
+              'gen_ai.request.model': model,
+              'gen_ai.usage.input_tokens': usage.inputTokens,
+              'gen_ai.usage.output_tokens': usage.outputTokens,
+              'turnkeep.purpose': purpose,
+            },
+            error: outcome === 'ok' ? undefined : outcome,
+          })
+        },
+        toolCall({ tool, actionId, startedAt, outcome }) {
+          metrics.toolCalls.observe({ tool, outcome }, msSince(startedAt) / 1000)
+          tracer?.record({
+            name: `execute_tool ${tool}`,
+            ...within(),
+            ms: msSince(startedAt),
+            attributes: {
+              'gen_ai.operation.name': 'execute_tool',
+              'gen_ai.tool.name': tool,
+              'turnkeep.action.id': actionId,
+            },
+            error: outcome === 'ok' || outcome === 'pending' ? undefined : outcome,
+          })
+        },
+        end: (outcome) =>
+          tracer?.record({
+            name: 'attempt',
+            traceId: traceIdOf(id, mandate),
+            spanId: spanIdOf(id, attempt),
+            parentId: spanIdOf(id),
+            ms: msSince(claimedAt),
+            attributes: { 'turnkeep.attempt': attempt, 'turnkeep.outcome': outcome },
+          }),
+      }
+    },
+
+    ended(turn, agent) {
+      const { id, workspaceId: workspace, status, mandate } = turn
+      const parent = mandate.ancestors?.at(-1)
+      metrics.turns.observe({ workspace, agent, status }, ageOf(turn) / 1000)
+      tracer?.record({
+        name: `turn ${agent}`,
+        traceId: traceIdOf(id, mandate),
+        spanId: spanIdOf(id),
+        parentId: parent && spanIdOf(parent.turnId),
+        ms: ageOf(turn),
+        attributes: {
+          'gen_ai.agent.name': agent,
+          'gen_ai.conversation.id': turn.conversationId,
+          'turnkeep.workspace': workspace,
+          'turnkeep.turn.id': id,
+          'turnkeep.outcome': status,
+        },
+        error: status === 'failed' ? turn.error?.code : undefined,
+      })
+    },
+
+    delivery({ surface, turnId, kind }, startedAt, outcome) {
+      metrics.deliveries.observe({ surface, outcome }, msSince(startedAt) / 1000)
+      if (turnId === null) return
+      tracer?.record({
+        name: `deliver ${surface}`,
+        traceId: traceIdOf(turnId),
+        parentId: spanIdOf(turnId),
+        ms: msSince(startedAt),
+        attributes: { 'turnkeep.surface': surface, 'turnkeep.kind': kind },
+        error: outcome === 'ok' ? undefined : outcome,
+      })
+    },
+  }
+}
