@@ -3,7 +3,7 @@ import type { Queryable } from '../engine.ts'
 
 /**
  * The header has the schema's version. A node's lease must not outlive its database, or others would wait for it.
- * An executor offers its tools again. None of these may refer to a saved table, which a restore truncates.
+ * An executor offers its tools again. No saved table may refer to one of these.
  */
 const NOT_SAVED = ['turnkeep.migrations', 'turnkeep.nodes', 'turnkeep.executors', 'turnkeep.executor_calls']
 
