@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import * as published from '../../cli/src/index.ts'
 import { apiAt } from '../rig/api.ts'
 import { hasPostgres, newDatabase, newPostgres, onBothDatabases, scratchFolder } from '../rig/databases.ts'
+import { freePort } from '../rig/ports.ts'
 import { until } from '../rig/until.ts'
 
 const { defineTool, startTurnkeep, z } = published
@@ -79,6 +80,15 @@ describe.skipIf(!hasPostgres)('startTurnkeep', () => {
       name: 'SetupError',
       message: expect.stringContaining(message),
     })
+  })
+
+  test('opens a public listener, which takes a user’s token and not the server’s', async () => {
+    const publicPort = await freePort()
+    const api = await start({ publicPort })
+    const statusFor = async ({ token }) =>
+      (await apiAt(`http://127.0.0.1:${publicPort}`, token).request('GET', '/me')).status
+    expect(await statusFor(await api.as('user', { user: 'ann' }))).toBe(200)
+    expect(await statusFor(api)).toBeGreaterThanOrEqual(401)
   })
 
   test('a config file has settings for what code gives, and a cancel aborts both signals', async () => {

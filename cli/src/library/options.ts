@@ -17,6 +17,10 @@ export interface TurnkeepOptions {
   host?: string
   /** The default is 7420, and 0 is any free one. */
   port?: number
+  /** A second listener, for webhooks, callbacks, surfaces and `user` tokens alone. */
+  publicPort?: number
+  /** The default is `host`. */
+  publicHost?: string
   /** The default is `all`. */
   role?: 'gateway' | 'runtime' | 'all'
   /** The server's own admin token, of 16 characters or more. The default is a new one at each start. */

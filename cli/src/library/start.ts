@@ -25,6 +25,8 @@ const Options = z.strictObject({
   dataDir: z.string().min(1).default(DEFAULT_DATA_DIR),
   host: z.string().min(1).default(DEFAULT_HOST),
   port: z.int().min(0).max(65_535).default(DEFAULT_PORT),
+  publicPort: z.int().min(1).max(65_535).optional(),
+  publicHost: z.string().min(1).optional(),
   role: z.enum(['gateway', 'runtime', 'all']).default('all'),
   token: z
     .string()
@@ -62,7 +64,17 @@ function connectorOf(surfaces: TurnkeepOptions['surfaces'] = {}): Connectors['co
 export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
   const checked = check(Options, options)
   if (!checked.ok) throw refusalOf(checked.mistakes)
-  const { databaseUrl, dataDir, host, port, role, token, logLevel } = checked.value
+  const {
+    databaseUrl,
+    dataDir,
+    host,
+    port,
+    publicPort,
+    publicHost = host,
+    role,
+    token,
+    logLevel,
+  } = checked.value
   const { tools, providers, surfaces, onLog } = options
   const loaded = await configOf(options)
   const node = await startNode({
@@ -73,6 +85,7 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
     role,
     host,
     port,
+    public: publicPort === undefined ? undefined : { host: publicHost, port: publicPort },
     token,
     version,
     logger: createLogger(logLevel, onLog),
