@@ -1,0 +1,87 @@
+import type { Token } from '@turnkeep/contracts'
+import { KeyRound, Plus } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import { Who } from '../agents/who.tsx'
+import { useList } from '../api/hooks.ts'
+import { t } from '../text/index.ts'
+import { Badge } from '../ui/badge.tsx'
+import { Button } from '../ui/button.tsx'
+import { Section } from '../ui/page.tsx'
+import { Empty, Loaded, More } from '../ui/states.tsx'
+import { type Column, Table } from '../ui/table.tsx'
+import { Time } from '../ui/time.tsx'
+import { CreateToken, RevokeToken } from './token-dialogs.tsx'
+
+const words = t.overview.tokens
+
+export function Tokens(): ReactNode {
+  const tokens = useList('tokens.list', { limit: 50 })
+  const [isCreating, setCreating] = useState(false)
+  const [revoking, setRevoking] = useState<Token>()
+  const spansWorkspaces = new Set(tokens.data?.map(({ workspace }) => workspace)).size > 1
+  const columns: Column<Token>[] = [
+    {
+      header: words.name,
+      cell: ({ name, principal, workspace }) => (
+        <div className="flex flex-wrap gap-x-2 text-soft">
+          <bdi className="wrap-anywhere font-medium text-ink">{name}</bdi>
+          {principal.kind === 'person' && <Who principal={principal} />}
+          {spansWorkspaces && <Badge>{workspace}</Badge>}
+        </div>
+      ),
+    },
+    { header: words.role, className: 'whitespace-nowrap', cell: ({ role }) => t.ui.roles[role] },
+    { header: t.agents.title, wideOnly: true, cell: ({ agents }) => agents?.join(', ') ?? words.all },
+    { header: words.createdAt, wideOnly: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
+    {
+      header: words.expires,
+      wideOnly: true,
+      cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : words.never),
+    },
+    {
+      header: t.agents.actions,
+      right: true,
+      cell(token) {
+        if (token.revokedAt) return <Badge>{words.revoked}</Badge>
+        // The tokens that an expired app minted live on until it is revoked.
+        const hasExpired = token.expiresAt !== null && Date.parse(token.expiresAt) < Date.now()
+        return (
+          <div className="flex items-center justify-end gap-2">
+            {hasExpired && <Badge>{words.expired}</Badge>}
+            {(!hasExpired || token.role === 'app') && (
+              <Button small onClick={() => setRevoking(token)}>
+                {words.revoke}
+              </Button>
+            )}
+          </div>
+        )
+      },
+    },
+  ]
+  return (
+    <Section
+      title={t.overview.tabs.tokens}
+      hint={words.hint}
+      actions={
+        <Button icon={Plus} onClick={() => setCreating(true)}>
+          {words.create}
+        </Button>
+      }
+    >
+      <Loaded query={tokens}>
+        {(rows) => (
+          <Table
+            label={t.overview.tabs.tokens}
+            columns={columns}
+            rows={rows}
+            keyOf={({ id }) => id}
+            empty={<Empty icon={KeyRound} title={words.none} hint={words.noneHint} />}
+          />
+        )}
+      </Loaded>
+      <More list={tokens} />
+      {isCreating && <CreateToken onClose={() => setCreating(false)} />}
+      {revoking && <RevokeToken token={revoking} onClose={() => setRevoking(undefined)} />}
+    </Section>
+  )
+}
