@@ -19,7 +19,13 @@ export const PolicyRule = z.object({
   place: z.string().describe('Where it stands under the agent’s `tools`, such as `ask[0]`.'),
   verdict: Verdict,
   tool: z.string().describe('A name or a wildcard.'),
-  when: z.record(z.string(), z.unknown()).nullable(),
+  when: z
+    .object({
+      input: z.record(z.string(), z.record(z.string(), z.unknown())),
+      sender: z.array(z.string()).optional(),
+      surface: z.array(z.string()).optional(),
+    })
+    .nullable(),
   terms: z
     .object({ approvers: z.array(z.string()), expiresMs: z.number(), selfApproval: z.boolean() })
     .nullable()

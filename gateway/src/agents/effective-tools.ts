@@ -16,9 +16,7 @@ const VERDICTS = ['deny', 'ask', 'allow'] as const
 const NOBODY: Principal = { kind: 'service', name: '', role: 'user' }
 
 function conditionsOf({ when }: Rule): PolicyRule['when'] {
-  const { input = {}, ...rest } = when ?? {}
-  const conditions = { ...(Object.keys(input).length > 0 && { input }), ...rest }
-  return Object.keys(conditions).length > 0 ? conditions : null
+  return when && (Object.keys(when.input).length > 0 || when.sender || when.surface) ? when : null
 }
 
 export function rulesOf(policy: Policy): PolicyRule[] {

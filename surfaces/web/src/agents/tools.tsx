@@ -12,8 +12,19 @@ import { Verdict } from './verdict.tsx'
 
 const words = t.agents.tools
 
+const SIGNS: Record<string, string> = { eq: '=', ne: '≠', gt: '>', gte: '≥', lt: '<', lte: '≤' }
+
+/** In the config's own words, but for the comparisons that have a sign. */
 function Conditions({ when }: Pick<PolicyRule, 'when'>): ReactNode {
-  return when && <code className="wrap-anywhere text-soft text-xs">{exactJson(when)}</code>
+  if (!when) return null
+  const { input, ...origins } = when
+  const parts = [
+    ...Object.entries(input).flatMap(([path, tests]) =>
+      Object.entries(tests).map(([test, value]) => `${path} ${SIGNS[test] ?? test} ${exactJson(value)}`),
+    ),
+    ...Object.entries(origins).map(([key, names]) => `${key}: ${names?.join(' | ')}`),
+  ]
+  return <code className="wrap-anywhere text-soft text-xs">{parts.join(' & ')}</code>
 }
 
 const toolColumns = (rules: PolicyRule[]): Column<EffectiveTool>[] => [

@@ -54,7 +54,7 @@ function Plot<Row extends { at: string }>(props: ChartProps<Row>): ReactNode {
     >
       <CartesianGrid vertical={false} stroke={paint('line')} />
       <XAxis {...AXIS} dataKey="at" tickFormatter={formatTick} minTickGap={36} height={22} />
-      <YAxis {...AXIS} tickFormatter={format} allowDecimals={fractions} width={52} />
+      <YAxis {...AXIS} tickFormatter={format} allowDecimals={fractions} width="auto" />
       <Tooltip
         {...TOOLTIP}
         labelFormatter={(at) => formatMoment(String(at))}

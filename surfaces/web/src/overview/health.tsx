@@ -50,7 +50,7 @@ function NodeId({ id }: { id: string }): ReactNode {
 
 const named = <Row,>(name: (row: Row) => string, note: (row: Row) => ReactNode): Column<Row> => ({
   header: words.name,
-  className: 'w-1/4',
+  className: 'w-1/3 md:w-1/4',
   cell: (row) => (
     <>
       <span className="mr-1 font-medium">{name(row)}</span> {note(row)}

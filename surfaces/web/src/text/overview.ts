@@ -20,7 +20,7 @@ export const overview = translated(
       failed: 'Failed',
       failures: 'Failures',
       latency: 'Latency',
-      latencyHint: 'From message to reply, for turns that ran without a break.',
+      latencyHint: 'To the reply, for turns that ran without a break.',
       median: 'Median',
       medianLatency: 'Median latency',
       p95: 'p95',

@@ -1,0 +1,130 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import type { Page } from 'playwright-core'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { expectAccessible, inBrowser, openConsole, seen } from '../rig/browser.ts'
+import { configFor } from '../rig/config.ts'
+import { newDatabase } from '../rig/databases.ts'
+import { eitherDatabase } from '../rig/either-database.ts'
+import { startIdentityProvider } from '../rig/identity-provider.ts'
+import { startInProcess } from '../rig/in-process.ts'
+import { freePort } from '../rig/ports.ts'
+
+const port = await freePort()
+const url = `http://127.0.0.1:${port}`
+const provider = await startIdentityProvider(url, { ada: { groups: ['support'] }, eve: { groups: [] } })
+afterAll(provider.close)
+
+/** Another server on this host, which answers anything with an empty page. */
+const visits: string[] = []
+const other = createServer((request, response) => {
+  visits.push(request.url)
+  response.writeHead(200, { 'content-type': 'text/html' }).end('<title>Other</title>')
+}).listen(0, '127.0.0.1')
+await once(other, 'listening')
+const otherUrl = `http://127.0.0.1:${(other.address() as AddressInfo).port}`
+afterAll(() => void other.close())
+
+inBrowser('signing in', () => {
+  let node: Awaited<ReturnType<typeof startInProcess>>
+  beforeAll(async () => {
+    const oidc = { ...provider.config, label: 'Acme', roles: { operator: { groups: 'support' } } }
+    const config = configFor({ baseUrl: `${otherUrl}/v1` }, { publicUrl: url, signIn: { oidc } })
+    node = await startInProcess(await newDatabase(eitherDatabase), config, 'all', port, 'dist/console')
+    return node.stop
+  })
+
+  const visit = (path: string) => openConsole({ url, token: null }, path)
+  const account = (page: Page) => page.getByRole('button', { name: 'Account and settings' })
+  const heading = (page: Page, name: string) => page.getByRole('heading', { name, level: 1 })
+  async function enterToken(page: Page, token: string) {
+    await page.getByLabel('Token').fill(token)
+    await page.getByRole('button', { name: 'Sign in' }).click()
+  }
+
+  test('a link works once, and leaves its secret nowhere', async () => {
+    const link = await node.signInLink()
+    const page = await visit(link)
+    await seen(account(page))
+    expect(page.url()).not.toContain('link=')
+    expect(await page.context().cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }])
+    await seen((await visit(link)).getByRole('alert').getByText('This link was used'))
+  })
+
+  test('a token leads to the page that was asked for, is not kept, and signing out ends it', async () => {
+    const { token } = await node.api.as('viewer')
+    const page = await visit('/agents')
+    await enterToken(page, 'tk_not_a_token_at_all')
+    await seen(page.getByRole('alert').getByText('This token is unknown'))
+    await expectAccessible(page)
+    await enterToken(page, token)
+    await seen(heading(page, 'Agents'))
+    expect(JSON.stringify(await page.context().storageState())).not.toContain(token)
+
+    await account(page).click()
+    await page.getByRole('menuitem', { name: 'Sign out' }).click()
+    await seen(heading(page, 'Sign in to Turnkeep'))
+    expect(await page.context().cookies()).toEqual([])
+  })
+
+  test('a revoked token brings the sign-in page back', async () => {
+    const viewer = await node.api.as('viewer')
+    const page = await visit('/agents')
+    await enterToken(page, viewer.token)
+    await seen(heading(page, 'Agents'))
+    await node.api.ok('DELETE', `/tokens/${viewer.id}`)
+    await seen(heading(page, 'Sign in to Turnkeep'))
+  })
+
+  test('OIDC gives the role of the claims, and turns away whoever has none', async () => {
+    async function signInAs(name: string) {
+      const page = await visit('/overview/audit?kind=session')
+      await page.getByRole('button', { name: 'Continue with Acme' }).click()
+      await page.getByRole('link', { name }).click()
+      return page
+    }
+    const page = await signInAs('ada')
+    await seen(page.getByRole('row', { name: /ada session\.opened .*oidc/ }))
+    expect(page.url()).toBe(`${url}/overview/audit?kind=session`)
+    expect(await account(page).innerText()).toContain('Operator')
+    await seen((await signInAs('eve')).getByRole('alert').getByText('no role here'))
+  })
+
+  test('another server’s address in the URL gets no request', async () => {
+    const names = ['url', 'server', 'api', 'gateway', 'gatewayUrl', 'baseUrl', 'ws', 'next', 'redirect']
+    const pointers = new URLSearchParams(names.map((name) => [name, otherUrl]))
+    const withLink = (await node.signInLink()).replace('#', `?${pointers}#${pointers}&`)
+    await seen(account(await visit(withLink)))
+    for (const path of ['/sign-in', `${url}/${otherUrl.slice('http:/'.length)}`]) {
+      const page = await visit(`${path}?${pointers}#${pointers}`)
+      await enterToken(page, node.api.token)
+      await seen(account(page))
+      expect(new URL(page.url()).origin).toBe(url)
+    }
+    expect(visits).toEqual([])
+  })
+
+  test('a page of an unlisted origin can do nothing with the cookie', async () => {
+    const page = await visit(await node.signInLink())
+    await seen(account(page))
+    await page.goto(otherUrl)
+    const posted = page.waitForRequest(`${url}/api/v1/agents/helper/pause`)
+    const socket = await page.evaluate(async (api) => {
+      await fetch(`${api}/agents/helper/pause`, {
+        method: 'POST',
+        mode: 'no-cors',
+        credentials: 'include',
+        body: '{}',
+      }).catch(() => {})
+      return new Promise((resolve) => {
+        const ws = new WebSocket(`${api.replace('http', 'ws')}/ws`)
+        ws.onopen = () => resolve('open')
+        ws.onerror = () => resolve('refused')
+      })
+    }, `${url}/api/v1`)
+    expect(await (await posted).headerValue('cookie')).toContain('turnkeep_session')
+    expect(socket).toBe('refused')
+    expect((await node.api.ok('GET', '/agents/helper')).paused).toBe(false)
+  })
+})
