@@ -36,7 +36,7 @@ inBrowser('signing in', () => {
   })
 
   const visit = (path: string) => openConsole({ url, token: null }, path)
-  const account = (page: Page) => page.getByRole('button', { name: 'Account and settings' })
+  const account = (page: Page) => page.getByTitle('Account and settings')
   const heading = (page: Page, name: string) => page.getByRole('heading', { name, level: 1 })
   async function enterToken(page: Page, token: string) {
     await page.getByLabel('Token').fill(token)

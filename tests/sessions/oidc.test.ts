@@ -1,9 +1,10 @@
 import { Config } from '@turnkeep/contracts'
-import { afterAll, describe, expect, test } from 'vitest'
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest'
 import { configFor } from '../rig/config.ts'
 import { withCookie } from '../rig/cookies.ts'
+import { newDatabase } from '../rig/databases.ts'
 import { startIdentityProvider } from '../rig/identity-provider.ts'
-import { useNode } from '../rig/in-process.ts'
+import { startInProcess, useNode } from '../rig/in-process.ts'
 
 /** The tests stand in for the proxy at this address. */
 const publicUrl = 'https://agents.example.com'
@@ -132,6 +133,28 @@ describe('signing in with OIDC', () => {
     '/\t/example.net',
     '/a/../api/v1/me',
   ])('does not send the browser on to %j', async (next) => expect((await signIn('ada', next)).to).toBe('/'))
+})
+
+test('a reload adds the provider, changes its roles, and takes it away', async () => {
+  const configWith = (signIn: object) => configFor({ baseUrl: 'http://127.0.0.1:1' }, { publicUrl, signIn })
+  const node = await startInProcess(await newDatabase('postgres'), configWith({}))
+  onTestFinished(node.stop)
+  const origin = { folder: process.cwd(), privatePaths: [], variables: {} }
+  const reload = (signIn: object) => node.reload(() => ({ config: Config.parse(configWith(signIn)), origin }))
+  const leave = () => fetch(`${node.url}/api/v1/session/oidc`, { redirect: 'manual' })
+  async function bobEndsAt() {
+    const { headers } = await leave()
+    const { pathname, search } = await provider.approve(headers.get('location'), 'bob')
+    const cookie = headers.get('set-cookie').split(';')[0]
+    const back = await fetch(node.url + pathname + search, { redirect: 'manual', headers: { cookie } })
+    return back.headers.get('location')
+  }
+  await reload({ oidc })
+  expect(await bobEndsAt()).toBe('/')
+  await reload({ oidc: { ...oidc, roles: { admin: oidc.roles.admin } } })
+  expect(await bobEndsAt()).toBe('/sign-in?error=no_role')
+  await reload({})
+  expect([(await leave()).status, await node.api.ok('GET', '/session')]).toEqual([404, { oidc: null }])
 })
 
 test.each([

@@ -106,6 +106,6 @@ export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen
     return jsonResponse(exchange, openApi)
   })
   addBackup(app, serve)
-  addSessions(app, serve, self.config)
+  addSessions(app, serve)
   return app
 })

@@ -57,10 +57,13 @@ const signOut = Effect.fnUntraced(function* (exchange: Exchange) {
   return jsonResponse(exchange, {})
 })
 
-export function addSessions(app: App, serve: Serve, config: Config): void {
+export function addSessions(app: App, serve: Serve): void {
   const path = API_PREFIX + SESSION_PATH
-  app.get(path, (exchange) => jsonResponse(exchange, waysOf(config)))
+  app.get(
+    path,
+    serve.anyone((exchange) => Self.useSync(({ config }) => jsonResponse(exchange, waysOf(config)))),
+  )
   app.post(path, serve.anyone(signIn))
   app.delete(path, serve.anyone(signOut))
-  if (config.signIn.oidc) addOidc(app, serve, config, config.signIn.oidc)
+  addOidc(app, serve)
 }

@@ -4,7 +4,6 @@ import {
   type Config,
   consoleUrlOf,
   OIDC_PATH,
-  type OidcConfig,
   type OidcFailure,
   pageOrHome,
   SIGN_IN_PAGE,
@@ -17,6 +16,7 @@ import { tokenCaller } from '../../access/caller.ts'
 import type { App, Exchange, Serve } from '../../api/exchange.ts'
 import type { Api, ApiServices } from '../../api/handler.ts'
 import { Self } from '../../node/self.ts'
+import { refuse } from '../../refusal.ts'
 import { type StoreError, transaction } from '../../store.ts'
 import { openSession } from '../opening.ts'
 import { roleOf, userOf } from './claims.ts'
@@ -58,66 +58,74 @@ function redirecting(
     )
 }
 
-export function addOidc(app: App, serve: Serve, config: Config, oidc: OidcConfig): void {
-  const secure = consoleUrlOf(config)?.startsWith('https:') ?? false
-  const cookieName = `${secure ? '__Host-' : ''}turnkeep_oidc`
+const cookieFor = (config: Config): { name: string; secure: boolean } =>
+  consoleUrlOf(config)?.startsWith('https:')
+    ? { name: '__Host-turnkeep_oidc', secure: true }
+    : { name: 'turnkeep_oidc', secure: false }
 
-  /** Lax, because the way back from the provider starts on another site. */
-  function keep({ env }: Exchange, flow: z.infer<typeof KeptFlow> | undefined): void {
-    const options = { httpOnly: true, sameSite: 'Lax', secure, path: secure ? '/' : START } as const
-    const maxAge = flow ? FLOW_SECONDS : 0
-    env.outgoing.appendHeader(
-      'set-cookie',
-      serialize(cookieName, String(new URLSearchParams(flow)), { ...options, maxAge }),
-    )
+/** Lax, because the way back from the provider starts on another site. */
+function keep({ env }: Exchange, config: Config, flow: z.infer<typeof KeptFlow> | undefined): void {
+  const { name, secure } = cookieFor(config)
+  const options = { httpOnly: true, sameSite: 'Lax', secure, path: secure ? '/' : START } as const
+  const maxAge = flow ? FLOW_SECONDS : 0
+  env.outgoing.appendHeader(
+    'set-cookie',
+    serialize(name, String(new URLSearchParams(flow)), { ...options, maxAge }),
+  )
+}
+
+/** By config, so that a reload forgets it. */
+const discovered = new WeakMap<Config, Provider>()
+
+/** The provider is found at the first sign-in, so that its outage keeps no gateway from starting. */
+const current = Effect.gen(function* () {
+  const { config } = yield* Self
+  const { oidc } = config.signIn
+  if (!oidc) return yield* refuse('not_found', 'This server has no identity provider. Sign in with a token.')
+  const provider =
+    discovered.get(config) ??
+    (yield* attempt('unreachable', async () =>
+      (await import('./provider.ts')).discover(oidc, consoleUrlOf(config) + CALLBACK),
+    ))
+  discovered.set(config, provider)
+  return { config, oidc, provider }
+})
+
+const leave = Effect.fnUntraced(function* (exchange: Exchange) {
+  const { config, provider } = yield* current
+  const { url, flow } = yield* attempt('unreachable', provider.begin)
+  keep(exchange, config, { ...flow, next: pageOrHome(exchange.req.query('next')) })
+  return url.href
+})
+
+const comeBack = Effect.fnUntraced(function* (exchange: Exchange) {
+  const { req } = exchange
+  const { config, oidc, provider } = yield* current
+  const kept = new URLSearchParams(parse(req.header('cookie') ?? '')[cookieFor(config).name])
+  const flow = KeptFlow.safeParse(Object.fromEntries(kept)).data
+  if (!flow || flow.state !== req.query('state'))
+    return yield* new Failed({ why: 'expired', reason: 'This browser has no such sign-in under way.' })
+  keep(exchange, config, undefined)
+  const claims = yield* attempt(req.query('error') ? 'refused' : 'invalid', () =>
+    provider.finish(new URL(req.url).search, flow),
+  )
+  const user = userOf(oidc, claims)
+  const token =
+    user && (yield* transaction((unit) => tokenFor(unit, config, oidc, { user, role: roleOf(oidc, claims) })))
+  if (!token) {
+    const lack = user
+      ? 'No rule fits, or they are disabled'
+      : `"${oidc.userClaim}" is missing or not verified`
+    return yield* new Failed({
+      why: 'no_role',
+      reason: `${lack}. The claims were: ${Object.keys(claims).join(', ')}.`,
+    })
   }
+  yield* openSession(exchange, tokenCaller(token), { by: 'oidc', lifeMs: oidc.sessionLife })
+  return pageOrHome(flow.next)
+})
 
-  // Not at the start, so that a provider's outage keeps no gateway from starting.
-  let discovery: Promise<Provider> | undefined
-  const provider = attempt('unreachable', () => {
-    discovery ??= import('./provider.ts')
-      .then(({ discover }) => discover(oidc, consoleUrlOf(config) + CALLBACK))
-      .catch((error) => {
-        discovery = undefined
-        throw error
-      })
-    return discovery
-  })
-
-  const leave = Effect.fnUntraced(function* (exchange: Exchange) {
-    const { url, flow } = yield* attempt('unreachable', (yield* provider).begin)
-    keep(exchange, { ...flow, next: pageOrHome(exchange.req.query('next')) })
-    return url.href
-  })
-
-  const comeBack = Effect.fnUntraced(function* (exchange: Exchange) {
-    const { req } = exchange
-    const kept = new URLSearchParams(parse(req.header('cookie') ?? '')[cookieName])
-    const flow = KeptFlow.safeParse(Object.fromEntries(kept)).data
-    if (!flow || flow.state !== req.query('state'))
-      return yield* new Failed({ why: 'expired', reason: 'This browser has no such sign-in under way.' })
-    keep(exchange, undefined)
-    const { finish } = yield* provider
-    const claims = yield* attempt(req.query('error') ? 'refused' : 'invalid', () =>
-      finish(new URL(req.url).search, flow),
-    )
-    const user = userOf(oidc, claims)
-    const token =
-      user &&
-      (yield* transaction((unit) => tokenFor(unit, config, oidc, { user, role: roleOf(oidc, claims) })))
-    if (!token) {
-      const lack = user
-        ? 'No rule fits, or they are disabled'
-        : `"${oidc.userClaim}" is missing or not verified`
-      return yield* new Failed({
-        why: 'no_role',
-        reason: `${lack}. The claims were: ${Object.keys(claims).join(', ')}.`,
-      })
-    }
-    yield* openSession(exchange, tokenCaller(token), { by: 'oidc', lifeMs: oidc.sessionLife })
-    return pageOrHome(flow.next)
-  })
-
+export function addOidc(app: App, serve: Serve): void {
   app.get(START, serve.anyone(redirecting(leave)))
   app.get(CALLBACK, serve.anyone(redirecting(comeBack)))
 }

@@ -1,7 +1,7 @@
 import { CSPProvider } from '@base-ui/react/csp-provider'
 import { QueryClientProvider } from '@tanstack/react-query'
 import { SIGN_IN_PAGE } from '@turnkeep/contracts'
-import { lazy, type ReactNode, Suspense } from 'react'
+import { lazy, type ReactNode, Suspense, useState } from 'react'
 import { BrowserRouter, useLocation } from 'react-router'
 import { cache, isSignedOut } from '../api/cache.ts'
 import { useRead } from '../api/hooks.ts'
@@ -16,7 +16,10 @@ const SignInPage = lazy(() => import('../sign-in/page.tsx'))
 /** The URL stays as it is behind the sign-in page, so that a link leads where it should afterwards. */
 function Gate(): ReactNode {
   const me = useRead('me.get', {})
-  if (useLocation().pathname === SIGN_IN_PAGE || isSignedOut(me.error)) return <SignInPage />
+  // Reading again clears the error for a moment, which must not empty the sign-in form.
+  const [isOut, setOut] = useState(false)
+  if (isOut ? me.isSuccess : isSignedOut(me.error)) setOut(!isOut)
+  if (useLocation().pathname === SIGN_IN_PAGE || isOut) return <SignInPage />
   if (me.data) {
     return (
       <MeContext value={me.data}>

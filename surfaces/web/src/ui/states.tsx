@@ -44,7 +44,8 @@ export function Loading(): ReactNode {
 const codeOf = (error: unknown): string | undefined =>
   error instanceof TurnkeepError ? error.code : undefined
 
-export const isNotFound = (error: unknown): boolean => codeOf(error) === 'not_found'
+export const isNotFound = (error: unknown): boolean =>
+  ['not_found', 'unknown_agent'].includes(codeOf(error) ?? '')
 
 export function describeError(error: unknown): string {
   if (codeOf(error) === 'unreachable') return t.ui.unreachable
@@ -52,8 +53,11 @@ export function describeError(error: unknown): string {
 }
 
 export function Failure({ error, retry }: { error: unknown; retry?: () => unknown }): ReactNode {
-  const code = codeOf(error)
-  const title = code === 'not_found' ? t.ui.notFound : code === 'forbidden' ? t.ui.forbidden : t.ui.failed
+  const title = isNotFound(error)
+    ? t.ui.notFound
+    : codeOf(error) === 'forbidden'
+      ? t.ui.forbidden
+      : t.ui.failed
   return (
     <div role="alert" className="flex flex-1">
       <Empty icon={TriangleAlert} title={title} hint={describeError(error)}>
