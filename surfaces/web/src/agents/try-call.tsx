@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query'
-import { type EffectiveTool, Role, ToolInput } from '@turnkeep/contracts'
+import { type EffectiveTool, Role, senders, ToolInput } from '@turnkeep/contracts'
 import { type ReactNode, useId, useState } from 'react'
 import { client } from '../api/client.ts'
 import { t } from '../text/index.ts'
@@ -67,7 +67,7 @@ export function TryCall({ agent, tools, onClose }: TryCallProps): ReactNode {
       <div className="grid grid-cols-2 gap-4">
         <Field label={words.role}>
           <Select {...control('role')}>
-            {Role.options.map((role) => (
+            {senders.map((role) => (
               <option key={role} value={role}>
                 {t.ui.roles[role]}
               </option>

@@ -39,6 +39,7 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
   if (secret) return <Secret secret={secret} onClose={onClose} />
 
   const role = Role.parse(form.role)
+  const mayBePerson = role !== 'app' && role !== 'executor'
   const workspaces = [...new Set(all.map(({ workspace }) => workspace))]
   const offered = all.filter(({ workspace }) => workspace === form.workspace).map(({ name }) => name)
   const agents = chosen.filter((name) => offered.includes(name))
@@ -50,7 +51,7 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
     write.mutate({
       ...form,
       role,
-      user: (role !== 'app' && form.user) || undefined,
+      user: (mayBePerson && form.user) || undefined,
       expires: form.expires || undefined,
       agents: agents.length > 0 ? agents : undefined,
     })
@@ -68,7 +69,7 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
           ))}
         </Select>
       </Field>
-      {role !== 'app' && (
+      {mayBePerson && (
         <Field label={words.person} hint={role === 'user' ? undefined : words.personHint}>
           <Input required={role === 'user'} maxLength={256} {...control('user')} />
         </Field>
