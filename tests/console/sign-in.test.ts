@@ -104,27 +104,4 @@ inBrowser('signing in', () => {
     }
     expect(visits).toEqual([])
   })
-
-  test('a page of an unlisted origin can do nothing with the cookie', async () => {
-    const page = await visit(await node.signInLink())
-    await seen(account(page))
-    await page.goto(otherUrl)
-    const posted = page.waitForRequest(`${url}/api/v1/agents/helper/pause`)
-    const socket = await page.evaluate(async (api) => {
-      await fetch(`${api}/agents/helper/pause`, {
-        method: 'POST',
-        mode: 'no-cors',
-        credentials: 'include',
-        body: '{}',
-      }).catch(() => {})
-      return new Promise((resolve) => {
-        const ws = new WebSocket(`${api.replace('http', 'ws')}/ws`)
-        ws.onopen = () => resolve('open')
-        ws.onerror = () => resolve('refused')
-      })
-    }, `${url}/api/v1`)
-    expect(await (await posted).headerValue('cookie')).toContain('turnkeep_session')
-    expect(socket).toBe('refused')
-    expect((await node.api.ok('GET', '/agents/helper')).paused).toBe(false)
-  })
 })

@@ -53,7 +53,7 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
       role,
       user: (mayBePerson && form.user) || undefined,
       expires: form.expires || undefined,
-      agents: agents.length > 0 ? agents : undefined,
+      agents: agents.length > 0 && role !== 'executor' ? agents : undefined,
     })
   return (
     <FormDialog title={words.create} submit={words.submit} write={write} onSubmit={submit} onClose={onClose}>
@@ -83,7 +83,7 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
           </Select>
         </Field>
       )}
-      <fieldset>
+      <fieldset hidden={role === 'executor'}>
         <legend className="mb-1 font-medium">{t.agents.title}</legend>
         <div className="flex flex-wrap gap-x-4 gap-y-2">
           {offered.map((name) => (
