@@ -1,0 +1,41 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+
+const read = (path: string) => readFileSync(path, 'utf8')
+const inDocs = readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []))
+const examples = readdirSync('examples').map((name) => `examples/${name}/README.md`)
+const prose = (page: string) => read(page).replace(/```.*?```/gs, '')
+
+function anchorsOf(page: string) {
+  const headings = [...prose(page).matchAll(/^#+ (.*)/gm)]
+  return headings.map(([, text]) =>
+    text
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
+}
+
+test('every guarantee names a test that exists', () => {
+  const cited = [...read('docs/guarantees.md').matchAll(/^ {2}- `(.*?)`: "(.*)"$/gm)]
+  const exists = (path: string, words: string) => existsSync(path) && read(path).includes(words)
+  expect(cited.length).toBeGreaterThan(50)
+  expect(
+    cited.filter(([, file, words]) => !exists(`tests/${file}.test.ts`, words)).map(([line]) => line),
+  ).toEqual([])
+})
+
+test('every link between pages leads somewhere', () => {
+  const broken = ['README.md', 'CONTRIBUTING.md', ...inDocs, ...examples].flatMap((page) =>
+    [...prose(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page
+      return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor)) ? [] : [`${page}: ${link}`]
+    }),
+  )
+  expect(broken).toEqual([])
+})
+
+test('the README links to every page', () => {
+  expect(inDocs.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([])
+})
