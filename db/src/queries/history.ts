@@ -40,7 +40,10 @@ export interface HistoryHit {
   text: string
 }
 
-/** What the model read or wrote in a range of positions that holds any of `terms`. Rarer terms weigh more. */
+/**
+ * What the model read or wrote in a range of positions that holds any of `terms`. Rarer terms weigh more.
+ * Memories that it found are left out, or they would come back after being forgotten, and to viewers.
+ */
 export async function searchHistory(
   db: Sql,
   conversation: Ref,
@@ -50,6 +53,7 @@ export async function searchHistory(
     with texts as materialized (
       select event.seq, lower(event.data->>'text') as text
       from ${lived(conversation, ['model.response', 'tool.result'], after)} and step.seq <= ${through}
+        and event.data->>'tool' is distinct from 'memory_search'
     ), hits as (
       select seq, 1 / sqrt(count(*) over (partition by term)) as weight
       from texts join unnest(${terms}::text[]) as term on strpos(text, term) > 0

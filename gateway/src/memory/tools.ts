@@ -1,5 +1,6 @@
 import { isAmong, type MemoryAudience, MemoryText, type ToolResult } from '@turnkeep/contracts'
 import { findMemory } from '@turnkeep/db'
+import { resultLimit, startOf } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { defineStoredTool, type StoredCall, type StoredTool } from '../actions/stored-tool.ts'
 import { searchIn } from '../search/search.ts'
@@ -68,19 +69,25 @@ const memoryWrite = defineStoredTool({
   },
 })
 
+/** The rest of a longer result would become a file, which a viewer could read and forgetting would not reach. */
+function fitting(lines: string[], limit: number): string {
+  const end = `${lines.join('\n')}\n`.lastIndexOf('\n', limit)
+  return startOf(lines.join('\n'), end > 0 ? end : limit)
+}
+
 const memorySearch = defineStoredTool({
   name: 'memory_search',
   description: 'Search what you remember from other conversations. The best match comes first.',
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
   embeds: 'query',
-  async run({ query }, { conversation: { tx, row }, meaning }) {
+  async run({ query }, { conversation: { tx, row }, agent, meaning }) {
     const wanted = { reach: recalledIn(row), text: query, limits: { memory: RESULTS } }
     const { memory } = await searchIn(tx, wanted, meaning)
     const lines = memory.map(({ id, text, createdAt }) =>
       JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
     )
-    return { text: lines.join('\n') || 'No memory matches.' }
+    return { text: fitting(lines, resultLimit(agent)) || 'No memory matches.' }
   },
 })
 
