@@ -28,6 +28,8 @@ describe('a browser’s session', () => {
     const { setCookie, browser } = await signIn(rig.api.url, { token: SERVER_TOKEN }, { origin })
     expect(setCookie).toMatch(/^__Host-turnkeep_session=.*; Path=\/; HttpOnly; Secure; SameSite=Strict$/)
     expect((await browser.request('GET', '/me')).status).toBe(200)
+    const fromSibling = withCookie(rig.api.url, browser.cookie.replace('__Host-', ''), origin)
+    expect((await fromSibling.request('GET', '/me')).status).toBe(401)
   })
 
   test('comes from a link once, however many try together', async () => {

@@ -10,10 +10,12 @@ const PLAIN_NAME = 'turnkeep_session'
 /** Browsers take a cookie with this prefix only over https, and never from a sibling domain. */
 const SECURE_NAME = `__Host-${PLAIN_NAME}`
 
+/** Over https the plain name does not count, since a sibling domain could have set it to a session of its own. */
 export function sessionSecret({ headers }: IncomingMessage): string | undefined {
   if (headers.cookie === undefined) return undefined
   const cookies = parse(headers.cookie)
-  return cookies[SECURE_NAME] || cookies[PLAIN_NAME] || undefined
+  const isSecure = headers.origin?.startsWith('https:') ?? headers['x-forwarded-proto'] === 'https'
+  return cookies[SECURE_NAME] || (!isSecure && cookies[PLAIN_NAME]) || undefined
 }
 
 /** A gateway speaks plain HTTP, so only the browser, the proxy or the config can say. */
