@@ -78,6 +78,15 @@ describe('a retry', () => {
     expect((await retry(rig.api, done)).body.code).toBe('conflict')
   })
 
+  test('by a user leaves out what their application vouched for', async () => {
+    const app = await rig.api.as('app')
+    rig.model.otherwise((call) => call.refuse(400))
+    const failed = await app.ask('my plan?', { user: 'cy', context: { plan: 'gold' } })
+    expect((await retry(await app.as('user', { user: 'cy' }), failed)).status).toBe(202)
+    const sent = (await app.events(failed)).filter(({ type }) => type === 'message.user')
+    expect(sent.map(({ data }) => data.context)).toEqual([{ plan: 'gold' }, undefined])
+  })
+
   test('is not for an operator, whose rights another’s words would get', async () => {
     rig.model.script('fail', (call) => call.refuse(400))
     const failed = await (await rig.api.as('user', { user: 'ada' })).ask('fail')

@@ -21,7 +21,8 @@ async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Mes
   return {
     text,
     attachments,
-    context: messages.at(-1)?.context,
+    // Only the application can vouch for it again.
+    context: caller.principal.role === 'user' ? undefined : messages.at(-1)?.context,
     outputSchema: turn.outputSchema ?? undefined,
   }
 }
