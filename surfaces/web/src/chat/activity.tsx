@@ -10,7 +10,7 @@ import { formatDuration } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { Button } from '../ui/button.tsx'
 import { Code, Json } from '../ui/code.tsx'
-import { Disclosure } from '../ui/disclosure.tsx'
+import { FoldingRow } from '../ui/folding-row.tsx'
 import { Markdown } from '../ui/markdown.tsx'
 import { Loaded } from '../ui/states.tsx'
 import { Artifacts } from './files.tsx'
@@ -65,9 +65,9 @@ export function ToolLine({ call }: { call: ToolCall }): ReactNode {
     </>
   )
   return useMay('actions.get') ? (
-    <Disclosure line={line}>
+    <FoldingRow look="aside" summary={line}>
       <CallDetails call={call} />
-    </Disclosure>
+    </FoldingRow>
   ) : (
     <div className="flex h-7 items-center gap-2 whitespace-nowrap text-soft">{line}</div>
   )
@@ -106,11 +106,11 @@ export function ApprovalRow({ request }: { request: Request }): ReactNode {
     </>
   )
   return (
-    <Disclosure line={line}>
+    <FoldingRow look="aside" summary={line}>
       <p className="wrap-anywhere text-soft">{request.why}</p>
       <Json value={request.input} label={t.approvals.arguments} />
       {closed.reason && <p className="wrap-anywhere">{t.approvals.because(closed.reason)}</p>}
-    </Disclosure>
+    </FoldingRow>
   )
 }
 
