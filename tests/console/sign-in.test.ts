@@ -52,6 +52,20 @@ inBrowser('signing in', () => {
     await seen((await visit(link)).getByRole('alert').getByText('This link was used'))
   })
 
+  test('a link replaces a session only when the reader says so', async () => {
+    const page = await visit((await node.api.ok('POST', '/sign-in-links')).path)
+    await seen(account(page).getByText('server'))
+    const { path } = await (await node.api.as('user', { user: 'eve' })).ok('POST', '/sign-in-links')
+    await page.goto(path)
+    await seen(page.getByText('You are already signed in as server'))
+    await expectAccessible(page)
+    await page.getByRole('link', { name: 'Stay signed in' }).click()
+    await seen(account(page).getByText('server'))
+    await page.goto(path)
+    await page.getByRole('button', { name: 'Use the link' }).click()
+    await seen(account(page).getByText('eve'))
+  })
+
   test('a token leads to the page that was asked for, is not kept, and signing out ends it', async () => {
     const { token } = await node.api.as('viewer')
     const page = await visit('/agents')

@@ -1,7 +1,7 @@
 /** It stands in for any page until the reader is signed in. Of its URL it trusts nothing but a link's secret. */
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { type Credential, OidcFailure, pageOrHome, SIGN_IN_PAGE } from '@turnkeep/contracts'
-import { type ReactNode, useEffect, useState } from 'react'
+import { type ReactNode, useState } from 'react'
 import { useLocation, useNavigate } from 'react-router'
 import { isSignedOut } from '../api/cache.ts'
 import { client } from '../api/client.ts'
@@ -9,6 +9,7 @@ import { t } from '../text/index.ts'
 import { Button } from '../ui/button.tsx'
 import { Field, Input } from '../ui/fields.tsx'
 import { InlineError, Loading } from '../ui/states.tsx'
+import { LinkGate } from './link-gate.tsx'
 
 const COMMAND = 'npx turnkeep console'
 
@@ -45,12 +46,12 @@ export default function SignInPage(): ReactNode {
   const isBusy = isPending || isSuccess
 
   const link = pathname === SIGN_IN_PAGE && new URLSearchParams(hash.slice(1)).get('link')
-  useEffect(() => {
-    if (!link) return
+  function redeem(link: string): void {
     void navigate(SIGN_IN_PAGE, { replace: true })
     mutate({ link })
-  }, [link, navigate, mutate])
-  if (link || (isBusy && variables?.link)) return <Loading />
+  }
+  if (link) return <LinkGate onPass={() => redeem(link)} />
+  if (isBusy && variables?.link) return <Loading />
 
   const failure = OidcFailure.safeParse(new URLSearchParams(search).get('error')).data
   const refusal = variables?.link ? t.signIn.badLink : t.signIn.badToken
