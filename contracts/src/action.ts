@@ -54,6 +54,9 @@ export const Approval = z.object({
   approvers: z.array(z.string()),
   selfApproval: z.boolean(),
   offersAlways: z.boolean(),
+  alwaysInput: ToolInput.nullable().describe(
+    'The arguments that a later call must repeat to be covered by "always".',
+  ),
   status: ApprovalStatus,
   decidedBy: Principal.nullable(),
   reason: z.string().nullable(),

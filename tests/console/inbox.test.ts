@@ -24,18 +24,22 @@ const button = (page: Page, name: string) => page.getByRole('button', { name, ex
 
 inBrowser('the inbox', () => {
   const rig = useServer({
-    agents: { helper: { tools: { ask: [{ tool: 'refund', always: true }] } } },
+    agents: { helper: { tools: { ask: [{ tool: 'refund', always: ['order'] }] } } },
     tools: { refund: shop.tool('refund') },
     surfaces: { chat: platform.config() },
   })
-  async function ask(order: string) {
-    const text = plan(rig.model, [['refund', { order }]])
+  async function ask(order: string, more = {}) {
+    const text = plan(rig.model, [['refund', { order, ...more }]])
     const turn = await rig.api.send(text, { user: 'ada' })
     return { ...turn, text, approval: await approvalOf(rig.api, turn) }
   }
 
   test('approvals are read and decided by keyboard alone, and each shows its real outcome', async () => {
-    const [always, denied, once] = [await ask('K-3'), await ask('K-2'), await ask('K-1')]
+    const [always, denied, once] = [
+      await ask('K-3', { amount: 5 }),
+      await ask('K-2', { note: 'fine\ufe00' }),
+      await ask('K-1'),
+    ]
     const held = shop.hold('K-1')
     const page = await openConsole(rig.api, '/inbox')
     const [item, outcome] = [page.getByRole('article'), group(page, 'Outcome')]
@@ -47,7 +51,8 @@ inBrowser('the inbox', () => {
       await seen(item.getByText(fact))
     await expectAccessible(page)
 
-    await page.keyboard.press('a')
+    // The key counts only once the approval has been on screen for a moment.
+    await eventually(() => page.keyboard.press('a').then(() => shop.requestsFor('K-1'))).toHaveLength(1)
     const request = await held.next()
     await seen(outcome.getByText('Running'))
     await page.keyboard.press('a')
@@ -59,6 +64,13 @@ inBrowser('the inbox', () => {
 
     await page.keyboard.press('j')
     await seen(item.getByText('"K-2"'))
+    await seen(item.getByText('"fine\\ufe00"'))
+    await expectAccessible(page)
+    // Neither a typed word nor the second half of a double click approves.
+    await page.evaluate(() => {
+      for (const key of 'what') dispatchEvent(new KeyboardEvent('keydown', { key }))
+    })
+    await button(page, 'Approve once').dispatchEvent('click', { detail: 2 })
     await page.keyboard.press('d')
     await seen(page.getByLabel('Reason').and(page.locator(':focus')))
     await expectAccessible(page)
@@ -70,6 +82,8 @@ inBrowser('the inbox', () => {
     await page.keyboard.press('j')
     await seen(item.getByText('"K-3"'))
     await page.keyboard.press('Shift+A')
+    await seen(page.getByRole('dialog').getByText('"K-3"'))
+    await seen(page.getByText('Any value will pass for: amount'))
     await page.getByRole('dialog').getByRole('button', { name: 'Approve always' }).press('Enter')
     expect((await ended(rig.api, always)).reply).toBe('done')
     expect((await rig.api.ok('GET', '/grants')).items).toMatchObject([{ input: { order: 'K-3' } }])

@@ -152,7 +152,9 @@ onBothDatabases('an approval', (kind) => {
 
   test('given always covers that person’s same call until it is revoked', async () => {
     const first = await refund({ user: 'ann' }, { amount: 1 })
-    await decide(rig.api, await approvalOf(rig.api, first), 'approve', { always: true })
+    const approval = await approvalOf(rig.api, first)
+    expect(approval.alwaysInput).toEqual({ order: first.call.order })
+    await decide(rig.api, approval, 'approve', { always: true })
     await ended(rig.api, first)
     const statusOf = async (user: string, input: object, agent = 'helper') =>
       (await rig.api.settled(await refund({ user, agent }, input))).status

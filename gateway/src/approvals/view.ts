@@ -14,6 +14,7 @@ export function toApproval({
     ...row,
     requester: principal,
     offersAlways: offer !== null,
+    alwaysInput: offer?.input ?? null,
     createdAt: row.createdAt.toISOString(),
     expiresAt: row.expiresAt.toISOString(),
     closedAt: row.closedAt?.toISOString() ?? null,

@@ -13,10 +13,15 @@ import { useMe } from '../api/me.ts'
 import { formatDuration } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { Button } from '../ui/button.tsx'
+import { Json } from '../ui/code.tsx'
 import { FormDialog } from '../ui/dialog.tsx'
 import { Field, Input } from '../ui/fields.tsx'
 import { Key, useKeys } from '../ui/keys.tsx'
+import { Section } from '../ui/page.tsx'
 import { useNow } from '../ui/time.tsx'
+
+/** A key that comes sooner is part of a word, such as "okay", typed into the wrong window. */
+const DELIBERATE_MS = 500
 
 export function TimeLeft({ until }: { until: string }): ReactNode {
   const ms = Date.parse(until) - useNow(1000)
@@ -72,7 +77,9 @@ function Deny({ approval: { id, tool }, onClose }: AskingProps): ReactNode {
   )
 }
 
-function Always({ approval: { id, tool, agent, requester }, onClose }: AskingProps): ReactNode {
+function Always({ approval, onClose }: AskingProps): ReactNode {
+  const { id, tool, agent, requester, input, alwaysInput } = approval
+  const open = Object.keys(input).filter((name) => !Object.hasOwn(alwaysInput ?? {}, name))
   const decide = useWrite('approvals.decide', { inlineError: true, onSuccess: onClose })
   return (
     <FormDialog
@@ -82,7 +89,16 @@ function Always({ approval: { id, tool, agent, requester }, onClose }: AskingPro
       write={decide}
       onClose={onClose}
       onSubmit={() => decide.mutate({ id, decision: 'approve', always: true })}
-    />
+    >
+      <Section title={t.approvals.mustMatch}>
+        <Json value={alwaysInput} label={t.approvals.mustMatch} />
+      </Section>
+      {open.length > 0 && (
+        <p className="wrap-anywhere rounded-md bg-warn-wash px-3 py-2 text-warn">
+          {t.approvals.mayDiffer(open.join(', '))}
+        </p>
+      )}
+    </FormDialog>
   )
 }
 
@@ -94,13 +110,15 @@ export function Decision({ approval, withKeys }: { approval: Approval; withKeys?
   const once = (): void => decide.mutate({ id: approval.id, decision: 'approve' })
   const always = (): void => setAsking(approval.offersAlways ? 'always' : undefined)
   const deny = (): void => setAsking('deny')
-  useKeys(withKeys && !why && !decide.isPending ? { a: once, 'shift+a': always, d: deny } : {})
+  const keys = { a: (calmMs: number) => calmMs > DELIBERATE_MS && once(), 'shift+a': always, d: deny }
+  useKeys(withKeys && !why && !asking && !decide.isPending ? keys : {})
 
   if (why) return <p className="wrap-anywhere text-soft">{why}</p>
   const Asking = asking && { deny: Deny, always: Always }[asking]
   return (
     <div className="flex flex-wrap gap-2 max-sm:*:flex-1">
-      <Button variant="primary" busy={decide.isPending} onClick={once}>
+      {/* The second half of a double click may land on the approval that has moved into this place. */}
+      <Button variant="primary" busy={decide.isPending} onClick={({ detail }) => detail < 2 && once()}>
         {t.approvals.once} {withKeys && <Key>A</Key>}
       </Button>
       {approval.offersAlways && (

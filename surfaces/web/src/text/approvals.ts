@@ -11,7 +11,9 @@ export const approvals = translated(
     always: 'Approve always',
     alwaysTitle: (tool: string) => `Always approve this call of ${tool}?`,
     alwaysHint: (who: string, agent: string) =>
-      `It runs now, and ${agent} will make such calls for ${who} without asking. The rule says which arguments must match. An operator can revoke the grant under Agents.`,
+      `It runs now, and ${agent} will make such calls for ${who} without asking. An operator can revoke the grant under Agents.`,
+    mustMatch: 'Arguments that must be the same',
+    mayDiffer: (names: string) => `Any value will pass for: ${names}`,
     deny: 'Deny',
     denyTitle: (tool: string) => `Deny this call of ${tool}`,
     reason: 'Reason',
@@ -49,7 +51,9 @@ export const approvals = translated(
     always: '始终批准',
     alwaysTitle: (tool) => `始终批准对 ${tool} 的此调用？`,
     alwaysHint: (who, agent) =>
-      `此调用将立即执行，今后 ${agent} 为 ${who} 进行此类调用时不再询问。哪些参数必须一致由规则决定。操作员可在“智能体”页面撤销该授权。`,
+      `此调用将立即执行，今后 ${agent} 为 ${who} 进行此类调用时不再询问。操作员可在“智能体”页面撤销该授权。`,
+    mustMatch: '必须一致的参数',
+    mayDiffer: (names) => `以下参数可取任意值：${names}`,
     deny: '拒绝',
     denyTitle: (tool) => `拒绝对 ${tool} 的此次调用`,
     reason: '原因',

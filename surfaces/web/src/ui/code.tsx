@@ -1,3 +1,4 @@
+import { exactJson } from '@turnkeep/contracts'
 import { clsx } from 'clsx'
 import { lazy, type ReactNode, Suspense } from 'react'
 import { t } from '../text/index.ts'
@@ -39,12 +40,6 @@ export function Code({ text, language, label = t.ui.code, wrap, whole }: CodePro
   )
 }
 
-/** Characters that show nothing or turn the text around are escaped, so that what is read is what is there. */
-function visibly(json: string): string {
-  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return json.replace(/[\p{Cf}\p{Zl}\p{Zp}\x7f-\x9f]/gu, (found) => found.split('').map(escaped).join(''))
-}
-
 export function Json({ value, ...rest }: { value: unknown } & Pick<CodeProps, 'label' | 'whole'>): ReactNode {
-  return <Code text={visibly(JSON.stringify(value ?? null, null, 2))} language="json" wrap {...rest} />
+  return <Code text={exactJson(value ?? null, 2)} language="json" wrap {...rest} />
 }
