@@ -1,4 +1,5 @@
 /** A database and a model server of one test's own, and the nodes on them. All end with the test. */
+import { Config } from '@turnkeep/contracts'
 import type { DatabaseLocation } from '@turnkeep/db'
 import type { NodeRole } from '@turnkeep/gateway'
 import type { TestContext } from 'vitest'
@@ -25,6 +26,11 @@ export async function startCluster(
   return {
     database,
     model,
+    /** For a node's `reload`: the cluster's config with these parts in place of its own. */
+    edition: (changed: ConfigParts) => () => ({
+      config: Config.parse(configFor(model, { ...parts, ...changed })),
+      origin: { folder: process.cwd(), privatePaths: [], variables: {} },
+    }),
     /** A node that can be signalled. */
     spawn: (role: NodeRole = 'all', through: DatabaseLocation = database) =>
       spawnNode(through, config, { role, onFinished: onTestFinished }),

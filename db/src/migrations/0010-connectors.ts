@@ -6,8 +6,8 @@ alter table turnkeep.turns add held_until timestamptz;
 create table turnkeep.listeners (
   workspace_id text not null references turnkeep.workspaces,
   surface text not null,
-  -- The gateway that holds the socket, for as long as that node lives.
-  node_id uuid not null,
+  -- The gateway that holds the socket, until it dies or lets go.
+  node_id uuid,
   status text not null,
   detail text,
   -- The surface's own.

@@ -31,6 +31,15 @@ export async function holdListener(
   return rows.length > 0
 }
 
+/** For a node that lives on without the surface, so that another can take it. */
+export async function releaseListener(db: Sql, { workspaceId, surface, nodeId }: Listener): Promise<void> {
+  await db
+    .updateTable('listeners')
+    .set({ nodeId: null })
+    .where((where) => where.and({ workspaceId, surface, nodeId }))
+    .execute()
+}
+
 export function findListener(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,
@@ -70,6 +79,7 @@ export async function readSurfaceHealth(
     .select(['status', 'detail', 'nodeId'])
     .where((where) => where.and({ workspaceId, surface }))
     .where(holderLives)
+    .$narrowType<{ nodeId: string }>()
     .executeTakeFirst()
   const count = (status: string) => sql<number>`(count(*) filter (where status = ${status}))::int`
   const counts = await db

@@ -9,7 +9,7 @@ export interface SurfaceRef {
 export interface SurfaceTables {
   listeners: SurfaceRef &
     Pick<SurfaceHealth, 'status' | 'detail'> & {
-      nodeId: string
+      nodeId: string | null
       state: Generated<unknown>
       inStepAt: Generated<Date>
       createdAt: Generated<Date>

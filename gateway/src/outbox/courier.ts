@@ -70,15 +70,14 @@ const run = Effect.gen(function* () {
     for (const held of claimed) yield* start(showing, held, showDelivery(held, opened))
   })
 
-  const claim = Effect.andThen(claimToSend, Effect.forEach([...surfaces.values()], claimToShow))
-  yield* due.close.pipe(
-    Effect.andThen(tolerate('Claiming deliveries', unlessHeld(claim))),
-    Effect.andThen(
-      Effect.timeoutOption(due.await, surfaces.size + webhooks.size > 0 ? POLL_MS : IDLE_POLL_MS),
-    ),
-    Effect.forever,
-    Effect.forkScoped,
-  )
+  // A reload changes both maps, so each round reads them anew.
+  const claim = Effect.andThen(claimToSend, () => Effect.forEach([...surfaces.values()], claimToShow))
+  const round = Effect.gen(function* () {
+    due.closeUnsafe()
+    yield* tolerate('Claiming deliveries', unlessHeld(claim))
+    yield* Effect.timeoutOption(due.await, surfaces.size + webhooks.size > 0 ? POLL_MS : IDLE_POLL_MS)
+  })
+  yield* Effect.forkScoped(Effect.forever(round))
   const prune = query((db) => removeOldDeliveries(db, KEPT_DAYS))
   yield* every(PRUNE_MS, 'Removing old deliveries', prune)
 })

@@ -52,7 +52,7 @@ const putDraft = Effect.fnUntraced(function* (
   yield* save(held, { draft: { ...fresh, id } }).pipe(Effect.tapError(() => removal))
 })
 
-/** Until the turn ends or parks. It fails if it is not known what the draft holds. */
+/** Until the turn ends or parks, or a reload closes the surface. It fails if it is not known what the draft holds. */
 const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface) {
   const { surface, settings } = opened
   const changed = Latch.makeUnsafe()
@@ -78,7 +78,7 @@ const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: O
     const status = yield* persistently(query((db) => readDraftedTurn(db, held)))
     if (status === undefined) return yield* new Lost()
     if (status === 'waiting') return yield* withdraw(held, opened)
-    if (hasEnded(status))
+    if (hasEnded(status) || !opened.isListening())
       return yield* held.draft ? save(held, { draft: { ...held.draft, isSettled: true } }) : Effect.void
 
     if (performance.now() >= signAt && (status === 'running' || signAt === 0)) {

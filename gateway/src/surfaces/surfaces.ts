@@ -10,13 +10,13 @@ import {
   type SurfaceConfig,
   type SurfaceContext,
 } from '@turnkeep/contracts'
-import { findListener, forgetHeard, hasReceipt, writeListenerState } from '@turnkeep/db'
+import { findListener, forgetHeard, hasReceipt, releaseListener, writeListenerState } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Context, Deferred, Effect, Exit, FiberSet, Layer, Predicate, Scope } from 'effect'
 import { commands } from '../commands/commands.ts'
 import { digest } from '../digest.ts'
 import { Hints } from '../hints/hints.ts'
-import { every } from '../node/chores.ts'
+import { every, tolerate } from '../node/chores.ts'
 import { Self } from '../node/self.ts'
 import { callSurface, messageOf } from '../outbox/setback.ts'
 import { type Lent, lend } from '../reload/lent.ts'
@@ -153,6 +153,7 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
   static layer(connectors: Connectors): Layer.Layer<Surfaces, SetupError, Services | Reloads> {
     const openAll = Effect.gen(function* () {
       const owner = yield* Scope.fork(yield* Effect.scope)
+      const { id: nodeId } = yield* Self
       const byName = new Map<string, OpenedSurface>()
       let current: Opened = new Map()
 
@@ -160,6 +161,11 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
         for (const [key, { value, hold }] of current) {
           if (next.has(key)) continue
           yield* value.stop
+          const { ref } = value.opened
+          if (![...next.values()].some((other) => digest(other.value.opened.ref) === digest(ref))) {
+            const release = query((db) => releaseListener(db, { ...ref, nodeId }))
+            yield* tolerate('Letting go of a surface', release)
+          }
           // It stays open for what it is just sending or taking in.
           const linger = Effect.scoped(
             Effect.andThen(hold, Effect.sleep(value.opened.settings.delivery.timeout)),
