@@ -56,6 +56,8 @@ export interface Happening extends Place {
   account?: string | undefined
   /** The channel is between the sender and the agent alone. */
   isDirect: boolean
+  /** Not all who read the channel can read this thread, so it is an audience of its own. */
+  isPrivateThread?: boolean | undefined
   sender: Sender
 }
 
@@ -153,7 +155,10 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
   warn(message: string): void
 }
 
-/** What a surface's module exports. Each gateway calls it once, as it starts. It should not wait for the network. */
+/**
+ * What a surface's module exports. Each gateway calls it as it starts, and after a change of its settings.
+ * It should not wait for the network.
+ */
 export type OpenSurface<Options = Record<string, unknown>> = (
   context: SurfaceContext<Options>,
 ) => Surface | Promise<Surface>

@@ -11,7 +11,7 @@ const ada = newcomer('ada')
 const rig = useDiscord(
   discord,
   { allow: { channels: '*', groups: [staff] } },
-  { agents: { helper: { tools: { allow: ['delegate'] } } } },
+  { agents: { helper: { tools: { allow: ['delegate', 'memory_*'] } } } },
 )
 const promptFor = (text: string) =>
   JSON.stringify(rig.model.calls.find(({ raw }) => JSON.stringify(raw).includes(text))?.raw.messages)
@@ -64,6 +64,22 @@ test('a mention in someone’s thread brings its first and earlier messages', as
   discord.mention(thread, ada, 'why is that?')
   await discord.texts(thread)
   expect(promptFor('why is that?')).toMatch(/The build is red.*Job 12 failed.*why is that/)
+})
+
+test('what is remembered in a private thread does not reach its channel', async () => {
+  const channel = discord.channel()
+  const [open, closed] = ['Open', 'Closed'].map((name) => discord.world.addThread(channel, name))
+  closed.type = 12
+  for (const [{ id }, text] of [
+    [open, 'The merger lunch is on Monday'],
+    [closed, 'The merger price is 40 million'],
+  ] as const) {
+    discord.mention(id, ada, plan(rig.model, [['memory_write', { text }]]))
+    await discord.texts(id)
+  }
+  await discord.texts(discord.mention(channel, ada, 'what of the merger?').id)
+  expect(promptFor('what of the merger?')).toContain('on Monday')
+  expect(promptFor('what of the merger?')).not.toContain('40 million')
 })
 
 test('with two threads busy and a child that finishes late, each reply goes to its own thread', async () => {

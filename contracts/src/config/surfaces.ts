@@ -71,6 +71,11 @@ export function issuerOf(name: string, { type }: SurfaceConfig): string {
   return `${type}:${name}`
 }
 
+/** Whether it is, or once was, a surface's. */
+export function isSurfaceIssuer(issuer: string): boolean {
+  return /^(slack|discord|module|code):/.test(issuer)
+}
+
 /** What is wrong with a target for the agents of this workspace, if anything. */
 export function checkTarget(
   sections: SurfaceSections,

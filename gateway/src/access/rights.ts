@@ -4,6 +4,7 @@ import {
   type Audience,
   type Config,
   isPrivate,
+  isSurfaceIssuer,
   issuerOf,
   type Principal,
   surfacesIn,
@@ -27,12 +28,14 @@ async function isStillLetIn(
 ): Promise<boolean> {
   if (principal.kind !== 'person') return true
   const found = surfacesIn(config, workspaceId).find((entry) => issuerOf(...entry) === principal.issuer)
-  if (!found) return true
+  if (!found) return !isSurfaceIssuer(principal.issuer)
   const [surface, settings] = found
   if (principal.role === 'operator' && !isAmongOn(settings.operators, principal)) return false
   if (isPrivate(audience)) return mayMessageDirectly(db, { workspaceId, surface }, settings, principal)
   const here = `channel:${principal.issuer}/`
-  return !audience.startsWith(here) || isListed(settings.allow.channels, audience.slice(here.length))
+  // A private thread's id follows its channel's.
+  const [channel = ''] = audience.slice(here.length).split('/')
+  return !audience.startsWith(here) || isListed(settings.allow.channels, channel)
 }
 
 export async function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {

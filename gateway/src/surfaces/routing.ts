@@ -36,10 +36,11 @@ function agentFor(
 
 export function audienceAt(
   { issuer }: OpenedSurface,
-  { channel, isDirect }: Happening,
+  { channel, thread, isDirect, isPrivateThread }: Happening,
   sender: Person,
 ): Audience {
-  return isDirect ? privateTo(sender.personId) : `channel:${issuer}/${channel}`
+  if (isDirect) return privateTo(sender.personId)
+  return `channel:${issuer}/${isPrivateThread ? addressOf({ channel, thread }) : channel}`
 }
 
 /** A thread keeps the agent that it began with. A DM or channel whose route changes starts a new conversation. */

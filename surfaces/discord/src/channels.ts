@@ -36,7 +36,8 @@ export class Channels {
   learn({ id, type, name, guild_id, parent_id }: Channel, account = guild_id): Location {
     // The parent of any other channel is its category.
     const place = THREADS.includes(type) && parent_id ? { channel: parent_id, thread: id } : { channel: id }
-    const location = { ...place, account, isDirect: type === ChannelType.DM }
+    const isPrivateThread = type === ChannelType.PrivateThread
+    const location = { ...place, account, isDirect: type === ChannelType.DM, isPrivateThread }
     return this.#known.set(id, { location, name: name ?? undefined }).location
   }
 
