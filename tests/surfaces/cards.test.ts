@@ -28,13 +28,15 @@ async function setUp(context, rule: object, settings: object = {}) {
 }
 
 describe.runIf(hasPostgres)('an approval’s card', () => {
-  test('obeys the approvers, works after a restart, and runs the call once', async (context) => {
+  test('obeys the approvers, works after a restart and for weeks, and runs the call once', async (context) => {
     const rule = { approvers: ['group:module:chat/managers'] }
     const { platform, tools, cluster, cardAt, node } = await setUp(context, rule)
     const { address } = await platform.at(node.api).say('o1')
     const { approval } = await cardAt(address)
     expect(approval).toMatchObject({ tool: 'refund', input: { order: 'o1' } })
+    await until('its receipt is in', async () => (await node.api.ok('GET', '/deliveries')).items[0].endedAt)
     await node.stop()
+    await cluster.sql(`update turnkeep.deliveries set ended_at = ended_at - interval '40 days'`)
 
     const { api } = await cluster.join()
     const press = (decision: string, user: string) => platform.at(api).press(approval.id, decision, { user })
@@ -61,6 +63,25 @@ describe.runIf(hasPostgres)('an approval’s card', () => {
     )
     await node.api.ok('POST', `/approvals/${approval.id}/decision`, { decision: 'deny' })
     await cardAt(address, 'denied')
+  })
+
+  test('that was up while it counted as a dead letter loses its buttons on a retry', async (context) => {
+    const { platform, cardAt, node } = await setUp(context, {}, { delivery: { tries: 1 } })
+    const mend = platform.fault(
+      ({ method, post }) => method === 'send' && post.approval && { status: 502, afterEffect: true },
+    )
+    const { address } = await platform.at(node.api).say('o3')
+    const { approval } = await cardAt(address)
+    const dead = await until(
+      'it is a dead letter',
+      async () => (await node.api.ok('GET', '/deliveries?status=dead')).items[0],
+    )
+    mend()
+    await node.api.ok('POST', `/approvals/${approval.id}/decision`, { decision: 'deny' })
+    await platform.textsAt(address, 2)
+    await node.api.ok('POST', `/deliveries/${dead.id}/retry`)
+    await cardAt(address, 'denied')
+    expect(platform.postsAt(address)).toHaveLength(2)
   })
 
   test('from a DM reaches a channel and each approver’s DM, with a reminder', async (context) => {

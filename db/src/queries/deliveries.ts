@@ -182,11 +182,13 @@ export async function listDeliveries(
   return page(query, ['deliveries', 'createdAt'], paging)
 }
 
-/** Dead letters stay. */
+/** Dead letters stay, and so does a card that has yet to be edited. */
 export async function removeOldDeliveries(db: Sql, days: number): Promise<void> {
   await db
     .deleteFrom('deliveries')
     .where('status', 'in', ['delivered', 'void'])
     .where('endedAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)
+    .where(sql<SqlBool>`not exists (
+      select from turnkeep.approvals where id = deliveries.approval_id and status = 'pending')`)
     .execute()
 }

@@ -35,6 +35,9 @@ const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: Ope
   const { delivery: settings } = opened.settings
   if (held.inDoubt && !held.draft) {
     const found = yield* callSurface(settings.timeout, (signal) => surface.find(post, signal))
+    // A dead letter's card may have been up all the while, and missed its edit.
+    if (found && post.approval && post.approval.status !== 'pending')
+      yield* callSurface(settings.timeout, (signal) => surface.edit?.(found.id, post, signal))
     if (found) return found
     // This also checks the fence, as the search may have taken long.
     yield* save(held, { inDoubt: false })
