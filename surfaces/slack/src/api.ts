@@ -42,7 +42,7 @@ const Identity = z.object({
 })
 export type Identity = z.infer<typeof Identity>
 
-const Opened = z.object({ channel: z.object({ id: z.string() }) })
+const Opened = z.object({ channel: z.object({ id: z.string() }).optional() })
 
 export class Api {
   readonly config: SlackConfig
@@ -96,7 +96,7 @@ export class Api {
     return this.#directChannels.get(user, async () => {
       const opening = this.read(Opened, 'conversations.open', { users: user }, patience())
       // A user's id is enough to post, though not to read or edit.
-      return (await opening.catch(ignoring('unknown_method')))?.channel.id ?? user
+      return (await opening.catch(ignoring('unknown_method')))?.channel?.id ?? user
     })
   }
 }

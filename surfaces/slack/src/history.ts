@@ -12,7 +12,7 @@ const MOST_PAGES = 50
 const SKEW_MS = 300_000
 
 const Page = z.object({
-  messages: z.array(SlackMessage),
+  messages: z.array(SlackMessage).default([]),
   response_metadata: z.object({ next_cursor: z.string().nullish() }),
 })
 

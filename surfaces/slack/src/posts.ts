@@ -13,7 +13,8 @@ import { Streams } from './streams.ts'
 /** A draft's edits leave this many updates for drafts that have yet to begin. */
 const SPARE_UPDATES = 4
 
-const Posted = z.object({ ts: z.string() })
+/** An `ok` says that it is posted, even from a stand-in for Slack that names no message. */
+const Posted = z.object({ ts: z.string().default('') })
 
 function contentOf({ key, text, approval }: Post): Record<string, unknown> {
   return {
@@ -90,12 +91,12 @@ export class Posts {
     return this.#streams.start(place, post, signal)
   }
 
-  /** Asks a stand-in for Slack to edit a message that cannot exist. */
+  /** Asks a stand-in for Slack to edit a message that cannot exist. A bare `ok` is its answer to all that it lacks. */
   async #offersUpdates({ channel }: Place, signal: AbortSignal): Promise<boolean> {
     if (this.#api.config.apiUrl === undefined) return true
     try {
-      await this.#api.call('chat.update', { channel, ts: '0000000000.000000', text: '…' }, signal)
-      return true
+      const args = { channel, ts: '0000000000.000000', text: '…' }
+      return (await this.#api.read(Posted, 'chat.update', args, signal)).ts !== ''
     } catch (error) {
       if (!isRefused(error)) throw error
       return error.code !== 'unknown_method'
