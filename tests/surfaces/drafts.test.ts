@@ -88,6 +88,15 @@ describe.concurrent('a reply', () => {
     expect(await platform.textsAt(address)).toEqual(['Half and whole.'])
   })
 
+  test('is shown anew after an edit that may not have arrived', async ({ expect }) => {
+    const { address, call, draft } = await begin('stumble')
+    platform.fault(({ method, id }) => method === 'edit' && id === draft.id && { status: 502 })
+    call.say(' way')
+    expect((await shows(address, 'Half way')).id).not.toBe(draft.id)
+    call.reply(' there.')
+    expect(await platform.textsAt(address)).toEqual(['Half way there.'])
+  })
+
   test('brings the files that its tools made', async ({ expect }) => {
     tools.script('c1', ({ response }) =>
       response.writeHead(200, { 'content-type': 'image/png' }).end('PNG\0'),

@@ -84,7 +84,7 @@ export async function releaseDraft(
     .updateTable('deliveries')
     .set({
       nodeId: null,
-      dueAt: sql`now() + case when status = 'pending' then 0 else ${waitMs} end * interval '1 ms'`,
+      dueAt: sql`now() + case when status = 'pending' then 0 else ${waitMs}::float8 end * interval '1 ms'`,
     })
     .where((where) => where.and({ id, workspaceId, attempt }))
     .execute()
