@@ -123,7 +123,8 @@ test('linked identities share one memory, and a moved one loses its tokens', asy
   await app.ask('which tea?', { user: '42' })
   expect(recalls('which tea?')).toBe(false)
 
-  const ada = JSON.parse((await turnkeep('people', '--user', 'ada', '--json')).stdout.split('\n').at(-2))
+  const adas = (await turnkeep('people', '--user', 'ada', '--json')).stdout.split('\n')
+  const ada = JSON.parse(adas.find((line) => line.includes('module:chat')))
   const link = ['people', 'link', ada.id, '--issuer', 'shop', '--user', '42']
   expect((await turnkeep(...link)).stderr).toContain('already another person')
   expect((await turnkeep(...link, '--move')).stdout).toBe('These are one person: module:chat/ada, shop/42.\n')
