@@ -54,6 +54,17 @@ onBothDatabases('a budget', (kind) => {
     ])
   })
 
+  test('estimates a call whose provider reports a negative count', async () => {
+    rig.model.script('minus', (call) => {
+      call.say('Fine')
+      call.send({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] })
+      call.send({ choices: [], usage: { prompt_tokens: -1, completion_tokens: 7 } })
+      call.response.end('data: [DONE]\n\n')
+    })
+    const turn = await rig.api.ask('minus')
+    expect([turn.reply, await callsOf(turn.id)]).toMatchObject(['Fine', [{ status: 'estimated' }]])
+  })
+
   test('for a day fails turns at its cap with no call, and tells operators once', async () => {
     const tally = { tokens: 0 }
     rig.model.script('spend', spending(400, tally))

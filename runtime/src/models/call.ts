@@ -67,7 +67,9 @@ export function describeModel(reference: string): Effect.Effect<ModelDescription
 
 /** Some servers report no usage, or zeros. `billedInput` is 0 for a request that was turned away. */
 function spentBy({ usage, characters }: Meter, billedInput: number): [Usage, 'reported' | 'estimated'] {
-  if (usage && usage.inputTokens + usage.outputTokens > 0) return [usage, 'reported']
+  // A negative count would pay a budget back, and no counter takes one.
+  const counts = usage ? [usage.inputTokens, usage.outputTokens] : []
+  if (usage && sum(counts) > 0 && Math.min(...counts) >= 0) return [usage, 'reported']
   return [{ inputTokens: billedInput, outputTokens: Math.ceil(characters / BYTES_PER_TOKEN) }, 'estimated']
 }
 
