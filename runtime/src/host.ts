@@ -13,6 +13,7 @@ import type {
   Mandate,
   ModelCall,
   Pins,
+  Policy,
   Principal,
   Route,
   ToolContext,
@@ -40,6 +41,8 @@ export interface TurnInfo {
   conversationId: string
   agentName: string
   agent: AgentConfig
+  /** The agent's policy in the present config, which a reload may have changed. */
+  policyNow(): Policy
   principal: Principal
   audience: Audience
   route: Route

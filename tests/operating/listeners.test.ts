@@ -73,6 +73,7 @@ test.concurrent('the public listener serves webhooks, callbacks and users, and n
     '/api/v1/session',
   ])
     expect([path, (await fetch(url + path, asAdmin)).status]).toEqual([path, 404])
+  expect((await signIn(url)).status).toBe(404)
   for (const [name, { method, path, roles }] of Object.entries(operations)) {
     const { status } = await fetch(url + API_PREFIX + path.replace(/[{}]/g, ''), { method, ...asAdmin })
     expect(roles.includes('user') ? [401] : [404, 405], name).toContain(status)

@@ -1,7 +1,7 @@
 /** Whether a call may start without anyone being asked, and the asking if not. */
 
 import { randomUUID } from 'node:crypto'
-import { AskRule, type Principal, principalId, type ToolInput } from '@turnkeep/contracts'
+import { AskRule, isAmong, type Principal, principalId, type ToolInput } from '@turnkeep/contracts'
 import {
   type ActionRow,
   type ApprovalRow,
@@ -47,6 +47,17 @@ function offerOf(
   return { key, input: covered(shown) }
 }
 
+function approversOf({ approvers }: AskRule, turn: TurnRow): string[] {
+  return approvers.map((who) => (who === 'requester' ? principalId(turn.principal) : who))
+}
+
+/** The config may have changed since the asking. Someone whom the rule no longer lets decide vouches for nothing. */
+function stillCounts(approval: ApprovalRow, terms: AskRule, turn: TurnRow): boolean {
+  const { decidedBy, selfApproval } = approval
+  if (!decidedBy || !isAmong(decidedBy, approversOf(terms, turn))) return false
+  return terms.selfApproval || !selfApproval || principalId(decidedBy) !== principalId(turn.principal)
+}
+
 /** Who vouches for the call, or what must be asked. No grant covers a call that may repeat an unknown one. */
 export async function findConsent(
   { tx, row }: LockedConversation,
@@ -59,9 +70,10 @@ export async function findConsent(
 
   const approval = await latestApproval(tx, action)
   const knewOfTwin = !twin?.endedAt || (approval && approval.createdAt >= twin.endedAt)
-  if (approval?.status === 'approved' && knewOfTwin) return { approver: approval.decidedBy }
-
   const terms = admission.ask?.terms ?? DEFAULT_TERMS
+  if (approval?.status === 'approved' && knewOfTwin && stillCounts(approval, terms, turn))
+    return { approver: approval.decidedBy }
+
   if (twin) {
     const fate =
       twin.status === 'unknown'
@@ -96,7 +108,7 @@ export async function requestApproval(
     offer,
     ancestors: turn.mandate.ancestors?.map((above) => above.turnId) ?? [],
     homeId: conversation.row.homeId,
-    approvers: terms.approvers.map((who) => (who === 'requester' ? principalId(turn.principal) : who)),
+    approvers: approversOf(terms, turn),
     selfApproval: terms.selfApproval,
     expiresAt: waiting.deadlineAt ?? new Date(),
   })

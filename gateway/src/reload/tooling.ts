@@ -1,4 +1,4 @@
-/** A turn keeps the agent, models and tools that it started with until it ends or waits. */
+/** A turn keeps the agent, models and tools that it started with until it ends or waits. Only its policy can tighten. */
 import type { Config, SetupError } from '@turnkeep/contracts'
 import { Models, Toolbox } from '@turnkeep/runtime'
 import { Context, Effect, Layer, Scope } from 'effect'

@@ -1,6 +1,6 @@
 /** The runtime's port, with every write behind the fence. */
 
-import { type AgentConfig, isPrivate } from '@turnkeep/contracts'
+import { type AgentConfig, findAgent, isPrivate } from '@turnkeep/contracts'
 import { type ClaimedTurn, findArtifact, lockOpenTurns, readOpenActions, type TurnRow } from '@turnkeep/db'
 import { type HistoryEvent, type Progress, type TurnHost, type TurnInfo, TurnLost } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
@@ -12,7 +12,7 @@ import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { steering } from '../intake/placement.ts'
 import { recall, remember, withdrawn } from '../memory/recall.ts'
-import type { Self } from '../node/self.ts'
+import { Self } from '../node/self.ts'
 import { writeCheckpoint } from '../state/checkpoints.ts'
 import { Histories } from '../state/histories.ts'
 import { persistently, query, type Store } from '../store.ts'
@@ -32,7 +32,7 @@ export function ownerOf({ audience, openedBy }: Pick<ClaimedTurn, 'audience' | '
   return isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
 }
 
-function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
+function infoOf(claimed: ClaimedTurn, agent: AgentConfig, self: Self['Service']): TurnInfo {
   const { id, workspaceId, conversationId, principal, audience, purpose, pauses, mandate } = claimed
   const route = { ...claimed.route, surface: mandate.surface ?? claimed.route.surface }
   return {
@@ -47,6 +47,7 @@ function infoOf(claimed: ClaimedTurn, agent: AgentConfig): TurnInfo {
     outputSchema: claimed.outputSchema,
     owner: ownerOf(claimed),
     ...rightsUnder(mandate, agent),
+    policyNow: () => rightsUnder(mandate, findAgent(self.config, claimed.agent) ?? agent).agent.tools,
     agentName: claimed.agent,
   }
 }
@@ -87,7 +88,7 @@ export const createHost = Effect.fnUntraced(function* (
   const services = Effect.provideContext(yield* Effect.context<HostServices>())
 
   return {
-    turn: infoOf(claimed, agent),
+    turn: infoOf(claimed, agent, yield* Self),
     openDraft: yield* openDrafts(claimed),
     ...(yield* createActionPort(claimed, agent)),
     shield,

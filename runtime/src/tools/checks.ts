@@ -41,11 +41,12 @@ const invalid = (mistakes: string): Checked => ({
 
 /** Rejects if the tool's own schema or check is broken. */
 export async function checkCall(turn: TurnInfo, kit: Kit, action: OpenAction): Promise<Checked> {
-  const policy = turn.agent.tools
+  // A reload can take rights from a running turn and add none, as its rules were written for other tools.
+  const policies = [turn.policyNow(), turn.agent.tools]
   const asker = { sender: turn.principal, surface: turn.route.surface }
   const tool = kit.find(action.tool)
   const named = tool ?? { name: action.tool }
-  if (!isGranted(policy, named, asker) || !isListed(turn.toolLists, named)) {
+  if (!policies.every((policy) => isGranted(policy, named, asker)) || !isListed(turn.toolLists, named)) {
     const names = kit.offered.map(({ name }) => name)
     return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
   }
@@ -60,8 +61,10 @@ export async function checkCall(turn: TurnInfo, kit: Kit, action: OpenAction): P
   if (mistakes?.length)
     return invalid(mistakes.map(({ path, message }) => `${path.join('.')} ${message}`).join('; '))
 
-  const decision = decide(policy, { ...asker, tool: tool.name, implied: tool.implied, input })
-  if (decision.verdict === 'deny') return denied('The policy does not allow this call.')
+  const call = { ...asker, tool: tool.name, implied: tool.implied, input }
+  const decisions = policies.map((policy) => decide(policy, call))
+  if (decisions.some(({ verdict }) => verdict === 'deny'))
+    return denied('The policy does not allow this call.')
   const sensitive = sensitiveFields(tool)
   const admission: Admission = {
     input,
@@ -69,7 +72,7 @@ export async function checkCall(turn: TurnInfo, kit: Kit, action: OpenAction): P
     sensitive,
     effect: tool.effect,
     takesCallback: 'run' in tool && tool.callbackTimeout !== undefined,
-    ask: decision.verdict === 'ask' ? decision : undefined,
+    ask: decisions.find((decision) => decision.verdict === 'ask'),
   }
   return { tool, admission }
 }
