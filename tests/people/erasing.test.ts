@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { run } from '../cli/run.ts'
 import { SERVER_TOKEN } from '../rig/api.ts'
 import { startCluster } from '../rig/cluster.ts'
-import { onBothDatabases } from '../rig/databases.ts'
+import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { approvalOf, decide, ended, plan } from '../rig/plans.ts'
 import { columnsWith, withSql } from '../rig/stored.ts'
@@ -32,7 +32,7 @@ onBothDatabases('erasing a person', (kind) => {
         },
       },
       tools: { lookup: tools.tool('lookup'), refund: tools.tool('refund') },
-      surfaces: { chat: chat.config() },
+      surfaces: { chat: chat.config({ operators: { users: [`U${M}`] }, approvals: { dm: true } }) },
     })
     const first = await join()
     let { api } = first
@@ -108,7 +108,7 @@ onBothDatabases('erasing a person', (kind) => {
     expect(await columnsWith(database, M)).toEqual(
       expect.arrayContaining(
         `actions.input approvals.offer approvals.reason artifacts.data audit.actor audit.detail conversations.pins
-         conversations.thread deliveries.recipient envelopes.header events.data grants.input identities.subject items.text
+         conversations.thread deliveries.address deliveries.recipient envelopes.header events.data grants.input identities.subject items.text
          job.data postings.term schedules.prompt signals.note terms.term tokens.name turns.principal work_changes.record
          work_items.title work_tasks.title`.split(/\s+/),
       ),
@@ -180,3 +180,54 @@ test('an erasure that broke off is finished by the next gateway, and the person 
   expect((await api.ask('hi', { user: 'ada', thread: 'one' })).conversationId).not.toBe(conversationId)
   expect((await personOf(api, 'ada')).id).not.toBe(id)
 })
+
+test.skipIf(!hasPostgres)(
+  'reaches what a link left behind, unsent webhooks and executors’ calls, and nobody else',
+  async (context) => {
+    const down = await startToolServer((request) => request.answer('', 500))
+    context.onTestFinished(down.close)
+    const { database, join } = await startCluster(context, 'postgres', {
+      outgoingWebhooks: { staff: { url: down.url, secret: 'sixteen-characters', app: 'staff' } },
+    })
+    const first = await join()
+    let { api } = first
+    const as = (user: string) => api.as('operator', { user, issuer: 'staff' })
+    const link = async (id: string, user: string) =>
+      api.ok('POST', `/people/${id}/identities`, { issuer: 'staff', user, move: true })
+    const [before, bob] = [await as(`old-${M}`), await as('bob'), await as('ada')]
+    await before.ask(M)
+    const his = await bob.ask('his own')
+    const [ada, former, other] = await Promise.all(
+      ['ada', `old-${M}`, 'bob'].map((user) => personOf(api, user)),
+    )
+    const schedule = await before.ok('POST', '/schedules', { agent: 'helper', prompt: M, every: '30d' })
+    await link(ada.id, `old-${M}`)
+    await api.ok('POST', `/people/${other.id}/identities`, { issuer: 'staff', user: 'robert' })
+    await link(ada.id, 'bob')
+
+    const disabledIds = async () =>
+      (await api.ok('GET', '/people')).items.flatMap(({ id, disabledAt }) => (disabledAt ? id : [])).sort()
+    await api.ok('POST', `/people/${ada.id}/disable`)
+    expect(await disabledIds()).toEqual([ada.id, former.id].sort())
+    expect((await api.ok('GET', `/schedules/${schedule.id}`)).status).toBe('paused')
+    await api.ok('POST', `/people/${ada.id}/enable`)
+    expect(await disabledIds()).toEqual([])
+
+    await first.stop()
+    const request = JSON.stringify({ input: { M }, context: { principal: { personId: ada.id } } })
+    await withSql(database, (sql) =>
+      sql(`insert into executor_calls (id, workspace_id, executor, action_id, node_id, request)
+      values (gen_random_uuid(), 'default', 'box', gen_random_uuid(), gen_random_uuid(), '${request}')`),
+    )
+    expect(await columnsWith(database, M)).toEqual(
+      expect.arrayContaining(['deliveries.text', 'executor_calls.request']),
+    )
+    // A runtime would sweep that call away by itself.
+    const second = await join('gateway')
+    api = second.api
+    await api.ok('POST', `/people/${ada.id}/erase`)
+    expect((await api.turn({ turnId: his.id })).reply).toBe('re: his own')
+    await second.stop()
+    expect(await columnsWith(database, M)).toEqual([])
+  },
+)

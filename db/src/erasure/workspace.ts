@@ -60,7 +60,7 @@ export async function blankWork(tx: Sql, person: Ref): Promise<void> {
   tell(tx, 'work', { workspaceId })
 }
 
-/** Their names, where those stand outside a principal, and the reasons that they gave. */
+/** Their names, where those stand outside a principal, the reasons that they gave, and their calls to executors. */
 export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
   const { id, workspaceId, identities } = person
   const here = sql`workspace_id = ${workspaceId}`
@@ -77,6 +77,11 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
       and (target = ${id} or target in (${tokens}) or what like 'pairing.%' and detail->>'user' = ${subjects})`,
     sql`update audit set detail = detail - 'reason' where ${here} and ${isPerson('actor', person)} and detail ? 'reason'`,
     sql`update deliveries set recipient = null where ${here} and recipient = ${subjects}`,
+    // Approvals' cards and reminders to their DM, whose address and key hold their user id.
+    sql`delete from deliveries where ${here} and approval_id is not null
+      and address = any(${identities.map(({ user }) => `@${user}`)}::text[])`,
+    // Their turns are cancelled, so these are left only where a runtime died.
+    sql`delete from executor_calls where ${here} and ${isPerson(`request#>'{context,principal}'`, person)}`,
     sql`delete from pairings where ${here} and subject = ${subjects}`,
   ])
   for (const topic of ['schedules', 'tokens', 'audit'] as const) tell(tx, topic, { workspaceId })

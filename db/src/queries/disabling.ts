@@ -24,6 +24,22 @@ export function readPersonState(
     .executeTakeFirst()
 }
 
+/** Those that are left of this person from before a link: they have no identity, and all that they used are this person's now. */
+export async function formerSelvesOf(db: Sql, { id, workspaceId }: Ref): Promise<Ref[]> {
+  const here = sql`workspace_id = ${workspaceId}`
+  const { rows } = await sql<Ref>`
+    select principal->>'personId' as id, workspace_id
+    from (select workspace_id, principal from turns union all select workspace_id, principal from tokens) as used
+    where ${here} and principal->>'personId' in (
+      select id::text from people
+      where ${here} and erased_at is null and not exists (select from identities where person_id = people.id))
+    group by 1, 2
+    having bool_and((principal->>'issuer', principal->>'user') in (select issuer, subject from identities where person_id = ${id}))`.execute(
+    db,
+  )
+  return rows
+}
+
 /** False if they were so already. Its transaction must lock nothing else, since intake waits for this row. */
 export async function markDisabled(tx: Sql, { id, workspaceId }: Ref): Promise<boolean> {
   const { numUpdatedRows } = await tx

@@ -3,6 +3,7 @@ import {
   beginErasure,
   findPerson,
   forgetIdentities,
+  formerSelvesOf,
   insertAudit,
   markDisabled,
   markEnabled,
@@ -28,6 +29,12 @@ const readOther = Effect.fnUntraced(function* (caller: Caller, id: string) {
   return yield* refuse('conflict', 'This would lock you out. Ask another admin.')
 })
 
+/** What a link left behind is theirs too. It comes first, so that a repeat still finds it. */
+const withFormerSelves = Effect.fnUntraced(function* (caller: Caller, person: PersonRow) {
+  const former = yield* query((db) => formerSelvesOf(db, person))
+  return [...(yield* Effect.forEach(former, ({ id }) => readPerson(caller, id))), person]
+})
+
 function audit(tx: Sql, { principal: actor }: Caller, what: string, person: PersonRow): Promise<void> {
   return insertAudit(tx, { workspaceId: person.workspaceId, actor, what, target: person.id, detail: {} })
 }
@@ -35,11 +42,12 @@ function audit(tx: Sql, { principal: actor }: Caller, what: string, person: Pers
 /** A caller who hangs up does not leave either half done. */
 export const standingHandlers: Handlers<'people.disable' | 'people.enable' | 'people.erase'> = {
   'people.disable': Effect.fnUntraced(function* (caller, { id }) {
-    const person = yield* readOther(caller, id)
-    yield* transaction(async ({ tx }) => {
-      if (await markDisabled(tx, person)) await audit(tx, caller, 'person.disabled', person)
-    })
-    yield* windDown(person, caller.principal)
+    for (const person of yield* withFormerSelves(caller, yield* readOther(caller, id))) {
+      yield* transaction(async ({ tx }) => {
+        if (await markDisabled(tx, person)) await audit(tx, caller, 'person.disabled', person)
+      })
+      yield* windDown(person, caller.principal)
+    }
     return toPerson(yield* readPerson(caller, id))
   }, Effect.uninterruptible),
 
@@ -47,22 +55,26 @@ export const standingHandlers: Handlers<'people.disable' | 'people.enable' | 'pe
     const person = yield* readPerson(caller, id)
     if (person.erasingAt && !person.erasedAt)
       return yield* refuse('conflict', 'This person is being erased. Try again when that is done.')
-    // If their disabling broke off, no token that it missed may come back to life.
-    if (person.disabledAt) yield* windDown(person, caller.principal)
-    yield* transaction(async ({ tx }) => {
-      const enable = person.erasedAt ? forgetIdentities : markEnabled
-      if (await enable(tx, person)) await audit(tx, caller, 'person.enabled', person)
-    })
+    for (const each of yield* withFormerSelves(caller, person)) {
+      // If their disabling broke off, no token that it missed may come back to life.
+      if (each.disabledAt) yield* windDown(each, caller.principal)
+      yield* transaction(async ({ tx }) => {
+        const enable = each.erasedAt ? forgetIdentities : markEnabled
+        if (await enable(tx, each)) await audit(tx, caller, 'person.enabled', each)
+      })
+    }
     return toPerson(yield* readPerson(caller, id))
   }),
 
   'people.erase': Effect.fnUntraced(function* (caller, { id }) {
-    const person = yield* readOther(caller, id)
-    yield* transaction(async ({ tx }) => {
-      await beginErasure(tx, person)
-      if (!person.erasingAt) await audit(tx, caller, 'person.erased', person)
-    })
-    yield* erase(person, caller.principal)
+    const selves = yield* withFormerSelves(caller, yield* readOther(caller, id))
+    for (const person of selves) {
+      yield* transaction(async ({ tx }) => {
+        await beginErasure(tx, person)
+        if (!person.erasingAt) await audit(tx, caller, 'person.erased', person)
+      })
+    }
+    for (const person of selves) yield* erase(person, caller.principal)
     return toPerson(yield* readPerson(caller, id))
   }, Effect.uninterruptible),
 }
