@@ -62,12 +62,13 @@ async function play(options: ChaosOptions, seen: Observations, { nodes, postgres
     isSending = false
 
     const endsAt = Date.now() + drainMs
-    await Promise.race([talking, sleep(drainMs, undefined, { ref: false })])
+    const areDone = await Promise.race([talking, sleep(drainMs, false, { ref: false })])
     do {
       await sleep(500)
       seen.stuck = await clients.underWay()
       for (const node of nodes) if (!(await node.isReady())) seen.stuck.push(`${node.name} is not ready`)
     } while (seen.stuck.length > 0 && Date.now() < endsAt)
+    if (!areDone) seen.stuck.push('a client still waits')
     await clients.reread()
     return plan
   } finally {
@@ -90,7 +91,11 @@ export async function runChaos(options: ChaosOptions) {
       nodes.push(await startChaosNode(`${role}-${index + 1}`, role, { bin, folder, databaseUrl, onSurprise }))
     await Promise.all(nodes.map((node) => node.start()))
     const faults = await play(options, seen, { nodes, postgres, chat: world.chat })
-    return { seen, faults, violations: check(seen) }
+    return {
+      seen,
+      faults,
+      violations: check(seen, { isGentle: faults.every((fault) => fault === 'terminate') }),
+    }
   } finally {
     await Promise.all(nodes.map((node) => node.close()))
     await Promise.all([world.close(), postgres.remove()])

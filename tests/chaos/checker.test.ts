@@ -44,9 +44,16 @@ test.for<[string, string, (seen: Observations) => unknown]>([
   ['gap', 'an event that was taken back', ({ lines }) => lines[0].transcript.pop()],
   ['surprise', 'another conversation’s reply', ({ lines }) => lines[0].replies.push('re: m9.')],
   ['surprise', 'a draft that is left', ({ lines }) => lines[0].replies.push('A draft: re: ')],
+  ['surprise', 'a call that failed', ({ lines }) => lines[0].replies.splice(1, 1, 're: m2 Error: no.')],
   ['stuck', 'unfinished work', ({ stuck }) => stuck.push('a delivery')],
 ])('the rule "%s" notices %s', ([rule, _, spoil]) => {
   const seen = goodRun()
   spoil(seen)
   expect(check(seen).map((violation) => violation.rule)).toEqual([rule])
+})
+
+test('an unknown outcome is a violation only in a rolling restart', () => {
+  const seen = goodRun()
+  seen.lines[0].replies[1] = 're: m2 unknown.'
+  expect([check(seen).length, check(seen, { isGentle: true }).length]).toEqual([0, 1])
 })

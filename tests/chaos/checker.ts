@@ -18,7 +18,8 @@ function* checkAnswers({ name, accepted, doubtful, replies }: Line): Iterable<Vi
       yield { rule: 'surprise', detail: `${name} got the reply to ${mark}` }
   }
   for (const reply of replies)
-    if (!/^re: .*\.$/.test(reply)) yield { rule: 'surprise', detail: `${name} was told "${reply}"` }
+    if (!/^re:( m\d+)+( done| denied| unknown)?\.$/.test(reply))
+      yield { rule: 'surprise', detail: `${name} was told "${reply}"` }
   const places = [...new Set(answered)].map((mark) => accepted.indexOf(mark)).filter((place) => place >= 0)
   if (places.some((place, index) => place < places[index - 1]))
     yield { rule: 'order', detail: `${name}: ${accepted} were answered as ${answered}` }
@@ -65,8 +66,11 @@ function* checkEffects({ lines, kinds, acts }: Observations): Iterable<Violation
   }
 }
 
-export function check(seen: Observations): Violation[] {
+/** With `isGentle`, no process was ended but by SIGTERM, so no outcome may be unknown. */
+export function check(seen: Observations, { isGentle = false } = {}): Violation[] {
+  const unknown = seen.lines.flatMap(({ replies }) => replies).filter((reply) => reply.endsWith(' unknown.'))
   return [
+    ...(isGentle ? unknown : []).map((detail): Violation => ({ rule: 'surprise', detail })),
     ...seen.lines.flatMap((line) => [...checkAnswers(line), ...checkSubscriber(line)]),
     ...checkPrompts(seen),
     ...checkEffects(seen),

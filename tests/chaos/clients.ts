@@ -162,6 +162,9 @@ export function createClients(gateways: string[], chat: TestChat, seen: Observat
     const lists = ['approvals?status=pending', 'deliveries?status=pending', 'deliveries?status=dead']
     for (const list of [...lists, 'actions?status=running', 'actions?status=waiting'])
       found.push(...((await once(`/api/v1/${list}`))?.items ?? [{}]).map(({ id }) => `${list} has ${id}`))
+    const metrics = await fetch(`${anyGateway()}/metrics`, { headers }).then((response) => response.text())
+    found.push(...(metrics.match(/^turnkeep_open_turns.* [1-9]\d*$/gm) ?? []))
+    if (!metrics.includes('turnkeep_open_turns')) found.push('the metrics do not say which turns are open')
     return [...found, ...[...chat.working].map((id) => `the chat message ${id} has a sign of work`)]
   }
 
