@@ -8,6 +8,20 @@ onBothDatabases('slots', (kind) => {
     runtime: { slots: 4 },
   })
 
+  test('go one at a time to a conversation, however it floods', async () => {
+    const held = rig.model.hold('torrent')
+    const to = { agent: 'busy', thread: 'torrent', mode: 'followup' }
+    const receipts = []
+    for (let n = 0; n < 10; n++) receipts.push(await rig.api.send('torrent', to))
+    const first = await held.next()
+    expect((await rig.api.ask('beside it', { agent: 'busy' })).reply).toBe('re: beside it')
+    expect(rig.model.callsWith('torrent')).toHaveLength(1)
+
+    rig.model.script('torrent', (call) => call.reply())
+    first.reply()
+    expect((await rig.api.settled(receipts.at(-1))).status).toBe('completed')
+  })
+
   test('are shared fairly while one workspace floods the queue', async () => {
     const [flood, few] = [rig.model.hold('flood'), rig.model.hold('few')]
     const receipts = []

@@ -153,7 +153,7 @@ onBothDatabases('an approval', (kind) => {
   test('given always covers that person’s same call until it is revoked', async () => {
     const first = await refund({ user: 'ann' }, { amount: 1 })
     const approval = await approvalOf(rig.api, first)
-    expect(approval.alwaysInput).toEqual({ order: first.call.order })
+    expect(approval.alwaysInput).toEqual(first.call)
     await decide(rig.api, approval, 'approve', { always: true })
     await ended(rig.api, first)
     const statusOf = async (user: string, input: object, agent = 'helper') =>
@@ -177,7 +177,9 @@ onBothDatabases('an approval', (kind) => {
 
   test('given always can leave open the arguments that its rule does not list', async () => {
     const first = await refund({ agent: 'wide' }, { amount: 1 })
-    await decide(rig.api, await approvalOf(rig.api, first), 'approve', { always: true })
+    const approval = await approvalOf(rig.api, first)
+    expect(approval.alwaysInput).toEqual({ order: first.call.order })
+    await decide(rig.api, approval, 'approve', { always: true })
     expect(
       (await rig.api.settled(await refund({ agent: 'wide' }, { ...first.call, amount: 2 }))).status,
     ).toBe('completed')

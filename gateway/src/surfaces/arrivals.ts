@@ -28,6 +28,7 @@ const OVERLAP_MS = 60_000
 /** A new message waits for this call. */
 const FETCH_MS = 5000
 const RETRY_MS = 2000
+const LONGEST_PAUSE_MS = 60_000
 
 type Services = Store | Hints | Self
 
@@ -84,7 +85,7 @@ export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arriv
   const [inConversation, atPlace] = [createLines(), createLines()]
   const gaps = new Map<string, Gap>()
   /** By address: why a place could not be fetched. */
-  const failures = new Map<string, { reason: string; retryAt: number }>()
+  const failures = new Map<string, { reason: string; retryAt: number; pauseMs: number }>()
   const woken = Latch.makeUnsafe()
   let isBehind = false
   let isKeepingUp = false
@@ -126,6 +127,7 @@ export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arriv
   const close = Effect.fnUntraced(function* (address: string) {
     const gap = gaps.get(address)
     if (!gap || performance.now() < (failures.get(address)?.retryAt ?? 0)) return
+    const pauseMs = Math.min(2 * (failures.get(address)?.pauseMs ?? RETRY_MS / 2), LONGEST_PAUSE_MS)
     failures.delete(address)
     const setback: Setback | undefined = yield* Effect.catchTag(
       Effect.as(fill(gap), undefined),
@@ -143,7 +145,8 @@ export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arriv
       })
     failures.set(address, {
       reason: setback.reason,
-      retryAt: performance.now() + (setback.retryAfterMs ?? RETRY_MS),
+      retryAt: performance.now() + (setback.retryAfterMs ?? pauseMs),
+      pauseMs,
     })
   })
 
