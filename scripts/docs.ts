@@ -1,16 +1,10 @@
-// Rewrites the parts of the docs that are made from the code. `npm run docs` runs it, and then the formatter.
-import { readFileSync, writeFileSync } from 'node:fs'
-import { everyone, operationNames, operations } from '@turnkeep/contracts'
+// Rewrites what is made from the code. `npm run docs` runs it, and then the formatter.
+import { writeFileSync } from 'node:fs'
+import { referencePage } from './reference/page.ts'
+import { PINNED_FILE, pinnedNames, publicNames } from './reference/public-names.ts'
 
-const file = new URL('../docs/api.md', import.meta.url)
-const OPERATION_ROWS = /(^\| `[\w.]+` +\| `[A-Z]+ \/.*\n)+/m
+writeFileSync(new URL('../docs/reference.md', import.meta.url), referencePage())
 
-const rows = operationNames.map((name) => {
-  const { method, path, roles, summary } = operations[name]
-  const who = roles.length === everyone.length ? 'all' : roles.join(', ')
-  return `| \`${name}\` | \`${method} ${path}\` | ${who} | ${summary} |\n`
-})
-writeFileSync(
-  file,
-  readFileSync(file, 'utf8').replace(OPERATION_ROWS, () => rows.join('')),
-)
+// It only adds. Taking a name away breaks someone's code, so that is done by hand.
+const names = new Set([...pinnedNames(), ...publicNames()])
+writeFileSync(PINNED_FILE, `${[...names].sort().join('\n')}\n`)

@@ -35,6 +35,11 @@ export function parseCount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number above 0.')
 }
 
+/** Names with commas between, from a flag that may also be repeated. */
+export function parseNames(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(/[\s,]+/).filter(Boolean)]
+}
+
 /** A subcommand that calls a running server. */
 export function remoteCommand(
   parent: Command,

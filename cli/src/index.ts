@@ -5,7 +5,7 @@ import type { Turnkeep, TurnkeepOptions } from './library/options.ts'
 export {
   type DefinedTool,
   defineTool,
-  type IncomingMessage,
+  type HistoryQuery,
   type ModelEvent,
   type ModelRequest,
   type OpenSurface,
@@ -16,6 +16,7 @@ export {
   parseAddress,
   type Surface,
   type SurfaceContext,
+  type SurfaceMessage,
   SurfaceRefusal,
   type ToolContext,
   type ToolEffect,

@@ -13,7 +13,7 @@ export interface ToolOptions<Input extends z.ZodObject> {
 }
 
 /** A tool for a module to export. The config gives it its name. */
-export type DefinedTool = Omit<Tool, 'name'>
+export type DefinedTool = Pick<Tool, 'description' | 'input' | 'effect' | 'sensitive' | 'check' | 'run'>
 
 /** Nothing checks a module's types as it loads. */
 const Options = z.strictObject({

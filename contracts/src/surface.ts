@@ -69,7 +69,7 @@ export interface IncomingFile {
   fetch(signal: AbortSignal): Promise<Response>
 }
 
-export interface IncomingMessage extends Happening {
+export interface SurfaceMessage extends Happening {
   /** Unique in its channel. A thread that starts from this message has the same id. */
   id: string
   /** Markdown or plain text, without the mention that addresses the agent. */
@@ -113,7 +113,7 @@ export interface Surface {
   /** Answers requests below `/surfaces/NAME/`, on every gateway. It must verify them itself. */
   handle?(request: Request): Promise<Response>
   /** A place's messages, oldest first. A thread's begin with the one that it started from. */
-  history?(query: HistoryQuery, signal: AbortSignal): Promise<IncomingMessage[]>
+  history?(query: HistoryQuery, signal: AbortSignal): Promise<SurfaceMessage[]>
   /** Places that may have messages from after `since`. With it, catching up reaches those never heard from before. */
   activePlaces?(since: Date, signal: AbortSignal): Promise<(Place & { isDirect: boolean })[]>
   /** A user's name, and which of `groups` they are in. Throw if the groups are not known. */
@@ -139,7 +139,7 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
    * Hand over every message, in order, repeats too. Acknowledge it to the platform only once this resolves.
    * After a rejection the gateway catches up by itself.
    */
-  receive(message: IncomingMessage): Promise<void>
+  receive(message: SurfaceMessage): Promise<void>
   /** Runs one of `commands` once for each `id`, and gives the answer for its sender alone. */
   command(command: Happening & { id: string; name: string }): Promise<string>
   /** Takes a press of an approval's button. Gives the reason to show its sender if it decided nothing. */

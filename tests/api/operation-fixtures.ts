@@ -137,7 +137,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'conversations.events': { allowed: all, input: conversation },
   'conversations.tail': { allowed: all, input: conversation },
   'state.get': { allowed: [...staff, 'app'], input: conversation },
-  'state.set': {
+  'state.pin': {
     allowed: [...operators, 'app'],
     input: async (scene) => ({ ...(await conversation(scene)), key: 'plan', value: 'gold' }),
   },
@@ -238,7 +238,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'schedules.run': { allowed: operators, input: schedule },
   'schedules.pause': { allowed: operators, input: schedule },
   'schedules.resume': { allowed: operators, input: schedule },
-  'schedules.delete': { allowed: operators, input: schedule },
+  'schedules.remove': { allowed: operators, input: schedule },
   'webhooks.create': {
     allowed: ['admin'],
     input: () => ({
@@ -252,7 +252,7 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'webhooks.rotate': { allowed: ['admin'], input: webhook },
   'webhooks.remove': { allowed: ['admin'], input: webhook },
   'webhooks.get': { allowed: staff, input: webhook },
-  'webhooks.deliveries': { allowed: staff, input: webhook },
+  'webhooks.arrivals': { allowed: staff, input: webhook },
   'surfaces.list': { allowed: staff, input: nothing, stranger: atHome },
   'pairings.list': { allowed: operators, input: nothing, stranger: atHome },
   'pairings.confirm': { allowed: operators, input: pairing },

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs'
 import { validate } from '@readme/openapi-parser'
 import {
   closeCodes,
-  everyone,
   isOperationName,
   type OperationName,
   operationNames,
@@ -112,6 +111,18 @@ describe('every operation', () => {
 
   test.each(Object.entries(socketFixtures))('%s does too', (name, fixture) => walk(name, fixture, overSocket))
 
+  test('stands beside each public route that is no operation', async () => {
+    const routes = readFileSync('tests/project/public-names.txt', 'utf8').match(/(?<=^route ).*/gm) ?? []
+    async function isServed(route: string) {
+      const [method, path] = route.split(' ')
+      const answer = await fetch(rig.api.url + path.replace(/\{\w+\}/g, 'x'), { method, redirect: 'manual' })
+      return answer.status !== 405 && !/There is nothing at|Turnkeep serves POST/.test(await answer.text())
+    }
+    const asked = [...routes, 'GET /api/v1/absent', 'POST /v1/absent']
+    const served = await Promise.all(asked.map(isServed))
+    expect(asked.filter((_, index) => served[index])).toEqual(routes)
+  })
+
   test('is in an OpenAPI document that a validator accepts', async () => {
     const document = await apiAt(rig.api.url, null).ok('GET', '/openapi.json')
     const ids = Object.values<object>(document.paths).flatMap((path) =>
@@ -126,16 +137,6 @@ describe('docs/api.md', () => {
   const lines = readFileSync(new URL('../../docs/api.md', import.meta.url), 'utf8')
     .replace(/ +/g, ' ')
     .split('\n')
-
-  test('lists the operations as the table has them', () => {
-    const rows = operationNames.map((name) => {
-      const { method, path, roles, summary } = operations[name]
-      const who = roles.length === everyone.length ? 'all' : roles.join(', ')
-      return `| \`${name}\` | \`${method} ${path}\` | ${who} | ${summary} |`
-    })
-    const listed = lines.filter((line) => /^\| `[\w.]+` \| `[A-Z]+ \//.test(line))
-    expect(listed.toSorted()).toEqual(rows.toSorted())
-  })
 
   test('explains every error code and close code', () => {
     const starts = [

@@ -1,10 +1,10 @@
-import type { Client, Update } from '@turnkeep/client'
+import type { Client, FollowUpdate } from '@turnkeep/client'
 import { onTestFinished } from 'vitest'
 import { until } from '../rig/until.ts'
 
 /** Follows a conversation in the background and keeps every update. */
 export function watch(client: Client, conversationId: string, after?: number) {
-  const updates: Update[] = []
+  const updates: FollowUpdate[] = []
   const stop = new AbortController()
   /** Resolves with what ended it. */
   const ended = (async () => {
@@ -27,7 +27,7 @@ export function watch(client: Client, conversationId: string, after?: number) {
       until(`the draft is "${text}"`, () =>
         updates.some((update) => update.kind === 'draft' && update.text === text),
       ),
-    saw: (kind: Update['kind']) =>
+    saw: (kind: FollowUpdate['kind']) =>
       until(`it is ${kind}`, () => updates.some((update) => update.kind === kind)),
     completed: (count = 1) =>
       until(

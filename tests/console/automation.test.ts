@@ -125,7 +125,7 @@ inBrowser('automation', () => {
     expect(await shown(page)).toEqual({ ...made, name: 'Checks' })
   })
 
-  test('a new webhook shows its secret once, and its deliveries as they come', async () => {
+  test('a new webhook shows its secret once, and its arrivals as they come', async () => {
     const page = await openConsole(rig.api, '/automation/webhooks')
     await seen(page.getByText('No webhooks yet'))
     await button(page, 'New webhook').click()

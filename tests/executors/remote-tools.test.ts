@@ -11,9 +11,9 @@ import { until } from '../rig/until.ts'
 onBothDatabases('an executor', (kind) => {
   const rig = useNode(kind, {
     agents: {
-      helper: { remoteTools: ['lab'], tools: { allow: ['lab_do'], ask: ['lab_gated'] } },
+      helper: { executorTools: ['lab'], tools: { allow: ['lab_do'], ask: ['lab_gated'] } },
       unlinked: { tools: { allow: ['*'] } },
-      away: { workspace: 'away', remoteTools: ['lab'], tools: { allow: ['*'] } },
+      away: { workspace: 'away', executorTools: ['lab'], tools: { allow: ['*'] } },
     },
     limits: { messageBytes: 10_000, attachmentBytes: 0 },
   })

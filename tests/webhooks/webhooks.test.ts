@@ -67,7 +67,7 @@ function fromGitHub(payload: object | string, headers = {}, secret = SECRET) {
 const messageOf = async (receipt: { conversationId: string }) =>
   (await rig.api.events(receipt)).find(({ type }) => type === 'message.user')?.data
 const arrivalsOf = async ({ id }: { id: string }) =>
-  (await rig.api.ok('GET', `/webhooks/${id}/deliveries`)).items
+  (await rig.api.ok('GET', `/webhooks/${id}/arrivals`)).items
 
 describe('verifying', () => {
   test('takes what the Standard Webhooks library signed, and nothing altered or stale', async () => {
@@ -135,7 +135,7 @@ describe('a request', () => {
   })
 
   test('is limited in size and rate, and a stranger uses none of the allowance', async () => {
-    const hook = await createWebhook(rig.api, { maxBytes: 10, perMinute: 2 })
+    const hook = await createWebhook(rig.api, { maxBytes: 10, requestsPerMinute: 2 })
     expect((await hook.post('"123456789"')).body.code).toBe('too_large')
     for (const _ of [1, 2, 3]) await hook.post({}, { authorization: 'Bearer guess' })
     const answers = [await hook.post('"12345678"'), await hook.post({}), await hook.post({})]
@@ -278,7 +278,7 @@ test('the commands create a webhook, show what it received, and retry its dead l
   const headers = { authorization: `Bearer ${made.stdout.trim()}` }
   for (const code of [0, 1])
     await postTo(rig.api.url + made.stderr.match(/\/webhooks\/\S+/)[0], { code }, headers)
-  expect((await turnkeep('webhooks deliveries ci')).stdout).toMatch(/accepted.*\n.*filtered/)
+  expect((await turnkeep('webhooks arrivals ci')).stdout).toMatch(/accepted.*\n.*filtered/)
 
   const { id } = await until(
     'it is dead',

@@ -1,6 +1,6 @@
 /** One conversation of a chat: it sends, follows, and knows whether a turn is still at work. */
 import { EventEmitter, once } from 'node:events'
-import type { Receipt, Update } from '@turnkeep/client'
+import type { FollowUpdate, Receipt } from '@turnkeep/client'
 import { describePrincipal, principalId, type TranscriptEvent } from '@turnkeep/contracts'
 import type { Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
@@ -27,7 +27,7 @@ export interface Session {
 
 export interface Listener extends Pick<Desk, 'view' | 'ask' | 'obey'> {
   /** Called after each update has been shown, and whenever the session may have become idle. */
-  changed(update?: Update): void
+  changed(update?: FollowUpdate): void
   /** The conversation cannot be followed any longer. */
   lost(error: unknown): void
 }
@@ -76,7 +76,7 @@ export function createSession(
   let typed: string | undefined
   let sending: Promise<Receipt> | undefined
 
-  function report(update?: Update): void {
+  function report(update?: FollowUpdate): void {
     changed(update)
     progress.emit('update')
   }

@@ -61,7 +61,7 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<Finding> {
     yield failure(
       { check: 'config', subject: flags.config ?? 'file' },
       error,
-      'Correct it. docs/config.md lists every key.',
+      'Correct it. docs/reference.md lists every key.',
     )
   }
   if (flags.databaseUrl) yield await checkPostgres(flags.databaseUrl)

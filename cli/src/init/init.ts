@@ -55,7 +55,7 @@ function choose({ baseUrl, model }: InitFlags): Choice {
 
 function template({ provider, model }: Choice): string {
   return `# yaml-language-server: $schema=./${SCHEMA_FILE}
-# Turnkeep reads this file when it starts, and again when it changes. Its docs/config.md lists every key.
+# Turnkeep reads this file when it starts, and again when it changes. Its docs/reference.md lists every key.
 
 providers:
 ${provider}

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { itemCommand, listCommand, option, parseCount } from '../flags.ts'
+import { itemCommand, listCommand, option, parseCount, parseNames } from '../flags.ts'
 
 const work = () => import('./schedules.ts')
 
@@ -14,16 +14,16 @@ function timed(command: Command): Command {
 export function schedulesCommand(program: Command): void {
   const schedules = program.command('schedules').description('make, preview, pause and run schedules')
   listCommand(schedules, 'list schedules and heartbeats').action(async (flags) => (await work()).list(flags))
-  timed(itemCommand(schedules, 'add [prompt...]', 'make a schedule and print its id'))
+  timed(itemCommand(schedules, 'create [prompt...]', 'make a schedule and print its id'))
     .addOption(option('--agent <name>', 'the agent; without one, the default agent'))
     .option('--name <name>', 'a name to use in place of its id')
     .option('--workflow <name>', 'start this in place of a prompt')
     .option('--input <name=value...>', 'the workflow’s inputs')
     .option('--missed <policy>', 'once, skip or all')
     .option('--overlap <policy>', 'skip, queue, replace or allow')
-    .option('--deliver <surface:address>', 'where its replies go')
-    .option('--tools <names>', 'only these of the agent’s tools, with commas between')
-    .action(async (words, flags) => (await work()).add(words, flags))
+    .option('--deliver <surface[:address]>', 'where its replies go')
+    .option('--tools <names>', 'only these of the agent’s tools, with commas between', parseNames)
+    .action(async (words, flags) => (await work()).create(words, flags))
   timed(itemCommand(schedules, 'preview', 'print the times at which a schedule would fire'))
     .option('--from <time>', 'an ISO time; without one, now')
     .option('--count <count>', 'how many', parseCount, 5)

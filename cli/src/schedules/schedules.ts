@@ -17,10 +17,10 @@ import { type Columns, printList, printResult } from '../terminal/table.ts'
 import { formatTime } from '../terminal/text.ts'
 
 type Flags = RemoteFlags & JsonFlag
-type AddFlags = Pick<Params<'schedules.create'>, 'agent' | 'name' | 'workflow' | 'missed' | 'overlap'> & {
+type CreateFlags = Pick<Params<'schedules.create'>, 'agent' | 'name' | 'workflow' | 'missed' | 'overlap'> & {
   input?: string[]
   deliver?: string
-  tools?: string
+  tools?: string[]
 }
 
 const columns: Columns<Schedule> = {
@@ -70,7 +70,7 @@ export async function list(flags: Flags & { workspace?: string; limit: number })
   printList('schedules', columns, found, flags)
 }
 
-export async function add(words: string[], flags: Flags & TimingFields & AddFlags): Promise<void> {
+export async function create(words: string[], flags: Flags & TimingFields & CreateFlags): Promise<void> {
   const { agent, name, workflow, missed, overlap } = flags
   const [surface, address] = flags.deliver?.split(/:(.*)/s) ?? []
   const { client } = await connect(flags)
@@ -84,7 +84,7 @@ export async function add(words: string[], flags: Flags & TimingFields & AddFlag
     missed,
     overlap,
     deliver: surface === undefined ? undefined : { surface, address },
-    tools: flags.tools?.split(/[\s,]+/).filter(Boolean),
+    tools: flags.tools,
   })
   printResult(schedule.id, schedule, flags)
   if (!flags.json) console.error(stateOf(schedule))
@@ -167,5 +167,5 @@ export async function resume(idOrName: string, flags: Flags): Promise<void> {
 
 export async function remove(idOrName: string, flags: Flags): Promise<void> {
   const { client, id } = await open(idOrName, flags)
-  printResult('Removed.', await client.schedules.delete({ id }), flags)
+  printResult('Removed.', await client.schedules.remove({ id }), flags)
 }

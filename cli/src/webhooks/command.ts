@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { itemCommand, listCommand, listing, parseCount, remoteCommand } from '../flags.ts'
+import { itemCommand, listCommand, listing, parseCount, parseNames, remoteCommand } from '../flags.ts'
 
 const work = () => import('./webhooks.ts')
 
@@ -22,12 +22,12 @@ export function webhooksCommand(program: Command): void {
     .option('--input <name=template...>', 'the workflow’s inputs')
     .option('--service <name>', 'the service principal that its turns run as')
     .option('--deliver <surface[:address]>', 'where replies go')
-    .option('--tools <names...>', 'only these of the agent’s tools')
+    .option('--tools <names>', 'only these of the agent’s tools, with commas between', parseNames)
     .option('--max-bytes <count>', 'the largest body', parseCount)
-    .option('--per-minute <count>', 'the most requests a minute', parseCount)
+    .option('--requests-per-minute <count>', 'the most requests a minute', parseCount)
     .action(async (name, flags) => (await work()).create(name, flags))
-  listing(remoteCommand(webhooks, 'deliveries <webhook>', 'list what it received, newest first')).action(
-    async (webhook, flags) => (await work()).deliveries(webhook, flags),
+  listing(remoteCommand(webhooks, 'arrivals <webhook>', 'list what it received, newest first')).action(
+    async (webhook, flags) => (await work()).arrivals(webhook, flags),
   )
   itemCommand(webhooks, 'rotate <webhook>', 'replace its secret and print the new one').action(
     async (webhook, flags) => (await work()).rotate(webhook, flags),

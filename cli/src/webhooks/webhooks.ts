@@ -63,8 +63,8 @@ function printSecret(webhook: Webhook & { secret: string }, flags: ItemFlags): v
 }
 
 export async function create(name: string, flags: CreateFlags): Promise<void> {
-  const { verify, agent, prompt, thread, workflow, service, tools, maxBytes, perMinute } = flags
-  const settings = { verify, agent, prompt, thread, workflow, service, tools, maxBytes, perMinute }
+  const { verify, agent, prompt, thread, workflow, service, tools, maxBytes, requestsPerMinute } = flags
+  const settings = { verify, agent, prompt, thread, workflow, service, tools, maxBytes, requestsPerMinute }
   const filter = readFilter(flags.filter ?? [])
   const inputs = flags.input && Object.fromEntries(flags.input.map(readPair))
   const [surface, address] = flags.deliver?.split(/:(.*)/s) ?? []
@@ -84,11 +84,11 @@ export async function list(flags: ListFlags): Promise<void> {
   )
 }
 
-export async function deliveries(webhook: string, flags: ListFlags): Promise<void> {
+export async function arrivals(webhook: string, flags: ListFlags): Promise<void> {
   const { client } = await connect(flags)
   const id = await idOf(client, webhook, flags.workspace)
-  const arrivals = await collectUpTo(flags.limit, (cursor) => client.webhooks.deliveries({ id, cursor }))
-  printList('deliveries', arrivalColumns, arrivals, flags)
+  const arrivals = await collectUpTo(flags.limit, (cursor) => client.webhooks.arrivals({ id, cursor }))
+  printList('arrivals', arrivalColumns, arrivals, flags)
 }
 
 export async function rotate(webhook: string, flags: ItemFlags): Promise<void> {

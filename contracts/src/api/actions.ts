@@ -55,6 +55,7 @@ export const actionOperations = {
     summary: 'Decide an approval; anyone but its approvers is refused and audited',
     method: 'POST',
     path: '/approvals/{id}/decision',
+    repeatable: true,
     roles: everyone,
     input: z
       .strictObject({
@@ -83,6 +84,7 @@ export const actionOperations = {
     summary: 'Revoke a standing grant',
     method: 'DELETE',
     path: '/grants/{id}',
+    repeatable: true,
     roles: operators,
     input: z.strictObject({ id: Id }),
     output: Grant,
@@ -113,6 +115,7 @@ export const actionOperations = {
     summary: 'Say what became of an unknown action',
     method: 'POST',
     path: '/actions/{id}/resolution',
+    repeatable: true,
     roles: operators,
     input: z.strictObject({ id: Id, outcome: z.enum(['succeeded', 'failed']), note: Note.default('') }),
     output: Action,
@@ -121,6 +124,7 @@ export const actionOperations = {
     summary: 'Say what a call would get, and which rule decides',
     method: 'POST',
     path: '/policy/explain',
+    repeatable: true,
     roles: staff,
     input: z.strictObject({
       agent: z.string().optional(),

@@ -41,6 +41,7 @@ export const alertOperations = {
     summary: 'Close an alert',
     method: 'POST',
     path: '/alerts/{id}/close',
+    repeatable: true,
     roles: operators,
     input: z.strictObject({ id: Id }),
     output: Alert,

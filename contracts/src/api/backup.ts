@@ -36,6 +36,7 @@ export const holdOperations = {
     summary: 'Let the work of a restored database go on',
     method: 'POST',
     path: '/hold/release',
+    repeatable: true,
     roles: operators,
     input: z.strictObject({}),
     output: Hold,

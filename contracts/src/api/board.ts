@@ -178,6 +178,7 @@ export const boardOperations = {
     summary: 'Take a signal back',
     method: 'DELETE',
     path: '/conversations/{id}/signals/{signalId}',
+    repeatable: true,
     roles: senders,
     input: z.strictObject({ id: Id, signalId: Id }),
     output: Signal,

@@ -38,10 +38,11 @@ export const contextOperations = {
     input: z.strictObject({ id: Id }),
     output: ConversationState,
   },
-  'state.set': {
+  'state.pin': {
     summary: 'Pin a fact, or take it away with a null value',
     method: 'POST',
     path: '/conversations/{id}/state',
+    repeatable: true,
     roles: [...operators, 'app'],
     input: z.strictObject({ id: Id, key: PinKey, value: z.string().min(1).nullable() }),
     output: ConversationState,

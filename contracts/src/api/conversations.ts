@@ -93,6 +93,7 @@ export const conversationOperations = {
     summary: 'Title or archive a conversation; a new message brings it back',
     method: 'PATCH',
     path: '/conversations/{id}',
+    repeatable: true,
     roles: senders,
     input: z.strictObject({
       id: Id,

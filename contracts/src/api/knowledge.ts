@@ -28,6 +28,7 @@ export const knowledgeOperations = {
     method: 'POST',
     path: '/knowledge/documents',
     status: 201,
+    repeatable: true,
     roles: operators,
     input: z.strictObject({
       collection: Name,

@@ -29,6 +29,7 @@ export const messageOperations = {
     method: 'POST',
     path: '/messages',
     status: 202,
+    repeatable: true,
     roles: senders,
     input: z
       .strictObject({
@@ -81,6 +82,7 @@ export const messageOperations = {
     summary: 'Cancel a turn; one that has ended stays as it is',
     method: 'POST',
     path: '/turns/{id}/cancel',
+    repeatable: true,
     roles: senders,
     input: z.strictObject({ id: Id }),
     output: Turn,
@@ -90,6 +92,7 @@ export const messageOperations = {
     method: 'POST',
     path: '/turns/{id}/retry',
     status: 202,
+    repeatable: true,
     roles: senders,
     input: z.strictObject({ id: Id }),
     output: Receipt,

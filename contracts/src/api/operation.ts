@@ -9,6 +9,8 @@ export interface Operation {
   path: string
   /** 200 when left out. */
   status?: 201 | 202
+  /** A write that does no more when it arrives twice, so that a client may send it again. */
+  repeatable?: true
   roles: readonly Role[]
   input: z.ZodObject
   output: z.ZodType

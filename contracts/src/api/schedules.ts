@@ -75,6 +75,7 @@ export const scheduleOperations = {
     summary: 'List the times at which a schedule would fire',
     method: 'POST',
     path: '/schedules/preview',
+    repeatable: true,
     roles: staff,
     input: z.strictObject({
       ...when,
@@ -126,6 +127,7 @@ export const scheduleOperations = {
     summary: 'Pause a schedule',
     method: 'POST',
     path: '/schedules/{id}/pause',
+    repeatable: true,
     roles: operators,
     input: one,
     output: Schedule,
@@ -134,12 +136,13 @@ export const scheduleOperations = {
     summary: 'Resume a schedule from now on',
     method: 'POST',
     path: '/schedules/{id}/resume',
+    repeatable: true,
     roles: operators,
     input: one,
     output: Schedule,
   },
-  'schedules.delete': {
-    summary: 'Delete a schedule and its history',
+  'schedules.remove': {
+    summary: 'Remove a schedule and its history',
     method: 'DELETE',
     path: '/schedules/{id}',
     roles: operators,

@@ -71,10 +71,10 @@ export const webhookOperations = {
     input: z.strictObject({ id: Id }),
     output: Webhook,
   },
-  'webhooks.deliveries': {
+  'webhooks.arrivals': {
     summary: 'List what a webhook received, newest first',
     method: 'GET',
-    path: '/webhooks/{id}/deliveries',
+    path: '/webhooks/{id}/arrivals',
     roles: staff,
     input: z.strictObject({ id: Id, ...paging }),
     output: listOf(Arrival),

@@ -32,7 +32,7 @@ export const AgentSettings = z.strictObject({
     .default([])
     .describe('Folders, from the config’s folder: each a skill or a folder of skills.'),
   executor: Name.optional().describe('Runs its shell and file tools, in place of the runtime’s own machine.'),
-  remoteTools: listed(Name)
+  executorTools: listed(Name)
     .default([])
     .describe('The executors whose tools it can be granted, as EXECUTOR_TOOL.'),
   memory: MemoryConfig.prefault({}),

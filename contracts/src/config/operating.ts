@@ -11,7 +11,7 @@ export const TracingConfig = z.strictObject({
   url: HttpUrl.describe('An OTLP collector over HTTP, such as http://127.0.0.1:4318.'),
   headers: Headers,
   sample: numeric(z.number().min(0).max(1)).default(1).describe('The share of turns that are traced.'),
-  service: z.string().min(1).default('turnkeep'),
+  serviceName: z.string().min(1).default('turnkeep'),
 })
 export type TracingConfig = z.infer<typeof TracingConfig>
 

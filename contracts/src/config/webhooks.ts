@@ -23,7 +23,7 @@ export const WebhookSettings = z.strictObject({
     .optional()
     .describe('Only these of the agent’s tools.'),
   maxBytes: numeric(z.int().min(1).max(4_194_304)).default(262_144),
-  perMinute: Count.default(120).describe('Verified requests, on each gateway.'),
+  requestsPerMinute: Count.default(120).describe('Verified requests, on each gateway.'),
 })
 export type WebhookSettings = z.infer<typeof WebhookSettings>
 

@@ -1,10 +1,10 @@
 /** What a surface has heard, and how far each of its places is known to have no gap. */
-import type { IncomingMessage } from '@turnkeep/contracts'
+import type { SurfaceMessage } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import type { Row, Sql } from '../tables.ts'
 import type { SurfaceRef } from './surface-tables.ts'
 
-type Message = Pick<IncomingMessage, 'id' | 'channel' | 'thread' | 'isDirect' | 'at'>
+type Message = Pick<SurfaceMessage, 'id' | 'channel' | 'thread' | 'isDirect' | 'at'>
 
 /** `joinedAt` is the time of the message with which an agent joined this one's thread. */
 export async function recognise(

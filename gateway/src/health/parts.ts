@@ -56,7 +56,7 @@ function executorHas(agent: NamedAgent, tool: string, executors: readonly Execut
     )
   return own.find(
     ({ name, tools }) =>
-      agent.remoteTools.includes(name) && tools.some((each) => remoteName(name, each) === tool),
+      agent.executorTools.includes(name) && tools.some((each) => remoteName(name, each) === tool),
   )?.connected
 }
 

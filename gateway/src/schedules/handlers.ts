@@ -146,7 +146,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
     control(caller, id, (schedule) =>
       resume(schedule, caller.principal).then(() => toSchedule(schedule.row)),
     ),
-  'schedules.delete': (caller, { id }) =>
+  'schedules.remove': (caller, { id }) =>
     control(caller, id, (schedule) =>
       remove(schedule, caller.principal).then(() => ({ id: schedule.row.id })),
     ),

@@ -20,11 +20,11 @@ async function stateOf(db: Sql, row: ConversationRow): Promise<ConversationState
   return { pins, checkpoint: { through, reason, summary } }
 }
 
-export const stateHandlers: Handlers<'state.get' | 'state.set'> = {
+export const stateHandlers: Handlers<'state.get' | 'state.pin'> = {
   'state.get': (caller, { id }) =>
     Effect.flatMap(openConversation(caller, id), (row) => query((db) => stateOf(db, row))),
 
-  'state.set': Effect.fnUntraced(function* (caller, { id, key, value }) {
+  'state.pin': Effect.fnUntraced(function* (caller, { id, key, value }) {
     const seen = yield* openConversation(caller, id)
     const agent = findAgent((yield* Self).config, seen.agent)
     if (!agent) return yield* refuse('unknown_agent', 'This conversation’s agent is no longer in the config.')

@@ -6,9 +6,9 @@ import {
   addressOf,
   formatDuration,
   type HistoryQuery,
-  type IncomingMessage,
   type Place,
   quote,
+  type SurfaceMessage,
 } from '@turnkeep/contracts'
 import { findListener, raiseAlert, recentPlaces } from '@turnkeep/db'
 import { Effect, Latch } from 'effect'
@@ -36,7 +36,7 @@ type Services = Store | Hints | Self
 type Gap = Omit<HistoryQuery, 'limit'> & { mayBeOld: boolean }
 
 export interface Arrivals {
-  receive(message: IncomingMessage): Effect.Effect<void, Error | StoreError, Services>
+  receive(message: SurfaceMessage): Effect.Effect<void, Error | StoreError, Services>
   /** Messages may have been missed anywhere. */
   fallBehind(): void
   /** Closes gaps while the surface is connected, for as long as this gateway listens. */
@@ -105,7 +105,7 @@ export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arriv
   const fill = Effect.fnUntraced(function* ({ mayBeOld, ...place }: Gap) {
     const found =
       (yield* callSurface(FETCH_MS, (signal) => surface.history?.({ ...place, limit }, signal))) ?? []
-    const isOld = ({ at }: IncomingMessage): boolean => mayBeOld && at.getTime() < Date.now() - within
+    const isOld = ({ at }: SurfaceMessage): boolean => mayBeOld && at.getTime() < Date.now() - within
     let skipped = 0
     for (const message of found) {
       if (isOld(message)) skipped += Number(yield* receiver.wouldTake(message))
@@ -156,7 +156,7 @@ export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arriv
     )
   const load = Effect.suspend(() => (isBehind ? atPlace('', loadGaps) : Effect.void))
 
-  const receive = Effect.fnUntraced(function* (message: IncomingMessage) {
+  const receive = Effect.fnUntraced(function* (message: SurfaceMessage) {
     const { channel, thread } = message
     yield* load
     yield* closeAt({ channel })
@@ -166,7 +166,7 @@ export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arriv
   })
 
   /** Not every platform sends a message again. */
-  function fetchAgain({ channel, thread, at }: IncomingMessage): void {
+  function fetchAgain({ channel, thread, at }: SurfaceMessage): void {
     const address = addressOf({ channel, thread })
     if (!isKeepingUp || !surface.history) return
     const earlier = gaps.get(address)

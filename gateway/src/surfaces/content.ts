@@ -1,5 +1,5 @@
 /** What an admitted message brings: its files, and what was said in its thread before. All of it is bounded. */
-import { Attachment, type Content, type IncomingFile, type IncomingMessage, quote } from '@turnkeep/contracts'
+import { Attachment, type Content, type IncomingFile, quote, type SurfaceMessage } from '@turnkeep/contracts'
 import { redact, startOf } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { Self } from '../node/self.ts'
@@ -63,7 +63,7 @@ const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) 
 })
 
 /** The newest that fit. Even the agent's own are quoted as a user's words, as nothing here is in its transcript. */
-function quoteEarlier(messages: readonly IncomingMessage[]): NonNullable<Content['history']> {
+function quoteEarlier(messages: readonly SurfaceMessage[]): NonNullable<Content['history']> {
   let room = EARLIER.characters
   const lines = messages
     .filter(({ text }) => text.trim() !== '')
@@ -83,7 +83,7 @@ function quoteEarlier(messages: readonly IncomingMessage[]): NonNullable<Content
 
 const fetchEarlier = Effect.fnUntraced(function* (
   { name, surface }: OpenedSurface,
-  { id, channel, thread }: IncomingMessage,
+  { id, channel, thread }: SurfaceMessage,
 ) {
   const wanted = { channel, thread, before: id, limit: EARLIER.messages }
   return yield* callSurface(HISTORY_MS, (signal) => surface.history?.(wanted, signal)).pipe(
@@ -99,7 +99,7 @@ const fetchEarlier = Effect.fnUntraced(function* (
 /** A file that cannot be had costs nobody their message: the sender and the model are told of it. */
 export const contentOf: (
   opened: OpenedSurface,
-  message: IncomingMessage,
+  message: SurfaceMessage,
   withEarlier: boolean,
 ) => Effect.Effect<{ content: Content; problems: string[] }, never, Self> = Effect.fnUntraced(
   function* (opened, message, withEarlier) {

@@ -1,6 +1,6 @@
 /** A stranger's DM reaches no agent. They get a code, and an operator who confirms it lets them in. */
 import { randomInt } from 'node:crypto'
-import type { IncomingMessage, Pairing } from '@turnkeep/contracts'
+import type { Pairing, SurfaceMessage } from '@turnkeep/contracts'
 import {
   decidePairing,
   insertAudit,
@@ -44,7 +44,7 @@ function tell(
 export async function askToPair(
   unit: Unit,
   { ref, settings }: OpenedSurface,
-  { sender, channel: address }: IncomingMessage,
+  { sender, channel: address }: SurfaceMessage,
   name: string | undefined,
 ): Promise<void> {
   if (!settings.allow.pairing) return

@@ -3,8 +3,8 @@ import {
   addressOf,
   ENVELOPE_VERSION,
   type Envelope,
-  type IncomingMessage,
   type Receipt,
+  type SurfaceMessage,
 } from '@turnkeep/contracts'
 import { findTurn, markHeard, notePlace, recognise } from '@turnkeep/db'
 import { Effect, type Scope } from 'effect'
@@ -28,16 +28,16 @@ type Step<A> = Effect.Effect<A, Setback | StoreError, Store | Hints | Self>
 
 export interface Receiver {
   /** Whether it was accepted. One that `isLate` was fetched after a gap, and counts against no rate limit. */
-  take(message: IncomingMessage, how: { isLate: boolean }): Step<boolean>
+  take(message: SurfaceMessage, how: { isLate: boolean }): Step<boolean>
   /** Whether it is new and for an agent. */
-  wouldTake(message: IncomingMessage): Step<boolean>
+  wouldTake(message: SurfaceMessage): Step<boolean>
   allowance: Allowance
 }
 
 /** `joins` if its thread is new to the agent. A message is never marked as heard for not being addressed. */
 const consider = Effect.fnUntraced(function* (
   { name, ref, settings }: OpenedSurface,
-  message: IncomingMessage,
+  message: SurfaceMessage,
 ) {
   const { channel, thread, isDirect, mentionsAgent, at } = message
   if (message.bot) return undefined
@@ -58,14 +58,14 @@ const consider = Effect.fnUntraced(function* (
 })
 
 /** Runs `work` unless another copy of the message has come first. */
-function once<A>({ ref }: OpenedSurface, message: IncomingMessage, work: (unit: Unit) => Promise<A>) {
+function once<A>({ ref }: OpenedSurface, message: SurfaceMessage, work: (unit: Unit) => Promise<A>) {
   return transaction(async (unit) => ((await markHeard(unit.tx, ref, message)) ? work(unit) : undefined))
 }
 
 function notify(
   unit: Unit,
   { ref, settings }: OpenedSurface,
-  message: IncomingMessage,
+  message: SurfaceMessage,
   text: string,
 ): Promise<void> {
   const key = `notice ${ref.surface} ${message.channel} ${message.id}`
@@ -80,7 +80,7 @@ function notify(
 
 const accept = Effect.fnUntraced(function* (
   opened: OpenedSurface,
-  message: IncomingMessage,
+  message: SurfaceMessage,
   sender: Person,
   joins: boolean,
 ) {

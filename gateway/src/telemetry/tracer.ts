@@ -37,7 +37,7 @@ export interface Tracer {
 
 /** `onHealth` hears when exports begin to fail, and with undefined when they work again. */
 export function openTracer(
-  { url, headers, sample, service }: TracingConfig,
+  { url, headers, sample, serviceName }: TracingConfig,
   { id, role, version }: Self['Service'],
   onHealth: (problem: string | undefined) => void,
 ): Tracer {
@@ -59,7 +59,7 @@ export function openTracer(
   let next: Pick<EndedSpan, 'traceId' | 'spanId'> = { traceId: '' }
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({
-      'service.name': service,
+      'service.name': serviceName,
       'service.version': version,
       'service.instance.id': id,
       'host.name': hostname(),

@@ -112,7 +112,7 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
 
   'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
 
-  'webhooks.deliveries': (caller, input) =>
+  'webhooks.arrivals': (caller, input) =>
     visibleHook(caller, input.id).pipe(
       Effect.flatMap((hook) => query((db) => listArrivals(db, hook, input))),
       Effect.map(mapList(toArrival)),

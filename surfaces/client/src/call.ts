@@ -12,31 +12,6 @@ import { type ApiRequest, exchange, notTurnkeep } from './exchange.ts'
 import { retrying } from './retry.ts'
 import type { Settings } from './settings.ts'
 
-/** Writes that do no more when they arrive twice. Any other write is sent once. */
-const REPEATABLE: readonly OperationName[] = [
-  'messages.send',
-  'turns.cancel',
-  'turns.retry',
-  'conversations.update',
-  'tokens.revoke',
-  'tickets.create',
-  'approvals.decide',
-  'grants.revoke',
-  'actions.resolve',
-  'knowledge.add',
-  'schedules.preview',
-  'schedules.pause',
-  'schedules.resume',
-  'alerts.close',
-  'hold.release',
-  'people.disable',
-  'people.enable',
-  'people.erase',
-  'state.set',
-  'signals.cancel',
-  'policy.explain',
-]
-
 /** `crypto.randomUUID` is missing on pages that are not served over HTTPS. */
 function newId(): string {
   const bytes = crypto.getRandomValues(new Uint8Array(16))
@@ -85,7 +60,7 @@ export async function call<N extends OperationName>(
   const request = requestFor(operation, params)
   const timeout = settings.timeout + (typeof params.wait === 'number' ? params.wait * 1000 : 0)
 
-  return retrying(settings, operation.method === 'GET' || REPEATABLE.includes(name), () =>
+  return retrying(settings, operation.method === 'GET' || operation.repeatable === true, () =>
     readAnswer({ ...settings, timeout }, request),
   )
 }

@@ -4,13 +4,13 @@ import { backoff, pause } from './retry.ts'
 import type { Settings } from './settings.ts'
 import { isWorthReconnecting, listen, STEADY_MS } from './stream.ts'
 
-export type ChangeUpdate =
+export type ChangesUpdate =
   /** Each connection begins with this. Anything may have changed before it, so `topics` has them all. */
   | { kind: 'connected'; topics: Topic[] }
   | { kind: 'changed'; topics: Topic[] }
   | { kind: 'disconnected'; error: TurnkeepError }
 
-export async function* changes(settings: Settings, workspace?: string): AsyncGenerator<ChangeUpdate, void> {
+export async function* changes(settings: Settings, workspace?: string): AsyncGenerator<ChangesUpdate, void> {
   const path =
     workspace === undefined ? CHANGES_PATH : `${CHANGES_PATH}?${new URLSearchParams({ workspace })}`
   let failures = 0

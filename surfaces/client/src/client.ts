@@ -1,7 +1,7 @@
 import { type OperationName, type Output, operationNames, type Params } from '@turnkeep/contracts'
 import { call } from './call.ts'
-import { type ChangeUpdate, changes } from './changes.ts'
-import { follow, type Update } from './follow.ts'
+import { type ChangesUpdate, changes } from './changes.ts'
+import { type FollowUpdate, follow } from './follow.ts'
 import type { Need } from './needs.ts'
 import { type Outcome, outcome } from './outcome.ts'
 import { type Session, sessionOf } from './session.ts'
@@ -41,9 +41,9 @@ export interface Client extends Methods {
    * The snapshot, then each event past `after` once and in order, with drafts between them. It reconnects
    * for as long as it is read, and throws when that cannot help, as after the token is revoked.
    */
-  follow(conversationId: string, options?: FollowOptions): AsyncGenerator<Update, void>
+  follow(conversationId: string, options?: FollowOptions): AsyncGenerator<FollowUpdate, void>
   /** Which lists to read again. Like `follow`, it reconnects for as long as it is read. */
-  changes(options?: ChangesOptions): AsyncGenerator<ChangeUpdate, void>
+  changes(options?: ChangesOptions): AsyncGenerator<ChangesUpdate, void>
   /** The turn, or the one that took its input in, once it has ended or needs a person. */
   outcome(turnId: string, options?: OutcomeOptions): Promise<Outcome>
   session: Session

@@ -7,14 +7,18 @@ import { backoff, pause } from './retry.ts'
 import type { Settings } from './settings.ts'
 import { isWorthReconnecting, listen, STEADY_MS } from './stream.ts'
 
-export type Update =
+export type FollowUpdate =
   | { kind: 'snapshot'; snapshot: Snapshot }
   | { kind: 'event'; event: TranscriptEvent }
   | DraftUpdate
   | { kind: 'disconnected'; error: TurnkeepError }
   | { kind: 'reconnected' }
 
-export async function* follow(settings: Settings, id: string, after: number): AsyncGenerator<Update, void> {
+export async function* follow(
+  settings: Settings,
+  id: string,
+  after: number,
+): AsyncGenerator<FollowUpdate, void> {
   yield { kind: 'snapshot', snapshot: await call(settings, 'conversations.get', { id }) }
   const drafts = createDrafts()
   let cursor = after

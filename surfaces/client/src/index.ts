@@ -10,7 +10,7 @@ export type {
   TranscriptEvent,
   Turn,
 } from '@turnkeep/contracts'
-export type { ChangeUpdate } from './changes.ts'
+export type { ChangesUpdate } from './changes.ts'
 export {
   type ChangesOptions,
   type Client,
@@ -19,7 +19,7 @@ export {
   type OutcomeOptions,
 } from './client.ts'
 export { type ErrorCode, TurnkeepError } from './errors.ts'
-export type { Update } from './follow.ts'
+export type { FollowUpdate } from './follow.ts'
 export type { Need, Question } from './needs.ts'
 export type { Outcome } from './outcome.ts'
 export type { CallOptions, ClientOptions } from './settings.ts'

@@ -1,5 +1,5 @@
 import { type APIMessage, RESTJSONErrorCodes as Code } from '@discordjs/core'
-import type { HistoryQuery, IncomingMessage } from '@turnkeep/contracts'
+import type { HistoryQuery, SurfaceMessage } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import { toIncoming } from './incoming.ts'
 import { ignoring } from './refusals.ts'
@@ -35,7 +35,7 @@ export async function readHistory(
   bot: Bot,
   query: HistoryQuery,
   signal: AbortSignal,
-): Promise<IncomingMessage[]> {
+): Promise<SurfaceMessage[]> {
   const { channel, thread, before, since, limit } = query
   const location = await (thread
     ? bot.channels.locate(thread, signal).catch(ignoring(Code.UnknownChannel))
@@ -43,7 +43,7 @@ export async function readHistory(
   if (!location) return []
   const after = query.after === undefined ? (since ? idBefore(since.getTime()) : 0n) : BigInt(query.after)
 
-  const found: IncomingMessage[] = []
+  const found: SurfaceMessage[] = []
   for await (const message of messagesOf(bot, thread ?? channel, { after, before }, signal)) {
     const incoming = await toIncoming(bot, message, location, signal)
     if (incoming && found.push(incoming) >= limit) return found.reverse()

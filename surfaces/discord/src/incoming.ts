@@ -1,6 +1,6 @@
 /** Turns one of Discord's messages into the gateway's. */
 import { type APIGuildMember, type APIMessage, type APIRole, MessageType } from '@discordjs/core'
-import type { IncomingMessage } from '@turnkeep/contracts'
+import type { SurfaceMessage } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import type { Location } from './channels.ts'
 import { toFile } from './files.ts'
@@ -42,7 +42,7 @@ export async function toIncoming(
   message: Message,
   location: Location,
   signal?: AbortSignal,
-): Promise<IncomingMessage | undefined> {
+): Promise<SurfaceMessage | undefined> {
   if (!WRITTEN.includes(message.type)) return undefined
   const { id, author, member, mentions, mention_roles, referenced_message, message_snapshots = [] } = message
   const self = await bot.people.self(signal)

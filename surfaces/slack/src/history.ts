@@ -1,5 +1,5 @@
 /** Reading a channel or thread back: for context, for catching up, and for a post that may exist. */
-import type { HistoryQuery, IncomingMessage, Place, Post, PostReceipt } from '@turnkeep/contracts'
+import type { HistoryQuery, Place, Post, PostReceipt, SurfaceMessage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Api } from './api.ts'
 import { ignoring } from './errors.ts'
@@ -43,13 +43,13 @@ export async function readHistory(
   reader: Reader,
   query: HistoryQuery,
   signal: AbortSignal,
-): Promise<IncomingMessage[]> {
+): Promise<SurfaceMessage[]> {
   const { channel, thread, after, since, before: latest, limit } = query
   const oldest = after ?? (since && (since.getTime() / 1000).toFixed(6))
   // Slack puts a thread's first message on every page, whatever the range.
   const isInRange = ({ ts }: SlackMessage): boolean =>
     (!oldest || order(ts) > order(oldest)) && (!latest || order(ts) < order(latest))
-  const found = new Map<string, IncomingMessage>()
+  const found = new Map<string, SurfaceMessage>()
   for await (const page of pages(reader.api, query, { oldest, latest }, signal)) {
     for (const raw of page.filter(isInRange)) {
       const message = incomingMessage(reader, raw, { channel })

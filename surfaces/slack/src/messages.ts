@@ -1,5 +1,5 @@
 /** A Slack message, from an event or from history, as the gateway wants it. */
-import type { IncomingMessage, SurfaceContext } from '@turnkeep/contracts'
+import type { SurfaceContext, SurfaceMessage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Api, Identity } from './api.ts'
 import { incomingFile, SlackFile } from './files.ts'
@@ -96,7 +96,7 @@ export function incomingMessage(
   { api, self, commands }: Reader,
   message: SlackMessage,
   { channel, account = self.team_id }: { channel: string; account?: string | undefined },
-): IncomingMessage | undefined {
+): SurfaceMessage | undefined {
   const { ts, thread_ts, user, bot_id, channel_type, user_profile } = message
   const sender = user ?? bot_id
   if (sender === undefined || !WRITTEN.includes(message.subtype)) return undefined

@@ -82,7 +82,7 @@ export const openRemoteTools: OpenSource = async ({ executors: link }) => {
     offered.map((tool) => remoteTool(link, executor, tool, remoteName(executor, tool.name))),
   )
   return {
-    tools: async ({ workspace, remoteTools }) =>
-      (await Promise.all(remoteTools.map((name) => toolsAt(workspace, name)))).flat(),
+    tools: async ({ workspace, executorTools }) =>
+      (await Promise.all(executorTools.map((name) => toolsAt(workspace, name)))).flat(),
   }
 }

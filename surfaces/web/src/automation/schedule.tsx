@@ -26,7 +26,7 @@ function ScheduleActions({ schedule }: { schedule: Schedule }): ReactNode {
   const [dialog, setDialog] = useState<'edit' | 'delete'>()
   const run = useWrite('schedules.run')
   const toggle = useWrite(status === 'active' ? 'schedules.pause' : 'schedules.resume')
-  const remove = useWrite('schedules.delete', { inlineError: true, onSuccess: () => navigate(SCHEDULES) })
+  const remove = useWrite('schedules.remove', { inlineError: true, onSuccess: () => navigate(SCHEDULES) })
   const onClose = (): void => setDialog(undefined)
   return (
     <>

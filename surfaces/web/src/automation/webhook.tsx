@@ -43,14 +43,14 @@ const COLUMNS: Column<Arrival>[] = [
 ]
 
 function Deliveries({ id }: { id: string }): ReactNode {
-  const list = useList('webhooks.deliveries', { id, limit: 25 })
-  const empty = <Empty title={words.noDeliveries} hint={words.noDeliveriesHint} />
+  const list = useList('webhooks.arrivals', { id, limit: 25 })
+  const empty = <Empty title={words.noArrivals} hint={words.noArrivalsHint} />
   return (
-    <Section title={words.deliveries}>
+    <Section title={words.arrivals}>
       <Loaded query={list}>
         {(rows) => (
           <Table
-            label={words.deliveries}
+            label={words.arrivals}
             columns={COLUMNS}
             rows={rows}
             keyOf={(row) => row.deliveryId}
@@ -97,7 +97,7 @@ function Settings({ webhook }: { webhook: Webhook }): ReactNode {
             !workflow && (deliver ? `${deliver.surface} ${deliver.address ?? ''}` : words.transcriptOnly),
           ],
           [words.tools, tools && (tools.join(', ') || words.noTools)],
-          [words.limits, words.limitsOf(formatBytes(webhook.maxBytes), webhook.perMinute)],
+          [words.limits, words.limitsOf(formatBytes(webhook.maxBytes), webhook.requestsPerMinute)],
         ]}
       />
     </Section>

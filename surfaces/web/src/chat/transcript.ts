@@ -1,5 +1,5 @@
 /** The end of a conversation, kept current. Earlier pages are read only when asked for. */
-import type { Update } from '@turnkeep/client'
+import type { FollowUpdate } from '@turnkeep/client'
 import type { List, TranscriptEvent } from '@turnkeep/contracts'
 import { useEffect, useEffectEvent, useReducer, useState } from 'react'
 import { noticeSignOut } from '../api/cache.ts'
@@ -24,7 +24,7 @@ interface State {
 }
 
 type Change =
-  | Update
+  | FollowUpdate
   | { kind: 'open'; id: string | undefined }
   | { kind: 'tail' | 'earlier'; page: List<TranscriptEvent> }
   | { kind: 'failed'; error: unknown }

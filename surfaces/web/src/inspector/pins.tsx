@@ -14,7 +14,7 @@ const words = t.inspector
 function PinDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
   const [key, setKey] = useState('')
   const [value, setValue] = useState('')
-  const write = useWrite('state.set', { inlineError: true, onSuccess: onClose })
+  const write = useWrite('state.pin', { inlineError: true, onSuccess: onClose })
   return (
     <FormDialog
       title={words.pin}
@@ -34,9 +34,9 @@ function PinDialog({ id, onClose }: { id: string; onClose: () => void }): ReactN
 }
 
 export function PinnedFacts({ id, pins }: { id: string; pins: Pins }): ReactNode {
-  const mayPin = useMay('state.set')
+  const mayPin = useMay('state.pin')
   const [adding, setAdding] = useState(false)
-  const unpin = useWrite('state.set')
+  const unpin = useWrite('state.pin')
   const entries = Object.entries(pins)
   return (
     <Section
