@@ -1,21 +1,26 @@
-// Bundles the rooms into the root's dist/. Other packages stay outside, as the root's dependencies.
+// Bundles the rooms into the root's dist/. Packages stay outside, as the root's dependencies, except those below.
 import { execFileSync } from 'node:child_process'
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { emitDeclarations } from '../scripts/declarations.js'
+import { licencesOf } from '../scripts/licences.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'))
 
+/** Each is hundreds of small files, which took Node longer to find and load than all the rest of a start. */
+const BUNDLED = ['effect', 'kysely', 'openai', 'pg-boss', 'prom-client', 'rate-limiter-flexible', 'yaml']
+
 const keepPackagesOutside = {
   name: 'keep-packages-outside',
   setup(bundler) {
-    bundler.onResolve({ filter: /^[^./#]/ }, ({ path, kind }) => {
+    bundler.onResolve({ filter: /^[^./#]/ }, ({ path, kind, importer }) => {
       if (kind === 'entry-point' || path.startsWith('@turnkeep/')) return undefined
       const name = path.match(/^(@[^/]+\/)?[^/]+/)[0]
       if (isBuiltin(path) || name in dependencies) return { external: true }
+      if (BUNDLED.includes(name) || importer.includes('node_modules')) return undefined
       return { errors: [{ text: `"${name}" must be among the root package's dependencies` }] }
     })
   },
@@ -32,7 +37,7 @@ const shared = {
 
 rmSync(`${root}dist`, { recursive: true, force: true })
 cpSync(`${root}surfaces/web/dist`, `${root}dist/console`, { recursive: true })
-await Promise.all([
+const [server] = await Promise.all([
   build({
     ...shared,
     entryPoints: {
@@ -44,6 +49,11 @@ await Promise.all([
     splitting: true,
     platform: 'node',
     target: 'node20.19',
+    // The CommonJS packages among the bundled ones need it.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+    metafile: true,
   }),
   // The client imports nothing, so that a page can load it with no bundler.
   build({
@@ -57,5 +67,6 @@ await Promise.all([
   }),
   emitDeclarations(root),
 ])
+writeFileSync(`${root}dist/licenses.txt`, licencesOf(root, Object.keys(server.metafile.inputs)))
 const schema = execFileSync(process.execPath, [`${root}dist/turnkeep.js`, 'schema'])
 writeFileSync(`${root}dist/turnkeep.schema.json`, schema)

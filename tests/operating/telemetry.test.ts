@@ -176,7 +176,7 @@ test.concurrent('the SDK loads only when configured, and an absent collector sto
     run({}),
     run({ tracing: { url: `http://127.0.0.1:${await freePort()}` } }),
   ])
-  expect(plain.stderr).toContain('prom-client')
+  expect(plain.stderr).toContain('node_modules/pino/')
   expect(plain.stderr).not.toContain('@opentelemetry/sdk-trace')
   expect(traced.stderr).toContain('@opentelemetry/sdk-trace')
   expect(traced.stdout).toContain('Traces are being dropped')

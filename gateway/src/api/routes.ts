@@ -9,12 +9,12 @@ import { jsonResponse, problemResponse } from './respond.ts'
 
 /** A query holds only text, so what the schema wants as a number or a boolean is read as one. */
 function queryReader(operation: Operation): (exchange: Exchange) => object {
-  const types = new Map<string, unknown>()
-  for (const [key, schema] of Object.entries(inputSchema(operation).properties ?? {})) {
-    if (typeof schema === 'object') types.set(key, schema.type)
-  }
+  let properties: ReturnType<typeof inputSchema>['properties']
   function read(key: string, text: string): unknown {
-    const type = types.get(key)
+    // Not sooner: for all operations together it would slow the start.
+    properties ??= inputSchema(operation).properties ?? {}
+    const schema = properties[key]
+    const type = typeof schema === 'object' && schema.type
     if (type === 'boolean' && (text === 'true' || text === 'false')) return text === 'true'
     return (type === 'integer' || type === 'number') && /^-?\d*\.?\d+$/.test(text) ? Number(text) : text
   }
