@@ -46,11 +46,11 @@ function Deliveries({ id }: { id: string }): ReactNode {
   const list = useList('webhooks.arrivals', { id, limit: 25 })
   const empty = <Empty title={words.noArrivals} hint={words.noArrivalsHint} />
   return (
-    <Section title={words.arrivals}>
+    <Section title={words.recentArrivals}>
       <Loaded query={list}>
         {(rows) => (
           <Table
-            label={words.arrivals}
+            label={words.recentArrivals}
             columns={COLUMNS}
             rows={rows}
             keyOf={(row) => row.deliveryId}

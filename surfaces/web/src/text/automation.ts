@@ -124,7 +124,7 @@ export const automation = translated(
     remove: 'Remove',
     removeWebhook: 'Remove the webhook',
     removeHint: 'Requests to its URL will be refused.',
-    arrivals: 'Recent arrivals',
+    recentArrivals: 'Recent arrivals',
     noArrivals: 'Nothing has arrived yet',
     noArrivalsHint:
       'Verified requests appear here. If the sender reports an error, check its URL and secret.',
@@ -245,7 +245,7 @@ export const automation = translated(
     remove: '移除',
     removeWebhook: '移除 Webhook',
     removeHint: '发往其 URL 的请求将被拒绝。',
-    arrivals: '最近的请求',
+    recentArrivals: '最近的请求',
     noArrivals: '还没有收到请求',
     noArrivalsHint: '通过验证的请求会显示在这里。如果发送方报错，请检查其 URL 和密钥。',
     received: '接收时间',
