@@ -1,7 +1,5 @@
 import { isOperator, isPrivate, type OperationName, type WorkItem } from '@turnkeep/contracts'
 import {
-  type ConversationRow,
-  findConversation,
   findItem,
   type ItemRow,
   insertAuditUnlessRecent,
@@ -11,24 +9,15 @@ import {
   type Sql,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { auditOpening } from '../access/audit.ts'
 import { type Caller, ownAudience, reachOf } from '../access/caller.ts'
 import { type Api, type Handlers, mapList } from '../api/handler.ts'
+import { openConversation } from '../conversations/reading.ts'
 import { Self } from '../node/self.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { type Actor, makerOf } from './actor.ts'
-import {
-  attachArtifact,
-  closeItem,
-  createItem,
-  type Edit,
-  editItem,
-  moveItem,
-  pinValue,
-  recordDecision,
-  reviseItem,
-} from './items.ts'
+import { closeItem, createItem, type Edit, editItem, moveItem, reviseItem } from './items.ts'
+import { attachArtifact, pinValue, recordDecision } from './records.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'
 import { readItem, toChange, toSignal, toSummary } from './views.ts'
@@ -75,15 +64,6 @@ function editing<Input>(edit: Edit<Input>): (caller: Caller, input: Input & { id
     })
   })
 }
-
-const openConversation: (caller: Caller, id: string) => Api<ConversationRow> = Effect.fnUntraced(
-  function* (caller, id) {
-    const row = yield* query((db) => findConversation(db, reachOf(caller), id))
-    if (!row) return yield* notFound('conversation', id)
-    yield* auditOpening(caller, row)
-    return row
-  },
-)
 
 export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' | 'signals'}.${string}`>> = {
   'work.create': Effect.fnUntraced(function* (

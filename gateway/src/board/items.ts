@@ -1,4 +1,5 @@
 /** Making, changing and closing work items. */
+
 import { randomUUID } from 'node:crypto'
 import {
   type Closing,
@@ -6,26 +7,20 @@ import {
   type ItemChange,
   type Move,
   mayControl,
-  type NewDecision,
   type NewItem,
-  type NewWorkArtifact,
   principalId,
-  quote,
-  type ValueChange,
   type WorkflowInputs,
 } from '@turnkeep/contracts'
-import { countUnclosedItems, findItemByKey, insertItem, lockBoard, readRecords } from '@turnkeep/db'
+import { countUnclosedItems, findItemByKey, insertItem, lockBoard } from '@turnkeep/db'
 import { digest } from '../digest.ts'
 import { refuse } from '../refusal.ts'
 import type { Unit } from '../store.ts'
 import { type Actor, makerOf, scopeOf } from './actor.ts'
 import { isOpen, statusOfItem } from './graph.ts'
 import { boardOf, changeItem, isClosed, type LockedItem } from './locked.ts'
+import { checkBriefing } from './rights.ts'
 import { stopRun } from './runs.ts'
 import { checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
-
-const MOST_RECORDS = 100
-const MOST_VALUES = 50
 
 export interface PlannedItem extends NewItem {
   tasks?: PlannedTask[] | undefined
@@ -108,7 +103,8 @@ export function editItem<Input>(
   })
 }
 
-export const reviseItem: Edit<ItemChange> = async ({ item, setItem, log }, change, { principal }) => {
+export const reviseItem: Edit<ItemChange> = async (locked, change, actor) => {
+  const { item, setItem, log } = locked
   checkVersion('This item', item.version, change.version)
   const {
     title = item.title,
@@ -121,8 +117,9 @@ export const reviseItem: Edit<ItemChange> = async ({ item, setItem, log }, chang
   )
   if (changed.length === 0)
     throw refuse('invalid_request', 'Give a title, description, criteria or owner to change.')
+  if (changed.some((field) => field !== 'owner')) checkBriefing(locked, actor)
   const detail = changed.map((field) => `${field} was ${JSON.stringify(item[field])}`).join('; ')
-  log({ what: 'item.updated', detail, actor: principal })
+  log({ what: 'item.updated', detail, actor: actor.principal })
   setItem({ title, description, criteria, owner, version: item.version + 1 })
 }
 
@@ -177,43 +174,4 @@ export const closeItem: Edit<Closing> = async (
   const status = cancel ? 'cancelled' : isMet ? 'done' : 'failed'
   locked.setItem({ status, closing: { verdicts, summary }, version: item.version + 1 })
   locked.log({ what: `item.${status}`, detail: summary ?? '', actor: actor.principal })
-}
-
-async function checkRoom({ unit, item }: LockedItem): Promise<void> {
-  if ((await readRecords(unit.tx, item)).length >= MOST_RECORDS)
-    throw refuse('conflict', `An item holds ${MOST_RECORDS} decisions and artifacts, and this one is full.`)
-}
-
-export const recordDecision: Edit<NewDecision> = async (locked, { decision, reason }, { principal }) => {
-  await checkRoom(locked)
-  locked.log({ what: 'decision.recorded', detail: decision, record: { decision, reason }, actor: principal })
-}
-
-export const attachArtifact: Edit<NewWorkArtifact> = async (locked, { name, text, url }, { principal }) => {
-  if (text === undefined && url === undefined) throw refuse('invalid_request', 'Give a "text" or a "url".')
-  await checkRoom(locked)
-  locked.log({ what: 'artifact.attached', detail: name, record: { name, text, url }, actor: principal })
-}
-
-/** A value's version is its place in the history, so one that is taken away and pinned again never has an old one. */
-export const pinValue: Edit<ValueChange> = async (
-  { item, setItem, log },
-  { key, value, version },
-  { principal },
-) => {
-  const pins = new Map(Object.entries(item.pins))
-  const old = pins.get(key)
-  if (old) checkVersion(`The value ${quote(key)}`, old.version, version)
-  else if (version !== undefined)
-    throw refuse('conflict', `No value ${quote(key)} is pinned now. Leave "version" out.`)
-  if (value === null) pins.delete(key)
-  else pins.set(key, { value, version: item.lastSeq + 1 })
-  if (pins.size > MOST_VALUES)
-    throw refuse('conflict', `An item holds ${MOST_VALUES} values. Take one away first.`)
-  setItem({ pins: Object.fromEntries(pins) })
-  log({
-    what: value === null ? 'value.removed' : 'value.pinned',
-    detail: value === null ? key : `${key}: ${value}`,
-    actor: principal,
-  })
 }

@@ -1,20 +1,21 @@
 /** Adding tasks to an item, and changing them. */
+
 import {
   type Config,
   MOST_TASKS,
   type NewTask,
-  principalId,
   quote,
   suggest,
   type TaskChange,
   type WorkflowStep,
 } from '@turnkeep/contracts'
-import { insertTasks, type Sql, type TaskPatch, type TaskRow } from '@turnkeep/db'
+import { insertTasks, type Sql, type TaskPatch, type TaskRow, tokenStillStands } from '@turnkeep/db'
 import { refuse } from '../refusal.ts'
 import { type Actor, checkAgents, makerOf, resolveAgent } from './actor.ts'
 import { checkGraph } from './graph.ts'
 import type { Edit } from './items.ts'
 import type { LockedItem } from './locked.ts'
+import { hasSameRights, mayDirect } from './rights.ts'
 import { stopRun } from './runs.ts'
 
 /** An agent that hears of each failure could otherwise retry for ever. */
@@ -116,6 +117,33 @@ function statusPatch({ status, reason, output }: TaskChange): TaskPatch {
   }
 }
 
+const TAKE_OVER = 'Give both "title" and "description" to have it run with yours.'
+
+const isRewrite = ({ title, description }: TaskChange): boolean => (title ?? description) !== undefined
+
+/** Rights pass only with the whole text, or words that the actor never read would run with theirs. */
+async function replan(
+  { unit, config }: LockedItem,
+  task: TaskRow,
+  change: TaskChange,
+  actor: Actor,
+): Promise<TaskPatch> {
+  const { title = task.title, description = task.description, dependsOn = task.dependsOn } = change
+  const agent = resolveAgent(actor, change.agent === undefined ? task.agent : change.agent)
+  const isOwn = hasSameRights(actor, task.maker)
+  const isWhole = change.title !== undefined && (change.description !== undefined || task.description === '')
+  if (isRewrite(change) && !isOwn && !isWhole)
+    throw refuse('conflict', `${task.key} was written with other rights. ${TAKE_OVER}`)
+  const maker = isOwn || isWhole ? makerOf(actor) : task.maker
+  const { workspaceId } = task
+  if (maker === task.maker && maker.tokenId && agent && agent !== task.agent) {
+    if (!(await tokenStillStands(unit.tx, { id: maker.tokenId, workspaceId }, agent)))
+      throw refuse('conflict', `Whoever wrote ${task.key} has no access to ${quote(agent)}. ${TAKE_OVER}`)
+  }
+  await checkAgents(unit.tx, config, actor, [agent])
+  return { title, description, agent, dependsOn: [...new Set(dependsOn)], maker }
+}
+
 export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
   const task = locked.tasks.find(({ key }) => key === change.key)
   const keys = locked.tasks.map(({ key }) => key)
@@ -126,25 +154,9 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
   const refusal = whyNot(task, change, changed.length > 0, actor)
   if (refusal) throw refuse('conflict', refusal)
   checkDependencies(locked, task, change)
-  const {
-    title = task.title,
-    description = task.description,
-    agent = task.agent,
-    dependsOn = task.dependsOn,
-  } = change
-  if (changed.length > 0) await checkAgents(locked.unit.tx, locked.config, actor, [agent])
-
-  // Whoever last said what a task is to do lends it their rights.
-  const onlyReordersAnothers =
-    changed.every((field) => field === 'dependsOn') &&
-    principalId(actor.principal) !== principalId(task.maker.principal)
-  const plan = changed.length > 0 && {
-    title,
-    description,
-    agent: resolveAgent(actor, agent),
-    dependsOn: [...new Set(dependsOn)],
-    maker: onlyReordersAnothers ? task.maker : makerOf(actor),
-  }
+  const plan = changed.length > 0 && (await replan(locked, task, change, actor))
+  if (!isRewrite(change) && (plan || change.status === 'ready') && !mayDirect(actor, task))
+    throw refuse('forbidden', `${task.key} runs with rights that you lack. ${TAKE_OVER}`)
   const detail = changed.map((field) => `${field} was ${JSON.stringify(task[field])}`).join('; ')
   if (plan || change.status === task.status)
     locked.log({

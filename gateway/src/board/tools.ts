@@ -19,16 +19,8 @@ import { defineStoredTool, type StoredCall, type StoredTool } from '../actions/s
 import { inherited, MOST_HOPS } from '../intake/later.ts'
 import { Refusal, refuse } from '../refusal.ts'
 import { type Actor, makerOf, scopeOf } from './actor.ts'
-import {
-  attachArtifact,
-  closeItem,
-  createItem,
-  type Edit,
-  editItem,
-  pinValue,
-  recordDecision,
-  reviseItem,
-} from './items.ts'
+import { closeItem, createItem, type Edit, editItem, reviseItem } from './items.ts'
+import { attachArtifact, pinValue, recordDecision } from './records.ts'
 import { taskOf } from './runs.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'

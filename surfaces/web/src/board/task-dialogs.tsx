@@ -103,8 +103,14 @@ export function EditTaskDialog({ item, task, onClose }: Props & { task: Task }):
   const { version, write } = useVersion(task.version, update)
   function save(): void {
     const changes = draft.changes((values) => ({ ...values, agent: values.agent || null }))
+    // The server lets someone else's task be reworded only whole.
+    const { values } = draft
+    const text = ('title' in changes || 'description' in changes) && {
+      title: values.title,
+      description: values.description,
+    }
     if (Object.keys(changes).length === 0) onClose()
-    else update.mutate({ id: item.id, key, version, ...changes })
+    else update.mutate({ id: item.id, key, version, ...changes, ...text })
   }
   return (
     <FormDialog

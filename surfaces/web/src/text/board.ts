@@ -73,7 +73,7 @@ export const board = translated(
     noTasks: 'No tasks. A task runs once those that it needs are done.',
     addTask: 'Add task',
     editTask: 'Edit the task',
-    editTaskHint: 'A task that you change runs with your rights, so read its description first.',
+    editTaskHint: 'If you change its title or description, the task runs with your rights. Read both first.',
     taskStatuses: {
       waiting: 'Waiting',
       ready: 'Ready',
@@ -203,7 +203,7 @@ export const board = translated(
     noTasks: '没有任务。任务会在其依赖全部完成后运行。',
     addTask: '添加任务',
     editTask: '编辑任务',
-    editTaskHint: '你修改过的任务将以你的权限运行，请先阅读其描述。',
+    editTaskHint: '修改标题或描述后，任务将以你的权限运行，请先通读两者。',
     taskStatuses: {
       waiting: '等待中',
       ready: '就绪',
