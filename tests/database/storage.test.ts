@@ -3,10 +3,13 @@ import { setImmediate } from 'node:timers/promises'
 import {
   type Database,
   ensureWorkspaces,
+  forgetPlaces,
   insertTurn,
   lockOrOpenConversation,
+  notePlace,
   OutageError,
   openDatabase,
+  recentPlaces,
 } from '@turnkeep/db'
 import fc from 'fast-check'
 import { sql } from 'kysely'
@@ -35,6 +38,17 @@ onBothDatabases('storage', (kind) => {
     await expect(add({ firstSeq: 3, status: 'running', attempt: 1, nodeId: id })).rejects.toThrow(
       /one_live_turn/,
     )
+  })
+
+  test('forgets the places of a surface that have long been quiet', async () => {
+    const ref = { workspaceId: 'w', surface: 'chat' }
+    for (const thread of ['old', 'recent'])
+      await notePlace(db.sql, ref, { id: thread, channel: 'c', thread, isDirect: false, at: new Date() })
+    await sql`update turnkeep.places set updated_at = now() - interval '11 days' where thread = 'old'`.execute(
+      db.sql,
+    )
+    await forgetPlaces(db.sql, 10)
+    expect((await recentPlaces(db.sql, ref, 10)).map(({ thread }) => thread)).toEqual(['recent'])
   })
 
   test('takes any text, as text and in JSON', async () => {

@@ -111,6 +111,13 @@ export async function forgetHeard(db: Sql, days: number): Promise<void> {
     .execute()
 }
 
+export async function forgetPlaces(db: Sql, days: number): Promise<void> {
+  await db
+    .deleteFrom('places')
+    .where('updatedAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)
+    .execute()
+}
+
 /** The conversation that this principal began and that was last active, of those with this audience. */
 export function lastConversationOf(
   db: Sql,

@@ -1,4 +1,5 @@
 /** Opens the config's surfaces and gives each its view of the gateway. A reload reopens those that it changes. */
+
 import {
   type Config,
   homeOf,
@@ -10,7 +11,14 @@ import {
   type SurfaceConfig,
   type SurfaceContext,
 } from '@turnkeep/contracts'
-import { findListener, forgetHeard, hasReceipt, releaseListener, writeListenerState } from '@turnkeep/db'
+import {
+  findListener,
+  forgetHeard,
+  forgetPlaces,
+  hasReceipt,
+  releaseListener,
+  writeListenerState,
+} from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Context, Deferred, Effect, Exit, FiberSet, Layer, Predicate, Scope } from 'effect'
 import { commands } from '../commands/commands.ts'
@@ -39,6 +47,8 @@ type Services = Store | Hints | Self
 const CLOSING_MS = 5000
 /** Longer than any catching up reaches back. */
 const HEARD_DAYS = 30
+/** In a thread that has been quiet this long, the agent needs a mention again. */
+const PLACE_DAYS = 365
 const PRUNE_MS = 3_600_000
 
 async function open(
@@ -197,6 +207,11 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
         PRUNE_MS,
         'Forgetting old messages',
         query((db) => forgetHeard(db, HEARD_DAYS)),
+      )
+      yield* every(
+        PRUNE_MS,
+        'Forgetting quiet places',
+        query((db) => forgetPlaces(db, PLACE_DAYS)),
       )
       return byName
     })
