@@ -135,25 +135,35 @@ describe('signing in with OIDC', () => {
   ])('does not send the browser on to %j', async (next) => expect((await signIn('ada', next)).to).toBe('/'))
 })
 
-test('a reload adds the provider, changes its roles, and takes it away', async () => {
+test('a reload adds the provider, changes its roles, and takes it away with its sessions and their work', async () => {
   const configWith = (signIn: object) => configFor({ baseUrl: 'http://127.0.0.1:1' }, { publicUrl, signIn })
   const node = await startInProcess(await newDatabase('postgres'), configWith({}))
   onTestFinished(node.stop)
   const origin = { folder: process.cwd(), privatePaths: [], variables: {} }
   const reload = (signIn: object) => node.reload(() => ({ config: Config.parse(configWith(signIn)), origin }))
   const leave = () => fetch(`${node.url}/api/v1/session/oidc`, { redirect: 'manual' })
+  let browser: ReturnType<typeof withCookie>
   async function bobEndsAt() {
     const { headers } = await leave()
     const { pathname, search } = await provider.approve(headers.get('location'), 'bob')
     const cookie = headers.get('set-cookie').split(';')[0]
     const back = await fetch(node.url + pathname + search, { redirect: 'manual', headers: { cookie } })
+    const session = back.headers.getSetCookie().find((line) => line.startsWith('__Host-turnkeep_session='))
+    if (session) browser = withCookie(node.url, session.split(';')[0])
     return back.headers.get('location')
   }
   await reload({ oidc })
   expect(await bobEndsAt()).toBe('/')
   await reload({ oidc: { ...oidc, roles: { admin: oidc.roles.admin } } })
   expect(await bobEndsAt()).toBe('/sign-in?error=no_role')
+  await reload({ oidc })
+  await bobEndsAt()
+  const stream = await fetch(`${node.url}/api/v1/changes`, { headers: browser.headers })
+  const { body: schedule } = await browser.request('POST', '/schedules', { prompt: 'Report', every: '1d' })
   await reload({})
+  expect((await browser.request('GET', '/me')).status).toBe(401)
+  expect((await node.api.ok('POST', `/schedules/${schedule.id}/runs`)).status).toBe('cancelled')
+  expect(await stream.text()).toContain('unauthorized')
   expect([(await leave()).status, await node.api.ok('GET', '/session')]).toEqual([404, { oidc: null }])
 })
 

@@ -1,4 +1,5 @@
 /** Turns a secret into a caller. No address, loopback included, counts as a login. */
+
 import { randomBytes, timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import {
@@ -14,6 +15,7 @@ import { digest } from '../digest.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
 import { refuseForgery, sessionSecret } from '../sessions/cookie.ts'
+import { hasLostProvider } from '../sessions/oidc/identity.ts'
 import { query, type Store, type StoreError } from '../store.ts'
 import { type Caller, serverCaller, tokenCaller } from './caller.ts'
 import { IsPublic } from './exposure.ts'
@@ -60,13 +62,16 @@ function asExposed(verdict: Verdict): Verdict {
   )
 }
 
-function holderOf(tokenId: string | null): Verdict {
-  if (tokenId === null) return Self.useSync(({ config }) => serverCaller(config))
-  return Effect.flatMap(
-    query((db) => findTokenBy(db, 'id', tokenId)),
-    admit,
+const holderOf: (tokenId: string | null) => Verdict = Effect.fnUntraced(function* (tokenId) {
+  const { config } = yield* Self
+  if (tokenId === null) return serverCaller(config)
+  const caller = yield* admit(yield* query((db) => findTokenBy(db, 'id', tokenId)))
+  if (!hasLostProvider(caller, config)) return caller
+  return yield* refuse(
+    'unauthorized',
+    'The provider that signed you in is no longer trusted here. Sign in again.',
   )
-}
+})
 
 export const verifyToken: (secret: string) => Verdict = Effect.fnUntraced(function* (secret) {
   const self = yield* Self

@@ -9,8 +9,9 @@ import {
   type Principal,
   surfacesIn,
 } from '@turnkeep/contracts'
-import { type Sql, tokenStillStands } from '@turnkeep/db'
+import { findTokenBy, type Sql, tokenStillStands } from '@turnkeep/db'
 import { findBarred } from '../people/barred.ts'
+import { hasLostProvider, isOfOtherProvider } from '../sessions/oidc/identity.ts'
 import { isAmongOn, isListed, mayMessageDirectly } from '../surfaces/admission.ts'
 
 export interface Asker {
@@ -41,5 +42,8 @@ async function isStillLetIn(
 export async function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {
   const { tokenId: id, workspaceId } = asker
   if (await findBarred(db, workspaceId, asker.principal)) return false
-  return id === null ? isStillLetIn(db, asker, config) : tokenStillStands(db, { id, workspaceId }, agent)
+  if (id === null) return isStillLetIn(db, asker, config)
+  const token = isOfOtherProvider(asker.principal, config) && (await findTokenBy(db, 'id', id))
+  if (token && hasLostProvider(token, config)) return false
+  return tokenStillStands(db, { id, workspaceId }, agent)
 }

@@ -1,4 +1,5 @@
 /** A token is checked when a request begins. This ends the long ones whose token or session ends meanwhile. */
+
 import {
   liveSessionIds,
   removeExpiredSessions,
@@ -9,7 +10,9 @@ import {
 import { Context, Effect, Latch, Layer } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { every } from '../node/chores.ts'
+import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
+import { hasLostProvider } from '../sessions/oidc/identity.ts'
 import { query, type Store } from '../store.ts'
 import type { Caller } from './caller.ts'
 
@@ -17,7 +20,7 @@ const CHECK_MS = 1000
 const SWEEP_MS = 60_000
 
 const watch = Effect.gen(function* () {
-  const hints = yield* Hints
+  const [hints, self] = [yield* Hints, yield* Self]
   const watched = new Set<{ caller: Caller }>()
 
   const check = Effect.fnUntraced(function* (
@@ -29,6 +32,12 @@ const watch = Effect.gen(function* () {
     const valid = new Set(yield* query((db) => stillValid(db, ids)))
     for (const id of ids) if (!valid.has(id)) hints.deliver({ kind: 'revoked', key: id })
   })
+  const checkProviders = Effect.sync(() => {
+    for (const { caller } of watched)
+      if (caller.tokenId && hasLostProvider(caller, self.config))
+        hints.deliver({ kind: 'revoked', key: caller.tokenId })
+  })
+  yield* every(CHECK_MS, 'Checking providers', checkProviders)
   yield* every(CHECK_MS, 'Checking tokens', check('tokenId', validTokenIds))
   yield* every(CHECK_MS, 'Checking sessions', check('sessionId', liveSessionIds))
   yield* every(SWEEP_MS, 'Removing tickets', query(removeExpiredTickets))
@@ -54,5 +63,5 @@ export class Standing extends Context.Service<
   Standing,
   { untilLost(caller: Caller): Effect.Effect<never, Refusal> }
 >()('turnkeep/Standing') {
-  static readonly layer: Layer.Layer<Standing, never, Store | Hints> = Layer.effect(Standing, watch)
+  static readonly layer: Layer.Layer<Standing, never, Store | Hints | Self> = Layer.effect(Standing, watch)
 }

@@ -26,6 +26,7 @@ import { newSecret } from '../../access/authenticate.ts'
 import { digest } from '../../digest.ts'
 import { findBarred } from '../../people/barred.ts'
 import type { Unit } from '../../store.ts'
+import { issuerOfProvider, tokenNameOf } from './identity.ts'
 
 export interface Vouched {
   user: string
@@ -55,10 +56,10 @@ export async function tokenFor(
   { user, role }: Vouched,
 ): Promise<TokenRow | undefined> {
   const { workspace: workspaceId, agents: all } = placeOfOidc(config, oidc)
-  const identity = { issuer: oidc.issuer.replace(/\/+$/, ''), user }
+  const identity = { issuer: issuerOfProvider(oidc), user }
   const personId = await (role ? ensurePerson : findPersonId)(tx, workspaceId, identity)
   if (personId === undefined) return undefined
-  const name = `oidc:${user}`
+  const name = tokenNameOf(user)
   const rights = role && { role, agents: role === 'user' ? (oidc.userAgents ?? all.slice(0, 1)) : null }
 
   let same: TokenRow | undefined
