@@ -65,6 +65,24 @@ onBothDatabases('an approval', (kind) => {
     expect(await audited(approval.id)).toEqual(['approval.approved'])
   })
 
+  test('of a private conversation leaves an audit entry, however an operator reads its arguments', async () => {
+    const operator = await rig.api.as('operator')
+    const ways = [
+      ({ turnId }) => operator.ok('GET', `/approvals?turnId=${turnId}`),
+      ({ id }) => operator.ok('GET', `/approvals/${id}`),
+      (approval) => decide(operator, approval, 'deny'),
+      ({ turnId }) => operator.ok('GET', `/actions?turnId=${turnId}`),
+      ({ actionId }) => operator.ok('GET', `/actions/${actionId}`),
+    ]
+    const app = await rig.api.as('app')
+    for (const read of ways) {
+      const turns = [await refund({ user: 'pia' }, {}, app), await refund({}, {}, app)]
+      for (const turn of turns) await read(await approvalOf(app, turn))
+      const entries = await Promise.all(turns.map(({ conversationId }) => audited(conversationId)))
+      expect(entries).toEqual([['arguments.opened'], []])
+    }
+  })
+
   test('goes to the first of many decisions', async () => {
     const turn = await refund()
     const approval = await approvalOf(rig.api, turn)

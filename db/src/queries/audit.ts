@@ -1,4 +1,4 @@
-import type { List } from '@turnkeep/contracts'
+import type { Audience, List } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
 import type { Row, Sql } from '../tables.ts'
@@ -23,6 +23,26 @@ export async function insertAuditUnlessRecent(db: Sql, entry: NewAuditEntry): Pr
       select from turnkeep.audit
       where workspace_id = ${workspaceId} and target = ${target} and what = ${what} and actor = ${actor}::jsonb
         and created_at > now() - interval '10 minutes')`.execute(db)
+}
+
+/** The same for each of these conversations that is private, unless to `own`. */
+export async function insertAuditOfPrivate(
+  db: Sql,
+  { actor, what }: Pick<NewAuditEntry, 'actor' | 'what'>,
+  conversationIds: readonly string[],
+  own: Audience | null,
+): Promise<void> {
+  await sql`
+    insert into turnkeep.audit (workspace_id, actor, what, target, detail)
+    select workspace_id, ${actor}::jsonb, ${what}, id::text, jsonb_build_object('audience', audience)
+    from turnkeep.conversations
+    where id = any(${conversationIds}::uuid[]) and starts_with(audience, 'person:')
+      and audience is distinct from ${own}::text
+      and not exists (
+        select from turnkeep.audit
+        where audit.workspace_id = conversations.workspace_id and target = conversations.id::text
+          and what = ${what} and actor = ${actor}::jsonb
+          and audit.created_at > now() - interval '10 minutes')`.execute(db)
 }
 
 export function listAudit(

@@ -1,5 +1,5 @@
 import { type Audience, isOperator, isPrivate } from '@turnkeep/contracts'
-import { insertAuditUnlessRecent, listAudit, type Ref } from '@turnkeep/db'
+import { insertAuditOfPrivate, insertAuditUnlessRecent, listAudit, type Ref } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { type Handlers, mapList } from '../api/handler.ts'
 import { query, type Store, type StoreError } from '../store.ts'
@@ -14,6 +14,19 @@ export function auditOpening(
   if (!isOperator(actor.role) || !isPrivate(audience) || audience === ownAudience(caller)) return Effect.void
   const entry = { workspaceId, actor, what: 'conversation.opened', target: id, detail: { audience } }
   return query((db) => insertAuditUnlessRecent(db, entry))
+}
+
+/** Records whose private calls an operator is about to see the arguments of, in approvals, actions or grants. */
+export function auditArguments(
+  caller: Caller,
+  calls: readonly { conversationId: string }[],
+): Effect.Effect<void, StoreError, Store> {
+  const actor = caller.principal
+  if (!isOperator(actor.role) || calls.length === 0) return Effect.void
+  const ids = calls.map(({ conversationId }) => conversationId)
+  return query((db) =>
+    insertAuditOfPrivate(db, { actor, what: 'arguments.opened' }, ids, ownAudience(caller)),
+  )
 }
 
 export const auditHandlers: Handlers<'audit.list'> = {

@@ -3,6 +3,7 @@ import { auditHandlers } from '../access/audit.ts'
 import { peopleHandlers } from '../access/people.ts'
 import { tokenHandlers } from '../access/tokens.ts'
 import { actionHandlers } from '../actions/handlers.ts'
+import { policyHandlers } from '../agents/explaining.ts'
 import { agentHandlers } from '../agents/handlers.ts'
 import { alertHandlers } from '../alerts/handlers.ts'
 import { approvalHandlers } from '../approvals/handlers.ts'
@@ -43,6 +44,7 @@ export const handlers: Handlers<OperationName> = {
   ...artifactHandlers,
   ...approvalHandlers,
   ...actionHandlers,
+  ...policyHandlers,
   ...boardHandlers,
   ...workflowHandlers,
   ...memoryHandlers,

@@ -9,6 +9,7 @@ import {
   revokeGrant,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
+import { auditArguments } from '../access/audit.ts'
 import { reachOf } from '../access/caller.ts'
 import { type Handlers, mapList } from '../api/handler.ts'
 import { notFound } from '../refusal.ts'
@@ -36,6 +37,7 @@ export const approvalHandlers: Handlers<
 > = {
   'approvals.list': (caller, input) =>
     query((db) => listApprovals(db, approvalReach(caller, input.workspace), input, input)).pipe(
+      Effect.tap(({ items }) => auditArguments(caller, items)),
       Effect.map(mapList(toApproval)),
     ),
 
@@ -44,13 +46,17 @@ export const approvalHandlers: Handlers<
       const approval = await findApproval(db, approvalReach(caller), id)
       if (!approval) throw notFound('approval', id)
       return toApproval(approval)
-    }),
+    }).pipe(Effect.tap((call) => auditArguments(caller, [call]))),
 
   'approvals.decide': (caller, decision) =>
-    Effect.map(decideApproval({ ...caller, reach: approvalReach(caller) }, decision), toApproval),
+    decideApproval({ ...caller, reach: approvalReach(caller) }, decision).pipe(
+      Effect.tap((call) => auditArguments(caller, [call])),
+      Effect.map(toApproval),
+    ),
 
   'grants.list': (caller, input) =>
     query((db) => listGrants(db, reachOf(caller, input.workspace), input, input)).pipe(
+      Effect.tap(({ items }) => auditArguments(caller, items)),
       Effect.map(mapList(toGrant)),
     ),
 
@@ -68,6 +74,9 @@ export const approvalHandlers: Handlers<
           target: grant.id,
           detail: { tool },
         })
-      return toGrant({ ...grant, ...revoked })
-    }),
+      return { ...grant, ...revoked }
+    }).pipe(
+      Effect.tap((call) => auditArguments(caller, [call])),
+      Effect.map(toGrant),
+    ),
 }
