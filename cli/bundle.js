@@ -11,7 +11,7 @@ const root = fileURLToPath(new URL('..', import.meta.url))
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'))
 
 /** Each is hundreds of small files, which took Node longer to find and load than all the rest of a start. */
-const BUNDLED = ['effect', 'kysely', 'openai', 'pg-boss', 'prom-client', 'rate-limiter-flexible', 'yaml']
+const BUNDLED = ['effect', 'kysely', 'pg-boss', 'prom-client', 'rate-limiter-flexible', 'yaml']
 
 const keepPackagesOutside = {
   name: 'keep-packages-outside',
