@@ -1,5 +1,6 @@
 export * from './access.ts'
 export * from './action.ts'
+export * from './always.ts'
 export * from './api/access.ts'
 export * from './api/actions.ts'
 export * from './api/agents.ts'

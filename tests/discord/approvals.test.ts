@@ -67,6 +67,7 @@ test('arguments show exactly, and cannot leave their block or hide a character',
 test('arguments too long for a message say so, and come whole as a file', async () => {
   const { order, cards } = await ask('😀'.repeat(3000))
   expect(cards[0].content).toContain('The arguments are cut')
+  expect(cards[0].content).toContain('whenever these arguments are the same')
   const file = discord.cdn.get(cards[0].attachments[0]?.url ?? '')
   expect(JSON.parse(Buffer.from(file ?? '').toString())).toEqual({ order })
 })

@@ -59,6 +59,7 @@ describe('a card', () => {
     expect(argumentsOn(card)).toEqual(input)
     expect(textsOf(card.blocks).join('\0')).not.toMatch(/[\u202e\p{Cs}]/u)
     expect(labelsOf(card)).toEqual(['Approve', 'Approve always', 'Deny'])
+    expect(textsOf(card.blocks).join()).toContain('whenever these arguments are the same')
 
     const [{ value: id }] = buttonsOf(card.blocks)
     await rig.api.ok('POST', `/approvals/${id}/decision`, { decision: 'deny' })

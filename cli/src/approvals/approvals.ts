@@ -1,4 +1,10 @@
-import { type Approval, type ApprovalStatus, describePrincipal, exactJson } from '@turnkeep/contracts'
+import {
+  type Approval,
+  type ApprovalStatus,
+  describeAlways,
+  describePrincipal,
+  exactJson,
+} from '@turnkeep/contracts'
 import { type ItemFlags, invocation, type ListFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo } from '../remote/pages.ts'
@@ -16,12 +22,14 @@ function standing(approval: Approval): string {
 /** A block and no table, which would cut the arguments short. */
 function describe(approval: Approval): string {
   const { id, tool, input, requester, agent, createdAt, conversationId, why } = approval
+  const always = describeAlways(approval)
   const rows = {
     Approval: id,
     Status: standing(approval),
     Asked: `by ${describePrincipal(requester)} through ${agent} at ${formatTime(createdAt)}`,
     Conversation: conversationId,
     Why: why,
+    ...(always && { Offer: always }),
   }
   const head = Object.entries(rows).map(([name, text]) => `${name.padEnd(14)}${oneLine(text)}\n`)
   return `${head.join('')}${tool} ${exactJson(input, 2)}`
@@ -54,5 +62,7 @@ export async function decide(
 ): Promise<void> {
   const { client } = await connect(flags)
   const approval = await client.approvals.decide({ id, decision, always: flags.always, reason: flags.reason })
-  printResult(describe(approval), approval, flags)
+  const granted = flags.always && describeAlways({ ...approval, status: 'pending' })
+  const undo = `"${invocation()} grants" lists and revokes such grants.`
+  printResult(describe(approval) + (granted ? `\n${oneLine(granted)} ${undo}` : ''), approval, flags)
 }

@@ -1,6 +1,13 @@
 /** Puts to the person what a parked turn needs of them: a decision, or an answer. */
 import { type Need, type Question, type Turn, TurnkeepError } from '@turnkeep/client'
-import { type Approval, isAmong, type Params, type Principal, principalId } from '@turnkeep/contracts'
+import {
+  type Approval,
+  describeAlways,
+  isAmong,
+  type Params,
+  type Principal,
+  principalId,
+} from '@turnkeep/contracts'
 import { invocation } from '../flags.ts'
 import type { Remote } from '../remote/connect.ts'
 import { formatRequest, whoDecides } from '../terminal/approval.ts'
@@ -52,7 +59,9 @@ async function attendApproval(desk: Desk, approval: Approval, signal: AbortSigna
     view.line({ note: `${whoDecides(approval)}\n${how}`, style: 'dim' })
     return 'elsewhere'
   }
-  const always = offersAlways ? '"always" to grant it from now on, ' : ''
+  const covered = describeAlways(approval)
+  if (covered) view.line({ note: covered, style: 'dim', tight: true })
+  const always = offersAlways ? '"always", ' : ''
   while (true) {
     signal.throwIfAborted()
     view.line({ note: `Type "once" to approve, ${always}or "deny" and any reason.`, style: 'dim' })

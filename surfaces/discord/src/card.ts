@@ -1,6 +1,13 @@
 /** An approval as a message with buttons. All that a press needs is in its button, so it outlives any process. */
 import { type APIButtonComponentWithCustomId, ButtonStyle, ComponentType } from '@discordjs/core'
-import { type Approval, describePrincipal, exactJson, type Press, type ToolFile } from '@turnkeep/contracts'
+import {
+  type Approval,
+  describeAlways,
+  describePrincipal,
+  exactJson,
+  type Press,
+  type ToolFile,
+} from '@turnkeep/contracts'
 import { escapeDiscord } from './markdown.ts'
 
 const LONGEST_MESSAGE = 2000
@@ -40,7 +47,9 @@ export function drawCard(approval: Approval): { text: string; file?: ToolFile } 
   const { id, status, tool, input, agent, requester, why } = approval
   const head = `**${TITLES[status]}:** ${inline(tool)}\n\`\`\`json\n`
   const asked = `Asked by ${inline(describePrincipal(requester))} through ${inline(agent, 64)}.`
-  const foot = `${asked} ${inline(why, 200)}\n${describeState(approval)}\n-# ${id}`
+  const always = describeAlways(approval)
+  const terms = `${inline(why, 200)}${always ? `\n${inline(always, 300)}` : ''}`
+  const foot = `${asked} ${terms}\n${describeState(approval)}\n-# ${id}`
   // JSON's own escape keeps a backtick from ending the block.
   const [indented = '', compact = ''] = [2, 0].map((indent) =>
     exactJson(input, indent).replaceAll('`', '\\u0060'),

@@ -1,5 +1,5 @@
 /** An approval as a message. All that a model or a person wrote is in elements that Slack does not parse. */
-import { type Approval, exactJson, type Press, type Principal } from '@turnkeep/contracts'
+import { type Approval, describeAlways, exactJson, type Press, type Principal } from '@turnkeep/contracts'
 import { escapeMrkdwn } from './mrkdwn.ts'
 
 /** Slack's elements hold 3,000 characters. */
@@ -76,6 +76,7 @@ export function approvalCard(approval: Approval): { text: string; blocks: object
   const { id, agent, input, requester, why, reason, status } = approval
   const pieces = piecesOf(input)
   const isWhole = pieces.length <= MOST_PIECES
+  const always = isWhole && describeAlways(approval)
   const warning = `The arguments are too long to show whole, so the call cannot be approved here. Use the console, or "turnkeep approvals show ${id}".`
   return {
     text: escapeMrkdwn(cut(headline(approval), 500)),
@@ -84,6 +85,7 @@ export function approvalCard(approval: Approval): { text: string; blocks: object
       ...pieces.slice(0, MOST_PIECES).map(code),
       ...(isWhole ? [] : [{ type: 'section', text: plain(warning) }]),
       note(`Asked by ${agent} for ${nameOf(requester)}. ${why}`),
+      ...(always ? [note(always)] : []),
       ...(reason ? [note(`Reason: ${reason}`)] : []),
       ...(status === 'pending' ? [deadline(approval), buttons(approval, isWhole)] : []),
     ],
