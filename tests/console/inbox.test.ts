@@ -51,8 +51,15 @@ inBrowser('the inbox', () => {
       await seen(item.getByText(fact))
     await expectAccessible(page)
 
-    // The key counts only once the approval has been on screen for a moment.
-    await eventually(() => page.keyboard.press('a').then(() => shop.requestsFor('K-1'))).toHaveLength(1)
+    // What was meant for another window opens the dialog at most.
+    const dialog = page.getByRole('dialog')
+    await page.keyboard.press('a')
+    await seen(dialog.getByText('"K-1"'))
+    await seen(dialog.locator(':focus'))
+    await page.keyboard.type('nd a word\n')
+    await expectAccessible(page)
+    expect(await rig.api.ok('GET', `/approvals/${once.approval.id}`)).toMatchObject({ status: 'pending' })
+    await dialog.getByRole('button', { name: 'Approve once' }).press('Enter')
     const request = await held.next()
     await seen(outcome.getByText('Running'))
     await page.keyboard.press('a')
@@ -66,10 +73,7 @@ inBrowser('the inbox', () => {
     await seen(item.getByText('"K-2"'))
     await seen(item.getByText('"fine\\ufe00"'))
     await expectAccessible(page)
-    // Neither a typed word nor the second half of a double click approves.
-    await page.evaluate(() => {
-      for (const key of 'what') dispatchEvent(new KeyboardEvent('keydown', { key }))
-    })
+    // The second half of a double click does not approve.
     await button(page, 'Approve once').dispatchEvent('click', { detail: 2 })
     await page.keyboard.press('d')
     await seen(page.getByLabel('Reason').and(page.locator(':focus')))

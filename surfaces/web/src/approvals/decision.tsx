@@ -20,9 +20,6 @@ import { Key, useKeys } from '../ui/keys.tsx'
 import { Section } from '../ui/page.tsx'
 import { useNow } from '../ui/time.tsx'
 
-/** A key that comes sooner is part of a word, such as "okay", typed into the wrong window. */
-const DELIBERATE_MS = 500
-
 export function TimeLeft({ until }: { until: string }): ReactNode {
   const ms = Date.parse(until) - useNow(1000)
   return (
@@ -77,6 +74,21 @@ function Deny({ approval: { id, tool }, onClose }: AskingProps): ReactNode {
   )
 }
 
+function Once({ approval: { id, tool, input }, onClose }: AskingProps): ReactNode {
+  const decide = useWrite('approvals.decide', { inlineError: true, onSuccess: onClose })
+  return (
+    <FormDialog
+      title={t.approvals.onceTitle(tool)}
+      submit={t.approvals.once}
+      write={decide}
+      onClose={onClose}
+      onSubmit={() => decide.mutate({ id, decision: 'approve' })}
+    >
+      <Json value={input} label={t.approvals.arguments} whole />
+    </FormDialog>
+  )
+}
+
 function Always({ approval, onClose }: AskingProps): ReactNode {
   const { id, tool, agent, requester, input, alwaysInput } = approval
   const open = Object.keys(input).filter((name) => !Object.hasOwn(alwaysInput ?? {}, name))
@@ -105,16 +117,17 @@ function Always({ approval, onClose }: AskingProps): ReactNode {
 /** For a pending approval. `withKeys` is for a page that shows only one. */
 export function Decision({ approval, withKeys }: { approval: Approval; withKeys?: boolean }): ReactNode {
   const why = objection(useMe().principal, approval)
-  const [asking, setAsking] = useState<'deny' | 'always'>()
+  const [asking, setAsking] = useState<'once' | 'always' | 'deny'>()
   const decide = useWrite('approvals.decide')
   const once = (): void => decide.mutate({ id: approval.id, decision: 'approve' })
   const always = (): void => setAsking(approval.offersAlways ? 'always' : undefined)
   const deny = (): void => setAsking('deny')
-  const keys = { a: (calmMs: number) => calmMs > DELIBERATE_MS && once(), 'shift+a': always, d: deny }
+  // A key only opens a dialog, as it may have been meant for another window.
+  const keys = { a: () => setAsking('once'), 'shift+a': always, d: deny }
   useKeys(withKeys && !why && !asking && !decide.isPending ? keys : {})
 
   if (why) return <p className="wrap-anywhere text-soft">{why}</p>
-  const Asking = asking && { deny: Deny, always: Always }[asking]
+  const Asking = asking && { once: Once, always: Always, deny: Deny }[asking]
   return (
     <div className="flex flex-wrap gap-2 max-sm:*:flex-1">
       {/* The second half of a double click may land on the approval that has moved into this place. */}

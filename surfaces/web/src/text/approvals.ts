@@ -8,6 +8,7 @@ export const approvals = translated(
     left: (time: string) => `${time} left`,
     expiring: 'Expiring',
     once: 'Approve once',
+    onceTitle: (tool: string) => `Approve this call of ${tool}?`,
     always: 'Approve always',
     alwaysTitle: (tool: string) => `Always approve this call of ${tool}?`,
     alwaysHint: (who: string, agent: string) =>
@@ -48,6 +49,7 @@ export const approvals = translated(
     left: (time) => `剩余 ${time}`,
     expiring: '即将过期',
     once: '批准一次',
+    onceTitle: (tool) => `批准对 ${tool} 的此次调用？`,
     always: '始终批准',
     alwaysTitle: (tool) => `始终批准对 ${tool} 的此调用？`,
     alwaysHint: (who, agent) =>

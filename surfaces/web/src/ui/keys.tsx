@@ -1,11 +1,8 @@
 import { type ReactNode, useEffect, useEffectEvent } from 'react'
 
-/**
- * Keys of the whole page, such as `j` or `shift+a`. None counts when held down, or in a field, menu or dialog.
- * `calmMs` is the time since the component appeared, or since another key was pressed.
- */
-export function useKeys(actions: Record<string, (calmMs: number) => void>): void {
-  const press = useEffectEvent((event: KeyboardEvent, calmMs: number) => {
+/** Keys of the whole page, such as `j` or `shift+a`. None counts when held down, or in a field, menu or dialog. */
+export function useKeys(actions: Record<string, () => void>): void {
+  const press = useEffectEvent((event: KeyboardEvent) => {
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return
     if (
       document.querySelector(':is(input, textarea, select):focus, [data-open]:is([role=dialog], [role=menu])')
@@ -14,16 +11,10 @@ export function useKeys(actions: Record<string, (calmMs: number) => void>): void
     const action = actions[`${event.shiftKey ? 'shift+' : ''}${event.key.toLowerCase()}`]
     if (!action) return
     event.preventDefault()
-    action(calmMs)
+    action()
   })
   useEffect(() => {
-    let last = { key: '', timeStamp: performance.now() }
-    let calmSince = last.timeStamp
-    function listener(event: KeyboardEvent): void {
-      if (event.key !== last.key) calmSince = last.timeStamp
-      last = event
-      press(event, event.timeStamp - calmSince)
-    }
+    const listener = (event: KeyboardEvent): void => press(event)
     addEventListener('keydown', listener)
     return () => removeEventListener('keydown', listener)
   }, [])
