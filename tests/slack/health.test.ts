@@ -93,6 +93,19 @@ describe('the Events API', () => {
       headers: { 'content-type': 'application/json', ...headers },
     })
 
+  test('is degraded by a signature that does not fit, but only until one has fitted', async () => {
+    const misfit = () => post('null', signedBySlack('null', { secret: 'another' }))
+    await untilHealth(rig.api, 'ok', /^$/)
+    await misfit()
+    await untilHealth(rig.api, 'degraded', /set signingSecret to the Signing Secret/)
+    await post('null', signedBySlack('null', { at: Date.now() - 400_000 }))
+    await untilHealth(rig.api, 'degraded', /clock/)
+    await post('null')
+    await untilHealth(rig.api, 'ok', /^$/)
+    await misfit()
+    await untilHealth(rig.api, 'ok', /signingSecret/)
+  })
+
   test('echoes a signed challenge', async () => {
     const answer = await post('{"type":"url_verification","challenge":"é🙂"}')
     expect(await answer.json()).toEqual({ challenge: 'é🙂' })

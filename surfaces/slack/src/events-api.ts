@@ -1,25 +1,15 @@
 /** The Events API: signed requests at /surfaces/NAME/events. */
-import { createHmac, timingSafeEqual } from 'node:crypto'
 import { z } from 'zod'
 import { messageOf } from './errors.ts'
 import type { Inbox } from './inbox.ts'
+import type { Signatures } from './signatures.ts'
 
-const TOLERANCE_S = 300
 const WARN_EVERY_MS = 60_000
 const UNSIGNED = 'The signature is wrong or stale. Check signingSecret and the clock.'
 
 const Challenge = z.object({ type: z.literal('url_verification'), challenge: z.string() })
 
 const refuse = (status: number, reason: string): Response => new Response(reason, { status })
-
-function isSigned({ headers }: Request, body: Buffer, secret: string): boolean {
-  const timestamp = headers.get('x-slack-request-timestamp') ?? ''
-  const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= TOLERANCE_S
-  const digest = createHmac('sha256', secret).update(`v0:${timestamp}:`).update(body).digest('hex')
-  const expected = Buffer.from(`v0=${digest}`)
-  const given = Buffer.from(headers.get('x-slack-signature') ?? '')
-  return isFresh && given.length === expected.length && timingSafeEqual(given, expected)
-}
 
 /** An event is JSON, a slash command is a form, and a press is JSON in a form. Undefined if it is none. */
 function parse({ headers }: Request, body: string): unknown {
@@ -34,12 +24,12 @@ function parse({ headers }: Request, body: string): unknown {
 
 export function eventsHandler(
   inbox: Inbox,
-  secret: string,
+  signatures: Signatures,
   warn: (message: string) => void,
 ): (request: Request) => Promise<Response> {
   let warnedAt = Number.NEGATIVE_INFINITY
 
-  /** Anyone can send such a request, so it is logged sparingly and never changes the health. */
+  /** Anyone can send such a request, so it is logged sparingly. */
   function refuseUnsigned(): Response {
     if (performance.now() - warnedAt > WARN_EVERY_MS) {
       warnedAt = performance.now()
@@ -53,7 +43,7 @@ export function eventsHandler(
       return refuse(404, 'Slack’s requests go to /events.')
     if (request.method !== 'POST') return new Response(null, { status: 405, headers: { allow: 'POST' } })
     const body = Buffer.from(await request.arrayBuffer())
-    if (!isSigned(request, body, secret)) return refuseUnsigned()
+    if (!signatures.verify(request.headers, body)) return refuseUnsigned()
     const payload = parse(request, body.toString())
     if (payload === undefined) return refuse(400, 'The body is not JSON.')
     const challenge = Challenge.safeParse(payload).data?.challenge

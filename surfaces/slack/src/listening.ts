@@ -5,14 +5,14 @@ import { type Api, patience } from './api.ts'
 import { isRefused, messageOf } from './errors.ts'
 import type { Inbox } from './inbox.ts'
 import { checkScopes } from './scopes.ts'
+import type { Signatures } from './signatures.ts'
 import { keepSocket } from './socket.ts'
 
 /** How soon a revoked token or a new scope shows. */
 const RECHECK_MS = 30_000
 
 export async function listen(
-  api: Api,
-  inbox: Inbox,
+  { api, inbox, signatures }: { api: Api; inbox: Inbox; signatures: Signatures | undefined },
   context: SurfaceContext<SlackConfig>,
   stopped: AbortSignal,
 ): Promise<void> {
@@ -28,9 +28,12 @@ export async function listen(
   }
 
   function report(): void {
+    const doubt = signatures?.doubt
     if (!isConnected) context.report('degraded', 'The socket to Slack closed, and is being opened again.')
     else if (outage) context.report('degraded', outage)
-    else context.report(lack?.isEssential ? 'degraded' : 'ok', lack?.detail)
+    else if (doubt?.isGrave) context.report('degraded', doubt.detail)
+    else if (lack?.isEssential) context.report('degraded', lack.detail)
+    else context.report('ok', doubt?.detail ?? lack?.detail)
   }
 
   function onChange(connected: boolean): void {
@@ -60,12 +63,14 @@ export async function listen(
   await api.self()
   if (signal.aborted) return
   if (!usesSocket) onChange(true)
+  if (signatures) signatures.onChange = (isMended) => (isMended ? onChange(true) : report())
   const tasks = [watchToken(), ...(usesSocket ? [keepSocket({ context, inbox, onChange }, signal)] : [])]
   try {
     await Promise.race(tasks)
   } catch (error) {
     if (!stopped.aborted) throw error
   } finally {
+    if (signatures) signatures.onChange = undefined
     failed.abort()
     await Promise.allSettled(tasks)
   }

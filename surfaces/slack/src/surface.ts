@@ -8,6 +8,7 @@ import { listen } from './listening.ts'
 import { splitForSlack } from './mrkdwn.ts'
 import { People } from './people.ts'
 import { Posts } from './posts.ts'
+import { Signatures } from './signatures.ts'
 import { workSign } from './work-sign.ts'
 
 export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
@@ -17,7 +18,8 @@ export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
   const inbox = new Inbox(api, context)
   const posts = new Posts(api)
   const people = new People(api, warn)
-  const secret = options.mode === 'events' && options.signingSecret
+  const { mode, signingSecret } = options
+  const signatures = mode === 'events' && signingSecret ? new Signatures(signingSecret) : undefined
   return {
     split: (text) => splitForSlack(text),
     send: (post, signal) => posts.send(post, signal),
@@ -26,8 +28,8 @@ export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
     remove: (id, post, signal) => posts.remove(id, post, signal),
     showWork: workSign(api),
     takesFiles: true,
-    listen: (signal) => listen(api, inbox, context, signal),
-    ...(secret && { handle: eventsHandler(inbox, secret, warn) }),
+    listen: (signal) => listen({ api, inbox, signatures }, context, signal),
+    ...(signatures && { handle: eventsHandler(inbox, signatures, warn) }),
     history: async (query, signal) => readHistory({ api, self: await api.self(), commands }, query, signal),
     activePlaces: (since, signal) => activePlaces(api, since, signal),
     lookUp: (user, groups) => people.lookUp(user, groups),
