@@ -5,7 +5,7 @@ const AMOUNTS_WITH_UNITS = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/i
 
 /** Milliseconds in `90s`, `1h30m`, `2 days` or a bare number of seconds; undefined for anything else. */
 export function parseDuration(value: string | number): number | undefined {
-  const text = String(value).trim()
+  const text = String(value).trim().replace(/\s+/g, ' ')
   if (SECONDS.test(text)) return Math.round(Number(text) * 1000)
   if (text.length > 40 || !AMOUNTS_WITH_UNITS.test(text)) return undefined
   // The library skips a unit that it does not know, which would turn "1h 30x" into an hour.

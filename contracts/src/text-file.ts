@@ -37,6 +37,12 @@ export function textOfFile(file: string, bytes: Uint8Array): string {
   if (typeof text !== 'string') {
     throw new SetupError(`${file}:${text.badLine}: This is not UTF-8 text: save the file as UTF-8.`)
   }
-  if (text.includes('\0')) throw new SetupError(`${file}: This is not UTF-8 text: save the file as UTF-8.`)
-  return text.replace(/\r+\n|\r/g, '\n')
+  const lines = text.split(/\r+\n|[\r\n]/)
+  const withNul = lines.findIndex((line) => line.includes('\0')) + 1
+  if (withNul > 0) {
+    throw new SetupError(
+      `${file}:${withNul}: This is not UTF-8 text, or holds a NUL: save it as plain UTF-8.`,
+    )
+  }
+  return lines.join('\n')
 }

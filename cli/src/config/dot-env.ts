@@ -17,3 +17,14 @@ export async function readDotEnv(folders: string[]): Promise<Record<string, stri
   const [{ parse }, { readTextFile }] = await Promise.all([import('dotenv'), import('../text-file.ts')])
   return Object.assign({}, ...files.toReversed().map((file) => parse(readTextFile(file))))
 }
+
+/** What a person should know of the `.env` in this folder, a sentence for each line. */
+export async function reviewDotEnv(folder: string): Promise<string[]> {
+  const file = join(folder, '.env')
+  if (!isFile(file)) return []
+  const [{ slipsInDotEnv }, { readTextFile }] = await Promise.all([
+    import('./dot-env-slips.ts'),
+    import('../text-file.ts'),
+  ])
+  return slipsInDotEnv(file, readTextFile(file))
+}

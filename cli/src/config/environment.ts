@@ -1,6 +1,6 @@
-import { dirname } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { readDotEnv } from './dot-env.ts'
+import { readDotEnv, reviewDotEnv } from './dot-env.ts'
 
 /** Compose files and shells pass an unset variable on as an empty one. */
 function dropEmptySettings(): void {
@@ -22,6 +22,7 @@ async function adopt(folder: string): Promise<void> {
     process.env[name] ??= value
   }
   dropEmptySettings()
+  for (const slip of await reviewDotEnv(folder)) console.error(slip)
 }
 
 /** Adds `.env` to the environment, from the working folder and beside the config, before flags read it. */
@@ -30,5 +31,5 @@ export async function prepareEnvironment(): Promise<void> {
   await adopt('.')
   const { values } = parseArgs({ options: { config: { type: 'string' } }, strict: false })
   const config = values.config ?? process.env.TURNKEEP_CONFIG
-  if (typeof config === 'string') await adopt(dirname(config))
+  if (typeof config === 'string' && resolve(dirname(config)) !== resolve()) await adopt(dirname(config))
 }

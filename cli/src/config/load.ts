@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { Config, check, demoConfig, SetupError } from '@turnkeep/contracts'
 import { isMap, visit } from 'yaml'
@@ -23,6 +23,19 @@ export interface LoadedConfig {
 }
 
 export const USUAL_FILES: readonly string[] = [DEFAULT_CONFIG, 'turnkeep.yml']
+
+/** A file with nearly the name is meant as the config, so the demo must not run in its place. */
+function usualFile(): string | undefined {
+  const file = USUAL_FILES.find((usual) => existsSync(usual))
+  const near = file
+    ? undefined
+    : readdirSync('.').find((name) => /^turnkeep\.(ya?ml(\.txt)?|json)$/i.test(name))
+  if (near)
+    throw new SetupError(
+      `${near} is not read by itself: rename it ${DEFAULT_CONFIG}, or name it with --config.`,
+    )
+  return file
+}
 
 /** An empty value counts as left out, and digits that a number would not keep, as in an id, stay text. */
 function readScalarsAsMeant({ document }: Source): void {
@@ -68,7 +81,7 @@ export async function loadConfig(
   env: NodeJS.ProcessEnv = process.env,
   complete = (sections: object): object => sections,
 ): Promise<LoadedConfig> {
-  const file = named || USUAL_FILES.find((usual) => existsSync(usual))
+  const file = named || usualFile()
   if (file === undefined) {
     const vendor = findVendor(env)
     const config = vendor ? configOfVendor(vendor, env) : Config.parse(demoConfig)

@@ -1,5 +1,6 @@
 /** Mistakes in the YAML itself. The parser's own messages can quote the file, so none is passed on. */
 import { type ErrorCode, visit } from 'yaml'
+import { lookalikeFault, lookalikeIn } from './lookalikes.ts'
 import { type Fault, offsetOf, type Path, pathOf, type Source } from './source.ts'
 
 const INDENT_OR_COLON =
@@ -22,9 +23,8 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
 function hintAt(text: string, offset: number): string | undefined {
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)
   if (line.startsWith('```')) return 'Remove this Markdown fence, and the one at the end.'
-  if (line.includes('\u00a0')) return 'This line holds a no-break space: replace it with a plain one.'
   if (text.startsWith('${', offset - 1)) return 'Between brackets or braces, "${NAME}" needs quotes.'
-  return undefined
+  return lookalikeIn(line)
 }
 
 function keyAt({ document }: Source, offset: number): Path {
@@ -54,6 +54,8 @@ function aliasFault({ document }: Source): Fault | undefined {
 
 /** Only the first, as the others mostly follow from it. */
 export function syntaxFault(source: Source): Fault | undefined {
+  const lookalike = lookalikeFault(source)
+  if (lookalike) return lookalike
   const { document, text } = source
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
   if (!error) return aliasFault(source)

@@ -35,7 +35,11 @@ function readBytes(path: string): Buffer {
 /** A file of any other type is read as text. Throws a `SetupError` that names the file. */
 export async function readDocument(path: string): Promise<string> {
   const read = readerFor(path) ?? textOfFile
-  const text = stripVTControlCharacters(await read(path, readBytes(path))).trim()
+  const lines = stripVTControlCharacters(await read(path, readBytes(path))).split('\n')
+  const text = lines
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .trim()
   if (text === '') throw new SetupError(`${path}: It holds no text.`)
   if (text.length > LONGEST_DOCUMENT) {
     throw new SetupError(

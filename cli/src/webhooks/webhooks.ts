@@ -39,7 +39,7 @@ function readPair(pair: string): [string, string] {
 }
 
 /** A shell has only text, so `3` stands for the text and for the number. */
-function readFilter(pairs: string[]): Record<string, unknown[]> {
+export function readFilter(pairs: string[]): Record<string, unknown[]> {
   const filter = new Map<string, unknown[]>()
   for (const [path, text] of pairs.map(readPair)) {
     const typed = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? [JSON.parse(text)] : []

@@ -11,7 +11,7 @@ export class BadCursorError extends Error {
   override readonly name = 'BadCursorError'
 }
 
-function readCursor(cursor: string, isTime: boolean): [Date | number, string] {
+export function readCursor(cursor: string, isTime: boolean): [Date | number, string] {
   const [, position, id = ''] = /^(\d{1,13})_(.+)$/.exec(cursor) ?? []
   if (!isUuid(id) || (!isTime && Number(position) >= 2 ** 31)) throw new BadCursorError()
   return [isTime ? new Date(Number(position)) : Number(position), id]

@@ -10,7 +10,7 @@ const MOST_REPAIRS = 2
 const LONGEST_MISTAKES = 1000
 
 /** Models like to fence their JSON, and that is no reason for another call. */
-function unfenced(text: string): string {
+export function unfenced(text: string): string {
   const whole = text.trim()
   const opening = /^```(json)?/i.exec(whole)?.[0]
   return opening && whole.endsWith('```') ? whole.slice(opening.length, -3).trim() : whole

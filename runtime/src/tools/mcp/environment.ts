@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
-import { type McpServerConfig, SetupError } from '@turnkeep/contracts'
+import { type McpServerConfig, SetupError, textOfFile } from '@turnkeep/contracts'
 import { parse } from 'dotenv'
 import { Predicate } from 'effect'
 
@@ -19,10 +19,9 @@ export interface Environment {
 
 function readEnvFile(server: string, path: string): Record<string, string> {
   try {
-    const bytes = readFileSync(path)
-    // Windows PowerShell writes UTF-16.
-    return parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes))
+    return parse(textOfFile(path, readFileSync(path)))
   } catch (error) {
+    if (error instanceof SetupError) throw new SetupError(`mcpServers.${server}.envFile: ${error.message}`)
     const cause = Predicate.hasProperty(error, 'code') ? error.code : error
     throw new SetupError(`mcpServers.${server}.envFile: ${path} cannot be read (${cause}).`)
   }

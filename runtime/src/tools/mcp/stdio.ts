@@ -15,7 +15,7 @@ const LONGEST_STDERR_LINE = 1000
 const LAST_WORDS = 20
 
 /** A line that is too long is reported as null and never cut, because half a secret escapes redaction. */
-function readLines(stream: Readable, longest: number, onLine: (line: string | null) => void): void {
+export function readLines(stream: Readable, longest: number, onLine: (line: string | null) => void): void {
   let line: string | null = ''
   stream.setEncoding('utf8').on('data', (chunk: string) => {
     for (const [index, part] of chunk.split('\n').entries()) {

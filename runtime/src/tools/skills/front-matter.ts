@@ -35,6 +35,13 @@ const Fields = z.object(
   'The front matter needs the lines "name:" and "description:".',
 )
 
+/** No-break spaces come with text from a web page, and capitals from a phone or a word processor. */
+function tidy(head: string): string {
+  return head
+    .replaceAll('\u00a0', ' ')
+    .replace(/^(name|description)[ \t]*:[ \t]?/gim, (_, key: string) => `${key.toLowerCase()}: `)
+}
+
 /** People write descriptions as prose, in which YAML would refuse ": " and cut the line at " #". */
 function quoteProse(yaml: string): string {
   return yaml.replace(PLAIN_VALUE, (whole, key: string, value: string) =>
@@ -49,7 +56,7 @@ export function parseFrontMatter(file: string, text: string): FrontMatter {
   if (opening === undefined || head === undefined) {
     throw new SetupError(`${file}: It must start with a name and a description between two lines of "---".`)
   }
-  const yaml = quoteProse(head.replaceAll('\u00a0', ' '))
+  const yaml = quoteProse(tidy(head))
   const document = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false })
   const [error] = document.errors
   if (error) {
