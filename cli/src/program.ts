@@ -1,6 +1,7 @@
 /** Every command and flag. */
 import { Command } from 'commander'
 import { actionsCommand } from './actions/command.ts'
+import { agentsCommand } from './agents/command.ts'
 import { alertsCommand } from './alerts/command.ts'
 import { approvalsCommand } from './approvals/command.ts'
 import { auditCommand } from './audit/command.ts'
@@ -49,6 +50,7 @@ doctorCommand(program)
 signInCommand(program)
 chatCommand(program)
 sendCommand(program)
+agentsCommand(program)
 conversationsCommand(program)
 approvalsCommand(program)
 grantsCommand(program)

@@ -42,6 +42,7 @@ describe('an operator’s commands', () => {
     const { id } = await approvalOf(rig.api, receipt)
     const { stdout } = await turnkeep('approvals', '--conversation', receipt.conversationId)
     expect(JSON.parse(stdout.slice(stdout.indexOf('{')))).toEqual({ order })
+    expect(stdout).toContain('whenever these arguments are the same')
     expect(stdout).toMatch(/^[\x20-\x7e\né]*$/)
     expect(await json('approvals', 'show', id)).toMatchObject({ input: { order } })
 
@@ -77,6 +78,15 @@ describe('an operator’s commands', () => {
       code: 2,
       stderr: expect.stringContaining("unknown command 'aprove'"),
     })
+  })
+
+  test('show an agent’s tools, and pause and resume it', async () => {
+    expect(await json('agents', 'pause', 'helper', '--reason', 'Wrong prices')).toMatchObject({
+      paused: true,
+    })
+    const { stdout } = await turnkeep('agents', 'show', 'helper')
+    expect(await json('agents', 'resume', 'helper')).toMatchObject({ paused: false })
+    expect(stdout).toMatch(/paused by .*: Wrong prices\n.*^peek +ask +read /ms)
   })
 
   test('explain the policy', async () => {

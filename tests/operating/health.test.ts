@@ -144,7 +144,8 @@ test.concurrent('with no server, the doctor tries each part itself and gives eac
     'fail provider wrong/known',
     'warn provider short/known',
     'fail provider gone/known',
-    'ok mcp shop',
+    // No rule grants its tools.
+    'warn mcp shop',
     'fail mcp lost',
     'warn sandbox shell',
   ])

@@ -39,4 +39,9 @@ export async function restore(file: string, { dataDir, databaseUrl, resume }: Re
       ? 'Its pending work goes on as soon as a server starts.'
       : `It is held, because its pending work may have run since. Start a server, look at "${invocation()} hold", and then run "${invocation()} hold release".`,
   )
+  if (databaseUrl && !process.env.TURNKEEP_DATABASE_URL) {
+    console.log(
+      'Put its URL in .env as TURNKEEP_DATABASE_URL: a server that starts without it uses the embedded database.',
+    )
+  }
 }

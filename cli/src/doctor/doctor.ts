@@ -3,6 +3,7 @@ import { examineConfig } from '@turnkeep/gateway'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { exitCodeOf, exitCodes } from '../exit.ts'
 import { type ItemFlags, invocation } from '../flags.ts'
+import { manualPage } from '../manual.ts'
 import { connect, type Remote } from '../remote/connect.ts'
 import { originOf } from '../serve/origin.ts'
 import { jsonLine, printable, type Style, styled } from '../terminal/text.ts'
@@ -27,8 +28,13 @@ async function* askServer(
   const nodes = await client.nodes.list({}, { retryFor: 0 })
   yield fromHealth({ check: 'server', subject: url }, capabilities.turns)
   yield* fromParts(capabilities)
-  for (const surface of capabilities.surfaces)
-    yield fromHealth({ check: 'connector', subject: surface.name }, surface)
+  // A surface that is well may still have something to say.
+  const remarks =
+    capabilities.surfaces.length > 0 ? (await client.surfaces.list({}, { retryFor: 0 })).items : []
+  for (const surface of capabilities.surfaces) {
+    const detail = surface.detail ?? remarks.find(({ name }) => name === surface.name)?.detail ?? null
+    yield fromHealth({ check: 'connector', subject: surface.name }, { ...surface, detail })
+  }
   for (const agent of capabilities.turns.status === 'ok' ? capabilities.agents : []) {
     // What is its model's fault has been said.
     if (!capabilities.models.some(({ detail }) => detail !== null && detail === agent.detail))
@@ -61,7 +67,7 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<Finding> {
     yield failure(
       { check: 'config', subject: flags.config ?? 'file' },
       error,
-      'Correct it. docs/reference.md lists every key.',
+      `Correct it. ${manualPage('reference')} lists every key.`,
     )
   }
   if (flags.databaseUrl) yield await checkPostgres(flags.databaseUrl)

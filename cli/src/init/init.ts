@@ -5,6 +5,7 @@ import { stringify } from 'yaml'
 import { describeVendor, type FoundVendor, findVendor, STARTER_INSTRUCTIONS } from '../config/vendor-keys.ts'
 import { CommandError } from '../exit.ts'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
+import { manualPage } from '../manual.ts'
 import { SCHEMA_FILE, schemaText } from '../schema/schema.ts'
 
 export interface InitFlags {
@@ -28,7 +29,7 @@ const scalar = (text: string): string => stringify(text.split('${').join('$${'),
 function compatibleServer(baseUrl: string, model: string): Choice {
   const provider = `  local:
     # Ollama, vLLM, llama.cpp, OpenRouter, or any other server with OpenAI's API.
-    # For the types openai, anthropic and google, see docs/providers.md.
+    # For the types openai, anthropic and google, see ${manualPage('providers')}.
     type: openai-compatible
     baseUrl: ${scalar(baseUrl)}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
@@ -39,7 +40,7 @@ function compatibleServer(baseUrl: string, model: string): Choice {
 function vendorsApi(vendor: FoundVendor): Choice {
   const { type, model, keyVariable, baseUrlVariable } = vendor
   const provider = `  ${type}:
-    # For the other types, see docs/providers.md.
+    # For the other types, see ${manualPage('providers')}.
     type: ${type}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
     apiKey: \${${keyVariable}}${baseUrlVariable ? `\n    baseUrl: \${${baseUrlVariable}}` : ''}`
@@ -55,7 +56,8 @@ function choose({ baseUrl, model }: InitFlags): Choice {
 
 function template({ provider, model }: Choice): string {
   return `# yaml-language-server: $schema=./${SCHEMA_FILE}
-# Turnkeep reads this file when it starts, and again when it changes. Its docs/reference.md lists every key.
+# Turnkeep reads this file when it starts, and again when it changes.
+# ${manualPage('reference')} lists every key.
 
 providers:
 ${provider}
@@ -67,11 +69,12 @@ agents:
     model: ${scalar(model)}
     instructions: |
       ${STARTER_INSTRUCTIONS}
-    # A tool is granted only by a rule: allow, ask a person first, or deny. See docs/policy.md.
+    # A tool is granted only by a rule: allow, ask a person first, or deny.
+    # See ${manualPage('policy')}.
     # tools:
     #   ask: [orders_refund]
 
-# The model's arguments are POSTed to the URL as JSON. See docs/tools.md.
+# The model's arguments are POSTed to the URL as JSON. See ${manualPage('tools')}.
 # tools:
 #   orders_refund:
 #     type: http

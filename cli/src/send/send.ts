@@ -5,6 +5,7 @@ import { CommandError } from '../exit.ts'
 import { type AddressFlags, invocation, type JsonFlag, type RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { questionText } from '../terminal/events.ts'
+import { describeFailure } from '../terminal/failure.ts'
 import { printResult } from '../terminal/table.ts'
 import { jsonLine, printable } from '../terminal/text.ts'
 import { readAttachment } from './attachments.ts'
@@ -74,8 +75,7 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
     const command = `${invocation()} send --conversation ${turn.conversationId} ANSWER`
     throw new CommandError('needsAnswer', `The turn waits for your answer. To give it: ${command}`)
   }
-  if (turn.error)
-    throw new CommandError('turnFailed', `The turn failed: ${turn.error.detail} (${turn.error.code})`)
+  if (turn.error) throw new CommandError('turnFailed', `The turn failed: ${describeFailure(turn.error)}`)
   if (waiting.signal.reason === 'interrupted') throw new CommandError('interrupted', 'Cancelled.')
   if (turn.status === 'cancelled') throw new CommandError('turnCancelled', 'The turn was cancelled.')
   const state = turn.waitingFor ? `still waits for its ${turn.waitingFor}` : 'goes on'

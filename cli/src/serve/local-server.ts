@@ -1,7 +1,8 @@
 /** What a server leaves in its data folder, so that commands on the same machine can find it and sign in. */
 import { randomUUID } from 'node:crypto'
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
+import { DEFAULT_DATA_DIR } from '../flags.ts'
 
 const readIfThere = (file: string): string | undefined =>
   existsSync(file) ? readFileSync(file, 'utf8').trim() || undefined : undefined
@@ -9,6 +10,8 @@ const readIfThere = (file: string): string | undefined =>
 /** Writes a private file whole, under a name of its own, for the caller to put in place. */
 export function draft(dataDir: string, text: string): string {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 })
+  // The default folder stands in a project, and holds a token and every conversation.
+  if (basename(dataDir) === DEFAULT_DATA_DIR) writeFileSync(join(dataDir, '.gitignore'), '*\n')
   const file = join(dataDir, `.draft-${randomUUID()}`)
   writeFileSync(file, `${text}\n`, { mode: 0o600 })
   return file

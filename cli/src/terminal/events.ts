@@ -1,6 +1,7 @@
 /** How a transcript's events read on a terminal. A type that is not in the table is not shown. */
 import type { EventData, EventType, Principal, TranscriptEvent } from '@turnkeep/contracts'
 import { formatRequest } from './approval.ts'
+import { describeFailure } from './failure.ts'
 import { oneLine, printable, type Style, styled } from './text.ts'
 
 /** What someone said, or a note on what happened. No empty line follows a `tight` one. */
@@ -54,7 +55,7 @@ const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | und
               : 'The turn lost its process, and goes on in another.',
           style: 'dim',
         },
-  'turn.failed': ({ error }) => ({ note: `Failed: ${error.detail} (${error.code})`, style: 'red' }),
+  'turn.failed': ({ error }) => ({ note: `Failed: ${describeFailure(error)}`, style: 'red' }),
   'turn.cancelled': ({ reason }) => ({
     note: reason === 'interrupted' ? 'Cancelled by a newer message.' : 'Cancelled.',
     style: 'dim',
