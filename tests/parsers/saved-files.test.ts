@@ -35,6 +35,12 @@ function saved(name: string, content: string | Buffer, folder = scratchFolder())
   return { folder, file: join(folder, name) }
 }
 
+function workIn({ folder }) {
+  const before = process.cwd()
+  onTestFinished(() => process.chdir(before))
+  process.chdir(folder)
+}
+
 const own = scratchFolder()
 const readConfig = async (content, env = {}) =>
   (await loadConfig(saved('c.yaml', content, own).file, env)).config
@@ -204,15 +210,20 @@ describe('a config', () => {
   test.each(['Turnkeep.yaml', 'turnkeep.YML', 'turnkeep.yaml.txt', 'turnkeep.json'])(
     'that is saved as %s does not leave the demo to run',
     async (name) => {
-      const before = process.cwd()
-      onTestFinished(() => process.chdir(before))
-      process.chdir(saved(name, CONFIG).folder)
+      workIn(saved(name, CONFIG))
       await expect(loadConfig(undefined, {})).rejects.toThrow(`${name} is not read by itself`)
     },
   )
 })
 
 describe('a .env', () => {
+  test('gives a vendor’s key to a server with no config, also at a reload', async () => {
+    workIn(saved('.env', 'ANTHROPIC_API_KEY=sk-local\n'))
+    expect((await loadConfig(undefined, {})).config.providers).toMatchObject({
+      anthropic: { apiKey: 'sk-local' },
+    })
+  })
+
   test.each([
     ['set KEY=hunter2', 'This line is skipped, as it is not NAME=value'],
     ['$env:KEY="hunter2"', 'This line is skipped, as it is not NAME=value'],

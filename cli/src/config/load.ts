@@ -82,21 +82,22 @@ export async function loadConfig(
   complete = (sections: object): object => sections,
 ): Promise<LoadedConfig> {
   const file = named || usualFile()
+  const variables = new Map(Object.entries(await readDotEnv(['.', dirname(file ?? '')])))
+  for (const [name, value] of Object.entries(env)) if (value !== undefined) variables.set(name, value)
+  const byName = Object.fromEntries(variables)
   if (file === undefined) {
-    const vendor = findVendor(env)
-    const config = vendor ? configOfVendor(vendor, env) : Config.parse(demoConfig)
+    const vendor = findVendor(byName)
+    const config = vendor ? configOfVendor(vendor, byName) : Config.parse(demoConfig)
     return { config, file, vendor, folder: resolve(), substituted: [] }
   }
 
   const source = readSource(file)
   const folder = dirname(resolve(file))
-  const variables = new Map(Object.entries(await readDotEnv(['.', dirname(file)])))
-  for (const [name, value] of Object.entries(env)) if (value !== undefined) variables.set(name, value)
   const { values, faults, conceal } = substitute(source, variables)
   if (faults.length > 0) throw refusal(source, faults)
 
   readScalarsAsMeant(source)
-  const result = check(Config, withVendorKeys(complete(sectionsOf(source)), Object.fromEntries(variables)))
+  const result = check(Config, withVendorKeys(complete(sectionsOf(source)), byName))
   if (result.ok) return { config: result.value, file, folder, substituted: values }
   throw refusal(
     source,
