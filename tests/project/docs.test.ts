@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { Config, check } from '@turnkeep/contracts'
 import { expect, test } from 'vitest'
+import { parse } from 'yaml'
 
 const read = (path: string) => readFileSync(path, 'utf8')
 const inDocs = readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []))
@@ -38,4 +40,13 @@ test('every link between pages leads somewhere', () => {
 
 test('the README links to every page', () => {
   expect(inDocs.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([])
+})
+
+test('the README’s blocks of config, each on top of the last, load', () => {
+  const blocks = [...read('README.md').matchAll(/^```yaml\n(.*?)^```/gms)].map(([, block]) => parse(block))
+  expect(blocks.length).toBeGreaterThan(3)
+  for (const count of blocks.keys()) {
+    const { mistakes } = check(Config, Object.assign({}, ...blocks.slice(0, count + 1)))
+    expect(mistakes).toBeUndefined()
+  }
 })
