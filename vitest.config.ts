@@ -1,4 +1,6 @@
-import { defineConfig } from 'vitest/config'
+import { configDefaults, defineConfig } from 'vitest/config'
+import { NODE_FLAGS } from './tests/rig/node-flags.ts'
+import { SLOW_FILES } from './tests/slow.ts'
 
 // Vitest needs this to print a failure, and Node 20 lacks it. Tests run in other processes, without it.
 Map.groupBy ??= (items, keyOf) => {
@@ -17,6 +19,8 @@ export default defineConfig(({ mode }) => ({
       mode === 'package'
         ? ['tests/project/*.check.ts']
         : ['{contracts,db,runtime,gateway,surfaces,cli,tests}/**/*.test.ts'],
+    exclude: [...configDefaults.exclude, ...(mode === 'quick' ? SLOW_FILES : [])],
+    provide: { isQuick: mode === 'quick' },
     ...(mode === 'package' && { fileParallelism: false }),
     globalSetup: ['tests/rig/global-setup.ts'],
     reporters: ['default', './scripts/test-reporter.js'],
@@ -24,6 +28,10 @@ export default defineConfig(({ mode }) => ({
     testTimeout: mode === 'package' ? 600_000 : 90_000,
     hookTimeout: mode === 'package' ? 600_000 : 90_000,
     // Most of a test's time goes to waiting for other processes.
-    maxWorkers: 3,
+    maxWorkers: 4,
+    // Loading the server anew for each file would cost more than most files' tests.
+    isolate: false,
+    setupFiles: ['tests/rig/file-setup.ts'],
+    execArgv: NODE_FLAGS,
   },
 }))

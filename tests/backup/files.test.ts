@@ -15,7 +15,7 @@ import { createQueue } from '../../db/src/queue.ts'
 import { run } from '../cli/run.ts'
 import { SERVER_TOKEN } from '../rig/api.ts'
 import { startCluster } from '../rig/cluster.ts'
-import { hasPostgres, newDatabase, newPostgres, onBothDatabases, scratchFolder } from '../rig/databases.ts'
+import { hasPostgres, newEmbedded, newPostgres, onBothDatabases, scratchFolder } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
 import { plan } from '../rig/plans.ts'
 import { runSql } from '../rig/postgres.ts'
@@ -43,7 +43,7 @@ onBothDatabases('a backup', (kind) => {
     await rig.api.ok('POST', '/agents/helper/memories', { text: AWKWARD })
     await (await rig.api.as('app')).as('user', { user: 'bo' })
     const bytes = await bytesOf(rig.api)
-    const target = await newDatabase(kind === 'postgres' ? 'embedded' : 'postgres')
+    const target = await (kind === 'postgres' ? newEmbedded() : newPostgres())
     await restore(fileWith(bytes), target, false)
 
     const database = await openDatabase(target, expect.unreachable)
@@ -149,7 +149,9 @@ describe.skipIf(!hasPostgres)('a file', () => {
 
   test('that fails at its very end leaves the database empty, for another try', async () => {
     const target = await newPostgres()
-    const orphans = await resealed((text) => text.replace(/^\["default","20.*$/m, '["other","2026-01-01"]'))
+    const orphans = await resealed((text) =>
+      text.replace(/^\["default","20\d\d-.*$/m, '["other","2026-01-01"]'),
+    )
     await expect(restore(fileWith(orphans), target)).rejects.toThrow(/^Nothing was restored .*foreign key/)
     expect(await tablesOf(target.url)).toEqual([])
     const again = await run(['restore', fileWith(whole), '--database-url', target.url, '--resume'])

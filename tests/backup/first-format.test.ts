@@ -1,6 +1,6 @@
 /** If this fails, a change has left stored data behind. It needs a new migration, and no new fixture. */
 import { expect, onTestFinished, test } from 'vitest'
-import { newDatabase, onBothDatabases } from '../rig/databases.ts'
+import { alwaysOnBothDatabases, newDatabase } from '../rig/databases.ts'
 import { startInProcess } from '../rig/in-process.ts'
 import { startModelServer } from '../rig/model-server.ts'
 import { decide, ended } from '../rig/plans.ts'
@@ -9,7 +9,7 @@ import { until } from '../rig/until.ts'
 import { restore } from './backups.ts'
 import { FIRST_FORMAT, firstConfig } from './first-format.ts'
 
-onBothDatabases('a database of the first format', (kind) => {
+alwaysOnBothDatabases('a database of the first format', (kind) => {
   test('opens, and all that was under way in it goes on', async () => {
     const [model, tools, database] = [
       await startModelServer(),

@@ -3,7 +3,7 @@ import { run } from '../cli/run.ts'
 import { SERVER_TOKEN } from '../rig/api.ts'
 import { requeuesOf, startCluster } from '../rig/cluster.ts'
 import { configFor } from '../rig/config.ts'
-import { hasPostgres, newDatabase, scratchFolder } from '../rig/databases.ts'
+import { hasPostgres, newEmbedded, newPostgres, scratchFolder } from '../rig/databases.ts'
 import { startInProcess } from '../rig/in-process.ts'
 import { actionsOf, approvalOf, decide, ended, plan } from '../rig/plans.ts'
 import { startTestChat } from '../rig/test-chat.ts'
@@ -80,7 +80,7 @@ describe.skipIf(!hasPostgres)('pending work that is backed up while serving', ()
       await platform.textsAt('room', 2)
       await old.stop()
 
-      const database = await newDatabase(to)
+      const database = await (to === 'postgres' ? newPostgres() : newEmbedded())
       const where = 'url' in database ? ['--database-url', database.url] : ['--data-dir', database.dataDir]
       const restored = await run(['restore', file, ...where], { env: { TURNKEEP_RESUME: 'false' } })
       expect(restored).toMatchObject({ code: 0, stdout: expect.stringContaining('It is held') })

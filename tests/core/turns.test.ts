@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { onBothDatabases } from '../rig/databases.ts'
+import { alwaysOnBothDatabases } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
 
-onBothDatabases('a turn', (kind) => {
+alwaysOnBothDatabases('a turn', (kind) => {
   const rig = useNode(kind, { agents: { helper: {}, hasty: { turnTimeout: '1s' }, brief: { maxSteps: 3 } } })
 
   test('answers a message, and numbers its transcript without gaps', async () => {

@@ -14,12 +14,12 @@ import {
 import fc from 'fast-check'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { newDatabase, onBothDatabases } from '../rig/databases.ts'
+import { alwaysOnBothDatabases, newDatabase } from '../rig/databases.ts'
 
 const fetchAll = { queue: 'turns', limit: 100, skipWorkspaces: [], interactiveOnly: false }
 const job = (fields = {}) => ({ id: randomUUID(), workspaceId: 'w', lane: 'interactive', ...fields })
 
-onBothDatabases('storage', (kind) => {
+alwaysOnBothDatabases('storage', (kind) => {
   let db: Database
   beforeAll(async () => {
     db = await openDatabase(await newDatabase(kind), expect.unreachable)

@@ -8,6 +8,7 @@ declare module 'vitest' {
   interface ProvidedContext {
     postgresAdminUrl: string | undefined
     scratch: string
+    isQuick: boolean
   }
 }
 

@@ -36,7 +36,8 @@ export async function startPostgres({ fsync = false, bin = findPostgres() } = {}
   const run = (program: string, ...args: string[]) =>
     promisify(execFile)(join(bin, program), ['-D', join(folder, 'data'), ...args], { ...user, cwd: folder })
   const port = await freePort()
-  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -c fsync=${fsync} -c max_connections=300`
+  const durability = `-c fsync=${fsync} -c full_page_writes=${fsync}`
+  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} ${durability} -c max_connections=600`
 
   const start = () => run('pg_ctl', '-w', '-l', join(folder, 'log'), '-o', settings, 'start')
   /** As a crash does: no checkpoint and no goodbye. */
@@ -67,9 +68,15 @@ export async function runSql(url: string, text: string, values?: unknown[]) {
   }
 }
 
-/** The URL of a new, empty database, whose owner is no superuser. */
-export async function createDatabase(adminUrl: string) {
+/** The URL of a new database, whose owner is no superuser. It is empty, or a copy of the one at `templateUrl`. */
+export async function createDatabase(adminUrl: string, templateUrl?: string) {
   const name = `test_${randomUUID().slice(0, 8)}`
-  await runSql(adminUrl, `create database ${name} owner turnkeep`)
+  const template = templateUrl ? nameOf(templateUrl) : 'template1'
+  await runSql(adminUrl, `create database ${name} owner turnkeep template ${template}`)
   return `postgres://turnkeep@${new URL(adminUrl).host}/${name}`
 }
+
+export const dropDatabase = (adminUrl: string, url: string) =>
+  runSql(adminUrl, `drop database if exists ${nameOf(url)} with (force)`)
+
+const nameOf = (url: string) => new URL(url).pathname.slice(1)

@@ -7,6 +7,7 @@ import type { DatabaseLocation } from '@turnkeep/db'
 import { onTestFinished } from 'vitest'
 import { apiAt, SERVER_TOKEN } from './api.ts'
 import { scratchFolder } from './databases.ts'
+import { NODE_FLAGS } from './node-flags.ts'
 import { until } from './until.ts'
 
 export const BIN = fileURLToPath(new URL('../../dist/turnkeep.js', import.meta.url))
@@ -21,7 +22,10 @@ export interface RunOptions {
 
 export function runTurnkeep(args: string[], options: RunOptions = {}) {
   const { cwd = scratchFolder(), env = {}, onFinished = onTestFinished } = options
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { PATH: process.env.PATH, ...env } })
+  const child = spawn(process.execPath, [...NODE_FLAGS, BIN, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, ...env },
+  })
   const output = { stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text) => {
