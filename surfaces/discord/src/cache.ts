@@ -1,36 +1,15 @@
-const MOST_ENTRIES = 10_000
+import { LRUCache } from 'lru-cache'
 
-/** Keeps each value for a time. When it is full, the oldest goes. */
-export class Cache<Value> {
-  readonly #entries = new Map<string, { value: Value; until: number }>()
-  readonly #lifeMs: number
-
-  constructor(lifeMs = Number.POSITIVE_INFINITY) {
-    this.#lifeMs = lifeMs
+/** Keeps each value for `lifeMs`, or without it until there is no more room. */
+export class Cache<Value extends NonNullable<unknown>> extends LRUCache<string, Value> {
+  constructor(lifeMs = 0) {
+    super({ max: 10_000, ttl: lifeMs })
   }
 
-  get(key: string): Value | undefined {
-    const entry = this.#entries.get(key)
-    return entry && entry.until > performance.now() ? entry.value : undefined
-  }
-
-  set(key: string, value: Value): Value {
-    this.#entries.delete(key)
-    this.#entries.set(key, { value, until: performance.now() + this.#lifeMs })
-    const [oldest = key] = this.#entries.keys()
-    if (this.#entries.size > MOST_ENTRIES) this.#entries.delete(oldest)
-    return value
-  }
-
-  delete(key: string): void {
-    this.#entries.delete(key)
-  }
-
-  async load(key: string, fetch: () => Promise<Value>): Promise<Value> {
-    const known = this.get(key)
-    if (known !== undefined) return known
-    const fetched = await fetch()
+  async getOrFetch(key: string, fetch: () => Promise<Value>): Promise<Value> {
+    const fetched = this.get(key) ?? (await fetch())
     // What an event brought meanwhile may be newer.
-    return this.get(key) ?? this.set(key, fetched)
+    if (!this.has(key)) this.set(key, fetched)
+    return this.get(key) ?? fetched
   }
 }

@@ -16,7 +16,7 @@ interface Channel {
 const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread]
 
 /** An id becomes part of a URL, so nothing else may pass for one. */
-export function checkId(id: string): string {
+function checkId(id: string): string {
   if (/^\d{1,20}$/.test(id)) return id
   throw new SurfaceRefusal(
     `${quote(id)} is no Discord id. With Developer Mode on, a right click offers Copy ID.`,
@@ -38,7 +38,8 @@ export class Channels {
     const place = THREADS.includes(type) && parent_id ? { channel: parent_id, thread: id } : { channel: id }
     const isPrivateThread = type === ChannelType.PrivateThread
     const location = { ...place, account, isDirect: type === ChannelType.DM, isPrivateThread }
-    return this.#known.set(id, { location, name: name ?? undefined }).location
+    this.#known.set(id, { location, name: name ?? undefined })
+    return location
   }
 
   has(id: string): boolean {
@@ -59,7 +60,7 @@ export class Channels {
     if ('user' in target) {
       const open = async (): Promise<string> =>
         (await this.#api.users.createDM(checkId(target.user), { signal })).id
-      return { id: await this.#dms.load(target.user, open) }
+      return { id: await this.#dms.getOrFetch(target.user, open) }
     }
     const channel = checkId(target.channel)
     return target.thread === undefined ? { id: channel } : { id: checkId(target.thread), parent: channel }

@@ -52,7 +52,8 @@ export class People {
 
   learnRoles(server: string, roles: APIRole[]): APIRole[] {
     for (const { id } of roles) this.#serverOfRole.set(id, server)
-    return this.#roles.set(server, roles)
+    this.#roles.set(server, roles)
+    return roles
   }
 
   /** The bot's own user id. */
@@ -79,7 +80,7 @@ export class People {
     }
     const fetchName = async (): Promise<string> => nameOf(await this.#api.users.get(user, { signal }))
     // Nobody is kept out for want of a name.
-    const name = await this.#names.load(user, fetchName).catch(() => undefined)
+    const name = await this.#names.getOrFetch(user, fetchName).catch(() => undefined)
     return { name, groups: found }
   }
 
@@ -112,7 +113,7 @@ export class People {
   }
 
   #heldBy(user: string, server: string, signal: AbortSignal): Promise<string[]> {
-    return this.#held.load(`${server}/${user}`, async () => {
+    return this.#held.getOrFetch(`${server}/${user}`, async () => {
       const member = await this.#api.guilds
         .getMember(server, user, { signal })
         .catch(ignoring(Code.UnknownMember, Code.UnknownUser, Code.UnknownGuild))

@@ -47,8 +47,8 @@ const Opened = z.object({ channel: z.object({ id: z.string() }).optional() })
 export class Api {
   readonly config: SlackConfig
   readonly #limitedUntil = new Map<string, number>()
-  readonly #identity = new Cache<Identity>(Number.POSITIVE_INFINITY)
-  readonly #directChannels = new Cache<string>(Number.POSITIVE_INFINITY)
+  readonly #identity = new Cache<Identity>()
+  readonly #directChannels = new Cache<string>()
 
   constructor(config: SlackConfig) {
     this.config = config

@@ -1,22 +1,18 @@
-const MOST_ENTRIES = 10_000
+import { LRUCache } from 'lru-cache'
 
-/** Remembers answers for a while. Those who ask at once share one load, and a failure is forgotten. */
+/** Remembers answers for `lifeMs`, or without it for good. Those who ask at once share one load, and a failure is forgotten. */
 export class Cache<T> {
-  readonly #entries = new Map<string, { value: Promise<T>; loadedAt: number }>()
-  readonly #lifeMs: number
+  readonly #entries: LRUCache<string, Promise<T>>
 
-  constructor(lifeMs: number) {
-    this.#lifeMs = lifeMs
+  constructor(lifeMs = 0) {
+    this.#entries = new LRUCache({ max: 10_000, ttl: lifeMs })
   }
 
   get(key: string, load: () => Promise<T>): Promise<T> {
     const known = this.#entries.get(key)
-    if (known && performance.now() - known.loadedAt < this.#lifeMs) return known.value
+    if (known !== undefined) return known
     const value = load()
-    this.#entries.delete(key)
-    this.#entries.set(key, { value, loadedAt: performance.now() })
-    const [oldest = ''] = this.#entries.keys()
-    if (this.#entries.size > MOST_ENTRIES) this.#entries.delete(oldest)
+    this.#entries.set(key, value)
     value.catch(() => this.#entries.delete(key))
     return value
   }

@@ -1,2 +1,2 @@
-export { type ManifestOptions, slackManifest } from './manifest.ts'
+export { slackManifest } from './manifest.ts'
 export { openSlack } from './surface.ts'

@@ -32,7 +32,7 @@ export class Posts {
   readonly #updates = new Allowance({ burst: 12, perMinute: 32 })
   /** Of 100 a minute. */
   readonly #appends = new Allowance({ burst: 15, perMinute: 80 })
-  readonly #offered = new Cache<boolean>(Number.POSITIVE_INFINITY)
+  readonly #offered = new Cache<boolean>()
 
   constructor(api: Api) {
     this.#api = api
