@@ -42,3 +42,12 @@ export function notGivenInCode(section: 'tools' | 'providers', name: string): Se
     `${section}.${name}: Its type is "code", so an application must give it to startTurnkeep under "${section}".`,
   )
 }
+
+/** The same mistake, named with the config key that led to it. Any other error stays as it is. */
+export function underKey(key: string, error: unknown): unknown {
+  return error instanceof SetupError ? new SetupError(`${key}: ${error.message}`) : error
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

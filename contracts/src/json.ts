@@ -23,10 +23,11 @@ export function canonicalJson(value: unknown): string {
 /** What shows as nothing or as a mere space, or moves other text. */
 const UNSEEN = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu
 
-const escaped = (text: string): string =>
+/** As JSON's own `\uXXXX`. */
+export const escapeUnits = (text: string): string =>
   text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
 
 /** JSON that parses to the exact value, and in which every character can be seen. */
 export function exactJson(value: unknown, indent = 0): string {
-  return JSON.stringify(value, null, indent).replace(UNSEEN, escaped)
+  return JSON.stringify(value, null, indent).replace(UNSEEN, escapeUnits)
 }

@@ -1,6 +1,5 @@
 export { readBackup, rowsIn } from './backup/format.ts'
 export { restoreDatabase } from './backup/restore.ts'
-export { tell } from './changes.ts'
 export { type Database, type DatabaseLocation, openDatabase } from './database.ts'
 export { OutageError } from './engine.ts'
 export * from './erasure/conversation.ts'

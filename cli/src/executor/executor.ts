@@ -64,7 +64,11 @@ export async function run(options: ExecutorOptions): Promise<void> {
 
   function offer(): Promise<Output<'executors.offer'>> {
     const offered = tools.map(({ name, description, input, effect, timeout, sensitive = [] }) => ({
-      ...{ name, description, effect, timeout, sensitive: [...sensitive] },
+      name,
+      description,
+      effect,
+      timeout,
+      sensitive: [...sensitive],
       input: JSON.parse(JSON.stringify(input)),
     }))
     return persist(() => channel.call('executors.offer', { instance, tools: offered }), ended.signal)

@@ -16,7 +16,7 @@ import {
 
 const Note = z.string().max(2000)
 
-export const Explanation = z.object({
+const Explanation = z.object({
   verdict: z.enum(['allow', 'ask', 'deny']),
   rule: z
     .string()
@@ -25,7 +25,6 @@ export const Explanation = z.object({
   why: z.string(),
   approvers: z.array(z.string()).nullable(),
 })
-export type Explanation = z.infer<typeof Explanation>
 
 export const actionOperations = {
   'approvals.list': {

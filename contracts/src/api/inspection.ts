@@ -11,7 +11,7 @@ import { Id, listOf, type Operation, paging, staff } from './operation.ts'
 const At = z.iso.datetime()
 const span = { startedAt: At, endedAt: At.nullable().describe('Null while it lasts.') }
 
-export const RequeueReason = z.enum(['crashed', 'released', 'woken', 'paused'])
+const RequeueReason = z.enum(['crashed', 'released', 'woken', 'paused'])
 
 export const Span = z.discriminatedUnion('kind', [
   z.object({

@@ -30,13 +30,12 @@ export const HttpToolConfig = z.strictObject({
 })
 export type HttpToolConfig = z.infer<typeof HttpToolConfig>
 
-export const ModuleToolConfig = z.strictObject({
+const ModuleToolConfig = z.strictObject({
   type: z.literal('module'),
   path: z.string().describe('A TypeScript or JavaScript file, from the config’s folder.'),
   export: z.string().optional().describe('By default the export with the tool’s name, else the default one.'),
   ...toolSettings,
 })
-export type ModuleToolConfig = z.infer<typeof ModuleToolConfig>
 
 /** One that the application gives to `startTurnkeep`. */
 export const CodeToolConfig = z.strictObject({ type: z.literal('code'), ...toolSettings })

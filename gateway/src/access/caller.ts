@@ -54,6 +54,11 @@ export function ownAudience({ principal }: Caller): Audience | null {
   return principal.kind === 'person' ? privateTo(principal.personId) : null
 }
 
+/** Of work that the caller makes for itself, such as a schedule or a work item. */
+export function ownIssuer({ principal }: Caller): string {
+  return principal.kind === 'person' ? principal.issuer : principal.name
+}
+
 /** The conversations that a caller may see. Every read of one, or of what derives from one, passes this. */
 export function reachOf(caller: Caller, chosenWorkspace?: string): Reach {
   const reach = { workspaceId: workspaceOf(caller, chosenWorkspace), agents: caller.agents ?? undefined }

@@ -14,7 +14,7 @@ const IsoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()])
 
 type Request = Input<'tokens.create'>
 
-export interface Grant {
+export interface TokenTerms {
   workspaceId: string
   /** The person that the token is, if it is not a service. */
   identity: Identity | undefined
@@ -68,11 +68,11 @@ function objection(
   return undefined
 }
 
-export const decideGrant = Effect.fnUntraced(function* (
+export const decideTerms = Effect.fnUntraced(function* (
   caller: Caller,
   request: Request,
   config: Config,
-): Effect.fn.Return<Grant, Refusal> {
+): Effect.fn.Return<TokenTerms, Refusal> {
   const refusal = objection(caller, request)
   if (refusal) return yield* refusal
 

@@ -5,21 +5,28 @@ import { Self } from '../node/self.ts'
 import { Refusal } from '../refusal.ts'
 import type { Caller } from './caller.ts'
 
-function limitTo(perMinute: () => number): RateLimit['Service'] {
-  const limiter = new RateLimiterMemory({ points: perMinute(), duration: 60 })
+export function spendOrRefuse(
+  limiter: RateLimiterMemory,
+  key: string,
+  rule: string,
+): Effect.Effect<void, Refusal> {
   function tooMany(result: unknown): Refusal {
     const retryAfter =
       result instanceof RateLimiterRes ? Math.max(1, Math.ceil(result.msBeforeNext / 1000)) : 1
-    const detail = `A token may make ${perMinute()} requests a minute. Try again in ${retryAfter} s.`
-    return new Refusal({ code: 'rate_limited', detail, retryAfter })
+    return new Refusal({ code: 'rate_limited', detail: `${rule} Try again in ${retryAfter} s.`, retryAfter })
   }
+  return Effect.asVoid(Effect.tryPromise({ try: () => limiter.consume(key), catch: tooMany }))
+}
+
+function limitTo(perMinute: () => number): RateLimit['Service'] {
+  const limiter = new RateLimiterMemory({ points: perMinute(), duration: 60 })
   return {
     spend({ tokenId, principal }) {
       if (tokenId === null) return Effect.void
       // A person can have any number of tokens minted, so theirs share one allowance.
       const key = principal.role === 'user' ? principalId(principal) : tokenId
       limiter.points = perMinute()
-      return Effect.asVoid(Effect.tryPromise({ try: () => limiter.consume(key), catch: tooMany }))
+      return spendOrRefuse(limiter, key, `A token may make ${perMinute()} requests a minute.`)
     },
   }
 }

@@ -21,7 +21,7 @@ import { notFound } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { newSecret } from './authenticate.ts'
 import { type Caller, workspaceOf } from './caller.ts'
-import { decideGrant } from './minting.ts'
+import { decideTerms } from './minting.ts'
 
 const TICKET_LIFE_MS = 30_000
 
@@ -67,17 +67,17 @@ export const tokenHandlers: Handlers<
     Effect.succeed({ name, workspace, principal, role: principal.role }),
 
   'tokens.create': Effect.fnUntraced(function* (caller, input) {
-    const { identity, ...grant } = yield* decideGrant(caller, input, (yield* Self).config)
+    const { identity, ...terms } = yield* decideTerms(caller, input, (yield* Self).config)
     const { name, role } = input
     const secret = newSecret()
     return yield* transaction(async ({ tx }) => {
       const principal: Principal = identity
-        ? { kind: 'person', personId: await ensurePerson(tx, grant.workspaceId, identity), ...identity, role }
+        ? { kind: 'person', personId: await ensurePerson(tx, terms.workspaceId, identity), ...identity, role }
         : { kind: 'service', name, role }
-      if (await findBarred(tx, grant.workspaceId, principal, { lock: true })) throw disabled()
+      if (await findBarred(tx, terms.workspaceId, principal, { lock: true })) throw disabled()
       const parentId = isApp(caller) ? caller.tokenId : null
       const row = await insertToken(tx, {
-        ...grant,
+        ...terms,
         id: randomUUID(),
         name,
         hash: digest(secret),

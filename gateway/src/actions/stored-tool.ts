@@ -9,6 +9,7 @@ import type {
 import type { ActionRow, TurnRow } from '@turnkeep/db'
 import { z } from 'zod'
 import type { LockedConversation } from '../conversations/locked.ts'
+import { Refusal } from '../refusal.ts'
 import type { Meaning } from '../search/embeddings.ts'
 
 export interface StoredCall {
@@ -59,5 +60,15 @@ export function defineStoredTool<Input extends z.ZodObject>(
       const parsed = input.safeParse(given)
       return parsed.success ? run(parsed.data, call) : { isError: true, text: z.prettifyError(parsed.error) }
     },
+  }
+}
+
+/** Gives the model a refusal as its result. The transaction goes on, so `work` must refuse before it writes. */
+export async function tellingRefusal(work: () => Promise<string>): Promise<ToolResult> {
+  try {
+    return { text: await work() }
+  } catch (error) {
+    if (error instanceof Refusal) return { isError: true, text: error.detail }
+    throw error
   }
 }

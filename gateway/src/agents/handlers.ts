@@ -45,7 +45,10 @@ export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.paus
     ]
     return {
       ...toAgent(agent, agents, paused !== undefined),
-      ...{ model, fallbacks, contextWindow, knowledge },
+      model,
+      fallbacks,
+      contextWindow,
+      knowledge,
       instructions: redact(agent.instructions, (yield* Self).secrets),
       pause: paused
         ? { by: paused.pausedBy, reason: paused.reason, at: paused.createdAt.toISOString() }

@@ -1,6 +1,5 @@
 import type { OperationName } from '@turnkeep/contracts'
 import { auditHandlers } from '../access/audit.ts'
-import { peopleHandlers } from '../access/people.ts'
 import { tokenHandlers } from '../access/tokens.ts'
 import { actionHandlers } from '../actions/handlers.ts'
 import { policyHandlers } from '../agents/explaining.ts'
@@ -21,7 +20,8 @@ import { knowledgeHandlers } from '../knowledge/handlers.ts'
 import { memoryHandlers } from '../memory/handlers.ts'
 import { deliveryHandlers } from '../outbox/handlers.ts'
 import { overviewHandlers } from '../overview/handlers.ts'
-import { standingHandlers } from '../people/handlers.ts'
+import { peopleHandlers } from '../people/handlers.ts'
+import { identityHandlers } from '../people/identities.ts'
 import { scheduleHandlers } from '../schedules/handlers.ts'
 import { linkHandlers } from '../sessions/opening.ts'
 import { stateHandlers } from '../state/handlers.ts'
@@ -62,7 +62,7 @@ export const handlers: Handlers<OperationName> = {
   ...overviewHandlers,
   ...tokenHandlers,
   ...linkHandlers,
+  ...identityHandlers,
   ...peopleHandlers,
-  ...standingHandlers,
   ...auditHandlers,
 }

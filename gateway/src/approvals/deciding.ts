@@ -33,7 +33,7 @@ export function approvalReach(caller: Caller, workspace?: string): ApprovalReach
 }
 
 /** Why this decider may not decide, if it may not. */
-export function objection({ principal, tokenId }: Decider, approval: ApprovalView): string | undefined {
+function objection({ principal, tokenId }: Decider, approval: ApprovalView): string | undefined {
   if (principal.role === 'viewer') return 'A viewer changes nothing.'
   if (!isAmong(principal, approval.approvers)) {
     return `This approval is for ${approval.approvers.join(' or ') || 'nobody'} to decide.`

@@ -9,7 +9,7 @@ import {
   type Sql,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, ownAudience, reachOf } from '../access/caller.ts'
+import { type Caller, ownAudience, ownIssuer, reachOf } from '../access/caller.ts'
 import { type Api, type Handlers, mapList } from '../api/handler.ts'
 import { openConversation } from '../conversations/reading.ts'
 import { Self } from '../node/self.ts'
@@ -27,7 +27,7 @@ export function actorOf(caller: Caller, workspaceId: string, shared = false): Ac
   const { principal, tokenId } = caller
   if (shared && !isOperator(principal.role))
     throw refuse('forbidden', 'Only an operator may share work with the whole workspace. Leave out "shared".')
-  const issuer = principal.kind === 'person' ? principal.issuer : principal.name
+  const issuer = ownIssuer(caller)
   return {
     workspaceId,
     principal,

@@ -4,7 +4,7 @@ import { type NewDecision, type NewWorkArtifact, quote, type ValueChange } from 
 import { readRecords } from '@turnkeep/db'
 import { refuse } from '../refusal.ts'
 import type { Edit } from './items.ts'
-import { type LockedItem } from './locked.ts'
+import type { LockedItem } from './locked.ts'
 import { checkBriefing } from './rights.ts'
 import { checkVersion } from './tasks.ts'
 

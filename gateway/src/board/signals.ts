@@ -1,13 +1,7 @@
 /** A signal leaves `pending` once, in the transaction that sends its message on its way. */
+
 import { randomUUID } from 'node:crypto'
-import {
-  mayControl,
-  type NewSignal,
-  type Principal,
-  parseDuration,
-  quote,
-  type Route,
-} from '@turnkeep/contracts'
+import { mayControl, type NewSignal, type Principal, quote, type Route } from '@turnkeep/contracts'
 import {
   type ConversationRow,
   endSignal,
@@ -22,6 +16,7 @@ import {
   type Sql,
 } from '@turnkeep/db'
 import { z } from 'zod'
+import { delayOf } from '../delay.ts'
 import { defineErrand, type Errand } from '../errands/errand.ts'
 import { intakeLater, sequel } from '../intake/later.ts'
 import { notFound, refuse } from '../refusal.ts'
@@ -30,8 +25,6 @@ import { scopeOf } from './actor.ts'
 import { isClosed } from './locked.ts'
 
 const MOST_PENDING = 20
-const LONGEST_DELAY_MS = 366 * 86_400_000
-const IsoTime = z.iso.datetime({ offset: true })
 
 type Sleeper = Pick<SignalRow, 'workspaceId' | 'conversationId' | 'route' | 'maker'>
 
@@ -60,12 +53,6 @@ export async function fire(unit: Unit, ref: Ref, cause: string): Promise<SignalR
 export const fireOnTime: Errand<string> = defineErrand('signal', z.uuid(), (unit, workspaceId, id) =>
   fire(unit, { id, workspaceId }, 'its time has come'),
 )
-
-function delayOf(when: string): number {
-  const delay = IsoTime.safeParse(when).success ? Date.parse(when) - Date.now() : parseDuration(when)
-  if (delay !== undefined && delay >= 0 && delay <= LONGEST_DELAY_MS) return delay
-  throw refuse('invalid_request', `when: ${quote(when)} is no delay or ISO time within the next year.`)
-}
 
 export async function setSignal(
   unit: Unit,

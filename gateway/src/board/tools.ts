@@ -1,4 +1,5 @@
 /** The board as agents use it. A conversation reads its own audience's work and what is shared, and writes only the first. */
+
 import {
   Closing,
   ItemChange,
@@ -15,9 +16,9 @@ import {
 } from '@turnkeep/contracts'
 import { findItem, type ItemRow, listChanges, listItems, pendingSignals } from '@turnkeep/db'
 import { z } from 'zod'
-import { defineStoredTool, type StoredCall, type StoredTool } from '../actions/stored-tool.ts'
+import { defineStoredTool, type StoredCall, type StoredTool, tellingRefusal } from '../actions/stored-tool.ts'
 import { inherited, MOST_HOPS } from '../intake/later.ts'
-import { Refusal, refuse } from '../refusal.ts'
+import { refuse } from '../refusal.ts'
 import { type Actor, makerOf, scopeOf } from './actor.ts'
 import { closeItem, createItem, type Edit, editItem, reviseItem } from './items.ts'
 import { attachArtifact, pinValue, recordDecision } from './records.ts'
@@ -46,14 +47,7 @@ export function actorIn({ conversation: { row }, turn }: StoredCall): Actor {
 export function answering<Input>(
   run: (input: Input, call: StoredCall) => Promise<object>,
 ): (input: Input, call: StoredCall) => Promise<ToolResult> {
-  return async (input, call) => {
-    try {
-      return { text: JSON.stringify(await run(input, call)) }
-    } catch (error) {
-      if (error instanceof Refusal) return { isError: true, text: error.detail }
-      throw error
-    }
-  }
+  return (input, call) => tellingRefusal(async () => JSON.stringify(await run(input, call)))
 }
 
 /** Enough to make the next change with. */

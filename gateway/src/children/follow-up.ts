@@ -1,12 +1,10 @@
-import { parseDuration, quote } from '@turnkeep/contracts'
 import { countActions } from '@turnkeep/db'
 import { z } from 'zod'
-import { defineStoredTool, type StoredTool } from '../actions/stored-tool.ts'
+import { defineStoredTool, type StoredTool, tellingRefusal } from '../actions/stored-tool.ts'
+import { delayOf } from '../delay.ts'
 import { MOST_HOPS } from '../intake/later.ts'
+import { refuse } from '../refusal.ts'
 import { sendSequel } from './sequels.ts'
-
-const LONGEST_DELAY_MS = 366 * 86_400_000
-const IsoTime = z.iso.datetime({ offset: true })
 
 export const followUp: StoredTool = defineStoredTool({
   name: 'follow_up',
@@ -17,24 +15,21 @@ export const followUp: StoredTool = defineStoredTool({
   }),
   effect: 'idempotent',
   notInChildren: true,
-  async run({ when, note }, { conversation, turn, action }) {
-    const delay = IsoTime.safeParse(when).success ? Date.parse(when) - Date.now() : parseDuration(when)
-    if (delay === undefined || delay < 0 || delay > LONGEST_DELAY_MS) {
-      return { isError: true, text: `${quote(when)} is no delay or ISO time within the next year.` }
-    }
-    // One at a time, or a chain of them could double at every turn.
-    const isSecond = turn.handoff !== null || (await countActions(conversation.tx, turn, action.tool)) > 0
-    if (isSecond || (turn.mandate.hops ?? 0) >= MOST_HOPS) {
-      return {
-        isError: true,
-        text: `A turn may set one follow-up or hand off, and a chain of them ends after ${MOST_HOPS}.`,
-      }
-    }
-    await sendSequel(conversation, turn, {
-      source: { name: 'follow-up', id: action.id },
-      text: `[The follow-up that you set is due. Your note:]\n${note}`,
-      delayMs: delay,
-    })
-    return { text: `Set for ${new Date(Date.now() + delay).toISOString()}.` }
-  },
+  run: ({ when, note }, { conversation, turn, action }) =>
+    tellingRefusal(async () => {
+      const delayMs = delayOf(when)
+      // One at a time, or a chain of them could double at every turn.
+      const isSecond = turn.handoff !== null || (await countActions(conversation.tx, turn, action.tool)) > 0
+      if (isSecond || (turn.mandate.hops ?? 0) >= MOST_HOPS)
+        throw refuse(
+          'conflict',
+          `A turn may set one follow-up or hand off, and a chain of them ends after ${MOST_HOPS}.`,
+        )
+      await sendSequel(conversation, turn, {
+        source: { name: 'follow-up', id: action.id },
+        text: `[The follow-up that you set is due. Your note:]\n${note}`,
+        delayMs,
+      })
+      return `Set for ${new Date(Date.now() + delayMs).toISOString()}.`
+    }),
 })

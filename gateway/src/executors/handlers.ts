@@ -3,6 +3,7 @@ import {
   EXECUTOR_SILENCE_MS,
   type Executor,
   type executorOperations,
+  messageOf,
   type OfferedTool,
   quote,
   ToolName,
@@ -26,7 +27,6 @@ import { type Handlers, whileWelcome } from '../api/handler.ts'
 import { largestRequest } from '../api/input.ts'
 import { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'
-import { messageOf } from '../outbox/setback.ts'
 import { refuse } from '../refusal.ts'
 import { query } from '../store.ts'
 import { keyOf } from './calling.ts'

@@ -83,7 +83,10 @@ export const capabilityHandlers: Handlers<'capabilities.get'> = {
       version,
       turns: { ...turns, ...bare },
       agents: agents.map((agent) => ({ ...agent, ...bare, model: null, tools: [] })),
-      ...{ models: [], mcpServers: [], surfaces: [], sandbox: null },
+      models: [],
+      mcpServers: [],
+      surfaces: [],
+      sandbox: null,
     }
   }),
 }

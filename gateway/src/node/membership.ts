@@ -1,4 +1,5 @@
 /** Leases belong to nodes. This keeps the node's own alive, and takes away those of the dead. */
+import { messageOf } from '@turnkeep/contracts'
 import type { NodeSession } from '@turnkeep/db'
 import { Context, Deferred, Effect, Latch, Layer, type Scope } from 'effect'
 import { Hints } from '../hints/hints.ts'
@@ -83,7 +84,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
   }).pipe(Effect.scoped)
 
   const noteLoss = Effect.fnUntraced(function* (error: unknown) {
-    const reason = error instanceof Error ? error.message : String(error)
+    const reason = messageOf(error)
     if (!isAway) yield* Effect.logWarning('Lost the database; trying again until it is back', { reason })
     isAway = true
     beatAt = undefined

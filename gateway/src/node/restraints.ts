@@ -4,7 +4,7 @@ import { Effect } from 'effect'
 import { Hints } from '../hints/hints.ts'
 import { Self } from './self.ts'
 
-export const HELD =
+const HELD =
   'The database was restored and is held: no turns, schedules, connectors or deliveries run until "turnkeep hold release".'
 export const OUTDATED =
   'The database’s schema is newer than this node, which claims no more turns: upgrade it.'

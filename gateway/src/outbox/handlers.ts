@@ -17,7 +17,14 @@ import { query, transaction } from '../store.ts'
 function toDelivery(row: QueuedDelivery): Delivery {
   const { id, conversationId, turnId, surface, address, kind, status, receipts, failures, error } = row
   return {
-    ...{ id, workspace: row.workspaceId, conversationId, turnId, surface, address, kind, status },
+    id,
+    workspace: row.workspaceId,
+    conversationId,
+    turnId,
+    surface,
+    address,
+    kind,
+    status,
     parts: status === 'delivered' ? receipts.length : row.parts && row.parts.length + row.files.length,
     receipts,
     failures,

@@ -1,5 +1,5 @@
 /** How a call to a platform fails, and what that means for a delivery. */
-import { type DeliverySettings, formatDuration } from '@turnkeep/contracts'
+import { type DeliverySettings, formatDuration, messageOf } from '@turnkeep/contracts'
 import { Data, Effect } from 'effect'
 import { z } from 'zod'
 
@@ -24,8 +24,6 @@ const Refused = z.object({
   // A Retry-After that could not be read still means "later".
   retryAfterMs: z.number().optional().catch(1000),
 })
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
 export function setbackOf(error: unknown): Setback {
   const { success, data } = Refused.safeParse(error)

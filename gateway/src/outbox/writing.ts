@@ -37,8 +37,15 @@ export async function beginDelivery(
 ): Promise<void> {
   const { id: turnId, workspaceId, conversationId, route } = turn
   await openDraft(unit.later, {
-    ...{ workspaceId, key: replyKey(turnId), line: conversationId, conversationId, turnId },
-    ...{ surface: route.surface, address: route.address, kind: 'reply', text: '' },
+    workspaceId,
+    key: replyKey(turnId),
+    line: conversationId,
+    conversationId,
+    turnId,
+    surface: route.surface,
+    address: route.address,
+    kind: 'reply',
+    text: '',
     ...prompt,
   })
   unit.hint({ kind: 'delivery', key: 'due' })

@@ -49,7 +49,13 @@ async function queueEvent(
   const text = JSON.stringify({ type, timestamp: new Date(), data: { ...about, ...(await detail()) } })
   for (const surface of names.map(surfaceOfWebhook)) {
     await queueDelivery(conversation, {
-      ...{ workspaceId, conversationId, turnId: turn.id, agent, surface, kind: 'notice', text },
+      workspaceId,
+      conversationId,
+      turnId: turn.id,
+      agent,
+      surface,
+      kind: 'notice',
+      text,
       key: `${type} ${id} ${surface}`,
       // A line of its own, so that an application that is down holds up no reply.
       line: `${surface} ${conversationId}`,

@@ -2,6 +2,7 @@
 import {
   CodeSurfaceConfig,
   type Config,
+  messageOf,
   type OutgoingWebhookConfig,
   SetupError,
   type Surface,
@@ -10,7 +11,6 @@ import {
 } from '@turnkeep/contracts'
 import { createSigner, post, signedHeaders } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { messageOf } from '../outbox/setback.ts'
 import { Reloads } from '../reload/reloads.ts'
 import type { OpenedSurface } from '../surfaces/opened.ts'
 import { surfaceOfWebhook } from './events.ts'
@@ -55,7 +55,10 @@ function openAll(config: Config): [string, OpenedSurface][] {
       settings: { ...CodeSurfaceConfig.parse({ type: 'code' }), delivery: webhook.delivery },
       surface: senderOf(key, webhook),
       // Nobody writes from there.
-      ...{ agent: '', issuer: name, groups: [], isListening: () => false },
+      agent: '',
+      issuer: name,
+      groups: [],
+      isListening: () => false,
     }
     return [name, opened]
   })

@@ -12,12 +12,12 @@ import {
 } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { type Caller, workspaceOf } from '../access/caller.ts'
-import { toPerson } from '../access/people.ts'
 import type { Api, Handlers } from '../api/handler.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
 import { windDown } from './disabling.ts'
 import { erase } from './erasing.ts'
+import { toPerson } from './identities.ts'
 
 const readPerson: (caller: Caller, id: string) => Api<PersonRow> = Effect.fnUntraced(function* (caller, id) {
   return (yield* query((db) => findPerson(db, workspaceOf(caller), id))) ?? (yield* notFound('person', id))
@@ -40,7 +40,7 @@ function audit(tx: Sql, { principal: actor }: Caller, what: string, person: Pers
 }
 
 /** A caller who hangs up does not leave either half done. */
-export const standingHandlers: Handlers<'people.disable' | 'people.enable' | 'people.erase'> = {
+export const peopleHandlers: Handlers<'people.disable' | 'people.enable' | 'people.erase'> = {
   'people.disable': Effect.fnUntraced(function* (caller, { id }) {
     for (const person of yield* withFormerSelves(caller, yield* readOther(caller, id))) {
       yield* transaction(async ({ tx }) => {

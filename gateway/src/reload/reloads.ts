@@ -2,7 +2,14 @@
  * A new config takes effect in two steps. Every part that follows the config first prepares for it, and may
  * refuse. Only if none does is it switched in, so a bad edit changes nothing.
  */
-import { type Config, canonicalJson, type SetupError, splitModel, workspacesOf } from '@turnkeep/contracts'
+import {
+  type Config,
+  canonicalJson,
+  messageOf,
+  type SetupError,
+  splitModel,
+  workspacesOf,
+} from '@turnkeep/contracts'
 import { closeAlert, ensureWorkspaces, raiseAlert } from '@turnkeep/db'
 import { type ConfigOrigin, findSecrets, redact } from '@turnkeep/runtime'
 import { Context, Effect, Exit, Layer, Scope, Semaphore } from 'effect'
@@ -98,7 +105,7 @@ const open = Effect.fnUntraced(function* (current: Edition, secrets: string[]) {
   })
 
   const refuse = Effect.fnUntraced(function* (error: unknown) {
-    const reason = redact(error instanceof Error ? error.message : String(error), secrets)
+    const reason = redact(messageOf(error), secrets)
     yield* report(`The node ${id} refused a change of its config, and keeps the one that it had. ${reason}`)
     yield* Effect.logError('The config was not reloaded, and the old one stays', { reason })
     return false

@@ -54,6 +54,6 @@ export async function remove(schedule: LockedSchedule, by: Principal): Promise<v
   if ((source === 'config' || source === 'heartbeat') && status !== 'ended')
     throw refuse('conflict', 'This schedule comes from the config. Take it out there, or pause it.')
   await clearAlerts(schedule, by)
-  await auditSchedule(schedule, by, 'deleted')
+  await auditSchedule(schedule, by, 'removed')
   await deleteSchedule(schedule.tx, schedule.row)
 }

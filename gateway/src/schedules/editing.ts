@@ -1,4 +1,5 @@
 /** Changing a schedule. Whoever last said what it is to do lends it their rights. */
+
 import {
   type Config,
   canonicalJson,
@@ -10,8 +11,7 @@ import {
   type Timing,
 } from '@turnkeep/contracts'
 import { databaseTime, type SchedulePatch, type ScheduleRow } from '@turnkeep/db'
-
-import { agentNamed, agentsOf, type Caller, ownAudience } from '../access/caller.ts'
+import { agentNamed, agentsOf, type Caller, ownAudience, ownIssuer } from '../access/caller.ts'
 import { refuse } from '../refusal.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { auditSchedule, refuseEnded } from './controls.ts'
@@ -76,7 +76,7 @@ function rightsOf(caller: Caller, row: ScheduleRow): SchedulePatch {
     principal,
     tokenId,
     audience,
-    issuer: principal.kind === 'person' ? principal.issuer : principal.name,
+    issuer: ownIssuer(caller),
   }
 }
 
@@ -98,7 +98,11 @@ export async function editSchedule(
   const due = isRetimed && firstDue(timing, await databaseTime(tx))
   const { name = row.name, missed = row.missed, overlap = row.overlap, maxFailures = row.maxFailures } = edit
   await change(schedule, {
-    ...{ name, missed, overlap, maxFailures, timing },
+    name,
+    missed,
+    overlap,
+    maxFailures,
+    timing,
     ...(isRewritten && { ...job, ...rightsOf(caller, row) }),
     ...(row.status === 'active' && due),
   })

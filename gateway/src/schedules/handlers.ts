@@ -17,7 +17,15 @@ import {
 } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { auditOpening } from '../access/audit.ts'
-import { agentsOf, type Caller, chooseAgent, ownAudience, reachOf, workspaceOf } from '../access/caller.ts'
+import {
+  agentsOf,
+  type Caller,
+  chooseAgent,
+  ownAudience,
+  ownIssuer,
+  reachOf,
+  workspaceOf,
+} from '../access/caller.ts'
 import { type Api, type Handlers, mapList } from '../api/handler.ts'
 import { Self } from '../node/self.ts'
 import { notFound, refuse } from '../refusal.ts'
@@ -103,7 +111,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
         principal,
         tokenId,
         audience: ownAudience(caller) ?? 'workspace',
-        issuer: principal.kind === 'person' ? principal.issuer : principal.name,
+        issuer: ownIssuer(caller),
         route: deliver ? routeTo(deliver) : { surface: 'schedule' },
         mandate: { surface: 'schedule', tools: tools && [tools] },
       })

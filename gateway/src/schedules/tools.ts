@@ -1,4 +1,5 @@
 /** An agent's own schedules. They run in the conversation that made them, with the rights of that turn. */
+
 import {
   describeTiming,
   nextTimes,
@@ -6,13 +7,12 @@ import {
   SCHEDULE_DEFAULTS,
   SchedulePrompt,
   type Timing,
-  type ToolResult,
 } from '@turnkeep/contracts'
 import { lockSchedule, ownSchedules, type ScheduleRow } from '@turnkeep/db'
 import { z } from 'zod'
-import { defineStoredTool, type StoredCall, type StoredTool } from '../actions/stored-tool.ts'
+import { defineStoredTool, type StoredCall, type StoredTool, tellingRefusal } from '../actions/stored-tool.ts'
 import { inherited, MOST_HOPS } from '../intake/later.ts'
-import { Refusal, refuse } from '../refusal.ts'
+import { refuse } from '../refusal.ts'
 import { auditSchedule, pause, remove, resume } from './controls.ts'
 import { createSchedule, timingOf } from './creating.ts'
 
@@ -28,16 +28,6 @@ function isTooFrequent(timing: Timing): boolean {
 function describe({ id, timing, nextAt, reason, prompt }: ScheduleRow): string {
   const state = nextAt ? `Next at ${nextAt.toISOString()}.` : `Paused. ${reason}`
   return `${id}: ${describeTiming(timing)}. ${state} Task: ${quote(prompt)}`
-}
-
-/** Nothing here refuses after it has written, so the model can be told and the transaction go on. */
-async function answering(work: () => Promise<string>): Promise<ToolResult> {
-  try {
-    return { text: await work() }
-  } catch (error) {
-    if (error instanceof Refusal) return { isError: true, text: error.detail }
-    throw error
-  }
 }
 
 function own({ conversation: { tx, row }, turn }: StoredCall): Promise<ScheduleRow[]> {
@@ -59,7 +49,7 @@ const create = defineStoredTool({
   effect: 'idempotent',
   notInChildren: true,
   run: ({ prompt, ...when }, { conversation, turn }) =>
-    answering(async () => {
+    tellingRefusal(async () => {
       const timing = timingOf(when)
       if (when.cron !== undefined && when.timezone === undefined)
         throw refuse('invalid_request', 'timezone: Give one with cron. Ask if you do not know it.')
@@ -102,7 +92,7 @@ const update = defineStoredTool({
   input: z.object({ id: z.string(), change: z.enum(['pause', 'resume', 'delete']) }),
   effect: 'idempotent',
   run: ({ id, change }, call) =>
-    answering(async () => {
+    tellingRefusal(async () => {
       const known = (await own(call)).find((each) => each.id === id)
       const row = known && (await lockSchedule(call.conversation.tx, known))
       if (!row) throw refuse('not_found', `This sender has no schedule with the id ${quote(id)}.`)

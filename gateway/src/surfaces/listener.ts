@@ -1,5 +1,5 @@
 /** One gateway at a time listens to a surface, and the others stand by. The one that listens records its health. */
-import { quote, type SurfaceHealth, type SurfaceStatus } from '@turnkeep/contracts'
+import { messageOf, quote, type SurfaceHealth, type SurfaceStatus } from '@turnkeep/contracts'
 import { advanceCursors, closeAlert, holdListener, raiseAlert } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Effect, Fiber, Latch, type Scope } from 'effect'
@@ -8,10 +8,9 @@ import { every, tolerate } from '../node/chores.ts'
 import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
 import { postAlerts } from '../outbox/alerts.ts'
-import { messageOf } from '../outbox/setback.ts'
 import { query, type Store } from '../store.ts'
-import type { Arrivals } from './arrivals.ts'
 import type { OpenedSurface } from './opened.ts'
+import type { Sequencer } from './sequencer.ts'
 
 const RENEW_MS = 1000
 const ALERTS_MS = 1000
@@ -32,7 +31,7 @@ export interface Listener {
 
 export function createListener(
   { name, ref, surface, settings }: OpenedSurface,
-  arrivals: Arrivals,
+  sequencer: Sequencer,
 ): Listener {
   const changed = Latch.makeUnsafe()
   const unstarted: Health = {
@@ -46,7 +45,7 @@ export function createListener(
   function report(status: Health['status'], detail?: string): void {
     const isSame = status === reported.status
     reported = { status, detail: detail ?? null, at: isSame ? reported.at : performance.now() }
-    if (status !== 'starting') arrivals.wake()
+    if (status !== 'starting') sequencer.wake()
     changed.openUnsafe()
   }
 
@@ -55,7 +54,7 @@ export function createListener(
     duty !== undefined &&
     reported.status === 'ok' &&
     performance.now() - reported.at > STEADY_MS &&
-    arrivals.isInStep()
+    sequencer.isInStep()
 
   const listen = Effect.gen(function* () {
     for (let pauseMs = FIRST_PAUSE_MS; surface.listen; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
@@ -67,7 +66,7 @@ export function createListener(
       report('down', reason)
       if (performance.now() - startedAt > LONGEST_PAUSE_MS) pauseMs = FIRST_PAUSE_MS
       yield* Effect.sleep(pauseMs)
-      arrivals.fallBehind()
+      sequencer.fallBehind()
     }
   })
 
@@ -78,7 +77,7 @@ export function createListener(
     yield* every(CURSOR_LAG_MS, 'Advancing cursors', advance)
     if (settings.alerts !== undefined)
       yield* every(ALERTS_MS, 'Posting alerts', postAlerts(ref, settings.alerts))
-    yield* Effect.forkScoped(arrivals.keepUp(isConnected))
+    yield* Effect.forkScoped(sequencer.keepUp(isConnected))
     yield* listen
     return yield* Effect.never
   }).pipe(Effect.scoped)
@@ -95,7 +94,7 @@ export function createListener(
 
   const renew = Effect.gen(function* () {
     const { id: nodeId, secrets } = yield* Self
-    const trouble = reported.status === 'ok' ? arrivals.trouble() : undefined
+    const trouble = reported.status === 'ok' ? sequencer.trouble() : undefined
     const detail = trouble ?? reported.detail
     const health: Health = {
       status: trouble ? 'degraded' : reported.status,

@@ -1,6 +1,7 @@
-import { Effect } from 'effect'
-import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible'
-import { Refusal } from '../refusal.ts'
+import type { Effect } from 'effect'
+import { RateLimiterMemory } from 'rate-limiter-flexible'
+import { spendOrRefuse } from '../access/rate-limit.ts'
+import type { Refusal } from '../refusal.ts'
 import type { Hook } from './registry.ts'
 
 /** Counts each webhook's requests in this process. */
@@ -10,11 +11,6 @@ export function createAllowance(): (hook: Hook) => Effect.Effect<unknown, Refusa
     const limiter =
       byLimit.get(requestsPerMinute) ?? new RateLimiterMemory({ points: requestsPerMinute, duration: 60 })
     byLimit.set(requestsPerMinute, limiter)
-    function tooMany(result: unknown): Refusal {
-      const retryAfter = result instanceof RateLimiterRes ? Math.ceil(result.msBeforeNext / 1000) || 1 : 1
-      const detail = `This webhook takes ${requestsPerMinute} requests a minute. Try again in ${retryAfter} s.`
-      return new Refusal({ code: 'rate_limited', detail, retryAfter })
-    }
-    return Effect.tryPromise({ try: () => limiter.consume(id), catch: tooMany })
+    return spendOrRefuse(limiter, id, `This webhook takes ${requestsPerMinute} requests a minute.`)
   }
 }

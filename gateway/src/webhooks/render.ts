@@ -1,5 +1,5 @@
 /** Fills in a webhook's templates. What is filled in is never read as a template again. */
-import { parseWebhookTemplate, type WebhookFacts } from '@turnkeep/contracts'
+import { escapeUnits, parseWebhookTemplate, type WebhookFacts } from '@turnkeep/contracts'
 import { valueAt } from '@turnkeep/runtime'
 
 export const UNTRUSTED_WARNING =
@@ -8,9 +8,6 @@ export const UNTRUSTED_WARNING =
 /** Angle brackets and their lookalikes, line breaks that JSON lets through, and what a reader cannot see. */
 const DECEPTIVE =
   /[<>\ufe64\ufe65\uff1c\uff1e\u0085\u2028\u2029\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu
-
-const escapeUnits = (text: string): string =>
-  text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
 
 /** One line of JSON with no angle bracket in it, so nothing inside can end the element. */
 export function markUntrusted(value: unknown): string {

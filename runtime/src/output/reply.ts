@@ -1,5 +1,5 @@
 /** A reply that must fit a schema. One that does not is committed as a step, so a crash neither loses nor renews a repair. */
-import { DEEPEST_NESTING } from '@turnkeep/contracts'
+import { DEEPEST_NESTING, nestsTooDeep } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { repairText } from '../context/wording.ts'
 import type { ModelStep, TurnHost, TurnLost, TurnOutcome } from '../host.ts'
@@ -16,12 +16,6 @@ export function unfenced(text: string): string {
   return opening && whole.endsWith('```') ? whole.slice(opening.length, -3).trim() : whole
 }
 
-/** Much deeper JSON could not be written out again. */
-function isDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return levels === 0 || Object.values(value).some((each) => isDeeper(each, levels - 1))
-}
-
 function judge(
   json: string,
   { finish }: ModelStep,
@@ -29,7 +23,7 @@ function judge(
 ): Effect.Effect<string | undefined, Unchecked> {
   if (finish === 'length') return Effect.succeed('it was cut off at the limit on its length')
   try {
-    if (isDeeper(JSON.parse(json), DEEPEST_NESTING))
+    if (nestsTooDeep(JSON.parse(json)))
       return Effect.succeed(`it is more than ${DEEPEST_NESTING} levels deep`)
   } catch {
     return Effect.succeed('it is not one JSON value and nothing else')

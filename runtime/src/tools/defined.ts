@@ -2,11 +2,13 @@
 import {
   type CodeToolConfig,
   type DefinedTool,
+  messageOf,
   notGivenInCode,
   quote,
   SetupError,
   suggest,
   type Tool,
+  underKey,
 } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 import type { OpenSource } from './source.ts'
@@ -41,9 +43,7 @@ export function configure(name: string, defined: DefinedTool, config: Omit<CodeT
   try {
     compile(tool)
   } catch (error) {
-    throw new SetupError(
-      `Its input makes no JSON Schema (${error instanceof Error ? error.message : error}).`,
-    )
+    throw new SetupError(`Its input makes no JSON Schema (${messageOf(error)}).`)
   }
   return tool
 }
@@ -57,7 +57,7 @@ export const openCodeTools: OpenSource = async ({ config, code }) => {
       if (isDefinedTool(defined)) return configure(name, defined, settings)
       throw new SetupError('This must be the result of defineTool({ … }).')
     } catch (error) {
-      throw error instanceof SetupError ? new SetupError(`tools.${name}: ${error.message}`) : error
+      throw underKey(`tools.${name}`, error)
     }
   })
   return tools.length > 0 ? { tools: () => tools } : undefined

@@ -1,5 +1,7 @@
 /** Takes secrets and sensitive fields out of whatever a tool says, before anything is stored or shown. */
+
 import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
+import { escapeUnits } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 
 export const MASK = '[redacted]'
@@ -23,8 +25,7 @@ function base64Cores(bytes: Buffer): string[] {
 function spellings(secret: string): string[] {
   const bytes = Buffer.from(secret)
   const inJson = JSON.stringify(secret).slice(1, -1)
-  const escaping = (units: RegExp): string =>
-    inJson.replace(units, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  const escaping = (units: RegExp): string => inJson.replace(units, escapeUnits)
   const base64 = secret.length < 6 ? [] : [bytes.toString('base64').replace(/=+$/, ''), ...base64Cores(bytes)]
   return [
     secret,

@@ -30,7 +30,7 @@ export interface Kit {
   sensitiveOf(name: string): string[]
 }
 
-export function createKit(
+function createKit(
   turn: TurnInfo,
   tools: readonly AnyTool[],
   instructions: string[],

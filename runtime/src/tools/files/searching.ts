@@ -1,6 +1,6 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { fitsWildcard, formatDuration, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
+import { fitsWildcard, formatDuration, messageOf, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
 import { sideThread } from '../side-thread.ts'
 import { atFile, inFolder, namesOf, withFile } from './confinement.ts'
 import { type Entry, noteOnSkipped, walk } from './listing.ts'
@@ -32,7 +32,7 @@ function compile({ pattern, ignore_case }: Search): RegExp {
   try {
     return new RegExp(pattern, ignore_case ? 'i' : '')
   } catch (error) {
-    throw new ToolRefusal(error instanceof Error ? error.message : String(error))
+    throw new ToolRefusal(messageOf(error))
   }
 }
 

@@ -1,5 +1,5 @@
 /** What a service can verify about a call, by the Standard Webhooks scheme. */
-import { SetupError, type ToolContext } from '@turnkeep/contracts'
+import { escapeUnits, SetupError, type ToolContext } from '@turnkeep/contracts'
 import { Webhook } from 'standardwebhooks'
 
 /** A `whsec_` secret is base64, as the standard has it. Any other is taken as its bytes. */
@@ -21,11 +21,7 @@ export function signedHeaders(signer: Webhook, id: string, now: Date, body: stri
   }
 }
 
-const asciiJson = (value: unknown): string =>
-  JSON.stringify(value).replace(
-    /[^\x20-\x7e]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+const asciiJson = (value: unknown): string => JSON.stringify(value).replace(/[^\x20-\x7e]/g, escapeUnits)
 
 export function callHeaders(
   { signal: _, ...context }: ToolContext,

@@ -1,8 +1,7 @@
-/** A POST that knows whether it could have arrived, which `fetch` does not tell. */
-import { request as httpRequest, type IncomingMessage } from 'node:http'
-import { request as httpsRequest } from 'node:https'
+import type { IncomingMessage } from 'node:http'
 import { ToolRefusal } from '@turnkeep/contracts'
 import { LARGEST_RESULT_BYTES } from '../presentation.ts'
+import { sendOnce } from '../send-once.ts'
 
 export interface Answer {
   status: number
@@ -31,34 +30,19 @@ async function readAnswer(response: IncomingMessage): Promise<Answer> {
   }
 }
 
+function failure(hadConnected: boolean, { code, name }: NodeJS.ErrnoException): Error {
+  return hadConnected
+    ? new Error(`The connection broke before the service had answered (${code ?? name}).`)
+    : new ToolRefusal(`The service could not be reached (${code ?? name}).`, { retryable: true })
+}
+
 /** Throws a `ToolRefusal` if no connection was made. It follows no redirect. */
-export function post(
+export async function post(
   url: URL,
   headers: Record<string, string>,
   body: string,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const isSecure = url.protocol === 'https:'
-  return new Promise((resolve, reject) => {
-    let connected = false
-    // A kept connection that the server is just closing fails like a lost answer, so each call has its own.
-    const request = (isSecure ? httpsRequest : httpRequest)(url, {
-      method: 'POST',
-      headers,
-      signal,
-      agent: false,
-    })
-    request.once('socket', (socket) =>
-      socket.once(isSecure ? 'secureConnect' : 'connect', () => {
-        connected = true
-      }),
-    )
-    function fail(error: NodeJS.ErrnoException): void {
-      const sign = error.code ?? error.name
-      if (connected) reject(new Error(`The connection broke before the service had answered (${sign}).`))
-      else reject(new ToolRefusal(`The service could not be reached (${sign}).`, { retryable: true }))
-    }
-    request.on('error', fail).once('response', (response) => void readAnswer(response).then(resolve, fail))
-    request.end(body)
-  })
+  const response = await sendOnce(url, { method: 'POST', headers, body, signal, failure })
+  return readAnswer(response).catch((error: NodeJS.ErrnoException) => Promise.reject(failure(true, error)))
 }

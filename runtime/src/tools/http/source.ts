@@ -1,4 +1,11 @@
-import { type HttpToolConfig, SetupError, type Tool, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
+import {
+  type HttpToolConfig,
+  messageOf,
+  SetupError,
+  type Tool,
+  ToolRefusal,
+  type ToolResult,
+} from '@turnkeep/contracts'
 import { resultOfBody } from '../body.ts'
 import type { OpenSource } from '../source.ts'
 import { compile } from '../validation.ts'
@@ -53,9 +60,7 @@ export const openHttpTools: OpenSource = async ({ config }) => {
     try {
       compile(tool)
     } catch (error) {
-      throw new SetupError(
-        `tools.${tool.name}.input: This is no JSON Schema (${error instanceof Error ? error.message : error}).`,
-      )
+      throw new SetupError(`tools.${tool.name}.input: This is no JSON Schema (${messageOf(error)}).`)
     }
   }
   return { tools: () => tools }

@@ -1,6 +1,7 @@
 /** Tells a call that certainly did nothing from one that may have done something. */
+
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
-import { isToolRefusal, ToolRefusal } from '@turnkeep/contracts'
+import { isToolRefusal, messageOf, ToolRefusal } from '@turnkeep/contracts'
 import { LARGEST_RESULT_BYTES } from '../presentation.ts'
 import { redact } from '../redaction.ts'
 
@@ -32,10 +33,6 @@ const BEFORE_THE_TOOL = [
 /** Servers that are built on the official SDK report a bad result as bad parameters, after the tool has run. */
 export function isAboutResult(message: string): boolean {
   return /^(MCP error -32602: )+(Output validation error|Invalid tools\/call result)/.test(message)
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error)
 }
 
 /** The error as the pipeline must read it. */

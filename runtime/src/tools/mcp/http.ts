@@ -1,37 +1,26 @@
 /** The SDK's `fetch`. Unlike Node's, it knows whether a request could have arrived, and has no time limit. */
+
 import { setMaxListeners } from 'node:events'
-import { request as httpRequest, type IncomingMessage } from 'node:http'
-import { request as httpsRequest } from 'node:https'
+import type { IncomingMessage } from 'node:http'
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
+import { sendOnce } from '../send-once.ts'
 import { LARGEST_MESSAGE_BYTES, Undelivered } from './failures.ts'
 
 const LONGEST_EXPLANATION = 1000
 const WITHOUT_BODY = [204, 205, 304]
 
 function send(url: URL, { method, headers, body, signal }: RequestInit): Promise<IncomingMessage> {
-  const isSecure = url.protocol === 'https:'
   // One signal serves all of a session's requests.
   if (signal) setMaxListeners(0, signal)
-  return new Promise((resolve, reject) => {
-    let connected = false
-    // A kept connection that the server is just closing fails like a lost answer, so each request has its own.
-    const request = (isSecure ? httpsRequest : httpRequest)(url, {
-      method,
-      headers: { 'user-agent': 'turnkeep', ...Object.fromEntries(new Headers(headers)) },
-      signal: signal ?? undefined,
-      agent: false,
-    })
-    request.once('socket', (socket) =>
-      socket.once(isSecure ? 'secureConnect' : 'connect', () => {
-        connected = true
-      }),
-    )
-    request.once('response', resolve).on('error', ({ code, name }: NodeJS.ErrnoException) => {
-      if (connected)
-        reject(new Error(`The connection broke before the server had answered (${code ?? name}).`))
-      else reject(new Undelivered(`The server could not be reached (${code ?? name}).`))
-    })
-    request.end(body ?? undefined)
+  return sendOnce(url, {
+    method,
+    headers: { 'user-agent': 'turnkeep', ...Object.fromEntries(new Headers(headers)) },
+    body: body ?? undefined,
+    signal: signal ?? undefined,
+    failure: (hadConnected, { code, name }) =>
+      hadConnected
+        ? new Error(`The connection broke before the server had answered (${code ?? name}).`)
+        : new Undelivered(`The server could not be reached (${code ?? name}).`),
   })
 }
 

@@ -1,4 +1,5 @@
 /** One session with a server: one process, or one HTTP session. Once lost, it is never used again. */
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js'
@@ -11,8 +12,8 @@ import {
   McpError,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js'
-import { formatDuration } from '@turnkeep/contracts'
-import { messageOf, suggestsLostSession, Undelivered } from './failures.ts'
+import { formatDuration, messageOf } from '@turnkeep/contracts'
+import { suggestsLostSession, Undelivered } from './failures.ts'
 import { createFetch } from './http.ts'
 import { type Listed, listTools } from './listing.ts'
 import { Answer } from './results.ts'

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { type DefinedTool, quote, SetupError, type Tool } from '@turnkeep/contracts'
+import { type DefinedTool, quote, SetupError, type Tool, underKey } from '@turnkeep/contracts'
 import { configure, isDefinedTool } from '../defined.ts'
 import type { OpenSource } from '../source.ts'
 
@@ -31,7 +31,7 @@ export const openModuleTools: OpenSource = async ({ config, folder }) => {
     try {
       tools.push(configure(name, pickExport(file, await load(file), wanted), tool))
     } catch (error) {
-      throw error instanceof SetupError ? new SetupError(`tools.${name}: ${error.message}`) : error
+      throw underKey(`tools.${name}`, error)
     }
   }
   return { tools: () => tools }

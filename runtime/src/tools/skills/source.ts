@@ -1,4 +1,4 @@
-import { type AgentConfig, quote, SetupError, suggest, type Tool, ToolRefusal } from '@turnkeep/contracts'
+import { type AgentConfig, quote, suggest, type Tool, ToolRefusal, underKey } from '@turnkeep/contracts'
 import type { OpenSource } from '../source.ts'
 import type { Skill } from './catalog.ts'
 import { readSkill } from './reading.ts'
@@ -45,7 +45,7 @@ export const openSkills: OpenSource = async ({ config, folder, privatePaths }) =
     if (agent.skills.length === 0 || offers.has(keyOf(agent))) continue
     const { findSkills } = await import('./catalog.ts')
     const skills = await findSkills(folder, agent.skills).catch((error: unknown) => {
-      throw error instanceof SetupError ? new SetupError(`agents.${name}.skills: ${error.message}`) : error
+      throw underKey(`agents.${name}.skills`, error)
     })
     offers.set(keyOf(agent), { tools: [skillRead(skills, privatePaths)], instructions: listing(skills) })
   }

@@ -62,7 +62,10 @@ export function valuesOf(schedule: Schedule): ScheduleValues {
   const inputs = Object.entries(workflow?.inputs ?? {}).map(([name, value]) => [name, String(value)])
   return {
     ...NEW_SCHEDULE,
-    ...{ agent, prompt, missed, overlap },
+    agent,
+    prompt,
+    missed,
+    overlap,
     ...('cron' in timing && { kind: 'cron', ...timing }),
     ...('every' in timing && { kind: 'every', every: timing.every }),
     ...('at' in timing && { kind: 'at', at: toLocal(timing.at) }),

@@ -10,10 +10,10 @@ import {
   revokeTokensOfIdentity,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
+import { workspaceOf } from '../access/caller.ts'
 import { type Handlers, mapList } from '../api/handler.ts'
 import { notFound, refuse } from '../refusal.ts'
 import { query, transaction } from '../store.ts'
-import { workspaceOf } from './caller.ts'
 
 const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stays with that person.'
 
@@ -28,7 +28,7 @@ export function toPerson({ id, workspaceId, identities, ...times }: PersonRow): 
   }
 }
 
-export const peopleHandlers: Handlers<'people.list' | 'people.link'> = {
+export const identityHandlers: Handlers<'people.list' | 'people.link'> = {
   'people.list': (caller, input) =>
     query((db) => listPeople(db, workspaceOf(caller, input.workspace), input)).pipe(
       Effect.map(mapList(toPerson)),

@@ -35,7 +35,7 @@ type Services = Store | Hints | Self
 /** `mayBeOld` if it may reach back further than messages are answered. */
 type Gap = Omit<HistoryQuery, 'limit'> & { mayBeOld: boolean }
 
-export interface Arrivals {
+export interface Sequencer {
   receive(message: SurfaceMessage): Effect.Effect<void, Error | StoreError, Services>
   /** Messages may have been missed anywhere. */
   fallBehind(): void
@@ -79,7 +79,7 @@ const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: 
   return [...listed, ...unknown, ...known]
 })
 
-export function createArrivals(opened: OpenedSurface, receiver: Receiver): Arrivals {
+export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequencer {
   const { name, ref, surface, settings } = opened
   const { within, messages: limit } = settings.catchUp
   const [inConversation, atPlace] = [createLines(), createLines()]
