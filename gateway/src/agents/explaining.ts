@@ -4,7 +4,7 @@ import { findPersonId, type Sql } from '@turnkeep/db'
 import { decide } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent } from '../access/caller.ts'
-import { type Handlers } from '../api/handler.ts'
+import type { Handlers } from '../api/handler.ts'
 import { Self } from '../node/self.ts'
 import { query } from '../store.ts'
 
