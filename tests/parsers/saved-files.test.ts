@@ -142,10 +142,18 @@ describe('a config', () => {
     ['agents', '\ufeffagents', ':4: This line holds an invisible character (U+FEFF)'],
     ['- shell', '- “shell”', ':12: These quotes are curly'],
     ['model: ', 'model：', ':6: This line holds a full-width colon'],
+    ['- shell', '- */5 * * * *', ':12: A value that starts with "*" needs quotes'],
+    ['memory_*, shell', '*', ':10: A value that starts with "*" needs quotes'],
+    [
+      '    tools:',
+      '    maxSteps: 1,000\n    tools:',
+      ':9: agents.helper.maxSteps: Write a number in digits alone',
+    ],
+    ['local/m', '$MODEL', ':6: agents.helper.model: Write the variable as ${MODEL}'],
     ['model:', 'Model:', ':6: agents.helper.Model: Unknown key. Did you mean "model"?'],
     ['demo', 'Demo', ':3: providers.local.type: Unknown provider type. Did you mean "demo"?'],
   ])('with %j as %j names the cause', (clean, typed, cause) =>
-    expect(readConfig(CONFIG.replace(clean, typed))).rejects.toThrow(`c.yaml${cause}`),
+    expect(readConfig(CONFIG.replace(clean, typed), { MODEL: 'local/m' })).rejects.toThrow(`c.yaml${cause}`),
   )
 
   test.each([

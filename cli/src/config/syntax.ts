@@ -24,6 +24,9 @@ function hintAt(text: string, offset: number): string | undefined {
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)
   if (line.startsWith('```')) return 'Remove this Markdown fence, and the one at the end.'
   if (text.startsWith('${', offset - 1)) return 'Between brackets or braces, "${NAME}" needs quotes.'
+  // As in a cron expression or a wildcard. Before a name alone, it is an alias.
+  if (/(: |- |[[,])\s*\*(?![\w-]+\s*($|[,\]}#]))/.test(line))
+    return 'A value that starts with "*" needs quotes.'
   return lookalikeIn(line)
 }
 

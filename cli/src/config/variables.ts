@@ -2,7 +2,7 @@
 import { homedir } from 'node:os'
 import { basename, dirname, resolve, sep } from 'node:path'
 import { nearest, quote } from '@turnkeep/contracts'
-import { visit } from 'yaml'
+import { Scalar, visit } from 'yaml'
 import { type Fault, offsetOf, pathOf, type Source } from './source.ts'
 
 export interface Substitution {
@@ -51,6 +51,11 @@ export function substitute({ document, text, file }: Source, variables: Map<stri
       const path = pathOf(ancestors, node)
       const isServer = path[0] === 'mcpServers'
       if (isServer && document.getIn([...path.slice(0, 2), 'disabled']) === true) return
+      const bare = node.type === Scalar.PLAIN && /^\$\w+$/.test(written) && written.slice(1)
+      if (bare && variables.has(bare) && !(isServer && path[2] === 'args')) {
+        const message = `Write the variable as \${${bare}}, or put this in quotes to keep it as text.`
+        faults.push({ offset: offsetOf(node), path, message })
+      }
       let searchFrom = offsetOf(node)
       const value = written.replace(REFERENCE, (reference, name: string | undefined) => {
         const offset = Math.max(text.indexOf(reference, searchFrom), offsetOf(node))

@@ -18,7 +18,11 @@ export const Text = z.preprocess((value) => (typeof value === 'number' ? String(
 export function numeric<T extends z.ZodNumber>(schema: T): z.ZodPreprocess<T> {
   const isNumeral = (value: unknown): value is string =>
     typeof value === 'string' && /^\s*-?\d[\d_]*(\.\d+)?\s*$/.test(value)
-  return z.preprocess((value) => (isNumeral(value) ? Number(value.replaceAll('_', '')) : value), schema)
+  return z.preprocess((value, context) => {
+    if (isNumeral(value)) return Number(value.replaceAll('_', ''))
+    if (typeof value === 'string') context.addIssue('Write a number in digits alone, such as 2000000 or 0.5.')
+    return value
+  }, schema)
 }
 
 export const Count = numeric(z.int().min(1))
