@@ -18,7 +18,7 @@ export function AutomationTabs(): ReactNode {
   return <Tabs label={words.title} tabs={tabs} />
 }
 
-/** To what a schedule's run or a webhook's delivery started. */
+/** To what a schedule's run or a webhook's arrival started. */
 export function OutcomeLink({
   of,
 }: {

@@ -42,7 +42,7 @@ const COLUMNS: Column<Arrival>[] = [
   { header: words.outcome, right: true, cell: (arrival) => <OutcomeLink of={arrival} /> },
 ]
 
-function Deliveries({ id }: { id: string }): ReactNode {
+function Arrivals({ id }: { id: string }): ReactNode {
   const list = useList('webhooks.arrivals', { id, limit: 25 })
   const empty = <Empty title={words.noArrivals} hint={words.noArrivalsHint} />
   return (
@@ -133,7 +133,7 @@ export function WebhookPage(): ReactNode {
         {(webhook) => (
           <>
             <Settings webhook={webhook} />
-            <Deliveries id={id} />
+            <Arrivals id={id} />
           </>
         )}
       </Loaded>
