@@ -11,8 +11,8 @@ export interface Figures {
 
 export const CONVERSATIONS = 16
 const WARM_UP_TURNS_EACH = 15
-const TURNS_ALONE = 200
-const TURNS_EACH = 40
+const TURNS_ALONE = 100
+const TURNS_EACH = 30
 
 async function converse(exchange: Exchange, turns: number): Promise<number[]> {
   const thread = randomUUID()

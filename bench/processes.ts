@@ -1,5 +1,5 @@
 /** The processes that a benchmark measures. */
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
@@ -24,7 +24,7 @@ function start(args: string[], cwd?: string): Promise<Started> {
   })
   return new Promise((resolve, reject) => {
     const lines = createInterface(child.stdout).on('line', (line) => {
-      const { url } = JSON.parse(line)
+      const { url } = line.startsWith('{') ? JSON.parse(line) : {}
       if (!url) return
       lines.close()
       child.stdout.resume()
@@ -40,3 +40,12 @@ export const startModel = (): Promise<Started> =>
 /** The built product, with the config that is in `folder`. */
 export const startTurnkeep = (folder: string, ...flags: string[]): Promise<Started> =>
   start([pathOf('../dist/turnkeep.js'), 'serve', '--port', '0', ...flags], folder)
+
+export const startPeer = (file: string, ...args: string[]): Promise<Started> =>
+  start([pathOf(`peers/${file}`), ...args])
+
+/** Into a folder of their own, so that they stay out of the normal install. */
+export function installPeers(): void {
+  const flags = ['--no-package-lock', '--ignore-scripts', '--no-audit', '--no-fund', '--silent']
+  execFileSync('npm', ['install', '--prefix', pathOf('peers'), ...flags], { stdio: 'inherit' })
+}
