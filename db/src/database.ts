@@ -8,8 +8,9 @@ import { type NodeSession, type NodeSessionOptions, openNodeSession } from './no
 import { postgresEngine } from './postgres/engine.ts'
 import { describeUrl, explainSetupFailure } from './postgres/setup-errors.ts'
 import { createQueue, type Queue } from './queue.ts'
+import { createSql } from './sql.ts'
 import type { Sql } from './tables.ts'
-import { createSql, type Transaction, transaction } from './transaction.ts'
+import { alone, type Transaction, transaction } from './transaction.ts'
 
 export type DatabaseLocation = { url: string } | { dataDir: string }
 
@@ -64,7 +65,7 @@ export async function openDatabase(
   return {
     description,
     shared: engine.shared,
-    sql: heardBy(onChange, createSql(engine.connect)),
+    sql: heardBy(onChange, createSql(alone(engine))),
     queue,
     transaction: (work) => transaction(engine, work, onChange),
     openNodeSession: (node) => openNodeSession(engine, node),

@@ -6,6 +6,8 @@ export interface QueryResult<Row = Record<string, unknown>> {
   rows: Row[]
 }
 
+export const NO_RESULT: QueryResult = { command: '', rowCount: 0, rows: [] }
+
 export interface Queryable {
   /**
    * Without values, `text` may hold several statements, and the result has the rows of all.
@@ -14,8 +16,20 @@ export interface Queryable {
   query(text: string, values?: readonly unknown[]): Promise<QueryResult>
 }
 
+export interface Statement {
+  text: string
+  values: readonly unknown[]
+}
+
+/** `workspaceId` for `workspace_id`. */
+export function fieldName(column: string): string {
+  return column.replace(/_+(.)/g, (_, letter: string) => letter.toUpperCase())
+}
+
 /** Lent to one borrower at a time. A table's name needs no schema on it. */
 export interface Connection extends Queryable {
+  /** Runs them in order, in one round trip. If one fails, the call does. Rows have each column's `fieldName`. */
+  batch(statements: readonly Statement[]): Promise<QueryResult[]>
   /** A `spoilt` connection may be inside a transaction, and is not lent again in that state. */
   release(spoilt?: boolean): void
 }

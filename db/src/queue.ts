@@ -5,6 +5,7 @@
 import { fromKysely, PgBoss } from 'pg-boss'
 import type { Engine, Queryable } from './engine.ts'
 import type { Row, Sql } from './tables.ts'
+import type { Transaction } from './transaction.ts'
 import { toJson } from './values.ts'
 
 /** Suspects have a queue of their own, so that a process can fetch just one. */
@@ -28,7 +29,7 @@ export interface Queue {
   /** Does nothing if the turn has its job already. */
   enqueue(tx: Sql, queue: TurnQueue, turn: Pick<Row<'turns'>, 'id' | 'workspaceId' | 'lane'>): Promise<void>
   /** Fetches jobs and removes them, and returns their turns' ids. A rollback puts them back. */
-  take(tx: Sql, fetch: Fetch): Promise<string[]>
+  take(transaction: Transaction, fetch: Fetch): Promise<string[]>
   /** `at` is a time, or milliseconds from now. */
   sendErrand(tx: Sql, errand: ErrandJob, at?: Date | number): Promise<void>
   /** Fetches one that is due and removes it. A rollback puts it back. */
@@ -53,6 +54,16 @@ export function asExecutor(engine: Engine): { executeSql: Queryable['query'] } {
         connection.release(true)
         throw error
       }
+    },
+  }
+}
+
+/** For a deletion that travels with the next statement. pg-boss reads a count from its one row. */
+function unanswered(later: Sql): ReturnType<typeof fromKysely> {
+  return {
+    async executeSql(text, values) {
+      await fromKysely(later).executeSql(text, values)
+      return { rows: [{ count: 0 }] }
     },
   }
 }
@@ -96,7 +107,7 @@ export function createQueue(
       })
     },
 
-    async take(tx, { queue, limit, skipWorkspaces, interactiveOnly }) {
+    async take({ tx, later }, { queue, limit, skipWorkspaces, interactiveOnly }) {
       const jobs = await boss.fetch(queue, {
         batchSize: limit,
         ignoreGroups: skipWorkspaces,
@@ -104,7 +115,7 @@ export function createQueue(
         db: fromKysely(tx),
       })
       const ids = jobs.map((job) => job.id)
-      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: fromKysely(tx) })
+      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: unanswered(later) })
       return ids
     },
 

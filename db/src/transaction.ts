@@ -1,11 +1,9 @@
-/** A transaction that spends few round trips: whatever needs no answer travels with the next statement. */
-
+/** A transaction that spends few round trips: statements that are given without waiting travel together. */
 import type { Change } from '@turnkeep/contracts'
-import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely'
 import { type ChangeListener, heardBy } from './changes.ts'
-import type { Connection, Engine, Queryable, QueryResult } from './engine.ts'
-import type { Sql, Tables } from './tables.ts'
-import { toParameter } from './values.ts'
+import { type Connection, type Engine, NO_RESULT, type QueryResult, type Statement } from './engine.ts'
+import { createSql, type Run } from './sql.ts'
+import type { Sql } from './tables.ts'
 
 export interface Transaction {
   tx: Sql
@@ -16,24 +14,44 @@ export interface Transaction {
   later: Sql
 }
 
-const NO_RESULT: QueryResult = { command: '', rowCount: 0, rows: [] }
-const plugins = [new CamelCasePlugin({ maintainNestedObjectKeys: true })]
+const bare = (text: string): Statement => ({ text, values: [] })
 
-export function createSql(connect: () => Promise<Connection>): Sql {
-  const pool = {
-    options: {},
-    end: async () => {},
-    async connect() {
-      const { query, release } = await connect()
-      const client = {
-        release,
-        query: (text: string, values: unknown[]) => query(text, values.map(toParameter)),
-      }
-      // Kysely's client type also has an overload for cursors, which is never called without a cursor class.
-      return client as unknown as PostgresPoolClient
+/** `send` leaves with whatever else is given before the process turns to other work. After a failure, all fail. */
+function openLine(connection: Connection): { hold: Run; send: Run; end(): Promise<void> } {
+  let held = [bare('begin')]
+  let next: Promise<QueryResult[]> | undefined
+  let last: Promise<unknown> = Promise.resolve()
+  let isOver = false
+
+  function flush(): Promise<QueryResult[]> {
+    const statements = held
+    held = []
+    next = undefined
+    return connection.batch(statements)
+  }
+
+  function place(statement: Statement): number {
+    // One that came from the other branch of a failed `Promise.all` would commit by itself.
+    if (isOver) throw new Error('A statement came after its transaction had ended')
+    return held.push(statement) - 1
+  }
+
+  return {
+    async hold(statement) {
+      place(statement)
+      return NO_RESULT
+    },
+    async send(statement) {
+      const index = place(statement)
+      next ??= last.then(() => new Promise((resolve) => process.nextTick(resolve))).then(flush)
+      last = next
+      return (await next)[index] ?? NO_RESULT
+    },
+    async end() {
+      isOver = true
+      await last.catch(() => {})
     },
   }
-  return new Kysely<Tables>({ dialect: new PostgresDialect({ pool }), plugins })
 }
 
 export async function transaction<T>(
@@ -42,54 +60,35 @@ export async function transaction<T>(
   onChange: ChangeListener,
 ): Promise<T> {
   const connection = await engine.connect()
-  const held: Parameters<Queryable['query']>[] = [['begin']]
-  let isOver = false
-
-  async function hold(...statement: Parameters<Queryable['query']>): Promise<QueryResult> {
-    if (isOver) throw new Error('A statement came after its transaction had ended')
-    held.push(statement)
-    return NO_RESULT
-  }
-
-  async function flush(): Promise<QueryResult> {
-    const results = await Promise.all(held.splice(0).map((each) => connection.query(...each)))
-    return results.at(-1) ?? NO_RESULT
-  }
-
-  async function send(...statement: Parameters<Queryable['query']>): Promise<QueryResult> {
-    const [, result] = await Promise.all([hold(...statement), flush()])
-    return result
-  }
-
-  /** A statement that followed these, as from the other branch of a failed `Promise.all`, would commit by itself. */
-  function end(statement: 'commit' | 'rollback'): Promise<QueryResult> {
-    isOver = true
-    held.push([statement])
-    return flush()
-  }
-
+  const { hold, send, end } = openLine(connection)
   const changes = new Map<string, Change>()
   const note: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
-  const through = (query: Queryable['query']): Sql =>
-    heardBy(
-      note,
-      createSql(async () => ({ query, release() {} })),
-    )
   let spoilt = false
   try {
-    const result = await work({ tx: through(send), later: through(hold) })
-    if ((await end('commit')).command === 'ROLLBACK')
-      throw new Error('The transaction went on after a failure')
+    const result = await work({ tx: heardBy(note, createSql(send)), later: heardBy(note, createSql(hold)) })
+    await Promise.all([send(bare('commit')), end()])
     for (const change of changes.values()) onChange(change)
     return result
   } catch (error) {
-    held.length = 0
-    spoilt = await end('rollback').then(
+    await end()
+    spoilt = await connection.query('rollback').then(
       () => false,
       () => true,
     )
     throw error
   } finally {
     connection.release(spoilt)
+  }
+}
+
+/** Runs a statement that stands alone. */
+export function alone(engine: Engine): Run {
+  return async (statement) => {
+    const connection = await engine.connect()
+    try {
+      return (await connection.batch([statement]))[0] ?? NO_RESULT
+    } finally {
+      connection.release()
+    }
   }
 }

@@ -24,6 +24,8 @@ export interface Unit extends Transaction {
   queue: Database['queue']
   /** Sent once the transaction has committed. */
   hint(hint: Hint): void
+  /** Lets a query on `tx` travel with the commit. `take` gets its answer after that, and before any hint is sent. */
+  withCommit<A>(answer: Promise<A>, take: (answer: A) => void): void
   /** Run once the transaction has committed. */
   record(note: (recorder: Recorder) => void): void
 }
@@ -79,14 +81,21 @@ export const transaction = Effect.fnUntraced(function* <A>(
   return yield* lift(async () => {
     const held: Hint[] = []
     const notes: Parameters<Unit['record']>[0][] = []
+    const takes: (() => Promise<void>)[] = []
     const result = await store.transaction((handles) =>
       work({
         ...handles,
         queue: store.queue,
         hint: (hint) => void held.push(hint),
         record: (note) => void notes.push(note),
+        withCommit(answer, take) {
+          // Its failure is also the commit's.
+          answer.catch(() => {})
+          takes.push(() => answer.then(take))
+        },
       }),
     )
+    for (const take of takes) await take()
     for (const hint of held) hints.publish(hint)
     if (recorder) for (const note of notes) note(recorder)
     return result

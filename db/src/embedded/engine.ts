@@ -39,8 +39,8 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
       done()
       throw error
     }
-    const { query } = thread
-    return { query, release: (spoilt) => (spoilt ? void query('rollback').then(done, done) : done()) }
+    const { query, batch } = thread
+    return { query, batch, release: (spoilt) => (spoilt ? void query('rollback').then(done, done) : done()) }
   }
 
   const statements: Queryable = {

@@ -1,12 +1,27 @@
 import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
-import { OutageError, type Queryable } from '../engine.ts'
+import {
+  type Connection,
+  fieldName,
+  NO_RESULT,
+  OutageError,
+  type QueryResult,
+  type Statement,
+} from '../engine.ts'
 import type { Reply, Request } from './worker.ts'
 
 /** A running PGlite. It answers in the order in which it is asked. */
-export interface Thread extends Queryable {
+export interface Thread extends Omit<Connection, 'release'> {
   isAlive(): boolean
   close(): Promise<void>
+}
+
+function withFieldNames({ rows, ...result }: QueryResult): QueryResult {
+  const names = Object.keys(rows[0] ?? {}).map((column) => [column, fieldName(column)] as const)
+  return {
+    ...result,
+    rows: rows.map((row) => Object.fromEntries(names.map(([column, name]) => [name, row[column]]))),
+  }
 }
 
 export async function startThread(folder: string): Promise<Thread> {
@@ -33,16 +48,19 @@ export async function startThread(folder: string): Promise<Thread> {
     })
   const send = (request: Request): void => worker.postMessage(request)
 
+  async function run(statements: readonly Statement[]): Promise<QueryResult[]> {
+    send(statements)
+    const reply = await nextReply()
+    if (reply === 'ready') throw new Error('The embedded database announced itself twice')
+    if ('results' in reply) return reply.results
+    throw Object.assign(new Error(reply.error.message), { code: reply.error.code })
+  }
+
   await nextReply()
   return {
     isAlive: () => death === undefined,
-    async query(text, values = []) {
-      send({ text, values })
-      const reply = await nextReply()
-      if (reply === 'ready') throw new Error('The embedded database announced itself twice')
-      if ('result' in reply) return reply.result
-      throw Object.assign(new Error(reply.error.message), { code: reply.error.code })
-    },
+    batch: async (statements) => (await run(statements)).map(withFieldNames),
+    query: async (text, values = []) => (await run([{ text, values }]))[0] ?? NO_RESULT,
     async close() {
       send('close')
       await exited

@@ -1,11 +1,11 @@
 /** PGlite's own thread. Its queries never yield, so on the main thread they would starve timers and sockets. */
 import { parentPort, workerData } from 'node:worker_threads'
 import type { PGlite } from '@electric-sql/pglite'
-import type { QueryResult } from '../engine.ts'
+import type { QueryResult, Statement } from '../engine.ts'
 import { openDurable } from './durable.ts'
 
-export type Request = { text: string; values: readonly unknown[] } | 'close'
-export type Reply = { result: QueryResult } | { error: { message: string; code?: string } } | 'ready'
+export type Request = readonly Statement[] | 'close'
+export type Reply = { results: QueryResult[] } | { error: { message: string; code?: string } } | 'ready'
 
 async function run(pglite: PGlite, text: string, values: readonly unknown[]): Promise<QueryResult> {
   const results =
@@ -31,7 +31,9 @@ async function answer(request: Request): Promise<void> {
     process.exit(0)
   }
   try {
-    reply({ result: await run(pglite, request.text, request.values) })
+    const results: QueryResult[] = []
+    for (const { text, values } of request) results.push(await run(pglite, text, values))
+    reply({ results })
   } catch (error) {
     // Anything but an SQL error means that the WebAssembly instance is in doubt, and ends the thread.
     if (!(error instanceof Error && 'severity' in error && 'code' in error)) throw error

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto'
 import pg from 'pg'
-import { type Connection, type Engine, OutageError, type Queryable, type QueryResult } from '../engine.ts'
+import { type Connection, type Engine, OutageError } from '../engine.ts'
+import { runBatch } from './batch.ts'
 
 /**
  * A frozen process keeps its locks until the server ends its transaction. That happens first, so
@@ -17,7 +17,7 @@ const POOL_SIZE = 10
 /** Statements, because a pooler refuses or drops such settings when they come with the connection's start. */
 const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_MS}`
 const POOL_SETTINGS = `${SESSION_SETTINGS}; set lock_timeout = ${LOCK_TIMEOUT_MS};
-  set statement_timeout = ${STATEMENT_TIMEOUT_MS}; set search_path = turnkeep`
+  set statement_timeout = ${STATEMENT_TIMEOUT_MS}; set search_path = turnkeep; set jit = off`
 
 /** SQLSTATE: connection, rolled back, resources, shutdown or time-out, lock, read-only, idle transaction. */
 const PASSING_STATES = /^(08|40|53|57|55P03|25006|25P03)/
@@ -33,45 +33,29 @@ function asOutage(cause: unknown): OutageError {
   return new OutageError(first instanceof Error ? first.message : String(first), { cause: first })
 }
 
-/** Planning a small statement costs as much as running it, so each connection prepares those that it is given. */
-const MOST_PREPARED = 400
-const preparedNames = new Map<string, string>()
-
-function nameOf(text: string): string | undefined {
-  if (!preparedNames.has(text) && preparedNames.size < MOST_PREPARED) {
-    preparedNames.set(text, createHash('sha256').update(text).digest('base64url').slice(0, 16))
-  }
-  return preparedNames.get(text)
-}
-
-/** Statements that are given in one tick leave in one write. */
-function batchWrites({ connection: { stream } }: pg.Client): void {
-  if (stream.writableCorked > 0) return
-  stream.cork()
-  process.nextTick(() => stream.uncork())
-}
-
 /** Once a query has had no answer, the connection's state is unknown, so later ones fail at once. */
-function guarded(client: pg.Client): Queryable & { isBroken(): boolean } {
+function guarded(client: pg.Client): Omit<Connection, 'release'> & { isBroken(): boolean } {
   let broken: OutageError | undefined
+  async function guard<T>(call: () => Promise<T>): Promise<T> {
+    if (broken) throw broken
+    try {
+      return await call()
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && !isPassing(error)) throw error
+      broken = asOutage(error)
+      throw broken
+    }
+  }
   return {
     isBroken: () => broken !== undefined,
-    async query(text, values = []): Promise<QueryResult> {
-      if (broken) throw broken
-      try {
-        batchWrites(client)
-        const name = values.length > 0 ? nameOf(text) : undefined
-        const results = [await client.query({ name, text, values: [...values] })].flat()
-        const last = results.at(-1)
-        return {
-          command: last?.command ?? '',
-          rowCount: last?.rowCount ?? 0,
-          rows: results.flatMap((r) => r.rows),
-        }
-      } catch (error) {
-        if (error instanceof pg.DatabaseError && !isPassing(error)) throw error
-        broken = asOutage(error)
-        throw broken
+    batch: (statements) => guard(() => runBatch(client, statements)),
+    async query(text, values = []) {
+      const results = [await guard(() => client.query(text, [...values]))].flat()
+      const last = results.at(-1)
+      return {
+        command: last?.command ?? '',
+        rowCount: last?.rowCount ?? 0,
+        rows: results.flatMap((r) => r.rows),
       }
     },
   }
@@ -88,7 +72,6 @@ export function postgresEngine(url: string): Engine {
     fallback_application_name: 'turnkeep',
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     keepAlive: true,
-    pipeline: true,
   }
   const pool = new pg.Pool({
     ...common,
@@ -106,12 +89,12 @@ export function postgresEngine(url: string): Engine {
 
     async connect(): Promise<Connection> {
       const client = await pool.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
-      const { query, isBroken } = guarded(client)
-      return { query, release: (spoilt) => client.release(spoilt || isBroken()) }
+      const { query, batch, isBroken } = guarded(client)
+      return { query, batch, release: (spoilt) => client.release(spoilt || isBroken()) }
     },
 
     async openSession({ deadlineMs, onNotification, onEnd }) {
-      const client = new pg.Client({ ...common, query_timeout: deadlineMs })
+      const client = new pg.Client({ ...common, query_timeout: deadlineMs, pipeline: true })
       leaveErrorsToQueries(client)
       client.on('notification', ({ payload }) => onNotification?.(payload ?? ''))
       client.on('end', () => onEnd?.())

@@ -1,7 +1,9 @@
 /** Model calls, and the running sums that budgets are checked against. Sums are locked in the order of their scopes. */
 import type { List } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
+import { toJson } from '../values.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
 
@@ -14,20 +16,22 @@ type TurnOf = Ref & { conversationId: string }
 const today = sql`(now() at time zone 'utc')::date`
 
 /** Ends a statement whose `change` has a call's workspace, day and scopes, and what to add to their sums. */
-const addToSums = sql`,
+const addToSums = (tokens: RawBuilder<unknown>): RawBuilder<unknown> => sql`,
   sums as (
     select spending.workspace_id, spending.day, scope from turnkeep.spending join change using (workspace_id, day)
     where scope = any(change.scopes) order by scope for update of spending
   )
-  update turnkeep.spending set tokens = spending.tokens + change.tokens, cost = spending.cost + change.cost
+  update turnkeep.spending set tokens = spending.tokens + ${tokens}, cost = spending.cost + change.cost
   from sums, change
   where (spending.workspace_id, spending.day, spending.scope) = (sums.workspace_id, sums.day, sums.scope)`
 
-export async function reserveCall(
-  tx: Sql,
-  call: Omit<CallRow, 'status' | 'cacheReadTokens' | 'createdAt' | 'endedAt'>,
-): Promise<void> {
-  await sql`
+type NewCall = Omit<CallRow, 'status' | 'cacheReadTokens' | 'createdAt' | 'endedAt'>
+
+/** The most that a scope may spend today. */
+export type Ceiling = { scope: string; tokens: number | undefined; cost: number | undefined }
+
+const reserve = compiled(
+  (_, call: NewCall & { ceilings: string }) => sql`
     with change as (
       insert into turnkeep.calls (id, workspace_id, conversation_id, turn_id, agent, scopes, purpose, model,
         input_tokens, output_tokens, cost, report, payer_id, after_seq, frame)
@@ -35,17 +39,31 @@ export async function reserveCall(
         ${call.purpose}, ${call.model}, ${call.inputTokens}, ${call.outputTokens}, ${call.cost}, ${call.report}, ${call.payerId},
         ${call.afterSeq}, ${call.frame})
       returning workspace_id, day, scopes, input_tokens + output_tokens as tokens, coalesce(cost, 0) as cost
-    )${addToSums}`.execute(tx)
+    )${addToSums(sql`
+      case when spending.tokens + change.tokens > (${call.ceilings}::jsonb->spending.scope->>'tokens')::float8
+        or spending.cost + change.cost > (${call.ceilings}::jsonb->spending.scope->>'cost')::float8
+      then null else change.tokens end`)}`,
+)
+
+/** If that takes a sum past its ceiling, the transaction fails with an error that `isOverdrawn` knows. */
+export async function reserveCall(tx: Sql, call: NewCall, ceilings: readonly Ceiling[]): Promise<void> {
+  const byScope = Object.fromEntries(ceilings.map(({ scope, tokens, cost }) => [scope, { tokens, cost }]))
+  await reserve(tx, { ...call, ceilings: toJson(byScope) })
 }
 
-/** Replaces a reservation with what was spent. It does nothing the second time. */
-export async function settleCall(
-  tx: Sql,
-  { id, workspaceId }: Ref,
-  status: 'reported' | 'estimated',
-  spent: Figures,
-): Promise<void> {
-  await sql`
+const NOT_NULL_VIOLATION = '23502'
+
+export function isOverdrawn(error: unknown): boolean {
+  return (
+    error instanceof Error &&
+    'code' in error &&
+    error.code === NOT_NULL_VIOLATION &&
+    error.message.includes('spending')
+  )
+}
+
+const settle = compiled(
+  (_, { id, workspaceId, status, ...spent }: Ref & Figures & { status: string }) => sql`
     with change as (
       update turnkeep.calls
       set status = ${status}, input_tokens = ${spent.inputTokens}, output_tokens = ${spent.outputTokens},
@@ -54,7 +72,17 @@ export async function settleCall(
       where calls.id = ${id} and calls.workspace_id = ${workspaceId} and calls.status = 'reserved' and before.id = ${id}
       returning calls.workspace_id, calls.day, calls.scopes, coalesce(calls.cost - before.cost, 0) as cost,
         calls.input_tokens + calls.output_tokens - before.input_tokens - before.output_tokens as tokens
-    )${addToSums}`.execute(tx)
+    )${addToSums(sql`change.tokens`)}`,
+)
+
+/** Replaces a reservation with what was spent. It does nothing the second time. */
+export async function settleCall(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  status: 'reported' | 'estimated',
+  spent: Figures,
+): Promise<void> {
+  await settle(tx, { id, workspaceId, status, ...spent })
 }
 
 /** A call whose end nobody saw is taken to have spent all that it reserved. */
@@ -93,17 +121,22 @@ export async function openSums(tx: Sql, workspaceId: string, scopes: string[]): 
     order by wanted on conflict do nothing`.execute(tx)
 }
 
-export async function lockSums(
+export type Sum = Spend & { scope: string }
+
+const selectSums = compiled(
+  (_, { workspaceId, scopes, lock }: { workspaceId: string; scopes: string[]; lock: boolean }) => sql<Sum>`
+    select scope, tokens, cost from turnkeep.spending
+    where workspace_id = ${workspaceId} and day = ${today} and scope = any(${scopes})
+    order by scope ${lock ? sql`for update` : sql``}`,
+)
+
+export function readSums(
   tx: Sql,
   workspaceId: string,
   scopes: string[],
-): Promise<(Spend & { scope: string })[]> {
-  const { rows } = await sql<Spend & { scope: string }>`
-    select scope, tokens, cost from turnkeep.spending
-    where workspace_id = ${workspaceId} and day = ${today} and scope = any(${scopes}) order by scope for update`.execute(
-    tx,
-  )
-  return rows
+  { lock = false } = {},
+): Promise<Sum[]> {
+  return selectSums(tx, { workspaceId, scopes, lock })
 }
 
 /** Gives today's date the first time that it is asked for a scope, and nothing after that. */

@@ -1,5 +1,6 @@
 /** The queries that move turns between the queue and nodes. They serve all workspaces. */
 import { type SqlBool, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 import type { ConversationRow } from './conversations.ts'
 import type { TurnRow } from './turns.ts'
@@ -18,9 +19,8 @@ const canRun = sql<SqlBool>`turns.status = 'queued' and (turns.held_until > now(
   select from turnkeep.paused_agents join turnkeep.conversations as own using (workspace_id, agent)
   where own.id = turns.conversation_id)`
 
-/** Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. */
-export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimedTurn[]> {
-  return tx
+const claim = compiled((tx, { ids, nodeId }: { ids: string[]; nodeId: string }) =>
+  tx
     .updateTable('turns')
     .from('conversations')
     .set({ status: 'running', nodeId, attempt: sql`turns.attempt + 1` })
@@ -33,8 +33,12 @@ export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<Clai
       'conversations.audience',
       'conversations.openedBy',
       'conversations.issuer',
-    ])
-    .execute()
+    ]),
+)
+
+/** Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. */
+export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimedTurn[]> {
+  return claim(tx, { ids, nodeId })
 }
 
 export function turnsOfNode(db: Sql, nodeId: string): Promise<TurnRef[]> {

@@ -1,44 +1,52 @@
-import { type Insertable, sql } from 'kysely'
+import { type Insertable, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Reach, within } from './reach.ts'
 
 export type ConversationRow = Row<'conversations'>
 
+const lockById = compiled((tx, { id, workspaceId, skipLocked }: Ref & { skipLocked: boolean }) =>
+  tx
+    .selectFrom('conversations')
+    .selectAll()
+    .where((where) => where.and({ id, workspaceId }))
+    .where(sql<SqlBool>`not expired`)
+    .forNoKeyUpdate()
+    .$if(skipLocked, (query) => query.skipLocked()),
+)
+
 /** With `skipLocked`, a conversation that someone else holds is as good as absent. */
-export function lockConversation(
+export async function lockConversation(
   tx: Sql,
   { id, workspaceId }: Ref,
   { skipLocked = false } = {},
 ): Promise<ConversationRow | undefined> {
-  return tx
+  return (await lockById(tx, { id, workspaceId, skipLocked }))[0]
+}
+
+const lockByKey = compiled((tx, place: Pick<ConversationRow, 'workspaceId' | 'key'>) =>
+  tx
     .selectFrom('conversations')
     .selectAll()
-    .where('id', '=', id)
-    .where('workspaceId', '=', workspaceId)
-    .where('expired', 'is', false)
-    .forNoKeyUpdate()
-    .$if(skipLocked, (query) => query.skipLocked())
-    .executeTakeFirst()
-}
+    .where((where) => where.and(place))
+    .forNoKeyUpdate(),
+)
 
 /** Locks the conversation that has this key, making it first if there is none. */
 export async function lockOrOpenConversation(
   tx: Sql,
   fresh: Insertable<Tables['conversations']>,
 ): Promise<ConversationRow> {
-  const lock = tx
-    .selectFrom('conversations')
-    .selectAll()
-    .where('workspaceId', '=', fresh.workspaceId)
-    .where('key', '=', fresh.key)
-    .forNoKeyUpdate()
-  const open = tx
+  const [found] = await lockByKey(tx, { workspaceId: fresh.workspaceId, key: fresh.key })
+  if (found) return found
+  const opened = await tx
     .insertInto('conversations')
     .values(fresh)
     .onConflict((conflict) => conflict.doNothing())
     .returningAll()
-  return (await lock.executeTakeFirst()) ?? (await open.executeTakeFirst()) ?? lock.executeTakeFirstOrThrow()
+    .executeTakeFirst()
+  return opened ?? lockOrOpenConversation(tx, fresh)
 }
 
 export async function findConversation(

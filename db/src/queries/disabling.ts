@@ -1,6 +1,7 @@
 /** What a person holds, for when it is taken from them. */
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import type { TurnRef } from './claims.ts'
 
@@ -10,18 +11,21 @@ export const isPerson = (principal: string, { id }: Ref): RawBuilder<SqlBool> =>
 
 export type PersonState = Pick<Row<'people'>, 'disabledAt' | 'erasingAt'>
 
+const selectState = compiled((tx, { lock, ...person }: Ref & { lock: boolean }) =>
+  tx
+    .selectFrom('people')
+    .select(['disabledAt', 'erasingAt'])
+    .where((where) => where.and(person))
+    .$if(lock, (query) => query.forShare()),
+)
+
 /** With `lock`, a disabling waits for this transaction, and so finds whatever it makes. */
-export function readPersonState(
+export async function readPersonState(
   tx: Sql,
   { id, workspaceId }: Ref,
   { lock = false } = {},
 ): Promise<PersonState | undefined> {
-  return tx
-    .selectFrom('people')
-    .select(['disabledAt', 'erasingAt'])
-    .where((where) => where.and({ id, workspaceId }))
-    .$if(lock, (query) => query.forShare())
-    .executeTakeFirst()
+  return (await selectState(tx, { id, workspaceId, lock }))[0]
 }
 
 /** Those that are left of this person from before a link: they have no identity, and all that they used are this person's now. */

@@ -1,3 +1,4 @@
+import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 
 export function findEnvelope(
@@ -14,6 +15,8 @@ export function findEnvelope(
     .executeTakeFirst()
 }
 
+const insert = compiled((tx, envelope: Row<'envelopes'>) => tx.insertInto('envelopes').values(envelope))
+
 export async function insertEnvelope(tx: Sql, envelope: Row<'envelopes'>): Promise<void> {
-  await tx.insertInto('envelopes').values(envelope).execute()
+  await insert(tx, envelope)
 }

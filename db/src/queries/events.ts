@@ -8,6 +8,7 @@ import {
 } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 
@@ -15,27 +16,43 @@ export type EventRow = NewEvent & { seq: number; at: Date }
 
 export const toEvent = (row: EventRow): TranscriptEvent => ({ ...row, at: row.at.toISOString() })
 
-/** Appends after `lastSeq`, which the caller read under the conversation's lock. */
+const append = compiled(
+  (
+    _,
+    {
+      id,
+      workspaceId,
+      after,
+      last,
+      revives,
+      events,
+    }: Ref & Record<'after' | 'last', number> & { revives: boolean; events: string },
+  ) =>
+    sql<EventRow>`
+    with advanced as (
+      update turnkeep.conversations set last_seq = ${last}, updated_at = now(), archived = archived and ${!revives}
+      where id = ${id} and workspace_id = ${workspaceId}
+    )
+    insert into turnkeep.events (workspace_id, conversation_id, seq, turn_id, type, version, data, size)
+    select ${workspaceId}, ${id}::uuid, ${after}::integer + place, (event->>'turnId')::uuid, event->>'type',
+      ${EVENT_VERSION}::smallint, event->'data', octet_length(event->>'data')
+    from jsonb_array_elements(${events}::jsonb) with ordinality as batch (event, place)
+    returning seq, type, turn_id, at, data`,
+)
+
+/** Appends after `lastSeq`, which the caller read under the conversation's lock. Gives them as a read would. */
 export async function appendEvents(
   tx: Sql,
   conversation: Ref & ChangeSubject & { lastSeq: number },
   events: readonly NewEvent[],
-): Promise<void> {
-  const { id, workspaceId, lastSeq } = conversation
+): Promise<TranscriptEvent[]> {
+  const { id, workspaceId, lastSeq: after } = conversation
   const revives = events.some((event) => event.type === 'message.user')
-  await sql`
-    with advanced as (
-      update turnkeep.conversations
-      set last_seq = ${lastSeq + events.length}, updated_at = now(), archived = archived and ${!revives}
-      where id = ${id} and workspace_id = ${workspaceId}
-    )
-    insert into turnkeep.events (workspace_id, conversation_id, seq, turn_id, type, version, data, size)
-    select ${workspaceId}, ${id}::uuid, ${lastSeq}::integer + place, (event->>'turnId')::uuid, event->>'type',
-      ${EVENT_VERSION}::smallint, event->'data', octet_length(event->>'data')
-    from jsonb_array_elements(${toJson(events)}::jsonb) with ordinality as batch (event, place)`.execute(tx)
   tell(tx, 'conversations', conversation)
   if (events.some(({ type }) => type.startsWith('approval.'))) tell(tx, 'approvals', conversation)
   if (events.some(({ type }) => type.startsWith('action.'))) tell(tx, 'actions', conversation)
+  const last = after + events.length
+  return (await append(tx, { id, workspaceId, after, last, revives, events: toJson(events) })).map(toEvent)
 }
 
 /** A page ends early once it holds this much. */

@@ -1,6 +1,7 @@
 /** A conversation as its turns lived it, which is not the order of arrival. */
 import type { EventType, TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
 
@@ -17,19 +18,23 @@ function lived({ id, workspaceId }: Ref, types: readonly EventType[], after: num
       select * from turnkeep.events where conversation_id = ${id} and seq = named.seq::integer offset 0
     ) as event
     where step.conversation_id = ${id} and step.workspace_id = ${workspaceId} and step.seq > ${after}
-      and step.type = any(${['turn.input', ...types]})`
+      and (step.type = 'turn.input' or step.type = any(${types}))`
 }
 
-/** Events of these types with a position past `after`, up to `through`. A message has the id of the turn that took it in. */
-export async function readHistory(
-  db: Sql,
-  conversation: Ref,
-  { after, through, types }: { after: number; through?: number; types: readonly EventType[] },
-): Promise<HistoryRow[]> {
-  const { rows } = await sql<EventRow & { position: number; size: number }>`
+type Span = { after: number; through?: number | undefined; types: readonly EventType[] }
+
+const selectHistory = compiled(
+  (_, { after, through, types, ...conversation }: Ref & Span) => sql<
+    EventRow & { position: number; size: number }
+  >`
     select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
     from ${lived(conversation, types, after)} ${through === undefined ? sql`` : sql`and step.seq <= ${through}`}
-    order by step.seq, event.seq`.execute(db)
+    order by step.seq, event.seq`,
+)
+
+/** Events of these types with a position past `after`, up to `through`. A message has the id of the turn that took it in. */
+export async function readHistory(db: Sql, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
+  const rows = await selectHistory(db, { id, workspaceId, ...span })
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
 }
 

@@ -1,5 +1,6 @@
 import type { Insertable } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import type { Row, Sql, Tables } from '../tables.ts'
 import { inWorkspace } from './reach.ts'
 import type { TurnRow } from './turns.ts'
@@ -30,12 +31,18 @@ export async function resumeAgent(tx: Sql, { workspaceId, agent }: AgentRef): Pr
   return rows.length > 0
 }
 
-export function findPause(db: Sql, { workspaceId, agent }: AgentRef): Promise<PausedAgentRow | undefined> {
-  return db
+const selectPause = compiled((db, agent: AgentRef) =>
+  db
     .selectFrom('pausedAgents')
     .selectAll()
-    .where((where) => where.and({ workspaceId, agent }))
-    .executeTakeFirst()
+    .where((where) => where.and(agent)),
+)
+
+export async function findPause(
+  db: Sql,
+  { workspaceId, agent }: AgentRef,
+): Promise<PausedAgentRow | undefined> {
+  return (await selectPause(db, { workspaceId, agent }))[0]
 }
 
 export function listPauses(db: Sql, workspaceId: string | null): Promise<PausedAgentRow[]> {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { Identity, List } from '@turnkeep/contracts'
 import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -22,19 +23,28 @@ export function erasedSubject({ issuer, user }: Identity): string {
     .digest('base64url')}`
 }
 
+const selectHolder = compiled(
+  (db, { workspaceId, issuer, user, erased }: Identity & { workspaceId: string; erased: string }) =>
+    db
+      .selectFrom('identities')
+      .select('personId')
+      .where((where) => where.and({ workspaceId, issuer }))
+      .where('subject', 'in', [user, erased])
+      // An admin may have linked it to someone since.
+      .orderBy(sql`subject <> ${user}`),
+)
+
 export async function findPersonId(
   db: Sql,
   workspaceId: string,
-  identity: Identity,
+  { issuer, user }: Identity,
 ): Promise<string | undefined> {
-  const found = await db
-    .selectFrom('identities')
-    .select('personId')
-    .where((where) => where.and({ workspaceId, issuer: identity.issuer }))
-    .where('subject', 'in', [identity.user, erasedSubject(identity)])
-    // An admin may have linked it to someone since.
-    .orderBy(sql`subject <> ${identity.user}`)
-    .executeTakeFirst()
+  const [found] = await selectHolder(db, {
+    workspaceId,
+    issuer,
+    user,
+    erased: erasedSubject({ issuer, user }),
+  })
   return found?.personId
 }
 

@@ -3,6 +3,7 @@
 import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import { type Expression, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 
@@ -115,14 +116,17 @@ export async function deleteItems(tx: Sql, shelf: ShelfRow, ids: readonly string
   return rows.map(({ id }) => id)
 }
 
-export async function findMissingItems(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
-  if (ids.length === 0) return []
-  const found = await db
+const selectIds = compiled((db, { workspaceId, ids }: { workspaceId: string; ids: string[] }) =>
+  db
     .selectFrom('items')
     .select('id')
     .where('workspaceId', '=', workspaceId)
-    .where(sql<SqlBool>`id = any(${ids.filter(isUuid)}::uuid[])`)
-    .execute()
+    .where(sql<SqlBool>`id = any(${ids}::uuid[])`),
+)
+
+export async function findMissingItems(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return []
+  const found = await selectIds(db, { workspaceId, ids: ids.filter(isUuid) })
   const present = new Set(found.map(({ id }) => id))
   return ids.filter((id) => !present.has(id))
 }

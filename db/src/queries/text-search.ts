@@ -1,6 +1,7 @@
 /** The two statements of a BM25 search. Their lateral joins keep to the indexes even with no statistics. */
 import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 import { onShelves, type ShelfReach, type ShelfRow } from './shelves.ts'
@@ -10,11 +11,12 @@ export interface ShelfCounts extends Pick<ShelfRow, 'id' | 'kind' | 'items' | 'l
   holding: [string, number][]
 }
 
+/** The `select` around the terms hides their number, which would make the server plan this afresh each time. */
 export async function countTerms(db: Sql, reach: ShelfReach, terms: string[]): Promise<ShelfCounts[]> {
   const { rows } = await sql<ShelfCounts>`
     select id, kind, items, length, (
       select coalesce(jsonb_agg(jsonb_build_array(wanted, found.items)), '[]')
-      from unnest(${terms}::text[]) as wanted,
+      from unnest((select ${terms}::text[])) as wanted,
         lateral (select items from turnkeep.terms where shelf_id = shelves.id and term = wanted limit 1) found
     ) as holding
     from turnkeep.shelves where ${onShelves(reach)} and items > 0`.execute(db)
@@ -52,12 +54,14 @@ export interface TextSearch {
   limit: number
 }
 
-export async function searchText(db: Sql, search: TextSearch): Promise<FoundItem[]> {
+type AsJson = Omit<TextSearch, 'lists' | 'weights'> & Record<'lists' | 'weights', string>
+
+const selectBest = compiled((_, search: AsJson) => {
   const score = sql`sum(weight * times / (times + ${search.base}::float8 + ${search.slope}::float8 * length))`
-  const { rows } = await sql<FoundItem>`
+  return sql<FoundItem>`
     with shortlist as (
       select item
-      from jsonb_to_recordset(${toJson(search.lists)}::jsonb)
+      from jsonb_to_recordset(${search.lists}::jsonb)
           as list (shelf integer, term text, weight float8, most integer),
         lateral (
           select item, times, length from turnkeep.postings
@@ -65,7 +69,7 @@ export async function searchText(db: Sql, search: TextSearch): Promise<FoundItem
           order by length, item desc limit list.most) postings
       group by item order by ${score} desc, item desc limit ${search.shortlist}
     ), weights as materialized (
-      select * from jsonb_to_recordset(${toJson(search.weights)}::jsonb) as (term text, weight float8)
+      select * from jsonb_to_recordset(${search.weights}::jsonb) as (term text, weight float8)
     ), best as (
       select item as number, (
         select ${score} from weights,
@@ -75,6 +79,9 @@ export async function searchText(db: Sql, search: TextSearch): Promise<FoundItem
         select terms, cardinality(terms) as length from turnkeep.items where number = item limit 1) items
       order by score desc, item desc limit ${search.limit}
     )
-    ${foundItems}`.execute(db)
-  return rows
+    ${foundItems}`
+})
+
+export function searchText(db: Sql, search: TextSearch): Promise<FoundItem[]> {
+  return selectBest(db, { ...search, lists: toJson(search.lists), weights: toJson(search.weights) })
 }

@@ -1,6 +1,7 @@
 import type { Identity, List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -22,14 +23,21 @@ export async function insertToken(tx: Sql, token: Insertable<Tables['tokens']>):
   return row
 }
 
-/** This is how a request finds its workspace, so it looks in all of them. */
-export function findTokenBy(db: Sql, key: 'hash' | 'id', value: string): Promise<TokenStanding | undefined> {
-  return db
+const selectToken = compiled((db, match: { hash?: string; id?: string }) =>
+  db
     .selectFrom('tokens')
     .selectAll()
     .select(standing.as('standing'))
-    .where(key, '=', value)
-    .executeTakeFirst()
+    .where((where) => where.and(match)),
+)
+
+/** This is how a request finds its workspace, so it looks in all of them. */
+export async function findTokenBy(
+  db: Sql,
+  key: 'hash' | 'id',
+  value: string,
+): Promise<TokenStanding | undefined> {
+  return (await selectToken(db, { [key]: value }))[0]
 }
 
 export async function validTokenIds(db: Sql, ids: string[]): Promise<string[]> {

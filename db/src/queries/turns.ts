@@ -1,8 +1,10 @@
 import { hasEnded, type List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Transaction } from '../transaction.ts'
 import { toJson } from '../values.ts'
-import type { ConversationRow } from './conversations.ts'
+import { type ConversationRow, findConversation } from './conversations.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
 
@@ -13,51 +15,59 @@ export type TurnPatch = Partial<
   Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'wakeAt' | 'endedAt'>
 > & { pauseMs?: number }
 
+const insert = compiled((tx, turn: Insertable<Tables['turns']>) => tx.insertInto('turns').values(turn))
+
 export async function insertTurn(tx: Sql, turn: Insertable<Tables['turns']>): Promise<void> {
-  await tx.insertInto('turns').values(turn).execute()
+  await insert(tx, turn)
 }
 
-export function lockTurn(tx: Sql, { id, workspaceId }: Ref): Promise<TurnRow | undefined> {
-  return tx
+const lock = compiled((tx, turn: Ref) =>
+  tx
     .selectFrom('turns')
     .selectAll()
-    .where('id', '=', id)
-    .where('workspaceId', '=', workspaceId)
-    .forNoKeyUpdate()
-    .executeTakeFirst()
+    .where((where) => where.and(turn))
+    .forNoKeyUpdate(),
+)
+
+export async function lockTurn(tx: Sql, { id, workspaceId }: Ref): Promise<TurnRow | undefined> {
+  return (await lock(tx, { id, workspaceId }))[0]
 }
 
-/** A conversation's turns that have not ended, in the order in which they run. */
-export function lockOpenTurns(tx: Sql, conversation: Ref, limit?: number): Promise<TurnRow[]> {
+const lockOpen = compiled((tx, { id, workspaceId, limit }: Ref & { limit: number | undefined }) => {
   const query = tx
     .selectFrom('turns')
     .selectAll()
-    .where('conversationId', '=', conversation.id)
-    .where('workspaceId', '=', conversation.workspaceId)
-    .where('endedAt', 'is', null)
+    .where((where) => where.and({ conversationId: id, workspaceId, endedAt: null }))
     .orderBy('firstSeq')
     .forNoKeyUpdate()
-  return (limit === undefined ? query : query.limit(limit)).execute()
+  return limit === undefined ? query : query.limit(limit)
+})
+
+/** A conversation's turns that have not ended, in the order in which they run. */
+export function lockOpenTurns(tx: Sql, { id, workspaceId }: Ref, limit?: number): Promise<TurnRow[]> {
+  return lockOpen(tx, { id, workspaceId, limit })
 }
 
-export async function updateTurn(
-  tx: Sql,
-  { id, workspaceId }: Ref,
-  { pauseMs, evidence, ...patch }: TurnPatch,
-): Promise<void> {
-  await tx
+type Update = Ref & Omit<TurnPatch, 'evidence'> & { evidence: string | undefined; ends: boolean }
+
+const update = compiled((tx, { id, workspaceId, pauseMs, evidence, ends, ...patch }: Update) =>
+  tx
     .updateTable('turns')
     .set({
       ...patch,
-      ...(evidence && { evidence: sql`${toJson(evidence)}::jsonb` }),
+      ...(evidence && { evidence: sql`${evidence}::jsonb` }),
       ...(patch.status && {
         wakeAt: pauseMs === undefined ? null : sql`now() + ${pauseMs} * interval '1 ms'`,
       }),
-      ...(patch.status && hasEnded(patch.status) && { endedAt: sql`now()` }),
+      ...(ends && { endedAt: sql`now()` }),
     })
-    .where('id', '=', id)
-    .where('workspaceId', '=', workspaceId)
-    .execute()
+    .where((where) => where.and({ id, workspaceId })),
+)
+
+export async function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnPatch): Promise<void> {
+  const { evidence, status } = patch
+  const ends = status !== undefined && hasEnded(status)
+  await update(tx, { ...patch, id, workspaceId, evidence: evidence && toJson(evidence), ends })
 }
 
 /** Keeps a queued turn from starting for `ms`, but not for more than five times that since it was made. */
@@ -105,24 +115,22 @@ export interface SnapshotRows {
   openTurns: TurnRow[]
 }
 
-/** A conversation and its open turns as of one moment. */
-export function readSnapshot(db: Sql, reach: Reach, id: string): Promise<SnapshotRows | undefined> {
-  if (!isUuid(id)) return Promise.resolve(undefined)
-  return db
-    .transaction()
-    .setIsolationLevel('repeatable read')
-    .execute(async (tx) => {
-      const conversations = tx
-        .selectFrom('conversations')
-        .selectAll()
-        .where('id', '=', id)
-        .where('expired', 'is', false)
-      const conversation = await conversations.where(within(reach)).executeTakeFirst()
-      if (!conversation) return undefined
-      const turns = tx.selectFrom('turns').selectAll().where('conversationId', '=', id)
-      return {
-        conversation,
-        openTurns: await turns.where('endedAt', 'is', null).orderBy('firstSeq').execute(),
-      }
-    })
+/** A conversation and its open turns as of one moment. It must be the first that `tx` does. */
+export async function readSnapshot(
+  { tx, later }: Transaction,
+  reach: Reach,
+  id: string,
+): Promise<SnapshotRows | undefined> {
+  if (!isUuid(id)) return undefined
+  await sql`set transaction isolation level repeatable read`.execute(later)
+  const [conversation, openTurns] = await Promise.all([
+    findConversation(tx, reach, id),
+    tx
+      .selectFrom('turns')
+      .selectAll()
+      .where((where) => where.and({ conversationId: id, endedAt: null }))
+      .orderBy('firstSeq')
+      .execute(),
+  ])
+  return conversation && { conversation, openTurns }
 }

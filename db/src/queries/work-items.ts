@@ -1,6 +1,7 @@
 import type { List, MemoryAudience, TaskSummary, WorkStatus } from '@turnkeep/contracts'
 import { type Expression, type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
 import { tell } from '../changes.ts'
+import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace, type Reach } from './reach.ts'
@@ -83,21 +84,19 @@ export async function listItems(db: Sql, reach: WorkReach, filter: ItemFilter): 
 
 export type DigestItem = Pick<ListedItem, 'id' | 'title' | 'status' | 'pins' | 'tasks'>
 
-/** The unclosed items that came from a conversation, and then those that its agent owns. */
-export async function relevantItems(
-  db: Sql,
-  place: { workspaceId: string; scope: MemoryAudience; conversationId: string; agent: string },
-  limit: number,
-): Promise<DigestItem[]> {
-  const { workspaceId, scope, conversationId, agent } = place
-  const { rows } = await sql<DigestItem>`
+type Place = { workspaceId: string; scope: MemoryAudience; conversationId: string; agent: string }
+
+const selectRelevant = compiled(
+  (_, { workspaceId, scope, conversationId, agent, limit }: Place & { limit: number }) => sql<DigestItem>`
     select id, title, status, pins, ${taskSummaries} as tasks from turnkeep.work_items
     where workspace_id = ${workspaceId} and scope in ('workspace', ${scope}) and closed_at is null
       and (conversation_id = ${conversationId} or owner = ${agent})
-    order by conversation_id is distinct from ${conversationId}, updated_at desc, id limit ${limit}`.execute(
-    db,
-  )
-  return rows
+    order by conversation_id is distinct from ${conversationId}, updated_at desc, id limit ${limit}`,
+)
+
+/** The unclosed items that came from a conversation, and then those that its agent owns. */
+export function relevantItems(db: Sql, place: Place, limit: number): Promise<DigestItem[]> {
+  return selectRelevant(db, { ...place, limit })
 }
 
 export async function countUnclosedItems(db: Sql, workspaceId: string, madeBy: string): Promise<number> {

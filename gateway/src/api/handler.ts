@@ -30,7 +30,7 @@ export function whileWelcome<A, E, R>(
 ): Effect.Effect<A, E | Refusal, R | Standing | Self> {
   const tokenLost = Standing.use((standing) => standing.untilLost(caller))
   const stopping = Self.use((self) =>
-    Effect.andThen(self.stopping.await, unavailable('This node is stopping.')),
+    Effect.flatMap(self.stopping.await, () => unavailable('This node is stopping.')),
   )
   return Effect.raceFirst(work, Effect.raceFirst(tokenLost, stopping))
 }

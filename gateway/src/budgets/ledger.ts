@@ -2,18 +2,17 @@
 
 import { randomUUID } from 'node:crypto'
 import { findAgent, priceOf } from '@turnkeep/contracts'
-import { type ClaimedTurn, type Figures, findCall, settleCall, type TurnRow } from '@turnkeep/db'
+import { type ClaimedTurn, type Figures, findCall, isOverdrawn, type Sql, settleCall } from '@turnkeep/db'
 import { type CallPlan, OverBudget, type TurnHost, type TurnLost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { pendingFrame } from '../inspection/frames.ts'
 import { addEvidence } from '../knowledge/evidence.ts'
 import { Self } from '../node/self.ts'
 import type { Store } from '../store.ts'
-import { fenced } from '../turns/fence.ts'
+import { type FencedWrite, fenced } from '../turns/fence.ts'
 import { capsOf, costOf, defaultOutput, isCapped } from './caps.ts'
-import { type Reserved, reserve, type Terms } from './reserving.ts'
+import { glanceAtSums, type Reserved, reserve, type Terms } from './reserving.ts'
 
 /** Most of a reservation comes back when its call ends, so a turn waits for that, though it holds a slot meanwhile. */
 const PATIENCE_MS = 20_000
@@ -23,7 +22,7 @@ const LONGEST_WAIT_MS = 1000
 export interface Ledger {
   reserve: TurnHost['reserve']
   /** A fenced write that first settles what is due. */
-  write<A>(work: (conversation: LockedConversation, turn: TurnRow) => Promise<A>): Effect.Effect<A, TurnLost>
+  write<A, Known = undefined>(...write: FencedWrite<A, Known>): Effect.Effect<A, TurnLost>
 }
 
 export const openLedger = Effect.fnUntraced(function* (
@@ -42,27 +41,37 @@ export const openLedger = Effect.fnUntraced(function* (
   const caps = [...capsOf(config, { ...claimed, agent: payer?.agent ?? claimed.agent }), ...own]
   const due: { id: string; source: 'reported' | 'estimated'; figures: Figures }[] = []
 
-  const write: Ledger['write'] = (work) =>
-    fenced(claimed, async (conversation, turn) => {
-      for (const { id, source, figures } of due)
-        await settleCall(conversation.later, { id, workspaceId }, source, figures)
-      return work(conversation, turn)
-    }).pipe(
+  const write: Ledger['write'] = (work, read) =>
+    fenced(
+      claimed,
+      async (conversation, turn, known) => {
+        for (const { id, source, figures } of due)
+          await settleCall(conversation.later, { id, workspaceId }, source, figures)
+        return work(conversation, turn, known)
+      },
+      read,
+    ).pipe(
       Effect.tap(() => Effect.sync(() => due.splice(0))),
       services,
     )
 
-  function tryToReserve(plan: CallPlan, terms: Terms): Effect.Effect<Reserved, TurnLost> {
+  function tryToReserve(plan: CallPlan, terms: Terms, isFirst: boolean): Effect.Effect<Reserved, TurnLost> {
     let tries = 0
-    return write(async (conversation, turn) => {
+    // What is due is still in the sums, which errs on the safe side.
+    const glance = isFirst ? (tx: Sql) => glanceAtSums(tx, workspaceId, caps) : undefined
+    return write(async (conversation, turn, sums) => {
       // The first try may have committed unseen.
       const made = tries++ > 0 && (await findCall(conversation.tx, { id: terms.id, workspaceId }))
       if (made) return made
-      const reserved = await reserve(conversation, turn, plan, terms)
+      const reserved = await reserve(conversation, turn, plan, terms, sums)
       if (reserved === 'busy' || 'reached' in reserved) return reserved
       await addEvidence(conversation, turn, plan.evidence ?? [])
       return reserved
-    })
+    }, glance).pipe(
+      Effect.catchDefect((defect) =>
+        isOverdrawn(defect) ? tryToReserve(plan, terms, false) : Effect.die(defect),
+      ),
+    )
   }
 
   return {
@@ -74,7 +83,7 @@ export const openLedger = Effect.fnUntraced(function* (
         ? wanted
         : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutput(caps, price)) }
       const terms = { id, caps, price, frame: pendingFrame(self, workspaceId, plan.frame) }
-      let reserved = yield* tryToReserve(plan, terms)
+      let reserved = yield* tryToReserve(plan, terms, true)
       const giveUpAt = performance.now() + PATIENCE_MS
       for (let ms = FIRST_WAIT_MS; reserved === 'busy'; ms = Math.min(ms * 2, LONGEST_WAIT_MS)) {
         if (performance.now() > giveUpAt) {
@@ -83,7 +92,7 @@ export const openLedger = Effect.fnUntraced(function* (
           })
         }
         yield* Effect.sleep(ms)
-        reserved = yield* tryToReserve(plan, terms)
+        reserved = yield* tryToReserve(plan, terms, false)
       }
       if ('reached' in reserved)
         return yield* new OverBudget({ detail: `${reserved.reached.label} is used up.` })

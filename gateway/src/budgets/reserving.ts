@@ -1,14 +1,19 @@
-/** Sets a call's cost aside under the locks on its sums, so that a cap holds across turns and processes. */
+/**
+ * Sets a call's cost aside, so that a cap holds across turns and processes. Near a daily cap, that is decided under
+ * the locks on its sums. Far from one, the write itself checks, so that turns do not wait in line for a round trip.
+ */
 
 import type { Price } from '@turnkeep/contracts'
 import {
   lockPayer,
-  lockSums,
   markAlerted,
   openSums,
   raiseAlert,
+  readSums,
   reserveCall,
   type Spend,
+  type Sql,
+  type Sum,
   sumCalls,
   type TurnRow,
 } from '@turnkeep/db'
@@ -40,26 +45,41 @@ async function alertOnce({ tx, row }: LockedConversation, { scope }: Cap): Promi
   if (day) await raiseAlert(tx, { workspaceId, kind: 'budget', target: `${scope} ${day}`, detail })
 }
 
+const isDaily = ({ scope }: Cap): boolean => scope !== 'turn'
+const scopesOf = (caps: readonly Cap[]): string[] => caps.filter(isDaily).map(({ scope }) => scope)
+
+/** The sums that have a cap, without their locks. */
+export async function glanceAtSums(tx: Sql, workspaceId: string, caps: readonly Cap[]): Promise<Sum[]> {
+  const scopes = scopesOf(caps.filter(isCapped))
+  return scopes.length > 0 ? readSums(tx, workspaceId, scopes) : []
+}
+
+function hasRoom(sums: readonly Sum[], cap: Cap, plan: CallPlan, price: Price | undefined): boolean {
+  const spent = sums.find(({ scope }) => scope === cap.scope)
+  return spent !== undefined && allowance(cap, spent, plan, price) === plan.outputTokens
+}
+
+/** If `glance` shows room that another turn takes first, the transaction fails as overdrawn. */
 export async function reserve(
   conversation: LockedConversation,
   turn: TurnRow,
   plan: CallPlan,
   terms: Terms,
+  glance: readonly Sum[] = [],
 ): Promise<Reserved> {
   const { tx, later, row } = conversation
   const { id: turnId, workspaceId, conversationId } = turn
   const { id, price } = terms
-  const scopesOf = (caps: Cap[]): string[] =>
-    caps.map(({ scope }) => scope).filter((scope) => scope !== 'turn')
   const [scopes, caps] = [scopesOf(terms.caps), terms.caps.filter(isCapped)]
 
   const payerId = turn.mandate.payer?.turnId ?? null
   const ofTurn = caps.some(({ scope }) => scope === 'turn')
     ? await lockPayer(tx, workspaceId, payerId ?? turnId)
     : undefined
-  const isDaily = scopesOf(caps).length > 0
-  if (isDaily) await openSums(later, workspaceId, scopesOf(caps))
-  const sums = isDaily ? await lockSums(tx, workspaceId, scopes) : []
+  const daily = caps.filter(isDaily)
+  const isFar = daily.every((cap) => hasRoom(glance, cap, plan, price))
+  if (!isFar) await openSums(later, workspaceId, scopesOf(caps))
+  const sums = isFar ? glance : await readSums(tx, workspaceId, scopes, { lock: true })
   let { outputTokens } = plan
   for (const cap of caps) {
     const { scope } = cap
@@ -83,20 +103,24 @@ export async function reserve(
   const figures = { inputTokens, outputTokens, cost: worstCost(price, { inputTokens, outputTokens }) }
   if (plan.context) conversation.append({ type: 'context.added', turnId, data: plan.context })
   await terms.frame.store(later)
-  await reserveCall(later, {
-    id,
-    workspaceId,
-    conversationId,
-    turnId,
-    agent: row.agent,
-    scopes,
-    payerId,
-    purpose,
-    model,
-    report,
-    afterSeq: conversation.lastSeq(),
-    frame: terms.frame.digest,
-    ...figures,
-  })
+  await reserveCall(
+    later,
+    {
+      id,
+      workspaceId,
+      conversationId,
+      turnId,
+      agent: row.agent,
+      scopes,
+      payerId,
+      purpose,
+      model,
+      report,
+      afterSeq: conversation.lastSeq(),
+      frame: terms.frame.digest,
+      ...figures,
+    },
+    isFar ? daily : [],
+  )
   return { outputTokens }
 }

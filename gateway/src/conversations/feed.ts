@@ -9,7 +9,7 @@ import type { Caller } from '../access/caller.ts'
 import type { Api, ApiServices } from '../api/handler.ts'
 import { Hints } from '../hints/hints.ts'
 import { refuse } from '../refusal.ts'
-import { persistently, query, type StoreError } from '../store.ts'
+import { persistently, query, type Store, type StoreError } from '../store.ts'
 import { createDeltaFilter } from './delta-filter.ts'
 import { openSnapshot, toSnapshot } from './reading.ts'
 import { Watch } from './watch.ts'
@@ -42,10 +42,14 @@ export const openFeed: (caller: Caller, id: string, after: number) => Api<Feed, 
     const key = id.toLowerCase()
     const waiting = yield* Queue.sliding<number | Delta>(MOST_WAITING)
     let latest = 0
+    let lastStored: readonly TranscriptEvent[] = []
     // Listening starts before the snapshot, so that nothing falls between the two.
     yield* (yield* Watch).onGrowth(key, (lastSeq) => {
       latest = lastSeq
       Queue.offerUnsafe(waiting, lastSeq)
+    })
+    yield* hints.listen('stored', key, ({ events }) => {
+      lastStored = events
     })
     yield* hints.listen('delta', key, ({ delta }) => Queue.offerUnsafe(waiting, delta))
 
@@ -68,12 +72,17 @@ export const openFeed: (caller: Caller, id: string, after: number) => Api<Feed, 
       hints.publish({ kind: 'draftWanted', key })
     }
 
+    function nextEvents(limit: number): Effect.Effect<readonly TranscriptEvent[], never, Store> {
+      if (lastStored[0]?.seq === cursor + 1) return Effect.succeed(lastStored.slice(0, limit))
+      const range = { after: cursor, limit, types: EVERY_TYPE }
+      return persistently(query(async (db) => (await readEvents(db, conversation, range)).events))
+    }
+
     function run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E, ApiServices> {
       /** It reads no further than it was told, so that events and deltas keep the order in which they happened. */
       const catchUp = Effect.fnUntraced(function* (target: number) {
         while (cursor < target) {
-          const range = { after: cursor, limit: Math.min(PAGE, target - cursor), types: EVERY_TYPE }
-          const { events } = yield* persistently(query((db) => readEvents(db, conversation, range)))
+          const events = yield* nextEvents(Math.min(PAGE, target - cursor))
           if (events.length === 0) return
           for (const event of events) {
             if (event.seq > conversation.lastSeq) filter.observe(event)
@@ -98,6 +107,8 @@ export const openFeed: (caller: Caller, id: string, after: number) => Api<Feed, 
           for (const next of yield* Queue.takeAll(waiting))
             yield* typeof next === 'number' ? catchUp(next) : relay(next)
           if (Queue.sizeUnsafe(waiting) === 0) yield* catchUp(latest)
+          // An idle subscriber holds on to nothing.
+          if (cursor >= latest) lastStored = []
         }
       })
     }

@@ -55,11 +55,15 @@ async function leaveWork(
   else if (TAKES_TURN_AWAY.includes(cause.type)) await doubtUnsafeActions(conversation, turn)
 }
 
-/** Runs `work` on a conversation that `unit` has locked, then writes its events in one statement. */
+/**
+ * Runs `work` on a conversation that `unit` has locked, then writes its events in one statement.
+ * `soleTurn` is for a caller that has seen, under the lock, that no other turn is open.
+ */
 export async function changeConversation<A>(
   unit: Unit,
   row: ConversationRow,
   work: (conversation: LockedConversation) => Promise<A>,
+  soleTurn?: string,
 ): Promise<A> {
   const events: NewEvent[] = []
   const rested = new Set<string>()
@@ -101,7 +105,9 @@ export async function changeConversation<A>(
       await writeDelivery(conversation, moved, end)
       await tellOfEnd(conversation, moved, end)
       if (end) await afterEnd(conversation, end)
-      const [first] = await lockOpenTurns(unit.tx, row, 1)
+      // Each new turn begins with a message.
+      const isLast = turn.id === soleTurn && !events.some(({ type }) => type === 'message.user')
+      const [first] = isLast ? [] : await lockOpenTurns(unit.tx, row, 1)
       if (first && first.firstSeq > turn.firstSeq) await enqueue(first)
     }
     return moved
@@ -110,9 +116,11 @@ export async function changeConversation<A>(
   const conversation: LockedConversation = { ...unit, row, append, lastSeq, move, enqueue }
   const result = await work(conversation)
   if (events.length > 0) {
-    await appendEvents(unit.later, row, events)
-    unit.hint({ kind: 'appended', key: row.id, lastSeq: lastSeq() })
-    for (const key of rested) unit.hint({ kind: 'rested', key })
+    unit.withCommit(appendEvents(unit.tx, row, events), (stored) => {
+      unit.hint({ kind: 'stored', key: row.id, events: stored })
+      unit.hint({ kind: 'appended', key: row.id, lastSeq: lastSeq() })
+      for (const key of rested) unit.hint({ kind: 'rested', key })
+    })
   }
   return result
 }

@@ -3,8 +3,9 @@ import { type ConversationRow, findConversation, readSnapshot, type SnapshotRows
 import { Effect } from 'effect'
 import { auditOpening } from '../access/audit.ts'
 import { type Caller, reachOf } from '../access/caller.ts'
+import type { Hints } from '../hints/hints.ts'
 import { notFound } from '../refusal.ts'
-import { query, type Store, type StoreError } from '../store.ts'
+import { query, type Store, type StoreError, transaction } from '../store.ts'
 import { toTurn } from '../turns/reading.ts'
 
 export function toConversation(row: ConversationRow): Conversation {
@@ -46,8 +47,8 @@ export const openConversation = Effect.fnUntraced(function* (
 export const openSnapshot = Effect.fnUntraced(function* (
   caller: Caller,
   id: string,
-): Effect.fn.Return<SnapshotRows, StoreError, Store> {
-  const rows = yield* query((db) => readSnapshot(db, reachOf(caller), id))
+): Effect.fn.Return<SnapshotRows, StoreError, Store | Hints> {
+  const rows = yield* transaction((unit) => readSnapshot(unit, reachOf(caller), id))
   if (!rows) return yield* notFound('conversation', id)
   yield* auditOpening(caller, rows.conversation)
   return rows

@@ -1,11 +1,11 @@
 /** Hints say "look now". Each has a poll behind it, so losing all of them only slows things down. */
 import { EventEmitter } from 'node:events'
-import { Change, Delta } from '@turnkeep/contracts'
+import { Change, Delta, type TranscriptEvent } from '@turnkeep/contracts'
 import { Context, Effect, Layer, type Scope } from 'effect'
 import { z } from 'zod'
 
 /** Listeners choose by `kind` and `key`. */
-export const Hint = z.discriminatedUnion('kind', [
+export const SharedHint = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('runnable'), key: z.enum(['turns', 'suspects']) }),
   z.object({ kind: z.literal('errand'), key: z.literal('due') }),
   z.object({ kind: z.literal('delivery'), key: z.literal('due') }),
@@ -25,7 +25,11 @@ export const Hint = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('draftWanted'), key: z.string().describe('conversation') }),
   z.object({ kind: z.literal('changed'), key: z.literal('any'), change: Change }),
 ])
-export type Hint = z.infer<typeof Hint>
+
+/** What this process has just committed, so that its own subscribers need not read it back. It is not relayed. */
+export type Stored = { kind: 'stored'; key: string; events: readonly TranscriptEvent[] }
+
+export type Hint = z.infer<typeof SharedHint> | Stored
 
 export interface HintBus {
   /** To this process at once, and to the others through the relay. */

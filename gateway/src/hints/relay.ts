@@ -3,14 +3,14 @@ import { NOTIFICATION_BYTES, type NodeSession } from '@turnkeep/db'
 import { Effect, Queue, type Scope } from 'effect'
 import { z } from 'zod'
 import { lift, type StoreError } from '../store.ts'
-import { Hint, type HintBus } from './hints.ts'
+import { type Hint, type HintBus, SharedHint } from './hints.ts'
 
 /** When the database is slower than the hints, the oldest are dropped. */
 const MOST_WAITING = 10_000
 const ROOM_FOR_HINTS = NOTIFICATION_BYTES - 100
 
 /** A node of another version may send kinds that this one does not know. */
-const Payload = z.object({ from: z.string(), hints: z.array(Hint.nullable().catch(null)) })
+const Payload = z.object({ from: z.string(), hints: z.array(SharedHint.nullable().catch(null)) })
 
 function pack(from: string, hints: readonly Hint[]): string[] {
   const batches: string[][] = []
@@ -48,7 +48,7 @@ export const sendHints = Effect.fnUntraced(function* (
   const waiting = yield* Queue.sliding<Hint>(MOST_WAITING)
   const send = (hints: readonly Hint[]): Effect.Effect<void, StoreError> =>
     hints.length === 0 ? Effect.void : lift(() => session.notify(pack(nodeId, hints)))
-  yield* bus.tap((hint) => session.hasCompany() && Queue.offerUnsafe(waiting, hint))
+  yield* bus.tap((hint) => hint.kind !== 'stored' && session.hasCompany() && Queue.offerUnsafe(waiting, hint))
   return yield* Queue.takeAll(waiting).pipe(
     Effect.flatMap(send),
     Effect.forever,

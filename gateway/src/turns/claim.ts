@@ -1,5 +1,7 @@
 import { type ClaimedTurn, claimTurns, type Fetch } from '@turnkeep/db'
-import type { Unit } from '../store.ts'
+import type { Effect } from 'effect'
+import type { Hints } from '../hints/hints.ts'
+import { type Store, type StoreError, transaction } from '../store.ts'
 
 export interface Claim {
   turns: ClaimedTurn[]
@@ -7,14 +9,23 @@ export interface Claim {
   more: boolean
 }
 
+/** pg-boss writes the limit into its statement, so each different one is planned apart. */
+const LIMITS = [64, 16, 4, 1]
+
 /**
  * Fetching the jobs, raising their turns' attempt numbers and removing the jobs are one transaction.
  * So no job is active while a turn runs, and one whose turn cannot run is simply gone.
  */
-export async function claim({ tx, queue }: Unit, nodeId: string, fetch: Fetch): Promise<Claim> {
-  const ids = await queue.take(tx, fetch)
-  return {
-    turns: ids.length > 0 ? await claimTurns(tx, ids, nodeId) : [],
-    more: ids.length === fetch.limit,
-  }
+export function claim(nodeId: string, fetch: Fetch): Effect.Effect<Claim, StoreError, Store | Hints> {
+  const limit = LIMITS.find((each) => each <= fetch.limit) ?? 1
+  return transaction(async (unit) => {
+    const ids = await unit.queue.take(unit, { ...fetch, limit })
+    const claimed: Claim = { turns: [], more: ids.length === limit }
+    if (ids.length > 0) {
+      unit.withCommit(claimTurns(unit.tx, ids, nodeId), (turns) => {
+        claimed.turns = turns
+      })
+    }
+    return claimed
+  })
 }

@@ -8,7 +8,7 @@ import { every, tolerate } from '../node/chores.ts'
 import { Membership } from '../node/membership.ts'
 import { takesJobs } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
-import { query, transaction } from '../store.ts'
+import { query } from '../store.ts'
 import { type AttemptServices, runAttempt } from './attempt.ts'
 import { claim } from './claim.ts'
 import { requeue } from './recovery.ts'
@@ -74,7 +74,7 @@ const dispatch = Effect.gen(function* () {
     for (const pass of ['fair', 'spare'] as const) {
       const fetch = plan(queue, pass)
       if (!fetch) continue
-      const { turns, more } = yield* transaction((unit) => claim(unit, self.id, fetch))
+      const { turns, more } = yield* claim(self.id, fetch)
       turns.forEach(start)
       if (more) return wake(queue)
       if (fetch.skipWorkspaces.length === 0 && !fetch.interactiveOnly) return void crowded.delete(queue)

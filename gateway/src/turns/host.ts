@@ -1,11 +1,18 @@
 /** The runtime's port, with every write behind the fence. */
 
 import { type AgentConfig, findAgent, isPrivate } from '@turnkeep/contracts'
-import { type ClaimedTurn, findArtifact, lockOpenTurns, readOpenActions, type TurnRow } from '@turnkeep/db'
+import {
+  type ClaimedTurn,
+  findArtifact,
+  findPause,
+  lockOpenTurns,
+  readOpenActions,
+  type Sql,
+  type TurnRow,
+} from '@turnkeep/db'
 import { type HistoryEvent, type Progress, type TurnHost, type TurnInfo, TurnLost } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { createActionPort, requestActions } from '../actions/port.ts'
-import { isPaused } from '../agents/pausing.ts'
 import { digestFor } from '../board/digest.ts'
 import type { Ledger } from '../budgets/ledger.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -95,10 +102,13 @@ export const createHost = Effect.fnUntraced(function* (
     reserve,
 
     takeInput: Effect.fnUntraced(function* (types) {
-      const taken = yield* write(async (conversation, turn) => {
-        if (await isPaused(conversation)) return void (await conversation.move(turn, { type: 'setAside' }))
-        return { ...(await takeInput(conversation, turn)), row: conversation.row }
-      })
+      const taken = yield* write(
+        async (conversation, turn, pause) => {
+          if (pause) return void (await conversation.move(turn, { type: 'setAside' }))
+          return { ...(await takeInput(conversation, turn)), row: conversation.row }
+        },
+        (tx: Sql) => findPause(tx, claimed),
+      )
       if (!taken) return yield* new TurnLost()
       const { row, ...progress } = taken
       const read = query(async (db) => {

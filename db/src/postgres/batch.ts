@@ -1,0 +1,122 @@
+/**
+ * Sends several statements as one request and gets one answer, through pg's interface for custom queries.
+ * pg's own queries each make the server plan, describe its columns and write to the socket, which for small
+ * statements costs both sides more than running them.
+ */
+import pg from 'pg'
+import { fieldName, type QueryResult, type Statement } from '../engine.ts'
+
+/** For each connection. Any further statement is planned each time. */
+const MOST_PREPARED = 400
+
+interface Shape {
+  columns: { name: string; parse(text: string): unknown }[]
+  blankRow: Record<string, unknown>
+}
+
+/** It has a `shape` once the server has run it. */
+interface Prepared {
+  name: string
+  shape?: Shape
+}
+
+const NO_COLUMNS: Shape = { columns: [], blankRow: {} }
+
+/** pg exports how it writes parameters, but its types do not say so. */
+const { prepareValue } = (pg as unknown as { utils: { prepareValue(value: unknown): string | null } }).utils
+
+function shapeOf(fields: pg.FieldDef[]): Shape {
+  const columns = fields.map(({ name, dataTypeID }) => ({
+    name: fieldName(name),
+    parse: pg.types.getTypeParser(dataTypeID),
+  }))
+  return { columns, blankRow: Object.fromEntries(columns.map(({ name }) => [name, null])) }
+}
+
+function rowOf({ columns, blankRow }: Shape, fields: (string | null)[]): Record<string, unknown> {
+  const row = { ...blankRow }
+  columns.forEach(({ name, parse }, index) => {
+    const text = fields[index]
+    if (typeof text === 'string') row[name] = parse(text)
+  })
+  return row
+}
+
+interface Step extends Prepared {
+  text: string
+  values: (string | null)[]
+}
+
+class Batch implements pg.Submittable {
+  private readonly results: QueryResult[] = []
+  private rows: QueryResult['rows'] = []
+  private readonly steps: Step[]
+  /** pg wraps this to keep its deadline. */
+  callback: (error: Error | null, results: QueryResult[]) => void
+
+  constructor(steps: Step[], callback: Batch['callback']) {
+    this.steps = steps
+    this.callback = callback
+  }
+
+  submit(connection: pg.Connection): void {
+    connection.stream.cork()
+    for (const { name, shape, text, values } of this.steps) {
+      if (!shape) {
+        // A batch that failed may have left it behind.
+        connection.close({ type: 'S', name }, true)
+        connection.parse({ name, text, types: [] }, true)
+      }
+      connection.bind({ statement: name, values }, true)
+      if (!shape) connection.describe({ type: 'P', name: '' }, true)
+      connection.execute(null, true)
+    }
+    connection.sync()
+    connection.stream.uncork()
+  }
+
+  handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
+    const step = this.steps[this.results.length]
+    if (step) step.shape = shapeOf(fields)
+  }
+
+  handleDataRow({ fields }: { fields: (string | null)[] }): void {
+    this.rows.push(rowOf(this.steps[this.results.length]?.shape ?? NO_COLUMNS, fields))
+  }
+
+  /** `text` is such as `COMMIT`, `UPDATE 2` or `INSERT 0 1`. */
+  handleCommandComplete({ text }: { text: string }): void {
+    const words = text.split(' ')
+    this.results.push({ command: words[0] ?? '', rowCount: Number(words.at(-1)) || 0, rows: this.rows })
+    this.rows = []
+  }
+
+  handleError(error: Error): void {
+    this.callback(error, [])
+  }
+
+  handleReadyForQuery(): void {
+    this.callback(null, this.results)
+  }
+}
+
+const preparedBy = new WeakMap<pg.Client, Map<string, Prepared>>()
+
+/** The first failure is that of all, and the statements after it do not run. */
+export async function runBatch(client: pg.Client, statements: readonly Statement[]): Promise<QueryResult[]> {
+  const prepared = preparedBy.get(client) ?? new Map<string, Prepared>()
+  preparedBy.set(client, prepared)
+  const steps = statements.map(({ text, values }): Step => {
+    if (!prepared.has(text) && prepared.size < MOST_PREPARED)
+      prepared.set(text, { name: `s${prepared.size}` })
+    return { name: '', ...prepared.get(text), text, values: values.map((value) => prepareValue(value)) }
+  })
+  const results = await new Promise<QueryResult[]>((resolve, reject) => {
+    client.query(new Batch(steps, (error, results) => (error ? reject(error) : resolve(results))))
+  })
+  for (const { text, shape = NO_COLUMNS } of steps) {
+    const statement = prepared.get(text)
+    if (statement) statement.shape = shape
+  }
+  return results
+}
