@@ -9,8 +9,9 @@ import { postgresEngine } from './postgres/engine.ts'
 import { describeUrl, explainSetupFailure } from './postgres/setup-errors.ts'
 import { createQueue, type Queue } from './queue.ts'
 import { createSql } from './sql.ts'
+import { standalone } from './standalone.ts'
 import type { Sql } from './tables.ts'
-import { alone, type Transaction, transaction } from './transaction.ts'
+import { type Transaction, transaction } from './transaction.ts'
 
 export type DatabaseLocation = { url: string } | { dataDir: string }
 
@@ -62,10 +63,11 @@ export async function openDatabase(
     throw engine.shared ? explainSetupFailure(error, description) : error
   }
 
+  const { run, read } = standalone(engine)
   return {
     description,
     shared: engine.shared,
-    sql: heardBy(onChange, createSql(alone(engine))),
+    sql: heardBy(onChange, createSql(run, read)),
     queue,
     transaction: (work) => transaction(engine, work, onChange),
     openNodeSession: (node) => openNodeSession(engine, node),

@@ -20,7 +20,8 @@ names.transformResult = async ({ result }) => result
 
 const runners = new WeakMap<Sql, Run>()
 
-export function createSql(run: Run): Sql {
+/** `runCompiled` is for `compiled` statements. */
+export function createSql(run: Run, runCompiled = run): Sql {
   const client = {
     release() {},
     query: (text: string, values: unknown[]) => run({ text, values: values.map(toParameter) }),
@@ -32,7 +33,7 @@ export function createSql(run: Run): Sql {
     connect: async () => client as unknown as PostgresPoolClient,
   }
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }), plugins: [names] })
-  runners.set(db, run)
+  runners.set(db, runCompiled)
   return db
 }
 

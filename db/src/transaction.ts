@@ -80,15 +80,3 @@ export async function transaction<T>(
     connection.release(spoilt)
   }
 }
-
-/** Runs a statement that stands alone. */
-export function alone(engine: Engine): Run {
-  return async (statement) => {
-    const connection = await engine.connect()
-    try {
-      return (await connection.batch([statement]))[0] ?? NO_RESULT
-    } finally {
-      connection.release()
-    }
-  }
-}

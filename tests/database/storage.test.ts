@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto'
 import { setImmediate } from 'node:timers/promises'
 import {
   type Database,
+  ensureConversation,
   ensureWorkspaces,
   forgetPlaces,
   insertTurn,
-  lockOrOpenConversation,
   notePlace,
   OutageError,
   openDatabase,
@@ -26,11 +26,11 @@ alwaysOnBothDatabases('storage', (kind) => {
     await ensureWorkspaces(db.sql, ['w'])
   })
   afterAll(() => db.close())
-  const take = (fields = {}) => db.transaction(({ tx }) => db.queue.take(tx, { ...fetchAll, ...fields }))
+  const take = (fields = {}) => db.transaction((unit) => db.queue.take(unit, { ...fetchAll, ...fields }))
 
   test('refuses a second live turn in a conversation, even while the first is back in the queue', async () => {
     const names = { key: 'k', agent: 'a', surface: 's', issuer: 'i', openedBy: 'o', audience: 'workspace' }
-    const { id } = await lockOrOpenConversation(db.sql, { id: randomUUID(), workspaceId: 'w', ...names })
+    const id = await ensureConversation(db.sql, { id: randomUUID(), workspaceId: 'w', ...names })
     const input = { mode: 'collect', principal: {}, route: {}, pending: [], inputBytes: 0 }
     const add = (fields) => insertTurn(db.sql, { ...job(), conversationId: id, ...input, ...fields })
     await add({ firstSeq: 1, status: 'queued', attempt: 1 })
@@ -118,7 +118,7 @@ alwaysOnBothDatabases('storage', (kind) => {
   test('keeps one job for a turn, and puts it back when its claim rolls back', async () => {
     const turn = job()
     for (const _ of [1, 2]) await db.queue.enqueue(db.sql, 'turns', turn)
-    const failing = db.transaction(async ({ tx }) => Promise.reject(await db.queue.take(tx, fetchAll)))
+    const failing = db.transaction(async (unit) => Promise.reject(await db.queue.take(unit, fetchAll)))
     await expect(failing).rejects.toEqual([turn.id])
     expect([await take(), await take()]).toEqual([[turn.id], []])
   })

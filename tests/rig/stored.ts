@@ -22,5 +22,5 @@ export const columnsWith = (location: DatabaseLocation, marker: string) =>
       const text = dataType === 'bytea' ? `encode("${columnName}", 'escape')` : `"${columnName}"::text`
       return `select distinct '${tableName}.${columnName}' as name from ${source} where ${text} ilike '%${marker}%'`
     })
-    return (await run(searches.join(';'))).map(({ name }) => name).sort()
+    return (await run(searches.join(' union all '))).map(({ name }) => name).sort()
   })

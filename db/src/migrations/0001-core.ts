@@ -90,7 +90,7 @@ create table turnkeep.conversations (
   created_at timestamptz(3) not null default now(),
   updated_at timestamptz(3) not null default now(),
   primary key (id, workspace_id),
-  unique (workspace_id, key)
+  unique (key, workspace_id)
 );
 create index conversations_recent on turnkeep.conversations (workspace_id, updated_at, id);
 create index conversations_expired on turnkeep.conversations (id) where expired;

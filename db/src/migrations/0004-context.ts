@@ -45,7 +45,8 @@ create table turnkeep.calls (
   foreign key (conversation_id, workspace_id) references turnkeep.conversations
 );
 create index calls_of_turn on turnkeep.calls (conversation_id, turn_id);
-create index calls_of_day on turnkeep.calls (workspace_id, day);
+-- Were the workspace first, a plan made while the table is empty could look a call up by that, and not by its id.
+create index calls_of_day on turnkeep.calls (day, workspace_id);
 
 -- Each set of instructions and tools that a model has been sent, with secrets masked.
 create table turnkeep.frames (

@@ -25,28 +25,19 @@ export async function lockConversation(
   return (await lockById(tx, { id, workspaceId, skipLocked }))[0]
 }
 
-const lockByKey = compiled((tx, place: Pick<ConversationRow, 'workspaceId' | 'key'>) =>
-  tx
-    .selectFrom('conversations')
-    .selectAll()
-    .where((where) => where.and(place))
-    .forNoKeyUpdate(),
-)
-
-/** Locks the conversation that has this key, making it first if there is none. */
-export async function lockOrOpenConversation(
+/** Makes the conversation unless one has its key, and gives the id of whichever it is. */
+export async function ensureConversation(
   tx: Sql,
   fresh: Insertable<Tables['conversations']>,
-): Promise<ConversationRow> {
-  const [found] = await lockByKey(tx, { workspaceId: fresh.workspaceId, key: fresh.key })
-  if (found) return found
-  const opened = await tx
+): Promise<string> {
+  const { id } = await tx
     .insertInto('conversations')
     .values(fresh)
-    .onConflict((conflict) => conflict.doNothing())
-    .returningAll()
-    .executeTakeFirst()
-  return opened ?? lockOrOpenConversation(tx, fresh)
+    // It changes no column of a unique index, so its lock is the usual one.
+    .onConflict((conflict) => conflict.columns(['workspaceId', 'key']).doUpdateSet({ expired: false }))
+    .returning('id')
+    .executeTakeFirstOrThrow()
+  return id
 }
 
 export async function findConversation(

@@ -1,10 +1,11 @@
 /** Follows one turn on behalf of a client that can only be told more text, and never to take some back. */
-import type { Delta, EventData, Receipt, TranscriptEvent, Usage } from '@turnkeep/contracts'
+import type { Delta, EventData, TranscriptEvent, Usage } from '@turnkeep/contracts'
 import { Data, Deferred, Effect } from 'effect'
 import type { Caller } from '../access/caller.ts'
 import { type ApiServices, whileWelcome } from '../api/handler.ts'
 import { presentable } from '../api/perform.ts'
 import { openFeed } from '../conversations/feed.ts'
+import type { Accepted } from '../intake/intake.ts'
 import type { Refusal } from '../refusal.ts'
 import { persistently } from '../store.ts'
 import { readTurn } from '../turns/reading.ts'
@@ -58,7 +59,7 @@ function createTeller<E>(
 /** With `tell`, text is passed on as it comes. A reply that `isChecked` against a schema comes whole, once it fits. */
 export function awaitReply<E = never>(
   caller: Caller,
-  { conversationId, turnId, seq }: Receipt,
+  { receipt: { conversationId, turnId, seq }, alone }: Accepted,
   isChecked: boolean,
   tell?: (text: string) => Effect.Effect<void, E>,
 ): Effect.Effect<Reply, E | NoReply, ApiServices> {
@@ -68,7 +69,8 @@ export function awaitReply<E = never>(
     const pass = tell ? createTeller(tell) : () => Effect.void
 
     const lost = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
-    const feed = yield* lost(presentable(openFeed(caller, conversationId, seq)))
+    const known = alone && { conversation: alone, openTurns: [] }
+    const feed = yield* lost(presentable(openFeed(caller, conversationId, seq, known)))
     const { openTurns, lastSeq } = feed.snapshot
     const [live] = openTurns
     const services = Effect.provideContext(yield* Effect.context<ApiServices>())

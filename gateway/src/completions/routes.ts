@@ -8,7 +8,8 @@ import type { Api } from '../api/handler.ts'
 import { checkInput } from '../api/input.ts'
 import { permit } from '../api/perform.ts'
 import { jsonResponse, refusalHeaders } from '../api/respond.ts'
-import { sendMessage } from '../intake/send.ts'
+import type { Accepted } from '../intake/intake.ts'
+import { acceptMessage } from '../intake/send.ts'
 import { Self } from '../node/self.ts'
 import { type Refusal, refuse } from '../refusal.ts'
 import { awaitReply, type NoReply, type Reply } from './reply.ts'
@@ -49,9 +50,10 @@ function answerWhole(
   exchange: Exchange,
   caller: Caller,
   request: CompletionRequest,
-  receipt: Receipt,
+  accepted: Accepted,
 ): Api<Response> {
-  return Effect.match(awaitReply(caller, receipt, Boolean(request.response_format)), {
+  const { receipt } = accepted
+  return Effect.match(awaitReply(caller, accepted, Boolean(request.response_format)), {
     onFailure: (failure) => jsonResponse(exchange, noReplyBody(receipt, failure), failure.status),
     onSuccess(reply) {
       const message = { role: 'assistant', content: reply.text, refusal: null }
@@ -66,8 +68,9 @@ function answerInChunks(
   exchange: Exchange,
   caller: Caller,
   request: CompletionRequest,
-  receipt: Receipt,
+  accepted: Accepted,
 ): Api<Response> {
+  const { receipt } = accepted
   const head = headOf(request, receipt, 'chat.completion.chunk')
   const chunk = (delta: object, finish: string | null = null): { data: object } => ({
     data: { ...head, choices: [{ index: 0, delta, finish_reason: finish }] },
@@ -75,7 +78,7 @@ function answerInChunks(
   return streamEvents(exchange, (send) =>
     Effect.gen(function* () {
       yield* send(chunk({ role: 'assistant', content: '' }))
-      const reply = yield* awaitReply(caller, receipt, Boolean(request.response_format), (content) =>
+      const reply = yield* awaitReply(caller, accepted, Boolean(request.response_format), (content) =>
         send(chunk({ content })),
       )
       yield* send(chunk({}, reply.finish))
@@ -91,14 +94,14 @@ const complete: Route = Effect.fnUntraced(function* (exchange, caller) {
   const request = yield* checkInput(CompletionRequest, yield* readJson(exchange))
   const header = { 'Idempotency-Key': exchange.req.header('idempotency-key') || undefined }
   const key = (yield* checkInput(CompletionHeaders, header))['Idempotency-Key']
-  const receipt = yield* sendMessage(caller, toMessage(request, key)).pipe(
+  const accepted = yield* acceptMessage(caller, toMessage(request, key)).pipe(
     // The commit may have gone through before the database went away.
     Effect.tapErrorTag('DatabaseAway', () => Effect.sync(() => key === undefined && forbidRetry(exchange))),
   )
   forbidRetry(exchange)
-  exchange.env.outgoing.setHeader('x-turn-id', receipt.turnId)
-  exchange.env.outgoing.setHeader('x-conversation-id', receipt.conversationId)
-  return yield* (request.stream ? answerInChunks : answerWhole)(exchange, caller, request, receipt)
+  exchange.env.outgoing.setHeader('x-turn-id', accepted.receipt.turnId)
+  exchange.env.outgoing.setHeader('x-conversation-id', accepted.receipt.conversationId)
+  return yield* (request.stream ? answerInChunks : answerWhole)(exchange, caller, request, accepted)
 })
 
 const toModel = ({ name }: NamedAgent): object => ({

@@ -4,13 +4,13 @@ import { randomUUID } from 'node:crypto'
 import { type Config, type Envelope, ERASED, principalId, quote, type Receipt } from '@turnkeep/contracts'
 import {
   type ConversationRow,
+  ensureConversation,
   findEnvelope,
   insertEnvelope,
-  lockConversation,
-  lockOrOpenConversation,
+  type LockedForArrival,
+  lockForArrival,
   lockTurn,
   type PersonState,
-  type Sql,
 } from '@turnkeep/db'
 import { Context, type Effect, Layer } from 'effect'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -25,53 +25,59 @@ import { type Store, type StoreError, transaction, type Unit } from '../store.ts
 import { createLines } from './lines.ts'
 import { receive } from './receive.ts'
 
-async function lockTarget(tx: Sql, envelope: Envelope): Promise<ConversationRow> {
+async function lockTarget(unit: Unit, envelope: Envelope): Promise<LockedForArrival> {
   const { conversation: target, workspace: workspaceId } = envelope
   if ('id' in target) {
-    const row = await lockConversation(tx, { id: target.id, workspaceId })
-    if (!row) throw notFound('conversation', target.id)
-    return row
+    const found = await lockForArrival(unit.tx, { id: target.id, workspaceId })
+    if (!found) throw notFound('conversation', target.id)
+    return found
   }
-  return lockOrOpenConversation(tx, {
-    ...target,
-    id: randomUUID(),
-    workspaceId,
-    key: digest(target.key),
-    surface: envelope.route.surface,
-    openedBy: principalId(envelope.sender),
-  })
+  const key = digest(target.key)
+  const found = await lockForArrival(unit.tx, { key, workspaceId })
+  if (found) return found
+  const { route, sender } = envelope
+  const fresh = { id: randomUUID(), workspaceId, key, surface: route.surface, openedBy: principalId(sender) }
+  await ensureConversation(unit.tx, { ...target, ...fresh })
+  return lockTarget(unit, envelope)
 }
 
 /** Work that a disabled person left behind gets a turn that is cancelled at once, so whatever waits for it hears. */
 async function turnAway(
   conversation: LockedConversation,
+  before: LockedForArrival,
   envelope: Envelope,
   { erasingAt }: PersonState,
   config: Config,
 ): ReturnType<typeof receive> {
   const content = erasingAt ? { text: ERASED } : envelope.content
-  const taken = await receive(conversation, { ...envelope, content, mode: 'followup' }, config)
+  const taken = await receive(conversation, before, { ...envelope, content, mode: 'followup' }, config)
   const turn = await lockTurn(conversation.tx, { id: taken.turnId, workspaceId: envelope.workspace })
   if (turn) await conversation.move(turn, { type: 'cancelled', reason: 'requested', by: envelope.sender })
   return taken
 }
 
-/** Accepts an envelope within the caller's transaction, which must hold no other conversation's lock. */
-export async function intake(unit: Unit, envelope: Envelope, config: Config): Promise<Receipt> {
+export interface Accepted {
+  receipt: Receipt
+  /** The conversation as it was committed, if no other turn was open. Whoever follows the reply need not read it. */
+  alone?: ConversationRow | undefined
+}
+
+async function accept(unit: Unit, envelope: Envelope, config: Config): Promise<Accepted> {
   const startedAt = performance.now()
   const { content, ...header } = envelope
   const { name, id } = envelope.source
   const marks = { sourceKey: id === undefined ? null : digest([name, id]), digest: digest(content) }
 
-  const [row, barred] = await Promise.all([
-    lockTarget(unit.tx, envelope),
+  const [before, barred] = await Promise.all([
+    lockTarget(unit, envelope),
     findBarred(unit.tx, envelope.workspace, envelope.sender, { lock: true }),
   ])
+  const { row } = before
   const conversationId = row.id
   if (barred && envelope.lane === 'interactive') throw disabled()
   const earlier = marks.sourceKey === null ? undefined : await findEnvelope(unit.tx, row, marks.sourceKey)
   if (earlier?.digest === marks.digest)
-    return { conversationId, turnId: earlier.turnId, seq: earlier.seq, duplicate: true }
+    return { receipt: { conversationId, turnId: earlier.turnId, seq: earlier.seq, duplicate: true } }
   if (earlier) {
     throw refuse(
       'id_conflict',
@@ -79,11 +85,12 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
     )
   }
 
-  const accepted = await changeConversation(unit, row, (conversation) =>
-    barred
-      ? turnAway(conversation, envelope, barred, config)
-      : receive(conversation, markDelivered(envelope, config), config),
-  )
+  const { lastSeq, ...accepted } = await changeConversation(unit, row, async (conversation) => {
+    const taken = await (barred
+      ? turnAway(conversation, before, envelope, barred, config)
+      : receive(conversation, before, markDelivered(envelope, config), config))
+    return { ...taken, lastSeq: conversation.lastSeq() }
+  })
   await insertEnvelope(unit.later, {
     workspaceId: row.workspaceId,
     conversationId,
@@ -94,12 +101,18 @@ export async function intake(unit: Unit, envelope: Envelope, config: Config): Pr
   const { route, mandate } = envelope
   const message = { workspace: row.workspaceId, agent: row.agent, surface: route.surface, mandate, startedAt }
   unit.record((recorder) => recorder.accepted({ ...message, turnId: accepted.turnId }))
-  return { conversationId, ...accepted, duplicate: false }
+  const alone = before.open.length === 0 ? { ...row, lastSeq } : undefined
+  return { receipt: { conversationId, ...accepted, duplicate: false }, alone }
+}
+
+/** Accepts an envelope within the caller's transaction, which must hold no other conversation's lock. */
+export async function intake(unit: Unit, envelope: Envelope, config: Config): Promise<Receipt> {
+  return (await accept(unit, envelope, config)).receipt
 }
 
 export class Intake extends Context.Service<
   Intake,
-  { accept(envelope: Envelope): Effect.Effect<Receipt, StoreError, Store | Hints> }
+  { accept(envelope: Envelope): Effect.Effect<Accepted, StoreError, Store | Hints> }
 >()('turnkeep/Intake') {
   static readonly layer: Layer.Layer<Intake, never, Self> = Layer.effect(
     Intake,
@@ -110,7 +123,7 @@ export class Intake extends Context.Service<
         accept: (envelope) =>
           inLine(
             JSON.stringify([envelope.workspace, envelope.conversation]),
-            transaction((unit) => intake(unit, envelope, self.config)),
+            transaction((unit) => accept(unit, envelope, self.config)),
           ),
       }
     }),

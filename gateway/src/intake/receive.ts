@@ -10,9 +10,16 @@ import {
   quote,
   type Receipt,
 } from '@turnkeep/contracts'
-import { findTokenBy, holdTurn, insertTurn, lockOpenTurns, lockTurn, type TurnRow } from '@turnkeep/db'
+import {
+  findTokenBy,
+  holdTurn,
+  insertTurn,
+  type LockedForArrival,
+  lockTurn,
+  type TurnRow,
+} from '@turnkeep/db'
 import { answerQuestion, findQuestion } from '../actions/questions.ts'
-import { explainPause, isPaused } from '../agents/pausing.ts'
+import { explainPause } from '../agents/pausing.ts'
 import { type Command, findCommand } from '../commands/commands.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import { tellSender } from '../outbox/writing.ts'
@@ -153,10 +160,11 @@ async function checkReach(
 /** Commands and answers to a question pass the queue, its modes and its limit. */
 export async function receive(
   conversation: LockedConversation,
+  { open, isPaused }: LockedForArrival,
   envelope: Envelope,
   config: Config,
 ): Promise<Taken> {
-  const { row, tx } = conversation
+  const { row } = conversation
   const agent = findAgent(config, row.agent)
   if (agent?.workspace !== row.workspaceId) {
     throw refuse(
@@ -168,7 +176,6 @@ export async function receive(
   const bytes = envelope.owed
     ? Buffer.byteLength(envelope.content.text)
     : measure(envelope.content, config.limits)
-  const [open, paused] = await Promise.all([lockOpenTurns(tx, row), isPaused(conversation)])
   const arrival = { conversation, envelope, agent, config, open }
 
   // Only a model's reply can fit a schema, so such a message is no command and no answer.
@@ -181,7 +188,7 @@ export async function receive(
   const question = live && (await findQuestion(conversation, live, envelope))
   if (!question) {
     const taken = await queue(arrival, bytes)
-    if (paused && envelope.lane === 'interactive') await explainPause(conversation, envelope, taken.turnId)
+    if (isPaused && envelope.lane === 'interactive') await explainPause(conversation, envelope, taken.turnId)
     return taken
   }
   const answer = await appendMessage(conversation, live.id, envelope, agent)

@@ -21,7 +21,7 @@ import type { Api } from '../api/handler.ts'
 import { Self } from '../node/self.ts'
 import { notFound, refuse, unavailable } from '../refusal.ts'
 import { query } from '../store.ts'
-import { Intake } from './intake.ts'
+import { type Accepted, Intake } from './intake.ts'
 
 export type Message = Omit<Input<'messages.send'>, keyof Content> & Content
 
@@ -75,7 +75,7 @@ const checkSchema = Effect.fnUntraced(function* (schema: string) {
   if (fault) return yield* refuse('invalid_request', `The schema for the output is not valid: ${fault}.`)
 })
 
-export const sendMessage: (caller: Caller, message: Message) => Api<Receipt> = Effect.fnUntraced(
+export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> = Effect.fnUntraced(
   function* (caller, message) {
     const { thread = '', conversationId, agent: _, id, user, mode, ...content } = message
     if (caller.principal.role === 'user' && (user !== undefined || content.context !== undefined)) {
@@ -100,3 +100,7 @@ export const sendMessage: (caller: Caller, message: Message) => Api<Receipt> = E
     })
   },
 )
+
+export function sendMessage(caller: Caller, message: Message): Api<Receipt> {
+  return Effect.map(acceptMessage(caller, message), ({ receipt }) => receipt)
+}

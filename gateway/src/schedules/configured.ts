@@ -13,8 +13,8 @@ import {
 import {
   configuredSchedules,
   databaseTime,
+  ensureConversation,
   insertSchedule,
-  lockOrOpenConversation,
   lockSchedule,
   lockScheduleList,
   type ScheduleRow,
@@ -78,14 +78,12 @@ function isFor(row: ScheduleRow, { workspaceId, source, name }: Draft): boolean 
 async function heartbeatConversation({ tx }: Unit, draft: Draft): Promise<string> {
   const { workspaceId, agent, audience, issuer, principal } = draft
   const fresh = { id: randomUUID(), workspaceId, agent, audience, issuer, key: digest(['heartbeat', agent]) }
-  return (
-    await lockOrOpenConversation(tx, {
-      ...fresh,
-      surface: 'heartbeat',
-      title: 'Heartbeat',
-      openedBy: principalId(principal),
-    })
-  ).id
+  return ensureConversation(tx, {
+    ...fresh,
+    surface: 'heartbeat',
+    title: 'Heartbeat',
+    openedBy: principalId(principal),
+  })
 }
 
 async function adopt(unit: Unit, draft: Draft): Promise<void> {

@@ -10,7 +10,7 @@ import {
   type Sql,
   type TurnRow,
 } from '@turnkeep/db'
-import { type HistoryEvent, type Progress, type TurnHost, type TurnInfo, TurnLost } from '@turnkeep/runtime'
+import { type Progress, type TurnHost, type TurnInfo, TurnLost } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { createActionPort, requestActions } from '../actions/port.ts'
 import { digestFor } from '../board/digest.ts'
@@ -18,7 +18,7 @@ import type { Ledger } from '../budgets/ledger.ts'
 import type { LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { steering } from '../intake/placement.ts'
-import { recall, remember, withdrawn } from '../memory/recall.ts'
+import { recall, remember } from '../memory/recall.ts'
 import { Self } from '../node/self.ts'
 import { writeCheckpoint } from '../state/checkpoints.ts'
 import { Histories } from '../state/histories.ts'
@@ -77,13 +77,6 @@ async function takeInput(
   }
 }
 
-export function recalledIn(history: readonly HistoryEvent[]): string[] {
-  const items = history.flatMap(({ type, data }) =>
-    type === 'context.added' ? [...(data.memories ?? []), ...(data.passages ?? [])] : [],
-  )
-  return items.map(({ id }) => id)
-}
-
 export const createHost = Effect.fnUntraced(function* (
   claimed: ClaimedTurn,
   agent: AgentConfig,
@@ -111,11 +104,7 @@ export const createHost = Effect.fnUntraced(function* (
       )
       if (!taken) return yield* new TurnLost()
       const { row, ...progress } = taken
-      const read = query(async (db) => {
-        const history = await histories.read(db, row, types)
-        const ids = recalledIn(history)
-        return { history, withdrawn: ids.length > 0 ? await withdrawn(db, workspaceId, ids) : [] }
-      })
+      const read = query((db) => histories.read(db, row, types))
       return { ...progress, pins: row.pins, ...(yield* persistently(read)) }
     }, services),
 

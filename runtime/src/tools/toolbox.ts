@@ -30,6 +30,17 @@ export interface Kit {
   sensitiveOf(name: string): string[]
 }
 
+/** The same object each time, so that what adapters make of it can be kept too. */
+const offeredSchemas = new WeakMap<AnyTool, Record<string, unknown>>()
+
+function offeredSchema(tool: AnyTool): Record<string, unknown> {
+  const known = offeredSchemas.get(tool)
+  if (known) return known
+  const { $schema: _, ...schema } = visibleSchema(tool)
+  offeredSchemas.set(tool, schema)
+  return schema
+}
+
 function createKit(
   turn: TurnInfo,
   tools: readonly AnyTool[],
@@ -41,10 +52,11 @@ function createKit(
   const asker = { sender: turn.principal, surface: turn.route.surface }
   const offered = [...byName.values()]
     .filter((tool) => isGranted(turn.agent.tools, tool, asker) && isListed(turn.toolLists, tool))
-    .map((tool) => {
-      const { $schema: _, ...input } = visibleSchema(tool)
-      return { name: tool.name, description: redact(tool.description, secrets), input }
-    })
+    .map((tool) => ({
+      name: tool.name,
+      description: redact(tool.description, secrets),
+      input: offeredSchema(tool),
+    }))
   return {
     offered,
     instructions: instructions.map((text) => redact(text, secrets)),
