@@ -1,7 +1,5 @@
 import { randomUUID } from 'node:crypto'
-
-/** One message and its whole reply. It throws unless the reply is the right one. */
-export type Exchange = (thread: string, text: string) => Promise<void>
+import type { Exchange } from './client.ts'
 
 export interface Figures {
   medianMs: number
@@ -10,36 +8,50 @@ export interface Figures {
 }
 
 export const CONVERSATIONS = 16
-const WARM_UP_TURNS_EACH = 15
 const TURNS_ALONE = 100
 const TURNS_EACH = 30
 
-async function converse(exchange: Exchange, turns: number): Promise<number[]> {
-  const thread = randomUUID()
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? Number.NaN
+}
+
+export const median = (values: readonly number[]): number => percentile(values, 0.5)
+
+export const printRow = (name: string, ...cells: string[]): void =>
+  console.log(name.padEnd(28) + cells.map((cell) => cell.padStart(20)).join(''))
+
+/** The time of each turn. */
+export async function converse(
+  exchange: Exchange,
+  turns: number,
+  user: string = randomUUID(),
+): Promise<number[]> {
   const times = []
   for (let turn = 0; turn < turns; turn++) {
     const began = performance.now()
-    await exchange(thread, `message ${turn}`)
+    await exchange(user, `message ${turn}`)
     times.push(performance.now() - began)
   }
   return times
 }
 
-const together = (exchange: Exchange, turns: number) =>
-  Promise.all(Array.from({ length: CONVERSATIONS }, () => converse(exchange, turns)))
+const together = (exchange: Exchange) =>
+  Promise.all(Array.from({ length: CONVERSATIONS }, () => converse(exchange, TURNS_EACH)))
+
+/** Until the JavaScript engine has compiled what a turn runs. */
+export async function warmUp(exchange: Exchange): Promise<void> {
+  await together(exchange)
+  await together(exchange)
+}
 
 export async function measure(exchange: Exchange): Promise<Figures> {
-  await together(exchange, WARM_UP_TURNS_EACH)
-
-  const times = (await converse(exchange, TURNS_ALONE)).sort((a, b) => a - b)
-  const percentile = (share: number) => times[Math.ceil(share * times.length) - 1] ?? Number.NaN
-
+  const times = await converse(exchange, TURNS_ALONE)
   const began = performance.now()
-  await together(exchange, TURNS_EACH)
+  await together(exchange)
   const seconds = (performance.now() - began) / 1000
   return {
-    medianMs: percentile(0.5),
-    p95Ms: percentile(0.95),
+    medianMs: median(times),
+    p95Ms: percentile(times, 0.95),
     perSecond: (CONVERSATIONS * TURNS_EACH) / seconds,
   }
 }

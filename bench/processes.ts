@@ -7,6 +7,7 @@ import { SERVER_TOKEN } from '../tests/rig/api.ts'
 
 export interface Started {
   url: string
+  pid: number
   stop(): Promise<void>
 }
 
@@ -28,7 +29,7 @@ function start(args: string[], cwd?: string): Promise<Started> {
       if (!url) return
       lines.close()
       child.stdout.resume()
-      resolve({ url, stop })
+      resolve({ url, stop, pid: Number(child.pid) })
     })
     exited.then(() => reject(new Error(`${args.join(' ')} exited: ${errors}`)), reject)
   })

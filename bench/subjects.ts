@@ -1,21 +1,42 @@
-/** What the benchmark of turns compares. Each starts on an empty database, and serves `/v1/chat/completions`. */
+/** What the benchmarks measure. Each starts on an empty database, and serves `/v1/chat/completions`. */
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { apiAt } from '../tests/rig/api.ts'
 import { configFor } from '../tests/rig/config.ts'
-import { type Started, startPeer, startTurnkeep } from './processes.ts'
-
-export interface Bench {
-  folder: string
-  modelUrl: string
-  newDatabase(): Promise<string>
-  /** Stops it when the subject has been measured. */
-  keep(process: Promise<Started>): Promise<Started>
-}
-
-type Subject = (bench: Bench) => Promise<{ url: string; token: string }>
+import type { Target } from './client.ts'
+import { startPeer, startTurnkeep } from './processes.ts'
+import type { Bench } from './setting.ts'
 
 const MEMORIES = 50
+
+export interface Setup {
+  /** Without one, it runs on the embedded database. */
+  databaseUrl?: string
+  /** The last takes the requests. */
+  roles?: string[]
+  slots?: number
+}
+
+/** With auth, recall and a budget. */
+export async function turnkeep(
+  bench: Bench,
+  { databaseUrl, roles = ['all'], slots }: Setup,
+): Promise<Target & { pid: number }> {
+  const folder = mkdtempSync(join(bench.folder, 'node-'))
+  const helper = { tools: { allow: ['memory_*'], ask: ['memory_write'] }, budget: { tokensPerDay: 2e9 } }
+  const parts = { agents: { helper }, limits: { requestsPerMinute: 1e6 }, runtime: { slots } }
+  writeFileSync(join(folder, 'turnkeep.yaml'), JSON.stringify(configFor({ baseUrl: bench.modelUrl }, parts)))
+  const where = databaseUrl ? ['--database-url', databaseUrl] : []
+  let last = { url: '', pid: 0 }
+  for (const role of roles) last = await bench.keep(startTurnkeep(folder, ...where, '--role', role))
+  const api = apiAt(last.url)
+  // Each shares a word with every message, so that recall has to rank them all.
+  for (let index = 0; index < MEMORIES; index++)
+    await api.ok('POST', '/agents/helper/memories', { text: `Fact ${index} is about message routing.` })
+  return { url: last.url, pid: last.pid, token: (await api.as('app')).token }
+}
+
+type Subject = (bench: Bench) => Promise<Target>
 
 const peer =
   (file: string): Subject =>
@@ -24,33 +45,13 @@ const peer =
     return { url, token: 'none' }
   }
 
-/** The last of `roles` takes the requests. */
-const turnkeep =
-  (roles: string[], database: 'postgres' | 'embedded'): Subject =>
-  async (bench) => {
-    const folder = mkdtempSync(join(bench.folder, 'node-'))
-    const helper = { tools: { allow: ['memory_*'] }, budget: { tokensPerDay: 2e9 } }
-    const parts = { agents: { helper }, limits: { requestsPerMinute: 1e6 } }
-    writeFileSync(
-      join(folder, 'turnkeep.yaml'),
-      JSON.stringify(configFor({ baseUrl: bench.modelUrl }, parts)),
-    )
-    const where = database === 'postgres' ? ['--database-url', await bench.newDatabase()] : []
-    let url = ''
-    for (const role of roles) ({ url } = await bench.keep(startTurnkeep(folder, ...where, '--role', role)))
-    const api = apiAt(url)
-    // Each shares a word with every message, so that recall has to rank them all.
-    for (let index = 0; index < MEMORIES; index++)
-      await api.ok('POST', '/agents/helper/memories', { text: `Fact ${index} is about message routing.` })
-    return { url, token: (await api.as('app')).token }
-  }
-
 export const subjects: Record<string, Subject> = {
   floor: peer('floor.js'),
   'queued-floor': peer('queued-floor.js'),
   langgraph: peer('langgraph.js'),
   dbos: peer('dbos.js'),
-  turnkeep: turnkeep(['all'], 'postgres'),
-  'turnkeep-split': turnkeep(['runtime', 'gateway'], 'postgres'),
-  'turnkeep-embedded': turnkeep(['all'], 'embedded'),
+  turnkeep: async (bench) => turnkeep(bench, { databaseUrl: await bench.newDatabase() }),
+  'turnkeep-split': async (bench) =>
+    turnkeep(bench, { databaseUrl: await bench.newDatabase(), roles: ['runtime', 'gateway'] }),
+  'turnkeep-embedded': (bench) => turnkeep(bench, {}),
 }

@@ -6,14 +6,19 @@ import {
   ensureWorkspaces,
   forgetPlaces,
   insertTurn,
+  isOverdrawn,
   notePlace,
   OutageError,
   openDatabase,
+  openSums,
+  readSums,
   recentPlaces,
+  reserveCall,
 } from '@turnkeep/db'
 import fc from 'fast-check'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { compiled } from '../../db/src/sql.ts'
 import { alwaysOnBothDatabases, newDatabase } from '../rig/databases.ts'
 
 const fetchAll = { queue: 'turns', limit: 100, skipWorkspaces: [], interactiveOnly: false }
@@ -103,6 +108,61 @@ alwaysOnBothDatabases('storage', (kind) => {
     expect(await straggler).toContain('after its transaction had ended')
     expect((await sql`select * from turnkeep.stragglers`.execute(db.sql)).rows).toEqual([])
   })
+
+  test('runs a statement whose first use failed, or followed a failure', async () => {
+    const divide = (by: number, tx = db.sql) => sql`select 6 / ${by}::integer as first_use`.execute(tx)
+    const follower = (tx = db.sql) => sql`select ${'x'}::text as after_it`.execute(tx)
+    const both = db.transaction(({ tx }) => Promise.all([divide(0, tx), follower(tx)]))
+    await expect(both).rejects.toThrow('division by zero')
+    expect((await divide(2)).rows).toEqual([{ firstUse: 3 }])
+    expect((await follower()).rows).toEqual([{ afterIt: 'x' }])
+  })
+
+  test('gives each of the reads that share a round trip its own answer, or its own failure', async () => {
+    const divide = compiled((_, { by }: { by: number }) => sql`select 6 / ${by}::integer as share`)
+    const answers = (divisors: number[]) =>
+      Promise.all(divisors.map((by) => divide(db.sql, { by }).catch((error) => error.message)))
+    expect(await answers([1, 2, 3])).toEqual([[{ share: 6 }], [{ share: 3 }], [{ share: 2 }]])
+    expect(await answers([1, 0, 3])).toEqual([[{ share: 6 }], 'division by zero', [{ share: 2 }]])
+  })
+
+  test.each([{ tokens: 250 }, { cost: 2.5 }])(
+    'lets no race of reservations pass a ceiling of %o',
+    async (most) => {
+      const names = {
+        key: 'sums',
+        agent: 'a',
+        surface: 's',
+        issuer: 'i',
+        openedBy: 'o',
+        audience: 'workspace',
+      }
+      const conversationId = await ensureConversation(db.sql, {
+        id: randomUUID(),
+        workspaceId: 'w',
+        ...names,
+      })
+      const scope = randomUUID()
+      await openSums(db.sql, 'w', [scope])
+      const call = {
+        workspaceId: 'w',
+        conversationId,
+        turnId: randomUUID(),
+        agent: 'a',
+        scopes: [scope],
+        payerId: null,
+      }
+      const about = { purpose: 'step', model: 'm', report: {}, afterSeq: 0, frame: 'f' }
+      const size = { inputTokens: 60, outputTokens: 40, cost: 1 }
+      const reserve = () =>
+        db.transaction(({ later }) =>
+          reserveCall(later, { id: randomUUID(), ...call, ...about, ...size }, [{ scope, ...most }]),
+        )
+      const outcomes = await Promise.all([1, 2, 3, 4].map(() => reserve().then(() => 'made', isOverdrawn)))
+      expect(outcomes.sort()).toEqual(['made', 'made', true, true])
+      expect(await readSums(db.sql, 'w', [scope])).toEqual([{ scope, tokens: 200, cost: 2 }])
+    },
+  )
 
   test('goes on reading a table that a newer node has widened', async () => {
     await sql`create table turnkeep.widened as select 1 as a`.execute(db.sql)

@@ -16,7 +16,8 @@ import { HISTORY_TYPES, type Line, linesOf, project, redact } from '@turnkeep/ru
 import { type Caller, eventFor } from '../access/caller.ts'
 import { toCall } from '../budgets/handlers.ts'
 import { withdrawn } from '../memory/recall.ts'
-import { ownerOf, recalledIn } from '../turns/host.ts'
+import { recalledIds } from '../state/histories.ts'
+import { ownerOf } from '../turns/host.ts'
 
 /** `memory_search` gives one memory to a line, with its id first. */
 const FOUND_MEMORY = /^\{"id":"([0-9a-f-]{36})".*$/gm
@@ -57,7 +58,7 @@ export async function rebuildPrompt(
   const after = await historyAfterAt(db, conversation, through)
   const history = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
   const found = history.flatMap(foundIn)
-  const ids = [...recalledIn(history), ...found]
+  const ids = [...recalledIds(history), ...found]
   const gone = new Set(ids.length > 0 ? await withdrawn(db, workspaceId, ids) : [])
   const shown = history.map((event) => ({ ...event, ...eventFor(caller, withoutFound(event, gone)) }))
   const lines = linesOf(project(shown, ownerOf(conversation), gone))

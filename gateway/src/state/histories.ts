@@ -16,7 +16,7 @@ type Reader = (
   types: readonly EventType[],
 ) => Promise<{ history: readonly HistoryRow[]; withdrawn: string[] }>
 
-export function recalledIn(history: readonly HistoryEvent[]): string[] {
+export function recalledIds(history: readonly HistoryEvent[]): string[] {
   const ids: string[] = []
   for (const { type, data } of history) {
     if (type !== 'context.added') continue
@@ -39,7 +39,7 @@ function createReader(): Reader {
     const after = last ? last.position - 1 : conversation.historyAfter
     const kept = known.filter(({ position }) => position <= after)
     const withdrawnIn = (events: HistoryRow[]): Promise<string[]> =>
-      withdrawn(db, conversation.workspaceId, recalledIn(events))
+      withdrawn(db, conversation.workspaceId, recalledIds(events))
     const [added, withdrawnBefore] = await Promise.all([
       readHistory(db, conversation, { after, types }),
       withdrawnIn(kept),

@@ -5,7 +5,12 @@ import type { Draft } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { Hints } from '../hints/hints.ts'
 
-const COALESCE_MS = 40
+const LEAST_PAUSE_MS = 40
+/** With many drafts open, each pauses longer, so that relaying them leaves the process time for all else. */
+const MOST_DELTAS_PER_SECOND = 2500
+let openInProcess = 0
+const pauseMs = (): number => Math.max(LEAST_PAUSE_MS, (openInProcess * 1000) / MOST_DELTAS_PER_SECOND)
+
 /** JSON spends at most six bytes on a code unit. */
 const LONGEST_DELTA = 1200
 
@@ -16,6 +21,7 @@ function createDraft(send: (part: Pick<Delta, 'offset' | 'text'>) => void): Draf
   let sent = 0
   let pause: NodeJS.Timeout | undefined
   let ended = false
+  openInProcess++
 
   function flush(): void {
     while (true) {
@@ -35,7 +41,7 @@ function createDraft(send: (part: Pick<Delta, 'offset' | 'text'>) => void): Draf
     pause = setTimeout(() => {
       pause = undefined
       flushSoon()
-    }, COALESCE_MS)
+    }, pauseMs())
   }
 
   return {
@@ -48,7 +54,9 @@ function createDraft(send: (part: Pick<Delta, 'offset' | 'text'>) => void): Draf
       flushSoon()
     },
     end() {
-      if (!ended) flush()
+      if (ended) return
+      flush()
+      openInProcess--
       ended = true
       clearTimeout(pause)
     },
