@@ -11,20 +11,20 @@ import { turnkeep } from './subjects.ts'
 import { cpuSeconds, peakMb, residentMb } from './usage.ts'
 
 const STREAMS = 1000
-const STREAM_SECONDS = 60
-const BEGUN_PER_SECOND = 40
+const STREAM_SECONDS = 30
+const BEGUN_PER_SECOND = 50
 const SUBSCRIBERS = 5000
 const FOLLOWED = 1000
 const IDLE_SECONDS = 20
 
 async function streaming(bench: Bench): Promise<void> {
-  const node = await turnkeep(bench, { databaseUrl: await bench.newDatabase(), slots: STREAMS })
+  const node = await turnkeep(bench, { databaseUrl: await bench.newDatabase(), slots: STREAMS + 1 })
   const chunks = STREAM_SECONDS * 10
   let [now, most] = [0, 0]
   /** Seconds from its first chunk to its end. */
   async function follow(index: number): Promise<number> {
     await sleep((index * 1000) / BEGUN_PER_SECOND)
-    const response = (await complete(node, `user-${index}`, `stream ${chunks}`, true)).setEncoding('utf8')
+    const response = (await complete(node, `user-${index}`, `stream ${chunks} among ${STREAMS}`, true)).setEncoding('utf8')
     let [marks, firstAt, tail] = [0, 0, '']
     response.on('data', (text: string) => {
       marks += text.split('~').length - 1
@@ -38,10 +38,16 @@ async function streaming(bench: Bench): Promise<void> {
     assert.ok(marks === chunks * 4 && tail.includes('[DONE]'), tail)
     return (performance.now() - firstAt) / 1000
   }
+  async function chatMeanwhile(): Promise<number[]> {
+    while (now < STREAMS) await sleep(100, undefined, { ref: false })
+    return converse(through(node), 3)
+  }
+  const meanwhile = chatMeanwhile()
   const seconds = await Promise.all(Array.from({ length: STREAMS }, (_, index) => follow(index)))
   console.log(`${most} turns streamed at once, in at most ${peakMb(node.pid).toFixed(0)} MB.`)
   const [middle, longest] = [median(seconds), percentile(seconds, 1)].map((value) => value.toFixed(1))
   console.log(`A reply of ${STREAM_SECONDS} s took ${middle} s at the median, and ${longest} s at most.`)
+  if (most === STREAMS) console.log(`A plain turn took ${median(await meanwhile).toFixed(0)} ms meanwhile.`)
 }
 
 async function subscribing(bench: Bench): Promise<void> {

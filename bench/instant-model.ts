@@ -1,6 +1,7 @@
 /**
  * The tests' model server, as a process of its own. It prints its URL. It answers at once, but for two messages:
- * "park" calls a tool that needs approval, and "stream N" sends N chunks, ten a second.
+ * "park" calls a tool that needs approval, and "stream N among M" waits until there are M such calls, and then
+ * sends N chunks, ten a second.
  */
 import { type ModelCall, startModelServer } from '../tests/rig/model-server.ts'
 
@@ -12,10 +13,12 @@ function stream(call: ModelCall, chunks: number): void {
 
 const model = await startModelServer()
 model.script('park', (call) => call.callTools(['memory_write', { text: 'Something to approve.' }]))
+const waiting: ModelCall[] = []
 model.otherwise((call) => {
-  const [, chunks] = /^stream (\d+)$/.exec(call.unanswered[0] ?? '') ?? []
-  if (chunks) stream(call, Number(chunks))
-  else call.reply()
+  const [, chunks, among] = /^stream (\d+) among (\d+)$/.exec(call.unanswered[0] ?? '') ?? []
+  if (!chunks) return call.reply()
+  if (waiting.push(call) < Number(among)) return
+  for (const [index, each] of waiting.splice(0).entries()) setTimeout(stream, index % 100, each, Number(chunks))
 })
 // The server keeps every call for tests to read; nobody reads them here.
 setInterval(() => model.calls.splice(0), 100)

@@ -5,22 +5,25 @@ import { openAiClient, openAiRefusal } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
+import { eventsOf } from './events.ts'
 
 export function openAiCompatible(config: Extract<ProviderConfig, { type: 'openai-compatible' }>): Provider {
   const client = openAiClient(config.baseUrl, config)
   const mustAlternate = new Set<string>()
+  const stream = async (body: ReturnType<typeof toBody>, signal: AbortSignal): Promise<AsyncIterable<unknown>> =>
+    eventsOf(await client.chat.completions.create(body, { signal }).asResponse())
   return providerOf({
     toBody,
     async send(body, signal) {
       if (!mustAlternate.has(body.model)) {
         try {
-          return await client.chat.completions.create(body, { signal })
+          return await stream(body, signal)
         } catch (error) {
           if (!demandsAlternation(error)) throw error
           mustAlternate.add(body.model)
         }
       }
-      return client.chat.completions.create({ ...body, messages: alternating(body.messages) }, { signal })
+      return stream({ ...body, messages: alternating(body.messages) }, signal)
     },
     read: readChunks,
     refusal: openAiRefusal,
