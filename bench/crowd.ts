@@ -24,7 +24,9 @@ async function streaming(bench: Bench): Promise<void> {
   /** Seconds from its first chunk to its end. */
   async function follow(index: number): Promise<number> {
     await sleep((index * 1000) / BEGUN_PER_SECOND)
-    const response = (await complete(node, `user-${index}`, `stream ${chunks} among ${STREAMS}`, true)).setEncoding('utf8')
+    const response = (
+      await complete(node, `user-${index}`, `stream ${chunks} among ${STREAMS}`, true)
+    ).setEncoding('utf8')
     let [marks, firstAt, tail] = [0, 0, '']
     response.on('data', (text: string) => {
       marks += text.split('~').length - 1

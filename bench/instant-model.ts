@@ -18,7 +18,8 @@ model.otherwise((call) => {
   const [, chunks, among] = /^stream (\d+) among (\d+)$/.exec(call.unanswered[0] ?? '') ?? []
   if (!chunks) return call.reply()
   if (waiting.push(call) < Number(among)) return
-  for (const [index, each] of waiting.splice(0).entries()) setTimeout(stream, index % 100, each, Number(chunks))
+  for (const [index, each] of waiting.splice(0).entries())
+    setTimeout(stream, index % 100, each, Number(chunks))
 })
 // The server keeps every call for tests to read; nobody reads them here.
 setInterval(() => model.calls.splice(0), 100)

@@ -9,7 +9,13 @@ export async function withSql<T>(
 ) {
   const database = await openDatabase(location, expect.unreachable)
   const { query } = asQueryable(database.sql)
-  return work(async (text) => (await query(text)).rows).finally(database.close)
+  /** Statements end with a semicolon at the end of a line. It gives the last one's rows. */
+  async function run(text: string) {
+    let rows: object[] = []
+    for (const statement of text.split(/;\n/)) ({ rows } = await query(statement))
+    return rows
+  }
+  return work(run).finally(database.close)
 }
 
 /** The columns, of any type and in any table, the queue's too, that hold this text. */

@@ -16,7 +16,8 @@ export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unk
       for (const { event, data } of due.splice(0)) {
         if (data === '[DONE]') return
         const chunk = parseEvent(data)
-        if (event === 'error' || chunk?.error) throw new APIError(undefined, chunk?.error ?? chunk, undefined, headers)
+        if (event === 'error' || chunk?.error)
+          throw new APIError(undefined, chunk?.error ?? chunk, undefined, headers)
         yield chunk
       }
     }

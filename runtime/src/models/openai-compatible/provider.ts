@@ -10,7 +10,10 @@ import { eventsOf } from './events.ts'
 export function openAiCompatible(config: Extract<ProviderConfig, { type: 'openai-compatible' }>): Provider {
   const client = openAiClient(config.baseUrl, config)
   const mustAlternate = new Set<string>()
-  const stream = async (body: ReturnType<typeof toBody>, signal: AbortSignal): Promise<AsyncIterable<unknown>> =>
+  const stream = async (
+    body: ReturnType<typeof toBody>,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<unknown>> =>
     eventsOf(await client.chat.completions.create(body, { signal }).asResponse())
   return providerOf({
     toBody,
