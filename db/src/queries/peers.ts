@@ -9,11 +9,9 @@ export async function compareWithPeers(
   value: string,
 ): Promise<string[]> {
   const mine = { [fact]: value }
-  await sql`
-    update turnkeep.nodes set facts = facts || ${mine}::jsonb where id = ${nodeId} and not facts @> ${mine}::jsonb`.execute(
-    db,
-  )
   const { rows } = await sql<{ value: string }>`
+    with declared as (
+      update turnkeep.nodes set facts = facts || ${mine}::jsonb where id = ${nodeId} and not facts @> ${mine}::jsonb)
     select facts->>${fact}::text as value from turnkeep.nodes
     where id <> ${nodeId} and unlocked_at is null and facts->>${fact}::text is not null`.execute(db)
   return rows.map((row) => row.value)

@@ -11,6 +11,7 @@ import type { Hints } from '../hints/hints.ts'
 import { every } from '../node/chores.ts'
 import { unlessHeld } from '../node/restraints.ts'
 import type { Self } from '../node/self.ts'
+import { onceThereIsWork, type Workload } from '../node/workload.ts'
 import { query, type Store, transaction } from '../store.ts'
 import { endApproval, stopAction } from './ending.ts'
 
@@ -72,6 +73,6 @@ const expireOverdue = Effect.gen(function* () {
 })
 
 /** A deadline is a column of its wait's row, so a parked turn holds no timer and no job. */
-export const deadlines: Layer.Layer<never, never, Store | Hints | Self> = Layer.effectDiscard(
-  every(SWEEP_MS, 'Ending overdue waits', unlessHeld(expireOverdue)),
+export const deadlines: Layer.Layer<never, never, Store | Hints | Self | Workload> = Layer.effectDiscard(
+  every(SWEEP_MS, 'Ending overdue waits', onceThereIsWork(unlessHeld(expireOverdue))),
 )

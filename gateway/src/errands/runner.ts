@@ -5,6 +5,7 @@ import { Hints } from '../hints/hints.ts'
 import { tolerate } from '../node/chores.ts'
 import { takesJobs } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
+import { pollPause, type Workload } from '../node/workload.ts'
 import { Refusal } from '../refusal.ts'
 import { type Store, transaction } from '../store.ts'
 import { errands } from './errands.ts'
@@ -49,7 +50,7 @@ const runOne = Effect.gen(function* () {
   return yield* attempt.pipe(Effect.catchTag('Refusal', onFailure), Effect.catchDefect(onFailure))
 })
 
-export const errandRunner: Layer.Layer<never, never, Store | Hints | Self> = Layer.effectDiscard(
+export const errandRunner: Layer.Layer<never, never, Store | Hints | Self | Workload> = Layer.effectDiscard(
   Effect.gen(function* () {
     const hints = yield* Hints
     for (let runner = 0; runner < RUNNERS; runner++) {
@@ -58,7 +59,7 @@ export const errandRunner: Layer.Layer<never, never, Store | Hints | Self> = Lay
       yield* due.close.pipe(
         Effect.andThen(tolerate('Running errands', Effect.repeat(runOne, { while: (found) => found }))),
         // One of them is enough for the poll, until it is held up.
-        Effect.andThen(Effect.timeoutOption(due.await, POLL_MS * (1 + runner * 4))),
+        Effect.andThen(Effect.raceFirst(due.await, pollPause(POLL_MS * (1 + runner * 4)))),
         Effect.forever,
         Effect.forkScoped,
       )

@@ -51,7 +51,8 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
 
   const reap = (session: NodeSession): Effect.Effect<never, StoreError> =>
     Effect.gen(function* () {
-      for (const nodeId of yield* lift(() => session.removeDeadNodes(LEASE))) {
+      const dead = session.hasCompany() ? yield* lift(() => session.removeDeadNodes(LEASE)) : []
+      for (const nodeId of dead) {
         yield* Effect.logWarning('A node is dead; its turns will go on elsewhere', { nodeId })
         deaths.openUnsafe()
       }

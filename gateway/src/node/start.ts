@@ -42,6 +42,7 @@ import { logTo } from './logging.ts'
 import { Membership } from './membership.ts'
 import { keepReporting } from './report.ts'
 import { type NodeRole, Self } from './self.ts'
+import { Workload } from './workload.ts'
 
 export interface NodeOptions extends Address {
   config: Config
@@ -154,7 +155,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     stopping: Latch.makeUnsafe(),
   })
   const base = Layer.merge(embeddings, Reloads.layer(edition, secrets)).pipe(
-    Layer.provideMerge(Membership.layer),
+    Layer.provideMerge(Layer.merge(Membership.layer, Workload.layer)),
     Layer.provideMerge(telemetry),
     Layer.provideMerge(Store.layer(database)),
     Layer.provideMerge(Layer.mergeAll(Hints.layer, Layer.succeed(Self, self))),

@@ -6,6 +6,7 @@ import type { Hints } from '../hints/hints.ts'
 import { tolerate } from '../node/chores.ts'
 import { unlessHeld } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
+import { onceThereIsWork, type Workload } from '../node/workload.ts'
 import { Precedence } from '../reload/precedence.ts'
 import { query, type Store, transaction, type Unit } from '../store.ts'
 import { catchUp } from './catch-up.ts'
@@ -56,6 +57,5 @@ const round = Effect.gen(function* () {
   yield* Effect.sleep(pauseMs)
 })
 
-export const scheduler: Layer.Layer<never, never, Store | Hints | Self | Precedence> = Layer.effectDiscard(
-  Effect.forkScoped(Effect.forever(round)),
-)
+export const scheduler: Layer.Layer<never, never, Store | Hints | Self | Precedence | Workload> =
+  Layer.effectDiscard(Effect.forkScoped(Effect.forever(onceThereIsWork(round))))

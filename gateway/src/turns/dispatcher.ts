@@ -8,6 +8,7 @@ import { every, tolerate } from '../node/chores.ts'
 import { Membership } from '../node/membership.ts'
 import { takesJobs } from '../node/restraints.ts'
 import { Self } from '../node/self.ts'
+import { onceThereIsWork, Workload } from '../node/workload.ts'
 import { query } from '../store.ts'
 import { type AttemptServices, runAttempt } from './attempt.ts'
 import { claim } from './claim.ts'
@@ -126,13 +127,13 @@ const dispatch = Effect.gen(function* () {
   yield* hints.listen('stopped', self.id, ({ turnId, attempt }) =>
     running.get(keyOf({ id: turnId, attempt }))?.fiber.interruptUnsafe(),
   )
-  yield* every(
-    POLL_MS,
-    'Polling',
-    Effect.sync(() => wake('audit', 'turns', 'suspects')),
-  )
+  const workload = yield* Workload
+  // A turn that this node runs may have ended in the database, which then has no work to show.
+  const auditIfNeeded = Effect.sync(() => (running.size > 0 || workload.isPresent()) && wake('audit'))
+  yield* every(POLL_MS, 'Auditing', auditIfNeeded)
+  yield* every(POLL_MS, 'Polling', onceThereIsWork(Effect.sync(() => wake('turns', 'suspects'))))
   yield* loop.pipe(Effect.forever, Effect.forkScoped)
 })
 
-export const dispatcher: Layer.Layer<never, never, AttemptServices | Membership> =
+export const dispatcher: Layer.Layer<never, never, AttemptServices | Membership | Workload> =
   Layer.effectDiscard(dispatch)

@@ -5,6 +5,7 @@ import { changeTurn, type LockedConversation } from '../conversations/locked.ts'
 import type { Hints } from '../hints/hints.ts'
 import { every, tolerate } from '../node/chores.ts'
 import { Membership } from '../node/membership.ts'
+import { onceThereIsWork, pollPause, type Workload } from '../node/workload.ts'
 import { query, type Store, type StoreError, transaction } from '../store.ts'
 import { isHeldBy } from './fence.ts'
 
@@ -63,14 +64,14 @@ const endPauses = Effect.gen(function* () {
   }
 })
 
-export const recovery: Layer.Layer<never, never, Store | Hints | Membership> = Layer.effectDiscard(
+export const recovery: Layer.Layer<never, never, Store | Hints | Membership | Workload> = Layer.effectDiscard(
   Effect.gen(function* () {
     const { deaths } = yield* Membership
-    yield* every(JOB_SWEEP_MS, 'Restoring jobs', restoreJobs)
-    yield* every(PAUSE_SWEEP_MS, 'Ending pauses', endPauses)
+    yield* every(JOB_SWEEP_MS, 'Restoring jobs', onceThereIsWork(restoreJobs))
+    yield* every(PAUSE_SWEEP_MS, 'Ending pauses', onceThereIsWork(endPauses))
     yield* deaths.close.pipe(
       Effect.andThen(tolerate('Recovering turns', recoverOrphans)),
-      Effect.andThen(Effect.timeoutOption(deaths.await, ORPHAN_SWEEP_MS)),
+      Effect.andThen(Effect.raceFirst(deaths.await, pollPause(ORPHAN_SWEEP_MS))),
       Effect.forever,
       Effect.forkScoped,
     )
