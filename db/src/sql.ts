@@ -18,10 +18,10 @@ const names = new CamelCasePlugin()
 // An engine's rows are in camel case already.
 names.transformResult = async ({ result }) => result
 
-const runners = new WeakMap<Sql, Run>()
+const runners = new WeakMap<Sql, Record<'alone' | 'together', Run>>()
 
-/** `runCompiled` is for `compiled` statements. */
-export function createSql(run: Run, runCompiled = run): Sql {
+/** `together` may let a `compiled` statement share its round trip with those of other callers. */
+export function createSql(run: Run, together = run): Sql {
   const client = {
     release() {},
     query: (text: string, values: unknown[]) => run({ text, values: values.map(toParameter) }),
@@ -33,7 +33,7 @@ export function createSql(run: Run, runCompiled = run): Sql {
     connect: async () => client as unknown as PostgresPoolClient,
   }
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }), plugins: [names] })
-  runners.set(db, runCompiled)
+  runners.set(db, { alone: run, together })
   return db
 }
 
@@ -49,9 +49,11 @@ const isPartOfText = (value: unknown): boolean => value === undefined || typeof 
 /**
  * A statement that is built once for each shape of its arguments: which are given, and how each boolean is set.
  * `build` may branch on that. Any other argument is a stand-in, which it can only pass on as a parameter.
+ * Nobody else is made to wait behind one that `mayBeSlow`.
  */
 export function compiled<Args extends object, Row>(
   build: (db: Sql, args: Args) => Compilable<Row> | RawBuilder<Row>,
+  { mayBeSlow = false } = {},
 ): (db: Sql, args: Args) => Promise<Row[]> {
   const variants = new Map<string, CompiledQuery<Row>>()
 
@@ -69,12 +71,13 @@ export function compiled<Args extends object, Row>(
     return variant
   }
 
-  return async (db, given) => {
+  // Not async: arguments that cannot be sent must throw at once, even where the answer is awaited after the commit.
+  return (db, given) => {
     const args = given as Record<string, unknown>
-    const run = runners.get(db)
+    const run = runners.get(db)?.[mayBeSlow ? 'alone' : 'together']
     if (!run) throw new Error('A compiled statement needs the handle of a database or a transaction')
     const { sql: text, parameters } = variantFor(db, args)
     const values = parameters.map((each) => toParameter(each instanceof Placeholder ? args[each.key] : each))
-    return (await run({ text, values })).rows as Row[]
+    return run({ text, values }).then(({ rows }) => rows as Row[])
   }
 }

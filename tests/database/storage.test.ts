@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setImmediate } from 'node:timers/promises'
 import {
+  appendEvents,
   type Database,
   ensureConversation,
   ensureWorkspaces,
@@ -163,6 +164,17 @@ alwaysOnBothDatabases('storage', (kind) => {
       expect(await readSums(db.sql, 'w', [scope])).toEqual([{ scope, tokens: 200, cost: 2 }])
     },
   )
+
+  test('commits nothing when events that travel with the commit cannot be written', async () => {
+    const turn = job()
+    const unwritable = [{ type: 'diagnostic', turnId: null, data: { size: 1n } }]
+    const failing = db.transaction(async ({ tx }) => {
+      await db.queue.enqueue(tx, 'turns', turn)
+      appendEvents(tx, { id: turn.id, workspaceId: 'w', lastSeq: 0 }, unwritable).catch(() => {})
+    })
+    await expect(failing).rejects.toThrow(/BigInt/)
+    expect(await take()).toEqual([])
+  })
 
   test('goes on reading a table that a newer node has widened', async () => {
     await sql`create table turnkeep.widened as select 1 as a`.execute(db.sql)

@@ -18,12 +18,10 @@ function onMessages(server: Socket, listener: (type: string, message: Buffer) =>
   })
 }
 
-const prepared = new Map<string, string>()
-
-/** A prepared statement's text is sent once, so this puts it back wherever its name is bound. */
-function spellOut(sent: string) {
-  for (const [, name, text] of sent.matchAll(/P\0\0..([\w-]{16})\0([^\0]+)\0/gs)) prepared.set(name, text)
-  return sent.replace(/B\0...\0([\w-]{16})\0/gs, (bind, name) => prepared.get(name) ?? bind)
+/** A prepared statement's text is sent once on a connection, so this puts it back wherever its name is bound. */
+function spellOut(sent: string, prepared: Map<string, string>) {
+  for (const [, name, text] of sent.matchAll(/P\0\0..(s\d+)\0([^\0]+\0)/gs)) prepared.set(name, text)
+  return sent.replace(/B\0...\0(s\d+)\0/gs, (bind, name) => prepared.get(name) ?? bind)
 }
 
 export async function startPostgresProxy(databaseUrl: string) {
@@ -42,12 +40,13 @@ export async function startPostgresProxy(databaseUrl: string) {
 
   const listener = createServer({ noDelay: true }, (client) => {
     const server = connect(target)
+    const prepared = new Map<string, string>()
     let transaction = ''
     for (const socket of [client, server]) sockets.add(socket.on('error', () => {}))
     client.on('close', () => pass(server, () => server.end()))
     server.on('close', () => client.end())
     client.on('data', (chunk) => {
-      const sent = spellOut(chunk.toString('latin1'))
+      const sent = spellOut(chunk.toString('latin1'), prepared)
       const begins = sent.lastIndexOf('begin\0')
       transaction = begins < 0 ? transaction + sent : sent.slice(begins)
       if (stall?.sign.test(sent)) {

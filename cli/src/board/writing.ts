@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { quote, suggest, type TaskChange } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import type { ItemFlags } from '../flags.ts'
+import { readPair } from '../pairs.ts'
 import { connect } from '../remote/connect.ts'
 import { printResult } from '../terminal/table.ts'
 
@@ -90,11 +91,7 @@ export async function changeTask(id: string, key: string, flags: ChangeFlags): P
 }
 
 export async function start(name: string, pairs: string[], flags: ItemFlags): Promise<void> {
-  const inputs = pairs.map((pair): [string, string] => {
-    const at = pair.indexOf('=')
-    if (at < 1) throw new CommandError('usage', `Write an input as NAME=VALUE, not ${quote(pair)}.`)
-    return [pair.slice(0, at), pair.slice(at + 1)]
-  })
+  const inputs = pairs.map(readPair)
   const { client } = await connect(flags)
   const item = await client.workflows.start({ name, inputs: Object.fromEntries(inputs), key: randomUUID() })
   printResult(item.id, item, flags)

@@ -11,6 +11,7 @@ import {
 } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import type { JsonFlag, RemoteFlags } from '../flags.ts'
+import { readPair } from '../pairs.ts'
 import { connect } from '../remote/connect.ts'
 import { collectUpTo } from '../remote/pages.ts'
 import { type Columns, printList, printResult } from '../terminal/table.ts'
@@ -78,7 +79,7 @@ export async function create(words: string[], flags: Flags & TimingFields & Crea
     ...whenOf(flags),
     prompt: words.join(' ') || undefined,
     workflow,
-    inputs: flags.input && Object.fromEntries(flags.input.map((pair) => pair.split(/=(.*)/s))),
+    inputs: flags.input && Object.fromEntries(flags.input.map(readPair)),
     agent,
     name,
     missed,

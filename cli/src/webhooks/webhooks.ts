@@ -1,6 +1,7 @@
-import { type Arrival, type Params, quote, type Webhook } from '@turnkeep/contracts'
+import type { Arrival, Params, Webhook } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import type { ItemFlags, ListFlags } from '../flags.ts'
+import { readPair } from '../pairs.ts'
 import { connect } from '../remote/connect.ts'
 import { collect, collectUpTo } from '../remote/pages.ts'
 import { type Columns, printList, printResult } from '../terminal/table.ts'
@@ -30,12 +31,6 @@ const arrivalColumns: Columns<Arrival> = {
   REPEATS: (arrival) => String(arrival.repeats),
   CONVERSATION: (arrival) => arrival.conversationId,
   'WORK ITEM': (arrival) => arrival.itemId,
-}
-
-function readPair(pair: string): [string, string] {
-  const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? []
-  if (key !== undefined && value !== undefined) return [key, value]
-  throw new CommandError('usage', `Write ${quote(pair)} as key=value, like payload.action=opened.`)
 }
 
 /** A shell has only text, so `3` stands for the text and for the number. */

@@ -41,7 +41,7 @@ const append = compiled(
 )
 
 /** Appends after `lastSeq`, which the caller read under the conversation's lock. Gives them as a read would. */
-export async function appendEvents(
+export function appendEvents(
   tx: Sql,
   conversation: Ref & ChangeSubject & { lastSeq: number },
   events: readonly NewEvent[],
@@ -52,7 +52,8 @@ export async function appendEvents(
   if (events.some(({ type }) => type.startsWith('approval.'))) tell(tx, 'approvals', conversation)
   if (events.some(({ type }) => type.startsWith('action.'))) tell(tx, 'actions', conversation)
   const last = after + events.length
-  return (await append(tx, { id, workspaceId, after, last, revives, events: toJson(events) })).map(toEvent)
+  const stored = append(tx, { id, workspaceId, after, last, revives, events: toJson(events) })
+  return stored.then((rows) => rows.map(toEvent))
 }
 
 /** A page ends early once it holds this much. */

@@ -56,9 +56,10 @@ export interface TextSearch {
 
 type AsJson = Omit<TextSearch, 'lists' | 'weights'> & Record<'lists' | 'weights', string>
 
-const selectBest = compiled((_, search: AsJson) => {
-  const score = sql`sum(weight * times / (times + ${search.base}::float8 + ${search.slope}::float8 * length))`
-  return sql<FoundItem>`
+const selectBest = compiled(
+  (_, search: AsJson) => {
+    const score = sql`sum(weight * times / (times + ${search.base}::float8 + ${search.slope}::float8 * length))`
+    return sql<FoundItem>`
     with shortlist as (
       select item
       from jsonb_to_recordset(${search.lists}::jsonb)
@@ -80,7 +81,9 @@ const selectBest = compiled((_, search: AsJson) => {
       order by score desc, item desc limit ${search.limit}
     )
     ${foundItems}`
-})
+  },
+  { mayBeSlow: true },
+)
 
 export function searchText(db: Sql, search: TextSearch): Promise<FoundItem[]> {
   return selectBest(db, { ...search, lists: toJson(search.lists), weights: toJson(search.weights) })

@@ -23,12 +23,12 @@ export async function insertToken(tx: Sql, token: Insertable<Tables['tokens']>):
   return row
 }
 
-const selectToken = compiled((db, match: { hash?: string; id?: string }) =>
+const selectToken = compiled((db, { byHash, value }: { byHash: boolean; value: string }) =>
   db
     .selectFrom('tokens')
     .selectAll()
     .select(standing.as('standing'))
-    .where((where) => where.and(match)),
+    .where(byHash ? 'hash' : 'id', '=', value),
 )
 
 /** This is how a request finds its workspace, so it looks in all of them. */
@@ -37,7 +37,7 @@ export async function findTokenBy(
   key: 'hash' | 'id',
   value: string,
 ): Promise<TokenStanding | undefined> {
-  return (await selectToken(db, { [key]: value }))[0]
+  return (await selectToken(db, { byHash: key === 'hash', value }))[0]
 }
 
 export async function validTokenIds(db: Sql, ids: string[]): Promise<string[]> {

@@ -47,7 +47,8 @@ export const openFeed: (
   const waiting = yield* Queue.sliding<number | Delta>(MOST_WAITING)
   let latest = 0
   let lastStored: readonly TranscriptEvent[] = []
-  // Listening starts before the snapshot, so that nothing falls between the two.
+  // Listening starts before the snapshot, so that nothing falls between the two. `known` is a moment
+  // older, and the watch's poll finds whatever that misses.
   yield* (yield* Watch).onGrowth(key, (lastSeq) => {
     latest = lastSeq
     Queue.offerUnsafe(waiting, lastSeq)

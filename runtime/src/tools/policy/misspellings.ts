@@ -1,4 +1,10 @@
-import { nearest, type Policy } from '@turnkeep/contracts'
+import { fitsWildcard, nearest, type Policy } from '@turnkeep/contracts'
+
+function meantBy(pattern: string, toolNames: readonly string[]): string | undefined {
+  if (toolNames.some((name) => fitsWildcard(pattern, name))) return undefined
+  if (!/[*?]/.test(pattern)) return nearest(pattern, toolNames)
+  return toolNames.find((name) => fitsWildcard(pattern.toLowerCase(), name.toLowerCase()))
+}
 
 /**
  * Rules that name no tool but nearly name one. A misspelt `ask` or `deny` guards nothing. It is no config
@@ -7,7 +13,7 @@ import { nearest, type Policy } from '@turnkeep/contracts'
 export function findMisspellings(policy: Policy, toolNames: readonly string[]): string[] {
   return Object.entries(policy).flatMap(([list, rules]) =>
     rules.flatMap(({ tool }) => {
-      const meant = /[*?]/.test(tool) || toolNames.includes(tool) ? undefined : nearest(tool, toolNames)
+      const meant = meantBy(tool, toolNames)
       return meant === undefined
         ? []
         : [`"${list}" names ${tool}, which no source offers. Did you mean ${meant}?`]
