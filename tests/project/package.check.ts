@@ -155,7 +155,8 @@ describe.each(Object.entries(sources))('installed from %s', (_name, source) => {
   test('importing it loads none of the server', async () => {
     write('list-imports.js', LIST_IMPORTS)
     const imported = (await run(project, 'node', 'list-imports.js')).trim().split(' ')
-    const light = /^(\.|turnkeep|zod|croner|parse-duration|fastest-levenshtein|eventsource-parser)/
+    const light =
+      /^(\.|node:module$|turnkeep|zod|croner|parse-duration|fastest-levenshtein|eventsource-parser)/
     expect(imported).toContain('zod')
     expect(imported.filter((name) => !light.test(name))).toEqual([])
   })
