@@ -50,7 +50,7 @@ const DEADLINE_MS = 5000
 const HEARTBEAT = `
   insert into turnkeep.nodes (id, role) values ($1, $2)
   on conflict (id) do update set heartbeat_at = now(), unlocked_at = null
-  returning exists (select from turnkeep.nodes where id <> $1) as company,
+  returning heartbeat_at::text as beat, exists (select from turnkeep.nodes where id <> $1) as company,
     exists (select from turnkeep.hold) as held,
     exists (select from turnkeep.migrations where version > ${SCHEMA_VERSION}) as outdated`
 
@@ -62,15 +62,16 @@ const HELLO = 'hello'
  * heartbeat again on the locked row, so one that lands during this statement saves the node.
  *
  * A stalled server or network can deliver this statement long after its sender gave up on it, when every
- * node looks silent. So it judges only if the sender's own heartbeat is recent.
+ * node looks silent. So it judges only if $4 is recent: the last heartbeat whose answer the sender had heard.
+ * The sender's row would not do, since a heartbeat that was held up too may have just renewed it.
  */
 const REMOVE_DEAD = `
   with seen as materialized (
     select id, heartbeat_at, unlocked_at, now() - heartbeat_at > $3 * interval '1 ms' as silent,
       pg_try_advisory_xact_lock(hashtextextended(id::text, 0)) as unlocked
     from turnkeep.nodes
-    where id <> $1
-      and exists (select from turnkeep.nodes where id = $1 and now() - heartbeat_at < $3 * interval '0.5 ms')
+    where id <> $1 and exists (select from turnkeep.nodes where id = $1)
+      and now() - $4::timestamptz < $3 * interval '0.5 ms'
   ), due as materialized (
     select nodes.id, seen.silent or seen.unlocked_at is not null as dead
     from turnkeep.nodes join seen using (id, heartbeat_at)
@@ -87,6 +88,7 @@ const REMOVE_OTHERS = 'delete from turnkeep.nodes where id <> $1 returning id'
 export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
   let hasCompany = false
   let greetings = 0
+  let heartbeatAt: unknown
   let restraints: Restraints = { isHeld: false, isOutdated: false }
   function onNotification(payload: string): void {
     if (!payload.startsWith(HELLO)) node.onNotification(payload)
@@ -96,6 +98,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
   async function heartbeat(): Promise<void> {
     const before = greetings
     const { rows } = await session.query(HEARTBEAT, [node.id, node.role])
+    heartbeatAt = rows[0]?.beat
     hasCompany = rows[0]?.company === true || greetings > before
     restraints = { isHeld: rows[0]?.held === true, isOutdated: rows[0]?.outdated === true }
   }
@@ -124,7 +127,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
     },
     async removeDeadNodes({ unlockedMs, silentMs }) {
       const { rows } = engine.shared
-        ? await session.query(REMOVE_DEAD, [node.id, unlockedMs, silentMs])
+        ? await session.query(REMOVE_DEAD, [node.id, unlockedMs, silentMs, heartbeatAt])
         : await session.query(REMOVE_OTHERS, [node.id])
       return rows.map((row) => String(row.id))
     },

@@ -127,7 +127,11 @@ describe.skipIf(!hasPostgres).concurrent('a lease', () => {
     ])
   })
 
-  test('is kept through a stall of the database that is longer than the lease', async (context) => {
+  // Either way, a node's question of who is dead arrives when the other has long been silent.
+  test.for([
+    ['as a node asks who is dead', /as silent/],
+    ['at a heartbeat', /as company/],
+  ])('is kept through a stall longer than the lease, which begins %s', async ([, sign], context) => {
     const { model, join, proxy, sql } = await startCluster(context)
     const network = await proxy()
     const { api } = await join('all', network)
@@ -138,8 +142,7 @@ describe.skipIf(!hasPostgres).concurrent('a lease', () => {
     const members = () => sql('select id, started_at from turnkeep.nodes order by id')
     const before = await members()
 
-    // The stall begins as a node asks who is dead, so that its question arrives when all have been silent.
-    await network.stallAt(/as silent/)
+    await network.stallAt(sign)
     await sleep(13_000)
     await network.resume()
     await until(

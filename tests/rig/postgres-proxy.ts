@@ -82,12 +82,14 @@ export async function startPostgresProxy(databaseUrl: string) {
       new Promise<void>((done) => {
         stall = { sign, done }
       }),
-    /** The server answers that statement first, and then gets the rest. */
+    /** The server sees to all that waited on that statement's connection, and then gets the rest. */
     async resume() {
-      const first = delayed?.shift()
-      if (first && !first.server.destroyed) {
-        first.deliver()
-        await once(first.server, 'data')
+      const first = delayed?.[0]?.server
+      if (first && !first.destroyed) {
+        const ahead = delayed.filter(({ server }) => server === first)
+        delayed = delayed.filter(({ server }) => server !== first)
+        for (const { deliver } of ahead) deliver()
+        await once(first, first.writableEnded ? 'close' : 'data')
       }
       for (const { deliver } of delayed ?? []) deliver()
       delayed = undefined
