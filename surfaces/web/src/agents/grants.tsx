@@ -9,8 +9,8 @@ import { Button } from '../ui/button.tsx'
 import { FormDialog } from '../ui/dialog.tsx'
 import { Checkbox } from '../ui/fields.tsx'
 import { Section } from '../ui/page.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { Who } from './who.tsx'
 
@@ -76,24 +76,15 @@ export function Grants({ agent }: { agent: string }): ReactNode {
         />
       }
     >
-      <Loaded query={grants}>
-        {(rows) => (
-          <Table
-            label={words.title}
-            columns={columns}
-            rows={rows}
-            keyOf={({ id }) => id}
-            empty={
-              <Empty
-                icon={ShieldCheck}
-                title={revoked ? words.noneRevoked : words.none}
-                hint={words.noneHint}
-              />
-            }
-          />
-        )}
-      </Loaded>
-      <More list={grants} />
+      <PagedTable
+        label={words.title}
+        columns={columns}
+        list={grants}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty icon={ShieldCheck} title={revoked ? words.noneRevoked : words.none} hint={words.noneHint} />
+        }
+      />
       {revoking && <Revoke grant={revoking} onClose={() => setRevoking(undefined)} />}
     </Section>
   )

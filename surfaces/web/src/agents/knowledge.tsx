@@ -10,8 +10,8 @@ import { Badge } from '../ui/badge.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
 import { SearchBox } from '../ui/fields.tsx'
 import { Section } from '../ui/page.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty, Loaded } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { AddDocument, RemoveDocument, type Shelf } from './document-dialogs.tsx'
 
@@ -51,18 +51,13 @@ function Documents({ shelf }: { shelf: Shelf }): ReactNode {
   }
   return (
     <>
-      <Loaded query={documents}>
-        {(rows) => (
-          <Table
-            label={shelf.collection}
-            columns={columns}
-            rows={rows}
-            keyOf={({ id }) => id}
-            empty={<Empty icon={BookOpen} title={words.none} hint={words.noneHint} />}
-          />
-        )}
-      </Loaded>
-      <More list={documents} />
+      <PagedTable
+        label={shelf.collection}
+        columns={columns}
+        list={documents}
+        keyOf={({ id }) => id}
+        empty={<Empty icon={BookOpen} title={words.none} hint={words.noneHint} />}
+      />
       {removing && <RemoveDocument document={removing} onClose={() => setRemoving(undefined)} />}
     </>
   )

@@ -6,8 +6,8 @@ import { formatDuration } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { Badge } from '../ui/badge.tsx'
 import { Section } from '../ui/page.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { OutcomeLink } from './links.tsx'
 
@@ -42,18 +42,13 @@ export function Runs({ id }: { id: string }): ReactNode {
   const list = useList('schedules.history', { id, limit: 25 })
   return (
     <Section title={words.runs}>
-      <Loaded query={list}>
-        {(rows) => (
-          <Table
-            label={words.runs}
-            columns={COLUMNS}
-            rows={rows}
-            keyOf={(run) => run.id}
-            empty={<Empty title={words.noRuns} hint={words.noRunsHint} />}
-          />
-        )}
-      </Loaded>
-      <More list={list} />
+      <PagedTable
+        label={words.runs}
+        columns={COLUMNS}
+        list={list}
+        keyOf={(run) => run.id}
+        empty={<Empty title={words.noRuns} hint={words.noRunsHint} />}
+      />
     </Section>
   )
 }

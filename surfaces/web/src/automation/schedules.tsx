@@ -7,8 +7,8 @@ import { t } from '../text/index.ts'
 import { Button } from '../ui/button.tsx'
 import { Page } from '../ui/page.tsx'
 import { RowLink } from '../ui/row-link.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { describeWhen, nameOf, ScheduleBadge } from './labels.tsx'
 import { AutomationTabs, SCHEDULES } from './links.tsx'
@@ -60,18 +60,13 @@ export function ScheduleList(): ReactNode {
         )
       }
     >
-      <Loaded query={list}>
-        {(rows) => (
-          <Table
-            label={words.schedules}
-            columns={COLUMNS}
-            rows={rows}
-            keyOf={({ id }) => id}
-            empty={<Empty icon={CalendarClock} title={words.noSchedules} hint={words.noSchedulesHint} />}
-          />
-        )}
-      </Loaded>
-      <More list={list} />
+      <PagedTable
+        label={words.schedules}
+        columns={COLUMNS}
+        list={list}
+        keyOf={({ id }) => id}
+        empty={<Empty icon={CalendarClock} title={words.noSchedules} hint={words.noSchedulesHint} />}
+      />
       {creating && <ScheduleDialog onClose={() => setCreating(false)} />}
     </Page>
   )

@@ -10,8 +10,8 @@ import { Badge } from '../ui/badge.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
 import { CopyButton } from '../ui/copy.tsx'
 import { Facts, Page, Section } from '../ui/page.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty, Loaded } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { OutcomeLink, WEBHOOKS } from './links.tsx'
 import { RemoveDialog, RotateDialog, urlOf } from './webhook-dialogs.tsx'
@@ -47,18 +47,13 @@ function Arrivals({ id }: { id: string }): ReactNode {
   const empty = <Empty title={words.noArrivals} hint={words.noArrivalsHint} />
   return (
     <Section title={words.recentArrivals}>
-      <Loaded query={list}>
-        {(rows) => (
-          <Table
-            label={words.recentArrivals}
-            columns={COLUMNS}
-            rows={rows}
-            keyOf={(row) => row.deliveryId}
-            empty={empty}
-          />
-        )}
-      </Loaded>
-      <More list={list} />
+      <PagedTable
+        label={words.recentArrivals}
+        columns={COLUMNS}
+        list={list}
+        keyOf={(row) => row.deliveryId}
+        empty={empty}
+      />
     </Section>
   )
 }

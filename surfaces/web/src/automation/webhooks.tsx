@@ -7,8 +7,8 @@ import { t } from '../text/index.ts'
 import { Button } from '../ui/button.tsx'
 import { Page } from '../ui/page.tsx'
 import { RowLink } from '../ui/row-link.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { AutomationTabs, WEBHOOKS } from './links.tsx'
 import { NewWebhookDialog, urlOf } from './webhook-dialogs.tsx'
 
@@ -48,18 +48,13 @@ export function WebhookList(): ReactNode {
         )
       }
     >
-      <Loaded query={list}>
-        {(rows) => (
-          <Table
-            label={words.webhooks}
-            columns={COLUMNS}
-            rows={rows}
-            keyOf={({ id }) => id}
-            empty={<Empty icon={WebhookIcon} title={words.noWebhooks} hint={words.noWebhooksHint} />}
-          />
-        )}
-      </Loaded>
-      <More list={list} />
+      <PagedTable
+        label={words.webhooks}
+        columns={COLUMNS}
+        list={list}
+        keyOf={({ id }) => id}
+        empty={<Empty icon={WebhookIcon} title={words.noWebhooks} hint={words.noWebhooksHint} />}
+      />
       {creating && <NewWebhookDialog onClose={() => setCreating(false)} />}
     </Page>
   )

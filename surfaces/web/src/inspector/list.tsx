@@ -9,8 +9,8 @@ import { Checkbox, SearchBox, Select } from '../ui/fields.tsx'
 import { type Filters, useFilters } from '../ui/filters.ts'
 import { Page } from '../ui/page.tsx'
 import { RowLink } from '../ui/row-link.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { audienceOf, StatusBadge, surfaceOf, titleOf } from './labels.tsx'
 import { conversationPath } from './paths.ts'
@@ -111,12 +111,7 @@ export function ConversationList(): ReactNode {
   )
   return (
     <Page title={words.title} toolbar={<FilterBar key={clearings} filters={filters} />}>
-      <Loaded query={list}>
-        {(rows) => (
-          <Table label={words.title} columns={COLUMNS} rows={rows} keyOf={({ id }) => id} empty={empty} />
-        )}
-      </Loaded>
-      <More list={list} />
+      <PagedTable label={words.title} columns={COLUMNS} list={list} keyOf={({ id }) => id} empty={empty} />
     </Page>
   )
 }

@@ -10,8 +10,8 @@ import { Json } from '../ui/code.tsx'
 import { Dialog } from '../ui/dialog.tsx'
 import { Select } from '../ui/fields.tsx'
 import { Facts, Section } from '../ui/page.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 
 const words = t.overview.audit
@@ -84,18 +84,13 @@ export function Audit(): ReactNode {
   )
   return (
     <Section title={t.overview.tabs.audit} hint={words.hint} actions={filter}>
-      <Loaded query={entries}>
-        {(rows) => (
-          <Table
-            label={t.overview.tabs.audit}
-            columns={columns}
-            rows={rows}
-            keyOf={({ id }) => id}
-            empty={<Empty icon={ScrollText} title={words.none} hint={words.noneHint} />}
-          />
-        )}
-      </Loaded>
-      <More list={entries} />
+      <PagedTable
+        label={t.overview.tabs.audit}
+        columns={columns}
+        list={entries}
+        keyOf={({ id }) => id}
+        empty={<Empty icon={ScrollText} title={words.none} hint={words.noneHint} />}
+      />
       {open && <Entry entry={open} onClose={() => setOpen(undefined)} />}
     </Section>
   )

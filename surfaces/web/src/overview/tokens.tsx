@@ -7,8 +7,8 @@ import { t } from '../text/index.ts'
 import { Badge } from '../ui/badge.tsx'
 import { Button } from '../ui/button.tsx'
 import { Section } from '../ui/page.tsx'
-import { Empty, Loaded, More } from '../ui/states.tsx'
-import { type Column, Table } from '../ui/table.tsx'
+import { Empty } from '../ui/states.tsx'
+import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
 import { CreateToken, RevokeToken } from './token-dialogs.tsx'
 
@@ -68,18 +68,13 @@ export function Tokens(): ReactNode {
         </Button>
       }
     >
-      <Loaded query={tokens}>
-        {(rows) => (
-          <Table
-            label={t.overview.tabs.tokens}
-            columns={columns}
-            rows={rows}
-            keyOf={({ id }) => id}
-            empty={<Empty icon={KeyRound} title={words.none} hint={words.noneHint} />}
-          />
-        )}
-      </Loaded>
-      <More list={tokens} />
+      <PagedTable
+        label={t.overview.tabs.tokens}
+        columns={columns}
+        list={tokens}
+        keyOf={({ id }) => id}
+        empty={<Empty icon={KeyRound} title={words.none} hint={words.noneHint} />}
+      />
       {isCreating && <CreateToken onClose={() => setCreating(false)} />}
       {revoking && <RevokeToken token={revoking} onClose={() => setRevoking(undefined)} />}
     </Section>

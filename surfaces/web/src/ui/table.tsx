@@ -1,6 +1,8 @@
+import type { UseInfiniteQueryResult } from '@tanstack/react-query'
 import { clsx } from 'clsx'
 import type { ReactNode } from 'react'
 import { Scroller } from './page.tsx'
+import { Loaded, More } from './states.tsx'
 
 export interface Column<Row> {
   header: string
@@ -50,5 +52,18 @@ export function Table<Row>({ label, columns, rows, keyOf, empty }: TableProps<Ro
         </tbody>
       </table>
     </Scroller>
+  )
+}
+
+export interface PagedTableProps<Row> extends Omit<TableProps<Row>, 'rows'> {
+  list: UseInfiniteQueryResult<Row[]>
+}
+
+export function PagedTable<Row>({ list, ...table }: PagedTableProps<Row>): ReactNode {
+  return (
+    <>
+      <Loaded query={list}>{(rows) => <Table rows={rows} {...table} />}</Loaded>
+      <More list={list} />
+    </>
   )
 }
