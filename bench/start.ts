@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { loadavg, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -12,14 +12,13 @@ import { apiAt, SERVER_TOKEN } from '../tests/rig/api.ts'
 import { configFor } from '../tests/rig/config.ts'
 import { startModelServer } from '../tests/rig/model-server.ts'
 import { createDatabase, startPostgres } from '../tests/rig/postgres.ts'
+import { cpuSeconds, residentMb } from './usage.ts'
 
 const COMMAND_ROUNDS = 21
 const START_ROUNDS = 5
 const LONG_ROUNDS = 3
 const SETTLING_MS = 30_000
 const IDLE_MS = 30_000
-/** Linux counts a process's time in these. */
-const TICK_MS = 10
 
 const BIN = fileURLToPath(new URL('../dist/turnkeep.js', import.meta.url))
 const folder = mkdtempSync(join(tmpdir(), 'turnkeep-bench-'))
@@ -81,26 +80,18 @@ async function measureStarts(name: string, newDatabase: () => Promise<string[]>)
   report(`${name}, later starts`, 'ms', await inRounds(START_ROUNDS, () => timeStart(flags)))
 }
 
-function cpuMsOf(pid: number): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ').slice(11) ?? []
-  return (Number(user) + Number(system)) * TICK_MS
-}
-
-const residentMbOf = (pid: number): number =>
-  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024
-
 /** The rounds idle side by side, each on a database of its own. */
 async function measureIdle(name: string, newDatabase: () => Promise<string[]>): Promise<void> {
   const servers = await inRounds(LONG_ROUNDS, async () => serve(await newDatabase()))
   await sleep(SETTLING_MS)
   const shares = await Promise.all(
     servers.map(async ({ pid }) => {
-      const before = cpuMsOf(pid)
+      const before = cpuSeconds(pid)
       await sleep(IDLE_MS)
-      return ((cpuMsOf(pid) - before) / IDLE_MS) * 100
+      return ((cpuSeconds(pid) - before) / (IDLE_MS / 1000)) * 100
     }),
   )
-  const memories = servers.map(({ pid }) => residentMbOf(pid))
+  const memories = servers.map(({ pid }) => residentMb(pid))
   report(`${name}, idle: processor`, '% of a core', shares, 2)
   report(`${name}, idle: resident memory`, 'MB', memories)
   await Promise.all(servers.map(({ stop }) => stop()))

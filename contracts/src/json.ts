@@ -2,12 +2,21 @@
 export const DEEPEST_NESTING = 64
 
 export function nestsTooDeep(root: unknown): boolean {
-  const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
+  return measureJson(root).depth > DEEPEST_NESTING
+}
+
+const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
+
+/** How deep its containers nest and how many values they hold. It stops once past the deepest, or `mostValues`. */
+export function measureJson(root: unknown, mostValues = Infinity): { depth: number; values: number } {
+  const size = { depth: 0, values: 0 }
   let level = [root].filter(isContainer)
-  for (let depth = 0; depth < DEEPEST_NESTING && level.length > 0; depth++) {
-    level = level.flatMap((container) => Object.values(container).filter(isContainer))
+  while (level.length > 0 && size.values <= mostValues && ++size.depth <= DEEPEST_NESTING) {
+    const values = level.flatMap((container) => Object.values(container))
+    size.values += values.length
+    level = values.filter(isContainer)
   }
-  return level.length > 0
+  return size
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { type FileHandle, open, rename, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { API_PREFIX, BACKUP_PATH, Problem } from '@turnkeep/contracts'
+import { API_PREFIX, BACKUP_PATH, Problem, withoutEndSlash } from '@turnkeep/contracts'
 import { readBackup, rowsIn } from '@turnkeep/gateway'
 import { CommandError, exitCodes } from '../exit.ts'
 import type { RemoteFlags } from '../flags.ts'
@@ -20,7 +20,7 @@ const brokeOff = (error: unknown): CommandError =>
 
 async function request(flags: RemoteFlags): Promise<AsyncIterable<Uint8Array>> {
   const { url, token, fetch: send = fetch } = locate(flags, process.env.TURNKEEP_TOKEN)
-  const response = await send(url.replace(/\/+$/, '') + API_PREFIX + BACKUP_PATH, {
+  const response = await send(withoutEndSlash(url) + API_PREFIX + BACKUP_PATH, {
     headers: { authorization: `Bearer ${token}` },
     redirect: 'manual',
   }).catch((error: unknown) => Promise.reject(brokeOff(error)))

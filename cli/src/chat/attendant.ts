@@ -1,13 +1,6 @@
 /** Puts to the person what a parked turn needs of them: a decision, or an answer. */
 import { type Need, type Question, type Turn, TurnkeepError } from '@turnkeep/client'
-import {
-  type Approval,
-  describeAlways,
-  isAmong,
-  type Params,
-  type Principal,
-  principalId,
-} from '@turnkeep/contracts'
+import { type Approval, barToDeciding, describeAlways, type Params, principalId } from '@turnkeep/contracts'
 import { invocation } from '../flags.ts'
 import type { Remote } from '../remote/connect.ts'
 import { formatRequest, whoDecides } from '../terminal/approval.ts'
@@ -44,17 +37,12 @@ export function parseDecision(text: string, offersAlways: boolean): Decision | u
   return denial ? { decision: 'deny', reason: denial[1] } : undefined
 }
 
-/** The server has the last word. This only spares a prompt to someone whom it would refuse. */
-function mayDecide(me: Principal, { approvers, selfApproval, requester }: Approval): boolean {
-  const isOwn = principalId(me) === principalId(requester)
-  return me.role !== 'viewer' && isAmong(me, approvers) && (selfApproval || !isOwn)
-}
-
 async function attendApproval(desk: Desk, approval: Approval, signal: AbortSignal): Promise<Attended> {
   const { remote, view, ask } = desk
   const { id, offersAlways } = approval
   view.line({ note: formatRequest(approval), style: 'bold' })
-  if (!ask || !mayDecide(remote.me.principal, approval)) {
+  // The server has the last word. This only spares a prompt to someone whom it would refuse.
+  if (!ask || barToDeciding(remote.me.principal, approval)) {
     const how = `They can run: ${invocation()} approvals approve ${id}`
     view.line({ note: `${whoDecides(approval)}\n${how}`, style: 'dim' })
     return 'elsewhere'

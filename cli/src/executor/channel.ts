@@ -2,7 +2,14 @@
 
 import { json } from 'node:stream/consumers'
 import { TurnkeepError } from '@turnkeep/client'
-import { type OperationName, type Output, type Params, Problem, SOCKET_PATH } from '@turnkeep/contracts'
+import {
+  type OperationName,
+  type Output,
+  type Params,
+  Problem,
+  SOCKET_PATH,
+  withoutEndSlash,
+} from '@turnkeep/contracts'
 import { WebSocket } from 'ws'
 import { z } from 'zod'
 
@@ -27,7 +34,7 @@ const lost = (why: string): TurnkeepError =>
 
 function open(url: string, token: string): Promise<WebSocket> {
   return new Promise((resolve, reject) => {
-    const socket = new WebSocket(url.replace(/\/+$/, '') + SOCKET_PATH, {
+    const socket = new WebSocket(withoutEndSlash(url) + SOCKET_PATH, {
       headers: { authorization: `Bearer ${token}` },
       handshakeTimeout: PATIENCE_MS,
     })

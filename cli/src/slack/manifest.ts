@@ -1,3 +1,4 @@
+import { withoutEndSlash } from '@turnkeep/contracts'
 import { slackManifest } from '@turnkeep/slack'
 import { CommandError } from '../exit.ts'
 
@@ -14,7 +15,7 @@ function requestUrlOf({ mode, publicUrl = '', surface }: ManifestFlags): string 
   if (mode === 'socket') throw new CommandError('usage', 'Socket Mode needs no --public-url.')
   if (!URL.canParse(publicUrl) || !/^https?:\/\/[^?#]+$/.test(publicUrl))
     throw new CommandError('usage', 'The Events API needs --public-url, such as https://agents.example.com.')
-  return `${publicUrl.replace(/\/+$/, '')}/surfaces/${encodeURIComponent(surface)}/events`
+  return `${withoutEndSlash(publicUrl)}/surfaces/${encodeURIComponent(surface)}/events`
 }
 
 export function printManifest(flags: ManifestFlags): void {

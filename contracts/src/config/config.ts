@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ToolName } from '../tool.ts'
+import { withoutEndSlash } from '../url.ts'
 import { type AgentConfig, AgentSettings, DEFAULT_WORKSPACE, splitModel } from './agents.ts'
 import { checkWorkflows, WorkflowConfig } from './board.ts'
 import { WorkspaceConfig } from './budgets.ts'
@@ -19,7 +20,7 @@ import { ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
 import { checkWebhooks, Webhooks } from './webhooks.ts'
 
-const BaseUrl = HttpUrl.transform((url) => url.replace(/\/+$/, ''))
+const BaseUrl = HttpUrl.transform(withoutEndSlash)
 
 const Limits = z.strictObject({
   messageBytes: numeric(z.int().min(1).max(16_777_216))

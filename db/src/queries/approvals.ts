@@ -44,7 +44,7 @@ export function closeApproval(
 }
 
 /** Someone sees the approvals of the conversations within their reach, and those that name them. */
-export type ApprovalReach = Reach & { names: readonly string[] }
+export type ApprovalReach = Reach & { names?: readonly string[] }
 
 export interface ApprovalFilter {
   id?: string | undefined
@@ -71,7 +71,7 @@ export async function listApprovals(
     .select(['actions.tool', 'actions.input', 'turns.principal', 'turns.tokenId', 'conversations.agent'])
     .select(['actions.status as actionStatus', 'conversations.surface'])
     .where(inWorkspace('approvals', reach.workspaceId))
-    .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names}::text[])`)
+    .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names ?? []}::text[])`)
     .where((where) => where.and({ 'approvals.id': id, 'approvals.status': status }))
     .$if(closed, (all) => all.where('approvals.status', '!=', 'pending'))
     // A child's approval also belongs to the turns and the conversation above it.

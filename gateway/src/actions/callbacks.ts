@@ -40,7 +40,7 @@ const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(functio
     const action = await readAction(conversation.tx, found)
     if (action.endedAt !== null)
       return takeLateResult(conversation.tx, action, status, 'Its callback came late.')
-    const limit = resultLimit(findAgent(config, conversation.row.agent) ?? { contextWindow: 32_000 })
+    const limit = resultLimit(findAgent(config, conversation.row.agent))
     const presenting = {
       secrets: [...secrets, secret],
       sensitive: action.sensitive,

@@ -1,5 +1,5 @@
 /** Bytes become checked input here, the same for HTTP and WebSocket. */
-import { type Config, check, DEEPEST_NESTING, type Mistake } from '@turnkeep/contracts'
+import { type Config, check, DEEPEST_NESTING, type Mistake, measureJson } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { z } from 'zod'
 import { type Refusal, refuse } from '../refusal.ts'
@@ -23,23 +23,14 @@ export function tooLarge(config: Config): Refusal {
 
 /** Checking costs time and memory for each value, and a stack frame for each level. */
 function checkShape(root: unknown): Effect.Effect<void, Refusal> {
-  const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
-  let level = [root].filter(isContainer)
-  let count = 0
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth === DEEPEST_NESTING) {
-      return refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`)
-    }
-    const values = level.flatMap((container) => Object.values(container))
-    count += values.length
-    if (count > MOST_VALUES) {
-      return refuse(
-        'invalid_request',
-        `The JSON holds more than ${MOST_VALUES} values. Send bulk data as text.`,
-      )
-    }
-    level = values.filter(isContainer)
-  }
+  const { depth, values } = measureJson(root, MOST_VALUES)
+  if (depth > DEEPEST_NESTING)
+    return refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`)
+  if (values > MOST_VALUES)
+    return refuse(
+      'invalid_request',
+      `The JSON holds more than ${MOST_VALUES} values. Send bulk data as text.`,
+    )
   return Effect.void
 }
 

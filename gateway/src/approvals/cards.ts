@@ -38,7 +38,7 @@ async function lockPending(
   ref: ApprovalRef,
 ): Promise<ApprovalView | undefined> {
   await lockConversation(tx, { id: ref.conversationId, workspaceId })
-  const approval = await findApproval(tx, { workspaceId, names: [] }, ref.id)
+  const approval = await findApproval(tx, { workspaceId }, ref.id)
   return approval?.status === 'pending' ? approval : undefined
 }
 

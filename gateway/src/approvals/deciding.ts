@@ -1,7 +1,7 @@
 /** The first decision wins, on whichever gateway it arrives. */
 
 import { randomUUID } from 'node:crypto'
-import { type Input, isAmong, namesOf, principalId } from '@turnkeep/contracts'
+import { barToDeciding, type Input, namesOf } from '@turnkeep/contracts'
 import {
   type ApprovalReach,
   type ApprovalView,
@@ -34,17 +34,15 @@ export function approvalReach(caller: Caller, workspace?: string): ApprovalReach
 
 /** Why this decider may not decide, if it may not. */
 function objection({ principal, tokenId }: Decider, approval: ApprovalView): string | undefined {
-  if (principal.role === 'viewer') return 'A viewer changes nothing.'
-  if (!isAmong(principal, approval.approvers)) {
-    return `This approval is for ${approval.approvers.join(' or ') || 'nobody'} to decide.`
-  }
   // A token that asked in a user's name has asked.
-  const asked =
-    principalId(principal) === principalId(approval.principal) ||
-    (tokenId !== null && tokenId === approval.tokenId)
-  return asked && !approval.selfApproval
-    ? 'The rule does not let you decide your own request. Ask another approver.'
-    : undefined
+  const requester = tokenId !== null && tokenId === approval.tokenId ? principal : approval.principal
+  const bar = barToDeciding(principal, { ...approval, requester })
+  const reasons = {
+    viewer: 'A viewer changes nothing.',
+    notNamed: `This approval is for ${approval.approvers.join(' or ') || 'nobody'} to decide.`,
+    own: 'The rule does not let you decide your own request. Ask another approver.',
+  }
+  return bar && reasons[bar]
 }
 
 function audit(
@@ -107,7 +105,7 @@ async function authorise(db: Sql, decider: Decider, id: string): Promise<Approva
   if (seen && (await findBarred(db, seen.workspaceId, decider.principal))) throw disabled()
   const why = seen && objection(decider, seen)
   if (seen && !why) return seen
-  const existing = seen ?? (await findApproval(db, { workspaceId: decider.reach.workspaceId, names: [] }, id))
+  const existing = seen ?? (await findApproval(db, { workspaceId: decider.reach.workspaceId }, id))
   if (existing) await audit(db, decider, 'approval.refused', existing)
   throw why ? refuse('forbidden', why) : notFound('approval', id)
 }

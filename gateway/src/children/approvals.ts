@@ -13,7 +13,7 @@ export const showAtHome: Errand<z.infer<typeof Shown>> = defineErrand(
   async (unit, workspaceId, { homeId, event }) => {
     const row = await lockConversation(unit.tx, { id: homeId, workspaceId })
     if (!row || (event.type !== 'approval.requested' && event.type !== 'approval.closed')) return
-    const approval = await findApproval(unit.tx, { workspaceId, names: [] }, event.data.approvalId)
+    const approval = await findApproval(unit.tx, { workspaceId }, event.data.approvalId)
     // Errands keep no order, so its closing may have been shown already.
     if (!approval || (event.type === 'approval.requested' && approval.status !== 'pending')) return
     await changeConversation(unit, row, async ({ append }) =>

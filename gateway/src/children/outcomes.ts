@@ -51,7 +51,7 @@ export const reportToParent: Errand<Outcome> = defineErrand(
         })
         const action = await readAction(conversation.tx, { id: actionId, workspaceId })
         if (action.waitingFor === 'child') {
-          const limit = resultLimit(findAgent(config, conversation.row.agent) ?? { contextWindow: 32_000 })
+          const limit = resultLimit(findAgent(config, conversation.row.agent))
           const text = status === 'completed' ? outcome.text : `Error: ${unfinished(outcome)}`
           const presenting = { secrets: [], sensitive: [], input: {}, limit }
           await endAction(

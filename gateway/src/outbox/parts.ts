@@ -36,7 +36,7 @@ export const postAt: (held: ClaimedDelivery, index: number) => Step<Post> = Effe
     const gone = new Setback({ reason: 'What it was to show has been deleted.', isRefusal: true })
 
     if (held.kind === 'approval' && approvalId !== null) {
-      const row = yield* persistently(query((db) => findApproval(db, { workspaceId, names: [] }, approvalId)))
+      const row = yield* persistently(query((db) => findApproval(db, { workspaceId }, approvalId)))
       return row
         ? postOf(held, { ...place, text: describeApproval(row), approval: toApproval(row) })
         : yield* gone

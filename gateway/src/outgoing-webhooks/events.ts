@@ -78,7 +78,7 @@ export function tellOfEnd(
 
 export function tellOfApproval(conversation: LockedConversation, turn: TurnRow, id: string): Promise<void> {
   return queueEvent(conversation, turn, { type: 'approval.requested', id }, async () => {
-    const approval = await findApproval(conversation.tx, { workspaceId: turn.workspaceId, names: [] }, id)
+    const approval = await findApproval(conversation.tx, { workspaceId: turn.workspaceId }, id)
     return {
       rootTurnId: turn.mandate.ancestors?.[0]?.turnId ?? turn.id,
       approval: approval && toApproval(approval),

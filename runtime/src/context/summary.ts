@@ -46,6 +46,17 @@ function clipped(text: string, tokens: number): string {
   return start.replace(/\ufffd+$/, '') + GAP + end.replace(/^\ufffd+/, '')
 }
 
+const REMEMBERED = /<remember>(.*?)<\/remember>/gs
+
+/** Parts what a model wrote into the summary and the facts to remember. */
+export function readSummary(written: string): { text: string; facts: string[] } {
+  // A model may copy the example in its instructions, which has no word.
+  const facts = [...written.matchAll(REMEMBERED)]
+    .map(([, fact = '']) => fact.trim())
+    .filter((fact) => /[\p{L}\p{N}]/u.test(fact))
+  return { text: written.replace(REMEMBERED, '').trim(), facts: facts.slice(0, MOST_FACTS) }
+}
+
 /** One call, which rewrites a summary to cover `piece` too. */
 const rewrite = Effect.fnUntraced(function* (host: TurnHost, earlier: string, piece: string): Summarising {
   const { agent } = host.turn
@@ -67,15 +78,10 @@ const rewrite = Effect.fnUntraced(function* (host: TurnHost, earlier: string, pi
   const prepared = Effect.succeed({ request, report: { epoch: null, window: agent.contextWindow, parts } })
   const { text: written, finish } = yield* callModel(host, { purpose: 'summary', prepare: () => prepared })
 
-  const remembered = /<remember>(.*?)<\/remember>/gs
-  const text = written.replace(remembered, '').trim()
+  const summary = readSummary(written)
   if (finish !== 'stop') return yield* fault('The summary was cut off.')
-  if (text === '') return yield* fault('The summary was empty.')
-  // A model may copy the example in its instructions, which has no word.
-  const facts = [...written.matchAll(remembered)]
-    .map(([, fact = '']) => fact.trim())
-    .filter((fact) => /[\p{L}\p{N}]/u.test(fact))
-  return { text, facts: facts.slice(0, MOST_FACTS) }
+  if (summary.text === '') return yield* fault('The summary was empty.')
+  return summary
 })
 
 /** A model that is always too wordy must not end the conversation: it gets one more try, and is then cut. */

@@ -11,8 +11,9 @@ const MOST_FILES = 20
 export const OVERFLOW_FILE = 'result.txt'
 
 /** Characters of one result that go into the prompt: about a sixth of the window. */
-export function resultLimit({ contextWindow }: Pick<AgentConfig, 'contextWindow'>): number {
-  return Math.min(40_000, Math.floor(contextWindow / 2))
+export function resultLimit(agent: Pick<AgentConfig, 'contextWindow'> | undefined): number {
+  // An agent may have left the config while its turn waited.
+  return agent ? Math.min(40_000, Math.floor(agent.contextWindow / 2)) : 16_000
 }
 
 /** The start of `text`, with no surrogate pair cut in two. */

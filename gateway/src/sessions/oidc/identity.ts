@@ -1,7 +1,7 @@
 /** How the people of an identity provider, and the tokens under which they act, are known. */
-import type { Config, OidcConfig, Principal } from '@turnkeep/contracts'
+import { type Config, type OidcConfig, type Principal, withoutEndSlash } from '@turnkeep/contracts'
 
-export const issuerOfProvider = ({ issuer }: OidcConfig): string => issuer.replace(/\/+$/, '')
+export const issuerOfProvider = ({ issuer }: OidcConfig): string => withoutEndSlash(issuer)
 
 export const tokenNameOf = (user: string): string => `oidc:${user}`
 

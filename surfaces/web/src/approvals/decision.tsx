@@ -1,12 +1,5 @@
 /** Deciding an approval, the same in the chat and in the inbox. */
-import {
-  type Approval,
-  describePrincipal,
-  isAmong,
-  type Principal,
-  principalId,
-  Role,
-} from '@turnkeep/contracts'
+import { type Approval, barToDeciding, describePrincipal, type Principal, Role } from '@turnkeep/contracts'
 import { type ReactNode, useState } from 'react'
 import { useWrite } from '../api/hooks.ts'
 import { useMe } from '../api/me.ts'
@@ -44,10 +37,8 @@ export function describeApprovers({ approvers }: Approval): string {
 
 /** Why the reader gets no buttons. The server decides. */
 function objection(reader: Principal, approval: Approval): string | undefined {
-  if (reader.role === 'viewer' || !isAmong(reader, approval.approvers))
-    return t.approvals.forOthers(describeApprovers(approval))
-  const isOwn = principalId(reader) === principalId(approval.requester)
-  return isOwn && !approval.selfApproval ? t.approvals.notOwn : undefined
+  const bar = barToDeciding(reader, approval)
+  return bar && (bar === 'own' ? t.approvals.notOwn : t.approvals.forOthers(describeApprovers(approval)))
 }
 
 interface AskingProps {
