@@ -6,8 +6,9 @@ import { fileURLToPath } from 'node:url'
 const root = fileURLToPath(new URL('../..', import.meta.url))
 
 const breakages: Record<'fence' | 'dedupe', [RegExp, string][]> = {
-  // Its check of the status is made twice. With the second left in, a late write is harmless once its turn has ended.
+  // It has three parts: the turn is the first open one, this attempt holds it, and an ended turn is not settled.
   fence: [
+    [/lockOpenTurns\(unit\.tx, ref\d*, 2\)/, 'lockTurn(unit.tx, owner).then((turn) => [turn, turn])'],
     [/function isHeldBy\([^)]*\) \{/, '$& return true;'],
     [
       /function transition\((\w+), (\w+), \w+\) \{/,
