@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Row, Sql } from '../tables.ts'
 
 const KEPT = 50
@@ -16,13 +17,16 @@ export async function recordConfig(db: Sql, config: Pick<ConfigRow, 'digest' | '
   await db.deleteFrom('configs').where('digest', 'in', oldest).execute()
 }
 
-/** Newest first. */
-export function listConfigs(db: Sql): Promise<ConfigRow[]> {
-  return db
+const selectConfigs = compiled((db) =>
+  db
     .selectFrom('configs')
     .select(['digest', 'webhooks', sql<boolean | null>`applied_at = max(applied_at) over ()`.as('isApplied')])
-    .orderBy('since', 'desc')
-    .execute()
+    .orderBy('since', 'desc'),
+)
+
+/** Newest first. */
+export function listConfigs(db: Sql): Promise<ConfigRow[]> {
+  return selectConfigs(db, {})
 }
 
 /** Gives the one that was applied until now. */

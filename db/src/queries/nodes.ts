@@ -1,6 +1,7 @@
 /** What the nodes say of themselves. They serve all workspaces. */
 import type { NodeReport } from '@turnkeep/contracts'
 import { sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Row, Sql } from '../tables.ts'
 import { type Reach, within } from './reach.ts'
 
@@ -10,10 +11,13 @@ export async function writeReport(db: Sql, id: string, report: NodeReport): Prom
   await db.updateTable('nodes').set({ report }).where('id', '=', id).execute()
 }
 
+const selectReported = compiled((db, { id }: { id: string }) =>
+  db.selectFrom('nodes').select('id').where('id', '=', id).where('report', 'is not', null),
+)
+
 /** A node that was taken for dead comes back with a new row, which has none. */
 export async function hasReport(db: Sql, id: string): Promise<boolean> {
-  const nodes = db.selectFrom('nodes').select('id').where('id', '=', id)
-  return (await nodes.where('report', 'is not', null).execute()).length > 0
+  return (await selectReported(db, { id })).length > 0
 }
 
 /** Oldest first. A node is silent once it has missed two heartbeats or let go of its lock. */

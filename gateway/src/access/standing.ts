@@ -37,9 +37,16 @@ const watch = Effect.gen(function* () {
       if (caller.tokenId && hasLostProvider(caller, self.config))
         hints.deliver({ kind: 'revoked', key: caller.tokenId })
   })
-  yield* every(CHECK_MS, 'Checking providers', checkProviders)
-  yield* every(CHECK_MS, 'Checking tokens', check('tokenId', validTokenIds))
-  yield* every(CHECK_MS, 'Checking sessions', check('sessionId', liveSessionIds))
+  const checkAll = Effect.all([
+    checkProviders,
+    check('tokenId', validTokenIds),
+    check('sessionId', liveSessionIds),
+  ])
+  yield* every(
+    CHECK_MS,
+    'Checking who is signed in',
+    Effect.suspend(() => (watched.size > 0 ? checkAll : Effect.void)),
+  )
   yield* every(SWEEP_MS, 'Removing tickets', query(removeExpiredTickets))
   yield* every(SWEEP_MS, 'Removing sessions', query(removeExpiredSessions))
 

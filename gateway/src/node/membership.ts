@@ -56,7 +56,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
         yield* Effect.logWarning('A node is dead; its turns will go on elsewhere', { nodeId })
         deaths.openUnsafe()
       }
-      yield* Effect.sleep(REAP_MS)
+      yield* Effect.sleep(session.hasCompany() ? REAP_MS : LEASE.unlockedMs)
     }).pipe(Effect.forever)
 
   const holdSession = Effect.gen(function* () {
