@@ -3,9 +3,13 @@ import {
   CamelCasePlugin,
   type Compilable,
   type CompiledQuery,
+  type DatabaseConnection,
+  DefaultQueryExecutor,
+  DummyDriver,
   Kysely,
-  PostgresDialect,
-  type PostgresPoolClient,
+  PostgresAdapter,
+  PostgresIntrospector,
+  PostgresQueryCompiler,
   type RawBuilder,
 } from 'kysely'
 import type { QueryResult, Statement } from './engine.ts'
@@ -18,21 +22,40 @@ const names = new CamelCasePlugin()
 // An engine's rows are in camel case already.
 names.transformResult = async ({ result }) => result
 
+const [adapter, compiler, driver] = [new PostgresAdapter(), new PostgresQueryCompiler(), new DummyDriver()]
+const dialect = {
+  createAdapter: () => adapter,
+  createDriver: () => driver,
+  createQueryCompiler: () => compiler,
+  createIntrospector: (db: Sql) => new PostgresIntrospector(db),
+}
+
 const runners = new WeakMap<Sql, Record<'alone' | 'together', Run>>()
 
-/** `together` may let a `compiled` statement share its round trip with those of other callers. */
+function connectionOf(run: Run): DatabaseConnection {
+  return {
+    async executeQuery<Row>({ sql: text, parameters }: CompiledQuery) {
+      const { rows, rowCount } = await run({ text, values: parameters.map(toParameter) })
+      return { rows: rows as Row[], numAffectedRows: BigInt(rowCount) }
+    },
+    streamQuery() {
+      throw new Error('An engine has no cursors')
+    },
+  }
+}
+
+/**
+ * Each transaction makes several, so they share all but the way to run a statement. `together` may let a
+ * `compiled` statement share its round trip with those of other callers.
+ */
 export function createSql(run: Run, together = run): Sql {
-  const client = {
-    release() {},
-    query: (text: string, values: unknown[]) => run({ text, values: values.map(toParameter) }),
-  }
-  // Kysely's client type also has an overload for cursors, which is never called without a cursor class.
-  const pool = {
-    options: {},
-    end: async () => {},
-    connect: async () => client as unknown as PostgresPoolClient,
-  }
-  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }), plugins: [names] })
+  const executor = new DefaultQueryExecutor(
+    compiler,
+    adapter,
+    { provideConnection: (use) => use(connectionOf(run)) },
+    [names],
+  )
+  const db = new Kysely<Tables>({ config: { dialect }, dialect, driver, executor })
   runners.set(db, { alone: run, together })
   return db
 }

@@ -12,6 +12,11 @@ export interface Transaction {
    * rows, and their failure is that of the next statement or of the commit.
    */
   later: Sql
+  /**
+   * For reads that follow the commit in its round trip, and so hold no lock. `work` must not wait for them.
+   * If one fails the transaction seems to, though it has committed.
+   */
+  afterwards: Sql
 }
 
 const bare = (text: string): Statement => ({ text, values: [] })
@@ -63,10 +68,18 @@ export async function transaction<T>(
   const { hold, send, end } = openLine(connection)
   const changes = new Map<string, Change>()
   const note: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
+  const following: (() => void)[] = []
+  const follow: Run = (statement) => new Promise((resolve) => following.push(() => resolve(send(statement))))
   let spoilt = false
   try {
-    const result = await work({ tx: heardBy(note, createSql(send)), later: heardBy(note, createSql(hold)) })
-    await Promise.all([send(bare('commit')), end()])
+    const result = await work({
+      tx: heardBy(note, createSql(send)),
+      later: heardBy(note, createSql(hold)),
+      afterwards: createSql(follow),
+    })
+    const commit = send(bare('commit'))
+    for (const sendNext of following) sendNext()
+    await Promise.all([commit, end()])
     for (const change of changes.values()) onChange(change)
     return result
   } catch (error) {

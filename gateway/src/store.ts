@@ -24,7 +24,7 @@ export interface Unit extends Transaction {
   queue: Database['queue']
   /** Sent once the transaction has committed. */
   hint(hint: Hint): void
-  /** Lets a query on `tx` travel with the commit. `take` gets its answer after that, and before any hint is sent. */
+  /** Lets a query on `tx` or `afterwards` travel with the commit. `take` gets its answer after that, and before any hint is sent. */
   withCommit<A>(answer: Promise<A>, take: (answer: A) => void): void
   /** Run once the transaction has committed. */
   record(note: (recorder: Recorder) => void): void
@@ -108,8 +108,11 @@ const untilItIsBack = Schedule.min([Schedule.exponential('50 millis'), Schedule.
 
 /** Repeats `call`, which must refuse nothing, for as long as the database is away. */
 export function persistently<A, R>(call: Effect.Effect<A, StoreError, R>): Effect.Effect<A, never, R> {
-  return call.pipe(
-    Effect.retry({ schedule: untilItIsBack, while: (error) => error._tag === 'DatabaseAway' }),
-    Effect.orDie,
+  const isAway = (error: StoreError): boolean => error._tag === 'DatabaseAway'
+  // Nearly every call succeeds, so only a failure pays for the schedule.
+  return Effect.catch(call, (error) =>
+    isAway(error)
+      ? Effect.orDie(Effect.retry(call, { schedule: untilItIsBack, while: isAway }))
+      : Effect.die(error),
   )
 }

@@ -110,6 +110,21 @@ alwaysOnBothDatabases('storage', (kind) => {
     expect((await sql`select * from turnkeep.stragglers`.execute(db.sql)).rows).toEqual([])
   })
 
+  test('reads afterwards what a transaction wrote, once that has let go of its locks', async () => {
+    await sql`create table turnkeep.written (n int)`.execute(db.sql)
+    const read = compiled(
+      () =>
+        sql`select n, exists (select from pg_locks where locktype = 'advisory' and objid = 77) as held from written`,
+    )
+    const { answer } = await db.transaction(async ({ tx, later, afterwards }) => {
+      const answer = read(afterwards, {})
+      await sql`select pg_advisory_xact_lock(77)`.execute(tx)
+      await sql`insert into written values (1)`.execute(later)
+      return { answer }
+    })
+    expect(await answer).toEqual([{ n: 1, held: false }])
+  })
+
   test('runs a statement whose first use failed, or followed a failure', async () => {
     const divide = (by: number, tx = db.sql) => sql`select 6 / ${by}::integer as first_use`.execute(tx)
     const follower = (tx = db.sql) => sql`select ${'x'}::text as after_it`.execute(tx)

@@ -4,6 +4,7 @@ import { type RawBuilder, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
+import { missingItems } from './shelves.ts'
 
 /** `position` is its own `seq`, but for a message that of the `turn.input` which took it in. */
 export type HistoryRow = TranscriptEvent & { position: number; size: number }
@@ -36,6 +37,27 @@ const selectHistory = compiled(
 export async function readHistory(db: Sql, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
   const rows = await selectHistory(db, { id, workspaceId, ...span })
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
+}
+
+const selectWithdrawn = compiled(
+  (_, { id, workspaceId, after, earlier }: Ref & { after: number; earlier: string[] }) => sql<{ id: string }>`
+    with wanted as (
+      select unnest((select ${earlier}::uuid[])) as id
+      union all
+      select (item->>'id')::uuid
+      from turnkeep.events,
+        jsonb_array_elements(coalesce(data->'memories', '[]') || coalesce(data->'passages', '[]')) as item
+      where conversation_id = ${id} and seq > ${after} and type = 'context.added'
+    ) ${missingItems(workspaceId)}`,
+)
+
+/** The memories and passages that are gone, among `earlier` and those that were recalled past `after`. */
+export async function findWithdrawn(
+  db: Sql,
+  { id, workspaceId }: Ref,
+  recalled: { after: number; earlier: string[] },
+): Promise<string[]> {
+  return (await selectWithdrawn(db, { id, workspaceId, ...recalled })).map(({ id }) => id)
 }
 
 export interface HistoryHit {

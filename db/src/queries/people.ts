@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Identity, List } from '@turnkeep/contracts'
-import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import { type RawBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
@@ -23,15 +23,15 @@ export function erasedSubject({ issuer, user }: Identity): string {
     .digest('base64url')}`
 }
 
+/** Two lookups, since `subject in (…)` reads all of the issuer's identities until the table has statistics. */
 const selectHolder = compiled(
-  (db, { workspaceId, issuer, user, erased }: Identity & { workspaceId: string; erased: string }) =>
-    db
-      .selectFrom('identities')
-      .select('personId')
-      .where((where) => where.and({ workspaceId, issuer }))
-      .where('subject', 'in', [user, erased])
-      // An admin may have linked it to someone since.
-      .orderBy(sql`subject <> ${user}`),
+  (_, { workspaceId, issuer, user, erased }: Identity & { workspaceId: string; erased: string }) => {
+    const holder = (subject: string): RawBuilder<unknown> => sql`(
+      select person_id from turnkeep.identities
+      where workspace_id = ${workspaceId} and issuer = ${issuer} and subject = ${subject})`
+    // An admin may have linked it to someone since its erasure.
+    return sql<{ personId: string | null }>`select coalesce(${holder(user)}, ${holder(erased)}) as person_id`
+  },
 )
 
 export async function findPersonId(
@@ -45,7 +45,7 @@ export async function findPersonId(
     user,
     erased: erasedSubject({ issuer, user }),
   })
-  return found?.personId
+  return found?.personId ?? undefined
 }
 
 /** The id of the person with this identity, who is made on first sight. */

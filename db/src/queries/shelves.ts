@@ -1,7 +1,7 @@
 /** Items come and go only here, under their shelf's lock, so that its counts and postings stay exact. */
 
 import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
-import { type Expression, type SqlBool, sql } from 'kysely'
+import { type Expression, type RawBuilder, type SqlBool, sql } from 'kysely'
 import { tell } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
@@ -25,16 +25,36 @@ export interface NewItem {
   terms: string[]
 }
 
-/** A condition for any query that has `shelves` in it. */
-export function onShelves({ workspaceId, memory, collections = [] }: ShelfReach): Expression<SqlBool> {
-  const heard = memory?.audiences ? sql`shelves.audience = any(${memory.audiences})` : sql`true`
-  const memories = memory
-    ? sql`shelves.kind = 'memory' and shelves.name = ${memory.agent} and ${heard}`
-    : sql`false`
-  const named = collections === 'all' ? sql`true` : sql`shelves.name = any(${collections})`
-  const knowledge = collections.length > 0 ? sql`shelves.kind = 'knowledge' and ${named}` : sql`false`
+/** A reach as a `compiled` statement can take it: what shapes the condition is a boolean or left out. */
+export interface ShelfFilter {
+  workspaceId: string
+  agent: string | undefined
+  audiences: readonly MemoryAudience[] | undefined
+  /** True for all, and false for none. */
+  collections: readonly string[] | boolean
+}
+
+export function toFilter({ workspaceId, memory, collections = [] }: ShelfReach): ShelfFilter {
+  const named = collections === 'all' || (collections.length > 0 && collections)
+  return { workspaceId, agent: memory?.agent, audiences: memory?.audiences, collections: named }
+}
+
+export function filterShelves({
+  workspaceId,
+  agent,
+  audiences,
+  collections,
+}: ShelfFilter): Expression<SqlBool> {
+  const heard = audiences ? sql`shelves.audience = any(${audiences})` : sql`true`
+  const memories =
+    agent === undefined ? sql`false` : sql`shelves.kind = 'memory' and shelves.name = ${agent} and ${heard}`
+  const named = collections === true ? sql`true` : sql`shelves.name = any(${collections})`
+  const knowledge = collections ? sql`shelves.kind = 'knowledge' and ${named}` : sql`false`
   return sql`shelves.workspace_id = ${workspaceId} and (${memories} or ${knowledge})`
 }
+
+/** A condition for any query that has `shelves` in it. */
+export const onShelves = (reach: ShelfReach): Expression<SqlBool> => filterShelves(toFilter(reach))
 
 /** Makes the shelf on first use. A transaction locks one shelf, after its conversation if it has one. */
 export async function lockShelf(tx: Sql, key: ShelfKey): Promise<ShelfRow> {
@@ -116,19 +136,20 @@ export async function deleteItems(tx: Sql, shelf: ShelfRow, ids: readonly string
   return rows.map(({ id }) => id)
 }
 
-const selectIds = compiled((db, { workspaceId, ids }: { workspaceId: string; ids: string[] }) =>
-  db
-    .selectFrom('items')
-    .select('id')
-    .where('workspaceId', '=', workspaceId)
-    .where(sql<SqlBool>`id = any(${ids}::uuid[])`),
+/** Those of the relation `wanted`'s ids that no item has. It keeps to the index, however few items there are. */
+export const missingItems = (workspaceId: string): RawBuilder<{ id: string }> => sql`
+  select id from wanted
+  where (select workspace_id from turnkeep.items where items.id = wanted.id) is distinct from ${workspaceId}`
+
+const selectMissing = compiled(
+  (_, { workspaceId, ids }: { workspaceId: string; ids: string[] }) => sql<{ id: string }>`
+    with wanted as (select unnest((select ${ids}::uuid[])) as id) ${missingItems(workspaceId)}`,
 )
 
 export async function findMissingItems(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
   if (ids.length === 0) return []
-  const found = await selectIds(db, { workspaceId, ids: ids.filter(isUuid) })
-  const present = new Set(found.map(({ id }) => id))
-  return ids.filter((id) => !present.has(id))
+  const missing = await selectMissing(db, { workspaceId, ids: ids.filter(isUuid) })
+  return [...missing.map(({ id }) => id), ...ids.filter((id) => !isUuid(id))]
 }
 
 function tellOfShelf(tx: Sql, { workspaceId, kind, name }: ShelfRow): void {

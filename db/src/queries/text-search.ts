@@ -4,7 +4,7 @@ import { type RawBuilder, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
-import { onShelves, type ShelfReach, type ShelfRow } from './shelves.ts'
+import { filterShelves, type ShelfFilter, type ShelfReach, type ShelfRow, toFilter } from './shelves.ts'
 
 export interface ShelfCounts extends Pick<ShelfRow, 'id' | 'kind' | 'items' | 'length'> {
   /** Each of the terms that it has, with the number of items that hold it. */
@@ -12,15 +12,18 @@ export interface ShelfCounts extends Pick<ShelfRow, 'id' | 'kind' | 'items' | 'l
 }
 
 /** The `select` around the terms hides their number, which would make the server plan this afresh each time. */
-export async function countTerms(db: Sql, reach: ShelfReach, terms: string[]): Promise<ShelfCounts[]> {
-  const { rows } = await sql<ShelfCounts>`
+const selectCounts = compiled(
+  (_, { terms, ...shelves }: ShelfFilter & { terms: string[] }) => sql<ShelfCounts>`
     select id, kind, items, length, (
       select coalesce(jsonb_agg(jsonb_build_array(wanted, found.items)), '[]')
       from unnest((select ${terms}::text[])) as wanted,
         lateral (select items from turnkeep.terms where shelf_id = shelves.id and term = wanted limit 1) found
     ) as holding
-    from turnkeep.shelves where ${onShelves(reach)} and items > 0`.execute(db)
-  return rows
+    from turnkeep.shelves where ${filterShelves(shelves)} and items > 0`,
+)
+
+export function countTerms(db: Sql, reach: ShelfReach, terms: string[]): Promise<ShelfCounts[]> {
+  return selectCounts(db, { ...toFilter(reach), terms })
 }
 
 export interface FoundItem {

@@ -42,9 +42,12 @@ export function perform<N extends OperationName>(
   })
 }
 
+const broke = Effect.suspend(() =>
+  refuse('internal', 'Something went wrong inside Turnkeep. The server’s log has the cause.'),
+)
+
 /** Leaves only failures that are fit to be shown. */
 export function presentable<A, R>(work: Effect.Effect<A, StoreError, R>): Effect.Effect<A, Refusal, R> {
-  const broke = refuse('internal', 'Something went wrong inside Turnkeep. The server’s log has the cause.')
   return work.pipe(
     Effect.mapError((error) =>
       error instanceof Refusal ? error : unavailable('The database is away or busy.'),

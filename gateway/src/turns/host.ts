@@ -21,7 +21,7 @@ import { steering } from '../intake/placement.ts'
 import { recall, remember } from '../memory/recall.ts'
 import { Self } from '../node/self.ts'
 import { writeCheckpoint } from '../state/checkpoints.ts'
-import { Histories } from '../state/histories.ts'
+import { Histories, type Lived } from '../state/histories.ts'
 import { persistently, query, type Store } from '../store.ts'
 import { rightsUnder } from '../workflows/steps.ts'
 import { openDrafts } from './drafts.ts'
@@ -95,17 +95,22 @@ export const createHost = Effect.fnUntraced(function* (
     reserve,
 
     takeInput: Effect.fnUntraced(function* (types) {
+      let lived: Lived | undefined
       const taken = yield* write(
         async (conversation, turn, pause) => {
           if (pause) return void (await conversation.move(turn, { type: 'setAside' }))
-          return { ...(await takeInput(conversation, turn)), row: conversation.row }
+          const { row, afterwards, withCommit } = conversation
+          withCommit(histories.read(afterwards, row, types), (answer) => {
+            lived = answer
+          })
+          return { ...(await takeInput(conversation, turn)), row }
         },
         (tx: Sql) => findPause(tx, claimed),
       )
       if (!taken) return yield* new TurnLost()
       const { row, ...progress } = taken
-      const read = query((db) => histories.read(db, row, types))
-      return { ...progress, pins: row.pins, ...(yield* persistently(read)) }
+      while (!lived) lived = yield* persistently(query((db) => histories.read(db, row, types)))
+      return { ...progress, pins: row.pins, ...lived }
     }, services),
 
     recall: (text) =>

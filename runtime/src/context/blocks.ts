@@ -36,7 +36,7 @@ export interface Block {
   /** The last thing that an application vouched for in an input, and about whom. */
   vouched?: string
   /** What goes before an input's last message. */
-  context?: EventData<'context.added'>
+  context?: EventData<'context.added'> | undefined
 }
 
 export interface Projection {
@@ -144,11 +144,11 @@ export function project(
       if (own?.through !== through) blocks.push({ kind: 'input', turnId, through, lines: [] })
       addMessage(blocks, event.data, owner)
     } else if (event.type === 'context.added' && own?.kind === 'input') {
-      own.context = {
-        ...event.data,
-        memories: standing(event.data.memories),
-        passages: standing(event.data.passages),
-      }
+      const { data } = event
+      own.context =
+        withdrawn.size === 0
+          ? data
+          : { ...data, memories: standing(data.memories), passages: standing(data.passages) }
       own.through = through
     } else if (event.type === 'model.response')
       blocks.push({ kind: 'step', turnId, through, lines: fromModel(event.data) })

@@ -31,8 +31,9 @@ export function sightOf(agent: AgentConfig, accepts: readonly FileKind[]): Sight
 }
 
 export function tokensOfBlock({ lines, context }: Block, sight: Sight): number {
-  const ofLines = lines.map((line) => tokensOfLine(line) + sum(visibleFiles(line, sight).map(tokensOfFile)))
-  return sum(ofLines) + (context ? tokensIn(contextText(context)) : 0)
+  let tokens = context ? tokensIn(contextText(context)) : 0
+  for (const line of lines) tokens += tokensOfLine(line) + sum(visibleFiles(line, sight).map(tokensOfFile))
+  return tokens
 }
 
 type Part = ContextReport['parts'][number]
@@ -47,8 +48,8 @@ const sizeOfBlocks = (blocks: readonly Block[], sight: Sight): Size => ({
 
 /** Of one kind of thing that went with these blocks' input. */
 function sizeOfContext(blocks: readonly Block[], key: keyof TurnContext): Size {
-  const values = blocks.map(({ context }) => context?.[key])
-  const items = values.map((value) => (typeof value === 'string' ? 1 : Object.keys(value ?? {}).length))
+  const values = blocks.map(({ context }) => context?.[key]).filter((value) => value !== undefined)
+  const items = values.map((value) => (typeof value === 'string' ? 1 : Object.keys(value).length))
   return sizeOfText(values.map((value) => contextText({ [key]: value })).join(''), sum(items))
 }
 
@@ -56,7 +57,7 @@ export function partsOf(prompt: Prompt, turnId: string, sight: Sight): ContextRe
   const { instructions, skills, tools, checkpoint, blocks } = prompt
   const earlier = blocks.filter((block) => block.turnId !== turnId)
   const own = blocks.filter((block) => block.turnId === turnId)
-  const ownAlone = own.map((block) => ({ ...block, context: {} }))
+  const ownAlone = own.map((block) => ({ ...block, context: undefined }))
   const toolText = tools.length > 0 ? JSON.stringify(tools) : ''
   const stateText = checkpoint ? checkpointText(checkpoint) : ''
   const recalled = 'They match the input, and were not in the prompt yet.'

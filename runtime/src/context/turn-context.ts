@@ -6,9 +6,9 @@ import { type Shares, tokensIn } from './tokens.ts'
 
 const TOKENS_PER_ITEM = 20
 
-const weekday = new Intl.DateTimeFormat('en', { weekday: 'long', timeZone: 'UTC' })
+const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday']
 const toMinute = (now: Date): string =>
-  `${weekday.format(now)} ${now.toISOString().slice(0, 16).replace('T', ' ')} UTC`
+  `${WEEKDAYS[now.getUTCDay()]} ${now.toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 /** The best that fit. */
 function within<T extends { text: string }>(budget: number, items: readonly T[]): T[] {

@@ -30,8 +30,7 @@ function pinLines(pins: Readonly<Record<string, string | null>>): string[] {
   return section('pinned-facts', lines)
 }
 
-/** Empty when nothing is left of it. */
-export function contextText({ time, pins = {}, work, memories = [], passages = [] }: TurnContext): string {
+function wordContext({ time, pins = {}, work, memories = [], passages = [] }: TurnContext): string {
   const lines = [
     ...(time ? [`Time: ${time}`] : []),
     ...pinLines(pins),
@@ -49,6 +48,15 @@ export function contextText({ time, pins = {}, work, memories = [], passages = [
     ),
   ]
   return section('context', lines).join('\n')
+}
+
+const worded = new WeakMap<TurnContext, string>()
+
+/** Empty when nothing is left of it. Each step needs that of every earlier turn, so it is kept. */
+export function contextText(context: TurnContext): string {
+  const text = worded.get(context) ?? wordContext(context)
+  worded.set(context, text)
+  return text
 }
 
 /** Empty after a fresh start. */

@@ -69,6 +69,12 @@ async function collect(
   return { text, toolCalls, finish, ...(usage && { usage }), replay }
 }
 
+const untilSilent = Effect.fnUntraced(function* (timeout: number, heardAt: () => number) {
+  while (performance.now() < heardAt() + timeout) yield* Effect.sleep(heardAt() + timeout - performance.now())
+  const diagnosis = `Nothing came for ${formatDuration(timeout)}.`
+  return yield* new ModelError({ code: 'model_timeout', diagnosis, retryable: true })
+})
+
 /** One request. It fails when the model has been silent for the provider's time-out, however long it has run. */
 export function request(
   model: Model,
@@ -76,7 +82,6 @@ export function request(
   draft: Draft,
   meter: Meter,
 ): Effect.Effect<Answer, ModelError> {
-  const { timeout } = model.config
   let heardAt = performance.now()
   const heard = (event: ModelEvent): void => {
     meter.started = true
@@ -89,10 +94,6 @@ export function request(
     try: (signal) => collect(model.provider.stream(input, signal), draft, heard),
     catch: (error) => error,
   }).pipe(Effect.catch((error) => (error instanceof ModelError ? Effect.fail(error) : Effect.die(error))))
-  const silence = Effect.gen(function* () {
-    while (performance.now() < heardAt + timeout) yield* Effect.sleep(heardAt + timeout - performance.now())
-    const diagnosis = `Nothing came for ${formatDuration(timeout)}.`
-    return yield* new ModelError({ code: 'model_timeout', diagnosis, retryable: true })
-  })
+  const silence = untilSilent(model.config.timeout, () => heardAt)
   return Effect.raceFirst(answer, silence).pipe(Effect.ensuring(Effect.sync(draft.end)))
 }

@@ -1,5 +1,6 @@
 /** Takes secrets and sensitive fields out of whatever a tool says, before anything is stored or shown. */
 
+import { isDeepStrictEqual } from 'node:util'
 import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
 import { escapeUnits } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
@@ -44,14 +45,31 @@ function spellings(secret: string): string[] {
 const headAt = (text: string, index: number): number =>
   (text.charCodeAt(index) << 14) ^ (text.charCodeAt(index + 1) << 7) ^ text.charCodeAt(index + 2)
 
-/** One pass, and no regular expression: a long secret would not fit in one, and its error would quote it. */
-export function redact(text: string, secrets: readonly string[]): string {
+interface Forms {
+  forms: Set<string>
+  /** By `headAt`. */
+  lengths: Map<number, Set<number>>
+}
+
+/** A node's own secrets are one list for as long as it runs, so theirs are made once. */
+const known = new WeakMap<readonly string[], Forms & { secrets: string[] }>()
+
+function formsOf(secrets: readonly string[]): Forms {
+  const made = known.get(secrets)
+  if (made && isDeepStrictEqual(made.secrets, secrets)) return made
   const forms = new Set(secrets.filter(({ length }) => length >= SHORTEST_ECHO).flatMap(spellings))
   const lengths = new Map<number, Set<number>>()
   for (const form of forms) {
     const head = headAt(form, 0)
     lengths.set(head, (lengths.get(head) ?? new Set<number>()).add(form.length))
   }
+  known.set(secrets, { forms, lengths, secrets: [...secrets] })
+  return { forms, lengths }
+}
+
+/** One pass, and no regular expression: a long secret would not fit in one, and its error would quote it. */
+export function redact(text: string, secrets: readonly string[]): string {
+  const { forms, lengths } = formsOf(secrets)
   let masked = ''
   let copied = 0
   for (let start = 0; start + SHORTEST_ECHO <= text.length; start++) {
