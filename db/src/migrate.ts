@@ -10,8 +10,8 @@ import { outbox } from './migrations/0007-outbox.ts'
 import { board } from './migrations/0008-board.ts'
 import { sessions } from './migrations/0009-sessions.ts'
 import { connectors } from './migrations/0010-connectors.ts'
-import { configs } from './migrations/0011-configs.ts'
-import { executors } from './migrations/0012-executors.ts'
+import { executors } from './migrations/0011-executors.ts'
+import { configs } from './migrations/0012-configs.ts'
 
 /** A migration's version is its place in this list, from 1. */
 const migrations: readonly string[] = [
@@ -19,7 +19,6 @@ const migrations: readonly string[] = [
   actions,
   memory,
   context,
-  // Work that goes on by itself.
   children,
   schedules,
   outbox,

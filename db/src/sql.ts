@@ -22,7 +22,9 @@ const names = new CamelCasePlugin()
 // An engine's rows are in camel case already.
 names.transformResult = async ({ result }) => result
 
+// The driver is never asked for a connection: each handle's executor has its own way to one.
 const [adapter, compiler, driver] = [new PostgresAdapter(), new PostgresQueryCompiler(), new DummyDriver()]
+driver.beginTransaction = () => Promise.reject(new Error('Use the database’s own `transaction`'))
 const dialect = {
   createAdapter: () => adapter,
   createDriver: () => driver,

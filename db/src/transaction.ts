@@ -13,8 +13,8 @@ export interface Transaction {
    */
   later: Sql
   /**
-   * For reads that follow the commit in its round trip, and so hold no lock. `work` must not wait for them.
-   * If one fails the transaction seems to, though it has committed.
+   * For reads that follow the commit in its round trip, and so hold no lock. `work` must give them before it
+   * returns, and not wait for them. If one fails, the transaction seems to and tells of no change, though it has committed.
    */
   afterwards: Sql
 }
@@ -69,7 +69,9 @@ export async function transaction<T>(
   const changes = new Map<string, Change>()
   const note: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
   const following: (() => void)[] = []
-  const follow: Run = (statement) => new Promise((resolve) => following.push(() => resolve(send(statement))))
+  let isCommitting = false
+  const follow: Run = (statement) =>
+    isCommitting ? send(statement) : new Promise((resolve) => following.push(() => resolve(send(statement))))
   let spoilt = false
   try {
     const result = await work({
@@ -77,6 +79,7 @@ export async function transaction<T>(
       later: heardBy(note, createSql(hold)),
       afterwards: createSql(follow),
     })
+    isCommitting = true
     const commit = send(bare('commit'))
     for (const sendNext of following) sendNext()
     await Promise.all([commit, end()])

@@ -24,7 +24,7 @@ export interface Unit extends Transaction {
   queue: Database['queue']
   /** Sent once the transaction has committed. */
   hint(hint: Hint): void
-  /** Lets a query on `tx` or `afterwards` travel with the commit. `take` gets its answer after that, and before any hint is sent. */
+  /** For a query that travels with the commit. `take` gets its answer after that, and before any hint is sent. */
   withCommit<A>(answer: Promise<A>, take: (answer: A) => void): void
   /** Run once the transaction has committed. */
   record(note: (recorder: Recorder) => void): void

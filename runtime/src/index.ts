@@ -1,4 +1,4 @@
-export { HISTORY_TYPES, type Line, linesOf, project } from './context/blocks.ts'
+export { HISTORY_TYPES, type Line, linesOf, POISONOUS, project } from './context/blocks.ts'
 export { sharesOf, tokensIn } from './context/tokens.ts'
 export { type Embed, EmbeddingFailed, loadEmbedder } from './embeddings/embedder.ts'
 export * from './host.ts'

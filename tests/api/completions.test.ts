@@ -37,6 +37,17 @@ describe('the official openai client', () => {
     expect(await failure(ada.models.retrieve('second'))).toBeInstanceOf(OpenAI.NotFoundError)
   })
 
+  test.each([400, 401])('has its history once in the retry of a turn that failed with %i', async (status) => {
+    const text = `refused with ${status}`
+    rig.model.script(text, (call) => call.refuse(status))
+    const messages = [said('I am Ann.'), { role: 'assistant', content: 'Hello.' }, said(text)]
+    const { headers } = await failure(ask(text, { messages }))
+    rig.model.script(text, (call) => call.reply('Fine'))
+    const again = await rig.api.ok('POST', `/turns/${headers.get('x-turn-id')}/retry`, {})
+    expect(await rig.api.settled(again)).toMatchObject({ reply: 'Fine' })
+    expect(JSON.stringify(rig.model.calls.at(-1).body.messages).match(/I am Ann/g)).toHaveLength(1)
+  })
+
   test('gets the reply of an ordinary turn', async () => {
     const { data, response } = await ask('hello', { temperature: 0.2, max_tokens: 5 }).withResponse()
     expect(data).toMatchObject({

@@ -44,6 +44,18 @@ describe('a document', () => {
     expect(await search('holiday')).toEqual([])
   })
 
+  test.each([1, 2])('leaves the prompt once it is removed, %i turns after it was recalled', async (turns) => {
+    const { id } = await add('plants.md', 'The ficus is watered on Mondays.')
+    const { conversationId } = await rig.api.ask('ficus?')
+    if (turns === 2) await rig.api.ask('thanks', { conversationId })
+    const lastPrompt = () => JSON.stringify(rig.model.calls.at(-1).raw.messages)
+    expect(lastPrompt()).toContain('<passage')
+    await rig.api.ok('DELETE', `/knowledge/documents/${id}`)
+    await rig.api.ask('and now?', { conversationId })
+    expect(lastPrompt()).toContain('and now?')
+    expect(lastPrompt()).not.toContain('<passage')
+  })
+
   test('is one whole version after several arrive together', async () => {
     await Promise.all(
       [1, 2, 3, 4].map((version) => add('race.md', `# A\nrace v${version}\n# B\nrace v${version}`)),

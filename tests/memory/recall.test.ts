@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
-import { type Database, openDatabase } from '@turnkeep/db'
+import { type Database, findMissingItems, openDatabase } from '@turnkeep/db'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { changeTurn } from '../../gateway/src/conversations/locked.ts'
-import { remember, withdrawn } from '../../gateway/src/memory/recall.ts'
+import { remember } from '../../gateway/src/memory/recall.ts'
 import { forgetMemory, type Owner, writeMemory } from '../../gateway/src/memory/writing.ts'
 import { queryOf, termsOf } from '../../gateway/src/search/terms.ts'
 import { configFor } from '../rig/config.ts'
@@ -115,12 +115,12 @@ onBothDatabases('recall', (kind) => {
     await database.transaction(({ tx }) => forgetMemory(tx, owner, forgotten, admin))
     await write(owner, 'cy sings', corrected)
     const never = randomUUID()
-    expect(await withdrawn(database.sql, 'default', [kept, forgotten, corrected, never])).toEqual([
+    expect(await findMissingItems(database.sql, 'default', [kept, forgotten, corrected, never])).toEqual([
       forgotten,
       corrected,
       never,
     ])
-    expect(await withdrawn(database.sql, 'away', [kept])).toEqual([kept])
+    expect(await findMissingItems(database.sql, 'away', [kept])).toEqual([kept])
 
     const { rows } = await sql`
       select term, terms.items, shelves.items as total, shelves.length,

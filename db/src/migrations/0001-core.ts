@@ -92,7 +92,8 @@ create table turnkeep.conversations (
   primary key (id, workspace_id),
   unique (key, workspace_id)
 );
-create index conversations_recent on turnkeep.conversations (workspace_id, updated_at, id);
+-- Only lists state its condition. Until the table has statistics, a lookup by id that could use it would read all of it.
+create index conversations_recent on turnkeep.conversations (workspace_id, updated_at, id) where not expired;
 create index conversations_expired on turnkeep.conversations (id) where expired;
 create index conversations_of_audience on turnkeep.conversations (audience) where audience <> 'workspace';
 

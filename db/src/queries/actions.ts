@@ -136,19 +136,6 @@ export async function findAction(db: Sql, reach: Reach, id: string): Promise<Act
   return (await listActions(db, reach, { id }, { limit: 1 })).items[0]
 }
 
-/** Whether the sender's token, or for a service one of the same name and role, has not been revoked and reaches the agent. */
-export async function tokenStillStands(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<boolean> {
-  const { rows } = await sql`
-    select from turnkeep.tokens as used join turnkeep.tokens as standing using (workspace_id)
-    where used.id = ${id} and workspace_id = ${workspaceId} and standing.revoked_at is null
-      and coalesce(${agent} = any(standing.agents), true)
-      and (standing.id = used.id
-        or used.principal->>'kind' = 'service' and standing.principal = used.principal
-          and coalesce(standing.expires_at > now(), true))
-    limit 1`.execute(tx)
-  return rows.length > 0
-}
-
 /** A turn's calls of a tool that have succeeded. */
 export async function countActions(tx: Sql, { id: turnId, workspaceId }: Ref, tool: string): Promise<number> {
   const query = tx.selectFrom('actions').select('id')

@@ -1,5 +1,5 @@
 /** What intake locks and reads before it decides about a message. */
-import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import type { SelectQueryBuilder } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Sql, Tables } from '../tables.ts'
 import type { ConversationRow } from './conversations.ts'
@@ -18,7 +18,6 @@ function locked(tx: Sql, target: ConversationTarget): SelectQueryBuilder<Tables,
   return tx
     .selectFrom('conversations')
     .where((where) => where.and(target))
-    .where(sql<SqlBool>`not expired`)
     .forNoKeyUpdate()
 }
 
@@ -49,5 +48,6 @@ export async function lockForArrival(
     lockOpen(tx, target),
     selectPaused(tx, { workspaceId: target.workspaceId }),
   ])
-  return row && { row, open, isPaused: paused.some(({ agent }) => agent === row.agent) }
+  if (!row || row.expired) return undefined
+  return { row, open, isPaused: paused.some(({ agent }) => agent === row.agent) }
 }

@@ -23,6 +23,7 @@ export async function findArtifact(
     .selectAll('artifacts')
     .select('conversations.audience')
     .where('artifacts.id', '=', id)
+    .where('expired', '=', false)
     .where(within(reach))
     .executeTakeFirst()
 }

@@ -21,10 +21,16 @@ export async function isAnyCancelled(tx: Sql, workspaceId: string, turnIds: stri
   return (await query.where(sql<SqlBool>`id = any(${turnIds})`).executeTakeFirst()) !== undefined
 }
 
-export async function changeAgent(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<void> {
-  await tx
-    .updateTable('conversations')
-    .set({ agent })
-    .where((where) => where.and({ id, workspaceId }))
+export type LooseChild = Pick<TurnRow, 'id' | 'conversationId' | 'principal' | 'parentId'>
+
+/** The turns of a conversation's children that have not ended, and that nothing waits for. It locks none. */
+export function looseChildren(tx: Sql, { id, workspaceId }: Ref): Promise<LooseChild[]> {
+  return tx
+    .selectFrom('turns')
+    .innerJoin('conversations', 'conversations.id', 'turns.conversationId')
+    .select(['turns.id', 'turns.conversationId', 'turns.principal', 'turns.parentId'])
+    .where((where) => where.and({ 'conversations.parentId': id, 'turns.workspaceId': workspaceId }))
+    .where('turns.endedAt', 'is', null)
+    .where(sql<SqlBool>`turns.mandate->'origin'->>'kind' = 'delegate-later'`)
     .execute()
 }

@@ -46,6 +46,7 @@ export function listConversations(
     .selectAll()
     .select([opening.as('opening'), status.as('status')])
     .where(within(reach))
+    .where(sql<SqlBool>`not expired`)
     .where((where) => where.and(equal))
   return page(
     q === undefined ? query : query.where(holding(q, readable)),

@@ -1,4 +1,4 @@
-import { type Insertable, type SqlBool, sql } from 'kysely'
+import { type Insertable, sql } from 'kysely'
 import { tell } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
@@ -11,7 +11,6 @@ const lockById = compiled((tx, { id, workspaceId, skipLocked }: Ref & { skipLock
     .selectFrom('conversations')
     .selectAll()
     .where((where) => where.and({ id, workspaceId }))
-    .where(sql<SqlBool>`not expired`)
     .forNoKeyUpdate()
     .$if(skipLocked, (query) => query.skipLocked()),
 )
@@ -22,7 +21,8 @@ export async function lockConversation(
   { id, workspaceId }: Ref,
   { skipLocked = false } = {},
 ): Promise<ConversationRow | undefined> {
-  return (await lockById(tx, { id, workspaceId, skipLocked }))[0]
+  const [row] = await lockById(tx, { id, workspaceId, skipLocked })
+  return row?.expired ? undefined : row
 }
 
 /** Makes the conversation unless one has its key, and gives the id of whichever it is. */
@@ -90,5 +90,13 @@ export async function updateState(tx: Sql, { id, workspaceId }: Ref, patch: Stat
     .set(patch)
     .where('id', '=', id)
     .where('workspaceId', '=', workspaceId)
+    .execute()
+}
+
+export async function changeAgent(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<void> {
+  await tx
+    .updateTable('conversations')
+    .set({ agent })
+    .where((where) => where.and({ id, workspaceId }))
     .execute()
 }

@@ -8,14 +8,6 @@ import { inWorkspace } from './reach.ts'
 
 export type PersonRow = Row<'people'> & { identities: Identity[] }
 
-export async function ensureWorkspaces(db: Sql, ids: readonly string[]): Promise<void> {
-  await db
-    .insertInto('workspaces')
-    .values(ids.toSorted().map((id) => ({ id })))
-    .onConflict((conflict) => conflict.doNothing())
-    .execute()
-}
-
 /** What stands for an identity once its person has been erased. */
 export function erasedSubject({ issuer, user }: Identity): string {
   return `erased:${createHash('sha256')

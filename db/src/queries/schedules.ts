@@ -2,6 +2,7 @@ import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql, type Updateable } from 'kysely'
 import { tell } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { lockName } from './named-lock.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
 
@@ -17,9 +18,7 @@ export async function databaseTime(tx: Sql): Promise<Date> {
 
 /** Makes the transactions that add schedules to a workspace take turns, so that its limits hold. */
 export async function lockScheduleList(tx: Sql, workspaceId: string): Promise<void> {
-  await sql`select pg_advisory_xact_lock(hashtextextended(${`turnkeep.schedules ${workspaceId}`}, 0))`.execute(
-    tx,
-  )
+  await lockName(tx, `turnkeep.schedules ${workspaceId}`)
 }
 
 /** Those that have not ended: all of them, and those that tools made for this principal. */
@@ -133,9 +132,8 @@ export function listSchedules(
   filter: ScheduleFilter,
   paging: Paging,
 ): Promise<List<ScheduleRow>> {
-  const given = Object.fromEntries(Object.entries(filter).filter(([, value]) => value !== undefined))
   return page(
-    reachable(db, reach).where((where) => where.and(given)),
+    reachable(db, reach).where((where) => where.and(filter)),
     ['schedules', 'createdAt'],
     paging,
   )

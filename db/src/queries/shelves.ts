@@ -146,6 +146,7 @@ const selectMissing = compiled(
     with wanted as (select unnest((select ${ids}::uuid[])) as id) ${missingItems(workspaceId)}`,
 )
 
+/** Those of these memories and passages that have been forgotten, corrected, superseded or removed. */
 export async function findMissingItems(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
   if (ids.length === 0) return []
   const missing = await selectMissing(db, { workspaceId, ids: ids.filter(isUuid) })

@@ -150,3 +150,16 @@ export async function removeExpiredTickets(db: Sql): Promise<void> {
     db,
   )
 }
+
+/** Whether the sender's token, or for a service one of the same name and role, has not been revoked and reaches the agent. */
+export async function tokenStillStands(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<boolean> {
+  const { rows } = await sql`
+    select from turnkeep.tokens as used join turnkeep.tokens as standing using (workspace_id)
+    where used.id = ${id} and workspace_id = ${workspaceId} and standing.revoked_at is null
+      and coalesce(${agent} = any(standing.agents), true)
+      and (standing.id = used.id
+        or used.principal->>'kind' = 'service' and standing.principal = used.principal
+          and coalesce(standing.expires_at > now(), true))
+    limit 1`.execute(tx)
+  return rows.length > 0
+}

@@ -100,7 +100,11 @@ function turnsWithReplies(db: Sql): SelectQueryBuilder<Tables, 'turns' | 'conver
 
 export async function findTurn(db: Sql, reach: Reach, id: string): Promise<TurnWithReply | undefined> {
   if (!isUuid(id)) return undefined
-  return turnsWithReplies(db).where('turns.id', '=', id).where(within(reach)).executeTakeFirst()
+  return turnsWithReplies(db)
+    .where('turns.id', '=', id)
+    .where('expired', '=', false)
+    .where(within(reach))
+    .executeTakeFirst()
 }
 
 export function listTurns(db: Sql, conversation: Ref, paging: Paging): Promise<List<TurnWithReply>> {

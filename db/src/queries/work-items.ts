@@ -3,6 +3,7 @@ import { type Expression, type Insertable, type SqlBool, sql, type Updateable } 
 import { tell } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { lockName } from './named-lock.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace, type Reach } from './reach.ts'
 
@@ -42,7 +43,7 @@ const taskSummaries = sql<TaskSummary[]>`(
 
 /** Held until the transaction ends. It comes after a conversation's lock, and never before an existing one's. */
 export async function lockBoard(tx: Sql, workspaceId: string): Promise<void> {
-  await sql`select pg_advisory_xact_lock(hashtextextended(${`turnkeep.board ${workspaceId}`}, 0))`.execute(tx)
+  await lockName(tx, `turnkeep.board ${workspaceId}`)
 }
 
 export async function findItem(db: Sql, reach: WorkReach, id: string): Promise<ItemRow | undefined> {

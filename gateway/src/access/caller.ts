@@ -138,3 +138,10 @@ export function agentNamed(agents: readonly NamedAgent[], name: string): NamedAg
   if (found instanceof Refusal) throw found
   return found
 }
+
+/** Whether the caller is the application that speaks for this principal. */
+export function speaksFor(caller: Caller, principal: Principal): principal is Principal & { kind: 'person' } {
+  const isItsUser =
+    principal.kind === 'person' && principal.role === 'user' && principal.issuer === caller.name
+  return caller.principal.role === 'app' && isItsUser
+}

@@ -7,8 +7,7 @@ import { presentable } from '../api/perform.ts'
 import { openFeed } from '../conversations/feed.ts'
 import type { Accepted } from '../intake/intake.ts'
 import type { Refusal } from '../refusal.ts'
-import { persistently } from '../store.ts'
-import { readTurn } from '../turns/reading.ts'
+import { readTurnAgain } from '../turns/reading.ts'
 
 /** The message was accepted, and this response will not carry its reply. */
 export class NoReply extends Data.TaggedError('NoReply')<{ status: number; code: string; detail: string }> {}
@@ -77,7 +76,7 @@ export function awaitReply<E = never>(
 
     /** A turn stays parked on its child while that waits for an approval, so only its row tells. */
     const checkChildren = (id: string): Effect.Effect<void, NoReply> =>
-      lost(presentable(persistently(readTurn(caller, id)))).pipe(
+      lost(presentable(readTurnAgain(caller, id))).pipe(
         Effect.flatMap((turn) => (turn.childNeedsApproval ? approvalPending(id, turnId) : Effect.void)),
         services,
       )

@@ -7,6 +7,7 @@ import {
   type CallRow,
   type ConversationRow,
   findFrame,
+  findMissingItems,
   type HistoryRow,
   historyAfterAt,
   readHistory,
@@ -15,7 +16,6 @@ import {
 import { HISTORY_TYPES, type Line, linesOf, project, redact } from '@turnkeep/runtime'
 import { type Caller, eventFor } from '../access/caller.ts'
 import { toCall } from '../budgets/handlers.ts'
-import { withdrawn } from '../memory/recall.ts'
 import { recalledIds } from '../state/histories.ts'
 import { ownerOf } from '../turns/host.ts'
 
@@ -59,7 +59,7 @@ export async function rebuildPrompt(
   const history = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
   const found = history.flatMap(foundIn)
   const ids = [...recalledIds(history), ...found]
-  const gone = new Set(ids.length > 0 ? await withdrawn(db, workspaceId, ids) : [])
+  const gone = new Set(await findMissingItems(db, workspaceId, ids))
   const shown = history.map((event) => ({ ...event, ...eventFor(caller, withoutFound(event, gone)) }))
   const lines = linesOf(project(shown, ownerOf(conversation), gone))
 

@@ -13,8 +13,7 @@ import {
   type PersonState,
 } from '@turnkeep/db'
 import { Context, type Effect, Layer } from 'effect'
-import type { LockedConversation } from '../conversations/locked.ts'
-import { changeConversation } from '../conversations/locked.ts'
+import { changeConversation, type LockedConversation } from '../conversations/locked.ts'
 import { digest } from '../digest.ts'
 import type { Hints } from '../hints/hints.ts'
 import { Self } from '../node/self.ts'

@@ -1,6 +1,6 @@
 /** What a turn needs of memory and knowledge. */
 import { type AgentConfig, type Evidence, findAgent, MemoryText } from '@turnkeep/contracts'
-import { findMissingItems, type Sql, type TurnRow } from '@turnkeep/db'
+import type { TurnRow } from '@turnkeep/db'
 import { decide } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import type { LockedConversation } from '../conversations/locked.ts'
@@ -33,11 +33,6 @@ export const recall = Effect.fnUntraced(function* (
     passages: found.knowledge.map(toEvidence),
   }
 })
-
-/** Those of these memories and passages that have been forgotten, corrected, superseded or removed. */
-export function withdrawn(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
-  return findMissingItems(db, workspaceId, ids)
-}
 
 /**
  * Saves facts before a compaction, each only if `memory_write` would have run unasked and taken it. The summary

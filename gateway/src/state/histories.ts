@@ -5,7 +5,7 @@ import type { HistoryEvent } from '@turnkeep/runtime'
 import { Context, Layer } from 'effect'
 import { LRUCache } from 'lru-cache'
 
-/** As JSON. In memory it takes about three times that. */
+/** As JSON. Parsed and worded, it takes several times that. */
 const MOST_BYTES = 16_000_000
 const BYTES_PER_EVENT = 200
 

@@ -2,7 +2,7 @@ import { mayControl } from '@turnkeep/contracts'
 import { listTurns, type TurnWithReply } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { auditOpening } from '../access/audit.ts'
-import type { Caller } from '../access/caller.ts'
+import { type Caller, speaksFor } from '../access/caller.ts'
 import { type Api, type Handlers, mapList, whileWelcome } from '../api/handler.ts'
 import { changeTurn } from '../conversations/locked.ts'
 import { openConversation } from '../conversations/reading.ts'
@@ -19,9 +19,7 @@ export function openTurn(caller: Caller, id: string): Api<TurnWithReply> {
 
 /** An application can speak as any of its users, so it can also stop their turns. */
 function mayCancel(caller: Caller, { principal }: TurnWithReply): boolean {
-  const isItsUser =
-    principal.kind === 'person' && principal.role === 'user' && principal.issuer === caller.name
-  return mayControl(caller.principal, principal) || (caller.principal.role === 'app' && isItsUser)
+  return mayControl(caller.principal, principal) || speaksFor(caller, principal)
 }
 
 export const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {

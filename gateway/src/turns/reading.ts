@@ -3,7 +3,7 @@ import { findTurn, type TurnRow, type TurnWithReply } from '@turnkeep/db'
 import { Effect, Latch, type Scope } from 'effect'
 import { type Caller, reachOf } from '../access/caller.ts'
 import { Hints } from '../hints/hints.ts'
-import { notFound } from '../refusal.ts'
+import { notFound, type Refusal } from '../refusal.ts'
 import { persistently, query, type Store, type StoreError } from '../store.ts'
 
 export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn['output'] {
@@ -35,11 +35,22 @@ export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval
   }
 }
 
+const lookUp = (caller: Caller, id: string): Effect.Effect<TurnWithReply | undefined, StoreError, Store> =>
+  query((db) => findTurn(db, reachOf(caller), id))
+
+const orNotFound =
+  (id: string) =>
+  (turn: TurnWithReply | undefined): Effect.Effect<TurnWithReply, Refusal> =>
+    turn ? Effect.succeed(turn) : notFound('turn', id)
+
 /** The turn, if the caller may see it. */
 export function readTurn(caller: Caller, id: string): Effect.Effect<TurnWithReply, StoreError, Store> {
-  return query((db) => findTurn(db, reachOf(caller), id)).pipe(
-    Effect.flatMap((turn) => (turn ? Effect.succeed(turn) : notFound('turn', id))),
-  )
+  return Effect.flatMap(lookUp(caller, id), orNotFound(id))
+}
+
+/** It waits out the database. A handoff may have taken the turn out of the caller's sight. */
+export function readTurnAgain(caller: Caller, id: string): Effect.Effect<TurnWithReply, Refusal, Store> {
+  return Effect.flatMap(persistently(lookUp(caller, id)), orNotFound(id))
 }
 
 /** Whether the turn has ended, or needs a person before it can go on. */
@@ -60,14 +71,14 @@ export const awaitRest = Effect.fnUntraced(function* <E, R>(
   caller: Caller,
   id: string,
   first: Effect.Effect<TurnWithReply, E, R>,
-): Effect.fn.Return<TurnWithReply, E, R | Store | Hints | Scope.Scope> {
+): Effect.fn.Return<TurnWithReply, E | Refusal, R | Store | Hints | Scope.Scope> {
   const rested = Latch.makeUnsafe()
   yield* (yield* Hints).listen('rested', id.toLowerCase(), () => rested.openUnsafe())
   let turn = yield* first
   while (!isAtRest(turn)) {
     yield* Effect.timeoutOption(rested.await, POLL_MS)
     rested.closeUnsafe()
-    turn = yield* persistently(readTurn(caller, id))
+    turn = yield* readTurnAgain(caller, id)
   }
   return turn
 }, Effect.scoped)

@@ -1,8 +1,9 @@
 /** A retry is a new message and a new turn. The model sees what the first turn did, so nothing is replayed. */
 import { type Attachment, type Input, principalId, type Receipt } from '@turnkeep/contracts'
 import { findArtifact, readSentMessages, type Sql, type TurnRow } from '@turnkeep/db'
+import { POISONOUS } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { type Caller, reachOf } from '../access/caller.ts'
+import { type Caller, reachOf, speaksFor } from '../access/caller.ts'
 import type { Api } from '../api/handler.ts'
 import { type Message, sendMessage } from '../intake/send.ts'
 import { refuse } from '../refusal.ts'
@@ -18,8 +19,12 @@ async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Mes
     if (artifact) attachments.push({ name, mediaType, data: Buffer.from(artifact.data).toString('base64') })
   }
   const text = messages.map((message) => message.text).join('\n\n')
+  // A history that the client sent is in the prompt already, unless the turn's input never got there or was dropped.
+  const isDropped = turn.steps === 0 && turn.error !== null && POISONOUS.includes(turn.error.code)
+  const history = isDropped || turn.startedAttempt === 0 ? messages[0]?.history : undefined
   return {
     text,
+    ...(history && { history }),
     attachments,
     // Only the application can vouch for it again.
     context: caller.principal.role === 'user' ? undefined : messages.at(-1)?.context,
@@ -32,10 +37,10 @@ export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Rec
     const turn = yield* readTurn(caller, input.id)
     const { id, conversationId, principal, status } = turn
     const isOwn = principalId(principal) === principalId(caller.principal)
-    const isItsUser =
-      principal.kind === 'person' && principal.issuer === caller.name && caller.principal.role === 'app'
+    const user = speaksFor(caller, principal) ? principal.user : undefined
     // An operator's retry would run someone else's words with an operator's rights.
-    if (!isOwn && !isItsUser) return yield* refuse('forbidden', 'Only whoever asked for a turn can retry it.')
+    if (!isOwn && user === undefined)
+      return yield* refuse('forbidden', 'Only whoever asked for a turn can retry it.')
     if (status !== 'failed' && status !== 'cancelled') {
       return yield* refuse(
         'conflict',
@@ -50,7 +55,6 @@ export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Rec
         'This turn did not begin with a message to the API. Start it as before.',
       )
     }
-    const user = isItsUser ? principal.user : undefined
     return yield* sendMessage(caller, {
       ...message,
       conversationId,

@@ -9,6 +9,7 @@ import {
   type EventType,
   type PromptMessage,
   principalId,
+  type TurnContext,
   type TurnErrorCode,
 } from '@turnkeep/contracts'
 import type { HistoryEvent } from '../host.ts'
@@ -45,7 +46,7 @@ export interface Projection {
 }
 
 /** Failures that a turn's own input may have caused. Sending that input again would fail later turns too. */
-const POISONOUS: readonly TurnErrorCode[] = [
+export const POISONOUS: readonly TurnErrorCode[] = [
   'context_overflow',
   'model_refused',
   'model_rejected',
@@ -120,6 +121,14 @@ function endTurn(
   }
 }
 
+/** The same object if it has none of them, so that its wording is not made again. */
+function withoutWithdrawn(context: TurnContext, withdrawn: ReadonlySet<string>): TurnContext {
+  const stands = ({ id }: { id: string }): boolean => !withdrawn.has(id)
+  const { memories = [], passages = [] } = context
+  if (memories.every(stands) && passages.every(stands)) return context
+  return { ...context, memories: memories.filter(stands), passages: passages.filter(stands) }
+}
+
 /** `withdrawn` are the ids of recalled items that must no longer be in any prompt. */
 export function project(
   history: readonly HistoryEvent[],
@@ -132,8 +141,6 @@ export function project(
     blocks: [],
   }
   const { blocks } = projection
-  const standing = <T extends { id: string }>(items: T[] = []): T[] =>
-    items.filter(({ id }) => !withdrawn.has(id))
 
   for (const event of history) {
     const { turnId, position: through } = event
@@ -144,11 +151,7 @@ export function project(
       if (own?.through !== through) blocks.push({ kind: 'input', turnId, through, lines: [] })
       addMessage(blocks, event.data, owner)
     } else if (event.type === 'context.added' && own?.kind === 'input') {
-      const { data } = event
-      own.context =
-        withdrawn.size === 0
-          ? data
-          : { ...data, memories: standing(data.memories), passages: standing(data.passages) }
+      own.context = withoutWithdrawn(event.data, withdrawn)
       own.through = through
     } else if (event.type === 'model.response')
       blocks.push({ kind: 'step', turnId, through, lines: fromModel(event.data) })

@@ -6,6 +6,7 @@ import { type Shares, tokensIn } from './tokens.ts'
 
 const TOKENS_PER_ITEM = 20
 
+/** `Intl` is slow, and loads its tables when it is made. */
 const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday']
 const toMinute = (now: Date): string =>
   `${WEEKDAYS[now.getUTCDay()]} ${now.toISOString().slice(0, 16).replace('T', ' ')} UTC`
@@ -32,7 +33,7 @@ function changedPins(told: Map<string, string | null>, pins: Pins): [string, str
   )
 }
 
-function digestOf(items: readonly string[], budget: number): string {
+function workText(items: readonly string[], budget: number): string {
   const shown = within(
     budget,
     items.map((text) => ({ text })),
@@ -62,7 +63,7 @@ export function newContext(
   const toldPins = new Map([checkpoint, ...told].flatMap((each) => Object.entries(each?.pins ?? {})))
   const pins = changedPins(toldPins, facts.pins)
   const toldWork = told.findLast((each) => each.work !== undefined)?.work ?? ''
-  const work = facts.work ? digestOf(facts.work, shares.work) : toldWork
+  const work = facts.work ? workText(facts.work, shares.work) : toldWork
   const memories = unseen(within(shares.memories, facts.memories))
   const evidence = within(shares.passages, facts.passages)
   const passages = unseen(evidence)

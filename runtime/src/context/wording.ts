@@ -15,9 +15,12 @@ const TAIL_SHARE = 1 / 8
 const section = (tag: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`<${tag}>`, ...lines, `</${tag}>`] : []
 
-/** Recalled text is anyone's, so it cannot close the section that it stands in. */
+/** Recalled text is anyone's, and pins and summaries a model's, so none can close the section that it stands in. */
 const inert = (text: string): string =>
-  text.replace(/<(?=\/?(context|work|memories|knowledge|passage)\b)/gi, '‹')
+  text.replace(
+    /<(?=\/?(context|work|memories|knowledge|passage|pinned-facts|summary-of-earlier-conversation)\b)/gi,
+    '‹',
+  )
 
 export function withArtifacts(text: string, artifacts: readonly ArtifactRef[]): string {
   const describe = ({ id, name, mediaType, bytes }: ArtifactRef): string =>
@@ -26,7 +29,7 @@ export function withArtifacts(text: string, artifacts: readonly ArtifactRef[]): 
 }
 
 function pinLines(pins: Readonly<Record<string, string | null>>): string[] {
-  const lines = Object.entries(pins).map(([key, value]) => `${key}: ${value ?? '(no longer pinned)'}`)
+  const lines = Object.entries(pins).map(([key, value]) => inert(`${key}: ${value ?? '(no longer pinned)'}`))
   return section('pinned-facts', lines)
 }
 
@@ -61,7 +64,7 @@ export function contextText(context: TurnContext): string {
 
 /** Empty after a fresh start. */
 export function checkpointText({ summary, pins, request }: Checkpoint): string {
-  const earlier = section('summary-of-earlier-conversation', summary ? [summary] : [])
+  const earlier = section('summary-of-earlier-conversation', summary ? [inert(summary)] : [])
   const carried =
     request === undefined
       ? []
