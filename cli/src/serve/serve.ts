@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { setFlagsFromString } from 'node:v8'
 import { SetupError } from '@turnkeep/contracts'
 import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
 import { type Logger, pino } from 'pino'
@@ -29,6 +30,11 @@ export interface ServeFlags {
 const SHORTEST_TOKEN = 16
 /** On top of the grace for running tools. Past it the node exits, and the others recover its turns. */
 const STOP_DEADLINE_MS = 8000
+
+/** On a machine with much memory, V8 lets the heap grow to four times what is in use before it collects. */
+function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=50')
+}
 
 async function createLogger(level: string): Promise<Logger> {
   if (!process.stdout.isTTY) return pino({ level, timestamp: pino.stdTimeFunctions.isoTime })
@@ -86,6 +92,7 @@ function welcome(
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
+  keepHeapSmall()
   const { host, port, role, dataDir, databaseUrl, publicHost, publicPort } = flags
   if (publicHost !== undefined && publicPort === undefined)
     throw new SetupError('--public-host needs --public-port.')
