@@ -33,7 +33,7 @@ const STOP_DEADLINE_MS = 8000
 
 /** On a machine with much memory, V8 lets the heap grow to four times what is in use before it collects. */
 function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=50')
+  setFlagsFromString('--heap-growing-percent=100')
 }
 
 async function createLogger(level: string): Promise<Logger> {
