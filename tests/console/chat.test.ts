@@ -268,6 +268,21 @@ inBrowser('the chat', () => {
     await expectAccessible(page)
   })
 
+  test('puts what is typed right after a click into the conversation that was clicked', async () => {
+    await rig.api.ask('an earlier matter')
+    const { box, list, transcript } = await open()
+    await seen(box)
+    await list.getByRole('link', { name: /an earlier matter/ }).evaluate(async (link: HTMLElement) => {
+      link.click()
+      // React has drawn all that it takes for urgent by now, and no other task has run.
+      await Promise.resolve()
+      document.querySelector('textarea').focus()
+      document.execCommand('insertText', false, 'quick')
+    })
+    await seen(transcript.getByText('re: an earlier matter'))
+    expect(await box.inputValue()).toBe('quick')
+  })
+
   test('can be installed as an app', async () => {
     const { page, box } = await open()
     await seen(box)

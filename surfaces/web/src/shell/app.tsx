@@ -34,7 +34,8 @@ export function App(): ReactNode {
   return (
     <CSPProvider disableStyleElements>
       <QueryClientProvider client={cache}>
-        <BrowserRouter>
+        {/* During a transition, typing would go into the draft of the conversation that was just left. */}
+        <BrowserRouter useTransitions={false}>
           <div className="isolate flex h-dvh flex-col">
             <ErrorBoundary>
               <Suspense fallback={<Loading />}>
