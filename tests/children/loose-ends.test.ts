@@ -144,6 +144,18 @@ test('a handoff gives no access to a token that does not reach the new agent', a
   expect((await narrow.request('POST', '/messages', { ...to, text: 'again' })).status).toBe(403)
 })
 
+test('a turn that a handoff takes out of sight is not found by one who waits for it', async () => {
+  const wide = await rig.api.as('user', { user: 'ida', agents: ['helper', 'expert'] })
+  const narrow = await rig.api.as('user', { user: 'ida', agents: ['helper'] })
+  const held = rig.model.hold('out of sight')
+  const { turnId } = await wide.send('out of sight', { agent: 'helper' })
+  const waiting = narrow.request('GET', `/turns/${turnId}?wait=60`)
+  await narrow.ok('GET', `/turns/${turnId}`)
+  ;(await held.next()).callTools(['handoff', { agent: 'expert', note: '' }])
+  ;(await held.next()).reply()
+  expect(await waiting).toMatchObject({ status: 404 })
+})
+
 test('a chat goes on after a handoff', async () => {
   await rig.api.ask('hello', { thread: 'passed' })
   const stdin = `${plan(rig.model, [['handoff', { agent: 'expert', note: '' }]])}\nand then?\n`

@@ -2,7 +2,7 @@ import { Config } from '@turnkeep/contracts'
 import { expect, test } from 'vitest'
 import { startCluster } from '../rig/cluster.ts'
 import { configFor } from '../rig/config.ts'
-import { onBothDatabases } from '../rig/databases.ts'
+import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
 import { startInProcess } from '../rig/in-process.ts'
 import { approvalOf, decide, ended, plan } from '../rig/plans.ts'
 import { columnsWith, withSql } from '../rig/stored.ts'
@@ -105,6 +105,16 @@ onBothDatabases('retention', (kind) => {
     await node.stop()
     expect(await columnsWith(database, 'bygone')).toEqual([])
   })
+})
+
+test.runIf(hasPostgres)('an expired conversation is out of sight before it is deleted', async (context) => {
+  const { database, join } = await startCluster(context, 'postgres', {})
+  const { api } = await join()
+  const [old, kept] = [await api.ask('old'), await api.ask('kept')]
+  await withSql(database, (run) => run(`update conversations set expired = id = '${old.conversationId}'`))
+  expect((await api.ok('GET', '/conversations')).items.map(({ id }) => id)).toEqual([kept.conversationId])
+  for (const path of [`/conversations/${old.conversationId}`, `/turns/${old.id}`])
+    expect(await api.request('GET', path)).toMatchObject({ status: 404 })
 })
 
 test('an age is off, or at least as long as repeats are known', () => {

@@ -16,7 +16,7 @@ export interface ConversationFilter {
   parentId: string | null | undefined
 }
 
-const OPENING_LENGTH = 200
+export const OPENING_LENGTH = 200
 
 /** A substring needs no word boundaries, which Chinese lacks. `offset 0` keeps the scan to one conversation at a time. */
 function holding(q: string, readable: Reach): Expression<SqlBool> {

@@ -2,12 +2,12 @@
 import type { EventType, Spent, Timeline, TranscriptEvent, TurnStatus } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
+import { OPENING_LENGTH } from './conversation-list.ts'
 import type { ConversationRow } from './conversations.ts'
 import { type EventRow, toEvent } from './events.ts'
 import { type Reach, within } from './reach.ts'
 import type { TurnRow } from './turns.ts'
 
-const OPENING_LENGTH = 200
 const MOST_MESSAGES = 20
 const MESSAGE_LENGTH = 10_000
 
