@@ -8,6 +8,8 @@ import { LRUCache } from 'lru-cache'
 /** As JSON. Parsed and worded, it takes several times that. */
 const MOST_BYTES = 16_000_000
 const BYTES_PER_EVENT = 200
+/** So that memory follows the conversations that are going on. Reading a history again costs no more round trips. */
+const KEPT_MS = 120_000
 
 export interface Lived {
   history: readonly HistoryRow[]
@@ -32,6 +34,8 @@ export function recalledIds(history: readonly HistoryEvent[]): string[] {
 
 function createReader(): Reader {
   const cache = new LRUCache<string, HistoryRow[]>({
+    ttl: KEPT_MS,
+    ttlAutopurge: true,
     maxSize: MOST_BYTES,
     sizeCalculation: (events) => events.reduce((total, { size }) => total + size + BYTES_PER_EVENT, 1),
   })
