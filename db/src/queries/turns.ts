@@ -5,6 +5,7 @@ import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import type { Transaction } from '../transaction.ts'
 import { toJson } from '../values.ts'
 import { type ConversationRow, findConversation } from './conversations.ts'
+import { holdStill } from './one-moment.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
 
@@ -119,14 +120,15 @@ export interface SnapshotRows {
   openTurns: TurnRow[]
 }
 
-/** A conversation and its open turns as of one moment. It must be the first that `tx` does. */
+/** A conversation and its open turns as of one moment. It must be the first that `unit` does. */
 export async function readSnapshot(
-  { tx, later }: Transaction,
+  unit: Transaction,
   reach: Reach,
   id: string,
 ): Promise<SnapshotRows | undefined> {
   if (!isUuid(id)) return undefined
-  await sql`set transaction isolation level repeatable read`.execute(later)
+  await holdStill(unit)
+  const { tx } = unit
   const [conversation, openTurns] = await Promise.all([
     findConversation(tx, reach, id),
     tx

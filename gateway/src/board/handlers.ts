@@ -1,6 +1,7 @@
 import { isOperator, isPrivate, type OperationName, type WorkItem } from '@turnkeep/contracts'
 import {
   findItem,
+  holdStill,
   type ItemRow,
   insertAuditUnlessRecent,
   listChanges,
@@ -83,7 +84,13 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
   }),
   'work.list': (caller, { workspace, ...filter }) =>
     query((db) => listItems(db, reachOf(caller, workspace), filter).then(mapList(toSummary))),
-  'work.get': (caller, { id }) => query(async (db) => readItem(db, await openItem(db, caller, id))),
+  'work.get': Effect.fnUntraced(function* (caller, { id }) {
+    const item = yield* query((db) => openItem(db, caller, id))
+    return yield* transaction(async (unit) => {
+      await holdStill(unit)
+      return readItem(unit.tx, item)
+    })
+  }),
   'work.history': (caller, { id, ...paging }) =>
     query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),
   'work.update': editing(reviseItem),

@@ -14,7 +14,7 @@ import {
   ValueChange,
   type WorkItem,
 } from '@turnkeep/contracts'
-import { findItem, type ItemRow, listChanges, listItems, pendingSignals } from '@turnkeep/db'
+import { findItem, type ItemRow, listChanges, listItems, lockBoard, pendingSignals } from '@turnkeep/db'
 import { z } from 'zod'
 import { defineStoredTool, type StoredCall, type StoredTool, tellingRefusal } from '../actions/stored-tool.ts'
 import { inherited, MOST_HOPS } from '../intake/later.ts'
@@ -113,9 +113,9 @@ const read = defineStoredTool({
     const { workspaceId } = row
     if (id) {
       const item = await visibleItem(call, id)
-      return history
-        ? (await listChanges(tx, item, { limit: MOST_LISTED })).items.map(toChange)
-        : readItem(tx, item)
+      if (history) return (await listChanges(tx, item, { limit: MOST_LISTED })).items.map(toChange)
+      await lockBoard(tx, workspaceId)
+      return readItem(tx, item)
     }
     const { items, next } = await listItems(
       tx,

@@ -37,7 +37,7 @@ export function toSummary(item: ListedItem): WorkSummary {
   }
 }
 
-/** For a reader who is known to see it. */
+/** For a reader who is known to see it. Its parts agree only under the board's lock, or after `holdStill`. */
 export async function readItem(db: Sql, ref: Ref): Promise<WorkItem> {
   const [item, tasks, changes] = await Promise.all([
     findItem(db, { workspaceId: ref.workspaceId }, ref.id),
