@@ -93,22 +93,24 @@ onBothDatabases('the board', (kind) => {
     expect((await ended(rig.api, retried.body.tasks[0].run)).status).toBe('cancelled')
   })
 
-  test.runIf(kind === 'postgres')('shows an item and its tasks as of one moment', async (context) => {
-    const item = await create([byHand('a')])
-    const writer = new pg.Client(rig.database.url)
-    await writer.connect()
-    context.onTestFinished(() => writer.end())
-    await writer.query('begin; lock table turnkeep.work_tasks')
-    const reading = read(rig.api, item)
-    await until('the item is read, and the tasks are not', async () => {
-      const waiting = `select from pg_stat_activity where datname = current_database()
+  // The embedded database has no second connection to write from.
+  if (kind === 'postgres')
+    test('shows an item and its tasks as of one moment', async (context) => {
+      const item = await create([byHand('a')])
+      const writer = new pg.Client(rig.database.url)
+      await writer.connect()
+      context.onTestFinished(() => writer.end())
+      await writer.query('begin; lock table turnkeep.work_tasks')
+      const reading = read(rig.api, item)
+      await until('the item is read, and the tasks are not', async () => {
+        const waiting = `select from pg_stat_activity where datname = current_database()
         and wait_event_type = 'Lock' and query like '%from "work_tasks"%order by "place"'`
-      return (await runSql(rig.database.url, waiting)).length > 0
-    })
-    await writer.query(`update turnkeep.work_items set title = 'New' where id = '${item.id}';
+        return (await runSql(rig.database.url, waiting)).length > 0
+      })
+      await writer.query(`update turnkeep.work_items set title = 'New' where id = '${item.id}';
       update turnkeep.work_tasks set title = 'New' where item_id = '${item.id}'; commit`)
-    expect(await reading).toEqual({ ...item, duplicate: undefined })
-  })
+      expect(await reading).toEqual({ ...item, duplicate: undefined })
+    })
 
   test('lets one of several writers win, for an item, a task and a value', async () => {
     const item = await create([byHand('a')])
