@@ -20,6 +20,7 @@ const slow = {
     'web-widget',
   ],
   executors: ['machine'],
+  formats: ['released-formats'],
   library: ['library'],
   mcp: ['reference', 'turns'],
   memory: ['hybrid', 'recall'],

@@ -14,7 +14,7 @@ import { executors } from './migrations/0011-executors.ts'
 import { configs } from './migrations/0012-configs.ts'
 
 /** A migration's version is its place in this list, from 1. */
-const migrations: readonly string[] = [
+export const migrations: readonly string[] = [
   core,
   actions,
   memory,

@@ -1,9 +1,9 @@
 /** A private PostgreSQL, started from the installed binaries. */
 import { execFile, execFileSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { delimiter, join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import pg from 'pg'
 import { freePort } from './ports.ts'
@@ -20,6 +20,10 @@ export function findPostgres() {
     ['initdb', 'pg_ctl', 'postgres'].every((name) => existsSync(join(folder, name))),
   )
 }
+
+/** A client program of the same release as the server, which may be on the `PATH` only as a link. */
+export const postgresClient = (name: 'psql' | 'pg_dump') =>
+  join(dirname(realpathSync(join(findPostgres() ?? '', 'postgres'))), name)
 
 /** PostgreSQL refuses to run as root. */
 function unprivileged() {
