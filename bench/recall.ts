@@ -1,7 +1,7 @@
 /** How long recall takes over 100,000 memories, and what it finds. docs/memory.md has the method. */
 import { loadavg } from 'node:os'
 import { openDatabase } from '@turnkeep/db'
-import { termsOf } from '../gateway/src/search/terms.ts'
+import { termsOf } from '../gateway/src/features/search/terms.ts'
 import { generate, referenceSearch } from '../tests/memory/corpus.ts'
 import { configOf, load, recaller } from '../tests/memory/store.ts'
 import { createDatabase, findPostgres, runSql, startPostgres } from '../tests/rig/postgres.ts'

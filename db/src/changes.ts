@@ -15,7 +15,7 @@ export function heardBy(listener: ChangeListener, db: Sql): Sql {
  * In a transaction it is passed on after the commit, and otherwise at once, so call it after the write.
  * Give the row itself as `subject` where you have it: the more it says, the more tokens may be told.
  */
-export function tell(db: Sql, topic: Topic, subject: ChangeSubject): void {
+export function notifyChanged(db: Sql, topic: Topic, subject: ChangeSubject): void {
   const { workspaceId, agent, audience, issuer, shared } = subject
   listeners.get(db)?.({ topic, workspaceId, agent, audience, issuer, shared })
 }

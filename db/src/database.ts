@@ -11,7 +11,7 @@ import { createQueue, type Queue } from './queue.ts'
 import { createSql } from './sql.ts'
 import { standalone } from './standalone.ts'
 import type { Sql } from './tables.ts'
-import { type Transaction, transaction } from './transaction.ts'
+import { type SqlTransaction, transaction } from './transaction.ts'
 
 export type DatabaseLocation = { url: string } | { dataDir: string }
 
@@ -24,7 +24,7 @@ export interface Database {
   readonly sql: Sql
   readonly queue: Queue
   /** `work` may await nothing but SQL. After an `OutageError`, the transaction may still have committed. */
-  transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
+  transaction<T>(work: (transaction: SqlTransaction) => Promise<T>): Promise<T>
   openNodeSession(node: NodeSessionOptions): Promise<NodeSession>
   /** Everything as of one moment, as the bytes of a backup. */
   backup(): Readable

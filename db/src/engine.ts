@@ -26,7 +26,7 @@ export function fieldName(column: string): string {
   return column.replace(/_+(.)/g, (_, letter: string) => letter.toUpperCase())
 }
 
-/** Lent to one borrower at a time. A table's name needs no schema on it. */
+/** RefCounted to one borrower at a time. A table's name needs no schema on it. */
 export interface Connection extends Queryable {
   /** Runs them in order, in one round trip. If one fails, the call does. Rows have each column's `fieldName`. */
   batch(statements: readonly Statement[]): Promise<QueryResult[]>

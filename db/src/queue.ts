@@ -5,7 +5,7 @@
 import { fromKysely, PgBoss } from 'pg-boss'
 import type { Engine, Queryable } from './engine.ts'
 import type { Row, Sql } from './tables.ts'
-import type { Transaction } from './transaction.ts'
+import type { SqlTransaction } from './transaction.ts'
 import { toJson } from './values.ts'
 
 /** Suspects have a queue of their own, so that a process can fetch just one. */
@@ -18,7 +18,7 @@ export interface Fetch {
   interactiveOnly: boolean
 }
 
-export interface ErrandJob {
+export interface StoredJob {
   name: string
   workspaceId: string
   payload: unknown
@@ -29,13 +29,13 @@ export interface Queue {
   /** Does nothing if the turn has its job already. */
   enqueue(tx: Sql, queue: TurnQueue, turn: Pick<Row<'turns'>, 'id' | 'workspaceId' | 'lane'>): Promise<void>
   /** Fetches jobs and removes them, and returns their turns' ids. A rollback puts them back. */
-  take(transaction: Transaction, fetch: Fetch): Promise<string[]>
+  take(transaction: SqlTransaction, fetch: Fetch): Promise<string[]>
   /** `at` is a time, or milliseconds from now. */
-  sendErrand(tx: Sql, errand: ErrandJob, at?: Date | number): Promise<void>
+  sendJob(tx: Sql, errand: StoredJob, at?: Date | number): Promise<void>
   /** Fetches one that is due and removes it. A rollback puts it back. */
-  takeErrand(tx: Sql): Promise<(ErrandJob & { id: string }) | undefined>
+  takeJob(tx: Sql): Promise<(StoredJob & { id: string }) | undefined>
   /** False if it was gone. */
-  removeErrand(tx: Sql, id: string): Promise<boolean>
+  removeJob(tx: Sql, id: string): Promise<boolean>
 }
 
 const PRIORITY = { interactive: 1, background: 0 } as const
@@ -107,7 +107,7 @@ export function createQueue(
       })
     },
 
-    async take({ tx, later }, { queue, limit, skipWorkspaces, interactiveOnly }) {
+    async take({ db: tx, later }, { queue, limit, skipWorkspaces, interactiveOnly }) {
       const jobs = await boss.fetch(queue, {
         batchSize: limit,
         ignoreGroups: skipWorkspaces,
@@ -119,7 +119,7 @@ export function createQueue(
       return ids
     },
 
-    async sendErrand(tx, errand, at) {
+    async sendJob(tx, errand, at) {
       const startAfter = typeof at === 'number' ? `${Math.round(at)} milliseconds` : at
       // pg-boss writes the JSON itself, so it is given a copy that Postgres will take.
       await boss.send('errands', JSON.parse(toJson(errand)), {
@@ -128,13 +128,13 @@ export function createQueue(
       })
     },
 
-    async takeErrand(tx) {
-      const [job] = await boss.fetch<ErrandJob>('errands', { db: fromKysely(tx) })
+    async takeJob(tx) {
+      const [job] = await boss.fetch<StoredJob>('errands', { db: fromKysely(tx) })
       if (job) await boss.deleteJob('errands', job.id, { db: fromKysely(tx) })
       return job && { ...job.data, id: job.id }
     },
 
-    async removeErrand(tx, id) {
+    async removeJob(tx, id) {
       const response: object = await boss.deleteJob('errands', id, { db: fromKysely(tx) })
       return 'affected' in response && response.affected === 1
     },

@@ -5,8 +5,8 @@ import { type Connection, type Engine, NO_RESULT, type QueryResult, type Stateme
 import { createSql, type Run } from './sql.ts'
 import type { Sql } from './tables.ts'
 
-export interface Transaction {
-  tx: Sql
+export interface SqlTransaction {
+  db: Sql
   /**
    * For writes whose result is not needed. They keep their place in the order, but answer at once with no
    * rows, and their failure is that of the next statement or of the commit.
@@ -61,7 +61,7 @@ function openLine(connection: Connection): { hold: Run; send: Run; end(): Promis
 
 export async function transaction<T>(
   engine: Engine,
-  work: (transaction: Transaction) => Promise<T>,
+  work: (transaction: SqlTransaction) => Promise<T>,
   onChange: ChangeListener,
 ): Promise<T> {
   const connection = await engine.connect()
@@ -75,7 +75,7 @@ export async function transaction<T>(
   let spoilt = false
   try {
     const result = await work({
-      tx: heardBy(note, createSql(send)),
+      db: heardBy(note, createSql(send)),
       later: heardBy(note, createSql(hold)),
       afterwards: createSql(follow),
     })

@@ -198,7 +198,7 @@ export type TurnOutcome =
   /** Turnkeep's own reply, which is in no prompt. */
   | { status: 'completed'; reply: string }
   /** Its provider asked for a long pause, so the turn gives up its process for that long. */
-  | { status: 'paused'; ms: number }
+  | { status: 'rateLimited'; ms: number }
   /** An action waits, so the turn gives up its process. */
   | { status: 'waiting' }
   /** `error` is for the sender and `diagnosis` for the operator. */

@@ -99,7 +99,7 @@ export function runTurn(host: TurnHost): Effect.Effect<TurnOutcome, TurnLost, Tu
     Effect.catchTags({
       ModelError: (error) => Effect.succeed(failed(error.forSender(), error.diagnosis)),
       OverBudget: ({ detail }) => Effect.succeed(failed({ code: 'budget_exceeded', detail })),
-      Paused: ({ ms }) => Effect.succeed<TurnOutcome>({ status: 'paused', ms }),
+      Paused: ({ ms }) => Effect.succeed<TurnOutcome>({ status: 'rateLimited', ms }),
       CompactionFailed: ({ diagnosis }) => {
         const detail = purpose === 'compact' ? 'Summarising failed, so nothing has changed.' : tooLong
         return Effect.succeed(failed({ code: 'compaction_failed', detail }, diagnosis))

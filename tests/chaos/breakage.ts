@@ -8,8 +8,8 @@ const root = fileURLToPath(new URL('../..', import.meta.url))
 const breakages: Record<'fence' | 'dedupe', [RegExp, string][]> = {
   // It has three parts: the turn is the first open one, this attempt holds it, and an ended turn is not settled.
   fence: [
-    [/lockOpenTurns\(unit\.tx, ref\d*, 2\)/, 'lockTurn(unit.tx, owner).then((turn) => [turn, turn])'],
-    [/function isHeldBy\([^)]*\) \{/, '$& return true;'],
+    [/lockOpenTurns\(tx\.db, ref\d*, 2\)/, 'lockTurn(tx.db, owner).then((turn) => [turn, turn])'],
+    [/function isOwnedBy\([^)]*\) \{/, '$& return true;'],
     [
       /function transition\((\w+), (\w+), \w+\) \{/,
       '$& if ($2.type === "settled") $1 = { ...$1, status: "running" };',

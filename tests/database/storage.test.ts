@@ -73,12 +73,12 @@ alwaysOnBothDatabases('storage', (kind) => {
 
   test('rolls back only the transactions that fail, through either library, among others that commit', async () => {
     const failures = [
-      ({ tx }) => sql`select 1 / 0`.execute(tx),
-      ({ tx }) => db.queue.enqueue(tx, 'turns', job({ id: 'no uuid' })),
+      ({ db: tx }) => sql`select 1 / 0`.execute(tx),
+      ({ db: tx }) => db.queue.enqueue(tx, 'turns', job({ id: 'no uuid' })),
       async () => Promise.reject(new Error('changed its mind')),
     ]
     const enqueue = (turn, then) =>
-      db.transaction(async ({ tx }) => {
+      db.transaction(async ({ db: tx }) => {
         await db.queue.enqueue(tx, 'turns', turn)
         await then?.(tx)
       })
@@ -96,7 +96,7 @@ alwaysOnBothDatabases('storage', (kind) => {
   test('lets no statement slip in behind a rollback', async () => {
     await sql`create table turnkeep.stragglers (n int)`.execute(db.sql)
     let straggler: Promise<unknown> | undefined
-    const failing = db.transaction(async ({ tx }) => {
+    const failing = db.transaction(async ({ db: tx }) => {
       // The rollback queues behind this, so it is still unanswered when the straggler comes.
       void sql`select pg_sleep(0.05)`.execute(tx)
       await setImmediate()
@@ -116,7 +116,7 @@ alwaysOnBothDatabases('storage', (kind) => {
       () =>
         sql`select n, exists (select from pg_locks where locktype = 'advisory' and objid = 77) as held from written`,
     )
-    const { answer } = await db.transaction(async ({ tx, later, afterwards }) => {
+    const { answer } = await db.transaction(async ({ db: tx, later, afterwards }) => {
       const answer = read(afterwards, {})
       await sql`select pg_advisory_xact_lock(77)`.execute(tx)
       await sql`insert into written values (1)`.execute(later)
@@ -128,7 +128,7 @@ alwaysOnBothDatabases('storage', (kind) => {
   test('runs a statement whose first use failed, or followed a failure', async () => {
     const divide = (by: number, tx = db.sql) => sql`select 6 / ${by}::integer as first_use`.execute(tx)
     const follower = (tx = db.sql) => sql`select ${'x'}::text as after_it`.execute(tx)
-    const both = db.transaction(({ tx }) => Promise.all([divide(0, tx), follower(tx)]))
+    const both = db.transaction(({ db: tx }) => Promise.all([divide(0, tx), follower(tx)]))
     await expect(both).rejects.toThrow('division by zero')
     expect((await divide(2)).rows).toEqual([{ firstUse: 3 }])
     expect((await follower()).rows).toEqual([{ afterIt: 'x' }])
@@ -183,7 +183,7 @@ alwaysOnBothDatabases('storage', (kind) => {
   test('commits nothing when events that travel with the commit cannot be written', async () => {
     const turn = job()
     const unwritable = [{ type: 'diagnostic', turnId: null, data: { size: 1n } }]
-    const failing = db.transaction(async ({ tx }) => {
+    const failing = db.transaction(async ({ db: tx }) => {
       await db.queue.enqueue(tx, 'turns', turn)
       appendEvents(tx, { id: turn.id, workspaceId: 'w', lastSeq: 0 }, unwritable).catch(() => {})
     })

@@ -17,7 +17,7 @@ export function generate(size: number, questionCount: number) {
   /** Zipf's law, less the first ranks, which in a real language are stop words. */
   function someWord() {
     const rank = Math.floor(4 * (VOCABULARY / 4) ** random())
-    return `${[1, 48, 48 ** 2].map((unit) => SYLLABLES[Math.floor(rank / unit) % 48]).join('')}rk`
+    return `${[1, 48, 48 ** 2].map((tx) => SYLLABLES[Math.floor(rank / tx) % 48]).join('')}rk`
   }
   const say = (words: string[]) =>
     words.map((word) => `${random() < 0.5 ? `${pick(FILLERS)} ` : ''}${word}${pick(ENDINGS)}`).join(' ')

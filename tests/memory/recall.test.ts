@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto'
 import { type Database, findMissingItems, openDatabase } from '@turnkeep/db'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { changeTurn } from '../../gateway/src/conversations/locked.ts'
-import { remember } from '../../gateway/src/memory/recall.ts'
-import { forgetMemory, type Owner, writeMemory } from '../../gateway/src/memory/writing.ts'
-import { queryOf, termsOf } from '../../gateway/src/search/terms.ts'
+import { changeTurn } from '../../gateway/src/core/turns/locked-conversation.ts'
+import { remember } from '../../gateway/src/features/memory/recall.ts'
+import { forgetMemory, type Owner, writeMemory } from '../../gateway/src/features/memory/writing.ts'
+import { queryOf, termsOf } from '../../gateway/src/features/search/terms.ts'
 import { configFor } from '../rig/config.ts'
 import { newDatabase, onBothDatabases } from '../rig/databases.ts'
 import { startInProcess } from '../rig/in-process.ts'
@@ -58,7 +58,7 @@ onBothDatabases('recall', (kind) => {
   const ownerOf = (audience: Owner['audience']) => ({ workspaceId: 'default', agent: 'helper', audience })
   async function write(owner: Owner, text: string, replaces?: string) {
     const source = { kind: 'api', principal: admin } as const
-    const memory = await database.transaction(({ tx }) => writeMemory(tx, owner, { text, source, replaces }))
+    const memory = await database.transaction(({ db }) => writeMemory(db, owner, { text, source, replaces }))
     if (typeof memory === 'string') throw new Error(memory)
     return memory.id
   }
@@ -112,7 +112,7 @@ onBothDatabases('recall', (kind) => {
       await write(owner, 'cy zebra zebra'),
       await write(owner, 'cy zebra yak'),
     ]
-    await database.transaction(({ tx }) => forgetMemory(tx, owner, forgotten, admin))
+    await database.transaction(({ db }) => forgetMemory(db, owner, forgotten, admin))
     await write(owner, 'cy sings', corrected)
     const never = randomUUID()
     expect(await findMissingItems(database.sql, 'default', [kept, forgotten, corrected, never])).toEqual([

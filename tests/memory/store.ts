@@ -2,11 +2,11 @@
 import { Config } from '@turnkeep/contracts'
 import { type Database, ensureWorkspaces, insertItems, lockShelf } from '@turnkeep/db'
 import { Effect, Latch } from 'effect'
-import type { Place } from '../../gateway/src/memory/audience.ts'
-import { recall } from '../../gateway/src/memory/recall.ts'
-import { toItem } from '../../gateway/src/memory/writing.ts'
-import { Self } from '../../gateway/src/node/self.ts'
-import { Store } from '../../gateway/src/store.ts'
+import type { Place } from '../../gateway/src/access/scope.ts'
+import { Store } from '../../gateway/src/core/database/store.ts'
+import { Self } from '../../gateway/src/core/node/node.ts'
+import { recall } from '../../gateway/src/features/memory/recall.ts'
+import { toItem } from '../../gateway/src/features/memory/writing.ts'
 import { configFor } from '../rig/config.ts'
 
 const BATCH = 2000
@@ -18,14 +18,14 @@ export async function load(database: Database, agent: string, texts: string[]) {
   await ensureWorkspaces(database.sql, ['default'])
   for (let start = 0; start < texts.length; start += BATCH) {
     const items = texts.slice(start, start + BATCH).map(toItem)
-    await database.transaction(async ({ tx }) => {
-      const shelf = await lockShelf(tx, {
+    await database.transaction(async ({ db }) => {
+      const shelf = await lockShelf(db, {
         workspaceId: 'default',
         kind: 'memory',
         name: agent,
         audience: 'workspace',
       })
-      await insertItems(tx, shelf, { source: { kind: 'api', principal: admin } }, items)
+      await insertItems(db, shelf, { source: { kind: 'api', principal: admin } }, items)
     })
   }
 }

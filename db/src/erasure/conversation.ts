@@ -1,7 +1,7 @@
 /** Takes a person out of one conversation, whose lock the caller holds. */
 import { ERASED, privateTo, type TranscriptEvent } from '@turnkeep/contracts'
 import { sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import type { ConversationRow } from '../queries/conversations.ts'
 import { isPerson } from '../queries/disabling.ts'
 import { type EventRow, toEvent } from '../queries/events.ts'
@@ -52,7 +52,7 @@ export async function rewriteEvents(
     update artifacts set name = ${ERASED}, media_type = 'text/plain', bytes = 0, data = ''
     where conversation_id = ${id} and id = any(${artifactIds}::uuid[])`.execute(tx)
   await sql`update conversations set erasures = erasures + 1 where id = ${id}`.execute(tx)
-  tell(tx, 'conversations', conversation)
+  notifyChanged(tx, 'conversations', conversation)
 }
 
 /** All that hangs from their turns, and in a conversation of their own from every turn. */

@@ -1,7 +1,7 @@
 /** Takes a person out of what hangs from no conversation. */
 import { ERASED, privateTo } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isPerson } from '../queries/disabling.ts'
 import type { PersonRow } from '../queries/people.ts'
 import type { Ref, Sql } from '../tables.ts'
@@ -11,7 +11,7 @@ async function runAll(tx: Sql, statements: RawBuilder<unknown>[]): Promise<void>
 }
 
 /** Messages that were to be sent for them go. Outcomes are still reported, with no text. */
-export function blankErrands(tx: Sql, person: Ref): Promise<void> {
+export function blankJobs(tx: Sql, person: Ref): Promise<void> {
   const payload = `data->'payload'`
   const ofTheirTurn = (path: string): RawBuilder<unknown> => sql`exists (
     select from turns where turns.id = (${sql.raw(`${payload}#>>'{${path}}'`)})::uuid and ${isPerson('principal', person)})`
@@ -57,7 +57,7 @@ export async function blankWork(tx: Sql, person: Ref): Promise<void> {
         or what like '%.updated' and item_id in (${changed('')})
         or actor is null and (item_id, task) in (select item_id, key from work_tasks where ${theirTasks}))`,
   ])
-  tell(tx, 'work', { workspaceId })
+  notifyChanged(tx, 'work', { workspaceId })
 }
 
 /** Their names, where those stand outside a principal, the reasons that they gave, and their calls to executors. */
@@ -84,5 +84,5 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
     sql`delete from executor_calls where ${here} and ${isPerson(`request#>'{context,principal}'`, person)}`,
     sql`delete from pairings where ${here} and subject = ${subjects}`,
   ])
-  for (const topic of ['schedules', 'tokens', 'audit'] as const) tell(tx, topic, { workspaceId })
+  for (const topic of ['schedules', 'tokens', 'audit'] as const) notifyChanged(tx, topic, { workspaceId })
 }

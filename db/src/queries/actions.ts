@@ -1,6 +1,6 @@
 import { ActionOutcome, type ActionStatus, type List } from '@turnkeep/contracts'
 import { type Insertable, type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { BadCursorError, type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -54,7 +54,7 @@ export async function updateAction(
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(tx, 'actions', { workspaceId: row.workspaceId })
+  notifyChanged(tx, 'actions', { workspaceId: row.workspaceId })
   return row
 }
 
@@ -62,7 +62,7 @@ export async function updateAction(
  * An earlier action with the same tool and arguments whose effect a new one might repeat: any that is unknown,
  * and one that succeeded after this conversation's model was told that it was unknown.
  */
-export function findDoubtedTwin(
+export function findUnknownDuplicate(
   tx: Sql,
   { workspaceId, conversationId }: Pick<ActionRow, 'workspaceId' | 'conversationId'>,
   digest: string,

@@ -1,6 +1,6 @@
 import type { List, Principal } from '@turnkeep/contracts'
 import { sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -15,7 +15,7 @@ export async function raiseAlert(db: Sql, alert: AlertKey & { detail: string }):
     .values(alert)
     .onConflict((conflict) => conflict.doNothing())
     .execute()
-  tell(db, 'alerts', { workspaceId: alert.workspaceId, shared: true })
+  notifyChanged(db, 'alerts', { workspaceId: alert.workspaceId, shared: true })
 }
 
 /** Undefined if no such alert is open. */
@@ -30,7 +30,7 @@ export async function closeAlert(
     .where((where) => where.and({ workspaceId, kind, target, closedAt: null }))
     .returningAll()
     .executeTakeFirst()
-  if (row) tell(db, 'alerts', { workspaceId, shared: true })
+  if (row) notifyChanged(db, 'alerts', { workspaceId, shared: true })
   return row
 }
 

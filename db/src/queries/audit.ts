@@ -1,6 +1,6 @@
 import type { Audience, List } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import type { Row, Sql } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -10,7 +10,7 @@ export type NewAuditEntry = Omit<AuditRow, 'id' | 'createdAt'>
 
 export async function insertAudit(db: Sql, entry: NewAuditEntry): Promise<void> {
   await db.insertInto('audit').values(entry).execute()
-  tell(db, 'audit', { workspaceId: entry.workspaceId, shared: true })
+  notifyChanged(db, 'audit', { workspaceId: entry.workspaceId, shared: true })
 }
 
 /** For reads, which come in bursts: the same actor, deed and target are recorded once in ten minutes. */

@@ -65,6 +65,6 @@ export function turnsWithoutJob(db: Sql, limit: number): Promise<TurnRef[]> {
 }
 
 /** Turns whose pause for their model is over. */
-export function restedTurns(db: Sql, limit: number): Promise<TurnRef[]> {
+export function turnsPastRateLimit(db: Sql, limit: number): Promise<TurnRef[]> {
   return db.selectFrom('turns').select(turnRef).where('wakeAt', '<=', sql<Date>`now()`).limit(limit).execute()
 }

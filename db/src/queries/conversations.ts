@@ -1,5 +1,5 @@
 import { type Insertable, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Reach, within } from './reach.ts'
@@ -67,7 +67,7 @@ export async function updateConversation(
     .where('workspaceId', '=', workspaceId)
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(db, 'conversations', row)
+  notifyChanged(db, 'conversations', row)
   return row
 }
 

@@ -1,6 +1,6 @@
 import type { DeliveryStatus, List } from '@turnkeep/contracts'
 import { type AliasedRawBuilder, type Expression, type Insertable, type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace, type Reach, within } from './reach.ts'
@@ -129,7 +129,7 @@ export async function updateDelivery(
     .where((where) => where.and({ id, workspaceId, attempt }))
     .where('nodeId', 'is not', null)
     .executeTakeFirst()
-  if (patch.status || waitMs !== undefined) tell(db, 'deliveries', { workspaceId })
+  if (patch.status || waitMs !== undefined) notifyChanged(db, 'deliveries', { workspaceId })
   return numUpdatedRows > 0
 }
 
@@ -146,7 +146,7 @@ export async function reviveDelivery(
     .returningAll()
     .$narrowType<{ status: DeliveryStatus }>()
     .executeTakeFirst()
-  tell(db, 'deliveries', { workspaceId })
+  notifyChanged(db, 'deliveries', { workspaceId })
   return row
 }
 

@@ -1,6 +1,6 @@
 /** What a person holds, for when it is taken from them. */
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import type { TurnRef } from './claims.ts'
@@ -78,8 +78,8 @@ export async function revokeRights(tx: Sql, person: Ref): Promise<string[]> {
     update tokens set revoked_at = now() where id in (${theirs}) and revoked_at is null returning id`.execute(
     tx,
   )
-  tell(tx, 'tokens', { workspaceId })
-  tell(tx, 'grants', { workspaceId })
+  notifyChanged(tx, 'tokens', { workspaceId })
+  notifyChanged(tx, 'grants', { workspaceId })
   return rows.map(({ id }) => id)
 }
 

@@ -1,6 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -73,7 +73,7 @@ export async function putDocument(
     )
     .returning('id')
     .executeTakeFirstOrThrow()
-  tell(tx, 'knowledge', { workspaceId: shelf.workspaceId, shared: true })
+  notifyChanged(tx, 'knowledge', { workspaceId: shelf.workspaceId, shared: true })
   return id
 }
 

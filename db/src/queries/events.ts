@@ -7,7 +7,7 @@ import {
   type TranscriptEvent,
 } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
@@ -48,9 +48,9 @@ export function appendEvents(
 ): Promise<TranscriptEvent[]> {
   const { id, workspaceId, lastSeq: after } = conversation
   const revives = events.some((event) => event.type === 'message.user')
-  tell(tx, 'conversations', conversation)
-  if (events.some(({ type }) => type.startsWith('approval.'))) tell(tx, 'approvals', conversation)
-  if (events.some(({ type }) => type.startsWith('action.'))) tell(tx, 'actions', conversation)
+  notifyChanged(tx, 'conversations', conversation)
+  if (events.some(({ type }) => type.startsWith('approval.'))) notifyChanged(tx, 'approvals', conversation)
+  if (events.some(({ type }) => type.startsWith('action.'))) notifyChanged(tx, 'actions', conversation)
   const last = after + events.length
   const stored = append(tx, { id, workspaceId, after, last, revives, events: toJson(events) })
   return stored.then((rows) => rows.map(toEvent))

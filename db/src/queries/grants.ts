@@ -1,6 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
@@ -18,7 +18,7 @@ export async function insertGrant(
     .onConflict((conflict) => conflict.doNothing())
     .returning('id')
     .executeTakeFirst()
-  tell(tx, 'grants', grant)
+  notifyChanged(tx, 'grants', grant)
   return row
 }
 
@@ -71,6 +71,6 @@ export async function revokeGrant(tx: Sql, { id, workspaceId }: Ref): Promise<Ro
     .where((where) => where.and({ id, workspaceId, revokedAt: null }))
     .returningAll()
     .executeTakeFirst()
-  tell(tx, 'grants', { workspaceId })
+  notifyChanged(tx, 'grants', { workspaceId })
   return row
 }

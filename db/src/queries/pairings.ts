@@ -1,6 +1,6 @@
 import type { List, PairingStatus, Principal } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -46,7 +46,7 @@ export async function requestPairing(
       .values({ ...request, expiresAt: inADay })
       .onConflict((conflict) => conflict.doNothing())
       .execute()
-    tell(tx, 'pairings', { workspaceId, shared: true })
+    notifyChanged(tx, 'pairings', { workspaceId, shared: true })
   }
   return findPairingOf(tx, request, subject)
 }
@@ -68,7 +68,7 @@ export function decidePairing(
   status: PairingStatus,
   decidedBy: Principal,
 ): Promise<PairingRow> {
-  tell(tx, 'pairings', { workspaceId, shared: true })
+  notifyChanged(tx, 'pairings', { workspaceId, shared: true })
   return tx
     .updateTable('pairings')
     .set({ status, decidedBy, expiresAt: inADay })

@@ -1,5 +1,5 @@
 import type { Insertable } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import type { Row, Sql, Tables } from '../tables.ts'
 import { inWorkspace } from './reach.ts'
@@ -16,7 +16,7 @@ export async function pauseAgent(tx: Sql, pause: Insertable<Tables['pausedAgents
     .onConflict((conflict) => conflict.doNothing())
     .returning('agent')
     .execute()
-  tell(tx, 'agents', { ...pause, shared: true })
+  notifyChanged(tx, 'agents', { ...pause, shared: true })
   return rows.length > 0
 }
 
@@ -27,7 +27,7 @@ export async function resumeAgent(tx: Sql, { workspaceId, agent }: AgentRef): Pr
     .where((where) => where.and({ workspaceId, agent }))
     .returning('agent')
     .execute()
-  tell(tx, 'agents', { workspaceId, agent, shared: true })
+  notifyChanged(tx, 'agents', { workspaceId, agent, shared: true })
   return rows.length > 0
 }
 

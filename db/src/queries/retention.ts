@@ -4,7 +4,7 @@
  */
 import { type RawBuilder, sql } from 'kysely'
 import { asQueryable, type ForeignKey, readForeignKeys } from '../catalogue.ts'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import type { Sql } from '../tables.ts'
 
 const ROWS = 1000
@@ -39,7 +39,7 @@ export async function expireConversations(tx: Sql, ageMs: number, limit: number)
     where id = any(${locked.rows.map(({ id }) => id)}::uuid[]) and ${isDue} returning workspace_id`.execute(
     tx,
   )
-  for (const subject of rows) tell(tx, 'conversations', subject)
+  for (const subject of rows) notifyChanged(tx, 'conversations', subject)
   return rows.length
 }
 

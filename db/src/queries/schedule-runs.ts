@@ -1,6 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql, type Updateable } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import type { Ref, Row, Sql, Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 
@@ -25,7 +25,7 @@ export async function insertScheduleRun(
     .values({ ...run, scheduleId, workspaceId, endedAt: endedAt(run.status) })
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(tx, 'schedules', { workspaceId })
+  notifyChanged(tx, 'schedules', { workspaceId })
   return row
 }
 
@@ -40,7 +40,7 @@ export async function updateScheduleRun(
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(tx, 'schedules', { workspaceId })
+  notifyChanged(tx, 'schedules', { workspaceId })
   return row
 }
 

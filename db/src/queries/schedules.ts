@@ -1,6 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql, type Updateable } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { lockName } from './named-lock.ts'
 import { type Paging, page } from './page.ts'
@@ -51,7 +51,7 @@ export async function trimEndedSchedules(tx: Sql, workspaceId: string, keep: num
 
 export async function insertSchedule(tx: Sql, schedule: NewSchedule): Promise<ScheduleRow> {
   const row = await tx.insertInto('schedules').values(schedule).returningAll().executeTakeFirstOrThrow()
-  tell(tx, 'schedules', row)
+  notifyChanged(tx, 'schedules', row)
   return row
 }
 
@@ -80,7 +80,7 @@ export async function updateSchedule(
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(tx, 'schedules', row)
+  notifyChanged(tx, 'schedules', row)
   return row
 }
 
@@ -90,7 +90,7 @@ export async function deleteSchedule(tx: Sql, schedule: ScheduleRow): Promise<vo
     .deleteFrom('schedules')
     .where((where) => where.and({ id, workspaceId }))
     .execute()
-  tell(tx, 'schedules', schedule)
+  notifyChanged(tx, 'schedules', schedule)
 }
 
 /** Those that are due, or will be within `withinMs`, soonest first. */

@@ -2,7 +2,7 @@
 
 import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import { type Expression, type RawBuilder, type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
@@ -154,6 +154,6 @@ export async function findMissingItems(db: Sql, workspaceId: string, ids: string
 }
 
 function tellOfShelf(tx: Sql, { workspaceId, kind, name }: ShelfRow): void {
-  if (kind === 'memory') tell(tx, 'memories', { workspaceId, agent: name })
-  else tell(tx, 'knowledge', { workspaceId, shared: true })
+  if (kind === 'memory') notifyChanged(tx, 'memories', { workspaceId, agent: name })
+  else notifyChanged(tx, 'knowledge', { workspaceId, shared: true })
 }

@@ -1,6 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import type { Insertable } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 
@@ -8,7 +8,7 @@ export type SignalRow = Row<'signals'>
 
 export async function insertSignal(tx: Sql, signal: Insertable<Tables['signals']>): Promise<SignalRow> {
   const row = await tx.insertInto('signals').values(signal).returningAll().executeTakeFirstOrThrow()
-  tell(tx, 'work', { workspaceId: row.workspaceId })
+  notifyChanged(tx, 'work', { workspaceId: row.workspaceId })
   return row
 }
 
@@ -45,7 +45,7 @@ export async function endSignal(
     .where((where) => where.and({ id, workspaceId, state: 'pending' }))
     .returningAll()
     .executeTakeFirst()
-  tell(tx, 'work', { workspaceId })
+  notifyChanged(tx, 'work', { workspaceId })
   return row
 }
 

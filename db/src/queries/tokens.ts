@@ -1,6 +1,6 @@
 import type { Identity, List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
@@ -19,7 +19,7 @@ const standing = sql<TokenStanding['standing']>`case
 
 export async function insertToken(tx: Sql, token: Insertable<Tables['tokens']>): Promise<TokenRow> {
   const row = await tx.insertInto('tokens').values(token).returningAll().executeTakeFirstOrThrow()
-  tell(tx, 'tokens', row)
+  notifyChanged(tx, 'tokens', row)
   return row
 }
 
@@ -82,7 +82,7 @@ export async function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<To
     .where('revokedAt', 'is', null)
     .returningAll()
     .execute()
-  tell(tx, 'tokens', { workspaceId })
+  notifyChanged(tx, 'tokens', { workspaceId })
   return rows
 }
 
@@ -98,7 +98,7 @@ export async function revokeTokensOfIdentity(
     .where(sql<SqlBool>`principal->>'issuer' = ${issuer} and principal->>'user' = ${user}`)
     .where('revokedAt', 'is', null)
     .execute()
-  tell(tx, 'tokens', { workspaceId })
+  notifyChanged(tx, 'tokens', { workspaceId })
 }
 
 export function unrevokedTokens(

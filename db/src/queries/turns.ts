@@ -2,10 +2,10 @@ import { hasEnded, type List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
-import type { Transaction } from '../transaction.ts'
+import type { SqlTransaction } from '../transaction.ts'
 import { toJson } from '../values.ts'
 import { type ConversationRow, findConversation } from './conversations.ts'
-import { holdStill } from './one-moment.ts'
+import { readAtOneMoment } from './one-moment.ts'
 import { type Paging, page } from './page.ts'
 import { type Reach, within } from './reach.ts'
 
@@ -72,7 +72,7 @@ export async function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnP
 }
 
 /** Keeps a queued turn from starting for `ms`, but not for more than five times that since it was made. */
-export async function holdTurn(tx: Sql, { id, workspaceId }: Ref, ms: number): Promise<void> {
+export async function delayTurnStart(tx: Sql, { id, workspaceId }: Ref, ms: number): Promise<void> {
   const pause = sql`${ms} * interval '1 ms'`
   await tx
     .updateTable('turns')
@@ -122,13 +122,13 @@ export interface SnapshotRows {
 
 /** A conversation and its open turns as of one moment. It must be the first that `unit` does. */
 export async function readSnapshot(
-  unit: Transaction,
+  unit: SqlTransaction,
   reach: Reach,
   id: string,
 ): Promise<SnapshotRows | undefined> {
   if (!isUuid(id)) return undefined
-  await holdStill(unit)
-  const { tx } = unit
+  await readAtOneMoment(unit)
+  const { db: tx } = unit
   const [conversation, openTurns] = await Promise.all([
     findConversation(tx, reach, id),
     tx

@@ -1,6 +1,6 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 import { inWorkspace } from './reach.ts'
@@ -19,7 +19,7 @@ export async function insertWebhook(
     .onConflict((conflict) => conflict.doNothing())
     .returningAll()
     .executeTakeFirst()
-  tell(db, 'webhooks', { workspaceId: webhook.workspaceId, audience: 'workspace' })
+  notifyChanged(db, 'webhooks', { workspaceId: webhook.workspaceId, audience: 'workspace' })
   return row
 }
 
@@ -48,7 +48,7 @@ export async function deleteWebhook(db: Sql, { id, workspaceId }: Ref): Promise<
     .deleteFrom('webhooks')
     .where((where) => where.and({ id, workspaceId }))
     .execute()
-  tell(db, 'webhooks', { workspaceId, audience: 'workspace' })
+  notifyChanged(db, 'webhooks', { workspaceId, audience: 'workspace' })
 }
 
 /** A repeat waits for the first to commit, and then gets its row with `repeats` above 0. */
@@ -63,7 +63,7 @@ export async function recordArrival(db: Sql, arrival: Insertable<Tables['arrival
     )
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(db, 'webhooks', { workspaceId: row.workspaceId, audience: 'workspace' })
+  notifyChanged(db, 'webhooks', { workspaceId: row.workspaceId, audience: 'workspace' })
   return row
 }
 

@@ -1,6 +1,6 @@
 import type { List, MemoryAudience, TaskSummary, WorkStatus } from '@turnkeep/contracts'
 import { type Expression, type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
-import { tell } from '../changes.ts'
+import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { lockName } from './named-lock.ts'
@@ -126,7 +126,7 @@ export async function updateItem(
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
-  tell(tx, 'work', { ...row, shared: row.scope === 'workspace' })
+  notifyChanged(tx, 'work', { ...row, shared: row.scope === 'workspace' })
   return row
 }
 

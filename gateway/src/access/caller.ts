@@ -14,7 +14,7 @@ import {
 } from '@turnkeep/contracts'
 import type { Reach, TokenRow } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { Refusal, refuse } from '../refusal.ts'
+import { Refusal, refuse } from './refusal.ts'
 
 export interface Caller {
   /** Null for the server's own token, which spans workspaces. */

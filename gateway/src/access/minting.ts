@@ -2,8 +2,8 @@
 import { type Config, type Identity, type Input, Name, parseDuration, quote } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { z } from 'zod'
-import { type Refusal, refuse } from '../refusal.ts'
 import { agentsOf, type Caller, chooseAgent, SERVER_NAME } from './caller.ts'
+import { type Refusal, refuse } from './refusal.ts'
 
 const HOUR_MS = 3_600_000
 const APP_DEFAULT_LIFE_MS = HOUR_MS

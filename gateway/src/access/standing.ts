@@ -1,74 +1,49 @@
-/** A token is checked when a request begins. This ends the long ones whose token or session ends meanwhile. */
+/** Work outlives the request that began it, so its principal's rights are checked again before each effect. */
 
 import {
-  liveSessionIds,
-  removeExpiredSessions,
-  removeExpiredTickets,
-  type Sql,
-  validTokenIds,
-} from '@turnkeep/db'
-import { Context, Effect, Latch, Layer } from 'effect'
-import { Hints } from '../hints/hints.ts'
-import { every } from '../node/chores.ts'
-import { Self } from '../node/self.ts'
-import { type Refusal, refuse } from '../refusal.ts'
-import { hasLostProvider } from '../sessions/oidc/identity.ts'
-import { query, type Store } from '../store.ts'
-import type { Caller } from './caller.ts'
+  type Audience,
+  type Config,
+  isPrivate,
+  isSurfaceIssuer,
+  issuerOf,
+  type Principal,
+  surfacesIn,
+} from '@turnkeep/contracts'
+import { findTokenBy, type Sql, tokenStillStands } from '@turnkeep/db'
+import { findDisabled } from './disabled.ts'
+import { hasLostProvider, isOfOtherProvider } from './sign-in-identity.ts'
+import { isAmongOn, isListed, mayMessageDirectly } from './surface-lists.ts'
 
-const CHECK_MS = 1000
-const SWEEP_MS = 60_000
+export interface Asker {
+  workspaceId: string
+  principal: Principal
+  tokenId: string | null
+  audience: Audience
+}
 
-const watch = Effect.gen(function* () {
-  const [hints, self] = [yield* Hints, yield* Self]
-  const watched = new Set<{ caller: Caller }>()
+/** Their groups are those of the time when they asked. */
+async function isStillLetIn(
+  db: Sql,
+  { workspaceId, principal, audience }: Asker,
+  config: Config,
+): Promise<boolean> {
+  if (principal.kind !== 'person') return true
+  const found = surfacesIn(config, workspaceId).find((entry) => issuerOf(...entry) === principal.issuer)
+  if (!found) return !isSurfaceIssuer(principal.issuer)
+  const [surface, settings] = found
+  if (principal.role === 'operator' && !isAmongOn(settings.operators, principal)) return false
+  if (isPrivate(audience)) return mayMessageDirectly(db, { workspaceId, surface }, settings, principal)
+  const here = `channel:${principal.issuer}/`
+  // A private thread's id follows its channel's.
+  const [channel = ''] = audience.slice(here.length).split('/')
+  return !audience.startsWith(here) || isListed(settings.allow.channels, channel)
+}
 
-  const check = Effect.fnUntraced(function* (
-    key: 'tokenId' | 'sessionId',
-    stillValid: (db: Sql, ids: string[]) => Promise<string[]>,
-  ) {
-    const ids = [...new Set([...watched].flatMap(({ caller }) => caller[key] ?? []))]
-    if (ids.length === 0) return
-    const valid = new Set(yield* query((db) => stillValid(db, ids)))
-    for (const id of ids) if (!valid.has(id)) hints.deliver({ kind: 'revoked', key: id })
-  })
-  const checkProviders = Effect.sync(() => {
-    for (const { caller } of watched)
-      if (caller.tokenId && hasLostProvider(caller, self.config))
-        hints.deliver({ kind: 'revoked', key: caller.tokenId })
-  })
-  const checkAll = Effect.all([
-    checkProviders,
-    check('tokenId', validTokenIds),
-    check('sessionId', liveSessionIds),
-  ])
-  yield* every(
-    CHECK_MS,
-    'Checking who is signed in',
-    Effect.suspend(() => (watched.size > 0 ? checkAll : Effect.void)),
-  )
-  yield* every(SWEEP_MS, 'Removing tickets', query(removeExpiredTickets))
-  yield* every(SWEEP_MS, 'Removing sessions', query(removeExpiredSessions))
-
-  const untilLost = Effect.fnUntraced(function* (caller: Caller) {
-    const { tokenId, sessionId } = caller
-    const lost = Latch.makeUnsafe()
-    const entry = { caller }
-    watched.add(entry)
-    yield* Effect.addFinalizer(() => Effect.sync(() => watched.delete(entry)))
-    for (const id of [tokenId, sessionId]) if (id) yield* hints.listen('revoked', id, () => lost.openUnsafe())
-    yield* lost.await
-    const detail = sessionId
-      ? 'The session has ended. Sign in again.'
-      : 'The token was revoked or has expired. Ask an admin for a new one.'
-    return yield* refuse('unauthorized', detail)
-  }, Effect.scoped)
-  return { untilLost }
-})
-
-export class Standing extends Context.Service<
-  Standing,
-  { untilLost(caller: Caller): Effect.Effect<never, Refusal> }
->()('turnkeep/Standing') {
-  static readonly layer: Layer.Layer<Standing, never, Store | Hints | Self> = Layer.effect(Standing, watch)
+export async function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {
+  const { tokenId: id, workspaceId } = asker
+  if (await findDisabled(db, workspaceId, asker.principal)) return false
+  if (id === null) return isStillLetIn(db, asker, config)
+  const token = isOfOtherProvider(asker.principal, config) && (await findTokenBy(db, 'id', id))
+  if (token && hasLostProvider(token, config)) return false
+  return tokenStillStands(db, { id, workspaceId }, agent)
 }

@@ -1,0 +1,19 @@
+/** How a disabled person is refused. It is the same on every surface, since each comes by intake or a decision. */
+import type { Principal } from '@turnkeep/contracts'
+import { type PersonState, readPersonState, type Sql } from '@turnkeep/db'
+import { type Refusal, refuse } from './refusal.ts'
+
+export const disabled = (): Refusal =>
+  refuse('forbidden', 'This person’s access has been disabled. An admin can enable it again.')
+
+/** Undefined for a principal that may act. `lock` is for whoever makes something that disabling must find. */
+export async function findDisabled(
+  db: Sql,
+  workspaceId: string,
+  principal: Principal,
+  options?: { lock: boolean },
+): Promise<PersonState | undefined> {
+  if (principal.kind !== 'person') return undefined
+  const state = await readPersonState(db, { id: principal.personId, workspaceId }, options)
+  return state?.disabledAt ? state : undefined
+}

@@ -1,0 +1,78 @@
+/**
+ * A wait is a row, committed before its cause starts. Parking and resolving both look at those rows under
+ * the conversation's lock, so whichever comes second wakes the turn.
+ */
+import { type ActionOutcome, WaitKind } from '@turnkeep/contracts'
+import { type ActionRow, overdueActions, readAction, readOpenActions, type TurnRow } from '@turnkeep/db'
+import { Effect, Layer } from 'effect'
+import { isPaused } from '../../features/agents/pausing.ts'
+import { query, type Store, transaction } from '../database/store.ts'
+import type { Hints } from '../hints/hints.ts'
+import type { Self } from '../node/node.ts'
+import { unlessHeld } from '../node/status.ts'
+import { every } from '../node/worker.ts'
+import { onceWorkIsDue, type Workload } from '../node/workload.ts'
+import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
+import { endApproval, stopAction } from './ending.ts'
+
+const SWEEP_MS = 1000
+const BATCH = 500
+
+/** Parks the turn on the most pressing of its waits, or makes it runnable if it has none. */
+export async function parkTurn(conversation: LockedConversation, turn: TurnRow): Promise<TurnRow> {
+  const actions = await readOpenActions(conversation.db, turn)
+  const waitingFor = WaitKind.options.find((kind) => actions.some((action) => action.waitingFor === kind))
+  if (waitingFor) return conversation.move(turn, { type: 'parked', waitingFor })
+  const isSetAside = turn.status === 'running' && (await isPaused(conversation))
+  return conversation.move(turn, { type: isSetAside ? 'agentPaused' : 'woken' })
+}
+
+/** After a wait has ended. A turn that is still running finds that out for itself. */
+export async function wakeTurn(conversation: LockedConversation, turn: TurnRow): Promise<void> {
+  if (turn.status === 'waiting') await parkTurn(conversation, turn)
+}
+
+const expiries: Record<WaitKind, [ActionOutcome, string]> = {
+  approval: ['denied', 'Denied: the request for approval expired with no decision. The tool did not run.'],
+  answer: ['failed', 'Error: the person did not answer in time.'],
+  child: ['failed', 'Error: the child gave no result in time.'],
+  callback: ['failed', 'Error: the service sent no result in time.'],
+}
+
+export async function expireWait(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+): Promise<void> {
+  if (action.waitingFor === null) return
+  await endApproval(conversation, action, { status: 'expired', decidedBy: null, reason: null })
+  await stopAction(conversation, action, ...expiries[action.waitingFor])
+  await wakeTurn(conversation, turn)
+}
+
+export type ActionRef = Pick<ActionRow, 'id' | 'workspaceId' | 'conversationId' | 'turnId'>
+
+export const turnOf = ({
+  turnId,
+  workspaceId,
+  conversationId,
+}: ActionRef): Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId'> => ({
+  id: turnId,
+  workspaceId,
+  conversationId,
+})
+
+const expireOverdue = Effect.gen(function* () {
+  for (const overdue of yield* query((db) => overdueActions(db, BATCH))) {
+    async function work(conversation: LockedConversation, turn: TurnRow): Promise<void> {
+      const action = await readAction(conversation.db, overdue)
+      if (action.overdue) await expireWait(conversation, turn, action)
+    }
+    yield* transaction((tx) => changeTurn(tx, turnOf(overdue), work, { skipLocked: true }))
+  }
+})
+
+/** A deadline is a column of its wait's row, so a parked turn holds no timer and no job. */
+export const deadlines: Layer.Layer<never, never, Store | Hints | Self | Workload> = Layer.effectDiscard(
+  every(SWEEP_MS, 'Ending overdue waits', onceWorkIsDue(unlessHeld(expireOverdue))),
+)

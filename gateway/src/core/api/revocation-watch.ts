@@ -1,0 +1,77 @@
+/** A token is checked when a request begins. This ends the long ones whose token or session ends meanwhile. */
+
+import {
+  liveSessionIds,
+  removeExpiredSessions,
+  removeExpiredTickets,
+  type Sql,
+  validTokenIds,
+} from '@turnkeep/db'
+import { Context, Effect, Latch, Layer } from 'effect'
+import type { Caller } from '../../access/caller.ts'
+import { type Refusal, refuse } from '../../access/refusal.ts'
+import { hasLostProvider } from '../../access/sign-in-identity.ts'
+import { query, type Store } from '../database/store.ts'
+import { Hints } from '../hints/hints.ts'
+import { Self } from '../node/node.ts'
+import { every } from '../node/worker.ts'
+
+const CHECK_MS = 1000
+const SWEEP_MS = 60_000
+
+const watch = Effect.gen(function* () {
+  const [hints, self] = [yield* Hints, yield* Self]
+  const watched = new Set<{ caller: Caller }>()
+
+  const check = Effect.fnUntraced(function* (
+    key: 'tokenId' | 'sessionId',
+    stillValid: (db: Sql, ids: string[]) => Promise<string[]>,
+  ) {
+    const ids = [...new Set([...watched].flatMap(({ caller }) => caller[key] ?? []))]
+    if (ids.length === 0) return
+    const valid = new Set(yield* query((db) => stillValid(db, ids)))
+    for (const id of ids) if (!valid.has(id)) hints.deliver({ kind: 'revoked', key: id })
+  })
+  const checkProviders = Effect.sync(() => {
+    for (const { caller } of watched)
+      if (caller.tokenId && hasLostProvider(caller, self.config))
+        hints.deliver({ kind: 'revoked', key: caller.tokenId })
+  })
+  const checkAll = Effect.all([
+    checkProviders,
+    check('tokenId', validTokenIds),
+    check('sessionId', liveSessionIds),
+  ])
+  yield* every(
+    CHECK_MS,
+    'Checking who is signed in',
+    Effect.suspend(() => (watched.size > 0 ? checkAll : Effect.void)),
+  )
+  yield* every(SWEEP_MS, 'Removing tickets', query(removeExpiredTickets))
+  yield* every(SWEEP_MS, 'Removing sessions', query(removeExpiredSessions))
+
+  const untilLost = Effect.fnUntraced(function* (caller: Caller) {
+    const { tokenId, sessionId } = caller
+    const lost = Latch.makeUnsafe()
+    const entry = { caller }
+    watched.add(entry)
+    yield* Effect.addFinalizer(() => Effect.sync(() => watched.delete(entry)))
+    for (const id of [tokenId, sessionId]) if (id) yield* hints.listen('revoked', id, () => lost.openUnsafe())
+    yield* lost.await
+    const detail = sessionId
+      ? 'The session has ended. Sign in again.'
+      : 'The token was revoked or has expired. Ask an admin for a new one.'
+    return yield* refuse('unauthorized', detail)
+  }, Effect.scoped)
+  return { untilLost }
+})
+
+export class RevocationWatch extends Context.Service<
+  RevocationWatch,
+  { untilLost(caller: Caller): Effect.Effect<never, Refusal> }
+>()('turnkeep/Standing') {
+  static readonly layer: Layer.Layer<RevocationWatch, never, Store | Hints | Self> = Layer.effect(
+    RevocationWatch,
+    watch,
+  )
+}

@@ -1,0 +1,67 @@
+/** The console's cookie, and the requests that may use it. A browser adds it to whatever any page sends. */
+import type { IncomingMessage } from 'node:http'
+import { API_PREFIX, type Config, consoleUrlOf } from '@turnkeep/contracts'
+import { parse, serialize } from 'hono/utils/cookie'
+import { type Refusal, refuse } from '../../access/refusal.ts'
+import { cameOverHttps } from './proxies.ts'
+import type { Exchange } from './route.ts'
+
+const PLAIN_NAME = 'turnkeep_session'
+/** Browsers take a cookie with this prefix only over https, and never from a sibling domain. */
+const SECURE_NAME = `__Host-${PLAIN_NAME}`
+
+/** Over https the plain name does not count, since a sibling domain could have set it to a session of its own. */
+export function sessionSecret({ headers }: IncomingMessage): string | undefined {
+  if (headers.cookie === undefined) return undefined
+  const cookies = parse(headers.cookie)
+  const isSecure = headers.origin?.startsWith('https:') ?? headers['x-forwarded-proto'] === 'https'
+  return cookies[SECURE_NAME] || (!isSecure && cookies[PLAIN_NAME]) || undefined
+}
+
+/** A gateway speaks plain HTTP, so only the browser, the proxy or the config can say. */
+function isOverHttps(request: IncomingMessage, config: Config): boolean {
+  const { headers } = request
+  if (headers.origin !== undefined) return headers.origin.startsWith('https:')
+  return cameOverHttps(request, config) || (consoleUrlOf(config)?.startsWith('https:') ?? false)
+}
+
+/** With no session, it removes the cookie. */
+export function setSessionCookie(
+  { env: { incoming, outgoing } }: Exchange,
+  config: Config,
+  session?: { secret: string; expiresAt: Date },
+): void {
+  const secure = isOverHttps(incoming, config)
+  const cookie = serialize(secure ? SECURE_NAME : PLAIN_NAME, session?.secret ?? '', {
+    httpOnly: true,
+    sameSite: 'Strict',
+    secure,
+    // A cookie goes to every port of its host. The prefix demands the root, though.
+    path: secure ? '/' : API_PREFIX,
+    maxAge: session ? Math.max(0, Math.ceil((session.expiresAt.getTime() - Date.now()) / 1000)) : 0,
+  })
+  outgoing.appendHeader('set-cookie', cookie)
+}
+
+/**
+ * SameSite lets the cookie through from other ports and sibling domains, so the request must show that it is the
+ * console's own. Whether its Origin is allowed has been checked before.
+ */
+export function refuseForgery({ method, headers }: IncomingMessage): Refusal | undefined {
+  const site = headers['sec-fetch-site'] ?? 'none'
+  if (site !== 'same-origin' && site !== 'none') {
+    return refuse('origin_not_allowed', 'Only the console’s own pages may use its cookie. Send a token.')
+  }
+  const isRead = (method === 'GET' || method === 'HEAD') && headers.upgrade?.toLowerCase() !== 'websocket'
+  if (!isRead && headers.origin === undefined) {
+    return refuse(
+      'origin_not_allowed',
+      'With the console’s cookie, this needs an Origin header. Send a token.',
+    )
+  }
+  // A form can post any other type without asking first.
+  if (method === 'POST' && !/^application\/json\b/i.test(headers['content-type'] ?? '')) {
+    return refuse('forbidden', 'With the console’s cookie, send "Content-Type: application/json".')
+  }
+  return undefined
+}

@@ -1,0 +1,47 @@
+/** A turn keeps the agent, models and tools that it started with until it ends or waits. Only its policy can tighten. */
+import type { Config, SetupError } from '@turnkeep/contracts'
+import { Models, Toolbox } from '@turnkeep/runtime'
+import { Context, Effect, Layer, Scope } from 'effect'
+import { sourceServices } from '../../server/tool-sources.ts'
+import type { Store } from '../database/store.ts'
+import type { Hints } from '../hints/hints.ts'
+import { Self } from '../node/node.ts'
+import { openRefCounted, type RefCounted } from '../node/ref-counted.ts'
+import { type LoadedConfig, Reloads } from '../node/reloads.ts'
+
+export interface Tools {
+  config: Config
+  services: Context.Context<Models | Toolbox>
+}
+
+export class Tooling extends Context.Service<
+  Tooling,
+  {
+    /** Those of the present config, which stay open for as long as the caller's scope is. */
+    readonly borrow: Effect.Effect<Tools, never, Scope.Scope>
+  }
+>()('turnkeep/Tooling') {
+  static readonly layer: Layer.Layer<Tooling, SetupError, Self | Store | Reloads | Hints> = Layer.effect(
+    Tooling,
+    Effect.gen(function* () {
+      const [{ secrets }, reloads, ofNode] = [yield* Self, yield* Reloads, yield* sourceServices]
+      const owner = yield* Scope.fork(yield* Effect.scope, 'parallel')
+      const open = ({ config, origin }: LoadedConfig): Effect.Effect<Tools, SetupError, Scope.Scope> => {
+        const layer = Layer.merge(
+          Models.layer(config.providers, origin.code?.providers),
+          Toolbox.layer({ ...origin, ...ofNode, config }, secrets),
+        )
+        return Effect.map(Layer.build(layer), (services) => ({ config, services }))
+      }
+      let current: RefCounted<Tools>
+      yield* reloads.follow((edition) =>
+        Effect.map(openRefCounted(owner, open(edition)), (next) =>
+          Effect.sync(() => {
+            current = next
+          }),
+        ),
+      )
+      return { borrow: Effect.suspend(() => Effect.as(current.retain, current.value)) }
+    }),
+  )
+}

@@ -1,0 +1,59 @@
+/** Tells one subscriber which topics to read again: only for rows that it may see, and a few times a second at most. */
+import { type Change, type Changed, isPrivate, type Topic, topicsFor } from '@turnkeep/contracts'
+import type { Reach } from '@turnkeep/db'
+import { Effect, Latch } from 'effect'
+import { type Caller, reachOf } from '../../access/caller.ts'
+import { Hints } from '../hints/hints.ts'
+
+/** One commit often changes several topics, and they should leave together. */
+const GATHER_MS = 20
+const QUIET_MS = 230
+/** The poll behind the hints: this often, every topic counts as changed. */
+const EVERYTHING_MS = 30_000
+
+/** What `within` asks of a row in SQL. */
+function isWithin(reach: Reach, { workspaceId, agent, audience, issuer, shared }: Change): boolean {
+  if ((reach.workspaceId ?? workspaceId) !== workspaceId) return false
+  if (shared) return true
+  const isOpen = audience !== undefined && (!isPrivate(audience) || audience === reach.privateOnlyTo)
+  return (
+    (reach.agents === undefined || reach.agents.some((name) => name === agent)) &&
+    (reach.issuer === undefined || reach.issuer === issuer) &&
+    (reach.audience === undefined || reach.audience === audience) &&
+    (reach.privateOnlyTo === undefined || isOpen)
+  )
+}
+
+/** Its first message names every topic, and comes once it listens: what is read after that misses no change. */
+export const sendChanges = Effect.fnUntraced(function* <E>(
+  caller: Caller,
+  workspace: string | undefined,
+  send: (changed: Changed) => Effect.Effect<void, E>,
+) {
+  const reach = reachOf(caller, workspace)
+  const topics = topicsFor(caller.principal.role)
+  const changed = new Set<Topic>()
+  const due = Latch.makeUnsafe()
+  function note(topic: Topic): void {
+    changed.add(topic)
+    due.openUnsafe()
+  }
+
+  yield* (yield* Hints).listen('changed', 'any', ({ change }) => {
+    if (topics.includes(change.topic) && isWithin(reach, change)) note(change.topic)
+  })
+  yield* Effect.sync(() => topics.forEach(note)).pipe(
+    Effect.andThen(Effect.sleep(EVERYTHING_MS)),
+    Effect.forever,
+    Effect.forkScoped({ startImmediately: true }),
+  )
+  return yield* Effect.gen(function* () {
+    yield* due.await
+    yield* Effect.sleep(GATHER_MS)
+    const message = { topics: [...changed] }
+    changed.clear()
+    due.closeUnsafe()
+    yield* send(message)
+    yield* Effect.sleep(QUIET_MS)
+  }).pipe(Effect.forever)
+}, Effect.scoped)

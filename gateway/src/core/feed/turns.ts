@@ -1,0 +1,84 @@
+import { hasEnded, type Turn } from '@turnkeep/contracts'
+import { findTurn, type TurnRow, type TurnWithReply } from '@turnkeep/db'
+import { Effect, Latch, type Scope } from 'effect'
+import { type Caller, reachOf } from '../../access/caller.ts'
+import { notFound, type Refusal } from '../../access/refusal.ts'
+import { query, retryWhileUnavailable, type Store, type StoreError } from '../database/store.ts'
+import { Hints } from '../hints/hints.ts'
+
+export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn['output'] {
+  try {
+    return outputSchema === null || reply === null ? null : JSON.parse(reply)
+  } catch {
+    // It was erased.
+    return null
+  }
+}
+
+export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval?: boolean }): Turn {
+  const waitingFor = row.childNeedsApproval ? 'approval' : row.waitingFor
+  const { id, conversationId, status, reply, error, evidence, mergedInto, principal, attempt } = row
+  const times = { createdAt: row.createdAt.toISOString(), endedAt: row.endedAt?.toISOString() ?? null }
+  return {
+    id,
+    conversationId,
+    status,
+    waitingFor,
+    reply,
+    output: outputOf(row, reply),
+    error,
+    evidence,
+    mergedInto,
+    principal,
+    attempt,
+    ...times,
+  }
+}
+
+const lookUp = (caller: Caller, id: string): Effect.Effect<TurnWithReply | undefined, StoreError, Store> =>
+  query((db) => findTurn(db, reachOf(caller), id))
+
+const orNotFound =
+  (id: string) =>
+  (turn: TurnWithReply | undefined): Effect.Effect<TurnWithReply, Refusal> =>
+    turn ? Effect.succeed(turn) : notFound('turn', id)
+
+/** The turn, if the caller may see it. */
+export function readTurn(caller: Caller, id: string): Effect.Effect<TurnWithReply, StoreError, Store> {
+  return Effect.flatMap(lookUp(caller, id), orNotFound(id))
+}
+
+/** It waits out the database. A handoff may have taken the turn out of the caller's sight. */
+export function readTurnAgain(caller: Caller, id: string): Effect.Effect<TurnWithReply, Refusal, Store> {
+  return Effect.flatMap(retryWhileUnavailable(lookUp(caller, id)), orNotFound(id))
+}
+
+/** Whether the turn has ended, or needs a person before it can go on. */
+function isAtRest(turn: TurnWithReply): boolean {
+  return (
+    hasEnded(turn.status) ||
+    turn.childNeedsApproval ||
+    turn.waitingFor === 'approval' ||
+    turn.waitingFor === 'answer'
+  )
+}
+
+/** Stands in for a lost hint. */
+const POLL_MS = 1000
+
+/** The turn once it is at rest. `first` reads it, and refuses a caller who may not see it. */
+export const awaitRest = Effect.fnUntraced(function* <E, R>(
+  caller: Caller,
+  id: string,
+  first: Effect.Effect<TurnWithReply, E, R>,
+): Effect.fn.Return<TurnWithReply, E | Refusal, R | Store | Hints | Scope.Scope> {
+  const rested = Latch.makeUnsafe()
+  yield* (yield* Hints).listen('rested', id.toLowerCase(), () => rested.openUnsafe())
+  let turn = yield* first
+  while (!isAtRest(turn)) {
+    yield* Effect.timeoutOption(rested.await, POLL_MS)
+    rested.closeUnsafe()
+    turn = yield* readTurnAgain(caller, id)
+  }
+  return turn
+}, Effect.scoped)

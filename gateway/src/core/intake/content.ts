@@ -1,0 +1,74 @@
+/** A message's content: its limits, and its way into the transcript. */
+import {
+  type AgentConfig,
+  BYTES_PER_TOKEN,
+  type Config,
+  type Content,
+  type Envelope,
+  type EventData,
+} from '@turnkeep/contracts'
+import { cleanText } from '@turnkeep/db'
+import { sharesOf } from '@turnkeep/runtime'
+import { refuse } from '../../access/refusal.ts'
+import { storeArtifacts } from '../transcript/artifacts.ts'
+import type { LockedConversation } from '../turns/locked-conversation.ts'
+
+/** The bytes of input that one turn of this agent takes in whole. */
+export function inputBytesOf(agent: AgentConfig): number {
+  return sharesOf(agent).input * BYTES_PER_TOKEN
+}
+
+/** The bytes of a message that go into a prompt. */
+export function measure(
+  { text, attachments = [], ...rest }: Content,
+  { messageBytes, attachmentBytes }: Config['limits'],
+): number {
+  const attached = attachments.reduce((sum, { data }) => sum + Buffer.byteLength(data, 'base64'), 0)
+  if (attached > attachmentBytes) {
+    throw refuse(
+      'too_large',
+      `The attachments have ${attached} bytes and the limit is ${attachmentBytes}. Send fewer.`,
+    )
+  }
+  const extra = JSON.stringify(rest).length > 2 ? JSON.stringify(rest) : ''
+  const bytes = Buffer.byteLength(text) + Buffer.byteLength(extra)
+  if (bytes <= messageBytes) return bytes
+  throw refuse(
+    'too_large',
+    `The message has ${bytes} bytes and the limit is ${messageBytes}. Send it in parts.`,
+  )
+}
+
+/** A text that is too large for the window is also stored as an artifact, in which the model can read on. */
+async function excerptOf(
+  conversation: LockedConversation,
+  text: string,
+  mostBytes: number,
+): Promise<EventData<'message.user'>['excerpt']> {
+  if (Buffer.byteLength(text) <= mostBytes) return undefined
+  const data = Buffer.from(cleanText(text))
+  const [artifact] = await storeArtifacts(conversation, 'attachment', [
+    { name: 'message.txt', mediaType: 'text/plain', data },
+  ])
+  // Half, so that the window has room for the pages that the model goes on to read.
+  return artifact && { artifact, length: Math.floor((text.length * mostBytes) / data.length / 2) }
+}
+
+export async function appendMessage(
+  conversation: LockedConversation,
+  turnId: string,
+  { sender, source, lane, route, content: { attachments = [], ...content } }: Envelope,
+  agent: AgentConfig,
+): Promise<EventData<'message.user'> & { seq: number }> {
+  const files = attachments.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))
+  const refs = await storeArtifacts(conversation, 'attachment', files)
+  const excerpt = await excerptOf(conversation, content.text, inputBytesOf(agent))
+  const data = {
+    ...content,
+    sender,
+    excerpt,
+    ...(lane === 'background' ? { source: source.name } : route.surface === 'api' && { id: source.id }),
+    ...(refs.length > 0 && { attachments: refs }),
+  }
+  return { ...data, seq: conversation.append({ type: 'message.user', turnId, data }) }
+}

@@ -1,0 +1,108 @@
+/** Leases belong to nodes. This keeps the node's own alive, and takes away those of the dead. */
+import { messageOf } from '@turnkeep/contracts'
+import type { NodeSession } from '@turnkeep/db'
+import { Context, Deferred, Effect, Latch, Layer, type Scope } from 'effect'
+import { DatabaseUnavailable, liftDatabaseCall, Store, type StoreError } from '../database/store.ts'
+import { Hints } from '../hints/hints.ts'
+import { receiveHints, sendHints } from './hint-relay.ts'
+import { Self } from './node.ts'
+import { noteRestraints } from './status.ts'
+
+const LEASE = { unlockedMs: 1800, silentMs: 12_000 }
+const HEARTBEAT_MS = 2000
+const REAP_MS = 400
+const RECONNECT_MS = 250
+
+export class Membership extends Context.Service<
+  Membership,
+  {
+    /** Whether the other nodes take this one for alive, as far as it can tell. */
+    isAlive(): boolean
+    /** Open when this node has found others dead. Whoever sees to their work closes it. */
+    readonly deaths: Latch.Latch
+  }
+>()('turnkeep/Membership') {
+  static readonly layer: Layer.Layer<Membership, never, Store | Hints | Self> = Layer.effect(
+    Membership,
+    Effect.suspend(() => join()),
+  )
+}
+
+const join = Effect.fnUntraced(function* (): Effect.fn.Return<
+  Membership['Service'],
+  never,
+  Store | Hints | Self | Scope.Scope
+> {
+  const [store, hints, self] = [yield* Store, yield* Hints, yield* Self]
+  const joined = Latch.makeUnsafe()
+  const deaths = Latch.makeUnsafe()
+  let beatAt: number | undefined
+  let isAway = false
+
+  const beat = (session: NodeSession): Effect.Effect<never, StoreError, Self | Hints> =>
+    Effect.gen(function* () {
+      yield* noteRestraints(session.restraints())
+      beatAt = performance.now()
+      isAway = false
+      joined.openUnsafe()
+      yield* Effect.sleep(HEARTBEAT_MS)
+      yield* liftDatabaseCall(session.heartbeat)
+    }).pipe(Effect.forever)
+
+  const reap = (session: NodeSession): Effect.Effect<never, StoreError> =>
+    Effect.gen(function* () {
+      const dead = session.hasCompany() ? yield* liftDatabaseCall(() => session.removeDeadNodes(LEASE)) : []
+      for (const nodeId of dead) {
+        yield* Effect.logWarning('A node is dead; its turns will go on elsewhere', { nodeId })
+        deaths.openUnsafe()
+      }
+      yield* Effect.sleep(session.hasCompany() ? REAP_MS : LEASE.unlockedMs)
+    }).pipe(Effect.forever)
+
+  const holdSession = Effect.gen(function* () {
+    const ended = yield* Deferred.make<never, DatabaseUnavailable>()
+    const open = (): Promise<NodeSession> =>
+      store.openNodeSession({
+        id: self.id,
+        role: self.role,
+        onNotification: (payload) => receiveHints(hints, self.id, payload),
+        onEnd: () =>
+          Deferred.doneUnsafe(
+            ended,
+            Effect.fail(new DatabaseUnavailable({ message: 'the connection ended' })),
+          ),
+      })
+    const session = yield* Effect.acquireRelease(liftDatabaseCall(open), ({ close }) =>
+      Effect.ignore(liftDatabaseCall(close)),
+    )
+    // If the database was away from this node it may have been from all, and they need time to return.
+    const isReturning = joined.isOpen()
+    if (isReturning) yield* Effect.logInfo('The database is back')
+    const duties = [
+      Deferred.await(ended),
+      beat(session),
+      Effect.delay(reap(session), isReturning ? LEASE.silentMs : 0),
+    ]
+    if (store.shared) duties.push(sendHints(hints, self.id, session))
+    return yield* Effect.raceAllFirst(duties).pipe(
+      Effect.onInterrupt(() => Effect.ignore(liftDatabaseCall(session.leave))),
+    )
+  }).pipe(Effect.scoped)
+
+  const noteLoss = Effect.fnUntraced(function* (error: unknown) {
+    const reason = messageOf(error)
+    if (!isAway) yield* Effect.logWarning('Lost the database; trying again until it is back', { reason })
+    isAway = true
+    beatAt = undefined
+    yield* Effect.sleep(RECONNECT_MS)
+  })
+
+  yield* holdSession.pipe(
+    Effect.catch(noteLoss),
+    Effect.catchDefect(noteLoss),
+    Effect.forever,
+    Effect.forkScoped,
+  )
+  yield* joined.await
+  return { deaths, isAlive: () => beatAt !== undefined && performance.now() - beatAt < LEASE.silentMs / 2 }
+})

@@ -1,0 +1,23 @@
+import { randomUUID } from 'node:crypto'
+import type { Artifact, ArtifactRef, ToolFile } from '@turnkeep/contracts'
+import { insertArtifact } from '@turnkeep/db'
+import type { LockedConversation } from '../turns/locked-conversation.ts'
+
+export async function storeArtifacts(
+  { db, row }: LockedConversation,
+  origin: Artifact['origin'],
+  files: readonly ToolFile[],
+): Promise<ArtifactRef[]> {
+  const refs: ArtifactRef[] = []
+  for (const { name, mediaType, data } of files) {
+    const ref = {
+      id: randomUUID(),
+      name: name.slice(0, 255),
+      mediaType: mediaType.slice(0, 255),
+      bytes: data.length,
+    }
+    await insertArtifact(db, { ...ref, workspaceId: row.workspaceId, conversationId: row.id, origin, data })
+    refs.push(ref)
+  }
+  return refs
+}

@@ -1,0 +1,15 @@
+import type { Checkpoint } from '@turnkeep/contracts'
+import { updateState } from '@turnkeep/db'
+import type { LockedConversation } from '../turns/locked-conversation.ts'
+
+/** From now on turns read only the history after `through`. A fresh start also drops the pins. */
+export async function writeCheckpoint(
+  conversation: LockedConversation,
+  turnId: string,
+  checkpoint: Checkpoint,
+): Promise<void> {
+  const { through, pins, reason } = checkpoint
+  const checkpointSeq = conversation.append({ type: 'state.checkpoint', turnId, data: checkpoint })
+  const fresh = reason === 'new' && { pins, freshAfter: through }
+  await updateState(conversation.later, conversation.row, { checkpointSeq, historyAfter: through, ...fresh })
+}

@@ -1,7 +1,0 @@
-import { createHash } from 'node:crypto'
-import { canonicalJson } from '@turnkeep/contracts'
-
-/** SHA-256 of a JSON value. Digests are stored, so this never changes. */
-export function digest(value: unknown): string {
-  return createHash('sha256').update(canonicalJson(value)).digest('base64url')
-}

@@ -1,0 +1,60 @@
+/** The result of a call that answered "later". Its URL is its only credential, and works once. */
+
+import { findAgent } from '@turnkeep/contracts'
+import { findAction, hashJson, readAction, type TurnRow } from '@turnkeep/db'
+import { LARGEST_RESULT_BYTES, present, resultLimit, resultOfBody } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { type Refusal, refuse } from '../../access/refusal.ts'
+import { endAction, takeLateResult } from '../../core/actions/ending.ts'
+import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
+import type { Api } from '../../core/api/handler.ts'
+import { jsonResponse } from '../../core/api/respond.ts'
+import { type App, type Exchange, readBody, type Serve } from '../../core/api/route.ts'
+import { query, transaction } from '../../core/database/store.ts'
+import { Self } from '../../core/node/node.ts'
+import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+
+export function callbackUrl(publicUrl: string, actionId: string, secret: string): string {
+  return `${publicUrl}/callbacks/${actionId}/${secret}`
+}
+
+const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
+  const { id = '', secret = '' } = exchange.req.param()
+  const { config, secrets } = yield* Self
+  const found = yield* query((db) => findAction(db, { workspaceId: null }, id))
+  if (!found?.callbackHashes.includes(hashJson(secret))) {
+    return yield* refuse('not_found', 'No call waits at this address. Use the URL exactly as it was given.')
+  }
+  const status = exchange.req.query('status') ?? 'succeeded'
+  if (status !== 'succeeded' && status !== 'failed') {
+    return yield* refuse('invalid_request', 'status: This must be "succeeded" or "failed".')
+  }
+  const tooLarge = (): Refusal =>
+    refuse('too_large', `A result may have ${LARGEST_RESULT_BYTES} bytes. Send less.`)
+  const body = yield* readBody(exchange, LARGEST_RESULT_BYTES, tooLarge)
+  const result = resultOfBody(body, exchange.req.header('content-type') ?? '')
+  if (status === 'failed') result.text = `Error: ${result.text}`
+
+  const record = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {
+    const action = await readAction(conversation.db, found)
+    if (action.endedAt !== null)
+      return takeLateResult(conversation.db, action, status, 'Its callback came late.')
+    const limit = resultLimit(findAgent(config, conversation.row.agent))
+    const presenting = {
+      secrets: [...secrets, secret],
+      sensitive: action.sensitive,
+      input: action.arguments ?? {},
+      limit,
+    }
+    await endAction(conversation, action, present(status, result, presenting))
+    await wakeTurn(conversation, turn)
+    return true
+  }
+  const isTaken = yield* transaction((tx) => changeTurn(tx, turnOf(found), record))
+  if (!isTaken) return yield* refuse('conflict', 'This call already has its result. Send no more.')
+  return jsonResponse(exchange, { actionId: found.id, status })
+})
+
+export function addCallbacks(app: App, serve: Serve): void {
+  app.post('/callbacks/:id/:secret', serve.anyone(receive))
+}

@@ -1,0 +1,63 @@
+import type { Action } from '@turnkeep/contracts'
+import { type ActionRow, findAction, insertAudit, listActions, readAction } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { reachOf } from '../../access/caller.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
+import { resolveAction } from '../../core/actions/ending.ts'
+import { turnOf } from '../../core/actions/waits.ts'
+import { auditArguments } from '../../core/api/audit.ts'
+import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { query, transaction } from '../../core/database/store.ts'
+import { changeTurn } from '../../core/turns/locked-conversation.ts'
+
+export function toAction(row: ActionRow): Action {
+  const { id, conversationId, turnId, tool, input, effect, status } = row
+  return {
+    id,
+    conversationId,
+    turnId,
+    tool,
+    input,
+    effect,
+    status,
+    waitingFor: row.waitingFor,
+    approver: row.approver,
+    tries: row.tries,
+    resultSeq: row.resultSeq,
+    resolution: row.resolution,
+    createdAt: row.createdAt.toISOString(),
+    startedAt: row.startedAt?.toISOString() ?? null,
+    endedAt: row.endedAt?.toISOString() ?? null,
+  }
+}
+
+export const actionHandlers: Handlers<'actions.list' | 'actions.get' | 'actions.resolve'> = {
+  'actions.list': (caller, input) =>
+    query((db) => listActions(db, reachOf(caller, input.workspace), input, input)).pipe(
+      Effect.tap(({ items }) => auditArguments(caller, items)),
+      Effect.map(mapList(toAction)),
+    ),
+
+  'actions.get': (caller, { id }) =>
+    query(async (db) => {
+      const action = await findAction(db, reachOf(caller), id)
+      if (!action) throw notFound('action', id)
+      return toAction(action)
+    }).pipe(Effect.tap((call) => auditArguments(caller, [call]))),
+
+  'actions.resolve': (caller, { id, outcome, note }) =>
+    transaction(async (tx) => {
+      const found = await findAction(tx.db, reachOf(caller), id)
+      if (!found) throw notFound('action', id)
+      const resolved = await changeTurn(tx, turnOf(found), async ({ db }) => {
+        const action = await readAction(db, found)
+        if (action.resolution && action.status === outcome) return action
+        if (action.status !== 'unknown')
+          throw refuse('conflict', `This action is not unknown: its status is ${action.status}.`)
+        const entry = { workspaceId: action.workspaceId, actor: caller.principal, target: action.id }
+        await insertAudit(db, { ...entry, what: 'action.resolved', detail: { tool: action.tool, outcome } })
+        return resolveAction(db, action, outcome, { by: caller.principal, note })
+      })
+      return toAction(resolved ?? found)
+    }).pipe(Effect.tap((call) => auditArguments(caller, [call]))),
+}

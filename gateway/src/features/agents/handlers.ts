@@ -1,0 +1,72 @@
+import type { Agent } from '@turnkeep/contracts'
+import { type AgentRef, findPause, listNodes, listPauses } from '@turnkeep/db'
+import { redact } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { agentsOf, type Caller, chooseAgent, type NamedAgent, workspaceOf } from '../../access/caller.ts'
+import type { Handlers } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { Self } from '../../core/node/node.ts'
+import { gatewayTools } from '../../server/tools.ts'
+import { effectiveTools, rulesOf } from './effective-tools.ts'
+import { pause, resume } from './pausing.ts'
+
+const refOf = ({ workspace, name }: NamedAgent): AgentRef => ({ workspaceId: workspace, agent: name })
+
+function toAgent(agent: NamedAgent, among: NamedAgent[], paused: boolean): Agent {
+  const { name, workspace, queueMode } = agent
+  return { name, workspace, queueMode, default: agent === among[0], paused }
+}
+
+const find = Effect.fnUntraced(function* (caller: Caller, name: string) {
+  const agents = agentsOf(caller, (yield* Self).config)
+  return { agents, agent: yield* chooseAgent(agents, name) }
+})
+
+export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.pause' | 'agents.resume'> = {
+  'agents.list': Effect.fnUntraced(function* (caller, { workspace }) {
+    const agents = agentsOf(caller, (yield* Self).config, workspace)
+    const pauses = yield* query((db) => listPauses(db, workspaceOf(caller, workspace)))
+    const isPaused = ({ name, workspace }: NamedAgent): boolean =>
+      pauses.some(({ agent, workspaceId }) => agent === name && workspaceId === workspace)
+    return { items: agents.map((agent) => toAgent(agent, agents, isPaused(agent))), next: null }
+  }),
+
+  'agents.get': Effect.fnUntraced(function* (caller, input) {
+    const { agent, agents } = yield* find(caller, input.agent)
+    const { name, model, fallbacks, contextWindow, knowledge, tools: policy } = agent
+    const paused = yield* query((db) => findPause(db, refOf(agent)))
+    const nodes = yield* query((db) => listNodes(db, { workspaceId: agent.workspace }))
+    const reported = nodes.flatMap(({ report }) =>
+      Object.entries(report?.runtime?.tools ?? {}).filter(([each]) => each === name),
+    )
+    const offered = [
+      ...gatewayTools.map(({ definition }) => definition),
+      ...reported.flatMap(([, all]) => all),
+    ]
+    return {
+      ...toAgent(agent, agents, paused !== undefined),
+      model,
+      fallbacks,
+      contextWindow,
+      knowledge,
+      instructions: redact(agent.instructions, (yield* Self).secrets),
+      pause: paused
+        ? { by: paused.pausedBy, reason: paused.reason, at: paused.createdAt.toISOString() }
+        : null,
+      rules: rulesOf(policy),
+      tools: reported.length > 0 ? effectiveTools(policy, offered) : null,
+    }
+  }),
+
+  'agents.pause': Effect.fnUntraced(function* (caller, input) {
+    const { agent, agents } = yield* find(caller, input.agent)
+    yield* pause(refOf(agent), caller.principal, input.reason)
+    return toAgent(agent, agents, true)
+  }),
+
+  'agents.resume': Effect.fnUntraced(function* (caller, input) {
+    const { agent, agents } = yield* find(caller, input.agent)
+    yield* resume(refOf(agent), caller.principal)
+    return toAgent(agent, agents, false)
+  }),
+}

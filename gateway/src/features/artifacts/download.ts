@@ -1,0 +1,32 @@
+/** Serves an artifact's bytes so that no browser runs them as a page, whatever they are or claim to be. */
+import { API_PREFIX, operations } from '@turnkeep/contracts'
+import { Effect } from 'effect'
+import type { App, AuthenticatedRoute, Serve } from '../../core/api/route.ts'
+import { permitRequest } from '../../server/operations/perform.ts'
+import { openArtifact } from './handlers.ts'
+
+const INERT_TYPES = /^(image\/(png|jpeg|gif|webp)|text\/plain|application\/json)$/
+
+/** RFC 8187 leaves fewer characters unescaped than `encodeURIComponent` does. */
+const encodeName = (name: string): string =>
+  encodeURIComponent(name.replace(/[/\\]/g, '_')).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  )
+
+const download: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
+  const operation = operations['artifacts.get']
+  yield* permitRequest(caller, operation.roles)
+  const { name, mediaType, data } = yield* openArtifact(caller, exchange.req.param('id') ?? '')
+  const headers = {
+    'content-type': INERT_TYPES.test(mediaType) ? mediaType : 'application/octet-stream',
+    'content-disposition': `attachment; filename*=UTF-8''${encodeName(name)}`,
+    'content-security-policy': "sandbox; default-src 'none'",
+    'cross-origin-resource-policy': 'same-origin',
+  }
+  return new Response(new Uint8Array(data), { headers })
+})
+
+export function addDownloads(app: App, serve: Serve): void {
+  app.get(`${API_PREFIX}/artifacts/:id/content`, serve(download))
+}

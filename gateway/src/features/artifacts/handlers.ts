@@ -1,0 +1,50 @@
+import type { Artifact } from '@turnkeep/contracts'
+import { type ArtifactRow, findArtifact, listArtifacts } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Caller, reachOf } from '../../access/caller.ts'
+import { notFound } from '../../access/refusal.ts'
+import { auditOpening } from '../../core/api/audit.ts'
+import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { openConversation } from '../../core/feed/conversations.ts'
+
+function toArtifact({
+  id,
+  conversationId,
+  origin,
+  name,
+  mediaType,
+  bytes,
+  createdAt,
+}: Omit<ArtifactRow, 'data'>): Artifact {
+  return { id, conversationId, origin, name, mediaType, bytes, createdAt: createdAt.toISOString() }
+}
+
+/** A tool's results are tool traffic, which a `user` token does not see. */
+function visibleOrigins({ principal }: Caller): Artifact['origin'][] {
+  return principal.role === 'user' ? ['attachment'] : ['attachment', 'result']
+}
+
+export const openArtifact: (caller: Caller, id: string) => Api<ArtifactRow> = Effect.fnUntraced(
+  function* (caller, id) {
+    const artifact = yield* query((db) => findArtifact(db, reachOf(caller), id))
+    if (!artifact || !visibleOrigins(caller).includes(artifact.origin)) return yield* notFound('artifact', id)
+    yield* auditOpening(caller, { ...artifact, id: artifact.conversationId })
+    return artifact
+  },
+)
+
+export const artifactHandlers: Handlers<'artifacts.list' | 'artifacts.get'> = {
+  'artifacts.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const conversation = yield* openConversation(caller, id)
+    return mapList(toArtifact)(
+      yield* query((db) => listArtifacts(db, conversation, visibleOrigins(caller), paging)),
+    )
+  }),
+
+  'artifacts.get': (caller, { id }) =>
+    Effect.map(openArtifact(caller, id), (row) => ({
+      ...toArtifact(row),
+      data: Buffer.from(row.data).toString('base64'),
+    })),
+}

@@ -1,0 +1,49 @@
+/** Who is working on the board, and so what they see and what rights their work has. */
+import { type Audience, type Config, findAgent, quote, type Route, suggest } from '@turnkeep/contracts'
+import { findTokenBy, type Maker, type Sql } from '@turnkeep/db'
+import { refuse } from '../../access/refusal.ts'
+import { whyNotCallable } from '../children/callable.ts'
+
+export interface Actor extends Maker {
+  workspaceId: string
+  audience: Audience
+  issuer: string
+  /** Where an agent is acting for the principal. */
+  from?: { conversationId: string; agent: string; route: Route } | undefined
+}
+
+export function makerOf({ principal, tokenId, mandate }: Maker): Maker {
+  return { principal, tokenId, mandate }
+}
+
+/** Work goes only to agents that the actor's token reaches, and that the acting agent may call. */
+export async function checkAgents(
+  db: Sql,
+  config: Config,
+  actor: Actor,
+  agents: readonly (string | null | undefined)[],
+): Promise<void> {
+  const { workspaceId, tokenId, from } = actor
+  const token = from || tokenId === null ? undefined : await findTokenBy(db, 'id', tokenId)
+  const reached = (token?.agents ?? Object.keys(config.agents)).filter(
+    (name) => findAgent(config, name)?.workspace === workspaceId,
+  )
+  for (const agent of new Set(agents.map((name) => resolveAgent(actor, name)))) {
+    if (typeof agent !== 'string') continue
+    const refusal = from && (await whyNotCallable(db, config, actor, from.agent, agent))
+    if (refusal) throw refuse('unknown_agent', refusal)
+    if (!reached.includes(agent))
+      throw refuse(
+        'unknown_agent',
+        `This token reaches no agent named ${quote(agent)}. ${suggest(agent, reached)}`,
+      )
+  }
+}
+
+/** A model need not know its agent's name. */
+export function resolveAgent<Name extends string | null | undefined>(
+  { from }: Actor,
+  name: Name,
+): Name | string {
+  return name === 'self' && from ? from.agent : name
+}

@@ -1,0 +1,120 @@
+import { isOperator, isPrivate, type OperationName, type WorkItem } from '@turnkeep/contracts'
+import {
+  findItem,
+  type ItemRow,
+  insertAuditUnlessRecent,
+  listChanges,
+  listItems,
+  listSignals,
+  readAtOneMoment,
+  type Sql,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Caller, ownAudience, ownIssuer, reachOf } from '../../access/caller.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
+import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { query, transaction } from '../../core/database/store.ts'
+import { openConversation } from '../../core/feed/conversations.ts'
+import { Self } from '../../core/node/node.ts'
+import { type Actor, makerOf } from './actor.ts'
+import { closeItem, createItem, type Edit, editItem, moveItem, reviseItem } from './items.ts'
+import { attachArtifact, pinValue, recordDecision } from './records.ts'
+import { cancelSignal, setSignal } from './signals.ts'
+import { addTasks, reviseTask } from './tasks.ts'
+import { readItem, toChange, toSignal, toSummary } from './views.ts'
+
+/** A caller's work has the audience that its own conversations have. */
+export function actorOf(caller: Caller, workspaceId: string, shared = false): Actor {
+  const { principal, tokenId } = caller
+  if (shared && !isOperator(principal.role))
+    throw refuse('forbidden', 'Only an operator may share work with the whole workspace. Leave out "shared".')
+  const issuer = ownIssuer(caller)
+  return {
+    workspaceId,
+    principal,
+    tokenId,
+    issuer,
+    audience: ownAudience(caller) ?? 'workspace',
+    mandate: { surface: 'api' },
+  }
+}
+
+async function openItem(db: Sql, caller: Caller, id: string): Promise<ItemRow> {
+  const item = await findItem(db, reachOf(caller), id)
+  if (!item) throw notFound('work item', id)
+  const { workspaceId, audience } = item
+  const actor = caller.principal
+  if (isOperator(actor.role) && isPrivate(audience) && audience !== ownAudience(caller))
+    await insertAuditUnlessRecent(db, {
+      workspaceId,
+      actor,
+      what: 'work.opened',
+      target: item.id,
+      detail: { audience },
+    })
+  return item
+}
+
+function editing<Input>(edit: Edit<Input>): (caller: Caller, input: Input & { id: string }) => Api<WorkItem> {
+  return Effect.fnUntraced(function* (caller, input) {
+    const { config } = yield* Self
+    return yield* transaction(async (tx) => {
+      const item = await openItem(tx.db, caller, input.id)
+      await editItem(tx, config, actorOf(caller, item.workspaceId), item.id, edit, input)
+      return readItem(tx.db, item)
+    })
+  })
+}
+
+export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' | 'signals'}.${string}`>> = {
+  'work.create': Effect.fnUntraced(function* (
+    caller,
+    { workspace: workspaceId = caller.workspace, ...plan },
+  ) {
+    const { config } = yield* Self
+    return yield* transaction(async (tx) => {
+      const { itemId: id, duplicate } = await createItem(
+        tx,
+        config,
+        actorOf(caller, workspaceId, plan.shared),
+        plan,
+      )
+      return { ...(await readItem(tx.db, await openItem(tx.db, caller, id))), duplicate }
+    })
+  }),
+  'work.list': (caller, { workspace, ...filter }) =>
+    query((db) => listItems(db, reachOf(caller, workspace), filter).then(mapList(toSummary))),
+  'work.get': Effect.fnUntraced(function* (caller, { id }) {
+    const item = yield* query((db) => openItem(db, caller, id))
+    return yield* transaction(async (tx) => {
+      await readAtOneMoment(tx)
+      return readItem(tx.db, item)
+    })
+  }),
+  'work.history': (caller, { id, ...paging }) =>
+    query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),
+  'work.update': editing(reviseItem),
+  'work.move': editing(moveItem),
+  'work.close': editing(closeItem),
+  'work.decide': editing(recordDecision),
+  'work.attach': editing(attachArtifact),
+  'work.pin': editing(pinValue),
+  'tasks.add': editing(addTasks),
+  'tasks.update': editing(reviseTask),
+
+  'signals.create': Effect.fnUntraced(function* (caller, { id, ...signal }) {
+    const row = yield* openConversation(caller, id)
+    if (row.surface === 'child')
+      return yield* refuse('conflict', 'A child has only its one turn. Set the signal on its parent.')
+    const by = { maker: makerOf(actorOf(caller, row.workspaceId)), route: { surface: 'api' } }
+    return toSignal(yield* transaction((tx) => setSignal(tx, row, by, signal)))
+  }),
+  'signals.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const row = yield* openConversation(caller, id)
+    return mapList(toSignal)(yield* query((db) => listSignals(db, row, paging)))
+  }),
+  'signals.cancel': Effect.fnUntraced(function* (caller, { id, signalId }) {
+    const row = yield* openConversation(caller, id)
+    return toSignal(yield* query((db) => cancelSignal(db, row, signalId, caller.principal)))
+  }),
+}

@@ -1,0 +1,70 @@
+/** Who hears of a change to an item: the conversation that it came from, or else operators, and its signals. */
+import type { WorkStatus } from '@turnkeep/contracts'
+import { closeAlert, pendingSignals, raiseAlert } from '@turnkeep/db'
+import { tellSchedule } from '../schedules/outcomes.ts'
+import type { Actor } from './actor.ts'
+import { clip, outputsOf } from './briefing.ts'
+import { type ItemHistoryEntry, isClosed, type LockedItem } from './locked.ts'
+import { fire, sendBoardMessage } from './signals.ts'
+
+const CHANGES_SHOWN = 10
+
+function obstaclesOf({ tasks }: LockedItem): string[] {
+  return tasks
+    .filter(({ status }) => status === 'failed' || status === 'blocked')
+    .map(({ key, status, reason }) => `- ${key} (${status}) ${clip(reason ?? '', 300)}`.trim())
+}
+
+function newsOf(locked: LockedItem): string {
+  const { id, title, status, version, criteria, closing } = locked.item
+  const name = `The work item ${id}, ${JSON.stringify(title)},`
+  if (status === 'blocked' && locked.item.stage === 'blocked') return `[${name} was put on hold.]`
+  if (status === 'blocked') return [`[${name} is blocked.]`, ...obstaclesOf(locked)].join('\n')
+  if (closing) return `[${name} was closed as ${status}.]\n${closing.summary ?? ''}`.trim()
+  const outputs = outputsOf(locked.tasks.filter((task) => task.status === 'done'))
+  if (status === 'done') return [`[${name} is done.]`, ...outputs].join('\n')
+  const asking = criteria.length > 0 ? ', with a verdict on each of these criteria' : ''
+  const head = `[${name} has no open task left. It is at version ${version}, and waits to be closed${asking}.]`
+  return [head, ...criteria.map((text) => `- ${text}`), ...outputs].join('\n')
+}
+
+async function tellOrigin(locked: LockedItem, was: WorkStatus, actor: Actor | undefined): Promise<void> {
+  const { tx, item } = locked
+  const { id, workspaceId, conversationId, route, maker, status, version } = item
+  if (conversationId && route) {
+    if (status === 'open' || actor?.from?.conversationId === conversationId) return
+    return sendBoardMessage(
+      tx,
+      { workspaceId, conversationId, route, maker },
+      { name: 'work', id: `${id}/${version}` },
+      newsOf(locked),
+    )
+  }
+  const alert = { workspaceId, kind: 'work_blocked', target: id } as const
+  if (was === 'blocked') await closeAlert(tx.db, alert, null)
+  else if (status === 'blocked' && !actor)
+    await raiseAlert(tx.db, {
+      ...alert,
+      detail: 'A work item is blocked by a task that failed. Retry or cancel the task.',
+    })
+}
+
+export async function tellOfChange(
+  locked: LockedItem,
+  was: WorkStatus,
+  changes: readonly ItemHistoryEntry[],
+  actor: Actor | undefined,
+): Promise<void> {
+  const { tx, item } = locked
+  if (item.status !== was) await tellOrigin(locked, was, actor)
+  if (item.status !== was) await tellSchedule(tx, item)
+  const what = changes
+    .slice(0, CHANGES_SHOWN)
+    .map((change) => [change.what, change.task].filter(Boolean).join(' '))
+  const cause = `the work item ${item.id} has changed (${what.join(', ')}), and its status is ${item.status}`
+  for (const signal of await pendingSignals(tx.db, { workspaceId: item.workspaceId, itemId: item.id })) {
+    const isOwnDoing = actor?.from?.conversationId === signal.conversationId
+    if (isClosed(item) || (signal.status === null ? !isOwnDoing : signal.status === item.status))
+      await fire(tx, signal, cause)
+  }
+}

@@ -1,0 +1,214 @@
+/** The board as agents use it. A conversation reads its own audience's work and what is shared, and writes only the first. */
+
+import {
+  Closing,
+  ItemChange,
+  NewDecision,
+  NewItem,
+  NewSignal,
+  NewTasks,
+  NewWorkArtifact,
+  quote,
+  TaskChange,
+  type ToolResult,
+  ValueChange,
+  type WorkItem,
+} from '@turnkeep/contracts'
+import { findItem, type ItemRow, listChanges, listItems, lockBoard, pendingSignals } from '@turnkeep/db'
+import { z } from 'zod'
+import { refuse } from '../../access/refusal.ts'
+import { scopeOf } from '../../access/scope.ts'
+import {
+  defineGatewayTool,
+  type GatewayTool,
+  type GatewayToolCall,
+  refusalAsResult,
+} from '../../core/actions/gateway-tool.ts'
+import { inherited, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { type Actor, makerOf } from './actor.ts'
+import { closeItem, createItem, type Edit, editItem, reviseItem } from './items.ts'
+import { attachArtifact, pinValue, recordDecision } from './records.ts'
+import { taskOf } from './runs.ts'
+import { cancelSignal, setSignal } from './signals.ts'
+import { addTasks, reviseTask } from './tasks.ts'
+import { readItem, toChange, toSignal } from './views.ts'
+
+const MOST_LISTED = 30
+
+/** Its tasks draw on the turn's budget, as children do, but outlive the turn. */
+export function actorIn({ conversation: { row }, turn }: GatewayToolCall): Actor {
+  const { workspaceId, audience, issuer, agent } = row
+  const { principal, tokenId, route } = turn
+  const { hops = 0, payer = { turnId: turn.id, agent } } = turn.mandate
+  if (hops >= MAX_HOPS)
+    throw refuse(
+      'conflict',
+      `This is the last of ${MAX_HOPS} turns that nobody asked for. Report where things stand.`,
+    )
+  const from = { conversationId: row.id, agent, route }
+  return { workspaceId, audience, issuer, principal, tokenId, from, mandate: { ...inherited(turn), payer } }
+}
+
+/** Gives the model the result as JSON, or the refusal. */
+export function answering<Input>(
+  run: (input: Input, call: GatewayToolCall) => Promise<object>,
+): (input: Input, call: GatewayToolCall) => Promise<ToolResult> {
+  return (input, call) => refusalAsResult(async () => JSON.stringify(await run(input, call)))
+}
+
+/** Enough to make the next change with. */
+export async function outlineOf({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<object> {
+  const { version, status, tasks, values }: WorkItem = await readItem(db, {
+    id,
+    workspaceId: row.workspaceId,
+  })
+  return {
+    id,
+    version,
+    status,
+    tasks: tasks.map((task) => ({ key: task.key, version: task.version, status: task.status })),
+    values,
+  }
+}
+
+async function visibleItem({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<ItemRow> {
+  const item = await findItem(db, { workspaceId: row.workspaceId, scope: scopeOf(row) }, id)
+  if (!item) throw refuse('not_found', `This conversation sees no work item with the id ${quote(id)}.`)
+  return item
+}
+
+function editingTool<Input extends z.ZodObject>(
+  name: string,
+  description: string,
+  fields: Input,
+  edit: Edit<z.output<Input>>,
+): GatewayTool {
+  const run = answering(async (given: Record<string, unknown>, call) => {
+    const { conversation, turn, config } = call
+    const { id, ...input } = given
+    const item = await visibleItem(call, String(id))
+    const own = taskOf(turn.mandate)
+    if (item.scope !== scopeOf(conversation.row) && own?.itemId !== item.id)
+      throw refuse(
+        'forbidden',
+        'This item has a wider audience than this conversation, so it cannot be changed from here.',
+      )
+    const unlessStopped: typeof edit = (locked, ...rest) => {
+      const isStopped = locked.tasks.some((task) => task.run?.turnId === turn.id && task.status !== 'running')
+      if (isStopped) throw refuse('conflict', 'This run was stopped, and its task is no longer yours.')
+      return edit(locked, ...rest)
+    }
+    await editItem(conversation, config, actorIn(call), item.id, unlessStopped, fields.parse(input))
+    return outlineOf(call, item.id)
+  })
+  const input: z.ZodObject = fields.extend({ id: z.string().describe('The work item’s.') })
+  return defineGatewayTool({ name, description, input, effect: 'idempotent', run })
+}
+
+const read = defineGatewayTool({
+  name: 'board_read',
+  description:
+    'Read a work item in full, or without an id list the unclosed work and this conversation’s pending signals.',
+  input: z.object({
+    id: z.string().optional(),
+    history: z.boolean().optional().describe('Its latest changes instead.'),
+  }),
+  effect: 'read',
+  run: answering(async ({ id, history }, call) => {
+    const { db, row } = call.conversation
+    const { workspaceId } = row
+    if (id) {
+      const item = await visibleItem(call, id)
+      if (history) return (await listChanges(db, item, { limit: MOST_LISTED })).items.map(toChange)
+      await lockBoard(db, workspaceId)
+      return readItem(db, item)
+    }
+    const { items, next } = await listItems(
+      db,
+      { workspaceId, scope: scopeOf(row) },
+      { status: 'unclosed', limit: MOST_LISTED },
+    )
+    return {
+      items: items.map((item) => ({
+        id: item.id,
+        title: item.title,
+        status: item.status,
+        owner: item.owner,
+      })),
+      ...(next && { note: `These are the newest ${MOST_LISTED}.` }),
+      signals: (await pendingSignals(db, { workspaceId, conversationId: row.id })).map(toSignal),
+    }
+  }),
+})
+
+const create = defineGatewayTool({
+  name: 'board_create',
+  description:
+    'Put work on the board. Each task that has an agent runs by itself, in a conversation of its own, once its ' +
+    'dependencies are done. You get a message here when all have ended or the work is blocked, so do not poll.',
+  input: NewItem,
+  effect: 'idempotent',
+  notInChildren: true,
+  describeFor: ({ delegation }) => `A task’s agent is one of: ${['self', ...delegation.agents].join(', ')}.`,
+  run: answering(async (plan, call) => {
+    const actor = actorIn(call)
+    return outlineOf(call, (await createItem(call.conversation, call.config, actor, plan)).itemId)
+  }),
+})
+
+const signal = defineGatewayTool({
+  name: 'board_signal',
+  description: 'Get another turn in this conversation, once: at a time, or when a work item changes.',
+  input: NewSignal,
+  effect: 'idempotent',
+  notInChildren: true,
+  run: answering(async (input, call) => {
+    const by = { maker: makerOf(actorIn(call)), route: call.turn.route }
+    return toSignal(await setSignal(call.conversation, call.conversation.row, by, input))
+  }),
+})
+
+const unsignal = defineGatewayTool({
+  name: 'board_cancel_signal',
+  description: 'Take back a pending signal of this conversation.',
+  input: z.object({ id: z.string() }),
+  effect: 'idempotent',
+  notInChildren: true,
+  run: answering(async ({ id }, { conversation: { db, row }, turn }) =>
+    toSignal(await cancelSignal(db, row, id, turn.principal)),
+  ),
+})
+
+export const boardTools: readonly GatewayTool[] = [
+  read,
+  create,
+  editingTool('board_update', 'Change a work item.', ItemChange, reviseItem),
+  editingTool(
+    'board_add_tasks',
+    'Add tasks to a work item.',
+    z.strictObject({ tasks: NewTasks.min(1) }),
+    addTasks,
+  ),
+  editingTool(
+    'board_update_task',
+    'Change, block, retry, finish or cancel a task. The version is the task’s.',
+    TaskChange,
+    reviseTask,
+  ),
+  editingTool(
+    'board_decide',
+    'Record a decision on a work item. Its later tasks are told.',
+    NewDecision,
+    recordDecision,
+  ),
+  editingTool('board_attach', 'Keep a text or a link with a work item.', NewWorkArtifact, attachArtifact),
+  editingTool('board_pin', 'Pin a value to a work item. Its later tasks are told.', ValueChange, pinValue),
+  editingTool(
+    'board_close',
+    'Close a work item with a verdict on each criterion, or cancel it.',
+    Closing,
+    closeItem,
+  ),
+  signal,
+  unsignal,
+]

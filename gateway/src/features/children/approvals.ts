@@ -1,0 +1,38 @@
+/** A child's approval is also shown at the top of its tree, where the person is. */
+import { type NewEvent, TranscriptEvent } from '@turnkeep/contracts'
+import { findApproval, lockConversation } from '@turnkeep/db'
+import { z } from 'zod'
+import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { changeConversation, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+
+const Shown = z.object({ homeId: z.uuid(), event: TranscriptEvent })
+
+export const copyApprovalToRoot: Job<z.infer<typeof Shown>> = defineJob(
+  'child.approval',
+  Shown,
+  async (tx, workspaceId, { homeId, event }) => {
+    const row = await lockConversation(tx.db, { id: homeId, workspaceId })
+    if (!row || (event.type !== 'approval.requested' && event.type !== 'approval.closed')) return
+    const approval = await findApproval(tx.db, { workspaceId }, event.data.approvalId)
+    // Jobs keep no order, so its closing may have been shown already.
+    if (!approval || (event.type === 'approval.requested' && approval.status !== 'pending')) return
+    await changeConversation(tx, row, async ({ append }) =>
+      append({ ...event, turnId: approval.ancestors[0] ?? null }),
+    )
+    for (const key of approval.ancestors) tx.hint({ kind: 'rested', key })
+  },
+)
+
+/** Appends an approval's event, and sends a copy home if this is a child. */
+export async function announce(
+  conversation: LockedConversation,
+  event: NewEvent<'approval.requested' | 'approval.closed'>,
+): Promise<void> {
+  const seq = conversation.append(event)
+  const { homeId, workspaceId } = conversation.row
+  if (homeId !== null)
+    await copyApprovalToRoot.send(conversation, workspaceId, {
+      homeId,
+      event: { ...event, seq, at: new Date().toISOString() },
+    })
+}

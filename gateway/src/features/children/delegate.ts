@@ -1,0 +1,80 @@
+import { childTurns, updateAction } from '@turnkeep/db'
+import { z } from 'zod'
+import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
+import { inherited, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { whyNotCallable } from './callable.ts'
+import { openChild } from './opening.ts'
+
+/** The child's own time-out ends the wait. This is for a job that is never run. */
+const WAIT_MARGIN_MS = 600_000
+
+async function findLimit({ conversation, turn, agent }: GatewayToolCall): Promise<string | undefined> {
+  const { maxDepth, maxChildren } = agent.delegation
+  const { ancestors = [], hops = 0 } = turn.mandate
+  if (ancestors.length >= maxDepth || hops >= MAX_HOPS)
+    return 'Work may be delegated no further. Do it yourself.'
+  const isFull = (await childTurns(conversation.db, turn)).length >= maxChildren
+  return isFull ? `A turn may have ${maxChildren} children, and this one has.` : undefined
+}
+
+export const delegate: GatewayTool = defineGatewayTool({
+  name: 'delegate',
+  description:
+    'Have a task done in a conversation of its own, and get its result. The child sees only the task, so put in ' +
+    'all that it needs. Several calls in one response run at the same time.',
+  input: z.object({
+    task: z.string().min(1).max(50_000),
+    agent: z.string().optional().describe('Another agent. By default you.'),
+    wait: z
+      .boolean()
+      .optional()
+      .describe('With false you go on now, and the result comes as a later message.'),
+  }),
+  effect: 'idempotent',
+  concurrent: true,
+  describeFor: ({ delegation }) =>
+    delegation.agents.length > 0 ? `Other agents: ${delegation.agents.join(', ')}.` : '',
+
+  async run({ task, agent: named, wait = true }, call) {
+    const { conversation, turn, action, agent, config } = call
+    const { row, db } = conversation
+    const to = named || row.agent
+    const refusal = (await findLimit(call)) ?? (await whyNotCallable(db, config, turn, row.agent, to))
+    if (refusal) return { isError: true, text: refusal }
+
+    // A child ends with its one turn, so nobody would read a later result. And if a result's turn could leave
+    // more children behind, their number could multiply at every turn.
+    const waits = wait || turn.route.surface === 'child' || turn.mandate.payer !== undefined
+    const { ancestors = [], payer = { turnId: turn.id, agent: row.agent } } = turn.mandate
+    const mandate = {
+      ...inherited(turn),
+      origin: { kind: waits ? 'delegate' : 'delegate-later', id: action.id },
+      ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }],
+      payer,
+    }
+    const { timeout: timeoutMs } = agent.delegation
+    const child = {
+      parent: row,
+      agent: to,
+      task,
+      principal: turn.principal,
+      tokenId: turn.tokenId,
+      mandate,
+      timeoutMs,
+    }
+    const { conversationId, turnId } = await openChild(conversation, child, config)
+    conversation.append({
+      type: 'child.started',
+      turnId: turn.id,
+      data: { actionId: action.id, agent: to, conversationId, turnId },
+    })
+
+    if (!waits) return { text: `Started as ${conversationId}. Its result will come as a message.` }
+    await updateAction(db, action, {
+      status: 'waiting',
+      waitingFor: 'child',
+      waitMs: timeoutMs + WAIT_MARGIN_MS,
+    })
+    return 'waiting'
+  },
+})

@@ -1,0 +1,64 @@
+/** Nodes read their configs each for itself, so they compare them. Only hashes reach the database. */
+import { type Config, workspacesOf } from '@turnkeep/contracts'
+import { closeAlert, compareWithPeers, hashJson, raiseAlert } from '@turnkeep/db'
+import { Effect, Layer } from 'effect'
+import { query, Store } from '../../core/database/store.ts'
+import { Self } from '../../core/node/node.ts'
+import { every } from '../../core/node/worker.ts'
+
+const COMPARE_MS = 2000
+/** Nodes never reload in the same instant. */
+const PATIENCE_MS = 5000
+/** Enough to tell two values apart, and too little to confirm a guess at a secret by itself. */
+const HASH_LENGTH = 6
+
+const fingerprints = new WeakMap<Config, string>()
+
+/** `section:hash`, for each section but `runtime`, which is rightly each machine's own. */
+export function fingerprintOf(config: Config): string {
+  const known = fingerprints.get(config)
+  if (known) return known
+  const { runtime: _, ...sections } = { ...config, agents: [Object.keys(config.agents)[0], config.agents] }
+  const hashes = Object.entries(sections).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}:${hashJson(value).slice(0, HASH_LENGTH)}`,
+  )
+  fingerprints.set(config, hashes.join(' '))
+  return hashes.join(' ')
+}
+
+/** The sections in which these fingerprints are not all alike. */
+export function driftIn(all: readonly string[]): string[] {
+  const lists = all.map((fingerprint) => fingerprint.split(' '))
+  const odd = lists.flat().filter((hash) => !lists.every((list) => list.includes(hash)))
+  return [...new Set(odd.map((hash) => hash.slice(0, hash.indexOf(':'))))].sort()
+}
+
+export const driftWatch: Layer.Layer<never, never, Self | Store> = Layer.effectDiscard(
+  Effect.gen(function* () {
+    const self = yield* Self
+    if (!(yield* Store).shared) return
+    let alikeAt = performance.now()
+    let wasDrifting: boolean | undefined
+    let raisedIn: string | undefined
+
+    const compare = Effect.gen(function* () {
+      const own = fingerprintOf(self.config)
+      const others = yield* query((db) => compareWithPeers(db, self.id, 'config', own))
+      const sections = driftIn([own, ...others])
+      const isDrifting = sections.length > 0
+      if (!isDrifting) alikeAt = performance.now()
+      if (isDrifting === wasDrifting || (isDrifting && performance.now() - alikeAt < PATIENCE_MS)) return
+
+      const workspaceId = raisedIn ?? workspacesOf(self.config)[0]
+      const key = { workspaceId, kind: 'config', target: 'drift' } as const
+      const detail = `The nodes’ configs differ in: ${sections.join(', ')}. Give each the same file and variables. "turnkeep doctor" names the nodes.`
+      yield* query<unknown>((db) =>
+        isDrifting ? raiseAlert(db, { ...key, detail }) : closeAlert(db, key, null),
+      )
+      if (isDrifting) yield* Effect.logWarning('The nodes’ configs differ', { sections })
+      wasDrifting = isDrifting
+      raisedIn = isDrifting ? workspaceId : undefined
+    })
+    yield* every(COMPARE_MS, 'Comparing configs', compare)
+  }),
+)

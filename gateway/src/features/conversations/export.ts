@@ -1,0 +1,38 @@
+import type { ExportEntry, Input, Output } from '@turnkeep/contracts'
+import { findArtifact, insertAuditUnlessRecent, readEvents } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Caller, eventFor, reachOf, visibleEventTypes } from '../../access/caller.ts'
+import type { Api } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { openConversation, toConversation } from '../../core/feed/conversations.ts'
+import { artifactsOf } from '../../core/transcript/named.ts'
+
+const PAGE = { events: 1000, artifactBytes: 8_000_000 }
+
+/** It holds what the caller could read one request at a time, and no more. */
+export const exportConversation: (
+  caller: Caller,
+  input: Input<'conversations.export'>,
+) => Api<Output<'conversations.export'>> = Effect.fnUntraced(function* (caller, { id, after }) {
+  const row = yield* openConversation(caller, id)
+  return yield* query(async (db) => {
+    const entry = { workspaceId: row.workspaceId, actor: caller.principal, target: row.id, detail: {} }
+    await insertAuditUnlessRecent(db, { ...entry, what: 'conversation.exported' })
+    const types = visibleEventTypes(caller)
+    const { events, more } = await readEvents(db, row, { after, limit: PAGE.events, types })
+    const items: ExportEntry[] = []
+    let bytes = 0
+    for (const event of events.map((each) => eventFor(caller, each))) {
+      if (bytes >= PAGE.artifactBytes) break
+      const artifacts: ExportEntry['artifacts'] = []
+      for (const ref of artifactsOf(event)) {
+        const found = await findArtifact(db, reachOf(caller), ref.id)
+        if (found) artifacts.push({ ...ref, data: Buffer.from(found.data).toString('base64') })
+        bytes += ref.bytes
+      }
+      items.push({ event, artifacts })
+    }
+    const isLast = !more && items.length === events.length
+    return { conversation: toConversation(row), items, next: isLast ? null : String(items.at(-1)?.event.seq) }
+  })
+})

@@ -1,0 +1,85 @@
+import { isOperator, principalId, privateTo } from '@turnkeep/contracts'
+import {
+  findPersonId,
+  listConversations,
+  readEvents,
+  readEventsBefore,
+  updateConversation,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { eventFor, ownAudience, reachOf, visibleEventTypes } from '../../access/caller.ts'
+import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { openConversation, openSnapshot, toConversation, toSnapshot } from '../../core/feed/conversations.ts'
+
+export const conversationHandlers: Handlers<
+  | 'conversations.list'
+  | 'conversations.get'
+  | 'conversations.update'
+  | 'conversations.events'
+  | 'conversations.tail'
+> = {
+  'conversations.list': (
+    caller,
+    {
+      q,
+      agent,
+      surface,
+      thread,
+      user,
+      mine,
+      parentId = surface === 'child' ? undefined : null,
+      archived,
+      workspace,
+      ...paging
+    },
+  ) =>
+    query(async (db) => {
+      const reach = reachOf(caller, workspace)
+      const identity = user === undefined ? undefined : { issuer: caller.name, user }
+      const audience =
+        identity && privateTo((await findPersonId(db, workspace ?? caller.workspace, identity)) ?? 'nobody')
+      const openedBy = mine ? principalId(caller.principal) : undefined
+      // A list is not audited, so it shows and searches no text that an operator would be audited for reading.
+      const readable = isOperator(caller.principal.role)
+        ? { ...reach, privateOnlyTo: ownAudience(caller) }
+        : reach
+      const filter = { q, agent, surface, thread, audience, openedBy, parentId, archived }
+      return listConversations(db, { reach, readable }, filter, paging)
+    }).pipe(
+      Effect.map(mapList((row) => ({ ...toConversation(row), opening: row.opening, status: row.status }))),
+    ),
+
+  'conversations.get': (caller, { id }) => Effect.map(openSnapshot(caller, id), toSnapshot),
+
+  'conversations.update': Effect.fnUntraced(function* (caller, { id, ...changes }) {
+    const row = yield* openConversation(caller, id)
+    return toConversation(yield* query((db) => updateConversation(db, row, changes)))
+  }),
+
+  'conversations.events': Effect.fnUntraced(function* (caller, { id, after, limit }) {
+    const row = yield* openConversation(caller, id)
+    const { events, more } = yield* query((db) =>
+      readEvents(db, row, { after, limit, types: visibleEventTypes(caller) }),
+    )
+    return {
+      items: events.map((event) => eventFor(caller, event)),
+      next: more ? String(events.at(-1)?.seq) : null,
+    }
+  }),
+
+  'conversations.tail': Effect.fnUntraced(function* (caller, { id, before, limit }) {
+    const row = yield* openConversation(caller, id)
+    const { events, more } = yield* query((db) =>
+      readEventsBefore(db, row, {
+        before: before ?? row.lastSeq + 1,
+        limit,
+        types: visibleEventTypes(caller),
+      }),
+    )
+    return {
+      items: events.map((event) => eventFor(caller, event)),
+      next: more ? String(events[0]?.seq) : null,
+    }
+  }),
+}

@@ -1,0 +1,114 @@
+/** An executor's side. A gateway keeps nothing of it, so each call may go to another. */
+import {
+  EXECUTOR_SILENCE_MS,
+  type Executor,
+  type executorOperations,
+  messageOf,
+  type OfferedTool,
+  quote,
+  ToolName,
+} from '@turnkeep/contracts'
+import {
+  beginExecutorCall,
+  callsForExecutor,
+  type ExecutorRow,
+  findExecutor,
+  finishExecutorCall,
+  type InstanceRef,
+  listExecutors,
+  saveOffer,
+  touchExecutor,
+  vacateExecutor,
+} from '@turnkeep/db'
+import { compile, remoteName } from '@turnkeep/runtime'
+import { Effect, Latch } from 'effect'
+import { type Caller, workspaceOf } from '../../access/caller.ts'
+import { refuse } from '../../access/refusal.ts'
+import { type Handlers, whileAuthorized } from '../../core/api/handler.ts'
+import { largestRequest } from '../../core/api/input.ts'
+import { query } from '../../core/database/store.ts'
+import { Hints } from '../../core/hints/hints.ts'
+import { Self } from '../../core/node/node.ts'
+import { keyOf } from './calling.ts'
+
+const refOf = ({ workspace, name }: Caller, instance: string): InstanceRef => ({
+  workspaceId: workspace,
+  name,
+  instance,
+})
+
+function toExecutor({ name, workspaceId, tools, instance, seenAt, silentMs }: ExecutorRow): Executor {
+  const offered: OfferedTool[] = JSON.parse(tools)
+  return {
+    name,
+    workspace: workspaceId,
+    connected: instance !== null && silentMs < EXECUTOR_SILENCE_MS,
+    tools: offered.map((tool) => tool.name),
+    seenAt: seenAt.toISOString(),
+  }
+}
+
+function faultOf(executor: string, tool: OfferedTool, all: readonly OfferedTool[]): string | undefined {
+  if (all.find(({ name }) => name === tool.name) !== tool) return 'Another tool has this name.'
+  if (!ToolName.safeParse(remoteName(executor, tool.name)).success)
+    return 'With the executor’s name before it, the name is longer than 64 characters.'
+  try {
+    compile(tool)
+    return undefined
+  } catch (error) {
+    return `Its input is no JSON Schema (${messageOf(error)}).`
+  }
+}
+
+export const executorHandlers: Handlers<keyof typeof executorOperations> = {
+  'executors.list': (caller, { workspace }) =>
+    query(async (db) => ({
+      items: (await listExecutors(db, workspaceOf(caller, workspace))).map(toExecutor),
+      next: null,
+    })),
+
+  'executors.offer': Effect.fnUntraced(function* (caller, { instance, tools }) {
+    for (const tool of tools) {
+      const fault = faultOf(caller.name, tool, tools)
+      if (fault) return yield* refuse('invalid_request', `tools.${tool.name}: ${fault}`)
+    }
+    yield* query((db) => saveOffer(db, { ...refOf(caller, instance), tools: JSON.stringify(tools) }))
+    yield* Effect.logInfo('An executor has offered tools', { executor: caller.name, tools: tools.length })
+    return { name: caller.name, largestRequest: largestRequest((yield* Self).config) }
+  }),
+
+  'executors.take': Effect.fnUntraced(function* (caller, { instance, wait, ...wanted }) {
+    const ref = refOf(caller, instance)
+    const called = Latch.makeUnsafe()
+    yield* (yield* Hints).listen('called', keyOf(ref), () => called.openUnsafe())
+    if (!(yield* query((db) => touchExecutor(db, ref)))) {
+      return yield* (yield* query((db) => findExecutor(db, ref)))
+        ? refuse(
+            'conflict',
+            `Another process has become the executor ${quote(ref.name)}. Give each a token with its own name.`,
+          )
+        : refuse('not_found', 'This executor has offered nothing. Call executors.offer first.')
+    }
+    const read = query((db) => callsForExecutor(db, ref, wanted))
+    const first = yield* read
+    if (first.calls.length + first.dropped.length > 0) return first
+    yield* whileAuthorized(caller, Effect.timeoutOption(called.await, wait * 1000))
+    return called.isOpen() ? yield* read : first
+  }, Effect.scoped),
+
+  'executors.begin': (caller, { instance, id }) =>
+    query(async (db) => ({ run: await beginExecutorCall(db, refOf(caller, instance), id) })),
+
+  'executors.finish': Effect.fnUntraced(function* (caller, { instance, id, outcome }) {
+    yield* query((db) => finishExecutorCall(db, refOf(caller, instance), id, outcome))
+    const hints = yield* Hints
+    hints.publish({ kind: 'finished', key: id })
+    return {}
+  }),
+
+  'executors.leave': (caller, { instance }) =>
+    Effect.as(
+      query((db) => vacateExecutor(db, refOf(caller, instance))),
+      {},
+    ),
+}

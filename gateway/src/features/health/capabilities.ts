@@ -1,0 +1,92 @@
+import {
+  type AgentHealth,
+  type Health,
+  type PartHealth,
+  type RuntimeReport,
+  type SurfaceHealth,
+  staff,
+} from '@turnkeep/contracts'
+import { listNodes, listPauses } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { agentsOf, workspaceOf } from '../../access/caller.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { Hints } from '../../core/hints/hints.ts'
+import { Self } from '../../core/node/node.ts'
+import { executorHandlers } from '../executors/handlers.ts'
+import { surfaceHandlers } from '../surfaces/health.ts'
+import { OK, partsOf } from './parts.ts'
+
+/** Longer than a provider gets to answer. */
+const PATIENCE_MS = 5000
+const POLL_MS = 100
+
+/** A gateway may not reach what runtimes do, so it has them look, unless they just have. */
+const askRuntimes: Api<RuntimeReport[]> = Effect.gen(function* () {
+  const giveUpAt = performance.now() + PATIENCE_MS
+  for (;;) {
+    const nodes = yield* query((db) => listNodes(db, { workspaceId: null }))
+    const running = nodes.filter(({ role, isSilent }) => role !== 'gateway' && !isSilent)
+    if (running.every(({ report }) => report?.runtime?.models) || performance.now() > giveUpAt)
+      return running.flatMap(({ report }) => report?.runtime ?? [])
+    ;(yield* Hints).publish({ kind: 'examine', key: 'models' })
+    yield* Effect.sleep(POLL_MS)
+  }
+})
+
+function ofTurns(isHeld: boolean, runtimes: readonly RuntimeReport[]): Health {
+  const down = (detail: string, fix: string): Health => ({ status: 'down', detail, fix })
+  if (isHeld) return down('The database was restored, and is held.', 'Run "turnkeep hold release".')
+  if (runtimes.length === 0)
+    return down('No runtime is running, so messages wait.', 'Start a node with --role runtime.')
+  if (runtimes.every(({ isOutdated }) => isOutdated))
+    return down('Every runtime is older than the database’s schema.', 'Upgrade the runtimes.')
+  return OK
+}
+
+function ofSurface({ name, status, detail, dead }: SurfaceHealth): PartHealth {
+  if (status === 'down' || status === 'degraded')
+    return { name, status, detail, fix: `Check surfaces.${name}, and the app’s settings on its platform.` }
+  if (dead > 0) {
+    const fix = 'See why with "turnkeep deliveries list --status dead", then retry.'
+    return { name, status: 'degraded', detail: `Deliveries that were given up: ${dead}.`, fix }
+  }
+  if (status === 'ok') return { name, ...OK }
+  const why = status === 'starting' ? 'It is connecting.' : 'It only sends, so only a delivery can tell.'
+  return { name, status: 'unknown', detail: why, fix: null }
+}
+
+const PAUSED: Health = { status: 'down', detail: 'It is paused, so its messages wait.', fix: 'Resume it.' }
+
+export const capabilityHandlers: Handlers<'capabilities.get'> = {
+  'capabilities.get': Effect.fnUntraced(function* (caller, { workspace }) {
+    const runtimes = yield* askRuntimes
+    const { config, version, restraints } = yield* Self
+    const turns = ofTurns(restraints.isHeld, runtimes)
+    const executors = yield* executorHandlers['executors.list'](caller, { workspace })
+    const parts = partsOf(config, agentsOf(caller, config, workspace), runtimes, executors.items)
+    const pauses = yield* query((db) => listPauses(db, workspaceOf(caller, workspace)))
+    const agents = parts.agents.map((agent): AgentHealth => {
+      const isPaused = pauses.some(
+        (pause) => pause.agent === agent.name && pause.workspaceId === agent.workspace,
+      )
+      const stopped = turns.status === 'down' ? turns : isPaused ? PAUSED : undefined
+      return stopped ? { ...agent, ...stopped, model: null, tools: [] } : agent
+    })
+
+    if (staff.includes(caller.principal.role)) {
+      const { items } = yield* surfaceHandlers['surfaces.list'](caller, { workspace })
+      return { version, turns, ...parts, agents, surfaces: items.map(ofSurface) }
+    }
+    const bare = { detail: null, fix: null }
+    return {
+      version,
+      turns: { ...turns, ...bare },
+      agents: agents.map((agent) => ({ ...agent, ...bare, model: null, tools: [] })),
+      models: [],
+      mcpServers: [],
+      surfaces: [],
+      sandbox: null,
+    }
+  }),
+}

@@ -1,0 +1,44 @@
+/** Tries a config as a runtime would, with no database and no turn. It starts the MCP servers, and stops them. */
+import { findSecrets, Toolbox } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { agentsOf, serverCaller } from '../../access/caller.ts'
+import type { LoadedConfig } from '../../core/node/reloads.ts'
+import { examineModels } from './models.ts'
+import { partsOf } from './parts.ts'
+
+const PATIENCE_MS = 20_000
+const POLL_MS = 100
+
+/** Rejects with the `SetupError` that would keep a runtime from starting. */
+export async function examineConfig(
+  { config, origin }: LoadedConfig,
+  version: string,
+): Promise<ReturnType<typeof partsOf>> {
+  const secrets = findSecrets(config, origin.variables, [])
+  const executors = {
+    offerOf: async () => undefined,
+    call: () => Promise.reject(new Error('No tool runs here')),
+  }
+  const context = {
+    ...origin,
+    config,
+    version,
+    executors,
+    log() {},
+    alert() {},
+    compareWithPeers: async () => [],
+  }
+  const giveUpAt = performance.now() + PATIENCE_MS
+  const settled = Toolbox.use(({ inventory }) =>
+    Effect.repeat(Effect.delay(inventory, POLL_MS), {
+      until: ({ mcpServers }) =>
+        mcpServers.every(({ status }) => status !== 'starting') || performance.now() > giveUpAt,
+    }),
+  )
+  const [inventory, models] = await Promise.all([
+    Effect.runPromise(Effect.provide(settled, Toolbox.layer(context, secrets))),
+    examineModels(config, secrets),
+  ])
+  const runtime = { slots: config.runtime.slots, isOutdated: false, ...inventory, models }
+  return partsOf(config, agentsOf(serverCaller(config), config), [runtime], [])
+}

@@ -1,0 +1,141 @@
+/** Puts together what runtimes say of themselves. Any of them may get the next turn. */
+import type {
+  AgentHealth,
+  Capabilities,
+  Config,
+  Executor,
+  Health,
+  McpState,
+  PartHealth,
+  RuntimeReport,
+} from '@turnkeep/contracts'
+import { MACHINE_TOOLS } from '@turnkeep/contracts'
+import { remoteName } from '@turnkeep/runtime'
+import type { NamedAgent } from '../../access/caller.ts'
+import { gatewayTools } from '../../server/tools.ts'
+import { effectiveTools } from '../agents/effective-tools.ts'
+
+export const OK: Health = { status: 'ok', detail: null, fix: null }
+const UNHEARD: Health = { status: 'unknown', detail: 'No runtime has examined it.', fix: null }
+
+/** Down only if it is down for all. */
+function merge(views: readonly Health[]): Health {
+  const down = views.filter(({ status }) => status === 'down')
+  const [worst = views.find(({ status }) => status !== 'ok') ?? views[0] ?? UNHEARD] = down
+  if (down.length === 0 || down.length === views.length) return worst
+  return {
+    ...worst,
+    status: 'degraded',
+    detail: `On ${down.length} of ${views.length} runtimes: ${worst.detail}`,
+  }
+}
+
+function ofServer(name: string, { status, detail }: McpState): Health {
+  if (status === 'ok') return OK
+  if (status === 'starting') return { status: 'unknown', detail: 'It is starting.', fix: null }
+  return {
+    status,
+    detail,
+    fix: `Check the command, address and credentials in mcpServers.${name}, or set disabled: true there.`,
+  }
+}
+
+function grantedOn({ name, tools: policy }: NamedAgent, runtime: RuntimeReport): string[] {
+  const offered = Object.entries(runtime.tools).find(([agent]) => agent === name)?.[1] ?? []
+  return effectiveTools(policy, [...gatewayTools.map(({ definition }) => definition), ...offered])
+    .filter(({ verdict, exceptions }) => verdict !== 'deny' || exceptions.length > 0)
+    .map((tool) => tool.name)
+}
+
+/** Undefined for a tool that is no executor's. */
+function executorHas(agent: NamedAgent, tool: string, executors: readonly Executor[]): boolean | undefined {
+  const own = executors.filter(({ workspace }) => workspace === agent.workspace)
+  if (agent.executor && MACHINE_TOOLS.some((name) => name === tool))
+    return own.some(
+      ({ name, connected, tools }) => name === agent.executor && connected && tools.includes(tool),
+    )
+  return own.find(
+    ({ name, tools }) =>
+      agent.executorTools.includes(name) && tools.some((each) => remoteName(name, each) === tool),
+  )?.connected
+}
+
+function ofSandbox({ builtin }: Config, { unusable }: RuntimeReport): Health {
+  if (!builtin.shell.sandbox) {
+    const fix = 'Install bubblewrap, and take out builtin.shell.sandbox: false.'
+    return { status: 'degraded', detail: 'It is off: commands can do all that Turnkeep’s user can.', fix }
+  }
+  if (unusable.shell === undefined) return OK
+  const fix = 'Install bubblewrap and allow it user namespaces, then reload the config.'
+  return { status: 'down', detail: unusable.shell, fix }
+}
+
+export function partsOf(
+  config: Config,
+  agents: readonly NamedAgent[],
+  runtimes: readonly RuntimeReport[],
+  executors: readonly Executor[],
+): Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'sandbox'> {
+  const modelHealth = (name: string): PartHealth => ({
+    name,
+    ...merge(runtimes.flatMap(({ models }) => models?.[name] ?? [])),
+  })
+  const servers = runtimes.flatMap(({ mcpServers }) => mcpServers)
+  const seesAll = agents.length === Object.keys(config.agents).length
+  const names = servers.filter((server) => seesAll || agents.some(({ name }) => server.agents.includes(name)))
+  const mcpServers = [...new Set(names.map(({ name }) => name))].map((name) => ({
+    name,
+    ...merge(servers.filter((server) => server.name === name).map((server) => ofServer(name, server))),
+  }))
+
+  function ofAgent(agent: NamedAgent): AgentHealth {
+    const { name, workspace } = agent
+    const own = runtimes.filter(({ tools }) => Object.hasOwn(tools, name))
+    const granted = [...new Set(own.flatMap((runtime) => grantedOn(agent, runtime)))]
+    const tools = granted.filter(
+      (tool) =>
+        executorHas(agent, tool, executors) ?? own.some(({ unusable }) => !Object.hasOwn(unusable, tool)),
+    )
+    const [first = { name: agent.model, ...UNHEARD }, ...fallbacks] = [agent.model, ...agent.fallbacks].map(
+      modelHealth,
+    )
+    const model = own.length > 0 ? [first, ...fallbacks].find(({ status }) => status !== 'down') : undefined
+    const lost = [
+      ...servers
+        .filter((server) => server.status === 'down' && server.agents.includes(name))
+        .map((each) => each.name),
+      ...granted.filter((tool) => !tools.includes(tool)),
+    ]
+
+    let health: Health = first
+    if (own.length < runtimes.length) {
+      const status = own.length === 0 ? 'down' : 'degraded'
+      health = {
+        status,
+        detail: 'A runtime’s config lacks this agent.',
+        fix: 'Give every node the same config.',
+      }
+    } else if (model && model !== first) {
+      health = { status: 'degraded', detail: `${model.name} stands in. ${first.detail}`, fix: first.fix }
+    } else if (model && lost.length > 0) {
+      const detail = `It has to do without ${[...new Set(lost)].join(', ')}.`
+      health = { status: 'degraded', detail, fix: 'Mend the MCP server, executor or sandbox that is down.' }
+    }
+    return { ...health, name, workspace, model: model?.name ?? null, tools }
+  }
+
+  const embedding = config.embeddings ? [config.embeddings.model] : []
+  const references = new Set([
+    ...agents.flatMap(({ model, fallbacks }) => [model, ...fallbacks]),
+    ...embedding,
+  ])
+  const withShell = runtimes.filter((runtime) =>
+    agents.some((agent) => !agent.executor && grantedOn(agent, runtime).includes('shell')),
+  )
+  return {
+    agents: agents.map(ofAgent),
+    models: [...references].map(modelHealth),
+    mcpServers,
+    sandbox: withShell.length > 0 ? merge(withShell.map((runtime) => ofSandbox(config, runtime))) : null,
+  }
+}

@@ -1,0 +1,130 @@
+import { type Memory, type MemoryAudience, type Output, quote } from '@turnkeep/contracts'
+import {
+  findMemory,
+  findPerson,
+  insertAuditUnlessRecent,
+  listMemories,
+  type MemoryRow,
+  type ShelfReach,
+  type Sql,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { agentsOf, type Caller, chooseAgent, ownAudience } from '../../access/caller.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
+import { AGENT_WIDE } from '../../access/scope.ts'
+import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { query, transaction } from '../../core/database/store.ts'
+import { Self } from '../../core/node/node.ts'
+import { search } from '../search/search.ts'
+import { forgetMemory, type Owner, writeMemory } from './writing.ts'
+
+function toMemory({ id, text, audience, source, createdAt }: MemoryRow): Memory {
+  return { id, text, audience, source, createdAt: createdAt.toISOString() }
+}
+
+const workspaceOfAgent: (caller: Caller, agent: string) => Api<string> = Effect.fnUntraced(
+  function* (caller, agent) {
+    return (yield* chooseAgent(agentsOf(caller, (yield* Self).config), agent)).workspace
+  },
+)
+
+async function ownerOf(db: Sql, workspaceId: string, agent: string, id: string): Promise<Owner> {
+  const memory = await findMemory(db, { workspaceId, memory: { agent } }, id)
+  if (!memory) throw notFound('memory', id)
+  return { workspaceId, agent, audience: memory.audience }
+}
+
+/** A memory for a misspelt person would never be recalled. */
+async function checkAudience(db: Sql, { workspaceId, audience }: Owner): Promise<void> {
+  const [kind, id = ''] = audience.split(/:(.*)/s)
+  if (kind === AGENT_WIDE) return
+  if (id === '' || (kind === 'person' && (await findPerson(db, workspaceId, id))?.id !== id)) {
+    throw refuse(
+      'invalid_request',
+      `audience: ${quote(audience)} names no ${kind}. Check what follows the colon.`,
+    )
+  }
+}
+
+async function write(
+  db: Sql,
+  { principal }: Caller,
+  owner: Owner,
+  text: string,
+  replaces: string | undefined,
+): Promise<Output<'memories.create'>> {
+  const memory = await writeMemory(db, owner, { text, source: { kind: 'api', principal }, replaces })
+  // There is no limit on what an operator writes, so it cannot be full.
+  if (typeof memory === 'string') throw notFound('memory', replaces ?? '')
+  return { ...toMemory(memory), duplicate: memory.duplicate }
+}
+
+const findMatches = Effect.fnUntraced(function* (reach: ShelfReach, text: string, limit: number) {
+  const { memory } = yield* search({ reach, text, limits: { memory: limit } })
+  return { items: memory.flatMap(({ source, ...item }) => (source ? [{ ...item, source }] : [])), next: null }
+})
+
+/** Records whose private memories an operator is about to see. */
+function auditReading(caller: Caller, workspaceId: string, agent: string, seen: MemoryAudience[]): Api<void> {
+  const others = new Set(seen.filter((each) => each.startsWith('person:') && each !== ownAudience(caller)))
+  const entry = { workspaceId, actor: caller.principal, what: 'memory.opened', detail: { agent } }
+  return query(async (db) => {
+    for (const target of others) await insertAuditUnlessRecent(db, { ...entry, target })
+  })
+}
+
+export const memoryHandlers: Handlers<
+  'memories.create' | 'memories.list' | 'memories.correct' | 'memories.forget'
+> = {
+  'memories.create': Effect.fnUntraced(function* (
+    caller,
+    { agent, text, audience = AGENT_WIDE, supersedes },
+  ) {
+    const owner = { workspaceId: yield* workspaceOfAgent(caller, agent), agent, audience }
+    return yield* transaction(async ({ db }) => {
+      await checkAudience(db, owner)
+      const old = supersedes === undefined ? owner : await ownerOf(db, owner.workspaceId, agent, supersedes)
+      if (old.audience !== audience) {
+        throw refuse(
+          'invalid_request',
+          `supersedes: That memory's audience is ${old.audience}. Give the same one.`,
+        )
+      }
+      return write(db, caller, owner, text, supersedes)
+    })
+  }),
+
+  'memories.list': Effect.fnUntraced(function* (caller, { agent, q, audience, ...paging }) {
+    const workspaceId = yield* workspaceOfAgent(caller, agent)
+    const reach: ShelfReach = {
+      workspaceId,
+      memory: { agent, audiences: audience && [AGENT_WIDE, audience] },
+    }
+    const list = q
+      ? yield* findMatches(reach, q, paging.limit)
+      : yield* query((db) => listMemories(db, reach, paging))
+    yield* auditReading(
+      caller,
+      workspaceId,
+      agent,
+      list.items.map((memory) => memory.audience),
+    )
+    return mapList(toMemory)(list)
+  }),
+
+  'memories.correct': Effect.fnUntraced(function* (caller, { agent, id, text }) {
+    const workspaceId = yield* workspaceOfAgent(caller, agent)
+    return yield* transaction(async ({ db }) =>
+      write(db, caller, await ownerOf(db, workspaceId, agent, id), text, id),
+    )
+  }),
+
+  'memories.forget': Effect.fnUntraced(function* (caller, { agent, id }) {
+    const workspaceId = yield* workspaceOfAgent(caller, agent)
+    return yield* transaction(async ({ db }) => {
+      const owner = await ownerOf(db, workspaceId, agent, id)
+      if (!(await forgetMemory(db, owner, id, caller.principal))) throw notFound('memory', id)
+      return { id }
+    })
+  }),
+}

@@ -1,0 +1,120 @@
+import { isAmong, type MemoryAudience, MemoryText, type ToolResult } from '@turnkeep/contracts'
+import { findMemory } from '@turnkeep/db'
+import { resultLimit, startOf } from '@turnkeep/runtime'
+import { z } from 'zod'
+import { AGENT_WIDE, recalledIn, scopeOf } from '../../access/scope.ts'
+import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
+import { searchIn } from '../search/search.ts'
+import { forgetMemory, type Owner, writeMemory } from './writing.ts'
+
+const RESULTS = 10
+
+const refused = (text: string): ToolResult => ({ isError: true, text })
+const NO_SUCH_MEMORY = refused('There is no such memory here. Find its id with memory_search.')
+const NOT_GRANTED = refused('Only an operator can write or change a memory that is shared with everyone.')
+
+const MemoryId = z.string().describe('The memory’s id.')
+const Fact = MemoryText.describe('One fact that makes sense alone, with names in place of pronouns.')
+
+/** Undefined for an audience that this turn may not change. */
+function ownerFor(
+  audience: MemoryAudience,
+  { conversation: { row }, turn, agent }: GatewayToolCall,
+): Owner | undefined {
+  if (audience === AGENT_WIDE && !isAmong(turn.principal, agent.memory.share)) return undefined
+  return { workspaceId: row.workspaceId, agent: row.agent, audience }
+}
+
+async function write(
+  call: GatewayToolCall,
+  owner: Owner,
+  text: string,
+  replaces?: string,
+): Promise<ToolResult> {
+  const { conversation, turn, agent } = call
+  const { principal, conversationId, id: turnId } = turn
+  const source = { kind: 'tool', principal, conversationId, turnId } as const
+  const { maxItems } = agent.memory
+  const memory = await writeMemory(conversation.db, owner, { text, source, replaces, maxItems })
+  if (memory === 'gone') return NO_SUCH_MEMORY
+  if (memory === 'full') return refused(`Memory is full, at ${maxItems} items. Forget or supersede one.`)
+  return { text: `${memory.duplicate ? 'Already remembered' : 'Remembered'} as ${memory.id}.` }
+}
+
+/** Runs `work` on a memory that this conversation recalls and this turn may change. */
+async function change(
+  call: GatewayToolCall,
+  id: string,
+  work: (owner: Owner) => Promise<ToolResult>,
+): Promise<ToolResult> {
+  const memory = await findMemory(call.conversation.db, recalledIn(call.conversation.row), id)
+  if (!memory) return NO_SUCH_MEMORY
+  const owner = ownerFor(memory.audience, call)
+  return owner ? work(owner) : NOT_GRANTED
+}
+
+const memoryWrite = defineGatewayTool({
+  name: 'memory_write',
+  description: 'Remember a fact for later conversations with this same person or channel.',
+  input: z.object({
+    text: Fact,
+    supersedes: MemoryId.optional().describe('The id of a memory that this fact makes outdated.'),
+    shared: z.boolean().optional().describe('Share it with everyone whom you talk to. This needs a grant.'),
+  }),
+  effect: 'idempotent',
+  async run({ text, supersedes, shared }, call) {
+    const owner = ownerFor(shared ? AGENT_WIDE : scopeOf(call.conversation.row), call)
+    if (!owner) return NOT_GRANTED
+    if (!supersedes) return write(call, owner, text)
+    return change(call, supersedes, async ({ audience }) =>
+      audience === owner.audience
+        ? write(call, owner, text, supersedes)
+        : refused('A fact supersedes only one with the same audience. Leave "supersedes" out.'),
+    )
+  },
+})
+
+/** The rest of a longer result would become a file, which a viewer could read and forgetting would not reach. */
+function fitting(lines: string[], limit: number): string {
+  const end = `${lines.join('\n')}\n`.lastIndexOf('\n', limit)
+  return startOf(lines.join('\n'), end > 0 ? end : limit)
+}
+
+const memorySearch = defineGatewayTool({
+  name: 'memory_search',
+  description: 'Search what you remember from other conversations. The best match comes first.',
+  input: z.object({ query: z.string().describe('A question, or some words.') }),
+  effect: 'read',
+  embeds: 'query',
+  async run({ query }, { conversation: { db, row }, agent, meaning }) {
+    const wanted = { reach: recalledIn(row), text: query, limits: { memory: RESULTS } }
+    const { memory } = await searchIn(db, wanted, meaning)
+    const lines = memory.map(({ id, text, createdAt }) =>
+      JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
+    )
+    return { text: fitting(lines, resultLimit(agent)) || 'No memory matches.' }
+  },
+})
+
+const memoryCorrect = defineGatewayTool({
+  name: 'memory_correct',
+  description: 'Replace a memory that is wrong. The new one has a new id.',
+  input: z.object({ id: MemoryId, text: Fact }),
+  effect: 'idempotent',
+  run: ({ id, text }, call) => change(call, id, (owner) => write(call, owner, text, id)),
+})
+
+const memoryForget = defineGatewayTool({
+  name: 'memory_forget',
+  description: 'Erase a memory for good.',
+  input: z.object({ id: MemoryId }),
+  effect: 'idempotent',
+  run: ({ id }, call) =>
+    change(call, id, async (owner) =>
+      (await forgetMemory(call.conversation.db, owner, id, call.turn.principal))
+        ? { text: 'Forgotten.' }
+        : NO_SUCH_MEMORY,
+    ),
+})
+
+export const memoryTools: readonly GatewayTool[] = [memoryWrite, memorySearch, memoryCorrect, memoryForget]

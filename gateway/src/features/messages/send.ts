@@ -1,0 +1,106 @@
+/** The API as a surface: it turns a request into an envelope. */
+import {
+  type Content,
+  ENVELOPE_VERSION,
+  type Envelope,
+  type Input,
+  isOperator,
+  isPrivate,
+  type Principal,
+  principalId,
+  privateTo,
+  quote,
+  type Receipt,
+} from '@turnkeep/contracts'
+import { ensurePerson, findConversation } from '@turnkeep/db'
+import { faultOfSchema } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { agentsOf, type Caller, chooseAgent, reachOf } from '../../access/caller.ts'
+import { notFound, refuse, unavailable } from '../../access/refusal.ts'
+import { auditOpening } from '../../core/api/audit.ts'
+import type { Api } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { type Accepted, Intake } from '../../core/intake/intake.ts'
+import { Self } from '../../core/node/node.ts'
+
+export type Message = Omit<Input<'messages.send'>, keyof Content> & Content
+
+type Address = Pick<Envelope, 'workspace' | 'sender' | 'conversation'>
+
+/** A caller that speaks for a user lends them no more than a user's rights. */
+function senderOf(caller: Caller, workspace: string, user: string | undefined): Api<Principal> {
+  if (user === undefined) return Effect.succeed(caller.principal)
+  const identity = { issuer: caller.name, user }
+  return query(async (db) => {
+    return {
+      kind: 'person',
+      personId: await ensurePerson(db, workspace, identity),
+      ...identity,
+      role: 'user',
+    }
+  })
+}
+
+const toConversation = Effect.fnUntraced(function* (caller: Caller, id: string, { agent, user }: Message) {
+  const row = yield* query((db) => findConversation(db, reachOf(caller), id))
+  if (!row) return yield* notFound('conversation', id)
+  const sender = yield* senderOf(caller, row.workspaceId, user)
+  const isAnothers =
+    sender.kind === 'person' && isPrivate(row.audience) && row.audience !== privateTo(sender.personId)
+  if (isAnothers && !isOperator(sender.role)) return yield* notFound('conversation', id)
+  if (agent !== undefined && agent !== row.agent) {
+    return yield* refuse(
+      'invalid_request',
+      `agent: This conversation is with ${quote(row.agent)}. Leave "agent" out.`,
+    )
+  }
+  if (user === undefined) yield* auditOpening(caller, row)
+  return { workspace: row.workspaceId, sender, conversation: { id: row.id } } satisfies Address
+})
+
+const toThread = Effect.fnUntraced(function* (caller: Caller, thread: string, message: Message) {
+  const { name: agent, workspace } = yield* chooseAgent(agentsOf(caller, (yield* Self).config), message.agent)
+  const sender = yield* senderOf(caller, workspace, message.user)
+  const isPerson = sender.kind === 'person'
+  const issuer = isPerson ? sender.issuer : sender.name
+  const key = ['api', issuer, principalId(sender), agent, thread]
+  const audience = isPerson ? privateTo(sender.personId) : 'workspace'
+  return { workspace, sender, conversation: { key, agent, audience, issuer, thread } } satisfies Address
+})
+
+const checkSchema = Effect.fnUntraced(function* (schema: string) {
+  const fault = yield* faultOfSchema(schema).pipe(
+    Effect.catchTag('Unchecked', () => unavailable('The server is too busy to check the schema.')),
+  )
+  if (fault) return yield* refuse('invalid_request', `The schema for the output is not valid: ${fault}.`)
+})
+
+export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> = Effect.fnUntraced(
+  function* (caller, message) {
+    const { thread = '', conversationId, agent: _, id, user, mode, ...content } = message
+    if (caller.principal.role === 'user' && (user !== undefined || content.context !== undefined)) {
+      return yield* refuse(
+        'forbidden',
+        'A "user" token speaks only for itself. Leave out "user" and "context".',
+      )
+    }
+    if (content.outputSchema) yield* checkSchema(content.outputSchema)
+    const address = yield* conversationId === undefined
+      ? toThread(caller, thread, message)
+      : toConversation(caller, conversationId, message)
+    return yield* (yield* Intake).accept({
+      version: ENVELOPE_VERSION,
+      ...address,
+      tokenId: caller.tokenId,
+      source: { name: `api ${principalId(address.sender)}`, id },
+      route: { surface: 'api' },
+      lane: 'interactive',
+      mode,
+      content,
+    })
+  },
+)
+
+export function sendMessage(caller: Caller, message: Message): Api<Receipt> {
+  return Effect.map(acceptMessage(caller, message), ({ receipt }) => receipt)
+}

@@ -1,0 +1,19 @@
+import { type SurfaceRef, unpostedAlerts } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
+import type { Hints } from '../../core/hints/hints.ts'
+import { queueDelivery } from './writing.ts'
+
+const BATCH = 20
+
+/** Queues each open alert of the surface's workspace for a channel, once. */
+export const postAlerts: (
+  ref: SurfaceRef,
+  address: string,
+) => Effect.Effect<void, StoreError, Store | Hints> = Effect.fnUntraced(function* (ref, address) {
+  for (const { id, kind, target, detail } of yield* query((db) => unpostedAlerts(db, ref, BATCH))) {
+    const text = `**Alert:** ${detail}\n\`${kind} ${target}\``
+    const key = `alert ${id} ${ref.surface}`
+    yield* transaction((tx) => queueDelivery(tx, { ...ref, key, address, kind: 'alert', text }))
+  }
+})

@@ -1,0 +1,144 @@
+/**
+ * An approval's cards on surfaces: where its requester is, and where the config says that approvers are.
+ * They are written under the lock of the approval's conversation, so its closing finds them all.
+ */
+import { type Config, describePrincipal, issuerOf, type SurfaceConfig, surfacesIn } from '@turnkeep/contracts'
+import {
+  type ApprovalView,
+  type DeliveryRow,
+  findApproval,
+  findPerson,
+  lockConversation,
+  routeToRequester,
+  type Sql,
+} from '@turnkeep/db'
+import { z } from 'zod'
+import type { Transaction } from '../../core/database/store.ts'
+import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { queueDelivery } from './writing.ts'
+
+/** An address that the outbox turns into one for each member's DM. */
+const GROUP = 'group:'
+const MOST_MEMBERS = 50
+
+const ApprovalRef = z.object({ id: z.uuid(), conversationId: z.uuid() })
+type ApprovalRef = z.infer<typeof ApprovalRef>
+
+type Card = Pick<DeliveryRow, 'surface' | 'kind' | 'text'> & { address: string; line?: string }
+
+/** For a surface that draws no card of its own. */
+export function describeApproval({ id, agent, tool, input, principal, status }: ApprovalView): string {
+  const call = `${agent} wants to call ${tool} for ${describePrincipal(principal)} with ${JSON.stringify(input)}.`
+  return `${call} Approval ${id} is ${status}.`
+}
+
+async function lockPending(
+  { db }: Transaction,
+  workspaceId: string,
+  ref: ApprovalRef,
+): Promise<ApprovalView | undefined> {
+  await lockConversation(db, { id: ref.conversationId, workspaceId })
+  const approval = await findApproval(db, { workspaceId }, ref.id)
+  return approval?.status === 'pending' ? approval : undefined
+}
+
+function post(tx: Transaction, approval: ApprovalView, card: Card): Promise<void> {
+  const { id: approvalId, workspaceId, conversationId, turnId, agent } = approval
+  const key = `${card.kind} ${approvalId} ${card.surface} ${card.address}`
+  return queueDelivery(tx, { workspaceId, key, conversationId, turnId, agent, approvalId, ...card })
+}
+
+async function dmsOf(
+  db: Sql,
+  who: string,
+  workspaceId: string,
+  name: string,
+  surface: SurfaceConfig,
+): Promise<string[]> {
+  const issuer = issuerOf(name, surface)
+  const { users, groups } = surface.operators
+  if (who === 'operator') return [...users.map((user) => `@${user}`), ...groups.map((group) => GROUP + group)]
+  const [, kind, id] = /^(\w+):(.+)$/.exec(who) ?? []
+  if (kind === 'person' && id) {
+    const identities = (await findPerson(db, workspaceId, id))?.identities ?? []
+    return identities.filter((identity) => identity.issuer === issuer).map(({ user }) => `@${user}`)
+  }
+  if (!id?.startsWith(`${issuer}/`)) return []
+  return [(kind === 'group' ? GROUP : '@') + id.slice(issuer.length + 1)]
+}
+
+async function approversAt(
+  db: Sql,
+  approval: ApprovalView,
+  name: string,
+  surface: SurfaceConfig,
+): Promise<string[]> {
+  const { channel, dm } = surface.approvals
+  const addresses = channel === undefined ? [] : [channel]
+  for (const who of dm ? approval.approvers : [])
+    addresses.push(...(await dmsOf(db, who, approval.workspaceId, name, surface)))
+  return addresses
+}
+
+async function remind(
+  tx: Transaction,
+  workspaceId: string,
+  ref: ApprovalRef & { surface: string },
+  config: Config,
+) {
+  const [approval, surface] = [await lockPending(tx, workspaceId, ref), config.surfaces[ref.surface]]
+  if (!approval || !surface) return
+  const until = approval.expiresAt.toISOString().replace(/T(\d+:\d+).*/, ' $1 UTC')
+  const text = `Reminder: ${approval.agent}’s call of \`${approval.tool}\` still waits for approval, until ${until}.`
+  for (const address of await approversAt(tx.db, approval, ref.surface, surface))
+    await post(tx, approval, { surface: ref.surface, address, kind: 'notice', text })
+}
+
+export const remindApprovers: Job<ApprovalRef & { surface: string }> = defineJob(
+  'approval.reminder',
+  ApprovalRef.extend({ surface: z.string() }),
+  remind,
+)
+
+export const postCards: Job<ApprovalRef> = defineJob(
+  'approval.cards',
+  ApprovalRef,
+  async (tx, workspaceId, ref, config) => {
+    const surfaces = surfacesIn(config, workspaceId)
+    const approval = surfaces.length > 0 && (await lockPending(tx, workspaceId, ref))
+    if (!approval) return
+    const card = { kind: 'approval', text: '' } as const
+    const { route, conversationId: line } = (await routeToRequester(tx.db, approval)) ?? {}
+    if (route?.address)
+      await post(tx, approval, { ...card, surface: route.surface, address: route.address, line })
+
+    for (const [surface, settings] of surfaces) {
+      const addresses = await approversAt(tx.db, approval, surface, settings)
+      for (const address of addresses) await post(tx, approval, { ...card, surface, address })
+      const { remindAfter } = settings.approvals
+      if (addresses.length > 0 && remindAfter)
+        await remindApprovers.send(tx, workspaceId, { ...ref, surface }, remindAfter)
+    }
+  },
+)
+
+export function groupAt({ approvalId, address }: DeliveryRow): string | undefined {
+  return approvalId !== null && address?.startsWith(GROUP) ? address.slice(GROUP.length) : undefined
+}
+
+/** Says what is wrong, if the group will not do. */
+export async function postToMembers(
+  tx: Transaction,
+  delivery: DeliveryRow,
+  users: string[],
+): Promise<string | undefined> {
+  if (users.length === 0) return 'The group has no members.'
+  if (users.length > MOST_MEMBERS)
+    return `The group has over ${MOST_MEMBERS} members. Send its approvals to a channel.`
+  const { workspaceId, approvalId, conversationId, surface, kind, text } = delivery
+  const approval =
+    approvalId && conversationId && (await lockPending(tx, workspaceId, { id: approvalId, conversationId }))
+  if (approval)
+    for (const user of users) await post(tx, approval, { surface, address: `@${user}`, kind, text })
+  return undefined
+}

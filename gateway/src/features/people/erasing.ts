@@ -1,0 +1,138 @@
+/** Whatever leads to a copy goes after that copy, so that an erasure which broke off finds the rest again. */
+import { type Principal, privateTo } from '@turnkeep/contracts'
+import {
+  blankJobs,
+  blankPrincipals,
+  blankRecords,
+  blankTurns,
+  blankWork,
+  deleteItems,
+  findPerson,
+  findTraces,
+  finishErasure,
+  insertAudit,
+  lockBoard,
+  lockConversation,
+  lockOpenTurns,
+  lockShelf,
+  memoriesOf,
+  nextConversations,
+  pinnedBy,
+  type Ref,
+  readMarkedEvents,
+  rewriteEvents,
+  type Traces,
+  takeStalledErasures,
+  updateState,
+} from '@turnkeep/db'
+import { Effect, Layer } from 'effect'
+import { serverCaller } from '../../access/caller.ts'
+import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
+import type { Hints } from '../../core/hints/hints.ts'
+import { Self } from '../../core/node/node.ts'
+import { every } from '../../core/node/worker.ts'
+import { artifactsOf } from '../../core/transcript/named.ts'
+import { changeConversation } from '../../core/turns/locked-conversation.ts'
+import { eraseFrom, withoutPins } from './blanking.ts'
+import { windDown } from './disabling.ts'
+
+const BATCH = { memories: 200, conversations: 100, events: 100 }
+const BEFORE_ALL_IDS = '00000000-0000-0000-0000-000000000000'
+const SWEEP_MS = 60_000
+const STALLED_MS = 600_000
+
+const eraseMemories = Effect.fnUntraced(function* (person: Ref, actor: Principal) {
+  const { workspaceId, id: personId } = person
+  for (;;) {
+    const shelves = yield* query((db) => memoriesOf(db, person, BATCH.memories))
+    if (shelves.length === 0) return
+    for (const { ids, ...shelf } of shelves) {
+      yield* transaction(async ({ db, later }) => {
+        for (const target of await deleteItems(db, await lockShelf(db, shelf), ids))
+          await insertAudit(later, {
+            workspaceId,
+            actor,
+            what: 'memory.erased',
+            target,
+            detail: { personId },
+          })
+      })
+    }
+  }
+})
+
+const eraseIn = Effect.fnUntraced(function* (ref: Ref, firstSeq: number, traces: Traces, by: Principal) {
+  const { person } = traces
+  const start = yield* transaction(async (tx) => {
+    const row = await lockConversation(tx.db, ref)
+    if (!row) return undefined
+    const isOwn = row.audience === privateTo(person.id)
+    const lastSeq = await changeConversation(tx, row, async (conversation) => {
+      for (const turn of isOwn ? (await lockOpenTurns(tx.db, row)).reverse() : [])
+        await conversation.move(turn, { type: 'cancelled', reason: 'requested', by })
+      return conversation.lastSeq()
+    })
+    await blankTurns(tx.db, row, person)
+    const pins = await pinnedBy(tx.db, row, person)
+    await updateState(tx.db, row, { pins: isOwn ? {} : withoutPins(row.pins, pins) })
+    return { lastSeq, quotes: { ...traces, pins } }
+  })
+  if (!start) return
+
+  for (let through = start.lastSeq; through >= firstSeq; through -= BATCH.events) {
+    const range = { from: Math.max(through - BATCH.events + 1, firstSeq), through }
+    yield* transaction(async ({ db }) => {
+      const row = await lockConversation(db, ref)
+      if (!row) return
+      const results = (await readMarkedEvents(db, row, traces, range)).map((marked) => ({
+        event: marked.event,
+        ...eraseFrom(marked, start.quotes),
+      }))
+      await rewriteEvents(
+        db,
+        row,
+        results.map(({ event: { seq }, data }) => ({ seq, data })),
+        results.flatMap(({ event, isBlank }) => (isBlank ? artifactsOf(event) : [])).map(({ id }) => id),
+      )
+    })
+  }
+})
+
+/** For a person whose erasure has begun, and for whom intake therefore stores no more text. */
+export const erase = Effect.fnUntraced(function* (
+  ref: Ref,
+  by: Principal,
+): Effect.fn.Return<void, StoreError, Store | Hints> {
+  const person = yield* query((db) => findPerson(db, ref.workspaceId, ref.id))
+  if (!person) return
+  yield* windDown(person, by)
+  yield* transaction(({ db }) => blankJobs(db, person))
+  yield* eraseMemories(person, by)
+
+  const traces = yield* query((db) => findTraces(db, person))
+  for (let after: string | undefined = BEFORE_ALL_IDS; after !== undefined; ) {
+    const from: string = after
+    const batch = yield* query((db) => nextConversations(db, traces, from, BATCH.conversations))
+    for (const { firstSeq, ...each } of batch)
+      if (firstSeq !== null) yield* eraseIn(each, firstSeq, traces, by)
+    after = batch.at(-1)?.id
+  }
+
+  yield* transaction(async ({ db }) => {
+    await lockBoard(db, person.workspaceId)
+    await blankWork(db, person)
+  })
+  yield* query((db) => blankRecords(db, person))
+  yield* query((db) => blankPrincipals(db, person))
+  yield* transaction(({ db }) => finishErasure(db, person))
+})
+
+const finishStalled = Effect.gen(function* () {
+  const { principal } = serverCaller((yield* Self).config)
+  for (const person of yield* query((db) => takeStalledErasures(db, STALLED_MS)))
+    yield* erase(person, principal)
+})
+
+export const erasureUpkeep: Layer.Layer<never, never, Store | Hints | Self> = Layer.effectDiscard(
+  every(SWEEP_MS, 'Finishing erasures', finishStalled),
+)

@@ -1,0 +1,63 @@
+import { type Person, quote } from '@turnkeep/contracts'
+import {
+  addIdentity,
+  findPerson,
+  findPersonId,
+  insertAudit,
+  listPeople,
+  moveIdentity,
+  type PersonRow,
+  revokeTokensOfIdentity,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import { workspaceOf } from '../../access/caller.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
+import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { query, transaction } from '../../core/database/store.ts'
+
+const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stays with that person.'
+
+export function toPerson({ id, workspaceId, identities, ...times }: PersonRow): Person {
+  return {
+    id,
+    workspace: workspaceId,
+    identities,
+    createdAt: times.createdAt.toISOString(),
+    disabledAt: times.disabledAt?.toISOString() ?? null,
+    erasedAt: times.erasedAt?.toISOString() ?? null,
+  }
+}
+
+export const identityHandlers: Handlers<'people.list' | 'people.link'> = {
+  'people.list': (caller, input) =>
+    query((db) => listPeople(db, workspaceOf(caller, input.workspace), input)).pipe(
+      Effect.map(mapList(toPerson)),
+    ),
+
+  'people.link': (caller, { id, move, ...identity }) =>
+    transaction(async ({ db }) => {
+      const person = await findPerson(db, workspaceOf(caller), id)
+      if (!person) throw notFound('person', id)
+      if (person.erasingAt) throw refuse('conflict', 'This person has been erased. Link it to another.')
+      const { workspaceId, identities } = person
+      if (identities.some(({ issuer, user }) => issuer === identity.issuer && user === identity.user))
+        return toPerson(person)
+      await addIdentity(db, person, identity)
+      const holder = await findPersonId(db, workspaceId, identity)
+      if (holder !== person.id) {
+        const name = `${quote(identity.user)} of ${quote(identity.issuer)}`
+        if (!move) throw refuse('conflict', `${name} is already another person. ${HOW_TO_MOVE}`)
+        await moveIdentity(db, person, identity)
+        // They would go on speaking as the other person.
+        await revokeTokensOfIdentity(db, workspaceId, identity)
+      }
+      await insertAudit(db, {
+        workspaceId,
+        actor: caller.principal,
+        what: 'person.linked',
+        target: id,
+        detail: { ...identity, ...(holder !== person.id && { from: holder }) },
+      })
+      return toPerson({ ...person, identities: [...identities, identity] })
+    }),
+}

@@ -1,0 +1,60 @@
+/** `ask_user` parks a turn until the next message from its principal. */
+
+import { type Envelope, type EventData, principalId } from '@turnkeep/contracts'
+import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@turnkeep/db'
+import { startOf } from '@turnkeep/runtime'
+import { z } from 'zod'
+import { endAction } from '../../core/actions/ending.ts'
+import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { wakeTurn } from '../../core/actions/waits.ts'
+import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { notifySender } from '../outbox/writing.ts'
+
+export const askUser: GatewayTool = defineGatewayTool({
+  name: 'ask_user',
+  description:
+    'Ask the person a question and wait for their answer. Use it when you cannot go on without one.',
+  input: z.object({
+    question: z.string().min(1).max(4000),
+    options: z.array(z.string().max(200)).max(10).optional().describe('Answers to suggest.'),
+  }),
+  effect: 'idempotent',
+  notInChildren: true,
+  async run({ question, options = [] }, { conversation, turn, action, agent }) {
+    await updateAction(conversation.db, action, {
+      status: 'waiting',
+      waitingFor: 'answer',
+      waitMs: agent.answerTimeout,
+    })
+    await notifySender(conversation, turn.route, {
+      type: 'question.asked',
+      turnId: action.turnId,
+      data: { actionId: action.id, text: question, options },
+    })
+    return 'waiting'
+  },
+})
+
+/** The open question of the live turn that this message answers. It may come before the turn has parked. */
+export async function findQuestion(
+  { db }: LockedConversation,
+  live: TurnRow,
+  { sender, route, lane, mode }: Envelope,
+): Promise<ActionRow | undefined> {
+  const isFromAsker =
+    principalId(sender) === principalId(live.principal) && route.surface === live.route.surface
+  if (live.steps === 0 || !isFromAsker || lane !== 'interactive' || mode === 'interrupt') return undefined
+  return (await readOpenActions(db, live)).find((action) => action.waitingFor === 'answer')
+}
+
+export async function answerQuestion(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  question: ActionRow,
+  { text, excerpt, attachments = [] }: EventData<'message.user'>,
+): Promise<void> {
+  const told = excerpt ? `${startOf(text, excerpt.length)}\n\n[The answer goes on in its artifact.]` : text
+  const artifacts = excerpt ? [excerpt.artifact, ...attachments] : attachments
+  await endAction(conversation, question, { status: 'succeeded', text: told }, artifacts)
+  await wakeTurn(conversation, turn)
+}

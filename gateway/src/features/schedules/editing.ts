@@ -1,0 +1,110 @@
+/** Changing a schedule. Whoever last said what it is to do lends it their rights. */
+
+import {
+  type Config,
+  canonicalJson,
+  checkJob,
+  checkTarget,
+  type Input,
+  isPrivate,
+  routeTo,
+  type Timing,
+} from '@turnkeep/contracts'
+import { databaseTime, type SchedulePatch, type ScheduleRow } from '@turnkeep/db'
+import { agentNamed, agentsOf, type Caller, ownAudience, ownIssuer } from '../../access/caller.ts'
+import { refuse } from '../../access/refusal.ts'
+import { workflowsIn } from '../workflows/start.ts'
+import { auditSchedule, refuseEnded } from './controls.ts'
+import { firstDue, refuseMistakes, timingOf } from './creating.ts'
+import { change, type LockedSchedule } from './locked.ts'
+
+type Edit = Input<'schedules.update'>
+
+/** What it does, with which tools, and where the result goes. */
+const jobOf = ({ agent, prompt, workflow, route, mandate }: SchedulePatch): string =>
+  canonicalJson({ agent, prompt, workflow, route, tools: mandate?.tools ?? null })
+
+function editedTiming(old: Timing, { cron, timezone, every, at }: Edit): Timing {
+  const keepsKind = [cron, every, at].every((field) => field === undefined)
+  if (keepsKind && timezone === undefined) return old
+  const before = 'cron' in old && (keepsKind || cron !== undefined) ? old : undefined
+  return timingOf({ cron: cron ?? before?.cron, timezone: timezone ?? before?.timezone, every, at })
+}
+
+function editedJob(row: ScheduleRow, edit: Edit, caller: Caller, config: Config): SchedulePatch {
+  const { workspaceId } = row
+  const keepsKind = edit.prompt === undefined && edit.workflow === undefined
+  const workflow = keepsKind ? row.workflow?.name : edit.workflow
+  const prompt = keepsKind && !row.workflow ? row.prompt : edit.prompt
+  const inputs = edit.inputs ?? (workflow === row.workflow?.name ? row.workflow?.inputs : undefined)
+  const deliver = edit.deliver ?? undefined
+  const workflows = workflowsIn(config, workspaceId)
+  const job = { workflow, prompt, inputs, agent: edit.agent, deliver, overlap: edit.overlap ?? row.overlap }
+  const mistakes = checkJob(job, workflows)
+  if (mistakes.length > 0) throw refuseMistakes(mistakes)
+  const badTarget = deliver && checkTarget(config, deliver, workspaceId)
+  if (badTarget) throw refuse('invalid_request', `deliver: ${badTarget}`)
+
+  const keepsRoute = edit.deliver === undefined && workflow === undefined
+  const tools = edit.tools === undefined ? row.mandate.tools : edit.tools ? [edit.tools] : undefined
+  const named = workflow === undefined ? edit.agent : workflows.get(workflow)?.agent
+  const agents = agentsOf(caller, config, workspaceId)
+  return {
+    agent: named === undefined ? row.agent : agentNamed(agents, named).name,
+    prompt: prompt ?? '',
+    workflow: workflow === undefined ? null : { name: workflow, inputs: inputs ?? {} },
+    route: keepsRoute ? row.route : deliver ? routeTo(deliver) : { surface: 'schedule' },
+    mandate: { ...row.mandate, tools },
+  }
+}
+
+function rightsOf(caller: Caller, row: ScheduleRow): SchedulePatch {
+  const { principal, tokenId } = caller
+  if (row.source === 'tool')
+    throw refuse(
+      'conflict',
+      'An agent made this schedule for someone, in their conversation. Change only its name, times and policies, or make your own.',
+    )
+  // Its runs recall what its audience may, so a private one is private to whoever it runs as.
+  const audience = isPrivate(row.audience) ? ownAudience(caller) : row.audience
+  if (!audience)
+    throw refuse(
+      'forbidden',
+      'This schedule is private to a person, so only a person may change what it does.',
+    )
+  return {
+    principal,
+    tokenId,
+    audience,
+    issuer: ownIssuer(caller),
+  }
+}
+
+/** A run that has begun goes on as it was. */
+export async function editSchedule(
+  schedule: LockedSchedule,
+  edit: Edit,
+  caller: Caller,
+  config: Config,
+): Promise<void> {
+  const { row, db } = schedule
+  if (row.source === 'config' || row.source === 'heartbeat')
+    throw refuse('conflict', 'This schedule comes from the config. Change it there, or pause it.')
+  refuseEnded(row)
+  const job = editedJob(row, edit, caller, config)
+  const isRewritten = jobOf(job) !== jobOf(row)
+  const timing = editedTiming(row.timing, edit)
+  const isRetimed = canonicalJson(timing) !== canonicalJson(row.timing)
+  const due = isRetimed && firstDue(timing, await databaseTime(db))
+  const { name = row.name, missed = row.missed, overlap = row.overlap, maxFailures = row.maxFailures } = edit
+  await change(schedule, {
+    name,
+    missed,
+    overlap,
+    maxFailures,
+    timing,
+    ...(isRewritten && { ...job, ...rightsOf(caller, row) }),
+    ...(row.status === 'active' && due),
+  })
+  await auditSchedule(schedule, caller.principal, isRewritten ? 'rewritten' : 'updated')
+}

@@ -1,0 +1,161 @@
+import {
+  type Config,
+  checkJob,
+  checkTarget,
+  nextTimes,
+  routeTo,
+  type Schedule,
+  type ScheduleRun,
+  type scheduleOperations,
+} from '@turnkeep/contracts'
+import {
+  findSchedule,
+  listScheduleRuns,
+  listSchedules,
+  type ScheduleRow,
+  type ScheduleRunRow,
+} from '@turnkeep/db'
+import { Effect } from 'effect'
+import {
+  agentsOf,
+  type Caller,
+  chooseAgent,
+  ownAudience,
+  ownIssuer,
+  reachOf,
+  workspaceOf,
+} from '../../access/caller.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
+import { auditOpening } from '../../core/api/audit.ts'
+import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { liftDatabaseCall, query, transaction } from '../../core/database/store.ts'
+import { Self } from '../../core/node/node.ts'
+import { workflowsIn } from '../workflows/start.ts'
+import { auditSchedule, pause, remove, resume, runNow } from './controls.ts'
+import { createSchedule, refuseMistakes, timingOf } from './creating.ts'
+import { editSchedule } from './editing.ts'
+import { type LockedSchedule, lockToRun } from './locked.ts'
+
+function toSchedule(row: ScheduleRow): Schedule {
+  const { workspaceId: workspace, tokenId, issuer, mandate, lastReport, nextAt, createdAt, ...shown } = row
+  return {
+    ...shown,
+    workspace,
+    tools: mandate.tools?.at(-1) ?? null,
+    nextAt: nextAt?.toISOString() ?? null,
+    createdAt: createdAt.toISOString(),
+  }
+}
+
+function toRun({ workspaceId: _, dueAt, createdAt, endedAt, ...shown }: ScheduleRunRow): ScheduleRun {
+  return {
+    ...shown,
+    dueAt: dueAt.toISOString(),
+    createdAt: createdAt.toISOString(),
+    endedAt: endedAt?.toISOString() ?? null,
+  }
+}
+
+/** The prompt of a private schedule is as private as its conversation. */
+function auditReading(caller: Caller, row: ScheduleRow): Api<void> {
+  return auditOpening(caller, { ...row, id: row.conversationId ?? row.id })
+}
+
+const find: (caller: Caller, id: string) => Api<ScheduleRow> = Effect.fnUntraced(function* (caller, id) {
+  const row = yield* query((db) => findSchedule(db, reachOf(caller), id))
+  if (!row) return yield* notFound('schedule', id)
+  yield* auditReading(caller, row)
+  return row
+})
+
+function control<A>(
+  caller: Caller,
+  id: string,
+  work: (schedule: LockedSchedule, config: Config) => Promise<A>,
+): Api<A> {
+  return Effect.gen(function* () {
+    const { config } = yield* Self
+    const row = yield* find(caller, id)
+    return yield* transaction(async (tx) => {
+      const schedule = await lockToRun(tx, row)
+      if (!schedule) throw notFound('schedule', id)
+      return work(schedule, config)
+    })
+  })
+}
+
+export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
+  'schedules.create': Effect.fnUntraced(function* (caller, input) {
+    const { config } = yield* Self
+    const { name, prompt = '', workflow, inputs = {}, missed, overlap, maxFailures, deliver, tools } = input
+    const workflows = workflowsIn(config, workspaceOf(caller))
+    const mistakes = checkJob(input, workflows)
+    if (mistakes.length > 0) return yield* refuseMistakes(mistakes)
+    const named = workflow === undefined ? input.agent : workflows.get(workflow)?.agent
+    const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), named)
+    const badTarget = deliver && checkTarget(config, deliver, workspaceId)
+    if (badTarget) return yield* refuse('invalid_request', `deliver: ${badTarget}`)
+    const { principal, tokenId } = caller
+    return yield* transaction(async (tx) => {
+      const row = await createSchedule(tx, {
+        workspaceId,
+        source: 'api',
+        name,
+        agent,
+        prompt,
+        workflow: workflow === undefined ? null : { name: workflow, inputs },
+        timing: timingOf(input),
+        missed,
+        overlap,
+        maxFailures,
+        principal,
+        tokenId,
+        audience: ownAudience(caller) ?? 'workspace',
+        issuer: ownIssuer(caller),
+        route: deliver ? routeTo(deliver) : { surface: 'schedule' },
+        mandate: { surface: 'schedule', tools: tools && [tools] },
+      })
+      await auditSchedule({ ...tx, row }, principal, 'created')
+      return toSchedule(row)
+    })
+  }),
+
+  'schedules.update': (caller, edit) =>
+    control(caller, edit.id, (schedule, config) =>
+      editSchedule(schedule, edit, caller, config).then(() => toSchedule(schedule.row)),
+    ),
+
+  'schedules.preview': (_caller, { from, count, ...when }) =>
+    liftDatabaseCall(async () => {
+      const times = nextTimes(timingOf(when), new Date(from ?? Date.now()), count)
+      return { times: times.map((time) => time.toISOString()) }
+    }),
+
+  'schedules.list': Effect.fnUntraced(function* (caller, { workspace, agent, name, status, ...paging }) {
+    const list = yield* query((db) =>
+      listSchedules(db, reachOf(caller, workspace), { agent, name, status }, paging),
+    )
+    for (const row of list.items) yield* auditReading(caller, row)
+    return mapList(toSchedule)(list)
+  }),
+
+  'schedules.get': (caller, { id }) => Effect.map(find(caller, id), toSchedule),
+
+  'schedules.history': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const row = yield* find(caller, id)
+    return mapList(toRun)(yield* query((db) => listScheduleRuns(db, row, paging)))
+  }),
+
+  'schedules.run': (caller, { id }) =>
+    control(caller, id, (schedule, config) => runNow(schedule, caller.principal, config).then(toRun)),
+  'schedules.pause': (caller, { id }) =>
+    control(caller, id, (schedule) => pause(schedule, caller.principal).then(() => toSchedule(schedule.row))),
+  'schedules.resume': (caller, { id }) =>
+    control(caller, id, (schedule) =>
+      resume(schedule, caller.principal).then(() => toSchedule(schedule.row)),
+    ),
+  'schedules.remove': (caller, { id }) =>
+    control(caller, id, (schedule) =>
+      remove(schedule, caller.principal).then(() => ({ id: schedule.row.id })),
+    ),
+}

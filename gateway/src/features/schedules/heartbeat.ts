@@ -1,0 +1,49 @@
+/** A heartbeat is a schedule with one conversation, whose prompt is made anew for each beat. */
+import { isSilence, type Pins, SILENCE } from '@turnkeep/contracts'
+import { lockOpenTurns, type ScheduleRow, updateSchedule } from '@turnkeep/db'
+import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
+import type { TurnEnd } from '../../core/turns/endings.ts'
+import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+
+const LONGEST_REPORT = 2000
+
+/** Headings, comments and empty bullets are the frame of a checklist, and nothing to check. */
+function hasItems(checklist: string): boolean {
+  const lines = checklist.replace(/<!--.*?-->/gs, '').split('\n')
+  return lines.some((line) => !/^\s*(#+(\s.*)?|[-*+]\s*(\[ ?\])?)?\s*$/.test(line))
+}
+
+/** Undefined when there is nothing to check. The pins reach the model as in any turn. */
+export function beatPrompt(
+  { prompt, lastReport }: Pick<ScheduleRow, 'prompt' | 'lastReport'>,
+  pins: Pins,
+): string | undefined {
+  const [isListed, isPinned] = [hasItems(prompt), Object.keys(pins).length > 0]
+  if (!isListed && !isPinned) return undefined
+  const parts = [
+    `[Heartbeat. Report only what is new and needs attention. If nothing does, reply ${SILENCE} and no more.]`,
+    isListed && `Check:\n${prompt.trim()}`,
+    isPinned && 'Check what is pinned in this conversation.',
+    lastReport !== null && `Your last report:\n${lastReport}`,
+  ]
+  return parts.filter(Boolean).join('\n\n')
+}
+
+/** Keeps the next beat's context small: it gets the pins and the last report, and none of this beat's steps. */
+export async function endBeat(
+  conversation: LockedConversation,
+  schedule: ScheduleRow,
+  { turn, status, text }: TurnEnd,
+): Promise<void> {
+  const { db, row } = conversation
+  if (status === 'completed' && !isSilence(turn.mandate, text))
+    await updateSchedule(db, schedule, { lastReport: text.slice(0, LONGEST_REPORT) })
+  // A checkpoint would hide the message of someone who is talking here.
+  if ((await lockOpenTurns(db, row, 1)).length > 0) return
+  await writeCheckpoint(conversation, turn.id, {
+    through: conversation.lastSeq(),
+    reason: 'new',
+    summary: '',
+    pins: row.pins,
+  })
+}

@@ -1,0 +1,95 @@
+/** What the end of a scheduled turn or work item does to its run and its schedule. */
+import { WorkStatus } from '@turnkeep/contracts'
+import {
+  findRunOfItem,
+  type ItemRow,
+  lockSchedule,
+  openScheduleRuns,
+  type Ref,
+  type ScheduleRow,
+  type ScheduleRunPatch,
+  type ScheduleRunRow,
+  updateScheduleRun,
+} from '@turnkeep/db'
+import { z } from 'zod'
+import type { Transaction } from '../../core/database/store.ts'
+import { defineJob, type Job } from '../../core/jobs/job.ts'
+import type { TurnEnd } from '../../core/turns/endings.ts'
+import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { endBeat } from './heartbeat.ts'
+import { change, clearAlerts, countFailure, lockToRun } from './locked.ts'
+import { startQueued } from './runs.ts'
+
+const Which = z.object({ id: z.uuid(), conversationId: z.uuid().nullable() })
+
+export const startNextRun: Job<z.infer<typeof Which>> = defineJob(
+  'schedule-run',
+  Which,
+  async (tx, workspaceId, which, config) => {
+    const schedule = await lockToRun(tx, { ...which, workspaceId })
+    if (schedule) await startQueued(schedule, config)
+  },
+)
+
+/** Gives the schedule, unless it was deleted or the run had ended. */
+async function endRun(
+  tx: Transaction,
+  ref: Ref,
+  isIt: (run: ScheduleRunRow) => boolean,
+  outcome: ScheduleRunPatch,
+): Promise<ScheduleRow | undefined> {
+  const row = await lockSchedule(tx.db, ref)
+  const open = row ? await openScheduleRuns(tx.db, row) : []
+  const run = open.find(isIt)
+  if (!row || !run) return undefined
+  const schedule = { ...tx, row }
+  await updateScheduleRun(tx.db, run, outcome)
+  if (outcome.status === 'failed') await countFailure(schedule)
+  if (outcome.status === 'completed' && row.failures > 0) {
+    await change(schedule, { failures: 0 })
+    await clearAlerts(schedule, null, ['schedule_failed'])
+  }
+  if (open.some((each) => each.status === 'queued'))
+    await startNextRun.send(tx, row.workspaceId, { id: row.id, conversationId: row.conversationId })
+  return row
+}
+
+export async function endScheduleRun(conversation: LockedConversation, end: TurnEnd): Promise<void> {
+  const { id, workspaceId, mandate } = end.turn
+  const { origin } = mandate
+  if (origin?.kind !== 'schedule' && origin?.kind !== 'heartbeat') return
+  const status = end.status === 'timeout' ? 'failed' : end.status
+  const outcome = { status, detail: status === 'completed' ? null : end.text }
+  const row = await endRun(conversation, { id: origin.id, workspaceId }, (run) => run.turnId === id, outcome)
+  if (row?.source === 'heartbeat') await endBeat(conversation, row, end)
+}
+
+const ItemEnd = z.object({ id: z.uuid(), status: WorkStatus.exclude(['open']) })
+
+const RUN_STATUS = {
+  done: 'completed',
+  review: 'completed',
+  blocked: 'failed',
+  failed: 'failed',
+  cancelled: 'cancelled',
+} as const
+
+/** A job, because a firing locks its schedule before the board. */
+export const endWorkflowRun: Job<z.infer<typeof ItemEnd>> = defineJob(
+  'schedule-item',
+  ItemEnd,
+  async (tx, workspaceId, { id, status }) => {
+    const run = await findRunOfItem(tx.db, { id, workspaceId })
+    const outcome = { status: RUN_STATUS[status], detail: `Its work item’s status became ${status}.` }
+    if (run) await endRun(tx, { id: run.scheduleId, workspaceId }, (each) => each.id === run.id, outcome)
+  },
+)
+
+/** For an item whose status has changed. */
+export async function tellSchedule(
+  tx: Transaction,
+  { id, workspaceId, status, maker }: ItemRow,
+): Promise<void> {
+  if (status !== 'open' && maker.mandate.surface === 'schedule')
+    await endWorkflowRun.send(tx, workspaceId, { id, status })
+}

@@ -1,0 +1,147 @@
+/** How a due time becomes a turn or a work item. */
+
+import { type Config, ENVELOPE_VERSION, type Envelope, findAgent } from '@turnkeep/contracts'
+import {
+  insertScheduleRun,
+  openScheduleRuns,
+  type ScheduleRunPatch,
+  type ScheduleRunRow,
+  trimScheduleRuns,
+  updateScheduleRun,
+} from '@turnkeep/db'
+import { Refusal } from '../../access/refusal.ts'
+import { stillHasAccess } from '../../access/standing.ts'
+import { intake } from '../../core/intake/intake.ts'
+import { cancelTurn } from '../../core/turns/cancel.ts'
+import { startWorkflow } from '../workflows/start.ts'
+import { MOST_OPEN_RUNS } from './catch-up.ts'
+import { beatPrompt } from './heartbeat.ts'
+import { alert, countFailure, type LockedSchedule, stop } from './locked.ts'
+
+const RUNS_KEPT = 500
+
+function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string): Envelope {
+  const { id, agent, audience, issuer, conversationId } = row
+  return {
+    version: ENVELOPE_VERSION,
+    workspace: row.workspaceId,
+    source: { name: 'schedule', id: run.id },
+    sender: row.principal,
+    tokenId: row.tokenId,
+    conversation:
+      conversationId === null
+        ? { key: ['schedule', run.id], agent, audience, issuer }
+        : { id: conversationId },
+    route: row.route,
+    lane: 'background',
+    mode: 'followup',
+    // The bound on open runs stands in for the queue's limit.
+    owed: true,
+    mandate: { ...row.mandate, origin: { kind: row.source === 'heartbeat' ? 'heartbeat' : 'schedule', id } },
+    content: { text },
+  }
+}
+
+function promptOf({ row, home }: LockedSchedule): string | undefined {
+  if (row.source === 'heartbeat') return beatPrompt(row, home?.pins ?? {})
+  return row.source === 'tool'
+    ? `[The schedule ${row.id}, which you made, is due. Its task:]\n${row.prompt}`
+    : row.prompt
+}
+
+async function beginWorkflow(
+  schedule: LockedSchedule,
+  { name: workflow, inputs }: NonNullable<LockedSchedule['row']['workflow']>,
+  config: Config,
+): Promise<ScheduleRunPatch> {
+  const { workspaceId, principal, tokenId, audience, issuer, mandate } = schedule.row
+  const wanted = { workspaceId, workflow, inputs, principal, tokenId, audience, issuer, mandate }
+  try {
+    return { status: 'running', itemId: (await startWorkflow(schedule, wanted, config)).itemId }
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error
+    await countFailure(schedule)
+    return { status: 'failed', detail: error.detail }
+  }
+}
+
+async function begin(
+  schedule: LockedSchedule,
+  run: ScheduleRunRow,
+  config: Config,
+): Promise<ScheduleRunPatch> {
+  const { db, row, home } = schedule
+  const { workspaceId, tokenId } = row
+  const agent = home?.agent ?? row.agent
+  if (!(await stillHasAccess(db, row, agent, config))) {
+    const detail =
+      tokenId === null ? 'Whoever made it is no longer let in.' : 'The token that made it was revoked.'
+    await stop(schedule, 'ended', detail)
+    await alert(schedule, 'schedule_stopped', 'has ended, because whoever made it no longer has access.')
+    return { status: 'cancelled', detail }
+  }
+  if (findAgent(config, agent)?.workspace !== workspaceId) {
+    await countFailure(schedule)
+    return { status: 'failed', detail: `Its agent, ${agent}, is no longer in the config.` }
+  }
+  if (row.workflow) return beginWorkflow(schedule, row.workflow, config)
+  const text = promptOf(schedule)
+  if (text === undefined) return { status: 'skipped', detail: 'There was nothing to check.' }
+  const { conversationId, turnId } = await intake(schedule, envelopeOf(schedule, run, text), config)
+  return { status: 'running', conversationId, turnId }
+}
+
+async function start(schedule: LockedSchedule, run: ScheduleRunRow, config: Config): Promise<ScheduleRunRow> {
+  return updateScheduleRun(schedule.db, run, await begin(schedule, run, config))
+}
+
+/** Starts the oldest queued run, unless one is running. */
+export async function startQueued(schedule: LockedSchedule, config: Config): Promise<void> {
+  for (;;) {
+    const open = await openScheduleRuns(schedule.db, schedule.row)
+    if (!open[0] || open.some(({ status }) => status === 'running')) return
+    await start(schedule, open[0], config)
+  }
+}
+
+async function replace(schedule: LockedSchedule, open: ScheduleRunRow[]): Promise<void> {
+  const { workspaceId, principal: by } = schedule.row
+  for (const run of open) {
+    const { turnId: id, conversationId } = run
+    if (id && conversationId)
+      await cancelTurn.send(schedule, workspaceId, { id, conversationId, reason: 'requested', by })
+    else
+      await updateScheduleRun(schedule.db, run, { status: 'cancelled', detail: 'A later run replaced it.' })
+  }
+}
+
+/** Records a run, and starts, queues or skips it as `overlap` has it. */
+export async function addRun(
+  schedule: LockedSchedule,
+  due: { dueAt: Date; manual?: boolean },
+  config: Config,
+  overlap = schedule.row.overlap,
+): Promise<ScheduleRunRow> {
+  const { db, row } = schedule
+  const open = await openScheduleRuns(db, row)
+  await trimScheduleRuns(schedule.later, row, RUNS_KEPT)
+  if (open.length >= (overlap === 'skip' ? 1 : MOST_OPEN_RUNS)) {
+    const detail = open.length === 1 ? 'The run before had not ended.' : `${open.length} runs had not ended.`
+    return insertScheduleRun(db, row, { ...due, status: 'skipped', detail })
+  }
+  if (overlap === 'replace') await replace(schedule, open)
+  const run = await insertScheduleRun(db, row, { ...due, status: 'queued' })
+  const isBehindAnother =
+    overlap === 'replace' ? open.some(({ status }) => status === 'running') : open.length > 0
+  return isBehindAnother && overlap !== 'allow' ? run : start(schedule, run, config)
+}
+
+/** A few misses get an entry each, and a long outage one for all. */
+export async function recordMisses({ db, later, row }: LockedSchedule, missed: Date[]): Promise<void> {
+  const isLong = missed.length > MOST_OPEN_RUNS
+  for (const dueAt of isLong ? missed.slice(0, 1) : missed) {
+    const detail = 'No gateway fired it in time.'
+    await insertScheduleRun(db, row, { dueAt, status: 'missed', times: isLong ? missed.length : 1, detail })
+  }
+  if (missed.length > 0) await trimScheduleRuns(later, row, RUNS_KEPT)
+}

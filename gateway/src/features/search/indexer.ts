@@ -1,0 +1,88 @@
+/** Embeds items in the background. Any number of nodes may, and each takes its own. */
+import {
+  claimUnembedded,
+  compareWithPeers,
+  type Embedded,
+  releaseUnembedded,
+  saveEmbeddings,
+  type Unembedded,
+} from '@turnkeep/db'
+import { type Embed, EmbeddingFailed } from '@turnkeep/runtime'
+import { Effect, type Scope } from 'effect'
+import { query, type Store } from '../../core/database/store.ts'
+import { Self } from '../../core/node/node.ts'
+import { every, logFailures } from '../../core/node/worker.ts'
+import { withSketch } from './sketch.ts'
+
+const POLL_MS = 500
+const BATCH = 16
+const TIMEOUT_MS = 60_000
+/** What a killed node had taken waits this long. */
+const LEASE_MS = 90_000
+const LONGEST_BACKOFF_MS = 60_000
+
+/** A refused batch is halved until the text to blame is alone. */
+function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], EmbeddingFailed> {
+  const sortOut = Effect.fnUntraced(function* (error: EmbeddingFailed) {
+    if (!error.refused) return yield* error
+    if (items.length > 1) {
+      const half = Math.ceil(items.length / 2)
+      return [
+        ...(yield* embedAll(embed, items.slice(0, half))),
+        ...(yield* embedAll(embed, items.slice(half))),
+      ]
+    }
+    // If it refuses any text at all, the config is to blame and not this item.
+    yield* embed(['test'], TIMEOUT_MS)
+    return items.map(({ id }) => ({ id, error: error.message }))
+  })
+  return embed(
+    items.map(({ text }) => text),
+    TIMEOUT_MS,
+  ).pipe(
+    Effect.map((vectors) => items.map(({ id }, at) => ({ id, ...withSketch(vectors[at] ?? []) }))),
+    Effect.catch(sortOut),
+  )
+}
+
+/** False when there is nothing to do. */
+const embedBatch = Effect.fnUntraced(function* (model: string, embed: Embed) {
+  const { id: nodeId } = yield* Self
+  // While a change of model rolls out, two nodes would undo each other's work, and pay for it.
+  const others = yield* query((db) => compareWithPeers(db, nodeId, 'embeddings', model))
+  if (others.some((other) => other !== model)) {
+    return yield* new EmbeddingFailed({
+      message: 'A running node embeds with another model.',
+      refused: false,
+    })
+  }
+  const items = yield* query((db) => claimUnembedded(db, model, BATCH, LEASE_MS))
+  if (items.length === 0) return false
+  const release = query((db) =>
+    releaseUnembedded(
+      db,
+      items.map(({ id }) => id),
+    ),
+  )
+  const outcomes = yield* Effect.onError(embedAll(embed, items), () =>
+    logFailures('Releasing items', release),
+  )
+  yield* query((db) => saveEmbeddings(db, model, outcomes))
+  for (const outcome of outcomes) {
+    if ('error' in outcome) yield* Effect.logWarning('An item will be found only by its words', outcome)
+  }
+  return true
+})
+
+export function indexer(model: string, embed: Embed): Effect.Effect<void, never, Store | Self | Scope.Scope> {
+  let failures = 0
+  const drain = Effect.gen(function* () {
+    while (yield* embedBatch(model, embed)) failures = 0
+  })
+  const backOff = ({ message }: EmbeddingFailed): Effect.Effect<void> =>
+    Effect.andThen(
+      Effect.logWarning('Embedding has to wait', { reason: message }),
+      Effect.sleep(Math.min(POLL_MS * 2 ** failures++, LONGEST_BACKOFF_MS)),
+    )
+  return every(POLL_MS, 'Embedding', Effect.catchTag(drain, 'EmbeddingFailed', backOff))
+}

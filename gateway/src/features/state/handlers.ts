@@ -1,0 +1,49 @@
+import { type ConversationState, findAgent } from '@turnkeep/contracts'
+import { type ConversationRow, insertAudit, lockConversation, readEvents, type Sql } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { notFound, refuse } from '../../access/refusal.ts'
+import type { Handlers } from '../../core/api/handler.ts'
+import { query, transaction } from '../../core/database/store.ts'
+import { openConversation } from '../../core/feed/conversations.ts'
+import { Self } from '../../core/node/node.ts'
+import { changeConversation } from '../../core/turns/locked-conversation.ts'
+import { pin } from './pins.ts'
+
+async function stateOf(db: Sql, row: ConversationRow): Promise<ConversationState> {
+  const { pins, checkpointSeq } = row
+  if (checkpointSeq === null) return { pins, checkpoint: null }
+  const [event] = (
+    await readEvents(db, row, { after: checkpointSeq - 1, limit: 1, types: ['state.checkpoint'] })
+  ).events
+  if (event?.type !== 'state.checkpoint') return { pins, checkpoint: null }
+  const { through, reason, summary } = event.data
+  return { pins, checkpoint: { through, reason, summary } }
+}
+
+export const stateHandlers: Handlers<'state.get' | 'state.pin'> = {
+  'state.get': (caller, { id }) =>
+    Effect.flatMap(openConversation(caller, id), (row) => query((db) => stateOf(db, row))),
+
+  'state.pin': Effect.fnUntraced(function* (caller, { id, key, value }) {
+    const seen = yield* openConversation(caller, id)
+    const agent = findAgent((yield* Self).config, seen.agent)
+    if (!agent) return yield* refuse('unknown_agent', 'This conversation’s agent is no longer in the config.')
+    return yield* transaction(async (tx) => {
+      const row = await lockConversation(tx.db, seen)
+      if (!row) throw notFound('conversation', id)
+      const by = caller.principal
+      const pins = await changeConversation(tx, row, (conversation) =>
+        pin(conversation, agent, null, { key, value, by }),
+      )
+      if (typeof pins === 'string') throw refuse('too_large', pins)
+      await insertAudit(tx.later, {
+        workspaceId: row.workspaceId,
+        actor: by,
+        what: 'state.pinned',
+        target: row.id,
+        detail: {},
+      })
+      return stateOf(tx.db, { ...row, pins })
+    })
+  }),
+}

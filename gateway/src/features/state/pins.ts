@@ -1,0 +1,41 @@
+/** Pinned facts stay in a conversation's prompts word for word, whatever is compacted. */
+import { type AgentConfig, type EventData, PinKey, type Pins } from '@turnkeep/contracts'
+import { updateState } from '@turnkeep/db'
+import { sharesOf, tokensIn } from '@turnkeep/runtime'
+import { z } from 'zod'
+import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+
+/** The pins as they now stand, or why they cannot. Since none is ever cut, one that does not fit is refused. */
+export async function pin(
+  conversation: LockedConversation,
+  agent: AgentConfig,
+  turnId: string | null,
+  change: EventData<'state.pinned'>,
+): Promise<Pins | string> {
+  const { key, value } = change
+  const { [key]: before, ...others } = conversation.row.pins
+  if ((before ?? null) === value) return conversation.row.pins
+  const pins = value === null ? others : { ...others, [key]: value }
+  const [tokens, most] = [tokensIn(JSON.stringify(pins)), sharesOf(agent).pins]
+  if (value !== null && tokens > most) {
+    return `The pinned facts would take about ${tokens} tokens, and this agent has ${most} for them. Shorten or remove some.`
+  }
+  await updateState(conversation.later, conversation.row, { pins })
+  conversation.append({ type: 'state.pinned', turnId, data: change })
+  return pins
+}
+
+export const stateSet: GatewayTool = defineGatewayTool({
+  name: 'state_set',
+  description:
+    'Pin a short fact to this conversation. It stays word for word however long the conversation grows.',
+  input: z.object({ key: PinKey, value: z.string().describe('Empty to take the fact away.') }),
+  effect: 'idempotent',
+  async run({ key, value }, { conversation, turn, agent }) {
+    const pins = await pin(conversation, agent, turn.id, { key, value: value || null, by: turn.principal })
+    return typeof pins === 'string'
+      ? { isError: true, text: pins }
+      : { text: value ? 'Pinned.' : 'Taken away.' }
+  },
+})

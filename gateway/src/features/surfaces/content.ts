@@ -1,0 +1,116 @@
+/** What an admitted message brings: its files, and what was said in its thread before. All of it is bounded. */
+import { Attachment, type Content, type IncomingFile, quote, type SurfaceMessage } from '@turnkeep/contracts'
+import { redact, startOf } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { Self } from '../../core/node/node.ts'
+import { callSurface } from '../outbox/delivery-error.ts'
+import type { OpenedSurface } from './opened.ts'
+import { cleanName } from './senders.ts'
+
+const MOST_FILES = 10
+/** Less than a message waits for the one before it. */
+const FILES_MS = 10_000
+const HISTORY_MS = 3000
+const EARLIER = { messages: 50, characters: 8000, each: 2000 }
+
+async function download(
+  file: IncomingFile,
+  room: { bytes: number },
+  signal: AbortSignal,
+): Promise<Attachment> {
+  const tooLarge = new Error('It is past the limit for a message’s files.')
+  if ((file.bytes ?? 0) > room.bytes) throw tooLarge
+  const response = await file.fetch(signal)
+  if (!response.ok) {
+    await response.body?.cancel()
+    throw new Error(`Its server answered ${response.status}.`)
+  }
+  const chunks: Uint8Array[] = []
+  let bytes = 0
+  for await (const chunk of response.body ?? []) {
+    bytes += chunk.length
+    if (bytes > room.bytes) throw tooLarge
+    chunks.push(chunk)
+  }
+  room.bytes -= bytes
+  const mediaType = Attachment.shape.mediaType.catch('application/octet-stream').parse(file.mediaType)
+  return {
+    name: startOf(file.name, 255) || 'file',
+    mediaType,
+    data: Buffer.concat(chunks).toString('base64'),
+  }
+}
+
+const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) {
+  const { config, secrets } = yield* Self
+  const room = { bytes: config.limits.attachmentBytes }
+  const endsAt = performance.now() + FILES_MS
+  const attachments: Attachment[] = []
+  const problems: string[] = []
+  for (const file of files.slice(0, MOST_FILES)) {
+    yield* callSurface(Math.max(Math.round(endsAt - performance.now()), 1), (signal) =>
+      download(file, room, signal),
+    ).pipe(
+      Effect.match({
+        onSuccess: (attachment) => attachments.push(attachment),
+        onFailure: ({ reason }) =>
+          problems.push(`The file ${quote(file.name)} was left out. ${redact(reason, secrets)}`),
+      }),
+    )
+  }
+  if (files.length > MOST_FILES) problems.push(`Only the first ${MOST_FILES} files were taken.`)
+  return { attachments, problems }
+})
+
+/** The newest that fit. Even the agent's own are quoted as a user's words, as nothing here is in its transcript. */
+function quoteEarlier(messages: readonly SurfaceMessage[]): NonNullable<Content['history']> {
+  let room = EARLIER.characters
+  const lines = messages
+    .filter(({ text }) => text.trim() !== '')
+    .map(({ sender, bot, text }) => {
+      const name = bot === 'self' ? 'you' : JSON.stringify(cleanName(sender.name) ?? sender.id)
+      return `${bot === 'other' ? `The bot ${name}` : name}: ${JSON.stringify(startOf(text, EARLIER.each))}`
+    })
+    .reverse()
+    .filter((line) => {
+      room -= line.length
+      return room >= 0
+    })
+  return lines.length > 0
+    ? [{ role: 'user', text: ['[Earlier in this thread]', ...lines.reverse()].join('\n') }]
+    : []
+}
+
+const fetchEarlier = Effect.fnUntraced(function* (
+  { name, surface }: OpenedSurface,
+  { id, channel, thread }: SurfaceMessage,
+) {
+  const wanted = { channel, thread, before: id, limit: EARLIER.messages }
+  return yield* callSurface(HISTORY_MS, (signal) => surface.history?.(wanted, signal)).pipe(
+    Effect.map((messages = []) => quoteEarlier(messages.filter((message) => message.id !== id))),
+    Effect.catch(({ reason }) =>
+      Effect.as(Effect.logWarning('Could not read a thread', { surface: name, channel, reason }), [
+        { role: 'user', text: '[The earlier messages of this thread could not be read.]' },
+      ]),
+    ),
+  )
+})
+
+/** A file that cannot be had costs nobody their message: the sender and the model are told of it. */
+export const contentOf: (
+  opened: OpenedSurface,
+  message: SurfaceMessage,
+  withEarlier: boolean,
+) => Effect.Effect<{ content: Content; problems: string[] }, never, Self> = Effect.fnUntraced(
+  function* (opened, message, withEarlier) {
+    const { attachments, problems } = yield* fetchFiles(message.files ?? [])
+    const history = withEarlier ? yield* fetchEarlier(opened, message) : []
+    const text = [message.text, ...problems.map((problem) => `[${problem}]`)].join('\n').trim()
+    const content = {
+      text: text || (attachments.length > 0 ? '' : '[A message with no text]'),
+      ...(attachments.length > 0 && { attachments }),
+      ...(history.length > 0 && { history }),
+    }
+    return { content, problems }
+  },
+)

@@ -1,0 +1,121 @@
+/** What people do on a surface other than write: a command in the platform's own way, and a press of a button. */
+import {
+  addressOf,
+  ENVELOPE_VERSION,
+  type Happening,
+  namesOf,
+  type Press,
+  principalId,
+  privateTo,
+  quote,
+} from '@turnkeep/contracts'
+import { findTurn, lastConversationOf } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
+import type { Hints } from '../../core/hints/hints.ts'
+import { intake } from '../../core/intake/intake.ts'
+import { Self } from '../../core/node/node.ts'
+import { decideApproval } from '../approvals/deciding.ts'
+import { findCommand } from '../commands/commands.ts'
+import type { DeliveryError } from '../outbox/delivery-error.ts'
+import type { OpenedSurface } from './opened.ts'
+import type { Receiver } from './receiving.ts'
+import { audienceAt, conversationAt } from './routing.ts'
+import { type Person, personOf, recogniseSender } from './senders.ts'
+
+type Services = Store | Hints | Self
+
+const NOT_AN_APPROVER = 'You are not among the approvers of this call.'
+
+function explain(error: DeliveryError | StoreError): string {
+  if (error._tag === 'DatabaseUnavailable') return 'Turnkeep cannot reach its database. Try again shortly.'
+  return error._tag === 'DeliveryError'
+    ? 'Turnkeep could not look up your groups. Try again shortly.'
+    : error.detail
+}
+
+/** Where replies go to threads, a command in the channel itself means the sender's own last thread. */
+const targetOf = Effect.fnUntraced(function* (opened: OpenedSurface, command: Happening, sender: Person) {
+  const { channel, thread, isDirect } = command
+  if (!thread && !isDirect && opened.settings.replyIn === 'thread') {
+    const own = { audience: audienceAt(opened, command, sender), openedBy: principalId(sender) }
+    const last = yield* query((db) => lastConversationOf(db, opened.ref, own))
+    if (last?.thread) return { conversation: { id: last.id }, address: last.thread }
+  }
+  return {
+    conversation: conversationAt(opened, command, { channel, thread }, sender),
+    address: addressOf(command),
+  }
+})
+
+export const runCommand: (
+  opened: OpenedSurface,
+  receiver: Receiver,
+  command: Happening & { id: string; name: string },
+) => Effect.Effect<string, never, Services> = Effect.fnUntraced(
+  function* (
+    opened: OpenedSurface,
+    { allowance }: Receiver,
+    command: Happening & { id: string; name: string },
+  ) {
+    const text = `/${command.name.trim().toLowerCase()}`
+    if (!findCommand(text)) return `There is no command ${quote(command.name)}. Try "help".`
+    const known = yield* recogniseSender(opened, command)
+    if (!known.isAdmitted)
+      return `You have no access ${command.isDirect ? 'yet' : 'in this channel'}. Ask an operator.`
+    const excess = yield* allowance.spend(command.sender.id)
+    if (excess) return excess.text
+
+    const { config } = yield* Self
+    const sender = yield* personOf(opened, known)
+    const { conversation, address } = yield* targetOf(opened, command, sender)
+    // Only this one has to run before it has an answer.
+    const outbox = text === '/compact'
+    return yield* transaction(async (tx) => {
+      const { turnId } = await intake(
+        tx,
+        {
+          version: ENVELOPE_VERSION,
+          workspace: opened.ref.workspaceId,
+          source: { name: `${opened.name} command`, id: command.id },
+          sender,
+          tokenId: null,
+          conversation,
+          route: { surface: opened.name, address, outbox },
+          lane: 'interactive',
+          content: { text },
+        },
+        config,
+      )
+      return (await findTurn(tx.db, opened.ref, turnId))?.reply ?? 'That is on its way.'
+    })
+  },
+  Effect.catch((error) => Effect.succeed(explain(error))),
+)
+
+/** Anyone who sees a button can press it. Someone who is not let in there counts only where a rule names them. */
+export const decideByButton: (
+  opened: OpenedSurface,
+  press: Press,
+) => Effect.Effect<string | undefined, never, Services> = Effect.fnUntraced(
+  function* (opened: OpenedSurface, press: Press) {
+    const known = yield* recogniseSender(opened, press)
+    const principal = yield* personOf(opened, known)
+    const isKnown = known.isAdmitted || principal.role === 'operator'
+    const { workspaceId } = opened.ref
+    const reach = {
+      workspaceId,
+      names: namesOf(principal),
+      ...(!isKnown && { audience: privateTo('nobody') }),
+    }
+    const { approvalId: id, decision } = press
+    yield* decideApproval(
+      { principal, tokenId: null, reach },
+      { id, decision: decision === 'deny' ? 'deny' : 'approve', always: decision === 'always' },
+    )
+    return undefined
+  },
+  Effect.catch((error) =>
+    Effect.succeed(error._tag === 'Refusal' && error.code === 'not_found' ? NOT_AN_APPROVER : explain(error)),
+  ),
+)

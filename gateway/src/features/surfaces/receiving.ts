@@ -1,0 +1,175 @@
+/** Turns a surface's message into an envelope, if it is for an agent and its sender is let in. */
+import {
+  addressOf,
+  ENVELOPE_VERSION,
+  type Envelope,
+  type Receipt,
+  type SurfaceMessage,
+} from '@turnkeep/contracts'
+import { findTurn, markHeard, notePlace, recognise } from '@turnkeep/db'
+import { Effect, type Scope } from 'effect'
+import { isListed } from '../../access/surface-lists.ts'
+import {
+  query,
+  type Store,
+  type StoreError,
+  type Transaction,
+  transaction,
+} from '../../core/database/store.ts'
+import type { Hints } from '../../core/hints/hints.ts'
+import { intake } from '../../core/intake/intake.ts'
+import { Self } from '../../core/node/node.ts'
+import { logFailures } from '../../core/node/worker.ts'
+import { findCommand } from '../commands/commands.ts'
+import type { DeliveryError } from '../outbox/delivery-error.ts'
+import { beginDelivery, queueDelivery } from '../outbox/writing.ts'
+import { type Allowance, createAllowance } from './allowance.ts'
+import { contentOf } from './content.ts'
+import type { OpenedSurface } from './opened.ts'
+import { askToPair } from './pairing.ts'
+import { conversationAt, replyPlace } from './routing.ts'
+import { type Person, personOf, recogniseSender } from './senders.ts'
+
+type Step<A> = Effect.Effect<A, DeliveryError | StoreError, Store | Hints | Self>
+
+export interface Receiver {
+  /** Whether it was accepted. One that `isLate` was fetched after a gap, and counts against no rate limit. */
+  take(message: SurfaceMessage, how: { isLate: boolean }): Step<boolean>
+  /** Whether it is new and for an agent. */
+  wouldTake(message: SurfaceMessage): Step<boolean>
+  allowance: Allowance
+}
+
+/** `joins` if its thread is new to the agent. A message is never marked as heard for not being addressed. */
+const consider = Effect.fnUntraced(function* (
+  { name, ref, settings }: OpenedSurface,
+  message: SurfaceMessage,
+) {
+  const { channel, thread, isDirect, mentionsAgent, at } = message
+  if (message.bot) return undefined
+  if (!isDirect && !isListed(settings.allow.channels, channel)) {
+    if (mentionsAgent)
+      yield* Effect.logInfo('A mention was ignored, as its channel is not in allow.channels', {
+        surface: name,
+        channel,
+      })
+    return undefined
+  }
+  const { isHeard, joinedAt } = yield* query((db) => recognise(db, ref, message))
+  if (isHeard) return undefined
+  if (isDirect || mentionsAgent || (joinedAt !== null && joinedAt <= at))
+    return { joins: thread !== undefined && joinedAt === null }
+  if (thread === undefined) yield* query((db) => notePlace(db, ref, message))
+  return undefined
+})
+
+/** Runs `work` unless another copy of the message has come first. */
+function once<A>({ ref }: OpenedSurface, message: SurfaceMessage, work: (tx: Transaction) => Promise<A>) {
+  return transaction(async (tx) => ((await markHeard(tx.db, ref, message)) ? work(tx) : undefined))
+}
+
+function notify(
+  tx: Transaction,
+  { ref, settings }: OpenedSurface,
+  message: SurfaceMessage,
+  text: string,
+): Promise<void> {
+  const key = `notice ${ref.surface} ${message.channel} ${message.id}`
+  return queueDelivery(tx, {
+    ...ref,
+    key,
+    address: addressOf(replyPlace(settings, message)),
+    kind: 'notice',
+    text,
+  })
+}
+
+const accept = Effect.fnUntraced(function* (
+  opened: OpenedSurface,
+  message: SurfaceMessage,
+  sender: Person,
+  joins: boolean,
+) {
+  const { config } = yield* Self
+  const { name, ref, settings } = opened
+  const place = replyPlace(settings, message)
+  const isCommand = findCommand(message.text) !== undefined
+  const { content, problems } = yield* contentOf(opened, message, joins && !isCommand)
+  const conversation = conversationAt(opened, message, place, sender)
+  const envelope: Envelope = {
+    version: ENVELOPE_VERSION,
+    workspace: ref.workspaceId,
+    source: { name: `${name} ${message.channel}`, id: message.id },
+    sender,
+    tokenId: null,
+    conversation,
+    route: { surface: name, address: addressOf(place), chat: true },
+    lane: 'interactive',
+    burstMs: settings.burst || undefined,
+    content,
+  }
+
+  return yield* once(opened, message, async (tx): Promise<Receipt> => {
+    const receipt = await intake(tx, envelope, config)
+    const turn = await findTurn(tx.db, ref, receipt.turnId)
+    if (turn?.endedAt === null)
+      await beginDelivery(tx, turn, {
+        promptId: message.id,
+        recipient: sender.user,
+        agent: conversation.agent,
+      })
+    if (problems.length > 0) await notify(tx, opened, message, problems.join('\n'))
+    if (message.thread === undefined) await notePlace(tx.later, ref, message)
+    // A command gives the agent nothing of the thread, so the next mention still has to join it.
+    if (place.thread !== undefined && !(joins && isCommand))
+      await notePlace(tx.later, ref, { ...message, ...place })
+    return receipt
+  }).pipe(
+    Effect.catchTag('Refusal', ({ detail }) =>
+      Effect.as(
+        once(opened, message, (tx) => notify(tx, opened, message, `That message was not taken. ${detail}`)),
+        undefined,
+      ),
+    ),
+  )
+})
+
+/** If this process dies first, the sweep for turns without a job does the same. */
+function endBurst(
+  workspaceId: string,
+  id: string,
+  afterMs: number,
+): Effect.Effect<void, never, Store | Hints> {
+  const enqueue = transaction(async (tx) => {
+    await tx.queue.enqueue(tx.later, 'turns', { id, workspaceId, lane: 'interactive' })
+    tx.hint({ kind: 'runnable', key: 'turns' })
+  })
+  return Effect.delay(logFailures('Ending a burst', enqueue), afterMs + 5)
+}
+
+export const createReceiver: (opened: OpenedSurface) => Effect.Effect<Receiver, never, Scope.Scope> =
+  Effect.fnUntraced(function* (opened) {
+    const scope = yield* Effect.scope
+    const { ref, settings } = opened
+    const allowance = createAllowance(settings.messagesPerMinute)
+
+    const take: Receiver['take'] = Effect.fnUntraced(function* (message, { isLate }) {
+      const wanted = yield* consider(opened, message)
+      if (!wanted) return false
+      const excess = isLate ? undefined : yield* allowance.spend(message.sender.id)
+      const known = yield* recogniseSender(opened, message)
+      if (!known.isAdmitted || excess) {
+        yield* once(opened, message, async (tx) => {
+          if (!known.isAdmitted) await askToPair(tx, opened, message, known.identity.displayName)
+          else if (excess?.isFirst) await notify(tx, opened, message, excess.text)
+        })
+        return false
+      }
+      const receipt = yield* accept(opened, message, yield* personOf(opened, known), wanted.joins)
+      if (receipt && settings.burst)
+        yield* Effect.forkIn(endBurst(ref.workspaceId, receipt.turnId, settings.burst), scope)
+      return receipt !== undefined
+    })
+
+    return { take, allowance, wouldTake: (message) => Effect.map(consider(opened, message), Boolean) }
+  })

@@ -1,0 +1,63 @@
+/** Who a sender on a surface is, and whether they are let in. */
+import type { Happening, Principal } from '@turnkeep/contracts'
+import { ensurePerson } from '@turnkeep/db'
+import { startOf } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { isAmongOn, isListed, mayMessageDirectly } from '../../access/surface-lists.ts'
+import { query, type Store, type StoreError } from '../../core/database/store.ts'
+import { callSurface, type DeliveryError } from '../outbox/delivery-error.ts'
+import type { OpenedSurface } from './opened.ts'
+
+const LOOKUP_MS = 10_000
+const LONGEST_NAME = 80
+
+export type Person = Extract<Principal, { kind: 'person' }>
+
+export interface Acquaintance {
+  /** All of a principal but the person, who is made only for someone who gets to act. */
+  identity: Omit<Person, 'personId'>
+  isAdmitted: boolean
+}
+
+export function cleanName(name: string | undefined): string | undefined {
+  return (
+    startOf((name ?? '').replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ').trim(), LONGEST_NAME) ||
+    undefined
+  )
+}
+
+/** It fails if the sender's groups are not known, since a rule may deny one of them. */
+export const recogniseSender: (
+  opened: OpenedSurface,
+  happening: Happening,
+) => Effect.Effect<Acquaintance, DeliveryError | StoreError, Store> = Effect.fnUntraced(
+  function* (opened, happening) {
+    const { surface, settings, issuer, ref } = opened
+    const { sender, channel, isDirect } = happening
+    const lookUp = callSurface(LOOKUP_MS, (signal) => surface.lookUp?.(sender.id, opened.groups, signal))
+    const found = yield* opened.groups.length > 0
+      ? lookUp
+      : sender.name
+        ? Effect.undefined
+        : Effect.orElseSucceed(lookUp, () => undefined)
+    const groups = opened.groups.filter((group) => found?.groups.includes(group))
+
+    const identity: Acquaintance['identity'] = {
+      kind: 'person',
+      issuer,
+      user: sender.id,
+      role: isAmongOn(settings.operators, { user: sender.id, groups }) ? 'operator' : 'user',
+      displayName: cleanName(sender.name ?? found?.name),
+      ...(groups.length > 0 && { groups }),
+    }
+    if (!isDirect) return { identity, isAdmitted: isListed(settings.allow.channels, channel) }
+    return { identity, isAdmitted: yield* query((db) => mayMessageDirectly(db, ref, settings, identity)) }
+  },
+)
+
+export function personOf(
+  { ref }: OpenedSurface,
+  { identity }: Acquaintance,
+): Effect.Effect<Person, StoreError, Store> {
+  return query(async (db) => ({ ...identity, personId: await ensurePerson(db, ref.workspaceId, identity) }))
+}

@@ -1,0 +1,93 @@
+/** Exports finished spans by OTLP. Only a config with `tracing` loads this, and with it the SDK. */
+import { randomBytes } from 'node:crypto'
+import { hostname } from 'node:os'
+import { ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api'
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto'
+import { resourceFromAttributes } from '@opentelemetry/resources'
+import {
+  BasicTracerProvider,
+  BatchSpanProcessor,
+  type SpanExporter,
+  TraceIdRatioBasedSampler,
+} from '@opentelemetry/sdk-trace-base'
+import type { TracingConfig } from '@turnkeep/contracts'
+import type { Self } from '../../core/node/node.ts'
+
+/** A stopping node waits this long for its last spans. */
+const EXPORT_TIMEOUT_MS = 3000
+const BATCH_MS = 1000
+
+export interface EndedSpan {
+  name: string
+  traceId: string
+  /** Random when left out. */
+  spanId?: string
+  parentId: string | undefined
+  /** It ends now. */
+  ms: number
+  attributes: Record<string, string | number | undefined>
+  /** A code, as a message could hold someone's text. */
+  error?: string | undefined
+}
+
+export interface Tracer {
+  record(span: EndedSpan): void
+  close(): Promise<void>
+}
+
+/** `onHealth` hears when exports begin to fail, and with undefined when they work again. */
+export function openTracer(
+  { url, headers, sample, serviceName }: TracingConfig,
+  { id, role, version }: Self['Service'],
+  onHealth: (problem: string | undefined) => void,
+): Tracer {
+  const address = new URL(url)
+  if (address.pathname === '/') address.pathname = '/v1/traces'
+  const otlp = new OTLPTraceExporter({ url: address.href, headers, timeoutMillis: EXPORT_TIMEOUT_MS })
+  let isFailing = false
+  const exporter: SpanExporter = {
+    shutdown: () => otlp.shutdown(),
+    export: (spans, done) =>
+      otlp.export(spans, (result) => {
+        const hasFailed = result.code !== 0
+        if (hasFailed !== isFailing) onHealth(hasFailed ? (result.error?.message ?? 'refused') : undefined)
+        isFailing = hasFailed
+        done(result)
+      }),
+  }
+
+  let next: Pick<EndedSpan, 'traceId' | 'spanId'> = { traceId: '' }
+  const provider = new BasicTracerProvider({
+    resource: resourceFromAttributes({
+      'service.name': serviceName,
+      'service.version': version,
+      'service.instance.id': id,
+      'host.name': hostname(),
+      'turnkeep.role': role,
+    }),
+    // It goes by the trace's id alone, so all nodes choose the same turns.
+    sampler: new TraceIdRatioBasedSampler(sample),
+    idGenerator: {
+      generateTraceId: () => next.traceId,
+      generateSpanId: () => next.spanId ?? randomBytes(8).toString('hex'),
+    },
+    spanProcessors: [new BatchSpanProcessor(exporter, { scheduledDelayMillis: BATCH_MS })],
+  })
+  const tracer = provider.getTracer('turnkeep', version)
+
+  return {
+    record(span) {
+      const { name, traceId, parentId, ms, attributes, error } = span
+      const parent =
+        parentId === undefined
+          ? ROOT_CONTEXT
+          : trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId: parentId, traceFlags: TraceFlags.SAMPLED })
+      next = span
+      const now = Date.now()
+      const started = tracer.startSpan(name, { startTime: new Date(now - ms), attributes }, parent)
+      if (error) started.setStatus({ code: SpanStatusCode.ERROR, message: error })
+      started.end(new Date(now))
+    },
+    close: () => provider.shutdown().catch(() => {}),
+  }
+}

@@ -1,0 +1,66 @@
+/** A retry is a new message and a new turn. The model sees what the first turn did, so nothing is replayed. */
+import { type Attachment, type Input, principalId, type Receipt } from '@turnkeep/contracts'
+import { findArtifact, readSentMessages, type Sql, type TurnRow } from '@turnkeep/db'
+import { POISONOUS } from '@turnkeep/runtime'
+import { Effect } from 'effect'
+import { type Caller, reachOf, speaksFor } from '../../access/caller.ts'
+import { refuse } from '../../access/refusal.ts'
+import type { Api } from '../../core/api/handler.ts'
+import { query } from '../../core/database/store.ts'
+import { readTurn } from '../../core/feed/turns.ts'
+import { type Message, sendMessage } from '../messages/send.ts'
+
+async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Message | undefined> {
+  const messages = await readSentMessages(db, turn)
+  if (messages.length === 0) return undefined
+  const attachments: Attachment[] = []
+  for (const { id, name, mediaType } of messages.flatMap((message) => message.attachments ?? [])) {
+    const artifact = await findArtifact(db, reachOf(caller), id)
+    if (artifact) attachments.push({ name, mediaType, data: Buffer.from(artifact.data).toString('base64') })
+  }
+  const text = messages.map((message) => message.text).join('\n\n')
+  // A history that the client sent is in the prompt already, unless the turn's input never got there or was dropped.
+  const isDropped = turn.steps === 0 && turn.error !== null && POISONOUS.includes(turn.error.code)
+  const history = isDropped || turn.startedAttempt === 0 ? messages[0]?.history : undefined
+  return {
+    text,
+    ...(history && { history }),
+    attachments,
+    // Only the application can vouch for it again.
+    context: caller.principal.role === 'user' ? undefined : messages.at(-1)?.context,
+    outputSchema: turn.outputSchema ?? undefined,
+  }
+}
+
+export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Receipt> = Effect.fnUntraced(
+  function* (caller, input) {
+    const turn = yield* readTurn(caller, input.id)
+    const { id, conversationId, principal, status } = turn
+    const isOwn = principalId(principal) === principalId(caller.principal)
+    const user = speaksFor(caller, principal) ? principal.user : undefined
+    // An operator's retry would run someone else's words with an operator's rights.
+    if (!isOwn && user === undefined)
+      return yield* refuse('forbidden', 'Only whoever asked for a turn can retry it.')
+    if (status !== 'failed' && status !== 'cancelled') {
+      return yield* refuse(
+        'conflict',
+        `This turn is ${status}. Only a failed or cancelled one can be retried.`,
+      )
+    }
+    const wasSent = turn.route.surface === 'api' && turn.lane === 'interactive'
+    const message = wasSent ? yield* query((db) => asOneMessage(db, caller, turn)) : undefined
+    if (!message) {
+      return yield* refuse(
+        'conflict',
+        'This turn did not begin with a message to the API. Start it as before.',
+      )
+    }
+    return yield* sendMessage(caller, {
+      ...message,
+      conversationId,
+      user,
+      id: `retry of ${id}`,
+      mode: 'followup',
+    })
+  },
+)

@@ -1,0 +1,50 @@
+import { APPROVAL_TOOL, agentsOfWorkflow, describePrincipal } from '@turnkeep/contracts'
+import { z } from 'zod'
+import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { actorIn, answering, outlineOf } from '../board/tools.ts'
+import { toWorkflow } from './handlers.ts'
+import { startWorkflow, workflowsIn } from './start.ts'
+
+const list = defineGatewayTool({
+  name: 'workflow_list',
+  description: 'List the workflows that you may start, with their inputs.',
+  input: z.object({}),
+  effect: 'read',
+  notInChildren: true,
+  run: answering(async (_, { conversation: { row }, agent, config }) => {
+    const callable = [row.agent, ...agent.delegation.agents]
+    return [...workflowsIn(config, row.workspaceId)]
+      .filter(([, workflow]) => agentsOfWorkflow(workflow).every((name) => callable.includes(name)))
+      .map(toWorkflow)
+  }),
+})
+
+const start = defineGatewayTool({
+  name: 'workflow_start',
+  description: 'Start a workflow as a work item. You get a message here when it is done or blocked.',
+  input: z.object({ workflow: z.string(), inputs: z.record(z.string(), z.unknown()).optional() }),
+  effect: 'idempotent',
+  notInChildren: true,
+  run: answering(async ({ workflow, inputs = {} }, call) => {
+    const { itemId } = await startWorkflow(
+      call.conversation,
+      { ...actorIn(call), workflow, inputs },
+      call.config,
+    )
+    return outlineOf(call, itemId)
+  }),
+})
+
+/** Only an approval step has it. It runs once the approval is given, and says by whom. */
+const approval = defineGatewayTool({
+  name: APPROVAL_TOOL,
+  description: 'Go on with a workflow.',
+  input: z.object({ question: z.string() }),
+  effect: 'read',
+  run: async (_, { action: { approver } }) =>
+    approver
+      ? { text: `Approved by ${describePrincipal(approver)}.` }
+      : { isError: true, text: 'Nobody was asked.' },
+})
+
+export const workflowTools: readonly GatewayTool[] = [list, start, approval]

@@ -1,0 +1,84 @@
+/** Serves the console's built files. They hold no data, so they need no token. */
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { serveStatic } from '@hono/node-server/serve-static'
+import { API_PREFIX } from '@turnkeep/contracts'
+import type { MiddlewareHandler } from 'hono'
+import { every } from 'hono/combine'
+import { compress } from 'hono/compress'
+import type { App } from '../../core/api/route.ts'
+import { WEBHOOK_PATH } from '../../features/webhooks/route.ts'
+
+/** Nothing comes from another host. The console shows a remote image as a link, which opens in a tab of its own. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "font-src 'self'",
+  "img-src 'self' data: blob:",
+  "connect-src 'self'",
+  "manifest-src 'self'",
+  "worker-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join('; ')
+
+const GUARDS = {
+  'content-security-policy': POLICY,
+  'x-frame-options': 'DENY',
+  'referrer-policy': 'same-origin',
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+}
+
+/** A program that asks for a wrong path under one of these must get an error, never a page. */
+const FOR_PROGRAMS = ['/api', '/v1', '/callbacks', '/surfaces', '/metrics', '/.well-known', WEBHOOK_PATH]
+/** The build puts a hash of its content in the name of each file here. */
+const HASHED = '/assets'
+
+const NOT_BUILT = `Turnkeep is running, but its console is not built. Run "npm run build" and start it again.
+Meanwhile, talk to it with "turnkeep chat", or see ${API_PREFIX}/openapi.json.
+`
+
+const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`)
+
+function isPage(path: string): boolean {
+  return ![...FOR_PROGRAMS, HASHED].some((folder) => isUnder(path, folder)) && !/^\/[^/]*\.\w+$/.test(path)
+}
+
+function when(applies: (path: string) => boolean, middleware: MiddlewareHandler): MiddlewareHandler {
+  return (exchange, next) => (applies(exchange.req.path) ? middleware(exchange, next) : next())
+}
+
+const withHeaders: MiddlewareHandler = async (exchange, next) => {
+  await next()
+  if (!exchange.res.ok) return
+  const caching = isUnder(exchange.req.path, HASHED) ? 'public, max-age=31536000, immutable' : 'no-cache'
+  for (const [name, value] of Object.entries({
+    ...GUARDS,
+    'cache-control': caching,
+    vary: 'accept-encoding',
+  }))
+    exchange.res.headers.set(name, value)
+}
+
+/** Add it last, as it takes every GET that no other route has. */
+export function addConsole(app: App, root: string | undefined): void {
+  if (root === undefined || !existsSync(join(root, 'index.html'))) {
+    app.get('*', (exchange, next) => (isPage(exchange.req.path) ? exchange.text(NOT_BUILT) : next()))
+    return
+  }
+  app.get(
+    '*',
+    when(
+      (path) => !FOR_PROGRAMS.some((folder) => isUnder(path, folder)),
+      every(
+        withHeaders,
+        compress(),
+        serveStatic({ root }),
+        when(isPage, serveStatic({ root, path: 'index.html' })),
+      ),
+    ),
+  )
+}

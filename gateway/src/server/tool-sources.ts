@@ -1,0 +1,54 @@
+/** Gives the sources of tools what they need of the node. */
+import { workspacesOf } from '@turnkeep/contracts'
+import { closeAlert, compareWithPeers, raiseAlert } from '@turnkeep/db'
+import { type ConfigOrigin, redact, type SourceContext } from '@turnkeep/runtime'
+import { Effect, Queue, type Scope } from 'effect'
+import { query, retryWhileUnavailable, Store } from '../core/database/store.ts'
+import type { Hints } from '../core/hints/hints.ts'
+import { Self } from '../core/node/node.ts'
+import { logFailures } from '../core/node/worker.ts'
+import { executorLink } from '../features/executors/calling.ts'
+
+const MOST_WAITING_ALERTS = 1000
+
+const logs = { debug: Effect.logDebug, info: Effect.logInfo, warn: Effect.logWarning }
+
+/** What stays the same from one config to the next. */
+type OfNode = Omit<SourceContext, keyof ConfigOrigin | 'config'>
+
+export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Hints | Scope.Scope> = Effect.gen(
+  function* () {
+    const self = yield* Self
+    const { id, version, secrets } = self
+    const store = yield* Store
+    const fork = Effect.runForkWith(yield* Effect.context())
+    const alerts = yield* Queue.sliding<[string, string | null]>(MOST_WAITING_ALERTS)
+
+    /** A source serves all workspaces, so its alerts go to the default agent's. */
+    const record = ([target, problem]: [string, string | null]): Effect.Effect<unknown, never, Store> => {
+      const key = { workspaceId: workspacesOf(self.config)[0], kind: 'tool_source', target } as const
+      const write = query<unknown>((db) =>
+        problem === null
+          ? closeAlert(db, key, null)
+          : raiseAlert(db, { ...key, detail: redact(problem, secrets) }),
+      )
+      return logFailures('Recording an alert', retryWhileUnavailable(write))
+    }
+    yield* Queue.take(alerts).pipe(Effect.flatMap(record), Effect.forever, Effect.forkScoped)
+
+    return {
+      node: self,
+      version,
+      log(level, sentence, fields = {}) {
+        const clean = Object.entries(fields).map(([name, value]) => [
+          name,
+          typeof value === 'string' ? redact(value, secrets) : value,
+        ])
+        fork(logs[level](redact(sentence, secrets), Object.fromEntries(clean)))
+      },
+      alert: (subject, problem) => void Queue.offerUnsafe(alerts, [subject, problem]),
+      executors: yield* executorLink,
+      compareWithPeers: (fact, value) => compareWithPeers(store.sql, id, fact, value),
+    } satisfies OfNode
+  },
+)
