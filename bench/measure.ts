@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Exchange } from './client.ts'
 
-export interface Figures {
+export interface CallUsage {
   medianMs: number
   p95Ms: number
   perSecond: number
@@ -44,7 +44,7 @@ export async function warmUp(exchange: Exchange): Promise<void> {
   await together(exchange)
 }
 
-export async function measure(exchange: Exchange): Promise<Figures> {
+export async function measure(exchange: Exchange): Promise<CallUsage> {
   const times = await converse(exchange, TURNS_ALONE)
   const began = performance.now()
   await together(exchange)

@@ -69,7 +69,7 @@ async function measure(url: string): Promise<void> {
 
 if (findPostgres()) {
   const postgres = await startPostgres()
-  // PostgreSQL is in a session of its own, which a Ctrl-C does not reach.
+  // PostgreSQL is in a session of its own, which a Ctrl-C does not selection.
   const interrupt = () => postgres.remove().then(() => process.exit(130))
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt)
   await createDatabase(postgres.adminUrl).then(measure).finally(postgres.remove)

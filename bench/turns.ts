@@ -2,7 +2,7 @@
 import { Command, Option } from 'commander'
 import { parseCount } from '../cli/src/flags.ts'
 import { through } from './client.ts'
-import { CONVERSATIONS, type Figures, measure, median, printRow, warmUp } from './measure.ts'
+import { type CallUsage, CONVERSATIONS, measure, median, printRow, warmUp } from './measure.ts'
 import { installPeers } from './processes.ts'
 import { runBench } from './setting.ts'
 import { subjects } from './subjects.ts'
@@ -14,8 +14,8 @@ const { rounds, only } = new Command('npm run bench --')
   .parse()
   .opts<{ rounds: number; only: string[] }>()
 
-function print(name: string, results: Figures[]): void {
-  const cell = (figure: keyof Figures, digits: number) => {
+function print(name: string, results: CallUsage[]): void {
+  const cell = (figure: keyof CallUsage, digits: number) => {
     const values = results.map((each) => each[figure])
     const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)].map((value) =>
       value.toFixed(digits),
@@ -27,7 +27,7 @@ function print(name: string, results: Figures[]): void {
 
 if (only.includes('langgraph') || only.includes('dbos')) installPeers()
 await runBench(async (bench) => {
-  const results = new Map(only.map((name): [string, Figures[]] => [name, []]))
+  const results = new Map(only.map((name): [string, CallUsage[]] => [name, []]))
   for (let round = 1; round <= rounds; round++) {
     console.log(`Round ${round} of ${rounds}`)
     for (const [name, figures] of results) {

@@ -39,10 +39,6 @@ export function principalId(principal: Principal): string {
   return principal.kind === 'person' ? `person:${principal.personId}` : `service:${principal.name}`
 }
 
-export function haveSameRights(a: Principal, b: Principal): boolean {
-  return a.role === b.role && namesOf(a).join() === namesOf(b).join()
-}
-
 export function isOperator(role: Role): boolean {
   return role === 'admin' || role === 'operator'
 }

@@ -81,7 +81,7 @@ export const Grant = z.object({
 export type Grant = z.infer<typeof Grant>
 
 /** What keeps someone from deciding an approval, if anything does. */
-export function barToDeciding(
+export function reasonNotToDecide(
   decider: Principal,
   { approvers, selfApproval, requester }: Pick<Approval, 'approvers' | 'selfApproval' | 'requester'>,
 ): 'viewer' | 'notNamed' | 'own' | undefined {

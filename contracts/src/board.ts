@@ -4,7 +4,7 @@ import { HttpUrl, Name } from './config/values.ts'
 import { PinKey } from './context.ts'
 import { MemoryAudience } from './memory.ts'
 
-export const MOST_TASKS = 100
+export const MAX_TASKS = 100
 
 /** The first three follow from its tasks and from moves by hand: `review` is when all have ended and only the verdict is missing. */
 export const WorkStatus = z.enum(['open', 'blocked', 'review', 'done', 'failed', 'cancelled'])
@@ -17,7 +17,7 @@ const Title = z.string().trim().min(1).max(200)
 const Prose = z.string().max(20_000)
 const Note = z.string().trim().min(1).max(2000)
 const Criteria = z.array(Note).max(20).describe('What must be true for it to count as done.')
-const Keys = z.array(Name).max(MOST_TASKS)
+const Keys = z.array(Name).max(MAX_TASKS)
 const version = z.int().min(1).describe('As last read. If it has changed since, nothing is written.')
 
 export const NewTask = z.strictObject({
@@ -30,7 +30,7 @@ export const NewTask = z.strictObject({
 })
 export type NewTask = z.infer<typeof NewTask>
 
-export const NewTasks = z.array(NewTask).max(MOST_TASKS)
+export const NewTasks = z.array(NewTask).max(MAX_TASKS)
 
 export const NewItem = z.strictObject({
   title: Title,

@@ -1,7 +1,8 @@
 import { z } from 'zod'
-import { Audience, Principal } from './access.ts'
+import { Audience } from './access.ts'
 import { Attachment } from './artifact.ts'
-import { Mandate } from './mandate.ts'
+import { Authority } from './authority.ts'
+import { GivenCall, Lineage, Origin } from './origin.ts'
 
 export const ENVELOPE_VERSION = 1
 
@@ -42,9 +43,8 @@ export const Envelope = z.object({
   workspace: z.string(),
   /** `id` is the source's own id for the event. A conversation accepts each pair once. */
   source: z.object({ name: z.string(), id: z.string().optional() }),
-  sender: Principal,
-  /** The token that vouched for the sender, which must still stand when the turn acts. */
-  tokenId: z.uuid().nullable(),
+  /** The sender, and all that the sender may do. */
+  authority: Authority,
   /** An existing conversation, or the one with this key, which is opened on first use. */
   conversation: z.union([
     z.object({ id: z.uuid() }),
@@ -68,7 +68,10 @@ export const Envelope = z.object({
   owed: z.boolean().optional(),
   /** Its turn waits this many milliseconds for more messages. Whoever sets it enqueues the turn after that. */
   burstMs: z.number().optional(),
-  mandate: Mandate.optional(),
+  /** When it is left out, the kind is `message`. */
+  origin: Origin.optional(),
+  lineage: Lineage.optional(),
+  givenCall: GivenCall.optional(),
   content: Content,
 })
 export type Envelope = z.infer<typeof Envelope>

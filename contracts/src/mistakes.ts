@@ -9,7 +9,7 @@ export interface Mistake {
 
 const LONGEST_QUOTE = 80
 /** In one object. Each costs a search for its near match. */
-const MOST_UNKNOWN_KEYS = 20
+const MAX_UNKNOWN_KEYS = 20
 
 /** Quotes someone's text in a message, cut short and with control characters escaped. */
 export function quote(text: string): string {
@@ -38,7 +38,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
     const def = issue.inst?._zod.def
     const known = def && 'shape' in def && typeof def.shape === 'object' ? Object.keys(def.shape ?? {}) : []
     return issue.keys
-      .slice(0, MOST_UNKNOWN_KEYS)
+      .slice(0, MAX_UNKNOWN_KEYS)
       .map((key) => `Unknown key. ${suggest(key, known)}`)
       .join('\n')
   }
@@ -54,7 +54,7 @@ function toMistakes(issue: z.core.$ZodIssue): Mistake[] {
   if (issue.code === 'unrecognized_keys') {
     const messages = issue.message.split('\n')
     return issue.keys
-      .slice(0, MOST_UNKNOWN_KEYS)
+      .slice(0, MAX_UNKNOWN_KEYS)
       .map((key, index) => ({ path: [...path, key], message: messages[index] ?? '' }))
   }
   const message = issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? issue.message) : issue.message

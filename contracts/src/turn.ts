@@ -19,6 +19,7 @@ export function hasEnded(status: TurnStatus): boolean {
 }
 
 export const TurnErrorCode = z.enum([
+  'access_ended',
   'agent_missing',
   'budget_exceeded',
   'compaction_failed',

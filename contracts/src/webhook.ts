@@ -8,7 +8,7 @@ export type WebhookFacts = { payload: unknown; event: string | undefined; id: st
 export type TemplatePiece = string | { path: string }
 
 const ROOTS: readonly string[] = ['payload', 'event', 'id'] satisfies (keyof WebhookFacts)[]
-const MOST_PLACEHOLDERS = 50
+const MAX_PLACEHOLDERS = 50
 
 function mistakeInPath(path: string): string | undefined {
   if (!/^[\p{L}\p{N}_$@:-]+(\.[\p{L}\p{N}_$@:-]+)*$/u.test(path))
@@ -26,8 +26,7 @@ export function parseWebhookTemplate(template: string): TemplatePiece[] {
 
 function mistakeInTemplate(template: string): string | undefined {
   const pieces = parseWebhookTemplate(template)
-  if (pieces.length > MOST_PLACEHOLDERS * 2 + 1)
-    return `A template may have ${MOST_PLACEHOLDERS} placeholders.`
+  if (pieces.length > MAX_PLACEHOLDERS * 2 + 1) return `A template may have ${MAX_PLACEHOLDERS} placeholders.`
   if (template.includes('{{{')) return 'A placeholder has two braces on each side, not three.'
   const mistakeIn = (piece: TemplatePiece): string | undefined => {
     if (typeof piece !== 'string') return mistakeInPath(piece.path)

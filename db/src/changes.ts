@@ -1,10 +1,11 @@
-/** A query that writes what a list shows says so with `tell`. That costs no statement. */
+/** A query that writes what a list shows says so with `notifyChanged`. That costs no statement. */
 import type { Change, ChangeSubject, Topic } from '@turnkeep/contracts'
+import type { Writer } from './sql.ts'
 import type { Sql } from './tables.ts'
 
 export type ChangeListener = (change: Change) => void
 
-const listeners = new WeakMap<Sql, ChangeListener>()
+const listeners = new WeakMap<Writer, ChangeListener>()
 
 export function heardBy(listener: ChangeListener, db: Sql): Sql {
   listeners.set(db, listener)
@@ -15,7 +16,7 @@ export function heardBy(listener: ChangeListener, db: Sql): Sql {
  * In a transaction it is passed on after the commit, and otherwise at once, so call it after the write.
  * Give the row itself as `subject` where you have it: the more it says, the more tokens may be told.
  */
-export function notifyChanged(db: Sql, topic: Topic, subject: ChangeSubject): void {
+export function notifyChanged(db: Writer, topic: Topic, subject: ChangeSubject): void {
   const { workspaceId, agent, audience, issuer, shared } = subject
   listeners.get(db)?.({ topic, workspaceId, agent, audience, issuer, shared })
 }

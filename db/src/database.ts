@@ -11,7 +11,7 @@ import { createQueue, type Queue } from './queue.ts'
 import { createSql } from './sql.ts'
 import { standalone } from './standalone.ts'
 import type { Sql } from './tables.ts'
-import { type SqlTransaction, transaction } from './transaction.ts'
+import { readAtOneMoment, type SqlTransaction, transaction } from './transaction.ts'
 
 export type DatabaseLocation = { url: string } | { dataDir: string }
 
@@ -25,6 +25,8 @@ export interface Database {
   readonly queue: Queue
   /** `work` may await nothing but SQL. After an `OutageError`, the transaction may still have committed. */
   transaction<T>(work: (transaction: SqlTransaction) => Promise<T>): Promise<T>
+  /** For a view that is built from several statements, which a commit between two of them would otherwise tear. */
+  readAtOneMoment<T>(read: (db: Sql) => Promise<T>): Promise<T>
   openNodeSession(node: NodeSessionOptions): Promise<NodeSession>
   /** Everything as of one moment, as the bytes of a backup. */
   backup(): Readable
@@ -70,6 +72,7 @@ export async function openDatabase(
     sql: heardBy(onChange, createSql(run, read)),
     queue,
     transaction: (work) => transaction(engine, work, onChange),
+    readAtOneMoment: (read) => readAtOneMoment(engine, read),
     openNodeSession: (node) => openNodeSession(engine, node),
     backup: () => dump(engine),
     close,

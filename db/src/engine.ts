@@ -60,6 +60,11 @@ export class OutageError extends Error {
   override readonly name = 'OutageError'
 }
 
+/** The server cancelled a statement that ran too long. Unlike after an outage, trying again may never help. */
+export class StatementTimeoutError extends Error {
+  override readonly name = 'StatementTimeoutError'
+}
+
 const LONGEST_STATEMENT_MS = 3_600_000
 
 /** A connection for one long transaction. Closing it rolls back whatever is open. */

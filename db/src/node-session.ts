@@ -2,7 +2,7 @@
 import type { Engine } from './engine.ts'
 import { SCHEMA_VERSION } from './migrate.ts'
 
-export interface Restraints {
+export interface Restrictions {
   /** The database was restored, and nobody has released it. */
   isHeld: boolean
   /** A newer node has migrated the schema past this one's. */
@@ -13,7 +13,7 @@ export interface NodeSession {
   /** Renews the node's row, or makes it again if the node was taken for dead. It also looks for other nodes. */
   heartbeat(): Promise<void>
   /** As of the last heartbeat. */
-  restraints(): Restraints
+  restrictions(): Restrictions
   /** Whether any other node may be listening. */
   hasCompany(): boolean
   /** Tells the other nodes, in order. Each payload must be shorter than `NOTIFICATION_BYTES`. */
@@ -89,7 +89,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
   let hasCompany = false
   let greetings = 0
   let heartbeatAt: unknown
-  let restraints: Restraints = { isHeld: false, isOutdated: false }
+  let restrictions: Restrictions = { isHeld: false, isOutdated: false }
   function onNotification(payload: string): void {
     if (!payload.startsWith(HELLO)) node.onNotification(payload)
     else if (payload !== HELLO + node.id) [hasCompany, greetings] = [true, greetings + 1]
@@ -100,7 +100,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
     const { rows } = await session.query(HEARTBEAT, [node.id, node.role])
     heartbeatAt = rows[0]?.beat
     hasCompany = rows[0]?.company === true || greetings > before
-    restraints = { isHeld: rows[0]?.held === true, isOutdated: rows[0]?.outdated === true }
+    restrictions = { isHeld: rows[0]?.held === true, isOutdated: rows[0]?.outdated === true }
   }
   try {
     if (engine.shared) {
@@ -118,7 +118,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
   }
   return {
     heartbeat,
-    restraints: () => restraints,
+    restrictions: () => restrictions,
     hasCompany: () => hasCompany,
     async notify(payloads) {
       await session.query(`select pg_notify('turnkeep', payload) from unnest($1::text[]) as payload`, [

@@ -1,9 +1,11 @@
 /**
- * pg-boss holds one job for each turn that can run, under the turn's own id, and one for each errand. No job
+ * pg-boss holds one job for each turn that can run, under the turn's own id, and one for each background job, in the queue `errands`. No job
  * outlives the transaction that fetches it.
  */
 import { fromKysely, PgBoss } from 'pg-boss'
 import type { Engine, Queryable } from './engine.ts'
+import type { WriteBuffer, Writer } from './sql.ts'
+import { asSqlForQueue } from './sql.ts'
 import type { Row, Sql } from './tables.ts'
 import type { SqlTransaction } from './transaction.ts'
 import { toJson } from './values.ts'
@@ -27,11 +29,15 @@ export interface StoredJob {
 
 export interface Queue {
   /** Does nothing if the turn has its job already. */
-  enqueue(tx: Sql, queue: TurnQueue, turn: Pick<Row<'turns'>, 'id' | 'workspaceId' | 'lane'>): Promise<void>
+  enqueue(
+    tx: Writer,
+    queue: TurnQueue,
+    turn: Pick<Row<'turns'>, 'id' | 'workspaceId' | 'lane'>,
+  ): Promise<void>
   /** Fetches jobs and removes them, and returns their turns' ids. A rollback puts them back. */
   take(transaction: SqlTransaction, fetch: Fetch): Promise<string[]>
   /** `at` is a time, or milliseconds from now. */
-  sendJob(tx: Sql, errand: StoredJob, at?: Date | number): Promise<void>
+  sendJob(tx: Writer, job: StoredJob, at?: Date | number): Promise<void>
   /** Fetches one that is due and removes it. A rollback puts it back. */
   takeJob(tx: Sql): Promise<(StoredJob & { id: string }) | undefined>
   /** False if it was gone. */
@@ -59,10 +65,10 @@ export function asExecutor(engine: Engine): { executeSql: Queryable['query'] } {
 }
 
 /** For a deletion that travels with the next statement. pg-boss reads a count from its one row. */
-function unanswered(later: Sql): ReturnType<typeof fromKysely> {
+function unanswered(buffered: WriteBuffer): ReturnType<typeof fromKysely> {
   return {
     async executeSql(text, values) {
-      await fromKysely(later).executeSql(text, values)
+      await fromKysely(asSqlForQueue(buffered)).executeSql(text, values)
       return { rows: [{ count: 0 }] }
     },
   }
@@ -103,11 +109,11 @@ export function createQueue(
         id,
         priority: PRIORITY[lane],
         group: { id: workspaceId },
-        db: fromKysely(tx),
+        db: fromKysely(asSqlForQueue(tx)),
       })
     },
 
-    async take({ db: tx, later }, { queue, limit, skipWorkspaces, interactiveOnly }) {
+    async take({ db: tx, buffered }, { queue, limit, skipWorkspaces, interactiveOnly }) {
       const jobs = await boss.fetch(queue, {
         batchSize: limit,
         ignoreGroups: skipWorkspaces,
@@ -115,16 +121,16 @@ export function createQueue(
         db: fromKysely(tx),
       })
       const ids = jobs.map((job) => job.id)
-      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: unanswered(later) })
+      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: unanswered(buffered) })
       return ids
     },
 
-    async sendJob(tx, errand, at) {
+    async sendJob(tx, job, at) {
       const startAfter = typeof at === 'number' ? `${Math.round(at)} milliseconds` : at
       // pg-boss writes the JSON itself, so it is given a copy that Postgres will take.
-      await boss.send('errands', JSON.parse(toJson(errand)), {
+      await boss.send('errands', JSON.parse(toJson(job)), {
         ...(startAfter && { startAfter }),
-        db: fromKysely(tx),
+        db: fromKysely(asSqlForQueue(tx)),
       })
     },
 

@@ -106,3 +106,54 @@ export function compiled<Args extends object, Row>(
     return run({ text, values }).then(({ rows }) => rows as Row[])
   }
 }
+
+declare const handleKind: unique symbol
+
+/**
+ * A transaction's buffer of writes. They keep their place in the order of its statements, but are sent only with
+ * the next statement whose answer is awaited, or with the commit, and their failure is that statement's. No rows
+ * come back, so the type has no methods: only `write` and `compiledWrite` can use it.
+ */
+export interface WriteBuffer {
+  readonly [handleKind]: 'write buffer'
+}
+
+/** For reads that follow a commit in its round trip. Only `compiledRead` can use it. */
+export interface AfterCommit {
+  readonly [handleKind]: 'after commit'
+}
+
+/** What a query takes if it needs no answer. */
+export type Writer = Sql | WriteBuffer
+/** What a query takes if it only reads, and gives all its statements before it awaits any. */
+export type Reader = Sql | AfterCommit
+
+// At run time every handle is an `Sql`. The narrower types exist to keep a query off a handle that does not suit it.
+export const asWriteBuffer = (db: Sql): WriteBuffer => db as unknown as WriteBuffer
+export const asAfterCommit = (db: Sql): AfterCommit => db as unknown as AfterCommit
+const unwrap = (handle: Writer | Reader): Sql => handle as Sql
+
+export async function write(
+  handle: Writer,
+  build: (db: Sql) => Compilable | RawBuilder<unknown>,
+): Promise<void> {
+  const db = unwrap(handle)
+  await db.executeQuery(build(db).compile(db))
+}
+
+export function compiledWrite<Args extends object>(
+  build: (db: Sql, args: Args) => Compilable | RawBuilder<unknown>,
+): (handle: Writer, args: Args) => Promise<void> {
+  const run = compiled(build)
+  return async (handle, args) => void (await run(unwrap(handle), args))
+}
+
+export function compiledRead<Args extends object, Row>(
+  build: (db: Sql, args: Args) => Compilable<Row> | RawBuilder<Row>,
+): (handle: Reader, args: Args) => Promise<Row[]> {
+  const run = compiled(build)
+  return (handle, args) => run(unwrap(handle), args)
+}
+
+/** For pg-boss, which builds and runs its own statements. Its inserts and deletes need no answer. */
+export const asSqlForQueue = (handle: Writer): Sql => unwrap(handle)

@@ -2,7 +2,7 @@
 import { type Engine, NO_RESULT, OutageError, type QueryResult, type Statement } from './engine.ts'
 import type { Run } from './sql.ts'
 
-const MOST_TOGETHER = 16
+const MAX_TOGETHER = 16
 
 interface Asked {
   statement: Statement
@@ -36,7 +36,7 @@ export function standalone(engine: Engine): { run: Run; read: Run } {
   }
 
   function flush(): void {
-    while (waiting.length > 0) void answer(waiting.splice(0, MOST_TOGETHER))
+    while (waiting.length > 0) void answer(waiting.splice(0, MAX_TOGETHER))
   }
 
   const read: Run = (statement) =>

@@ -7,12 +7,10 @@ import type {
   Audience,
   AuditEntry,
   ContextReport,
-  Envelope,
   EventType,
   Evidence,
   Frame,
   Lane,
-  Mandate,
   ModelCall,
   NodeReport,
   Pins,
@@ -34,6 +32,7 @@ import type { MemoryTables } from './queries/memory-tables.ts'
 import type { OutboxTables } from './queries/outbox-tables.ts'
 import type { ScheduleTables } from './queries/schedule-tables.ts'
 import type { SurfaceTables } from './queries/surface-tables.ts'
+import type { StoredAuthority, StoredEnvelope } from './stored-authority.ts'
 
 interface OfConversation {
   id: string
@@ -144,7 +143,7 @@ export interface Tables
     tokenId: string | null
     purpose: Generated<'reply' | 'compact'>
     evidence: Generated<Evidence[]>
-    mandate: Generated<Mandate>
+    mandate: Generated<StoredAuthority['mandate']>
     parentId: string | null
     handoff: { agent: string; note: string } | null
     pauses: Generated<number>
@@ -176,7 +175,7 @@ export interface Tables
     turnId: string
     sourceKey: string | null
     digest: string
-    header: Omit<Envelope, 'content'>
+    header: Omit<StoredEnvelope, 'content'>
   }
   actions: OfConversation & {
     turnId: string

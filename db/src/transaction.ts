@@ -1,22 +1,20 @@
 /** A transaction that spends few round trips: statements that are given without waiting travel together. */
 import type { Change } from '@turnkeep/contracts'
+import { sql } from 'kysely'
 import { type ChangeListener, heardBy } from './changes.ts'
 import { type Connection, type Engine, NO_RESULT, type QueryResult, type Statement } from './engine.ts'
-import { createSql, type Run } from './sql.ts'
+import type { AfterCommit, WriteBuffer } from './sql.ts'
+import { asAfterCommit, asWriteBuffer, createSql, type Run, write } from './sql.ts'
 import type { Sql } from './tables.ts'
 
 export interface SqlTransaction {
   db: Sql
+  buffered: WriteBuffer
   /**
-   * For writes whose result is not needed. They keep their place in the order, but answer at once with no
-   * rows, and their failure is that of the next statement or of the commit.
+   * Runs `read` right behind the commit, in the same round trip, so that it holds no lock. `take` gets the answer
+   * before the transaction resolves. If the read fails, the transaction rejects although it has committed.
    */
-  later: Sql
-  /**
-   * For reads that follow the commit in its round trip, and so hold no lock. `work` must give them before it
-   * returns, and not wait for them. If one fails, the transaction seems to and tells of no change, though it has committed.
-   */
-  afterwards: Sql
+  readAfterCommit<A>(read: (db: AfterCommit) => Promise<A>, take: (answer: A) => void): void
 }
 
 const bare = (text: string): Statement => ({ text, values: [] })
@@ -68,21 +66,16 @@ export async function transaction<T>(
   const { hold, send, end } = openLine(connection)
   const changes = new Map<string, Change>()
   const note: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
-  const following: (() => void)[] = []
-  let isCommitting = false
-  const follow: Run = (statement) =>
-    isCommitting ? send(statement) : new Promise((resolve) => following.push(() => resolve(send(statement))))
+  const readsAfterCommit: (() => Promise<void>)[] = []
   let spoilt = false
   try {
     const result = await work({
       db: heardBy(note, createSql(send)),
-      later: heardBy(note, createSql(hold)),
-      afterwards: createSql(follow),
+      buffered: asWriteBuffer(heardBy(note, createSql(hold))),
+      readAfterCommit: (read, take) =>
+        void readsAfterCommit.push(() => read(asAfterCommit(createSql(send))).then(take)),
     })
-    isCommitting = true
-    const commit = send(bare('commit'))
-    for (const sendNext of following) sendNext()
-    await Promise.all([commit, end()])
+    await Promise.all([send(bare('commit')), ...readsAfterCommit.map((read) => read()), end()])
     for (const change of changes.values()) onChange(change)
     return result
   } catch (error) {
@@ -95,4 +88,13 @@ export async function transaction<T>(
   } finally {
     connection.release(spoilt)
   }
+}
+
+/** Runs reads that all see the database as it was at one moment. */
+export function readAtOneMoment<T>(engine: Engine, read: (db: Sql) => Promise<T>): Promise<T> {
+  async function work({ db, buffered }: SqlTransaction): Promise<T> {
+    await write(buffered, () => sql`set transaction isolation level repeatable read`)
+    return read(db)
+  }
+  return transaction(engine, work, () => {})
 }

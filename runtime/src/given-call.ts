@@ -1,8 +1,8 @@
-/** A turn whose mandate gives its one call. No model is asked, and the call takes the way of any other. */
-import type { Mandate } from '@turnkeep/contracts'
+/** A turn that is given its one call. No model is asked, and the call takes the way of any other. */
+import type { GivenCall } from '@turnkeep/contracts'
 import type { HistoryEvent, ModelStep, TurnOutcome } from './host.ts'
 
-export function stepFor({ tool, input }: NonNullable<Mandate['call']>): ModelStep {
+export function stepFor({ tool, input }: GivenCall): ModelStep {
   const toolCalls = [{ id: 'call_given', name: tool, arguments: JSON.stringify(input) }]
   return { step: 1, model: 'none', text: '', toolCalls, finish: 'stop' }
 }

@@ -10,7 +10,7 @@ import type {
   EventType,
   Evidence,
   Frame,
-  Mandate,
+  GivenCall,
   ModelCall,
   Pins,
   Policy,
@@ -51,7 +51,7 @@ export interface TurnInfo {
   /** A tool must fit a name or wildcard in each of these, as well as the agent's policy. */
   toolLists: readonly (readonly string[])[]
   /** The one call that it makes, in place of asking a model. */
-  call?: Mandate['call']
+  call?: GivenCall | undefined
   /** The JSON Schema that its reply must fit, as text. */
   outputSchema: string | null
   /** A `compact` turn only writes a checkpoint. */
@@ -172,13 +172,13 @@ export interface TurnHost {
   /** Commits a model call that is not the turn's last. The last one goes with the outcome. */
   commitStep(response: ModelStep, calls: CallRequest[]): Effect.Effect<void, TurnLost>
 
-  /** The tools that work on the host's own tables. They run through `transact`. */
-  readonly tools: readonly ToolDefinition[]
+  /** The host's own tools that this turn is offered, given its history so far. They run through `transact`. */
+  toolsFor(history: readonly HistoryEvent[]): readonly ToolDefinition[]
   /** Commits an action's start, unless it must wait for an approval or its principal has lost the right. */
   admit(actionId: string, admission: Admission): Effect.Effect<Permit | ActionState, TurnLost>
   /** Records how a try ended. After the turn is lost, a result still settles its own `unknown` action. */
   finish(actionId: string, ending: Ending | { callbackWithin: number }): Effect.Effect<ActionState, TurnLost>
-  /** Admits one of `tools`, and commits its effect together with its result. */
+  /** Admits one of the host's own tools, and commits its effect together with its result. */
   transact(
     action: Pick<OpenAction, 'id' | 'tool'>,
     admission: Admission,

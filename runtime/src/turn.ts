@@ -1,12 +1,12 @@
 /** One attempt at a turn. It knows only what the transcript says, so a new turn and a recovered one are the same. */
 
-import { APPROVAL_TOOL, formatDuration, type ToolDefinition, type TurnError } from '@turnkeep/contracts'
+import { formatDuration, type TurnError } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { HISTORY_TYPES } from './context/blocks.ts'
 import { type CompactionFailed, compact } from './context/compaction.ts'
 import { projectionOf, respond } from './context/respond.ts'
 import { outcomeOfCall, stepFor } from './given-call.ts'
-import type { HistoryEvent, Progress, TurnHost, TurnLost, TurnOutcome } from './host.ts'
+import type { TurnHost, TurnLost, TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
 import { concludeWith, outcomeOfMisfits } from './output/reply.ts'
 import { runActions } from './tools/pipeline.ts'
@@ -23,35 +23,14 @@ const failed = (error: TurnError, diagnosis = error.detail): TurnOutcome => ({
   diagnosis,
 })
 
-const isSummary = ({ type, data }: HistoryEvent): boolean =>
-  type === 'state.checkpoint' && data.summary !== ''
-
-function namesArtifact({ type, data }: HistoryEvent): boolean {
-  if (type === 'tool.result') return data.artifacts.length > 0
-  return type === 'message.user' && (data.attachments ?? data.excerpt) !== undefined
-}
-
-/** The tools that only read back are offered once there is something to read. */
-function hostTools(host: TurnHost, { history }: Progress): readonly ToolDefinition[] {
-  const isCompacted = history.some(isSummary)
-  const isUseful: Record<string, boolean> = {
-    [APPROVAL_TOOL]: host.turn.call?.ask !== undefined,
-    // Whoever waits for JSON cannot take a question for it.
-    ask_user: !host.turn.outputSchema,
-    history_search: isCompacted,
-    artifact_read: isCompacted || history.some(namesArtifact),
-  }
-  return host.tools.filter(({ name }) => isUseful[name] ?? true)
-}
-
 const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
   const { id, agent, call } = host.turn
   const toolbox = yield* Toolbox
   while (true) {
     const progress = yield* host.takeInput(HISTORY_TYPES)
-    const kit = yield* toolbox.kitFor(host.turn, hostTools(host, progress))
+    const toolSet = yield* toolbox.toolSetFor(host.turn, host.toolsFor(progress.history))
     if (progress.actions.length > 0) {
-      if ((yield* runActions(host, kit, progress.actions)) === 'waiting') return { status: 'waiting' }
+      if ((yield* runActions(host, toolSet, progress.actions)) === 'waiting') return { status: 'waiting' }
       continue
     }
 
@@ -64,7 +43,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
         detail: `The agent gave no answer within ${agent.maxSteps} steps.`,
       })
     }
-    const response = call ? stepFor(call) : yield* respond(host, progress, kit)
+    const response = call ? stepFor(call) : yield* respond(host, progress, toolSet)
     if (response === 'compacted') continue
     if (response.toolCalls.length === 0) {
       const conclusion = yield* concludeWith(host, response, progress.misfits)
@@ -72,7 +51,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
       continue
     }
 
-    const requests = readRequests(response, kit, ownEvents, agent.maxRepeats)
+    const requests = readRequests(response, toolSet, ownEvents, agent.maxRepeats)
     if ('runaway' in requests) {
       return failed({ code: 'runaway', detail: `The agent was stopped because it ${requests.runaway}.` })
     }

@@ -15,7 +15,7 @@ const breakages: Record<'fence' | 'dedupe', [RegExp, string][]> = {
       '$& if ($2.type === "settled") $1 = { ...$1, status: "running" };',
     ],
   ],
-  dedupe: [[/sourceKey: id\d* === void 0/, 'sourceKey: true']],
+  dedupe: [[/const sourceKey = id\d* === void 0/, 'const sourceKey = true']],
 }
 
 export type Breakage = keyof typeof breakages

@@ -8,7 +8,7 @@ import type { Random } from './random.ts'
 
 const MIX: Kind[] = ['chat', 'chat', 'chat', 'chat', 'chat', 'pay', 'pay', 'refund', 'decline', 'delegate']
 const MESSAGES_IN_A_LINE = 10
-const MOST_UNANSWERED = 3
+const MAX_UNANSWERED = 3
 const PATIENCE_MS = 4000
 const headers = { authorization: `Bearer ${SERVER_TOKEN}`, 'content-type': 'application/json' }
 
@@ -67,7 +67,7 @@ export function createClients(gateways: string[], chat: TestChat, seen: Observat
       await send()
       line.accepted.push(mark)
       if (random.chance(0.1)) await send()
-      await untilAnswered(line, replies, MOST_UNANSWERED - 1)
+      await untilAnswered(line, replies, MAX_UNANSWERED - 1)
     }
     await untilAnswered(line, replies)
   }

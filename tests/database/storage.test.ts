@@ -7,7 +7,7 @@ import {
   ensureWorkspaces,
   forgetPlaces,
   insertTurn,
-  isOverdrawn,
+  isOverBudget,
   notePlace,
   OutageError,
   openDatabase,
@@ -37,7 +37,13 @@ alwaysOnBothDatabases('storage', (kind) => {
   test('refuses a second live turn in a conversation, even while the first is back in the queue', async () => {
     const names = { key: 'k', agent: 'a', surface: 's', issuer: 'i', openedBy: 'o', audience: 'workspace' }
     const id = await ensureConversation(db.sql, { id: randomUUID(), workspaceId: 'w', ...names })
-    const input = { mode: 'collect', principal: {}, route: {}, pending: [], inputBytes: 0 }
+    const input = {
+      mode: 'collect',
+      authority: { principal: {}, toolLists: [] },
+      route: {},
+      pending: [],
+      inputBytes: 0,
+    }
     const add = (fields) => insertTurn(db.sql, { ...job(), conversationId: id, ...input, ...fields })
     await add({ firstSeq: 1, status: 'queued', attempt: 1 })
     await add({ firstSeq: 2, status: 'queued' })
@@ -116,13 +122,18 @@ alwaysOnBothDatabases('storage', (kind) => {
       () =>
         sql`select n, exists (select from pg_locks where locktype = 'advisory' and objid = 77) as held from written`,
     )
-    const { answer } = await db.transaction(async ({ db: tx, later, afterwards }) => {
-      const answer = read(afterwards, {})
+    let answer: unknown
+    await db.transaction(async ({ db: tx, buffered, readAfterCommit }) => {
+      readAfterCommit(
+        (reader) => read(reader, {}),
+        (rows) => {
+          answer = rows
+        },
+      )
       await sql`select pg_advisory_xact_lock(77)`.execute(tx)
-      await sql`insert into written values (1)`.execute(later)
-      return { answer }
+      await sql`insert into written values (1)`.execute(buffered)
     })
-    expect(await answer).toEqual([{ n: 1, held: false }])
+    expect(answer).toEqual([{ n: 1, held: false }])
   })
 
   test('runs a statement whose first use failed, or followed a failure', async () => {
@@ -171,10 +182,10 @@ alwaysOnBothDatabases('storage', (kind) => {
       const about = { purpose: 'step', model: 'm', report: {}, afterSeq: 0, frame: 'f' }
       const size = { inputTokens: 60, outputTokens: 40, cost: 1 }
       const reserve = () =>
-        db.transaction(({ later }) =>
-          reserveCall(later, { id: randomUUID(), ...call, ...about, ...size }, [{ scope, ...most }]),
+        db.transaction(({ buffered }) =>
+          reserveCall(buffered, { id: randomUUID(), ...call, ...about, ...size }, [{ scope, ...most }]),
         )
-      const outcomes = await Promise.all([1, 2, 3, 4].map(() => reserve().then(() => 'made', isOverdrawn)))
+      const outcomes = await Promise.all([1, 2, 3, 4].map(() => reserve().then(() => 'made', isOverBudget)))
       expect(outcomes.sort()).toEqual(['made', 'made', true, true])
       expect(await readSums(db.sql, 'w', [scope])).toEqual([{ scope, tokens: 200, cost: 2 }])
     },

@@ -139,8 +139,10 @@ onBothDatabases('recall', (kind) => {
   test('gains facts before a compaction, for that audience, only where the policy plainly allows it', async () => {
     const save = (agent: keyof typeof agents, ...texts: string[]) =>
       database.transaction((handles) =>
-        changeTurn({ ...handles, queue: database.queue, hint() {} }, turn, (conversation, row) =>
-          remember(conversation, row, texts, config.agents[agent] as never),
+        changeTurn(
+          { ...handles, queue: database.queue, hint() {}, listenersOf: () => [] },
+          turn,
+          (conversation, row) => remember(conversation, row, texts, config.agents[agent] as never),
         ),
       )
     await save('helper', 'locker one', 'locker one', ' ')

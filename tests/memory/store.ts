@@ -1,10 +1,10 @@
 /** Memory with no node around it. */
 import { Config } from '@turnkeep/contracts'
-import { type Database, ensureWorkspaces, insertItems, lockShelf } from '@turnkeep/db'
-import { Effect, Latch } from 'effect'
+import { type Database, ensureWorkspaces, insertItems, lockSearchIndex } from '@turnkeep/db'
+import { Effect } from 'effect'
 import type { Place } from '../../gateway/src/access/scope.ts'
 import { Store } from '../../gateway/src/core/database/store.ts'
-import { Self } from '../../gateway/src/core/node/node.ts'
+import { ActiveConfig } from '../../gateway/src/core/node/node.ts'
 import { recall } from '../../gateway/src/features/memory/recall.ts'
 import { toItem } from '../../gateway/src/features/memory/writing.ts'
 import { configFor } from '../rig/config.ts'
@@ -19,7 +19,7 @@ export async function load(database: Database, agent: string, texts: string[]) {
   for (let start = 0; start < texts.length; start += BATCH) {
     const items = texts.slice(start, start + BATCH).map(toItem)
     await database.transaction(async ({ db }) => {
-      const shelf = await lockShelf(db, {
+      const shelf = await lockSearchIndex(db, {
         workspaceId: 'default',
         kind: 'memory',
         name: agent,
@@ -35,18 +35,13 @@ export const configOf = (agents: Record<string, object>) =>
 
 /** `recall` as a turn calls it, by default in a person's conversation with `helper`. */
 export function recaller(database: Database, config: Config) {
-  const self = {
-    id: '',
-    role: 'all',
-    version: '',
-    config,
-    token: '',
-    secrets: [],
-    stopping: Latch.makeUnsafe(),
-  } as const
   return (text: string, place: Partial<Place> = {}) =>
     recall(
       { workspaceId: 'default', agent: 'helper', audience: 'person:ann', issuer: 'shop', ...place },
       text,
-    ).pipe(Effect.provideService(Store, database), Effect.provideService(Self, self), Effect.runPromise)
+    ).pipe(
+      Effect.provideService(Store, database),
+      Effect.provideService(ActiveConfig, { config, secrets: [] }),
+      Effect.runPromise,
+    )
 }

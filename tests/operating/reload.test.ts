@@ -78,19 +78,16 @@ test.concurrent('a bad edit is reported, changes nothing, and leaves nothing run
   expect(await configAlert(api, 'edit')).toBeUndefined()
 })
 
-test.concurrent('a running turn finishes with an agent and a server that an edit took away', async (context) => {
+test.concurrent('a running turn finishes with a server that an edit took away', async (context) => {
   const { expect } = context
   const shop = stdioShop({ wrapped: true })
-  const parts = { agents: { leaving: { tools: { allow: 'shop_*' } } }, mcpServers: { shop: shop.config } }
+  const parts = { agents: { helper: { tools: { allow: 'shop_*' } } }, mcpServers: { shop: shop.config } }
   const { node, api, model, config } = await start(context, parts)
   const held = model.hold('refund me')
   const receipt = await api.send('refund me')
   const first = await held.next()
 
-  await edit(node, config({ agents: { helper: {} }, mcpServers: {} }))
-  expect((await api.request('POST', '/messages', { text: 'x', thread: 't', agent: 'leaving' })).status).toBe(
-    404,
-  )
+  await edit(node, config({ mcpServers: {} }))
   first.callTools(['shop_refund'])
   const second = await held.next()
   second.reply(second.results[0])

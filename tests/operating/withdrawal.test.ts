@@ -1,4 +1,5 @@
 /** What an edit of the config takes away is gone at once, also for work that is under way. */
+
 import { Config } from '@turnkeep/contracts'
 import { type TestContext, test } from 'vitest'
 import { configFor } from '../rig/config.ts'
@@ -6,7 +7,7 @@ import { newDatabase } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { startInProcess } from '../rig/in-process.ts'
 import { startModelServer } from '../rig/model-server.ts'
-import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
+import { afterLosingAccess, approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
 import { startTestChat } from '../rig/test-chat.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 
@@ -60,7 +61,7 @@ test('an approval by someone whom the rule no longer lets decide is asked for ag
   expect([(await ended(api, turn)).reply, service.requestsFor('a').length]).toEqual(['done', 1])
 })
 
-test('the people of a surface that was removed start no more tools', async (context) => {
+test('the people of a surface that was removed start no more tools or model calls', async (context) => {
   const platform = await startTestChat()
   context.onTestFinished(platform.close)
   const [policy, chat] = [{ allow: ['refund'] }, platform.config({ allow: { users: ['ada'] } })]
@@ -71,7 +72,8 @@ test('the people of a surface that was removed start no more tools', async (cont
   await reload(policy)
   call.callTools(['refund', { order: 'a' }])
   context
-    .expect((await held.next()).results)
-    .toEqual([context.expect.stringContaining('no longer has access')])
+    .expect(await afterLosingAccess(api))
+    .toEqual({ result: context.expect.stringContaining('no longer has access'), error: 'access_ended' })
+  context.expect(model.callsWith('refund me')).toHaveLength(1)
   context.expect(service.requestsFor('a')).toEqual([])
 })

@@ -45,6 +45,16 @@ describe.skipIf(!hasPostgres).concurrent('a commit whose acknowledgement is cut'
     ])
     expect(model.callsWith('a')).toHaveLength(2)
   })
+
+  test('writes a diagnostic once', async (context) => {
+    const { api, network, model } = await behindProxy(context)
+    model.script('a', (call) => (model.calls.length === 1 ? call.refuse(500) : call.reply()))
+    const cut = network.cutAcknowledgement(/"type":"diagnostic"/)
+    const receipt = await api.send('a')
+    await cut
+    expect(await api.settled(receipt)).toMatchObject({ reply: 're: a', attempt: 1 })
+    expect((await api.events(receipt)).filter(({ type }) => type === 'diagnostic')).toHaveLength(1)
+  })
 })
 
 describe.skipIf(!hasPostgres).concurrent('a job', () => {

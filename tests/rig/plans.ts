@@ -45,3 +45,14 @@ export const ended = (api: Api, turn: { turnId: string }) =>
     const seen = await api.settled(turn)
     return seen.endedAt !== null && seen
   })
+
+/** For a turn whose sender lost access while its model was asking for a tool: the call's result, and how the turn ended. */
+export async function afterLosingAccess(api: Api) {
+  const { id: conversationId } = await until('the newest conversation is idle', async () => {
+    const [newest] = (await api.ok('GET', '/conversations')).items
+    return newest.status === null && newest
+  })
+  const events = await api.events({ conversationId })
+  const last = (type: string) => events.findLast((event) => event.type === type)?.data
+  return { result: last('tool.result')?.text, error: last('turn.failed')?.error.code }
+}

@@ -3,6 +3,7 @@ import { run } from '../cli/run.ts'
 import { SERVER_TOKEN } from '../rig/api.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
+import { afterLosingAccess } from '../rig/plans.ts'
 import { startTestChat } from '../rig/test-chat.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
@@ -33,9 +34,10 @@ async function codeOf(user: string) {
 }
 
 test('a surface with no lists takes nothing', async () => {
-  const mention = await chat('closed').say('hello')
-  const dm = await chat('closed').say('hello', { channel: 'D-closed' })
-  expect([await isTaken(mention), await isTaken(dm)]).toEqual([false, false])
+  await chat('closed').say('hello')
+  await chat('closed').say('hello', { channel: 'D-closed' })
+  // The other surfaces share the platform, and one that is still catching up may rightly take the mention.
+  expect((await rig.api.ok('GET', '/conversations?surface=closed')).items).toEqual([])
   expect((await rig.api.ok('GET', '/pairings')).items).toEqual([])
   expect(await chat('closed').command('status')).toBe('You have no access in this channel. Ask an operator.')
 })
@@ -91,10 +93,13 @@ test('a pairing that is taken back stops the tools of a turn under way, and lets
   const call = await held.next()
   await rig.api.ok('POST', `/pairings/${code}/refuse`)
   call.callTools(['refund', { order: 'm1' }])
-  const next = await held.next()
-  expect(next.results).toEqual([expect.stringContaining('no longer has access')])
+  expect(await afterLosingAccess(rig.api)).toEqual({
+    result: expect.stringContaining('no longer has access'),
+    error: 'access_ended',
+  })
+  expect(rig.model.callsWith('refund me')).toHaveLength(1)
   expect(tools.requestsFor('m1')).toEqual([])
-  next.reply('Sorry.')
+
   expect(await isTaken(await chat().say('again', { user: 'mallory', channel: 'D-mallory-2' }))).toBe(false)
 })
 

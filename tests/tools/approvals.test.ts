@@ -149,10 +149,10 @@ onBothDatabases('an approval', (kind) => {
   test('is seen and decided by the person whom its rule names, and not by a namesake', async () => {
     const turn = await refund({ agent: 'named', user: 'ann' })
     const approval = await approvalOf(rig.api, turn)
-    const namesake = await (await rig.api.as('app')).as('user', { user: 'boss' })
+    const namesake = await (await rig.api.as('app')).as('user', { user: 'boss', agents: ['named'] })
     expect((await decide(namesake, approval, 'approve')).status).toBe(404)
     expect((await decide(rig.api, approval, 'approve')).status).toBe(403)
-    const boss = await rig.api.as('user', { user: 'boss' })
+    const boss = await rig.api.as('user', { user: 'boss', agents: ['named'] })
     expect((await boss.ok('GET', '/approvals?status=pending')).items).toMatchObject([{ id: approval.id }])
     expect((await boss.request('GET', `/conversations/${turn.conversationId}`)).status).toBe(404)
     expect((await decide(boss, approval, 'approve')).status).toBe(200)

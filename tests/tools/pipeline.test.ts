@@ -194,7 +194,9 @@ onBothDatabases('a tool call', (kind) => {
       if (rotated) await rig.api.as('app', { name })
       await rig.api.ok('DELETE', `/tokens/${app.id}`)
       call.callTools(['orders_note', { order }])
-      ;(await held.next()).reply()
+      if (rotated) (await held.next()).reply()
+      expect((await rig.api.settled(receipt)).error?.code).toBe(rotated ? undefined : 'access_ended')
+      expect(rig.model.callsWith(order)).toHaveLength(rotated ? 2 : 1)
       expect(await statusesOf(rig.api, receipt)).toEqual([rotated ? 'succeeded' : 'denied'])
       expect(service.requestsFor(order)).toHaveLength(rotated ? 1 : 0)
     }

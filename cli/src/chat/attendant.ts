@@ -1,6 +1,12 @@
 /** Puts to the person what a parked turn needs of them: a decision, or an answer. */
 import { type Need, type Question, type Turn, TurnkeepError } from '@turnkeep/client'
-import { type Approval, barToDeciding, describeAlways, type Params, principalId } from '@turnkeep/contracts'
+import {
+  type Approval,
+  describeAlways,
+  type Params,
+  principalId,
+  reasonNotToDecide,
+} from '@turnkeep/contracts'
 import { invocation } from '../flags.ts'
 import type { Remote } from '../remote/connect.ts'
 import { formatRequest, whoDecides } from '../terminal/approval.ts'
@@ -42,7 +48,7 @@ async function attendApproval(desk: Desk, approval: Approval, signal: AbortSigna
   const { id, offersAlways } = approval
   view.line({ note: formatRequest(approval), style: 'bold' })
   // The server has the last word. This only spares a prompt to someone whom it would refuse.
-  if (!ask || barToDeciding(remote.me.principal, approval)) {
+  if (!ask || reasonNotToDecide(remote.me.principal, approval)) {
     const how = `They can run: ${invocation()} approvals approve ${id}`
     view.line({ note: `${whoDecides(approval)}\n${how}`, style: 'dim' })
     return 'elsewhere'

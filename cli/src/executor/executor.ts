@@ -5,7 +5,7 @@ import { TurnkeepError } from '@turnkeep/client'
 import {
   ExecutorCall,
   type ExecutorOutcome,
-  MOST_HELD_CALLS,
+  MAX_HELD_CALLS,
   type Output,
   quote,
   SetupError,
@@ -17,7 +17,7 @@ import { outcomeOf } from './outcome.ts'
 
 const GRACE_MS = 20_000
 const PAUSE_MS = 500
-const MOST_AT_A_TIME = 16
+const MAX_AT_A_TIME = 16
 const PASSING: readonly string[] = ['unreachable', 'unavailable', 'rate_limited', 'internal']
 
 const hasCode = (error: unknown, ...codes: string[]): error is TurnkeepError =>
@@ -103,7 +103,7 @@ export async function run(options: ExecutorOptions): Promise<void> {
         `Connected as the executor ${quote(name)}, offering ${tools.map((tool) => tool.name).join(', ')}.`,
       )
       const take = (): Promise<Output<'executors.take'>> => {
-        const limit = stop.aborted ? 0 : Math.min(MOST_AT_A_TIME, MOST_HELD_CALLS - held.size)
+        const limit = stop.aborted ? 0 : Math.min(MAX_AT_A_TIME, MAX_HELD_CALLS - held.size)
         return channel.call('executors.take', { instance, holding: [...held.keys()], limit })
       }
       const { calls, dropped } = await persist(take, ended.signal).catch(async (error: unknown) => {

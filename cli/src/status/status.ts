@@ -4,7 +4,7 @@ import { connect } from '../remote/connect.ts'
 import { type Columns, formatTable } from '../terminal/table.ts'
 import { formatTime, jsonLine, printable } from '../terminal/text.ts'
 
-const MOST_COUNTED = 1000
+const MAX_COUNTED = 1000
 
 const nodeColumns: Columns<NodeHealth> = {
   NODE: ({ id }) => id.slice(0, 8),
@@ -31,8 +31,8 @@ export async function status(flags: ItemFlags): Promise<void> {
     client.capabilities.get({}),
     client.nodes.list({}),
     client.stats.get({}),
-    client.approvals.list({ status: 'pending', limit: MOST_COUNTED }),
-    client.alerts.list({ limit: MOST_COUNTED }),
+    client.approvals.list({ status: 'pending', limit: MAX_COUNTED }),
+    client.alerts.list({ limit: MAX_COUNTED }),
   ])
   if (flags.json) {
     const waiting = { approvals: approvals.items.length, alerts: alerts.items.length }

@@ -35,7 +35,7 @@ const making = {
     .describe('For operators: the whole workspace sees it, in every conversation.'),
 }
 
-const Made = WorkItem.extend({ duplicate: z.boolean() })
+const CreatedItem = WorkItem.extend({ duplicate: z.boolean() })
 
 const Workflow = z.object({
   name: z.string(),
@@ -55,7 +55,7 @@ export const boardOperations = {
     status: 201,
     roles: senders,
     input: NewItem.extend({ ...making, ...inWorkspace }),
-    output: Made,
+    output: CreatedItem,
   },
   'work.list': {
     summary: 'List work items, newest first',
@@ -198,6 +198,6 @@ export const boardOperations = {
     status: 201,
     roles: senders,
     input: z.strictObject({ name: Id, inputs: z.record(z.string(), z.json()).default({}), ...making }),
-    output: Made,
+    output: CreatedItem,
   },
 } as const satisfies Record<string, Operation>

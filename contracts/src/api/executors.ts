@@ -17,7 +17,7 @@ export const MACHINE_TOOLS: readonly string[] = [
 
 /** An executor that has not called `take` for this long is gone, and so are the calls that it began. */
 export const EXECUTOR_SILENCE_MS = 15_000
-export const MOST_HELD_CALLS = 256
+export const MAX_HELD_CALLS = 256
 
 export const OfferedTool = z.strictObject({
   name: ToolName,
@@ -107,7 +107,7 @@ export const executorOperations = {
       instance,
       holding: z
         .array(z.uuid())
-        .max(MOST_HELD_CALLS)
+        .max(MAX_HELD_CALLS)
         .default([])
         .describe('The calls that it has and has not finished.'),
       limit: z.int().min(0).max(16).default(16),

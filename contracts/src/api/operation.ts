@@ -60,3 +60,7 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<List<T>> {
 export function pathKeys(operation: Operation): string[] {
   return operation.path.match(/(?<=\{)\w+(?=\})/g) ?? []
 }
+
+export function mapList<A, B>(view: (item: A) => B): (list: List<A>) => List<B> {
+  return ({ items, next }) => ({ items: items.map((item) => view(item)), next })
+}

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { findCycle, MOST_TASKS } from '../board.ts'
+import { findCycle, MAX_TASKS } from '../board.ts'
 import { type Mistake, quote, suggest } from '../mistakes.ts'
 import { Who } from './policy.ts'
 import { Count, Duration, Flag, listed, Name, numeric, shorthand, Text } from './values.ts'
@@ -81,8 +81,8 @@ export const WorkflowConfig = z.strictObject({
   steps: z
     .record(Name, Step)
     .refine(
-      (steps) => Object.keys(steps).length > 0 && Object.keys(steps).length <= MOST_TASKS,
-      `Give from 1 to ${MOST_TASKS} steps`,
+      (steps) => Object.keys(steps).length > 0 && Object.keys(steps).length <= MAX_TASKS,
+      `Give from 1 to ${MAX_TASKS} steps`,
     ),
 })
 export type WorkflowConfig = z.infer<typeof WorkflowConfig>

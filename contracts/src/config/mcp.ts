@@ -13,7 +13,7 @@ const SYNONYMS = new Map([
   ['excludeTools', 'disabledTools'],
 ])
 /** Some clients count a bare `timeout` in seconds, up to this, and others in milliseconds. */
-const MOST_SECONDS = 3600
+const MAX_SECONDS = 3600
 
 const Word = z.preprocess((value) => (typeof value === 'boolean' ? String(value) : value), Text)
 
@@ -24,7 +24,7 @@ const Transport = z.preprocess(
 )
 
 const Timeout = z.preprocess(
-  (value) => (typeof value === 'number' ? `${value}${value > MOST_SECONDS ? 'ms' : 's'}` : value),
+  (value) => (typeof value === 'number' ? `${value}${value > MAX_SECONDS ? 'ms' : 's'}` : value),
   Duration,
 )
 

@@ -48,7 +48,7 @@ interface Sections {
 }
 
 /** The workspace that the provider's people are in, and its agents. */
-export function placeOfOidc(
+export function oidcWorkspaceAndAgents(
   { agents }: Pick<Sections, 'agents'>,
   oidc: OidcConfig,
 ): { workspace: string; agents: string[] } {
@@ -62,7 +62,7 @@ export function* checkSignIn(sections: Sections): Generator<Mistake> {
   const path = ['signIn', 'oidc']
   if ((sections.consoleUrl ?? sections.publicUrl) === undefined)
     yield { path, message: 'Set publicUrl too, as the provider sends people back to it.' }
-  const { agents } = placeOfOidc(sections, oidc)
+  const { agents } = oidcWorkspaceAndAgents(sections, oidc)
   if (agents.length === 0) yield { path: [...path, 'workspace'], message: 'No agent is in this workspace.' }
   for (const name of oidc.userAgents ?? []) {
     if (!agents.includes(name))

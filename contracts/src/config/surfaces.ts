@@ -52,7 +52,7 @@ export interface SurfaceSections {
 }
 
 /** The agent that answers where no route says otherwise, and the workspace that the surface belongs to. */
-export function homeOf(
+export function agentAndWorkspaceOf(
   { agents }: SurfaceSections,
   surface: SurfaceConfig,
 ): { agent: string; workspace: string } {
@@ -62,7 +62,7 @@ export function homeOf(
 
 export function surfacesIn(sections: SurfaceSections, workspace: string): [string, SurfaceConfig][] {
   return Object.entries(sections.surfaces).filter(
-    ([, surface]) => homeOf(sections, surface).workspace === workspace,
+    ([, surface]) => agentAndWorkspaceOf(sections, surface).workspace === workspace,
   )
 }
 
@@ -99,7 +99,7 @@ export function routeTo(target: DeliveryTarget): Route {
 export function checkSurfaces(sections: SurfaceSections): Mistake[] {
   const { agents, surfaces } = sections
   return Object.entries(surfaces).flatMap(([name, surface]) => {
-    const { agent: first, workspace } = homeOf(sections, surface)
+    const { agent: first, workspace } = agentAndWorkspaceOf(sections, surface)
     function check(agent: string, ...path: (string | number)[]): Mistake[] {
       const isKnown = Object.hasOwn(agents, agent)
       if (isKnown && (agents[agent]?.workspace === workspace || workspace === '')) return []

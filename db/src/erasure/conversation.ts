@@ -7,7 +7,7 @@ import { isPerson } from '../queries/disabling.ts'
 import { type EventRow, toEvent } from '../queries/events.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
-import { isCopy, isTheirs, type Traces } from './traces.ts'
+import { isCopy, isTheirs, type PersonTraces } from './traces.ts'
 
 export interface MarkedEvent {
   event: TranscriptEvent
@@ -18,7 +18,7 @@ export interface MarkedEvent {
 export async function readMarkedEvents(
   tx: Sql,
   { id }: Ref,
-  traces: Traces,
+  traces: PersonTraces,
   { from, through }: { from: number; through: number },
 ): Promise<MarkedEvent[]> {
   const { rows } = await sql<EventRow & Omit<MarkedEvent, 'event'>>`

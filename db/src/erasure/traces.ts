@@ -3,10 +3,10 @@ import { privateTo } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import { isPerson } from '../queries/disabling.ts'
 import type { PersonRow } from '../queries/people.ts'
-import type { ShelfKey } from '../queries/shelves.ts'
+import type { SearchIndexKey } from '../queries/search-indexes.ts'
 import type { Ref, Sql } from '../tables.ts'
 
-export interface Traces {
+export interface PersonTraces {
   person: Ref
   /** Of their memories, the work that they wrote in, and approvals with their reasons. A copy names one of these. */
   ids: string[]
@@ -21,8 +21,8 @@ export async function memoriesOf(
   db: Sql,
   person: Ref,
   limit: number,
-): Promise<(ShelfKey & { ids: string[] })[]> {
-  const { rows } = await sql<ShelfKey & { ids: string[] }>`
+): Promise<(SearchIndexKey & { ids: string[] })[]> {
+  const { rows } = await sql<SearchIndexKey & { ids: string[] }>`
     select workspace_id, kind, name, audience, array_agg(id::text) as ids from (
       select shelves.workspace_id, kind, name, audience, items.id from shelves join items on shelf_id = shelves.id
       where shelves.workspace_id = ${person.workspaceId} and kind = 'memory'
@@ -33,7 +33,7 @@ export async function memoriesOf(
 }
 
 /** Memories are known from the audit log, which also has those that were replaced or forgotten since. */
-export async function findTraces(db: Sql, person: PersonRow): Promise<Traces> {
+export async function findPersonTraces(db: Sql, person: PersonRow): Promise<PersonTraces> {
   const here = sql`workspace_id = ${person.workspaceId}`
   const ids = await sql<{ id: string }>`
     select target as id from audit where ${here}
@@ -54,7 +54,7 @@ export async function findTraces(db: Sql, person: PersonRow): Promise<Traces> {
 }
 
 /** Of `events`, with `conversations`. */
-export function isTheirs({ person }: Traces): RawBuilder<boolean> {
+export function isTheirs({ person }: PersonTraces): RawBuilder<boolean> {
   return sql`coalesce(conversations.audience = ${privateTo(person.id)}
     or type = 'message.user' and ${isPerson(`data->'sender'`, person)}
     or type = 'state.pinned' and ${isPerson(`data->'by'`, person)}
@@ -62,7 +62,7 @@ export function isTheirs({ person }: Traces): RawBuilder<boolean> {
 }
 
 /** Of `events`. */
-export function isCopy({ ids, quoted }: Traces): RawBuilder<boolean> {
+export function isCopy({ ids, quoted }: PersonTraces): RawBuilder<boolean> {
   return sql`coalesce(${ids.length > 0}
       and (type in ('context.added', 'tool.result', 'approval.closed') or type = 'message.user' and data ? 'source')
       and exists (select from regexp_matches(data::text, ${UUID}, 'g') as found where found[1] = any(${ids}::text[]))
@@ -78,7 +78,7 @@ export interface Touched extends Ref {
 /** The workspace's next conversations by id, whether they are touched or not. */
 export async function nextConversations(
   db: Sql,
-  traces: Traces,
+  traces: PersonTraces,
   after: string,
   limit: number,
 ): Promise<Touched[]> {

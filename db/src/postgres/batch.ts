@@ -7,7 +7,7 @@ import pg from 'pg'
 import { fieldName, type QueryResult, type Statement } from '../engine.ts'
 
 /** For each connection. Any further statement is planned each time. */
-const MOST_PREPARED = 400
+const MAX_PREPARED = 400
 
 interface Shape {
   columns: { name: string; parse(text: string): unknown }[]
@@ -107,8 +107,7 @@ export async function runBatch(client: pg.Client, statements: readonly Statement
   const prepared = preparedBy.get(client) ?? new Map<string, Prepared>()
   preparedBy.set(client, prepared)
   const steps = statements.map(({ text, values }): Step => {
-    if (!prepared.has(text) && prepared.size < MOST_PREPARED)
-      prepared.set(text, { name: `s${prepared.size}` })
+    if (!prepared.has(text) && prepared.size < MAX_PREPARED) prepared.set(text, { name: `s${prepared.size}` })
     return { name: '', ...prepared.get(text), text, values: values.map((value) => prepareValue(value)) }
   })
   const results = await new Promise<QueryResult[]>((resolve, reject) => {

@@ -1,5 +1,5 @@
 import pg from 'pg'
-import { type Connection, type Engine, OutageError } from '../engine.ts'
+import { type Connection, type Engine, OutageError, StatementTimeoutError } from '../engine.ts'
 import { runBatch } from './batch.ts'
 
 /**
@@ -19,8 +19,9 @@ const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = ${IDLE_IN_TR
 const POOL_SETTINGS = `${SESSION_SETTINGS}; set lock_timeout = ${LOCK_TIMEOUT_MS};
   set statement_timeout = ${STATEMENT_TIMEOUT_MS}; set search_path = turnkeep; set jit = off`
 
-/** SQLSTATE: connection, rolled back, resources, shutdown or time-out, lock, read-only, idle transaction. */
-const PASSING_STATES = /^(08|40|53|57|55P03|25006|25P03)/
+/** SQLSTATE: connection, rolled back, resources, shutdown, lock, read-only, idle transaction. */
+const PASSING_STATES = /^(08|40|53|57P|55P03|25006|25P03)/
+const QUERY_CANCELLED = '57014'
 
 /** A newer node's migration can change what a prepared statement returns. Only a new connection mends that. */
 function isPassing({ code = '', routine }: pg.DatabaseError): boolean {
@@ -41,6 +42,8 @@ function guarded(client: pg.Client): Omit<Connection, 'release'> & { isBroken():
     try {
       return await call()
     } catch (error) {
+      if (error instanceof pg.DatabaseError && error.code === QUERY_CANCELLED)
+        throw new StatementTimeoutError(error.message, { cause: error })
       if (error instanceof pg.DatabaseError && !isPassing(error)) throw error
       broken = asOutage(error)
       throw broken

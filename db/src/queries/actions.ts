@@ -2,8 +2,9 @@ import { ActionOutcome, type ActionStatus, type List } from '@turnkeep/contracts
 import { type Insertable, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { BadCursorError, type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
 
 export type ActionRow = Row<'actions'>
 
@@ -102,7 +103,7 @@ export interface ActionFilter {
 /** A turn's actions come in their order, and any others newest first. */
 export async function listActions(
   db: Sql,
-  reach: Reach,
+  visibility: Visibility,
   filter: ActionFilter,
   paging: Paging,
 ): Promise<List<ActionRow>> {
@@ -113,7 +114,7 @@ export async function listActions(
     .selectFrom('actions')
     .innerJoin('conversations', 'conversations.id', 'actions.conversationId')
     .selectAll('actions')
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
     .where((where) => where.and({ 'actions.id': id, status, conversationId, turnId }))
   if (turnId === undefined) return page(query, ['actions', 'createdAt'], paging)
 
@@ -132,8 +133,12 @@ export async function listActions(
   }
 }
 
-export async function findAction(db: Sql, reach: Reach, id: string): Promise<ActionRow | undefined> {
-  return (await listActions(db, reach, { id }, { limit: 1 })).items[0]
+export async function findAction(
+  db: Sql,
+  visibility: Visibility,
+  id: string,
+): Promise<ActionRow | undefined> {
+  return (await listActions(db, visibility, { id }, { limit: 1 })).items[0]
 }
 
 /** A turn's calls of a tool that have succeeded. */

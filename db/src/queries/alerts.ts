@@ -2,8 +2,8 @@ import type { List, Principal } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
+import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
 
 export type AlertRow = Row<'alerts'>
 export type AlertKey = Pick<AlertRow, 'workspaceId' | 'kind' | 'target'>

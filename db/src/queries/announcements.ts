@@ -1,19 +1,24 @@
 /** The deliveries that tell of approvals and alerts. */
 import type { Route } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import type { AlertRow } from './alerts.ts'
 import type { SurfaceRef } from './surface-tables.ts'
 
 /** Puts an edit behind each of the approval's cards. The caller holds the lock of the approval's conversation. */
-export async function updateCards(tx: Sql, { id, workspaceId }: Ref): Promise<void> {
-  await sql`
+export async function updateCards(tx: Writer, { id, workspaceId }: Ref): Promise<void> {
+  await write(
+    tx,
+    () => sql`
     insert into turnkeep.deliveries
       (workspace_id, key, line, conversation_id, turn_id, agent, surface, address, kind, text, approval_id, edits)
     select workspace_id, key || ' closed', line, conversation_id, turn_id, agent, surface, address, kind, '', approval_id, id
     from turnkeep.deliveries
     where approval_id = ${id} and workspace_id = ${workspaceId} and kind = 'approval' and edits is null
-    on conflict do nothing`.execute(tx)
+    on conflict do nothing`,
+  )
 }
 
 /** The route of the turn at the top of an approval's tree or, for a task's run, of the last chat at its home. */

@@ -1,8 +1,9 @@
 import type { ApprovalStatus, List } from '@turnkeep/contracts'
 import { type Insertable, type SqlBool, sql } from 'kysely'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { inWorkspace, visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace, type Reach, within } from './reach.ts'
 
 export type ApprovalRow = Row<'approvals'>
 
@@ -43,9 +44,6 @@ export function closeApproval(
     .executeTakeFirst()
 }
 
-/** Someone sees the approvals of the conversations within their reach, and those that name them. */
-export type ApprovalReach = Reach & { names?: readonly string[] }
-
 export interface ApprovalFilter {
   id?: string | undefined
   status?: ApprovalStatus | undefined
@@ -56,7 +54,7 @@ export interface ApprovalFilter {
 
 export async function listApprovals(
   db: Sql,
-  reach: ApprovalReach,
+  visibility: Visibility,
   { id, status, closed = false, conversationId, turnId }: ApprovalFilter,
   paging: Paging,
 ): Promise<List<ApprovalView>> {
@@ -70,8 +68,8 @@ export async function listApprovals(
     .selectAll('approvals')
     .select(['actions.tool', 'actions.input', 'turns.principal', 'turns.tokenId', 'conversations.agent'])
     .select(['actions.status as actionStatus', 'conversations.surface'])
-    .where(inWorkspace('approvals', reach.workspaceId))
-    .where(sql<SqlBool>`(${within(reach)} or approvals.approvers && ${reach.names ?? []}::text[])`)
+    .where(inWorkspace('approvals', visibility.workspaceId))
+    .where(visibleRows(visibility, 'conversations', { approvers: sql.ref('approvals.approvers') }))
     .where((where) => where.and({ 'approvals.id': id, 'approvals.status': status }))
     .$if(closed, (all) => all.where('approvals.status', '!=', 'pending'))
     // A child's approval also belongs to the turns and the conversation above it.
@@ -86,8 +84,8 @@ export async function listApprovals(
 
 export async function findApproval(
   db: Sql,
-  reach: ApprovalReach,
+  visibility: Visibility,
   id: string,
 ): Promise<ApprovalView | undefined> {
-  return (await listApprovals(db, reach, { id }, { limit: 1 })).items[0]
+  return (await listApprovals(db, visibility, { id }, { limit: 1 })).items[0]
 }

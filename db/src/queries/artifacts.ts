@@ -1,8 +1,9 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
 
 export type ArtifactRow = Row<'artifacts'>
 type Origins = readonly ArtifactRow['origin'][]
@@ -13,7 +14,7 @@ export async function insertArtifact(tx: Sql, artifact: Insertable<Tables['artif
 
 export async function findArtifact(
   db: Sql,
-  reach: Reach,
+  visibility: Visibility,
   id: string,
 ): Promise<(ArtifactRow & Pick<Row<'conversations'>, 'audience'>) | undefined> {
   if (!isUuid(id)) return undefined
@@ -24,7 +25,7 @@ export async function findArtifact(
     .select('conversations.audience')
     .where('artifacts.id', '=', id)
     .where('expired', '=', false)
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
     .executeTakeFirst()
 }
 

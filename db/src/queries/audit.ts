@@ -1,15 +1,17 @@
 import type { Audience, List } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import type { Row, Sql } from '../tables.ts'
+import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
 
 export type AuditRow = Row<'audit'>
 export type NewAuditEntry = Omit<AuditRow, 'id' | 'createdAt'>
 
-export async function insertAudit(db: Sql, entry: NewAuditEntry): Promise<void> {
-  await db.insertInto('audit').values(entry).execute()
+export async function insertAudit(db: Writer, entry: NewAuditEntry): Promise<void> {
+  await write(db, (db) => db.insertInto('audit').values(entry))
   notifyChanged(db, 'audit', { workspaceId: entry.workspaceId, shared: true })
 }
 

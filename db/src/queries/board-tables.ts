@@ -1,7 +1,6 @@
 import type {
   Audience,
   Closing,
-  Mandate,
   MemoryAudience,
   Move,
   NewDecision,
@@ -17,13 +16,7 @@ import type {
   WorkStatus,
 } from '@turnkeep/contracts'
 import type { Generated } from 'kysely'
-
-/** The rights with which a turn runs that comes of what someone put on the board. */
-export interface Maker {
-  principal: Principal
-  tokenId: string | null
-  mandate: Mandate
-}
+import type { StoredAuthority } from '../stored-authority.ts'
 
 export interface BoardTables {
   workItems: {
@@ -41,7 +34,7 @@ export interface BoardTables {
     issuer: string
     scope: MemoryAudience
     agent: string | null
-    maker: Maker
+    maker: StoredAuthority
     madeBy: string
     conversationId: string | null
     route: Route | null
@@ -64,7 +57,7 @@ export interface BoardTables {
     version: Generated<number>
     status: Generated<TaskStatus>
     held: Generated<boolean>
-    maker: Maker
+    maker: StoredAuthority
     step: WorkflowStep | null
     retries: number
     failures: Generated<number>
@@ -88,7 +81,7 @@ export interface BoardTables {
   signals: Pick<Signal, 'id' | 'conversationId' | 'note' | 'itemId' | 'status'> & {
     workspaceId: string
     route: Route
-    maker: Maker
+    maker: StoredAuthority
     at: Date | null
     state: Generated<Signal['state']>
     createdAt: Generated<Date>

@@ -1,13 +1,14 @@
 /** Model calls. Each changes the running sums that it counts against, which are locked in the order of their scopes. */
 import type { List } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import { compiled } from '../sql.ts'
+import type { Writer } from '../sql.ts'
+import { compiledWrite, write } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 import { type Paging, page } from './page.ts'
 
 export type CallRow = Row<'calls'>
-export type Figures = Pick<CallRow, 'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cost'>
+export type CallUsage = Pick<CallRow, 'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cost'>
 
 type TurnOf = Ref & { conversationId: string }
 
@@ -28,7 +29,7 @@ type NewCall = Omit<CallRow, 'status' | 'cacheReadTokens' | 'createdAt' | 'ended
 /** The most that a scope may spend today. */
 export type Ceiling = { scope: string; tokens: number | undefined; cost: number | undefined }
 
-const reserve = compiled(
+const reserve = compiledWrite(
   (_, call: NewCall & { ceilings: string }) => sql`
     with change as (
       insert into turnkeep.calls (id, workspace_id, conversation_id, turn_id, agent, scopes, purpose, model,
@@ -43,15 +44,15 @@ const reserve = compiled(
       then null else change.tokens end`)}`,
 )
 
-/** If that takes a sum past its ceiling, the transaction fails with an error that `isOverdrawn` knows. */
-export async function reserveCall(tx: Sql, call: NewCall, ceilings: readonly Ceiling[]): Promise<void> {
+/** If that takes a sum past its ceiling, the transaction fails with an error that `isOverBudget` knows. */
+export async function reserveCall(tx: Writer, call: NewCall, ceilings: readonly Ceiling[]): Promise<void> {
   const byScope = Object.fromEntries(ceilings.map(({ scope, tokens, cost }) => [scope, { tokens, cost }]))
   await reserve(tx, { ...call, ceilings: toJson(byScope) })
 }
 
 const NOT_NULL_VIOLATION = '23502'
 
-export function isOverdrawn(error: unknown): boolean {
+export function isOverBudget(error: unknown): boolean {
   return (
     error instanceof Error &&
     'code' in error &&
@@ -60,8 +61,8 @@ export function isOverdrawn(error: unknown): boolean {
   )
 }
 
-const settle = compiled(
-  (_, { id, workspaceId, status, ...spent }: Ref & Figures & { status: string }) => sql`
+const settle = compiledWrite(
+  (_, { id, workspaceId, status, ...spent }: Ref & CallUsage & { status: string }) => sql`
     with change as (
       update turnkeep.calls
       set status = ${status}, input_tokens = ${spent.inputTokens}, output_tokens = ${spent.outputTokens},
@@ -75,24 +76,25 @@ const settle = compiled(
 
 /** Replaces a reservation with what was spent. It does nothing the second time. */
 export async function settleCall(
-  tx: Sql,
+  tx: Writer,
   { id, workspaceId }: Ref,
   status: 'reported' | 'estimated',
-  spent: Figures,
+  spent: CallUsage,
 ): Promise<void> {
   await settle(tx, { id, workspaceId, status, ...spent })
 }
 
 /** A call whose end nobody saw is taken to have spent all that it reserved. */
 export async function abandonCalls(
-  tx: Sql,
+  tx: Writer,
   { id: turnId, workspaceId, conversationId }: TurnOf,
 ): Promise<void> {
-  await tx
-    .updateTable('calls')
-    .set({ status: 'estimated', endedAt: sql`now()` })
-    .where((where) => where.and({ conversationId, turnId, workspaceId, status: 'reserved' }))
-    .execute()
+  await write(tx, (db) =>
+    db
+      .updateTable('calls')
+      .set({ status: 'estimated', endedAt: sql`now()` })
+      .where((where) => where.and({ conversationId, turnId, workspaceId, status: 'reserved' })),
+  )
 }
 
 export function findCall(tx: Sql, { id, workspaceId }: Ref): Promise<CallRow | undefined> {

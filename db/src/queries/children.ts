@@ -1,15 +1,15 @@
 import { type SqlBool, sql } from 'kysely'
-import type { Ref, Sql } from '../tables.ts'
+import { decodeTerms } from '../stored-authority.ts'
+import type { Ref, Row, Sql } from '../tables.ts'
 import type { TurnRow } from './turns.ts'
 
-export type ChildTurn = Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'mandate' | 'endedAt'>
-
-export function childTurns(tx: Sql, { id: parentId, workspaceId }: Ref): Promise<ChildTurn[]> {
-  return tx
+export async function childTurns(tx: Sql, { id: parentId, workspaceId }: Ref): Promise<TurnRow[]> {
+  const rows = await tx
     .selectFrom('turns')
-    .select(['id', 'workspaceId', 'conversationId', 'mandate', 'endedAt'])
+    .selectAll()
     .where((where) => where.and({ parentId, workspaceId }))
     .execute()
+  return rows.map(decodeTerms)
 }
 
 /** It takes no lock: a cancel that has committed is all that it has to see. */
@@ -21,10 +21,10 @@ export async function isAnyCancelled(tx: Sql, workspaceId: string, turnIds: stri
   return (await query.where(sql<SqlBool>`id = any(${turnIds})`).executeTakeFirst()) !== undefined
 }
 
-export type LooseChild = Pick<TurnRow, 'id' | 'conversationId' | 'principal' | 'parentId'>
+export type BackgroundChild = Pick<Row<'turns'>, 'id' | 'conversationId' | 'principal' | 'parentId'>
 
 /** The turns of a conversation's children that have not ended, and that nothing waits for. It locks none. */
-export function looseChildren(tx: Sql, { id, workspaceId }: Ref): Promise<LooseChild[]> {
+export function backgroundChildren(tx: Sql, { id, workspaceId }: Ref): Promise<BackgroundChild[]> {
   return tx
     .selectFrom('turns')
     .innerJoin('conversations', 'conversations.id', 'turns.conversationId')

@@ -1,6 +1,7 @@
 /** The queries that move turns between the queue and nodes. They serve all workspaces. */
 import { type SqlBool, sql } from 'kysely'
 import { compiled } from '../sql.ts'
+import { decodeTerms } from '../stored-authority.ts'
 import type { Sql } from '../tables.ts'
 import type { ConversationRow } from './conversations.ts'
 import type { TurnRow } from './turns.ts'
@@ -24,7 +25,10 @@ const claim = compiled((tx, { ids, nodeId }: { ids: string[]; nodeId: string }) 
     .updateTable('turns')
     .from('conversations')
     .set({ status: 'running', nodeId, attempt: sql`turns.attempt + 1` })
-    .where(sql<SqlBool>`turns.id = any(${ids})`)
+    .where(
+      sql<SqlBool>`turns.id = any(array(
+        select id from turnkeep.turns where id = any(${ids}) for no key update skip locked))`,
+    )
     .whereRef('conversations.id', '=', 'turns.conversationId')
     .where(canRun)
     .returningAll('turns')
@@ -36,9 +40,27 @@ const claim = compiled((tx, { ids, nodeId }: { ids: string[]; nodeId: string }) 
     ]),
 )
 
-/** Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. */
-export function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimedTurn[]> {
-  return claim(tx, { ids, nodeId })
+const selectRunnable = compiled((tx, { ids }: { ids: string[] }) =>
+  tx
+    .selectFrom('turns')
+    .select(['id', 'workspaceId', 'lane'])
+    .where(sql<SqlBool>`id = any(${ids})`)
+    .where(canRun),
+)
+
+export interface ClaimResult {
+  claimed: ClaimedTurn[]
+  /** Queued turns that another transaction had locked. Their jobs must be enqueued again. */
+  locked: Pick<TurnRow, 'id' | 'workspaceId' | 'lane'>[]
+}
+
+/**
+ * Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. It waits
+ * for no turn's lock either, or one frozen transaction would stall all claims of this node.
+ */
+export async function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimResult> {
+  const [claimed, locked] = await Promise.all([claim(tx, { ids, nodeId }), selectRunnable(tx, { ids })])
+  return { claimed: claimed.map(decodeTerms), locked }
 }
 
 export function turnsOfNode(db: Sql, nodeId: string): Promise<TurnRef[]> {

@@ -1,9 +1,10 @@
 import type { Audience, List, TurnStatus } from '@turnkeep/contracts'
 import { type Expression, type SqlBool, sql } from 'kysely'
 import type { Sql } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import type { ConversationRow } from './conversations.ts'
 import { type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
 
 export interface ConversationFilter {
   q: string | undefined
@@ -19,24 +20,24 @@ export interface ConversationFilter {
 export const OPENING_LENGTH = 200
 
 /** A substring needs no word boundaries, which Chinese lacks. `offset 0` keeps the scan to one conversation at a time. */
-function holding(q: string, readable: Reach): Expression<SqlBool> {
-  return sql`(strpos(lower(concat_ws(' ', title, thread)), lower(${q})) > 0 or ${within(readable)} and exists (
+function holding(q: string, readable: Visibility): Expression<SqlBool> {
+  return sql`(strpos(lower(concat_ws(' ', title, thread)), lower(${q})) > 0 or ${visibleRows(readable, 'conversations')} and exists (
     select from turnkeep.events
     where conversation_id = conversations.id and type in ('message.user', 'message.assistant')
       and strpos(lower(data->>'text'), lower(${q})) > 0
     offset 0))`
 }
 
-/** Lists what is within `reach`. Messages are shown and searched only within `readable`. */
+/** Lists what is within `visibility`. Messages are shown and searched only within `readable`. */
 export function listConversations(
   db: Sql,
-  { reach, readable }: Record<'reach' | 'readable', Reach>,
+  { visibility, readable }: Record<'visibility' | 'readable', Visibility>,
   { q, ...equal }: ConversationFilter,
   paging: Paging,
 ): Promise<List<ConversationRow & { opening: string | null; status: TurnStatus | null }>> {
   const opening = sql<string | null>`(
     select left(data->>'text', ${OPENING_LENGTH}) from turnkeep.events
-    where conversation_id = conversations.id and type = 'message.user' and ${within(readable)}
+    where conversation_id = conversations.id and type = 'message.user' and ${visibleRows(readable, 'conversations')}
     order by seq limit 1)`
   const status = sql<TurnStatus | null>`(
     select status from turnkeep.turns where conversation_id = conversations.id and ended_at is null
@@ -45,7 +46,7 @@ export function listConversations(
     .selectFrom('conversations')
     .selectAll()
     .select([opening.as('opening'), status.as('status')])
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
     .where(sql<SqlBool>`not expired`)
     .where((where) => where.and(equal))
   return page(

@@ -1,8 +1,10 @@
 import { type Insertable, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
-import { compiled } from '../sql.ts'
+import type { Writer } from '../sql.ts'
+import { compiled, write } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
-import { type Reach, within } from './reach.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 
 export type ConversationRow = Row<'conversations'>
 
@@ -42,7 +44,7 @@ export async function ensureConversation(
 
 export async function findConversation(
   db: Sql,
-  reach: Reach,
+  visibility: Visibility,
   id: string,
 ): Promise<ConversationRow | undefined> {
   if (!isUuid(id)) return undefined
@@ -51,7 +53,7 @@ export async function findConversation(
     .selectAll()
     .where('id', '=', id)
     .where('expired', 'is', false)
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
     .executeTakeFirst()
 }
 
@@ -84,19 +86,17 @@ export type StatePatch = Partial<
   Pick<ConversationRow, 'pins' | 'checkpointSeq' | 'historyAfter' | 'freshAfter'>
 >
 
-export async function updateState(tx: Sql, { id, workspaceId }: Ref, patch: StatePatch): Promise<void> {
-  await tx
-    .updateTable('conversations')
-    .set(patch)
-    .where('id', '=', id)
-    .where('workspaceId', '=', workspaceId)
-    .execute()
+export async function updateState(tx: Writer, { id, workspaceId }: Ref, patch: StatePatch): Promise<void> {
+  await write(tx, (db) =>
+    db.updateTable('conversations').set(patch).where('id', '=', id).where('workspaceId', '=', workspaceId),
+  )
 }
 
-export async function changeAgent(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<void> {
-  await tx
-    .updateTable('conversations')
-    .set({ agent })
-    .where((where) => where.and({ id, workspaceId }))
-    .execute()
+export async function changeAgent(tx: Writer, { id, workspaceId }: Ref, agent: string): Promise<void> {
+  await write(tx, (db) =>
+    db
+      .updateTable('conversations')
+      .set({ agent })
+      .where((where) => where.and({ id, workspaceId })),
+  )
 }

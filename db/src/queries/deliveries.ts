@@ -1,9 +1,12 @@
 import type { DeliveryStatus, List } from '@turnkeep/contracts'
 import { type AliasedRawBuilder, type Expression, type Insertable, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace, type Reach, within } from './reach.ts'
 
 export type DeliveryRow = Row<'deliveries'>
 /** `ageMs` is the time since it was queued, by the database's clock. */
@@ -23,24 +26,25 @@ export function isUnheld(nodeId: string): Expression<SqlBool> {
 }
 
 /** Puts it at the end of its line, in place of its draft if it has one. A second with the same key does nothing. */
-export async function insertDelivery(db: Sql, delivery: NewDelivery): Promise<void> {
-  await db
-    .insertInto('deliveries')
-    .values(delivery)
-    .onConflict((conflict) =>
-      conflict
-        .columns(['workspaceId', 'key'])
-        .doUpdateSet({
-          status: 'pending',
-          kind: delivery.kind,
-          text: sql`excluded.text`,
-          position: sql`excluded.position`,
-          queuedAt: sql`now()`,
-          dueAt: sql`now()`,
-        })
-        .where('deliveries.status', '=', 'drafting'),
-    )
-    .execute()
+export async function insertDelivery(db: Writer, delivery: NewDelivery): Promise<void> {
+  await write(db, (db) =>
+    db
+      .insertInto('deliveries')
+      .values(delivery)
+      .onConflict((conflict) =>
+        conflict
+          .columns(['workspaceId', 'key'])
+          .doUpdateSet({
+            status: 'pending',
+            kind: delivery.kind,
+            text: sql`excluded.text`,
+            position: sql`excluded.position`,
+            queuedAt: sql`now()`,
+            dueAt: sql`now()`,
+          })
+          .where('deliveries.status', '=', 'drafting'),
+      ),
+  )
 }
 
 export function readDelivery(db: Sql, { id, workspaceId }: Ref): Promise<DeliveryRow | undefined> {
@@ -134,7 +138,7 @@ export async function updateDelivery(
 }
 
 /** Puts a dead letter at the end of its line. The caller holds the lock of its conversation, if it has one. */
-export async function reviveDelivery(
+export async function retryDeadLetter(
   db: Sql,
   { id, workspaceId }: DeliveryRow,
 ): Promise<QueuedDelivery | undefined> {
@@ -150,23 +154,32 @@ export async function reviveDelivery(
   return row
 }
 
-const visible = (db: Sql, reach: Reach) =>
+const visible = (db: Sql, visibility: Visibility) =>
   db
     .selectFrom('deliveries')
     .leftJoin('conversations', 'conversations.id', 'deliveries.conversationId')
     .selectAll('deliveries')
-    .where(inWorkspace('deliveries', reach.workspaceId))
-    .where(sql<SqlBool>`(deliveries.conversation_id is null or ${within(reach)})`)
+    .where(
+      visibleRows(visibility, 'deliveries', {
+        agent: sql.ref('conversations.agent'),
+        issuer: sql.ref('conversations.issuer'),
+        audience: sql.ref('conversations.audience'),
+      }),
+    )
     .where('deliveries.status', 'in', ['pending', 'delivered', 'dead'])
     .$narrowType<{ status: DeliveryStatus }>()
 
-export async function findDelivery(db: Sql, reach: Reach, id: string): Promise<QueuedDelivery | undefined> {
-  return isUuid(id) ? visible(db, reach).where('deliveries.id', '=', id).executeTakeFirst() : undefined
+export async function findDelivery(
+  db: Sql,
+  visibility: Visibility,
+  id: string,
+): Promise<QueuedDelivery | undefined> {
+  return isUuid(id) ? visible(db, visibility).where('deliveries.id', '=', id).executeTakeFirst() : undefined
 }
 
 export async function listDeliveries(
   db: Sql,
-  reach: Reach,
+  visibility: Visibility,
   {
     status,
     surface,
@@ -175,7 +188,7 @@ export async function listDeliveries(
   }: Paging & { status?: DeliveryStatus; surface?: string; turnId?: string },
 ): Promise<List<QueuedDelivery>> {
   if (turnId !== undefined && !isUuid(turnId)) return { items: [], next: null }
-  let query = visible(db, reach)
+  let query = visible(db, visibility)
   if (status !== undefined) query = query.where('deliveries.status', '=', status)
   if (surface !== undefined) query = query.where('deliveries.surface', '=', surface)
   if (turnId !== undefined) query = query.where('deliveries.turnId', '=', turnId)

@@ -29,7 +29,7 @@ export async function readPersonState(
 }
 
 /** Those that are left of this person from before a link: they have no identity, and all that they used are this person's now. */
-export async function formerSelvesOf(db: Sql, { id, workspaceId }: Ref): Promise<Ref[]> {
+export async function peopleLeftByLinking(db: Sql, { id, workspaceId }: Ref): Promise<Ref[]> {
   const here = sql`workspace_id = ${workspaceId}`
   const { rows } = await sql<Ref>`
     select principal->>'personId' as id, workspace_id

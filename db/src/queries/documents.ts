@@ -1,26 +1,21 @@
 import type { List } from '@turnkeep/contracts'
-import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import { type SelectQueryBuilder, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { isUuid, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
-import type { ShelfRow } from './shelves.ts'
+import type { SearchIndexRow } from './search-indexes.ts'
 
 export interface DocumentView extends Row<'documents'> {
   collection: string
   progress: { passages: number; embedded: number; error: string | null }
 }
 
-export interface DocumentReach {
-  /** Null is every workspace. */
-  workspaceId: string | null
-  collections: readonly string[] | 'all'
-}
-
 /** Its progress is that of `model`. */
 function documents(
   db: Sql,
-  { workspaceId, collections }: DocumentReach,
+  visibility: Visibility,
   model: string | null,
 ): SelectQueryBuilder<Tables, 'documents' | 'shelves', DocumentView> {
   const progress = sql<DocumentView['progress']>`(
@@ -34,34 +29,33 @@ function documents(
     .innerJoin('shelves', 'shelves.id', 'documents.shelfId')
     .selectAll('documents')
     .select(['shelves.name as collection', progress.as('progress')])
-    .where(inWorkspace('documents', workspaceId))
-    .where(collections === 'all' ? sql<SqlBool>`true` : sql<SqlBool>`shelves.name = any(${collections})`)
+    .where(visibleRows(visibility, 'documents', { collection: sql.ref('shelves.name') }))
 }
 
 export async function findDocument(
   db: Sql,
-  reach: DocumentReach,
+  visibility: Visibility,
   model: string | null,
   id: string,
 ): Promise<DocumentView | undefined> {
   return isUuid(id)
-    ? documents(db, reach, model).where('documents.id', '=', id).executeTakeFirst()
+    ? documents(db, visibility, model).where('documents.id', '=', id).executeTakeFirst()
     : undefined
 }
 
 export function listDocuments(
   db: Sql,
-  reach: DocumentReach,
+  visibility: Visibility,
   model: string | null,
   paging: Paging,
 ): Promise<List<DocumentView>> {
-  return page(documents(db, reach, model), ['documents', 'updatedAt'], paging)
+  return page(documents(db, visibility, model), ['documents', 'updatedAt'], paging)
 }
 
 /** Gives its id, which a document of that name keeps. */
 export async function putDocument(
   tx: Sql,
-  shelf: ShelfRow,
+  shelf: SearchIndexRow,
   name: string,
   characters: number,
 ): Promise<string> {

@@ -4,26 +4,30 @@
  */
 import type { TurnStatus } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { ageMs, type ClaimedDelivery, type DeliveryRow, isUnheld, type NewDelivery } from './deliveries.ts'
 import type { Listener } from './listeners.ts'
 
 /** Does nothing if the turn has its delivery. The caller holds the conversation's lock. */
-export async function openDraft(tx: Sql, delivery: NewDelivery & { promptId: string }): Promise<void> {
-  await tx
-    .insertInto('deliveries')
-    .values({ ...delivery, status: 'drafting' })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute()
+export async function openDraft(tx: Writer, delivery: NewDelivery & { promptId: string }): Promise<void> {
+  await write(tx, (db) =>
+    db
+      .insertInto('deliveries')
+      .values({ ...delivery, status: 'drafting' })
+      .onConflict((conflict) => conflict.doNothing()),
+  )
 }
 
 /** For a turn that ends with nothing to say. */
-export async function voidDraft(tx: Sql, workspaceId: string, key: string): Promise<void> {
-  await tx
-    .updateTable('deliveries')
-    .set({ status: 'void', endedAt: sql`now()`, dueAt: sql`now()` })
-    .where((where) => where.and({ workspaceId, key, status: 'drafting' }))
-    .execute()
+export async function voidDraft(tx: Writer, workspaceId: string, key: string): Promise<void> {
+  await write(tx, (db) =>
+    db
+      .updateTable('deliveries')
+      .set({ status: 'void', endedAt: sql`now()`, dueAt: sql`now()` })
+      .where((where) => where.and({ workspaceId, key, status: 'drafting' })),
+  )
 }
 
 /** A turn's work is shown once all that comes before it in its conversation has been answered and posted. */

@@ -1,4 +1,7 @@
-import { compiled } from '../sql.ts'
+import type { Envelope } from '@turnkeep/contracts'
+import type { Writer } from '../sql.ts'
+import { compiledWrite } from '../sql.ts'
+import { encodeEnvelope } from '../stored-authority.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 
 export function findEnvelope(
@@ -15,8 +18,14 @@ export function findEnvelope(
     .executeTakeFirst()
 }
 
-const insert = compiled((tx, envelope: Row<'envelopes'>) => tx.insertInto('envelopes').values(envelope))
+const insert = compiledWrite((tx, envelope: Row<'envelopes'>) => tx.insertInto('envelopes').values(envelope))
 
-export async function insertEnvelope(tx: Sql, envelope: Row<'envelopes'>): Promise<void> {
-  await insert(tx, envelope)
+/** Stores all of an envelope but its content, which is in the transcript. */
+export async function insertEnvelope(
+  db: Writer,
+  row: Omit<Row<'envelopes'>, 'header'>,
+  envelope: Envelope,
+): Promise<void> {
+  const { content: _, ...header } = encodeEnvelope(envelope)
+  await insert(db, { ...row, header })
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { Row, Sql } from '../tables.ts'
-import { inWorkspace } from './reach.ts'
+import { inWorkspace } from '../visibility.ts'
 
 export interface ExecutorRef {
   workspaceId: string
@@ -57,7 +57,7 @@ export async function touchExecutor(db: Sql, ref: InstanceRef): Promise<boolean>
 }
 
 /** Its tools stay, so that prompts do not change while it is away. */
-export async function vacateExecutor(db: Sql, ref: InstanceRef): Promise<void> {
+export async function disconnectExecutor(db: Sql, ref: InstanceRef): Promise<void> {
   await db
     .updateTable('executors')
     .set({ instance: null })

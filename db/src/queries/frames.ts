@@ -1,12 +1,20 @@
 import type { Frame } from '@turnkeep/contracts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 
-export async function keepFrame(tx: Sql, workspaceId: string, digest: string, frame: Frame): Promise<void> {
-  await tx
-    .insertInto('frames')
-    .values({ workspaceId, digest, frame })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute()
+export async function storeFrame(
+  tx: Writer,
+  workspaceId: string,
+  digest: string,
+  frame: Frame,
+): Promise<void> {
+  await write(tx, (db) =>
+    db
+      .insertInto('frames')
+      .values({ workspaceId, digest, frame })
+      .onConflict((conflict) => conflict.doNothing()),
+  )
 }
 
 export async function findFrame(db: Sql, workspaceId: string, digest: string): Promise<Frame | undefined> {

@@ -2,8 +2,9 @@ import type { List } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
 
 export type GrantView = Row<'grants'> & { agent: string }
 
@@ -36,22 +37,25 @@ export function lockStandingGrant(
     .executeTakeFirst()
 }
 
-function grants(db: Sql, reach: Reach): SelectQueryBuilder<Tables, 'grants' | 'conversations', GrantView> {
+function grants(
+  db: Sql,
+  visibility: Visibility,
+): SelectQueryBuilder<Tables, 'grants' | 'conversations', GrantView> {
   return db
     .selectFrom('grants')
     .innerJoin('conversations', 'conversations.id', 'grants.conversationId')
     .selectAll('grants')
     .select('conversations.agent')
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
 }
 
 export function listGrants(
   db: Sql,
-  reach: Reach,
+  visibility: Visibility,
   { agent, revoked }: { agent?: string | undefined; revoked: boolean },
   paging: Paging,
 ): Promise<List<GrantView>> {
-  const all = grants(db, reach).where('revokedAt', revoked ? 'is not' : 'is', null)
+  const all = grants(db, visibility).where('revokedAt', revoked ? 'is not' : 'is', null)
   return page(
     agent === undefined ? all : all.where('conversations.agent', '=', agent),
     ['grants', 'createdAt'],
@@ -59,8 +63,8 @@ export function listGrants(
   )
 }
 
-export async function findGrant(db: Sql, reach: Reach, id: string): Promise<GrantView | undefined> {
-  return isUuid(id) ? grants(db, reach).where('grants.id', '=', id).executeTakeFirst() : undefined
+export async function findGrant(db: Sql, visibility: Visibility, id: string): Promise<GrantView | undefined> {
+  return isUuid(id) ? grants(db, visibility).where('grants.id', '=', id).executeTakeFirst() : undefined
 }
 
 /** Undefined if it was revoked before. */

@@ -1,10 +1,11 @@
 /** A conversation as its turns lived it, which is not the order of arrival. */
 import type { EventType, TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import { compiled } from '../sql.ts'
+import type { Reader } from '../sql.ts'
+import { compiledRead } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
-import { missingItems } from './shelves.ts'
+import { missingItems } from './search-indexes.ts'
 
 /** `position` is its own `seq`, but for a message that of the `turn.input` which took it in. */
 export type HistoryRow = TranscriptEvent & { position: number; size: number }
@@ -24,7 +25,7 @@ function lived({ id, workspaceId }: Ref, types: readonly EventType[], after: num
 
 type Span = { after: number; through?: number | undefined; types: readonly EventType[] }
 
-const selectHistory = compiled(
+const selectHistory = compiledRead(
   (_, { after, through, types, ...conversation }: Ref & Span) => sql<
     EventRow & { position: number; size: number }
   >`
@@ -34,12 +35,12 @@ const selectHistory = compiled(
 )
 
 /** Events of these types with a position past `after`, up to `through`. A message has the id of the turn that took it in. */
-export async function readHistory(db: Sql, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
+export async function readHistory(db: Reader, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
   const rows = await selectHistory(db, { id, workspaceId, ...span })
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
 }
 
-const selectWithdrawn = compiled(
+const selectWithdrawn = compiledRead(
   (_, { id, workspaceId, after, earlier }: Ref & { after: number; earlier: string[] }) => sql<{ id: string }>`
     with wanted as (
       select unnest((select ${earlier}::uuid[])) as id
@@ -53,7 +54,7 @@ const selectWithdrawn = compiled(
 
 /** The memories and passages that are gone, among `earlier` and those that were recalled past `after`. */
 export async function findWithdrawn(
-  db: Sql,
+  db: Reader,
   { id, workspaceId }: Ref,
   recalled: { after: number; earlier: string[] },
 ): Promise<string[]> {
@@ -69,18 +70,24 @@ export interface HistoryHit {
 
 /**
  * What the model read or wrote in a range of positions that holds any of `terms`. Rarer terms weigh more.
- * Memories that it found are left out, or they would come back after being forgotten, and to viewers.
+ * The results of `exceptTools` are left out.
  */
 export async function searchHistory(
   db: Sql,
   conversation: Ref,
-  { after, through, terms, limit }: { after: number; through: number; terms: string[]; limit: number },
+  {
+    after,
+    through,
+    terms,
+    limit,
+    exceptTools,
+  }: { after: number; through: number; terms: string[]; limit: number; exceptTools: string[] },
 ): Promise<HistoryHit[]> {
   const { rows } = await sql<HistoryHit>`
     with texts as materialized (
       select event.seq, lower(event.data->>'text') as text
       from ${lived(conversation, ['model.response', 'tool.result'], after)} and step.seq <= ${through}
-        and event.data->>'tool' is distinct from 'memory_search'
+        and coalesce(event.data->>'tool' <> all(${exceptTools}::text[]), true)
     ), hits as (
       select seq, 1 / sqrt(count(*) over (partition by term)) as weight
       from texts join unnest(${terms}::text[]) as term on strpos(text, term) > 0

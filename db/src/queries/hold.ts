@@ -2,7 +2,7 @@
 import type { PendingWork } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import type { Row, Sql } from '../tables.ts'
-import { inWorkspace } from './reach.ts'
+import { inWorkspace } from '../visibility.ts'
 
 export type HoldRow = Pick<Row<'hold'>, 'backupAt' | 'restoredAt'>
 

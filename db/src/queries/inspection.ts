@@ -2,13 +2,14 @@
 import type { EventType, Spent, Timeline, TranscriptEvent, TurnStatus } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { OPENING_LENGTH } from './conversation-list.ts'
 import type { ConversationRow } from './conversations.ts'
 import { type EventRow, toEvent } from './events.ts'
-import { type Reach, within } from './reach.ts'
 import type { TurnRow } from './turns.ts'
 
-const MOST_MESSAGES = 20
+const MAX_MESSAGES = 20
 const MESSAGE_LENGTH = 10_000
 
 function spentBy(calls: RawBuilder<unknown>): RawBuilder<Spent> {
@@ -86,7 +87,7 @@ export async function readTurnMessages(
     select seq, data->'sender' as sender, left(data->>'text', ${MESSAGE_LENGTH}) as text from turnkeep.events
     where conversation_id = ${conversationId} and workspace_id = ${workspaceId} and seq >= ${firstSeq}
       and type = 'message.user' and (turn_id = ${id} or seq = any(${taken}::integer[]))
-    order by seq limit ${MOST_MESSAGES}`.execute(db)
+    order by seq limit ${MAX_MESSAGES}`.execute(db)
   return rows
 }
 
@@ -101,8 +102,13 @@ export async function historyAfterAt(db: Sql, { id, workspaceId }: Ref, seq: num
 
 export type RelativeRow = ConversationRow & { opening: string; status: TurnStatus | null; spent: Spent }
 
-/** The top of the tree that a conversation is in, and then the newest below it, as far as `reach` sees them. */
-export function readTree(db: Sql, reach: Reach, { id }: Ref, limit: number): Promise<RelativeRow[]> {
+/** The top of the tree that a conversation is in, and then the newest below it, as far as `visibility` sees them. */
+export function readTree(
+  db: Sql,
+  visibility: Visibility,
+  { id }: Ref,
+  limit: number,
+): Promise<RelativeRow[]> {
   const status = sql<TurnStatus | null>`(
     select status from turnkeep.turns where conversation_id = conversations.id order by first_seq desc limit 1)`
   const inTree = sql<SqlBool>`conversations.id = any(array(
@@ -123,7 +129,7 @@ export function readTree(db: Sql, reach: Reach, { id }: Ref, limit: number): Pro
       spentBy(sql`calls.conversation_id = conversations.id`).as('spent'),
     ])
     .where(inTree)
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
     .orderBy(sql`parent_id is not null`)
     .orderBy('createdAt', 'desc')
     .limit(limit)

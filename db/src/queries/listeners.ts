@@ -11,7 +11,7 @@ type Health = Pick<SurfaceHealth, 'status' | 'detail'>
 const holderLives = sql<SqlBool>`exists (select from turnkeep.nodes where id = listeners.node_id)`
 
 /** Takes the surface if nobody living has it, and records its health. False if another node has it. */
-export async function holdListener(
+export async function renewListenerLease(
   db: Sql,
   { workspaceId, surface, nodeId }: Listener,
   { status, detail, isInStep }: Health & { isInStep: boolean },

@@ -2,7 +2,7 @@ import type { List, MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import type { NotNull, SelectQueryBuilder } from 'kysely'
 import { isUuid, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
-import { onShelves, type ShelfReach, type ShelfRow } from './shelves.ts'
+import { type IndexSelection, inSelectedIndexes, type SearchIndexRow } from './search-indexes.ts'
 
 export interface MemoryRow {
   id: string
@@ -21,15 +21,23 @@ function memories(db: Sql): SelectQueryBuilder<Tables, 'items' | 'shelves', Memo
     .$narrowType<{ source: NotNull }>()
 }
 
-export async function findMemory(db: Sql, reach: ShelfReach, id: string): Promise<MemoryRow | undefined> {
+export async function findMemory(
+  db: Sql,
+  selection: IndexSelection,
+  id: string,
+): Promise<MemoryRow | undefined> {
   if (!isUuid(id)) return undefined
-  return memories(db).where(onShelves(reach)).where('items.id', '=', id).executeTakeFirst()
+  return memories(db).where(inSelectedIndexes(selection)).where('items.id', '=', id).executeTakeFirst()
 }
 
-export function findMemoryByDigest(db: Sql, shelf: ShelfRow, digest: string): Promise<MemoryRow | undefined> {
+export function findMemoryByDigest(
+  db: Sql,
+  shelf: SearchIndexRow,
+  digest: string,
+): Promise<MemoryRow | undefined> {
   return memories(db).where('shelfId', '=', shelf.id).where('digest', '=', digest).executeTakeFirst()
 }
 
-export function listMemories(db: Sql, reach: ShelfReach, paging: Paging): Promise<List<MemoryRow>> {
-  return page(memories(db).where(onShelves(reach)), ['items', 'createdAt'], paging)
+export function listMemories(db: Sql, selection: IndexSelection, paging: Paging): Promise<List<MemoryRow>> {
+  return page(memories(db).where(inSelectedIndexes(selection)), ['items', 'createdAt'], paging)
 }

@@ -1,7 +1,8 @@
 import { sql } from 'kysely'
-import type { Sql } from '../tables.ts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 
 /** For what has no row of its own to lock. It is held until the transaction ends. */
-export async function lockName(tx: Sql, name: string): Promise<void> {
-  await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(tx)
+export async function lockName(tx: Writer, name: string): Promise<void> {
+  await write(tx, () => sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`)
 }

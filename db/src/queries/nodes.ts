@@ -3,7 +3,8 @@ import type { NodeReport } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Row, Sql } from '../tables.ts'
-import { type Reach, within } from './reach.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 
 export type NodeView = Omit<Row<'nodes'>, 'unlockedAt'> & { isSilent: boolean; running: number }
 
@@ -21,11 +22,11 @@ export async function hasReport(db: Sql, id: string): Promise<boolean> {
 }
 
 /** Oldest first. A node is silent once it has missed two heartbeats or let go of its lock. */
-export function listNodes(db: Sql, reach: Reach): Promise<NodeView[]> {
+export function listNodes(db: Sql, visibility: Visibility): Promise<NodeView[]> {
   const isSilent = sql<boolean>`unlocked_at is not null or heartbeat_at < now() - interval '6 seconds'`
   const running = sql<number>`(
     select count(*)::integer from turnkeep.turns join turnkeep.conversations on conversations.id = conversation_id
-    where node_id = nodes.id and ${within(reach)})`
+    where node_id = nodes.id and ${visibleRows(visibility, 'conversations')})`
   return db
     .selectFrom('nodes')
     .select([

@@ -2,8 +2,8 @@ import type { List, PairingStatus, Principal } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { isUuid, type Row, type Sql } from '../tables.ts'
+import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
 import type { SurfaceRef } from './surface-tables.ts'
 
 export type PairingRow = Row<'pairings'>

@@ -2,7 +2,7 @@ import type { Insertable } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import type { Row, Sql, Tables } from '../tables.ts'
-import { inWorkspace } from './reach.ts'
+import { inWorkspace } from '../visibility.ts'
 import type { TurnRow } from './turns.ts'
 
 export type PausedAgentRow = Row<'pausedAgents'>

@@ -3,8 +3,8 @@ import type { Identity, List } from '@turnkeep/contracts'
 import { type RawBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
 
 export type PersonRow = Row<'people'> & { identities: Identity[] }
 

@@ -1,13 +1,15 @@
 /** What a surface has heard, and how far each of its places is known to have no gap. */
 import type { SurfaceMessage } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import type { Row, Sql } from '../tables.ts'
 import type { SurfaceRef } from './surface-tables.ts'
 
 type Message = Pick<SurfaceMessage, 'id' | 'channel' | 'thread' | 'isDirect' | 'at'>
 
 /** `joinedAt` is the time of the message with which an agent joined this one's thread. */
-export async function recognise(
+export async function findSeenMessage(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,
   { id, channel, thread }: Message,
@@ -24,7 +26,7 @@ export async function recognise(
 }
 
 /** False if it was heard before. */
-export async function markHeard(
+export async function markMessageSeen(
   tx: Sql,
   { workspaceId, surface }: SurfaceRef,
   { id: messageId, channel }: Message,
@@ -39,7 +41,7 @@ export async function markHeard(
 
 /** The first message of a channel is its cursor only if no gap can lie before it. A thread's joins it. */
 export async function notePlace(
-  db: Sql,
+  db: Writer,
   { workspaceId, surface }: SurfaceRef,
   { id, channel, thread = '', isDirect, at }: Message,
 ): Promise<void> {
@@ -47,26 +49,27 @@ export async function notePlace(
     select from turnkeep.listeners
     where workspace_id = ${workspaceId} and surface = ${surface} and in_step_at < now() - interval '5 s'
   ) then ${id} end`
-  await db
-    .insertInto('places')
-    .values({
-      workspaceId,
-      surface,
-      channel,
-      thread,
-      isDirect,
-      cursor,
-      latest: id,
-      latestAt: at,
-      firstAt: at,
-    })
-    .onConflict((conflict) =>
-      conflict
-        .columns(['workspaceId', 'surface', 'channel', 'thread'])
-        .doUpdateSet({ latest: id, latestAt: at, updatedAt: sql`now()` })
-        .where('places.latestAt', '<=', at),
-    )
-    .execute()
+  await write(db, (db) =>
+    db
+      .insertInto('places')
+      .values({
+        workspaceId,
+        surface,
+        channel,
+        thread,
+        isDirect,
+        cursor,
+        latest: id,
+        latestAt: at,
+        firstAt: at,
+      })
+      .onConflict((conflict) =>
+        conflict
+          .columns(['workspaceId', 'surface', 'channel', 'thread'])
+          .doUpdateSet({ latest: id, latestAt: at, updatedAt: sql`now()` })
+          .where('places.latestAt', '<=', at),
+      ),
+  )
 }
 
 /** For a listener that is in step. The lag leaves time for a message that another has overtaken. */
@@ -104,7 +107,7 @@ export async function recentPlaces(
   ]
 }
 
-export async function forgetHeard(db: Sql, days: number): Promise<void> {
+export async function removeSeenMessages(db: Sql, days: number): Promise<void> {
   await db
     .deleteFrom('heard')
     .where('createdAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)

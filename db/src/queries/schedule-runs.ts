@@ -1,6 +1,8 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql, type Updateable } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import type { Ref, Row, Sql, Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 
@@ -65,12 +67,15 @@ export function findRunOfItem(
     .executeTakeFirst()
 }
 
-export async function trimScheduleRuns(tx: Sql, { id, workspaceId }: Ref, keep: number): Promise<void> {
-  await sql`
+export async function trimScheduleRuns(tx: Writer, { id, workspaceId }: Ref, keep: number): Promise<void> {
+  await write(
+    tx,
+    () => sql`
     delete from turnkeep.schedule_runs where id in (
       select id from turnkeep.schedule_runs
       where schedule_id = ${id} and workspace_id = ${workspaceId} and ended_at is not null
-      order by due_at desc offset ${keep})`.execute(tx)
+      order by due_at desc offset ${keep})`,
+  )
 }
 
 export function listScheduleRuns(

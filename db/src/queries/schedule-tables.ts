@@ -1,5 +1,6 @@
-import type { Mandate, Schedule, ScheduleRun } from '@turnkeep/contracts'
+import type { Schedule, ScheduleRun } from '@turnkeep/contracts'
 import type { Generated } from 'kysely'
+import type { StoredAuthority } from '../stored-authority.ts'
 
 interface Common {
   id: Generated<string>
@@ -12,7 +13,7 @@ export interface ScheduleTables {
     Omit<Schedule, 'id' | 'workspace' | 'tools' | 'failures' | 'nextAt' | 'createdAt'> & {
       tokenId: string | null
       issuer: string
-      mandate: Mandate
+      mandate: StoredAuthority['mandate']
       failures: Generated<number>
       lastReport: string | null
       nextAt: Date | null

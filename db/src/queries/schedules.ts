@@ -1,14 +1,20 @@
-import type { List } from '@turnkeep/contracts'
+import type { List, Principal } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql, type Updateable } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
+import type { Maker, StoredAuthority } from '../stored-authority.ts'
+import { decodeMaker, encodeTerms } from '../stored-authority.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { lockName } from './named-lock.ts'
 import { type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
 
-export type ScheduleRow = Row<'schedules'>
-export type NewSchedule = Insertable<Tables['schedules']>
-export type SchedulePatch = Updateable<Tables['schedules']>
+export type ScheduleRow = Omit<Row<'schedules'>, keyof StoredAuthority> & Maker
+export type NewSchedule = Omit<Insertable<Tables['schedules']>, keyof StoredAuthority> & Maker
+export type SchedulePatch = Omit<Updateable<Tables['schedules']>, keyof StoredAuthority> & Partial<Maker>
 export type ScheduleRef = Pick<ScheduleRow, 'id' | 'workspaceId' | 'conversationId'>
 
 /** When the transaction began, by the clock that all nodes share. */
@@ -17,14 +23,14 @@ export async function databaseTime(tx: Sql): Promise<Date> {
 }
 
 /** Makes the transactions that add schedules to a workspace take turns, so that its limits hold. */
-export async function lockScheduleList(tx: Sql, workspaceId: string): Promise<void> {
+export async function lockScheduleList(tx: Writer, workspaceId: string): Promise<void> {
   await lockName(tx, `turnkeep.schedules ${workspaceId}`)
 }
 
 /** Those that have not ended: all of them, and those that tools made for this principal. */
 export function countSchedules(
   tx: Sql,
-  { workspaceId, principal }: Pick<ScheduleRow, 'workspaceId' | 'principal'>,
+  { workspaceId, authority: { principal } }: Pick<ScheduleRow, 'workspaceId' | 'authority'>,
 ): Promise<{ all: number; own: number }> {
   const { role: _, ...who } = principal
   return tx
@@ -38,21 +44,28 @@ export function countSchedules(
     .executeTakeFirstOrThrow()
 }
 
-export async function trimEndedSchedules(tx: Sql, workspaceId: string, keep: number): Promise<void> {
-  await sql`
+export async function trimEndedSchedules(tx: Writer, workspaceId: string, keep: number): Promise<void> {
+  await write(
+    tx,
+    () => sql`
     delete from turnkeep.schedules where id in (
       select id from turnkeep.schedules
       where id in (
         select id from turnkeep.schedules
         where workspace_id = ${workspaceId} and status = 'ended' and source in ('api', 'tool')
         order by created_at desc offset ${keep})
-      for update skip locked)`.execute(tx)
+      for update skip locked)`,
+  )
 }
 
 export async function insertSchedule(tx: Sql, schedule: NewSchedule): Promise<ScheduleRow> {
-  const row = await tx.insertInto('schedules').values(schedule).returningAll().executeTakeFirstOrThrow()
+  const row = await tx
+    .insertInto('schedules')
+    .values(encodeTerms(schedule))
+    .returningAll()
+    .executeTakeFirstOrThrow()
   notifyChanged(tx, 'schedules', row)
-  return row
+  return decodeMaker(row)
 }
 
 export function lockSchedule(
@@ -67,21 +80,23 @@ export function lockSchedule(
     .forUpdate()
     .$if(skipLocked, (query) => query.skipLocked())
     .executeTakeFirst()
+    .then((row) => row && decodeMaker(row))
 }
 
+/** A patch that gives an `authority` also sets the lineage. */
 export async function updateSchedule(
   tx: Sql,
   { id, workspaceId }: Ref,
-  patch: SchedulePatch,
+  { authority, lineage, ...patch }: SchedulePatch,
 ): Promise<ScheduleRow> {
   const row = await tx
     .updateTable('schedules')
-    .set(patch)
+    .set({ ...patch, ...(authority && encodeTerms({ authority, lineage })) })
     .where((where) => where.and({ id, workspaceId }))
     .returningAll()
     .executeTakeFirstOrThrow()
   notifyChanged(tx, 'schedules', row)
-  return row
+  return decodeMaker(row)
 }
 
 export async function deleteSchedule(tx: Sql, schedule: ScheduleRow): Promise<void> {
@@ -110,44 +125,62 @@ export function upcomingSchedules(
 }
 
 export function configuredSchedules(db: Sql): Promise<ScheduleRow[]> {
-  return db.selectFrom('schedules').selectAll().where('source', 'in', ['config', 'heartbeat']).execute()
+  return db
+    .selectFrom('schedules')
+    .selectAll()
+    .where('source', 'in', ['config', 'heartbeat'])
+    .execute()
+    .then((rows) => rows.map(decodeMaker))
 }
 
-function reachable(db: Sql, reach: Reach): SelectQueryBuilder<Tables, 'schedules', ScheduleRow> {
-  // A schedule has the columns by which a conversation is seen, and is seen by the same rule.
-  const isSeen = sql<SqlBool>`exists (
-    select from (select schedules.*) as conversations where ${within(reach)})`
-  return db.selectFrom('schedules').selectAll().where(isSeen)
+function visibleSchedules(
+  db: Sql,
+  visibility: Visibility,
+): SelectQueryBuilder<Tables, 'schedules', Row<'schedules'>> {
+  return db.selectFrom('schedules').selectAll().where(visibleRows(visibility, 'schedules'))
 }
 
-export async function findSchedule(db: Sql, reach: Reach, id: string): Promise<ScheduleRow | undefined> {
-  return isUuid(id) ? reachable(db, reach).where('id', '=', id).executeTakeFirst() : undefined
+export async function findSchedule(
+  db: Sql,
+  visibility: Visibility,
+  id: string,
+): Promise<ScheduleRow | undefined> {
+  if (!isUuid(id)) return undefined
+  const row = await visibleSchedules(db, visibility).where('id', '=', id).executeTakeFirst()
+  return row && decodeMaker(row)
 }
 
 export type ScheduleFilter = { [K in 'agent' | 'name' | 'status']?: ScheduleRow[K] | undefined }
 
 export function listSchedules(
   db: Sql,
-  reach: Reach,
+  visibility: Visibility,
   filter: ScheduleFilter,
   paging: Paging,
 ): Promise<List<ScheduleRow>> {
   return page(
-    reachable(db, reach).where((where) => where.and(filter)),
+    visibleSchedules(db, visibility).where((where) => where.and(filter)),
     ['schedules', 'createdAt'],
     paging,
-  )
+  ).then(mapList(decodeMaker))
 }
 
-/** Those that tools made for this principal within this reach, and that have not ended. */
-export function ownSchedules(
+/** Those that an agent's tools made for this principal and audience, and that have not ended. */
+export async function ownSchedules(
   db: Sql,
-  reach: Reach,
-  principal: ScheduleRow['principal'],
+  {
+    workspaceId,
+    agent,
+    audience,
+    issuer,
+  }: Pick<ScheduleRow, 'workspaceId' | 'agent' | 'audience' | 'issuer'>,
+  principal: Principal,
 ): Promise<ScheduleRow[]> {
   const { role: _, ...who } = principal
-  return reachable(db, reach)
+  const rows = await visibleSchedules(db, { workspaceId })
+    .where((where) => where.and({ agent, audience, issuer }))
     .where(sql<SqlBool>`source = 'tool' and status <> 'ended' and principal @> ${who}::jsonb`)
     .orderBy('createdAt')
     .execute()
+  return rows.map(decodeMaker)
 }

@@ -1,15 +1,25 @@
 import type { List } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import type { Insertable } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import type { WithMaker } from '../stored-authority.ts'
+import { decodeMakerColumn, encodeMaker } from '../stored-authority.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { type Paging, page } from './page.ts'
 
-export type SignalRow = Row<'signals'>
+export type SignalRow = WithMaker<Row<'signals'>>
 
-export async function insertSignal(tx: Sql, signal: Insertable<Tables['signals']>): Promise<SignalRow> {
-  const row = await tx.insertInto('signals').values(signal).returningAll().executeTakeFirstOrThrow()
+export async function insertSignal(
+  tx: Sql,
+  signal: WithMaker<Insertable<Tables['signals']>>,
+): Promise<SignalRow> {
+  const row = await tx
+    .insertInto('signals')
+    .values({ ...signal, maker: encodeMaker(signal.maker) })
+    .returningAll()
+    .executeTakeFirstOrThrow()
   notifyChanged(tx, 'work', { workspaceId: row.workspaceId })
-  return row
+  return decodeMakerColumn(row)
 }
 
 export async function findSignal(db: Sql, { id, workspaceId }: Ref): Promise<SignalRow | undefined> {
@@ -19,6 +29,7 @@ export async function findSignal(db: Sql, { id, workspaceId }: Ref): Promise<Sig
     .selectAll()
     .where((where) => where.and({ id, workspaceId }))
     .executeTakeFirst()
+    .then((row) => row && decodeMakerColumn(row))
 }
 
 export function pendingSignals(
@@ -31,6 +42,7 @@ export function pendingSignals(
     .where((where) => where.and({ ...of, state: 'pending' }))
     .orderBy('createdAt')
     .execute()
+    .then((rows) => rows.map(decodeMakerColumn))
 }
 
 /** Undefined if it had ended already, so of all who try, one ends it. */
@@ -46,7 +58,7 @@ export async function endSignal(
     .returningAll()
     .executeTakeFirst()
   notifyChanged(tx, 'work', { workspaceId })
-  return row
+  return row && decodeMakerColumn(row)
 }
 
 export function listSignals(
@@ -58,5 +70,5 @@ export function listSignals(
     .selectFrom('signals')
     .selectAll()
     .where((where) => where.and({ conversationId, workspaceId }))
-  return page(query, ['signals', 'createdAt'], paging)
+  return page(query, ['signals', 'createdAt'], paging).then(mapList(decodeMakerColumn))
 }

@@ -1,18 +1,22 @@
 /** What calls add up to, for budgets and for reports. */
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
-import { compiled } from '../sql.ts'
+import type { Writer } from '../sql.ts'
+import { compiled, write } from '../sql.ts'
 import type { Sql } from '../tables.ts'
-import { type CallRow, type Figures, today } from './calls.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
+import { type CallRow, type CallUsage, today } from './calls.ts'
 import { lockName } from './named-lock.ts'
-import { inWorkspace } from './reach.ts'
 
 export type Spend = { tokens: number; cost: number }
 
 const totals = sql`coalesce(sum(input_tokens + output_tokens), 0) as tokens, coalesce(sum(cost), 0) as cost`
 
 /** Makes today's sums for these scopes where they are missing, from the calls so far. */
-export async function openSums(tx: Sql, workspaceId: string, scopes: string[]): Promise<void> {
-  await sql`
+export async function openSums(tx: Writer, workspaceId: string, scopes: string[]): Promise<void> {
+  await write(
+    tx,
+    () => sql`
     with missing as materialized (
       select wanted from unnest(${scopes}::text[]) as wanted
       where not exists (select from turnkeep.spending where workspace_id = ${workspaceId} and day = ${today} and scope = wanted)
@@ -21,7 +25,8 @@ export async function openSums(tx: Sql, workspaceId: string, scopes: string[]): 
     select ${workspaceId}, ${today}, wanted, tokens, cost from missing, lateral (
       select ${totals} from turnkeep.calls where workspace_id = ${workspaceId} and day = ${today} and wanted = any(scopes)
     ) as so_far
-    order by wanted on conflict do nothing`.execute(tx)
+    order by wanted on conflict do nothing`,
+  )
 }
 
 export type Sum = Spend & { scope: string }
@@ -75,19 +80,14 @@ export async function sumCalls(
     .executeTakeFirstOrThrow()
 }
 
-export type DailyUsage = Figures & { day: string; agent: string; model: string; calls: number }
+export type DailyUsage = CallUsage & { day: string; agent: string; model: string; calls: number }
 
-export async function sumByDay(
-  db: Sql,
-  reach: { workspaceId: string | null; agents?: readonly string[] | undefined },
-  days: number,
-): Promise<DailyUsage[]> {
+export async function sumByDay(db: Sql, visibility: Visibility, days: number): Promise<DailyUsage[]> {
   const { rows } = await sql<DailyUsage>`
     select to_char(day, 'YYYY-MM-DD') as day, agent, model, count(*)::integer as calls, sum(input_tokens) as input_tokens,
       sum(output_tokens) as output_tokens, sum(cache_read_tokens) as cache_read_tokens, sum(cost) as cost
     from turnkeep.calls
-    where ${inWorkspace('calls', reach.workspaceId)} and day > ${today} - ${days}::integer
-      and coalesce(agent = any(${reach.agents ?? null}::text[]), true)
+    where ${visibleRows(visibility, 'calls')} and day > ${today} - ${days}::integer
     group by calls.day, agent, model order by calls.day desc, agent, model`.execute(db)
   return rows
 }

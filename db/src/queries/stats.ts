@@ -2,7 +2,8 @@
 import type { Stats, TurnFigures } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import type { Sql } from '../tables.ts'
-import { inWorkspace, type Reach } from './reach.ts'
+import type { Visibility } from '../visibility.ts'
+import { inWorkspace, visibleRows } from '../visibility.ts'
 
 export interface Buckets {
   count: number
@@ -10,8 +11,6 @@ export interface Buckets {
   /** In minutes. A bucket starts at this zone's midnight. */
   utcOffset: number
 }
-
-type Scope = Pick<Reach, 'workspaceId' | 'agents'>
 
 const HOUR_MS = 3_600_000
 const NO_TURNS: TurnFigures = { completed: 0, failed: 0, cancelled: 0, medianMs: null, p95Ms: null }
@@ -24,22 +23,26 @@ const latency = (share: number): RawBuilder<number> => sql`
   percentile_disc(${share}::float8) within group (order by extract(epoch from ended_at - created_at)::float8 * 1000)
     filter (where status = 'completed' and attempt = 1)`
 
-function turnsOf({ workspaceId, agents }: Scope): RawBuilder<unknown> {
-  const ofAgents = agents
-    ? sql`conversation_id in (select id from turnkeep.conversations where agent = any(${agents}))`
+function turnsOf(visibility: Visibility): RawBuilder<unknown> {
+  const inVisibleConversation = visibility.anyOf
+    ? sql`conversation_id in (select id from turnkeep.conversations where ${visibleRows(visibility, 'conversations')})`
     : sql`true`
-  return sql`turnkeep.turns where ${inWorkspace('turns', workspaceId)} and ${ofAgents}`
+  return sql`turnkeep.turns where ${inWorkspace('turns', visibility.workspaceId)} and ${inVisibleConversation}`
 }
 
-export async function readStats(db: Sql, scope: Scope, { count, hours, utcOffset }: Buckets): Promise<Stats> {
+export async function readStats(
+  db: Sql,
+  visibility: Visibility,
+  { count, hours, utcOffset }: Buckets,
+): Promise<Stats> {
   const now = await sql<Stats['open'] & { at: Date }>`
     select now() as at, ${counted('queued')}, ${counted('running')}, ${counted('waiting')}
-    from ${turnsOf(scope)} and ended_at is null`.execute(db)
+    from ${turnsOf(visibility)} and ended_at is null`.execute(db)
   const { at, ...open } = now.rows[0] ?? { at: new Date(), queued: 0, running: 0, waiting: 0 }
 
   const [width, shift] = [hours * HOUR_MS, utcOffset * 60_000]
   const start = (Math.floor((Number(at) + shift) / width) - count + 1) * width - shift
-  const ended = sql`${turnsOf(scope)} and ended_at between ${new Date(start)} and ${at}`
+  const ended = sql`${turnsOf(visibility)} and ended_at between ${new Date(start)} and ${at}`
   const figures = await sql<TurnFigures & { bucket: number | null }>`
     select bucket, ${counted('completed')}, ${counted('failed')}, ${counted('cancelled')},
       ${latency(0.5)} as median_ms, ${latency(0.95)} as p95_ms

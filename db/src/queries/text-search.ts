@@ -4,26 +4,32 @@ import { type RawBuilder, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
-import { filterShelves, type ShelfFilter, type ShelfReach, type ShelfRow, toFilter } from './shelves.ts'
+import {
+  filterIndexes,
+  type IndexFilter,
+  type IndexSelection,
+  type SearchIndexRow,
+  toFilter,
+} from './search-indexes.ts'
 
-export interface ShelfCounts extends Pick<ShelfRow, 'id' | 'kind' | 'items' | 'length'> {
+export interface IndexTermCounts extends Pick<SearchIndexRow, 'id' | 'kind' | 'items' | 'length'> {
   /** Each of the terms that it has, with the number of items that hold it. */
   holding: [string, number][]
 }
 
 /** The `select` around the terms hides their number, which would make the server plan this afresh each time. */
 const selectCounts = compiled(
-  (_, { terms, ...shelves }: ShelfFilter & { terms: string[] }) => sql<ShelfCounts>`
+  (_, { terms, ...shelves }: IndexFilter & { terms: string[] }) => sql<IndexTermCounts>`
     select id, kind, items, length, (
       select coalesce(jsonb_agg(jsonb_build_array(wanted, found.items)), '[]')
       from unnest((select ${terms}::text[])) as wanted,
         lateral (select items from turnkeep.terms where shelf_id = shelves.id and term = wanted limit 1) found
     ) as holding
-    from turnkeep.shelves where ${filterShelves(shelves)} and items > 0`,
+    from turnkeep.shelves where ${filterIndexes(shelves)} and items > 0`,
 )
 
-export function countTerms(db: Sql, reach: ShelfReach, terms: string[]): Promise<ShelfCounts[]> {
-  return selectCounts(db, { ...toFilter(reach), terms })
+export function countTerms(db: Sql, selection: IndexSelection, terms: string[]): Promise<IndexTermCounts[]> {
+  return selectCounts(db, { ...toFilter(selection), terms })
 }
 
 export interface FoundItem {

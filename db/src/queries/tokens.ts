@@ -1,10 +1,11 @@
-import type { Identity, List } from '@turnkeep/contracts'
+import type { Identity, List, Principal } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
 
 export type TokenRow = Row<'tokens'>
 export type TokenStanding = TokenRow & { standing: 'valid' | 'expired' | 'revoked' }
@@ -49,27 +50,20 @@ export async function validTokenIds(db: Sql, ids: string[]): Promise<string[]> {
   return rows.map((row) => row.id)
 }
 
-/** With `usersOf`, only the `user` tokens of that issuer. */
-export interface TokenReach {
-  workspaceId: string | null
-  usersOf: string | undefined
+function tokens(db: Sql, visibility: Visibility): SelectQueryBuilder<Tables, 'tokens', TokenRow> {
+  const facts = { role: sql`principal->>'role'`, issuer: sql`principal->>'issuer'` }
+  return db
+    .selectFrom('tokens')
+    .selectAll()
+    .where(visibleRows(visibility, 'tokens', facts))
 }
 
-function tokens(
-  db: Sql,
-  { workspaceId, usersOf }: TokenReach,
-): SelectQueryBuilder<Tables, 'tokens', TokenRow> {
-  const all = db.selectFrom('tokens').selectAll().where(inWorkspace('tokens', workspaceId))
-  if (usersOf === undefined) return all
-  return all.where(sql<SqlBool>`principal->>'role' = 'user' and principal->>'issuer' = ${usersOf}`)
+export async function findToken(db: Sql, visibility: Visibility, id: string): Promise<TokenRow | undefined> {
+  return isUuid(id) ? tokens(db, visibility).where('id', '=', id).executeTakeFirst() : undefined
 }
 
-export async function findToken(db: Sql, reach: TokenReach, id: string): Promise<TokenRow | undefined> {
-  return isUuid(id) ? tokens(db, reach).where('id', '=', id).executeTakeFirst() : undefined
-}
-
-export function listTokens(db: Sql, reach: TokenReach, paging: Paging): Promise<List<TokenRow>> {
-  return page(tokens(db, reach), ['tokens', 'createdAt'], paging)
+export function listTokens(db: Sql, visibility: Visibility, paging: Paging): Promise<List<TokenRow>> {
+  return page(tokens(db, visibility), ['tokens', 'createdAt'], paging)
 }
 
 /** Revokes a token and those that fall with it. Returns the ones that were not revoked before. */
@@ -106,7 +100,7 @@ export function unrevokedTokens(
   workspaceId: string,
   { name, personId }: { name: string; personId: string },
 ): Promise<TokenRow[]> {
-  return tokens(tx, { workspaceId, usersOf: undefined })
+  return tokens(tx, { workspaceId })
     .where(sql<SqlBool>`name = ${name} and principal->>'personId' = ${personId} and revoked_at is null`)
     .execute()
 }
@@ -151,15 +145,13 @@ export async function removeExpiredTickets(db: Sql): Promise<void> {
   )
 }
 
-/** Whether the sender's token, or for a service one of the same name and role, has not been revoked and reaches the agent. */
-export async function tokenStillStands(tx: Sql, { id, workspaceId }: Ref, agent: string): Promise<boolean> {
-  const { rows } = await sql`
-    select from turnkeep.tokens as used join turnkeep.tokens as standing using (workspace_id)
-    where used.id = ${id} and workspace_id = ${workspaceId} and standing.revoked_at is null
-      and coalesce(${agent} = any(standing.agents), true)
-      and (standing.id = used.id
-        or used.principal->>'kind' = 'service' and standing.principal = used.principal
-          and coalesce(standing.expires_at > now(), true))
-    limit 1`.execute(tx)
-  return rows.length > 0
+/** The valid tokens of the service with this name and role. */
+export function validTokensOfService(
+  db: Sql,
+  workspaceId: string,
+  service: Extract<Principal, { kind: 'service' }>,
+): Promise<TokenRow[]> {
+  return tokens(db, { workspaceId })
+    .where(sql<SqlBool>`principal = ${service}::jsonb and ${standing} = 'valid'`)
+    .execute()
 }

@@ -1,25 +1,29 @@
-import { hasEnded, type List } from '@turnkeep/contracts'
+import { hasEnded, type List, mapList } from '@turnkeep/contracts'
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely'
-import { compiled } from '../sql.ts'
+import type { Writer } from '../sql.ts'
+import { compiled, compiledWrite, write } from '../sql.ts'
+import type { StoredAuthority, TurnTerms } from '../stored-authority.ts'
+import { decodeTerms, encodeTerms } from '../stored-authority.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
-import type { SqlTransaction } from '../transaction.ts'
 import { toJson } from '../values.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { type ConversationRow, findConversation } from './conversations.ts'
-import { readAtOneMoment } from './one-moment.ts'
 import { type Paging, page } from './page.ts'
-import { type Reach, within } from './reach.ts'
 
-export type TurnRow = Row<'turns'>
+export type TurnRow = Omit<Row<'turns'>, keyof StoredAuthority> & TurnTerms
+
+type NewTurn = Omit<Insertable<Tables['turns']>, keyof StoredAuthority> & TurnTerms
 
 /** The database's clock sets the times. `pauseMs` is how long a pause that begins here lasts. */
 export type TurnPatch = Partial<
-  Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'wakeAt' | 'endedAt'>
+  Omit<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'wakeAt' | 'endedAt' | keyof TurnTerms>
 > & { pauseMs?: number }
 
-const insert = compiled((tx, turn: Insertable<Tables['turns']>) => tx.insertInto('turns').values(turn))
+const insert = compiledWrite((tx, turn: Insertable<Tables['turns']>) => tx.insertInto('turns').values(turn))
 
-export async function insertTurn(tx: Sql, turn: Insertable<Tables['turns']>): Promise<void> {
-  await insert(tx, turn)
+export async function insertTurn(tx: Writer, turn: NewTurn): Promise<void> {
+  await insert(tx, encodeTerms(turn))
 }
 
 const lock = compiled((tx, turn: Ref) =>
@@ -31,7 +35,7 @@ const lock = compiled((tx, turn: Ref) =>
 )
 
 export async function lockTurn(tx: Sql, { id, workspaceId }: Ref): Promise<TurnRow | undefined> {
-  return (await lock(tx, { id, workspaceId }))[0]
+  return (await lock(tx, { id, workspaceId })).map(decodeTerms)[0]
 }
 
 const lockOpen = compiled((tx, { id, workspaceId, limit }: Ref & { limit: number | undefined }) => {
@@ -45,13 +49,13 @@ const lockOpen = compiled((tx, { id, workspaceId, limit }: Ref & { limit: number
 })
 
 /** A conversation's turns that have not ended, in the order in which they run. */
-export function lockOpenTurns(tx: Sql, { id, workspaceId }: Ref, limit?: number): Promise<TurnRow[]> {
-  return lockOpen(tx, { id, workspaceId, limit })
+export async function lockOpenTurns(tx: Sql, { id, workspaceId }: Ref, limit?: number): Promise<TurnRow[]> {
+  return (await lockOpen(tx, { id, workspaceId, limit })).map(decodeTerms)
 }
 
 type Update = Ref & Omit<TurnPatch, 'evidence'> & { evidence: string | undefined; ends: boolean }
 
-const update = compiled((tx, { id, workspaceId, pauseMs, evidence, ends, ...patch }: Update) =>
+const update = compiledWrite((tx, { id, workspaceId, pauseMs, evidence, ends, ...patch }: Update) =>
   tx
     .updateTable('turns')
     .set({
@@ -65,28 +69,29 @@ const update = compiled((tx, { id, workspaceId, pauseMs, evidence, ends, ...patc
     .where((where) => where.and({ id, workspaceId })),
 )
 
-export async function updateTurn(tx: Sql, { id, workspaceId }: Ref, patch: TurnPatch): Promise<void> {
+export async function updateTurn(tx: Writer, { id, workspaceId }: Ref, patch: TurnPatch): Promise<void> {
   const { evidence, status } = patch
   const ends = status !== undefined && hasEnded(status)
   await update(tx, { ...patch, id, workspaceId, evidence: evidence && toJson(evidence), ends })
 }
 
 /** Keeps a queued turn from starting for `ms`, but not for more than five times that since it was made. */
-export async function delayTurnStart(tx: Sql, { id, workspaceId }: Ref, ms: number): Promise<void> {
+export async function delayTurnStart(tx: Writer, { id, workspaceId }: Ref, ms: number): Promise<void> {
   const pause = sql`${ms} * interval '1 ms'`
-  await tx
-    .updateTable('turns')
-    .set({ heldUntil: sql`least(now() + ${pause}, created_at + 5 * ${pause})` })
-    .where((where) => where.and({ id, workspaceId }))
-    .execute()
+  await write(tx, (db) =>
+    db
+      .updateTable('turns')
+      .set({ heldUntil: sql`least(now() + ${pause}, created_at + 5 * ${pause})` })
+      .where((where) => where.and({ id, workspaceId })),
+  )
 }
 
-export type TurnWithReply = TurnRow & { reply: string | null; childNeedsApproval: boolean } & Pick<
-    ConversationRow,
-    'audience'
-  >
+type ReplyColumns = Pick<ConversationRow, 'audience'> & { reply: string | null; childNeedsApproval: boolean }
+export type TurnWithReply = TurnRow & ReplyColumns
 
-function turnsWithReplies(db: Sql): SelectQueryBuilder<Tables, 'turns' | 'conversations', TurnWithReply> {
+function turnsWithReplies(
+  db: Sql,
+): SelectQueryBuilder<Tables, 'turns' | 'conversations', Row<'turns'> & ReplyColumns> {
   const reply = sql<string | null>`(
     select data->>'text' from turnkeep.events where conversation_id = turns.conversation_id and seq = turns.reply_seq)`
   const childNeedsApproval = sql<boolean>`case when turns.waiting_for = 'child' then exists (
@@ -99,20 +104,25 @@ function turnsWithReplies(db: Sql): SelectQueryBuilder<Tables, 'turns' | 'conver
     .select(['conversations.audience', reply.as('reply'), childNeedsApproval.as('childNeedsApproval')])
 }
 
-export async function findTurn(db: Sql, reach: Reach, id: string): Promise<TurnWithReply | undefined> {
+export async function findTurn(
+  db: Sql,
+  visibility: Visibility,
+  id: string,
+): Promise<TurnWithReply | undefined> {
   if (!isUuid(id)) return undefined
-  return turnsWithReplies(db)
+  const row = await turnsWithReplies(db)
     .where('turns.id', '=', id)
     .where('expired', '=', false)
-    .where(within(reach))
+    .where(visibleRows(visibility, 'conversations'))
     .executeTakeFirst()
+  return row && decodeTerms(row)
 }
 
 export function listTurns(db: Sql, conversation: Ref, paging: Paging): Promise<List<TurnWithReply>> {
   const query = turnsWithReplies(db)
     .where('turns.conversationId', '=', conversation.id)
     .where('turns.workspaceId', '=', conversation.workspaceId)
-  return page(query, ['turns', 'firstSeq'], paging)
+  return page(query, ['turns', 'firstSeq'], paging).then(mapList(decodeTerms))
 }
 
 export interface SnapshotRows {
@@ -120,23 +130,22 @@ export interface SnapshotRows {
   openTurns: TurnRow[]
 }
 
-/** A conversation and its open turns as of one moment. It must be the first that `unit` does. */
-export async function readSnapshot(
-  unit: SqlTransaction,
-  reach: Reach,
+/** A conversation and its open turns as of one moment. `db` must read at one moment, as it does in `readAtOneMoment`. */
+export async function readConversationWithOpenTurns(
+  db: Sql,
+  visibility: Visibility,
   id: string,
 ): Promise<SnapshotRows | undefined> {
   if (!isUuid(id)) return undefined
-  await readAtOneMoment(unit)
-  const { db: tx } = unit
+
   const [conversation, openTurns] = await Promise.all([
-    findConversation(tx, reach, id),
-    tx
+    findConversation(db, visibility, id),
+    db
       .selectFrom('turns')
       .selectAll()
       .where((where) => where.and({ conversationId: id, endedAt: null }))
       .orderBy('firstSeq')
       .execute(),
   ])
-  return conversation && { conversation, openTurns }
+  return conversation && { conversation, openTurns: openTurns.map(decodeTerms) }
 }

@@ -1,9 +1,11 @@
 import type { List } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace } from './reach.ts'
 
 export type WebhookRow = Row<'webhooks'>
 export type ArrivalRow = Row<'arrivals'>
@@ -70,15 +72,16 @@ export async function recordArrival(db: Sql, arrival: Insertable<Tables['arrival
 export type ArrivalOutcome = Partial<Pick<ArrivalRow, 'conversationId' | 'turnId' | 'itemId'>>
 
 export async function setArrivalOutcome(
-  db: Sql,
+  db: Writer,
   { id, workspaceId }: Ref,
   outcome: ArrivalOutcome,
 ): Promise<void> {
-  await db
-    .updateTable('arrivals')
-    .set(outcome)
-    .where((where) => where.and({ id, workspaceId }))
-    .execute()
+  await write(db, (db) =>
+    db
+      .updateTable('arrivals')
+      .set(outcome)
+      .where((where) => where.and({ id, workspaceId })),
+  )
 }
 
 export function listArrivals(db: Sql, { id, workspaceId }: Ref, paging: Paging): Promise<List<ArrivalRow>> {

@@ -1,39 +1,21 @@
 import type { List, MemoryAudience, TaskSummary, WorkStatus } from '@turnkeep/contracts'
-import { type Expression, type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
+import { mapList } from '@turnkeep/contracts'
+import { type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
 import { notifyChanged } from '../changes.ts'
-import { compiled } from '../sql.ts'
+import type { Writer } from '../sql.ts'
+import { compiled, write } from '../sql.ts'
+import type { WithMaker } from '../stored-authority.ts'
+import { decodeMakerColumn, encodeMaker } from '../stored-authority.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
+import type { Visibility } from '../visibility.ts'
+import { visibleRows } from '../visibility.ts'
 import { lockName } from './named-lock.ts'
 import { type Paging, page } from './page.ts'
-import { inWorkspace, type Reach } from './reach.ts'
 
-export type { Maker } from './board-tables.ts'
-export type ItemRow = Row<'workItems'>
-export type ItemPatch = Updateable<Tables['workItems']>
+export type ItemRow = WithMaker<Row<'workItems'>>
+export type ItemPatch = Omit<Updateable<Tables['workItems']>, 'maker'>
 export type ListedItem = ItemRow & { tasks: TaskSummary[] }
 export type ChangeRow = Row<'workChanges'>
-
-/** A caller's reach, or the scope of a conversation. What is shared is within every one in its workspace. */
-export type WorkReach = Reach & { scope?: MemoryAudience }
-
-function reached({
-  workspaceId,
-  agents,
-  issuer,
-  audience,
-  privateOnlyTo,
-  scope,
-}: WorkReach): Expression<SqlBool> {
-  const conditions = [
-    sql`true`,
-    agents !== undefined && sql`(agent is null or agent = any(${agents}))`,
-    issuer !== undefined && sql`issuer = ${issuer}`,
-    audience !== undefined && sql`audience = ${audience}`,
-    privateOnlyTo !== undefined && sql`(audience not like 'person:%' or audience = ${privateOnlyTo})`,
-  ].filter((condition) => condition !== false)
-  const own = scope === undefined ? sql.join(conditions, sql` and `) : sql`scope = ${scope}`
-  return sql`${inWorkspace('workItems', workspaceId)} and (scope = 'workspace' or ${own})`
-}
 
 const taskSummaries = sql<TaskSummary[]>`(
   select coalesce(jsonb_agg(jsonb_build_object(
@@ -42,13 +24,19 @@ const taskSummaries = sql<TaskSummary[]>`(
   from turnkeep.work_tasks as task where item_id = work_items.id)`
 
 /** Held until the transaction ends. It comes after a conversation's lock, and never before an existing one's. */
-export async function lockBoard(tx: Sql, workspaceId: string): Promise<void> {
+export async function lockBoard(tx: Writer, workspaceId: string): Promise<void> {
   await lockName(tx, `turnkeep.board ${workspaceId}`)
 }
 
-export async function findItem(db: Sql, reach: WorkReach, id: string): Promise<ItemRow | undefined> {
+export async function findItem(db: Sql, visibility: Visibility, id: string): Promise<ItemRow | undefined> {
   if (!isUuid(id)) return undefined
-  return db.selectFrom('workItems').selectAll().where('id', '=', id).where(reached(reach)).executeTakeFirst()
+  return db
+    .selectFrom('workItems')
+    .selectAll()
+    .where('id', '=', id)
+    .where(visibleRows(visibility, 'workItems'))
+    .executeTakeFirst()
+    .then((row) => row && decodeMakerColumn(row))
 }
 
 export function findItemByKey(db: Sql, workspaceId: string, key: string): Promise<ItemRow | undefined> {
@@ -57,6 +45,7 @@ export function findItemByKey(db: Sql, workspaceId: string, key: string): Promis
     .selectAll()
     .where((where) => where.and({ workspaceId, key }))
     .executeTakeFirst()
+    .then((row) => row && decodeMakerColumn(row))
 }
 
 export interface ItemFilter extends Paging {
@@ -65,10 +54,18 @@ export interface ItemFilter extends Paging {
   conversationId?: string | undefined
 }
 
-export async function listItems(db: Sql, reach: WorkReach, filter: ItemFilter): Promise<List<ListedItem>> {
+export async function listItems(
+  db: Sql,
+  visibility: Visibility,
+  filter: ItemFilter,
+): Promise<List<ListedItem>> {
   const { status, q, conversationId } = filter
   if (conversationId !== undefined && !isUuid(conversationId)) return { items: [], next: null }
-  let query = db.selectFrom('workItems').selectAll().select(taskSummaries.as('tasks')).where(reached(reach))
+  let query = db
+    .selectFrom('workItems')
+    .selectAll()
+    .select(taskSummaries.as('tasks'))
+    .where(visibleRows(visibility, 'workItems'))
   if (conversationId) query = query.where('conversationId', '=', conversationId)
   if (q)
     query = query.where(
@@ -76,19 +73,19 @@ export async function listItems(db: Sql, reach: WorkReach, filter: ItemFilter): 
     )
   if (status === 'closed') {
     const closed = query.where('closedAt', 'is not', null).$narrowType<{ closedAt: Date }>()
-    return page(closed, ['workItems', 'closedAt'], filter)
+    return page(closed, ['workItems', 'closedAt'], filter).then(mapList(decodeMakerColumn))
   }
   if (status === 'unclosed') query = query.where('closedAt', 'is', null)
   else if (status) query = query.where('status', '=', status)
-  return page(query, ['workItems', 'createdAt'], filter)
+  return page(query, ['workItems', 'createdAt'], filter).then(mapList(decodeMakerColumn))
 }
 
-export type DigestItem = Pick<ListedItem, 'id' | 'title' | 'status' | 'pins' | 'tasks'>
+export type OpenWorkItem = Pick<ListedItem, 'id' | 'title' | 'status' | 'pins' | 'tasks'>
 
 type Place = { workspaceId: string; scope: MemoryAudience; conversationId: string; agent: string }
 
 const selectRelevant = compiled(
-  (_, { workspaceId, scope, conversationId, agent, limit }: Place & { limit: number }) => sql<DigestItem>`
+  (_, { workspaceId, scope, conversationId, agent, limit }: Place & { limit: number }) => sql<OpenWorkItem>`
     select id, title, status, pins, ${taskSummaries} as tasks from turnkeep.work_items
     where workspace_id = ${workspaceId} and scope in ('workspace', ${scope}) and closed_at is null
       and (conversation_id = ${conversationId} or owner = ${agent})
@@ -96,7 +93,7 @@ const selectRelevant = compiled(
 )
 
 /** The unclosed items that came from a conversation, and then those that its agent owns. */
-export function relevantItems(db: Sql, place: Place, limit: number): Promise<DigestItem[]> {
+export function relevantItems(db: Sql, place: Place, limit: number): Promise<OpenWorkItem[]> {
   return selectRelevant(db, { ...place, limit })
 }
 
@@ -110,8 +107,13 @@ export async function countUnclosedItems(db: Sql, workspaceId: string, madeBy: s
   return count
 }
 
-export function insertItem(tx: Sql, item: Insertable<Tables['workItems']>): Promise<ItemRow> {
-  return tx.insertInto('workItems').values(item).returningAll().executeTakeFirstOrThrow()
+export function insertItem(tx: Sql, item: WithMaker<Insertable<Tables['workItems']>>): Promise<ItemRow> {
+  return tx
+    .insertInto('workItems')
+    .values({ ...item, maker: encodeMaker(item.maker) })
+    .returningAll()
+    .executeTakeFirstOrThrow()
+    .then(decodeMakerColumn)
 }
 
 export async function updateItem(
@@ -127,11 +129,11 @@ export async function updateItem(
     .returningAll()
     .executeTakeFirstOrThrow()
   notifyChanged(tx, 'work', { ...row, shared: row.scope === 'workspace' })
-  return row
+  return decodeMakerColumn(row)
 }
 
-export async function insertChanges(tx: Sql, changes: Insertable<Tables['workChanges']>[]): Promise<void> {
-  await tx.insertInto('workChanges').values(changes).execute()
+export async function insertChanges(tx: Writer, changes: Insertable<Tables['workChanges']>[]): Promise<void> {
+  await write(tx, (db) => db.insertInto('workChanges').values(changes))
 }
 
 export function listChanges(

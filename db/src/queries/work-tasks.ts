@@ -1,8 +1,12 @@
 import { type Insertable, type SqlBool, sql, type Updateable } from 'kysely'
+import type { Writer } from '../sql.ts'
+import { write } from '../sql.ts'
+import type { WithMaker } from '../stored-authority.ts'
+import { decodeMakerColumn, encodeMaker } from '../stored-authority.ts'
 import type { Ref, Row, Sql, Tables } from '../tables.ts'
 
-export type TaskRow = Row<'workTasks'>
-export type TaskPatch = Updateable<Tables['workTasks']>
+export type TaskRow = WithMaker<Row<'workTasks'>>
+export type TaskPatch = Partial<WithMaker<Updateable<Tables['workTasks']>>>
 
 export function readTasks(db: Sql, { id: itemId, workspaceId }: Ref): Promise<TaskRow[]> {
   return db
@@ -11,22 +15,28 @@ export function readTasks(db: Sql, { id: itemId, workspaceId }: Ref): Promise<Ta
     .where((where) => where.and({ itemId, workspaceId }))
     .orderBy('place')
     .execute()
+    .then((rows) => rows.map(decodeMakerColumn))
 }
 
-export function insertTasks(tx: Sql, tasks: Insertable<Tables['workTasks']>[]): Promise<TaskRow[]> {
-  return tx.insertInto('workTasks').values(tasks).returningAll().execute()
+export async function insertTasks(
+  tx: Sql,
+  tasks: WithMaker<Insertable<Tables['workTasks']>>[],
+): Promise<TaskRow[]> {
+  const rows = tasks.map((task) => ({ ...task, maker: encodeMaker(task.maker) }))
+  return (await tx.insertInto('workTasks').values(rows).returningAll().execute()).map(decodeMakerColumn)
 }
 
 export async function updateTask(
-  tx: Sql,
+  tx: Writer,
   { itemId, workspaceId, key }: TaskRow,
-  patch: TaskPatch,
+  { maker, ...patch }: TaskPatch,
 ): Promise<void> {
-  await tx
-    .updateTable('workTasks')
-    .set(patch)
-    .where((where) => where.and({ itemId, workspaceId, key }))
-    .execute()
+  await write(tx, (db) =>
+    db
+      .updateTable('workTasks')
+      .set({ ...patch, ...(maker && { maker: encodeMaker(maker) }) })
+      .where((where) => where.and({ itemId, workspaceId, key })),
+  )
 }
 
 /** The oldest task that may start. An approval only waits, so it neither needs room nor takes any. */

@@ -2,7 +2,10 @@ import { STATUS_CODES } from 'node:http'
 import { type Problem, type ProblemCode, problemStatus, quote } from '@turnkeep/contracts'
 import { Data } from 'effect'
 
-/** A request that will not be served. Thrown inside a transaction, it rolls that back. */
+/**
+ * A request that will not be served, with a sentence for whoever sent it. It is thrown in an async function, where
+ * it also rolls the transaction back, and yielded in an Effect. See "Errors" in the gateway's README.
+ */
 export class Refusal extends Data.TaggedError('Refusal')<{
   code: ProblemCode
   detail: string

@@ -1,8 +1,11 @@
-/** Where what is learnt in a conversation stays, and what is recalled there. */
+/**
+ * A scope says who shares what a conversation leaves behind: its memories, work items and files. It is the
+ * conversation's audience, except that each service has a scope of its own.
+ */
 import type { Audience, MemoryAudience } from '@turnkeep/contracts'
-import type { ShelfReach } from '@turnkeep/db'
+import type { IndexSelection } from '@turnkeep/db'
 
-/** A conversation's row is one. */
+/** The fields of a conversation that decide its scope. */
 export interface Place {
   workspaceId: string
   agent: string
@@ -10,17 +13,16 @@ export interface Place {
   issuer: string
 }
 
-export const AGENT_WIDE = 'workspace' satisfies MemoryAudience
+/** The scope of what an operator has shared with everyone. */
+export const WHOLE_WORKSPACE = 'workspace' satisfies MemoryAudience
 
-/**
- * A service's own conversation has the audience `workspace`, though no person and no other service sees it.
- * What is learnt there stays with that service.
- */
+/** A service's own conversation has the audience `workspace`, but no user and no other service sees it. */
 export function scopeOf({ audience, issuer }: Pick<Place, 'audience' | 'issuer'>): MemoryAudience {
   return audience === 'workspace' ? `service:${issuer}` : audience
 }
 
-export function recalledIn(place: Place): ShelfReach {
+/** The memories that a conversation recalls: those of its scope, and those that its agent shares with everyone. */
+export function memoriesVisibleIn(place: Place): IndexSelection {
   const { workspaceId, agent } = place
-  return { workspaceId, memory: { agent, audiences: [AGENT_WIDE, scopeOf(place)] } }
+  return { workspaceId, memory: { agent, audiences: [WHOLE_WORKSPACE, scopeOf(place)] } }
 }

@@ -1,37 +1,40 @@
-/** Work outlives the request that began it, so its principal's rights are checked again before each effect. */
-
-import {
-  type Audience,
-  type Config,
-  isPrivate,
-  isSurfaceIssuer,
-  issuerOf,
-  type Principal,
-  surfacesIn,
-} from '@turnkeep/contracts'
-import { findTokenBy, type Sql, tokenStillStands } from '@turnkeep/db'
+/**
+ * Work outlives the request that began it. So a stored authority is checked again before each model call, each tool
+ * call and each start of scheduled work. It "stands" while its agent, its person and its credential all still do.
+ */
+import type { Audience, Authority, Config } from '@turnkeep/contracts'
+import { findAgent, isPrivate, isSurfaceIssuer, issuerOf, surfacesIn } from '@turnkeep/contracts'
+import type { ConversationRow, Sql, TokenRow, TurnRow } from '@turnkeep/db'
+import { findTokenBy, validTokensOfService } from '@turnkeep/db'
+import { reachesAgent } from './authority.ts'
 import { findDisabled } from './disabled.ts'
-import { hasLostProvider, isOfOtherProvider } from './sign-in-identity.ts'
-import { isAmongOn, isListed, mayMessageDirectly } from './surface-lists.ts'
+import { hasLostProvider, isSignInToken } from './sign-in-identity.ts'
+import { isInAllowList, isListed, mayMessageDirectly } from './surface-lists.ts'
 
-export interface Asker {
+/** An authority, and what it is about to be used for. */
+export interface AuthorityInUse {
+  authority: Authority
   workspaceId: string
-  principal: Principal
-  tokenId: string | null
+  agent: string
   audience: Audience
+  /** When the work was accepted, if that was not just now. A token that expired since does not take that back. */
+  acceptedAt?: Date | undefined
 }
 
-/** Their groups are those of the time when they asked. */
+/** The first part of the check that failed. */
+export type Lapse = 'agentRemoved' | 'personDisabled' | 'notLetIn' | 'tokenEnded'
+
+/** For a sender on a surface, by today's lists. Their groups are those of the time when they wrote. */
 async function isStillLetIn(
   db: Sql,
-  { workspaceId, principal, audience }: Asker,
+  { authority: { principal }, workspaceId, audience }: AuthorityInUse,
   config: Config,
 ): Promise<boolean> {
   if (principal.kind !== 'person') return true
   const found = surfacesIn(config, workspaceId).find((entry) => issuerOf(...entry) === principal.issuer)
   if (!found) return !isSurfaceIssuer(principal.issuer)
   const [surface, settings] = found
-  if (principal.role === 'operator' && !isAmongOn(settings.operators, principal)) return false
+  if (principal.role === 'operator' && !isInAllowList(settings.operators, principal)) return false
   if (isPrivate(audience)) return mayMessageDirectly(db, { workspaceId, surface }, settings, principal)
   const here = `channel:${principal.issuer}/`
   // A private thread's id follows its channel's.
@@ -39,11 +42,67 @@ async function isStillLetIn(
   return !audience.startsWith(here) || isListed(settings.allow.channels, channel)
 }
 
-export async function stillHasAccess(db: Sql, asker: Asker, agent: string, config: Config): Promise<boolean> {
-  const { tokenId: id, workspaceId } = asker
-  if (await findDisabled(db, workspaceId, asker.principal)) return false
-  if (id === null) return isStillLetIn(db, asker, config)
-  const token = isOfOtherProvider(asker.principal, config) && (await findTokenBy(db, 'id', id))
-  if (token && hasLostProvider(token, config)) return false
-  return tokenStillStands(db, { id, workspaceId }, agent)
+/**
+ * A token that stands for a person's sign-in is short-lived by design, so their work goes on past its expiry. That is
+ * a token from the identity provider, or one that an application minted, while the application has a valid token.
+ */
+async function outlivesExpiry(db: Sql, token: TokenRow): Promise<boolean> {
+  const { parentId, principal, workspaceId } = token
+  if (isSignInToken(token)) return true
+  if (parentId === null || principal.kind !== 'person') return false
+  const application = { kind: 'service', name: principal.issuer, role: 'app' } as const
+  return (await validTokensOfService(db, workspaceId, application)).length > 0
+}
+
+/** A service rotates its token by minting another with the same name and role, which carries its work on. */
+async function hasSuccessor(db: Sql, token: TokenRow, agent: string): Promise<boolean> {
+  if (token.principal.kind !== 'service') return false
+  const valid = await validTokensOfService(db, token.workspaceId, token.principal)
+  return valid.some((other) => other.createdAt >= token.createdAt && reachesAgent(other, agent))
+}
+
+async function tokenStands(db: Sql, tokenId: string, use: AuthorityInUse, config: Config): Promise<boolean> {
+  const token = await findTokenBy(db, 'id', tokenId)
+  if (!token || !reachesAgent(token, use.agent) || hasLostProvider(token, config)) return false
+  if (token.standing === 'valid') return true
+  if (token.standing === 'expired') {
+    const wasValidWhenAccepted = use.acceptedAt && token.expiresAt && use.acceptedAt <= token.expiresAt
+    if (wasValidWhenAccepted || (await outlivesExpiry(db, token))) return true
+  }
+  return hasSuccessor(db, token, use.agent)
+}
+
+/** Undefined while the authority stands. In the usual case its statements share one round trip. */
+export async function findLapse(db: Sql, use: AuthorityInUse, config: Config): Promise<Lapse | undefined> {
+  const { authority, workspaceId, agent } = use
+  const { principal, tokenId } = authority
+  if (findAgent(config, agent)?.workspace !== workspaceId) return 'agentRemoved'
+  const [disabled, credentialStands] = await Promise.all([
+    findDisabled(db, workspaceId, principal),
+    tokenId === null ? isStillLetIn(db, use, config) : tokenStands(db, tokenId, use, config),
+  ])
+  if (disabled) return 'personDisabled'
+  if (credentialStands) return undefined
+  return tokenId === null ? 'notLetIn' : 'tokenEnded'
+}
+
+/** `findLapse` for a turn, with the agent and audience of its conversation. */
+export function findLapseOfTurn(
+  db: Sql,
+  { authority, workspaceId, origin, createdAt }: TurnRow,
+  { agent, audience }: Pick<ConversationRow, 'agent' | 'audience'>,
+  config: Config,
+): Promise<Lapse | undefined> {
+  // A child is part of its parent's work, which was accepted while the token was valid.
+  const acceptedAt = origin.kind === 'delegation' ? new Date(0) : createdAt
+  return findLapse(db, { authority, workspaceId, agent, audience, acceptedAt }, config)
+}
+
+/**
+ * Whether work may be passed to an agent under a stored authority. Rows of format 1 do not list their token's agents,
+ * so the token's own row is asked as well.
+ */
+export async function mayPassWorkTo(db: Sql, authority: Authority, agent: string): Promise<boolean> {
+  const token = authority.tokenId === null ? undefined : await findTokenBy(db, 'id', authority.tokenId)
+  return reachesAgent(authority, agent) && reachesAgent(token ?? authority, agent)
 }

@@ -11,7 +11,7 @@ export function isListed(ids: readonly string[], id: string): boolean {
   return ids.includes(id) || ids.includes('*')
 }
 
-export function isAmongOn(
+export function isInAllowList(
   list: { users: string[]; groups: string[] },
   { user, groups = [] }: Member,
 ): boolean {
@@ -24,6 +24,7 @@ export async function mayMessageDirectly(
   { allow, operators }: SurfaceConfig,
   member: Member,
 ): Promise<boolean> {
-  if (allow.users.includes('*') || isAmongOn(allow, member) || isAmongOn(operators, member)) return true
+  if (allow.users.includes('*') || isInAllowList(allow, member) || isInAllowList(operators, member))
+    return true
   return (await findPairingOf(db, ref, member.user))?.status === 'confirmed'
 }

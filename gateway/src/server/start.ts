@@ -1,47 +1,51 @@
-/** Builds a node. Its parts stop in the reverse of the order in which they start. */
-
+/**
+ * Builds a node: first its services, which may refuse the config, then its listeners, and last its workers. The parts
+ * stop in the reverse order.
+ */
 import { randomUUID } from 'node:crypto'
-import { type Config, SetupError, workspacesOf } from '@turnkeep/contracts'
-import { type DatabaseLocation, ensureWorkspaces } from '@turnkeep/db'
-import { Breakers, type ConfigOrigin, findSecrets } from '@turnkeep/runtime'
+import type { Config } from '@turnkeep/contracts'
+import { SetupError, workspacesOf } from '@turnkeep/contracts'
+import type { DatabaseLocation } from '@turnkeep/db'
+import { ensureWorkspaces } from '@turnkeep/db'
+import type { ConfigOrigin } from '@turnkeep/runtime'
+import { Breakers, findSecrets } from '@turnkeep/runtime'
 import { Context, Effect, Exit, FiberSet, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
-import { deadlines } from '../core/actions/waits.ts'
+import { closeOpenActions } from '../core/actions/ending.ts'
+import { GatewayTools } from '../core/actions/gateway-tool.ts'
+import { startDeadlineSweep } from '../core/actions/waits.ts'
 import { IsPublic } from '../core/api/public-listener.ts'
 import { RateLimit } from '../core/api/rate-limit.ts'
 import { RevocationWatch } from '../core/api/revocation-watch.ts'
-import type { App } from '../core/api/route.ts'
-import { dispatcher } from '../core/attempts/dispatcher.ts'
+import { startDispatcher } from '../core/attempts/dispatcher.ts'
 import { Tooling } from '../core/attempts/tooling.ts'
 import { query, Store } from '../core/database/store.ts'
 import { TranscriptWatch } from '../core/feed/transcript-watch.ts'
 import { Hints } from '../core/hints/hints.ts'
+import { Hooks } from '../core/hooks.ts'
+import { intakeJob } from '../core/intake/continuation.ts'
 import { Intake } from '../core/intake/intake.ts'
-import { jobRunner } from '../core/jobs/runner.ts'
+import { startJobRunners } from '../core/jobs/runner.ts'
 import { logTo } from '../core/node/logging.ts'
 import { Membership } from '../core/node/membership.ts'
-import { type NodeRole, Self } from '../core/node/node.ts'
-import { type LoadedConfig, Reloads } from '../core/node/reloads.ts'
+import type { NodeRole, NodeServices } from '../core/node/node.ts'
+import { ActiveConfig, NodeInfo, NodeStatus } from '../core/node/node.ts'
+import type { LoadedConfig } from '../core/node/reloads.ts'
+import { Reloads } from '../core/node/reloads.ts'
 import { Workload } from '../core/node/workload.ts'
 import { Histories } from '../core/transcript/histories.ts'
-import { recovery } from '../core/turns/recovery.ts'
-import { driftWatch } from '../features/config-drift/feature.ts'
-import { Precedence } from '../features/config-precedence/feature.ts'
-import { keepReporting } from '../features/health/node-report.ts'
-import { deliveryWorker } from '../features/outbox/delivery-worker.ts'
-import { erasureUpkeep } from '../features/people/erasing.ts'
-import { retention } from '../features/retention/sweep.ts'
-import { scheduler } from '../features/schedules/firing.ts'
-import { embeddings } from '../features/search/embeddings.ts'
+import { cancelTurn } from '../core/turns/cancel.ts'
+import { startRecovery } from '../core/turns/recovery.ts'
 import { createLink } from '../features/sessions/opening.ts'
 import type { Connectors } from '../features/surfaces/opening.ts'
-import { Surfaces } from '../features/surfaces/surfaces.ts'
-import { telemetry } from '../features/telemetry/layer.ts'
-import { arrivalUpkeep } from '../features/webhooks/route.ts'
-import { type GatewayServices, gatewayApp, healthApp } from './http/app.ts'
+import { SurfaceConnectors } from '../features/surfaces/surfaces.ts'
+import { features, gatewayTools } from './features.ts'
+import { gatewayApp, nodeApp } from './http/app.ts'
 import { addConsole } from './http/console.ts'
-import { type Address, listen } from './http/listen.ts'
+import type { Address } from './http/listen.ts'
+import { listen } from './http/listen.ts'
+import { sourceServices } from './tool-sources.ts'
 import { makeUpgrade } from './websocket/upgrade.ts'
 
 export interface NodeOptions extends Address {
@@ -75,110 +79,123 @@ export interface RunningNode {
   stop(): Promise<void>
 }
 
-const serveApi = Effect.fnUntraced(function* (address: Address, consoleFolder?: string) {
-  const isPublic = yield* IsPublic
-  let app: App
-  const rebuild = Effect.map(gatewayApp, (built) => {
-    if (!isPublic) addConsole(built, consoleFolder)
-    app = built
-  })
-  yield* (yield* Reloads).follow<GatewayServices>(() => Effect.succeed(rebuild))
-  const fetch: App['fetch'] = (...request) => app.fetch(...request)
-  return yield* listen(address, { fetch }, yield* makeUpgrade)
+const jobs = [cancelTurn, intakeJob, ...features.flatMap(({ jobs = [] }) => jobs)]
+const hooks = [closeOpenActions, ...features.flatMap(({ hooks = [] }) => hooks)]
+
+type BaseServices = NodeServices | Reloads | Membership | Workload | GatewayTools
+
+/** Builds each layer with the services of those before it, and gives all of them together. */
+const buildInOrder = Effect.fnUntraced(function* (
+  layers: readonly (Layer.Layer<never, SetupError, BaseServices> | undefined)[],
+) {
+  let services = yield* Effect.context<BaseServices>()
+  for (const layer of layers)
+    if (layer) services = Context.merge(services, yield* Effect.provideContext(Layer.build(layer), services))
+  return services
 })
 
-const serveGateway = Effect.fnUntraced(function* ({
+const serveApi = Effect.fnUntraced(function* (address: Address, consoleFolder?: string) {
+  const app = yield* gatewayApp
+  if (!(yield* IsPublic)) addConsole(app, consoleFolder)
+  return yield* listen(address, app, yield* makeUpgrade)
+})
+
+const startGateway = Effect.fnUntraced(function* ({
   host,
   port,
-  connectors = {},
   consoleFolder,
-  public: outer,
+  public: publicAddress,
 }: NodeOptions) {
-  const surfaces = yield* Layer.build(Layer.provideMerge(deliveryWorker, Surfaces.layer(connectors)))
-  const precedence = yield* Layer.build(Layer.provideMerge(scheduler, Precedence.layer))
-  yield* Layer.build(Layer.mergeAll(retention, erasureUpkeep))
-  const services = yield* Layer.build(
-    Layer.mergeAll(
-      Intake.layer,
-      TranscriptWatch.layer,
-      RevocationWatch.layer,
-      RateLimit.layer,
-      arrivalUpkeep,
+  const services = Context.merge(
+    yield* buildInOrder(features.map((feature) => feature.services?.gateway)),
+    yield* Layer.build(
+      Layer.mergeAll(Intake.layer, TranscriptWatch.layer, RevocationWatch.layer, RateLimit.layer),
     ),
   )
-  const provide = Effect.provideContext(Context.mergeAll(services, surfaces, precedence))
-  const onPublic = outer && Effect.provideService(serveApi(outer), IsPublic, true)
-  return [
-    yield* provide(serveApi({ host, port }, consoleFolder)),
-    onPublic && (yield* provide(onPublic)),
-  ] as const
+  return yield* Effect.gen(function* () {
+    const url = yield* serveApi({ host, port }, consoleFolder)
+    const publicUrl = publicAddress && (yield* Effect.provideService(serveApi(publicAddress), IsPublic, true))
+    yield* Effect.all(features.flatMap((feature) => feature.workers?.gateway ?? []))
+    return { url, publicUrl }
+  }).pipe(Effect.provideContext(services))
 })
 
-const serve = Effect.fnUntraced(function* (options: NodeOptions) {
+const startParts = Effect.fnUntraced(function* (options: NodeOptions) {
   const { host, port, role, config } = options
-  const [self, reloads] = [yield* Self, yield* Reloads]
   yield* query((db) => ensureWorkspaces(db, workspacesOf(config))).pipe(
     Effect.mapError((error) => new SetupError(`Lost the database while starting (${error.message}).`)),
   )
-  // Whatever can refuse the config does so before the node takes any work.
-  const tooling = Layer.mergeAll(Tooling.layer, Breakers.layer, Histories.layer)
-  const runtime = role === 'gateway' ? undefined : yield* Layer.build(tooling)
-  const [url, publicUrl] =
-    role === 'runtime' ? [yield* listen({ host, port }, yield* healthApp)] : yield* serveGateway(options)
-  yield* Layer.build(Layer.mergeAll(recovery, deadlines, jobRunner, driftWatch))
-  yield* keepReporting(runtime && Context.get(runtime, Tooling))
-  if (runtime) yield* Effect.provideContext(Layer.build(dispatcher), runtime)
-  const run = Effect.runPromiseWith(yield* Effect.context<Store | Self>())
-  const signInLink = async (): Promise<string> => (await run(createLink(serverCaller(self.config)))).path
-  const inScope = yield* FiberSet.makeRuntimePromise()
-  const reload: RunningNode['reload'] = (read) => inScope(reloads.reload(read)).catch(() => false)
-  return { url, publicUrl, database: (yield* Store).description, signInLink, reload }
+  const runtime =
+    role === 'gateway'
+      ? undefined
+      : yield* Layer.build(
+          Layer.mergeAll(Tooling.layer(yield* sourceServices), Breakers.layer, Histories.layer),
+        )
+  const addresses =
+    role === 'runtime'
+      ? { url: yield* listen({ host, port }, yield* nodeApp), publicUrl: undefined }
+      : yield* startGateway(options)
+
+  const workers = [
+    startRecovery,
+    startDeadlineSweep,
+    startJobRunners(jobs),
+    ...features.flatMap((feature) => feature.workers?.everyNode ?? []),
+  ]
+  yield* Effect.provideContext(Effect.all(workers), runtime ?? Context.empty())
+  if (runtime) yield* Effect.provideContext(startDispatcher, runtime)
+
+  const [active, reloads] = [yield* ActiveConfig, yield* Reloads]
+  const run = yield* FiberSet.makeRuntimePromise<NodeServices>()
+  return {
+    ...addresses,
+    database: (yield* Store).description,
+    signInLink: async () => (await run(createLink(serverCaller(active.config)))).path,
+    reload: (read) => run(reloads.reload(read)).catch(() => false),
+  } satisfies Omit<RunningNode, 'stop'>
 })
 
-/** Rejects with a `SetupError` for whatever the person who runs it can mend. */
+/** Rejects with a `SetupError` for whatever the person who runs the node can mend. */
 export async function startNode(options: NodeOptions): Promise<RunningNode> {
-  const { role, version, config, token, database } = options
-  if (role !== 'all' && !('url' in database)) {
+  const { role, version, config, token, database, connectors = {} } = options
+  if (role !== 'all' && !('url' in database))
     throw new SetupError(
       `A node with the role "${role}" needs --database-url, as the embedded database serves one process.`,
     )
-  }
   if (role === 'runtime' && options.public)
     throw new SetupError('Only a gateway has a public listener: leave out --public-port.')
+
   const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
   const secrets = findSecrets(config, origin.variables, 'url' in database ? [token, database.url] : [token])
-  const edition: LoadedConfig = { config, origin }
-  const self = Self.of({
-    id: randomUUID(),
-    role,
-    version,
-    get config() {
-      return edition.config
-    },
-    token,
-    secrets,
-    restraints: { isHeld: false, isOutdated: false },
-    stopping: Latch.makeUnsafe(),
-  })
-  const base = Layer.merge(embeddings, Reloads.layer(edition, secrets)).pipe(
-    Layer.provideMerge(Layer.merge(Membership.layer, Workload.layer)),
-    Layer.provideMerge(telemetry),
+  const stopping = Latch.makeUnsafe()
+  const base = Layer.merge(Membership.layer, Workload.layer).pipe(
+    Layer.provideMerge(Reloads.layer({ config, origin }, secrets)),
     Layer.provideMerge(Store.layer(database)),
-    Layer.provideMerge(Layer.mergeAll(Hints.layer, Layer.succeed(Self, self))),
+    Layer.provideMerge(
+      Layer.mergeAll(
+        Hints.layer,
+        Hooks.layer(hooks),
+        GatewayTools.layer(gatewayTools),
+        Layer.succeed(SurfaceConnectors, connectors),
+        Layer.succeed(NodeInfo, { id: randomUUID(), role, version, token }),
+        Layer.succeed(NodeStatus, { restrictions: { isHeld: false, isOutdated: false }, stopping }),
+      ),
+    ),
     Layer.provideMerge(logTo(options.logger)),
   )
+  const start = Effect.gen(function* () {
+    const ofFeatures = buildInOrder(features.map((feature) => feature.services?.everyNode))
+    const services = yield* Effect.provideContext(ofFeatures, yield* Layer.build(base))
+    return yield* Effect.provideContext(startParts(options), services)
+  })
 
   const scope = Scope.makeUnsafe()
   let stopped: Promise<void> | undefined
   function stop(): Promise<void> {
-    self.stopping.openUnsafe()
+    stopping.openUnsafe()
     stopped ??= Effect.runPromise(Scope.close(scope, Exit.void))
     return stopped
   }
-
-  const start = Effect.flatMap(Layer.build(base), (services) =>
-    Effect.provideContext(serve(options), services),
-  )
   try {
     return { ...(await Effect.runPromise(Scope.provide(start, scope))), stop }
   } catch (error) {

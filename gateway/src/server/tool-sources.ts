@@ -1,32 +1,31 @@
 /** Gives the sources of tools what they need of the node. */
 import { workspacesOf } from '@turnkeep/contracts'
 import { closeAlert, compareWithPeers, raiseAlert } from '@turnkeep/db'
-import { type ConfigOrigin, redact, type SourceContext } from '@turnkeep/runtime'
+import { redact } from '@turnkeep/runtime'
 import { Effect, Queue, type Scope } from 'effect'
+import type { NodeSourceContext } from '../core/attempts/tooling.ts'
 import { query, retryWhileUnavailable, Store } from '../core/database/store.ts'
-import type { Hints } from '../core/hints/hints.ts'
-import { Self } from '../core/node/node.ts'
+import type { NodeServices } from '../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../core/node/node.ts'
 import { logFailures } from '../core/node/worker.ts'
 import { executorLink } from '../features/executors/calling.ts'
 
-const MOST_WAITING_ALERTS = 1000
+const MAX_WAITING_ALERTS = 1000
 
 const logs = { debug: Effect.logDebug, info: Effect.logInfo, warn: Effect.logWarning }
 
-/** What stays the same from one config to the next. */
-type OfNode = Omit<SourceContext, keyof ConfigOrigin | 'config'>
-
-export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Hints | Scope.Scope> = Effect.gen(
+export const sourceServices: Effect.Effect<NodeSourceContext, never, NodeServices | Scope.Scope> = Effect.gen(
   function* () {
-    const self = yield* Self
-    const { id, version, secrets } = self
+    const [node, active] = [yield* NodeInfo, yield* ActiveConfig]
+    const { id, version } = node
+    const { secrets } = active
     const store = yield* Store
     const fork = Effect.runForkWith(yield* Effect.context())
-    const alerts = yield* Queue.sliding<[string, string | null]>(MOST_WAITING_ALERTS)
+    const alerts = yield* Queue.sliding<[string, string | null]>(MAX_WAITING_ALERTS)
 
     /** A source serves all workspaces, so its alerts go to the default agent's. */
     const record = ([target, problem]: [string, string | null]): Effect.Effect<unknown, never, Store> => {
-      const key = { workspaceId: workspacesOf(self.config)[0], kind: 'tool_source', target } as const
+      const key = { workspaceId: workspacesOf(active.config)[0], kind: 'tool_source', target } as const
       const write = query<unknown>((db) =>
         problem === null
           ? closeAlert(db, key, null)
@@ -37,7 +36,7 @@ export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Hints |
     yield* Queue.take(alerts).pipe(Effect.flatMap(record), Effect.forever, Effect.forkScoped)
 
     return {
-      node: self,
+      node,
       version,
       log(level, sentence, fields = {}) {
         const clean = Object.entries(fields).map(([name, value]) => [
@@ -49,6 +48,6 @@ export const sourceServices: Effect.Effect<OfNode, never, Self | Store | Hints |
       alert: (subject, problem) => void Queue.offerUnsafe(alerts, [subject, problem]),
       executors: yield* executorLink,
       compareWithPeers: (fact, value) => compareWithPeers(store.sql, id, fact, value),
-    } satisfies OfNode
+    } satisfies NodeSourceContext
   },
 )

@@ -46,7 +46,7 @@ export interface Projection {
 }
 
 /** Failures that a turn's own input may have caused. Sending that input again would fail later turns too. */
-export const POISONOUS: readonly TurnErrorCode[] = [
+export const INPUT_DROPPING_ERRORS: readonly TurnErrorCode[] = [
   'context_overflow',
   'model_refused',
   'model_rejected',
@@ -113,7 +113,8 @@ function endTurn(
   // A turn that ended in the queue was never in a prompt.
   if (last?.turnId !== turnId && !wasCarried) return
   const tookNoStep = last?.kind === 'input' && blocks.at(-2)?.turnId !== turnId
-  if (tookNoStep && event.type === 'turn.failed' && POISONOUS.includes(event.data.error.code)) blocks.pop()
+  if (tookNoStep && event.type === 'turn.failed' && INPUT_DROPPING_ERRORS.includes(event.data.error.code))
+    blocks.pop()
   else {
     const note =
       event.type === 'turn.failed' ? '[An error kept me from replying.]' : '[Cancelled before I replied.]'

@@ -1,13 +1,13 @@
 /** What the summariser reads: the history as plain text, in pieces that fit, with tool traffic cut down. */
 import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
-import { startOf } from '../tools/presentation.ts'
+import { truncate } from '../tools/presentation.ts'
 import type { Block, Line } from './blocks.ts'
 
 const LONGEST_ARGUMENTS = 200
 const LONGEST_RESULT = 400
 
 const clip = (text: string, length: number): string =>
-  text.length > length ? `${startOf(text, length)}…` : text
+  text.length > length ? `${truncate(text, length)}…` : text
 
 function describeResult(result: Line | undefined): string {
   const ids = result?.artifacts?.map(({ id }) => ` [Artifact ${id}]`) ?? []

@@ -13,7 +13,7 @@ import type { TurnHost } from '../host.ts'
 import type { Prepared } from '../models/call.ts'
 import { type Block, type Line, linesOf, type Projection, tokensOfLine } from './blocks.ts'
 import { type Sight, tokensOfFile, visibleFiles } from './files.ts'
-import { sharesOf, sum, tokensIn } from './tokens.ts'
+import { contextSharesOf, sum, tokensIn } from './tokens.ts'
 import { checkpointText, contextText } from './wording.ts'
 
 /** All that a prompt is made from. */
@@ -27,7 +27,7 @@ export interface Prompt extends Projection {
 }
 
 export function sightOf(agent: AgentConfig, accepts: readonly FileKind[]): Sight {
-  return { accepts, mostTokens: sharesOf(agent).input }
+  return { accepts, mostTokens: contextSharesOf(agent).input }
 }
 
 export function tokensOfBlock({ lines, context }: Block, sight: Sight): number {

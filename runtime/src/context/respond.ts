@@ -10,11 +10,11 @@ import {
   type Prepared,
 } from '../models/call.ts'
 import { ModelError } from '../models/model.ts'
-import type { Kit } from '../tools/toolbox.ts'
+import type { ToolSet } from '../tools/toolbox.ts'
 import { type Block, type Projection, project } from './blocks.ts'
 import { type CompactionFailed, chooseCut, compact, unreadTokens } from './compaction.ts'
 import { type Prompt, partsOf, prepare, sightOf, tokensOfBlock } from './prompt.ts'
-import { sharesOf, sum } from './tokens.ts'
+import { contextSharesOf, sum } from './tokens.ts'
 import { type NewContext, newContext } from './turn-context.ts'
 
 /** Of the room for a prompt: where compaction begins, what it leaves alone, and the least that is worth it. */
@@ -32,13 +32,13 @@ export function projectionOf(host: TurnHost, { history, withdrawn }: Progress): 
 const assemble = Effect.fnUntraced(function* (
   host: TurnHost,
   progress: Progress,
-  kit: Kit,
+  toolSet: ToolSet,
 ): Effect.fn.Return<{ prompt: Prompt; added?: NewContext }> {
   const { agent } = host.turn
   const frame = {
     instructions: agent.instructions,
-    skills: kit.instructions,
-    tools: kit.offered,
+    skills: toolSet.instructions,
+    tools: toolSet.offered,
     withdrawn: progress.withdrawn,
   }
   const prompt = { ...projectionOf(host, progress), ...frame }
@@ -49,7 +49,11 @@ const assemble = Effect.fnUntraced(function* (
     event.type === 'message.user' && event.position === input.through ? [event.data.text] : [],
   )
   const recalled = yield* host.recall(asked.join('\n'))
-  const added = newContext(prompt, { ...recalled, now: new Date(), pins: progress.pins }, sharesOf(agent))
+  const added = newContext(
+    prompt,
+    { ...recalled, now: new Date(), pins: progress.pins },
+    contextSharesOf(agent),
+  )
   input.context = added.context
   return { prompt, added }
 })
@@ -93,14 +97,14 @@ function ask(
 export const respond = Effect.fnUntraced(function* (
   host: TurnHost,
   progress: Progress,
-  kit: Kit,
+  toolSet: ToolSet,
 ): Effect.fn.Return<ModelStep | 'compacted', CallFailure | CompactionFailed, ModelServices> {
   const { id, agent } = host.turn
-  const { prompt, added } = yield* assemble(host, progress, kit)
+  const { prompt, added } = yield* assemble(host, progress, toolSet)
   const sight = sightOf(agent, (yield* describeModel(agent.model)).accepts)
   const tokensOf = (block: Block): number => tokensOfBlock(block, sight)
   const tokens = sum(partsOf(prompt, id, sight).map((part) => part.tokens))
-  const room = agent.contextWindow - sharesOf(agent).answer
+  const room = agent.contextWindow - contextSharesOf(agent).answer
 
   const keep = (): number => {
     // A model that got only a digest of its results would ask for them again.

@@ -5,11 +5,11 @@ import type { TurnHost } from '../host.ts'
 import { type CallFailure, callModel, type ModelServices } from '../models/call.ts'
 import { ModelError } from '../models/model.ts'
 import { takePiece } from './digest.ts'
-import { sharesOf, tokensIn } from './tokens.ts'
+import { contextSharesOf, tokensIn } from './tokens.ts'
 
 const PIECE_SHARE = 1 / 2
 const SMALLEST_PIECE = 100
-const MOST_FACTS = 10
+const MAX_FACTS = 10
 /** Room for reasoning, which counts as output. */
 const OUTPUT_PER_SUMMARY = 3
 /** How far a summary may pass the size that was asked for. */
@@ -54,13 +54,13 @@ export function readSummary(written: string): { text: string; facts: string[] } 
   const facts = [...written.matchAll(REMEMBERED)]
     .map(([, fact = '']) => fact.trim())
     .filter((fact) => /[\p{L}\p{N}]/u.test(fact))
-  return { text: written.replace(REMEMBERED, '').trim(), facts: facts.slice(0, MOST_FACTS) }
+  return { text: written.replace(REMEMBERED, '').trim(), facts: facts.slice(0, MAX_FACTS) }
 }
 
 /** One call, which rewrites a summary to cover `piece` too. */
 const rewrite = Effect.fnUntraced(function* (host: TurnHost, earlier: string, piece: string): Summarising {
   const { agent } = host.turn
-  const budget = sharesOf(agent).summary
+  const budget = contextSharesOf(agent).summary
   const instructions = instructionsFor(budget)
   const content = `<summary>\n${earlier}\n</summary>\n\n<transcript>\n${piece}\n</transcript>`
   const parts = [
@@ -90,7 +90,7 @@ const shortened = Effect.fnUntraced(function* (
   text: string,
   pieceTokens: number,
 ): Effect.fn.Return<string, CallFailure, ModelServices> {
-  const most = sharesOf(host.turn.agent).summary * TOLERANCE
+  const most = contextSharesOf(host.turn.agent).summary * TOLERANCE
   if (tokensIn(text) <= most) return text
   const second = yield* rewrite(host, '', clipped(text, pieceTokens)).pipe(
     Effect.catchTag('ModelError', () => Effect.succeed(undefined)),

@@ -17,7 +17,7 @@ export interface Shares {
   input: number
 }
 
-export function sharesOf({ contextWindow: window, maxOutputTokens }: AgentConfig): Shares {
+export function contextSharesOf({ contextWindow: window, maxOutputTokens }: AgentConfig): Shares {
   const share = (fraction: number, most = window): number => Math.floor(Math.min(most, window * fraction))
   return {
     answer: Math.min(maxOutputTokens ?? share(1 / 4, 16_384), share(1 / 2)),

@@ -7,7 +7,7 @@ import {
   principalId,
   type TurnContext,
 } from '@turnkeep/contracts'
-import { startOf } from '../tools/presentation.ts'
+import { truncate } from '../tools/presentation.ts'
 
 /** Of an excerpt, this much is the message's end, where the request often stands. */
 const TAIL_SHARE = 1 / 8
@@ -75,7 +75,7 @@ export function checkpointText({ summary, pins, request }: Checkpoint): string {
 function bodyOf({ text, excerpt }: EventData<'message.user'>): string {
   if (!excerpt) return text
   const tailLength = Math.floor(excerpt.length * TAIL_SHARE)
-  const head = startOf(text, excerpt.length - tailLength)
+  const head = truncate(text, excerpt.length - tailLength)
   const tail = text.slice(-tailLength).replace(/^[\udc00-\udfff]/, '')
   const note =
     `[The message has ${text.length} characters, too many to show. The middle is left out here: ` +

@@ -7,12 +7,12 @@ import { openAiClient } from '../models/openai/client.ts'
 import { type Embed, EmbeddingFailed } from './embedder.ts'
 
 /** As many as pgvector takes. */
-const MOST_DIMENSIONS = 16_000
+const MAX_DIMENSIONS = 16_000
 const REFUSALS = [400, 413, 422]
 
 const Answer = z.object({
   data: z.array(
-    z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1).max(MOST_DIMENSIONS) }),
+    z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1).max(MAX_DIMENSIONS) }),
   ),
 })
 

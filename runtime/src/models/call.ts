@@ -8,7 +8,7 @@ import {
   type Usage,
 } from '@turnkeep/contracts'
 import { Data, Duration, Effect, Schedule } from 'effect'
-import { sharesOf, sum } from '../context/tokens.ts'
+import { contextSharesOf, sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
@@ -19,7 +19,7 @@ import { type Meter, request } from './request.ts'
 /** A longer pause is spent parked, without a process. */
 const LONGEST_SLEEP_MS = 10_000
 const LONGEST_PAUSE_MS = 3_600_000
-const MOST_PAUSES = 5
+const MAX_PAUSES = 5
 
 /** These say that a model is not to be had. Any other failure is about the request, and marks nothing as down. */
 const OUTAGES: readonly ModelErrorCode[] = [
@@ -81,7 +81,7 @@ const askOne = Effect.fnUntraced(function* (
   const model = (yield* Models).find(reference)
   const { request: input, report } = yield* job.prepare(yield* describeModel(reference))
   const inputTokens = sum(report.parts.map(({ tokens }) => tokens))
-  const outputTokens = input.maxOutputTokens ?? sharesOf(host.turn.agent).answer
+  const outputTokens = input.maxOutputTokens ?? contextSharesOf(host.turn.agent).answer
   const reservation = yield* host.reserve({
     purpose: job.purpose,
     model: reference,
@@ -171,7 +171,7 @@ export const callModel = Effect.fnUntraced(function* (
     Effect.retry(retrySchedule(host, retries)),
     Effect.catchTag('ModelError', (error): Effect.Effect<never, CallFailure> => {
       const ms = waitOf(error)
-      if (ms <= LONGEST_SLEEP_MS || ms > LONGEST_PAUSE_MS || host.turn.pauses >= MOST_PAUSES) return error
+      if (ms <= LONGEST_SLEEP_MS || ms > LONGEST_PAUSE_MS || host.turn.pauses >= MAX_PAUSES) return error
       return Effect.andThen(
         host.diagnose({ code: error.code, detail: `${error.diagnosis} Pausing as asked.` }),
         new Paused({ ms }),

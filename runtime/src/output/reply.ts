@@ -3,10 +3,10 @@ import { DEEPEST_NESTING, nestsTooDeep } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { repairText } from '../context/wording.ts'
 import type { ModelStep, TurnHost, TurnLost, TurnOutcome } from '../host.ts'
-import { startOf } from '../tools/presentation.ts'
+import { truncate } from '../tools/presentation.ts'
 import { mistakesIn, type Unchecked } from './schema.ts'
 
-const MOST_REPAIRS = 2
+const MAX_REPAIRS = 2
 const LONGEST_MISTAKES = 1000
 
 /** Models like to fence their JSON, and that is no reason for another call. */
@@ -47,9 +47,9 @@ export const concludeWith: (
     const reply = unfenced(response.text)
     const mistakes = yield* judge(reply, response, schema)
     if (mistakes === undefined) return { status: 'completed', response, reply } as const
-    const shown = startOf(mistakes, LONGEST_MISTAKES)
+    const shown = truncate(mistakes, LONGEST_MISTAKES)
     yield* host.commitStep({ ...response, misfit: repairText(shown, schema) }, [])
-    return misfits < MOST_REPAIRS ? undefined : outOfRepairs(shown)
+    return misfits < MAX_REPAIRS ? undefined : outOfRepairs(shown)
   },
   Effect.catchTag('Unchecked', () =>
     Effect.succeed(
@@ -61,12 +61,12 @@ export const concludeWith: (
 )
 
 function outOfRepairs(mistakes?: string): TurnOutcome {
-  const detail = `The reply did not fit the schema in ${MOST_REPAIRS + 1} tries`
+  const detail = `The reply did not fit the schema in ${MAX_REPAIRS + 1} tries`
   // The mistakes may quote the reply, which no log holds.
   return invalid(mistakes ? `${detail}: ${mistakes}.` : `${detail}.`, `${detail}.`)
 }
 
 /** For a turn that was recovered after it had committed its last try. */
 export function outcomeOfMisfits(misfits: number): TurnOutcome | undefined {
-  return misfits > MOST_REPAIRS ? outOfRepairs() : undefined
+  return misfits > MAX_REPAIRS ? outOfRepairs() : undefined
 }

@@ -61,7 +61,7 @@ function check(schema: string, json?: string): Effect.Effect<Answer, Unchecked> 
 const sound = new LRUCache<string, true>({ max: 200 })
 
 /** Undefined for a schema that is valid. */
-export const faultOfSchema: (schema: string) => Effect.Effect<string | undefined, Unchecked> =
+export const findSchemaError: (schema: string) => Effect.Effect<string | undefined, Unchecked> =
   Effect.fnUntraced(function* (schema) {
     if (sound.get(schema)) return undefined
     const { fault } = yield* check(schema)

@@ -4,7 +4,7 @@ import type { Admission, OpenAction, TurnInfo } from '../host.ts'
 import { bind, withoutBound } from './binding.ts'
 import { decide, isGranted, isListed } from './policy/policy.ts'
 import { maskInput, sensitiveFields } from './redaction.ts'
-import type { AnyTool, Kit } from './toolbox.ts'
+import type { AnyTool, ToolSet } from './toolbox.ts'
 import { validate } from './validation.ts'
 
 export type Checked = { tool: AnyTool; admission: Admission } | { status: 'failed' | 'denied'; text: string }
@@ -40,14 +40,14 @@ const invalid = (mistakes: string): Checked => ({
 })
 
 /** Rejects if the tool's own schema or check is broken. */
-export async function checkCall(turn: TurnInfo, kit: Kit, action: OpenAction): Promise<Checked> {
+export async function checkCall(turn: TurnInfo, toolSet: ToolSet, action: OpenAction): Promise<Checked> {
   // A reload can take rights from a running turn and add none, as its rules were written for other tools.
   const policies = [turn.policyNow(), turn.agent.tools]
   const asker = { sender: turn.principal, surface: turn.route.surface }
-  const tool = kit.find(action.tool)
+  const tool = toolSet.find(action.tool)
   const named = tool ?? { name: action.tool }
   if (!policies.every((policy) => isGranted(policy, named, asker)) || !isListed(turn.toolLists, named)) {
-    const names = kit.offered.map(({ name }) => name)
+    const names = toolSet.offered.map(({ name }) => name)
     return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
   }
   if (!tool) return { status: 'failed', text: `Error: no tool named ${quote(action.tool)} is available now.` }

@@ -7,16 +7,16 @@ import { bind } from './binding.ts'
 import { checkCall, factsOf } from './checks.ts'
 import { type Try, tryOnce } from './execution.ts'
 import { present, resultLimit } from './presentation.ts'
-import type { Kit } from './toolbox.ts'
+import type { ToolSet } from './toolbox.ts'
 
-const MOST_TRIES = 3
+const MAX_TRIES = 3
 const FIRST_PAUSE_MS = 300
 const PARALLEL_READS = 16
 
 type Present = (status: ActionOutcome, result: ToolResult, moreSecrets?: string[]) => Ending
 
 /** The words in which the model is told of an action whose effect nobody knows. */
-export function unknownText(reason: string): string {
+export function unknownOutcomeText(reason: string): string {
   return (
     `The outcome of this call is unknown: it may or may not have taken effect. ${reason} ` +
     'Operators have been told. Do not assume either way; the same call now needs their approval.'
@@ -32,7 +32,7 @@ function outcomeOf(
     const { result } = last
     return result.isError ? ['failed', { ...result, text: `Error: ${result.text}` }] : ['succeeded', result]
   }
-  if (inDoubt && tool.effect !== 'read') return ['unknown', { text: unknownText(last.reason) }]
+  if (inDoubt && tool.effect !== 'read') return ['unknown', { text: unknownOutcomeText(last.reason) }]
   return ['failed', { text: `Error: ${last.reason}` }]
 }
 
@@ -68,7 +68,7 @@ const runTool = Effect.fnUntraced(function* (
 
     inDoubt ||= last.kind === 'broke'
     const mayPass = last.kind === 'broke' || (last.kind === 'refused' && last.retryable)
-    if (tool.effect === 'unsafe' || !mayPass || tries === MOST_TRIES || cancel.aborted) {
+    if (tool.effect === 'unsafe' || !mayPass || tries === MAX_TRIES || cancel.aborted) {
       return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecrets))
     }
     yield* Effect.sleep(FIRST_PAUSE_MS * 3 ** (tries - 1))
@@ -77,20 +77,20 @@ const runTool = Effect.fnUntraced(function* (
 
 const runAction = Effect.fnUntraced(function* (
   host: TurnHost,
-  kit: Kit,
+  toolSet: ToolSet,
   action: OpenAction,
 ): Effect.fn.Return<ActionState, TurnLost> {
   if (action.status === 'waiting') return 'waiting'
   const checked = yield* Effect.promise(() =>
-    checkCall(host.turn, kit, action).catch((error: unknown) => ({
+    checkCall(host.turn, toolSet, action).catch((error: unknown) => ({
       status: 'failed' as const,
       text: `Error: the tool's own check of its arguments is broken (${error}). The tool did not run.`,
     })),
   )
   const show: Present = (status, result, moreSecrets = []) =>
     present(status, result, {
-      secrets: [...kit.secrets, ...moreSecrets],
-      sensitive: kit.sensitiveOf(action.tool),
+      secrets: [...toolSet.secrets, ...moreSecrets],
+      sensitive: toolSet.sensitiveOf(action.tool),
       input: action.arguments,
       limit: resultLimit(host.turn.agent),
     })
@@ -108,11 +108,11 @@ const runAction = Effect.fnUntraced(function* (
 /** Runs a step's open actions: neighbouring reads and delegations side by side, and all others in order. */
 export const runActions = Effect.fnUntraced(function* (
   host: TurnHost,
-  kit: Kit,
+  toolSet: ToolSet,
   actions: readonly OpenAction[],
 ): Effect.fn.Return<ActionState, TurnLost> {
   function isConcurrent(action: OpenAction): boolean {
-    const tool = kit.find(action.tool)
+    const tool = toolSet.find(action.tool)
     return tool?.concurrent ?? tool?.effect === 'read'
   }
   const batches: OpenAction[][] = []
@@ -122,7 +122,7 @@ export const runActions = Effect.fnUntraced(function* (
     else batches.push([action])
   }
   for (const batch of batches) {
-    const states = yield* Effect.forEach(batch, (action) => runAction(host, kit, action), {
+    const states = yield* Effect.forEach(batch, (action) => runAction(host, toolSet, action), {
       concurrency: PARALLEL_READS,
     })
     if (states.includes('waiting')) return 'waiting'

@@ -6,7 +6,7 @@ import { maskFields, redact } from './redaction.ts'
 
 /** Of one result's text, and of its files together. */
 export const LARGEST_RESULT_BYTES = 16_777_216
-const MOST_FILES = 20
+const MAX_FILES = 20
 /** The artifact that holds the whole of a text that was cut. */
 export const OVERFLOW_FILE = 'result.txt'
 
@@ -17,7 +17,7 @@ export function resultLimit(agent: Pick<AgentConfig, 'contextWindow'> | undefine
 }
 
 /** The start of `text`, with no surrogate pair cut in two. */
-export function startOf(text: string, length: number): string {
+export function truncate(text: string, length: number): string {
   return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, '') : text
 }
 
@@ -52,14 +52,14 @@ export function present(
   let room = LARGEST_RESULT_BYTES
   const files = (result.files ?? []).filter((file, index) => {
     room -= file.data.length
-    return room >= 0 && index < MOST_FILES
+    return room >= 0 && index < MAX_FILES
   })
   const lost = (result.files?.length ?? 0) - files.length
   if (lost > 0) notes.push(`[${lost} files were past the limits on a result and were not kept.]`)
   const kept = files.map((file) => redactFile(file, clean))
 
   const whole = clean(result.text)
-  const part = startOf(whole, limit)
+  const part = truncate(whole, limit)
   if (part.length < whole.length) {
     const data = Buffer.from(whole)
     kept.unshift({

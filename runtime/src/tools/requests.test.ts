@@ -2,9 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { ModelStep } from '../host.ts'
 import { parseArguments, readRequests } from './requests.ts'
-import type { Kit } from './toolbox.ts'
+import type { ToolSet } from './toolbox.ts'
 
-const kit: Kit = {
+const toolSet: ToolSet = {
   offered: [],
   instructions: [],
   secrets: [],
@@ -15,7 +15,7 @@ const kit: Kit = {
 function read(...inputs: string[]) {
   const toolCalls = inputs.map((input, index) => ({ id: `${index}`, name: 'pay', arguments: input }))
   // Only the fields that are read are given.
-  return readRequests({ toolCalls } as ModelStep, kit, [], 3)
+  return readRequests({ toolCalls } as ModelStep, toolSet, [], 3)
 }
 
 test.each([

@@ -4,9 +4,9 @@ import { Predicate } from 'effect'
 import type { CallRequest, ModelStep } from '../host.ts'
 import { maskInput, sensitiveFields } from './redaction.ts'
 import { countRepeats } from './repeats.ts'
-import type { Kit } from './toolbox.ts'
+import type { ToolSet } from './toolbox.ts'
 
-const MOST_CALLS = 64
+const MAX_CALLS = 64
 
 /** Whether parsing changes a number of this valid JSON. A long id that was rounded names something else. */
 function losesNumber(json: string): boolean {
@@ -39,12 +39,12 @@ export type Requests =
 
 export function readRequests(
   response: ModelStep,
-  kit: Kit,
+  toolSet: ToolSet,
   turnEvents: readonly TranscriptEvent[],
   maxRepeats: number,
 ): Requests {
-  if (response.toolCalls.length > MOST_CALLS)
-    return { runaway: `asked for more than ${MOST_CALLS} calls at once` }
+  if (response.toolCalls.length > MAX_CALLS)
+    return { runaway: `asked for more than ${MAX_CALLS} calls at once` }
   const read = response.toolCalls.map((call): [ToolCall, CallRequest] => {
     const parsed =
       response.finish === 'length'
@@ -58,7 +58,7 @@ export function readRequests(
         { tool, arguments: {}, shown: {}, refusal },
       ]
     }
-    const definition = kit.find(tool)
+    const definition = toolSet.find(tool)
     const shown = maskInput(parsed, definition ? sensitiveFields(definition) : [])
     return [
       { ...call, name: tool, arguments: JSON.stringify(shown) },
@@ -67,7 +67,7 @@ export function readRequests(
   })
 
   const toolCalls = read.map(([call]) => call)
-  const repeats = countRepeats(turnEvents, toolCalls, (name) => kit.find(name)?.effect === 'read')
+  const repeats = countRepeats(turnEvents, toolCalls, (name) => toolSet.find(name)?.effect === 'read')
   const stuck = toolCalls.find((_, place) => (repeats[place] ?? 0) > maxRepeats)
   if (stuck) return { runaway: `kept repeating the same call of ${stuck.name}` }
   const warning = `Error: you have made this same call ${maxRepeats} times, so it did not run. Do something else, or answer. Another repeat ends the turn.`

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 
 const HEAP_MB = 512
-export const MOST_THREADS = 4
+export const MAX_THREADS = 4
 
 let running = 0
 const vacancies = new EventEmitter().setMaxListeners(0)
@@ -27,7 +27,7 @@ export function sideThread<Question, Answer>(script: string): SideThread<Questio
   let failure: unknown
 
   async function start(signal: AbortSignal): Promise<Worker> {
-    while (running >= MOST_THREADS) await once(vacancies, 'vacancy', { signal })
+    while (running >= MAX_THREADS) await once(vacancies, 'vacancy', { signal })
     const resourceLimits = { maxOldGenerationSizeMb: HEAP_MB }
     const started = new Worker(serving, { eval: true, execArgv: [], resourceLimits })
     running++

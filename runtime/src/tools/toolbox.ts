@@ -19,7 +19,7 @@ import { sources } from './sources.ts'
 /** One with no `run` is the host's, and runs inside a transaction of the host's. */
 export type AnyTool = Tool | ToolDefinition
 
-export interface Kit {
+export interface ToolSet {
   /** What the model is told of. */
   offered: ToolSpec[]
   /** What the sources add to the agent's instructions. */
@@ -41,12 +41,12 @@ function offeredSchema(tool: AnyTool): Record<string, unknown> {
   return schema
 }
 
-function createKit(
+function createToolSet(
   turn: TurnInfo,
   tools: readonly AnyTool[],
   instructions: string[],
   secrets: readonly string[],
-): Kit {
+): ToolSet {
   const byName = new Map<string, AnyTool>()
   for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
   const asker = { sender: turn.principal, surface: turn.route.surface }
@@ -90,7 +90,7 @@ function summarise({ name, description, effect, implied }: Tool, secrets: readon
 export class Toolbox extends Context.Service<
   Toolbox,
   {
-    kitFor(turn: TurnInfo, hostTools: readonly ToolDefinition[]): Effect.Effect<Kit>
+    toolSetFor(turn: TurnInfo, hostTools: readonly ToolDefinition[]): Effect.Effect<ToolSet>
     /** What the sources have now, for operators. */
     inventory: Effect.Effect<Inventory>
   }
@@ -126,11 +126,11 @@ export class Toolbox extends Context.Service<
           const unusable = Object.fromEntries(opened.flatMap((source) => source.unusable?.() ?? []))
           return { tools, unusable, mcpServers: opened.flatMap((source) => source.servers?.() ?? []) }
         }),
-        kitFor: (turn, hostTools) =>
+        toolSetFor: (turn, hostTools) =>
           Effect.promise(async () => {
             const tools = [...hostTools, ...(await toolsOf(turn.agent))]
             const instructions = opened.flatMap((source) => source.instructions?.(turn.agent) ?? [])
-            return createKit(turn, tools, instructions, secrets)
+            return createToolSet(turn, tools, instructions, secrets)
           }),
       })
     })

@@ -4,7 +4,7 @@ import type { Location } from './channels.ts'
 import { idBefore } from './history.ts'
 
 /** Discord frowns on a bot that opens many DMs. */
-const MOST_DMS = 20
+const MAX_DMS = 20
 /** New messages wait for this. */
 const DMS_MS = 2000
 
@@ -26,7 +26,7 @@ async function namedDms({ channels, context }: Bot): Promise<Location[]> {
   const late = new Promise<undefined>((resolve) => signal.addEventListener('abort', () => resolve(undefined)))
   const dms = await Promise.all(
     users
-      .slice(0, MOST_DMS)
+      .slice(0, MAX_DMS)
       .map((user) => Promise.race([channels.resolve(`@${user}`, signal).catch(() => undefined), late])),
   )
   return dms.flatMap((dm) => (dm ? [{ channel: dm.id, isDirect: true }] : []))

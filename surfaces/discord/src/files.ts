@@ -2,12 +2,12 @@ import type { APIAttachment } from '@discordjs/core'
 import type { IncomingFile } from '@turnkeep/contracts'
 
 const CDN_ORIGINS = ['https://cdn.discordapp.com', 'https://media.discordapp.net']
-const MOST_REDIRECTS = 3
+const MAX_REDIRECTS = 3
 
 /** Each hop must be Discord's own. The links are signed, so no token goes along. */
 async function download(link: string, origins: string[], signal: AbortSignal): Promise<Response> {
   let url = new URL(link)
-  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     if (!origins.includes(url.origin)) throw new Error(`${url.host} is not one of Discord’s hosts.`)
     const response = await fetch(url, { signal, redirect: 'manual' })
     const location = response.headers.get('location')

@@ -11,7 +11,7 @@ import { bodyOf, nonceOf } from './outgoing.ts'
 
 /** Between the database's clock and Discord's. */
 const SKEW_MS = 120_000
-const MOST_MESSAGES = 5000
+const MAX_MESSAGES = 5000
 
 function nonceInButtons({ components = [] }: APIMessage): string | undefined {
   const [row] = components
@@ -44,7 +44,7 @@ export async function find(bot: Bot, post: Post, signal: AbortSignal): Promise<P
   const after = idBefore(post.createdAt.getTime() - SKEW_MS)
   let read = 0
   for await (const message of messagesOf(bot, channel, { after }, signal)) {
-    if (++read > MOST_MESSAGES) throw new Error('The channel has too many messages since to find the post.')
+    if (++read > MAX_MESSAGES) throw new Error('The channel has too many messages since to find the post.')
     const { id, author, type } = message
     if (author.id !== self || type !== MessageType.Default || !(await isPost(bot, message, post))) continue
     // Another post with the same content may have claimed it meanwhile.

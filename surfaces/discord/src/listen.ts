@@ -21,7 +21,7 @@ const FIRST_PAUSE_MS = 250
 const LONGEST_PAUSE_MS = 60_000
 /** A socket that lived this long was no failure. */
 const STEADY_MS = 30_000
-const MOST_RESUMES = 3
+const MAX_RESUMES = 3
 /** Of the day's sessions, these are left for whatever else uses the token. */
 const SPARE_SESSIONS = 10
 
@@ -101,7 +101,7 @@ async function keepConnected(bot: Bot, signal: AbortSignal): Promise<void> {
   }
 
   while (true) {
-    if (!session || !gateway || ++resumes > MOST_RESUMES) {
+    if (!session || !gateway || ++resumes > MAX_RESUMES) {
       session = undefined
       gateway = await reserveSession(bot, signal).catch((error: unknown) => {
         if (isBadToken(error)) throw new Error(BAD_TOKEN)

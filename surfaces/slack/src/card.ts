@@ -5,7 +5,7 @@ import { escapeMrkdwn } from './mrkdwn.ts'
 /** Slack's elements hold 3,000 characters. */
 const LONGEST_TEXT = 2800
 /** Slack refuses a message whose blocks hold much over 12,000 characters. */
-const MOST_PIECES = 3
+const MAX_PIECES = 3
 
 const actionOf = (decision: Press['decision']): string => `turnkeep_${decision}`
 
@@ -75,14 +75,14 @@ const code = (text: string): object => ({
 export function approvalCard(approval: Approval): { text: string; blocks: object[] } {
   const { id, agent, input, requester, why, reason, status } = approval
   const pieces = piecesOf(input)
-  const isWhole = pieces.length <= MOST_PIECES
+  const isWhole = pieces.length <= MAX_PIECES
   const always = isWhole && describeAlways(approval)
   const warning = `The arguments are too long to show whole, so the call cannot be approved here. Use the console, or "turnkeep approvals show ${id}".`
   return {
     text: escapeMrkdwn(cut(headline(approval), 500)),
     blocks: [
       { type: 'section', text: plain(headline(approval)) },
-      ...pieces.slice(0, MOST_PIECES).map(code),
+      ...pieces.slice(0, MAX_PIECES).map(code),
       ...(isWhole ? [] : [{ type: 'section', text: plain(warning) }]),
       note(`Asked by ${agent} for ${nameOf(requester)}. ${why}`),
       ...(always ? [note(always)] : []),

@@ -5,7 +5,7 @@ import { z } from 'zod'
 import type { Api } from './api.ts'
 import { ADD_SCOPE } from './scopes.ts'
 
-const MOST_REDIRECTS = 5
+const MAX_REDIRECTS = 5
 const SLACK_HOST = /(^|\.)slack(-gov|-edge|-files)?\.com$/
 
 export const SlackFile = z.object({
@@ -35,7 +35,7 @@ async function download(api: Api, stub: SlackFile, signal: AbortSignal): Promise
   if (source === undefined) throw new Error('Slack gave no address for the file.')
   const headers = { authorization: `Bearer ${config.botToken}` }
   let url = new URL(source)
-  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     if (!isSlackUrl(url, config.apiUrl)) throw new Error(`The file is at ${url.host}, which is not Slack.`)
     const response = await fetch(url, { headers, redirect: 'manual', signal })
     const next = response.status >= 300 && response.status < 400 && response.headers.get('location')

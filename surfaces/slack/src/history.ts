@@ -7,7 +7,7 @@ import { fileMark } from './files.ts'
 import { incomingMessage, isOwn, type Reader, SlackMessage, timeOf } from './messages.ts'
 import { streamText } from './stream-text.ts'
 
-const MOST_PAGES = 50
+const MAX_PAGES = 50
 /** How far Slack's clock may be behind the database's. */
 const SKEW_MS = 300_000
 
@@ -26,14 +26,14 @@ async function* pages(
   const method = thread ? 'conversations.replies' : 'conversations.history'
   const args = { channel, ts: thread, ...range, limit: 200, include_all_metadata: true }
   let cursor: string | undefined
-  for (let count = 0; count < MOST_PAGES; count++) {
+  for (let count = 0; count < MAX_PAGES; count++) {
     const page = await api.read(Page, method, { ...args, cursor }, signal).catch(ignoring('thread_not_found'))
     if (!page) return
     yield page.messages
     cursor = page.response_metadata.next_cursor ?? undefined
     if (!cursor) return
   }
-  throw new Error(`${method} has more than ${MOST_PAGES} pages for ${channel}.`)
+  throw new Error(`${method} has more than ${MAX_PAGES} pages for ${channel}.`)
 }
 
 /** A double tells Slack's microseconds apart until the year 2242. */

@@ -1,82 +1,108 @@
-/** The last gate before a tool runs. Its start is committed here, so that no effect goes unrecorded. */
-
-import type { Config } from '@turnkeep/contracts'
-import { type ActionRow, hashJson, isAnyCancelled, type TurnRow, updateAction } from '@turnkeep/db'
+/** The last gate before a tool runs. The action's start is committed here, so that no effect goes unrecorded. */
+import type { Config, Principal } from '@turnkeep/contracts'
+import type { ActionRow, TurnRow } from '@turnkeep/db'
+import { findPause, hashJson, isAnyCancelled, updateAction } from '@turnkeep/db'
 import type { ActionState, Admission } from '@turnkeep/runtime'
-import { stillHasAccess } from '../../access/standing.ts'
-import { isPaused } from '../../features/agents/pausing.ts'
-import { findConsent, requestApproval } from '../../features/approvals/asking.ts'
+import { findLapseOfTurn } from '../../access/standing.ts'
+import type { Hook } from '../hooks.ts'
+import { defineHook } from '../hooks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { stopAction } from './ending.ts'
 
-export interface Start extends Admission {
+export interface ActionStart extends Admission {
   config: Config
+  /** Whether the tool runs in this same transaction, as a gateway tool does. */
   atomic: boolean
   callbackHash: string | undefined
 }
 
-async function findBar(
+/** The fields of an action that record what was checked. `digest` is the hash of the tool's name and arguments. */
+export type CheckedCall = Pick<ActionRow, 'input' | 'sensitive' | 'effect' | 'atomic'> & { digest: string }
+
+/** The action may start, and `approver` vouched for it if anyone had to. Or it was made to wait. */
+export type Consent = { approver: Principal | null } | 'waiting'
+
+/** Runs just before an action starts. A listener can make the action wait, and names whoever approved it. */
+export const actionStarting: Hook<
+  (
+    conversation: LockedConversation,
+    turn: TurnRow,
+    action: ActionRow,
+    checked: CheckedCall,
+    admission: Admission,
+  ) => Promise<Consent>
+> = defineHook()
+
+/** Why the action must not start, as the end of a sentence. Undefined if nothing forbids it. */
+async function whyDenied(
   { db, row }: LockedConversation,
   turn: TurnRow,
   action: ActionRow,
-  start: Start,
-  hash: string,
+  start: ActionStart,
+  digest: string,
 ): Promise<string | undefined> {
-  const { workspaceId } = turn
-  if (!(await stillHasAccess(db, { ...turn, audience: row.audience }, row.agent, start.config)))
-    return 'whoever asked for this no longer has access.'
-  // The job that cancels a child takes a moment, in which no tool may start.
-  const above = turn.mandate.ancestors?.map(({ turnId }) => turnId)
-  if (above && (await isAnyCancelled(db, workspaceId, above)))
+  const lapse = await findLapseOfTurn(db, turn, row, start.config)
+  if (lapse)
+    return lapse === 'agentRemoved'
+      ? 'this agent is no longer in the config.'
+      : 'whoever asked for this no longer has access.'
+  // The job that cancels a child takes a moment, and no tool may start in that moment.
+  const ancestorIds = turn.lineage.ancestors.map(({ turnId }) => turnId)
+  if (ancestorIds.length > 0 && (await isAnyCancelled(db, turn.workspaceId, ancestorIds)))
     return 'the work that this is for was cancelled.'
-  if (action.digest !== null && action.digest !== hash) return 'a change of config has changed its arguments.'
-  const startedBefore = action.tries > 0 && action.attempt !== turn.attempt
-  return startedBefore && start.effect === 'unsafe' ? 'the tool is no longer safe to repeat.' : undefined
+  if (action.digest !== null && action.digest !== digest)
+    return 'a change of config has changed its arguments.'
+  const startedInEarlierAttempt = action.tries > 0 && action.attempt !== turn.attempt
+  return startedInEarlierAttempt && start.effect === 'unsafe'
+    ? 'the tool is no longer safe to repeat.'
+    : undefined
 }
 
-/** Starts the action, has it wait for an approval or out a pause, or ends it. Safe to repeat within one attempt. */
+/** Starts the action and returns it, or makes it wait, or ends it as denied. Safe to repeat within one attempt. */
 export async function admitAction(
   conversation: LockedConversation,
   turn: TurnRow,
-  stored: ActionRow,
-  start: Start,
+  action: ActionRow,
+  start: ActionStart,
 ): Promise<ActionState | ActionRow> {
-  if (stored.endedAt !== null) return 'ended'
-  if (stored.status === 'waiting') return 'waiting'
-  const hash = hashJson([stored.tool, start.input])
-  const [paused, bar] = await Promise.all([
-    isPaused(conversation),
-    findBar(conversation, turn, stored, start, hash),
+  if (action.endedAt !== null) return 'ended'
+  if (action.status === 'waiting') return 'waiting'
+  const digest = hashJson([action.tool, start.input])
+  const [pause, denial] = await Promise.all([
+    findPause(conversation.db, conversation.row),
+    whyDenied(conversation, turn, action, start, digest),
   ])
-  // A repeat of a first start that committed before the pause. Holding it back would leave its outcome unknown.
-  const hasStarted = stored.attempt === turn.attempt && stored.tries === 0
-  if (paused && !hasStarted) return 'waiting'
-  if (bar) {
-    await stopAction(conversation, stored, 'denied', `Denied: ${bar} The tool did not run.`)
+  // This write repeats a first start that committed before the pause. Stopping it now would leave its outcome unknown.
+  const isRepeatedStart = action.attempt === turn.attempt && action.tries === 0
+  if (pause && !isRepeatedStart) return 'waiting'
+  if (denial) {
+    await stopAction(conversation, action, 'denied', `Denied: ${denial} The tool did not run.`)
     return 'ended'
   }
 
   const { shown: input, sensitive, effect, atomic, callbackHash } = start
-  const checked = { input, sensitive, effect, atomic, digest: hash }
-  const consent = await findConsent(conversation, turn, { ...stored, ...checked }, start)
-  if ('terms' in consent) {
-    await requestApproval(conversation, turn, await updateAction(conversation.db, stored, checked), consent)
-    return 'waiting'
+  const checked: CheckedCall = { input, sensitive, effect, atomic, digest }
+  let approver: Principal | null = null
+  for (const findConsent of conversation.listenersOf(actionStarting)) {
+    const consent = await findConsent(conversation, turn, action, checked, start)
+    if (consent === 'waiting') return consent
+    approver ??= consent.approver
   }
+  if (start.ask && approver === null)
+    throw new Error(`${action.tool} needs approval, and no feature asked for it`)
 
-  if (stored.attempt !== turn.attempt) {
+  if (action.attempt !== turn.attempt)
     conversation.append({
       type: 'action.started',
       turnId: turn.id,
-      data: { actionId: stored.id, tool: stored.tool },
+      data: { actionId: action.id, tool: action.tool },
     })
-  }
-  const callbackHashes = [...new Set([...stored.callbackHashes, ...(callbackHash ? [callbackHash] : [])])]
+  const callbackHashes = [...new Set([...action.callbackHashes, ...(callbackHash ? [callbackHash] : [])])]
   const started = {
     status: 'running',
     attempt: turn.attempt,
-    tries: stored.tries + 1,
+    tries: action.tries + 1,
     callbackHashes,
   } as const
-  return updateAction(conversation.db, stored, { ...checked, ...consent, ...started })
+  return updateAction(conversation.db, action, { ...checked, approver, ...started })
 }

@@ -1,41 +1,20 @@
 /** Every way in which an action ends. Each gives the model exactly one result for its call. */
 
 import type { Action, ActionOutcome, ArtifactRef } from '@turnkeep/contracts'
-import {
-  type ActionRow,
-  type ApprovalRow,
-  closeAlert,
-  closeApproval,
-  raiseAlert,
-  readOpenActions,
-  type Sql,
-  type TurnRow,
-  updateAction,
-  updateCards,
-} from '@turnkeep/db'
-import { type Ending, unknownText } from '@turnkeep/runtime'
-import { announce } from '../../features/children/approvals.ts'
+import { hasEnded } from '@turnkeep/contracts'
+import { type ActionRow, closeAlert, raiseAlert, readOpenActions, type Sql, updateAction } from '@turnkeep/db'
+import { type Ending, unknownOutcomeText } from '@turnkeep/runtime'
+import { runHook } from '../database/store.ts'
+import type { Hook, HookRegistration } from '../hooks.ts'
+import { defineHook } from '../hooks.ts'
 import { storeArtifacts } from '../transcript/artifacts.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
+import { turnStopping } from '../turns/locked-conversation.ts'
 
-/** Closes the action's approval, if one is pending. */
-export async function endApproval(
-  conversation: LockedConversation,
-  action: ActionRow,
-  verdict: Pick<ApprovalRow, 'status' | 'decidedBy' | 'reason'>,
-): Promise<void> {
-  const closed = await closeApproval(conversation.db, action, verdict)
-  if (!closed) return
-  const data = {
-    approvalId: closed.id,
-    status: verdict.status,
-    by: verdict.decidedBy,
-    reason: verdict.reason,
-  }
-  await announce(conversation, { type: 'approval.closed', turnId: action.turnId, data })
-  await updateCards(conversation.later, closed)
-  conversation.hint({ kind: 'delivery', key: 'due' })
-}
+/** Runs when a waiting action is about to end, so that a request which it left open can be withdrawn. */
+export const waitEnding: Hook<
+  (conversation: LockedConversation, action: ActionRow, why: 'cancelled' | 'expired') => Promise<void>
+> = defineHook()
 
 /** `attachments` are artifacts that are stored already and belong to the result. */
 export async function endAction(
@@ -45,16 +24,14 @@ export async function endAction(
   attachments: ArtifactRef[] = [],
 ): Promise<void> {
   const { id: actionId, turnId, workspaceId, tool, step, place } = action
-  // A refusal now does not undo a start before.
+  // If an earlier try had started, refusing this one does not undo that.
   const mayHaveActed = ending.refused && action.tries > 0 && action.effect !== 'read' && !action.atomic
   const status = mayHaveActed ? 'unknown' : ending.status
   const text = mayHaveActed
-    ? unknownText('It had started, and was stopped before its result came.')
+    ? unknownOutcomeText('It had started, and was stopped before its result came.')
     : ending.text
 
-  if (action.waitingFor === 'approval') {
-    await endApproval(conversation, action, { status: 'cancelled', decidedBy: null, reason: null })
-  }
+  if (action.waitingFor !== null) await runHook(conversation, waitEnding, conversation, action, 'cancelled')
   const artifacts = [...attachments, ...(await storeArtifacts(conversation, 'result', ending.files ?? []))]
   const resultSeq = conversation.append({
     type: 'tool.result',
@@ -79,31 +56,28 @@ export function stopAction(
   return endAction(conversation, action, { status, text, refused: true })
 }
 
-/** For a turn that is about to end. */
-export async function cancelActions(conversation: LockedConversation, turn: TurnRow): Promise<void> {
+/**
+ * No action stays open in a turn that has ended. In a turn that has only lost its process, a running unsafe action
+ * becomes unknown, and the next attempt starts the other actions again.
+ */
+export const closeOpenActions: HookRegistration = turnStopping.on(async (conversation, turn, next) => {
+  if (turn.steps === 0) return
   for (const action of await readOpenActions(conversation.db, turn)) {
-    await stopAction(
-      conversation,
-      action,
-      'cancelled',
-      'Cancelled: the turn ended before this call had a result.',
-    )
+    if (hasEnded(next)) {
+      await stopAction(
+        conversation,
+        action,
+        'cancelled',
+        'Cancelled: the turn ended before this call had a result.',
+      )
+    } else if (action.status === 'running' && action.effect === 'unsafe') {
+      await endAction(conversation, action, {
+        status: 'unknown',
+        text: unknownOutcomeText('Its process stopped while it ran.'),
+      })
+    }
   }
-}
-
-/** For a turn that has lost its process. The next attempt starts the other running actions again. */
-export async function markUnsafeActionsUnknown(
-  conversation: LockedConversation,
-  turn: TurnRow,
-): Promise<void> {
-  for (const action of await readOpenActions(conversation.db, turn)) {
-    if (action.status !== 'running' || action.effect !== 'unsafe') continue
-    await endAction(conversation, action, {
-      status: 'unknown',
-      text: unknownText('Its process stopped while it ran.'),
-    })
-  }
-}
+})
 
 /** Says what became of an unknown action. The transcript keeps what the model was told. */
 export async function resolveAction(

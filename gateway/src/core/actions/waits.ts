@@ -3,17 +3,23 @@
  * the conversation's lock, so whichever comes second wakes the turn.
  */
 import { type ActionOutcome, WaitKind } from '@turnkeep/contracts'
-import { type ActionRow, overdueActions, readAction, readOpenActions, type TurnRow } from '@turnkeep/db'
-import { Effect, Layer } from 'effect'
-import { isPaused } from '../../features/agents/pausing.ts'
-import { query, type Store, transaction } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
-import type { Self } from '../node/node.ts'
-import { unlessHeld } from '../node/status.ts'
+import {
+  type ActionRow,
+  findPause,
+  overdueActions,
+  readAction,
+  readOpenActions,
+  type TurnRow,
+} from '@turnkeep/db'
+import type { Scope } from 'effect'
+import { Effect } from 'effect'
+import { query, runHook, transaction } from '../database/store.ts'
+import type { NodeServices } from '../node/node.ts'
+import { unlessHeld } from '../node/restrictions.ts'
 import { every } from '../node/worker.ts'
 import { onceWorkIsDue, type Workload } from '../node/workload.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
-import { endApproval, stopAction } from './ending.ts'
+import { stopAction, waitEnding } from './ending.ts'
 
 const SWEEP_MS = 1000
 const BATCH = 500
@@ -23,8 +29,8 @@ export async function parkTurn(conversation: LockedConversation, turn: TurnRow):
   const actions = await readOpenActions(conversation.db, turn)
   const waitingFor = WaitKind.options.find((kind) => actions.some((action) => action.waitingFor === kind))
   if (waitingFor) return conversation.move(turn, { type: 'parked', waitingFor })
-  const isSetAside = turn.status === 'running' && (await isPaused(conversation))
-  return conversation.move(turn, { type: isSetAside ? 'agentPaused' : 'woken' })
+  const isPaused = turn.status === 'running' && (await findPause(conversation.db, conversation.row))
+  return conversation.move(turn, { type: isPaused ? 'agentPaused' : 'woken' })
 }
 
 /** After a wait has ended. A turn that is still running finds that out for itself. */
@@ -45,7 +51,7 @@ export async function expireWait(
   action: ActionRow,
 ): Promise<void> {
   if (action.waitingFor === null) return
-  await endApproval(conversation, action, { status: 'expired', decidedBy: null, reason: null })
+  await runHook(conversation, waitEnding, conversation, action, 'expired')
   await stopAction(conversation, action, ...expiries[action.waitingFor])
   await wakeTurn(conversation, turn)
 }
@@ -72,7 +78,9 @@ const expireOverdue = Effect.gen(function* () {
   }
 })
 
-/** A deadline is a column of its wait's row, so a parked turn holds no timer and no job. */
-export const deadlines: Layer.Layer<never, never, Store | Hints | Self | Workload> = Layer.effectDiscard(
-  every(SWEEP_MS, 'Ending overdue waits', onceWorkIsDue(unlessHeld(expireOverdue))),
+/** A deadline is a column of the action's row, so a parked turn holds no timer and no job. */
+export const startDeadlineSweep: Effect.Effect<void, never, NodeServices | Workload | Scope.Scope> = every(
+  SWEEP_MS,
+  'Ending overdue waits',
+  onceWorkIsDue(unlessHeld(expireOverdue)),
 )

@@ -1,6 +1,5 @@
 /** Turns a secret into a caller. No address, loopback included, counts as a login. */
 
-import { randomBytes, timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import {
   findSession,
@@ -14,31 +13,19 @@ import {
 import { Effect } from 'effect'
 import { type Caller, serverCaller, tokenCaller } from '../../access/caller.ts'
 import { type Refusal, refuse } from '../../access/refusal.ts'
+import { isSameSecret, proofOf } from '../../access/secrets.ts'
 import { hasLostProvider } from '../../access/sign-in-identity.ts'
-import { query, type Store, type StoreError } from '../database/store.ts'
-import { Self } from '../node/node.ts'
+import { query, type StoreError } from '../database/store.ts'
+import type { NodeServices } from '../node/node.ts'
+import { ActiveConfig, NodeInfo } from '../node/node.ts'
 import { IsPublic } from './public-listener.ts'
 import { refuseForgery, sessionSecret } from './session-cookie.ts'
-
-/** 256 random bits, so a plain hash is enough to store. The prefix lets scanners find a leaked one. */
-export function newSecret(prefix = 'tk'): string {
-  return `${prefix}_${randomBytes(32).toString('base64url')}`
-}
-
-/** Ties a session to the server's own token. Without the secret, which is not stored, it says nothing of the token. */
-export function proofOf(secret: string, serverToken: string): string {
-  return hashJson([secret, serverToken])
-}
-
-export function isSameSecret(given: string, expected: string): boolean {
-  return timingSafeEqual(Buffer.from(hashJson(given)), Buffer.from(hashJson(expected)))
-}
 
 export function bearerOf({ headers }: IncomingMessage): string | undefined {
   return /^Bearer +(.+)$/i.exec(headers.authorization?.trim() ?? '')?.[1]
 }
 
-type Verdict = Effect.Effect<Caller, StoreError, Store | Self>
+type Verdict = Effect.Effect<Caller, StoreError, NodeServices>
 
 function admit(token: TokenStanding | undefined): Effect.Effect<Caller, Refusal> {
   if (token?.standing === 'valid') return Effect.succeed(tokenCaller(token))
@@ -63,7 +50,7 @@ function asExposed(verdict: Verdict): Verdict {
 }
 
 const holderOf: (tokenId: string | null) => Verdict = Effect.fnUntraced(function* (tokenId) {
-  const { config } = yield* Self
+  const { config } = yield* ActiveConfig
   if (tokenId === null) return serverCaller(config)
   const caller = yield* admit(yield* query((db) => findTokenBy(db, 'id', tokenId)))
   if (!hasLostProvider(caller, config)) return caller
@@ -74,14 +61,12 @@ const holderOf: (tokenId: string | null) => Verdict = Effect.fnUntraced(function
 })
 
 export const verifyToken: (secret: string) => Verdict = Effect.fnUntraced(function* (secret) {
-  const self = yield* Self
-  const hash = hashJson(secret)
-  if (timingSafeEqual(Buffer.from(hash), Buffer.from(hashJson(self.token)))) return serverCaller(self.config)
-  return yield* admit(yield* query((db) => findTokenBy(db, 'hash', hash)))
+  if (isSameSecret(secret, (yield* NodeInfo).token)) return serverCaller((yield* ActiveConfig).config)
+  return yield* admit(yield* query((db) => findTokenBy(db, 'hash', hashJson(secret))))
 })
 
 const verifySession = Effect.fnUntraced(function* ({ tokenId, proof }: SessionRow, secret: string) {
-  if (tokenId === null && proof !== proofOf(secret, (yield* Self).token))
+  if (tokenId === null && proof !== proofOf(secret, (yield* NodeInfo).token))
     return yield* refuse(
       'unauthorized',
       'The server’s token is not the one that this came from. Sign in again.',

@@ -7,7 +7,7 @@ export class Hangup extends Data.TaggedError('Hangup')<{ tooSlow: boolean }> {}
 /** Up to this much may lie unsent before the writer waits. */
 const HIGH_WATER_BYTES = 65_536
 /** Many writers can share a wire, each with a message in hand. This bounds them together. */
-const MOST_UNSENT_BYTES = 64_000_000
+const MAX_UNSENT_BYTES = 64_000_000
 const PATIENCE_MS = 5000
 /** What lies unsent gets the time that it needs on a poor connection. */
 const SLOWEST_BYTES_PER_MS = 100
@@ -22,7 +22,7 @@ export type ClientWriter = (text: string) => Effect.Effect<void, Hangup>
 export function createClientWriter(wire: Wire): ClientWriter {
   return (text) =>
     Effect.callback((resume) => {
-      if (wire.unsentBytes() > MOST_UNSENT_BYTES) return resume(new Hangup({ tooSlow: true }))
+      if (wire.unsentBytes() > MAX_UNSENT_BYTES) return resume(new Hangup({ tooSlow: true }))
       let patience: NodeJS.Timeout | undefined
       wire.write(text, (error) => {
         clearTimeout(patience)

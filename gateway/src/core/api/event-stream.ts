@@ -2,7 +2,7 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import { Effect } from 'effect'
 import { createClientWriter, type Hangup } from './client-writer.ts'
-import type { Exchange } from './route.ts'
+import type { Exchange } from './respond.ts'
 
 /** Proxies close a connection that has been quiet for about a minute. */
 const KEEP_ALIVE_MS = 15_000

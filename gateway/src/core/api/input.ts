@@ -4,7 +4,7 @@ import { Effect } from 'effect'
 import type { z } from 'zod'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 
-const MOST_VALUES = 100_000
+const MAX_VALUES = 100_000
 const MISTAKES_SHOWN = 3
 const LONGEST_PATH_SHOWN = 100
 
@@ -23,14 +23,11 @@ export function tooLarge(config: Config): Refusal {
 
 /** Checking costs time and memory for each value, and a stack frame for each level. */
 function checkShape(root: unknown): Effect.Effect<void, Refusal> {
-  const { depth, values } = measureJson(root, MOST_VALUES)
+  const { depth, values } = measureJson(root, MAX_VALUES)
   if (depth > DEEPEST_NESTING)
     return refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`)
-  if (values > MOST_VALUES)
-    return refuse(
-      'invalid_request',
-      `The JSON holds more than ${MOST_VALUES} values. Send bulk data as text.`,
-    )
+  if (values > MAX_VALUES)
+    return refuse('invalid_request', `The JSON holds more than ${MAX_VALUES} values. Send bulk data as text.`)
   return Effect.void
 }
 

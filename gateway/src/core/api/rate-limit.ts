@@ -3,7 +3,7 @@ import { Context, Effect, Layer } from 'effect'
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible'
 import type { Caller } from '../../access/caller.ts'
 import { Refusal } from '../../access/refusal.ts'
-import { Self } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
 
 export function spendOrRefuse(
   limiter: RateLimiterMemory,
@@ -35,8 +35,8 @@ export class RateLimit extends Context.Service<
   RateLimit,
   { spend(caller: Caller): Effect.Effect<void, Refusal> }
 >()('turnkeep/RateLimit') {
-  static readonly layer: Layer.Layer<RateLimit, never, Self> = Layer.effect(
+  static readonly layer: Layer.Layer<RateLimit, never, ActiveConfig> = Layer.effect(
     RateLimit,
-    Self.useSync((self) => limitTo(() => self.config.limits.requestsPerMinute)),
+    ActiveConfig.useSync((active) => limitTo(() => active.config.limits.requestsPerMinute)),
   )
 }

@@ -2,7 +2,11 @@
 import { finished } from 'node:stream'
 import type { HttpBindings } from '@hono/node-server'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
+import type { Context } from 'hono'
 import type { Refusal } from '../../access/refusal.ts'
+
+/** One HTTP request and its response. */
+export type Exchange = Context<{ Bindings: HttpBindings }>
 
 /** How long a client may go on sending a body that has already been answered. */
 const LINGER_MS = 10_000

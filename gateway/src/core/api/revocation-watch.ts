@@ -11,16 +11,17 @@ import { Context, Effect, Latch, Layer } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { hasLostProvider } from '../../access/sign-in-identity.ts'
-import { query, type Store } from '../database/store.ts'
+import { query } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
-import { Self } from '../node/node.ts'
+import type { NodeServices } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
 import { every } from '../node/worker.ts'
 
 const CHECK_MS = 1000
 const SWEEP_MS = 60_000
 
 const watch = Effect.gen(function* () {
-  const [hints, self] = [yield* Hints, yield* Self]
+  const [hints, active] = [yield* Hints, yield* ActiveConfig]
   const watched = new Set<{ caller: Caller }>()
 
   const check = Effect.fnUntraced(function* (
@@ -34,7 +35,7 @@ const watch = Effect.gen(function* () {
   })
   const checkProviders = Effect.sync(() => {
     for (const { caller } of watched)
-      if (caller.tokenId && hasLostProvider(caller, self.config))
+      if (caller.tokenId && hasLostProvider(caller, active.config))
         hints.deliver({ kind: 'revoked', key: caller.tokenId })
   })
   const checkAll = Effect.all([
@@ -70,7 +71,7 @@ export class RevocationWatch extends Context.Service<
   RevocationWatch,
   { untilLost(caller: Caller): Effect.Effect<never, Refusal> }
 >()('turnkeep/Standing') {
-  static readonly layer: Layer.Layer<RevocationWatch, never, Store | Hints | Self> = Layer.effect(
+  static readonly layer: Layer.Layer<RevocationWatch, never, NodeServices> = Layer.effect(
     RevocationWatch,
     watch,
   )

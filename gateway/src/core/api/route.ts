@@ -1,20 +1,16 @@
-/** One HTTP request and its answer, as an effect. */
-import type { HttpBindings } from '@hono/node-server'
-import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
-import { Effect, Exit } from 'effect'
-import type { Context, Hono } from 'hono'
+/** What a feature needs in order to serve an HTTP route of its own. */
+import type { Operation } from '@turnkeep/contracts'
+import { Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { type Refusal, refuse } from '../../access/refusal.ts'
-import { noteRefusal } from '../../server/http/refusal-log.ts'
-import { failAsRefusal } from '../../server/operations/perform.ts'
-import { Self } from '../node/node.ts'
+import type { StoreError } from '../database/store.ts'
+import type { Membership } from '../node/membership.ts'
+import type { NodeServices } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
 import { authenticate } from './authenticate.ts'
-import type { Api, ApiServices } from './handler.ts'
+import type { Api } from './handler.ts'
 import { largestRequest, parseJson, tooLarge } from './input.ts'
-import { problemResponse } from './respond.ts'
-
-export type App = Hono<{ Bindings: HttpBindings }>
-export type Exchange = Context<{ Bindings: HttpBindings }>
+import type { Exchange } from './respond.ts'
 
 /** It stops reading at `limit`. */
 export const readBody = Effect.fnUntraced(function* (
@@ -41,42 +37,33 @@ export const readBody = Effect.fnUntraced(function* (
 
 /** The body as JSON, or an empty object if there is none. */
 export const readJson: (exchange: Exchange) => Api<unknown> = Effect.fnUntraced(function* (exchange) {
-  const { config } = yield* Self
+  const { config } = yield* ActiveConfig
   const body = yield* readBody(exchange, largestRequest(config), () => tooLarge(config))
   return body.length === 0 ? {} : yield* parseJson(body)
 })
 
 export type AuthenticatedRoute = (exchange: Exchange, caller: Caller) => Api<Response>
 
-type Render = (exchange: Exchange, refusal: Refusal) => Response
-type Handler = (exchange: Exchange) => Promise<Response>
-
-/** Makes Hono handlers that run a route, and interrupt it if the client goes away. */
-export interface Serve {
-  /** Authenticates first. */
-  (route: AuthenticatedRoute, render?: Render): Handler
-  /** For a route that checks a credential of its own. */
-  anyone(route: (exchange: Exchange) => Api<Response>, render?: Render): Handler
+/** A route that is no operation of the API's table, such as a webhook's address or a download. */
+export interface HttpRoute<Needs = never> {
+  method: Operation['method'] | 'ALL'
+  /** In Hono's syntax. */
+  path: string
+  /** It must check a credential itself, or be wrapped in `authenticated`. It is interrupted if the client goes away. */
+  handle(exchange: Exchange): Api<Response, Needs>
+  /** Whether the public listener serves it too. */
+  isPublic?: boolean
+  /** For a route whose errors are not `application/problem+json`. */
+  renderRefusal?(exchange: Exchange, refusal: Refusal): Response
 }
 
-export const makeServe: Effect.Effect<Serve, never, ApiServices> = Effect.gen(function* () {
-  const fork = Effect.runForkWith(yield* Effect.context<ApiServices>())
-  const anyone: Serve['anyone'] =
-    (route, render = problemResponse) =>
-    (exchange) => {
-      const answer = Effect.catch(failAsRefusal(route(exchange)), (refusal) =>
-        Effect.map(noteRefusal(exchange.env.incoming, refusal), () => render(exchange, refusal)),
-      )
-      const fiber = fork(answer)
-      exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())
-      return new Promise((resolve) =>
-        fiber.addObserver((exit) => resolve(Exit.isSuccess(exit) ? exit.value : RESPONSE_ALREADY_SENT)),
-      )
-    }
-  const authenticated = (route: AuthenticatedRoute, render?: Render): Handler =>
-    anyone(
-      (exchange) => Effect.flatMap(authenticate(exchange.env.incoming), (caller) => route(exchange, caller)),
-      render,
-    )
-  return Object.assign(authenticated, { anyone })
-})
+/** A route that every node serves, whatever its role. It has only the services that every node has. */
+export interface NodeRoute {
+  path: string
+  handle(exchange: Exchange): Effect.Effect<Response, StoreError, NodeServices | Membership>
+}
+
+export function authenticated(route: AuthenticatedRoute): HttpRoute['handle'] {
+  return (exchange) =>
+    Effect.flatMap(authenticate(exchange.env.incoming), (caller) => route(exchange, caller))
+}

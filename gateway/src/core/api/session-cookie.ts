@@ -4,7 +4,7 @@ import { API_PREFIX, type Config, consoleUrlOf } from '@turnkeep/contracts'
 import { parse, serialize } from 'hono/utils/cookie'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { cameOverHttps } from './proxies.ts'
-import type { Exchange } from './route.ts'
+import type { Exchange } from './respond.ts'
 
 const PLAIN_NAME = 'turnkeep_session'
 /** Browsers take a cookie with this prefix only over https, and never from a sibling domain. */

@@ -1,45 +1,41 @@
-/** The part of the runtime's port that is about actions. */
+/** The part of `TurnHost` that starts and ends tool calls. */
 import { randomUUID } from 'node:crypto'
 import type { AgentConfig, ToolDefinition } from '@turnkeep/contracts'
-import {
-  type ActionRow,
-  type ClaimedTurn,
-  hashJson,
-  insertActions,
-  readAction,
-  type TurnRow,
-  updateAction,
-} from '@turnkeep/db'
+import { type ActionRow, hashJson, insertActions, readAction, type TurnRow, updateAction } from '@turnkeep/db'
 import { type ActionState, type CallRequest, type TurnHost, TurnLost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { callbackUrl } from '../../features/actions/callbacks.ts'
-import { Embeddings } from '../../features/search/embeddings.ts'
-import { queryOf } from '../../features/search/terms.ts'
-import { gatewayTools } from '../../server/tools.ts'
+import { newSecret } from '../../access/secrets.ts'
 import { admitAction } from '../actions/admission.ts'
 import { endAction, takeLateResult } from '../actions/ending.ts'
-import { newSecret } from '../api/authenticate.ts'
-import { retryWhileUnavailable, type Store, transaction } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
-import { Self } from '../node/node.ts'
-import { fenced, isOwnedBy } from '../turns/fence.ts'
+import type { GatewayTool } from '../actions/gateway-tool.ts'
+import { GatewayTools } from '../actions/gateway-tool.ts'
+import type { StoreServices } from '../database/store.ts'
+import { retryWhileUnavailable, transaction } from '../database/store.ts'
+import type { NodeServices } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
+import { isOwnedBy } from '../turns/fence.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
+import type { TurnWriter } from './turn-writer.ts'
 
 /** A process that was frozen after its start committed may have lost the turn, so an old permit is asked for again. */
 const PERMIT_LIFE_MS = 1500
 
-/** The runtime keeps a compiled schema for each definition, so an agent's are made once. */
-const described = new WeakMap<AgentConfig, ToolDefinition[]>()
+/** A tool that answers later posts its result to this path, followed by the action's id and a secret. */
+export const CALLBACK_PATH = '/callbacks'
 
-function definitionsFor(agent: AgentConfig, isChild: boolean): ToolDefinition[] {
-  const all =
-    described.get(agent) ??
-    gatewayTools.map(({ definition, describeFor }) => ({
+/** The runtime keeps a compiled schema for each definition, so an agent's definitions are made only once. */
+const definitionsByAgent = new WeakMap<AgentConfig, ToolDefinition[]>()
+
+/** One for each of `tools`, in the same order. */
+function definitionsFor(agent: AgentConfig, tools: readonly GatewayTool[]): ToolDefinition[] {
+  const definitions =
+    definitionsByAgent.get(agent) ??
+    tools.map(({ definition, describeFor }) => ({
       ...definition,
       description: `${definition.description} ${describeFor?.(agent) ?? ''}`.trim(),
     }))
-  described.set(agent, all)
-  return all.filter((_, index) => !(isChild && gatewayTools[index]?.notInChildren))
+  definitionsByAgent.set(agent, definitions)
+  return definitions
 }
 
 /** Makes a step's calls its actions. */
@@ -92,45 +88,51 @@ async function finish(
 }
 
 export const createActionPort = Effect.fnUntraced(function* (
-  claimed: ClaimedTurn,
+  { turn: claimed, write }: TurnWriter,
   agent: AgentConfig,
-): Effect.fn.Return<Pick<TurnHost, 'tools' | 'admit' | 'finish' | 'transact'>, never, Store | Hints | Self> {
-  // Access is checked against the present config, so that taking it away also stops a turn that is running.
-  const self = yield* Self
-  const { config } = self
+): Effect.fn.Return<
+  Pick<TurnHost, 'toolsFor' | 'admit' | 'finish' | 'transact'>,
+  never,
+  NodeServices | GatewayTools
+> {
+  // Admission reads the config anew each time, so that taking access away also stops a turn that is running.
+  const active = yield* ActiveConfig
+  const { config } = active
   const { publicUrl } = config
-  const meaningOf = yield* Embeddings
-  const services = Effect.provideContext(yield* Effect.context<Store | Hints>())
+  const { all: tools, resultClasses } = yield* GatewayTools
+  const definitions = definitionsFor(agent, tools)
+  const services = Effect.provideContext(yield* Effect.context<StoreServices>())
   const read = ({ db }: LockedConversation, id: string): Promise<ActionRow> =>
     readAction(db, { id, workspaceId: claimed.workspaceId })
 
   return {
-    tools: definitionsFor(agent, claimed.route.surface === 'child'),
+    toolsFor: (history) =>
+      definitions.filter((_, index) => tools[index]?.isOffered?.({ turn: claimed, history }) ?? true),
 
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
       const start = {
         ...admission,
-        config: self.config,
+        config: active.config,
         atomic: false,
         callbackHash: secret && hashJson(secret),
       }
       // This write may be repeated after it has committed, and is still one try.
       let tries: number | undefined
       while (true) {
-        let heldAt = 0
-        const admitted = yield* fenced(claimed, async (conversation, turn) => {
+        let admittedAt = 0
+        const admitted = yield* write(async (conversation, turn) => {
           const action = await read(conversation, id)
           tries ??= action.tries
           const result = await admitAction(conversation, turn, { ...action, tries }, start)
-          heldAt = performance.now()
+          admittedAt = performance.now()
           return result
         })
         if (typeof admitted === 'string') return admitted
-        if (performance.now() - heldAt > PERMIT_LIFE_MS) continue
+        if (performance.now() - admittedAt > PERMIT_LIFE_MS) continue
         return {
           approver: admitted.approver,
-          callbackUrl: secret && publicUrl ? callbackUrl(publicUrl, id, secret) : null,
+          callbackUrl: secret && publicUrl ? `${publicUrl}${CALLBACK_PATH}/${id}/${secret}` : null,
         }
       }
     }, services),
@@ -155,15 +157,14 @@ export const createActionPort = Effect.fnUntraced(function* (
     }, services),
 
     transact: Effect.fnUntraced(function* ({ id, tool: name }, admission, present) {
-      const tool = gatewayTools.find(({ definition }) => definition.name === name)
+      const tool = tools.find(({ definition }) => definition.name === name)
       if (!tool) throw new Error(`${name} is not one of the host's tools`)
-      const text = tool.embeds && admission.input[tool.embeds]
-      const meaning = typeof text === 'string' ? yield* meaningOf(queryOf(text).text) : undefined
-      return yield* fenced(claimed, async (conversation, turn) => {
-        const start = { ...admission, config: self.config, atomic: true, callbackHash: undefined }
+      const run = yield* tool.prepare(admission.input)
+      return yield* write(async (conversation, turn) => {
+        const start = { ...admission, config: active.config, atomic: true, callbackHash: undefined }
         const action = await admitAction(conversation, turn, await read(conversation, id), start)
         if (typeof action === 'string') return action
-        const result = await tool.run(admission.input, { conversation, turn, action, agent, config, meaning })
+        const result = await run({ conversation, turn, action, agent, config, resultClasses })
         return result === 'waiting' ? result : finish(conversation, turn, action, present(result))
       })
     }, services),

@@ -1,39 +1,39 @@
-/** A claimed turn's life in this process: run it, then settle it. */
+/** An attempt is one claim of a turn by one node: the node runs the turn, and then settles it. */
 import { findAgent } from '@turnkeep/contracts'
 import type { ClaimedTurn } from '@turnkeep/db'
-import {
-  type Models,
-  Observer,
-  runTurn,
-  type Toolbox,
-  type TurnLost,
-  type TurnOutcome,
-  type TurnServices,
-} from '@turnkeep/runtime'
-import { Effect, type Scope } from 'effect'
-import { type Ledger, openLedger } from '../../features/budgets/reserve-call.ts'
-import { Telemetry } from '../../features/telemetry/telemetry.ts'
+import type { CallObserver, Models, Toolbox, TurnLost, TurnOutcome, TurnServices } from '@turnkeep/runtime'
+import { Observer, runTurn } from '@turnkeep/runtime'
+import type { Scope } from 'effect'
+import { Effect } from 'effect'
+import type { Hook } from '../hooks.ts'
+import { defineHook, Hooks } from '../hooks.ts'
 import { describeError } from '../node/logging.ts'
-import { createHost, type HostServices, type Slot } from './host.ts'
+import type { HostServices, Slot } from './host.ts'
+import { createHost } from './host.ts'
 import { settle } from './settle.ts'
+import { failureOfLapse } from './take-input.ts'
 import { Tooling } from './tooling.ts'
+import type { TurnWriter } from './turn-writer.ts'
+import { openTurnWriter } from './turn-writer.ts'
 
 export type AttemptServices = HostServices | Tooling | Exclude<TurnServices, Models | Toolbox>
 
+/** Hears of an attempt's model and tool calls, and of how it ended: as its outcome's status, or as `lost`. */
+export type AttemptObserver = CallObserver & { end(ending: string): void }
+
+/** Runs when this node begins an attempt. */
+export const attemptStarted: Hook<(turn: ClaimedTurn) => Effect.Effect<AttemptObserver | undefined>> =
+  defineHook()
+
 const run = Effect.fnUntraced(function* (
-  turn: ClaimedTurn,
+  writer: TurnWriter,
   slot: Slot,
-  ledger: Ledger,
 ): Effect.fn.Return<TurnOutcome, TurnLost, AttemptServices | Scope.Scope> {
+  const { turn } = writer
   const { config, services } = yield* (yield* Tooling).borrow
   const agent = findAgent(config, turn.agent)
-  if (agent?.workspace === turn.workspaceId)
-    return yield* Effect.provideContext(runTurn(yield* createHost(turn, agent, slot, ledger)), services)
-  return {
-    status: 'failed',
-    error: { code: 'agent_missing', detail: 'This conversation’s agent is no longer available.' },
-    diagnosis: `The runtime’s config has no agent "${turn.agent}" in the workspace "${turn.workspaceId}".`,
-  }
+  if (agent?.workspace !== turn.workspaceId) return failureOfLapse('agentRemoved', turn)
+  return yield* Effect.provideContext(runTurn(yield* createHost(writer, agent, slot)), services)
 }, Effect.scoped)
 
 function internalFailure(defect: unknown): TurnOutcome {
@@ -41,30 +41,39 @@ function internalFailure(defect: unknown): TurnOutcome {
   return { status: 'failed', error, diagnosis: describeError(defect) }
 }
 
-/** If this ends with the turn unsettled, the dispatcher finds the claim and gives it back. */
-export function runAttempt(turn: ClaimedTurn, slot: Slot): Effect.Effect<void, never, AttemptServices> {
+/** If this ends with the turn unsettled, the dispatcher finds the claim and gives the turn back. */
+export const runAttempt = Effect.fnUntraced(function* (
+  turn: ClaimedTurn,
+  slot: Slot,
+): Effect.fn.Return<void, never, AttemptServices> {
+  const writer = yield* openTurnWriter(turn)
+  const started = yield* Effect.forEach((yield* Hooks).listenersOf(attemptStarted), (listener) =>
+    listener(turn),
+  )
+  const observers = started.filter((observer) => observer !== undefined)
   let ending = 'lost'
-  const conclude = (ledger: Ledger, outcome: TurnOutcome): Effect.Effect<void, TurnLost> =>
-    Effect.map(settle(ledger, outcome), () => {
-      ending = outcome.status
-    })
-  const runAndSettle = (ledger: Ledger): Effect.Effect<void, TurnLost, AttemptServices> =>
-    run(turn, slot, ledger).pipe(
-      Effect.flatMap((outcome) => conclude(ledger, outcome)),
-      Effect.catchDefect((defect) => conclude(ledger, internalFailure(defect))),
-    )
-  const work = openLedger(turn).pipe(
-    Effect.flatMap(runAndSettle),
+  const settleAs = Effect.fnUntraced(function* (outcome: TurnOutcome) {
+    yield* settle(writer, outcome)
+    ending = outcome.status
+  })
+  yield* run(writer, slot).pipe(
+    Effect.flatMap(settleAs),
+    Effect.catchDefect((defect) => settleAs(internalFailure(defect))),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
     Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
     Effect.annotateLogs({ conversationId: turn.conversationId, turnId: turn.id, attempt: turn.attempt }),
+    Effect.provideService(Observer, {
+      modelCall: (call) => {
+        for (const observer of observers) observer.modelCall(call)
+      },
+      toolCall: (call) => {
+        for (const observer of observers) observer.toolCall(call)
+      },
+    }),
+    Effect.ensuring(
+      Effect.sync(() => {
+        for (const observer of observers) observer.end(ending)
+      }),
+    ),
   )
-  return Telemetry.use((recorder) => {
-    const observer = recorder?.attempt(turn)
-    if (!observer) return work
-    return Effect.ensuring(
-      Effect.provideService(work, Observer, observer),
-      Effect.sync(() => observer.end(ending)),
-    )
-  })
-}
+})

@@ -1,31 +1,43 @@
-import { type ClaimedTurn, claimTurns, type Fetch } from '@turnkeep/db'
-import type { Effect } from 'effect'
-import { type Store, type StoreError, transaction } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
+/**
+ * A claim gives queued turns to this node. Fetching their jobs, raising their attempt numbers and removing the jobs are
+ * one transaction. So no job is active while a turn runs, and the job of a turn that cannot run is simply dropped.
+ */
+import type { ClaimResult, Fetch, TurnQueue } from '@turnkeep/db'
+import { claimTurns } from '@turnkeep/db'
+import { Effect } from 'effect'
+import type { StoreError, StoreServices } from '../database/store.ts'
+import { transaction } from '../database/store.ts'
+import { logFailures } from '../node/worker.ts'
 
-export interface Claim {
-  turns: ClaimedTurn[]
+export interface Claim extends ClaimResult {
   /** The fetch was full, so more jobs may be waiting. */
   more: boolean
 }
 
-/** pg-boss writes the limit into its statement, so each different one is planned apart. */
-const LIMITS = [64, 16, 4, 1]
+/** pg-boss writes the limit into its statement, and each different statement is planned apart. So there are few. */
+const FETCH_LIMITS = [64, 16, 4, 1]
 
-/**
- * Fetching the jobs, raising their turns' attempt numbers and removing the jobs are one transaction.
- * So no job is active while a turn runs, and one whose turn cannot run is simply gone.
- */
-export function claim(nodeId: string, fetch: Fetch): Effect.Effect<Claim, StoreError, Store | Hints> {
-  const limit = LIMITS.find((each) => each <= fetch.limit) ?? 1
+export function claim(nodeId: string, fetch: Fetch): Effect.Effect<Claim, StoreError, StoreServices> {
+  const limit = FETCH_LIMITS.find((each) => each <= fetch.limit) ?? 1
   return transaction(async (tx) => {
     const ids = await tx.queue.take(tx, { ...fetch, limit })
-    const claimed: Claim = { turns: [], more: ids.length === limit }
-    if (ids.length > 0) {
-      tx.withCommit(claimTurns(tx.db, ids, nodeId), (turns) => {
-        claimed.turns = turns
-      })
-    }
-    return claimed
+    const result: Claim = { claimed: [], locked: [], more: ids.length === limit }
+    if (ids.length > 0) tx.withCommit(claimTurns(tx.db, ids, nodeId), (turns) => Object.assign(result, turns))
+    return result
   })
+}
+
+/** Most locks on a turn are those of an intake that is about to commit. */
+const LOCKED_RETRY_MS = 20
+
+/** Gives the turns that a claim skipped their jobs back. If the node dies first, the sweep for lost jobs does. */
+export function enqueueAgain(
+  queue: TurnQueue,
+  turns: Claim['locked'],
+): Effect.Effect<void, never, StoreServices> {
+  const enqueue = transaction(async (tx) => {
+    for (const turn of turns) await tx.queue.enqueue(tx.buffered, queue, turn)
+    tx.hint({ kind: 'runnable', key: queue })
+  })
+  return Effect.delay(logFailures('Enqueueing locked turns', enqueue), LOCKED_RETRY_MS)
 }

@@ -7,9 +7,9 @@ import { Hints } from '../hints/hints.ts'
 
 const LEAST_PAUSE_MS = 40
 /** With many drafts open, each pauses longer, so that relaying them leaves the process time for all else. */
-const MOST_DELTAS_PER_SECOND = 2500
+const MAX_DELTAS_PER_SECOND = 2500
 let openInProcess = 0
-const pauseMs = (): number => Math.max(LEAST_PAUSE_MS, (openInProcess * 1000) / MOST_DELTAS_PER_SECOND)
+const pauseMs = (): number => Math.max(LEAST_PAUSE_MS, (openInProcess * 1000) / MAX_DELTAS_PER_SECOND)
 
 /** JSON spends at most six bytes on a code unit. */
 const LONGEST_DELTA = 1200

@@ -1,36 +1,58 @@
-/** The runtime's port, with every write behind the fence. */
-
-import { type AgentConfig, findAgent, isPrivate } from '@turnkeep/contracts'
-import {
-  type ClaimedTurn,
-  findArtifact,
-  findPause,
-  lockOpenTurns,
-  readOpenActions,
-  type Sql,
-  type TurnRow,
-} from '@turnkeep/db'
-import { type Progress, type TurnHost, type TurnInfo, TurnLost } from '@turnkeep/runtime'
-import { Effect, type Scope } from 'effect'
-import { summariseOpenWork } from '../../features/board/open-work.ts'
-import { rightsUnder } from '../../features/board/step-call.ts'
-import type { Ledger } from '../../features/budgets/reserve-call.ts'
-import { recall, remember } from '../../features/memory/recall.ts'
-import { query, retryWhileUnavailable, type Store } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
-import { steering } from '../intake/placement.ts'
-import { Self } from '../node/node.ts'
+/**
+ * The gateway's side of `TurnHost`, the port through which the runtime reaches storage. Every write passes the fence.
+ * Features add to a turn through the three hooks here.
+ */
+import type { AgentConfig, EventData } from '@turnkeep/contracts'
+import { findAgent, isPrivate } from '@turnkeep/contracts'
+import type { ClaimedTurn, TurnRow } from '@turnkeep/db'
+import { findArtifact, readEvents } from '@turnkeep/db'
+import type {
+  CallPlan,
+  OverBudget,
+  Recalled,
+  Reservation,
+  TurnHost,
+  TurnInfo,
+  TurnLost,
+} from '@turnkeep/runtime'
+import type { Scope } from 'effect'
+import { Effect } from 'effect'
+import type { GatewayTools } from '../actions/gateway-tool.ts'
+import type { StoreError } from '../database/store.ts'
+import { query, retryWhileUnavailable, runHook } from '../database/store.ts'
+import type { Hook } from '../hooks.ts'
+import { defineHook, Hooks } from '../hooks.ts'
+import type { NodeServices } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
 import { writeCheckpoint } from '../transcript/checkpoints.ts'
-import { Histories, type Lived } from '../transcript/histories.ts'
+import type { Histories } from '../transcript/histories.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { createActionPort, requestActions } from './action-port.ts'
 import { openDrafts } from './drafts.ts'
+import { takeInput } from './take-input.ts'
+import type { TurnWriter } from './turn-writer.ts'
 
-export type HostServices = Store | Hints | Self | Histories
+export type HostServices = NodeServices | Histories | GatewayTools
+
+/** Gathers what bears on a turn's input, for its context. The answers of all listeners are joined. */
+export const contextRecalling: Hook<
+  (turn: ClaimedTurn, text: string) => Effect.Effect<Partial<Recalled>, StoreError, NodeServices>
+> = defineHook()
+
+/** Runs before each model call. A listener can refuse the call or limit its output, and is told what it used. */
+export const modelCallStarting: Hook<
+  (writer: TurnWriter, plan: CallPlan) => Effect.Effect<Reservation, TurnLost | OverBudget, NodeServices>
+> = defineHook()
+
+/** Runs in the transaction that stores a summary, with the facts that the model picked out as worth keeping. */
+export const historySummarised: Hook<
+  (conversation: LockedConversation, turn: TurnRow, facts: string[], agent: AgentConfig) => Promise<void>
+> = defineHook()
 
 /** What an attempt shares with the dispatcher that started it. */
 export interface Slot {
   shield: TurnHost['shield']
+  /** Called after each committed step. */
   onStep(): void
 }
 
@@ -39,114 +61,129 @@ export function ownerOf({ audience, openedBy }: Pick<ClaimedTurn, 'audience' | '
   return isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
 }
 
-function infoOf(claimed: ClaimedTurn, agent: AgentConfig, self: Self['Service']): TurnInfo {
-  const { id, workspaceId, conversationId, principal, audience, purpose, pauses, mandate } = claimed
-  const route = { ...claimed.route, surface: mandate.surface ?? claimed.route.surface }
+/** A given call with `ask` is a pure approval: its one tool is granted on the call's own terms, whatever the agent's policy says. */
+function agentFor({ givenCall }: ClaimedTurn, agent: AgentConfig): AgentConfig {
+  if (!givenCall?.ask) return agent
   return {
+    ...agent,
+    tools: { allow: [], ask: [{ ...givenCall.ask, tool: givenCall.tool, always: false }], deny: [] },
+  }
+}
+
+function describeTurn(claimed: ClaimedTurn, agent: AgentConfig, active: ActiveConfig['Service']): TurnInfo {
+  const {
     id,
     workspaceId,
     conversationId,
-    principal,
+    authority,
     audience,
     route,
     purpose,
     pauses,
-    outputSchema: claimed.outputSchema,
+    outputSchema,
+    givenCall,
+  } = claimed
+  return {
+    id,
+    workspaceId,
+    conversationId,
+    audience,
+    purpose,
+    pauses,
+    outputSchema,
+    principal: authority.principal,
+    route: { ...route, surface: authority.policySurface ?? route.surface },
+    toolLists: givenCall?.ask ? [] : authority.toolLists,
+    call: givenCall,
     owner: ownerOf(claimed),
-    ...rightsUnder(mandate, agent),
-    policyNow: () => rightsUnder(mandate, findAgent(self.config, claimed.agent) ?? agent).agent.tools,
     agentName: claimed.agent,
+    agent: agentFor(claimed, agent),
+    policyNow: () => agentFor(claimed, findAgent(active.config, claimed.agent) ?? agent).tools,
   }
 }
 
-async function takeInput(
-  conversation: LockedConversation,
-  turn: TurnRow,
-): Promise<Pick<Progress, 'steps' | 'misfits' | 'actions'>> {
-  const { db, row } = conversation
-  const open = turn.steps === 0 ? [] : await readOpenActions(db, turn)
-  // Steering is taken in just before a model call, and a turn that is only starting has had none to steer.
-  const isSteerable = turn.startedAttempt > 0 && open.length === 0 && turn.purpose === 'reply'
-  const merging = isSteerable ? steering(turn, await lockOpenTurns(db, row)) : []
-  await conversation.move(turn, { type: 'tookInput', steering: merging.flatMap(({ pending }) => pending) })
-  for (const other of merging) await conversation.move(other, { type: 'merged', into: turn.id })
+const recallContext = Effect.fnUntraced(
+  function* (turn: ClaimedTurn, text: string) {
+    const listeners = (yield* Hooks).listenersOf(contextRecalling)
+    const parts = yield* Effect.forEach(listeners, (recall) => recall(turn, text), {
+      concurrency: 'unbounded',
+    })
+    return {
+      memories: parts.flatMap(({ memories = [] }) => memories),
+      passages: parts.flatMap(({ passages = [] }) => passages),
+      work: parts.flatMap(({ work = [] }) => work),
+    }
+  },
+  retryWhileUnavailable,
+  Effect.catchDefect((defect) =>
+    Effect.as(Effect.logError('Recall failed', defect), { memories: [], passages: [] }),
+  ),
+)
+
+const reserveModelCall = Effect.fnUntraced(function* (writer: TurnWriter, plan: CallPlan) {
+  const listeners = (yield* Hooks).listenersOf(modelCallStarting)
+  const reservations = yield* Effect.forEach(listeners, (reserve) => reserve(writer, plan))
+  const limits = reservations.flatMap(({ maxOutputTokens }) => maxOutputTokens ?? [])
   return {
-    steps: turn.steps,
-    misfits: turn.misfits,
-    actions: open.map((action) => ({ ...action, arguments: action.arguments ?? {} })),
-  }
-}
+    maxOutputTokens: limits.length > 0 ? Math.min(...limits) : undefined,
+    settle(usage, source) {
+      for (const reservation of reservations) reservation.settle(usage, source)
+    },
+  } satisfies Reservation
+})
+
+const diagnose = Effect.fnUntraced(function* ({ turn, write }: TurnWriter, data: EventData<'diagnostic'>) {
+  yield* Effect.logWarning('A step failed', data)
+  /** Where the try before put the event. That try may have committed, although its answer was lost. */
+  let triedSeq: number | undefined
+  yield* write(async (conversation) => {
+    if (triedSeq !== undefined) {
+      const {
+        events: [stored],
+      } = await readEvents(conversation.db, conversation.row, {
+        after: triedSeq - 1,
+        limit: 1,
+        types: ['diagnostic'],
+      })
+      if (stored?.seq === triedSeq && stored.turnId === turn.id) return
+    }
+    triedSeq = conversation.append({ type: 'diagnostic', turnId: turn.id, data })
+  })
+})
 
 export const createHost = Effect.fnUntraced(function* (
-  claimed: ClaimedTurn,
+  writer: TurnWriter,
   agent: AgentConfig,
   { shield, onStep }: Slot,
-  { write, reserve }: Ledger,
 ): Effect.fn.Return<TurnHost, never, HostServices | Scope.Scope> {
-  const { id: turnId, workspaceId } = claimed
-  const histories = yield* Histories
-  const services = Effect.provideContext(yield* Effect.context<HostServices>())
-
+  const { turn: claimed, write } = writer
+  const { workspaceId } = claimed
+  const withServices = Effect.provideContext(yield* Effect.context<HostServices>())
   return {
-    turn: infoOf(claimed, agent, yield* Self),
+    turn: describeTurn(claimed, agent, yield* ActiveConfig),
     openDraft: yield* openDrafts(claimed),
-    ...(yield* createActionPort(claimed, agent)),
+    ...(yield* createActionPort(writer, agent)),
     shield,
-    reserve,
-
-    takeInput: Effect.fnUntraced(function* (types) {
-      let lived: Lived | undefined
-      const taken = yield* write(
-        async (conversation, turn, pause) => {
-          if (pause) return void (await conversation.move(turn, { type: 'agentPaused' }))
-          const { row, afterwards, withCommit } = conversation
-          withCommit(histories.read(afterwards, row, types), (answer) => {
-            lived = answer
-          })
-          return { ...(await takeInput(conversation, turn)), row }
-        },
-        (db: Sql) => findPause(db, claimed),
-      )
-      if (!taken) return yield* new TurnLost()
-      const { row, ...progress } = taken
-      while (!lived) lived = yield* retryWhileUnavailable(query((db) => histories.read(db, row, types)))
-      return { ...progress, pins: row.pins, ...lived }
-    }, services),
-
-    recall: (text) =>
-      Effect.all([recall(claimed, text), query((db) => summariseOpenWork(db, claimed))], {
-        concurrency: 2,
-      }).pipe(
-        retryWhileUnavailable,
-        Effect.map(([recalled, work]) => ({ ...recalled, work })),
-        Effect.catchDefect((defect) =>
-          Effect.as(Effect.logError('Recall failed', defect), { memories: [], passages: [] }),
-        ),
-        services,
-      ),
-
+    takeInput: (types) => withServices(takeInput(writer, types)),
+    recall: (text) => withServices(recallContext(claimed, text)),
+    reserve: (plan) => withServices(reserveModelCall(writer, plan)),
+    diagnose: (data) => diagnose(writer, data),
     readArtifact: (id) =>
-      retryWhileUnavailable(
-        query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()),
-      ).pipe(services),
-
+      query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()).pipe(
+        retryWhileUnavailable,
+        withServices,
+      ),
     commitStep: (response, calls) =>
       write(async (conversation, turn) => {
         const moved = await conversation.move(turn, { type: 'stepped', response })
         if (moved.steps > turn.steps && calls.length > 0) await requestActions(conversation, moved, calls)
       }).pipe(Effect.map(onStep)),
-
     commitCheckpoint: (checkpoint, facts) =>
       write(async (conversation, turn) => {
         const { historyAfter, pins } = conversation.row
         if (historyAfter >= checkpoint.through) return
-        await writeCheckpoint(conversation, turnId, { ...checkpoint, pins })
-        if (facts.length > 0) await remember(conversation, turn, facts, agent)
+        await writeCheckpoint(conversation, turn.id, { ...checkpoint, pins })
+        await runHook(conversation, historySummarised, conversation, turn, facts, agent)
       }),
-
-    diagnose: Effect.fnUntraced(function* (data) {
-      yield* Effect.logWarning('A step failed', data)
-      yield* write(async (conversation) => conversation.append({ type: 'diagnostic', turnId, data }))
-    }),
   }
 })

@@ -1,9 +1,9 @@
 /** A running tool outlives its turn's fiber, so that its result can still be recorded. */
 import type { TurnHost } from '@turnkeep/runtime'
 import { Effect, Fiber, Scope } from 'effect'
-import { Self } from '../node/node.ts'
+import { NodeStatus } from '../node/node.ts'
 
-export interface Shields {
+export interface RunningTools {
   /** `owner` is the fiber's key in `finishing`. Once the node is stopping, no tool starts. */
   shieldFor(owner: string): TurnHost['shield']
   /** Waits until the tools of one owner, or of all, have ended and been recorded. */
@@ -11,30 +11,32 @@ export interface Shields {
 }
 
 /** Tools that are still running when the scope closes are given up. */
-export const createShields: Effect.Effect<Shields, never, Self | Scope.Scope> = Effect.gen(function* () {
-  const { stopping } = yield* Self
-  // A scope closes last in, first out. In the caller's own, a tool would be given up before the grace began.
-  const scope = yield* Scope.fork(yield* Effect.scope)
-  const running = new Map<Fiber.Fiber<unknown, unknown>, string>()
+export const trackRunningTools: Effect.Effect<RunningTools, never, NodeStatus | Scope.Scope> = Effect.gen(
+  function* () {
+    const { stopping } = yield* NodeStatus
+    // A scope closes last in, first out. In the caller's own, a tool would be given up before the grace began.
+    const scope = yield* Scope.fork(yield* Effect.scope)
+    const running = new Map<Fiber.Fiber<unknown, unknown>, string>()
 
-  return {
-    shieldFor: (owner) => (work) =>
-      Effect.uninterruptibleMask((restore) =>
-        Effect.gen(function* () {
-          if (stopping.isOpen()) return yield* restore(Effect.never)
-          const cancel = new AbortController()
-          const fiber = yield* Effect.forkIn(Effect.interruptible(work(cancel.signal)), scope)
-          running.set(fiber, owner)
-          fiber.addObserver(() => running.delete(fiber))
-          return yield* Effect.onInterrupt(restore(Fiber.join(fiber)), () =>
-            Effect.sync(() => cancel.abort()),
-          )
+    return {
+      shieldFor: (owner) => (work) =>
+        Effect.uninterruptibleMask((restore) =>
+          Effect.gen(function* () {
+            if (stopping.isOpen()) return yield* restore(Effect.never)
+            const cancel = new AbortController()
+            const fiber = yield* Effect.forkIn(Effect.interruptible(work(cancel.signal)), scope)
+            running.set(fiber, owner)
+            fiber.addObserver(() => running.delete(fiber))
+            return yield* Effect.onInterrupt(restore(Fiber.join(fiber)), () =>
+              Effect.sync(() => cancel.abort()),
+            )
+          }),
+        ),
+      finishing: (owner) =>
+        Effect.suspend(() => {
+          const fibers = [...running].filter(([, key]) => key === (owner ?? key)).map(([fiber]) => fiber)
+          return Effect.asVoid(Fiber.awaitAll(fibers))
         }),
-      ),
-    finishing: (owner) =>
-      Effect.suspend(() => {
-        const fibers = [...running].filter(([, key]) => key === (owner ?? key)).map(([fiber]) => fiber)
-        return Effect.asVoid(Fiber.awaitAll(fibers))
-      }),
-  }
-})
+    }
+  },
+)

@@ -1,25 +1,32 @@
+/**
+ * Settling ends an attempt, in one fenced transaction. It stores the reply and the turn's outcome, runs the
+ * `turnEnded` hook, in which features write their deliveries and jobs, and enqueues the conversation's next turn.
+ * A turn that must wait is parked instead.
+ */
 import type { TurnRow } from '@turnkeep/db'
 import type { TurnLost, TurnOutcome } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import type { Ledger } from '../../features/budgets/reserve-call.ts'
 import { parkTurn } from '../actions/waits.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
+import type { TurnWriter } from './turn-writer.ts'
 
-function conclude(conversation: LockedConversation, turn: TurnRow, outcome: TurnOutcome): Promise<TurnRow> {
+function applyOutcome(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  outcome: TurnOutcome,
+): Promise<TurnRow> {
   if (outcome.status === 'waiting') return parkTurn(conversation, turn)
-  return conversation.move(
-    turn,
-    outcome.status === 'rateLimited' ? { type: 'rateLimited', ms: outcome.ms } : { type: 'settled', outcome },
-  )
+  if (outcome.status === 'rateLimited')
+    return conversation.move(turn, { type: 'rateLimited', ms: outcome.ms })
+  return conversation.move(turn, { type: 'settled', outcome })
 }
 
-/** One transaction: the last call's cost, the reply, the turn's outcome, and the job for the next turn. */
 export const settle = Effect.fnUntraced(function* (
-  ledger: Ledger,
+  writer: TurnWriter,
   outcome: TurnOutcome,
 ): Effect.fn.Return<void, TurnLost> {
-  yield* ledger.write((conversation, turn) => conclude(conversation, turn, outcome))
-  if (outcome.status === 'failed') {
+  yield* writer.write((conversation, turn) => applyOutcome(conversation, turn, outcome))
+  if (outcome.status === 'failed')
     yield* Effect.logWarning('Turn failed', { code: outcome.error.code, detail: outcome.diagnosis })
-  } else yield* Effect.logInfo(`Turn ${outcome.status}`)
+  else yield* Effect.logInfo(`Turn ${outcome.status}`)
 })

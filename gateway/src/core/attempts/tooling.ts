@@ -1,11 +1,9 @@
 /** A turn keeps the agent, models and tools that it started with until it ends or waits. Only its policy can tighten. */
 import type { Config, SetupError } from '@turnkeep/contracts'
+import type { ConfigOrigin, SourceContext } from '@turnkeep/runtime'
 import { Models, Toolbox } from '@turnkeep/runtime'
 import { Context, Effect, Layer, Scope } from 'effect'
-import { sourceServices } from '../../server/tool-sources.ts'
-import type { Store } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
-import { Self } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
 import { openRefCounted, type RefCounted } from '../node/ref-counted.ts'
 import { type LoadedConfig, Reloads } from '../node/reloads.ts'
 
@@ -14,6 +12,8 @@ export interface Tools {
   services: Context.Context<Models | Toolbox>
 }
 
+export type NodeSourceContext = Omit<SourceContext, keyof ConfigOrigin | 'config'>
+
 export class Tooling extends Context.Service<
   Tooling,
   {
@@ -21,27 +21,30 @@ export class Tooling extends Context.Service<
     readonly borrow: Effect.Effect<Tools, never, Scope.Scope>
   }
 >()('turnkeep/Tooling') {
-  static readonly layer: Layer.Layer<Tooling, SetupError, Self | Store | Reloads | Hints> = Layer.effect(
-    Tooling,
-    Effect.gen(function* () {
-      const [{ secrets }, reloads, ofNode] = [yield* Self, yield* Reloads, yield* sourceServices]
-      const owner = yield* Scope.fork(yield* Effect.scope, 'parallel')
-      const open = ({ config, origin }: LoadedConfig): Effect.Effect<Tools, SetupError, Scope.Scope> => {
-        const layer = Layer.merge(
-          Models.layer(config.providers, origin.code?.providers),
-          Toolbox.layer({ ...origin, ...ofNode, config }, secrets),
+  /** `ofNode` is what the sources of tools need of the node, whatever the config. */
+  static layer(ofNode: NodeSourceContext): Layer.Layer<Tooling, SetupError, ActiveConfig | Reloads> {
+    return Layer.effect(
+      Tooling,
+      Effect.gen(function* () {
+        const [{ secrets }, reloads] = [yield* ActiveConfig, yield* Reloads]
+        const owner = yield* Scope.fork(yield* Effect.scope, 'parallel')
+        const open = ({ config, origin }: LoadedConfig): Effect.Effect<Tools, SetupError, Scope.Scope> => {
+          const layer = Layer.merge(
+            Models.layer(config.providers, origin.code?.providers),
+            Toolbox.layer({ ...origin, ...ofNode, config }, secrets),
+          )
+          return Effect.map(Layer.build(layer), (services) => ({ config, services }))
+        }
+        let current: RefCounted<Tools>
+        yield* reloads.follow((loaded) =>
+          Effect.map(openRefCounted(owner, open(loaded)), (next) =>
+            Effect.sync(() => {
+              current = next
+            }),
+          ),
         )
-        return Effect.map(Layer.build(layer), (services) => ({ config, services }))
-      }
-      let current: RefCounted<Tools>
-      yield* reloads.follow((edition) =>
-        Effect.map(openRefCounted(owner, open(edition)), (next) =>
-          Effect.sync(() => {
-            current = next
-          }),
-        ),
-      )
-      return { borrow: Effect.suspend(() => Effect.as(current.retain, current.value)) }
-    }),
-  )
+        return { borrow: Effect.suspend(() => Effect.as(current.retain, current.value)) }
+      }),
+    )
+  }
 }

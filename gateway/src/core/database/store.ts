@@ -1,48 +1,62 @@
-/** The one place where the database's promises become effects. */
-import { type Change, SetupError } from '@turnkeep/contracts'
-import {
-  BadCursorError,
-  type Database,
-  type DatabaseLocation,
-  OutageError,
-  openDatabase,
-  type Sql,
-  type SqlTransaction,
-} from '@turnkeep/db'
+/**
+ * The one place where the database's promises become effects. Work on the database is written as plain async
+ * functions, which throw; `query` and `transaction` turn what they throw into an effect's typed failure.
+ */
+import type { Change } from '@turnkeep/contracts'
+import { SetupError } from '@turnkeep/contracts'
+import type { Database, DatabaseLocation, Sql, SqlTransaction } from '@turnkeep/db'
+import { BadCursorError, OutageError, openDatabase, StatementTimeoutError } from '@turnkeep/db'
 import { Context, Data, Effect, Layer, Schedule } from 'effect'
 import { Refusal, refuse } from '../../access/refusal.ts'
-import { type Recorder, Telemetry } from '../../features/telemetry/telemetry.ts'
-import { type Hint, Hints } from '../hints/hints.ts'
+import type { Hint } from '../hints/hints.ts'
+import { Hints } from '../hints/hints.ts'
+import type { Hook, ListenersOf } from '../hooks.ts'
+import { Hooks } from '../hooks.ts'
 
-/** The call may still have committed. */
-export class DatabaseUnavailable extends Data.TaggedError('DatabaseUnavailable')<{ message: string }> {}
+/** The database is away or busy. A write that failed with this may still have committed. */
+export class DatabaseUnavailable extends Data.TaggedError('DatabaseUnavailable')<{
+  message: string
+  /** The server was there, and cancelled a statement that took too long. */
+  timedOut?: boolean
+}> {}
 
 export type StoreError = Refusal | DatabaseUnavailable
 
-/** A transaction. */
 export interface Transaction extends SqlTransaction {
   queue: Database['queue']
-  /** Sent once the transaction has committed. */
+  /** The node's services, for a hook that needs one of its feature's. */
+  services: Context.Context<never>
+  listenersOf: ListenersOf
+  /** The hint is sent once the transaction has committed. */
   hint(hint: Hint): void
-  /** For a query that travels with the commit. `take` gets its answer after that, and before any hint is sent. */
+  /** Lets a query travel with the commit. `take` gets its answer after the commit, before any hint is sent. */
   withCommit<A>(answer: Promise<A>, take: (answer: A) => void): void
-  /** Run once the transaction has committed. */
-  record(note: (recorder: Recorder) => void): void
+  afterCommit(run: () => void): void
 }
 
-function sort(error: unknown): Effect.Effect<never, StoreError> {
-  if (error instanceof Refusal) return Effect.fail(error)
-  if (error instanceof OutageError) return Effect.fail(new DatabaseUnavailable({ message: error.message }))
-  if (error instanceof BadCursorError) {
-    return Effect.fail(refuse('invalid_request', 'cursor: This must be the "next" of an earlier page.'))
-  }
+/** Runs a hook's listeners in the transaction, each after the one before. */
+export async function runHook<Args extends unknown[]>(
+  tx: Transaction,
+  hook: Hook<(...args: Args) => Promise<void> | void>,
+  ...args: Args
+): Promise<void> {
+  for (const listener of tx.listenersOf(hook)) await listener(...args)
+}
+
+function toStoreError(error: unknown): Effect.Effect<never, StoreError> {
+  if (error instanceof Refusal) return error
+  if (error instanceof OutageError) return new DatabaseUnavailable({ message: error.message })
+  if (error instanceof StatementTimeoutError)
+    return new DatabaseUnavailable({ message: error.message, timedOut: true })
+  if (error instanceof BadCursorError)
+    return refuse('invalid_request', 'cursor: This must be the "next" of an earlier page.')
   return Effect.die(error)
 }
 
 /** Uninterruptible, because an abandoned write could commit behind its caller's back. */
 export function liftDatabaseCall<A>(call: () => Promise<A>): Effect.Effect<A, StoreError> {
   return Effect.tryPromise({ try: call, catch: (error) => error }).pipe(
-    Effect.catch(sort),
+    Effect.catch(toStoreError),
     Effect.uninterruptible,
   )
 }
@@ -66,55 +80,72 @@ export class Store extends Context.Service<Store, Database>()('turnkeep/Store') 
   }
 }
 
-/** Runs statements that each stand alone. */
+/** The services that a transaction needs. */
+export type StoreServices = Store | Hints | Hooks
+
+/** Runs statements outside any transaction, so each commits by itself and sees its own moment. */
 export function query<A>(work: (db: Sql) => Promise<A>): Effect.Effect<A, StoreError, Store> {
   return Store.use((store) => liftDatabaseCall(() => work(store.sql)))
+}
+
+/** For a view that is built from several statements: all of them see the database as it was at one moment. */
+export function readAtOneMoment<A>(read: (db: Sql) => Promise<A>): Effect.Effect<A, StoreError, Store> {
+  return Store.use((store) => liftDatabaseCall(() => store.readAtOneMoment(read)))
 }
 
 /** Runs `work`, which may await nothing but SQL, as one transaction. */
 export const transaction = Effect.fnUntraced(function* <A>(
   work: (tx: Transaction) => Promise<A>,
-): Effect.fn.Return<A, StoreError, Store | Hints> {
-  const store = yield* Store
-  const hints = yield* Hints
-  const recorder = yield* Telemetry
+): Effect.fn.Return<A, StoreError, StoreServices> {
+  const services = yield* Effect.context<StoreServices>()
+  const [store, hints, { listenersOf }] = [yield* Store, yield* Hints, yield* Hooks]
   return yield* liftDatabaseCall(async () => {
-    const held: Hint[] = []
-    const notes: Parameters<Transaction['record']>[0][] = []
-    const takes: (() => Promise<void>)[] = []
+    const pendingHints: Hint[] = []
+    const answers: (() => Promise<void>)[] = []
+    const callbacks: (() => void)[] = []
     const result = await store.transaction((handles) =>
       work({
         ...handles,
         queue: store.queue,
-        hint: (hint) => void held.push(hint),
-        record: (note) => void notes.push(note),
+        services,
+        listenersOf,
+        hint: (hint) => void pendingHints.push(hint),
+        afterCommit: (run) => void callbacks.push(run),
         withCommit(answer, take) {
-          // Its failure is also the commit's.
+          // If the query fails, so does the commit, which reports it.
           answer.catch(() => {})
-          takes.push(() => answer.then(take))
+          answers.push(() => answer.then(take))
         },
       }),
     )
-    for (const take of takes) await take()
-    for (const hint of held) hints.publish(hint)
-    if (recorder) for (const note of notes) note(recorder)
+    for (const takeAnswer of answers) await takeAnswer()
+    for (const hint of pendingHints) hints.publish(hint)
+    for (const run of callbacks) run()
     return result
   })
 })
 
-const untilItIsBack = Schedule.min([Schedule.exponential('50 millis'), Schedule.spaced('1 second')]).pipe(
+const outageBackoff = Schedule.min([Schedule.exponential('50 millis'), Schedule.spaced('1 second')]).pipe(
   Schedule.jittered,
 )
 
-/** Repeats `call`, which must refuse nothing, for as long as the database is away. */
+/** A statement can time out once under load. One that does so this often is simply too slow. */
+const MAX_TIMEOUTS = 3
+
+/**
+ * Repeats `call` for as long as the database is away. A refusal is a defect here, and so is a statement that
+ * keeps timing out.
+ */
 export function retryWhileUnavailable<A, R>(
   call: Effect.Effect<A, StoreError, R>,
 ): Effect.Effect<A, never, R> {
-  const isAway = (error: StoreError): boolean => error._tag === 'DatabaseUnavailable'
   // Nearly every call succeeds, so only a failure pays for the schedule.
-  return Effect.catch(call, (error) =>
-    isAway(error)
-      ? Effect.orDie(Effect.retry(call, { schedule: untilItIsBack, while: isAway }))
-      : Effect.die(error),
-  )
+  return Effect.catch(call, (first) => {
+    let timeouts = 0
+    const mayPass = (error: StoreError): boolean =>
+      error._tag === 'DatabaseUnavailable' && (!error.timedOut || ++timeouts < MAX_TIMEOUTS)
+    return mayPass(first)
+      ? Effect.orDie(Effect.retry(call, { schedule: outageBackoff, while: mayPass }))
+      : Effect.die(first)
+  })
 }

@@ -1,8 +1,9 @@
 /** Tells one subscriber which topics to read again: only for rows that it may see, and a few times a second at most. */
-import { type Change, type Changed, isPrivate, type Topic, topicsFor } from '@turnkeep/contracts'
-import type { Reach } from '@turnkeep/db'
+import { type Change, type Changed, type Topic, topicsFor } from '@turnkeep/contracts'
+import { isVisible } from '@turnkeep/db'
 import { Effect, Latch } from 'effect'
-import { type Caller, reachOf } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
+import { visibleTo } from '../../access/visibility.ts'
 import { Hints } from '../hints/hints.ts'
 
 /** One commit often changes several topics, and they should leave together. */
@@ -11,26 +12,15 @@ const QUIET_MS = 230
 /** The poll behind the hints: this often, every topic counts as changed. */
 const EVERYTHING_MS = 30_000
 
-/** What `within` asks of a row in SQL. */
-function isWithin(reach: Reach, { workspaceId, agent, audience, issuer, shared }: Change): boolean {
-  if ((reach.workspaceId ?? workspaceId) !== workspaceId) return false
-  if (shared) return true
-  const isOpen = audience !== undefined && (!isPrivate(audience) || audience === reach.privateOnlyTo)
-  return (
-    (reach.agents === undefined || reach.agents.some((name) => name === agent)) &&
-    (reach.issuer === undefined || reach.issuer === issuer) &&
-    (reach.audience === undefined || reach.audience === audience) &&
-    (reach.privateOnlyTo === undefined || isOpen)
-  )
-}
-
 /** Its first message names every topic, and comes once it listens: what is read after that misses no change. */
 export const sendChanges = Effect.fnUntraced(function* <E>(
   caller: Caller,
   workspace: string | undefined,
   send: (changed: Changed) => Effect.Effect<void, E>,
 ) {
-  const reach = reachOf(caller, workspace)
+  const visibility = visibleTo(caller, 'conversation', workspace)
+  const isSeen = (change: Change): boolean =>
+    isVisible(change.shared ? { workspaceId: visibility.workspaceId } : visibility, change)
   const topics = topicsFor(caller.principal.role)
   const changed = new Set<Topic>()
   const due = Latch.makeUnsafe()
@@ -40,7 +30,7 @@ export const sendChanges = Effect.fnUntraced(function* <E>(
   }
 
   yield* (yield* Hints).listen('changed', 'any', ({ change }) => {
-    if (topics.includes(change.topic) && isWithin(reach, change)) note(change.topic)
+    if (topics.includes(change.topic) && isSeen(change)) note(change.topic)
   })
   yield* Effect.sync(() => topics.forEach(note)).pipe(
     Effect.andThen(Effect.sleep(EVERYTHING_MS)),

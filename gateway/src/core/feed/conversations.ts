@@ -1,11 +1,16 @@
 import type { Conversation, Snapshot } from '@turnkeep/contracts'
-import { type ConversationRow, findConversation, readSnapshot, type SnapshotRows } from '@turnkeep/db'
+import {
+  type ConversationRow,
+  findConversation,
+  readConversationWithOpenTurns,
+  type SnapshotRows,
+} from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, reachOf } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
 import { notFound } from '../../access/refusal.ts'
-import { auditOpening } from '../api/audit.ts'
-import { query, type Store, type StoreError, transaction } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import { query, readAtOneMoment, type Store, type StoreError } from '../database/store.ts'
+import { auditOpening } from './audit.ts'
 import { toTurn } from './turns.ts'
 
 export function toConversation(row: ConversationRow): Conversation {
@@ -38,7 +43,7 @@ export const openConversation = Effect.fnUntraced(function* (
   caller: Caller,
   id: string,
 ): Effect.fn.Return<ConversationRow, StoreError, Store> {
-  const row = yield* query((db) => findConversation(db, reachOf(caller), id))
+  const row = yield* query((db) => findConversation(db, visibleTo(caller, 'conversation'), id))
   if (!row) return yield* notFound('conversation', id)
   yield* auditOpening(caller, row)
   return row
@@ -47,8 +52,10 @@ export const openConversation = Effect.fnUntraced(function* (
 export const openSnapshot = Effect.fnUntraced(function* (
   caller: Caller,
   id: string,
-): Effect.fn.Return<SnapshotRows, StoreError, Store | Hints> {
-  const rows = yield* transaction((tx) => readSnapshot(tx, reachOf(caller), id))
+): Effect.fn.Return<SnapshotRows, StoreError, Store> {
+  const rows = yield* readAtOneMoment((db) =>
+    readConversationWithOpenTurns(db, visibleTo(caller, 'conversation'), id),
+  )
   if (!rows) return yield* notFound('conversation', id)
   yield* auditOpening(caller, rows.conversation)
   return rows

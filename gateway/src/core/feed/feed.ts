@@ -6,18 +6,20 @@ import { type Delta, eventTypesIn, type Snapshot, type TranscriptEvent } from '@
 import { readEvents, type SnapshotRows } from '@turnkeep/db'
 import { Effect, Queue, type Scope } from 'effect'
 import type { Caller } from '../../access/caller.ts'
-import { refuse } from '../../access/refusal.ts'
-import { auditOpening } from '../api/audit.ts'
-import type { Api, ApiServices } from '../api/handler.ts'
+import type { Refusal } from '../../access/refusal.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
+import { maySee } from '../../access/visibility.ts'
+import type { StoreError, StoreServices } from '../database/store.ts'
 import { query, retryWhileUnavailable, type Store } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
+import { auditOpening } from './audit.ts'
 import { openSnapshot, toSnapshot } from './conversations.ts'
 import { createDeltaFilter } from './delta-filter.ts'
 import { TranscriptWatch } from './transcript-watch.ts'
 
 const PAGE = 500
 /** Past this the oldest are dropped: a delta is asked for again, and `latest` keeps the growth. */
-const MOST_WAITING = 4096
+const MAX_WAITING = 4096
 const ASK_AGAIN_MS = 1000
 const EVERY_TYPE = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
 
@@ -29,7 +31,8 @@ export interface Subscriber<E> {
 
 export interface Feed {
   snapshot: Snapshot
-  run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E, ApiServices>
+  /** Fails with a refusal once the caller may no longer see the conversation. */
+  run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E | Refusal, Store>
 }
 
 /**
@@ -41,83 +44,92 @@ export const openFeed: (
   id: string,
   after: number,
   known?: SnapshotRows,
-) => Api<Feed, Scope.Scope> = Effect.fnUntraced(function* (caller, id, after, known) {
-  const hints = yield* Hints
-  const key = id.toLowerCase()
-  const waiting = yield* Queue.sliding<number | Delta>(MOST_WAITING)
-  let latest = 0
-  let lastStored: readonly TranscriptEvent[] = []
-  // Listening starts before the snapshot, so that nothing falls between the two. `known` is a moment
-  // older, and the watch's poll finds whatever that misses.
-  yield* (yield* TranscriptWatch).onGrowth(key, (lastSeq) => {
-    latest = lastSeq
-    Queue.offerUnsafe(waiting, lastSeq)
-  })
-  yield* hints.listen('stored', key, ({ events }) => {
-    lastStored = events
-  })
-  yield* hints.listen('delta', key, ({ delta }) => Queue.offerUnsafe(waiting, delta))
+) => Effect.Effect<Feed, StoreError, StoreServices | TranscriptWatch | Scope.Scope> = Effect.fnUntraced(
+  function* (caller, id, after, known) {
+    const hints = yield* Hints
+    const key = id.toLowerCase()
+    const waiting = yield* Queue.sliding<number | Delta>(MAX_WAITING)
+    let latest = 0
+    let lastStored: readonly TranscriptEvent[] = []
+    // Listening starts before the snapshot, so that nothing falls between the two. `known` is a moment
+    // older, and the watch's poll finds whatever that misses.
+    yield* (yield* TranscriptWatch).onGrowth(key, (lastSeq) => {
+      latest = lastSeq
+      Queue.offerUnsafe(waiting, lastSeq)
+    })
+    yield* hints.listen('stored', key, ({ events }) => {
+      lastStored = events
+    })
+    yield* hints.listen('delta', key, ({ delta }) => Queue.offerUnsafe(waiting, delta))
 
-  const rows = known ?? (yield* openSnapshot(caller, id))
-  if (known) yield* auditOpening(caller, known.conversation)
-  const { conversation } = rows
-  if (after > conversation.lastSeq) {
-    return yield* refuse(
-      'invalid_request',
-      `after: The transcript ends at ${conversation.lastSeq}. Start from there or before.`,
-    )
-  }
-  const running = rows.openTurns.find((turn) => turn.status === 'running')
-  const filter = createDeltaFilter(running)
-  let cursor = after
-  let askedAt = Number.NEGATIVE_INFINITY
+    const rows = known ?? (yield* openSnapshot(caller, id))
+    if (known) yield* auditOpening(caller, known.conversation)
+    const { conversation } = rows
+    if (after > conversation.lastSeq) {
+      return yield* refuse(
+        'invalid_request',
+        `after: The transcript ends at ${conversation.lastSeq}. Start from there or before.`,
+      )
+    }
+    const running = rows.openTurns.find((turn) => turn.status === 'running')
+    const filter = createDeltaFilter(running)
+    let cursor = after
+    let askedAt = Number.NEGATIVE_INFINITY
 
-  function askForDraft(): void {
-    if (performance.now() - askedAt < ASK_AGAIN_MS) return
-    askedAt = performance.now()
-    hints.publish({ kind: 'draftWanted', key })
-  }
+    function askForDraft(): void {
+      if (performance.now() - askedAt < ASK_AGAIN_MS) return
+      askedAt = performance.now()
+      hints.publish({ kind: 'draftWanted', key })
+    }
 
-  function nextEvents(limit: number): Effect.Effect<readonly TranscriptEvent[], never, Store> {
-    if (lastStored[0]?.seq === cursor + 1) return Effect.succeed(lastStored.slice(0, limit))
-    const range = { after: cursor, limit, types: EVERY_TYPE }
-    return retryWhileUnavailable(query(async (db) => (await readEvents(db, conversation, range)).events))
-  }
+    function nextEvents(limit: number): Effect.Effect<readonly TranscriptEvent[], never, Store> {
+      if (lastStored[0]?.seq === cursor + 1) return Effect.succeed(lastStored.slice(0, limit))
+      const range = { after: cursor, limit, types: EVERY_TYPE }
+      return retryWhileUnavailable(query(async (db) => (await readEvents(db, conversation, range)).events))
+    }
 
-  function run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E, ApiServices> {
-    /** It reads no further than it was told, so that events and deltas keep the order in which they happened. */
-    const catchUp = Effect.fnUntraced(function* (target: number) {
-      while (cursor < target) {
-        const events = yield* nextEvents(Math.min(PAGE, target - cursor))
-        if (events.length === 0) return
-        for (const event of events) {
-          if (event.seq > conversation.lastSeq) filter.observe(event)
-          cursor = event.seq
-          yield* subscriber.event(event)
+    function run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E | Refusal, Store> {
+      /** It reads no further than it was told, so that events and deltas keep the order in which they happened. */
+      const catchUp = Effect.fnUntraced(function* (target: number) {
+        while (cursor < target) {
+          const events = yield* nextEvents(Math.min(PAGE, target - cursor))
+          if (events.length === 0) return
+          for (const event of events) {
+            if (event.seq > conversation.lastSeq) {
+              // A handoff is the only change to a conversation that alters who may see it.
+              const isHandedOutOfSight =
+                event.type === 'conversation.handoff' &&
+                !maySee(caller, 'conversation', { ...conversation, agent: event.data.to })
+              if (isHandedOutOfSight) return yield* notFound('conversation', id)
+              filter.observe(event)
+            }
+            cursor = event.seq
+            yield* subscriber.event(event)
+          }
         }
-      }
-    })
+      })
 
-    const relay = Effect.fnUntraced(function* (delta: Delta) {
-      // The hint of its attempt's start may have been lost.
-      if (!filter.knows(delta)) yield* catchUp(cursor + PAGE)
-      const fresh = filter.admit(delta)
-      if (fresh === 'gap') askForDraft()
-      else if (fresh) yield* subscriber.delta(fresh)
-    })
+      const relay = Effect.fnUntraced(function* (delta: Delta) {
+        // The hint of its attempt's start may have been lost.
+        if (!filter.knows(delta)) yield* catchUp(cursor + PAGE)
+        const fresh = filter.admit(delta)
+        if (fresh === 'gap') askForDraft()
+        else if (fresh) yield* subscriber.delta(fresh)
+      })
 
-    return Effect.gen(function* () {
-      yield* catchUp(conversation.lastSeq)
-      if (running) askForDraft()
-      while (true) {
-        for (const next of yield* Queue.takeAll(waiting))
-          yield* typeof next === 'number' ? catchUp(next) : relay(next)
-        if (Queue.sizeUnsafe(waiting) === 0) yield* catchUp(latest)
-        // An idle subscriber holds on to nothing.
-        if (cursor >= latest) lastStored = []
-      }
-    })
-  }
+      return Effect.gen(function* () {
+        yield* catchUp(conversation.lastSeq)
+        if (running) askForDraft()
+        while (true) {
+          for (const next of yield* Queue.takeAll(waiting))
+            yield* typeof next === 'number' ? catchUp(next) : relay(next)
+          if (Queue.sizeUnsafe(waiting) === 0) yield* catchUp(latest)
+          // An idle subscriber holds on to nothing.
+          if (cursor >= latest) lastStored = []
+        }
+      })
+    }
 
-  return { snapshot: toSnapshot(rows), run }
-})
+    return { snapshot: toSnapshot(rows), run }
+  },
+)

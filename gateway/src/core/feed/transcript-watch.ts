@@ -1,7 +1,8 @@
 /** Tells listeners that a transcript has grown: by hint, and by one poll for all in case the hint is lost. */
 import { readLastSeqs } from '@turnkeep/db'
 import { Context, Effect, Layer, type Scope } from 'effect'
-import { query, type Store } from '../database/store.ts'
+import type { StoreServices } from '../database/store.ts'
+import { query } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
 import { every } from '../node/worker.ts'
 
@@ -43,7 +44,7 @@ export class TranscriptWatch extends Context.Service<
     ): Effect.Effect<void, never, Scope.Scope>
   }
 >()('turnkeep/Watch') {
-  static readonly layer: Layer.Layer<TranscriptWatch, never, Store | Hints> = Layer.effect(
+  static readonly layer: Layer.Layer<TranscriptWatch, never, StoreServices> = Layer.effect(
     TranscriptWatch,
     watch,
   )

@@ -1,10 +1,13 @@
 import { hasEnded, type Turn } from '@turnkeep/contracts'
 import { findTurn, type TurnRow, type TurnWithReply } from '@turnkeep/db'
 import { Effect, Latch, type Scope } from 'effect'
-import { type Caller, reachOf } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
 import { notFound, type Refusal } from '../../access/refusal.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { StoreServices } from '../database/store.ts'
 import { query, retryWhileUnavailable, type Store, type StoreError } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
+import { auditOpening } from './audit.ts'
 
 export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn['output'] {
   try {
@@ -17,7 +20,17 @@ export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn[
 
 export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval?: boolean }): Turn {
   const waitingFor = row.childNeedsApproval ? 'approval' : row.waitingFor
-  const { id, conversationId, status, reply, error, evidence, mergedInto, principal, attempt } = row
+  const {
+    id,
+    conversationId,
+    status,
+    reply,
+    error,
+    evidence,
+    mergedInto,
+    authority: { principal },
+    attempt,
+  } = row
   const times = { createdAt: row.createdAt.toISOString(), endedAt: row.endedAt?.toISOString() ?? null }
   return {
     id,
@@ -36,7 +49,7 @@ export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval
 }
 
 const lookUp = (caller: Caller, id: string): Effect.Effect<TurnWithReply | undefined, StoreError, Store> =>
-  query((db) => findTurn(db, reachOf(caller), id))
+  query((db) => findTurn(db, visibleTo(caller, 'conversation'), id))
 
 const orNotFound =
   (id: string) =>
@@ -71,7 +84,7 @@ export const awaitRest = Effect.fnUntraced(function* <E, R>(
   caller: Caller,
   id: string,
   first: Effect.Effect<TurnWithReply, E, R>,
-): Effect.fn.Return<TurnWithReply, E | Refusal, R | Store | Hints | Scope.Scope> {
+): Effect.fn.Return<TurnWithReply, E | Refusal, R | StoreServices | Scope.Scope> {
   const rested = Latch.makeUnsafe()
   yield* (yield* Hints).listen('rested', id.toLowerCase(), () => rested.openUnsafe())
   let turn = yield* first
@@ -82,3 +95,10 @@ export const awaitRest = Effect.fnUntraced(function* <E, R>(
   }
   return turn
 }, Effect.scoped)
+
+/** `readTurn`, which also audits an operator's look at a private turn. */
+export function openTurn(caller: Caller, id: string): Effect.Effect<TurnWithReply, StoreError, Store> {
+  return Effect.tap(readTurn(caller, id), (turn) =>
+    auditOpening(caller, { ...turn, id: turn.conversationId }),
+  )
+}

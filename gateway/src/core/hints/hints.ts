@@ -1,4 +1,7 @@
-/** Hints say "look now". Each has a poll behind it, so losing all of them only slows things down. */
+/**
+ * A hint tells a listener, in this process or another, to look at the database now. A poll stands behind each one, so
+ * losing all hints only slows things down.
+ */
 import { EventEmitter } from 'node:events'
 import { Change, Delta, type TranscriptEvent } from '@turnkeep/contracts'
 import { Context, Effect, Layer, type Scope } from 'effect'
@@ -29,7 +32,9 @@ export const SharedHint = z.discriminatedUnion('kind', [
 /** What this process has just committed, so that its own subscribers need not read it back. It is not relayed. */
 export type Stored = { kind: 'stored'; key: string; events: readonly TranscriptEvent[] }
 
-export type Hint = z.infer<typeof SharedHint> | Stored
+/** This node has seen a restored database released. It is not relayed, as each node sees that for itself. */
+type Released = { kind: 'released'; key: 'database' }
+export type Hint = z.infer<typeof SharedHint> | Stored | Released
 
 export interface HintBus {
   /** To this process at once, and to the others through the relay. */

@@ -8,14 +8,14 @@ import {
   type EventData,
 } from '@turnkeep/contracts'
 import { cleanText } from '@turnkeep/db'
-import { sharesOf } from '@turnkeep/runtime'
+import { contextSharesOf } from '@turnkeep/runtime'
 import { refuse } from '../../access/refusal.ts'
 import { storeArtifacts } from '../transcript/artifacts.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 
 /** The bytes of input that one turn of this agent takes in whole. */
 export function inputBytesOf(agent: AgentConfig): number {
-  return sharesOf(agent).input * BYTES_PER_TOKEN
+  return contextSharesOf(agent).input * BYTES_PER_TOKEN
 }
 
 /** The bytes of a message that go into a prompt. */
@@ -57,7 +57,13 @@ async function excerptOf(
 export async function appendMessage(
   conversation: LockedConversation,
   turnId: string,
-  { sender, source, lane, route, content: { attachments = [], ...content } }: Envelope,
+  {
+    authority: { principal: sender },
+    source,
+    lane,
+    route,
+    content: { attachments = [], ...content },
+  }: Envelope,
   agent: AgentConfig,
 ): Promise<EventData<'message.user'> & { seq: number }> {
   const files = attachments.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))

@@ -2,21 +2,27 @@ import { expect, test } from 'vitest'
 import { place, steering } from './placement.ts'
 
 const ann = { kind: 'service', name: 'ann', role: 'app' }
+const as = (principal, more = {}) => ({
+  authority: { principal, tokenId: 'first', agents: null, toolLists: [], ...more },
+})
 const origin = { route: { surface: 'team', address: 'thread 1' }, lane: 'interactive' }
 const turn = (fields = {}) => ({
   ...origin,
-  principal: ann,
+  ...as(ann),
   mode: 'collect',
   attempt: 0,
   inputBytes: 10,
   ...fields,
 })
-const arrival = (fields = {}) => ({ ...origin, sender: ann, mode: 'collect', bytes: 10, ...fields })
+const arrival = (fields = {}) => ({ ...origin, ...as(ann), mode: 'collect', bytes: 10, ...fields })
 const running = turn({ attempt: 1 })
 
 const strangers = Object.entries({
-  'another sender': { principal: { ...ann, name: 'bob' } },
-  'the same sender in another role': { principal: { ...ann, role: 'admin' } },
+  'another sender': as({ ...ann, name: 'bob' }),
+  'the same sender in another role': as({ ...ann, role: 'admin' }),
+  'the same sender with another token': as(ann, { tokenId: 'second' }),
+  'the same sender with fewer agents': as(ann, { agents: ['helper'] }),
+  'the same sender with fewer tools': as(ann, { toolLists: [['lookup']] }),
   'another surface': { route: { ...origin.route, surface: 'api' } },
   'another reply address': { route: { ...origin.route, address: 'thread 2' } },
   'another lane': { lane: 'background' },
@@ -41,7 +47,8 @@ test('a turn is joined up to its size limit and no further', () => {
 })
 
 test('only its own sender or an operator interrupts a turn, and only once it has started', () => {
-  const interrupts = (sender, first) => place(arrival({ mode: 'interrupt', sender }), [first], 100).interrupts
+  const interrupts = (sender, first) =>
+    place(arrival({ mode: 'interrupt', ...as(sender) }), [first], 100).interrupts
   expect(interrupts(ann, running)).toBe(running)
   expect(interrupts({ ...ann, name: 'bob', role: 'operator' }, running)).toBe(running)
   expect(interrupts({ ...ann, name: 'bob' }, running)).toBeUndefined()

@@ -1,37 +1,25 @@
-/** What becomes of a new message in its conversation. */
+/** What becomes of a new message in its conversation: a feature answers it, it joins a queued turn, or it gets a turn. */
 import { randomUUID } from 'node:crypto'
-import {
-  type AgentConfig,
-  type Config,
-  type Envelope,
-  findAgent,
-  principalId,
-  type QueueMode,
-  quote,
-  type Receipt,
-} from '@turnkeep/contracts'
-import {
-  delayTurnStart,
-  findTokenBy,
-  insertTurn,
-  type LockedForArrival,
-  lockTurn,
-  type TurnRow,
-} from '@turnkeep/db'
+import type { AgentConfig, Config, Envelope, EventData, QueueMode, Receipt } from '@turnkeep/contracts'
+import { findAgent, NO_LINEAGE, principalId, quote } from '@turnkeep/contracts'
+import type { LockedForArrival, TurnRow } from '@turnkeep/db'
+import { delayTurnStart, insertTurn, lockTurn } from '@turnkeep/db'
+import { reachesAgent } from '../../access/authority.ts'
 import { Refusal, refuse } from '../../access/refusal.ts'
-import { explainPause } from '../../features/agents/pausing.ts'
-import { type Command, findCommand } from '../../features/commands/commands.ts'
-import { notifySender } from '../../features/outbox/writing.ts'
-import { webhooksOwed } from '../../features/outgoing-webhooks/events.ts'
-import { answerQuestion, findQuestion } from '../../features/questions/feature.ts'
+import type { Hook } from '../hooks.ts'
+import { defineHook } from '../hooks.ts'
+import { notifySender } from '../transcript/notices.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { describeWait } from '../turns/transitions.ts'
 import { appendMessage, inputBytesOf, measure } from './content.ts'
-import { type Placement, place } from './placement.ts'
+import type { Placement } from './placement.ts'
+import { place } from './placement.ts'
 
-type Taken = Pick<Receipt, 'turnId' | 'seq'>
+/** The turn that has the message, and the message's sequence number. */
+export type Received = Pick<Receipt, 'turnId' | 'seq'>
 
-interface Arrival {
+/** A message under its conversation's lock. */
+export interface IncomingEnvelope {
   conversation: LockedConversation
   envelope: Envelope
   /** The conversation's turns that have not ended, in order. */
@@ -40,87 +28,105 @@ interface Arrival {
   config: Config
 }
 
+/**
+ * Lets a feature take a message that must pass the queue, its modes and its limit, such as a command. The first
+ * listener that returns a value has appended the message itself, and nothing else is done with it.
+ */
+export const messageArrived: Hook<(incoming: IncomingEnvelope) => Promise<Received | undefined>> =
+  defineHook()
+
+/**
+ * Lets a feature store with a new turn what must follow its end. Deciding that at intake means that the config of the
+ * node which ends the turn has no say.
+ */
+export const turnCreating: Hook<
+  (incoming: IncomingEnvelope) => Partial<Pick<TurnRow, 'route' | 'webhooks'>>
+> = defineHook()
+
 type NewTurn = Pick<TurnRow, 'id' | 'firstSeq' | 'mode' | 'purpose' | 'pending' | 'inputBytes'>
 
-async function addTurn(
-  { conversation, envelope, open, config }: Arrival,
+/** With `enqueue`, a turn that is first in its conversation gets its job. Later turns get theirs when the one before ends. */
+export async function addTurn(
+  incoming: IncomingEnvelope,
   turn: NewTurn,
-  isToRun = true,
+  { enqueue }: { enqueue: boolean },
 ): Promise<void> {
-  const { sender: principal, tokenId, route, lane, mandate = {} } = envelope
-  const parentId = mandate.ancestors?.at(-1)?.turnId
-  const { workspaceId, id: conversationId } = conversation.row
-  const row = {
-    ...turn,
-    workspaceId,
-    conversationId,
-    principal,
-    tokenId,
+  const { conversation, envelope, open } = incoming
+  const {
+    authority,
+    origin = { kind: 'message' },
+    lineage = NO_LINEAGE,
+    givenCall,
     route,
     lane,
-    mandate,
-    parentId,
-    outputSchema: envelope.content.outputSchema,
-    webhooks: webhooksOwed(config, conversation.row, mandate),
+    content,
+  } = envelope
+  const row = {
+    ...turn,
+    workspaceId: conversation.row.workspaceId,
+    conversationId: conversation.row.id,
+    authority,
+    origin,
+    lineage,
+    givenCall,
+    route,
+    lane,
+    parentId: lineage.ancestors.at(-1)?.turnId,
+    outputSchema: content.outputSchema,
     crashes: 0,
   }
-  await insertTurn(conversation.later, row)
-  if (isToRun && open.length === 0) await conversation.enqueue(row)
+  for (const addFields of conversation.listenersOf(turnCreating)) Object.assign(row, addFields(incoming))
+  await insertTurn(conversation.buffered, row)
+  if (enqueue && open.length === 0) await conversation.enqueue(row)
 }
 
-/** Tells a sender, once for each wait, why nothing is happening. */
-async function explainWait(
-  conversation: LockedConversation,
-  live: TurnRow,
-  { sender, route }: Envelope,
+/** Tells the sender why their message waits, unless `blocking` has already told them. */
+async function explainOnce(
+  { conversation, envelope }: IncomingEnvelope,
+  blocking: TurnRow,
   turnId: string,
+  data: EventData<'notice'>,
 ): Promise<void> {
-  const principal = principalId(sender)
-  if (live.waitingFor === null || live.told.includes(principal)) return
-  await conversation.move(live, { type: 'told', principal })
+  const principal = principalId(envelope.authority.principal)
+  if (blocking.told.includes(principal)) return
+  await conversation.move(blocking, { type: 'told', principal })
+  await notifySender(conversation, envelope.route, { type: 'notice', turnId, data })
+}
+
+async function explainWait(incoming: IncomingEnvelope, live: TurnRow, turnId: string): Promise<void> {
+  if (live.waitingFor === null) return
   const text = `Your message is queued, because ${describeWait(live.waitingFor)}. It will be answered after that.`
-  await notifySender(conversation, route, {
-    type: 'notice',
-    turnId,
-    data: { code: `waiting_for_${live.waitingFor}`, text },
+  await explainOnce(incoming, live, turnId, { code: `waiting_for_${live.waitingFor}`, text })
+}
+
+/** The operator's reason for the pause is not the sender's to see. */
+async function explainPause(incoming: IncomingEnvelope, turnId: string): Promise<void> {
+  const turn = await lockTurn(incoming.conversation.db, {
+    id: turnId,
+    workspaceId: incoming.envelope.workspace,
   })
+  const text = 'Your message is queued, because this agent is paused. It will be answered when it is resumed.'
+  if (turn) await explainOnce(incoming, turn, turnId, { code: 'agent_paused', text })
 }
 
-/** A command has a turn like any message, so that every surface reads its reply in the usual way. */
-async function obey(arrival: Arrival, command: Command): Promise<Taken> {
-  const { conversation, envelope, agent } = arrival
-  const turnId = randomUUID()
-  const { seq } = await appendMessage(conversation, turnId, envelope, agent)
-  const reply = await command.run({ ...arrival, sender: envelope.sender, turnId })
-  const purpose = reply === null ? 'compact' : 'reply'
-  await addTurn(
-    arrival,
-    { id: turnId, firstSeq: seq, mode: 'followup', purpose, pending: [], inputBytes: 0 },
-    reply === null,
-  )
-  const turn =
-    reply !== null &&
-    (await lockTurn(conversation.db, { id: turnId, workspaceId: conversation.row.workspaceId }))
-  if (turn) await conversation.move(turn, { type: 'answered', reply })
-  return { turnId, seq }
-}
-
-/** Gives the message to a queued turn or to a new one, as its mode has it. */
-async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
-  const { conversation, envelope, open, agent, config } = arrival
+/** Gives the message to a queued turn or to a new one, as its queue mode says. */
+async function queueMessage(incoming: IncomingEnvelope, bytes: number): Promise<Received> {
+  const { conversation, envelope, open, agent, config } = incoming
   const { queuedMessages } = config.limits
   if (!envelope.owed && open.reduce((sum, turn) => sum + turn.pending.length, 0) >= queuedMessages) {
     const detail = `${queuedMessages} messages are waiting in this conversation. Send this one when some are answered.`
     throw new Refusal({ code: 'queue_full', detail, retryAfter: 5 })
   }
-  const { sender, route, lane, mandate } = envelope
-  // A turn has one mandate and one schema, so a message that brings either has a turn of its own.
-  const wanted = mandate ? 'followup' : (envelope.mode ?? agent.queueMode)
-  const mode = envelope.content.outputSchema ? 'followup' : wanted
+
+  const { authority, route, lane } = envelope
+  // A turn has one origin and one output schema, so background work and a message with a schema never share a turn.
+  const askedMode = lane === 'background' ? 'followup' : (envelope.mode ?? agent.queueMode)
+  const mode = envelope.content.outputSchema ? 'followup' : askedMode
   const burstMs = mode === 'followup' ? undefined : envelope.burstMs
-  const placed = (mode: QueueMode): Placement =>
-    place({ sender, route, lane, mode, bytes }, open, inputBytesOf(agent))
-  const [{ joins }, { interrupts }] = [placed(mode), placed(wanted)]
+  const placeAs = (mode: QueueMode): Placement =>
+    place({ authority, route, lane, mode, bytes }, open, inputBytesOf(agent))
+  const [{ joins }, { interrupts }] = [placeAs(mode), placeAs(askedMode)]
+
   const turnId = joins?.id ?? randomUUID()
   const { seq } = await appendMessage(conversation, turnId, envelope, agent)
   if (joins) await conversation.move(joins, { type: 'joined', seq, bytes })
@@ -133,65 +139,47 @@ async function queue(arrival: Arrival, bytes: number): Promise<Taken> {
       pending: [seq],
       inputBytes: bytes,
     }
-    await addTurn(arrival, turn, burstMs === undefined)
+    await addTurn(incoming, turn, { enqueue: burstMs === undefined })
   }
   if (burstMs !== undefined)
-    await delayTurnStart(conversation.later, { id: turnId, workspaceId: envelope.workspace }, burstMs)
+    await delayTurnStart(conversation.buffered, { id: turnId, workspaceId: envelope.workspace }, burstMs)
 
   if (interrupts)
-    await conversation.move(interrupts, { type: 'cancelled', reason: 'interrupted', by: sender })
-  else if (open[0] && lane === 'interactive') await explainWait(conversation, open[0], envelope, turnId)
+    await conversation.move(interrupts, { type: 'cancelled', reason: 'interrupted', by: authority.principal })
+  else if (open[0] && lane === 'interactive') await explainWait(incoming, open[0], turnId)
   return { turnId, seq }
 }
 
-/** A thread names the agent that it began with, and a handoff may have left it with one that the token does not reach. */
-async function checkReach(
-  { db, row }: LockedConversation,
-  { conversation, tokenId }: Envelope,
-): Promise<void> {
-  if (tokenId === null || 'id' in conversation || conversation.agent === row.agent) return
-  if ((await findTokenBy(db, 'id', tokenId))?.agents?.includes(row.agent) === false)
-    throw refuse(
-      'forbidden',
-      'This thread was handed to an agent that this token does not reach. Use another thread.',
-    )
-}
-
-/** Commands and answers to a question pass the queue, its modes and its limit. */
 export async function receive(
   conversation: LockedConversation,
   { open, isPaused }: LockedForArrival,
   envelope: Envelope,
   config: Config,
-): Promise<Taken> {
+): Promise<Received> {
   const { row } = conversation
   const agent = findAgent(config, row.agent)
-  if (agent?.workspace !== row.workspaceId) {
+  if (agent?.workspace !== row.workspaceId)
     throw refuse(
       'unknown_agent',
       `This conversation’s agent, ${quote(row.agent)}, is no longer in the config.`,
     )
-  }
-  await checkReach(conversation, envelope)
+  // The sender saw a conversation of an agent that their token reaches, but a handoff may have changed its agent since.
+  if (envelope.lane === 'interactive' && !reachesAgent(envelope.authority, row.agent))
+    throw refuse(
+      'forbidden',
+      'This thread was handed to an agent that this token does not reach. Use another thread.',
+    )
+
   const bytes = envelope.owed
     ? Buffer.byteLength(envelope.content.text)
     : measure(envelope.content, config.limits)
-  const arrival = { conversation, envelope, agent, config, open }
-
-  // Only a model's reply can fit a schema, so such a message is no command and no answer.
-  if (envelope.content.outputSchema) return queue(arrival, bytes)
-
-  const command = envelope.lane === 'interactive' ? findCommand(envelope.content.text) : undefined
-  if (command) return obey(arrival, command)
-
-  const [live] = arrival.open
-  const question = live && (await findQuestion(conversation, live, envelope))
-  if (!question) {
-    const taken = await queue(arrival, bytes)
-    if (isPaused && envelope.lane === 'interactive') await explainPause(conversation, envelope, taken.turnId)
-    return taken
+  const incoming = { conversation, envelope, agent, config, open }
+  // Only a model's reply can fit an output schema, so no feature may answer a message that has one.
+  for (const take of envelope.content.outputSchema ? [] : conversation.listenersOf(messageArrived)) {
+    const received = await take(incoming)
+    if (received) return received
   }
-  const answer = await appendMessage(conversation, live.id, envelope, agent)
-  await answerQuestion(conversation, live, question, answer)
-  return { turnId: live.id, seq: answer.seq }
+  const received = await queueMessage(incoming, bytes)
+  if (isPaused && envelope.lane === 'interactive') await explainPause(incoming, received.turnId)
+  return received
 }

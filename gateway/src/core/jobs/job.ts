@@ -1,6 +1,7 @@
 /**
- * A transaction locks one conversation, so whatever must follow in another, or later, is a job: a job that
- * is enqueued with its cause and removed with its effect, and so happens exactly once.
+ * A transaction locks only one conversation. Whatever must follow in another conversation, or at a later time, is a
+ * job. A job is enqueued in the transaction of its cause and removed in the transaction of its effect, so it happens
+ * exactly once.
  */
 import type { Config } from '@turnkeep/contracts'
 import type { z } from 'zod'
@@ -13,7 +14,7 @@ export interface Job<Payload = never> {
   run(tx: Transaction, workspaceId: string, payload: unknown, config: Config): Promise<unknown>
 }
 
-/** Its name and payload are stored, so both must stay readable. Register it in `errands.ts`. */
+/** The name and the payload are stored, so later releases must still read both. List the job in its feature's `jobs`. */
 export function defineJob<Payload>(
   name: string,
   schema: z.ZodType<Payload>,
@@ -22,7 +23,7 @@ export function defineJob<Payload>(
   return {
     name,
     async send(tx, workspaceId, payload, at) {
-      await tx.queue.sendJob(tx.later, { name, workspaceId, payload, tries: 0 }, at)
+      await tx.queue.sendJob(tx.buffered, { name, workspaceId, payload, tries: 0 }, at)
       if (at === undefined) tx.hint({ kind: 'job', key: 'due' })
     },
     run: (tx, workspaceId, payload, config) => run(tx, workspaceId, schema.parse(payload), config),

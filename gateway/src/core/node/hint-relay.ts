@@ -6,7 +6,7 @@ import { liftDatabaseCall, type StoreError } from '../database/store.ts'
 import { type Hint, type HintBus, SharedHint } from '../hints/hints.ts'
 
 /** When the database is slower than the hints, the oldest are dropped. */
-const MOST_WAITING = 10_000
+const MAX_WAITING = 10_000
 const ROOM_FOR_HINTS = NOTIFICATION_BYTES - 100
 
 /** A node of another version may send kinds that this one does not know. */
@@ -45,7 +45,7 @@ export const sendHints = Effect.fnUntraced(function* (
   nodeId: string,
   session: NodeSession,
 ): Effect.fn.Return<never, StoreError, Scope.Scope> {
-  const waiting = yield* Queue.sliding<Hint>(MOST_WAITING)
+  const waiting = yield* Queue.sliding<Hint>(MAX_WAITING)
   const send = (hints: readonly Hint[]): Effect.Effect<void, StoreError> =>
     hints.length === 0 ? Effect.void : liftDatabaseCall(() => session.notify(pack(nodeId, hints)))
   yield* bus.tap((hint) => hint.kind !== 'stored' && session.hasCompany() && Queue.offerUnsafe(waiting, hint))

@@ -1,12 +1,13 @@
 /** Leases belong to nodes. This keeps the node's own alive, and takes away those of the dead. */
 import { messageOf } from '@turnkeep/contracts'
 import type { NodeSession } from '@turnkeep/db'
-import { Context, Deferred, Effect, Latch, Layer, type Scope } from 'effect'
+import { Context, Deferred, Effect, Latch, Layer, Schedule, type Scope } from 'effect'
 import { DatabaseUnavailable, liftDatabaseCall, Store, type StoreError } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
 import { receiveHints, sendHints } from './hint-relay.ts'
-import { Self } from './node.ts'
-import { noteRestraints } from './status.ts'
+import type { NodeServices, NodeStatus } from './node.ts'
+import { NodeInfo } from './node.ts'
+import { noteRestrictions } from './restrictions.ts'
 
 const LEASE = { unlockedMs: 1800, silentMs: 12_000 }
 const HEARTBEAT_MS = 2000
@@ -22,7 +23,7 @@ export class Membership extends Context.Service<
     readonly deaths: Latch.Latch
   }
 >()('turnkeep/Membership') {
-  static readonly layer: Layer.Layer<Membership, never, Store | Hints | Self> = Layer.effect(
+  static readonly layer: Layer.Layer<Membership, never, NodeServices> = Layer.effect(
     Membership,
     Effect.suspend(() => join()),
   )
@@ -31,17 +32,17 @@ export class Membership extends Context.Service<
 const join = Effect.fnUntraced(function* (): Effect.fn.Return<
   Membership['Service'],
   never,
-  Store | Hints | Self | Scope.Scope
+  NodeServices | Scope.Scope
 > {
-  const [store, hints, self] = [yield* Store, yield* Hints, yield* Self]
+  const [store, hints, node] = [yield* Store, yield* Hints, yield* NodeInfo]
   const joined = Latch.makeUnsafe()
   const deaths = Latch.makeUnsafe()
   let beatAt: number | undefined
   let isAway = false
 
-  const beat = (session: NodeSession): Effect.Effect<never, StoreError, Self | Hints> =>
+  const beat = (session: NodeSession): Effect.Effect<never, StoreError, NodeStatus | Hints> =>
     Effect.gen(function* () {
-      yield* noteRestraints(session.restraints())
+      yield* noteRestrictions(session.restrictions())
       beatAt = performance.now()
       isAway = false
       joined.openUnsafe()
@@ -63,9 +64,9 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
     const ended = yield* Deferred.make<never, DatabaseUnavailable>()
     const open = (): Promise<NodeSession> =>
       store.openNodeSession({
-        id: self.id,
-        role: self.role,
-        onNotification: (payload) => receiveHints(hints, self.id, payload),
+        id: node.id,
+        role: node.role,
+        onNotification: (payload) => receiveHints(hints, node.id, payload),
         onEnd: () =>
           Deferred.doneUnsafe(
             ended,
@@ -83,7 +84,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
       beat(session),
       Effect.delay(reap(session), isReturning ? LEASE.silentMs : 0),
     ]
-    if (store.shared) duties.push(sendHints(hints, self.id, session))
+    if (store.shared) duties.push(sendHints(hints, node.id, session))
     return yield* Effect.raceAllFirst(duties).pipe(
       Effect.onInterrupt(() => Effect.ignore(liftDatabaseCall(session.leave))),
     )
@@ -94,13 +95,12 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
     if (!isAway) yield* Effect.logWarning('Lost the database; trying again until it is back', { reason })
     isAway = true
     beatAt = undefined
-    yield* Effect.sleep(RECONNECT_MS)
   })
 
   yield* holdSession.pipe(
     Effect.catch(noteLoss),
     Effect.catchDefect(noteLoss),
-    Effect.forever,
+    Effect.repeat(Schedule.spaced(RECONNECT_MS)),
     Effect.forkScoped,
   )
   yield* joined.await

@@ -14,7 +14,7 @@ import { closeAlert, ensureWorkspaces, raiseAlert } from '@turnkeep/db'
 import { type ConfigOrigin, findSecrets, redact } from '@turnkeep/runtime'
 import { Context, Effect, Exit, Layer, Scope, Semaphore } from 'effect'
 import { query, retryWhileUnavailable, type Store } from '../database/store.ts'
-import { Self } from './node.ts'
+import { ActiveConfig, NodeInfo } from './node.ts'
 import { logFailures } from './worker.ts'
 
 /** A config as it was read at one time. */
@@ -23,9 +23,9 @@ export interface LoadedConfig {
   origin: ConfigOrigin
 }
 
-/** Opens what a part needs, in a scope that lasts as long as the edition, and gives the switch to it. */
+/** Opens what a part needs, in a scope that lasts as long as the loaded, and gives the switch to it. */
 type Prepare<R> = (
-  edition: LoadedConfig,
+  loaded: LoadedConfig,
 ) => Effect.Effect<Effect.Effect<void, never, R>, SetupError, R | Scope.Scope>
 
 export class Reloads extends Context.Service<
@@ -37,9 +37,19 @@ export class Reloads extends Context.Service<
     reload(read: () => LoadedConfig | Promise<LoadedConfig>): Effect.Effect<boolean>
   }
 >()('turnkeep/Reloads') {
-  /** `current` is what `Self` reads, and `secrets` its list. */
-  static layer(current: LoadedConfig, secrets: string[]): Layer.Layer<Reloads, never, Self | Store> {
-    return Layer.effect(Reloads, open(current, secrets))
+  /** Also provides `ActiveConfig`, which nothing else writes. `secrets` are those of the first config. */
+  static layer(
+    first: LoadedConfig,
+    secrets: string[],
+  ): Layer.Layer<Reloads | ActiveConfig, never, NodeInfo | Store> {
+    const current = { ...first }
+    const active = ActiveConfig.of({
+      get config() {
+        return current.config
+      },
+      secrets,
+    })
+    return Layer.merge(Layer.effect(Reloads, open(current, secrets)), Layer.succeed(ActiveConfig, active))
   }
 }
 
@@ -59,7 +69,7 @@ function needingRestart(started: Config, next: Config): string[] {
 
 const open = Effect.fnUntraced(function* (current: LoadedConfig, secrets: string[]) {
   const services = Effect.provideContext(yield* Effect.context<Store>())
-  const { id } = yield* Self
+  const { id } = yield* NodeInfo
   const started = current.config
   const followers: Prepare<never>[] = []
   const oneAtATime = yield* Semaphore.make(1)
@@ -115,8 +125,8 @@ const open = Effect.fnUntraced(function* (current: LoadedConfig, secrets: string
   return Reloads.of({
     follow: Effect.fnUntraced(function* <R>(prepare: Prepare<R>) {
       const own = Effect.provideContext(yield* Effect.context<R>())
-      const follower: Prepare<never> = (edition) =>
-        Effect.flatMap(Effect.scope, (scope) => own(Effect.map(Scope.provide(prepare(edition), scope), own)))
+      const follower: Prepare<never> = (loaded) =>
+        Effect.flatMap(Effect.scope, (scope) => own(Effect.map(Scope.provide(prepare(loaded), scope), own)))
       yield* Effect.flatten(Scope.provide(follower({ ...current }), scope))
       followers.push(follower)
     }),

@@ -1,15 +1,17 @@
-import { Effect, type Scope } from 'effect'
+/** All background work is a worker: it runs, pauses until it is woken or its next poll is due, and runs again. */
+import type { Latch, Scope } from 'effect'
+import { Effect } from 'effect'
 import type { StoreError } from '../database/store.ts'
 
-/** Makes background work outlive its failures. An absent database is logged once, by the node's session. */
+/** Logs a failure and goes on. An absent database is only a debug line here, as the node's session reports it once. */
 export function logFailures<R>(
   name: string,
   work: Effect.Effect<unknown, StoreError, R>,
 ): Effect.Effect<void, never, R> {
   const report = (error: unknown): Effect.Effect<void> => Effect.logError(`${name} failed`, error)
   return work.pipe(
-    Effect.catchTag('DatabaseUnavailable', ({ message }) =>
-      Effect.logDebug(`${name} has to wait`, { reason: message }),
+    Effect.catchTag('DatabaseUnavailable', (error) =>
+      error.timedOut ? report(error) : Effect.logDebug(`${name} has to wait`, { reason: error.message }),
     ),
     Effect.catch(report),
     Effect.catchDefect(report),
@@ -17,16 +19,39 @@ export function logFailures<R>(
   )
 }
 
-/** Runs `work` now and after each pause, for as long as the scope is open. */
+export interface WorkerOptions<R, PauseR> {
+  /** For the log, as in "Recovering turns failed". */
+  name: string
+  run: Effect.Effect<unknown, StoreError, R>
+  /** The pause between two runs: milliseconds, or an effect that ends when the next run is due. */
+  pause: number | Effect.Effect<unknown, never, PauseR>
+  /** Opening this latch ends the pause. If it is opened during a run, another run follows at once. */
+  wakeUp?: Latch.Latch
+  /** With this, the first run ends before `startWorker` does. */
+  awaitFirstRun?: boolean
+}
+
+/** Runs the worker now, and then for as long as the scope is open. A run that fails is logged. */
+export const startWorker = Effect.fnUntraced(function* <R, PauseR = never>({
+  name,
+  run,
+  pause,
+  wakeUp,
+  awaitFirstRun = false,
+}: WorkerOptions<R, PauseR>): Effect.fn.Return<void, never, R | PauseR | Scope.Scope> {
+  const poll = typeof pause === 'number' ? Effect.sleep(pause) : pause
+  const rest = wakeUp ? Effect.raceFirst(wakeUp.await, poll) : poll
+  const runOnce = Effect.andThen(wakeUp?.close ?? Effect.void, logFailures(name, run))
+  if (awaitFirstRun) yield* runOnce
+  const cycle = awaitFirstRun ? Effect.andThen(rest, runOnce) : Effect.andThen(runOnce, rest)
+  yield* Effect.forkScoped(Effect.forever(cycle))
+})
+
+/** A worker that nothing wakes. */
 export function every<R>(
-  pauseMs: number,
+  pause: number,
   name: string,
-  work: Effect.Effect<unknown, StoreError, R>,
+  run: Effect.Effect<unknown, StoreError, R>,
 ): Effect.Effect<void, never, R | Scope.Scope> {
-  return logFailures(name, work).pipe(
-    Effect.andThen(Effect.sleep(pauseMs)),
-    Effect.forever,
-    Effect.forkScoped,
-    Effect.asVoid,
-  )
+  return startWorker({ name, run, pause })
 }

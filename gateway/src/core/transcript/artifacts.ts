@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Artifact, ArtifactRef, ToolFile } from '@turnkeep/contracts'
+import type { Artifact, ArtifactRef, ToolFile, TranscriptEvent } from '@turnkeep/contracts'
 import { insertArtifact } from '@turnkeep/db'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 
@@ -20,4 +20,11 @@ export async function storeArtifacts(
     refs.push(ref)
   }
   return refs
+}
+
+/** The artifacts that belong to an event. */
+export function artifactsOf({ type, data }: TranscriptEvent): ArtifactRef[] {
+  if (type === 'tool.result') return data.artifacts
+  if (type !== 'message.user') return []
+  return [...(data.attachments ?? []), ...(data.excerpt ? [data.excerpt.artifact] : [])]
 }

@@ -11,5 +11,9 @@ export async function writeCheckpoint(
   const { through, pins, reason } = checkpoint
   const checkpointSeq = conversation.append({ type: 'state.checkpoint', turnId, data: checkpoint })
   const fresh = reason === 'new' && { pins, freshAfter: through }
-  await updateState(conversation.later, conversation.row, { checkpointSeq, historyAfter: through, ...fresh })
+  await updateState(conversation.buffered, conversation.row, {
+    checkpointSeq,
+    historyAfter: through,
+    ...fresh,
+  })
 }

@@ -1,27 +1,28 @@
 /** Keeps the histories that this process has read, so that a step reads only what was added since. */
 import type { EventType } from '@turnkeep/contracts'
-import { type ConversationRow, findWithdrawn, type HistoryRow, readHistory, type Sql } from '@turnkeep/db'
+import type { Reader } from '@turnkeep/db'
+import { type ConversationRow, findWithdrawn, type HistoryRow, readHistory } from '@turnkeep/db'
 import type { HistoryEvent } from '@turnkeep/runtime'
 import { Context, Layer } from 'effect'
 import { LRUCache } from 'lru-cache'
 
 /** As JSON. Parsed and worded, it takes several times that. */
-const MOST_BYTES = 16_000_000
+const MAX_BYTES = 16_000_000
 const BYTES_PER_EVENT = 200
 /** So that memory follows the conversations that are going on. Reading a history again costs no more round trips. */
 const KEPT_MS = 120_000
 
-export interface Lived {
+export interface History {
   history: readonly HistoryRow[]
   withdrawn: string[]
 }
 
-/** One round trip, which it asks for at once. Undefined if what it had kept is not the database's: ask again. */
-type Reader = (
-  db: Sql,
+/** Takes one round trip. Undefined if the cached part no longer matches the database, and the caller must ask again. */
+type ReadHistory = (
+  db: Reader,
   conversation: ConversationRow,
   types: readonly EventType[],
-) => Promise<Lived | undefined>
+) => Promise<History | undefined>
 
 export function recalledIds(history: readonly HistoryEvent[]): string[] {
   const ids: string[] = []
@@ -32,11 +33,11 @@ export function recalledIds(history: readonly HistoryEvent[]): string[] {
   return ids
 }
 
-function createReader(): Reader {
+function createReader(): ReadHistory {
   const cache = new LRUCache<string, HistoryRow[]>({
     ttl: KEPT_MS,
     ttlAutopurge: true,
-    maxSize: MOST_BYTES,
+    maxSize: MAX_BYTES,
     sizeCalculation: (events) => events.reduce((total, { size }) => total + size + BYTES_PER_EVENT, 1),
   })
 
@@ -59,6 +60,6 @@ function createReader(): Reader {
   }
 }
 
-export class Histories extends Context.Service<Histories, { read: Reader }>()('turnkeep/Histories') {
+export class Histories extends Context.Service<Histories, { read: ReadHistory }>()('turnkeep/Histories') {
   static readonly layer: Layer.Layer<Histories> = Layer.sync(Histories, () => ({ read: createReader() }))
 }

@@ -1,114 +1,107 @@
 /**
- * Every change to a conversation's transcript and turns goes through here, under the lock on its row.
- * A transaction locks one conversation, and only then that conversation's turns.
+ * Every change to a conversation's transcript and turns goes through here, under the lock on the conversation's row.
+ * A transaction locks one conversation, and only then that conversation's turns, so no two can deadlock.
  */
-
-import { hasEnded, type NewEvent, type TurnStatus } from '@turnkeep/contracts'
-import {
-  abandonCalls,
-  appendEvents,
-  type ConversationRow,
-  lockConversation,
-  lockOpenTurns,
-  lockTurn,
-  raiseAlert,
-  type TurnRef,
-  type TurnRow,
-  updateTurn,
-} from '@turnkeep/db'
-import { writeDelivery } from '../../features/outbox/writing.ts'
-import { tellOfEnd } from '../../features/outgoing-webhooks/events.ts'
-import { cancelActions, markUnsafeActionsUnknown } from '../actions/ending.ts'
+import type { NewEvent, TurnStatus } from '@turnkeep/contracts'
+import { hasEnded } from '@turnkeep/contracts'
+import type { ConversationRow, TurnRef, TurnRow } from '@turnkeep/db'
+import { appendEvents, lockConversation, lockOpenTurns, lockTurn, raiseAlert, updateTurn } from '@turnkeep/db'
 import type { Transaction } from '../database/store.ts'
-import { afterEnd, endOf } from './endings.ts'
-import { type Cause, queueFor, transition } from './transitions.ts'
+import { runHook } from '../database/store.ts'
+import type { Hook } from '../hooks.ts'
+import { defineHook } from '../hooks.ts'
+import type { Cause, TurnOutcomeSummary } from './transitions.ts'
+import { queueFor, summariseOutcome, transition } from './transitions.ts'
 
-type Runnable = Pick<TurnRow, 'id' | 'workspaceId' | 'lane' | 'crashes'>
+type RunnableTurn = Pick<TurnRow, 'id' | 'workspaceId' | 'lane' | 'crashes'>
 
 export interface LockedConversation extends Transaction {
   readonly row: ConversationRow
-  /** Returns the event's sequence number. */
+  /** Returns the event's sequence number. All events are written together, with the commit. */
   append(event: NewEvent): number
-  /** With what has been appended so far. */
+  /** The sequence number of the last event, counting those appended so far. */
   lastSeq(): number
-  /** Moves a locked turn, and enqueues whichever turn can run because of it. */
+  /** Applies a cause to a locked turn, and enqueues whichever turn can run because of that. */
   move(turn: TurnRow, cause: Cause): Promise<TurnRow>
-  enqueue(turn: Runnable): Promise<void>
+  enqueue(turn: RunnableTurn): Promise<void>
 }
 
-const TAKES_TURN_AWAY: readonly Cause['type'][] = ['cancelled', 'crashed', 'released', 'agentPaused']
-
 /**
- * No action stays open in a turn that has ended. Without its process, no unsafe action stays running and no
- * model call stays reserved.
+ * Runs just before a turn ends or is taken from its process, so that nothing which it had begun stays open.
+ * `turn` is as it was, and `next` is the status that it is about to get.
  */
-async function leaveWork(
-  conversation: LockedConversation,
-  turn: TurnRow,
-  status: TurnStatus | undefined,
-  cause: Cause,
-): Promise<void> {
-  const isCutShort = status === 'failed' || TAKES_TURN_AWAY.includes(cause.type)
-  if (turn.status === 'running' && isCutShort) await abandonCalls(conversation.later, turn)
-  if (turn.steps === 0 || status === undefined) return
-  if (hasEnded(status)) await cancelActions(conversation, turn)
-  else if (TAKES_TURN_AWAY.includes(cause.type)) await markUnsafeActionsUnknown(conversation, turn)
+export const turnStopping: Hook<
+  (conversation: LockedConversation, turn: TurnRow, next: TurnStatus) => Promise<void>
+> = defineHook()
+
+export interface TurnEnd extends TurnOutcomeSummary {
+  turn: TurnRow
 }
 
 /**
- * Runs `work` on a conversation that `tx` has locked, then writes its events in one statement.
- * `soleTurn` is for a caller that has seen, under the lock, that no other turn is open.
+ * Runs in the transaction that ends a turn. `end` is undefined for a turn that merged into another. A listener that
+ * must change another conversation sends a job.
+ */
+export const turnEnded: Hook<
+  (conversation: LockedConversation, turn: TurnRow, end: TurnEnd | undefined) => Promise<void> | void
+> = defineHook()
+
+const TAKES_TURN_FROM_PROCESS: readonly Cause['type'][] = ['cancelled', 'crashed', 'released', 'agentPaused']
+
+function alertOfCrashes({ db }: Transaction, { id: target, workspaceId }: TurnRow): Promise<void> {
+  const detail = 'A turn failed because its process died each time that it ran. Look at its diagnostics.'
+  return raiseAlert(db, { workspaceId, kind: 'turn_crashed', target, detail })
+}
+
+/**
+ * Runs `work` on a conversation that `tx` has locked, and then writes the appended events in one statement.
+ * A caller that has seen, under the lock, that only one turn is open gives its id as `onlyOpenTurn`. That saves a query.
  */
 export async function changeConversation<A>(
   tx: Transaction,
   row: ConversationRow,
   work: (conversation: LockedConversation) => Promise<A>,
-  soleTurn?: string,
+  onlyOpenTurn?: string,
 ): Promise<A> {
   const events: NewEvent[] = []
-  const rested = new Set<string>()
+  const turnsAtRest = new Set<string>()
   const append = (event: NewEvent): number => row.lastSeq + events.push(event)
-
   const lastSeq = (): number => row.lastSeq + events.length
 
-  async function enqueue(turn: Runnable): Promise<void> {
-    await tx.queue.enqueue(tx.later, queueFor(turn), turn)
+  async function enqueue(turn: RunnableTurn): Promise<void> {
+    await tx.queue.enqueue(tx.buffered, queueFor(turn), turn)
     tx.hint({ kind: 'runnable', key: queueFor(turn) })
+  }
+
+  async function enqueueTurnAfter(ended: TurnRow): Promise<void> {
+    // A new turn always begins with a message, so without one there is no other turn to look for.
+    if (ended.id === onlyOpenTurn && !events.some(({ type }) => type === 'message.user')) return
+    const [first] = await lockOpenTurns(tx.db, row, 1)
+    if (first && first.firstSeq > ended.firstSeq) await enqueue(first)
   }
 
   async function move(turn: TurnRow, cause: Cause): Promise<TurnRow> {
     const planned = transition(turn, cause, 0)
     if (!planned) return turn
-    await leaveWork(conversation, turn, planned.patch.status, cause)
-    // Those may have added events, and a transition numbers its own.
+    const { status = turn.status } = planned.patch
+    const isTakenFromProcess = TAKES_TURN_FROM_PROCESS.includes(cause.type)
+    if (hasEnded(status) || isTakenFromProcess) await runHook(tx, turnStopping, conversation, turn, status)
+
+    // The listeners may have appended events, so the transition is numbered only now.
     const next = transition(turn, cause, lastSeq()) ?? planned
     events.push(...next.events)
-    await updateTurn(tx.later, turn, next.patch)
+    await updateTurn(tx.buffered, turn, next.patch)
     const moved = { ...turn, ...next.patch }
-    if (turn.nodeId !== null && TAKES_TURN_AWAY.includes(cause.type)) {
+
+    if (turn.nodeId !== null && isTakenFromProcess)
       tx.hint({ kind: 'stopped', key: turn.nodeId, turnId: turn.id, attempt: turn.attempt })
-    }
-    if (hasEnded(moved.status) || moved.status === 'waiting') rested.add(turn.id)
-    if (moved.error?.code === 'turn_crashed') {
-      const detail = 'A turn failed because its process died each time that it ran. Look at its diagnostics.'
-      await raiseAlert(tx.db, {
-        workspaceId: row.workspaceId,
-        kind: 'turn_crashed',
-        target: turn.id,
-        detail,
-      })
-    }
-    if (moved.status === 'queued' && turn.status !== 'queued') await enqueue(moved)
-    if (hasEnded(moved.status)) {
-      tx.record((recorder) => recorder.ended(moved, row.agent))
-      const end = endOf(moved, next.events)
-      await writeDelivery(conversation, moved, end)
-      await tellOfEnd(conversation, moved, end)
-      if (end) await afterEnd(conversation, end)
-      // Each new turn begins with a message.
-      const isLast = turn.id === soleTurn && !events.some(({ type }) => type === 'message.user')
-      const [first] = isLast ? [] : await lockOpenTurns(tx.db, row, 1)
-      if (first && first.firstSeq > turn.firstSeq) await enqueue(first)
+    if (hasEnded(status) || status === 'waiting') turnsAtRest.add(turn.id)
+    if (moved.error?.code === 'turn_crashed') await alertOfCrashes(tx, turn)
+    if (status === 'queued' && turn.status !== 'queued') await enqueue(moved)
+    if (hasEnded(status)) {
+      const outcome = summariseOutcome(next.events)
+      await runHook(tx, turnEnded, conversation, moved, outcome && { ...outcome, turn: moved })
+      await enqueueTurnAfter(turn)
     }
     return moved
   }
@@ -119,7 +112,7 @@ export async function changeConversation<A>(
     tx.withCommit(appendEvents(tx.db, row, events), (stored) => {
       tx.hint({ kind: 'stored', key: row.id, events: stored })
       tx.hint({ kind: 'appended', key: row.id, lastSeq: lastSeq() })
-      for (const key of rested) tx.hint({ kind: 'rested', key })
+      for (const key of turnsAtRest) tx.hint({ kind: 'rested', key })
     })
   }
   return result

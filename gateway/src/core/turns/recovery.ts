@@ -1,24 +1,25 @@
-/** Finds the turns that nobody is working on. Every node does this, and none waits for a busy conversation. */
+/** Finds turns that nobody is working on, and makes them runnable again. Every node does this, and skips locked conversations. */
 import { orphanedTurns, type TurnRef, type TurnRow, turnsPastRateLimit, turnsWithoutJob } from '@turnkeep/db'
-import { Effect, Layer } from 'effect'
-import { query, type Store, type StoreError, transaction } from '../database/store.ts'
-import type { Hints } from '../hints/hints.ts'
+import type { Scope } from 'effect'
+import { Effect } from 'effect'
+import type { StoreServices } from '../database/store.ts'
+import { query, type StoreError, transaction } from '../database/store.ts'
 import { Membership } from '../node/membership.ts'
-import { every, logFailures } from '../node/worker.ts'
+import { every, startWorker } from '../node/worker.ts'
 import { onceWorkIsDue, pollPause, type Workload } from '../node/workload.ts'
 import { isOwnedBy } from './fence.ts'
 import { changeTurn, type LockedConversation } from './locked-conversation.ts'
 
 const BATCH = 1000
 const ORPHAN_SWEEP_MS = 1000
-const PAUSE_SWEEP_MS = 1000
+const RATE_LIMIT_SWEEP_MS = 1000
 const JOB_SWEEP_MS = 5000
 
 /** Takes a turn from the attempt that holds it, if it still does, and makes it runnable again. */
 export const requeue = Effect.fnUntraced(function* (
   holder: TurnRef,
   reason: 'crashed' | 'released',
-): Effect.fn.Return<void, StoreError, Store | Hints> {
+): Effect.fn.Return<void, StoreError, StoreServices> {
   const moved = yield* transaction((tx) =>
     changeTurn(
       tx,
@@ -38,7 +39,7 @@ const recoverOrphans = Effect.gen(function* () {
   yield* Effect.forEach(orphans, (turn) => requeue(turn, 'crashed'), { concurrency: 4, discard: true })
 })
 
-export const restoreJobs: Effect.Effect<void, StoreError, Store | Hints> = Effect.gen(function* () {
+export const restoreJobs: Effect.Effect<void, StoreError, StoreServices> = Effect.gen(function* () {
   for (const lost of yield* query((db) => turnsWithoutJob(db, BATCH))) {
     yield* transaction((tx) =>
       changeTurn(
@@ -53,27 +54,26 @@ export const restoreJobs: Effect.Effect<void, StoreError, Store | Hints> = Effec
   }
 })
 
-const endPauses = Effect.gen(function* () {
-  for (const rested of yield* query((db) => turnsPastRateLimit(db, BATCH))) {
-    // The attempt tells this pause from a later one.
+const wakeRateLimitedTurns = Effect.gen(function* () {
+  for (const due of yield* query((db) => turnsPastRateLimit(db, BATCH))) {
+    // A later wait of the same turn has a higher attempt number.
     const wake = async (conversation: LockedConversation, turn: TurnRow): Promise<unknown> =>
       turn.waitingFor === 'model' &&
-      turn.attempt === rested.attempt &&
+      turn.attempt === due.attempt &&
       conversation.move(turn, { type: 'woken' })
-    yield* transaction((tx) => changeTurn(tx, rested, wake, { skipLocked: true }))
+    yield* transaction((tx) => changeTurn(tx, due, wake, { skipLocked: true }))
   }
 })
 
-export const recovery: Layer.Layer<never, never, Store | Hints | Membership | Workload> = Layer.effectDiscard(
+export const startRecovery: Effect.Effect<void, never, StoreServices | Membership | Workload | Scope.Scope> =
   Effect.gen(function* () {
     const { deaths } = yield* Membership
     yield* every(JOB_SWEEP_MS, 'Restoring jobs', onceWorkIsDue(restoreJobs))
-    yield* every(PAUSE_SWEEP_MS, 'Ending pauses', onceWorkIsDue(endPauses))
-    yield* deaths.close.pipe(
-      Effect.andThen(logFailures('Recovering turns', recoverOrphans)),
-      Effect.andThen(Effect.raceFirst(deaths.await, pollPause(ORPHAN_SWEEP_MS))),
-      Effect.forever,
-      Effect.forkScoped,
-    )
-  }),
-)
+    yield* every(RATE_LIMIT_SWEEP_MS, 'Waking rate-limited turns', onceWorkIsDue(wakeRateLimitedTurns))
+    yield* startWorker({
+      name: 'Recovering turns',
+      run: recoverOrphans,
+      pause: pollPause(ORPHAN_SWEEP_MS),
+      wakeUp: deaths,
+    })
+  })

@@ -1,4 +1,7 @@
-/** Every way in which a turn changes, but for its claim, which is one statement over many turns. */
+/**
+ * The pure function that decides how a turn changes. It takes the turn and a cause, and gives the new values of the
+ * turn's row and the events to append. The only change that it does not decide is the claim (`attempts/claim.ts`).
+ */
 import {
   type EventData,
   hasEnded,
@@ -39,11 +42,12 @@ export type Cause =
   | { type: 'parked'; waitingFor: WaitKind }
   /** `principal` has been told why its message waits. */
   | { type: 'told'; principal: string }
+  /** The model's provider asked for a long pause. */
   | { type: 'rateLimited'; ms: number }
   | { type: 'woken' }
-  /** Its agent is paused. */
+  /** An operator has paused its agent, so it goes back to the queue and waits there. */
   | { type: 'agentPaused' }
-  /** By the gateway itself, so the turn never runs. */
+  /** The gateway has answered a command itself, so the turn never runs. */
   | { type: 'answered'; reply: string }
   | { type: 'settled'; outcome: Conclusion }
   | { type: 'cancelled'; reason: EventData<'turn.cancelled'>['reason']; by: Principal }
@@ -70,7 +74,7 @@ function completion({ id: turnId }: TurnRow, text: string, lastSeq: number): Tra
   }
 }
 
-/** Undefined when `cause` changes nothing, which makes each safe to repeat. Events follow `lastSeq`. */
+/** Undefined when `cause` changes nothing, which makes every cause safe to repeat. The events will follow `lastSeq`. */
 export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transition | undefined {
   if (hasEnded(turn.status)) return undefined
   const turnId = turn.id
@@ -209,4 +213,23 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
       return transition(turn, { type: 'settled', outcome }, lastSeq)
     }
   }
+}
+
+export interface TurnOutcomeSummary {
+  status: 'completed' | 'failed' | 'cancelled' | 'timeout'
+  /** The reply, or one sentence on why there is none. */
+  text: string
+}
+
+/** How the turn ended, from the events of its last transition. Undefined for a turn that merged into another. */
+export function summariseOutcome(events: readonly NewEvent[]): TurnOutcomeSummary | undefined {
+  for (const { type, data } of events) {
+    if (type === 'message.assistant') return { status: 'completed', text: data.text }
+    if (type === 'turn.failed') return { status: 'failed', text: data.error.detail }
+    if (type !== 'turn.cancelled') continue
+    return data.reason === 'timeout'
+      ? { status: 'timeout', text: 'It ran out of time.' }
+      : { status: 'cancelled', text: 'It was cancelled.' }
+  }
+  return undefined
 }

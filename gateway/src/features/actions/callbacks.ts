@@ -8,19 +8,18 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 import { endAction, takeLateResult } from '../../core/actions/ending.ts'
 import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
 import type { Api } from '../../core/api/handler.ts'
+import type { Exchange } from '../../core/api/respond.ts'
 import { jsonResponse } from '../../core/api/respond.ts'
-import { type App, type Exchange, readBody, type Serve } from '../../core/api/route.ts'
+import type { HttpRoute } from '../../core/api/route.ts'
+import { readBody } from '../../core/api/route.ts'
+import { CALLBACK_PATH } from '../../core/attempts/action-port.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
-
-export function callbackUrl(publicUrl: string, actionId: string, secret: string): string {
-  return `${publicUrl}/callbacks/${actionId}/${secret}`
-}
 
 const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
   const { id = '', secret = '' } = exchange.req.param()
-  const { config, secrets } = yield* Self
+  const { config, secrets } = yield* ActiveConfig
   const found = yield* query((db) => findAction(db, { workspaceId: null }, id))
   if (!found?.callbackHashes.includes(hashJson(secret))) {
     return yield* refuse('not_found', 'No call waits at this address. Use the URL exactly as it was given.')
@@ -55,6 +54,9 @@ const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(functio
   return jsonResponse(exchange, { actionId: found.id, status })
 })
 
-export function addCallbacks(app: App, serve: Serve): void {
-  app.post('/callbacks/:id/:secret', serve.anyone(receive))
+export const callbackRoute: HttpRoute = {
+  method: 'POST',
+  path: `${CALLBACK_PATH}/:id/:secret`,
+  handle: receive,
+  isPublic: true,
 }

@@ -1,13 +1,14 @@
 import type { Action } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import { type ActionRow, findAction, insertAudit, listActions, readAction } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { reachOf } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
+import { visibleTo } from '../../access/visibility.ts'
 import { resolveAction } from '../../core/actions/ending.ts'
 import { turnOf } from '../../core/actions/waits.ts'
-import { auditArguments } from '../../core/api/audit.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
+import { auditArguments } from '../../core/feed/audit.ts'
 import { changeTurn } from '../../core/turns/locked-conversation.ts'
 
 export function toAction(row: ActionRow): Action {
@@ -33,21 +34,21 @@ export function toAction(row: ActionRow): Action {
 
 export const actionHandlers: Handlers<'actions.list' | 'actions.get' | 'actions.resolve'> = {
   'actions.list': (caller, input) =>
-    query((db) => listActions(db, reachOf(caller, input.workspace), input, input)).pipe(
+    query((db) => listActions(db, visibleTo(caller, 'conversation', input.workspace), input, input)).pipe(
       Effect.tap(({ items }) => auditArguments(caller, items)),
       Effect.map(mapList(toAction)),
     ),
 
   'actions.get': (caller, { id }) =>
     query(async (db) => {
-      const action = await findAction(db, reachOf(caller), id)
+      const action = await findAction(db, visibleTo(caller, 'conversation'), id)
       if (!action) throw notFound('action', id)
       return toAction(action)
     }).pipe(Effect.tap((call) => auditArguments(caller, [call]))),
 
   'actions.resolve': (caller, { id, outcome, note }) =>
     transaction(async (tx) => {
-      const found = await findAction(tx.db, reachOf(caller), id)
+      const found = await findAction(tx.db, visibleTo(caller, 'conversation'), id)
       if (!found) throw notFound('action', id)
       const resolved = await changeTurn(tx, turnOf(found), async ({ db }) => {
         const action = await readAction(db, found)

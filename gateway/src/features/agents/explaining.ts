@@ -4,12 +4,10 @@ import { findPersonId, type Sql } from '@turnkeep/db'
 import { decide } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent } from '../../access/caller.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
-
-/** A gateway loads no tools, so it knows by name those that need no rule. */
-const IMPLIED_TOOLS = ['artifact_read', 'history_search', 'skill_read']
+import { ActiveConfig } from '../../core/node/node.ts'
 
 /** Nobody is stored for the sake of a question. */
 async function supposedSender(
@@ -33,15 +31,19 @@ async function supposedSender(
 
 export const policyHandlers: Handlers<'policy.explain'> = {
   'policy.explain': Effect.fnUntraced(function* (caller, asked) {
-    const agent = yield* chooseAgent(agentsOf(caller, (yield* Self).config), asked.agent)
+    const agent = yield* chooseAgent(agentsOf(caller, (yield* ActiveConfig).config), asked.agent)
     const sender = yield* query((db) => supposedSender(db, caller, agent.workspace, asked))
     const { tool, input, surface } = asked
+    // A gateway opens no source of tools, so it must know that the skills' tool needs no rule.
+    const implied =
+      tool === 'skill_read' ||
+      (yield* GatewayTools).all.some(({ definition }) => definition.name === tool && definition.implied)
     const decision = decide(agent.tools, {
       tool,
       input,
       surface,
       sender,
-      implied: IMPLIED_TOOLS.includes(tool),
+      implied,
     })
     return {
       verdict: decision.verdict,

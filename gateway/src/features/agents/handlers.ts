@@ -3,10 +3,10 @@ import { type AgentRef, findPause, listNodes, listPauses } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent, type NamedAgent, workspaceOf } from '../../access/caller.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
-import { gatewayTools } from '../../server/tools.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { effectiveTools, rulesOf } from './effective-tools.ts'
 import { pause, resume } from './pausing.ts'
 
@@ -18,13 +18,13 @@ function toAgent(agent: NamedAgent, among: NamedAgent[], paused: boolean): Agent
 }
 
 const find = Effect.fnUntraced(function* (caller: Caller, name: string) {
-  const agents = agentsOf(caller, (yield* Self).config)
+  const agents = agentsOf(caller, (yield* ActiveConfig).config)
   return { agents, agent: yield* chooseAgent(agents, name) }
 })
 
 export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.pause' | 'agents.resume'> = {
   'agents.list': Effect.fnUntraced(function* (caller, { workspace }) {
-    const agents = agentsOf(caller, (yield* Self).config, workspace)
+    const agents = agentsOf(caller, (yield* ActiveConfig).config, workspace)
     const pauses = yield* query((db) => listPauses(db, workspaceOf(caller, workspace)))
     const isPaused = ({ name, workspace }: NamedAgent): boolean =>
       pauses.some(({ agent, workspaceId }) => agent === name && workspaceId === workspace)
@@ -40,7 +40,7 @@ export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.paus
       Object.entries(report?.runtime?.tools ?? {}).filter(([each]) => each === name),
     )
     const offered = [
-      ...gatewayTools.map(({ definition }) => definition),
+      ...(yield* GatewayTools).all.map(({ definition }) => definition),
       ...reported.flatMap(([, all]) => all),
     ]
     return {
@@ -49,7 +49,7 @@ export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.paus
       fallbacks,
       contextWindow,
       knowledge,
-      instructions: redact(agent.instructions, (yield* Self).secrets),
+      instructions: redact(agent.instructions, (yield* ActiveConfig).secrets),
       pause: paused
         ? { by: paused.pausedBy, reason: paused.reason, at: paused.createdAt.toISOString() }
         : null,

@@ -2,12 +2,10 @@
  * A pause is one row. No turn of the agent is claimed while it stands, and a turn that is running looks for it,
  * under its conversation's lock, before each step and each tool. So a paused agent's turns are simply queued.
  */
-import { type Envelope, type Principal, principalId } from '@turnkeep/contracts'
+import type { Principal } from '@turnkeep/contracts'
 import {
   type AgentRef,
-  findPause,
   insertAudit,
-  lockTurn,
   pauseAgent,
   readOpenActions,
   resumeAgent,
@@ -19,10 +17,9 @@ import type { Api } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { restoreJobs } from '../../core/turns/recovery.ts'
-import { notifySender } from '../outbox/writing.ts'
 
 /** A tool that is running is left to end, as cutting it off would make its outcome unknown. */
-async function agentPaused(conversation: LockedConversation, turn: TurnRow): Promise<void> {
+async function requeueUnlessActing(conversation: LockedConversation, turn: TurnRow): Promise<void> {
   const actions = await readOpenActions(conversation.db, turn)
   if (actions.some(({ status }) => status === 'running')) return
   await conversation.move(turn, { type: 'agentPaused' })
@@ -37,7 +34,7 @@ export const pause: (ref: AgentRef, actor: Principal, reason: string) => Api<voi
         await insertAudit(db, { workspaceId, actor, what: 'agent.paused', target, detail: { reason } })
     })
     const running = yield* query((db) => runningTurnsOf(db, ref))
-    yield* Effect.forEach(running, (turn) => transaction((tx) => changeTurn(tx, turn, agentPaused)), {
+    yield* Effect.forEach(running, (turn) => transaction((tx) => changeTurn(tx, turn, requeueUnlessActing)), {
       concurrency: 4,
       discard: true,
     })
@@ -54,21 +51,3 @@ export const resume: (ref: AgentRef, actor: Principal) => Api<void> = Effect.fnU
     yield* restoreJobs
   },
 )
-
-/** Tells a sender, once for each turn, why nothing is happening. The operator's reason is not theirs to see. */
-export async function explainPause(
-  conversation: LockedConversation,
-  { sender, route }: Envelope,
-  turnId: string,
-): Promise<void> {
-  const turn = await lockTurn(conversation.db, { id: turnId, workspaceId: conversation.row.workspaceId })
-  const principal = principalId(sender)
-  if (!turn || turn.told.includes(principal)) return
-  await conversation.move(turn, { type: 'told', principal })
-  const text = 'Your message is queued, because this agent is paused. It will be answered when it is resumed.'
-  await notifySender(conversation, route, { type: 'notice', turnId, data: { code: 'agent_paused', text } })
-}
-
-export async function isPaused({ db, row }: LockedConversation): Promise<boolean> {
-  return (await findPause(db, row)) !== undefined
-}

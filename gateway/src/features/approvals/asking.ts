@@ -1,6 +1,7 @@
 /** Whether a call may start without anyone being asked, and the asking if not. */
 
 import { randomUUID } from 'node:crypto'
+import type { NewEvent } from '@turnkeep/contracts'
 import { AskRule, isAmong, type Principal, principalId, type ToolInput } from '@turnkeep/contracts'
 import {
   type ActionRow,
@@ -14,14 +15,24 @@ import {
   updateAction,
 } from '@turnkeep/db'
 import type { Admission } from '@turnkeep/runtime'
+import { actionStarting } from '../../core/actions/admission.ts'
+import { runHook } from '../../core/database/store.ts'
+import type { Hook, HookRegistration } from '../../core/hooks.ts'
+import { defineHook } from '../../core/hooks.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
-import { announce } from '../children/approvals.ts'
-import { postCards } from '../outbox/approval-cards.ts'
-import { tellOfApproval } from '../outgoing-webhooks/events.ts'
+
+/** Runs in the transaction that asks for an approval, so that approvers can be told. */
+export const approvalRequested: Hook<
+  (
+    conversation: LockedConversation,
+    turn: TurnRow,
+    event: NewEvent<'approval.requested'> & { seq: number },
+  ) => Promise<void>
+> = defineHook()
 
 const DEFAULT_TERMS = AskRule.parse('*')
 
-export type Request = Pick<ApprovalRow, 'why' | 'offer'> & { terms: AskRule }
+type Request = Pick<ApprovalRow, 'why' | 'offer'> & { terms: AskRule }
 
 /** The grant that "always" would make. A change to the rule's terms changes its key, and so ends it. */
 function offerOf(
@@ -40,7 +51,7 @@ function offerOf(
   const key = hashJson([
     agent,
     tool,
-    principalId(turn.principal),
+    principalId(turn.authority.principal),
     covered(input),
     { always, approvers, selfApproval, when },
   ])
@@ -48,18 +59,20 @@ function offerOf(
 }
 
 function approversOf({ approvers }: AskRule, turn: TurnRow): string[] {
-  return approvers.map((who) => (who === 'requester' ? principalId(turn.principal) : who))
+  return approvers.map((who) => (who === 'requester' ? principalId(turn.authority.principal) : who))
 }
 
 /** The config may have changed since the asking. Someone whom the rule no longer lets decide vouches for nothing. */
 function stillCounts(approval: ApprovalRow, terms: AskRule, turn: TurnRow): boolean {
   const { decidedBy, selfApproval } = approval
   if (!decidedBy || !isAmong(decidedBy, approversOf(terms, turn))) return false
-  return terms.selfApproval || !selfApproval || principalId(decidedBy) !== principalId(turn.principal)
+  return (
+    terms.selfApproval || !selfApproval || principalId(decidedBy) !== principalId(turn.authority.principal)
+  )
 }
 
 /** Who vouches for the call, or what must be asked. No grant covers a call that may repeat an unknown one. */
-export async function findConsent(
+async function findConsent(
   { db, row }: LockedConversation,
   turn: TurnRow,
   action: ActionRow & { digest: string },
@@ -86,7 +99,7 @@ export async function findConsent(
   return grant ? { approver: grant.grantedBy } : { terms, offer, why: admission.ask?.why ?? '' }
 }
 
-export async function requestApproval(
+async function requestApproval(
   conversation: LockedConversation,
   turn: TurnRow,
   action: ActionRow,
@@ -106,7 +119,7 @@ export async function requestApproval(
     actionId,
     why,
     offer,
-    ancestors: turn.mandate.ancestors?.map((above) => above.turnId) ?? [],
+    ancestors: turn.lineage.ancestors.map((above) => above.turnId),
     homeId: conversation.row.homeId,
     approvers: approversOf(terms, turn),
     selfApproval: terms.selfApproval,
@@ -121,7 +134,18 @@ export async function requestApproval(
     offersAlways: offer !== null,
     expiresAt: expiresAt.toISOString(),
   }
-  await announce(conversation, { type: 'approval.requested', turnId, data })
-  await tellOfApproval(conversation, turn, approvalId)
-  await postCards.send(conversation, workspaceId, { id: approvalId, conversationId })
+  const event = { type: 'approval.requested', turnId, data } as const
+  await runHook(conversation, approvalRequested, conversation, turn, {
+    ...event,
+    seq: conversation.append(event),
+  })
 }
+
+export const askIfNeeded: HookRegistration = actionStarting.on(
+  async (conversation, turn, action, checked, admission) => {
+    const consent = await findConsent(conversation, turn, { ...action, ...checked }, admission)
+    if ('approver' in consent) return consent
+    await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), consent)
+    return 'waiting'
+  },
+)

@@ -1,10 +1,11 @@
 /** The first decision wins, on whichever gateway it arrives. */
 
 import { randomUUID } from 'node:crypto'
-import { barToDeciding, type Input, namesOf } from '@turnkeep/contracts'
+import type { Authority, Input, NewEvent } from '@turnkeep/contracts'
+import type { ActionRow, ApprovalRow, Visibility } from '@turnkeep/db'
 import {
-  type ApprovalReach,
   type ApprovalView,
+  closeApproval,
   findApproval,
   insertAudit,
   insertGrant,
@@ -14,36 +15,49 @@ import {
   updateAction,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, reachOf } from '../../access/caller.ts'
 import { disabled, findDisabled } from '../../access/disabled.ts'
+import { whyMayNotDecide } from '../../access/permissions.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { endApproval, stopAction } from '../../core/actions/ending.ts'
+import { stopAction, waitEnding } from '../../core/actions/ending.ts'
 import { expireWait, turnOf, wakeTurn } from '../../core/actions/waits.ts'
-import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, runHook, type StoreError, transaction } from '../../core/database/store.ts'
+import type { Hook, HookRegistration } from '../../core/hooks.ts'
+import { defineHook } from '../../core/hooks.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
 
 type Decision = Input<'approvals.decide'>
 
 /** Someone at the API or at a button, and the approvals that they may know of. */
-export type Decider = Pick<Caller, 'principal' | 'tokenId'> & { reach: ApprovalReach }
+export type Decider = Authority & { visibility: Visibility }
 
-export function approvalReach(caller: Caller, workspace?: string): ApprovalReach {
-  return { ...reachOf(caller, workspace), names: namesOf(caller.principal) }
-}
+/** Runs in the transaction that closes an approval, however it closed. */
+export const approvalClosed: Hook<
+  (conversation: LockedConversation, event: NewEvent<'approval.closed'> & { seq: number }) => Promise<void>
+> = defineHook()
 
-/** Why this decider may not decide, if it may not. */
-function objection({ principal, tokenId }: Decider, approval: ApprovalView): string | undefined {
-  // A token that asked in a user's name has asked.
-  const requester = tokenId !== null && tokenId === approval.tokenId ? principal : approval.principal
-  const bar = barToDeciding(principal, { ...approval, requester })
-  const reasons = {
-    viewer: 'A viewer changes nothing.',
-    notNamed: `This approval is for ${approval.approvers.join(' or ') || 'nobody'} to decide.`,
-    own: 'The rule does not let you decide your own request. Ask another approver.',
+/** Closes the action's approval, if one is pending. */
+async function endApproval(
+  conversation: LockedConversation,
+  action: ActionRow,
+  verdict: Pick<ApprovalRow, 'status' | 'decidedBy' | 'reason'>,
+): Promise<void> {
+  const closed = await closeApproval(conversation.db, action, verdict)
+  if (!closed) return
+  const data = {
+    approvalId: closed.id,
+    status: verdict.status,
+    by: verdict.decidedBy,
+    reason: verdict.reason,
   }
-  return bar && reasons[bar]
+  const event = { type: 'approval.closed', turnId: action.turnId, data } as const
+  await runHook(conversation, approvalClosed, conversation, { ...event, seq: conversation.append(event) })
 }
+
+export const withdrawApproval: HookRegistration = waitEnding.on(async (conversation, action, status) => {
+  if (action.waitingFor === 'approval')
+    await endApproval(conversation, action, { status, decidedBy: null, reason: null })
+})
 
 function audit(
   db: Sql,
@@ -82,7 +96,7 @@ async function apply(
   decision: Decision,
 ): Promise<void> {
   const { db } = conversation
-  const approval = await findApproval(db, decider.reach, decision.id)
+  const approval = await findApproval(db, decider.visibility, decision.id)
   if (approval?.status !== 'pending') return
   const action = await readAction(db, { id: approval.actionId, workspaceId: approval.workspaceId })
   if (action.overdue) return expireWait(conversation, turn, action)
@@ -101,11 +115,11 @@ async function apply(
 
 /** A refusal is audited even where the decider is told only that there is no such approval. */
 async function authorise(db: Sql, decider: Decider, id: string): Promise<ApprovalView> {
-  const seen = await findApproval(db, decider.reach, id)
+  const seen = await findApproval(db, decider.visibility, id)
   if (seen && (await findDisabled(db, seen.workspaceId, decider.principal))) throw disabled()
-  const why = seen && objection(decider, seen)
+  const why = seen && whyMayNotDecide(decider, seen)
   if (seen && !why) return seen
-  const existing = seen ?? (await findApproval(db, { workspaceId: decider.reach.workspaceId }, id))
+  const existing = seen ?? (await findApproval(db, { workspaceId: decider.visibility.workspaceId }, id))
   if (existing) await audit(db, decider, 'approval.refused', existing)
   throw why ? refuse('forbidden', why) : notFound('approval', id)
 }
@@ -113,7 +127,7 @@ async function authorise(db: Sql, decider: Decider, id: string): Promise<Approva
 export const decideApproval: (
   decider: Decider,
   decision: Decision,
-) => Effect.Effect<ApprovalView, StoreError, Store | Hints> = Effect.fnUntraced(
+) => Effect.Effect<ApprovalView, StoreError, StoreServices> = Effect.fnUntraced(
   function* (decider, decision) {
     const { id } = decision
     const approval = yield* query((db) => authorise(db, decider, id))
@@ -124,7 +138,7 @@ export const decideApproval: (
       await changeTurn(tx, turnOf(approval), (conversation, turn) =>
         apply(conversation, turn, decider, decision),
       )
-      return (await findApproval(tx.db, decider.reach, id)) ?? approval
+      return (await findApproval(tx.db, decider.visibility, id)) ?? approval
     })
     if (after.status === (decision.decision === 'approve' ? 'approved' : 'denied')) return after
     return yield* refuse('conflict', `This approval is already ${after.status}, and that stands.`)

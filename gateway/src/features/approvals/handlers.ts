@@ -1,4 +1,5 @@
 import type { Grant } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import {
   findApproval,
   findGrant,
@@ -9,12 +10,12 @@ import {
   revokeGrant,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { reachOf } from '../../access/caller.ts'
 import { notFound } from '../../access/refusal.ts'
-import { auditArguments } from '../../core/api/audit.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { approvalReach, decideApproval } from './deciding.ts'
+import { auditArguments } from '../../core/feed/audit.ts'
+import { decideApproval } from './deciding.ts'
 import { toApproval } from './view.ts'
 
 function toGrant({
@@ -36,33 +37,33 @@ export const approvalHandlers: Handlers<
   'approvals.list' | 'approvals.get' | 'approvals.decide' | 'grants.list' | 'grants.revoke'
 > = {
   'approvals.list': (caller, input) =>
-    query((db) => listApprovals(db, approvalReach(caller, input.workspace), input, input)).pipe(
+    query((db) => listApprovals(db, visibleTo(caller, 'approval', input.workspace), input, input)).pipe(
       Effect.tap(({ items }) => auditArguments(caller, items)),
       Effect.map(mapList(toApproval)),
     ),
 
   'approvals.get': (caller, { id }) =>
     query(async (db) => {
-      const approval = await findApproval(db, approvalReach(caller), id)
+      const approval = await findApproval(db, visibleTo(caller, 'approval'), id)
       if (!approval) throw notFound('approval', id)
       return toApproval(approval)
     }).pipe(Effect.tap((call) => auditArguments(caller, [call]))),
 
   'approvals.decide': (caller, decision) =>
-    decideApproval({ ...caller, reach: approvalReach(caller) }, decision).pipe(
+    decideApproval({ ...caller, visibility: visibleTo(caller, 'approval') }, decision).pipe(
       Effect.tap((call) => auditArguments(caller, [call])),
       Effect.map(toApproval),
     ),
 
   'grants.list': (caller, input) =>
-    query((db) => listGrants(db, reachOf(caller, input.workspace), input, input)).pipe(
+    query((db) => listGrants(db, visibleTo(caller, 'conversation', input.workspace), input, input)).pipe(
       Effect.tap(({ items }) => auditArguments(caller, items)),
       Effect.map(mapList(toGrant)),
     ),
 
   'grants.revoke': (caller, { id }) =>
     transaction(async ({ db }) => {
-      const grant = await findGrant(db, reachOf(caller), id)
+      const grant = await findGrant(db, visibleTo(caller, 'conversation'), id)
       if (!grant) throw notFound('grant', id)
       const revoked = await revokeGrant(db, grant)
       const { workspaceId, tool } = grant

@@ -1,8 +1,9 @@
 /** Serves an artifact's bytes so that no browser runs them as a page, whatever they are or claim to be. */
 import { API_PREFIX, operations } from '@turnkeep/contracts'
 import { Effect } from 'effect'
-import type { App, AuthenticatedRoute, Serve } from '../../core/api/route.ts'
-import { permitRequest } from '../../server/operations/perform.ts'
+import { permitRequest } from '../../core/api/handler.ts'
+import type { AuthenticatedRoute, HttpRoute } from '../../core/api/route.ts'
+import { authenticated } from '../../core/api/route.ts'
 import { openArtifact } from './handlers.ts'
 
 const INERT_TYPES = /^(image\/(png|jpeg|gif|webp)|text\/plain|application\/json)$/
@@ -27,6 +28,9 @@ const download: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, call
   return new Response(new Uint8Array(data), { headers })
 })
 
-export function addDownloads(app: App, serve: Serve): void {
-  app.get(`${API_PREFIX}/artifacts/:id/content`, serve(download))
+export const downloadRoute: HttpRoute = {
+  method: 'GET',
+  path: `${API_PREFIX}/artifacts/:id/content`,
+  handle: authenticated(download),
+  isPublic: true,
 }

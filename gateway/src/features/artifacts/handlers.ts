@@ -1,11 +1,14 @@
 import type { Artifact } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import { type ArtifactRow, findArtifact, listArtifacts } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, reachOf } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
+import { mayRead } from '../../access/data-classes.ts'
 import { notFound } from '../../access/refusal.ts'
-import { auditOpening } from '../../core/api/audit.ts'
-import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
+import { auditOpening } from '../../core/feed/audit.ts'
 import { openConversation } from '../../core/feed/conversations.ts'
 
 function toArtifact({
@@ -21,13 +24,13 @@ function toArtifact({
 }
 
 /** A tool's results are tool traffic, which a `user` token does not see. */
-function visibleOrigins({ principal }: Caller): Artifact['origin'][] {
-  return principal.role === 'user' ? ['attachment'] : ['attachment', 'result']
+function visibleOrigins(caller: Caller): Artifact['origin'][] {
+  return mayRead(caller, 'toolTraffic') ? ['attachment', 'result'] : ['attachment']
 }
 
 export const openArtifact: (caller: Caller, id: string) => Api<ArtifactRow> = Effect.fnUntraced(
   function* (caller, id) {
-    const artifact = yield* query((db) => findArtifact(db, reachOf(caller), id))
+    const artifact = yield* query((db) => findArtifact(db, visibleTo(caller, 'conversation'), id))
     if (!artifact || !visibleOrigins(caller).includes(artifact.origin)) return yield* notFound('artifact', id)
     yield* auditOpening(caller, { ...artifact, id: artifact.conversationId })
     return artifact

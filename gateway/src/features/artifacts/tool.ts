@@ -1,7 +1,8 @@
 import { findArtifact } from '@turnkeep/db'
-import { resultLimit, startOf, textOfBody } from '@turnkeep/runtime'
+import { resultLimit, textOfBody, truncate } from '@turnkeep/runtime'
 import { z } from 'zod'
-import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/actions/gateway-tool.ts'
+import { artifactsOf } from '../../core/transcript/artifacts.ts'
 
 /** Left for the note, and for masks that are longer than what they hide, so that a page is never cut again. */
 const PAGE_SHARE = 0.8
@@ -16,6 +17,9 @@ export const artifactRead: GatewayTool = defineGatewayTool({
   }),
   effect: 'read',
   implied: true,
+  resultClass: 'quotedTranscript',
+  // A summary may name an artifact whose event is no longer in the history.
+  isOffered: (offer) => hasSummary(offer) || offer.history.some((event) => artifactsOf(event).length > 0),
   async run({ id, offset = 0 }, { conversation: { db, row }, agent }) {
     const artifact = await findArtifact(db, { workspaceId: row.workspaceId }, id)
     if (artifact?.conversationId !== row.id)
@@ -23,7 +27,7 @@ export const artifactRead: GatewayTool = defineGatewayTool({
     const whole = textOfBody(artifact.data, artifact.mediaType)
     if (whole === undefined)
       return { isError: true, text: `This artifact is ${artifact.mediaType}, not text.` }
-    const page = startOf(whole.slice(offset), Math.floor(resultLimit(agent) * PAGE_SHARE))
+    const page = truncate(whole.slice(offset), Math.floor(resultLimit(agent) * PAGE_SHARE))
     const end = offset + page.length
     const note =
       end < whole.length ? `Read on from offset ${end} of ${whole.length}.` : `The end, at ${whole.length}.`

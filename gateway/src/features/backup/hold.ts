@@ -2,14 +2,14 @@
 import { type Hold, workspacesOf } from '@turnkeep/contracts'
 import { countPendingWork, findHold, insertAudit, releaseHold } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { workspaceOf } from '../../access/caller.ts'
+import { hasServerToken, workspaceOf } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
-import { query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { readAtOneMoment, transaction } from '../../core/database/store.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 
 function readHold(workspaceId: string | null): Api<Hold> {
-  return query(async (db) => {
+  return readAtOneMoment(async (db) => {
     const hold = await findHold(db)
     return {
       held: hold !== undefined,
@@ -24,8 +24,8 @@ export const holdHandlers: Handlers<'hold.get' | 'hold.release'> = {
   'hold.get': (caller, { workspace }) => readHold(workspaceOf(caller, workspace)),
 
   'hold.release': Effect.fnUntraced(function* (caller) {
-    const workspaces = workspacesOf((yield* Self).config)
-    if (caller.tokenId !== null && workspaces.some((workspace) => workspace !== caller.workspace))
+    const workspaces = workspacesOf((yield* ActiveConfig).config)
+    if (!hasServerToken(caller) && workspaces.some((workspace) => workspace !== caller.workspace))
       return yield* refuse(
         'forbidden',
         'This releases other workspaces too, so it needs the server’s own token.',

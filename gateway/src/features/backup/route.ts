@@ -3,11 +3,14 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import { API_PREFIX, admins, BACKUP_PATH, workspacesOf } from '@turnkeep/contracts'
 import { insertAudit } from '@turnkeep/db'
 import { Effect, Semaphore } from 'effect'
+import { hasServerToken } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
-import type { App, AuthenticatedRoute, Exchange, Serve } from '../../core/api/route.ts'
+import { permitRequest } from '../../core/api/handler.ts'
+import type { Exchange } from '../../core/api/respond.ts'
+import type { AuthenticatedRoute, HttpRoute } from '../../core/api/route.ts'
+import { authenticated } from '../../core/api/route.ts'
 import { Store, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
-import { permitRequest } from '../../server/operations/perform.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 
 /** Each holds a snapshot. More wait their turn. */
 const AT_ONCE = 2
@@ -27,19 +30,19 @@ const send = Effect.fnUntraced(
   Effect.uninterruptible,
 )
 
-export function addBackup(app: App, serve: Serve): void {
+export function createBackupRoute(): HttpRoute {
   const room = Semaphore.makeUnsafe(AT_ONCE)
   const backup: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
     yield* permitRequest(caller, admins)
-    if (caller.tokenId !== null)
+    if (!hasServerToken(caller))
       return yield* refuse('forbidden', 'A backup holds every workspace, so it needs the server’s own token.')
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const entry = { actor: caller.principal, what: 'backup.requested', target: 'database', detail: {} }
-    yield* transaction(async ({ later }) => {
-      for (const workspaceId of workspacesOf(config)) await insertAudit(later, { ...entry, workspaceId })
+    yield* transaction(async ({ buffered }) => {
+      for (const workspaceId of workspacesOf(config)) await insertAudit(buffered, { ...entry, workspaceId })
     })
     yield* room.withPermit(send(exchange))
     return RESPONSE_ALREADY_SENT
   })
-  app.get(API_PREFIX + BACKUP_PATH, serve(backup))
+  return { method: 'GET', path: API_PREFIX + BACKUP_PATH, handle: authenticated(backup) }
 }

@@ -1,7 +1,9 @@
 /** Who is working on the board, and so what they see and what rights their work has. */
 import { type Audience, type Config, findAgent, quote, type Route, suggest } from '@turnkeep/contracts'
-import { findTokenBy, type Maker, type Sql } from '@turnkeep/db'
+import type { Maker, Sql } from '@turnkeep/db'
+import { authorityOf, reachesAgent } from '../../access/authority.ts'
 import { refuse } from '../../access/refusal.ts'
+import { mayPassWorkTo } from '../../access/standing.ts'
 import { whyNotCallable } from '../children/callable.ts'
 
 export interface Actor extends Maker {
@@ -12,8 +14,8 @@ export interface Actor extends Maker {
   from?: { conversationId: string; agent: string; route: Route } | undefined
 }
 
-export function makerOf({ principal, tokenId, mandate }: Maker): Maker {
-  return { principal, tokenId, mandate }
+export function makerOf({ authority, lineage }: Maker): Maker {
+  return { authority: authorityOf(authority), lineage }
 }
 
 /** Work goes only to agents that the actor's token reaches, and that the acting agent may call. */
@@ -23,16 +25,15 @@ export async function checkAgents(
   actor: Actor,
   agents: readonly (string | null | undefined)[],
 ): Promise<void> {
-  const { workspaceId, tokenId, from } = actor
-  const token = from || tokenId === null ? undefined : await findTokenBy(db, 'id', tokenId)
-  const reached = (token?.agents ?? Object.keys(config.agents)).filter(
-    (name) => findAgent(config, name)?.workspace === workspaceId,
+  const { workspaceId, authority, from } = actor
+  const reached = Object.keys(config.agents).filter(
+    (name) => findAgent(config, name)?.workspace === workspaceId && reachesAgent(authority, name),
   )
   for (const agent of new Set(agents.map((name) => resolveAgent(actor, name)))) {
     if (typeof agent !== 'string') continue
     const refusal = from && (await whyNotCallable(db, config, actor, from.agent, agent))
     if (refusal) throw refuse('unknown_agent', refusal)
-    if (!reached.includes(agent))
+    if (!reached.includes(agent) || !(await mayPassWorkTo(db, authority, agent)))
       throw refuse(
         'unknown_agent',
         `This token reaches no agent named ${quote(agent)}. ${suggest(agent, reached)}`,

@@ -1,4 +1,4 @@
-import { isOperator, isPrivate, type OperationName, type WorkItem } from '@turnkeep/contracts'
+import { isOperator, mapList, NO_LINEAGE, type OperationName, type WorkItem } from '@turnkeep/contracts'
 import {
   findItem,
   type ItemRow,
@@ -6,18 +6,21 @@ import {
   listChanges,
   listItems,
   listSignals,
-  readAtOneMoment,
   type Sql,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, ownAudience, ownIssuer, reachOf } from '../../access/caller.ts'
+import { authorityOf } from '../../access/authority.ts'
+import { type Caller, ownAudience, ownIssuer } from '../../access/caller.ts'
+import { isReadingOthersPrivateData } from '../../access/data-classes.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
-import { query, transaction } from '../../core/database/store.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
+import { query, readAtOneMoment, transaction } from '../../core/database/store.ts'
 import { openConversation } from '../../core/feed/conversations.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { type Actor, makerOf } from './actor.ts'
-import { closeItem, createItem, type Edit, editItem, moveItem, reviseItem } from './items.ts'
+import { closeItem, createItem, editItem, moveItem, reviseItem } from './items.ts'
+import type { Edit } from './locked.ts'
 import { attachArtifact, pinValue, recordDecision } from './records.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'
@@ -25,26 +28,23 @@ import { readItem, toChange, toSignal, toSummary } from './views.ts'
 
 /** A caller's work has the audience that its own conversations have. */
 export function actorOf(caller: Caller, workspaceId: string, shared = false): Actor {
-  const { principal, tokenId } = caller
-  if (shared && !isOperator(principal.role))
+  if (shared && !isOperator(caller.principal.role))
     throw refuse('forbidden', 'Only an operator may share work with the whole workspace. Leave out "shared".')
-  const issuer = ownIssuer(caller)
   return {
     workspaceId,
-    principal,
-    tokenId,
-    issuer,
+    issuer: ownIssuer(caller),
     audience: ownAudience(caller) ?? 'workspace',
-    mandate: { surface: 'api' },
+    authority: { ...authorityOf(caller), policySurface: 'api' },
+    lineage: NO_LINEAGE,
   }
 }
 
 async function openItem(db: Sql, caller: Caller, id: string): Promise<ItemRow> {
-  const item = await findItem(db, reachOf(caller), id)
+  const item = await findItem(db, visibleTo(caller, 'workItem'), id)
   if (!item) throw notFound('work item', id)
   const { workspaceId, audience } = item
   const actor = caller.principal
-  if (isOperator(actor.role) && isPrivate(audience) && audience !== ownAudience(caller))
+  if (isReadingOthersPrivateData(caller, audience))
     await insertAuditUnlessRecent(db, {
       workspaceId,
       actor,
@@ -57,7 +57,7 @@ async function openItem(db: Sql, caller: Caller, id: string): Promise<ItemRow> {
 
 function editing<Input>(edit: Edit<Input>): (caller: Caller, input: Input & { id: string }) => Api<WorkItem> {
   return Effect.fnUntraced(function* (caller, input) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     return yield* transaction(async (tx) => {
       const item = await openItem(tx.db, caller, input.id)
       await editItem(tx, config, actorOf(caller, item.workspaceId), item.id, edit, input)
@@ -71,7 +71,7 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
     caller,
     { workspace: workspaceId = caller.workspace, ...plan },
   ) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     return yield* transaction(async (tx) => {
       const { itemId: id, duplicate } = await createItem(
         tx,
@@ -83,13 +83,10 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
     })
   }),
   'work.list': (caller, { workspace, ...filter }) =>
-    query((db) => listItems(db, reachOf(caller, workspace), filter).then(mapList(toSummary))),
+    query((db) => listItems(db, visibleTo(caller, 'workItem', workspace), filter).then(mapList(toSummary))),
   'work.get': Effect.fnUntraced(function* (caller, { id }) {
     const item = yield* query((db) => openItem(db, caller, id))
-    return yield* transaction(async (tx) => {
-      await readAtOneMoment(tx)
-      return readItem(tx.db, item)
-    })
+    return yield* readAtOneMoment((db) => readItem(db, item))
   }),
   'work.history': (caller, { id, ...paging }) =>
     query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),

@@ -16,11 +16,12 @@ import { refuse } from '../../access/refusal.ts'
 import { scopeOf } from '../../access/scope.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { type Actor, makerOf } from './actor.ts'
+import { changeItem } from './change-item.ts'
 import { isOpen, statusOfItem } from './graph.ts'
-import { boardOf, changeItem, isClosed, type LockedItem } from './locked.ts'
-import { checkBriefing } from './rights.ts'
+import type { Edit } from './locked.ts'
+import { boardOf, isClosed, type LockedItem } from './locked.ts'
 import { stopRun } from './runs.ts'
-import { checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
+import { checkBriefing, checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
 
 export interface PlannedItem extends NewItem {
   tasks?: PlannedTask[] | undefined
@@ -29,13 +30,10 @@ export interface PlannedItem extends NewItem {
   workflow?: { name: string; agent: string; inputs: WorkflowInputs }
 }
 
-export interface Made {
+export interface CreatedItem {
   itemId: string
   duplicate: boolean
 }
-
-/** One change to an item, as a caller of the API or an agent asks for it. */
-export type Edit<Input> = (locked: LockedItem, input: Input, actor: Actor) => Promise<void>
 
 /** It locks no existing conversation. */
 export async function createItem(
@@ -43,12 +41,17 @@ export async function createItem(
   config: Config,
   actor: Actor,
   plan: PlannedItem,
-): Promise<Made> {
-  const { workspaceId, principal, issuer, from } = actor
+): Promise<CreatedItem> {
+  const {
+    workspaceId,
+    authority: { principal },
+    issuer,
+    from,
+  } = actor
   const { title, description = '', criteria = [], tasks = [], shared, workflow } = plan
   const madeBy = principalId(principal)
   const key = plan.key === undefined ? null : hashJson([madeBy, workflow?.name ?? null, plan.key])
-  await lockBoard(tx.later, workspaceId)
+  await lockBoard(tx.buffered, workspaceId)
   const earlier = key === null ? undefined : await findItemByKey(tx.db, workspaceId, key)
   if (earlier) return { itemId: earlier.id, duplicate: true }
 
@@ -101,7 +104,7 @@ export function editItem<Input>(
 ): Promise<void> {
   return changeItem(tx, config, { id, workspaceId: actor.workspaceId }, actor, async (locked) => {
     const { item } = locked
-    if (!mayControl(actor.principal, item.maker.principal))
+    if (!mayControl(actor.authority.principal, item.maker.authority.principal))
       throw refuse('forbidden', 'Only whoever made this item, or an operator, may change it.')
     if (isClosed(item)) throw refuse('conflict', `This item is closed as ${item.status}. Make a new one.`)
     await edit(locked, input, actor)
@@ -124,7 +127,7 @@ export const reviseItem: Edit<ItemChange> = async (locked, change, actor) => {
     throw refuse('invalid_request', 'Give a title, description, criteria or owner to change.')
   if (changed.some((field) => field !== 'owner')) checkBriefing(locked, actor)
   const detail = changed.map((field) => `${field} was ${JSON.stringify(item[field])}`).join('; ')
-  log({ what: 'item.updated', detail, actor: actor.principal })
+  log({ what: 'item.updated', detail, actor: actor.authority.principal })
   setItem({ title, description, criteria, owner, version: item.version + 1 })
 }
 
@@ -139,7 +142,7 @@ function whyNotMoved({ tasks }: LockedItem, status: Move['status']): string {
 }
 
 /** Its tasks have the last word, except that a hold outweighs them. Tasks that are running go on. */
-export const moveItem: Edit<Move> = async (locked, { version, status }, { principal }) => {
+export const moveItem: Edit<Move> = async (locked, { version, status }, { authority: { principal } }) => {
   const { item, tasks, setItem, log } = locked
   checkVersion('This item', item.version, version)
   const following = statusOfItem(tasks, status)
@@ -178,5 +181,5 @@ export const closeItem: Edit<Closing> = async (
     verdicts.length > 0 ? verdicts.every(({ met }) => met) : tasks.every((task) => task.status !== 'failed')
   const status = cancel ? 'cancelled' : isMet ? 'done' : 'failed'
   locked.setItem({ status, closing: { verdicts, summary }, version: item.version + 1 })
-  locked.log({ what: `item.${status}`, detail: summary ?? '', actor: actor.principal })
+  locked.log({ what: `item.${status}`, detail: summary ?? '', actor: actor.authority.principal })
 }

@@ -1,11 +1,18 @@
 /** Who hears of a change to an item: the conversation that it came from, or else operators, and its signals. */
 import type { WorkStatus } from '@turnkeep/contracts'
+import type { ItemRow } from '@turnkeep/db'
 import { closeAlert, pendingSignals, raiseAlert } from '@turnkeep/db'
-import { tellSchedule } from '../schedules/outcomes.ts'
+import type { Transaction } from '../../core/database/store.ts'
+import { runHook } from '../../core/database/store.ts'
+import type { Hook } from '../../core/hooks.ts'
+import { defineHook } from '../../core/hooks.ts'
 import type { Actor } from './actor.ts'
 import { clip, outputsOf } from './briefing.ts'
 import { type ItemHistoryEntry, isClosed, type LockedItem } from './locked.ts'
 import { fire, sendBoardMessage } from './signals.ts'
+
+/** Runs under the board's lock, so a listener that must lock anything else sends a job. */
+export const workItemStatusChanged: Hook<(tx: Transaction, item: ItemRow) => Promise<void>> = defineHook()
 
 const CHANGES_SHOWN = 10
 
@@ -57,7 +64,7 @@ export async function tellOfChange(
 ): Promise<void> {
   const { tx, item } = locked
   if (item.status !== was) await tellOrigin(locked, was, actor)
-  if (item.status !== was) await tellSchedule(tx, item)
+  if (item.status !== was) await runHook(tx, workItemStatusChanged, tx, item)
   const what = changes
     .slice(0, CHANGES_SHOWN)
     .map((change) => [change.what, change.task].filter(Boolean).join(' '))

@@ -3,27 +3,29 @@
 import { type NewDecision, type NewWorkArtifact, quote, type ValueChange } from '@turnkeep/contracts'
 import { readRecords } from '@turnkeep/db'
 import { refuse } from '../../access/refusal.ts'
-import type { Edit } from './items.ts'
-import type { LockedItem } from './locked.ts'
-import { checkBriefing } from './rights.ts'
-import { checkVersion } from './tasks.ts'
+import type { Edit, LockedItem } from './locked.ts'
+import { checkBriefing, checkVersion } from './tasks.ts'
 
-const MOST_RECORDS = 100
-const MOST_VALUES = 50
+const MAX_RECORDS = 100
+const MAX_VALUES = 50
 
 async function checkRoom({ tx, item }: LockedItem): Promise<void> {
-  if ((await readRecords(tx.db, item)).length >= MOST_RECORDS)
-    throw refuse('conflict', `An item holds ${MOST_RECORDS} decisions and artifacts, and this one is full.`)
+  if ((await readRecords(tx.db, item)).length >= MAX_RECORDS)
+    throw refuse('conflict', `An item holds ${MAX_RECORDS} decisions and artifacts, and this one is full.`)
 }
 
 export const recordDecision: Edit<NewDecision> = async (locked, { decision, reason }, actor) => {
-  const { principal } = actor
+  const { principal } = actor.authority
   checkBriefing(locked, actor)
   await checkRoom(locked)
   locked.log({ what: 'decision.recorded', detail: decision, record: { decision, reason }, actor: principal })
 }
 
-export const attachArtifact: Edit<NewWorkArtifact> = async (locked, { name, text, url }, { principal }) => {
+export const attachArtifact: Edit<NewWorkArtifact> = async (
+  locked,
+  { name, text, url },
+  { authority: { principal } },
+) => {
   if (text === undefined && url === undefined) throw refuse('invalid_request', 'Give a "text" or a "url".')
   await checkRoom(locked)
   locked.log({ what: 'artifact.attached', detail: name, record: { name, text, url }, actor: principal })
@@ -32,7 +34,7 @@ export const attachArtifact: Edit<NewWorkArtifact> = async (locked, { name, text
 /** A value's version is its place in the history, so one that is taken away and pinned again never has an old one. */
 export const pinValue: Edit<ValueChange> = async (locked, { key, value, version }, actor) => {
   const { item, setItem, log } = locked
-  const { principal } = actor
+  const { principal } = actor.authority
   checkBriefing(locked, actor)
   const pins = new Map(Object.entries(item.pins))
   const old = pins.get(key)
@@ -41,8 +43,8 @@ export const pinValue: Edit<ValueChange> = async (locked, { key, value, version 
     throw refuse('conflict', `No value ${quote(key)} is pinned now. Leave "version" out.`)
   if (value === null) pins.delete(key)
   else pins.set(key, { value, version: item.lastSeq + 1 })
-  if (pins.size > MOST_VALUES)
-    throw refuse('conflict', `An item holds ${MOST_VALUES} values. Take one away first.`)
+  if (pins.size > MAX_VALUES)
+    throw refuse('conflict', `An item holds ${MAX_VALUES} values. Take one away first.`)
   setItem({ pins: Object.fromEntries(pins) })
   log({
     what: value === null ? 'value.removed' : 'value.pinned',

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto'
 import { mayControl, type NewSignal, type Principal, quote, type Route } from '@turnkeep/contracts'
 import {
   type ConversationRow,
+  encodeEnvelope,
   endSignal,
   findItem,
   findSignal,
@@ -17,14 +18,14 @@ import {
 } from '@turnkeep/db'
 import { z } from 'zod'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { scopeOf } from '../../access/scope.ts'
+import { workVisibleIn } from '../../access/visibility.ts'
 import type { Transaction } from '../../core/database/store.ts'
-import { continuationOf, intakeLater } from '../../core/intake/continuation.ts'
+import { continuationOf, intakeJob } from '../../core/intake/continuation.ts'
 import { delayOf } from '../../core/jobs/delay.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { isClosed } from './locked.ts'
 
-const MOST_PENDING = 20
+const MAX_PENDING = 20
 
 type Sleeper = Pick<SignalRow, 'workspaceId' | 'conversationId' | 'route' | 'maker'>
 
@@ -35,7 +36,11 @@ export function sendBoardMessage(
   source: { name: string; id: string },
   text: string,
 ): Promise<void> {
-  return intakeLater.send(tx, place.workspaceId, continuationOf({ ...place, ...maker }, source, text))
+  return intakeJob.send(
+    tx,
+    place.workspaceId,
+    encodeEnvelope(continuationOf({ ...place, ...maker }, source, text)),
+  )
 }
 
 export async function fire(tx: Transaction, ref: Ref, cause: string): Promise<SignalRow | undefined> {
@@ -65,15 +70,12 @@ export async function setSignal(
     throw refuse('invalid_request', 'Give "when", or an "itemId", which "status" needs too.')
   const delay = when === undefined ? undefined : delayOf(when)
   // So that no change falls between reading the item and storing the signal.
-  await lockBoard(tx.later, workspaceId)
-  const item =
-    itemId === undefined
-      ? undefined
-      : await findItem(tx.db, { workspaceId, scope: scopeOf(conversation) }, itemId)
+  await lockBoard(tx.buffered, workspaceId)
+  const item = itemId === undefined ? undefined : await findItem(tx.db, workVisibleIn(conversation), itemId)
   if (itemId !== undefined && !item)
     throw refuse('not_found', `This conversation sees no work item with the id ${quote(itemId)}.`)
-  if ((await pendingSignals(tx.db, { workspaceId, conversationId })).length >= MOST_PENDING)
-    throw refuse('conflict', `A conversation may have ${MOST_PENDING} pending signals. Cancel one first.`)
+  if ((await pendingSignals(tx.db, { workspaceId, conversationId })).length >= MAX_PENDING)
+    throw refuse('conflict', `A conversation may have ${MAX_PENDING} pending signals. Cancel one first.`)
 
   const at = delay === undefined ? null : new Date(Date.now() + delay)
   const signal = await insertSignal(tx.db, {
@@ -102,7 +104,7 @@ export async function cancelSignal(
   const ref = { id, workspaceId: conversation.workspaceId }
   const signal = await findSignal(db, ref)
   if (signal?.conversationId !== conversation.id) throw notFound('signal', id)
-  if (!mayControl(by, signal.maker.principal))
+  if (!mayControl(by, signal.maker.authority.principal))
     throw refuse('forbidden', 'Only whoever set this signal, or an operator, may cancel it.')
   return (await endSignal(db, ref, 'cancelled')) ?? (await findSignal(db, ref)) ?? signal
 }

@@ -1,5 +1,7 @@
 /** Placeholders are filled in one pass, so what an input or an output holds is never read as one. */
+import type { GivenCall } from '@turnkeep/contracts'
 import { PLACEHOLDER, quote, type ToolInput, type WorkflowInputs } from '@turnkeep/contracts'
+import type { TaskRow } from '@turnkeep/db'
 import { Predicate } from 'effect'
 import { refuse } from '../../access/refusal.ts'
 import type { LockedItem } from './locked.ts'
@@ -55,4 +57,14 @@ function fillValue(value: Json, facts: Facts): Json {
 
 export function fillInput(input: ToolInput, facts: Facts): ToolInput {
   return Object.fromEntries(Object.entries(input).map(([key, value]) => [key, fillValue(value, facts)]))
+}
+
+/** The tool that a workflow's approval step calls. No model is offered it. */
+export const APPROVAL_TOOL = 'workflow_approval'
+
+export function callOf(locked: LockedItem, { step }: TaskRow): GivenCall | undefined {
+  if (step?.tool) return { tool: step.tool, input: fillInput(step.input ?? {}, factsFor(locked)) }
+  if (!step?.approval) return undefined
+  const { question, ...ask } = step.approval
+  return { tool: APPROVAL_TOOL, input: { question: fillText(question, factsFor(locked)) }, ask }
 }

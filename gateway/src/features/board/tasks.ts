@@ -2,24 +2,25 @@
 
 import {
   type Config,
-  MOST_TASKS,
+  MAX_TASKS,
   type NewTask,
   quote,
   suggest,
   type TaskChange,
   type WorkflowStep,
 } from '@turnkeep/contracts'
-import { insertTasks, type Sql, type TaskPatch, type TaskRow, tokenStillStands } from '@turnkeep/db'
+import type { Maker } from '@turnkeep/db'
+import { insertTasks, type Sql, type TaskPatch, type TaskRow } from '@turnkeep/db'
+import { isSameAuthor, mayDirect } from '../../access/permissions.ts'
 import { refuse } from '../../access/refusal.ts'
+import { findLapse } from '../../access/standing.ts'
 import { type Actor, checkAgents, makerOf, resolveAgent } from './actor.ts'
 import { checkGraph } from './graph.ts'
-import type { Edit } from './items.ts'
-import type { LockedItem } from './locked.ts'
-import { hasSameRights, mayDirect } from './rights.ts'
+import type { Edit, LockedItem } from './locked.ts'
 import { stopRun } from './runs.ts'
 
 /** An agent that hears of each failure could otherwise retry for ever. */
-const MOST_RUNS_BY_AGENTS = 10
+const MAX_RUNS_BY_AGENTS = 10
 
 export type PlannedTask = NewTask & { step?: WorkflowStep }
 
@@ -39,8 +40,8 @@ export async function checkNewTasks(
   present: readonly TaskRow[],
   added: readonly NewTask[],
 ): Promise<void> {
-  if (present.length + added.length > MOST_TASKS)
-    throw refuse('conflict', `An item holds ${MOST_TASKS} tasks. Make another item.`)
+  if (present.length + added.length > MAX_TASKS)
+    throw refuse('conflict', `An item holds ${MAX_TASKS} tasks. Make another item.`)
   checkGraph([...present, ...added.map(({ key, dependsOn = [] }) => ({ key, dependsOn }))])
   await checkAgents(
     db,
@@ -65,7 +66,7 @@ export const storeTasks: Edit<readonly PlannedTask[]> = async ({ tx, item, tasks
   }))
   tasks.push(...(await insertTasks(tx.db, rows)))
   for (const { key, title } of added)
-    log({ what: 'task.added', task: key, detail: title, actor: actor.principal })
+    log({ what: 'task.added', task: key, detail: title, actor: actor.authority.principal })
 }
 
 export const addTasks: Edit<{ tasks: NewTask[] }> = async (locked, { tasks }, actor) => {
@@ -87,7 +88,7 @@ function whyNot(
     return `${key} is a workflow’s step. It can only be blocked, retried, failed or cancelled.`
   if (task.status === 'running' && (status === 'done' || status === 'ready' || (isReplanned && !status)))
     return `${key} is running, and its run’s reply will finish it. Block it first to take it over.`
-  if (status === 'ready' && from && task.runs >= MOST_RUNS_BY_AGENTS)
+  if (status === 'ready' && from && task.runs >= MAX_RUNS_BY_AGENTS)
     return `${key} has run ${task.runs} times. Only a person may run it again.`
   if (output !== undefined && status !== 'done') return '"output" goes with the status done.'
   if (reason !== undefined && status === undefined) return '"reason" goes with a status.'
@@ -123,21 +124,27 @@ const isRewrite = ({ title, description }: TaskChange): boolean => (title ?? des
 
 /** Rights pass only with the whole text, or words that the actor never read would run with theirs. */
 async function replan(
-  { tx, config }: LockedItem,
+  { tx, config, item }: LockedItem,
   task: TaskRow,
   change: TaskChange,
   actor: Actor,
 ): Promise<TaskPatch> {
   const { title = task.title, description = task.description, dependsOn = task.dependsOn } = change
   const agent = resolveAgent(actor, change.agent === undefined ? task.agent : change.agent)
-  const isOwn = hasSameRights(actor, task.maker)
+  const isOwn = isSameAuthor(actor.authority, task.maker.authority)
   const isWhole = change.title !== undefined && (change.description !== undefined || task.description === '')
   if (isRewrite(change) && !isOwn && !isWhole)
     throw refuse('conflict', `${task.key} was written with other rights. ${TAKE_OVER}`)
   const maker = isOwn || isWhole ? makerOf(actor) : task.maker
   const { workspaceId } = task
-  if (maker === task.maker && maker.tokenId && agent && agent !== task.agent) {
-    if (!(await tokenStillStands(tx.db, { id: maker.tokenId, workspaceId }, agent)))
+  if (maker === task.maker && maker.authority.tokenId && agent && agent !== task.agent) {
+    if (
+      await findLapse(
+        tx.db,
+        { authority: maker.authority, workspaceId, agent, audience: item.audience },
+        config,
+      )
+    )
       throw refuse('conflict', `Whoever wrote ${task.key} has no access to ${quote(agent)}. ${TAKE_OVER}`)
   }
   await checkAgents(tx.db, config, actor, [agent])
@@ -155,7 +162,11 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
   if (refusal) throw refuse('conflict', refusal)
   checkDependencies(locked, task, change)
   const plan = changed.length > 0 && (await replan(locked, task, change, actor))
-  if (!isRewrite(change) && (plan || change.status === 'ready') && !mayDirect(actor, task))
+  if (
+    !isRewrite(change) &&
+    (plan || change.status === 'ready') &&
+    !mayDirect(actor.authority, task.maker.authority)
+  )
     throw refuse('forbidden', `${task.key} runs with rights that you lack. ${TAKE_OVER}`)
   const detail = changed.map((field) => `${field} was ${JSON.stringify(task[field])}`).join('; ')
   if (plan || change.status === task.status)
@@ -163,8 +174,20 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
       what: 'task.updated',
       task: task.key,
       detail: detail || (change.reason ?? ''),
-      actor: actor.principal,
+      actor: actor.authority.principal,
     })
   await stopRun(locked, task, actor)
   await locked.setTask(task, { ...plan, ...statusPatch(change) }, actor)
+}
+
+/** For a change to what every task of the item is told. */
+export function checkBriefing({ tasks }: LockedItem, actor: Maker): void {
+  const mayRun = ({ agent, status }: TaskRow): boolean =>
+    agent !== null && status !== 'done' && status !== 'cancelled'
+  const task = tasks.find((each) => mayRun(each) && !mayDirect(actor.authority, each.maker.authority))
+  if (task)
+    throw refuse(
+      'forbidden',
+      `${task.key} would be told this, and runs with rights that you lack. Wait until it is done, or cancel it.`,
+    )
 }

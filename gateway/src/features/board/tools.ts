@@ -18,39 +18,42 @@ import { findItem, type ItemRow, listChanges, listItems, lockBoard, pendingSigna
 import { z } from 'zod'
 import { refuse } from '../../access/refusal.ts'
 import { scopeOf } from '../../access/scope.ts'
+import { workVisibleIn } from '../../access/visibility.ts'
 import {
   defineGatewayTool,
   type GatewayTool,
   type GatewayToolCall,
+  outsideChildren,
   refusalAsResult,
 } from '../../core/actions/gateway-tool.ts'
-import { inherited, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { type Actor, makerOf } from './actor.ts'
-import { closeItem, createItem, type Edit, editItem, reviseItem } from './items.ts'
+import { closeItem, createItem, editItem, reviseItem } from './items.ts'
+import type { Edit } from './locked.ts'
 import { attachArtifact, pinValue, recordDecision } from './records.ts'
-import { taskOf } from './runs.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'
 import { readItem, toChange, toSignal } from './views.ts'
 
-const MOST_LISTED = 30
+const MAX_LISTED = 30
 
 /** Its tasks draw on the turn's budget, as children do, but outlive the turn. */
 export function actorIn({ conversation: { row }, turn }: GatewayToolCall): Actor {
   const { workspaceId, audience, issuer, agent } = row
-  const { principal, tokenId, route } = turn
-  const { hops = 0, payer = { turnId: turn.id, agent } } = turn.mandate
+  const { route } = turn
+  const { hops, payer = { turnId: turn.id, agent } } = turn.lineage
   if (hops >= MAX_HOPS)
     throw refuse(
       'conflict',
       `This is the last of ${MAX_HOPS} turns that nobody asked for. Report where things stand.`,
     )
   const from = { conversationId: row.id, agent, route }
-  return { workspaceId, audience, issuer, principal, tokenId, from, mandate: { ...inherited(turn), payer } }
+  const { authority, lineage } = inheritedFrom(turn)
+  return { workspaceId, audience, issuer, from, authority, lineage: { ...lineage, payer } }
 }
 
 /** Gives the model the result as JSON, or the refusal. */
-export function answering<Input>(
+export function jsonToolResult<Input>(
   run: (input: Input, call: GatewayToolCall) => Promise<object>,
 ): (input: Input, call: GatewayToolCall) => Promise<ToolResult> {
   return (input, call) => refusalAsResult(async () => JSON.stringify(await run(input, call)))
@@ -72,7 +75,7 @@ export async function outlineOf({ conversation: { db, row } }: GatewayToolCall, 
 }
 
 async function visibleItem({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<ItemRow> {
-  const item = await findItem(db, { workspaceId: row.workspaceId, scope: scopeOf(row) }, id)
+  const item = await findItem(db, workVisibleIn(row), id)
   if (!item) throw refuse('not_found', `This conversation sees no work item with the id ${quote(id)}.`)
   return item
 }
@@ -83,12 +86,12 @@ function editingTool<Input extends z.ZodObject>(
   fields: Input,
   edit: Edit<z.output<Input>>,
 ): GatewayTool {
-  const run = answering(async (given: Record<string, unknown>, call) => {
+  const run = jsonToolResult(async (given: Record<string, unknown>, call) => {
     const { conversation, turn, config } = call
     const { id, ...input } = given
     const item = await visibleItem(call, String(id))
-    const own = taskOf(turn.mandate)
-    if (item.scope !== scopeOf(conversation.row) && own?.itemId !== item.id)
+    const isOwnItem = turn.origin.kind === 'task' && turn.origin.itemId === item.id
+    if (item.scope !== scopeOf(conversation.row) && !isOwnItem)
       throw refuse(
         'forbidden',
         'This item has a wider audience than this conversation, so it cannot be changed from here.',
@@ -114,20 +117,19 @@ const read = defineGatewayTool({
     history: z.boolean().optional().describe('Its latest changes instead.'),
   }),
   effect: 'read',
-  run: answering(async ({ id, history }, call) => {
+  run: jsonToolResult(async ({ id, history }, call) => {
     const { db, row } = call.conversation
     const { workspaceId } = row
     if (id) {
       const item = await visibleItem(call, id)
-      if (history) return (await listChanges(db, item, { limit: MOST_LISTED })).items.map(toChange)
+      if (history) return (await listChanges(db, item, { limit: MAX_LISTED })).items.map(toChange)
       await lockBoard(db, workspaceId)
       return readItem(db, item)
     }
-    const { items, next } = await listItems(
-      db,
-      { workspaceId, scope: scopeOf(row) },
-      { status: 'unclosed', limit: MOST_LISTED },
-    )
+    const { items, next } = await listItems(db, workVisibleIn(row), {
+      status: 'unclosed',
+      limit: MAX_LISTED,
+    })
     return {
       items: items.map((item) => ({
         id: item.id,
@@ -135,7 +137,7 @@ const read = defineGatewayTool({
         status: item.status,
         owner: item.owner,
       })),
-      ...(next && { note: `These are the newest ${MOST_LISTED}.` }),
+      ...(next && { note: `These are the newest ${MAX_LISTED}.` }),
       signals: (await pendingSignals(db, { workspaceId, conversationId: row.id })).map(toSignal),
     }
   }),
@@ -148,9 +150,9 @@ const create = defineGatewayTool({
     'dependencies are done. You get a message here when all have ended or the work is blocked, so do not poll.',
   input: NewItem,
   effect: 'idempotent',
-  notInChildren: true,
+  isOffered: outsideChildren,
   describeFor: ({ delegation }) => `A task’s agent is one of: ${['self', ...delegation.agents].join(', ')}.`,
-  run: answering(async (plan, call) => {
+  run: jsonToolResult(async (plan, call) => {
     const actor = actorIn(call)
     return outlineOf(call, (await createItem(call.conversation, call.config, actor, plan)).itemId)
   }),
@@ -161,8 +163,8 @@ const signal = defineGatewayTool({
   description: 'Get another turn in this conversation, once: at a time, or when a work item changes.',
   input: NewSignal,
   effect: 'idempotent',
-  notInChildren: true,
-  run: answering(async (input, call) => {
+  isOffered: outsideChildren,
+  run: jsonToolResult(async (input, call) => {
     const by = { maker: makerOf(actorIn(call)), route: call.turn.route }
     return toSignal(await setSignal(call.conversation, call.conversation.row, by, input))
   }),
@@ -173,9 +175,9 @@ const unsignal = defineGatewayTool({
   description: 'Take back a pending signal of this conversation.',
   input: z.object({ id: z.string() }),
   effect: 'idempotent',
-  notInChildren: true,
-  run: answering(async ({ id }, { conversation: { db, row }, turn }) =>
-    toSignal(await cancelSignal(db, row, id, turn.principal)),
+  isOffered: outsideChildren,
+  run: jsonToolResult(async ({ id }, { conversation: { db, row }, turn }) =>
+    toSignal(await cancelSignal(db, row, id, turn.authority.principal)),
   ),
 })
 

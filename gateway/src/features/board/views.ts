@@ -29,7 +29,7 @@ export function toSummary(item: ListedItem): WorkSummary {
     held: status === 'blocked' && item.stage === 'blocked',
     owner,
     audience: item.scope,
-    origin: { principal: item.maker.principal, conversationId, workflow },
+    origin: { principal: item.maker.authority.principal, conversationId, workflow },
     tasks: item.tasks.map((task) => TaskSummary.parse(task)),
     createdAt: item.createdAt.toISOString(),
     updatedAt: item.updatedAt.toISOString(),

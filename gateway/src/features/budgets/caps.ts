@@ -1,6 +1,7 @@
 /** Which caps a call is under, and how much output they leave it. */
+import type { Principal } from '@turnkeep/contracts'
 import { type Config, findAgent, type Price, principalId, type Usage } from '@turnkeep/contracts'
-import type { ClaimedTurn, Spend } from '@turnkeep/db'
+import type { Spend } from '@turnkeep/db'
 
 export interface Cap {
   /** `turn`, or the scope of a day's sum. */
@@ -18,7 +19,7 @@ const SHARE_OF_A_DAY = 1 / 4
 /** All that a turn's calls count against, capped or not. */
 export function capsOf(
   config: Config,
-  { workspaceId, agent, principal }: Pick<ClaimedTurn, 'workspaceId' | 'agent' | 'principal'>,
+  { workspaceId, agent, principal }: { workspaceId: string; agent: string; principal: Principal },
 ): Cap[] {
   const own = findAgent(config, agent)?.budget ?? {}
   const { budget, personBudget } = config.workspaces[workspaceId] ?? {}

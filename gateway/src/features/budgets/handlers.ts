@@ -1,8 +1,9 @@
 import type { ModelCall } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import { type CallRow, listCalls, sumByDay } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { reachOf } from '../../access/caller.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { readTurn } from '../../core/feed/turns.ts'
 
@@ -19,5 +20,8 @@ export const usageHandlers: Handlers<'calls.list' | 'usage.list'> = {
   }),
 
   'usage.list': (caller, { days, workspace }) =>
-    query(async (db) => ({ items: await sumByDay(db, reachOf(caller, workspace), days), next: null })),
+    query(async (db) => ({
+      items: await sumByDay(db, visibleTo(caller, 'agentData', workspace), days),
+      next: null,
+    })),
 }

@@ -67,18 +67,18 @@ export async function reserve(
   terms: Terms,
   glance: readonly Sum[] = [],
 ): Promise<Reserved> {
-  const { db, later, row } = conversation
+  const { db, buffered, row } = conversation
   const { id: turnId, workspaceId, conversationId } = turn
   const { id, price } = terms
   const [scopes, caps] = [scopesOf(terms.caps), terms.caps.filter(isCapped)]
 
-  const payerId = turn.mandate.payer?.turnId ?? null
+  const payerId = turn.lineage.payer?.turnId ?? null
   const ofTurn = caps.some(({ scope }) => scope === 'turn')
     ? await lockPayer(db, workspaceId, payerId ?? turnId)
     : undefined
   const daily = caps.filter(isDaily)
   const isFar = daily.every((cap) => hasRoom(glance, cap, plan, price))
-  if (!isFar) await openSums(later, workspaceId, scopesOf(caps))
+  if (!isFar) await openSums(buffered, workspaceId, scopesOf(caps))
   const sums = isFar ? glance : await readSums(db, workspaceId, scopes, { lock: true })
   let { outputTokens } = plan
   for (const cap of caps) {
@@ -102,9 +102,9 @@ export async function reserve(
   const { purpose, model, inputTokens, report } = plan
   const figures = { inputTokens, outputTokens, cost: worstCost(price, { inputTokens, outputTokens }) }
   if (plan.context) conversation.append({ type: 'context.added', turnId, data: plan.context })
-  await terms.frame.store(later)
+  await terms.frame.store(buffered)
   await reserveCall(
-    later,
+    buffered,
     {
       id,
       workspaceId,

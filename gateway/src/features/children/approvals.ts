@@ -2,8 +2,11 @@
 import { type NewEvent, TranscriptEvent } from '@turnkeep/contracts'
 import { findApproval, lockConversation } from '@turnkeep/db'
 import { z } from 'zod'
+import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { changeConversation, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { approvalRequested } from '../approvals/asking.ts'
+import { approvalClosed } from '../approvals/deciding.ts'
 
 const Shown = z.object({ homeId: z.uuid(), event: TranscriptEvent })
 
@@ -23,16 +26,19 @@ export const copyApprovalToRoot: Job<z.infer<typeof Shown>> = defineJob(
   },
 )
 
-/** Appends an approval's event, and sends a copy home if this is a child. */
-export async function announce(
+async function copyIfChild(
   conversation: LockedConversation,
-  event: NewEvent<'approval.requested' | 'approval.closed'>,
+  event: NewEvent & { seq: number },
 ): Promise<void> {
-  const seq = conversation.append(event)
   const { homeId, workspaceId } = conversation.row
   if (homeId !== null)
     await copyApprovalToRoot.send(conversation, workspaceId, {
       homeId,
-      event: { ...event, seq, at: new Date().toISOString() },
+      event: { ...event, at: new Date().toISOString() },
     })
 }
+
+export const showApprovalsToParents: readonly HookRegistration[] = [
+  approvalRequested.on((conversation, _turn, event) => copyIfChild(conversation, event)),
+  approvalClosed.on(copyIfChild),
+]

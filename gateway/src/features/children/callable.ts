@@ -1,11 +1,12 @@
 import { type Config, findAgent, quote, suggest } from '@turnkeep/contracts'
-import { findTokenBy, type Sql, type TurnRow } from '@turnkeep/db'
+import type { Sql, TurnRow } from '@turnkeep/db'
+import { mayPassWorkTo } from '../../access/standing.ts'
 
 /** Why the agent `from` may not pass work to `to` for this turn, if it may not. */
 export async function whyNotCallable(
   db: Sql,
   config: Config,
-  { workspaceId, tokenId }: Pick<TurnRow, 'workspaceId' | 'tokenId'>,
+  { workspaceId, authority }: Pick<TurnRow, 'workspaceId' | 'authority'>,
   from: string,
   to: string,
 ): Promise<string | undefined> {
@@ -14,6 +15,7 @@ export async function whyNotCallable(
   if (!listed.includes(to) || findAgent(config, to)?.workspace !== workspaceId) {
     return `You may not call an agent named ${quote(to)}. ${suggest(to, listed)}`
   }
-  const token = tokenId === null ? undefined : await findTokenBy(db, 'id', tokenId)
-  return token?.agents?.includes(to) === false ? `Whoever asked for this has no access to ${to}.` : undefined
+  return (await mayPassWorkTo(db, authority, to))
+    ? undefined
+    : `Whoever asked for this has no access to ${to}.`
 }

@@ -1,18 +1,24 @@
 /** The later turns that a turn gives rise to in its own conversation: a result, a handoff or a follow-up. */
-import { Envelope, type Mandate } from '@turnkeep/contracts'
+import type { Lineage } from '@turnkeep/contracts'
+import { NO_LINEAGE } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
+import { decodeEnvelope, encodeEnvelope } from '@turnkeep/db'
 import { z } from 'zod'
-import { continuationOf } from '../../core/intake/continuation.ts'
+import { continuationOf, EnvelopePayload } from '../../core/intake/continuation.ts'
 import { intake } from '../../core/intake/intake.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
 
-const Sequel = z.object({ turn: z.object({ id: z.uuid(), conversationId: z.uuid() }), envelope: Envelope })
+const Continuation = z.object({
+  turn: z.object({ id: z.uuid(), conversationId: z.uuid() }),
+  envelope: EnvelopePayload,
+})
 
-export const startContinuation: Job<z.infer<typeof Sequel>> = defineJob(
+export const startContinuation: Job<z.infer<typeof Continuation>> = defineJob(
   'sequel',
-  Sequel,
-  async (tx, workspaceId, { turn: ref, envelope }, config) => {
+  Continuation,
+  async (tx, workspaceId, { turn: ref, envelope: stored }, config) => {
+    const envelope = decodeEnvelope(stored)
     const isWanted = await changeTurn(tx, { ...ref, workspaceId }, async ({ row, append }, turn) => {
       const isCancelled = turn.status === 'cancelled'
       // A heartbeat starts afresh after every beat, with nobody asking for it.
@@ -32,8 +38,8 @@ export interface Later {
   source: { name: 'child' | 'handoff' | 'follow-up'; id: string }
   text: string
   delayMs?: number
-  /** By default the turn's own: a turn with a payer leaves no children behind, and its sequels must not either. */
-  payer?: Mandate['payer']
+  /** By default the turn's own: a turn with a payer leaves no children behind, and its continuations must not either. */
+  payer?: Lineage['payer']
 }
 
 export function sendContinuation(
@@ -41,10 +47,10 @@ export function sendContinuation(
   turn: TurnRow,
   later: Later,
 ): Promise<void> {
-  const { source, text, delayMs, payer = turn.mandate.payer } = later
-  const { mandate, ...rest } = continuationOf(turn, source, text)
+  const { source, text, delayMs, payer = turn.lineage.payer } = later
+  const { lineage = NO_LINEAGE, ...rest } = continuationOf(turn, source, text)
   const { id, conversationId, workspaceId } = turn
-  const envelope = { ...rest, mandate: { ...mandate, payer } }
+  const envelope = encodeEnvelope({ ...rest, lineage: { ...lineage, payer } })
   return startContinuation.send(
     conversation,
     workspaceId,

@@ -1,8 +1,9 @@
 import { childTurns, updateAction } from '@turnkeep/db'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
-import { inherited, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { whyNotCallable } from './callable.ts'
+import type { Child } from './opening.ts'
 import { openChild } from './opening.ts'
 
 /** The child's own time-out ends the wait. This is for a job that is never run. */
@@ -10,7 +11,7 @@ const WAIT_MARGIN_MS = 600_000
 
 async function findLimit({ conversation, turn, agent }: GatewayToolCall): Promise<string | undefined> {
   const { maxDepth, maxChildren } = agent.delegation
-  const { ancestors = [], hops = 0 } = turn.mandate
+  const { ancestors, hops } = turn.lineage
   if (ancestors.length >= maxDepth || hops >= MAX_HOPS)
     return 'Work may be delegated no further. Do it yourself.'
   const isFull = (await childTurns(conversation.db, turn)).length >= maxChildren
@@ -42,25 +43,21 @@ export const delegate: GatewayTool = defineGatewayTool({
     const refusal = (await findLimit(call)) ?? (await whyNotCallable(db, config, turn, row.agent, to))
     if (refusal) return { isError: true, text: refusal }
 
-    // A child ends with its one turn, so nobody would read a later result. And if a result's turn could leave
-    // more children behind, their number could multiply at every turn.
-    const waits = wait || turn.route.surface === 'child' || turn.mandate.payer !== undefined
-    const { ancestors = [], payer = { turnId: turn.id, agent: row.agent } } = turn.mandate
-    const mandate = {
-      ...inherited(turn),
-      origin: { kind: waits ? 'delegate' : 'delegate-later', id: action.id },
-      ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }],
-      payer,
-    }
+    // A child cannot delegate with `wait: false`: it ends with its one turn, so nobody would read the result. Neither
+    // can a turn that another pays for, such as one that a child's result started, or children could multiply without end.
+    const waits = wait || turn.route.surface === 'child' || turn.lineage.payer !== undefined
+    const { ancestors, payer = { turnId: turn.id, agent: row.agent } } = turn.lineage
+    const { authority, lineage } = inheritedFrom(turn)
     const { timeout: timeoutMs } = agent.delegation
-    const child = {
+    const child: Child = {
       parent: row,
       agent: to,
       task,
-      principal: turn.principal,
-      tokenId: turn.tokenId,
-      mandate,
       timeoutMs,
+      authority,
+      source: { name: waits ? 'delegate' : 'delegate-later', id: action.id },
+      origin: { kind: 'delegation', actionId: action.id, waits },
+      lineage: { ...lineage, payer, ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }] },
     }
     const { conversationId, turnId } = await openChild(conversation, child, config)
     conversation.append({

@@ -1,7 +1,12 @@
 import { countActions } from '@turnkeep/db'
 import { z } from 'zod'
 import { refuse } from '../../access/refusal.ts'
-import { defineGatewayTool, type GatewayTool, refusalAsResult } from '../../core/actions/gateway-tool.ts'
+import {
+  defineGatewayTool,
+  type GatewayTool,
+  outsideChildren,
+  refusalAsResult,
+} from '../../core/actions/gateway-tool.ts'
 import { MAX_HOPS } from '../../core/intake/continuation.ts'
 import { delayOf } from '../../core/jobs/delay.ts'
 import { sendContinuation } from './continuations.ts'
@@ -14,13 +19,13 @@ export const followUp: GatewayTool = defineGatewayTool({
     note: z.string().min(1).max(4000).describe('What to do then.'),
   }),
   effect: 'idempotent',
-  notInChildren: true,
+  isOffered: outsideChildren,
   run: ({ when, note }, { conversation, turn, action }) =>
     refusalAsResult(async () => {
       const delayMs = delayOf(when)
       // One at a time, or a chain of them could double at every turn.
       const isSecond = turn.handoff !== null || (await countActions(conversation.db, turn, action.tool)) > 0
-      if (isSecond || (turn.mandate.hops ?? 0) >= MAX_HOPS)
+      if (isSecond || turn.lineage.hops >= MAX_HOPS)
         throw refuse(
           'conflict',
           `A turn may set one follow-up or hand off, and a chain of them ends after ${MAX_HOPS}.`,

@@ -1,10 +1,10 @@
 /** The agent changes only as the turn completes, so that no turn is half one agent's and half another's. */
 import { changeAgent, countActions, updateTurn } from '@turnkeep/db'
 import { z } from 'zod'
-import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
 import { MAX_HOPS } from '../../core/intake/continuation.ts'
-import type { TurnEnd } from '../../core/turns/endings.ts'
-import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { turnEnded } from '../../core/turns/locked-conversation.ts'
 import { whyNotCallable } from './callable.ts'
 import { sendContinuation } from './continuations.ts'
 
@@ -17,12 +17,11 @@ export const handoff: GatewayTool = defineGatewayTool({
     note: z.string().max(4000).describe('What it should know and do next.'),
   }),
   effect: 'idempotent',
-  notInChildren: true,
+  isOffered: outsideChildren,
   describeFor: ({ delegation }) => `The agents: ${delegation.agents.join(', ') || 'none'}.`,
   async run({ agent, note }, { conversation: { db, row }, turn, config }) {
     if (agent === row.agent) return { isError: true, text: 'That is you.' }
-    if ((turn.mandate.hops ?? 0) >= MAX_HOPS)
-      return { isError: true, text: 'This has been passed on too often.' }
+    if (turn.lineage.hops >= MAX_HOPS) return { isError: true, text: 'This has been passed on too often.' }
     // With both, a chain could double at every turn.
     if ((await countActions(db, turn, 'follow_up')) > 0)
       return { isError: true, text: 'A turn that has set a follow-up cannot hand off.' }
@@ -33,12 +32,12 @@ export const handoff: GatewayTool = defineGatewayTool({
   },
 })
 
-export async function handOver(conversation: LockedConversation, { turn, status }: TurnEnd): Promise<void> {
-  if (!turn.handoff || status !== 'completed') return
-  const { row, later } = conversation
+export const handOver: HookRegistration = turnEnded.on(async (conversation, turn) => {
+  if (!turn.handoff || turn.status !== 'completed') return
+  const { row, buffered } = conversation
   const { agent: to, note } = turn.handoff
-  await changeAgent(later, row, to)
+  await changeAgent(buffered, row, to)
   conversation.append({ type: 'conversation.handoff', turnId: turn.id, data: { from: row.agent, to, note } })
   const text = `[The agent ${row.agent} wrote the replies so far, and has handed this conversation to you, ${to}. Its note:]\n${note}`
   await sendContinuation(conversation, turn, { source: { name: 'handoff', id: turn.id }, text })
-}
+})

@@ -1,44 +1,40 @@
-import {
-  type Config,
-  ENVELOPE_VERSION,
-  type Mandate,
-  type Principal,
-  type Receipt,
-} from '@turnkeep/contracts'
-import type { ConversationRow } from '@turnkeep/db'
+import type { Envelope, Origin } from '@turnkeep/contracts'
+import { type Config, ENVELOPE_VERSION, type Receipt } from '@turnkeep/contracts'
+import type { ConversationRow, Maker } from '@turnkeep/db'
 import type { Transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
 
-export interface Child {
+export interface Child extends Maker, Pick<Envelope, 'givenCall'> {
   /** The child has its audience. Without an `id` the work came from no conversation. */
   parent: Pick<ConversationRow, 'workspaceId' | 'audience' | 'issuer'> &
     Partial<Pick<ConversationRow, 'id' | 'homeId'>>
   agent: string
   task: string
   title?: string
-  principal: Principal
-  tokenId: string | null
-  /** Its `origin` names the child, so opening the same one twice opens one. */
-  mandate: Mandate & Required<Pick<Mandate, 'origin'>>
+  origin: Origin
+  /** It also names the child's conversation, so opening the same child twice opens it once. */
+  source: Required<Envelope['source']>
   timeoutMs: number
 }
 
 /** The conversation is new, so the caller may hold the lock on another. The child sees its task and nothing else. */
 export async function openChild(tx: Transaction, child: Child, config: Config): Promise<Receipt> {
-  const { parent, agent, principal, tokenId, mandate } = child
+  const { parent, agent, authority, origin, lineage, givenCall, source } = child
   const { workspaceId, audience, issuer } = parent
-  const { kind, id } = mandate.origin
+
   const receipt = await intake(
     tx,
     {
       version: ENVELOPE_VERSION,
       workspace: workspaceId,
-      source: { name: kind, id },
-      sender: principal,
-      tokenId,
+      source,
+      authority,
+      origin,
+      lineage,
+      givenCall,
       conversation: {
-        key: ['child', kind, id],
+        key: ['child', source.name, source.id],
         agent,
         audience,
         issuer,
@@ -49,7 +45,6 @@ export async function openChild(tx: Transaction, child: Child, config: Config): 
       route: { surface: 'child' },
       lane: 'background',
       mode: 'followup',
-      mandate,
       content: { text: child.task },
     },
     config,
@@ -58,7 +53,7 @@ export async function openChild(tx: Transaction, child: Child, config: Config): 
   await cancelTurn.send(
     tx,
     workspaceId,
-    { id: turnId, conversationId, reason: 'timeout', by: principal },
+    { id: turnId, conversationId, reason: 'timeout', by: authority.principal },
     child.timeoutMs,
   )
   return receipt

@@ -5,10 +5,10 @@ import { present, resultLimit } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { endAction } from '../../core/actions/ending.ts'
 import { wakeTurn } from '../../core/actions/waits.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
-import type { TurnEnd } from '../../core/turns/endings.ts'
-import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { changeTurn, turnEnded } from '../../core/turns/locked-conversation.ts'
 import { sendContinuation } from './continuations.ts'
 
 const LONGEST_TASK_QUOTED = 300
@@ -64,7 +64,7 @@ export const reportToParent: Job<Outcome> = defineJob(
           await sendContinuation(conversation, turn, {
             source: { name: 'child', id: actionId },
             text: laterMessage(outcome, action.input.task),
-            payer: turn.mandate.payer ?? { turnId: turn.id, agent: conversation.row.agent },
+            payer: turn.lineage.payer ?? { turnId: turn.id, agent: conversation.row.agent },
           })
         }
       },
@@ -72,37 +72,32 @@ export const reportToParent: Job<Outcome> = defineJob(
   },
 )
 
-export async function tellParent(
-  conversation: LockedConversation,
-  { turn, status, text }: TurnEnd,
-): Promise<void> {
-  const { origin, ancestors } = turn.mandate
-  const parent = ancestors?.at(-1)
-  if (!parent || !origin?.kind.startsWith('delegate')) return
-  const outcome = {
+export const reportChildOutcome: HookRegistration = turnEnded.on(async (conversation, turn, end) => {
+  const { origin, lineage, conversationId, workspaceId } = turn
+  const parent = lineage.ancestors.at(-1)
+  if (origin.kind !== 'delegation' || !parent || !end) return
+  const { actionId, waits } = origin
+  await reportToParent.send(conversation, workspaceId, {
     parent,
-    actionId: origin.id,
-    waits: origin.kind === 'delegate',
-    conversationId: turn.conversationId,
-    status,
-    text,
-  }
-  await reportToParent.send(conversation, turn.workspaceId, outcome)
-}
+    actionId,
+    waits,
+    conversationId,
+    status: end.status,
+    text: end.text,
+  })
+})
 
-/** A cancel takes all of a turn's children with it, and a failure those that it was waiting for. */
-export async function cancelChildren(
-  conversation: LockedConversation,
-  { turn, status }: TurnEnd,
-): Promise<void> {
-  if (status === 'completed' || turn.steps === 0) return
-  for (const { id, conversationId, mandate, endedAt } of await childTurns(conversation.db, turn)) {
-    if (endedAt !== null || (status === 'failed' && mandate.origin?.kind !== 'delegate')) continue
+/** Cancelling a turn cancels all its children. A turn that fails cancels only those that it was waiting for. */
+export const cancelChildren: HookRegistration = turnEnded.on(async (conversation, turn) => {
+  if (turn.status === 'completed' || turn.steps === 0) return
+  for (const { id, conversationId, origin, endedAt } of await childTurns(conversation.db, turn)) {
+    const isAwaited = origin.kind === 'delegation' && origin.waits
+    if (endedAt !== null || (turn.status === 'failed' && !isAwaited)) continue
     await cancelTurn.send(conversation, turn.workspaceId, {
       id,
       conversationId,
       reason: 'parent',
-      by: turn.principal,
+      by: turn.authority.principal,
     })
   }
-}
+})

@@ -1,6 +1,6 @@
 /** Commands are answered by the gateway, on every surface. No model sees one, and no queue holds one up. */
 import { type Config, isOperator, mayControl, type Principal, principalId } from '@turnkeep/contracts'
-import { type LooseChild, looseChildren, type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
+import { type BackgroundChild, backgroundChildren, type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
 import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
@@ -37,11 +37,14 @@ const count = (amount: number, noun: string): string =>
   `${Math.round(amount).toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`
 
 /** The children that go on by themselves, less those that a cancel of the open turns would take along. */
-async function leftBehind({ conversation: { db, row }, open }: Invocation): Promise<LooseChild[]> {
-  return (await looseChildren(db, row)).filter(({ parentId }) => !open.some(({ id }) => id === parentId))
+async function leftBehind({ conversation: { db, row }, open }: Invocation): Promise<BackgroundChild[]> {
+  return (await backgroundChildren(db, row)).filter(({ parentId }) => !open.some(({ id }) => id === parentId))
 }
 
-async function cancelLoose({ conversation, sender: by }: Invocation, children: LooseChild[]): Promise<void> {
+async function cancelLoose(
+  { conversation, sender: by }: Invocation,
+  children: BackgroundChild[],
+): Promise<void> {
   for (const { id, conversationId } of children)
     await cancelTurn.send(conversation, conversation.row.workspaceId, {
       id,
@@ -51,7 +54,7 @@ async function cancelLoose({ conversation, sender: by }: Invocation, children: L
     })
 }
 
-const tasks = (children: LooseChild[]): string => count(children.length, 'delegated task')
+const tasks = (children: BackgroundChild[]): string => count(children.length, 'delegated task')
 
 function describeSpend({ tokens, cost }: Spend, cap?: Cap): string {
   const ofTokens = cap?.tokens === undefined ? '' : ` of ${cap.tokens.toLocaleString('en')}`
@@ -72,7 +75,7 @@ export const commands: Record<string, Command> = {
         await cancelLoose(invocation, own)
         return `Stopped ${tasks(own)}.`
       }
-      if (!mayControl(invocation.sender, live.principal)) return NOT_YOURS
+      if (!mayControl(invocation.sender, live.authority.principal)) return NOT_YOURS
       await cancel(invocation, live)
       return own.length > 0 ? `Stopped. Another /stop cancels ${tasks(own)} from before.` : 'Stopped.'
     },
@@ -86,7 +89,9 @@ export const commands: Record<string, Command> = {
       const loose = await leftBehind(invocation)
       if (
         !ownsConversation(invocation) ||
-        ![...open, ...loose].every((turn) => mayControl(sender, turn.principal))
+        ![...open.map(({ authority }) => authority), ...loose].every(({ principal }) =>
+          mayControl(sender, principal),
+        )
       )
         return NOT_YOURS
       // From the last, so that no turn is made runnable only to be cancelled.
@@ -117,7 +122,7 @@ export const commands: Record<string, Command> = {
           : 'about to start'
       const queued = behind.reduce((total, turn) => total + turn.pending.length, 0)
       const pins = Object.keys(row.pins).length
-      const loose = await looseChildren(db, row)
+      const loose = await backgroundChildren(db, row)
       const behindIt = loose.length > 0 ? ` In the background: ${tasks(loose)}.` : ''
       return `${row.agent} is ${live ? doing : 'idle'}. It has ${count(queued, 'message')} queued and ${count(pins, 'pinned fact')}.${behindIt}`
     },

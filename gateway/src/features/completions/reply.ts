@@ -2,12 +2,11 @@
 import type { Delta, EventData, TranscriptEvent, Usage } from '@turnkeep/contracts'
 import { Data, Deferred, Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
-import type { Refusal } from '../../access/refusal.ts'
-import { type ApiServices, whileAuthorized } from '../../core/api/handler.ts'
+import { Refusal } from '../../access/refusal.ts'
+import { type ApiServices, failAsRefusal, whileAuthorized } from '../../core/api/handler.ts'
 import { openFeed } from '../../core/feed/feed.ts'
 import { readTurnAgain } from '../../core/feed/turns.ts'
 import type { Accepted } from '../../core/intake/intake.ts'
-import { failAsRefusal } from '../../server/operations/perform.ts'
 
 /** The message was accepted, and this response will not carry its reply. */
 export class NoReply extends Data.TaggedError('NoReply')<{ status: number; code: string; detail: string }> {}
@@ -58,7 +57,7 @@ function createTeller<E>(
 /** With `tell`, text is passed on as it comes. A reply that `isChecked` against a schema comes whole, once it fits. */
 export function awaitReply<E = never>(
   caller: Caller,
-  { receipt: { conversationId, turnId, seq }, alone }: Accepted,
+  { receipt: { conversationId, turnId, seq }, idleConversation }: Accepted,
   isChecked: boolean,
   tell?: (text: string) => Effect.Effect<void, E>,
 ): Effect.Effect<Reply, E | NoReply, ApiServices> {
@@ -68,7 +67,7 @@ export function awaitReply<E = never>(
     const pass = tell ? createTeller(tell) : () => Effect.void
 
     const lost = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
-    const known = alone && { conversation: alone, openTurns: [] }
+    const known = idleConversation && { conversation: idleConversation, openTurns: [] }
     const feed = yield* lost(failAsRefusal(openFeed(caller, conversationId, seq, known)))
     const { openTurns, lastSeq } = feed.snapshot
     const [live] = openTurns
@@ -123,9 +122,12 @@ export function awaitReply<E = never>(
     const delta = (delta: Delta): Effect.Effect<void, E | NoReply> =>
       delta.turnId === turnId && !isChecked ? pass(delta, false) : Effect.void
 
-    return yield* Effect.raceFirst(
+    // A turn that hands its conversation to another agent has given its reply by the time that the feed ends.
+    const follow = Effect.catchIf(
       feed.run({ event, delta }),
-      lost(whileAuthorized(caller, Deferred.await(done))),
+      (error) => error instanceof Refusal,
+      (refusal) => (Deferred.isDoneUnsafe(done) ? Deferred.await(done) : new NoReply(refusal.toProblem())),
     )
+    return yield* Effect.raceFirst(follow, lost(whileAuthorized(caller, Deferred.await(done))))
   }).pipe(Effect.scoped)
 }

@@ -1,9 +1,10 @@
 /** Nodes read their configs each for itself, so they compare them. Only hashes reach the database. */
 import { type Config, workspacesOf } from '@turnkeep/contracts'
 import { closeAlert, compareWithPeers, hashJson, raiseAlert } from '@turnkeep/db'
-import { Effect, Layer } from 'effect'
+import { Effect } from 'effect'
 import { query, Store } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import type { Feature } from '../../core/feature.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { every } from '../../core/node/worker.ts'
 
 const COMPARE_MS = 2000
@@ -33,32 +34,35 @@ export function driftIn(all: readonly string[]): string[] {
   return [...new Set(odd.map((hash) => hash.slice(0, hash.indexOf(':'))))].sort()
 }
 
-export const driftWatch: Layer.Layer<never, never, Self | Store> = Layer.effectDiscard(
-  Effect.gen(function* () {
-    const self = yield* Self
-    if (!(yield* Store).shared) return
-    let alikeAt = performance.now()
-    let wasDrifting: boolean | undefined
-    let raisedIn: string | undefined
+const watchForDrift = Effect.gen(function* () {
+  const [node, active] = [yield* NodeInfo, yield* ActiveConfig]
+  if (!(yield* Store).shared) return
+  let alikeAt = performance.now()
+  let wasDrifting: boolean | undefined
+  let raisedIn: string | undefined
 
-    const compare = Effect.gen(function* () {
-      const own = fingerprintOf(self.config)
-      const others = yield* query((db) => compareWithPeers(db, self.id, 'config', own))
-      const sections = driftIn([own, ...others])
-      const isDrifting = sections.length > 0
-      if (!isDrifting) alikeAt = performance.now()
-      if (isDrifting === wasDrifting || (isDrifting && performance.now() - alikeAt < PATIENCE_MS)) return
+  const compare = Effect.gen(function* () {
+    const own = fingerprintOf(active.config)
+    const others = yield* query((db) => compareWithPeers(db, node.id, 'config', own))
+    const sections = driftIn([own, ...others])
+    const isDrifting = sections.length > 0
+    if (!isDrifting) alikeAt = performance.now()
+    if (isDrifting === wasDrifting || (isDrifting && performance.now() - alikeAt < PATIENCE_MS)) return
 
-      const workspaceId = raisedIn ?? workspacesOf(self.config)[0]
-      const key = { workspaceId, kind: 'config', target: 'drift' } as const
-      const detail = `The nodes’ configs differ in: ${sections.join(', ')}. Give each the same file and variables. "turnkeep doctor" names the nodes.`
-      yield* query<unknown>((db) =>
-        isDrifting ? raiseAlert(db, { ...key, detail }) : closeAlert(db, key, null),
-      )
-      if (isDrifting) yield* Effect.logWarning('The nodes’ configs differ', { sections })
-      wasDrifting = isDrifting
-      raisedIn = isDrifting ? workspaceId : undefined
-    })
-    yield* every(COMPARE_MS, 'Comparing configs', compare)
-  }),
-)
+    const workspaceId = raisedIn ?? workspacesOf(active.config)[0]
+    const key = { workspaceId, kind: 'config', target: 'drift' } as const
+    const detail = `The nodes’ configs differ in: ${sections.join(', ')}. Give each the same file and variables. "turnkeep doctor" names the nodes.`
+    yield* query<unknown>((db) =>
+      isDrifting ? raiseAlert(db, { ...key, detail }) : closeAlert(db, key, null),
+    )
+    if (isDrifting) yield* Effect.logWarning('The nodes’ configs differ', { sections })
+    wasDrifting = isDrifting
+    raisedIn = isDrifting ? workspaceId : undefined
+  })
+  yield* every(COMPARE_MS, 'Comparing configs', compare)
+})
+
+/** Raises an alert when the nodes' configs differ. */
+export const configDriftFeature: Feature = {
+  workers: { everyNode: [watchForDrift] },
+}

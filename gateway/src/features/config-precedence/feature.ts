@@ -13,25 +13,31 @@ import {
   recordConfig,
 } from '@turnkeep/db'
 import { Context, Effect, Layer, Semaphore } from 'effect'
+import type { StoreError, StoreServices } from '../../core/database/store.ts'
 import { query, retryWhileUnavailable, Store } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
+import type { Feature } from '../../core/feature.ts'
+import type { Hook } from '../../core/hooks.ts'
+import { defineHook, Hooks } from '../../core/hooks.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { Reloads } from '../../core/node/reloads.ts'
 import { every } from '../../core/node/worker.ts'
-import { adoptConfig, draftsOf } from '../schedules/configured.ts'
-import { configuredHooks } from '../webhooks/registry.ts'
 
 const REVIEW_MS = 2000
 /** How long the gateway with the newer config may be away, as for a restart. */
 const ABSENCE_MS = 10_000
-const HASH_LENGTH = 6
 
 type Summary = Pick<ConfigRow, 'digest' | 'webhooks'>
 
-function summarise(config: Config): Summary {
-  const hashes = configuredHooks(config).map((hook) => [hook.id, hashJson(hook).slice(0, HASH_LENGTH)])
-  return { digest: hashJson([draftsOf(config), hashes]), webhooks: Object.fromEntries(hashes) }
-}
+/** Gives a short hash for each entry of the config that only the newest config may decide, by a name of its own. */
+export const configSummarising: Hook<(config: Config) => Record<string, string>> = defineHook()
+
+/** Runs on a gateway whose config is the newest, so that a feature can store what that config declares. */
+export const configAdopted: Hook<(config: Config) => Effect.Effect<void, StoreError, StoreServices>> =
+  defineHook()
+
+/** Enough to tell two values apart, and too little to confirm a guess at a secret. */
+export const shortHash = (value: unknown): string => hashJson(value).slice(0, 6)
 
 const UNDONE =
   'A gateway with an older config has replaced the schedules and webhooks of a newer one, which no gateway runs now. ' +
@@ -46,22 +52,34 @@ export class Precedence extends Context.Service<
     isOutdated(webhook: string): boolean
   }
 >()('turnkeep/Precedence') {
-  static readonly layer: Layer.Layer<Precedence, never, Self | Store | Hints | Reloads> = Layer.effect(
+  static readonly layer: Layer.Layer<Precedence, never, NodeServices | Reloads> = Layer.effect(
     Precedence,
     Effect.suspend(() => open),
   )
 }
 
 const open = Effect.gen(function* () {
-  const [self, { shared }] = [yield* Self, yield* Store]
-  let own = { ...summarise(self.config), config: self.config }
+  const [node, active, { shared }, { listenersOf }] = [
+    yield* NodeInfo,
+    yield* ActiveConfig,
+    yield* Store,
+    yield* Hooks,
+  ]
+  function summarise(config: Config): Summary {
+    const hashes: Summary['webhooks'] = Object.assign(
+      {},
+      ...listenersOf(configSummarising).map((hashesOf) => hashesOf(config)),
+    )
+    return { digest: hashJson(hashes), webhooks: hashes }
+  }
+  let own = { ...summarise(active.config), config: active.config }
   let isEdited = false
   let hasAdopted = false
   let newer: (Summary & { seenAt: number }) | undefined
 
   const review = Effect.gen(function* () {
     const { config, ...summary } = own
-    const running = yield* query((db) => compareWithPeers(db, self.id, 'automation', summary.digest))
+    const running = yield* query((db) => compareWithPeers(db, node.id, 'automation', summary.digest))
     let known = yield* query(listConfigs)
     if (isEdited || !known.some(({ digest }) => digest === summary.digest)) {
       yield* query((db) => recordConfig(db, summary))
@@ -86,7 +104,7 @@ const open = Effect.gen(function* () {
       yield* query((db) => raiseAlert(db, { ...key, detail: UNDONE }))
       yield* Effect.logWarning(UNDONE)
     }
-    yield* adoptConfig(config)
+    for (const adopt of listenersOf(configAdopted)) yield* adopt(config)
     // If another was applied meanwhile, the writes of the two may be mixed, and the next review mends that.
     const replaced = yield* query((db) => markConfigApplied(db, summary.digest))
     hasAdopted = replaced === applied?.digest || replaced === summary.digest
@@ -109,3 +127,8 @@ const open = Effect.gen(function* () {
     isOutdated: (id) => newer !== undefined && hashOf(newer, id) !== hashOf(own, id),
   })
 })
+
+/** Decides which gateway's config counts for schedules and webhooks while the configs differ. */
+export const configPrecedenceFeature: Feature = {
+  services: { gateway: Precedence.layer },
+}

@@ -1,11 +1,14 @@
 import type { ExportEntry, Input, Output } from '@turnkeep/contracts'
 import { findArtifact, insertAuditUnlessRecent, readEvents } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { type Caller, eventFor, reachOf, visibleEventTypes } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
+import { eventFor, visibleEventTypes } from '../../access/data-classes.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { openConversation, toConversation } from '../../core/feed/conversations.ts'
-import { artifactsOf } from '../../core/transcript/named.ts'
+import { artifactsOf } from '../../core/transcript/artifacts.ts'
 
 const PAGE = { events: 1000, artifactBytes: 8_000_000 }
 
@@ -15,6 +18,7 @@ export const exportConversation: (
   input: Input<'conversations.export'>,
 ) => Api<Output<'conversations.export'>> = Effect.fnUntraced(function* (caller, { id, after }) {
   const row = yield* openConversation(caller, id)
+  const { resultClasses } = yield* GatewayTools
   return yield* query(async (db) => {
     const entry = { workspaceId: row.workspaceId, actor: caller.principal, target: row.id, detail: {} }
     await insertAuditUnlessRecent(db, { ...entry, what: 'conversation.exported' })
@@ -22,11 +26,11 @@ export const exportConversation: (
     const { events, more } = await readEvents(db, row, { after, limit: PAGE.events, types })
     const items: ExportEntry[] = []
     let bytes = 0
-    for (const event of events.map((each) => eventFor(caller, each))) {
+    for (const event of events.map((each) => eventFor(caller, each, resultClasses))) {
       if (bytes >= PAGE.artifactBytes) break
       const artifacts: ExportEntry['artifacts'] = []
       for (const ref of artifactsOf(event)) {
-        const found = await findArtifact(db, reachOf(caller), ref.id)
+        const found = await findArtifact(db, visibleTo(caller, 'conversation'), ref.id)
         if (found) artifacts.push({ ...ref, data: Buffer.from(found.data).toString('base64') })
         bytes += ref.bytes
       }

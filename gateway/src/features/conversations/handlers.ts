@@ -1,4 +1,4 @@
-import { isOperator, principalId, privateTo } from '@turnkeep/contracts'
+import { mapList, principalId, privateTo } from '@turnkeep/contracts'
 import {
   findPersonId,
   listConversations,
@@ -7,8 +7,10 @@ import {
   updateConversation,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { eventFor, ownAudience, reachOf, visibleEventTypes } from '../../access/caller.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { eventFor, visibleEventTypes } from '../../access/data-classes.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { openConversation, openSnapshot, toConversation, toSnapshot } from '../../core/feed/conversations.ts'
 
@@ -35,17 +37,14 @@ export const conversationHandlers: Handlers<
     },
   ) =>
     query(async (db) => {
-      const reach = reachOf(caller, workspace)
+      const visibility = visibleTo(caller, 'conversation', workspace)
       const identity = user === undefined ? undefined : { issuer: caller.name, user }
       const audience =
         identity && privateTo((await findPersonId(db, workspace ?? caller.workspace, identity)) ?? 'nobody')
       const openedBy = mine ? principalId(caller.principal) : undefined
-      // A list is not audited, so it shows and searches no text that an operator would be audited for reading.
-      const readable = isOperator(caller.principal.role)
-        ? { ...reach, privateOnlyTo: ownAudience(caller) }
-        : reach
+      const readable = visibleTo(caller, 'listedText', workspace)
       const filter = { q, agent, surface, thread, audience, openedBy, parentId, archived }
-      return listConversations(db, { reach, readable }, filter, paging)
+      return listConversations(db, { visibility, readable }, filter, paging)
     }).pipe(
       Effect.map(mapList((row) => ({ ...toConversation(row), opening: row.opening, status: row.status }))),
     ),
@@ -59,17 +58,19 @@ export const conversationHandlers: Handlers<
 
   'conversations.events': Effect.fnUntraced(function* (caller, { id, after, limit }) {
     const row = yield* openConversation(caller, id)
+    const { resultClasses } = yield* GatewayTools
     const { events, more } = yield* query((db) =>
       readEvents(db, row, { after, limit, types: visibleEventTypes(caller) }),
     )
     return {
-      items: events.map((event) => eventFor(caller, event)),
+      items: events.map((event) => eventFor(caller, event, resultClasses)),
       next: more ? String(events.at(-1)?.seq) : null,
     }
   }),
 
   'conversations.tail': Effect.fnUntraced(function* (caller, { id, before, limit }) {
     const row = yield* openConversation(caller, id)
+    const { resultClasses } = yield* GatewayTools
     const { events, more } = yield* query((db) =>
       readEventsBefore(db, row, {
         before: before ?? row.lastSeq + 1,
@@ -78,7 +79,7 @@ export const conversationHandlers: Handlers<
       }),
     )
     return {
-      items: events.map((event) => eventFor(caller, event)),
+      items: events.map((event) => eventFor(caller, event, resultClasses)),
       next: more ? String(events[0]?.seq) : null,
     }
   }),

@@ -16,9 +16,10 @@ import {
 } from '@turnkeep/db'
 import { type ExecutorLink, PICK_UP_MS } from '@turnkeep/runtime'
 import { Effect, FiberSet, Latch, type Scope } from 'effect'
-import { query, retryWhileUnavailable, type Store } from '../../core/database/store.ts'
+import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { NodeInfo } from '../../core/node/node.ts'
 import { every, logFailures } from '../../core/node/worker.ts'
 
 /** Stands in for a lost hint. */
@@ -64,13 +65,13 @@ const callExecutor = Effect.fnUntraced(function* (
   executor: ExecutorRef,
   request: Omit<ExecutorCall, 'id'>,
   signal: AbortSignal,
-): Effect.fn.Return<ExecutorOutcome, never, Store | Hints | Self | Scope.Scope> {
+): Effect.fn.Return<ExecutorOutcome, never, NodeServices | Scope.Scope> {
   const notRun = (why: string): ExecutorOutcome => ({ kind: 'refused', reason: `${why}, so nothing ran.` })
   const known = yield* retryWhileUnavailable(query((db) => findExecutor(db, executor)))
   if (!known?.instance || known.silentMs > LONG_GONE_MS) return notRun(ABSENT)
   if (signal.aborted) return notRun('The call was stopped')
 
-  const [{ id: nodeId }, hints, finished] = [yield* Self, yield* Hints, Latch.makeUnsafe()]
+  const [{ id: nodeId }, hints, finished] = [yield* NodeInfo, yield* Hints, Latch.makeUnsafe()]
   const ref = { id: randomUUID(), workspaceId: executor.workspaceId }
   const call = { ...ref, executor: executor.name, actionId: request.context.actionId, nodeId, request }
   yield* hints.listen('finished', ref.id, () => finished.openUnsafe())
@@ -90,13 +91,14 @@ const callExecutor = Effect.fnUntraced(function* (
   return last.begunBy === null ? notRun(why) : { kind: 'broke', reason: `${why} after the tool had begun.` }
 }, Effect.scoped)
 
-export const executorLink: Effect.Effect<ExecutorLink, never, Store | Hints | Self | Scope.Scope> =
-  Effect.gen(function* () {
-    const run = yield* FiberSet.makeRuntimePromise<Store | Hints | Self>()
+export const executorLink: Effect.Effect<ExecutorLink, never, NodeServices | Scope.Scope> = Effect.gen(
+  function* () {
+    const run = yield* FiberSet.makeRuntimePromise<NodeServices>()
     yield* every(SWEEP_MS, 'Removing executors’ calls', query(removeAbandonedExecutorCalls))
     return {
       offerOf: async (executor) =>
         (await run(retryWhileUnavailable(query((db) => findExecutor(db, executor)))))?.tools,
       call: (executor, request, signal) => run(callExecutor(executor, request, signal)),
     }
-  })
+  },
+)

@@ -11,6 +11,7 @@ import {
 import {
   beginExecutorCall,
   callsForExecutor,
+  disconnectExecutor,
   type ExecutorRow,
   findExecutor,
   finishExecutorCall,
@@ -18,7 +19,6 @@ import {
   listExecutors,
   saveOffer,
   touchExecutor,
-  vacateExecutor,
 } from '@turnkeep/db'
 import { compile, remoteName } from '@turnkeep/runtime'
 import { Effect, Latch } from 'effect'
@@ -28,7 +28,7 @@ import { type Handlers, whileAuthorized } from '../../core/api/handler.ts'
 import { largestRequest } from '../../core/api/input.ts'
 import { query } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { keyOf } from './calling.ts'
 
 const refOf = ({ workspace, name }: Caller, instance: string): InstanceRef => ({
@@ -74,7 +74,7 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
     }
     yield* query((db) => saveOffer(db, { ...refOf(caller, instance), tools: JSON.stringify(tools) }))
     yield* Effect.logInfo('An executor has offered tools', { executor: caller.name, tools: tools.length })
-    return { name: caller.name, largestRequest: largestRequest((yield* Self).config) }
+    return { name: caller.name, largestRequest: largestRequest((yield* ActiveConfig).config) }
   }),
 
   'executors.take': Effect.fnUntraced(function* (caller, { instance, wait, ...wanted }) {
@@ -108,7 +108,7 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
 
   'executors.leave': (caller, { instance }) =>
     Effect.as(
-      query((db) => vacateExecutor(db, refOf(caller, instance))),
+      query((db) => disconnectExecutor(db, refOf(caller, instance))),
       {},
     ),
 }

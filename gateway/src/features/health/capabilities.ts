@@ -9,10 +9,11 @@ import {
 import { listNodes, listPauses } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { agentsOf, workspaceOf } from '../../access/caller.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
 import { executorHandlers } from '../executors/handlers.ts'
 import { surfaceHandlers } from '../surfaces/health.ts'
 import { OK, partsOf } from './parts.ts'
@@ -61,10 +62,20 @@ const PAUSED: Health = { status: 'down', detail: 'It is paused, so its messages 
 export const capabilityHandlers: Handlers<'capabilities.get'> = {
   'capabilities.get': Effect.fnUntraced(function* (caller, { workspace }) {
     const runtimes = yield* askRuntimes
-    const { config, version, restraints } = yield* Self
-    const turns = ofTurns(restraints.isHeld, runtimes)
+    const [{ config }, { version }, { restrictions }] = [
+      yield* ActiveConfig,
+      yield* NodeInfo,
+      yield* NodeStatus,
+    ]
+    const turns = ofTurns(restrictions.isHeld, runtimes)
     const executors = yield* executorHandlers['executors.list'](caller, { workspace })
-    const parts = partsOf(config, agentsOf(caller, config, workspace), runtimes, executors.items)
+    const parts = partsOf(
+      config,
+      agentsOf(caller, config, workspace),
+      runtimes,
+      executors.items,
+      (yield* GatewayTools).all,
+    )
     const pauses = yield* query((db) => listPauses(db, workspaceOf(caller, workspace)))
     const agents = parts.agents.map((agent): AgentHealth => {
       const isPaused = pauses.some(

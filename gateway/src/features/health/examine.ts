@@ -2,6 +2,7 @@
 import { findSecrets, Toolbox } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, serverCaller } from '../../access/caller.ts'
+import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
 import type { LoadedConfig } from '../../core/node/reloads.ts'
 import { examineModels } from './models.ts'
 import { partsOf } from './parts.ts'
@@ -10,9 +11,10 @@ const PATIENCE_MS = 20_000
 const POLL_MS = 100
 
 /** Rejects with the `SetupError` that would keep a runtime from starting. */
-export async function examineConfig(
+export async function examineWithTools(
   { config, origin }: LoadedConfig,
   version: string,
+  gatewayTools: readonly GatewayTool[],
 ): Promise<ReturnType<typeof partsOf>> {
   const secrets = findSecrets(config, origin.variables, [])
   const executors = {
@@ -40,5 +42,5 @@ export async function examineConfig(
     examineModels(config, secrets),
   ])
   const runtime = { slots: config.runtime.slots, isOutdated: false, ...inventory, models }
-  return partsOf(config, agentsOf(serverCaller(config), config), [runtime], [])
+  return partsOf(config, agentsOf(serverCaller(config), config), [runtime], [], gatewayTools)
 }

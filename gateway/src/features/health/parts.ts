@@ -12,7 +12,7 @@ import type {
 import { MACHINE_TOOLS } from '@turnkeep/contracts'
 import { remoteName } from '@turnkeep/runtime'
 import type { NamedAgent } from '../../access/caller.ts'
-import { gatewayTools } from '../../server/tools.ts'
+import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
 import { effectiveTools } from '../agents/effective-tools.ts'
 
 export const OK: Health = { status: 'ok', detail: null, fix: null }
@@ -40,7 +40,11 @@ function ofServer(name: string, { status, detail }: McpState): Health {
   }
 }
 
-function grantedOn({ name, tools: policy }: NamedAgent, runtime: RuntimeReport): string[] {
+function grantedOn(
+  { name, tools: policy }: NamedAgent,
+  runtime: RuntimeReport,
+  gatewayTools: readonly GatewayTool[],
+): string[] {
   const offered = Object.entries(runtime.tools).find(([agent]) => agent === name)?.[1] ?? []
   return effectiveTools(policy, [...gatewayTools.map(({ definition }) => definition), ...offered])
     .filter(({ verdict, exceptions }) => verdict !== 'deny' || exceptions.length > 0)
@@ -75,6 +79,7 @@ export function partsOf(
   agents: readonly NamedAgent[],
   runtimes: readonly RuntimeReport[],
   executors: readonly Executor[],
+  gatewayTools: readonly GatewayTool[],
 ): Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'sandbox'> {
   const modelHealth = (name: string): PartHealth => ({
     name,
@@ -91,7 +96,7 @@ export function partsOf(
   function ofAgent(agent: NamedAgent): AgentHealth {
     const { name, workspace } = agent
     const own = runtimes.filter(({ tools }) => Object.hasOwn(tools, name))
-    const granted = [...new Set(own.flatMap((runtime) => grantedOn(agent, runtime)))]
+    const granted = [...new Set(own.flatMap((runtime) => grantedOn(agent, runtime, gatewayTools)))]
     const tools = granted.filter(
       (tool) =>
         executorHas(agent, tool, executors) ?? own.some(({ unusable }) => !Object.hasOwn(unusable, tool)),
@@ -130,7 +135,7 @@ export function partsOf(
     ...embedding,
   ])
   const withShell = runtimes.filter((runtime) =>
-    agents.some((agent) => !agent.executor && grantedOn(agent, runtime).includes('shell')),
+    agents.some((agent) => !agent.executor && grantedOn(agent, runtime, gatewayTools).includes('shell')),
   )
   return {
     agents: agents.map(ofAgent),

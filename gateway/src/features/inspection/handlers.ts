@@ -15,18 +15,18 @@ import {
   type TurnWithReply,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { reachOf } from '../../access/caller.ts'
 import { notFound } from '../../access/refusal.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { openConversation, toConversation } from '../../core/feed/conversations.ts'
-import { readTurn, toTurn } from '../../core/feed/turns.ts'
-import { Self } from '../../core/node/node.ts'
-import { openTurn } from '../turns/handlers.ts'
+import { openTurn, readTurn, toTurn } from '../../core/feed/turns.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { rebuildPrompt } from './prompt.ts'
 import { episodesOf, modelSpansOf, phasesOf, toolSpanOf } from './spans.ts'
 
-const MOST_BELOW = 500
+const MAX_BELOW = 500
 /** Far more calls or actions than the step limit lets a turn make. */
 const ALL = { limit: 10_000 }
 const TIMED_EVENTS = eventTypesIn(['activity', 'diagnostic'])
@@ -64,9 +64,11 @@ export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
 
   'conversations.tree': Effect.fnUntraced(function* (caller, { id }) {
     const conversation = yield* openConversation(caller, id)
-    const rows = yield* query((db) => readTree(db, reachOf(caller), conversation, MOST_BELOW + 2))
+    const rows = yield* query((db) =>
+      readTree(db, visibleTo(caller, 'conversation'), conversation, MAX_BELOW + 2),
+    )
     const items = rows
-      .slice(0, MOST_BELOW + 1)
+      .slice(0, MAX_BELOW + 1)
       .map(({ opening, status, spent, ...row }) => ({ ...toConversation(row), opening, status, spent }))
     return { items, more: rows.length > items.length }
   }),
@@ -75,7 +77,7 @@ export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
     Effect.flatMap(openTurn(caller, id), (turn) => query((db) => timelineOf(db, turn))),
 
   'calls.prompt': Effect.fnUntraced(function* (caller, { id, callId }) {
-    const { secrets } = yield* Self
+    const [{ secrets }, { resultClasses }] = [yield* ActiveConfig, yield* GatewayTools]
     const turn = yield* readTurn(caller, id)
     const conversation = yield* openConversation(caller, turn.conversationId)
     return yield* query(async (db) => {
@@ -83,7 +85,7 @@ export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
         ? await findCall(db, { id: callId, workspaceId: turn.workspaceId })
         : undefined
       if (call?.turnId !== turn.id) throw notFound('model call', callId)
-      return rebuildPrompt(db, caller, conversation, call, secrets)
+      return rebuildPrompt(db, caller, conversation, call, { secrets, resultClasses })
     })
   }),
 }

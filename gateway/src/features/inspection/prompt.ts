@@ -14,21 +14,27 @@ import {
   type Sql,
 } from '@turnkeep/db'
 import { HISTORY_TYPES, type Line, linesOf, project, redact } from '@turnkeep/runtime'
-import { type Caller, eventFor } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
+import type { ResultClasses } from '../../access/data-classes.ts'
+import { eventFor, mayRead } from '../../access/data-classes.ts'
 import { ownerOf } from '../../core/attempts/host.ts'
 import { recalledIds } from '../../core/transcript/histories.ts'
 import { toCall } from '../budgets/handlers.ts'
 
-/** `memory_search` gives one memory to a line, with its id first. */
+/** A result of the class `memory` has one memory to a line, with its id first. */
 const FOUND_MEMORY = /^\{"id":"([0-9a-f-]{36})".*$/gm
 
-function foundIn({ type, data }: HistoryRow): string[] {
-  if (type !== 'tool.result' || data.tool !== 'memory_search') return []
+function foundIn({ type, data }: HistoryRow, resultClasses: ResultClasses): string[] {
+  if (type !== 'tool.result' || resultClasses.get(data.tool) !== 'memory') return []
   return [...data.text.matchAll(FOUND_MEMORY)].flatMap(([, id]) => id ?? [])
 }
 
-function withoutFound(event: HistoryRow, gone: ReadonlySet<string>): HistoryRow {
-  if (event.type !== 'tool.result' || event.data.tool !== 'memory_search') return event
+function withoutFound(
+  event: HistoryRow,
+  gone: ReadonlySet<string>,
+  resultClasses: ResultClasses,
+): HistoryRow {
+  if (event.type !== 'tool.result' || resultClasses.get(event.data.tool) !== 'memory') return event
   const text = event.data.text.replace(FOUND_MEMORY, (line, id: string) =>
     gone.has(id) ? '[Forgotten.]' : line,
   )
@@ -48,7 +54,7 @@ export async function rebuildPrompt(
   caller: Caller,
   conversation: ConversationRow,
   row: CallRow,
-  secrets: readonly string[],
+  { secrets, resultClasses }: { secrets: readonly string[]; resultClasses: ResultClasses },
 ): Promise<SeenPrompt> {
   const { workspaceId, afterSeq: through } = row
   const call = toCall(row)
@@ -57,10 +63,13 @@ export async function rebuildPrompt(
 
   const after = await historyAfterAt(db, conversation, through)
   const history = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
-  const found = history.flatMap(foundIn)
+  const found = history.flatMap((event) => foundIn(event, resultClasses))
   const ids = [...recalledIds(history), ...found]
   const gone = new Set(await findMissingItems(db, workspaceId, ids))
-  const shown = history.map((event) => ({ ...event, ...eventFor(caller, withoutFound(event, gone)) }))
+  const shown = history.map((event) => ({
+    ...event,
+    ...eventFor(caller, withoutFound(event, gone, resultClasses), resultClasses),
+  }))
   const lines = linesOf(project(shown, ownerOf(conversation), gone))
 
   let hasSecrets = false
@@ -75,7 +84,7 @@ export async function rebuildPrompt(
     found.length > 0 || history.some(({ type, data }) => type === 'context.added' && data.memories?.length)
   const checks: [PromptGap, boolean][] = [
     ['forgotten', gone.size > 0],
-    ['memories', caller.principal.role === 'viewer' && hasMemories],
+    ['memories', !mayRead(caller, 'memory') && hasMemories],
     ['files', lines.some(({ artifacts = [] }) => artifacts.length > 0)],
     ['reasoning', history.some(({ type, data }) => type === 'model.response' && Boolean(data.replay))],
     ['secrets', hasSecrets],

@@ -7,11 +7,11 @@ import {
   hashJson,
   insertAudit,
   insertItems,
-  lockShelf,
+  lockSearchIndex,
   type NewItem,
   putDocument,
   readPassages,
-  type ShelfRow,
+  type SearchIndexRow,
   type Sql,
 } from '@turnkeep/db'
 import { Array as Arrays, Effect } from 'effect'
@@ -19,7 +19,7 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 import { termsOf } from '../search/terms.ts'
 import { passagesOf } from './passages.ts'
 
-const MOST_PASSAGES = 10_000
+const MAX_PASSAGES = 10_000
 /** Passages for one statement, and for one stretch of the event loop. */
 const BATCH = 100
 
@@ -32,8 +32,8 @@ export interface Prepared {
 
 export const prepare = Effect.fnUntraced(function* (text: string): Effect.fn.Return<Prepared, Refusal> {
   const texts = passagesOf(text)
-  if (texts.length > MOST_PASSAGES) {
-    return yield* refuse('too_large', `A document may have ${MOST_PASSAGES} passages. Split it into several.`)
+  if (texts.length > MAX_PASSAGES) {
+    return yield* refuse('too_large', `A document may have ${MAX_PASSAGES} passages. Split it into several.`)
   }
   const passages: NewItem[] = []
   for (const batch of Arrays.chunksOf(texts, BATCH)) {
@@ -43,11 +43,11 @@ export const prepare = Effect.fnUntraced(function* (text: string): Effect.fn.Ret
   return { characters: text.length, passages }
 })
 
-function lock(db: Sql, { workspaceId, collection }: DocumentAddress): Promise<ShelfRow> {
-  return lockShelf(db, { workspaceId, kind: 'knowledge', name: collection, audience: 'workspace' })
+function lock(db: Sql, { workspaceId, collection }: DocumentAddress): Promise<SearchIndexRow> {
+  return lockSearchIndex(db, { workspaceId, kind: 'knowledge', name: collection, audience: 'workspace' })
 }
 
-async function deletePassages(db: Sql, shelf: ShelfRow, passages: { id: string }[]): Promise<void> {
+async function deletePassages(db: Sql, shelf: SearchIndexRow, passages: { id: string }[]): Promise<void> {
   for (const batch of Arrays.chunksOf(passages, BATCH))
     await deleteItems(
       db,

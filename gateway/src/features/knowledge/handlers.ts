@@ -1,11 +1,12 @@
-import { type Config, type KnowledgeDocument, quote } from '@turnkeep/contracts'
-import { type DocumentReach, type DocumentView, findDocument, listDocuments } from '@turnkeep/db'
+import { type Config, type KnowledgeDocument, mapList, quote } from '@turnkeep/contracts'
+import { type DocumentView, findDocument, listDocuments } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { agentsOf, type Caller, workspaceOf } from '../../access/caller.ts'
+import { workspaceOf } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { collectionsVisibleTo, documentsIn } from '../../access/visibility.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { embeddingModelOf } from '../search/embeddings.ts'
 import { search } from '../search/search.ts'
 import { addDocument, prepare, removeDocument } from './documents.ts'
@@ -22,24 +23,16 @@ function toDocument(config: Config, view: DocumentView): KnowledgeDocument {
   return { id, workspace, collection, name, agents, state, characters, ...progress, updatedAt }
 }
 
-/** A token that is held to some agents reaches only their collections. */
-function collectionsOf(caller: Caller, config: Config, chosen?: string): DocumentReach['collections'] {
-  if (caller.agents === null) return chosen === undefined ? 'all' : [chosen]
-  return agentsOf(caller, config)
-    .flatMap((agent) => agent.knowledge)
-    .filter((collection) => collection === (chosen ?? collection))
-}
-
 export const knowledgeHandlers: Handlers<
   'knowledge.add' | 'knowledge.list' | 'knowledge.remove' | 'knowledge.search'
 > = {
   'knowledge.add': Effect.fnUntraced(function* (caller, { collection, name, text, workspace }) {
-    const { config } = yield* Self
-    const reach = {
+    const { config } = yield* ActiveConfig
+    const selection = {
       workspaceId: workspace ?? caller.workspace,
-      collections: collectionsOf(caller, config, collection),
+      collections: collectionsVisibleTo(caller, config, collection),
     }
-    if (reach.collections.length === 0) {
+    if (selection.collections.length === 0) {
       return yield* refuse(
         'forbidden',
         `None of this token's agents is bound to ${quote(collection)}. Use another token.`,
@@ -49,42 +42,59 @@ export const knowledgeHandlers: Handlers<
     return yield* transaction(async ({ db }) => {
       const id = await addDocument(
         db,
-        { workspaceId: reach.workspaceId, collection, name },
+        { workspaceId: selection.workspaceId, collection, name },
         prepared,
         caller.principal,
       )
-      const document = await findDocument(db, reach, embeddingModelOf(config), id)
+      const document = await findDocument(
+        db,
+        documentsIn(selection.workspaceId, selection.collections),
+        embeddingModelOf(config),
+        id,
+      )
       if (!document) throw new Error(`The document ${id} is missing in the transaction that added it`)
       return toDocument(config, document)
     })
   }),
 
   'knowledge.list': Effect.fnUntraced(function* (caller, { collection, workspace, ...paging }) {
-    const { config } = yield* Self
-    const reach = {
+    const { config } = yield* ActiveConfig
+    const selection = {
       workspaceId: workspaceOf(caller, workspace),
-      collections: collectionsOf(caller, config, collection),
+      collections: collectionsVisibleTo(caller, config, collection),
     }
-    const list = yield* query((db) => listDocuments(db, reach, embeddingModelOf(config), paging))
+    const list = yield* query((db) =>
+      listDocuments(
+        db,
+        documentsIn(selection.workspaceId, selection.collections),
+        embeddingModelOf(config),
+        paging,
+      ),
+    )
     return mapList((view: DocumentView) => toDocument(config, view))(list)
   }),
 
   'knowledge.remove': Effect.fnUntraced(function* (caller, { id }) {
-    const reach = {
+    const selection = {
       workspaceId: workspaceOf(caller),
-      collections: collectionsOf(caller, (yield* Self).config),
+      collections: collectionsVisibleTo(caller, (yield* ActiveConfig).config),
     }
     return yield* transaction(async ({ db }) => {
-      const document = await findDocument(db, reach, null, id)
+      const document = await findDocument(
+        db,
+        documentsIn(selection.workspaceId, selection.collections),
+        null,
+        id,
+      )
       if (!document || !(await removeDocument(db, document, caller.principal))) throw notFound('document', id)
       return { id }
     })
   }),
 
   'knowledge.search': Effect.fnUntraced(function* (caller, { q, collection, limit, workspace }) {
-    const collections = collectionsOf(caller, (yield* Self).config, collection)
-    const reach = { workspaceId: workspace ?? caller.workspace, collections }
-    const { knowledge } = yield* search({ reach, text: q, limits: { knowledge: limit } })
+    const collections = collectionsVisibleTo(caller, (yield* ActiveConfig).config, collection)
+    const selection = { workspaceId: workspace ?? caller.workspace, collections }
+    const { knowledge } = yield* search({ selection, text: q, limits: { knowledge: limit } })
     return { items: knowledge.map(toEvidence), next: null }
   }),
 }

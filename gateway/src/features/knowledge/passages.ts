@@ -1,5 +1,5 @@
 /** Cuts Markdown or plain text into passages that make sense alone: each starts with the headings above it. */
-import { startOf } from '@turnkeep/runtime'
+import { truncate } from '@turnkeep/runtime'
 
 export const LONGEST_PASSAGE = 1000
 /** A longer line is text, whatever it starts with. */
@@ -44,7 +44,7 @@ function cutPoint(window: string): number {
 
 function* piecesOf(body: string): Generator<string> {
   for (let start = 0; start < body.length; ) {
-    const window = startOf(body.slice(start, start + LONGEST_PASSAGE + 1), LONGEST_PASSAGE)
+    const window = truncate(body.slice(start, start + LONGEST_PASSAGE + 1), LONGEST_PASSAGE)
     const length = start + window.length === body.length ? window.length : cutPoint(window)
     const piece = window.slice(0, length).trim()
     if (piece) yield piece

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { embedQuery } from '../search/embeddings.ts'
 import { searchIn } from '../search/search.ts'
 import { addEvidence, toEvidence } from './evidence.ts'
 
@@ -10,11 +11,15 @@ export const knowledgeSearch: GatewayTool = defineGatewayTool({
   description: 'Search the documents that you were given. The best passage comes first.',
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
-  embeds: 'query',
-  async run({ query }, { conversation, turn, agent, meaning }) {
+  prepare: ({ query }) => embedQuery(query),
+  async run({ query }, { conversation, turn, agent }, meaning) {
     const { db, row } = conversation
-    const reach = { workspaceId: row.workspaceId, collections: agent.knowledge }
-    const { knowledge } = await searchIn(db, { reach, text: query, limits: { knowledge: RESULTS } }, meaning)
+    const selection = { workspaceId: row.workspaceId, collections: agent.knowledge }
+    const { knowledge } = await searchIn(
+      db,
+      { selection, text: query, limits: { knowledge: RESULTS } },
+      meaning,
+    )
     const passages = knowledge.map(toEvidence)
     await addEvidence(conversation, turn, passages)
     return { text: passages.map((passage) => JSON.stringify(passage)).join('\n') || 'No passage matches.' }

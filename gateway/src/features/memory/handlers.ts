@@ -1,20 +1,21 @@
-import { type Memory, type MemoryAudience, type Output, quote } from '@turnkeep/contracts'
+import { type Memory, type MemoryAudience, mapList, type Output, quote } from '@turnkeep/contracts'
 import {
   findMemory,
   findPerson,
+  type IndexSelection,
   insertAuditUnlessRecent,
   listMemories,
   type MemoryRow,
-  type ShelfReach,
   type Sql,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { agentsOf, type Caller, chooseAgent, ownAudience } from '../../access/caller.ts'
+import { agentsOf, type Caller, chooseAgent } from '../../access/caller.ts'
+import { isReadingOthersPrivateData } from '../../access/data-classes.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { AGENT_WIDE } from '../../access/scope.ts'
-import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { WHOLE_WORKSPACE } from '../../access/scope.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { search } from '../search/search.ts'
 import { forgetMemory, type Owner, writeMemory } from './writing.ts'
 
@@ -24,7 +25,7 @@ function toMemory({ id, text, audience, source, createdAt }: MemoryRow): Memory 
 
 const workspaceOfAgent: (caller: Caller, agent: string) => Api<string> = Effect.fnUntraced(
   function* (caller, agent) {
-    return (yield* chooseAgent(agentsOf(caller, (yield* Self).config), agent)).workspace
+    return (yield* chooseAgent(agentsOf(caller, (yield* ActiveConfig).config), agent)).workspace
   },
 )
 
@@ -37,7 +38,7 @@ async function ownerOf(db: Sql, workspaceId: string, agent: string, id: string):
 /** A memory for a misspelt person would never be recalled. */
 async function checkAudience(db: Sql, { workspaceId, audience }: Owner): Promise<void> {
   const [kind, id = ''] = audience.split(/:(.*)/s)
-  if (kind === AGENT_WIDE) return
+  if (kind === WHOLE_WORKSPACE) return
   if (id === '' || (kind === 'person' && (await findPerson(db, workspaceId, id))?.id !== id)) {
     throw refuse(
       'invalid_request',
@@ -59,14 +60,14 @@ async function write(
   return { ...toMemory(memory), duplicate: memory.duplicate }
 }
 
-const findMatches = Effect.fnUntraced(function* (reach: ShelfReach, text: string, limit: number) {
-  const { memory } = yield* search({ reach, text, limits: { memory: limit } })
+const findMatches = Effect.fnUntraced(function* (selection: IndexSelection, text: string, limit: number) {
+  const { memory } = yield* search({ selection, text, limits: { memory: limit } })
   return { items: memory.flatMap(({ source, ...item }) => (source ? [{ ...item, source }] : [])), next: null }
 })
 
 /** Records whose private memories an operator is about to see. */
 function auditReading(caller: Caller, workspaceId: string, agent: string, seen: MemoryAudience[]): Api<void> {
-  const others = new Set(seen.filter((each) => each.startsWith('person:') && each !== ownAudience(caller)))
+  const others = new Set(seen.filter((each) => isReadingOthersPrivateData(caller, each)))
   const entry = { workspaceId, actor: caller.principal, what: 'memory.opened', detail: { agent } }
   return query(async (db) => {
     for (const target of others) await insertAuditUnlessRecent(db, { ...entry, target })
@@ -78,7 +79,7 @@ export const memoryHandlers: Handlers<
 > = {
   'memories.create': Effect.fnUntraced(function* (
     caller,
-    { agent, text, audience = AGENT_WIDE, supersedes },
+    { agent, text, audience = WHOLE_WORKSPACE, supersedes },
   ) {
     const owner = { workspaceId: yield* workspaceOfAgent(caller, agent), agent, audience }
     return yield* transaction(async ({ db }) => {
@@ -96,13 +97,13 @@ export const memoryHandlers: Handlers<
 
   'memories.list': Effect.fnUntraced(function* (caller, { agent, q, audience, ...paging }) {
     const workspaceId = yield* workspaceOfAgent(caller, agent)
-    const reach: ShelfReach = {
+    const selection: IndexSelection = {
       workspaceId,
-      memory: { agent, audiences: audience && [AGENT_WIDE, audience] },
+      memory: { agent, audiences: audience && [WHOLE_WORKSPACE, audience] },
     }
     const list = q
-      ? yield* findMatches(reach, q, paging.limit)
-      : yield* query((db) => listMemories(db, reach, paging))
+      ? yield* findMatches(selection, q, paging.limit)
+      : yield* query((db) => listMemories(db, selection, paging))
     yield* auditReading(
       caller,
       workspaceId,

@@ -1,30 +1,26 @@
 /** What a turn needs of memory and knowledge. */
-import { type AgentConfig, type Evidence, findAgent, MemoryText } from '@turnkeep/contracts'
+import { type AgentConfig, findAgent, MemoryText } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
+import type { Recalled } from '@turnkeep/runtime'
 import { decide } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { type Place, recalledIn, scopeOf } from '../../access/scope.ts'
+import { memoriesVisibleIn, type Place, scopeOf } from '../../access/scope.ts'
 import type { Store, StoreError } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { toEvidence } from '../knowledge/evidence.ts'
 import { search } from '../search/search.ts'
 import { writeMemory } from './writing.ts'
 
-export interface Recalled {
-  memories: { id: string; text: string }[]
-  passages: Evidence[]
-}
-
 /** Best first. */
 export const recall = Effect.fnUntraced(function* (
   where: Place,
   text: string,
-): Effect.fn.Return<Recalled, StoreError, Store | Self> {
-  const agent = findAgent((yield* Self).config, where.agent)
+): Effect.fn.Return<Recalled, StoreError, Store | ActiveConfig> {
+  const agent = findAgent((yield* ActiveConfig).config, where.agent)
   if (!agent) return { memories: [], passages: [] }
   const found = yield* search({
-    reach: { ...recalledIn(where), collections: agent.knowledge },
+    selection: { ...memoriesVisibleIn(where), collections: agent.knowledge },
     text,
     limits: { memory: agent.memory.recall, knowledge: agent.memory.passages },
   })
@@ -44,7 +40,10 @@ export async function remember(
   texts: string[],
   agent: AgentConfig,
 ): Promise<void> {
-  const { principal, route } = turn
+  const {
+    authority: { principal },
+    route,
+  } = turn
   const owner = { workspaceId: row.workspaceId, agent: row.agent, audience: scopeOf(row) }
   const source = { kind: 'compaction', principal, conversationId: row.id, turnId: turn.id } as const
   for (const text of texts.flatMap((given) => MemoryText.safeParse(given).data ?? [])) {

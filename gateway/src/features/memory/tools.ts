@@ -1,9 +1,10 @@
 import { isAmong, type MemoryAudience, MemoryText, type ToolResult } from '@turnkeep/contracts'
 import { findMemory } from '@turnkeep/db'
-import { resultLimit, startOf } from '@turnkeep/runtime'
+import { resultLimit, truncate } from '@turnkeep/runtime'
 import { z } from 'zod'
-import { AGENT_WIDE, recalledIn, scopeOf } from '../../access/scope.ts'
+import { memoriesVisibleIn, scopeOf, WHOLE_WORKSPACE } from '../../access/scope.ts'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
+import { embedQuery } from '../search/embeddings.ts'
 import { searchIn } from '../search/search.ts'
 import { forgetMemory, type Owner, writeMemory } from './writing.ts'
 
@@ -21,7 +22,7 @@ function ownerFor(
   audience: MemoryAudience,
   { conversation: { row }, turn, agent }: GatewayToolCall,
 ): Owner | undefined {
-  if (audience === AGENT_WIDE && !isAmong(turn.principal, agent.memory.share)) return undefined
+  if (audience === WHOLE_WORKSPACE && !isAmong(turn.authority.principal, agent.memory.share)) return undefined
   return { workspaceId: row.workspaceId, agent: row.agent, audience }
 }
 
@@ -32,7 +33,11 @@ async function write(
   replaces?: string,
 ): Promise<ToolResult> {
   const { conversation, turn, agent } = call
-  const { principal, conversationId, id: turnId } = turn
+  const {
+    authority: { principal },
+    conversationId,
+    id: turnId,
+  } = turn
   const source = { kind: 'tool', principal, conversationId, turnId } as const
   const { maxItems } = agent.memory
   const memory = await writeMemory(conversation.db, owner, { text, source, replaces, maxItems })
@@ -47,7 +52,7 @@ async function change(
   id: string,
   work: (owner: Owner) => Promise<ToolResult>,
 ): Promise<ToolResult> {
-  const memory = await findMemory(call.conversation.db, recalledIn(call.conversation.row), id)
+  const memory = await findMemory(call.conversation.db, memoriesVisibleIn(call.conversation.row), id)
   if (!memory) return NO_SUCH_MEMORY
   const owner = ownerFor(memory.audience, call)
   return owner ? work(owner) : NOT_GRANTED
@@ -63,7 +68,7 @@ const memoryWrite = defineGatewayTool({
   }),
   effect: 'idempotent',
   async run({ text, supersedes, shared }, call) {
-    const owner = ownerFor(shared ? AGENT_WIDE : scopeOf(call.conversation.row), call)
+    const owner = ownerFor(shared ? WHOLE_WORKSPACE : scopeOf(call.conversation.row), call)
     if (!owner) return NOT_GRANTED
     if (!supersedes) return write(call, owner, text)
     return change(call, supersedes, async ({ audience }) =>
@@ -74,10 +79,10 @@ const memoryWrite = defineGatewayTool({
   },
 })
 
-/** The rest of a longer result would become a file, which a viewer could read and forgetting would not reach. */
+/** The rest of a longer result would become a file, which a viewer could read and forgetting would not selection. */
 function fitting(lines: string[], limit: number): string {
   const end = `${lines.join('\n')}\n`.lastIndexOf('\n', limit)
-  return startOf(lines.join('\n'), end > 0 ? end : limit)
+  return truncate(lines.join('\n'), end > 0 ? end : limit)
 }
 
 const memorySearch = defineGatewayTool({
@@ -85,9 +90,10 @@ const memorySearch = defineGatewayTool({
   description: 'Search what you remember from other conversations. The best match comes first.',
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
-  embeds: 'query',
-  async run({ query }, { conversation: { db, row }, agent, meaning }) {
-    const wanted = { reach: recalledIn(row), text: query, limits: { memory: RESULTS } }
+  resultClass: 'memory',
+  prepare: ({ query }) => embedQuery(query),
+  async run({ query }, { conversation: { db, row }, agent }, meaning) {
+    const wanted = { selection: memoriesVisibleIn(row), text: query, limits: { memory: RESULTS } }
     const { memory } = await searchIn(db, wanted, meaning)
     const lines = memory.map(({ id, text, createdAt }) =>
       JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
@@ -111,7 +117,7 @@ const memoryForget = defineGatewayTool({
   effect: 'idempotent',
   run: ({ id }, call) =>
     change(call, id, async (owner) =>
-      (await forgetMemory(call.conversation.db, owner, id, call.turn.principal))
+      (await forgetMemory(call.conversation.db, owner, id, call.turn.authority.principal))
         ? { text: 'Forgotten.' }
         : NO_SUCH_MEMORY,
     ),

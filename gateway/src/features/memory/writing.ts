@@ -6,10 +6,10 @@ import {
   hashJson,
   insertAudit,
   insertItems,
-  lockShelf,
+  lockSearchIndex,
   type MemoryRow,
   type NewItem,
-  type ShelfRow,
+  type SearchIndexRow,
   type Sql,
 } from '@turnkeep/db'
 import { termsOf } from '../search/terms.ts'
@@ -40,8 +40,8 @@ export function toItem(text: string): NewItem {
   return { text, digest: hashJson(plain), terms: termsOf(text) }
 }
 
-function lock(db: Sql, { workspaceId, agent, audience }: Owner): Promise<ShelfRow> {
-  return lockShelf(db, { workspaceId, kind: 'memory', name: agent, audience })
+function lock(db: Sql, { workspaceId, agent, audience }: Owner): Promise<SearchIndexRow> {
+  return lockSearchIndex(db, { workspaceId, kind: 'memory', name: agent, audience })
 }
 
 function audit(

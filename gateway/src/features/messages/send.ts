@@ -4,8 +4,6 @@ import {
   ENVELOPE_VERSION,
   type Envelope,
   type Input,
-  isOperator,
-  isPrivate,
   type Principal,
   principalId,
   privateTo,
@@ -13,19 +11,22 @@ import {
   type Receipt,
 } from '@turnkeep/contracts'
 import { ensurePerson, findConversation } from '@turnkeep/db'
-import { faultOfSchema } from '@turnkeep/runtime'
+import { findSchemaError } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { agentsOf, type Caller, chooseAgent, reachOf } from '../../access/caller.ts'
+import { authorityOf } from '../../access/authority.ts'
+import { agentsOf, type Caller, chooseAgent } from '../../access/caller.ts'
+import { mayWriteTo } from '../../access/permissions.ts'
 import { notFound, refuse, unavailable } from '../../access/refusal.ts'
-import { auditOpening } from '../../core/api/audit.ts'
+import { visibleTo } from '../../access/visibility.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
+import { auditOpening } from '../../core/feed/audit.ts'
 import { type Accepted, Intake } from '../../core/intake/intake.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 
 export type Message = Omit<Input<'messages.send'>, keyof Content> & Content
 
-type Address = Pick<Envelope, 'workspace' | 'sender' | 'conversation'>
+type Address = Pick<Envelope, 'workspace' | 'conversation'> & { sender: Principal }
 
 /** A caller that speaks for a user lends them no more than a user's rights. */
 function senderOf(caller: Caller, workspace: string, user: string | undefined): Api<Principal> {
@@ -42,12 +43,10 @@ function senderOf(caller: Caller, workspace: string, user: string | undefined): 
 }
 
 const toConversation = Effect.fnUntraced(function* (caller: Caller, id: string, { agent, user }: Message) {
-  const row = yield* query((db) => findConversation(db, reachOf(caller), id))
+  const row = yield* query((db) => findConversation(db, visibleTo(caller, 'conversation'), id))
   if (!row) return yield* notFound('conversation', id)
   const sender = yield* senderOf(caller, row.workspaceId, user)
-  const isAnothers =
-    sender.kind === 'person' && isPrivate(row.audience) && row.audience !== privateTo(sender.personId)
-  if (isAnothers && !isOperator(sender.role)) return yield* notFound('conversation', id)
+  if (!mayWriteTo(sender, row.audience)) return yield* notFound('conversation', id)
   if (agent !== undefined && agent !== row.agent) {
     return yield* refuse(
       'invalid_request',
@@ -59,7 +58,10 @@ const toConversation = Effect.fnUntraced(function* (caller: Caller, id: string, 
 })
 
 const toThread = Effect.fnUntraced(function* (caller: Caller, thread: string, message: Message) {
-  const { name: agent, workspace } = yield* chooseAgent(agentsOf(caller, (yield* Self).config), message.agent)
+  const { name: agent, workspace } = yield* chooseAgent(
+    agentsOf(caller, (yield* ActiveConfig).config),
+    message.agent,
+  )
   const sender = yield* senderOf(caller, workspace, message.user)
   const isPerson = sender.kind === 'person'
   const issuer = isPerson ? sender.issuer : sender.name
@@ -69,7 +71,7 @@ const toThread = Effect.fnUntraced(function* (caller: Caller, thread: string, me
 })
 
 const checkSchema = Effect.fnUntraced(function* (schema: string) {
-  const fault = yield* faultOfSchema(schema).pipe(
+  const fault = yield* findSchemaError(schema).pipe(
     Effect.catchTag('Unchecked', () => unavailable('The server is too busy to check the schema.')),
   )
   if (fault) return yield* refuse('invalid_request', `The schema for the output is not valid: ${fault}.`)
@@ -85,14 +87,14 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
       )
     }
     if (content.outputSchema) yield* checkSchema(content.outputSchema)
-    const address = yield* conversationId === undefined
+    const { sender, ...address } = yield* conversationId === undefined
       ? toThread(caller, thread, message)
       : toConversation(caller, conversationId, message)
     return yield* (yield* Intake).accept({
       version: ENVELOPE_VERSION,
       ...address,
-      tokenId: caller.tokenId,
-      source: { name: `api ${principalId(address.sender)}`, id },
+      authority: { ...authorityOf(caller), principal: sender },
+      source: { name: `api ${principalId(sender)}`, id },
       route: { surface: 'api' },
       lane: 'interactive',
       mode,

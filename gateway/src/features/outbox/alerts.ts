@@ -1,7 +1,7 @@
 import { type SurfaceRef, unpostedAlerts } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, type StoreError, transaction } from '../../core/database/store.ts'
 import { queueDelivery } from './writing.ts'
 
 const BATCH = 20
@@ -10,7 +10,7 @@ const BATCH = 20
 export const postAlerts: (
   ref: SurfaceRef,
   address: string,
-) => Effect.Effect<void, StoreError, Store | Hints> = Effect.fnUntraced(function* (ref, address) {
+) => Effect.Effect<void, StoreError, StoreServices> = Effect.fnUntraced(function* (ref, address) {
   for (const { id, kind, target, detail } of yield* query((db) => unpostedAlerts(db, ref, BATCH))) {
     const text = `**Alert:** ${detail}\n\`${kind} ${target}\``
     const key = `alert ${id} ${ref.surface}`

@@ -11,15 +11,19 @@ import {
   lockConversation,
   routeToRequester,
   type Sql,
+  updateCards,
 } from '@turnkeep/db'
 import { z } from 'zod'
 import type { Transaction } from '../../core/database/store.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { approvalRequested } from '../approvals/asking.ts'
+import { approvalClosed } from '../approvals/deciding.ts'
 import { queueDelivery } from './writing.ts'
 
 /** An address that the outbox turns into one for each member's DM. */
 const GROUP = 'group:'
-const MOST_MEMBERS = 50
+const MAX_MEMBERS = 50
 
 const ApprovalRef = z.object({ id: z.uuid(), conversationId: z.uuid() })
 type ApprovalRef = z.infer<typeof ApprovalRef>
@@ -133,8 +137,8 @@ export async function postToMembers(
   users: string[],
 ): Promise<string | undefined> {
   if (users.length === 0) return 'The group has no members.'
-  if (users.length > MOST_MEMBERS)
-    return `The group has over ${MOST_MEMBERS} members. Send its approvals to a channel.`
+  if (users.length > MAX_MEMBERS)
+    return `The group has over ${MAX_MEMBERS} members. Send its approvals to a channel.`
   const { workspaceId, approvalId, conversationId, surface, kind, text } = delivery
   const approval =
     approvalId && conversationId && (await lockPending(tx, workspaceId, { id: approvalId, conversationId }))
@@ -142,3 +146,13 @@ export async function postToMembers(
     for (const user of users) await post(tx, approval, { surface, address: `@${user}`, kind, text })
   return undefined
 }
+
+export const keepCardsCurrent: readonly HookRegistration[] = [
+  approvalRequested.on((conversation, { workspaceId, conversationId }, { data }) =>
+    postCards.send(conversation, workspaceId, { id: data.approvalId, conversationId }),
+  ),
+  approvalClosed.on(async ({ buffered, row, hint }, { data }) => {
+    await updateCards(buffered, { id: data.approvalId, workspaceId: row.workspaceId })
+    hint({ kind: 'delivery', key: 'due' })
+  }),
+]

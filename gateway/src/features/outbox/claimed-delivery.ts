@@ -4,8 +4,8 @@ import { type ClaimedDelivery, type DeliveryPatch, updateDelivery } from '@turnk
 import { Data, Effect } from 'effect'
 import { z } from 'zod'
 import { query, retryWhileUnavailable, type Store } from '../../core/database/store.ts'
-import type { OpenedSurface } from '../surfaces/opened.ts'
 import { callSurface, type DeliveryError, toDeliveryError } from './delivery-error.ts'
+import type { DeliveryTarget } from './targets.ts'
 
 const Parts = z.array(z.string()).min(1)
 
@@ -35,7 +35,7 @@ export const confirmHeld: (held: ClaimedDelivery) => Effect.Effect<void, Deliver
       yield* save(held, { inDoubt: held.inDoubt })
   })
 
-export function split({ surface }: OpenedSurface, text: string): Effect.Effect<string[], DeliveryError> {
+export function split({ surface }: DeliveryTarget, text: string): Effect.Effect<string[], DeliveryError> {
   return Effect.try({
     try() {
       const parts = Parts.safeParse(surface.split ? surface.split(text) : [text])
@@ -62,7 +62,7 @@ export function unlessRefused<A, R>(
 /** Takes the draft off the platform. One that the platform will not remove stays, settled, to be edited. */
 export const withdraw: (
   held: ClaimedDelivery,
-  opened: OpenedSurface,
+  target: DeliveryTarget,
 ) => Effect.Effect<void, DeliveryLost | DeliveryError, Store> = Effect.fnUntraced(function* (
   held,
   { surface, settings },

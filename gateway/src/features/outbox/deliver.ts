@@ -3,36 +3,36 @@ import { DeliverySettings, type Post, type PostReceipt, quote } from '@turnkeep/
 import { type ClaimedDelivery, raiseAlert, readDelivery, updateDelivery } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Effect, Exit } from 'effect'
-import { query, retryWhileUnavailable, type Store, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
-import type { OpenedSurface } from '../surfaces/opened.ts'
+import { query, retryWhileUnavailable, transaction } from '../../core/database/store.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { Telemetry } from '../telemetry/telemetry.ts'
 import { groupAt, postToMembers } from './approval-cards.ts'
 import { confirmHeld, save, unlessRefused, withdraw } from './claimed-delivery.ts'
 import { callSurface, DeliveryError, expiry, judge } from './delivery-error.ts'
 import { partsOf, postAt } from './parts.ts'
+import type { DeliveryTarget } from './targets.ts'
 
 const LONGEST_ERROR = 500
 
 const giveUp = (reason: string): DeliveryError => new DeliveryError({ reason, isRefusal: true })
 
 /** Makes the draft the first part. Undefined if it is gone, so that the part has to be sent. */
-const finishDraft = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface, post: Post) {
+const finishDraft = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget, post: Post) {
   const id = held.draft?.id
   if (id === undefined) return undefined
-  const edit = callSurface(opened.settings.delivery.timeout, (signal) =>
-    opened.surface.edit?.(id, post, signal),
+  const edit = callSurface(target.settings.delivery.timeout, (signal) =>
+    target.surface.edit?.(id, post, signal),
   )
   if (yield* unlessRefused(Effect.as(edit, true))) return { id }
-  yield* withdraw(held, opened)
+  yield* withdraw(held, target)
   yield* save(held, { draft: null })
   return undefined
 })
 
-const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface, post: Post) {
-  const { surface } = opened
-  const { delivery: settings } = opened.settings
+const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget, post: Post) {
+  const { surface } = target
+  const { delivery: settings } = target.settings
   if (held.inDoubt && !held.draft) {
     const found = yield* callSurface(settings.timeout, (signal) => surface.find(post, signal))
     // A dead letter's card may have been up all the while, and missed its edit.
@@ -47,17 +47,17 @@ const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: Ope
   const send = callSurface(settings.timeout, (signal) => surface.send(post, signal)).pipe(
     Effect.tapError(({ isRefusal }) => Effect.sync(() => Object.assign(held, { inDoubt: !isRefusal }))),
   )
-  return (yield* finishDraft(held, opened, post)) ?? (yield* Effect.andThen(confirmHeld(held), send))
+  return (yield* finishDraft(held, target, post)) ?? (yield* Effect.andThen(confirmHeld(held), send))
 })
 
-const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface) {
+const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget) {
   // An edit that is still on its way would overwrite the final text.
-  if (held.draft && !held.draft.isSettled) yield* withdraw(held, opened)
-  if (held.parts === null) yield* save(held, yield* partsOf(held, opened))
+  if (held.draft && !held.draft.isSettled) yield* withdraw(held, target)
+  if (held.parts === null) yield* save(held, yield* partsOf(held, target))
   const count = (held.parts?.length ?? 0) + held.files.length
   for (let index = held.receipts.length; index < count; index++) {
     // A module in plain JavaScript may return nothing, and has posted all the same.
-    const receipt: PostReceipt | undefined = yield* postOnce(held, opened, yield* postAt(held, index))
+    const receipt: PostReceipt | undefined = yield* postOnce(held, target, yield* postAt(held, index))
     yield* save(held, {
       receipts: [...held.receipts, String(receipt?.id ?? '')],
       draft: null,
@@ -71,8 +71,8 @@ const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: Op
 })
 
 /** A card that was never posted needs no edit: if it is retried, it shows the approval as it is then. */
-const editCard = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface, cardId: string) {
-  const { surface, settings } = opened
+const editCard = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget, cardId: string) {
+  const { surface, settings } = target
   const card = yield* retryWhileUnavailable(query((db) => readDelivery(db, { ...held, id: cardId })))
   const id = card?.receipts[0]
   if (!id || !surface.edit) return yield* save(held, { status: 'void' })
@@ -83,10 +83,10 @@ const editCard = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: Ope
 
 const sendToGroup = Effect.fnUntraced(function* (
   held: ClaimedDelivery,
-  opened: OpenedSurface,
+  target: DeliveryTarget,
   group: string,
 ) {
-  const { surface, settings } = opened
+  const { surface, settings } = target
   const users = yield* callSurface(settings.delivery.timeout, (signal) => surface.members?.(group, signal))
   if (!users) return yield* giveUp('This surface cannot list the members of a group.')
   const problem = yield* retryWhileUnavailable(transaction((tx) => postToMembers(tx, held, users)))
@@ -100,7 +100,7 @@ const putOff = Effect.fnUntraced(function* (
 ) {
   const { id, workspaceId, surface, inDoubt } = held
   const verdict = judge(failure, held, settings)
-  const error = redact(verdict.error, (yield* Self).secrets).slice(0, LONGEST_ERROR)
+  const error = redact(verdict.error, (yield* ActiveConfig).secrets).slice(0, LONGEST_ERROR)
   const isDead = 'status' in verdict
   const detail = `A delivery to ${quote(surface)} was given up. See why with "turnkeep deliveries list --status dead".`
   const record = transaction(async ({ db }) => {
@@ -116,25 +116,25 @@ const putOff = Effect.fnUntraced(function* (
   return isDead ? undefined : verdict.waitMs
 })
 
-const attempt = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface | undefined) {
+const attempt = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget | undefined) {
   // Not final: while a new config is rolled out, another gateway may have it.
-  if (!opened)
+  if (!target)
     return yield* new DeliveryError({
       reason: `No surface is named ${quote(held.surface)}.`,
       isRefusal: false,
     })
-  if (held.edits !== null) return yield* editCard(held, opened, held.edits)
+  if (held.edits !== null) return yield* editCard(held, target, held.edits)
   const group = groupAt(held)
-  return yield* group === undefined ? sendParts(held, opened) : sendToGroup(held, opened, group)
+  return yield* group === undefined ? sendParts(held, target) : sendToGroup(held, target, group)
 })
 
 /** Gives the milliseconds until its next try, if there is to be one. */
 export function deliver(
   held: ClaimedDelivery,
-  opened: OpenedSurface | undefined,
-): Effect.Effect<number | undefined, never, Store | Hints | Self> {
+  target: DeliveryTarget | undefined,
+): Effect.Effect<number | undefined, never, NodeServices> {
   const startedAt = performance.now()
-  return attempt(held, opened).pipe(
+  return attempt(held, target).pipe(
     Effect.onExit((exit) =>
       Telemetry.useSync((recorder) =>
         recorder?.delivery(held, startedAt, Exit.isSuccess(exit) ? 'ok' : 'failed'),
@@ -144,7 +144,7 @@ export function deliver(
     Effect.catchTags({
       Lost: () => Effect.undefined,
       DeliveryError: (failure) =>
-        putOff(held, failure, opened?.settings.delivery ?? DeliverySettings.parse({})),
+        putOff(held, failure, target?.settings.delivery ?? DeliverySettings.parse({})),
     }),
   )
 }

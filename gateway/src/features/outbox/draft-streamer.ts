@@ -5,12 +5,13 @@
 import { hasEnded } from '@turnkeep/contracts'
 import { type ClaimedDelivery, readDraftedTurn, releaseDraft } from '@turnkeep/db'
 import { Effect, Latch } from 'effect'
-import { query, retryWhileUnavailable, type Store } from '../../core/database/store.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
-import type { OpenedSurface } from '../surfaces/opened.ts'
 import { DeliveryLost, postOf, save, split, unlessRefused, withdraw } from './claimed-delivery.ts'
 import { callSurface } from './delivery-error.ts'
 import { followDraft } from './draft-text.ts'
+import type { DeliveryTarget } from './targets.ts'
 
 /** A reply that is quicker than this is posted once, whole. */
 const FIRST_DRAFT_MS = 700
@@ -22,7 +23,7 @@ const LONGEST_PAUSE_MS = 300_000
 /** A draft is one message, so no more than this is ever shown. */
 const LONGEST_DRAFT = 16_000
 
-function showWork({ promptId, address }: ClaimedDelivery, { surface }: OpenedSurface, isWorking: boolean) {
+function showWork({ promptId, address }: ClaimedDelivery, { surface }: DeliveryTarget, isWorking: boolean) {
   return callSurface(CALL_MS, (signal) =>
     surface.showWork?.(promptId ?? '', address ?? '', isWorking, signal),
   )
@@ -30,7 +31,7 @@ function showWork({ promptId, address }: ClaimedDelivery, { surface }: OpenedSur
 
 const putDraft = Effect.fnUntraced(function* (
   held: ClaimedDelivery,
-  { surface }: OpenedSurface,
+  { surface }: DeliveryTarget,
   text: string,
 ) {
   const { draft } = held
@@ -53,8 +54,8 @@ const putDraft = Effect.fnUntraced(function* (
 })
 
 /** Until the turn ends or parks, or a reload closes the surface. It fails if it is not known what the draft holds. */
-const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface) {
-  const { surface, settings } = opened
+const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget) {
+  const { surface, settings } = target
   const changed = Latch.makeUnsafe()
   yield* (yield* Hints).listen('rested', held.turnId ?? '', () => changed.openUnsafe())
   const live = yield* followDraft(held, () => changed.openUnsafe())
@@ -63,8 +64,8 @@ const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: O
   let shown = ''
 
   const grow = Effect.gen(function* () {
-    const [part = ''] = yield* split(opened, live.text.slice(0, LONGEST_DRAFT))
-    if (part !== shown) yield* putDraft(held, opened, part)
+    const [part = ''] = yield* split(target, live.text.slice(0, LONGEST_DRAFT))
+    if (part !== shown) yield* putDraft(held, target, part)
     shown = part
     return EDIT_MS
   }).pipe(
@@ -77,13 +78,13 @@ const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: O
     changed.closeUnsafe()
     const status = yield* retryWhileUnavailable(query((db) => readDraftedTurn(db, held)))
     if (status === undefined) return yield* new DeliveryLost()
-    if (status === 'waiting') return yield* withdraw(held, opened)
-    if (hasEnded(status) || !opened.isListening())
+    if (status === 'waiting') return yield* withdraw(held, target)
+    if (hasEnded(status) || !target.isListening())
       return yield* held.draft ? save(held, { draft: { ...held.draft, isSettled: true } }) : Effect.void
 
     if (performance.now() >= signAt && (status === 'running' || signAt === 0)) {
       signAt = performance.now() + SIGN_MS
-      yield* Effect.ignore(showWork(held, opened, true))
+      yield* Effect.ignore(showWork(held, target, true))
       continue
     }
     const dueAt =
@@ -94,21 +95,21 @@ const followTurn = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: O
   }
 }, Effect.scoped)
 
-const show = Effect.fnUntraced(function* (held: ClaimedDelivery, opened: OpenedSurface) {
-  yield* withdraw(held, opened)
-  if (held.status === 'drafting') return yield* followTurn(held, opened)
-  yield* unlessRefused(showWork(held, opened, false))
+const show = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget) {
+  yield* withdraw(held, target)
+  if (held.status === 'drafting') return yield* followTurn(held, target)
+  yield* unlessRefused(showWork(held, target, false))
   yield* save(held, { promptId: null })
 })
 
 /** Gives the milliseconds until its next try, if it had a failure. */
 export const showDelivery: (
   held: ClaimedDelivery,
-  opened: OpenedSurface,
-) => Effect.Effect<number | undefined, never, Store | Hints> = Effect.fnUntraced(
-  function* (held: ClaimedDelivery, opened: OpenedSurface) {
-    const { backoff, expires } = opened.settings.delivery
-    const waitMs = yield* show(held, opened).pipe(
+  target: DeliveryTarget,
+) => Effect.Effect<number | undefined, never, StoreServices> = Effect.fnUntraced(
+  function* (held: ClaimedDelivery, target: DeliveryTarget) {
+    const { backoff, expires } = target.settings.delivery
+    const waitMs = yield* show(held, target).pipe(
       Effect.as(undefined),
       Effect.catchTag('DeliveryError', ({ reason, retryAfterMs = Math.min(held.ageMs, LONGEST_PAUSE_MS) }) =>
         Effect.gen(function* () {

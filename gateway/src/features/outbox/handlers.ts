@@ -1,4 +1,5 @@
 import type { Delivery } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import {
   closeAlert,
   findDelivery,
@@ -6,12 +7,12 @@ import {
   listDeliveries,
   lockConversation,
   type QueuedDelivery,
-  reviveDelivery,
+  retryDeadLetter,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { reachOf } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 
 function toDelivery(row: QueuedDelivery): Delivery {
@@ -37,24 +38,24 @@ function toDelivery(row: QueuedDelivery): Delivery {
 
 export const deliveryHandlers: Handlers<'deliveries.list' | 'deliveries.get' | 'deliveries.retry'> = {
   'deliveries.list': (caller, input) =>
-    query((db) => listDeliveries(db, reachOf(caller, input.workspace), input)).pipe(
+    query((db) => listDeliveries(db, visibleTo(caller, 'delivery', input.workspace), input)).pipe(
       Effect.map(mapList(toDelivery)),
     ),
 
   'deliveries.get': (caller, { id }) =>
     query(async (db) => {
-      const found = await findDelivery(db, reachOf(caller), id)
+      const found = await findDelivery(db, visibleTo(caller, 'delivery'), id)
       if (!found) throw notFound('delivery', id)
       return toDelivery(found)
     }),
 
   'deliveries.retry': (caller, { id }) =>
     transaction(async ({ db, hint }) => {
-      const found = await findDelivery(db, reachOf(caller), id)
+      const found = await findDelivery(db, visibleTo(caller, 'delivery'), id)
       if (!found) throw notFound('delivery', id)
       const { workspaceId, conversationId, surface } = found
       if (conversationId !== null) await lockConversation(db, { id: conversationId, workspaceId })
-      const revived = await reviveDelivery(db, found)
+      const revived = await retryDeadLetter(db, found)
       if (!revived) throw refuse('conflict', 'This delivery is not a dead letter, so it needs no retry.')
       const [actor, target] = [caller.principal, found.id]
       await closeAlert(db, { workspaceId, kind: 'dead_letter', target }, actor)

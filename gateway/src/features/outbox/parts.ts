@@ -5,26 +5,26 @@ import { OVERFLOW_FILE } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { query, retryWhileUnavailable, type Store } from '../../core/database/store.ts'
 import { toApproval } from '../approvals/view.ts'
-import type { OpenedSurface } from '../surfaces/opened.ts'
 import { describeApproval } from './approval-cards.ts'
 import { postOf, split } from './claimed-delivery.ts'
 import { DeliveryError } from './delivery-error.ts'
+import type { DeliveryTarget } from './targets.ts'
 
-const MOST_FILES = 10
+const MAX_FILES = 10
 
 type Step<A> = Effect.Effect<A, DeliveryError, Store>
 
 export const partsOf: (
   held: ClaimedDelivery,
-  opened: OpenedSurface,
-) => Step<{ parts: string[]; files: string[] }> = Effect.fnUntraced(function* (held, opened) {
+  target: DeliveryTarget,
+) => Step<{ parts: string[]; files: string[] }> = Effect.fnUntraced(function* (held, target) {
   const { turnId: id, workspaceId, kind, text } = held
-  const hasFiles = kind === 'reply' && id !== null && opened.surface.takesFiles && opened.settings.files
+  const hasFiles = kind === 'reply' && id !== null && target.surface.takesFiles && target.settings.files
   return {
-    parts: kind === 'approval' ? [''] : yield* split(opened, text),
+    parts: kind === 'approval' ? [''] : yield* split(target, text),
     files: hasFiles
       ? yield* retryWhileUnavailable(
-          query((db) => filesOfTurn(db, { id, workspaceId }, OVERFLOW_FILE, MOST_FILES)),
+          query((db) => filesOfTurn(db, { id, workspaceId }, OVERFLOW_FILE, MAX_FILES)),
         )
       : [],
   }

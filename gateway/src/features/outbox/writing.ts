@@ -1,26 +1,26 @@
 /** A delivery is committed with its cause, so neither exists without the other. */
-import { type Config, type Envelope, isSilence, type NewEvent, type Route } from '@turnkeep/contracts'
+import { isSilence, type Route } from '@turnkeep/contracts'
 import { insertDelivery, type NewDelivery, openDraft, type TurnRow, voidDraft } from '@turnkeep/db'
 import type { Transaction } from '../../core/database/store.ts'
-import type { TurnEnd } from '../../core/turns/endings.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
+import { turnCreating } from '../../core/intake/receive.ts'
+import { senderNotified } from '../../core/transcript/notices.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { turnEnded } from '../../core/turns/locked-conversation.ts'
 
 const replyKey = (turnId: string): string => `reply ${turnId}`
 
-/** Intake decides whether a turn is delivered, so that the config of the node that ends it has no say. */
-export function markDelivered(envelope: Envelope, { surfaces }: Config): Envelope {
-  const { route } = envelope
-  return Object.hasOwn(surfaces, route.surface)
-    ? { ...envelope, route: { outbox: true, ...route } }
-    : envelope
-}
+/** A turn whose route is one of the config's surfaces is delivered, unless its envelope says otherwise. */
+export const markForDelivery: HookRegistration = turnCreating.on(({ envelope: { route }, config }) =>
+  Object.hasOwn(config.surfaces, route.surface) ? { route: { outbox: true, ...route } } : {},
+)
 
 /** What belongs to no conversation keeps its order at its address. */
 export async function queueDelivery(
   tx: Transaction,
   delivery: Omit<NewDelivery, 'line'> & { line?: string },
 ): Promise<void> {
-  await insertDelivery(tx.later, { line: `${delivery.surface} ${delivery.address}`, ...delivery })
+  await insertDelivery(tx.buffered, { line: `${delivery.surface} ${delivery.address}`, ...delivery })
   tx.hint({ kind: 'delivery', key: 'due' })
 }
 
@@ -36,7 +36,7 @@ export async function beginDelivery(
   prompt: { promptId: string; recipient: string; agent: string },
 ): Promise<void> {
   const { id: turnId, workspaceId, conversationId, route } = turn
-  await openDraft(tx.later, {
+  await openDraft(tx.buffered, {
     workspaceId,
     key: replyKey(turnId),
     line: conversationId,
@@ -51,35 +51,27 @@ export async function beginDelivery(
   tx.hint({ kind: 'delivery', key: 'due' })
 }
 
-/** For every turn that ends. One that another has taken over has no `end`. */
-export async function writeDelivery(
-  conversation: LockedConversation,
-  { id, workspaceId, route, mandate }: TurnRow,
-  end: TurnEnd | undefined,
-): Promise<void> {
-  if (!route.outbox) return
-  const key = replyKey(id)
-  if (end && end.status !== 'cancelled' && end.text.trim() !== '' && !isSilence(mandate, end.text)) {
-    const kind = end.status === 'completed' ? 'reply' : 'failure'
-    await queueDelivery(conversation, {
-      ...inConversation(conversation, route, id),
-      key,
-      kind,
-      text: end.text,
-    })
-  } else if (route.chat) {
-    await voidDraft(conversation.later, workspaceId, key)
-    conversation.hint({ kind: 'delivery', key: 'due' })
-  }
-}
+export const deliverReply: HookRegistration = turnEnded.on(
+  async (conversation, { id, workspaceId, route, origin }, end) => {
+    if (!route.outbox) return
+    const key = replyKey(id)
+    if (end && end.status !== 'cancelled' && end.text.trim() !== '' && !isSilence(origin, end.text)) {
+      const kind = end.status === 'completed' ? 'reply' : 'failure'
+      await queueDelivery(conversation, {
+        ...inConversation(conversation, route, id),
+        key,
+        kind,
+        text: end.text,
+      })
+    } else if (route.chat) {
+      await voidDraft(conversation.buffered, workspaceId, key)
+      conversation.hint({ kind: 'delivery', key: 'due' })
+    }
+  },
+)
 
-/** Appends a question or a notice, and posts it if the route is a chat. */
-export async function notifySender(
-  conversation: LockedConversation,
-  route: Route,
-  event: NewEvent<'notice' | 'question.asked'>,
-): Promise<void> {
-  const seq = conversation.append(event)
+/** Only a chat, where a person wrote, gets questions and notices. */
+export const deliverNotice: HookRegistration = senderNotified.on(async (conversation, route, event, seq) => {
   if (!route.chat) return
   const options = event.type === 'notice' ? [] : event.data.options.map((option) => `- ${option}`)
   await queueDelivery(conversation, {
@@ -88,4 +80,4 @@ export async function notifySender(
     kind: event.type === 'notice' ? 'notice' : 'question',
     text: [event.data.text, options.join('\n')].join('\n\n').trim(),
   })
-}
+})

@@ -1,9 +1,13 @@
 /** What applications are told. Each event is a delivery of the outbox, committed with its cause. */
-import { type Config, type Mandate, type WebhookEvent, workspaceOfWebhook } from '@turnkeep/contracts'
+import type { Lineage } from '@turnkeep/contracts'
+import { type Config, NO_LINEAGE, type WebhookEvent, workspaceOfWebhook } from '@turnkeep/contracts'
 import { type ConversationRow, cleanText, findApproval, type TurnRow } from '@turnkeep/db'
 import { outputOf } from '../../core/feed/turns.ts'
-import type { TurnEnd } from '../../core/turns/endings.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
+import { turnCreating } from '../../core/intake/receive.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { turnEnded } from '../../core/turns/locked-conversation.ts'
+import { approvalRequested } from '../approvals/asking.ts'
 import { toApproval } from '../approvals/view.ts'
 import { queueDelivery } from '../outbox/writing.ts'
 
@@ -11,13 +15,13 @@ import { queueDelivery } from '../outbox/writing.ts'
 export const surfaceOfWebhook = (name: string): string => `webhook:${name}`
 
 /**
- * Intake decides this, so that the config of the node that ends the turn has no say. A webhook sees what its app's
+ * The events that each webhook is owed for a new turn. A webhook sees what its app's
  * token would, or else only what all of the workspace may. A delegated turn's end is its parent's business.
  */
-export function webhooksOwed(
+function webhooksOwed(
   config: Config,
   { workspaceId, agent, issuer, audience }: ConversationRow,
-  { ancestors = [] }: Mandate,
+  { ancestors }: Lineage,
 ): TurnRow['webhooks'] {
   const owed = Object.entries(config.outgoingWebhooks).flatMap(([name, webhook]) => {
     const maySee = webhook.app === undefined ? audience === 'workspace' : issuer === webhook.app
@@ -44,7 +48,7 @@ async function queueEvent(
     conversationId,
     thread,
     turnId: turn.id,
-    principal: turn.principal,
+    principal: turn.authority.principal,
   }
   const text = JSON.stringify({ type, timestamp: new Date(), data: { ...about, ...(await detail()) } })
   for (const surface of names.map(surfaceOfWebhook)) {
@@ -63,25 +67,25 @@ async function queueEvent(
   }
 }
 
-/** For every turn that ends. One that another has taken over has no `end`. */
-export function tellOfEnd(
-  conversation: LockedConversation,
-  turn: TurnRow,
-  end: TurnEnd | undefined,
-): Promise<void> {
-  return queueEvent(conversation, turn, { type: 'turn.ended', id: turn.id }, async () => {
+export const recordWebhooksOwed: HookRegistration = turnCreating.on(({ config, conversation, envelope }) => ({
+  webhooks: webhooksOwed(config, conversation.row, envelope.lineage ?? NO_LINEAGE),
+}))
+
+export const sendTurnEnded: HookRegistration = turnEnded.on((conversation, turn, end) =>
+  queueEvent(conversation, turn, { type: 'turn.ended', id: turn.id }, async () => {
     const { status, error, mergedInto } = turn
     const reply = end?.status === 'completed' ? cleanText(end.text) : null
     return { status, reply, output: outputOf(turn, reply), error, mergedInto }
-  })
-}
+  }),
+)
 
-export function tellOfApproval(conversation: LockedConversation, turn: TurnRow, id: string): Promise<void> {
-  return queueEvent(conversation, turn, { type: 'approval.requested', id }, async () => {
-    const approval = await findApproval(conversation.db, { workspaceId: turn.workspaceId }, id)
-    return {
-      rootTurnId: turn.mandate.ancestors?.[0]?.turnId ?? turn.id,
-      approval: approval && toApproval(approval),
-    }
-  })
-}
+export const sendApprovalRequested: HookRegistration = approvalRequested.on(
+  (conversation, turn, { data: { approvalId: id } }) =>
+    queueEvent(conversation, turn, { type: 'approval.requested', id }, async () => {
+      const approval = await findApproval(conversation.db, { workspaceId: turn.workspaceId }, id)
+      return {
+        rootTurnId: turn.lineage.ancestors[0]?.turnId ?? turn.id,
+        approval: approval && toApproval(approval),
+      }
+    }),
+)

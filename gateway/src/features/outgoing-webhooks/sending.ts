@@ -12,7 +12,8 @@ import {
 import { createSigner, post, signedHeaders } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { Reloads } from '../../core/node/reloads.ts'
-import type { OpenedSurface } from '../surfaces/opened.ts'
+import type { DeliveryTarget } from '../outbox/targets.ts'
+import { DeliveryTargets } from '../outbox/targets.ts'
 import { surfaceOfWebhook } from './events.ts'
 
 const GONE = 410
@@ -46,41 +47,37 @@ function senderOf(name: string, { url, secret, headers }: OutgoingWebhookConfig)
   }
 }
 
-function openAll(config: Config): [string, OpenedSurface][] {
+function openAll(config: Config): [string, DeliveryTarget][] {
   return Object.entries(config.outgoingWebhooks).map(([key, webhook]) => {
     const name = surfaceOfWebhook(key)
-    const opened: OpenedSurface = {
+    const target: DeliveryTarget = {
       name,
       ref: { workspaceId: workspaceOfWebhook(config, webhook), surface: name },
       settings: { ...CodeSurfaceConfig.parse({ type: 'code' }), delivery: webhook.delivery },
       surface: senderOf(key, webhook),
-      // Nobody writes from there.
-      agent: '',
-      issuer: name,
-      groups: [],
+
       isListening: () => false,
     }
-    return [name, opened]
+    return [name, target]
   })
 }
 
-/** By the names of their surfaces. The map follows the config. */
-export const outgoingWebhooks: Effect.Effect<
-  ReadonlyMap<string, OpenedSurface>,
-  SetupError,
-  Reloads
-> = Effect.gen(function* () {
-  const opened = new Map<string, OpenedSurface>()
-  const switchTo = (next: [string, OpenedSurface][]): Effect.Effect<void> =>
-    Effect.sync(() => {
-      opened.clear()
-      for (const entry of next) opened.set(...entry)
-    })
-  yield* (yield* Reloads).follow(({ config }) =>
-    Effect.map(
-      Effect.try({ try: () => openAll(config), catch: (error) => new SetupError(messageOf(error)) }),
-      switchTo,
-    ),
-  )
-  return opened
-})
+/** Adds the config's webhooks to the outbox's targets, and follows the config. */
+export const openWebhookTargets: Effect.Effect<void, SetupError, Reloads | DeliveryTargets> = Effect.gen(
+  function* () {
+    const byName = new Map<string, DeliveryTarget>()
+    const switchTo = (next: [string, DeliveryTarget][]): Effect.Effect<void> =>
+      Effect.sync(() => {
+        byName.clear()
+        for (const entry of next) byName.set(...entry)
+      })
+    yield* (yield* Reloads).follow(({ config }) =>
+      Effect.map(
+        Effect.try({ try: () => openAll(config), catch: (error) => new SetupError(messageOf(error)) }),
+        switchTo,
+      ),
+    )
+    const targets = yield* DeliveryTargets
+    targets.add(byName)
+  },
+)

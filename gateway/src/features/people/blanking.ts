@@ -6,7 +6,8 @@ import {
   type EventType,
   type TranscriptEvent,
 } from '@turnkeep/contracts'
-import type { MarkedEvent, Traces } from '@turnkeep/db'
+import type { MarkedEvent, PersonTraces } from '@turnkeep/db'
+import type { ResultClasses } from '../../access/data-classes.ts'
 
 const whole = <T>(data: T): T => data
 
@@ -76,10 +77,8 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
   diagnostic: ({ code }) => ({ code, detail: ERASED }),
 }
 
-/** They give back what is in the conversation itself. */
-const REREADERS = ['history_search', 'artifact_read']
-
-export interface Quotes extends Traces {
+export interface Quotes extends PersonTraces {
+  resultClasses: ResultClasses
   /** What they pinned in this conversation. */
   pins: { key: string; value: string | null }[]
 }
@@ -100,7 +99,7 @@ function blank<T extends EventType>({ type, data }: { type: T; data: EventData<T
 /** Someone else's event, from the first trace of the person on. Undefined if none of it can stay. */
 function withoutQuotes(
   { event, isCopy }: MarkedEvent,
-  { ids, quoted, pins }: Quotes,
+  { ids, quoted, pins, resultClasses }: Quotes,
 ): TranscriptEvent['data'] | undefined {
   switch (event.type) {
     case 'context.added': {
@@ -122,7 +121,7 @@ function withoutQuotes(
     case 'model.response':
       return { ...event.data, replay: undefined }
     case 'tool.result':
-      return isCopy || REREADERS.includes(event.data.tool) ? undefined : event.data
+      return isCopy || resultClasses.get(event.data.tool) === 'quotedTranscript' ? undefined : event.data
     case 'message.user': {
       if (!isCopy) return event.data
       const isOthers = (line: string): boolean => !quoted.some((start) => `\n${line}`.startsWith(start))

@@ -1,8 +1,8 @@
 import type { Principal } from '@turnkeep/contracts'
 import { lockSchedule, openTurnsOf, type Ref, revokeRights, schedulesOf } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, type StoreError, transaction } from '../../core/database/store.ts'
 import { changeTurn } from '../../core/turns/locked-conversation.ts'
 import { auditSchedule } from '../schedules/controls.ts'
 import { stop } from '../schedules/locked.ts'
@@ -11,7 +11,7 @@ import { stop } from '../schedules/locked.ts'
 export const windDown = Effect.fnUntraced(function* (
   person: Ref,
   by: Principal,
-): Effect.fn.Return<void, StoreError, Store | Hints> {
+): Effect.fn.Return<void, StoreError, StoreServices> {
   yield* transaction(async ({ db, hint }) => {
     for (const key of await revokeRights(db, person)) hint({ kind: 'revoked', key })
   })

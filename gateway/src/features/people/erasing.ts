@@ -8,30 +8,33 @@ import {
   blankWork,
   deleteItems,
   findPerson,
-  findTraces,
+  findPersonTraces,
   finishErasure,
   insertAudit,
   lockBoard,
   lockConversation,
   lockOpenTurns,
-  lockShelf,
+  lockSearchIndex,
   memoriesOf,
   nextConversations,
+  type PersonTraces,
   pinnedBy,
   type Ref,
   readMarkedEvents,
   rewriteEvents,
-  type Traces,
   takeStalledErasures,
   updateState,
 } from '@turnkeep/db'
-import { Effect, Layer } from 'effect'
+import type { Scope } from 'effect'
+import { Effect } from 'effect'
 import { serverCaller } from '../../access/caller.ts'
-import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
+import { GatewayTools } from '../../core/actions/gateway-tool.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, type StoreError, transaction } from '../../core/database/store.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { every } from '../../core/node/worker.ts'
-import { artifactsOf } from '../../core/transcript/named.ts'
+import { artifactsOf } from '../../core/transcript/artifacts.ts'
 import { changeConversation } from '../../core/turns/locked-conversation.ts'
 import { eraseFrom, withoutPins } from './blanking.ts'
 import { windDown } from './disabling.ts'
@@ -47,9 +50,9 @@ const eraseMemories = Effect.fnUntraced(function* (person: Ref, actor: Principal
     const shelves = yield* query((db) => memoriesOf(db, person, BATCH.memories))
     if (shelves.length === 0) return
     for (const { ids, ...shelf } of shelves) {
-      yield* transaction(async ({ db, later }) => {
-        for (const target of await deleteItems(db, await lockShelf(db, shelf), ids))
-          await insertAudit(later, {
+      yield* transaction(async ({ db, buffered }) => {
+        for (const target of await deleteItems(db, await lockSearchIndex(db, shelf), ids))
+          await insertAudit(buffered, {
             workspaceId,
             actor,
             what: 'memory.erased',
@@ -61,8 +64,14 @@ const eraseMemories = Effect.fnUntraced(function* (person: Ref, actor: Principal
   }
 })
 
-const eraseIn = Effect.fnUntraced(function* (ref: Ref, firstSeq: number, traces: Traces, by: Principal) {
+const eraseIn = Effect.fnUntraced(function* (
+  ref: Ref,
+  firstSeq: number,
+  traces: PersonTraces,
+  by: Principal,
+) {
   const { person } = traces
+  const { resultClasses } = yield* GatewayTools
   const start = yield* transaction(async (tx) => {
     const row = await lockConversation(tx.db, ref)
     if (!row) return undefined
@@ -75,7 +84,7 @@ const eraseIn = Effect.fnUntraced(function* (ref: Ref, firstSeq: number, traces:
     await blankTurns(tx.db, row, person)
     const pins = await pinnedBy(tx.db, row, person)
     await updateState(tx.db, row, { pins: isOwn ? {} : withoutPins(row.pins, pins) })
-    return { lastSeq, quotes: { ...traces, pins } }
+    return { lastSeq, quotes: { ...traces, pins, resultClasses } }
   })
   if (!start) return
 
@@ -102,14 +111,14 @@ const eraseIn = Effect.fnUntraced(function* (ref: Ref, firstSeq: number, traces:
 export const erase = Effect.fnUntraced(function* (
   ref: Ref,
   by: Principal,
-): Effect.fn.Return<void, StoreError, Store | Hints> {
+): Effect.fn.Return<void, StoreError, StoreServices | GatewayTools> {
   const person = yield* query((db) => findPerson(db, ref.workspaceId, ref.id))
   if (!person) return
   yield* windDown(person, by)
   yield* transaction(({ db }) => blankJobs(db, person))
   yield* eraseMemories(person, by)
 
-  const traces = yield* query((db) => findTraces(db, person))
+  const traces = yield* query((db) => findPersonTraces(db, person))
   for (let after: string | undefined = BEFORE_ALL_IDS; after !== undefined; ) {
     const from: string = after
     const batch = yield* query((db) => nextConversations(db, traces, from, BATCH.conversations))
@@ -128,11 +137,13 @@ export const erase = Effect.fnUntraced(function* (
 })
 
 const finishStalled = Effect.gen(function* () {
-  const { principal } = serverCaller((yield* Self).config)
+  const { principal } = serverCaller((yield* ActiveConfig).config)
   for (const person of yield* query((db) => takeStalledErasures(db, STALLED_MS)))
     yield* erase(person, principal)
 })
 
-export const erasureUpkeep: Layer.Layer<never, never, Store | Hints | Self> = Layer.effectDiscard(
-  every(SWEEP_MS, 'Finishing erasures', finishStalled),
+export const startErasureSweep: Effect.Effect<void, never, NodeServices | GatewayTools | Scope.Scope> = every(
+  SWEEP_MS,
+  'Finishing erasures',
+  finishStalled,
 )

@@ -3,11 +3,11 @@ import {
   beginErasure,
   findPerson,
   forgetIdentities,
-  formerSelvesOf,
   insertAudit,
   markDisabled,
   markEnabled,
   type PersonRow,
+  peopleLeftByLinking,
   type Sql,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
@@ -31,7 +31,7 @@ const readOther = Effect.fnUntraced(function* (caller: Caller, id: string) {
 
 /** What a link left behind is theirs too. It comes first, so that a repeat still finds it. */
 const withFormerSelves = Effect.fnUntraced(function* (caller: Caller, person: PersonRow) {
-  const former = yield* query((db) => formerSelvesOf(db, person))
+  const former = yield* query((db) => peopleLeftByLinking(db, person))
   return [...(yield* Effect.forEach(former, ({ id }) => readPerson(caller, id))), person]
 })
 

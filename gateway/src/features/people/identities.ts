@@ -1,4 +1,4 @@
-import { type Person, quote } from '@turnkeep/contracts'
+import { mapList, type Person, quote } from '@turnkeep/contracts'
 import {
   addIdentity,
   findPerson,
@@ -12,7 +12,7 @@ import {
 import { Effect } from 'effect'
 import { workspaceOf } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { type Handlers, mapList } from '../../core/api/handler.ts'
+import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 
 const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stays with that person.'

@@ -1,16 +1,20 @@
 /** `ask_user` parks a turn until the next message from its principal. */
 
-import { type Envelope, type EventData, principalId } from '@turnkeep/contracts'
+import type { Envelope, EventData } from '@turnkeep/contracts'
 import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@turnkeep/db'
-import { startOf } from '@turnkeep/runtime'
+import { truncate } from '@turnkeep/runtime'
 import { z } from 'zod'
+import { mayAnswerQuestion } from '../../access/permissions.ts'
 import { endAction } from '../../core/actions/ending.ts'
-import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
 import { wakeTurn } from '../../core/actions/waits.ts'
+import type { Feature } from '../../core/feature.ts'
+import { appendMessage } from '../../core/intake/content.ts'
+import { messageArrived } from '../../core/intake/receive.ts'
+import { notifySender } from '../../core/transcript/notices.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
-import { notifySender } from '../outbox/writing.ts'
 
-export const askUser: GatewayTool = defineGatewayTool({
+const askUser: GatewayTool = defineGatewayTool({
   name: 'ask_user',
   description:
     'Ask the person a question and wait for their answer. Use it when you cannot go on without one.',
@@ -19,7 +23,8 @@ export const askUser: GatewayTool = defineGatewayTool({
     options: z.array(z.string().max(200)).max(10).optional().describe('Answers to suggest.'),
   }),
   effect: 'idempotent',
-  notInChildren: true,
+  // Whoever waits for JSON cannot take a question in its place.
+  isOffered: (offer) => outsideChildren(offer) && !offer.turn.outputSchema,
   async run({ question, options = [] }, { conversation, turn, action, agent }) {
     await updateAction(conversation.db, action, {
       status: 'waiting',
@@ -36,25 +41,37 @@ export const askUser: GatewayTool = defineGatewayTool({
 })
 
 /** The open question of the live turn that this message answers. It may come before the turn has parked. */
-export async function findQuestion(
+async function findQuestion(
   { db }: LockedConversation,
   live: TurnRow,
-  { sender, route, lane, mode }: Envelope,
+  { authority, route, lane, mode }: Envelope,
 ): Promise<ActionRow | undefined> {
-  const isFromAsker =
-    principalId(sender) === principalId(live.principal) && route.surface === live.route.surface
+  const isFromAsker = mayAnswerQuestion(authority, live.authority) && route.surface === live.route.surface
   if (live.steps === 0 || !isFromAsker || lane !== 'interactive' || mode === 'interrupt') return undefined
   return (await readOpenActions(db, live)).find((action) => action.waitingFor === 'answer')
 }
 
-export async function answerQuestion(
+async function answerQuestion(
   conversation: LockedConversation,
   turn: TurnRow,
   question: ActionRow,
   { text, excerpt, attachments = [] }: EventData<'message.user'>,
 ): Promise<void> {
-  const told = excerpt ? `${startOf(text, excerpt.length)}\n\n[The answer goes on in its artifact.]` : text
+  const told = excerpt ? `${truncate(text, excerpt.length)}\n\n[The answer goes on in its artifact.]` : text
   const artifacts = excerpt ? [excerpt.artifact, ...attachments] : attachments
   await endAction(conversation, question, { status: 'succeeded', text: told }, artifacts)
   await wakeTurn(conversation, turn)
+}
+
+const takeAnswer = messageArrived.on(async ({ conversation, envelope, agent, open: [live] }) => {
+  const question = live && (await findQuestion(conversation, live, envelope))
+  if (!question) return undefined
+  const answer = await appendMessage(conversation, live.id, envelope, agent)
+  await answerQuestion(conversation, live, question, answer)
+  return { turnId: live.id, seq: answer.seq }
+})
+/** Lets an agent ask its sender a question, and wait for the answer. */
+export const questionsFeature: Feature = {
+  tools: [askUser],
+  hooks: [takeAnswer],
 }

@@ -3,9 +3,9 @@ import { dueTimes, type MissedPolicy, type Timing } from '@turnkeep/contracts'
 
 /** A due time that is older than this was missed. */
 const GRACE_MS = 60_000
-export const MOST_OPEN_RUNS = 10
+export const MAX_OPEN_RUNS = 10
 /** Bounds one transaction's work after a long outage. The rest stays due. */
-const MOST_AT_ONCE = 500
+const MAX_AT_ONCE = 500
 
 export interface CatchUp {
   missed: Date[]
@@ -18,12 +18,12 @@ export function catchUp(timing: Timing, policy: MissedPolicy, first: Date, now: 
   const due: Date[] = []
   let next: Date | undefined = first
   for (; next && next <= now; next = later.next().value) {
-    if (due.push(next) < MOST_AT_ONCE) continue
-    const [kept] = due.splice(-MOST_OPEN_RUNS)
+    if (due.push(next) < MAX_AT_ONCE) continue
+    const [kept] = due.splice(-MAX_OPEN_RUNS)
     return { missed: due, run: [], next: kept ?? next }
   }
   const isOnTime = now.getTime() - (due.at(-1)?.getTime() ?? 0) <= GRACE_MS
-  const toRun = { all: MOST_OPEN_RUNS, once: 1, skip: Number(isOnTime) }[policy]
+  const toRun = { all: MAX_OPEN_RUNS, once: 1, skip: Number(isOnTime) }[policy]
   const run = due.splice(Math.max(0, due.length - toRun))
   return { missed: due, run, next: next ?? null }
 }

@@ -6,6 +6,7 @@ import {
   DEFAULT_WORKSPACE,
   findAgent,
   type HeartbeatConfig,
+  NO_LINEAGE,
   principalId,
   routeTo,
   type ScheduleConfig,
@@ -21,14 +22,9 @@ import {
   type ScheduleRow,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import {
-  query,
-  type Store,
-  type StoreError,
-  type Transaction,
-  transaction,
-} from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import { authorityWithoutToken } from '../../access/authority.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, type StoreError, type Transaction, transaction } from '../../core/database/store.ts'
 import type { Draft } from './creating.ts'
 import { change, dueAfter, stop } from './locked.ts'
 
@@ -53,13 +49,15 @@ function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, e
     agent,
     prompt,
     workflow: workflow ? { name: workflow, inputs } : null,
-    principal: { kind: 'service', name: service, role: 'app' },
-    tokenId: null,
+    authority: authorityWithoutToken(
+      { kind: 'service', name: service, role: 'app' },
+      { policySurface: surface, toolLists: tools ? [tools] : [] },
+    ),
+    lineage: NO_LINEAGE,
     audience: 'workspace',
     // No token's name holds a colon, so none shares its conversations or memories.
     issuer: `${surface}:${service}`,
     route: deliver ? routeTo(deliver) : { surface },
-    mandate: { surface, tools: tools && [tools] },
   }
 }
 
@@ -82,7 +80,13 @@ function isFor(row: ScheduleRow, { workspaceId, source, name }: Draft): boolean 
 }
 
 async function heartbeatConversation({ db }: Transaction, draft: Draft): Promise<string> {
-  const { workspaceId, agent, audience, issuer, principal } = draft
+  const {
+    workspaceId,
+    agent,
+    audience,
+    issuer,
+    authority: { principal },
+  } = draft
   const fresh = {
     id: randomUUID(),
     workspaceId,
@@ -122,7 +126,7 @@ export function draftsOf(config: Config): Draft[] {
   ]
 }
 
-export const adoptConfig: (config: Config) => Effect.Effect<void, StoreError, Store | Hints> =
+export const adoptConfig: (config: Config) => Effect.Effect<void, StoreError, StoreServices> =
   Effect.fnUntraced(function* (config) {
     const drafts = draftsOf(config)
     for (const draft of drafts) yield* transaction((tx) => adopt(tx, draft))

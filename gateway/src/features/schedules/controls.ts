@@ -11,9 +11,13 @@ import { refuse } from '../../access/refusal.ts'
 import { change, clearAlerts, dueAfter, dueAt, type LockedSchedule, stop } from './locked.ts'
 import { addRun } from './runs.ts'
 
-export function auditSchedule({ later, row }: LockedSchedule, actor: Principal, deed: string): Promise<void> {
+export function auditSchedule(
+  { buffered, row }: LockedSchedule,
+  actor: Principal,
+  deed: string,
+): Promise<void> {
   const { workspaceId, id: target, agent } = row
-  return insertAudit(later, { workspaceId, actor, what: `schedule.${deed}`, target, detail: { agent } })
+  return insertAudit(buffered, { workspaceId, actor, what: `schedule.${deed}`, target, detail: { agent } })
 }
 
 export function refuseEnded({ status, reason }: ScheduleRow): void {

@@ -13,8 +13,8 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { dueAfter, dueAt } from './locked.ts'
 
-const MOST_IN_WORKSPACE = 1000
-const MOST_BY_TOOLS = 20
+const MAX_IN_WORKSPACE = 1000
+const MAX_BY_TOOLS = 20
 /** A time that has only just passed is taken to mean now. */
 const LATENESS_MS = 60_000
 
@@ -43,15 +43,15 @@ export function firstDue(timing: Timing, now: Date): ReturnType<typeof dueAt> {
 }
 
 /** It throws a refusal before it has written anything. */
-export async function createSchedule({ db, later }: Transaction, draft: Draft): Promise<ScheduleRow> {
+export async function createSchedule({ db, buffered }: Transaction, draft: Draft): Promise<ScheduleRow> {
   const { timing, workspaceId, source } = draft
   const due = firstDue(timing, await databaseTime(db))
-  await lockScheduleList(later, workspaceId)
+  await lockScheduleList(buffered, workspaceId)
   const { all, own } = await countSchedules(db, draft)
-  if (all >= MOST_IN_WORKSPACE)
-    throw refuse('conflict', `A workspace holds ${MOST_IN_WORKSPACE} schedules. Delete one first.`)
-  if (source === 'tool' && own >= MOST_BY_TOOLS)
-    throw refuse('conflict', `Agents keep ${MOST_BY_TOOLS} schedules for one sender. Delete one first.`)
-  await trimEndedSchedules(later, workspaceId, MOST_IN_WORKSPACE)
+  if (all >= MAX_IN_WORKSPACE)
+    throw refuse('conflict', `A workspace holds ${MAX_IN_WORKSPACE} schedules. Delete one first.`)
+  if (source === 'tool' && own >= MAX_BY_TOOLS)
+    throw refuse('conflict', `Agents keep ${MAX_BY_TOOLS} schedules for one sender. Delete one first.`)
+  await trimEndedSchedules(buffered, workspaceId, MAX_IN_WORKSPACE)
   return insertSchedule(db, { ...draft, ...due })
 }

@@ -11,6 +11,7 @@ import {
   type Timing,
 } from '@turnkeep/contracts'
 import { databaseTime, type SchedulePatch, type ScheduleRow } from '@turnkeep/db'
+import { authorityOf } from '../../access/authority.ts'
 import { agentNamed, agentsOf, type Caller, ownAudience, ownIssuer } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
 import { workflowsIn } from '../workflows/start.ts'
@@ -21,8 +22,8 @@ import { change, type LockedSchedule } from './locked.ts'
 type Edit = Input<'schedules.update'>
 
 /** What it does, with which tools, and where the result goes. */
-const jobOf = ({ agent, prompt, workflow, route, mandate }: SchedulePatch): string =>
-  canonicalJson({ agent, prompt, workflow, route, tools: mandate?.tools ?? null })
+const jobOf = ({ agent, prompt, workflow, route, authority }: SchedulePatch): string =>
+  canonicalJson({ agent, prompt, workflow, route, toolLists: authority?.toolLists })
 
 function editedTiming(old: Timing, { cron, timezone, every, at }: Edit): Timing {
   const keepsKind = [cron, every, at].every((field) => field === undefined)
@@ -46,7 +47,7 @@ function editedJob(row: ScheduleRow, edit: Edit, caller: Caller, config: Config)
   if (badTarget) throw refuse('invalid_request', `deliver: ${badTarget}`)
 
   const keepsRoute = edit.deliver === undefined && workflow === undefined
-  const tools = edit.tools === undefined ? row.mandate.tools : edit.tools ? [edit.tools] : undefined
+  const toolLists = edit.tools === undefined ? row.authority.toolLists : edit.tools ? [edit.tools] : []
   const named = workflow === undefined ? edit.agent : workflows.get(workflow)?.agent
   const agents = agentsOf(caller, config, workspaceId)
   return {
@@ -54,12 +55,12 @@ function editedJob(row: ScheduleRow, edit: Edit, caller: Caller, config: Config)
     prompt: prompt ?? '',
     workflow: workflow === undefined ? null : { name: workflow, inputs: inputs ?? {} },
     route: keepsRoute ? row.route : deliver ? routeTo(deliver) : { surface: 'schedule' },
-    mandate: { ...row.mandate, tools },
+    authority: { ...authorityOf(caller), policySurface: row.authority.policySurface, toolLists },
+    lineage: row.lineage,
   }
 }
 
-function rightsOf(caller: Caller, row: ScheduleRow): SchedulePatch {
-  const { principal, tokenId } = caller
+function audienceAfterEdit(caller: Caller, row: ScheduleRow): SchedulePatch {
   if (row.source === 'tool')
     throw refuse(
       'conflict',
@@ -72,12 +73,7 @@ function rightsOf(caller: Caller, row: ScheduleRow): SchedulePatch {
       'forbidden',
       'This schedule is private to a person, so only a person may change what it does.',
     )
-  return {
-    principal,
-    tokenId,
-    audience,
-    issuer: ownIssuer(caller),
-  }
+  return { audience, issuer: ownIssuer(caller) }
 }
 
 /** A run that has begun goes on as it was. */
@@ -103,7 +99,7 @@ export async function editSchedule(
     overlap,
     maxFailures,
     timing,
-    ...(isRewritten && { ...job, ...rightsOf(caller, row) }),
+    ...(isRewritten && { ...job, ...audienceAfterEdit(caller, row) }),
     ...(row.status === 'active' && due),
   })
   await auditSchedule(schedule, caller.principal, isRewritten ? 'rewritten' : 'updated')

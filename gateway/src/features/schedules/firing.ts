@@ -1,12 +1,12 @@
 /** Every gateway fires schedules. A due time, its run and its turn commit together, so it fires once. */
 import type { Config } from '@turnkeep/contracts'
 import { databaseTime, type ScheduleRef, upcomingSchedules } from '@turnkeep/db'
-import { Effect, Layer } from 'effect'
-import { query, type Store, type Transaction, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
-import { unlessHeld } from '../../core/node/status.ts'
-import { logFailures } from '../../core/node/worker.ts'
+import type { Scope } from 'effect'
+import { Effect } from 'effect'
+import { query, type Transaction, transaction } from '../../core/database/store.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig, NodeStatus } from '../../core/node/node.ts'
+import { logFailures, startWorker } from '../../core/node/worker.ts'
 import { onceWorkIsDue, type Workload } from '../../core/node/workload.ts'
 import { Precedence } from '../config-precedence/feature.ts'
 import { catchUp } from './catch-up.ts'
@@ -37,25 +37,24 @@ async function fire(tx: Transaction, ref: ScheduleRef, config: Config): Promise<
   return true
 }
 
-const round = Effect.gen(function* () {
-  const { config } = yield* Self
-  let pauseMs = POLL_MS
-  // Its config may lack the agents and workflows of the newer one's schedules.
-  if ((yield* Precedence).isBehind()) return yield* Effect.sleep(pauseMs)
-  const attend = Effect.fnUntraced(function* (ref: ScheduleRef & { waitMs: number }) {
-    const hasFired = ref.waitMs <= 0 && (yield* transaction((tx) => fire(tx, ref, config)))
-    pauseMs = Math.min(pauseMs, hasFired ? 0 : ref.waitMs > 0 ? Math.ceil(ref.waitMs) : BUSY_MS)
-  })
-  const attendAll = Effect.flatMap(
-    query((db) => upcomingSchedules(db, POLL_MS, BATCH)),
-    (upcoming) =>
-      Effect.forEach(upcoming, (ref) => logFailures(`Firing the schedule ${ref.id}`, attend(ref)), {
+export const startScheduler: Effect.Effect<void, never, NodeServices | Precedence | Workload | Scope.Scope> =
+  Effect.gen(function* () {
+    const [active, precedence] = [yield* ActiveConfig, yield* Precedence]
+    /** Each run shortens this to the time until the next schedule is due. */
+    let pauseMs = POLL_MS
+    const fireIfDue = Effect.fnUntraced(function* (ref: ScheduleRef & { waitMs: number }) {
+      const hasFired = ref.waitMs <= 0 && (yield* transaction((tx) => fire(tx, ref, active.config)))
+      pauseMs = Math.min(pauseMs, hasFired ? 0 : ref.waitMs > 0 ? Math.ceil(ref.waitMs) : BUSY_MS)
+    })
+    const fireAllDue = Effect.gen(function* () {
+      pauseMs = POLL_MS
+      // This gateway's config may lack the agents and workflows that a newer config's schedules need.
+      if (precedence.isBehind() || (yield* NodeStatus).restrictions.isHeld) return
+      const upcoming = yield* query((db) => upcomingSchedules(db, POLL_MS, BATCH))
+      yield* Effect.forEach(upcoming, (ref) => logFailures(`Firing the schedule ${ref.id}`, fireIfDue(ref)), {
         concurrency: AT_ONCE,
-      }),
-  )
-  yield* logFailures('Looking for due schedules', unlessHeld(attendAll))
-  yield* Effect.sleep(pauseMs)
-})
-
-export const scheduler: Layer.Layer<never, never, Store | Hints | Self | Precedence | Workload> =
-  Layer.effectDiscard(Effect.forkScoped(Effect.forever(onceWorkIsDue(round))))
+      })
+    })
+    const pause = Effect.suspend(() => Effect.sleep(pauseMs))
+    yield* startWorker({ name: 'Looking for due schedules', run: onceWorkIsDue(fireAllDue), pause })
+  })

@@ -2,6 +2,8 @@ import {
   type Config,
   checkJob,
   checkTarget,
+  mapList,
+  NO_LINEAGE,
   nextTimes,
   routeTo,
   type Schedule,
@@ -16,20 +18,21 @@ import {
   type ScheduleRunRow,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
+import { authorityOf } from '../../access/authority.ts'
 import {
   agentsOf,
   type Caller,
   chooseAgent,
   ownAudience,
   ownIssuer,
-  reachOf,
   workspaceOf,
 } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { auditOpening } from '../../core/api/audit.ts'
-import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { visibleTo } from '../../access/visibility.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
 import { liftDatabaseCall, query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { auditOpening } from '../../core/feed/audit.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { auditSchedule, pause, remove, resume, runNow } from './controls.ts'
 import { createSchedule, refuseMistakes, timingOf } from './creating.ts'
@@ -37,11 +40,12 @@ import { editSchedule } from './editing.ts'
 import { type LockedSchedule, lockToRun } from './locked.ts'
 
 function toSchedule(row: ScheduleRow): Schedule {
-  const { workspaceId: workspace, tokenId, issuer, mandate, lastReport, nextAt, createdAt, ...shown } = row
+  const { workspaceId: workspace, authority, issuer, lineage, lastReport, nextAt, createdAt, ...shown } = row
   return {
     ...shown,
     workspace,
-    tools: mandate.tools?.at(-1) ?? null,
+    principal: authority.principal,
+    tools: authority.toolLists.at(-1) ?? null,
     nextAt: nextAt?.toISOString() ?? null,
     createdAt: createdAt.toISOString(),
   }
@@ -62,7 +66,7 @@ function auditReading(caller: Caller, row: ScheduleRow): Api<void> {
 }
 
 const find: (caller: Caller, id: string) => Api<ScheduleRow> = Effect.fnUntraced(function* (caller, id) {
-  const row = yield* query((db) => findSchedule(db, reachOf(caller), id))
+  const row = yield* query((db) => findSchedule(db, visibleTo(caller, 'conversation'), id))
   if (!row) return yield* notFound('schedule', id)
   yield* auditReading(caller, row)
   return row
@@ -74,7 +78,7 @@ function control<A>(
   work: (schedule: LockedSchedule, config: Config) => Promise<A>,
 ): Api<A> {
   return Effect.gen(function* () {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const row = yield* find(caller, id)
     return yield* transaction(async (tx) => {
       const schedule = await lockToRun(tx, row)
@@ -86,7 +90,7 @@ function control<A>(
 
 export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
   'schedules.create': Effect.fnUntraced(function* (caller, input) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const { name, prompt = '', workflow, inputs = {}, missed, overlap, maxFailures, deliver, tools } = input
     const workflows = workflowsIn(config, workspaceOf(caller))
     const mistakes = checkJob(input, workflows)
@@ -95,7 +99,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
     const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), named)
     const badTarget = deliver && checkTarget(config, deliver, workspaceId)
     if (badTarget) return yield* refuse('invalid_request', `deliver: ${badTarget}`)
-    const { principal, tokenId } = caller
+
     return yield* transaction(async (tx) => {
       const row = await createSchedule(tx, {
         workspaceId,
@@ -108,14 +112,13 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
         missed,
         overlap,
         maxFailures,
-        principal,
-        tokenId,
         audience: ownAudience(caller) ?? 'workspace',
         issuer: ownIssuer(caller),
         route: deliver ? routeTo(deliver) : { surface: 'schedule' },
-        mandate: { surface: 'schedule', tools: tools && [tools] },
+        authority: { ...authorityOf(caller), policySurface: 'schedule', toolLists: tools ? [tools] : [] },
+        lineage: NO_LINEAGE,
       })
-      await auditSchedule({ ...tx, row }, principal, 'created')
+      await auditSchedule({ ...tx, row }, caller.principal, 'created')
       return toSchedule(row)
     })
   }),
@@ -133,7 +136,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
 
   'schedules.list': Effect.fnUntraced(function* (caller, { workspace, agent, name, status, ...paging }) {
     const list = yield* query((db) =>
-      listSchedules(db, reachOf(caller, workspace), { agent, name, status }, paging),
+      listSchedules(db, visibleTo(caller, 'conversation', workspace), { agent, name, status }, paging),
     )
     for (const row of list.items) yield* auditReading(caller, row)
     return mapList(toSchedule)(list)

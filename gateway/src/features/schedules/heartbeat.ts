@@ -2,8 +2,7 @@
 import { isSilence, type Pins, SILENCE } from '@turnkeep/contracts'
 import { lockOpenTurns, type ScheduleRow, updateSchedule } from '@turnkeep/db'
 import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
-import type { TurnEnd } from '../../core/turns/endings.ts'
-import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import type { LockedConversation, TurnEnd } from '../../core/turns/locked-conversation.ts'
 
 const LONGEST_REPORT = 2000
 
@@ -36,7 +35,7 @@ export async function endBeat(
   { turn, status, text }: TurnEnd,
 ): Promise<void> {
   const { db, row } = conversation
-  if (status === 'completed' && !isSilence(turn.mandate, text))
+  if (status === 'completed' && !isSilence(turn.origin, text))
     await updateSchedule(db, schedule, { lastReport: text.slice(0, LONGEST_REPORT) })
   // A checkpoint would hide the message of someone who is talking here.
   if ((await lockOpenTurns(db, row, 1)).length > 0) return

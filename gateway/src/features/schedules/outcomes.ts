@@ -2,7 +2,6 @@
 import { WorkStatus } from '@turnkeep/contracts'
 import {
   findRunOfItem,
-  type ItemRow,
   lockSchedule,
   openScheduleRuns,
   type Ref,
@@ -13,9 +12,10 @@ import {
 } from '@turnkeep/db'
 import { z } from 'zod'
 import type { Transaction } from '../../core/database/store.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
-import type { TurnEnd } from '../../core/turns/endings.ts'
-import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { turnEnded } from '../../core/turns/locked-conversation.ts'
+import { workItemStatusChanged } from '../board/notices.ts'
 import { endBeat } from './heartbeat.ts'
 import { change, clearAlerts, countFailure, lockToRun } from './locked.ts'
 import { startQueued } from './runs.ts'
@@ -54,15 +54,20 @@ async function endRun(
   return row
 }
 
-export async function endScheduleRun(conversation: LockedConversation, end: TurnEnd): Promise<void> {
-  const { id, workspaceId, mandate } = end.turn
-  const { origin } = mandate
-  if (origin?.kind !== 'schedule' && origin?.kind !== 'heartbeat') return
-  const status = end.status === 'timeout' ? 'failed' : end.status
-  const outcome = { status, detail: status === 'completed' ? null : end.text }
-  const row = await endRun(conversation, { id: origin.id, workspaceId }, (run) => run.turnId === id, outcome)
-  if (row?.source === 'heartbeat') await endBeat(conversation, row, end)
-}
+export const endScheduleRun: HookRegistration = turnEnded.on(
+  async (conversation, { id, workspaceId, origin }, end) => {
+    if (!end || (origin.kind !== 'schedule' && origin.kind !== 'heartbeat')) return
+    const status = end.status === 'timeout' ? 'failed' : end.status
+    const outcome = { status, detail: status === 'completed' ? null : end.text }
+    const row = await endRun(
+      conversation,
+      { id: origin.scheduleId, workspaceId },
+      (run) => run.turnId === id,
+      outcome,
+    )
+    if (row?.source === 'heartbeat') await endBeat(conversation, row, end)
+  },
+)
 
 const ItemEnd = z.object({ id: z.uuid(), status: WorkStatus.exclude(['open']) })
 
@@ -85,11 +90,9 @@ export const endWorkflowRun: Job<z.infer<typeof ItemEnd>> = defineJob(
   },
 )
 
-/** For an item whose status has changed. */
-export async function tellSchedule(
-  tx: Transaction,
-  { id, workspaceId, status, maker }: ItemRow,
-): Promise<void> {
-  if (status !== 'open' && maker.mandate.surface === 'schedule')
-    await endWorkflowRun.send(tx, workspaceId, { id, status })
-}
+export const reportWorkflowOutcome: HookRegistration = workItemStatusChanged.on(
+  async (tx, { id, workspaceId, status, maker }) => {
+    if (status !== 'open' && maker.authority.policySurface === 'schedule')
+      await endWorkflowRun.send(tx, workspaceId, { id, status })
+  },
+)

@@ -1,6 +1,6 @@
 /** How a due time becomes a turn or a work item. */
 
-import { type Config, ENVELOPE_VERSION, type Envelope, findAgent } from '@turnkeep/contracts'
+import { type Config, ENVELOPE_VERSION, type Envelope } from '@turnkeep/contracts'
 import {
   insertScheduleRun,
   openScheduleRuns,
@@ -10,11 +10,11 @@ import {
   updateScheduleRun,
 } from '@turnkeep/db'
 import { Refusal } from '../../access/refusal.ts'
-import { stillHasAccess } from '../../access/standing.ts'
+import { findLapse } from '../../access/standing.ts'
 import { intake } from '../../core/intake/intake.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
 import { startWorkflow } from '../workflows/start.ts'
-import { MOST_OPEN_RUNS } from './catch-up.ts'
+import { MAX_OPEN_RUNS } from './catch-up.ts'
 import { beatPrompt } from './heartbeat.ts'
 import { alert, countFailure, type LockedSchedule, stop } from './locked.ts'
 
@@ -26,8 +26,8 @@ function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string):
     version: ENVELOPE_VERSION,
     workspace: row.workspaceId,
     source: { name: 'schedule', id: run.id },
-    sender: row.principal,
-    tokenId: row.tokenId,
+    authority: row.authority,
+    lineage: row.lineage,
     conversation:
       conversationId === null
         ? { key: ['schedule', run.id], agent, audience, issuer }
@@ -37,7 +37,7 @@ function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string):
     mode: 'followup',
     // The bound on open runs stands in for the queue's limit.
     owed: true,
-    mandate: { ...row.mandate, origin: { kind: row.source === 'heartbeat' ? 'heartbeat' : 'schedule', id } },
+    origin: { kind: row.source === 'heartbeat' ? 'heartbeat' : 'schedule', scheduleId: id },
     content: { text },
   }
 }
@@ -54,8 +54,8 @@ async function beginWorkflow(
   { name: workflow, inputs }: NonNullable<LockedSchedule['row']['workflow']>,
   config: Config,
 ): Promise<ScheduleRunPatch> {
-  const { workspaceId, principal, tokenId, audience, issuer, mandate } = schedule.row
-  const wanted = { workspaceId, workflow, inputs, principal, tokenId, audience, issuer, mandate }
+  const { workspaceId, authority, lineage, audience, issuer } = schedule.row
+  const wanted = { workspaceId, workflow, inputs, authority, lineage, audience, issuer }
   try {
     return { status: 'running', itemId: (await startWorkflow(schedule, wanted, config)).itemId }
   } catch (error) {
@@ -71,16 +71,19 @@ async function begin(
   config: Config,
 ): Promise<ScheduleRunPatch> {
   const { db, row, home } = schedule
-  const { workspaceId, tokenId } = row
+
   const agent = home?.agent ?? row.agent
-  if (!(await stillHasAccess(db, row, agent, config))) {
+  const lapse = await findLapse(db, { ...row, agent }, config)
+  if (lapse && lapse !== 'agentRemoved') {
     const detail =
-      tokenId === null ? 'Whoever made it is no longer let in.' : 'The token that made it was revoked.'
+      lapse === 'tokenEnded'
+        ? 'The token that made it was revoked or has expired.'
+        : 'Whoever made it is no longer let in.'
     await stop(schedule, 'ended', detail)
     await alert(schedule, 'schedule_stopped', 'has ended, because whoever made it no longer has access.')
     return { status: 'cancelled', detail }
   }
-  if (findAgent(config, agent)?.workspace !== workspaceId) {
+  if (lapse === 'agentRemoved') {
     await countFailure(schedule)
     return { status: 'failed', detail: `Its agent, ${agent}, is no longer in the config.` }
   }
@@ -105,7 +108,10 @@ export async function startQueued(schedule: LockedSchedule, config: Config): Pro
 }
 
 async function replace(schedule: LockedSchedule, open: ScheduleRunRow[]): Promise<void> {
-  const { workspaceId, principal: by } = schedule.row
+  const {
+    workspaceId,
+    authority: { principal: by },
+  } = schedule.row
   for (const run of open) {
     const { turnId: id, conversationId } = run
     if (id && conversationId)
@@ -124,8 +130,8 @@ export async function addRun(
 ): Promise<ScheduleRunRow> {
   const { db, row } = schedule
   const open = await openScheduleRuns(db, row)
-  await trimScheduleRuns(schedule.later, row, RUNS_KEPT)
-  if (open.length >= (overlap === 'skip' ? 1 : MOST_OPEN_RUNS)) {
+  await trimScheduleRuns(schedule.buffered, row, RUNS_KEPT)
+  if (open.length >= (overlap === 'skip' ? 1 : MAX_OPEN_RUNS)) {
     const detail = open.length === 1 ? 'The run before had not ended.' : `${open.length} runs had not ended.`
     return insertScheduleRun(db, row, { ...due, status: 'skipped', detail })
   }
@@ -137,11 +143,11 @@ export async function addRun(
 }
 
 /** A few misses get an entry each, and a long outage one for all. */
-export async function recordMisses({ db, later, row }: LockedSchedule, missed: Date[]): Promise<void> {
-  const isLong = missed.length > MOST_OPEN_RUNS
+export async function recordMisses({ db, buffered, row }: LockedSchedule, missed: Date[]): Promise<void> {
+  const isLong = missed.length > MAX_OPEN_RUNS
   for (const dueAt of isLong ? missed.slice(0, 1) : missed) {
     const detail = 'No gateway fired it in time.'
     await insertScheduleRun(db, row, { dueAt, status: 'missed', times: isLong ? missed.length : 1, detail })
   }
-  if (missed.length > 0) await trimScheduleRuns(later, row, RUNS_KEPT)
+  if (missed.length > 0) await trimScheduleRuns(buffered, row, RUNS_KEPT)
 }

@@ -15,9 +15,10 @@ import {
   defineGatewayTool,
   type GatewayTool,
   type GatewayToolCall,
+  outsideChildren,
   refusalAsResult,
 } from '../../core/actions/gateway-tool.ts'
-import { inherited, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { auditSchedule, pause, remove, resume } from './controls.ts'
 import { createSchedule, timingOf } from './creating.ts'
 
@@ -36,8 +37,7 @@ function describe({ id, timing, nextAt, reason, prompt }: ScheduleRow): string {
 }
 
 function own({ conversation: { db, row }, turn }: GatewayToolCall): Promise<ScheduleRow[]> {
-  const { workspaceId, agent, audience, issuer } = row
-  return ownSchedules(db, { workspaceId, agents: [agent], audience, issuer }, turn.principal)
+  return ownSchedules(db, row, turn.authority.principal)
 }
 
 const create = defineGatewayTool({
@@ -52,17 +52,17 @@ const create = defineGatewayTool({
     at: z.string().max(40).optional().describe('An ISO time.'),
   }),
   effect: 'idempotent',
-  notInChildren: true,
+  isOffered: outsideChildren,
   run: ({ prompt, ...when }, { conversation, turn }) =>
     refusalAsResult(async () => {
       const timing = timingOf(when)
       if (when.cron !== undefined && when.timezone === undefined)
         throw refuse('invalid_request', 'timezone: Give one with cron. Ask if you do not know it.')
       if (isTooFrequent(timing)) throw refuse('invalid_request', 'Runs must be at least 5 minutes apart.')
-      if ((turn.mandate.hops ?? 0) >= MAX_HOPS)
+      if (turn.lineage.hops >= MAX_HOPS)
         throw refuse('conflict', `A chain of turns that nobody asked for ends after ${MAX_HOPS}.`)
       const { id: conversationId, workspaceId, agent, audience, issuer } = conversation.row
-      const { principal, tokenId, route } = turn
+
       const row = await createSchedule(conversation, {
         ...SCHEDULE_DEFAULTS,
         source: 'tool',
@@ -73,12 +73,10 @@ const create = defineGatewayTool({
         issuer,
         prompt,
         timing,
-        principal,
-        tokenId,
-        route,
-        mandate: inherited(turn),
+        route: turn.route,
+        ...inheritedFrom(turn),
       })
-      await auditSchedule({ ...conversation, row }, principal, 'created')
+      await auditSchedule({ ...conversation, row }, turn.authority.principal, 'created')
       return describe(row)
     }),
 })
@@ -102,7 +100,7 @@ const update = defineGatewayTool({
       const row = known && (await lockSchedule(call.conversation.db, known))
       if (!row) throw refuse('not_found', `This sender has no schedule with the id ${quote(id)}.`)
       const schedule = { ...call.conversation, row }
-      await { pause, resume, delete: remove }[change](schedule, call.turn.principal)
+      await { pause, resume, delete: remove }[change](schedule, call.turn.authority.principal)
       return change === 'delete' ? 'Deleted.' : describe(schedule.row)
     }),
 })

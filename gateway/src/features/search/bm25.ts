@@ -2,28 +2,28 @@
  * Plans a BM25 search whose work is bounded. Rare terms are read whole and common ones in part. That gives a
  * shortlist, which is then scored by every term. While all postings fit the budget, the result is exact.
  */
-import type { ShelfCounts, TextSearch } from '@turnkeep/db'
+import type { IndexTermCounts, TextSearch } from '@turnkeep/db'
 
 const K1 = 1.2
 const B = 0.75
 
-const MOST_TERMS = 32
-const MOST_POSTINGS = 16_000
+const MAX_TERMS = 32
+const MAX_POSTINGS = 16_000
 const SHORTLIST = 200
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)
 
 /** Undefined when no shelf holds any of the terms. */
-export function planSearch(shelves: readonly ShelfCounts[], limit: number): TextSearch | undefined {
+export function planSearch(shelves: readonly IndexTermCounts[], limit: number): TextSearch | undefined {
   const holders = new Map<string, number>()
   for (const [term, items] of shelves.flatMap(({ holding }) => holding)) {
     holders.set(term, (holders.get(term) ?? 0) + items)
   }
   if (holders.size === 0) return undefined
   const total = sum(shelves.map(({ items }) => items))
-  const rarest = [...holders].sort(([, a], [, b]) => a - b).slice(0, MOST_TERMS)
+  const rarest = [...holders].sort(([, a], [, b]) => a - b).slice(0, MAX_TERMS)
 
-  let budget = MOST_POSTINGS
+  let budget = MAX_POSTINGS
   const terms = new Map(
     rarest.map(([term, items], place) => {
       // Each term may take half of what is left, and the last all of it.

@@ -3,10 +3,12 @@ import { type Config, SetupError, splitModel } from '@turnkeep/contracts'
 import { findPgvector, type NearSearch } from '@turnkeep/db'
 import { loadEmbedder } from '@turnkeep/runtime'
 import { Context, Effect, Layer } from 'effect'
-import { query, type Store } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { query } from '../../core/database/store.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { indexer } from './indexer.ts'
 import { withSketch } from './sketch.ts'
+import { queryOf } from './terms.ts'
 
 /** After a failure, searches go by words for this long, so that an outage does not delay every turn. */
 const REST_MS = 30_000
@@ -27,7 +29,7 @@ export function embeddingModelOf({ embeddings }: Config): string | null {
 }
 
 const open = Effect.gen(function* () {
-  const { config } = yield* Self
+  const { config } = yield* ActiveConfig
   const model = embeddingModelOf(config)
   if (!config.embeddings || model === null) return yield* Embeddings
   const { minSimilarity, timeout } = config.embeddings
@@ -55,4 +57,9 @@ const open = Effect.gen(function* () {
   )
 })
 
-export const embeddings: Layer.Layer<never, SetupError, Self | Store> = Layer.effect(Embeddings, open)
+export const embeddings: Layer.Layer<never, SetupError, NodeServices> = Layer.effect(Embeddings, open)
+
+/** For a tool, which must do this before its transaction begins. */
+export function embedQuery(query: string): Effect.Effect<Meaning | undefined> {
+  return Embeddings.use((meaningOf) => meaningOf(queryOf(query).text))
+}

@@ -8,9 +8,9 @@ import {
   type Unembedded,
 } from '@turnkeep/db'
 import { type Embed, EmbeddingFailed } from '@turnkeep/runtime'
-import { Effect, type Scope } from 'effect'
+import { Effect, Schedule, type Scope } from 'effect'
 import { query, type Store } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { NodeInfo } from '../../core/node/node.ts'
 import { every, logFailures } from '../../core/node/worker.ts'
 import { withSketch } from './sketch.ts'
 
@@ -19,7 +19,7 @@ const BATCH = 16
 const TIMEOUT_MS = 60_000
 /** What a killed node had taken waits this long. */
 const LEASE_MS = 90_000
-const LONGEST_BACKOFF_MS = 60_000
+const backoff = Schedule.min([Schedule.exponential(POLL_MS), Schedule.spaced('1 minute')])
 
 /** A refused batch is halved until the text to blame is alone. */
 function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], EmbeddingFailed> {
@@ -47,7 +47,7 @@ function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], 
 
 /** False when there is nothing to do. */
 const embedBatch = Effect.fnUntraced(function* (model: string, embed: Embed) {
-  const { id: nodeId } = yield* Self
+  const { id: nodeId } = yield* NodeInfo
   // While a change of model rolls out, two nodes would undo each other's work, and pay for it.
   const others = yield* query((db) => compareWithPeers(db, nodeId, 'embeddings', model))
   if (others.some((other) => other !== model)) {
@@ -74,15 +74,20 @@ const embedBatch = Effect.fnUntraced(function* (model: string, embed: Embed) {
   return true
 })
 
-export function indexer(model: string, embed: Embed): Effect.Effect<void, never, Store | Self | Scope.Scope> {
-  let failures = 0
-  const drain = Effect.gen(function* () {
-    while (yield* embedBatch(model, embed)) failures = 0
-  })
-  const backOff = ({ message }: EmbeddingFailed): Effect.Effect<void> =>
-    Effect.andThen(
-      Effect.logWarning('Embedding has to wait', { reason: message }),
-      Effect.sleep(Math.min(POLL_MS * 2 ** failures++, LONGEST_BACKOFF_MS)),
-    )
-  return every(POLL_MS, 'Embedding', Effect.catchTag(drain, 'EmbeddingFailed', backOff))
+const warn = ({ message }: EmbeddingFailed): Effect.Effect<void> =>
+  Effect.logWarning('Embedding has to wait', { reason: message })
+
+export function indexer(
+  model: string,
+  embed: Embed,
+): Effect.Effect<void, never, Store | NodeInfo | Scope.Scope> {
+  const drain = Effect.repeat(
+    Effect.retry(embedBatch(model, embed).pipe(Effect.tapErrorTag('EmbeddingFailed', warn)), {
+      schedule: backoff,
+      while: ({ _tag }) => _tag === 'EmbeddingFailed',
+    }),
+    { while: (isMore) => isMore },
+  )
+  // The retry never gives up on the model, so only the database's failures are left.
+  return every(POLL_MS, 'Embedding', Effect.catchTag(drain, 'EmbeddingFailed', Effect.die))
 }

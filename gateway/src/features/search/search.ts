@@ -2,8 +2,8 @@
 import {
   countTerms,
   type FoundItem,
-  type ShelfCounts,
-  type ShelfReach,
+  type IndexSelection,
+  type IndexTermCounts,
   type Sql,
   searchNear,
   searchText,
@@ -19,10 +19,10 @@ const FUSION_DEPTH = 30
 /** The usual constant of reciprocal rank fusion. */
 const FUSION_DAMPING = 60
 
-type Kind = ShelfCounts['kind']
+type Kind = IndexTermCounts['kind']
 
 export interface Search {
-  reach: ShelfReach
+  selection: IndexSelection
   text: string
   /** For each kind. The two are ranked apart. */
   limits: Partial<Record<Kind, number>>
@@ -39,12 +39,16 @@ function fuse(...rankings: FoundItem[][]): FoundItem[] {
   return [...fused.values()].sort((a, b) => b.score - a.score).map(({ item }) => item)
 }
 
-async function findShelves(db: Sql, { reach, limits }: Search, terms: string[]): Promise<ShelfCounts[]> {
+async function findIndexes(
+  db: Sql,
+  { selection, limits }: Search,
+  terms: string[],
+): Promise<IndexTermCounts[]> {
   if (terms.length === 0) return []
-  return (await countTerms(db, reach, terms)).filter(({ kind }) => limits[kind])
+  return (await countTerms(db, selection, terms)).filter(({ kind }) => limits[kind])
 }
 
-async function rank(db: Sql, all: ShelfCounts[], { limits }: Search, meaning?: Meaning): Promise<Found> {
+async function rank(db: Sql, all: IndexTermCounts[], { limits }: Search, meaning?: Meaning): Promise<Found> {
   async function rankKind(kind: Kind): Promise<FoundItem[]> {
     const shelves = all.filter((shelf) => shelf.kind === kind)
     const limit = limits[kind] ?? 0
@@ -63,12 +67,12 @@ export const search = Effect.fnUntraced(function* (
   wanted: Search,
 ): Effect.fn.Return<Found, StoreError, Store> {
   const { text, terms } = queryOf(wanted.text)
-  const shelves = yield* query((db) => findShelves(db, wanted, terms))
+  const shelves = yield* query((db) => findIndexes(db, wanted, terms))
   const meaning = shelves.length > 0 ? yield* (yield* Embeddings)(text) : undefined
   return yield* query((db) => rank(db, shelves, wanted, meaning))
 })
 
 /** For use inside a transaction, which may await no model, so it goes by words unless it is given `meaning`. */
 export async function searchIn(db: Sql, wanted: Search, meaning?: Meaning): Promise<Found> {
-  return rank(db, await findShelves(db, wanted, queryOf(wanted.text).terms), wanted, meaning)
+  return rank(db, await findIndexes(db, wanted, queryOf(wanted.text).terms), wanted, meaning)
 }

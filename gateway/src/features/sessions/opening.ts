@@ -4,12 +4,12 @@ import { hashJson, insertAudit, insertSession, type SessionRow, type Sql, takeSe
 import { Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
-import { newSecret, proofOf } from '../../core/api/authenticate.ts'
+import { newSecret, proofOf } from '../../access/secrets.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
-import type { Exchange } from '../../core/api/route.ts'
+import type { Exchange } from '../../core/api/respond.ts'
 import { sessionSecret, setSessionCookie } from '../../core/api/session-cookie.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 
 const LINK_LIFE_MS = 15 * 60_000
 
@@ -40,7 +40,7 @@ export const openSession: (
   caller: Caller,
   how: { by: 'token' | 'link' | 'oidc'; lifeMs: number },
 ) => Api<Date> = Effect.fnUntraced(function* (exchange, caller, { by, lifeMs }) {
-  const { config, token: serverToken } = yield* Self
+  const [{ config }, { token: serverToken }] = [yield* ActiveConfig, yield* NodeInfo]
   yield* closeSession(exchange)
   const session = yield* transaction(async ({ db }) => {
     await insertAudit(db, {
@@ -57,7 +57,7 @@ export const openSession: (
 })
 
 export const createLink = Effect.fnUntraced(function* (caller: Caller) {
-  const { token: serverToken } = yield* Self
+  const { token: serverToken } = yield* NodeInfo
   const link = yield* query((db) => mint(db, caller, { kind: 'link', lifeMs: LINK_LIFE_MS, serverToken }))
   return { path: `${SIGN_IN_PAGE}#link=${link.secret}`, expiresAt: link.expiresAt.toISOString() }
 })

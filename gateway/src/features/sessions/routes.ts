@@ -12,11 +12,12 @@ import { refuse } from '../../access/refusal.ts'
 import { redeemLink, verifyToken } from '../../core/api/authenticate.ts'
 import { checkInput, parseJson } from '../../core/api/input.ts'
 import { RateLimit } from '../../core/api/rate-limit.ts'
+import type { Exchange } from '../../core/api/respond.ts'
 import { jsonResponse } from '../../core/api/respond.ts'
-import { type App, type Exchange, readBody, type Serve } from '../../core/api/route.ts'
+import type { HttpRoute } from '../../core/api/route.ts'
+import { readBody } from '../../core/api/route.ts'
 import { refuseForgery, setSessionCookie } from '../../core/api/session-cookie.ts'
-import { Self } from '../../core/node/node.ts'
-import { addOidc } from './oidc/routes.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { closeSession, openSession } from './opening.ts'
 
 const LARGEST_CREDENTIAL = 8192
@@ -44,7 +45,7 @@ const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
   yield* (yield* RateLimit).spend(caller)
   if (caller.principal.role === 'executor')
     return yield* refuse('forbidden', 'An executor’s token cannot sign in.')
-  const lifeMs = (yield* Self).config.signIn.sessionLife
+  const lifeMs = (yield* ActiveConfig).config.signIn.sessionLife
   const expiresAt = yield* openSession(exchange, caller, { by: token ? 'token' : 'link', lifeMs })
   return jsonResponse(exchange, { expiresAt: expiresAt.toISOString() }, 201)
 })
@@ -53,17 +54,18 @@ const signOut = Effect.fnUntraced(function* (exchange: Exchange) {
   const forgery = refuseForgery(exchange.env.incoming)
   if (forgery) return yield* forgery
   yield* closeSession(exchange)
-  setSessionCookie(exchange, (yield* Self).config)
+  setSessionCookie(exchange, (yield* ActiveConfig).config)
   return jsonResponse(exchange, {})
 })
 
-export function addSessions(app: App, serve: Serve): void {
-  const path = API_PREFIX + SESSION_PATH
-  app.get(
+const path = API_PREFIX + SESSION_PATH
+
+export const sessionRoutes: readonly HttpRoute[] = [
+  {
+    method: 'GET',
     path,
-    serve.anyone((exchange) => Self.useSync(({ config }) => jsonResponse(exchange, waysOf(config)))),
-  )
-  app.post(path, serve.anyone(signIn))
-  app.delete(path, serve.anyone(signOut))
-  addOidc(app, serve)
-}
+    handle: (exchange) => ActiveConfig.useSync(({ config }) => jsonResponse(exchange, waysOf(config))),
+  },
+  { method: 'POST', path, handle: signIn },
+  { method: 'DELETE', path, handle: signOut },
+]

@@ -5,7 +5,7 @@ import { notFound, refuse } from '../../access/refusal.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 import { openConversation } from '../../core/feed/conversations.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { changeConversation } from '../../core/turns/locked-conversation.ts'
 import { pin } from './pins.ts'
 
@@ -26,7 +26,7 @@ export const stateHandlers: Handlers<'state.get' | 'state.pin'> = {
 
   'state.pin': Effect.fnUntraced(function* (caller, { id, key, value }) {
     const seen = yield* openConversation(caller, id)
-    const agent = findAgent((yield* Self).config, seen.agent)
+    const agent = findAgent((yield* ActiveConfig).config, seen.agent)
     if (!agent) return yield* refuse('unknown_agent', 'This conversation’s agent is no longer in the config.')
     return yield* transaction(async (tx) => {
       const row = await lockConversation(tx.db, seen)
@@ -36,7 +36,7 @@ export const stateHandlers: Handlers<'state.get' | 'state.pin'> = {
         pin(conversation, agent, null, { key, value, by }),
       )
       if (typeof pins === 'string') throw refuse('too_large', pins)
-      await insertAudit(tx.later, {
+      await insertAudit(tx.buffered, {
         workspaceId: row.workspaceId,
         actor: by,
         what: 'state.pinned',

@@ -1,16 +1,16 @@
 import { type HistoryHit, searchHistory } from '@turnkeep/db'
 import { z } from 'zod'
-import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/actions/gateway-tool.ts'
 
-const MOST_TERMS = 12
-const MOST_HITS = 8
+const MAX_TERMS = 12
+const MAX_HITS = 8
 const AROUND = 250
 
 const words = new Intl.Segmenter(undefined, { granularity: 'word' })
 const speakers: Record<string, string> = { 'message.user': 'user', 'model.response': 'you' }
 
 function termsOf(query: string): string[] {
-  const found = [...words.segment(query)].filter(({ isWordLike }) => isWordLike).slice(0, MOST_TERMS)
+  const found = [...words.segment(query)].filter(({ isWordLike }) => isWordLike).slice(0, MAX_TERMS)
   // Under the C locale Postgres lowers only ASCII, so other capitals are also looked for as they were written.
   const spellings = found.flatMap(({ segment }) => [
     segment.toLowerCase(),
@@ -38,13 +38,17 @@ export const historySearch: GatewayTool = defineGatewayTool({
   input: z.object({ query: z.string().min(1).max(500).describe('Words that the passage would hold.') }),
   effect: 'read',
   implied: true,
-  async run({ query }, { conversation: { db, row } }) {
+  resultClass: 'quotedTranscript',
+  isOffered: hasSummary,
+  async run({ query }, { conversation: { db, row }, resultClasses }) {
     const terms = termsOf(query)
     const hits = await searchHistory(db, row, {
       after: row.freshAfter,
       through: row.historyAfter,
       terms,
-      limit: MOST_HITS,
+      limit: MAX_HITS,
+      // Or a memory would come back after it was forgotten, and viewers could read it.
+      exceptTools: [...resultClasses].flatMap(([tool, dataClass]) => (dataClass === 'memory' ? [tool] : [])),
     })
     return { text: hits.map((hit) => describe(hit, terms)).join('\n\n') || 'Nothing matches.' }
   },

@@ -1,7 +1,7 @@
 /** Pinned facts stay in a conversation's prompts word for word, whatever is compacted. */
 import { type AgentConfig, type EventData, PinKey, type Pins } from '@turnkeep/contracts'
 import { updateState } from '@turnkeep/db'
-import { sharesOf, tokensIn } from '@turnkeep/runtime'
+import { contextSharesOf, tokensIn } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
@@ -17,11 +17,11 @@ export async function pin(
   const { [key]: before, ...others } = conversation.row.pins
   if ((before ?? null) === value) return conversation.row.pins
   const pins = value === null ? others : { ...others, [key]: value }
-  const [tokens, most] = [tokensIn(JSON.stringify(pins)), sharesOf(agent).pins]
+  const [tokens, most] = [tokensIn(JSON.stringify(pins)), contextSharesOf(agent).pins]
   if (value !== null && tokens > most) {
     return `The pinned facts would take about ${tokens} tokens, and this agent has ${most} for them. Shorten or remove some.`
   }
-  await updateState(conversation.later, conversation.row, { pins })
+  await updateState(conversation.buffered, conversation.row, { pins })
   conversation.append({ type: 'state.pinned', turnId, data: change })
   return pins
 }
@@ -33,7 +33,11 @@ export const stateSet: GatewayTool = defineGatewayTool({
   input: z.object({ key: PinKey, value: z.string().describe('Empty to take the fact away.') }),
   effect: 'idempotent',
   async run({ key, value }, { conversation, turn, agent }) {
-    const pins = await pin(conversation, agent, turn.id, { key, value: value || null, by: turn.principal })
+    const pins = await pin(conversation, agent, turn.id, {
+      key,
+      value: value || null,
+      by: turn.authority.principal,
+    })
     return typeof pins === 'string'
       ? { isError: true, text: pins }
       : { text: value ? 'Pinned.' : 'Taken away.' }

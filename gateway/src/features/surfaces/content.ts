@@ -1,13 +1,13 @@
 /** What an admitted message brings: its files, and what was said in its thread before. All of it is bounded. */
 import { Attachment, type Content, type IncomingFile, quote, type SurfaceMessage } from '@turnkeep/contracts'
-import { redact, startOf } from '@turnkeep/runtime'
+import { redact, truncate } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
 import type { OpenedSurface } from './opened.ts'
 import { cleanName } from './senders.ts'
 
-const MOST_FILES = 10
+const MAX_FILES = 10
 /** Less than a message waits for the one before it. */
 const FILES_MS = 10_000
 const HISTORY_MS = 3000
@@ -35,19 +35,19 @@ async function download(
   room.bytes -= bytes
   const mediaType = Attachment.shape.mediaType.catch('application/octet-stream').parse(file.mediaType)
   return {
-    name: startOf(file.name, 255) || 'file',
+    name: truncate(file.name, 255) || 'file',
     mediaType,
     data: Buffer.concat(chunks).toString('base64'),
   }
 }
 
 const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) {
-  const { config, secrets } = yield* Self
+  const { config, secrets } = yield* ActiveConfig
   const room = { bytes: config.limits.attachmentBytes }
   const endsAt = performance.now() + FILES_MS
   const attachments: Attachment[] = []
   const problems: string[] = []
-  for (const file of files.slice(0, MOST_FILES)) {
+  for (const file of files.slice(0, MAX_FILES)) {
     yield* callSurface(Math.max(Math.round(endsAt - performance.now()), 1), (signal) =>
       download(file, room, signal),
     ).pipe(
@@ -58,7 +58,7 @@ const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) 
       }),
     )
   }
-  if (files.length > MOST_FILES) problems.push(`Only the first ${MOST_FILES} files were taken.`)
+  if (files.length > MAX_FILES) problems.push(`Only the first ${MAX_FILES} files were taken.`)
   return { attachments, problems }
 })
 
@@ -69,7 +69,7 @@ function quoteEarlier(messages: readonly SurfaceMessage[]): NonNullable<Content[
     .filter(({ text }) => text.trim() !== '')
     .map(({ sender, bot, text }) => {
       const name = bot === 'self' ? 'you' : JSON.stringify(cleanName(sender.name) ?? sender.id)
-      return `${bot === 'other' ? `The bot ${name}` : name}: ${JSON.stringify(startOf(text, EARLIER.each))}`
+      return `${bot === 'other' ? `The bot ${name}` : name}: ${JSON.stringify(truncate(text, EARLIER.each))}`
     })
     .reverse()
     .filter((line) => {
@@ -101,7 +101,7 @@ export const contentOf: (
   opened: OpenedSurface,
   message: SurfaceMessage,
   withEarlier: boolean,
-) => Effect.Effect<{ content: Content; problems: string[] }, never, Self> = Effect.fnUntraced(
+) => Effect.Effect<{ content: Content; problems: string[] }, never, ActiveConfig> = Effect.fnUntraced(
   function* (opened, message, withEarlier) {
     const { attachments, problems } = yield* fetchFiles(message.files ?? [])
     const history = withEarlier ? yield* fetchEarlier(opened, message) : []

@@ -1,10 +1,10 @@
-import { homeOf, type SurfaceHealth } from '@turnkeep/contracts'
+import { agentAndWorkspaceOf, type SurfaceHealth } from '@turnkeep/contracts'
 import { readSurfaceHealth } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { workspaceOf } from '../../access/caller.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 
 const UNHEARD = {
   status: 'down',
@@ -14,10 +14,10 @@ const UNHEARD = {
 
 export const surfaceHandlers: Handlers<'surfaces.list'> = {
   'surfaces.list': Effect.fnUntraced(function* (caller, input) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const items: SurfaceHealth[] = []
     for (const [name, settings] of Object.entries(config.surfaces)) {
-      const { workspace } = homeOf(config, settings)
+      const { workspace } = agentAndWorkspaceOf(config, settings)
       if (workspace !== (workspaceOf(caller, input.workspace) ?? workspace)) continue
       const { listener = UNHEARD, ...counts } = yield* query((db) =>
         readSurfaceHealth(db, { workspaceId: workspace, surface: name }),

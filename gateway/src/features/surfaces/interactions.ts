@@ -3,18 +3,18 @@ import {
   addressOf,
   ENVELOPE_VERSION,
   type Happening,
-  namesOf,
   type Press,
   principalId,
-  privateTo,
   quote,
 } from '@turnkeep/contracts'
 import { findTurn, lastConversationOf } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { query, type Store, type StoreError, transaction } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import { authorityWithoutToken } from '../../access/authority.ts'
+import { approvalsVisibleOnSurface } from '../../access/visibility.ts'
+import { query, type StoreError, transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
-import { Self } from '../../core/node/node.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { decideApproval } from '../approvals/deciding.ts'
 import { findCommand } from '../commands/commands.ts'
 import type { DeliveryError } from '../outbox/delivery-error.ts'
@@ -23,7 +23,7 @@ import type { Receiver } from './receiving.ts'
 import { audienceAt, conversationAt } from './routing.ts'
 import { type Person, personOf, recogniseSender } from './senders.ts'
 
-type Services = Store | Hints | Self
+type Services = NodeServices
 
 const NOT_AN_APPROVER = 'You are not among the approvers of this call.'
 
@@ -66,7 +66,7 @@ export const runCommand: (
     const excess = yield* allowance.spend(command.sender.id)
     if (excess) return excess.text
 
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const sender = yield* personOf(opened, known)
     const { conversation, address } = yield* targetOf(opened, command, sender)
     // Only this one has to run before it has an answer.
@@ -78,8 +78,7 @@ export const runCommand: (
           version: ENVELOPE_VERSION,
           workspace: opened.ref.workspaceId,
           source: { name: `${opened.name} command`, id: command.id },
-          sender,
-          tokenId: null,
+          authority: authorityWithoutToken(sender),
           conversation,
           route: { surface: opened.name, address, outbox },
           lane: 'interactive',
@@ -103,14 +102,10 @@ export const decideByButton: (
     const principal = yield* personOf(opened, known)
     const isKnown = known.isAdmitted || principal.role === 'operator'
     const { workspaceId } = opened.ref
-    const reach = {
-      workspaceId,
-      names: namesOf(principal),
-      ...(!isKnown && { audience: privateTo('nobody') }),
-    }
+    const visibility = approvalsVisibleOnSurface(workspaceId, principal, isKnown)
     const { approvalId: id, decision } = press
     yield* decideApproval(
-      { principal, tokenId: null, reach },
+      { ...authorityWithoutToken(principal), visibility },
       { id, decision: decision === 'deny' ? 'deny' : 'approve', always: decision === 'always' },
     )
     return undefined

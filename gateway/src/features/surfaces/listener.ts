@@ -1,13 +1,14 @@
 /** One gateway at a time listens to a surface, and the others stand by. The one that listens records its health. */
 import { messageOf, quote, type SurfaceHealth, type SurfaceStatus } from '@turnkeep/contracts'
-import { advanceCursors, closeAlert, holdListener, raiseAlert } from '@turnkeep/db'
+import { advanceCursors, closeAlert, raiseAlert, renewListenerLease } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
-import { Effect, Fiber, Latch, type Scope } from 'effect'
-import { query, type Store } from '../../core/database/store.ts'
+import { Effect, Fiber, Latch, Schedule, type Scope } from 'effect'
+import { query } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
-import { unlessHeld } from '../../core/node/status.ts'
-import { every, logFailures } from '../../core/node/worker.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
+import { unlessHeld } from '../../core/node/restrictions.ts'
+import { every, startWorker } from '../../core/node/worker.ts'
 import { postAlerts } from '../outbox/alerts.ts'
 import type { OpenedSurface } from './opened.ts'
 import type { Sequencer } from './sequencer.ts'
@@ -19,12 +20,16 @@ const CURSOR_LAG_MS = 10_000
 const STEADY_MS = 1500
 const FIRST_PAUSE_MS = 1000
 const LONGEST_PAUSE_MS = 300_000
+const reconnectBackoff = Schedule.min([
+  Schedule.exponential(2 * FIRST_PAUSE_MS),
+  Schedule.spaced(LONGEST_PAUSE_MS),
+])
 const LONGEST_DETAIL = 1000
 
 type Health = Pick<SurfaceHealth, 'status' | 'detail'>
 
 export interface Listener {
-  start: Effect.Effect<void, never, Store | Hints | Self | Scope.Scope>
+  start: Effect.Effect<void, never, NodeServices | Scope.Scope>
   report(status: SurfaceStatus, detail?: string): void
   isListening(): boolean
 }
@@ -56,19 +61,23 @@ export function createListener(
     performance.now() - reported.at > STEADY_MS &&
     sequencer.isInStep()
 
-  const listen = Effect.gen(function* () {
-    for (let pauseMs = FIRST_PAUSE_MS; surface.listen; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
-      const startedAt = performance.now()
-      const reason = yield* Effect.tryPromise({
-        try: async (signal) => surface.listen?.(signal),
-        catch: messageOf,
-      }).pipe(Effect.as('It stopped listening.'), Effect.catch(Effect.succeed))
-      report('down', reason)
-      if (performance.now() - startedAt > LONGEST_PAUSE_MS) pauseMs = FIRST_PAUSE_MS
-      yield* Effect.sleep(pauseMs)
-      sequencer.fallBehind()
-    }
+  /** Listens until the connection fails, and gives how many milliseconds that took. */
+  const listenOnce = Effect.gen(function* () {
+    const startedAt = performance.now()
+    const reason = yield* Effect.tryPromise({
+      try: async (signal) => surface.listen?.(signal),
+      catch: messageOf,
+    }).pipe(Effect.as('It stopped listening.'), Effect.catch(Effect.succeed))
+    report('down', reason)
+    return performance.now() - startedAt
   })
+  const listenAgain = Effect.andThen(Effect.sync(sequencer.fallBehind), listenOnce)
+  /** The back-off starts afresh after a connection that lasted. */
+  const reconnect = Effect.repeat(listenAgain, {
+    schedule: reconnectBackoff,
+    until: (lastedMs) => lastedMs > LONGEST_PAUSE_MS,
+  })
+  const listen = Effect.andThen(listenOnce, Effect.forever(Effect.delay(reconnect, FIRST_PAUSE_MS)))
 
   const serve = Effect.gen(function* () {
     const advance = Effect.suspend(() =>
@@ -77,8 +86,8 @@ export function createListener(
     yield* every(CURSOR_LAG_MS, 'Advancing cursors', advance)
     if (settings.alerts !== undefined)
       yield* every(ALERTS_MS, 'Posting alerts', postAlerts(ref, settings.alerts))
-    yield* Effect.forkScoped(sequencer.keepUp(isConnected))
-    yield* listen
+    yield* sequencer.keepUp(isConnected)
+    if (surface.listen) yield* listen
     return yield* Effect.never
   }).pipe(Effect.scoped)
 
@@ -93,7 +102,7 @@ export function createListener(
   })
 
   const renew = Effect.gen(function* () {
-    const { id: nodeId, secrets } = yield* Self
+    const [{ id: nodeId }, { secrets }] = [yield* NodeInfo, yield* ActiveConfig]
     const trouble = reported.status === 'ok' ? sequencer.trouble() : undefined
     const detail = trouble ?? reported.detail
     const health: Health = {
@@ -101,7 +110,7 @@ export function createListener(
       detail: detail && redact(detail, secrets).slice(0, LONGEST_DETAIL),
     }
     const isHeld = yield* query((db) =>
-      holdListener(db, { ...ref, nodeId }, { ...health, isInStep: isInStep() }),
+      renewListenerLease(db, { ...ref, nodeId }, { ...health, isInStep: isInStep() }),
     )
     if (!isHeld) {
       if (duty) yield* Fiber.interrupt(duty)
@@ -118,14 +127,15 @@ export function createListener(
     recorded = health
   })
 
-  const round = Effect.andThen(changed.close, logFailures('Holding a surface', unlessHeld(renew)))
-  const pause = Effect.timeoutOption(changed.await, RENEW_MS)
   return {
     report,
     isListening: () => duty !== undefined && duty.pollUnsafe() === undefined,
-    start: round.pipe(
-      Effect.andThen(Effect.forkScoped(Effect.forever(Effect.andThen(pause, round)))),
-      Effect.asVoid,
-    ),
+    start: startWorker({
+      name: 'Holding a surface',
+      run: unlessHeld(renew),
+      pause: RENEW_MS,
+      wakeUp: changed,
+      awaitFirstRun: true,
+    }),
   }
 }

@@ -1,18 +1,11 @@
-import type { Surface, SurfaceConfig } from '@turnkeep/contracts'
-import type { SurfaceRef } from '@turnkeep/db'
+import type { DeliveryTarget } from '../outbox/targets.ts'
 
 /** A surface of the config, with what the gateway knows about it. */
-export interface OpenedSurface {
-  name: string
-  ref: SurfaceRef
-  settings: SurfaceConfig
-  /** Answers where no route says otherwise. */
+export interface OpenedSurface extends DeliveryTarget {
+  /** The agent that answers where no route names another. */
   agent: string
-  /** Of its people. */
+  /** The issuer of the people who write there. */
   issuer: string
-  /** Those that the config names, anywhere. */
+  /** The platform's groups that the config names anywhere. */
   groups: string[]
-  surface: Surface
-  /** Whether this gateway is the one that listens. */
-  isListening(): boolean
 }

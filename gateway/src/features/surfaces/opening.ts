@@ -1,7 +1,7 @@
 /** Opens one surface, and gives it its view of the gateway. */
 import {
+  agentAndWorkspaceOf,
   type Config,
-  homeOf,
   issuerOf,
   messageOf,
   type OpenSurface,
@@ -14,9 +14,9 @@ import {
 import { findListener, hasReceipt, writeListenerState } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { Deferred, Effect, Exit, FiberSet, Predicate, Scope } from 'effect'
-import { query, type Store } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
-import { Self } from '../../core/node/node.ts'
+import { query } from '../../core/database/store.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { commands } from '../commands/commands.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
 import { decideByButton, runCommand } from './interactions.ts'
@@ -31,7 +31,7 @@ type Connected = Exclude<SurfaceConfig, { type: 'module' }>
 /** The platforms that are built in. The gateway knows none of them. */
 export type Connectors = { [C in Connected as C['type']]?: OpenSurface<C> }
 
-type Services = Store | Hints | Self
+type Services = NodeServices
 
 const CLOSING_MS = 5000
 
@@ -57,7 +57,7 @@ function groupsIn(value: unknown, prefix: string): string[] {
 }
 
 export function describeSurface(config: Config, name: string, settings: SurfaceConfig) {
-  const { agent, workspace: workspaceId } = homeOf(config, settings)
+  const { agent, workspace: workspaceId } = agentAndWorkspaceOf(config, settings)
   const issuer = issuerOf(name, settings)
   const named = [
     ...settings.allow.groups,
@@ -79,7 +79,7 @@ export const openSurface = Effect.fnUntraced(function* (
   connectors: Connectors,
   folder: string,
 ) {
-  const self = yield* Self
+  const [node, active] = [yield* NodeInfo, yield* ActiveConfig]
   const { name, settings } = known
   const run = yield* FiberSet.makeRuntimePromise<Services>()
   // A surface may call its context before it has returned itself.
@@ -100,11 +100,11 @@ export const openSurface = Effect.fnUntraced(function* (
     catchUp: () => inTime(({ sequencer }) => Effect.sync(sequencer.fallBehind)),
     report: (status, detail) => inTime(({ listener }) => Effect.sync(() => listener.report(status, detail))),
     hasReceipt: (id) => run(query((db) => hasReceipt(db, known.ref, id))),
-    warn: (message) => inTime(() => Effect.logWarning(redact(message, self.secrets), { surface: name })),
+    warn: (message) => inTime(() => Effect.logWarning(redact(message, active.secrets), { surface: name })),
     state: {
       read: async () => (await run(query((db) => findListener(db, known.ref))))?.state ?? undefined,
       async write(value) {
-        if (!(await run(query((db) => writeListenerState(db, { ...known.ref, nodeId: self.id }, value)))))
+        if (!(await run(query((db) => writeListenerState(db, { ...known.ref, nodeId: node.id }, value)))))
           throw new Error('Another gateway listens to this surface.')
       },
     },

@@ -1,6 +1,7 @@
 /** A stranger's DM reaches no agent. They get a code, and an operator who confirms it lets them in. */
 import { randomInt } from 'node:crypto'
 import type { Pairing, SurfaceMessage } from '@turnkeep/contracts'
+import { mapList } from '@turnkeep/contracts'
 import {
   decidePairing,
   insertAudit,
@@ -12,14 +13,14 @@ import {
 import { Effect } from 'effect'
 import { type Caller, workspaceOf } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
-import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, type Transaction, transaction } from '../../core/database/store.ts'
 import { queueDelivery } from '../outbox/writing.ts'
 import type { OpenedSurface } from './opened.ts'
 
 /** With nothing that reads as something else. */
 const ALPHABET = 'ABCDEFGHJKMNPQRSTVWXYZ23456789'
-const MOST_PENDING = 100
+const MAX_PENDING = 100
 const HOUR_MS = 3_600_000
 
 const fourSigns = (): string => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
@@ -55,7 +56,7 @@ export async function askToPair(
     address,
     code: `${fourSigns()}-${fourSigns()}`,
   }
-  const pairing = await requestPairing(tx.db, request, MOST_PENDING)
+  const pairing = await requestPairing(tx.db, request, MAX_PENDING)
   if (pairing?.status !== 'pending') return
   const { code, createdAt } = pairing
   const text = `You have no access yet, so your message was not read. Give an operator the code \`${code}\`. They can let you in from the console’s inbox, or with \`turnkeep pairings confirm ${code}\`.`

@@ -6,19 +6,15 @@ import {
   type Receipt,
   type SurfaceMessage,
 } from '@turnkeep/contracts'
-import { findTurn, markHeard, notePlace, recognise } from '@turnkeep/db'
+import { findSeenMessage, findTurn, markMessageSeen, notePlace } from '@turnkeep/db'
 import { Effect, type Scope } from 'effect'
+import { authorityWithoutToken } from '../../access/authority.ts'
 import { isListed } from '../../access/surface-lists.ts'
-import {
-  query,
-  type Store,
-  type StoreError,
-  type Transaction,
-  transaction,
-} from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import type { StoreServices } from '../../core/database/store.ts'
+import { query, type StoreError, type Transaction, transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
-import { Self } from '../../core/node/node.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { logFailures } from '../../core/node/worker.ts'
 import { findCommand } from '../commands/commands.ts'
 import type { DeliveryError } from '../outbox/delivery-error.ts'
@@ -30,7 +26,7 @@ import { askToPair } from './pairing.ts'
 import { conversationAt, replyPlace } from './routing.ts'
 import { type Person, personOf, recogniseSender } from './senders.ts'
 
-type Step<A> = Effect.Effect<A, DeliveryError | StoreError, Store | Hints | Self>
+type Step<A> = Effect.Effect<A, DeliveryError | StoreError, NodeServices>
 
 export interface Receiver {
   /** Whether it was accepted. One that `isLate` was fetched after a gap, and counts against no rate limit. */
@@ -55,7 +51,7 @@ const consider = Effect.fnUntraced(function* (
       })
     return undefined
   }
-  const { isHeard, joinedAt } = yield* query((db) => recognise(db, ref, message))
+  const { isHeard, joinedAt } = yield* query((db) => findSeenMessage(db, ref, message))
   if (isHeard) return undefined
   if (isDirect || mentionsAgent || (joinedAt !== null && joinedAt <= at))
     return { joins: thread !== undefined && joinedAt === null }
@@ -65,7 +61,7 @@ const consider = Effect.fnUntraced(function* (
 
 /** Runs `work` unless another copy of the message has come first. */
 function once<A>({ ref }: OpenedSurface, message: SurfaceMessage, work: (tx: Transaction) => Promise<A>) {
-  return transaction(async (tx) => ((await markHeard(tx.db, ref, message)) ? work(tx) : undefined))
+  return transaction(async (tx) => ((await markMessageSeen(tx.db, ref, message)) ? work(tx) : undefined))
 }
 
 function notify(
@@ -90,7 +86,7 @@ const accept = Effect.fnUntraced(function* (
   sender: Person,
   joins: boolean,
 ) {
-  const { config } = yield* Self
+  const { config } = yield* ActiveConfig
   const { name, ref, settings } = opened
   const place = replyPlace(settings, message)
   const isCommand = findCommand(message.text) !== undefined
@@ -100,8 +96,7 @@ const accept = Effect.fnUntraced(function* (
     version: ENVELOPE_VERSION,
     workspace: ref.workspaceId,
     source: { name: `${name} ${message.channel}`, id: message.id },
-    sender,
-    tokenId: null,
+    authority: authorityWithoutToken(sender),
     conversation,
     route: { surface: name, address: addressOf(place), chat: true },
     lane: 'interactive',
@@ -119,10 +114,10 @@ const accept = Effect.fnUntraced(function* (
         agent: conversation.agent,
       })
     if (problems.length > 0) await notify(tx, opened, message, problems.join('\n'))
-    if (message.thread === undefined) await notePlace(tx.later, ref, message)
+    if (message.thread === undefined) await notePlace(tx.buffered, ref, message)
     // A command gives the agent nothing of the thread, so the next mention still has to join it.
     if (place.thread !== undefined && !(joins && isCommand))
-      await notePlace(tx.later, ref, { ...message, ...place })
+      await notePlace(tx.buffered, ref, { ...message, ...place })
     return receipt
   }).pipe(
     Effect.catchTag('Refusal', ({ detail }) =>
@@ -139,9 +134,9 @@ function endBurst(
   workspaceId: string,
   id: string,
   afterMs: number,
-): Effect.Effect<void, never, Store | Hints> {
+): Effect.Effect<void, never, StoreServices> {
   const enqueue = transaction(async (tx) => {
-    await tx.queue.enqueue(tx.later, 'turns', { id, workspaceId, lane: 'interactive' })
+    await tx.queue.enqueue(tx.buffered, 'turns', { id, workspaceId, lane: 'interactive' })
     tx.hint({ kind: 'runnable', key: 'turns' })
   })
   return Effect.delay(logFailures('Ending a burst', enqueue), afterMs + 5)

@@ -1,9 +1,9 @@
 /** Who a sender on a surface is, and whether they are let in. */
 import type { Happening, Principal } from '@turnkeep/contracts'
 import { ensurePerson } from '@turnkeep/db'
-import { startOf } from '@turnkeep/runtime'
+import { truncate } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { isAmongOn, isListed, mayMessageDirectly } from '../../access/surface-lists.ts'
+import { isInAllowList, isListed, mayMessageDirectly } from '../../access/surface-lists.ts'
 import { query, type Store, type StoreError } from '../../core/database/store.ts'
 import { callSurface, type DeliveryError } from '../outbox/delivery-error.ts'
 import type { OpenedSurface } from './opened.ts'
@@ -21,7 +21,7 @@ export interface Acquaintance {
 
 export function cleanName(name: string | undefined): string | undefined {
   return (
-    startOf((name ?? '').replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ').trim(), LONGEST_NAME) ||
+    truncate((name ?? '').replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ').trim(), LONGEST_NAME) ||
     undefined
   )
 }
@@ -46,7 +46,7 @@ export const recogniseSender: (
       kind: 'person',
       issuer,
       user: sender.id,
-      role: isAmongOn(settings.operators, { user: sender.id, groups }) ? 'operator' : 'user',
+      role: isInAllowList(settings.operators, { user: sender.id, groups }) ? 'operator' : 'user',
       displayName: cleanName(sender.name ?? found?.name),
       ...(groups.length > 0 && { groups }),
     }

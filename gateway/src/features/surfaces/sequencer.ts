@@ -11,13 +11,13 @@ import {
   type SurfaceMessage,
 } from '@turnkeep/contracts'
 import { findListener, raiseAlert, recentPlaces } from '@turnkeep/db'
+import type { Scope } from 'effect'
 import { Effect, Latch } from 'effect'
 import { isListed } from '../../access/surface-lists.ts'
-import { query, type Store, type StoreError } from '../../core/database/store.ts'
-import type { Hints } from '../../core/hints/hints.ts'
+import { query, type StoreError } from '../../core/database/store.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
-import type { Self } from '../../core/node/node.ts'
-import { logFailures } from '../../core/node/worker.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { startWorker } from '../../core/node/worker.ts'
 import { callSurface, type DeliveryError } from '../outbox/delivery-error.ts'
 import type { OpenedSurface } from './opened.ts'
 import type { Receiver } from './receiving.ts'
@@ -30,7 +30,7 @@ const FETCH_MS = 5000
 const RETRY_MS = 2000
 const LONGEST_PAUSE_MS = 60_000
 
-type Services = Store | Hints | Self
+type Services = NodeServices
 
 /** `mayBeOld` if it may reach back further than messages are answered. */
 type Gap = Omit<HistoryQuery, 'limit'> & { mayBeOld: boolean }
@@ -40,7 +40,7 @@ export interface Sequencer {
   /** Messages may have been missed anywhere. */
   fallBehind(): void
   /** Closes gaps while the surface is connected, for as long as this gateway listens. */
-  keepUp(isConnected: () => boolean): Effect.Effect<never, never, Services>
+  keepUp(isConnected: () => boolean): Effect.Effect<void, never, Services | Scope.Scope>
   wake(): void
   isInStep(): boolean
   /** What keeps it from being in step, for an operator. */
@@ -191,28 +191,21 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
             Effect.tapError(() => Effect.sync(() => fetchAgain(message))),
             Effect.mapError((error) => new Error(`The message was not taken. ${describeFailure(error)}`)),
           ),
-    keepUp: (isConnected) =>
-      Effect.gen(function* () {
-        isKeepingUp = true
-        fallBehind()
-        while (true) {
-          woken.closeUnsafe()
-          if (isConnected())
-            yield* logFailures(
-              'Catching up',
-              Effect.catchTag(catchUp, 'Refusal', () => Effect.void),
-            )
-          yield* Effect.timeoutOption(woken.await, RETRY_MS)
-        }
-      }).pipe(
-        Effect.ensuring(
-          Effect.sync(() => {
-            isKeepingUp = false
-            isBehind = false
-            gaps.clear()
-          }),
-        ),
-      ),
+    keepUp: Effect.fnUntraced(function* (isConnected) {
+      isKeepingUp = true
+      fallBehind()
+      yield* Effect.addFinalizer(() =>
+        Effect.sync(() => {
+          isKeepingUp = false
+          isBehind = false
+          gaps.clear()
+        }),
+      )
+      const run = Effect.suspend(() =>
+        isConnected() ? Effect.catchTag(catchUp, 'Refusal', () => Effect.void) : Effect.void,
+      )
+      yield* startWorker({ name: 'Catching up', run, pause: RETRY_MS, wakeUp: woken })
+    }),
     isInStep: () => !isBehind && gaps.size === 0,
     trouble() {
       for (const [address, { reason }] of failures)

@@ -1,5 +1,5 @@
 /** What the work of a node tells of itself. Each thing is said once it is over, and costs no statement. */
-import type { Mandate } from '@turnkeep/contracts'
+import type { Lineage } from '@turnkeep/contracts'
 import type { ClaimedDelivery, ClaimedTurn, TurnRow } from '@turnkeep/db'
 import type { CallObserver, ModelCallSeen } from '@turnkeep/runtime'
 import { Context } from 'effect'
@@ -12,7 +12,7 @@ interface Accepted {
   agent: string
   surface: string
   turnId: string
-  mandate: Mandate | undefined
+  lineage: Lineage | undefined
   /** As `performance.now()` gave it. */
   startedAt: number
 }
@@ -45,11 +45,11 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
     metrics,
     lastCalls,
 
-    accepted({ workspace, agent, surface, turnId, mandate, startedAt }) {
+    accepted({ workspace, agent, surface, turnId, lineage, startedAt }) {
       metrics.messages.inc({ workspace, agent })
       tracer?.record({
         name: 'intake',
-        traceId: traceIdOf(turnId, mandate),
+        traceId: traceIdOf(turnId, lineage),
         parentId: spanIdOf(turnId),
         ms: msSince(startedAt),
         attributes: { 'turnkeep.surface': surface },
@@ -57,9 +57,9 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
     },
 
     attempt(turn) {
-      const { id, workspaceId: workspace, agent, attempt, mandate } = turn
+      const { id, workspaceId: workspace, agent, attempt, lineage } = turn
       const claimedAt = performance.now()
-      const within = () => ({ traceId: traceIdOf(id, mandate), parentId: spanIdOf(id, attempt) })
+      const within = () => ({ traceId: traceIdOf(id, lineage), parentId: spanIdOf(id, attempt) })
       if (attempt === 1) metrics.startDelay.observe({ workspace }, ageOf(turn) / 1000)
       return {
         modelCall(call) {
@@ -100,7 +100,7 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
         end: (outcome) =>
           tracer?.record({
             name: 'attempt',
-            traceId: traceIdOf(id, mandate),
+            traceId: traceIdOf(id, lineage),
             spanId: spanIdOf(id, attempt),
             parentId: spanIdOf(id),
             ms: msSince(claimedAt),
@@ -110,12 +110,12 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
     },
 
     ended(turn, agent) {
-      const { id, workspaceId: workspace, status, mandate } = turn
-      const parent = mandate.ancestors?.at(-1)
+      const { id, workspaceId: workspace, status, lineage } = turn
+      const parent = lineage.ancestors.at(-1)
       metrics.turns.observe({ workspace, agent, status }, ageOf(turn) / 1000)
       tracer?.record({
         name: `turn ${agent}`,
-        traceId: traceIdOf(id, mandate),
+        traceId: traceIdOf(id, lineage),
         spanId: spanIdOf(id),
         parentId: parent && spanIdOf(parent.turnId),
         ms: ageOf(turn),

@@ -1,11 +1,12 @@
 /** Every node works out a turn's trace and spans from ids that it has anyway, so nothing is stored or passed on. */
-import type { Mandate } from '@turnkeep/contracts'
+import type { Lineage } from '@turnkeep/contracts'
+import { NO_LINEAGE } from '@turnkeep/contracts'
 
 const hexOf = (uuid: string): string => uuid.replaceAll('-', '')
 
 /** A child is in the trace of the turn that began the work. */
-export function traceIdOf(turnId: string, mandate: Mandate = {}): string {
-  return hexOf(mandate.ancestors?.[0]?.turnId ?? turnId)
+export function traceIdOf(turnId: string, lineage: Lineage = NO_LINEAGE): string {
+  return hexOf(lineage.ancestors[0]?.turnId ?? turnId)
 }
 
 /** Of the turn as a whole, or of one of its attempts. */

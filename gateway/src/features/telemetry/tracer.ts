@@ -11,7 +11,7 @@ import {
   TraceIdRatioBasedSampler,
 } from '@opentelemetry/sdk-trace-base'
 import type { TracingConfig } from '@turnkeep/contracts'
-import type { Self } from '../../core/node/node.ts'
+import type { NodeInfo } from '../../core/node/node.ts'
 
 /** A stopping node waits this long for its last spans. */
 const EXPORT_TIMEOUT_MS = 3000
@@ -38,7 +38,7 @@ export interface Tracer {
 /** `onHealth` hears when exports begin to fail, and with undefined when they work again. */
 export function openTracer(
   { url, headers, sample, serviceName }: TracingConfig,
-  { id, role, version }: Self['Service'],
+  { id, role, version }: NodeInfo['Service'],
   onHealth: (problem: string | undefined) => void,
 ): Tracer {
   const address = new URL(url)

@@ -1,10 +1,12 @@
 /** A retry is a new message and a new turn. The model sees what the first turn did, so nothing is replayed. */
 import { type Attachment, type Input, principalId, type Receipt } from '@turnkeep/contracts'
 import { findArtifact, readSentMessages, type Sql, type TurnRow } from '@turnkeep/db'
-import { POISONOUS } from '@turnkeep/runtime'
+import { INPUT_DROPPING_ERRORS } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { type Caller, reachOf, speaksFor } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
+import { speaksFor } from '../../access/permissions.ts'
 import { refuse } from '../../access/refusal.ts'
+import { visibleTo } from '../../access/visibility.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { readTurn } from '../../core/feed/turns.ts'
@@ -15,12 +17,12 @@ async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Mes
   if (messages.length === 0) return undefined
   const attachments: Attachment[] = []
   for (const { id, name, mediaType } of messages.flatMap((message) => message.attachments ?? [])) {
-    const artifact = await findArtifact(db, reachOf(caller), id)
+    const artifact = await findArtifact(db, visibleTo(caller, 'conversation'), id)
     if (artifact) attachments.push({ name, mediaType, data: Buffer.from(artifact.data).toString('base64') })
   }
   const text = messages.map((message) => message.text).join('\n\n')
   // A history that the client sent is in the prompt already, unless the turn's input never got there or was dropped.
-  const isDropped = turn.steps === 0 && turn.error !== null && POISONOUS.includes(turn.error.code)
+  const isDropped = turn.steps === 0 && turn.error !== null && INPUT_DROPPING_ERRORS.includes(turn.error.code)
   const history = isDropped || turn.startedAttempt === 0 ? messages[0]?.history : undefined
   return {
     text,
@@ -35,7 +37,12 @@ async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Mes
 export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Receipt> = Effect.fnUntraced(
   function* (caller, input) {
     const turn = yield* readTurn(caller, input.id)
-    const { id, conversationId, principal, status } = turn
+    const {
+      id,
+      conversationId,
+      authority: { principal },
+      status,
+    } = turn
     const isOwn = principalId(principal) === principalId(caller.principal)
     const user = speaksFor(caller, principal) ? principal.user : undefined
     // An operator's retry would run someone else's words with an operator's rights.

@@ -3,68 +3,70 @@ import {
   type Config,
   ENVELOPE_VERSION,
   type Envelope,
+  NO_LINEAGE,
   type Principal,
   routeTo,
   type WebhookFacts,
 } from '@turnkeep/contracts'
 import { type ArrivalOutcome, type ArrivalRow, recordArrival, setArrivalOutcome } from '@turnkeep/db'
+import { authorityWithoutToken } from '../../access/authority.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
 import { startWorkflow } from '../workflows/start.ts'
 import { isWanted } from './facts.ts'
-import type { Hook } from './registry.ts'
+import type { WebhookEntry } from './registry.ts'
 import { renderInputs, renderKey, renderPrompt } from './render.ts'
 
 const LONGEST_THREAD_SHOWN = 256
 
 /** Undefined for a request that gets a conversation of its own. */
-export function keyOf({ settings: { thread } }: Hook, facts: WebhookFacts): string[] | undefined {
+export function keyOf({ settings: { thread } }: WebhookEntry, facts: WebhookFacts): string[] | undefined {
   return thread === undefined ? undefined : renderKey(thread, facts)
 }
 
-function rightsOf({ name, settings: { service, tools } }: Hook) {
+function rightsOf({ name, settings: { service, tools } }: WebhookEntry) {
   const sender: Principal = { kind: 'service', name: service ?? name, role: 'app' }
-  const mandate = { surface: 'webhook', tools: tools && [tools] }
-  return { sender, mandate, issuer: `webhook:${name}`, audience: 'workspace' } as const
+  const authority = authorityWithoutToken(sender, {
+    policySurface: 'webhook',
+    toolLists: tools ? [tools] : [],
+  })
+  return { authority, issuer: `webhook:${name}`, audience: 'workspace' } as const
 }
 
-function envelopeOf(hook: Hook, facts: WebhookFacts, arrivalId: string): Envelope {
-  const { agent, deliver, prompt } = hook.settings
-  const { sender, mandate, issuer, audience } = rightsOf(hook)
-  const key = keyOf(hook, facts)
+function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: string): Envelope {
+  const { agent, deliver, prompt } = webhook.settings
+  const { authority, issuer, audience } = rightsOf(webhook)
+  const key = keyOf(webhook, facts)
   const thread = key?.join('').slice(0, LONGEST_THREAD_SHOWN)
   return {
     version: ENVELOPE_VERSION,
-    workspace: hook.workspaceId,
+    workspace: webhook.workspaceId,
     source: { name: issuer, id: arrivalId },
-    sender,
-    tokenId: null,
+    authority,
     conversation: {
-      key: ['webhook', hook.id, agent, ...(key ? ['thread', ...key] : ['alone', arrivalId])],
+      key: ['webhook', webhook.id, agent, ...(key ? ['thread', ...key] : ['alone', arrivalId])],
       agent,
       audience,
       issuer,
       thread,
-      title: thread ? `${hook.name}: ${thread}` : hook.name,
+      title: thread ? `${webhook.name}: ${thread}` : webhook.name,
     },
     route: deliver ? routeTo(deliver) : { surface: 'webhook' },
     lane: 'background',
-    mandate,
     content: { text: renderPrompt(prompt, facts) },
   }
 }
 
 async function start(
   tx: Transaction,
-  hook: Hook,
+  webhook: WebhookEntry,
   facts: WebhookFacts,
   arrivalId: string,
   config: Config,
 ): Promise<ArrivalOutcome> {
-  const { workflow, inputs = {} } = hook.settings
+  const { workflow, inputs = {} } = webhook.settings
   if (workflow !== undefined) {
-    const { sender: principal, ...rights } = rightsOf(hook)
-    const actor = { ...rights, principal, tokenId: null, workspaceId: hook.workspaceId }
+    const actor = { ...rightsOf(webhook), lineage: NO_LINEAGE, workspaceId: webhook.workspaceId }
     const { itemId } = await startWorkflow(
       tx,
       { ...actor, workflow, inputs: renderInputs(inputs, facts) },
@@ -72,7 +74,7 @@ async function start(
     )
     return { itemId }
   }
-  const { conversationId, turnId } = await intake(tx, envelopeOf(hook, facts, arrivalId), config)
+  const { conversationId, turnId } = await intake(tx, envelopeOf(webhook, facts, arrivalId), config)
   return { conversationId, turnId }
 }
 
@@ -82,18 +84,18 @@ async function start(
  */
 export async function accept(
   tx: Transaction,
-  hook: Hook,
+  webhook: WebhookEntry,
   facts: WebhookFacts,
   config: Config,
 ): Promise<ArrivalRow> {
   const arrival = await recordArrival(tx.db, {
-    workspaceId: hook.workspaceId,
-    webhookId: hook.id,
+    workspaceId: webhook.workspaceId,
+    webhookId: webhook.id,
     deliveryId: facts.id,
-    status: isWanted(hook.settings, facts) ? 'accepted' : 'filtered',
+    status: isWanted(webhook.settings, facts) ? 'accepted' : 'filtered',
   })
   if (arrival.repeats > 0 || arrival.status === 'filtered') return arrival
-  const outcome = await start(tx, hook, facts, arrival.id, config)
-  await setArrivalOutcome(tx.later, arrival, outcome)
+  const outcome = await start(tx, webhook, facts, arrival.id, config)
+  await setArrivalOutcome(tx.buffered, arrival, outcome)
   return { ...arrival, ...outcome }
 }

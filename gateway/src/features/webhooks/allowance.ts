@@ -2,10 +2,10 @@ import type { Effect } from 'effect'
 import { RateLimiterMemory } from 'rate-limiter-flexible'
 import type { Refusal } from '../../access/refusal.ts'
 import { spendOrRefuse } from '../../core/api/rate-limit.ts'
-import type { Hook } from './registry.ts'
+import type { WebhookEntry } from './registry.ts'
 
 /** Counts each webhook's requests in this process. */
-export function createAllowance(): (hook: Hook) => Effect.Effect<unknown, Refusal> {
+export function createAllowance(): (webhook: WebhookEntry) => Effect.Effect<unknown, Refusal> {
   const byLimit = new Map<number, RateLimiterMemory>()
   return ({ id, settings: { requestsPerMinute } }) => {
     const limiter =

@@ -3,6 +3,7 @@ import {
   type Arrival,
   type Config,
   checkWebhook,
+  mapList,
   quote,
   type Webhook,
   type webhookOperations,
@@ -20,17 +21,21 @@ import {
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent, workspaceOf } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
-import { type Api, type Handlers, mapList } from '../../core/api/handler.ts'
+import { maySee } from '../../access/visibility.ts'
+import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { workflowsIn } from '../workflows/start.ts'
-import { configuredHooks, findHook, type Hook, storedHook } from './registry.ts'
+import { configuredWebhooks, findWebhookEntry, storedWebhook, type WebhookEntry } from './registry.ts'
 import { WEBHOOK_PATH } from './route.ts'
 import { keptSecret } from './verify.ts'
 
 const newSecret = (): string => `whsec_${randomBytes(24).toString('base64')}`
 
-function toWebhook({ id, workspaceId, name, source, settings }: Hook, { publicUrl = '' }: Config): Webhook {
+function toWebhook(
+  { id, workspaceId, name, source, settings }: WebhookEntry,
+  { publicUrl = '' }: Config,
+): Webhook {
   return { id, workspace: workspaceId, name, source, url: `${publicUrl}${WEBHOOK_PATH}/${id}`, ...settings }
 }
 
@@ -38,22 +43,22 @@ function toArrival({ id: _, workspaceId: __, webhookId: ___, createdAt, ...arriv
   return { ...arrival, createdAt: createdAt.toISOString() }
 }
 
-function sees(caller: Caller, { workspaceId, settings }: Hook, chosen?: string): boolean {
-  const isInReach = (workspaceOf(caller, chosen) ?? workspaceId) === workspaceId
-  return isInReach && (caller.agents?.includes(settings.agent) ?? true)
-}
+const sees = (caller: Caller, { workspaceId, settings }: WebhookEntry, workspace?: string): boolean =>
+  maySee(caller, 'agentData', { workspaceId, agent: settings.agent }, workspace)
 
-const visibleHook: (caller: Caller, id: string) => Api<Hook> = Effect.fnUntraced(function* (caller, id) {
-  const { config } = yield* Self
-  const hook = yield* query((db) => findHook(db, config, id))
-  return hook && sees(caller, hook) ? hook : yield* notFound('webhook', id)
-})
+const visibleWebhook: (caller: Caller, id: string) => Api<WebhookEntry> = Effect.fnUntraced(
+  function* (caller, id) {
+    const { config } = yield* ActiveConfig
+    const webhook = yield* query((db) => findWebhookEntry(db, config, id))
+    return webhook && sees(caller, webhook) ? webhook : yield* notFound('webhook', id)
+  },
+)
 
 function audit(
   db: Sql,
   { principal: actor }: Caller,
   what: string,
-  { id, workspaceId, name }: Hook,
+  { id, workspaceId, name }: WebhookEntry,
 ): Promise<unknown> {
   return insertAudit(db, { workspaceId, actor, what, target: id, detail: { name } })
 }
@@ -62,59 +67,62 @@ const changeStored = Effect.fnUntraced(function* (
   caller: Caller,
   id: string,
   what: string,
-  change: (db: Sql, hook: Hook) => Promise<void>,
+  change: (db: Sql, webhook: WebhookEntry) => Promise<void>,
 ) {
-  const hook = yield* visibleHook(caller, id)
-  if (hook.source === 'config')
+  const webhook = yield* visibleWebhook(caller, id)
+  if (webhook.source === 'config')
     return yield* refuse('conflict', 'This webhook is in the config. Change it there.')
-  yield* transaction(({ db }) => change(db, hook).then(() => audit(db, caller, what, hook)))
-  return toWebhook(hook, (yield* Self).config)
+  yield* transaction(({ db }) => change(db, webhook).then(() => audit(db, caller, what, webhook)))
+  return toWebhook(webhook, (yield* ActiveConfig).config)
 })
 
 export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
   'webhooks.create': Effect.fnUntraced(function* (caller, { name, secret = newSecret(), ...given }) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const wanted = given.agent ?? workflowsIn(config, workspaceOf(caller)).get(given.workflow ?? '')?.agent
     const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), wanted)
     const settings = { ...given, agent }
     const [mistake] = checkWebhook(config, settings)
     if (mistake) return yield* refuse('invalid_request', `${mistake.path.join('.')}: ${mistake.message}`)
-    const isTaken = configuredHooks(config).some(
-      (hook) => hook.name === name && hook.workspaceId === workspaceId,
+    const isTaken = configuredWebhooks(config).some(
+      (webhook) => webhook.name === name && webhook.workspaceId === workspaceId,
     )
     return yield* transaction(async ({ db }) => {
       const kept = keptSecret(settings.verify, secret)
       const row = !isTaken && (await insertWebhook(db, { workspaceId, name, settings, secret: kept }))
       if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
-      await audit(db, caller, 'webhook.created', storedHook(row))
-      return { ...toWebhook(storedHook(row), config), secret }
+      await audit(db, caller, 'webhook.created', storedWebhook(row))
+      return { ...toWebhook(storedWebhook(row), config), secret }
     })
   }),
 
   'webhooks.list': Effect.fnUntraced(function* (caller, input) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     const { items, next } = yield* query((db) =>
       listWebhooks(db, workspaceOf(caller, input.workspace), input),
     )
-    const hooks = [...(input.cursor === undefined ? configuredHooks(config) : []), ...items.map(storedHook)]
-    const seen = hooks.filter((hook) => sees(caller, hook, input.workspace))
-    return { items: seen.map((hook) => toWebhook(hook, config)), next }
+    const webhooks = [
+      ...(input.cursor === undefined ? configuredWebhooks(config) : []),
+      ...items.map(storedWebhook),
+    ]
+    const seen = webhooks.filter((webhook) => sees(caller, webhook, input.workspace))
+    return { items: seen.map((webhook) => toWebhook(webhook, config)), next }
   }),
 
   'webhooks.get': Effect.fnUntraced(function* (caller, { id }) {
-    return toWebhook(yield* visibleHook(caller, id), (yield* Self).config)
+    return toWebhook(yield* visibleWebhook(caller, id), (yield* ActiveConfig).config)
   }),
 
   'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
-    changeStored(caller, id, 'webhook.rotated', (db, hook) =>
-      setWebhookSecret(db, hook, keptSecret(hook.settings.verify, secret)),
+    changeStored(caller, id, 'webhook.rotated', (db, webhook) =>
+      setWebhookSecret(db, webhook, keptSecret(webhook.settings.verify, secret)),
     ).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
 
   'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
 
   'webhooks.arrivals': (caller, input) =>
-    visibleHook(caller, input.id).pipe(
-      Effect.flatMap((hook) => query((db) => listArrivals(db, hook, input))),
+    visibleWebhook(caller, input.id).pipe(
+      Effect.flatMap((webhook) => query((db) => listArrivals(db, webhook, input))),
       Effect.map(mapList(toArrival)),
     ),
 }

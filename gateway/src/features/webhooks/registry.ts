@@ -9,7 +9,7 @@ import {
 import { findWebhook, type Sql, type WebhookRow } from '@turnkeep/db'
 import { keptSecret } from './verify.ts'
 
-export interface Hook {
+export interface WebhookEntry {
   id: string
   workspaceId: string
   name: string
@@ -19,7 +19,7 @@ export interface Hook {
   secrets: string[]
 }
 
-export function configuredHooks(config: Config): Hook[] {
+export function configuredWebhooks(config: Config): WebhookEntry[] {
   return Object.entries(config.webhooks).map(([name, { secret, ...settings }]) => {
     const agent = agentOfWebhook(config, settings)
     return {
@@ -33,11 +33,15 @@ export function configuredHooks(config: Config): Hook[] {
   })
 }
 
-export function storedHook({ id, workspaceId, name, settings, secret }: WebhookRow): Hook {
+export function storedWebhook({ id, workspaceId, name, settings, secret }: WebhookRow): WebhookEntry {
   return { id, workspaceId, name, source: 'api', settings, secrets: [secret] }
 }
 
-export async function findHook(db: Sql, config: Config, id: string): Promise<Hook | undefined> {
+export async function findWebhookEntry(
+  db: Sql,
+  config: Config,
+  id: string,
+): Promise<WebhookEntry | undefined> {
   const row = await findWebhook(db, id)
-  return row ? storedHook(row) : configuredHooks(config).find((hook) => hook.id === id)
+  return row ? storedWebhook(row) : configuredWebhooks(config).find((webhook) => webhook.id === id)
 }

@@ -6,10 +6,11 @@ import {
   type WorkflowConfig,
 } from '@turnkeep/contracts'
 import { Effect } from 'effect'
+import { reachesAgent } from '../../access/authority.ts'
 import { type Caller, workspaceOf } from '../../access/caller.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { transaction } from '../../core/database/store.ts'
-import { Self } from '../../core/node/node.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import { actorOf } from '../board/handlers.ts'
 import { readItem } from '../board/views.ts'
 import { chooseWorkflow, startWorkflow, workflowsIn } from './start.ts'
@@ -27,19 +28,19 @@ export function toWorkflow([name, { description, inputs, steps }]: [
 
 function startableBy(caller: Caller, config: Config, workspace?: string): [string, WorkflowConfig][] {
   return [...workflowsIn(config, workspaceOf(caller, workspace))].filter(([, workflow]) =>
-    agentsOfWorkflow(workflow).every((agent) => caller.agents?.includes(agent) ?? true),
+    agentsOfWorkflow(workflow).every((agent) => reachesAgent(caller, agent)),
   )
 }
 
 export const workflowHandlers: Handlers<'workflows.list' | 'workflows.start'> = {
   'workflows.list': (caller, { workspace }) =>
-    Self.useSync(({ config }) => ({
+    ActiveConfig.useSync(({ config }) => ({
       items: startableBy(caller, config, workspace).map(toWorkflow),
       next: null,
     })),
 
   'workflows.start': Effect.fnUntraced(function* (caller, { name, ...start }) {
-    const { config } = yield* Self
+    const { config } = yield* ActiveConfig
     return yield* transaction(async (tx) => {
       const { agent } = chooseWorkflow(new Map(startableBy(caller, config)), name)
       const actor = actorOf(caller, findAgent(config, agent)?.workspace ?? caller.workspace, start.shared)

@@ -13,16 +13,15 @@ import { z } from 'zod'
 import { refuse } from '../../access/refusal.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { type Actor, checkAgents } from '../board/actor.ts'
-import { createItem, type Made } from '../board/items.ts'
+import { type CreatedItem, createItem } from '../board/items.ts'
 import { fillText } from '../board/step-template.ts'
 
 const LONGEST_TITLE = 200
 
-export interface Start extends Omit<Actor, 'mandate'> {
+export interface Start extends Actor {
   workflow: string
   inputs: Record<string, unknown>
-  /** Its steps keep the tool lists, the surface, the payer and the hops. */
-  mandate?: Actor['mandate'] | undefined
+
   /** A repeat with the same key, principal and workflow makes nothing new. */
   key?: string | undefined
   shared?: boolean | undefined
@@ -61,16 +60,9 @@ function readInputs({ inputs }: WorkflowConfig, given: Start['inputs']): Workflo
 }
 
 /** It locks no existing conversation, and refuses before it writes. */
-export async function startWorkflow(tx: Transaction, start: Start, config: Config): Promise<Made> {
-  const {
-    workflow: name,
-    inputs: given,
-    key,
-    shared,
-    mandate: { tools, surface, payer, hops } = {},
-    ...who
-  } = start
-  const actor = { ...who, mandate: { tools, surface, payer, hops } }
+export async function startWorkflow(tx: Transaction, start: Start, config: Config): Promise<CreatedItem> {
+  const { workflow: name, inputs: given, key, shared, ...actor } = start
+
   const workflow = chooseWorkflow(workflowsIn(config, actor.workspaceId), name)
   const inputs = readInputs(workflow, given)
   await checkAgents(tx.db, config, actor, [workflow.agent])

@@ -1,7 +1,8 @@
-import { APPROVAL_TOOL, agentsOfWorkflow, describePrincipal } from '@turnkeep/contracts'
+import { agentsOfWorkflow, describePrincipal } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
-import { actorIn, answering, outlineOf } from '../board/tools.ts'
+import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
+import { APPROVAL_TOOL } from '../board/step-template.ts'
+import { actorIn, jsonToolResult, outlineOf } from '../board/tools.ts'
 import { toWorkflow } from './handlers.ts'
 import { startWorkflow, workflowsIn } from './start.ts'
 
@@ -10,8 +11,8 @@ const list = defineGatewayTool({
   description: 'List the workflows that you may start, with their inputs.',
   input: z.object({}),
   effect: 'read',
-  notInChildren: true,
-  run: answering(async (_, { conversation: { row }, agent, config }) => {
+  isOffered: outsideChildren,
+  run: jsonToolResult(async (_, { conversation: { row }, agent, config }) => {
     const callable = [row.agent, ...agent.delegation.agents]
     return [...workflowsIn(config, row.workspaceId)]
       .filter(([, workflow]) => agentsOfWorkflow(workflow).every((name) => callable.includes(name)))
@@ -24,8 +25,8 @@ const start = defineGatewayTool({
   description: 'Start a workflow as a work item. You get a message here when it is done or blocked.',
   input: z.object({ workflow: z.string(), inputs: z.record(z.string(), z.unknown()).optional() }),
   effect: 'idempotent',
-  notInChildren: true,
-  run: answering(async ({ workflow, inputs = {} }, call) => {
+  isOffered: outsideChildren,
+  run: jsonToolResult(async ({ workflow, inputs = {} }, call) => {
     const { itemId } = await startWorkflow(
       call.conversation,
       { ...actorIn(call), workflow, inputs },
@@ -40,6 +41,7 @@ const approval = defineGatewayTool({
   name: APPROVAL_TOOL,
   description: 'Go on with a workflow.',
   input: z.object({ question: z.string() }),
+  isOffered: ({ turn }) => turn.givenCall?.ask !== undefined,
   effect: 'read',
   run: async (_, { action: { approver } }) =>
     approver

@@ -1,51 +1,83 @@
-import { API_PREFIX, openApiDocument, operationNames, operations, quote } from '@turnkeep/contracts'
-import { Effect } from 'effect'
+/** The Hono app of one listener: the routes of every node, and on a gateway the API and the features' routes. */
+import type { HttpBindings } from '@hono/node-server'
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
+import type { OperationName } from '@turnkeep/contracts'
+import {
+  API_PREFIX,
+  CHANGES_PATH,
+  openApiDocument,
+  operationNames,
+  operations,
+  quote,
+} from '@turnkeep/contracts'
+import type { Context } from 'effect'
+import { Effect, Exit } from 'effect'
 import { Hono } from 'hono'
 import { refuse, unavailable } from '../../access/refusal.ts'
 import type { ApiServices } from '../../core/api/handler.ts'
+import { failAsRefusal } from '../../core/api/handler.ts'
 import { IsPublic } from '../../core/api/public-listener.ts'
+import type { Exchange } from '../../core/api/respond.ts'
 import { jsonResponse, problemResponse } from '../../core/api/respond.ts'
-import { type App, type Exchange, makeServe } from '../../core/api/route.ts'
-import type { Store } from '../../core/database/store.ts'
+import type { HttpRoute, NodeRoute } from '../../core/api/route.ts'
+import { authenticated } from '../../core/api/route.ts'
+import type { StoreError } from '../../core/database/store.ts'
 import { Membership } from '../../core/node/membership.ts'
-import { Self } from '../../core/node/node.ts'
-import { OUTDATED } from '../../core/node/status.ts'
-import { addCallbacks } from '../../features/actions/callbacks.ts'
-import { addDownloads } from '../../features/artifacts/download.ts'
-import { addBackup } from '../../features/backup/route.ts'
-import { addCompletions } from '../../features/completions/routes.ts'
-import { Precedence } from '../../features/config-precedence/feature.ts'
-import { addSessions } from '../../features/sessions/routes.ts'
-import { addSurfaces } from '../../features/surfaces/route.ts'
-import { Surfaces } from '../../features/surfaces/surfaces.ts'
-import { addMetrics } from '../../features/telemetry/route.ts'
-import { addWebhooks } from '../../features/webhooks/route.ts'
-import { addChanges } from './changes.ts'
-import { addOperations } from './operation-routes.ts'
-import { refuseOrigin } from './origins.ts'
+import type { NodeServices } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
+import { OUTDATED } from '../../core/node/restrictions.ts'
+import { refuseOrigin } from '../api/origins.ts'
+import { noteRefusal } from '../api/refusal-log.ts'
+import { features } from '../features.ts'
+import { followChanges } from './event-streams.ts'
+import { operationRoutes } from './operation-routes.ts'
+
+export type App = Hono<{ Bindings: HttpBindings }>
 
 const OPENAPI_PATH = `${API_PREFIX}/openapi.json`
 const PUBLIC_ADVICE = 'This address serves only webhooks, callbacks, surfaces and what a user may do.'
 
-/** What every role serves. */
-export const healthApp: Effect.Effect<App, never, Self | Store | Membership> = Effect.gen(function* () {
-  const [self, membership] = [yield* Self, yield* Membership]
+/** Runs a route as a fiber, which is interrupted if the client goes away. */
+function toHonoHandler<R>(
+  services: Context.Context<NoInfer<R> | NodeServices>,
+  handle: (exchange: Exchange) => Effect.Effect<Response, StoreError, R>,
+  renderRefusal: HttpRoute['renderRefusal'] = problemResponse,
+): (exchange: Exchange) => Promise<Response> {
+  const fork = Effect.runForkWith(services)
+  return (exchange) => {
+    const answer = Effect.catch(failAsRefusal(handle(exchange)), (refusal) =>
+      Effect.map(noteRefusal(exchange.env.incoming, refusal), () => renderRefusal(exchange, refusal)),
+    )
+    const fiber = fork(answer)
+    exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())
+    return new Promise((resolve) =>
+      fiber.addObserver((exit) => resolve(Exit.isSuccess(exit) ? exit.value : RESPONSE_ALREADY_SENT)),
+    )
+  }
+}
+
+const readiness: NodeRoute['handle'] = Effect.fnUntraced(function* (exchange) {
+  const { stopping, restrictions } = yield* NodeStatus
+  if (stopping.isOpen()) return yield* unavailable('This node is stopping.')
+  if (restrictions.isOutdated) return yield* refuse('unavailable', OUTDATED)
+  if (!(yield* Membership).isAlive()) return yield* unavailable('The database is away.')
+  // A held node is ready, or no load balancer would pass on the request that releases it.
+  return jsonResponse(exchange, { status: 'ready', ...(restrictions.isHeld && { held: true }) })
+})
+
+export const nodeApp: Effect.Effect<App, never, NodeServices | Membership> = Effect.gen(function* () {
+  const services = yield* Effect.context<NodeServices | Membership>()
+  const isPublic = yield* IsPublic
   const app: App = new Hono()
   app.get('/healthz', (exchange) => jsonResponse(exchange, { status: 'ok' }))
-  app.get('/readyz', (exchange) => {
-    if (self.stopping.isOpen()) return problemResponse(exchange, unavailable('This node is stopping.'))
-    const { isHeld, isOutdated } = self.restraints
-    if (isOutdated) return problemResponse(exchange, refuse('unavailable', OUTDATED))
-    // A held node is ready, or no load balancer would pass on the request that releases it.
-    return membership.isAlive()
-      ? jsonResponse(exchange, { status: 'ready', ...(isHeld && { held: true }) })
-      : problemResponse(exchange, unavailable('The database is away.'))
-  })
-  const isPublic = yield* IsPublic
-  if (!isPublic) yield* addMetrics(app)
+  app.get('/readyz', toHonoHandler(services, readiness))
+  for (const { path, handle } of isPublic ? [] : features.flatMap(({ nodeRoutes = [] }) => nodeRoutes))
+    app.get(path, toHonoHandler(services, handle))
+
+  const isRuntime = (yield* NodeInfo).role === 'runtime'
   const advice = isPublic
     ? PUBLIC_ADVICE
-    : self.role === 'runtime'
+    : isRuntime
       ? 'This node is only a runtime: ask a gateway.'
       : `${OPENAPI_PATH} lists the routes.`
   app.notFound((exchange) =>
@@ -70,42 +102,41 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
   outgoing.setHeader('access-control-max-age', '600')
 }
 
-export type GatewayServices = ApiServices | Membership | Surfaces | Precedence
-
-/** It is built anew for each config, and for each listener. */
-export const gatewayApp: Effect.Effect<App, never, GatewayServices> = Effect.gen(function* () {
-  const [self, app, serve] = [yield* Self, yield* healthApp, yield* makeServe]
-  let openApi: object | undefined
+export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = Effect.gen(function* () {
+  const services = yield* Effect.context<ApiServices>()
+  const [app, active, { version }, isPublic] = [
+    yield* nodeApp,
+    yield* ActiveConfig,
+    yield* NodeInfo,
+    yield* IsPublic,
+  ]
 
   app.use(async (exchange, next) => {
     const { req, env } = exchange
     env.outgoing.setHeader('cache-control', 'no-store')
     env.outgoing.setHeader('x-content-type-options', 'nosniff')
     const origin = req.header('origin')
-    const refusal = refuseOrigin(self.config, env.incoming)
+    const refusal = refuseOrigin(active.config, env.incoming)
     if (refusal) return problemResponse(exchange, refusal)
     if (origin !== undefined) allowCrossOrigin(exchange, origin)
     return origin !== undefined && req.method === 'OPTIONS' ? exchange.body(null, 204) : next()
   })
-  const isPublic = yield* IsPublic
-  addOperations(
-    app,
-    serve,
-    operationNames.filter((name) => !isPublic || operations[name].roles.some((role) => role === 'user')),
-  )
-  addChanges(app, serve)
-  addDownloads(app, serve)
-  addCallbacks(app, serve)
-  addWebhooks(app, serve, yield* Precedence)
-  addSurfaces(app, serve, yield* Surfaces)
-  addCompletions(app, serve)
-  if (isPublic) return app
 
-  app.get(OPENAPI_PATH, (exchange) => {
-    openApi ??= openApiDocument(self.version)
-    return jsonResponse(exchange, openApi)
-  })
-  addBackup(app, serve)
-  addSessions(app, serve)
+  const isForUsers = (name: OperationName): boolean => operations[name].roles.some((role) => role === 'user')
+  const routes: HttpRoute[] = [
+    ...operationRoutes(operationNames.filter((name) => !isPublic || isForUsers(name))),
+    { method: 'GET', path: API_PREFIX + CHANGES_PATH, handle: authenticated(followChanges) },
+    ...features.flatMap((feature) => feature.routes?.() ?? []).filter((route) => !isPublic || route.isPublic),
+  ]
+  for (const { method, path, handle, renderRefusal } of routes)
+    app.on(method, path, toHonoHandler(services, handle, renderRefusal))
+
+  let openApi: object | undefined
+  if (!isPublic) {
+    app.get(OPENAPI_PATH, (exchange) => {
+      openApi ??= openApiDocument(version)
+      return jsonResponse(exchange, openApi)
+    })
+  }
   return app
 })

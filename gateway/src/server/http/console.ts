@@ -6,8 +6,8 @@ import { API_PREFIX } from '@turnkeep/contracts'
 import type { MiddlewareHandler } from 'hono'
 import { every } from 'hono/combine'
 import { compress } from 'hono/compress'
-import type { App } from '../../core/api/route.ts'
 import { WEBHOOK_PATH } from '../../features/webhooks/route.ts'
+import type { App } from './app.ts'
 
 /** Nothing comes from another host. The console shows a remote image as a link, which opens in a tab of its own. */
 const POLICY = [

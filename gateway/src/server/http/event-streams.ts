@@ -1,23 +1,31 @@
 import { operations, Position } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { z } from 'zod'
-import { type Caller, eventFor, visibleEventTypes } from '../../access/caller.ts'
+import type { Caller } from '../../access/caller.ts'
+import type { Refusal } from '../../access/refusal.ts'
+import type { Hangup } from '../../core/api/client-writer.ts'
+import type { SendEvent } from '../../core/api/event-stream.ts'
 import { streamEvents } from '../../core/api/event-stream.ts'
-import { type Api, whileAuthorized } from '../../core/api/handler.ts'
+import type { ApiServices } from '../../core/api/handler.ts'
+import { type Api, permitRequest, whileAuthorized } from '../../core/api/handler.ts'
 import { checkInput } from '../../core/api/input.ts'
-import type { Exchange } from '../../core/api/route.ts'
-import { openFeed, type Subscriber } from '../../core/feed/feed.ts'
-import { permitRequest } from '../operations/perform.ts'
+import type { Exchange } from '../../core/api/respond.ts'
+import type { AuthenticatedRoute } from '../../core/api/route.ts'
+import { sendChanges } from '../../core/feed/changes.ts'
+import { openFeed } from '../../core/feed/feed.ts'
+import { admitToChanges, screened } from '../api/subscriptions.ts'
 
 const Resumption = z.object({ 'Last-Event-ID': Position.optional() })
 
-/** Passes on only what the caller's role may see. */
-export function screened<E>(caller: Caller, subscriber: Subscriber<E>): Subscriber<E> {
-  const types = visibleEventTypes(caller)
-  return {
-    delta: subscriber.delta,
-    event: (event) => (types.includes(event.type) ? subscriber.event(eventFor(caller, event)) : Effect.void),
-  }
+/** A stream that loses its right ends with an event named `problem`. */
+function untilRefused(
+  caller: Caller,
+  send: SendEvent,
+  stream: Effect.Effect<never, Hangup | Refusal, ApiServices>,
+): Effect.Effect<void, Hangup, ApiServices> {
+  return whileAuthorized(caller, stream).pipe(
+    Effect.catchTag('Refusal', (refusal) => send({ name: 'problem', data: refusal.toProblem() })),
+  )
 }
 
 /** `conversations.events` as a stream. A stored event is an unnamed message whose id is its sequence number. */
@@ -30,13 +38,21 @@ export const followEvents: (exchange: Exchange, caller: Caller, input: object) =
     const resumed = (yield* checkInput(Resumption, header))['Last-Event-ID']
     const feed = yield* openFeed(caller, id, resumed ?? after)
 
-    return yield* streamEvents(exchange, (send) => {
-      const subscriber = screened(caller, {
+    return yield* streamEvents(exchange, (send) =>
+      screened(caller, {
         event: (event) => send({ id: event.seq, data: event }),
         delta: (delta) => send({ name: 'delta', data: delta }),
-      })
-      return whileAuthorized(caller, feed.run(subscriber)).pipe(
-        Effect.catchTag('Refusal', (refusal) => send({ name: 'problem', data: refusal.toProblem() })),
-      )
-    })
+      }).pipe(Effect.flatMap((subscriber) => untilRefused(caller, send, feed.run(subscriber)))),
+    )
   }, Effect.scoped)
+
+export const followChanges: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
+  const workspace = yield* admitToChanges(caller, exchange.req.query())
+  return yield* streamEvents(exchange, (send) =>
+    untilRefused(
+      caller,
+      send,
+      sendChanges(caller, workspace, (data) => send({ data })),
+    ),
+  )
+})

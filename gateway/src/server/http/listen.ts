@@ -5,8 +5,8 @@ import { getRequestListener } from '@hono/node-server'
 import { SetupError } from '@turnkeep/contracts'
 import { Effect, type Scope } from 'effect'
 import { IsPublic } from '../../core/api/public-listener.ts'
-import type { App } from '../../core/api/route.ts'
 import type { Upgrade } from '../websocket/upgrade.ts'
+import type { App } from './app.ts'
 
 export interface Address {
   host: string
@@ -57,7 +57,7 @@ async function drain(server: Server, connections: Set<Socket>): Promise<void> {
 /** Serves until the scope closes, and gives the server's URL. */
 export const listen = Effect.fnUntraced(function* (
   address: Address,
-  app: Pick<App, 'fetch'>,
+  app: App,
   upgrade?: Upgrade,
 ): Effect.fn.Return<string, SetupError, Scope.Scope> {
   const flag = (yield* IsPublic) ? '--public-' : '--'

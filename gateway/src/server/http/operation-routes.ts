@@ -2,15 +2,11 @@
 import { API_PREFIX, inputSchema, type Operation, type OperationName, operations } from '@turnkeep/contracts'
 import { Effect, Predicate } from 'effect'
 import { refuse } from '../../access/refusal.ts'
-import { jsonResponse, problemResponse } from '../../core/api/respond.ts'
-import {
-  type App,
-  type AuthenticatedRoute,
-  type Exchange,
-  readJson,
-  type Serve,
-} from '../../core/api/route.ts'
-import { perform } from '../operations/perform.ts'
+import type { Exchange } from '../../core/api/respond.ts'
+import { jsonResponse } from '../../core/api/respond.ts'
+import type { HttpRoute } from '../../core/api/route.ts'
+import { type AuthenticatedRoute, authenticated, readJson } from '../../core/api/route.ts'
+import { perform } from '../api/perform.ts'
 import { followEvents } from './event-streams.ts'
 
 /** A query holds only text, so what the schema wants as a number or a boolean is read as one. */
@@ -49,21 +45,28 @@ function routeOf(name: OperationName): AuthenticatedRoute {
   }
 }
 
-export function addOperations(app: App, serve: Serve, names: readonly OperationName[]): void {
-  const methodsOf = new Map<string, string[]>()
-  for (const name of names) {
-    const { method, path } = operations[name]
-    const pattern = API_PREFIX + path.replace(/\{(\w+)\}/g, ':$1')
-    app.on(method, pattern, serve(routeOf(name)))
-    methodsOf.set(pattern, [...(methodsOf.get(pattern) ?? []), method])
-  }
-  for (const [pattern, methods] of methodsOf) {
-    app.all(pattern, (exchange) => {
+function wrongMethodRoute(path: string, methods: readonly string[]): HttpRoute {
+  return {
+    method: 'ALL',
+    path,
+    handle(exchange) {
       exchange.env.outgoing.setHeader('allow', methods.join(', '))
-      return problemResponse(
-        exchange,
-        refuse('method_not_allowed', `Use ${methods.join(' or ')} on this path.`),
-      )
-    })
+      return refuse('method_not_allowed', `Use ${methods.join(' or ')} on this path.`)
+    },
   }
+}
+
+export function operationRoutes(names: readonly OperationName[]): HttpRoute[] {
+  const routes = names.map((name): HttpRoute => {
+    const { method, path } = operations[name]
+    return {
+      method,
+      path: API_PREFIX + path.replace(/\{(\w+)\}/g, ':$1'),
+      handle: authenticated(routeOf(name)),
+    }
+  })
+  const methodsAt = (path: string): string[] =>
+    routes.filter((route) => route.path === path).map(({ method }) => method)
+  const paths = [...new Set(routes.map(({ path }) => path))]
+  return [...routes, ...paths.map((path) => wrongMethodRoute(path, methodsAt(path)))]
 }

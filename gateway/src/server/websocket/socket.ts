@@ -5,15 +5,15 @@ import type { WebSocket } from 'ws'
 import type { Caller } from '../../access/caller.ts'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { createClientWriter, Hangup } from '../../core/api/client-writer.ts'
-import { type Api, type ApiServices, whileAuthorized } from '../../core/api/handler.ts'
+import { type Api, type ApiServices, failAsRefusal, whileAuthorized } from '../../core/api/handler.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
-import { failAsRefusal, perform } from '../operations/perform.ts'
+import { perform } from '../api/perform.ts'
 import { answerFrame } from './rpc.ts'
 import { createSubscriptions } from './subscriptions.ts'
 
 const PING_MS = 30_000
 /** The socket is not read while this much is being answered. Each frame counts as at least 32 KB. */
-const MOST_BYTES_IN_HAND = 32_000_000
+const MAX_BYTES_IN_HAND = 32_000_000
 const LEAST_FRAME_WEIGHT = 32_000
 
 const methodNames = [
@@ -92,11 +92,11 @@ export const serveSocket: (socket: WebSocket, caller: Caller) => Effect.Effect<v
     socket.on('message', (frame: Buffer) => {
       const weight = Math.max(frame.length, LEAST_FRAME_WEIGHT)
       inHand += weight
-      if (inHand > MOST_BYTES_IN_HAND) socket.pause()
+      if (inHand > MAX_BYTES_IN_HAND) socket.pause()
       if (socket.readyState !== socket.OPEN) return
       Fiber.runIn(fork(answer(frame)), scope).addObserver(() => {
         inHand -= weight
-        if (inHand <= MOST_BYTES_IN_HAND) socket.resume()
+        if (inHand <= MAX_BYTES_IN_HAND) socket.resume()
       })
     })
     socket.on('pong', () => {

@@ -3,14 +3,13 @@ import { Effect, Exit, Fiber, Scope } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import type { Api } from '../../core/api/handler.ts'
+import { failAsRefusal, permitRequest } from '../../core/api/handler.ts'
 import { checkInput } from '../../core/api/input.ts'
 import { sendChanges } from '../../core/feed/changes.ts'
 import { openFeed } from '../../core/feed/feed.ts'
-import { admitToChanges } from '../http/changes.ts'
-import { screened } from '../http/event-streams.ts'
-import { failAsRefusal, permitRequest } from '../operations/perform.ts'
+import { admitToChanges, screened } from '../api/subscriptions.ts'
 
-const MOST_SUBSCRIPTIONS = 1000
+const MAX_SUBSCRIPTIONS = 1000
 
 export interface Subscriptions {
   /** Notifications begin after `answered`, so the snapshot comes first. */
@@ -44,10 +43,10 @@ export function createSubscriptions(
       const { after, ...input } = yield* checkInput(Subscribe, params)
       const conversationId = input.conversationId.toLowerCase()
       yield* end(conversationId)
-      if (scopes.size >= MOST_SUBSCRIPTIONS) {
+      if (scopes.size >= MAX_SUBSCRIPTIONS) {
         return yield* refuse(
           'rate_limited',
-          `A socket follows up to ${MOST_SUBSCRIPTIONS} conversations. Unsubscribe from one.`,
+          `A socket follows up to ${MAX_SUBSCRIPTIONS} conversations. Unsubscribe from one.`,
         )
       }
       const scope = yield* Scope.fork(socket)
@@ -56,7 +55,7 @@ export function createSubscriptions(
         Scope.provide(scope),
         Effect.onError(() => end(conversationId)),
       )
-      const subscriber = screened(caller, {
+      const subscriber = yield* screened(caller, {
         event: (event) => notify({ method: 'event', params: { conversationId, ...event } }),
         delta: (delta) => notify({ method: 'delta', params: delta }),
       })

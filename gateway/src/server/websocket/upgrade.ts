@@ -7,13 +7,13 @@ import { WebSocketServer } from 'ws'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { authenticate, redeemTicket } from '../../core/api/authenticate.ts'
 import type { ApiServices } from '../../core/api/handler.ts'
+import { failAsRefusal } from '../../core/api/handler.ts'
 import { largestRequest } from '../../core/api/input.ts'
 import { RateLimit } from '../../core/api/rate-limit.ts'
 import { refusalHeaders } from '../../core/api/respond.ts'
-import { Self } from '../../core/node/node.ts'
-import { refuseOrigin } from '../http/origins.ts'
-import { noteRefusal } from '../http/refusal-log.ts'
-import { failAsRefusal } from '../operations/perform.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
+import { refuseOrigin } from '../api/origins.ts'
+import { noteRefusal } from '../api/refusal-log.ts'
 import { serveSocket } from './socket.ts'
 
 export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void
@@ -25,7 +25,7 @@ const identify = Effect.fnUntraced(function* (request: IncomingMessage) {
   const { url = '' } = request
   const [path, search] = url.split('?')
   if (path !== SOCKET_PATH) return yield* refuse('not_found', `The WebSocket is at ${SOCKET_PATH}.`)
-  const refusal = refuseOrigin((yield* Self).config, request)
+  const refusal = refuseOrigin((yield* ActiveConfig).config, request)
   if (refusal) return yield* refusal
   const ticket = new URLSearchParams(search).get('ticket')
   const caller = yield* ticket === null ? authenticate(request) : redeemTicket(ticket)
@@ -51,13 +51,13 @@ function turnAway(stream: Duplex, refusal: Refusal): void {
 export const makeUpgrade: Effect.Effect<Upgrade, never, ApiServices | Scope.Scope> = Effect.gen(function* () {
   const scope = yield* Effect.scope
   const fork = Effect.runForkWith(yield* Effect.context<ApiServices>())
-  const self = yield* Self
+  const active = yield* ActiveConfig
   const options = { noServer: true, closeTimeout: CLOSE_TIMEOUT_MS }
   const sockets = new WebSocketServer(options)
 
   return (request, stream, head) => {
     stream.on('error', () => stream.destroy())
-    sockets.options.maxPayload = largestRequest(self.config)
+    sockets.options.maxPayload = largestRequest(active.config)
     const upgrade = Effect.match(
       Effect.tapError(identify(request), (refusal) => noteRefusal(request, refusal)),
       {

@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { type Config, fitsWildcard, type Rule, SetupError } from '@turnkeep/contracts'
 import type { SourceContext } from '../source.ts'
 
-const MOST_LINKS = 40
+const MAX_LINKS = 40
 
 function targetOf(link: string): string | undefined {
   try {
@@ -21,7 +21,7 @@ export function realPathOf(path: string, links = 0): string {
   } catch {
     if (dirname(path) === path) return path
     const parent = realPathOf(dirname(path), links)
-    const target = links < MOST_LINKS ? targetOf(path) : undefined
+    const target = links < MAX_LINKS ? targetOf(path) : undefined
     return target ? realPathOf(resolve(parent, target), links + 1) : join(parent, basename(path))
   }
 }

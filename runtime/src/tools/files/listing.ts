@@ -3,8 +3,8 @@ import { lstat, opendir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type HeldFolder, hold } from './confinement.ts'
 
-const MOST_LISTED = 1000
-const MOST_IN_A_FOLDER = 20_000
+const MAX_LISTED = 1000
+const MAX_IN_A_FOLDER = 20_000
 const DEEPEST = 32
 
 export interface Entry {
@@ -33,7 +33,7 @@ function kindOf(entry: Dirent): Entry['kind'] {
 export async function* walk(folder: HeldFolder, names: readonly string[], how: Walk): AsyncGenerator<Entry> {
   const entries: Dirent[] = []
   for await (const entry of await opendir(folder.path)) {
-    if (entries.push(entry) < MOST_IN_A_FOLDER) continue
+    if (entries.push(entry) < MAX_IN_A_FOLDER) continue
     how.onSkip(names.join('/') || '.')
     break
   }
@@ -75,8 +75,8 @@ export async function list(
   const lines: string[] = []
   const skipped: string[] = []
   for await (const entry of walk(folder, names, { ...how, onSkip: (path) => skipped.push(path) })) {
-    if (lines.length === MOST_LISTED) {
-      lines.push(`[These are the first ${MOST_LISTED} entries.]`)
+    if (lines.length === MAX_LISTED) {
+      lines.push(`[These are the first ${MAX_LISTED} entries.]`)
       break
     }
     lines.push(await describe(entry))

@@ -6,7 +6,7 @@ import { atFile, inFolder, namesOf, withFile } from './confinement.ts'
 import { type Entry, noteOnSkipped, walk } from './listing.ts'
 import { isBinary, readWhole } from './reading.ts'
 
-const MOST_MATCHES = 200
+const MAX_MATCHES = 200
 
 /** Of a long line, it gives the part around the match. */
 const MATCHING = String.raw`
@@ -60,7 +60,7 @@ export async function search(
   async function searchFile({ folder, name, path }: Omit<Entry, 'kind'>): Promise<void> {
     const bytes = await withFile(folder, name, readWhole).catch(() => void skipped.push(path))
     if (!bytes || isBinary(bytes)) return
-    const most = MOST_MATCHES - matches.length
+    const most = MAX_MATCHES - matches.length
     const found = await thread.ask({ pattern, text: bytes.toString(), most }, signal)
     matches.push(...found.map((line) => `${path}:${line}`))
   }
@@ -70,7 +70,7 @@ export async function search(
       const how = { recursive: true, signal, onSkip: (path: string) => skipped.push(path) }
       for await (const entry of walk(folder, names, how)) {
         if (entry.kind === 'file' && fitsGlob(query.glob || '*', entry)) await searchFile(entry)
-        if (matches.length === MOST_MATCHES) return
+        if (matches.length === MAX_MATCHES) return
       }
     })
 
@@ -85,6 +85,6 @@ export async function search(
   } finally {
     await thread.end()
   }
-  if (matches.length === MOST_MATCHES) matches.push(`[These are the first ${MOST_MATCHES} matches.]`)
+  if (matches.length === MAX_MATCHES) matches.push(`[These are the first ${MAX_MATCHES} matches.]`)
   return { text: [matches.join('\n') || 'No line matches.', ...noteOnSkipped(skipped)].join('\n') }
 }

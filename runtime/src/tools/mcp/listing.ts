@@ -3,7 +3,7 @@ import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
 
-const MOST_PAGES = 1000
+const MAX_PAGES = 1000
 
 const Listed = z.object({
   name: z.string().min(1),
@@ -27,7 +27,7 @@ const Page = z.object({
 export async function listTools(client: Client, timeout: number): Promise<Listed[]> {
   const byName = new Map<string, Listed>()
   let params: { cursor?: string } = {}
-  for (let pages = 0; pages < MOST_PAGES; pages++) {
+  for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page: z.infer<typeof Page> = await client
       .request({ method: 'tools/list', params }, Page, { timeout })
       .catch((error: unknown) => {
@@ -38,5 +38,5 @@ export async function listTools(client: Client, timeout: number): Promise<Listed
     if (!page.nextCursor) return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
     params = { cursor: page.nextCursor }
   }
-  throw new Error(`Its list of tools has not ended after ${MOST_PAGES} pages.`)
+  throw new Error(`Its list of tools has not ended after ${MAX_PAGES} pages.`)
 }

@@ -5,7 +5,7 @@ import { decodeText, quote, ToolRefusal, type ToolResult } from '@turnkeep/contr
 import { LARGEST_RESULT_BYTES } from '../presentation.ts'
 import type { Skill } from './catalog.ts'
 
-const MOST_LISTED = 200
+const MAX_LISTED = 200
 
 /** Where a path of the skill really leads, if that may be read. */
 type Locate = (path: string) => Promise<string | undefined>
@@ -33,7 +33,7 @@ async function listFiles(locate: Locate): Promise<string[]> {
   const files: string[] = []
   const [paths, entered] = [[''], new Set<string>()]
   for (const path of paths) {
-    if (files.length === MOST_LISTED) return [...files, '…']
+    if (files.length === MAX_LISTED) return [...files, '…']
     const real = await locate(path)
     if (real === undefined || entered.has(real)) continue
     if ((await stat(real)).isDirectory()) {

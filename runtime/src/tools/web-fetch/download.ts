@@ -7,7 +7,7 @@ import { constants, createBrotliDecompress, createUnzip } from 'node:zlib'
 import { ToolRefusal, type WebFetchConfig } from '@turnkeep/contracts'
 import { mayConnect } from './addresses.ts'
 
-const MOST_REDIRECTS = 5
+const MAX_REDIRECTS = 5
 const REDIRECTS = [301, 302, 303, 307, 308]
 
 const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })
@@ -108,7 +108,7 @@ async function readBody(response: IncomingMessage, most: number): Promise<Pick<P
 
 export async function download(address: string, fetching: Fetching): Promise<Page> {
   let url = parseUrl(address)
-  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await request(url, fetching)
     try {
       const { statusCode: status = 0, headers } = response
@@ -122,5 +122,5 @@ export async function download(address: string, fetching: Fetching): Promise<Pag
       response.destroy()
     }
   }
-  throw new ToolRefusal(`The page redirects more than ${MOST_REDIRECTS} times.`)
+  throw new ToolRefusal(`The page redirects more than ${MAX_REDIRECTS} times.`)
 }

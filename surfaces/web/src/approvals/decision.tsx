@@ -1,5 +1,11 @@
 /** Deciding an approval, the same in the chat and in the inbox. */
-import { type Approval, barToDeciding, describePrincipal, type Principal, Role } from '@turnkeep/contracts'
+import {
+  type Approval,
+  describePrincipal,
+  type Principal,
+  Role,
+  reasonNotToDecide,
+} from '@turnkeep/contracts'
 import { type ReactNode, useState } from 'react'
 import { useWrite } from '../api/hooks.ts'
 import { useMe } from '../api/me.ts'
@@ -37,7 +43,7 @@ export function describeApprovers({ approvers }: Approval): string {
 
 /** Why the reader gets no buttons. The server decides. */
 function objection(reader: Principal, approval: Approval): string | undefined {
-  const bar = barToDeciding(reader, approval)
+  const bar = reasonNotToDecide(reader, approval)
   return bar && (bar === 'own' ? t.approvals.notOwn : t.approvals.forOthers(describeApprovers(approval)))
 }
 

@@ -9,14 +9,14 @@ import { FileChip } from './files.tsx'
 import { forgetFiles, type KeptFile, keepFile, useKept } from './kept.ts'
 
 /** No config allows more. The server names its own limit, if that is lower. */
-const MOST_FILES = 20
-const MOST_BYTES = 16 * 2 ** 20
+const MAX_FILES = 20
+const MAX_BYTES = 16 * 2 ** 20
 
 const isTouch = (): boolean => matchMedia('(pointer: coarse)').matches
 
 async function attach(place: Place, added: File[]): Promise<void> {
   const sizes = [...draftAt(place).files.map(({ bytes }) => bytes), ...added.map(({ size }) => size)]
-  if (sizes.length > MOST_FILES || sizes.reduce((sum, size) => sum + size, 0) > MOST_BYTES)
+  if (sizes.length > MAX_FILES || sizes.reduce((sum, size) => sum + size, 0) > MAX_BYTES)
     throw new Error(t.chat.tooMuch)
   const files = await Promise.all(added.map(keepFile))
   editDraft(place, { files: [...draftAt(place).files, ...files] })

@@ -15,9 +15,10 @@ import { z } from 'zod'
 import { tokenCaller } from '../../../access/caller.ts'
 import { refuse } from '../../../access/refusal.ts'
 import type { Api, ApiServices } from '../../../core/api/handler.ts'
-import type { App, Exchange, Serve } from '../../../core/api/route.ts'
+import type { Exchange } from '../../../core/api/respond.ts'
+import type { HttpRoute } from '../../../core/api/route.ts'
 import { type StoreError, transaction } from '../../../core/database/store.ts'
-import { Self } from '../../../core/node/node.ts'
+import { ActiveConfig } from '../../../core/node/node.ts'
 import { openSession } from '../opening.ts'
 import { roleOf, userOf } from './claims.ts'
 import type { Provider } from './provider.ts'
@@ -47,7 +48,7 @@ function redirecting(
   route: (exchange: Exchange) => Effect.Effect<string, Failed | StoreError, ApiServices>,
 ): (exchange: Exchange) => Api<Response> {
   const explain = Effect.fnUntraced(function* ({ why, reason }: Failed) {
-    const { secrets } = yield* Self
+    const { secrets } = yield* ActiveConfig
     yield* Effect.logWarning('Signing in with OIDC failed', { why, reason: redact(reason, secrets) })
     return `${SIGN_IN_PAGE}?error=${why}`
   })
@@ -79,7 +80,7 @@ const discovered = new WeakMap<Config, Provider>()
 
 /** The provider is found at the first sign-in, so that its outage keeps no gateway from starting. */
 const current = Effect.gen(function* () {
-  const { config } = yield* Self
+  const { config } = yield* ActiveConfig
   const { oidc } = config.signIn
   if (!oidc) return yield* refuse('not_found', 'This server has no identity provider. Sign in with a token.')
   const provider =
@@ -125,7 +126,7 @@ const comeBack = Effect.fnUntraced(function* (exchange: Exchange) {
   return pageOrHome(flow.next)
 })
 
-export function addOidc(app: App, serve: Serve): void {
-  app.get(START, serve.anyone(redirecting(leave)))
-  app.get(CALLBACK, serve.anyone(redirecting(comeBack)))
-}
+export const oidcRoutes: readonly HttpRoute[] = [
+  { method: 'GET', path: START, handle: redirecting(leave) },
+  { method: 'GET', path: CALLBACK, handle: redirecting(comeBack) },
+]

@@ -7,8 +7,8 @@ import { randomUUID } from 'node:crypto'
 import {
   type Config,
   type OidcConfig,
+  oidcWorkspaceAndAgents,
   type Principal,
-  placeOfOidc,
   SIGN_IN_ROLES,
   type SignInRole,
 } from '@turnkeep/contracts'
@@ -24,8 +24,8 @@ import {
   unrevokedTokens,
 } from '@turnkeep/db'
 import { findDisabled } from '../../../access/disabled.ts'
+import { newSecret } from '../../../access/secrets.ts'
 import { issuerOfProvider, tokenNameOf } from '../../../access/sign-in-identity.ts'
-import { newSecret } from '../../../core/api/authenticate.ts'
 import type { Transaction } from '../../../core/database/store.ts'
 
 export interface Vouched {
@@ -55,7 +55,7 @@ export async function tokenFor(
   oidc: OidcConfig,
   { user, role }: Vouched,
 ): Promise<TokenRow | undefined> {
-  const { workspace: workspaceId, agents: all } = placeOfOidc(config, oidc)
+  const { workspace: workspaceId, agents: all } = oidcWorkspaceAndAgents(config, oidc)
   const identity = { issuer: issuerOfProvider(oidc), user }
   const personId = await (role ? ensurePerson : findPersonId)(db, workspaceId, identity)
   if (personId === undefined) return undefined

@@ -1,0 +1,44 @@
+/** Where a turn comes from: what waits for its outcome, and which turns led to it. */
+import { z } from 'zod'
+
+/** What waits for a turn's outcome. */
+export const Origin = z.discriminatedUnion('kind', [
+  /** Nothing but the sender waits: a person, an application, a webhook or an earlier turn. */
+  z.object({ kind: z.literal('message') }),
+  /** A call of the parent turn. With `waits: false`, the outcome reaches the parent's conversation as a message. */
+  z.object({ kind: z.literal('delegation'), actionId: z.string(), waits: z.boolean() }),
+  /** One run of a task on the board. Runs are numbered from 1. */
+  z.object({ kind: z.literal('task'), itemId: z.string(), key: z.string(), run: z.int() }),
+  z.object({ kind: z.literal(['schedule', 'heartbeat']), scheduleId: z.string() }),
+])
+export type Origin = z.infer<typeof Origin>
+
+/** The turns that led to a turn. */
+export const Lineage = z.object({
+  /** The turns that it was delegated by, from the top down. Cancelling any of them cancels it. */
+  ancestors: z.array(z.object({ turnId: z.uuid(), conversationId: z.uuid() })),
+  /** The turn whose budget it draws on, and that turn's agent. When it is left out, the turn pays for itself. */
+  payer: z.object({ turnId: z.uuid(), agent: z.string() }).optional(),
+  /** How many turns lie between this one and the last message that a person or a program sent. */
+  hops: z.int(),
+})
+export type Lineage = z.infer<typeof Lineage>
+
+export const NO_LINEAGE: Lineage = { ancestors: [], hops: 0 }
+
+/** The one tool call that a turn makes in place of asking a model. With `ask`, it needs approval on those terms. */
+export const GivenCall = z.object({
+  tool: z.string(),
+  input: z.record(z.string(), z.json()),
+  ask: z
+    .object({ approvers: z.array(z.string()), expires: z.number(), selfApproval: z.boolean() })
+    .optional(),
+})
+export type GivenCall = z.infer<typeof GivenCall>
+
+/** What a heartbeat's turn replies when it has nothing to say. Such a reply is delivered nowhere. */
+export const SILENCE = 'NOTHING_TO_REPORT'
+
+export function isSilence(origin: Origin, reply: string): boolean {
+  return origin.kind === 'heartbeat' && reply.replace(/^\W+|\W+$/g, '') === SILENCE
+}

@@ -1,0 +1,35 @@
+import { type Audience, isOperator } from '@turnkeep/contracts'
+import { insertAuditOfPrivate, insertAuditUnlessRecent, type Ref } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { type Caller, ownAudience } from '../../access/caller.ts'
+import { isReadingOthersPrivateData } from '../../access/data-classes.ts'
+import { query, type Store, type StoreError } from '../database/store.ts'
+
+/** Records whose private calls an operator is about to see the arguments of, in approvals, actions or grants. */
+export function auditArguments(
+  caller: Caller,
+  calls: readonly { conversationId: string }[],
+): Effect.Effect<void, StoreError, Store> {
+  const actor = caller.principal
+  if (!isOperator(actor.role) || calls.length === 0) return Effect.void
+  const ids = calls.map(({ conversationId }) => conversationId)
+  return query((db) =>
+    insertAuditOfPrivate(db, { actor, what: 'arguments.opened' }, ids, ownAudience(caller)),
+  )
+}
+
+/** Records that an operator is about to see into another person's private conversation. */
+export function auditOpening(
+  caller: Caller,
+  { id, workspaceId, audience }: Ref & { audience: Audience },
+): Effect.Effect<void, StoreError, Store> {
+  if (!isReadingOthersPrivateData(caller, audience)) return Effect.void
+  const entry = {
+    workspaceId,
+    actor: caller.principal,
+    what: 'conversation.opened',
+    target: id,
+    detail: { audience },
+  }
+  return query((db) => insertAuditUnlessRecent(db, entry))
+}

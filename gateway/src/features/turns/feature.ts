@@ -1,0 +1,43 @@
+import { mapList } from '@turnkeep/contracts'
+import { listTurns } from '@turnkeep/db'
+import { Effect } from 'effect'
+import { mayCancelTurn } from '../../access/permissions.ts'
+import { refuse } from '../../access/refusal.ts'
+import { type Handlers, whileAuthorized } from '../../core/api/handler.ts'
+import { query, transaction } from '../../core/database/store.ts'
+import type { Feature } from '../../core/feature.ts'
+import { openConversation } from '../../core/feed/conversations.ts'
+import { awaitRest, openTurn, readTurn, toTurn } from '../../core/feed/turns.ts'
+import { changeTurn } from '../../core/turns/locked-conversation.ts'
+import { retryTurn } from './retry.ts'
+
+const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {
+  'turns.get': Effect.fnUntraced(function* (caller, { id, wait }) {
+    const now = openTurn(caller, id)
+    if (wait === 0) return toTurn(yield* now)
+    const rested = whileAuthorized(caller, awaitRest(caller, id, now))
+    return toTurn(yield* Effect.timeoutOrElse(rested, { duration: wait * 1000, orElse: () => now }))
+  }),
+
+  'turns.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
+    const conversation = yield* openConversation(caller, id)
+    return mapList(toTurn)(yield* query((db) => listTurns(db, conversation, paging)))
+  }),
+
+  'turns.cancel': Effect.fnUntraced(function* (caller, { id }) {
+    const seen = yield* openTurn(caller, id)
+    if (!mayCancelTurn(caller, seen.authority)) {
+      return yield* refuse('forbidden', 'Only whoever asked for a turn, or an operator, can cancel it.')
+    }
+    const cause = { type: 'cancelled', reason: 'requested', by: caller.principal } as const
+    yield* transaction((tx) => changeTurn(tx, seen, (conversation, turn) => conversation.move(turn, cause)))
+    return toTurn(yield* readTurn(caller, id))
+  }),
+
+  'turns.retry': retryTurn,
+}
+
+/** Reads, cancels and retries turns. */
+export const turnsFeature: Feature<keyof typeof turnHandlers> = {
+  handlers: turnHandlers,
+}
