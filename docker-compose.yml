@@ -1,4 +1,4 @@
-# docs/deploying.md has the steps.
+# docs/guides/deploying.md has the steps.
 x-node: &node
   build: .
   restart: unless-stopped

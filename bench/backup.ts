@@ -1,4 +1,4 @@
-/** How long a backup and a restore take, and how long a request waits meanwhile. docs/backup.md has the method. */
+/** How long a backup and a restore take, and how long a request waits meanwhile. docs/guides/backup.md has the method. */
 import { execFile } from 'node:child_process'
 import { mkdtempSync, rmSync, statSync } from 'node:fs'
 import { loadavg, tmpdir } from 'node:os'

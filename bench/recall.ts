@@ -1,4 +1,4 @@
-/** How long recall takes over 100,000 memories, and what it finds. docs/memory.md has the method. */
+/** How long recall takes over 100,000 memories, and what it finds. docs/concepts/memory.md has the method. */
 import { loadavg } from 'node:os'
 import { openDatabase } from '@turnkeep/db'
 import { termsOf } from '../gateway/src/features/search/terms.ts'

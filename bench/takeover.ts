@@ -1,4 +1,4 @@
-/** How long a turn stands still when its node is signalled. docs/databases.md has the method. */
+/** How long a turn stands still when its node is signalled. docs/concepts/databases.md has the method. */
 import assert from 'node:assert/strict'
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'

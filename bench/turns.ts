@@ -1,4 +1,4 @@
-/** Turnkeep beside its baselines, with a model that answers at once. docs/performance.md has the method. */
+/** Turnkeep beside its baselines, with a model that answers at once. docs/concepts/performance.md has the method. */
 import { Command, Option } from 'commander'
 import { parseCount } from '../cli/src/flags.ts'
 import { through } from './client.ts'

@@ -7,23 +7,23 @@ import type { Field } from './fields.ts'
 
 /** The page that explains a key: that of the first pattern that it fits. */
 const PAGES: [RegExp, string][] = [
-  [/^agents\.\*\.tools/, 'policy'],
-  [/\.(budget|personBudget)\b/, 'budgets'],
-  [/^agents\.\*\.delegation/, 'children'],
-  [/^(agents\.\*\.memory|embeddings)/, 'memory'],
-  [/^workspaces/, 'board'],
-  [/^providers/, 'providers'],
-  [/^tools/, 'tools'],
-  [/^builtin/, 'builtin-tools'],
-  [/^mcpServers/, 'mcp'],
-  [/^workflows/, 'workflows'],
-  [/^surfaces/, 'surfaces'],
-  [/^webhooks/, 'webhooks'],
-  [/^outgoingWebhooks/, 'outgoing-webhooks'],
-  [/^(schedules|heartbeats)/, 'schedules'],
-  [/^signIn/, 'access'],
-  [/^retention/, 'retention'],
-  [/^(metrics|tracing)/, 'operating'],
+  [/^agents\.\*\.tools/, 'guides/policy'],
+  [/\.(budget|personBudget)\b/, 'guides/budgets'],
+  [/^agents\.\*\.delegation/, 'guides/children'],
+  [/^(agents\.\*\.memory|embeddings)/, 'concepts/memory'],
+  [/^workspaces/, 'guides/board'],
+  [/^providers/, 'guides/providers'],
+  [/^tools/, 'guides/tools'],
+  [/^builtin/, 'reference/builtin-tools'],
+  [/^mcpServers/, 'guides/mcp'],
+  [/^workflows/, 'guides/workflows'],
+  [/^surfaces/, 'concepts/surfaces'],
+  [/^webhooks/, 'guides/webhooks'],
+  [/^outgoingWebhooks/, 'guides/outgoing-webhooks'],
+  [/^(schedules|heartbeats)/, 'guides/schedules'],
+  [/^signIn/, 'guides/access'],
+  [/^retention/, 'guides/retention'],
+  [/^(metrics|tracing)/, 'guides/operating'],
 ]
 
 /** Comparisons, and the conditions of rules, are the same wherever they stand. */
@@ -59,7 +59,7 @@ function configTable(): string {
   const leaves = paths.filter((path) => !paths.some((other) => other.startsWith(`${path}.`)))
   const rows = leaves.map((path) => {
     const key = all.filter((field) => field.path === path)
-    const page = PAGES.find(([pattern]) => pattern.test(path))?.[1] ?? 'config'
+    const page = PAGES.find(([pattern]) => pattern.test(path))?.[1] ?? 'reference/config'
     const choices = distinct(key.flatMap((field) => field.choices))
     const [fallback = '', ...others] = distinct(key.map(defaultOf))
     const notes = [...(choices.length > 0 ? [choices.join(', ')] : []), ...notesOn(key, all)]
@@ -99,20 +99,20 @@ export function referencePage(): string {
 
 ## Config
 
-Each key links to the page that explains it. Comparisons and a rule's \`when\` are spelt out [there](policy.md). A \`*\` is a name of your choice, and \`[]\` an item of a list. A key that
+Each key links to the page that explains it. Comparisons and a rule's \`when\` are spelt out [there](guides/policy.md). A \`*\` is a name of your choice, and \`[]\` an item of a list. A key that
 is required is so only if its section is there.
 
 ${configTable()}
 
 ## Commands
 
-A flag's default follows its \`=\`. Those commands that call a server also take [\`--url\` and \`--data-dir\`](cli.md#finding-the-server).
+A flag's default follows its \`=\`. Those commands that call a server also take [\`--url\` and \`--data-dir\`](reference/cli.md#finding-the-server).
 
 ${commandList()}
 
 ## Operations
 
-The [API](api.md)'s paths are below \`/api/v1\`. "all" is every role but \`executor\`. † marks a write that is safe to repeat.
+The [API](reference/api.md)'s paths are below \`/api/v1\`. "all" is every role but \`executor\`. † marks a write that is safe to repeat.
 
 ${operationTable()}
 `

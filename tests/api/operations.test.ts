@@ -133,8 +133,8 @@ describe('every operation', () => {
   })
 })
 
-describe('docs/api.md', () => {
-  const lines = readFileSync(new URL('../../docs/api.md', import.meta.url), 'utf8')
+describe('docs/reference/api.md', () => {
+  const lines = readFileSync(new URL('../../docs/reference/api.md', import.meta.url), 'utf8')
     .replace(/ +/g, ' ')
     .split('\n')
 

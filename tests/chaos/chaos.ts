@@ -1,4 +1,4 @@
-/** One run: two gateways and three runtimes under load and faults. docs/guarantees.md has the method. */
+/** One run: two gateways and three runtimes under load and faults. docs/concepts/guarantees.md has the method. */
 import { setMaxListeners } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'

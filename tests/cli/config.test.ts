@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Config } from '@turnkeep/contracts'
 import { describe, expect, test } from 'vitest'
@@ -6,6 +6,7 @@ import { parse } from 'yaml'
 import { z } from 'zod'
 import { loadConfig } from '../../cli/src/config/load.ts'
 import { scratchFolder } from '../rig/databases.ts'
+import { manualPages } from '../rig/manual.ts'
 
 const GOOD = `providers:
   local:
@@ -161,7 +162,7 @@ test('the docs list the keys of the schema, with their defaults', () => {
   }
   walk(z.toJSONSchema(Config, { io: 'input', unrepresentable: 'any' }), '')
 
-  const pages = readdirSync('docs').map((page) => readFileSync(`docs/${page}`, 'utf8'))
+  const pages = manualPages.map((page) => readFileSync(page, 'utf8'))
   const rows = [...pages.join('\n').matchAll(/^\| `([\w.*]+)` +\| (.*?) +\|/gm)]
   const documented = new Map(rows.filter(([, key]) => isChecked(key)).map(([, key, cell]) => [key, cell]))
   expect([...documented.keys()].sort()).toEqual([...defaults.keys()].sort())

@@ -1,12 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Config, check } from '@turnkeep/contracts'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { examplePages, manualPages } from '../rig/manual.ts'
 
 const read = (path: string) => readFileSync(path, 'utf8')
-const inDocs = readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []))
-const examples = readdirSync('examples').map((name) => `examples/${name}/README.md`)
 const prose = (page: string) => read(page).replace(/```.*?```/gs, '')
 
 function anchorsOf(page: string) {
@@ -20,7 +19,7 @@ function anchorsOf(page: string) {
 }
 
 test('every guarantee names a test that exists', () => {
-  const cited = [...read('docs/guarantees.md').matchAll(/^ {2}- `(.*?)`: "(.*)"$/gm)]
+  const cited = [...read('docs/concepts/guarantees.md').matchAll(/^ {2}- `(.*?)`: "(.*)"$/gm)]
   const exists = (path: string, words: string) => existsSync(path) && read(path).includes(words)
   expect(cited.length).toBeGreaterThan(50)
   expect(
@@ -29,7 +28,7 @@ test('every guarantee names a test that exists', () => {
 })
 
 test('every link between pages leads somewhere', () => {
-  const broken = ['README.md', 'CONTRIBUTING.md', ...inDocs, ...examples].flatMap((page) =>
+  const broken = ['README.md', 'CONTRIBUTING.md', ...manualPages, ...examplePages].flatMap((page) =>
     [...prose(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page
       return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor)) ? [] : [`${page}: ${link}`]
@@ -39,7 +38,7 @@ test('every link between pages leads somewhere', () => {
 })
 
 test('the README links to every page', () => {
-  expect(inDocs.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([])
+  expect(manualPages.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([])
 })
 
 test('the README’s blocks of config, each on top of the last, load', () => {

@@ -1,18 +1,17 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { commands } from '../../scripts/reference/commands.ts'
 import { configKeys, written } from '../../scripts/reference/config-keys.ts'
 import { referencePage } from '../../scripts/reference/page.ts'
 import { pinnedNames, publicNames } from '../../scripts/reference/public-names.ts'
+import { examplePages, manualPages } from '../rig/manual.ts'
 
 const read = (path: string) => readFileSync(path, 'utf8')
 const without = (names: string[], others: string[]) => {
   const known = new Set(others)
   return names.filter((name) => !known.has(name))
 }
-const pages = readdirSync('docs')
-  .filter((name) => name.endsWith('.md') && name !== 'reference.md')
-  .map((name) => `docs/${name}`)
+const pages = without(manualPages, ['docs/reference.md'])
 // tests/api/operations.test.ts asks a server for the routes.
 const pinned = pinnedNames().filter((name) => !name.startsWith('route '))
 const names = publicNames()
@@ -28,7 +27,7 @@ test('the reference is as npm run docs writes it', () => {
 
 test('each key in a page’s table exists, and has the default that is stated', () => {
   const keys = configKeys()
-  const rows = without(pages, ['docs/skills.md']).flatMap((page) =>
+  const rows = without(pages, ['docs/guides/skills.md']).flatMap((page) =>
     (read(page).match(/^\| (Key|Setting) +\| Default.*\n(\|.*\n)+/gm) ?? []).flatMap((table) =>
       table.trim().split('\n').slice(2),
     ),
@@ -48,8 +47,7 @@ test('each key in a page’s table exists, and has the default that is stated', 
 })
 
 test('each command line in the pages names a command and flags that exist', () => {
-  const examples = readdirSync('examples').map((name) => `examples/${name}/README.md`)
-  const lines = ['README.md', ...pages, ...examples].flatMap(
+  const lines = ['README.md', ...pages, ...examplePages].flatMap(
     (page) => read(page).match(/(?<=(^|`|npx )turnkeep )[a-z][^`|#\n]*/gm) ?? [],
   )
   const all = commands()

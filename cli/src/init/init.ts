@@ -29,7 +29,7 @@ const scalar = (text: string): string => stringify(text.split('${').join('$${'),
 function compatibleServer(baseUrl: string, model: string): Choice {
   const provider = `  local:
     # Ollama, vLLM, llama.cpp, OpenRouter, or any other server with OpenAI's API.
-    # For the types openai, anthropic and google, see ${manualPage('providers')}.
+    # For the types openai, anthropic and google, see ${manualPage('guides/providers')}.
     type: openai-compatible
     baseUrl: ${scalar(baseUrl)}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
@@ -40,7 +40,7 @@ function compatibleServer(baseUrl: string, model: string): Choice {
 function vendorsApi(vendor: FoundVendor): Choice {
   const { type, model, keyVariable, baseUrlVariable } = vendor
   const provider = `  ${type}:
-    # For the other types, see ${manualPage('providers')}.
+    # For the other types, see ${manualPage('guides/providers')}.
     type: ${type}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
     apiKey: \${${keyVariable}}${baseUrlVariable ? `\n    baseUrl: \${${baseUrlVariable}}` : ''}`
@@ -70,11 +70,11 @@ agents:
     instructions: |
       ${STARTER_INSTRUCTIONS}
     # A tool is granted only by a rule: allow, ask a person first, or deny.
-    # See ${manualPage('policy')}.
+    # See ${manualPage('guides/policy')}.
     # tools:
     #   ask: [orders_refund]
 
-# The model's arguments are POSTed to the URL as JSON. See ${manualPage('tools')}.
+# The model's arguments are POSTed to the URL as JSON. See ${manualPage('guides/tools')}.
 # tools:
 #   orders_refund:
 #     type: http
