@@ -23,7 +23,7 @@ export const sourceServices: Effect.Effect<NodeSourceContext, never, NodeService
     const fork = Effect.runForkWith(yield* Effect.context())
     const alerts = yield* Queue.sliding<[string, string | null]>(MAX_WAITING_ALERTS)
 
-    /** A source serves all workspaces, so its alerts go to the default agent's. */
+    /** A source of tools serves all workspaces, so its alerts go to the workspace of the first agent. */
     const record = ([target, problem]: [string, string | null]): Effect.Effect<unknown, never, Store> => {
       const key = { workspaceId: workspacesOf(active.config)[0], kind: 'tool_source', target } as const
       const write = query<unknown>((db) =>

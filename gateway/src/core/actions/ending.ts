@@ -79,7 +79,7 @@ export const closeOpenActions: HookRegistration = turnStopping.on(async (convers
   }
 })
 
-/** Says what became of an unknown action. The transcript keeps what the model was told. */
+/** Records what really became of an unknown action. The transcript keeps what the model was told at the time. */
 export async function resolveAction(
   db: Sql,
   action: ActionRow,
@@ -96,8 +96,8 @@ export async function resolveAction(
 }
 
 /**
- * For a result that comes after its action has ended, and says whether it resolved the action.
- * An operator's resolution stands, but they hear of a result that contradicts it.
+ * Takes a result that came after its action had ended. True if it resolved an unknown action. An operator's
+ * resolution stands, but a result that contradicts it raises an alert.
  */
 export async function takeLateResult(
   db: Sql,

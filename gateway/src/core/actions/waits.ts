@@ -24,7 +24,7 @@ import { stopAction, waitEnding } from './ending.ts'
 const SWEEP_MS = 1000
 const BATCH = 500
 
-/** Parks the turn on the most pressing of its waits, or makes it runnable if it has none. */
+/** Parks the turn on the first of its waits in the order of `WaitKind`, or makes it runnable if it has none. */
 export async function parkTurn(conversation: LockedConversation, turn: TurnRow): Promise<TurnRow> {
   const actions = await readOpenActions(conversation.db, turn)
   const waitingFor = WaitKind.options.find((kind) => actions.some((action) => action.waitingFor === kind))
@@ -33,7 +33,7 @@ export async function parkTurn(conversation: LockedConversation, turn: TurnRow):
   return conversation.move(turn, { type: isPaused ? 'agentPaused' : 'woken' })
 }
 
-/** After a wait has ended. A turn that is still running finds that out for itself. */
+/** Call this after one of the turn's waits has ended. A turn that is still running needs no waking. */
 export async function wakeTurn(conversation: LockedConversation, turn: TurnRow): Promise<void> {
   if (turn.status === 'waiting') await parkTurn(conversation, turn)
 }

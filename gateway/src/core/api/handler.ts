@@ -39,7 +39,7 @@ const internalError = Effect.suspend(() =>
   refuse('internal', 'Something went wrong inside Turnkeep. The server’s log has the cause.'),
 )
 
-/** Leaves only failures that are fit to be shown. */
+/** Turns every failure into a refusal that is fit to be shown to the caller, and logs a defect. */
 export function failAsRefusal<A, R>(work: Effect.Effect<A, StoreError, R>): Effect.Effect<A, Refusal, R> {
   return work.pipe(
     Effect.mapError((error) =>
@@ -51,7 +51,7 @@ export function failAsRefusal<A, R>(work: Effect.Effect<A, StoreError, R>): Effe
   )
 }
 
-/** For whatever holds a connection open: it ends when the caller's token does, or when the node stops. */
+/** Runs long work, such as a stream, until the caller's token or session ends or the node stops. */
 export function whileAuthorized<A, E, R>(
   caller: Caller,
   work: Effect.Effect<A, E, R>,

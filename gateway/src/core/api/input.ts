@@ -6,7 +6,7 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 
 const MAX_VALUES = 100_000
 const MISTAKES_SHOWN = 3
-const LONGEST_PATH_SHOWN = 100
+const MAX_PATH_CHARACTERS = 100
 
 /** JSON that escapes all but ASCII makes a message up to three times as large, and base64 adds a third to a file. */
 export function largestRequest({ limits }: Config): number {
@@ -49,7 +49,7 @@ export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
 }
 
 function describe({ path, message }: Mistake): string {
-  return path.length > 0 ? `${path.join('.').slice(0, LONGEST_PATH_SHOWN)}: ${message}` : message
+  return path.length > 0 ? `${path.join('.').slice(0, MAX_PATH_CHARACTERS)}: ${message}` : message
 }
 
 export function checkInput<T>(schema: z.ZodType<T>, input: unknown): Effect.Effect<T, Refusal> {

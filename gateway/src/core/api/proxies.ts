@@ -19,7 +19,10 @@ function forwarded({ headers, socket }: IncomingMessage, name: string, config: C
   return header.split(',').map((value) => value.trim())
 }
 
-/** The nearest address that is no trusted proxy's. Whatever stands before it, that one could have made up. */
+/**
+ * The last address in X-Forwarded-For that is not a trusted proxy's. That sender could have made up any address
+ * before it.
+ */
 export function clientAddress(request: IncomingMessage, config: Config): string {
   const peer = request.socket.remoteAddress ?? ''
   const chain = forwarded(request, 'for', config).map((hop) =>

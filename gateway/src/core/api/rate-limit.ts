@@ -23,7 +23,7 @@ function limitTo(perMinute: () => number): RateLimit['Service'] {
   return {
     spend({ tokenId, principal }) {
       if (tokenId === null) return Effect.void
-      // A person can have any number of tokens minted, so theirs share one allowance.
+      // An application can mint any number of tokens for one person, so a person's `user` tokens share one limit.
       const key = principal.role === 'user' ? principalId(principal) : tokenId
       limiter.points = perMinute()
       return spendOrRefuse(limiter, key, `A token may make ${perMinute()} requests a minute.`)

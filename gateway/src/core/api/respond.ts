@@ -1,4 +1,4 @@
-/** Answers go straight to Node's response, which spares each the web stream of a `Response`. */
+/** Responses are written straight to Node's `ServerResponse`, which saves the cost of a web stream for each. */
 import { finished } from 'node:stream'
 import type { HttpBindings } from '@hono/node-server'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'

@@ -12,7 +12,7 @@ import type { Api } from './handler.ts'
 import { largestRequest, parseJson, tooLarge } from './input.ts'
 import type { Exchange } from './respond.ts'
 
-/** It stops reading at `limit`. */
+/** The request's body. Reading stops at `limit` bytes, and the request is then refused with `ifLarger`. */
 export const readBody = Effect.fnUntraced(function* (
   { env: { incoming } }: Exchange,
   limit: number,

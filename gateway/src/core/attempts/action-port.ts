@@ -17,8 +17,11 @@ import { isOwnedBy } from '../turns/fence.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
-/** A process that was frozen after its start committed may have lost the turn, so an old permit is asked for again. */
-const PERMIT_LIFE_MS = 1500
+/**
+ * A process that was frozen after an action's start committed may have lost the turn since. So an admission that is
+ * older than this is made again before the tool runs.
+ */
+const MAX_ADMISSION_AGE_MS = 1500
 
 /** A tool that answers later posts its result to this path, followed by the action's id and a secret. */
 export const CALLBACK_PATH = '/callbacks'
@@ -38,7 +41,7 @@ function definitionsFor(agent: AgentConfig, tools: readonly GatewayTool[]): Tool
   return definitions
 }
 
-/** Makes a step's calls its actions. */
+/** Stores each tool call of a model's response as an action. */
 export async function requestActions(
   conversation: LockedConversation,
   turn: TurnRow,
@@ -72,7 +75,7 @@ async function finish(
   action: ActionRow,
   how: Finish,
 ): Promise<ActionState> {
-  // Its callback came early, or this write is a repeat.
+  // The action's callback came early, or this write is a repeat of one that committed.
   if (action.endedAt !== null) return 'ended'
   if ('callbackWithin' in how) {
     await updateAction(conversation.db, action, {
@@ -129,7 +132,7 @@ export const createActionPort = Effect.fnUntraced(function* (
           return result
         })
         if (typeof admitted === 'string') return admitted
-        if (performance.now() - admittedAt > PERMIT_LIFE_MS) continue
+        if (performance.now() - admittedAt > MAX_ADMISSION_AGE_MS) continue
         return {
           approver: admitted.approver,
           callbackUrl: secret && publicUrl ? `${publicUrl}${CALLBACK_PATH}/${id}/${secret}` : null,

@@ -21,7 +21,7 @@ import { planFetch } from './slots.ts'
 const POLL_MS = 1000
 
 /** Fetching from one of the queues, or comparing the turns that this node owns with those that it runs. */
-type Task = TurnQueue | 'audit'
+type DispatchStep = TurnQueue | 'reconcile'
 
 const keyOf = ({ id, attempt }: Pick<TurnRef, 'id' | 'attempt'>): string => `${id} ${attempt}`
 
@@ -35,18 +35,18 @@ export const startDispatcher: Effect.Effect<
   const fork = Effect.runForkWith(yield* Effect.context<AttemptServices>())
   const running = new Map<string, { turn: ClaimedTurn; fiber: Fiber.Fiber<void> }>()
   const runningTools = yield* trackRunningTools
-  /** Attempts that broke down. Any other claim with no fiber is one whose acknowledgement was lost. */
+  /** Attempts that ended in a defect. Any other claim without a fiber is one whose commit was not acknowledged. */
   const unsettled = new Set<string>()
   /** The key of the one suspect that this process may run at a time. */
   let suspect: string | undefined
 
-  const due = new Set<Task>()
+  const due = new Set<DispatchStep>()
   const wakeUp = Latch.makeUnsafe()
   /** Queues that may hold jobs for which there was no room. */
   const backlogged = new Set<TurnQueue>()
 
-  function wake(...tasks: Task[]): void {
-    for (const task of tasks) due.add(task)
+  function wake(...steps: DispatchStep[]): void {
+    for (const step of steps) due.add(step)
     if (due.size > 0) wakeUp.openUnsafe()
   }
 
@@ -76,7 +76,7 @@ export const startDispatcher: Effect.Effect<
     return fetch && suspect === undefined ? { ...fetch, queue, limit: 1 } : undefined
   }
 
-  const fill = Effect.fnUntraced(function* (queue: TurnQueue) {
+  const fillSlots = Effect.fnUntraced(function* (queue: TurnQueue) {
     backlogged.add(queue)
     // While the other nodes take this one for dead, they would take away whatever it claims.
     if (!membership.isAlive() || status.stopping.isOpen() || !mayTakeJobs(status)) return
@@ -92,7 +92,7 @@ export const startDispatcher: Effect.Effect<
   })
 
   /** Stops what this node runs but no longer owns, and gives back what it owns but does not run. */
-  const audit = Effect.gen(function* () {
+  const reconcile = Effect.gen(function* () {
     const owned = yield* query((db) => turnsOfNode(db, node.id))
     const ownedKeys = new Set(owned.map(keyOf))
     for (const [key, { fiber }] of running) if (!ownedKeys.has(key)) fiber.interruptUnsafe()
@@ -102,11 +102,11 @@ export const startDispatcher: Effect.Effect<
     for (const key of unsettled) if (!ownedKeys.has(key)) unsettled.delete(key)
   })
 
-  // Claims and audits share one worker, so that an audit never sees a claim whose fiber is yet to start.
-  const runDueTasks = Effect.gen(function* () {
-    for (const task of [...due]) {
-      due.delete(task)
-      yield* logFailures('Dispatching turns', task === 'audit' ? audit : fill(task))
+  // Claims and reconciling share one worker, so that reconciling never sees a claim whose fiber is yet to start.
+  const runDueSteps = Effect.gen(function* () {
+    for (const step of [...due]) {
+      due.delete(step)
+      yield* logFailures('Dispatching turns', step === 'reconcile' ? reconcile : fillSlots(step))
     }
   })
 
@@ -123,7 +123,7 @@ export const startDispatcher: Effect.Effect<
     })
     const mine = [...running.values()].map(({ turn }) => turn)
     yield* Effect.forEach(mine, release, { concurrency: 'unbounded', discard: true })
-    // A claim may have committed with no fiber to show for it.
+    // A claim may have committed although its answer was lost, so that no fiber was started for it.
     yield* Effect.forEach(yield* query((db) => turnsOfNode(db, node.id)), release, { discard: true })
     yield* toolsOf()
   }).pipe(Effect.interruptible)
@@ -136,9 +136,9 @@ export const startDispatcher: Effect.Effect<
     running.get(keyOf({ id: turnId, attempt }))?.fiber.interruptUnsafe(),
   )
 
-  // A turn that this node runs may have ended in the database, which then has no work to show.
-  const auditIfNeeded = Effect.sync(() => (running.size > 0 || workload.isPresent()) && wake('audit'))
-  yield* every(POLL_MS, 'Auditing', auditIfNeeded)
+  // A turn that this node still runs may have been cancelled, and then the database shows no work at all.
+  const reconcileIfNeeded = Effect.sync(() => (running.size > 0 || workload.isPresent()) && wake('reconcile'))
+  yield* every(POLL_MS, 'Reconciling claims', reconcileIfNeeded)
   yield* every(POLL_MS, 'Polling', onceWorkIsDue(Effect.sync(() => wake('turns', 'suspects'))))
-  yield* startWorker({ name: 'Dispatching turns', run: runDueTasks, pause: Effect.never, wakeUp })
+  yield* startWorker({ name: 'Dispatching turns', run: runDueSteps, pause: Effect.never, wakeUp })
 })

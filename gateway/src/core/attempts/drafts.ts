@@ -5,14 +5,17 @@ import type { Draft } from '@turnkeep/runtime'
 import { Effect, type Scope } from 'effect'
 import { Hints } from '../hints/hints.ts'
 
-const LEAST_PAUSE_MS = 40
-/** With many drafts open, each pauses longer, so that relaying them leaves the process time for all else. */
+const MIN_PAUSE_MS = 40
+/**
+ * With many drafts open, each pauses longer between deltas, so that relaying them does not take all of the
+ * process's time.
+ */
 const MAX_DELTAS_PER_SECOND = 2500
 let openInProcess = 0
-const pauseMs = (): number => Math.max(LEAST_PAUSE_MS, (openInProcess * 1000) / MAX_DELTAS_PER_SECOND)
+const pauseMs = (): number => Math.max(MIN_PAUSE_MS, (openInProcess * 1000) / MAX_DELTAS_PER_SECOND)
 
 /** JSON spends at most six bytes on a code unit. */
-const LONGEST_DELTA = 1200
+const MAX_DELTA_CODE_UNITS = 1200
 
 const endsInHalfAPair = (text: string): boolean => /[\ud800-\udbff]$/.test(text)
 
@@ -25,7 +28,7 @@ function createDraft(send: (part: Pick<Delta, 'offset' | 'text'>) => void): Draf
 
   function flush(): void {
     while (true) {
-      const slice = text.slice(sent, sent + LONGEST_DELTA)
+      const slice = text.slice(sent, sent + MAX_DELTA_CODE_UNITS)
       const part = endsInHalfAPair(slice) ? slice.slice(0, -1) : slice
       if (part === '') return
       // The transcript's text is cleaned the same way, and the two must match.
@@ -63,7 +66,10 @@ function createDraft(send: (part: Pick<Delta, 'offset' | 'text'>) => void): Draf
   }
 }
 
-/** Gives the function that opens each of an attempt's drafts. Who starts to watch half-way gets the text so far. */
+/**
+ * Returns the function that opens a draft for each model call of an attempt. A subscriber who joins half-way is
+ * sent the text so far.
+ */
 export const openDrafts = Effect.fnUntraced(function* (
   turn: TurnRef,
 ): Effect.fn.Return<(step: number) => Draft, never, Hints | Scope.Scope> {

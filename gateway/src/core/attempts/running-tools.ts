@@ -4,7 +4,10 @@ import { Effect, Fiber, Scope } from 'effect'
 import { NodeStatus } from '../node/node.ts'
 
 export interface RunningTools {
-  /** `owner` is the fiber's key in `finishing`. Once the node is stopping, no tool starts. */
+  /**
+   * Gives one attempt its `shield`. `owner` names the attempt in `finishing`. Once the node is stopping, no tool
+   * starts.
+   */
   shieldFor(owner: string): TurnHost['shield']
   /** Waits until the tools of one owner, or of all, have ended and been recorded. */
   finishing(owner?: string): Effect.Effect<void>
@@ -14,7 +17,8 @@ export interface RunningTools {
 export const trackRunningTools: Effect.Effect<RunningTools, never, NodeStatus | Scope.Scope> = Effect.gen(
   function* () {
     const { stopping } = yield* NodeStatus
-    // A scope closes last in, first out. In the caller's own, a tool would be given up before the grace began.
+    // A scope closes last in, first out. Forked in the caller's own scope, a tool would be interrupted before the
+    // shutdown's grace began.
     const scope = yield* Scope.fork(yield* Effect.scope)
     const running = new Map<Fiber.Fiber<unknown, unknown>, string>()
 

@@ -7,7 +7,7 @@ export interface Load {
   running: readonly Pick<TurnRow, 'workspaceId' | 'lane'>[]
 }
 
-/** Kept from background turns, and from a workspace that is over its share. */
+/** The slots that are kept free of background turns, and of a workspace that is over its share. */
 const reserveOf = (slots: number): number => (slots < 2 ? 0 : Math.ceil(slots / 8))
 
 /**

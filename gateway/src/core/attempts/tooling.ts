@@ -17,7 +17,7 @@ export type NodeSourceContext = Omit<SourceContext, keyof ConfigOrigin | 'config
 export class Tooling extends Context.Service<
   Tooling,
   {
-    /** Those of the present config, which stay open for as long as the caller's scope is. */
+    /** The models and tools of the active config. They stay open for as long as the caller's scope does. */
     readonly borrow: Effect.Effect<Tools, never, Scope.Scope>
   }
 >()('turnkeep/Tooling') {

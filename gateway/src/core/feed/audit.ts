@@ -5,7 +5,10 @@ import { type Caller, ownAudience } from '../../access/caller.ts'
 import { isReadingOthersPrivateData } from '../../access/data-classes.ts'
 import { query, type Store, type StoreError } from '../database/store.ts'
 
-/** Records whose private calls an operator is about to see the arguments of, in approvals, actions or grants. */
+/**
+ * Records that an operator is about to see the arguments of calls in other people's private conversations, in
+ * approvals, actions or grants.
+ */
 export function auditArguments(
   caller: Caller,
   calls: readonly { conversationId: string }[],

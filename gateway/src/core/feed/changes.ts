@@ -12,7 +12,10 @@ const QUIET_MS = 230
 /** The poll behind the hints: this often, every topic counts as changed. */
 const EVERYTHING_MS = 30_000
 
-/** Its first message names every topic, and comes once it listens: what is read after that misses no change. */
+/**
+ * The first message names every topic and is sent once the subscription listens, so a list that is read after it
+ * misses no change.
+ */
 export const sendChanges = Effect.fnUntraced(function* <E>(
   caller: Caller,
   workspace: string | undefined,

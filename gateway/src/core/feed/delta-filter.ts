@@ -1,4 +1,7 @@
-/** Deltas can be lost, repeated or late. This makes one subscriber's contiguous, and drops the stale. */
+/**
+ * Deltas can be lost, repeated or late. This filter makes one subscriber's deltas contiguous, and drops those that
+ * are out of date.
+ */
 import type { Delta, TranscriptEvent } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
 

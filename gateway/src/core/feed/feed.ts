@@ -18,7 +18,10 @@ import { createDeltaFilter } from './delta-filter.ts'
 import { TranscriptWatch } from './transcript-watch.ts'
 
 const PAGE = 500
-/** Past this the oldest are dropped: a delta is asked for again, and `latest` keeps the growth. */
+/**
+ * The most notices that wait for a slow subscriber. A dropped delta is asked for again, and `latest` remembers how
+ * far the transcript has grown.
+ */
 const MAX_WAITING = 4096
 const ASK_AGAIN_MS = 1000
 const EVERY_TYPE = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
@@ -36,8 +39,8 @@ export interface Feed {
 }
 
 /**
- * Refuses here what cannot be followed, so that the caller can still answer with an error.
- * `known` saves the snapshot's read, for a caller that has only just written to the conversation.
+ * A conversation that the caller may not follow is refused here, before any stream has begun. A caller that has
+ * only just written to the conversation passes it as `known`, which saves a read.
  */
 export const openFeed: (
   caller: Caller,
@@ -89,7 +92,10 @@ export const openFeed: (
     }
 
     function run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E | Refusal, Store> {
-      /** It reads no further than it was told, so that events and deltas keep the order in which they happened. */
+      /**
+       * Sends the events up to `target` and no further, so that events and deltas keep the order in which they
+       * happened.
+       */
       const catchUp = Effect.fnUntraced(function* (target: number) {
         while (cursor < target) {
           const events = yield* nextEvents(Math.min(PAGE, target - cursor))
@@ -110,7 +116,7 @@ export const openFeed: (
       })
 
       const relay = Effect.fnUntraced(function* (delta: Delta) {
-        // The hint of its attempt's start may have been lost.
+        // The hint that announced this delta's attempt may have been lost.
         if (!filter.knows(delta)) yield* catchUp(cursor + PAGE)
         const fresh = filter.admit(delta)
         if (fresh === 'gap') askForDraft()
@@ -124,7 +130,7 @@ export const openFeed: (
           for (const next of yield* Queue.takeAll(waiting))
             yield* typeof next === 'number' ? catchUp(next) : relay(next)
           if (Queue.sizeUnsafe(waiting) === 0) yield* catchUp(latest)
-          // An idle subscriber holds on to nothing.
+          // An idle subscriber keeps no events in memory.
           if (cursor >= latest) lastStored = []
         }
       })

@@ -13,7 +13,7 @@ export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn[
   try {
     return outputSchema === null || reply === null ? null : JSON.parse(reply)
   } catch {
-    // It was erased.
+    // The reply was erased, and is no longer JSON.
     return null
   }
 }
@@ -61,7 +61,10 @@ export function readTurn(caller: Caller, id: string): Effect.Effect<TurnWithRepl
   return Effect.flatMap(lookUp(caller, id), orNotFound(id))
 }
 
-/** It waits out the database. A handoff may have taken the turn out of the caller's sight. */
+/**
+ * `readTurn` for a caller who is waiting, so an outage is waited out. After a handoff, the caller may no longer see
+ * the turn.
+ */
 export function readTurnAgain(caller: Caller, id: string): Effect.Effect<TurnWithReply, Refusal, Store> {
   return Effect.flatMap(retryWhileUnavailable(lookUp(caller, id)), orNotFound(id))
 }
@@ -76,10 +79,10 @@ function isAtRest(turn: TurnWithReply): boolean {
   )
 }
 
-/** Stands in for a lost hint. */
+/** The poll behind the hint. */
 const POLL_MS = 1000
 
-/** The turn once it is at rest. `first` reads it, and refuses a caller who may not see it. */
+/** Waits until the turn is at rest. `first` is the first read, which refuses a caller who may not see the turn. */
 export const awaitRest = Effect.fnUntraced(function* <E, R>(
   caller: Caller,
   id: string,

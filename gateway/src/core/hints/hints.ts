@@ -9,23 +9,32 @@ import { z } from 'zod'
 
 /** Listeners choose by `kind` and `key`. */
 export const SharedHint = z.discriminatedUnion('kind', [
+  // A turn can be claimed from this queue.
   z.object({ kind: z.literal('runnable'), key: z.enum(['turns', 'suspects']) }),
   z.object({ kind: z.literal('job'), key: z.literal('due') }),
   z.object({ kind: z.literal('delivery'), key: z.literal('due') }),
+  // A call waits for an executor.
   z.object({ kind: z.literal('called'), key: z.string().describe('workspace/executor') }),
+  // An executor has reported on a call.
   z.object({ kind: z.literal('finished'), key: z.string().describe('an executor’s call') }),
+  // Runtimes should probe their models.
   z.object({ kind: z.literal('examine'), key: z.literal('models') }),
   z.object({ kind: z.literal('revoked'), key: z.string().describe('token or session') }),
+  // An attempt has lost its turn, so its node should interrupt it.
   z.object({
     kind: z.literal('stopped'),
     key: z.string().describe('node'),
     turnId: z.string(),
     attempt: z.int(),
   }),
+  // A transcript has grown.
   z.object({ kind: z.literal('appended'), key: z.string().describe('conversation'), lastSeq: z.int() }),
+  // A turn has ended or has begun to wait.
   z.object({ kind: z.literal('rested'), key: z.string().describe('turn') }),
   z.object({ kind: z.literal('delta'), key: z.string().describe('conversation'), delta: Delta }),
+  // A subscriber needs the running draft from its start.
   z.object({ kind: z.literal('draftWanted'), key: z.string().describe('conversation') }),
+  // A row that some list shows has changed.
   z.object({ kind: z.literal('changed'), key: z.literal('any'), change: Change }),
 ])
 

@@ -18,8 +18,8 @@ export function inputBytesOf(agent: AgentConfig): number {
   return contextSharesOf(agent).input * BYTES_PER_TOKEN
 }
 
-/** The bytes of a message that go into a prompt. */
-export function measure(
+/** Refuses a message that is past a limit. Otherwise it returns how many of its bytes go into a prompt. */
+export function checkMessageSize(
   { text, attachments = [], ...rest }: Content,
   { messageBytes, attachmentBytes }: Config['limits'],
 ): number {
@@ -43,15 +43,15 @@ export function measure(
 async function excerptOf(
   conversation: LockedConversation,
   text: string,
-  mostBytes: number,
+  maxBytes: number,
 ): Promise<EventData<'message.user'>['excerpt']> {
-  if (Buffer.byteLength(text) <= mostBytes) return undefined
+  if (Buffer.byteLength(text) <= maxBytes) return undefined
   const data = Buffer.from(cleanText(text))
   const [artifact] = await storeArtifacts(conversation, 'attachment', [
     { name: 'message.txt', mediaType: 'text/plain', data },
   ])
   // Half, so that the window has room for the pages that the model goes on to read.
-  return artifact && { artifact, length: Math.floor((text.length * mostBytes) / data.length / 2) }
+  return artifact && { artifact, length: Math.floor((text.length * maxBytes) / data.length / 2) }
 }
 
 export async function appendMessage(

@@ -1,7 +1,7 @@
 import { Effect } from 'effect'
 import { type Refusal, unavailable } from '../../access/refusal.ts'
 
-const LONGEST_WAIT_MS = 15_000
+const MAX_WAIT_MS = 15_000
 
 export type KeyedQueue = <A, E, R>(
   key: string,
@@ -10,19 +10,19 @@ export type KeyedQueue = <A, E, R>(
 
 /** Runs the work that shares a key one at a time, in the order of arrival. */
 export function createKeyedQueue(): KeyedQueue {
-  const lasts = new Map<string, Promise<unknown>>()
+  const lastByKey = new Map<string, Promise<unknown>>()
 
-  function joinLine(key: string): { before: Promise<unknown> | undefined; leave(): void } {
-    const before = lasts.get(key)
+  function joinQueue(key: string): { before: Promise<unknown> | undefined; leave(): void } {
+    const before = lastByKey.get(key)
     let leave = (): void => {}
     const left = new Promise<void>((resolve) => {
       leave = resolve
     })
-    // Whoever gives up early must not let the next one pass those before.
+    // Work that gives up waiting must not let the work behind it overtake the work before it.
     const last: Promise<unknown> = Promise.all([before, left]).then(
-      () => lasts.get(key) === last && lasts.delete(key),
+      () => lastByKey.get(key) === last && lastByKey.delete(key),
     )
-    lasts.set(key, last)
+    lastByKey.set(key, last)
     return { before, leave }
   }
 
@@ -30,14 +30,14 @@ export function createKeyedQueue(): KeyedQueue {
     Effect.timeoutOrElse(
       Effect.promise(() => before),
       {
-        duration: LONGEST_WAIT_MS,
+        duration: MAX_WAIT_MS,
         orElse: () => unavailable('The conversation is busy; the message was not taken.'),
       },
     )
 
   return (key, work) =>
     Effect.acquireUseRelease(
-      Effect.sync(() => joinLine(key)),
+      Effect.sync(() => joinQueue(key)),
       ({ before }) => Effect.andThen(before ? waitFor(before) : Effect.void, work),
       ({ leave }) => Effect.sync(leave),
     )

@@ -11,7 +11,7 @@ import { defineHook } from '../hooks.ts'
 import { notifySender } from '../transcript/notices.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { describeWait } from '../turns/transitions.ts'
-import { appendMessage, inputBytesOf, measure } from './content.ts'
+import { appendMessage, checkMessageSize, inputBytesOf } from './content.ts'
 import type { Placement } from './placement.ts'
 import { place } from './placement.ts'
 
@@ -172,7 +172,7 @@ export async function receive(
 
   const bytes = envelope.owed
     ? Buffer.byteLength(envelope.content.text)
-    : measure(envelope.content, config.limits)
+    : checkMessageSize(envelope.content, config.limits)
   const incoming = { conversation, envelope, agent, config, open }
   // Only a model's reply can fit an output schema, so no feature may answer a message that has one.
   for (const take of envelope.content.outputSchema ? [] : conversation.listenersOf(messageArrived)) {

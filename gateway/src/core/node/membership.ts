@@ -1,4 +1,7 @@
-/** Leases belong to nodes. This keeps the node's own alive, and takes away those of the dead. */
+/**
+ * A lease belongs to a node and covers all its turns. This service renews the node's own lease, and removes the
+ * nodes whose leases have run out.
+ */
 import { messageOf } from '@turnkeep/contracts'
 import type { NodeSession } from '@turnkeep/db'
 import { Context, Deferred, Effect, Latch, Layer, Schedule, type Scope } from 'effect'
@@ -7,7 +10,7 @@ import { Hints } from '../hints/hints.ts'
 import { receiveHints, sendHints } from './hint-relay.ts'
 import type { NodeServices, NodeStatus } from './node.ts'
 import { NodeInfo } from './node.ts'
-import { noteRestrictions } from './restrictions.ts'
+import { applyRestrictions } from './restrictions.ts'
 
 const LEASE = { unlockedMs: 1800, silentMs: 12_000 }
 const HEARTBEAT_MS = 2000
@@ -19,7 +22,7 @@ export class Membership extends Context.Service<
   {
     /** Whether the other nodes take this one for alive, as far as it can tell. */
     isAlive(): boolean
-    /** Open when this node has found others dead. Whoever sees to their work closes it. */
+    /** Opens when this node has found others dead. The worker that recovers their turns closes it again. */
     readonly deaths: Latch.Latch
   }
 >()('turnkeep/Membership') {
@@ -42,7 +45,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
 
   const beat = (session: NodeSession): Effect.Effect<never, StoreError, NodeStatus | Hints> =>
     Effect.gen(function* () {
-      yield* noteRestrictions(session.restrictions())
+      yield* applyRestrictions(session.restrictions())
       beatAt = performance.now()
       isAway = false
       joined.openUnsafe()
@@ -60,7 +63,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
       yield* Effect.sleep(session.hasCompany() ? REAP_MS : LEASE.unlockedMs)
     }).pipe(Effect.forever)
 
-  const holdSession = Effect.gen(function* () {
+  const runSession = Effect.gen(function* () {
     const ended = yield* Deferred.make<never, DatabaseUnavailable>()
     const open = (): Promise<NodeSession> =>
       store.openNodeSession({
@@ -76,7 +79,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
     const session = yield* Effect.acquireRelease(liftDatabaseCall(open), ({ close }) =>
       Effect.ignore(liftDatabaseCall(close)),
     )
-    // If the database was away from this node it may have been from all, and they need time to return.
+    // The database may have been away from all nodes, so the others get time to return before any is judged dead.
     const isReturning = joined.isOpen()
     if (isReturning) yield* Effect.logInfo('The database is back')
     const duties = [
@@ -97,7 +100,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
     beatAt = undefined
   })
 
-  yield* holdSession.pipe(
+  yield* runSession.pipe(
     Effect.catch(noteLoss),
     Effect.catchDefect(noteLoss),
     Effect.repeat(Schedule.spaced(RECONNECT_MS)),

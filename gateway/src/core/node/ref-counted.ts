@@ -1,13 +1,19 @@
 import { Effect, Exit, Scope } from 'effect'
 
-/** Something open that more than one config, or a turn that outlives its config, may be using. */
+/**
+ * An open resource that several users share, such as the tools of a config that running turns still use after a
+ * reload.
+ */
 export interface RefCounted<A> {
   value: A
   /** Keeps it open for as long as the caller's scope is. */
   retain: Effect.Effect<void, never, Scope.Scope>
 }
 
-/** The caller's scope is its first holder. It closes after the last, who does not wait, or else with `owner`. */
+/**
+ * Opens a resource, with the caller's scope as its first user. It closes in the background once its last user's
+ * scope has closed, or else when `owner` does.
+ */
 export const openRefCounted = Effect.fnUntraced(function* <A, E, R>(
   owner: Scope.Scope,
   open: Effect.Effect<A, E, R>,

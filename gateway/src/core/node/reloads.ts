@@ -23,7 +23,10 @@ export interface LoadedConfig {
   origin: ConfigOrigin
 }
 
-/** Opens what a part needs, in a scope that lasts as long as the loaded, and gives the switch to it. */
+/**
+ * Opens what one part of the node needs for a config, in a scope that lasts as long as that config is active.
+ * Returns the effect that switches the part over.
+ */
 type Prepare<R> = (
   loaded: LoadedConfig,
 ) => Effect.Effect<Effect.Effect<void, never, R>, SetupError, R | Scope.Scope>
@@ -55,7 +58,7 @@ export class Reloads extends Context.Service<
 
 const differs = (a: unknown, b: unknown): boolean => canonicalJson(a) !== canonicalJson(b)
 
-/** What a node reads only when it starts, where `next` has it otherwise. */
+/** The settings that `next` changes but that a node reads only when it starts. */
 function needingRestart(started: Config, next: Config): string[] {
   const provider = started.embeddings && splitModel(started.embeddings.model).provider
   const keys = {
@@ -73,7 +76,8 @@ const open = Effect.fnUntraced(function* (current: LoadedConfig, secrets: string
   const started = current.config
   const followers: Prepare<never>[] = []
   const oneAtATime = yield* Semaphore.make(1)
-  // Its holds need no release when the node stops: what they hold closes with its owner.
+  // The active config's scope. It need not be closed when the node stops, since each resource in it also closes with
+  // its owner.
   let scope = yield* Scope.make()
 
   const report = (detail: string | null): Effect.Effect<void, never, Store> => {
@@ -86,7 +90,7 @@ const open = Effect.fnUntraced(function* (current: LoadedConfig, secrets: string
   }
 
   const switchTo = Effect.fnUntraced(function* (read: LoadedConfig) {
-    // Old ones stay: a running turn may still use them, and a replaced key may still be good.
+    // Old secrets stay masked: a running turn may still use them, and a replaced key may still be valid.
     const found = findSecrets(read.config, read.origin.variables, [])
     secrets.push(...found.filter((secret) => !secrets.includes(secret)))
     const next = {

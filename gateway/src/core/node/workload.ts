@@ -1,11 +1,14 @@
-/** A node with nothing to do asks the database one question a second, and its polls and sweeps rest. */
+/**
+ * An idle node asks the database once a second whether any work is due. Until some is, its other polls and sweeps
+ * do not run.
+ */
 import { isAnythingDue } from '@turnkeep/db'
 import { Context, Effect, Latch, Layer } from 'effect'
 import { query, type Store } from '../database/store.ts'
 import { every } from './worker.ts'
 
 const POLL_MS = 1000
-/** So that whatever keeps time is awake before its time has come. */
+/** Work counts as due this long before its time, so that the worker which waits for it is already awake. */
 const AHEAD_MS = 2 * POLL_MS
 
 const watch = Effect.gen(function* () {
@@ -21,9 +24,9 @@ const watch = Effect.gen(function* () {
 export class Workload extends Context.Service<
   Workload,
   {
-    /** As of the last look. In doubt there is work. */
+    /** Whether work was due at the last poll. True if that poll failed. */
     isPresent(): boolean
-    /** Waits until there is. Only a poll for something that `isAnythingDue` sees may wait for this. */
+    /** Waits until work is due. Only a worker whose work the query `isAnythingDue` can see may wait for this. */
     readonly present: Effect.Effect<void>
   }
 >()('turnkeep/Workload') {

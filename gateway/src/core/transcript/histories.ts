@@ -6,10 +6,10 @@ import type { HistoryEvent } from '@turnkeep/runtime'
 import { Context, Layer } from 'effect'
 import { LRUCache } from 'lru-cache'
 
-/** As JSON. Parsed and worded, it takes several times that. */
+/** Measured as JSON. Parsed and turned into prompt text, a history takes several times as much. */
 const MAX_BYTES = 16_000_000
 const BYTES_PER_EVENT = 200
-/** So that memory follows the conversations that are going on. Reading a history again costs no more round trips. */
+/** An idle conversation's history is dropped after this long. Reading it again costs no extra round trip. */
 const KEPT_MS = 120_000
 
 export interface History {

@@ -10,7 +10,7 @@ const Cancel = z.object({
   by: Principal,
 })
 
-/** Cancels a turn of another conversation. One that has ended by then stays as it is. */
+/** The job that cancels a turn of another conversation. A turn that has ended by then stays as it is. */
 export const cancelTurn: Job<z.infer<typeof Cancel>> = defineJob(
   'cancel',
   Cancel,

@@ -15,21 +15,21 @@ const ORPHAN_SWEEP_MS = 1000
 const RATE_LIMIT_SWEEP_MS = 1000
 const JOB_SWEEP_MS = 5000
 
-/** Takes a turn from the attempt that holds it, if it still does, and makes it runnable again. */
+/** Takes a turn from the attempt that owns it, if that attempt still does, and makes the turn runnable again. */
 export const requeue = Effect.fnUntraced(function* (
-  holder: TurnRef,
+  owner: TurnRef,
   reason: 'crashed' | 'released',
 ): Effect.fn.Return<void, StoreError, StoreServices> {
   const moved = yield* transaction((tx) =>
     changeTurn(
       tx,
-      holder,
-      async (conversation, turn) => isOwnedBy(turn, holder) && conversation.move(turn, { type: reason }),
+      owner,
+      async (conversation, turn) => isOwnedBy(turn, owner) && conversation.move(turn, { type: reason }),
       { skipLocked: reason === 'crashed' },
     ),
   )
   if (!moved) return
-  const fields = { conversationId: holder.conversationId, turnId: holder.id, reason }
+  const fields = { conversationId: owner.conversationId, turnId: owner.id, reason }
   if (moved.error) yield* Effect.logWarning('Turn failed', { ...fields, code: moved.error.code })
   else yield* Effect.logInfo('Turn is back in the queue', fields)
 })

@@ -12,17 +12,16 @@ import type { Subscriber } from '../../core/feed/feed.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 
 /** Checks a subscription to changes, and gives the workspace that it chose. */
-export const admitToChanges: (caller: Caller, input: unknown) => Api<string | undefined> = Effect.fnUntraced(
-  function* (caller, input) {
+export const checkChangesSubscription: (caller: Caller, input: unknown) => Api<string | undefined> =
+  Effect.fnUntraced(function* (caller, input) {
     yield* permitRequest(caller, everyone)
     const { workspace } = yield* checkInput(SubscribeToChanges, input)
     if (workspace !== undefined) yield* checkWorkspace(caller, (yield* ActiveConfig).config, workspace)
     return workspace
-  },
-)
+  })
 
 /** Passes on only the events, and the parts of events, that the caller's role may read. */
-export function screened<E>(
+export function filterForCaller<E>(
   caller: Caller,
   subscriber: Subscriber<E>,
 ): Effect.Effect<Subscriber<E>, never, GatewayTools> {

@@ -25,9 +25,9 @@ import type { StoreError } from '../../core/database/store.ts'
 import { Membership } from '../../core/node/membership.ts'
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
-import { OUTDATED } from '../../core/node/restrictions.ts'
+import { OUTDATED_WARNING } from '../../core/node/restrictions.ts'
 import { refuseOrigin } from '../api/origins.ts'
-import { noteRefusal } from '../api/refusal-log.ts'
+import { logRefusal } from '../api/refusal-log.ts'
 import { features } from '../features.ts'
 import { followChanges } from './event-streams.ts'
 import { operationRoutes } from './operation-routes.ts'
@@ -46,7 +46,7 @@ function toHonoHandler<R>(
   const fork = Effect.runForkWith(services)
   return (exchange) => {
     const answer = Effect.catch(failAsRefusal(handle(exchange)), (refusal) =>
-      Effect.map(noteRefusal(exchange.env.incoming, refusal), () => renderRefusal(exchange, refusal)),
+      Effect.map(logRefusal(exchange.env.incoming, refusal), () => renderRefusal(exchange, refusal)),
     )
     const fiber = fork(answer)
     exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())
@@ -59,7 +59,7 @@ function toHonoHandler<R>(
 const readiness: NodeRoute['handle'] = Effect.fnUntraced(function* (exchange) {
   const { stopping, restrictions } = yield* NodeStatus
   if (stopping.isOpen()) return yield* unavailable('This node is stopping.')
-  if (restrictions.isOutdated) return yield* refuse('unavailable', OUTDATED)
+  if (restrictions.isOutdated) return yield* refuse('unavailable', OUTDATED_WARNING)
   if (!(yield* Membership).isAlive()) return yield* unavailable('The database is away.')
   // A held node is ready, or no load balancer would pass on the request that releases it.
   return jsonResponse(exchange, { status: 'ready', ...(restrictions.isHeld && { held: true }) })

@@ -13,11 +13,11 @@ import type { Exchange } from '../../core/api/respond.ts'
 import type { AuthenticatedRoute } from '../../core/api/route.ts'
 import { sendChanges } from '../../core/feed/changes.ts'
 import { openFeed } from '../../core/feed/feed.ts'
-import { admitToChanges, screened } from '../api/subscriptions.ts'
+import { checkChangesSubscription, filterForCaller } from '../api/subscriptions.ts'
 
 const Resumption = z.object({ 'Last-Event-ID': Position.optional() })
 
-/** A stream that loses its right ends with an event named `problem`. */
+/** If the caller loses access or the node stops, the stream ends with an event named `problem`. */
 function untilRefused(
   caller: Caller,
   send: SendEvent,
@@ -39,7 +39,7 @@ export const followEvents: (exchange: Exchange, caller: Caller, input: object) =
     const feed = yield* openFeed(caller, id, resumed ?? after)
 
     return yield* streamEvents(exchange, (send) =>
-      screened(caller, {
+      filterForCaller(caller, {
         event: (event) => send({ id: event.seq, data: event }),
         delta: (delta) => send({ name: 'delta', data: delta }),
       }).pipe(Effect.flatMap((subscriber) => untilRefused(caller, send, feed.run(subscriber)))),
@@ -47,7 +47,7 @@ export const followEvents: (exchange: Exchange, caller: Caller, input: object) =
   }, Effect.scoped)
 
 export const followChanges: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
-  const workspace = yield* admitToChanges(caller, exchange.req.query())
+  const workspace = yield* checkChangesSubscription(caller, exchange.req.query())
   return yield* streamEvents(exchange, (send) =>
     untilRefused(
       caller,

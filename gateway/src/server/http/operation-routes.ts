@@ -13,7 +13,7 @@ import { followEvents } from './event-streams.ts'
 function queryReader(operation: Operation): (exchange: Exchange) => object {
   let properties: ReturnType<typeof inputSchema>['properties']
   function read(key: string, text: string): unknown {
-    // Not sooner: for all operations together it would slow the start.
+    // The schema is built on first use, since building those of all operations would slow the node's start.
     properties ??= inputSchema(operation).properties ?? {}
     const schema = properties[key]
     const type = typeof schema === 'object' && schema.type

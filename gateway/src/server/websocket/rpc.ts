@@ -1,11 +1,11 @@
-/** JSON-RPC 2.0, apart from what carries it. */
+/** JSON-RPC 2.0, independent of the transport. */
 import type { ProblemCode } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { z } from 'zod'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { checkInput, parseJson } from '../../core/api/input.ts'
 
-const LARGEST_BATCH = 100
+const MAX_BATCH_CALLS = 100
 
 const Id = z.union([z.string().max(256), z.number(), z.null()])
 
@@ -58,10 +58,10 @@ export function answerFrame<R>(
   return Effect.gen(function* () {
     const parsed = yield* parseJson(frame)
     if (!Array.isArray(parsed)) return yield* answerCall(parsed, invoke)
-    if (parsed.length === 0 || parsed.length > LARGEST_BATCH) {
+    if (parsed.length === 0 || parsed.length > MAX_BATCH_CALLS) {
       return failure(
         null,
-        refuse('invalid_request', `A batch holds 1 to ${LARGEST_BATCH} calls.`),
+        refuse('invalid_request', `A batch holds 1 to ${MAX_BATCH_CALLS} calls.`),
         INVALID_CALL,
       )
     }

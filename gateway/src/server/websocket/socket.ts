@@ -13,8 +13,8 @@ import { createSubscriptions } from './subscriptions.ts'
 
 const PING_MS = 30_000
 /** The socket is not read while this much is being answered. Each frame counts as at least 32 KB. */
-const MAX_BYTES_IN_HAND = 32_000_000
-const LEAST_FRAME_WEIGHT = 32_000
+const MAX_PENDING_BYTES = 32_000_000
+const MIN_FRAME_WEIGHT_BYTES = 32_000
 
 const methodNames = [
   ...operationNames,
@@ -55,13 +55,13 @@ export const serveSocket: (socket: WebSocket, caller: Caller) => Effect.Effect<v
       (notification) => send({ jsonrpc: '2.0', ...notification }),
       (refusal) => Deferred.fail(hungUp, refusal),
     )
-    const inLine = createKeyedQueue()
+    const inOrderByKey = createKeyedQueue()
 
     function invoke(method: string, params: unknown, answered: Effect.Effect<void>): Api<unknown> {
       // Calls run side by side, but a client's messages to one conversation keep the order in which it sent them.
       const { thread, conversationId } = Predicate.isObject(params) ? params : {}
       const inOrder = (line: string, call: Api<unknown>): Api<unknown> =>
-        inLine(JSON.stringify([line, thread, conversationId]), call)
+        inOrderByKey(JSON.stringify([line, thread, conversationId]), call)
       if (method === 'conversations.subscribe')
         return inOrder('follow', subscriptions.subscribe(params, answered))
       if (method === 'conversations.unsubscribe') return inOrder('follow', subscriptions.unsubscribe(params))
@@ -87,26 +87,26 @@ export const serveSocket: (socket: WebSocket, caller: Caller) => Effect.Effect<v
       answered.openUnsafe()
     })
 
-    let inHand = 0
-    let heard = true
+    let pendingBytes = 0
+    let hasAnsweredPing = true
     socket.on('message', (frame: Buffer) => {
-      const weight = Math.max(frame.length, LEAST_FRAME_WEIGHT)
-      inHand += weight
-      if (inHand > MAX_BYTES_IN_HAND) socket.pause()
+      const weight = Math.max(frame.length, MIN_FRAME_WEIGHT_BYTES)
+      pendingBytes += weight
+      if (pendingBytes > MAX_PENDING_BYTES) socket.pause()
       if (socket.readyState !== socket.OPEN) return
       Fiber.runIn(fork(answer(frame)), scope).addObserver(() => {
-        inHand -= weight
-        if (inHand <= MAX_BYTES_IN_HAND) socket.resume()
+        pendingBytes -= weight
+        if (pendingBytes <= MAX_PENDING_BYTES) socket.resume()
       })
     })
     socket.on('pong', () => {
-      heard = true
+      hasAnsweredPing = true
     })
     socket.on('close', hangUp).on('error', hangUp).resume()
 
     const keepAlive = Effect.sync(() => {
-      if (!heard && !socket.isPaused) return socket.terminate()
-      heard = false
+      if (!hasAnsweredPing && !socket.isPaused) return socket.terminate()
+      hasAnsweredPing = false
       socket.ping()
     }).pipe(Effect.delay(PING_MS), Effect.forever)
 

@@ -7,7 +7,7 @@ import { failAsRefusal, permitRequest } from '../../core/api/handler.ts'
 import { checkInput } from '../../core/api/input.ts'
 import { sendChanges } from '../../core/feed/changes.ts'
 import { openFeed } from '../../core/feed/feed.ts'
-import { admitToChanges, screened } from '../api/subscriptions.ts'
+import { checkChangesSubscription, filterForCaller } from '../api/subscriptions.ts'
 
 const MAX_SUBSCRIPTIONS = 1000
 
@@ -55,7 +55,7 @@ export function createSubscriptions(
         Scope.provide(scope),
         Effect.onError(() => end(conversationId)),
       )
-      const subscriber = yield* screened(caller, {
+      const subscriber = yield* filterForCaller(caller, {
         event: (event) => notify({ method: 'event', params: { conversationId, ...event } }),
         delta: (delta) => notify({ method: 'delta', params: delta }),
       })
@@ -70,7 +70,7 @@ export function createSubscriptions(
     }),
 
     subscribeToChanges: Effect.fnUntraced(function* (params, answered) {
-      const workspace = yield* admitToChanges(caller, params)
+      const workspace = yield* checkChangesSubscription(caller, params)
       yield* endChanges
       const follow = sendChanges(caller, workspace, (changed) =>
         notify({ method: 'changed', params: changed }),

@@ -13,7 +13,7 @@ import { RateLimit } from '../../core/api/rate-limit.ts'
 import { refusalHeaders } from '../../core/api/respond.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { refuseOrigin } from '../api/origins.ts'
-import { noteRefusal } from '../api/refusal-log.ts'
+import { logRefusal } from '../api/refusal-log.ts'
 import { serveSocket } from './socket.ts'
 
 export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void
@@ -33,7 +33,7 @@ const identify = Effect.fnUntraced(function* (request: IncomingMessage) {
   return caller
 }, failAsRefusal)
 
-function turnAway(stream: Duplex, refusal: Refusal): void {
+function refuseUpgrade(stream: Duplex, refusal: Refusal): void {
   const problem = refusal.toProblem()
   const body = JSON.stringify(problem)
   const headers = {
@@ -59,9 +59,9 @@ export const makeUpgrade: Effect.Effect<Upgrade, never, ApiServices | Scope.Scop
     stream.on('error', () => stream.destroy())
     sockets.options.maxPayload = largestRequest(active.config)
     const upgrade = Effect.match(
-      Effect.tapError(identify(request), (refusal) => noteRefusal(request, refusal)),
+      Effect.tapError(identify(request), (refusal) => logRefusal(request, refusal)),
       {
-        onFailure: (refusal) => turnAway(stream, refusal),
+        onFailure: (refusal) => refuseUpgrade(stream, refusal),
         onSuccess: (caller) =>
           sockets.handleUpgrade(request, stream, head, (socket) => {
             socket.pause()
