@@ -26,6 +26,16 @@ describe('a workflow', () => {
       note: calling('note'),
       refund: calling('refund'),
       ungranted: calling('ungranted'),
+      odd: {
+        agent: 'helper',
+        title: '{{inputs.name}}',
+        inputs: { name: 'string' },
+        steps: {
+          heldOdd: { prompt: 'Price it.' },
+          book: { needs: 'heldOdd', tool: 'note', input: { order: '{{steps.heldOdd.output.total}}' } },
+          tell: { needs: 'heldOdd', prompt: 'Tell of {{steps.heldOdd.output.total}}.' },
+        },
+      },
       gate: {
         agent: 'helper',
         steps: { ok: { approval: 'Go?', retries: 1 }, after: { needs: 'ok', prompt: 'Go.' } },
@@ -144,6 +154,13 @@ describe('a workflow', () => {
     expect((await post({ inputs: { ordr: 'x' } })).detail).toMatch(
       /inputs.ordr: .*Did you mean "order".*inputs.order: This is required/,
     )
+  })
+
+  test.each(['\\u0000', '\\ud800'])('goes on when a field of an output holds %s', async (odd) => {
+    const asked = holdTasks(rig.model)
+    const item = await rig.api.ok('POST', '/workflows/odd/start', { inputs: { name: 'Odd' } })
+    ;(await asked('heldOdd')).reply(`{"total": "a${odd}"}`)
+    await until('it has ended', async () => (await read(rig.api, item)).status !== 'open')
   })
 })
 

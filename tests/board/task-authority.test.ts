@@ -8,25 +8,13 @@ import { change, holdTasks, reaches, read, task } from './work.ts'
 const service = await startToolServer()
 afterAll(service.close)
 
-describe('the board at its edges', () => {
+describe('a task’s run', () => {
   const rig = useNode(eitherDatabase, {
     agents: {
       helper: { tools: { allow: ['board_*', 'note'], deny: [{ tool: 'note', when: { sender: 'user' } }] } },
       other: {},
     },
     tools: { note: service.tool('note') },
-    workflows: {
-      odd: {
-        agent: 'helper',
-        title: '{{inputs.name}}',
-        inputs: { name: 'string' },
-        steps: {
-          heldOdd: { prompt: 'Price it.' },
-          book: { needs: 'heldOdd', tool: 'note', input: { order: '{{steps.heldOdd.output.total}}' } },
-          tell: { needs: 'heldOdd', prompt: 'Tell of {{steps.heldOdd.output.total}}.' },
-        },
-      },
-    },
   })
   let asked: ReturnType<typeof holdTasks>
   beforeAll(() => {
@@ -117,11 +105,5 @@ describe('the board at its edges', () => {
       return (await read(olga, item)).tasks[1].status
     }
     expect([await retryWith(['board_*']), await retryWith()]).toEqual(['failed', 'waiting'])
-  })
-
-  test.each(['\\u0000', '\\ud800'])('goes on when a field of an output holds %s', async (odd) => {
-    const item = await rig.api.ok('POST', '/workflows/odd/start', { inputs: { name: 'Odd' } })
-    ;(await asked('heldOdd')).reply(`{"total": "a${odd}"}`)
-    await until('it has ended', async () => (await read(rig.api, item)).status !== 'open')
   })
 })
