@@ -28,7 +28,8 @@ const alertHandlers: Handlers<'alerts.list' | 'alerts.close'> = {
       const alert = await findAlert(db, workspaceOf(caller), id)
       if (!alert) throw notFound('alert', id)
       const closed = alert.closedAt === null && (await closeAlert(db, alert, caller.principal))
-      if (!closed) return toAlert(alert)
+      // Someone else may have closed the alert since it was read.
+      if (!closed) return toAlert((await findAlert(db, alert.workspaceId, id)) ?? alert)
       const { workspaceId, kind } = closed
       await insertAudit(db, {
         workspaceId,

@@ -66,15 +66,16 @@ export const approvalHandlers: Handlers<
       const grant = await findGrant(db, visibleTo(caller, 'conversation'), id)
       if (!grant) throw notFound('grant', id)
       const revoked = await revokeGrant(db, grant)
+      // Someone else may have revoked the grant since it was read.
+      if (!revoked) return (await findGrant(db, visibleTo(caller, 'conversation'), id)) ?? grant
       const { workspaceId, tool } = grant
-      if (revoked)
-        await insertAudit(db, {
-          workspaceId,
-          actor: caller.principal,
-          what: 'grant.revoked',
-          target: grant.id,
-          detail: { tool },
-        })
+      await insertAudit(db, {
+        workspaceId,
+        actor: caller.principal,
+        what: 'grant.revoked',
+        target: grant.id,
+        detail: { tool },
+      })
       return { ...grant, ...revoked }
     }).pipe(
       Effect.tap((call) => auditArguments(caller, [call])),

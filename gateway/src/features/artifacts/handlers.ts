@@ -9,7 +9,7 @@ import { visibleTo } from '../../access/visibility.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { auditOpening } from '../../core/feed/audit.ts'
-import { openConversation } from '../../core/feed/conversations.ts'
+import { readInConversation } from '../conversations/read.ts'
 
 function toArtifact({
   id,
@@ -38,12 +38,10 @@ export const openArtifact: (caller: Caller, id: string) => Api<ArtifactRow> = Ef
 )
 
 export const artifactHandlers: Handlers<'artifacts.list' | 'artifacts.get'> = {
-  'artifacts.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
-    const conversation = yield* openConversation(caller, id)
-    return mapList(toArtifact)(
-      yield* query((db) => listArtifacts(db, conversation, visibleOrigins(caller), paging)),
-    )
-  }),
+  'artifacts.list': (caller, { id, ...paging }) =>
+    readInConversation(caller, id, (db, conversation) =>
+      listArtifacts(db, conversation, visibleOrigins(caller), paging).then(mapList(toArtifact)),
+    ),
 
   'artifacts.get': (caller, { id }) =>
     Effect.map(openArtifact(caller, id), (row) => ({

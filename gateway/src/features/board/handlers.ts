@@ -18,6 +18,7 @@ import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, readAtOneMoment, transaction } from '../../core/database/store.ts'
 import { openConversation } from '../../core/feed/conversations.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { readInConversation } from '../conversations/read.ts'
 import { type Actor, makerOf } from './actor.ts'
 import { closeItem, createItem, editItem, moveItem, reviseItem } from './items.ts'
 import type { Edit } from './locked.ts'
@@ -106,10 +107,8 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
     const by = { maker: makerOf(actorOf(caller, row.workspaceId)), route: { surface: 'api' } }
     return toSignal(yield* transaction((tx) => setSignal(tx, row, by, signal)))
   }),
-  'signals.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
-    const row = yield* openConversation(caller, id)
-    return mapList(toSignal)(yield* query((db) => listSignals(db, row, paging)))
-  }),
+  'signals.list': (caller, { id, ...paging }) =>
+    readInConversation(caller, id, (db, row) => listSignals(db, row, paging).then(mapList(toSignal))),
   'signals.cancel': Effect.fnUntraced(function* (caller, { id, signalId }) {
     const row = yield* openConversation(caller, id)
     return toSignal(yield* query((db) => cancelSignal(db, row, signalId, caller.principal)))

@@ -7,8 +7,9 @@ import { visibleTo } from '../../access/visibility.ts'
 import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
-import { openConversation, toConversation } from '../../core/feed/conversations.ts'
+import { toConversation } from '../../core/feed/conversations.ts'
 import { artifactsOf } from '../../core/transcript/artifacts.ts'
+import { readInConversation } from './read.ts'
 
 const PAGE = { events: 1000, artifactBytes: 8_000_000 }
 
@@ -17,11 +18,8 @@ export const exportConversation: (
   caller: Caller,
   input: Input<'conversations.export'>,
 ) => Api<Output<'conversations.export'>> = Effect.fnUntraced(function* (caller, { id, after }) {
-  const row = yield* openConversation(caller, id)
   const { resultClasses } = yield* GatewayTools
-  return yield* query(async (db) => {
-    const entry = { workspaceId: row.workspaceId, actor: caller.principal, target: row.id, detail: {} }
-    await insertAuditUnlessRecent(db, { ...entry, what: 'conversation.exported' })
+  const page = yield* readInConversation(caller, id, async (db, row) => {
     const types = visibleEventTypes(caller)
     const { events, more } = await readEvents(db, row, { after, limit: PAGE.events, types })
     const items: ExportEntry[] = []
@@ -39,4 +37,8 @@ export const exportConversation: (
     const isLast = !more && items.length === events.length
     return { conversation: toConversation(row), items, next: isLast ? null : String(items.at(-1)?.event.seq) }
   })
+  const { workspace: workspaceId, id: target } = page.conversation
+  const entry = { workspaceId, actor: caller.principal, what: 'conversation.exported', target, detail: {} }
+  yield* query((db) => insertAuditUnlessRecent(db, entry))
+  return page
 })

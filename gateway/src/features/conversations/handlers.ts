@@ -13,6 +13,7 @@ import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { openConversation, openSnapshot, toConversation, toSnapshot } from '../../core/feed/conversations.ts'
+import { readInConversation } from './read.ts'
 
 export const conversationHandlers: Handlers<
   | 'conversations.list'
@@ -57,9 +58,8 @@ export const conversationHandlers: Handlers<
   }),
 
   'conversations.events': Effect.fnUntraced(function* (caller, { id, after, limit }) {
-    const row = yield* openConversation(caller, id)
     const { resultClasses } = yield* GatewayTools
-    const { events, more } = yield* query((db) =>
+    const { events, more } = yield* readInConversation(caller, id, (db, row) =>
       readEvents(db, row, { after, limit, types: visibleEventTypes(caller) }),
     )
     return {
@@ -69,9 +69,8 @@ export const conversationHandlers: Handlers<
   }),
 
   'conversations.tail': Effect.fnUntraced(function* (caller, { id, before, limit }) {
-    const row = yield* openConversation(caller, id)
     const { resultClasses } = yield* GatewayTools
-    const { events, more } = yield* query((db) =>
+    const { events, more } = yield* readInConversation(caller, id, (db, row) =>
       readEventsBefore(db, row, {
         before: before ?? row.lastSeq + 1,
         limit,

@@ -1,6 +1,7 @@
 import { eventTypesIn, type inspectionOperations, type Timeline } from '@turnkeep/contracts'
 import {
   findCall,
+  findTurn,
   isUuid,
   listActions,
   listCalls,
@@ -19,10 +20,12 @@ import { notFound } from '../../access/refusal.ts'
 import { visibleTo } from '../../access/visibility.ts'
 import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Handlers } from '../../core/api/handler.ts'
-import { query } from '../../core/database/store.ts'
+import { query, readAtOneMoment } from '../../core/database/store.ts'
+import { auditOpening } from '../../core/feed/audit.ts'
 import { openConversation, toConversation } from '../../core/feed/conversations.ts'
-import { openTurn, readTurn, toTurn } from '../../core/feed/turns.ts'
+import { readTurn, toTurn } from '../../core/feed/turns.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { readInConversation } from '../conversations/read.ts'
 import { rebuildPrompt } from './prompt.ts'
 import { episodesOf, modelSpansOf, phasesOf, toolSpanOf } from './spans.ts'
 
@@ -47,9 +50,8 @@ async function timelineOf(db: Sql, row: TurnWithReply): Promise<Timeline> {
 }
 
 export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
-  'conversations.outline': Effect.fnUntraced(function* (caller, { id, ...paging }) {
-    const conversation = yield* openConversation(caller, id)
-    return yield* query(async (db) => {
+  'conversations.outline': (caller, { id, ...paging }) =>
+    readInConversation(caller, id, async (db, conversation) => {
       const { items, next } = await listTurns(db, conversation, paging)
       const ids = items.map((row) => row.id)
       const outlines = await outlineTurns(db, conversation.workspaceId, ids)
@@ -59,8 +61,7 @@ export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
         return outline ? [{ ...turn, ...outline }] : []
       })
       return { items: turns, next }
-    })
-  }),
+    }),
 
   'conversations.tree': Effect.fnUntraced(function* (caller, { id }) {
     const conversation = yield* openConversation(caller, id)
@@ -73,14 +74,20 @@ export const inspectionHandlers: Handlers<keyof typeof inspectionOperations> = {
     return { items, more: rows.length > items.length }
   }),
 
-  'turns.timeline': (caller, { id }) =>
-    Effect.flatMap(openTurn(caller, id), (turn) => query((db) => timelineOf(db, turn))),
+  'turns.timeline': Effect.fnUntraced(function* (caller, { id }) {
+    const { turn, timeline } = yield* readAtOneMoment(async (db) => {
+      const turn = await findTurn(db, visibleTo(caller, 'conversation'), id)
+      if (!turn) throw notFound('turn', id)
+      return { turn, timeline: await timelineOf(db, turn) }
+    })
+    yield* auditOpening(caller, { ...turn, id: turn.conversationId })
+    return timeline
+  }),
 
   'calls.prompt': Effect.fnUntraced(function* (caller, { id, callId }) {
     const [{ secrets }, { resultClasses }] = [yield* ActiveConfig, yield* GatewayTools]
     const turn = yield* readTurn(caller, id)
-    const conversation = yield* openConversation(caller, turn.conversationId)
-    return yield* query(async (db) => {
+    return yield* readInConversation(caller, turn.conversationId, async (db, conversation) => {
       const call = isUuid(callId)
         ? await findCall(db, { id: callId, workspaceId: turn.workspaceId })
         : undefined

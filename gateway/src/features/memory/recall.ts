@@ -9,7 +9,7 @@ import type { Store, StoreError } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { toEvidence } from '../knowledge/evidence.ts'
-import { search } from '../search/search.ts'
+import { searchForRecall } from '../search/search.ts'
 import { writeMemory } from './writing.ts'
 
 /** Best first. */
@@ -19,7 +19,7 @@ export const recall = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Recalled, StoreError, Store | ActiveConfig> {
   const agent = findAgent((yield* ActiveConfig).config, where.agent)
   if (!agent) return { memories: [], passages: [] }
-  const found = yield* search({
+  const found = yield* searchForRecall({
     selection: { ...memoriesVisibleIn(where), collections: agent.knowledge },
     text,
     limits: { memory: agent.memory.recall, knowledge: agent.memory.passages },

@@ -1,5 +1,5 @@
 import type { BudgetUse, DailyBudget, StatsRange } from '@turnkeep/contracts'
-import { type Buckets, listNodes, readStats, sumCalls } from '@turnkeep/db'
+import { type Buckets, listNodes, readStats, type Sql, sumCalls } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { agentsOf, chooseAgent, hasServerToken } from '../../access/caller.ts'
 import { visibleTo } from '../../access/visibility.ts'
@@ -14,17 +14,16 @@ const RANGES: Record<StatsRange, Omit<Buckets, 'utcOffset'>> = {
   '30d': { count: 30, hours: 24 },
 }
 
-const spentToday = Effect.fnUntraced(function* (
+async function spentToday(
+  db: Sql,
   workspace: string,
   agent: string | null,
   caps: DailyBudget = {},
-) {
-  const spent = yield* query((db) =>
-    sumCalls(db, workspace, { scope: agent ? `agent:${agent}` : 'workspace' }),
-  )
+): Promise<BudgetUse> {
+  const spent = await sumCalls(db, workspace, { scope: agent ? `agent:${agent}` : 'workspace' })
   const { tokensPerDay = null, costPerDay = null } = caps
-  return { workspace, agent, ...spent, tokensPerDay, costPerDay } satisfies BudgetUse
-})
+  return { workspace, agent, ...spent, tokensPerDay, costPerDay }
+}
 
 const overviewHandlers: Handlers<'stats.get' | 'budgets.list' | 'nodes.list' | 'mcpServers.list'> = {
   'stats.get': Effect.fnUntraced(function* (caller, { range, utcOffset, agent, workspace }) {
@@ -41,15 +40,17 @@ const overviewHandlers: Handlers<'stats.get' | 'budgets.list' | 'nodes.list' | '
   'budgets.list': Effect.fnUntraced(function* (caller, input) {
     const { config } = yield* ActiveConfig
     const agents = agentsOf(caller, config, input.workspace)
-    const items: BudgetUse[] = []
-    for (const workspace of new Set(agents.map((agent) => agent.workspace))) {
-      // The sum would tell a token of agents that it does not reach.
-      if (caller.agents === null)
-        items.push(yield* spentToday(workspace, null, config.workspaces[workspace]?.budget))
-      for (const { name, budget } of agents.filter((agent) => agent.workspace === workspace))
-        items.push(yield* spentToday(workspace, name, budget))
-    }
-    return { items, next: null }
+    return yield* readAtOneMoment(async (db) => {
+      const sums: Promise<BudgetUse>[] = []
+      for (const workspace of new Set(agents.map((agent) => agent.workspace))) {
+        // A token that is limited to some agents gets no total, which would reveal what the other agents spent.
+        if (caller.agents === null)
+          sums.push(spentToday(db, workspace, null, config.workspaces[workspace]?.budget))
+        for (const { name, budget } of agents.filter((agent) => agent.workspace === workspace))
+          sums.push(spentToday(db, workspace, name, budget))
+      }
+      return { items: await Promise.all(sums), next: null }
+    })
   }),
 
   'nodes.list': Effect.fnUntraced(function* (caller, input) {

@@ -9,7 +9,7 @@ import {
   searchText,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { query, type Store, type StoreError } from '../../core/database/store.ts'
+import { query, readAtOneMoment, type Store, type StoreError } from '../../core/database/store.ts'
 import { planSearch } from './bm25.ts'
 import { Embeddings, type Meaning } from './embeddings.ts'
 import { queryOf } from './terms.ts'
@@ -62,8 +62,22 @@ async function rank(db: Sql, all: IndexTermCounts[], { limits }: Search, meaning
   return { memory: await rankKind('memory'), knowledge: await rankKind('knowledge') }
 }
 
-/** When there is nothing to find, this is one statement and no call of the embedding model. */
+/** Counts terms and ranks items at one moment. If there is nothing to search, the embedding model is not called. */
 export const search = Effect.fnUntraced(function* (
+  wanted: Search,
+): Effect.fn.Return<Found, StoreError, Store> {
+  const { text, terms } = queryOf(wanted.text)
+  const indexes = yield* query((db) => findIndexes(db, wanted, terms))
+  if (indexes.length === 0) return { memory: [], knowledge: [] }
+  const meaning = yield* (yield* Embeddings)(text)
+  return yield* readAtOneMoment((db) => searchIn(db, wanted, meaning))
+})
+
+/**
+ * The search that every turn makes, in as few round trips as possible: one, if there is nothing to search. Only terms
+ * that were counted are ranked, so an item that is written between the count and the ranking may be left for the next turn.
+ */
+export const searchForRecall = Effect.fnUntraced(function* (
   wanted: Search,
 ): Effect.fn.Return<Found, StoreError, Store> {
   const { text, terms } = queryOf(wanted.text)

@@ -4,11 +4,11 @@ import { Effect } from 'effect'
 import { mayCancelTurn } from '../../access/permissions.ts'
 import { refuse } from '../../access/refusal.ts'
 import { type Handlers, whileAuthorized } from '../../core/api/handler.ts'
-import { query, transaction } from '../../core/database/store.ts'
+import { transaction } from '../../core/database/store.ts'
 import type { Feature } from '../../core/feature.ts'
-import { openConversation } from '../../core/feed/conversations.ts'
 import { awaitRest, openTurn, readTurn, toTurn } from '../../core/feed/turns.ts'
 import { changeTurn } from '../../core/turns/locked-conversation.ts'
+import { readInConversation } from '../conversations/read.ts'
 import { retryTurn } from './retry.ts'
 
 const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {
@@ -19,10 +19,10 @@ const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turn
     return toTurn(yield* Effect.timeoutOrElse(rested, { duration: wait * 1000, orElse: () => now }))
   }),
 
-  'turns.list': Effect.fnUntraced(function* (caller, { id, ...paging }) {
-    const conversation = yield* openConversation(caller, id)
-    return mapList(toTurn)(yield* query((db) => listTurns(db, conversation, paging)))
-  }),
+  'turns.list': (caller, { id, ...paging }) =>
+    readInConversation(caller, id, (db, conversation) =>
+      listTurns(db, conversation, paging).then(mapList(toTurn)),
+    ),
 
   'turns.cancel': Effect.fnUntraced(function* (caller, { id }) {
     const seen = yield* openTurn(caller, id)
