@@ -39,6 +39,7 @@ const slow = {
   output: ['output'],
   people: ['erasing'],
   processes: ['leases', 'tool-crashes', 'tool-nodes'],
+  project: ['tutorial'],
   schedules: ['heartbeats', 'restarts'],
   sessions: ['links'],
   slack: ['drafts', 'health', 'recovery', 'third-party'],
