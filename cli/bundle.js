@@ -1,4 +1,5 @@
-// Bundles the rooms into the root's dist/. Packages stay outside, as the root's dependencies, except those below.
+// Bundles the workspaces into the root's dist/. Other packages stay outside as the root's dependencies, except
+// `BUNDLED`.
 import { execFileSync } from 'node:child_process'
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
@@ -10,7 +11,7 @@ import { licencesOf } from '../scripts/licences.js'
 const root = fileURLToPath(new URL('..', import.meta.url))
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'))
 
-/** Each is hundreds of small files, which took Node longer to find and load than all the rest of a start. */
+/** Each of these is hundreds of small files, which take Node longer to find and load than all the rest of a start. */
 const BUNDLED = ['effect', 'kysely', 'pg-boss', 'prom-client', 'rate-limiter-flexible', 'yaml']
 
 const keepPackagesOutside = {
@@ -49,7 +50,7 @@ const [server] = await Promise.all([
     splitting: true,
     platform: 'node',
     target: 'node20.19',
-    // The CommonJS packages among the bundled ones need it.
+    // The bundled CommonJS packages need `require`.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },

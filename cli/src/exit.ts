@@ -22,7 +22,10 @@ export class CommandError extends Error {
   }
 }
 
-/** Undefined for a defect, which deserves its stack trace. It goes by names, so that `--help` loads no room. */
+/**
+ * Undefined for a defect, which should show its stack trace. Errors are matched by name, so that `--help` loads no
+ * other package.
+ */
 export function exitCodeOf(error: Error): number | undefined {
   if (error instanceof CommandError) return error.exitCode
   if (error.name === 'SetupError') return exitCodes.setup

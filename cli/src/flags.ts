@@ -24,10 +24,10 @@ export interface AddressFlags {
   conversation?: string
 }
 
-/** An option with its variable: `--data-dir` has `TURNKEEP_DATA_DIR`. */
+/** An option that can also be set by an environment variable: `--data-dir` by `TURNKEEP_DATA_DIR`. */
 export function option(flags: string, description: string): Option {
-  const made = new Option(flags, description)
-  return made.env(`TURNKEEP_${made.name().replaceAll('-', '_').toUpperCase()}`)
+  const flag = new Option(flags, description)
+  return flag.env(`TURNKEEP_${flag.name().replaceAll('-', '_').toUpperCase()}`)
 }
 
 export function parseCount(text: string): number {
@@ -35,7 +35,7 @@ export function parseCount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number above 0.')
 }
 
-/** Names with commas between, from a flag that may also be repeated. */
+/** Parses comma-separated names, from a flag that may also be repeated. */
 export function parseNames(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(/[\s,]+/).filter(Boolean)]
 }
@@ -47,7 +47,7 @@ export function remoteCommand(
   description: string,
   isDefault = false,
 ): Command {
-  const server = (made: Option): Option => made.helpGroup('Server (the token is read from TURNKEEP_TOKEN):')
+  const server = (flag: Option): Option => flag.helpGroup('Server (the token is read from TURNKEEP_TOKEN):')
   return parent
     .command(usage, { isDefault })
     .description(description)
@@ -65,16 +65,16 @@ export function itemCommand(parent: Command, usage: string, description: string)
 }
 
 /** Adds the flags of a command that prints a list. */
-export function listing(command: Command): Command {
+export function withListFlags(command: Command): Command {
   return command
     .option('--workspace <name>', 'only those of this workspace')
     .option('--limit <count>', 'the most to show', parseCount, 50)
     .option('--json', 'print one JSON object a line')
 }
 
-/** `list`, which also runs when no subcommand is named. */
+/** The subcommand `list`, which also runs when no subcommand is named. */
 export function listCommand(parent: Command, description: string): Command {
-  return listing(remoteCommand(parent, 'list', description, true))
+  return withListFlags(remoteCommand(parent, 'list', description, true))
     .allowExcessArguments()
     .hook('preAction', ({ args: [word] }) => {
       const names = parent.commands.map((command) => command.name()).join(', ')
@@ -83,14 +83,14 @@ export function listCommand(parent: Command, description: string): Command {
 }
 
 /** Adds the flags that say which conversation is meant. */
-export function addressed(command: Command): Command {
+export function withAddressFlags(command: Command): Command {
   return command
     .addOption(option('--agent <name>', 'the agent; without one, the default agent'))
     .addOption(option('--thread <key>', 'your own name for a conversation, new or old'))
     .option('--conversation <id>', 'an existing conversation, in place of an agent and a thread')
 }
 
-/** How the person would run another command. */
+/** The words with which this user runs Turnkeep, for messages that suggest a command. */
 export function invocation(): string {
   return process.env.npm_command === undefined ? 'turnkeep' : 'npx turnkeep'
 }

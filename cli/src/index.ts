@@ -1,4 +1,4 @@
-/** What `import … from 'turnkeep'` gives. Each name here must keep working, so add only what users need. */
+/** The library's public exports. Each name here must keep working, so add only what users need. */
 import type { ExecutorOptions } from './executor/options.ts'
 import type { Turnkeep, TurnkeepOptions } from './library/options.ts'
 
@@ -26,7 +26,9 @@ export {
 export { z } from 'zod'
 export type { ExecutorOptions, Turnkeep, TurnkeepOptions }
 
-/** Starts a whole node in this process, and resolves once it is ready. The server is loaded only now. */
+/**
+ * Starts a whole node in this process, and resolves once it is ready. The server's code is loaded only on this call.
+ */
 export async function startTurnkeep(options: TurnkeepOptions): Promise<Turnkeep> {
   return (await import('./library/start.ts')).start(options)
 }

@@ -8,7 +8,7 @@ try {
   await program.parseAsync()
 } catch (error) {
   if (!(error instanceof Error) || exitCodeOf(error) === undefined) throw error
-  // Only now, so that --help loads no room.
+  // Imported only here, so that --help loads no other package.
   const { printable } = await import('./terminal/text.ts')
   console.error(printable(error.message))
   process.exitCode = exitCodeOf(error)

@@ -41,7 +41,7 @@ export const program: Command = new Command('turnkeep')
   .showHelpAfterError('Add --help to see what it takes.')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : exitCodes.usage))
 
-// Each of these declares flags, and imports its work only when it runs.
+// Each of these only declares flags, and imports its implementation when it runs.
 serveCommand(program)
 initCommand(program)
 schemaCommand(program)

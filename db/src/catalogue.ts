@@ -1,10 +1,12 @@
-/** What the database says of its own tables, for work that must miss none of them. Names come quoted for SQL. */
+/**
+ * Reads tables and foreign keys from Postgres's catalogue, for work that must miss none. Names are quoted for SQL.
+ */
 import { CompiledQuery } from 'kysely'
 import type { Queryable } from './engine.ts'
 import type { Sql } from './tables.ts'
 
 export interface Table {
-  /** With its schema. */
+  /** Qualified with its schema, as in `turnkeep.turns`. */
   name: string
   columns: { name: string; type: string }[]
 }
@@ -50,11 +52,11 @@ export async function readForeignKeys(db: Queryable): Promise<ForeignKey[]> {
      from pg_constraint where contype = 'f' and conparentid = 0 and connamespace = 'turnkeep'::regnamespace
      order by conname`,
   )
-  // As above.
+  // The statement gives the rows this shape.
   return rows as unknown as ForeignKey[]
 }
 
-/** For a named query that reads the catalogue. */
+/** Lets a query that has an `Sql` handle call the functions above. */
 export function asQueryable(db: Sql): Queryable {
   return {
     async query(text, values = []) {

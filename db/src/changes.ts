@@ -1,4 +1,7 @@
-/** A query that writes what a list shows says so with `notifyChanged`. That costs no statement. */
+/**
+ * A query calls `notifyChanged` when it changes what a list in the API shows, so that subscribers can read the list
+ * again. This runs no SQL.
+ */
 import type { Change, ChangeSubject, Topic } from '@turnkeep/contracts'
 import type { Writer } from './sql.ts'
 import type { Sql } from './tables.ts'
@@ -7,14 +10,14 @@ export type ChangeListener = (change: Change) => void
 
 const listeners = new WeakMap<Writer, ChangeListener>()
 
-export function heardBy(listener: ChangeListener, db: Sql): Sql {
+export function withChangeListener(listener: ChangeListener, db: Sql): Sql {
   listeners.set(db, listener)
   return db
 }
 
 /**
- * In a transaction it is passed on after the commit, and otherwise at once, so call it after the write.
- * Give the row itself as `subject` where you have it: the more it says, the more tokens may be told.
+ * Call this after the write: in a transaction the change is announced after the commit, and otherwise at once. Pass
+ * the row itself as `subject` where you have it. The more is known about the row, the more tokens may be told.
  */
 export function notifyChanged(db: Writer, topic: Topic, subject: ChangeSubject): void {
   const { workspaceId, agent, audience, issuer, shared } = subject

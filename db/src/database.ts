@@ -1,6 +1,7 @@
+/** Opens the database, PostgreSQL or embedded, and offers what the gateway uses of it. */
 import type { Readable } from 'node:stream'
 import { dump } from './backup/dump.ts'
-import { type ChangeListener, heardBy } from './changes.ts'
+import { type ChangeListener, withChangeListener } from './changes.ts'
 import { embeddedEngine } from './embedded/engine.ts'
 import type { Engine } from './engine.ts'
 import { migrate } from './migrate.ts'
@@ -16,7 +17,7 @@ import { readAtOneMoment, type SqlTransaction, transaction } from './transaction
 export type DatabaseLocation = { url: string } | { dataDir: string }
 
 export interface Database {
-  /** Where it is, fit to be shown. */
+  /** The database's address or folder, without credentials. */
   readonly description: string
   /** Whether other processes can be using it. */
   readonly shared: boolean
@@ -44,7 +45,7 @@ export async function openEngine(
   return 'url' in location ? postgresEngine(location.url) : embeddedEngine(location.dataDir, onError)
 }
 
-/** Connects and migrates. `onError` hears of failures in the background, and `onChange` of committed writes. */
+/** Connects and migrates. `onError` is called for failures in the background, and `onChange` for committed writes. */
 export async function openDatabase(
   location: DatabaseLocation,
   onError: (error: unknown) => void,
@@ -69,7 +70,7 @@ export async function openDatabase(
   return {
     description,
     shared: engine.shared,
-    sql: heardBy(onChange, createSql(run, read)),
+    sql: withChangeListener(onChange, createSql(run, read)),
     queue,
     transaction: (work) => transaction(engine, work, onChange),
     readAtOneMoment: (read) => readAtOneMoment(engine, read),

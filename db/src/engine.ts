@@ -1,4 +1,4 @@
-/** What PostgreSQL and the embedded database both offer. Everything above this file is the same for both. */
+/** The interface that PostgreSQL and the embedded database both implement. Code that uses it works on both. */
 
 export interface QueryResult<Row = Record<string, unknown>> {
   command: string
@@ -21,20 +21,22 @@ export interface Statement {
   values: readonly unknown[]
 }
 
-/** `workspaceId` for `workspace_id`. */
+/** Turns a column's name into camel case, such as `workspace_id` into `workspaceId`. */
 export function fieldName(column: string): string {
   return column.replace(/_+(.)/g, (_, letter: string) => letter.toUpperCase())
 }
 
-/** RefCounted to one borrower at a time. A table's name needs no schema on it. */
+/** Lent to one borrower at a time. Its `search_path` is `turnkeep`, so table names need no schema. */
 export interface Connection extends Queryable {
-  /** Runs them in order, in one round trip. If one fails, the call does. Rows have each column's `fieldName`. */
+  /** Runs the statements in order, in one round trip. If one fails, the call fails. Rows have camel-case keys. */
   batch(statements: readonly Statement[]): Promise<QueryResult[]>
-  /** A `spoilt` connection may be inside a transaction, and is not lent again in that state. */
-  release(spoilt?: boolean): void
+  /**
+   * Pass `isDirty` if the connection may be inside a transaction. It is then reset or closed before any further use.
+   */
+  release(isDirty?: boolean): void
 }
 
-/** A connection that is held for as long as its advisory locks should be. */
+/** A dedicated connection, which stays open for as long as its advisory locks should last. */
 export interface Session extends Queryable {
   close(): Promise<void>
 }
@@ -43,7 +45,7 @@ export interface SessionOptions {
   /** How long a statement may take. */
   deadlineMs: number
   onNotification?(payload: string): void
-  /** The connection has ended, and its locks with it. */
+  /** Called when the connection has ended, which also releases its locks. */
   onEnd?(): void
 }
 
@@ -65,11 +67,11 @@ export class StatementTimeoutError extends Error {
   override readonly name = 'StatementTimeoutError'
 }
 
-const LONGEST_STATEMENT_MS = 3_600_000
+const MAX_STATEMENT_MS = 3_600_000
 
 /** A connection for one long transaction. Closing it rolls back whatever is open. */
 export async function openExclusive(engine: Engine): Promise<Session> {
-  if (engine.shared) return engine.openSession({ deadlineMs: LONGEST_STATEMENT_MS })
+  if (engine.shared) return engine.openSession({ deadlineMs: MAX_STATEMENT_MS })
   const { query, release } = await engine.connect()
   return { query, close: async () => release(true) }
 }

@@ -1,26 +1,29 @@
-/** A node's own connection. It holds the lock that says "alive", and carries heartbeats and notifications. */
+/**
+ * A node's dedicated connection. It has the advisory lock that shows the node to be alive, and carries heartbeats and
+ * notifications.
+ */
 import type { Engine } from './engine.ts'
 import { SCHEMA_VERSION } from './migrate.ts'
 
 export interface Restrictions {
-  /** The database was restored, and nobody has released it. */
+  /** The database was restored from a backup, and nobody has released the hold yet. */
   isHeld: boolean
   /** A newer node has migrated the schema past this one's. */
   isOutdated: boolean
 }
 
 export interface NodeSession {
-  /** Renews the node's row, or makes it again if the node was taken for dead. It also looks for other nodes. */
+  /** Renews the node's row, or inserts it again if the node was declared dead. It also checks for other nodes. */
   heartbeat(): Promise<void>
   /** As of the last heartbeat. */
   restrictions(): Restrictions
   /** Whether any other node may be listening. */
   hasCompany(): boolean
-  /** Tells the other nodes, in order. Each payload must be shorter than `NOTIFICATION_BYTES`. */
+  /** Sends the payloads to the other nodes, in order. Each must be shorter than `NOTIFICATION_BYTES`. */
   notify(payloads: string[]): Promise<void>
   /**
-   * Removes the other nodes that are dead by the database's clock, and returns their ids. It runs on this
-   * connection so that a node which has lost the database cannot judge others before it knows so.
+   * Removes the other nodes that are dead by the database's clock, and returns their ids. It runs on this connection,
+   * so that a node which has lost its own session cannot declare others dead.
    */
   removeDeadNodes(lease: Lease): Promise<string[]>
   /** Removes the node's own row. */
@@ -31,7 +34,7 @@ export interface NodeSession {
 export interface NodeSessionOptions {
   id: string
   role: string
-  /** Also gets the node's own. */
+  /** Also receives this node's own notifications. */
   onNotification(payload: string): void
   onEnd(): void
 }
@@ -39,7 +42,7 @@ export interface NodeSessionOptions {
 export interface Lease {
   /** A node whose lock has stayed free this long is dead. */
   unlockedMs: number
-  /** So is one whose heartbeat is this old. */
+  /** A node whose heartbeat is this old is dead too. */
   silentMs: number
 }
 
@@ -54,16 +57,18 @@ const HEARTBEAT = `
     exists (select from turnkeep.hold) as held,
     exists (select from turnkeep.migrations where version > ${SCHEMA_VERSION}) as outdated`
 
-/** A node says this once its row is there, so that one which was alone need not wait for its next heartbeat. */
+/**
+ * A new node sends this once its row exists, so that a node which was alone learns of it before its next heartbeat.
+ */
 const HELLO = 'hello'
 
 /**
- * A lock that is seen free is noted, and the node's next heartbeat clears the note. `due` compares the
- * heartbeat again on the locked row, so one that lands during this statement saves the node.
+ * A node whose lock is free gets `unlocked_at`, which its next heartbeat clears. `due` compares the heartbeat again
+ * on the locked row, so a heartbeat that lands during this statement saves the node.
  *
- * A stalled server or network can deliver this statement long after its sender gave up on it, when every
- * node looks silent. So it judges only if $4 is recent: the last heartbeat whose answer the sender had heard.
- * The sender's row would not do, since a heartbeat that was held up too may have just renewed it.
+ * A stalled server or network can deliver this statement long after its sender gave up on it, when every node looks
+ * silent. So it removes nodes only if $4 is recent. $4 is the time of the last heartbeat whose answer the sender had
+ * received. The sender's row would not do, since an equally delayed heartbeat may have just renewed it.
  */
 const REMOVE_DEAD = `
   with seen as materialized (
@@ -82,7 +87,7 @@ const REMOVE_DEAD = `
   )
   delete from turnkeep.nodes where id in (select id from due where dead) returning id`
 
-/** Whoever holds the embedded database's folder is the only node alive. */
+/** On the embedded database, the node that has locked the folder is the only one alive. */
 const REMOVE_OTHERS = 'delete from turnkeep.nodes where id <> $1 returning id'
 
 export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
@@ -108,7 +113,8 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
       // every notification that this node has not read.
       await session.query(`set idle_session_timeout = '15s'; listen turnkeep`)
     }
-    // Shared, so that a session which the server has not yet dropped does not keep out its successor.
+    // The lock is shared, so that an old session which the server has not yet dropped does not block the node's new
+    // one.
     await session.query('select pg_advisory_lock_shared(hashtextextended($1, 0))', [node.id])
     await heartbeat()
     if (engine.shared) await session.query(`select pg_notify('turnkeep', $1)`, [HELLO + node.id])

@@ -1,6 +1,7 @@
 /**
- * pg-boss holds one job for each turn that can run, under the turn's own id, and one for each background job, in the queue `errands`. No job
- * outlives the transaction that fetches it.
+ * The queues, on pg-boss. `turns` and `suspects` have one entry for each turn that can run, under the turn's id. The
+ * queue with the stored name `errands` has the background jobs. The transaction that fetches an entry also deletes
+ * it, so no entry is ever active.
  */
 import { fromKysely, PgBoss } from 'pg-boss'
 import type { Engine, Queryable } from './engine.ts'
@@ -10,7 +11,10 @@ import type { Row, Sql } from './tables.ts'
 import type { SqlTransaction } from './transaction.ts'
 import { toJson } from './values.ts'
 
-/** Suspects have a queue of their own, so that a process can fetch just one. */
+/**
+ * A suspect is a turn that may have crashed a process. Suspects have their own queue, so that a node can fetch just
+ * one.
+ */
 export type TurnQueue = 'turns' | 'suspects'
 
 export interface Fetch {
@@ -38,15 +42,15 @@ export interface Queue {
   take(transaction: SqlTransaction, fetch: Fetch): Promise<string[]>
   /** `at` is a time, or milliseconds from now. */
   sendJob(tx: Writer, job: StoredJob, at?: Date | number): Promise<void>
-  /** Fetches one that is due and removes it. A rollback puts it back. */
+  /** Fetches one job that is due and removes it. A rollback puts it back. */
   takeJob(tx: Sql): Promise<(StoredJob & { id: string }) | undefined>
-  /** False if it was gone. */
+  /** False if the job was already gone. */
   removeJob(tx: Sql, id: string): Promise<boolean>
 }
 
 const PRIORITY = { interactive: 1, background: 0 } as const
 
-/** pg-boss's way to the database, for all that it does outside a caller's transaction. */
+/** The connection adapter for all that pg-boss does outside a caller's transaction. */
 export function asExecutor(engine: Engine): { executeSql: Queryable['query'] } {
   return {
     async executeSql(text, values) {
@@ -64,8 +68,10 @@ export function asExecutor(engine: Engine): { executeSql: Queryable['query'] } {
   }
 }
 
-/** For a deletion that travels with the next statement. pg-boss reads a count from its one row. */
-function unanswered(buffered: WriteBuffer): ReturnType<typeof fromKysely> {
+/**
+ * Lets pg-boss's delete go into the write buffer. pg-boss expects a row with a count, which its caller here ignores.
+ */
+function asBufferedExecutor(buffered: WriteBuffer): ReturnType<typeof fromKysely> {
   return {
     async executeSql(text, values) {
       await fromKysely(asSqlForQueue(buffered)).executeSql(text, values)
@@ -86,7 +92,7 @@ export function createQueue(
     schedule: false,
     registerInstance: false,
     openTelemetry: { enabled: false },
-    // The migrations make it, and only if it is missing.
+    // The migrations create the schema, and only if it is missing.
     createSchema: false,
     db: asExecutor(engine),
   })
@@ -121,7 +127,7 @@ export function createQueue(
         db: fromKysely(tx),
       })
       const ids = jobs.map((job) => job.id)
-      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: unanswered(buffered) })
+      if (ids.length > 0) await boss.deleteJob(queue, ids, { db: asBufferedExecutor(buffered) })
       return ids
     },
 

@@ -1,4 +1,4 @@
-/** Kysely on top of an engine, and a way around its cost for the statements that every turn runs. */
+/** Runs Kysely on an `Engine`. `compiled` builds a statement's SQL only once, for those that every turn runs. */
 import {
   CamelCasePlugin,
   type Compilable,
@@ -18,9 +18,9 @@ import { toParameter } from './values.ts'
 
 export type Run = (statement: Statement) => Promise<QueryResult>
 
-const names = new CamelCasePlugin()
+const camelCasePlugin = new CamelCasePlugin()
 // An engine's rows are in camel case already.
-names.transformResult = async ({ result }) => result
+camelCasePlugin.transformResult = async ({ result }) => result
 
 // The driver is never asked for a connection: each handle's executor has its own way to one.
 const [adapter, compiler, driver] = [new PostgresAdapter(), new PostgresQueryCompiler(), new DummyDriver()]
@@ -47,18 +47,18 @@ function connectionOf(run: Run): DatabaseConnection {
 }
 
 /**
- * Each transaction makes several, so they share all but the way to run a statement. `together` may let a
- * `compiled` statement share its round trip with those of other callers.
+ * Creates a handle. This is cheap, as each transaction needs several: handles share everything but `run`. `compiled`
+ * statements go through `runBatched`, which may share a round trip among callers.
  */
-export function createSql(run: Run, together = run): Sql {
+export function createSql(run: Run, runBatched = run): Sql {
   const executor = new DefaultQueryExecutor(
     compiler,
     adapter,
     { provideConnection: (use) => use(connectionOf(run)) },
-    [names],
+    [camelCasePlugin],
   )
   const db = new Kysely<Tables>({ config: { dialect }, dialect, driver, executor })
-  runners.set(db, { alone: run, together })
+  runners.set(db, { alone: run, together: runBatched })
   return db
 }
 
@@ -73,8 +73,8 @@ const isPartOfText = (value: unknown): boolean => value === undefined || typeof 
 
 /**
  * A statement that is built once for each shape of its arguments: which are given, and how each boolean is set.
- * `build` may branch on that. Any other argument is a stand-in, which it can only pass on as a parameter.
- * Nobody else is made to wait behind one that `mayBeSlow`.
+ * `build` may branch on that. Any other argument is a placeholder, which `build` can only pass on as a parameter. A
+ * statement marked `mayBeSlow` shares no round trip, so that it delays no other caller.
  */
 export function compiled<Args extends object, Row>(
   build: (db: Sql, args: Args) => Compilable<Row> | RawBuilder<Row>,
@@ -87,11 +87,11 @@ export function compiled<Args extends object, Row>(
     for (const key in args) shape += isPartOfText(args[key]) ? `${key}=${args[key]} ` : `${key} `
     const known = variants.get(shape)
     if (known) return known
-    const standIns = Object.entries(args).map(([key, value]) => [
+    const placeholders = Object.entries(args).map(([key, value]) => [
       key,
       isPartOfText(value) ? value : new Placeholder(key),
     ])
-    const variant = build(db, Object.fromEntries(standIns)).compile(db)
+    const variant = build(db, Object.fromEntries(placeholders)).compile(db)
     variants.set(shape, variant)
     return variant
   }

@@ -1,6 +1,6 @@
 /**
  * How a turn's authority, origin and lineage are laid out in rows and job payloads: as `principal`, `tokenId` and a
- * JSON object named `mandate`. The layout belongs to the stored format, and no other room sees it.
+ * JSON object named `mandate`. The layout belongs to the stored format, and no other package sees it.
  */
 import type { Authority, GivenCall, Lineage, Origin, Principal } from '@turnkeep/contracts'
 import { Envelope, NO_LINEAGE } from '@turnkeep/contracts'

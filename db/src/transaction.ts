@@ -1,7 +1,7 @@
 /** A transaction that spends few round trips: statements that are given without waiting travel together. */
 import type { Change } from '@turnkeep/contracts'
 import { sql } from 'kysely'
-import { type ChangeListener, heardBy } from './changes.ts'
+import { type ChangeListener, withChangeListener } from './changes.ts'
 import { type Connection, type Engine, NO_RESULT, type QueryResult, type Statement } from './engine.ts'
 import type { AfterCommit, WriteBuffer } from './sql.ts'
 import { asAfterCommit, asWriteBuffer, createSql, type Run, write } from './sql.ts'
@@ -17,35 +17,38 @@ export interface SqlTransaction {
   readAfterCommit<A>(read: (db: AfterCommit) => Promise<A>, take: (answer: A) => void): void
 }
 
-const bare = (text: string): Statement => ({ text, values: [] })
+const withoutValues = (text: string): Statement => ({ text, values: [] })
 
-/** `send` leaves with whatever else is given before the process turns to other work. After a failure, all fail. */
-function openLine(connection: Connection): { hold: Run; send: Run; end(): Promise<void> } {
-  let held = [bare('begin')]
+/**
+ * Batches a transaction's statements. `buffer` only queues a statement. `send` queues one and sends the queue on the
+ * next tick, together with whatever else was queued by then. After one failure, all later statements fail.
+ */
+function createBatcher(connection: Connection): { buffer: Run; send: Run; end(): Promise<void> } {
+  let queued = [withoutValues('begin')]
   let next: Promise<QueryResult[]> | undefined
   let last: Promise<unknown> = Promise.resolve()
   let isOver = false
 
   function flush(): Promise<QueryResult[]> {
-    const statements = held
-    held = []
+    const statements = queued
+    queued = []
     next = undefined
     return connection.batch(statements)
   }
 
-  function place(statement: Statement): number {
-    // One that came from the other branch of a failed `Promise.all` would commit by itself.
+  function enqueue(statement: Statement): number {
+    // Such a statement, as from the other branch of a failed `Promise.all`, would commit by itself.
     if (isOver) throw new Error('A statement came after its transaction had ended')
-    return held.push(statement) - 1
+    return queued.push(statement) - 1
   }
 
   return {
-    async hold(statement) {
-      place(statement)
+    async buffer(statement) {
+      enqueue(statement)
       return NO_RESULT
     },
     async send(statement) {
-      const index = place(statement)
+      const index = enqueue(statement)
       next ??= last.then(() => new Promise((resolve) => process.nextTick(resolve))).then(flush)
       last = next
       return (await next)[index] ?? NO_RESULT
@@ -63,30 +66,30 @@ export async function transaction<T>(
   onChange: ChangeListener,
 ): Promise<T> {
   const connection = await engine.connect()
-  const { hold, send, end } = openLine(connection)
+  const { buffer, send, end } = createBatcher(connection)
   const changes = new Map<string, Change>()
-  const note: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
+  const collectChange: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
   const readsAfterCommit: (() => Promise<void>)[] = []
-  let spoilt = false
+  let isDirty = false
   try {
     const result = await work({
-      db: heardBy(note, createSql(send)),
-      buffered: asWriteBuffer(heardBy(note, createSql(hold))),
+      db: withChangeListener(collectChange, createSql(send)),
+      buffered: asWriteBuffer(withChangeListener(collectChange, createSql(buffer))),
       readAfterCommit: (read, take) =>
         void readsAfterCommit.push(() => read(asAfterCommit(createSql(send))).then(take)),
     })
-    await Promise.all([send(bare('commit')), ...readsAfterCommit.map((read) => read()), end()])
+    await Promise.all([send(withoutValues('commit')), ...readsAfterCommit.map((read) => read()), end()])
     for (const change of changes.values()) onChange(change)
     return result
   } catch (error) {
     await end()
-    spoilt = await connection.query('rollback').then(
+    isDirty = await connection.query('rollback').then(
       () => false,
       () => true,
     )
     throw error
   } finally {
-    connection.release(spoilt)
+    connection.release(isDirty)
   }
 }
 

@@ -1,6 +1,6 @@
 /**
- * Which rows a read may touch, as data. The gateway's `access/` tier writes the rules in this form, and this file
- * gives the form its two readings: as a predicate on one row, and as SQL. It decides no rule itself.
+ * Which rows a read may touch, as data. The gateway's `access/` tier writes its rules in this form, and this file
+ * evaluates them in two ways: as a predicate on one row, and as SQL. It decides no rule itself.
  */
 import type { Expression, SqlBool } from 'kysely'
 import { sql } from 'kysely'

@@ -5,7 +5,7 @@ import { Config, SetupError, textOfFile } from '@turnkeep/contracts'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { readDotEnv } from '../../cli/src/config/dot-env.ts'
-import { slipsInDotEnv } from '../../cli/src/config/dot-env-slips.ts'
+import { findDotEnvWarnings } from '../../cli/src/config/dot-env-warnings.ts'
 import { loadConfig } from '../../cli/src/config/load.ts'
 import { readDocument } from '../../cli/src/knowledge/formats.ts'
 import { readEnvironment } from '../../runtime/src/tools/mcp/environment.ts'
@@ -242,7 +242,7 @@ describe('a .env', () => {
     ['openai_api_key=hunter2', 'openai_api_key has no effect in this letter case: write OPENAI_API_KEY'],
     ['Turnkeep_Token=hunter2', 'Turnkeep_Token has no effect in this letter case'],
   ])('with %s names the line and the cause, and not the value', (line, cause) => {
-    const slips = slipsInDotEnv('.env', `${DOT_ENV}${line}\n`)
+    const slips = findDotEnvWarnings('.env', `${DOT_ENV}${line}\n`)
     expect(slips).toEqual([expect.stringContaining(`.env:4: ${cause}`)])
     expect(slips[0]).not.toContain('hunter2')
   })
@@ -263,7 +263,7 @@ describe('a .env', () => {
         const text = lines
           .map(([start, ...rest], index) => `${start}name_${index}${rest.join('')}\n`)
           .join('')
-        expect(slipsInDotEnv('.env', text)).toEqual([])
+        expect(findDotEnvWarnings('.env', text)).toEqual([])
       }),
     )
   })

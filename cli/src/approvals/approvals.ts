@@ -12,20 +12,20 @@ import { whoDecides } from '../terminal/approval.ts'
 import { printList, printResult } from '../terminal/table.ts'
 import { formatTime, oneLine, printable } from '../terminal/text.ts'
 
-function standing(approval: Approval): string {
+function describeStatus(approval: Approval): string {
   const { status, decidedBy, closedAt, reason } = approval
   if (closedAt === null) return `pending. ${whoDecides(approval)}`
   const by = decidedBy ? ` by ${describePrincipal(decidedBy)}` : ''
   return `${status}${by} at ${formatTime(closedAt)}${reason ? `: ${reason}` : ''}`
 }
 
-/** A block and no table, which would cut the arguments short. */
+/** Formats a block of lines, because a table would cut the arguments short. */
 function describe(approval: Approval): string {
   const { id, tool, input, requester, agent, createdAt, conversationId, why } = approval
   const always = describeAlways(approval)
   const rows = {
     Approval: id,
-    Status: standing(approval),
+    Status: describeStatus(approval),
     Asked: `by ${describePrincipal(requester)} through ${agent} at ${formatTime(createdAt)}`,
     Conversation: conversationId,
     Why: why,

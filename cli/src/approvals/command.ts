@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import { itemCommand, listCommand } from '../flags.ts'
 
-const work = () => import('./approvals.ts')
+const load = () => import('./approvals.ts')
 
 export function approvalsCommand(program: Command): void {
   const approvals = program
@@ -14,14 +14,14 @@ export function approvalsCommand(program: Command): void {
         .default('pending'),
     )
     .option('--conversation <id>', 'only those of this conversation')
-    .action(async (flags) => (await work()).list(flags))
+    .action(async (flags) => (await load()).list(flags))
   itemCommand(approvals, 'show <id>', 'show one approval').action(async (id, flags) =>
-    (await work()).show(id, flags),
+    (await load()).show(id, flags),
   )
   itemCommand(approvals, 'approve <id>', 'let the call run')
     .option('--always', 'also let its requester make this call from now on')
-    .action(async (id, flags) => (await work()).decide(id, 'approve', flags))
+    .action(async (id, flags) => (await load()).decide(id, 'approve', flags))
   itemCommand(approvals, 'deny <id>', 'refuse the call')
     .option('--reason <text>', 'why; the model is told')
-    .action(async (id, flags) => (await work()).decide(id, 'deny', flags))
+    .action(async (id, flags) => (await load()).decide(id, 'deny', flags))
 }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { listing, remoteCommand } from '../flags.ts'
+import { remoteCommand, withListFlags } from '../flags.ts'
 
 export function auditCommand(program: Command): void {
-  listing(remoteCommand(program, 'audit', 'show who did what, newest first')).action(async (flags) =>
+  withListFlags(remoteCommand(program, 'audit', 'show who did what, newest first')).action(async (flags) =>
     (await import('./audit.ts')).audit(flags),
   )
 }

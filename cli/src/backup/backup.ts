@@ -1,4 +1,6 @@
-/** The file gets its name only once it has been checked to its end and has reached the disk. */
+/**
+ * `turnkeep backup` writes a temporary file, and renames it only once it is verified to its end and synced to disk.
+ */
 import { randomUUID } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { type FileHandle, open, rename, stat } from 'node:fs/promises'
@@ -10,20 +12,20 @@ import type { RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { locate } from '../remote/locate.ts'
 import { printable } from '../terminal/text.ts'
-import { counted, progressLine } from './progress.ts'
+import { formatCount, progressLine } from './progress.ts'
 
 const reasonOf = (error: unknown): string =>
   error instanceof Error ? (error.cause ? reasonOf(error.cause) : error.message) : String(error)
 
-const brokeOff = (error: unknown): CommandError =>
+const interruptedError = (error: unknown): CommandError =>
   new CommandError('unreachable', `The backup broke off, and nothing was saved (${reasonOf(error)}).`)
 
-async function request(flags: RemoteFlags): Promise<AsyncIterable<Uint8Array>> {
+async function requestBackup(flags: RemoteFlags): Promise<AsyncIterable<Uint8Array>> {
   const { url, token, fetch: send = fetch } = locate(flags, process.env.TURNKEEP_TOKEN)
   const response = await send(withoutEndSlash(url) + API_PREFIX + BACKUP_PATH, {
     headers: { authorization: `Bearer ${token}` },
     redirect: 'manual',
-  }).catch((error: unknown) => Promise.reject(brokeOff(error)))
+  }).catch((error: unknown) => Promise.reject(interruptedError(error)))
   if (response.ok && response.body) return response.body
   const problem = Problem.safeParse(await response.json().catch(() => undefined)).data
   throw new CommandError(
@@ -32,7 +34,7 @@ async function request(flags: RemoteFlags): Promise<AsyncIterable<Uint8Array>> {
   )
 }
 
-/** Puts the rename on the disk too. Not every system can sync a folder. */
+/** Makes the rename durable. Not every system can sync a folder. */
 async function syncFolder(path: string): Promise<void> {
   const folder = await open(path).catch(() => undefined)
   await folder?.sync().catch(() => {})
@@ -41,31 +43,33 @@ async function syncFolder(path: string): Promise<void> {
 
 export async function backup(file: string, flags: RemoteFlags): Promise<void> {
   await connect(flags)
-  const unwritable = (error: unknown): Promise<never> =>
+  const failToWrite = (error: unknown): Promise<never> =>
     Promise.reject(new CommandError('setup', `Cannot write ${file} (${reasonOf(error)}).`))
-  if ((await stat(file).catch(() => undefined))?.isFile() === false) await unwritable('it is not a file')
+  if ((await stat(file).catch(() => undefined))?.isFile() === false) await failToWrite('it is not a file')
 
-  const draft = `${file}.${randomUUID().slice(0, 8)}.partial`
-  process.on('exit', () => rmSync(draft, { force: true }))
+  const partialFile = `${file}.${randomUUID().slice(0, 8)}.partial`
+  process.on('exit', () => rmSync(partialFile, { force: true }))
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(exitCodes.interrupted))
-  const handle: FileHandle = await open(draft, 'wx', 0o600).catch(unwritable)
+  const handle: FileHandle = await open(partialFile, 'wx', 0o600).catch(failToWrite)
   const line = progressLine()
   let bytes = 0
-  async function* saved(): AsyncGenerator<Uint8Array> {
-    for await (const chunk of await request(flags)) {
-      await handle.appendFile(chunk).catch(unwritable)
+  async function* savedChunks(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of await requestBackup(flags)) {
+      await handle.appendFile(chunk).catch(failToWrite)
       bytes += chunk.length
       yield chunk
     }
   }
 
-  const header = await readBackup(saved(), { onProgress: (progress) => line.show('Saving', progress) })
-    .catch((error: unknown) => Promise.reject(error instanceof CommandError ? error : brokeOff(error)))
+  const header = await readBackup(savedChunks(), { onProgress: (progress) => line.show('Saving', progress) })
+    .catch((error: unknown) =>
+      Promise.reject(error instanceof CommandError ? error : interruptedError(error)),
+    )
     .finally(line.clear)
-  await handle.sync().catch(unwritable)
+  await handle.sync().catch(failToWrite)
   await handle.close()
-  await rename(draft, file).catch(unwritable)
+  await rename(partialFile, file).catch(failToWrite)
   await syncFolder(dirname(file))
   const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`
-  console.log(printable(`Saved ${counted(rowsIn(header))} rows in ${file} (${size}).`))
+  console.log(printable(`Saved ${formatCount(rowsIn(header))} rows in ${file} (${size}).`))
 }

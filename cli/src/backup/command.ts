@@ -12,7 +12,7 @@ export function backupCommands(program: Command): void {
     .addOption(option('--database-url <url>', 'use PostgreSQL in place of the embedded database'))
     .addOption(
       option('--resume', 'do not hold it: its pending work runs as soon as a server starts').argParser(
-        // The variable's mere presence would count as a yes.
+        // Without this parser, the variable's mere presence would count as true.
         () => process.argv.includes('--resume') || /^(1|true)$/i.test(process.env.TURNKEEP_RESUME ?? ''),
       ),
     )

@@ -4,7 +4,7 @@ import { connect } from '../remote/connect.ts'
 import { printResult } from '../terminal/table.ts'
 import { formatTime } from '../terminal/text.ts'
 
-const KINDS: [keyof PendingWork, string][] = [
+const WORK_LABELS: [keyof PendingWork, string][] = [
   ['queuedTurns', 'Queued turns'],
   ['waitingTurns', 'Waiting turns'],
   ['pendingApprovals', 'Pending approvals'],
@@ -19,7 +19,7 @@ export async function show(flags: ItemFlags): Promise<void> {
   if (hold.backupAt === null) return printResult('The database is not held.', hold, flags)
   const lines = [
     `The database is held. It is as it was at ${formatTime(hold.backupAt)}, and this may have run since:\n`,
-    ...KINDS.map(([kind, name]) => `  ${name.padEnd(31)}${hold.work[kind]}`),
+    ...WORK_LABELS.map(([kind, name]) => `  ${name.padEnd(31)}${hold.work[kind]}`),
     `\nCancel what must not run again. Then: ${invocation()} hold release`,
   ]
   printResult(lines.join('\n'), hold, flags)

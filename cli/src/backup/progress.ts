@@ -1,14 +1,14 @@
-const REDRAW_MS = 100
-const LOG_MS = 5000
+const REDRAW_INTERVAL_MS = 100
+const LOG_INTERVAL_MS = 5000
 
-export const counted = (count: number): string => count.toLocaleString('en')
+export const formatCount = (count: number): string => count.toLocaleString('en')
 
 export interface ProgressLine {
   show(step: string, progress: { rows: number; total: number }): void
   clear(): void
 }
 
-/** On standard error: one line that a terminal redraws, or for a log a new line now and then. */
+/** Writes to standard error. On a terminal it redraws one line, and otherwise it adds a line every few seconds. */
 export function progressLine(): ProgressLine {
   const { stderr } = process
   let last = { step: '', at: 0 }
@@ -17,10 +17,15 @@ export function progressLine(): ProgressLine {
     clear,
     show(step, { rows, total }) {
       const at = performance.now()
-      if (step === last.step && rows < total && at - last.at < (stderr.isTTY ? REDRAW_MS : LOG_MS)) return
+      if (
+        step === last.step &&
+        rows < total &&
+        at - last.at < (stderr.isTTY ? REDRAW_INTERVAL_MS : LOG_INTERVAL_MS)
+      )
+        return
       last = { step, at }
       clear()
-      const text = `${step}: ${Math.floor((100 * rows) / total)}% (${counted(rows)} of ${counted(total)} rows)`
+      const text = `${step}: ${Math.floor((100 * rows) / total)}% (${formatCount(rows)} of ${formatCount(total)} rows)`
       stderr.write(stderr.isTTY ? text : `${text}\n`)
     },
   }

@@ -4,7 +4,7 @@ import { restoreDatabase, rowsIn } from '@turnkeep/gateway'
 import { CommandError } from '../exit.ts'
 import { invocation } from '../flags.ts'
 import { formatTime } from '../terminal/text.ts'
-import { counted, progressLine } from './progress.ts'
+import { formatCount, progressLine } from './progress.ts'
 
 interface RestoreFlags {
   dataDir: string
@@ -33,7 +33,7 @@ export async function restore(file: string, { dataDir, databaseUrl, resume }: Re
     isHeld: !resume,
     onProgress: (step, progress) => line.show(STEPS[step], progress),
   }).finally(line.clear)
-  console.log(`Restored ${counted(rowsIn(header))} rows as they were at ${formatTime(header.takenAt)}.`)
+  console.log(`Restored ${formatCount(rowsIn(header))} rows as they were at ${formatTime(header.takenAt)}.`)
   console.log(
     resume
       ? 'Its pending work goes on as soon as a server starts.'

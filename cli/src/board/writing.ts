@@ -1,4 +1,7 @@
-/** A write needs the version that it builds on. These read it just before, unless they are given one. */
+/**
+ * The board's commands that write. A write must name the version that it changes, so each command reads the current
+ * version first, unless it is given `--if-version`.
+ */
 import { randomUUID } from 'node:crypto'
 import { quote, suggest, type TaskChange } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
@@ -21,8 +24,9 @@ export async function close(
   words: string[],
   flags: ItemFlags & { summary?: string; cancel?: true },
 ): Promise<void> {
-  const odd = words.find((word) => word !== 'met' && word !== 'unmet')
-  if (odd !== undefined) throw new CommandError('usage', `A verdict is "met" or "unmet", not ${quote(odd)}.`)
+  const invalid = words.find((word) => word !== 'met' && word !== 'unmet')
+  if (invalid !== undefined)
+    throw new CommandError('usage', `A verdict is "met" or "unmet", not ${quote(invalid)}.`)
   const { client } = await connect(flags)
   const { version } = await client.work.get({ id })
   const verdicts = flags.cancel ? undefined : words.map((word) => ({ met: word === 'met' }))

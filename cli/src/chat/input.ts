@@ -1,24 +1,59 @@
 /** Where a chat's messages come from: a person at a prompt, or the lines of a pipe. */
-import { createInterface } from 'node:readline'
+import { clearScreenDown, createInterface, type Interface, moveCursor } from 'node:readline'
+import { PassThrough } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createEditor, type Editor } from './editor.ts'
+import { label } from '../terminal/events.ts'
 import { createPastes } from './pastes.ts'
+
+interface Editor {
+  editor: Interface
+  keys: PassThrough
+  /** Takes the prompt and its line off the screen. */
+  erase(): void
+}
+
+/** A line editor that reads from its own stream of keys, so that `terminalInput` decides which prompt gets a key. */
+function createEditor(speaker: string, onEmptyInterrupt: () => void): Editor {
+  const { stdin, stdout } = process
+  const setRawMode = (raw: boolean): unknown => stdin.setRawMode(raw)
+  const keys = Object.assign(new PassThrough(), { setRawMode })
+  const editor = createInterface({ input: keys, output: stdout, terminal: true, prompt: label(speaker) })
+  editor.on('SIGINT', () => {
+    if (editor.line === '') return onEmptyInterrupt()
+    editor.write(null, { ctrl: true, name: 'e' })
+    editor.write(null, { ctrl: true, name: 'u' })
+  })
+  return {
+    editor,
+    keys,
+    erase() {
+      const { rows } = editor.getCursorPos()
+      moveCursor(stdout, 0, -rows)
+      stdout.write('\r')
+      clearScreenDown(stdout)
+      // The editor would otherwise move up by these rows again, and overwrite what was written meanwhile.
+      Object.assign(editor, { prevRows: 0 })
+    },
+  }
+}
 
 export interface Input {
   /** The next message, or undefined at the end. */
   read(): Promise<string | undefined>
-  /** One line at a prompt of its own. It takes only what is typed after that prompt has appeared. */
+  /** Reads one line at a separate prompt. It takes only what is typed after that prompt has appeared. */
   ask?: ((speaker: string, signal: AbortSignal) => Promise<string>) | undefined
   /** Takes the prompt off the screen. What is typed meanwhile waits for `show`. */
   hide(): void
   show(): void
-  /** Writes above the prompt of an `ask` that is open. */
+  /** Writes above the prompt of an open `ask`. */
   above(write: () => void): void
   close(): void
 }
 
-/** Someone who is still typing a message has not seen the question. */
-const QUIET_MS = 600
+/**
+ * `ask` waits until no key was pressed for this long, since someone who is still typing has not seen the question.
+ */
+const MIN_IDLE_MS = 600
 const CTRL_C = '\x03'
 const [MARK_PASTES, UNMARK_PASTES] = ['\x1b[?2004h', '\x1b[?2004l']
 
@@ -47,8 +82,8 @@ export function terminalInput(interrupt: () => void): Input {
   let asking: Editor | undefined
   let lastKeyAt = 0
 
-  /** One line at a time, as each Enter hides the prompt. */
-  function deliver(): void {
+  /** Feeds the editor what was typed ahead. It feeds one line at a time, as each Enter hides the prompt. */
+  function feedEditor(): void {
     if (!visible || typedAhead === '') return
     const length = typedAhead.search(/[\r\n]/) + 1 || typedAhead.length
     const next = typedAhead.slice(0, length)
@@ -72,7 +107,7 @@ export function terminalInput(interrupt: () => void): Input {
       return interrupt()
     }
     typedAhead += typed
-    deliver()
+    feedEditor()
   })
   stdin.on('end', () => editor.close())
   editor.on('line', () => {
@@ -96,30 +131,30 @@ export function terminalInput(interrupt: () => void): Input {
     hide,
     async ask(speaker, signal) {
       hide()
-      do await sleep(QUIET_MS / 3, undefined, { signal })
-      while (performance.now() - lastKeyAt < QUIET_MS)
-      const own = createEditor(speaker, interrupt)
-      asking = own
+      do await sleep(MIN_IDLE_MS / 3, undefined, { signal })
+      while (performance.now() - lastKeyAt < MIN_IDLE_MS)
+      const askEditor = createEditor(speaker, interrupt)
+      asking = askEditor
       return new Promise((resolve, reject) => {
         function end(settle: () => void): void {
-          if (asking !== own) return
+          if (asking !== askEditor) return
           asking = undefined
-          signal.removeEventListener('abort', withdraw)
-          own.erase()
-          own.editor.close()
+          signal.removeEventListener('abort', onAbort)
+          askEditor.erase()
+          askEditor.editor.close()
           stdin.setRawMode(true)
           settle()
         }
-        const withdraw = (): void => end(() => reject(signal.reason))
-        signal.addEventListener('abort', withdraw)
-        own.editor.once('close', () => end(() => resolve('/quit')))
-        own.editor.once('line', (line) =>
+        const onAbort = (): void => end(() => reject(signal.reason))
+        signal.addEventListener('abort', onAbort)
+        askEditor.editor.once('close', () => end(() => resolve('/quit')))
+        askEditor.editor.once('line', (line) =>
           end(() => {
             stdout.write('\n')
             resolve(pastes.expand(line))
           }),
         )
-        own.editor.prompt()
+        askEditor.editor.prompt()
       })
     },
     above(write) {
@@ -131,7 +166,7 @@ export function terminalInput(interrupt: () => void): Input {
       if (visible || closed) return
       visible = true
       editor.prompt(true)
-      deliver()
+      feedEditor()
     },
     close: () => editor.close(),
   }

@@ -1,21 +1,21 @@
-/** One conversation of a chat: it sends, follows, and knows whether a turn is still at work. */
+/** A chat's conversation: sends messages, shows events, and tracks whether a turn is still at work. */
 import { EventEmitter, once } from 'node:events'
 import type { FollowUpdate, Receipt } from '@turnkeep/client'
 import { describePrincipal, principalId, type TranscriptEvent } from '@turnkeep/contracts'
 import type { Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
-import { type Cast, type Line, lineOf, linesOf, toolActivity } from '../terminal/events.ts'
-import type { Desk } from './attendant.ts'
-import type { Place } from './place.ts'
-import { watchStrays } from './strays.ts'
+import { type Line, lineOf, linesOf, type SpeakerNames, toolActivity } from '../terminal/events.ts'
+import { watchChildApprovals } from './child-approvals.ts'
+import type { PromptContext } from './prompts.ts'
+import type { ChatTarget } from './target.ts'
 import { createWaits } from './waits.ts'
 
 export interface Session {
-  /** Starts to follow a conversation that exists already, after showing so many of its last lines. */
+  /** Starts to follow an existing conversation, after showing its last `historyLines` lines. */
   resume(historyLines: number): Promise<void>
   /** Resolves when the message has been answered, or cannot be until someone else acts. */
   say(text: string): Promise<void>
-  /** Sends what may be a command of the gateway's, and resolves once whatever it did at once has been shown. */
+  /** Sends what may be a gateway command, and resolves once its immediate effects have been shown. */
   command(text: string): Promise<void>
   cancel(): Promise<void>
   isBusy(): boolean
@@ -25,18 +25,18 @@ export interface Session {
   close(): void
 }
 
-export interface Listener extends Pick<Desk, 'view' | 'ask' | 'obey'> {
+export interface SessionListener extends Pick<PromptContext, 'view' | 'ask' | 'runIfCommand'> {
   /** Called after each update has been shown, and whenever the session may have become idle. */
-  changed(update?: FollowUpdate): void
-  /** The conversation cannot be followed any longer. */
-  lost(error: unknown): void
+  onChange(update?: FollowUpdate): void
+  /** Called when the conversation can no longer be followed. */
+  onLost(error: unknown): void
 }
 
 const HISTORY_EVENTS = 200
 const RESEND_FOR_MS = 300_000
-const ENDS_TURN: readonly string[] = ['turn.completed', 'turn.failed', 'turn.cancelled', 'turn.merged']
-/** These are shown when the person is asked, so that each stands right above its prompt. */
-const ATTENDED: readonly string[] = ['approval.requested', 'question.asked']
+const TURN_END_EVENTS: readonly string[] = ['turn.completed', 'turn.failed', 'turn.cancelled', 'turn.merged']
+/** These events are shown together with their prompt, so that each is directly above it. */
+const PROMPTED_EVENTS: readonly string[] = ['approval.requested', 'question.asked']
 const note = (text: string): Line => ({ note: text, style: 'dim' })
 
 /** An approval or a question that is still open is shown later, with its prompt. */
@@ -55,12 +55,12 @@ function withoutOpenNeeds(events: TranscriptEvent[]): TranscriptEvent[] {
 
 export function createSession(
   remote: Remote,
-  place: Place,
-  { view, ask, obey, changed, lost }: Listener,
+  target: ChatTarget,
+  { view, ask, runIfCommand, onChange, onLost }: SessionListener,
 ): Session {
   const { client, me } = remote
-  const cast: Cast = {
-    agent: place.agent,
+  const names: SpeakerNames = {
+    agent: target.agent,
     nameOf: (sender) =>
       principalId(sender) === principalId(me.principal) ? 'you' : describePrincipal(sender),
   }
@@ -72,17 +72,17 @@ export function createSession(
   let offline = false
   let cursor = 0
   let lastSent = 0
-  /** The message that is on the screen already, as it was typed. */
+  /** The message that was just typed. It is already on the screen, so its event is not shown. */
   let typed: string | undefined
   let sending: Promise<Receipt> | undefined
 
   function report(update?: FollowUpdate): void {
-    changed(update)
+    onChange(update)
     progress.emit('update')
   }
-  const desk: Desk = { remote, view, agent: place.agent, ask, obey, send }
-  const waits = createWaits(desk, report, lost)
-  const showStrays = watchStrays(view, openTurns)
+  const promptContext: PromptContext = { remote, view, agent: target.agent, ask, runIfCommand, send }
+  const waits = createWaits(promptContext, report, onLost)
+  const showChildApprovals = watchChildApprovals(view, openTurns)
 
   function setOffline(now: boolean): void {
     if (now !== offline) view.line(note(now ? 'Lost the server. Reconnecting…' : 'Reconnected.'))
@@ -91,19 +91,19 @@ export function createSession(
 
   function showEvent(event: TranscriptEvent): void {
     cursor = event.seq
-    if (event.turnId && ENDS_TURN.includes(event.type)) openTurns.delete(event.turnId)
+    if (event.turnId && TURN_END_EVENTS.includes(event.type)) openTurns.delete(event.turnId)
     else if (event.turnId && ['message.user', 'turn.started'].includes(event.type))
       openTurns.add(event.turnId)
     if (event.type === 'conversation.handoff') {
-      cast.agent = event.data.to
-      desk.agent = event.data.to
+      names.agent = event.data.to
+      promptContext.agent = event.data.to
     }
     waits.observe(event)
-    if (event.type === 'action.started') view.passing(toolActivity(event.data.tool, 'running…'))
-    const line = ATTENDED.includes(event.type) ? undefined : lineOf(event, cast)
+    if (event.type === 'action.started') view.status(toolActivity(event.data.tool, 'running…'))
+    const line = PROMPTED_EVENTS.includes(event.type) ? undefined : lineOf(event, names)
     if (event.type === 'message.user' && event.data.text === typed) typed = undefined
     else if (line) view.line(line)
-    showStrays(event)
+    showChildApprovals(event)
   }
 
   async function follow(conversationId: string, after: number): Promise<void> {
@@ -111,7 +111,7 @@ export function createSession(
     cursor = after
     for await (const update of client.follow(conversationId, { after, signal, retryFor: RESEND_FOR_MS })) {
       if (update.kind === 'event') showEvent(update.event)
-      else if (update.kind === 'draft') view.draft(cast.agent, update.text)
+      else if (update.kind === 'draft') view.draft(names.agent, update.text)
       else if (update.kind === 'discard') view.discard()
       else setOffline(update.kind === 'disconnected')
       report(update)
@@ -119,9 +119,9 @@ export function createSession(
   }
 
   const startFollowing = (id: string, after: number): unknown =>
-    follow(id, after).catch((error) => signal.aborted || lost(error))
+    follow(id, after).catch((error) => signal.aborted || onLost(error))
 
-  /** While others decide, a person gets the prompt back. A pipe's next line waits for the reply. */
+  /** While someone else has to decide, a person gets the prompt back. Piped input waits for the reply. */
   function isBusy(): boolean {
     const isParked = waits.state() === (ask ? 'elsewhere' : 'piped')
     return cursor < lastSent || (openTurns.size > 0 && !isParked)
@@ -131,7 +131,7 @@ export function createSession(
     typed = text
     const onRetry = ({ code }: { code: string }): unknown => code === 'rate_limited' || setOffline(true)
     // A conversation may have been handed to another agent since it was found.
-    const address = 'conversationId' in place ? { conversationId: place.conversationId } : place
+    const address = 'conversationId' in target ? { conversationId: target.conversationId } : target
     const request = client.messages.send({ ...address, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
     sending = request
     const receipt = await request.catch((error: unknown) => {
@@ -156,12 +156,12 @@ export function createSession(
       closing.abort()
     },
     async resume(historyLines) {
-      if (!('conversationId' in place)) return
-      const { id, lastSeq, openTurns: turns } = await client.conversations.get({ id: place.conversationId })
+      if (!('conversationId' in target)) return
+      const { id, lastSeq, openTurns: turns } = await client.conversations.get({ id: target.conversationId })
       if (historyLines > 0) {
         const events = await readTranscript(client, id, Math.max(0, lastSeq - HISTORY_EVENTS))
         const past = withoutOpenNeeds(events.filter((event) => event.seq <= lastSeq))
-        for (const line of linesOf(past, cast).slice(-historyLines)) view.line(line)
+        for (const line of linesOf(past, names).slice(-historyLines)) view.line(line)
       }
       for (const turn of turns) {
         openTurns.add(turn.id)
@@ -183,7 +183,8 @@ export function createSession(
     },
     async cancel() {
       const sent = await sending
-      // One's own turn comes first. If another has taken its message in, that one is at work on it.
+      // Prefers the turn of the last message sent. If that was merged into another turn, the oldest open turn has the
+      // message.
       const id = sent && (cursor < sent.seq || openTurns.has(sent.turnId)) ? sent.turnId : [...openTurns][0]
       if (id) await client.turns.cancel({ id }, { signal })
     },

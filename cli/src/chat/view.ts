@@ -1,15 +1,15 @@
-/** Where a chat's lines go. */
+/** Writes a chat's lines to a terminal or a pipe. */
 import { formatLine, type Line, label } from '../terminal/events.ts'
 import { printable, styled } from '../terminal/text.ts'
 
 export interface View {
   line(line: Line): void
-  /** All the provisional text so far. A `line` that goes on from it completes it. */
+  /** Shows all of the draft so far. A `line` whose text continues the draft completes it. */
   draft(speaker: string, text: string): void
-  /** Says that the last draft is void. A terminal cannot take back what has scrolled away. */
+  /** Marks the last draft as discarded. It is not erased, as a terminal cannot take back what has scrolled away. */
   discard(): void
-  /** A line that whatever is written next replaces. */
-  passing(text: string): void
+  /** Shows a status line, which the next write replaces. */
+  status(text: string): void
 }
 
 /** For pipes: whole replies on standard output, and notes on standard error. */
@@ -21,7 +21,7 @@ export function plainView(): View {
     },
     draft() {},
     discard() {},
-    passing() {},
+    status() {},
   }
 }
 
@@ -55,7 +55,7 @@ export function streamingView(): View {
   return {
     draft,
     discard: () => close(' [discarded]'),
-    passing(text) {
+    status(text) {
       close()
       const wasAfterTight = afterTight
       write(styled('dim', printable(text).slice(0, Math.max(1, (process.stdout.columns || 80) - 1))), true)

@@ -10,7 +10,7 @@ function isFile(path: string): boolean {
   }
 }
 
-/** The variables of the `.env` files in these folders. The first to name one decides it. */
+/** The variables of the `.env` files in these folders. If several files set a variable, the first wins. */
 export async function readDotEnv(folders: string[]): Promise<Record<string, string>> {
   const files = folders.map((folder) => join(folder, '.env')).filter(isFile)
   if (files.length === 0) return {}
@@ -18,12 +18,12 @@ export async function readDotEnv(folders: string[]): Promise<Record<string, stri
   return Object.assign({}, ...files.toReversed().map((file) => parse(readTextFile(file))))
 }
 
-/** What a person should know of the `.env` in this folder, a sentence for each line. */
+/** The warnings about the `.env` file in this folder. */
 export async function reviewDotEnv(folder: string): Promise<string[]> {
   const file = join(folder, '.env')
   if (!isFile(file)) return []
-  const [{ slipsInDotEnv }, { readTextFile }] = await Promise.all([
-    import('./dot-env-slips.ts'),
+  const [{ findDotEnvWarnings: slipsInDotEnv }, { readTextFile }] = await Promise.all([
+    import('./dot-env-warnings.ts'),
     import('../text-file.ts'),
   ])
   return slipsInDotEnv(file, readTextFile(file))

@@ -9,27 +9,27 @@ function dropEmptySettings(): void {
   }
 }
 
-const adopted = new Set<string>()
+const namesFromDotEnv = new Set<string>()
 
-/** The environment without what `.env` added, which may have changed since. */
+/** The environment without the variables that came from `.env`, since that file may have changed. */
 export function givenEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !adopted.has(name)))
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !namesFromDotEnv.has(name)))
 }
 
-async function adopt(folder: string): Promise<void> {
+async function loadDotEnv(folder: string): Promise<void> {
   for (const [name, value] of Object.entries(await readDotEnv([folder]))) {
-    if (process.env[name] === undefined) adopted.add(name)
+    if (process.env[name] === undefined) namesFromDotEnv.add(name)
     process.env[name] ??= value
   }
   dropEmptySettings()
-  for (const slip of await reviewDotEnv(folder)) console.error(slip)
+  for (const warning of await reviewDotEnv(folder)) console.error(warning)
 }
 
 /** Adds `.env` to the environment, from the working folder and beside the config, before flags read it. */
 export async function prepareEnvironment(): Promise<void> {
   dropEmptySettings()
-  await adopt('.')
+  await loadDotEnv('.')
   const { values } = parseArgs({ options: { config: { type: 'string' } }, strict: false })
   const config = values.config ?? process.env.TURNKEEP_CONFIG
-  if (typeof config === 'string' && resolve(dirname(config)) !== resolve()) await adopt(dirname(config))
+  if (typeof config === 'string' && resolve(dirname(config)) !== resolve()) await loadDotEnv(dirname(config))
 }

@@ -5,16 +5,19 @@ import { isMap, visit } from 'yaml'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
 import { readTextFile } from '../text-file.ts'
 import { readDotEnv } from './dot-env.ts'
-import { find, offsetOf, parseSource, refusal, type Source } from './source.ts'
+import { configError, findNode, offsetOf, parseSource, type Source } from './source.ts'
 import { syntaxFault } from './syntax.ts'
 import { type Substitution, substitute } from './variables.ts'
 import { configOfVendor, type FoundVendor, findVendor, withVendorKeys } from './vendor-keys.ts'
 
 export interface LoadedConfig {
   config: Config
-  /** As it was named. Undefined when there is none. */
+  /** The path as it was given. Undefined when there is no config file. */
   file: string | undefined
-  /** With no file, the vendor whose key made the agent. With neither, the demo agent runs. */
+  /**
+   * Without a file: the vendor whose API key was found, and whose model the agent uses. With neither, the demo agent
+   * runs.
+   */
   vendor?: FoundVendor | undefined
   /** The absolute folder that the config's relative paths start from. */
   folder: string
@@ -22,11 +25,14 @@ export interface LoadedConfig {
   substituted: Substitution[]
 }
 
-export const USUAL_FILES: readonly string[] = [DEFAULT_CONFIG, 'turnkeep.yml']
+export const DEFAULT_FILES: readonly string[] = [DEFAULT_CONFIG, 'turnkeep.yml']
 
-/** A file with nearly the name is meant as the config, so the demo must not run in its place. */
-function usualFile(): string | undefined {
-  const file = USUAL_FILES.find((usual) => existsSync(usual))
+/**
+ * Finds the config in the working folder. A file with almost the right name is an error, or the demo would run
+ * instead.
+ */
+function findDefaultFile(): string | undefined {
+  const file = DEFAULT_FILES.find((usual) => existsSync(usual))
   const near = file
     ? undefined
     : readdirSync('.').find((name) => /^turnkeep\.(ya?ml(\.txt)?|json)$/i.test(name))
@@ -37,8 +43,8 @@ function usualFile(): string | undefined {
   return file
 }
 
-/** An empty value counts as left out, and digits that a number would not keep, as in an id, stay text. */
-function readScalarsAsMeant({ document }: Source): void {
+/** An empty value counts as left out. Digits that a number would not preserve, such as a long id, stay text. */
+function normaliseScalars({ document }: Source): void {
   visit(document, {
     Scalar(role, node) {
       const { value, source = '' } = node
@@ -51,7 +57,7 @@ function readScalarsAsMeant({ document }: Source): void {
   })
 }
 
-/** Top-level keys that start with `x-` are there to hold anchors. */
+/** Top-level keys that start with `x-` are dropped: they exist only to define YAML anchors. */
 function sectionsOf({ document, file }: Source): object {
   try {
     return Object.fromEntries(Object.entries(document.toJS()).filter(([key]) => !key.startsWith('x-')))
@@ -63,7 +69,7 @@ function sectionsOf({ document, file }: Source): object {
 function readSource(file: string): Source {
   const source = parseSource(file, readTextFile(file))
   const fault = syntaxFault(source)
-  if (fault) throw refusal(source, [fault])
+  if (fault) throw configError(source, [fault])
   const { contents } = source.document
   if (isMap(contents)) return source
   if (!contents || contents.range?.[0] === contents.range?.[1]) {
@@ -72,16 +78,19 @@ function readSource(file: string): Source {
     )
   }
   const message = 'A config is made of keys, such as "providers:" and "agents:".'
-  throw refusal(source, [{ offset: offsetOf(contents), path: [], message }])
+  throw configError(source, [{ offset: offsetOf(contents), path: [], message }])
 }
 
-/** Rejects with a `SetupError` that names the file, line and key of each mistake. `complete` adds to a file's sections. */
+/**
+ * Rejects with a `SetupError` that names the file, line and key of each mistake. `complete` may add to the file's
+ * sections before they are checked.
+ */
 export async function loadConfig(
   named: string | undefined,
   env: NodeJS.ProcessEnv = process.env,
   complete = (sections: object): object => sections,
 ): Promise<LoadedConfig> {
-  const file = named || usualFile()
+  const file = named || findDefaultFile()
   const variables = new Map(Object.entries(await readDotEnv(['.', dirname(file ?? '')])))
   for (const [name, value] of Object.entries(env)) if (value !== undefined) variables.set(name, value)
   const byName = Object.fromEntries(variables)
@@ -94,15 +103,15 @@ export async function loadConfig(
   const source = readSource(file)
   const folder = dirname(resolve(file))
   const { values, faults, conceal } = substitute(source, variables)
-  if (faults.length > 0) throw refusal(source, faults)
+  if (faults.length > 0) throw configError(source, faults)
 
-  readScalarsAsMeant(source)
+  normaliseScalars(source)
   const result = check(Config, withVendorKeys(complete(sectionsOf(source)), byName))
   if (result.ok) return { config: result.value, file, folder, substituted: values }
-  throw refusal(
+  throw configError(
     source,
     result.mistakes.map(({ path, message }) => {
-      const { offset, node } = find(source, path)
+      const { offset, node } = findNode(source, path)
       return { offset, path, message: conceal(node, message) }
     }),
   )

@@ -2,14 +2,16 @@
 import { Scalar, visit } from 'yaml'
 import { type Fault, offsetOf, type Source } from './source.ts'
 
-/** Spaces other than the plain one, and what shows as nothing. Joiners are left out, as words and emoji hold them. */
-const UNSEEN = String.raw`[\u00a0\u00ad\u1680\u2000-\u200b\u200e\u200f\u202a-\u202f\u205f\u2060\u3000\ufeff]`
-const ANYWHERE = new RegExp(UNSEEN)
-/** In a value, only where a plain space would have meant something to YAML. Prose keeps the others. */
-const AT_A_SEAM = new RegExp(`(?<=^|^-|^\\S+:)${UNSEEN}|${UNSEEN}(?=#|$)`)
+/** Unusual spaces and invisible characters. Joiners are left out, as they occur in words and emoji. */
+const INVISIBLE = String.raw`[\u00a0\u00ad\u1680\u2000-\u200b\u200e\u200f\u202a-\u202f\u205f\u2060\u3000\ufeff]`
+const ANYWHERE = new RegExp(INVISIBLE)
+/**
+ * In a value, these count only where a plain space would have meant something to YAML. Elsewhere they may be prose.
+ */
+const WHERE_SPACE_MATTERS = new RegExp(`(?<=^|^-|^\\S+:)${INVISIBLE}|${INVISIBLE}(?=#|$)`)
 const CURLY_QUOTED = /^(?:[“„”][^“”]*[”“]|[‘’][^‘’]*’)$/
 
-function describeUnseen(character: string): string {
+function describeInvisible(character: string): string {
   const code = `U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`
   if (character === '\u00a0')
     return `This line holds a no-break space (${code}): replace it with a plain one.`
@@ -18,13 +20,13 @@ function describeUnseen(character: string): string {
     : `This line holds an invisible character (${code}): remove it.`
 }
 
-/** For a line that is no YAML. */
+/** Describes such a character in a line that could not be parsed. */
 export function lookalikeIn(line: string): string | undefined {
-  const [unseen] = ANYWHERE.exec(line) ?? []
-  return unseen && describeUnseen(unseen)
+  const [invisible] = ANYWHERE.exec(line) ?? []
+  return invisible && describeInvisible(invisible)
 }
 
-/** The first one in a key or value without quotes. With quotes, any character is taken as meant. */
+/** Finds the first such character in an unquoted key or value. Inside quotes, any character is taken as intended. */
 export function lookalikeFault({ document, text }: Source): Fault | undefined {
   let fault: Fault | undefined
   visit(document, {
@@ -32,8 +34,9 @@ export function lookalikeFault({ document, text }: Source): Fault | undefined {
       if (node.type !== Scalar.PLAIN) return undefined
       const offset = offsetOf(node)
       const written = text.slice(offset, node.range?.[1])
-      const unseen = (role === 'key' ? ANYWHERE : AT_A_SEAM).exec(written)
-      if (unseen) fault = { offset: offset + unseen.index, path: [], message: describeUnseen(unseen[0]) }
+      const invisible = (role === 'key' ? ANYWHERE : WHERE_SPACE_MATTERS).exec(written)
+      if (invisible)
+        fault = { offset: offset + invisible.index, path: [], message: describeInvisible(invisible[0]) }
       else if (CURLY_QUOTED.test(written))
         fault = { offset, path: [], message: 'These quotes are curly: replace them with straight ones.' }
       else if (

@@ -1,4 +1,4 @@
-/** A config file as parsed YAML that still knows its lines. */
+/** A config file as parsed YAML that keeps its positions, so that a mistake can be reported with its line. */
 import { SetupError } from '@turnkeep/contracts'
 import {
   type Document,
@@ -30,7 +30,7 @@ export interface Fault {
   message: string
 }
 
-const FAULTS_SHOWN = 10
+const MAX_FAULTS_SHOWN = 10
 
 export function parseSource(file: string, text: string): Source {
   const lines = new LineCounter()
@@ -54,7 +54,7 @@ export function pathOf(ancestors: readonly (Document | Node | Pair)[], node: unk
   })
 }
 
-/** Where a key is written and what it holds, through aliases and merges. */
+/** The key's node and its value's node, following aliases and merges. */
 function child(document: Document, parent: unknown, key: string | number): [unknown, unknown] | undefined {
   const node = isAlias(parent) ? parent.resolve(document) : parent
   if (isSeq(node))
@@ -67,7 +67,7 @@ function child(document: Document, parent: unknown, key: string | number): [unkn
 }
 
 /** The value at a path and its offset. For a key that is missing, the offset is that of its section. */
-export function find({ document }: Source, path: Path): { offset: number; node: unknown } {
+export function findNode({ document }: Source, path: Path): { offset: number; node: unknown } {
   let [offset, node]: [number, unknown] = [offsetOf(document.contents), document.contents]
   for (const key of path) {
     const found = child(document, node, key)
@@ -78,16 +78,17 @@ export function find({ document }: Source, path: Path): { offset: number; node: 
   return { offset, node: isAlias(node) ? node.resolve(document) : node }
 }
 
-/** A key that runs on, as in `{apiKey:secret}`, is cut where its name ends. */
+/** Cuts a key that runs into its value, as in `{apiKey:secret}`, so that the message does not show the secret. */
 function showKey(key: string | number): string {
   return String(key).replace(/([:=\n]).+/s, '$1…')
 }
 
-export function refusal({ file, lines }: Source, faults: Fault[]): SetupError {
-  const sentences = faults.slice(0, FAULTS_SHOWN).map(({ offset, path, message }) => {
+export function configError({ file, lines }: Source, faults: Fault[]): SetupError {
+  const sentences = faults.slice(0, MAX_FAULTS_SHOWN).map(({ offset, path, message }) => {
     const key = path.length > 0 ? ` ${path.map(showKey).join('.')}:` : ''
     return `${file}:${lines.linePos(offset).line}:${key} ${message}`
   })
-  if (faults.length > FAULTS_SHOWN) sentences.push(`${faults.length - FAULTS_SHOWN} more follow these.`)
+  if (faults.length > MAX_FAULTS_SHOWN)
+    sentences.push(`${faults.length - MAX_FAULTS_SHOWN} more follow these.`)
   return new SetupError(sentences.join('\n'))
 }

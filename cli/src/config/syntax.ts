@@ -19,12 +19,12 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes.',
 }
 
-/** Causes that the parser's code does not tell. */
+/** Recognises common causes that the parser's error code does not reveal. */
 function hintAt(text: string, offset: number): string | undefined {
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)
   if (line.startsWith('```')) return 'Remove this Markdown fence, and the one at the end.'
   if (text.startsWith('${', offset - 1)) return 'Between brackets or braces, "${NAME}" needs quotes.'
-  // As in a cron expression or a wildcard. Before a name alone, it is an alias.
+  // A "*" as in a cron expression or a wildcard. Followed only by a name, it is a YAML alias.
   if (/(: |- |[[,])\s*\*(?![\w-]+\s*($|[,\]}#]))/.test(line))
     return 'A value that starts with "*" needs quotes.'
   return lookalikeIn(line)
@@ -55,7 +55,7 @@ function aliasFault({ document }: Source): Fault | undefined {
   return fault
 }
 
-/** Only the first, as the others mostly follow from it. */
+/** Returns only the first mistake, as the others mostly follow from it. */
 export function syntaxFault(source: Source): Fault | undefined {
   const lookalike = lookalikeFault(source)
   if (lookalike) return lookalike

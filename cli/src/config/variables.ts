@@ -1,4 +1,4 @@
-/** `${NAME}` is replaced in values that are already parsed, so a variable is only ever text. */
+/** Replaces `${NAME}` in values after they are parsed, so that a variable's value is never read as YAML. */
 import { homedir } from 'node:os'
 import { basename, dirname, resolve, sep } from 'node:path'
 import { nearest, quote } from '@turnkeep/contracts'
@@ -13,20 +13,20 @@ export interface Substitution {
 export interface Substituted {
   values: Substitution[]
   faults: Fault[]
-  /** Words a mistake in this node without what the environment put into it. */
+  /** Rewrites a message about this node so that it shows `${NAME}` instead of the variable's value. */
   conceal(node: unknown, message: string): string
 }
 
 const REFERENCE = /\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*|\/)\})?/g
 const QUOTATION = /(?<!Did you mean )"(?:[^"\\]|\\.)*"(?!\?)/g
 
-function explain(name: string | undefined, known: string[]): string {
+function describeBadReference(name: string | undefined, known: string[]): string {
   if (name === undefined) return 'Write a variable as ${NAME}, or "$${" for a literal "${".'
   const match = nearest(name, known)
   return `${name} is not set in the environment or in .env.${match ? ` Did you mean ${match}?` : ''}`
 }
 
-/** What Cursor fills in, for an `mcpServers` block that was pasted from there. */
+/** The variables that the editor Cursor provides, for an `mcpServers` block that was pasted from there. */
 function editorVariables(file: string): Map<string, string> {
   const folder = dirname(resolve(file))
   return new Map([
@@ -69,7 +69,7 @@ export function substitute({ document, text, file }: Source, variables: Map<stri
           isServer && path[2] === 'args' && document.hasIn([...path.slice(0, 2), 'env', name])
         if (found === undefined && isServersOwn) return reference
         if (name && found !== undefined) used.set(name, found)
-        else faults.push({ offset, path, message: explain(name, [...variables.keys()]) })
+        else faults.push({ offset, path, message: describeBadReference(name, [...variables.keys()]) })
         return found ?? ''
       })
       if (value !== written) changed.set(node, { written, value })

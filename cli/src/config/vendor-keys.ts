@@ -15,7 +15,7 @@ export interface FoundVendor {
   type: VendorType
   model: string
   keyVariable: string
-  /** Only if it is set. */
+  /** Undefined unless that variable is set. */
   baseUrlVariable: string | undefined
 }
 
@@ -69,7 +69,7 @@ function withKey(provider: unknown, variables: Variables): unknown {
   return found ? { ...provider, apiKey: variables[found.keyVariable] } : provider
 }
 
-/** Gives each provider with no `apiKey` its vendor's, unless its `baseUrl` would take the key elsewhere. */
+/** Gives each provider without an `apiKey` its vendor's key, unless its `baseUrl` would send the key elsewhere. */
 export function withVendorKeys(sections: unknown, variables: Variables): unknown {
   if (!isMapping(sections) || !isMapping(sections.providers)) return sections
   const providers = Object.entries(sections.providers).map(([name, each]) => [name, withKey(each, variables)])

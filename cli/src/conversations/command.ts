@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { parseCount, remoteCommand } from '../flags.ts'
 
-const work = () => import('./conversations.ts')
+const load = () => import('./conversations.ts')
 
 export function conversationsCommand(program: Command): void {
   const conversations = program
@@ -13,20 +13,20 @@ export function conversationsCommand(program: Command): void {
     .option('--archived', 'the archived ones')
     .option('--limit <count>', 'the most to list', parseCount, 50)
     .option('--json', 'print one JSON object a line')
-    .action(async (flags) => (await work()).list(flags))
+    .action(async (flags) => (await load()).list(flags))
   remoteCommand(conversations, 'show <id>', 'print a conversation')
     .option('--json', 'print every event, one JSON object a line')
-    .action(async (id, flags) => (await work()).show(id, flags))
+    .action(async (id, flags) => (await load()).show(id, flags))
   remoteCommand(
     conversations,
     'export <id>',
     'print a conversation with its artifacts, as one JSON document',
-  ).action(async (id, flags) => (await work()).exportAll(id, flags))
+  ).action(async (id, flags) => (await load()).exportAll(id, flags))
   remoteCommand(conversations, 'title <id> <title...>', 'set a title; an empty one removes it')
     .option('--json', 'print the conversation as JSON')
-    .action(async (id, words, flags) => (await work()).title(id, words.join(' '), flags))
+    .action(async (id, words, flags) => (await load()).title(id, words.join(' '), flags))
   remoteCommand(conversations, 'archive <id>', 'hide a conversation until its next message')
     .option('--undo', 'bring it back')
     .option('--json', 'print the conversation as JSON')
-    .action(async (id, flags) => (await work()).archive(id, flags))
+    .action(async (id, flags) => (await load()).archive(id, flags))
 }

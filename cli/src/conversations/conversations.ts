@@ -40,7 +40,7 @@ export async function show(id: string, flags: Flags): Promise<void> {
   for (const text of texts) process.stdout.write(text)
 }
 
-/** It is written a page at a time, so one that breaks off is no valid JSON. */
+/** The export is written a page at a time. If it is interrupted, the output is not valid JSON. */
 export async function exportAll(id: string, flags: RemoteFlags): Promise<void> {
   const { client } = await connect(flags)
   let page = await client.conversations.export({ id })

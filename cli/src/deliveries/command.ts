@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import { itemCommand, listCommand } from '../flags.ts'
 
-const work = () => import('./deliveries.ts')
+const load = () => import('./deliveries.ts')
 
 export function deliveriesCommand(program: Command): void {
   const deliveries = program
@@ -10,8 +10,8 @@ export function deliveriesCommand(program: Command): void {
   listCommand(deliveries, 'list deliveries, newest first')
     .addOption(new Option('--status <status>', 'only these').choices(['pending', 'delivered', 'dead']))
     .option('--surface <name>', 'only those to this surface')
-    .action(async (flags) => (await work()).list(flags))
+    .action(async (flags) => (await load()).list(flags))
   itemCommand(deliveries, 'retry <id>', 'send the rest of a dead letter again').action(async (id, flags) =>
-    (await work()).retry(id, flags),
+    (await load()).retry(id, flags),
   )
 }

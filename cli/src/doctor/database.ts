@@ -1,21 +1,25 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { examineDatabase } from '@turnkeep/gateway'
-import { type Finding, failure, found } from './finding.ts'
+import { type Finding, failureFinding, makeFinding } from './finding.ts'
 
 export async function checkPostgres(url: string): Promise<Finding> {
   try {
     const { description, schema, unsafeSettings } = await examineDatabase(url)
     const about = { check: 'database', subject: description } as const
     if (schema.stored > schema.own)
-      return found(about, 'fail', 'Its schema is newer than this Turnkeep.', 'Upgrade Turnkeep.')
+      return makeFinding(about, 'fail', 'Its schema is newer than this Turnkeep.', 'Upgrade Turnkeep.')
     if (unsafeSettings.length > 0) {
       const detail = 'A crash of its machine can lose messages that were accepted.'
-      return found(about, 'warn', detail, `Turn on ${unsafeSettings.join(' and ')} in PostgreSQL.`)
+      return makeFinding(about, 'warn', detail, `Turn on ${unsafeSettings.join(' and ')} in PostgreSQL.`)
     }
-    return found(about, 'ok', schema.stored < schema.own ? 'The next node to start will migrate it.' : null)
+    return makeFinding(
+      about,
+      'ok',
+      schema.stored < schema.own ? 'The next node to start will migrate it.' : null,
+    )
   } catch (error) {
-    return failure(
+    return failureFinding(
       { check: 'database', subject: 'PostgreSQL' },
       error,
       'Mend that, or correct --database-url.',
@@ -31,11 +35,11 @@ export function checkDataFolder(dataDir: string): Finding {
   try {
     accessSync(nearest, constants.W_OK)
     if (statSync(nearest).isDirectory())
-      return found(about, 'ok', 'The embedded database’s folder can be written to.')
+      return makeFinding(about, 'ok', 'The embedded database’s folder can be written to.')
   } catch {
-    // The finding below says so.
+    // Falls through to the failure below.
   }
-  return found(
+  return makeFinding(
     about,
     'fail',
     `${nearest} is no folder that this user can write to.`,

@@ -1,4 +1,7 @@
-/** With a server running, its nodes say how things are for them. Without one, this process tries the config itself. */
+/**
+ * `turnkeep doctor`. If a server is running, it reports what the nodes say. Otherwise this process tests the config
+ * itself.
+ */
 import { examineConfig } from '@turnkeep/gateway'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { exitCodeOf, exitCodes } from '../exit.ts'
@@ -9,7 +12,7 @@ import { originOf } from '../serve/origin.ts'
 import { jsonLine, printable, type Style, styled } from '../terminal/text.ts'
 import { version } from '../version.ts'
 import { checkDataFolder, checkPostgres } from './database.ts'
-import { type Finding, failure, found, fromHealth, fromParts } from './finding.ts'
+import { type Finding, failureFinding, fromHealth, fromParts, makeFinding } from './finding.ts'
 import { checkNodes } from './nodes.ts'
 
 export interface DoctorFlags extends ItemFlags {
@@ -20,7 +23,7 @@ export interface DoctorFlags extends ItemFlags {
 const SERVER = { check: 'server', subject: 'gateway' } as const
 const STYLES: Record<Finding['status'], Style> = { ok: 'dim', skip: 'dim', warn: 'bold', fail: 'red' }
 
-async function* askServer(
+async function* checkServer(
   { url, client }: Remote,
   loaded: LoadedConfig | undefined,
 ): AsyncGenerator<Finding> {
@@ -28,7 +31,7 @@ async function* askServer(
   const nodes = await client.nodes.list({}, { retryFor: 0 })
   yield fromHealth({ check: 'server', subject: url }, capabilities.turns)
   yield* fromParts(capabilities)
-  // A surface that is well may still have something to say.
+  // A healthy surface may still have a remark, such as a missing optional scope.
   const remarks =
     capabilities.surfaces.length > 0 ? (await client.surfaces.list({}, { retryFor: 0 })).items : []
   for (const surface of capabilities.surfaces) {
@@ -36,23 +39,23 @@ async function* askServer(
     yield fromHealth({ check: 'connector', subject: surface.name }, { ...surface, detail })
   }
   for (const agent of capabilities.turns.status === 'ok' ? capabilities.agents : []) {
-    // What is its model's fault has been said.
+    // A problem with the agent's model has already been reported.
     if (!capabilities.models.some(({ detail }) => detail !== null && detail === agent.detail))
       yield fromHealth({ check: 'agent', subject: agent.name }, agent)
   }
   yield* checkNodes(nodes.items, loaded?.file ? { file: loaded.file, config: loaded.config } : undefined)
 }
 
-async function* tryHere(loaded: LoadedConfig, dataDir: string): AsyncGenerator<Finding> {
+async function* checkLocally(loaded: LoadedConfig, dataDir: string): AsyncGenerator<Finding> {
   try {
     yield* fromParts(
       await examineConfig({ config: loaded.config, origin: originOf(loaded, dataDir) }, version),
     )
   } catch (error) {
-    yield failure({ check: 'config', subject: 'tools' }, error, 'Correct that key, or what it names.')
+    yield failureFinding({ check: 'config', subject: 'tools' }, error, 'Correct that key, or what it names.')
   }
   for (const subject of Object.keys(loaded.config.surfaces))
-    yield found({ check: 'connector', subject }, 'skip', 'Only a running server connects it.')
+    yield makeFinding({ check: 'connector', subject }, 'skip', 'Only a running server connects it.')
 }
 
 async function* examine(flags: DoctorFlags): AsyncGenerator<Finding> {
@@ -61,10 +64,10 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<Finding> {
     loaded = await loadConfig(flags.config)
     const { file } = loaded
     yield file
-      ? found({ check: 'config', subject: file }, 'ok')
-      : found({ check: 'config', subject: 'none' }, 'skip', 'There is no file here.')
+      ? makeFinding({ check: 'config', subject: file }, 'ok')
+      : makeFinding({ check: 'config', subject: 'none' }, 'skip', 'There is no file here.')
   } catch (error) {
-    yield failure(
+    yield failureFinding(
       { check: 'config', subject: flags.config ?? 'file' },
       error,
       `Correct it. ${manualPage('reference')} lists every key.`,
@@ -73,26 +76,27 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<Finding> {
   if (flags.databaseUrl) yield await checkPostgres(flags.databaseUrl)
 
   try {
-    yield* askServer(await connect(flags), loaded)
+    yield* checkServer(await connect(flags), loaded)
     if (!flags.databaseUrl)
-      yield found({ check: 'database', subject: 'the server’s' }, 'ok', 'The server reads it.')
+      yield makeFinding({ check: 'database', subject: 'the server’s' }, 'ok', 'The server reads it.')
     return
   } catch (error) {
     if (!(error instanceof Error) || exitCodeOf(error) === undefined) throw error
-    const isAway = 'code' in error && error.code === 'unavailable'
-    if (isAway) yield found(SERVER, 'fail', error.message, 'Start PostgreSQL, or mend the way to it.')
+    const isDatabaseDown = 'code' in error && error.code === 'unavailable'
+    if (isDatabaseDown)
+      yield makeFinding(SERVER, 'fail', error.message, 'Start PostgreSQL, or mend the way to it.')
     else if (exitCodeOf(error) !== exitCodes.unreachable)
-      yield found(SERVER, 'fail', error.message, 'Set TURNKEEP_TOKEN to the server’s own token.')
-    else if (flags.url) yield found(SERVER, 'fail', error.message, 'Start it, or correct TURNKEEP_URL.')
+      yield makeFinding(SERVER, 'fail', error.message, 'Set TURNKEEP_TOKEN to the server’s own token.')
+    else if (flags.url) yield makeFinding(SERVER, 'fail', error.message, 'Start it, or correct TURNKEEP_URL.')
     else
-      yield found(
+      yield makeFinding(
         SERVER,
         'skip',
         `None is running, so the rest is tried from here. "${invocation()} serve" starts one.`,
       )
   }
   if (!flags.databaseUrl && !flags.url) yield checkDataFolder(flags.dataDir)
-  if (loaded && (loaded.file || !flags.url)) yield* tryHere(loaded, flags.dataDir)
+  if (loaded && (loaded.file || !flags.url)) yield* checkLocally(loaded, flags.dataDir)
 }
 
 function format({ status, check, subject, detail, fix }: Finding): string {

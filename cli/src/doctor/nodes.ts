@@ -1,10 +1,10 @@
 import type { Config, NodeHealth } from '@turnkeep/contracts'
 import { driftIn, fingerprintOf } from '@turnkeep/gateway'
-import { type Finding, found } from './finding.ts'
+import { type Finding, makeFinding } from './finding.ts'
 
 const nameOf = ({ role, host, id }: NodeHealth): string => `${role} ${id.slice(0, 8)} on ${host}`
 
-/** The nodes that share each value. */
+/** Each distinct value of `key`, with the names of the nodes that have it. */
 function groupsBy(nodes: NodeHealth[], key: 'config' | 'version'): [string, string][] {
   const values = new Set(nodes.flatMap((node) => node[key] ?? []))
   return [...values].map((value) => [
@@ -24,20 +24,28 @@ export function checkNodes(
   const findings = nodes
     .filter(({ status }) => status === 'silent')
     .map((node) =>
-      found(about(nameOf(node)), 'warn', 'It is silent.', 'Start it again, or mend its way to the database.'),
+      makeFinding(
+        about(nameOf(node)),
+        'warn',
+        'It is silent.',
+        'Start it again, or mend its way to the database.',
+      ),
     )
   const living = nodes.filter(({ status }) => status === 'ok')
 
   const versions = groupsBy(living, 'version')
   if (versions.length > 1) {
     const detail = versions.map(([version, names]) => `${version}: ${names}`).join('\n')
-    findings.push(found(about('versions'), 'warn', detail, 'Finish the upgrade.'))
+    findings.push(makeFinding(about('versions'), 'warn', detail, 'Finish the upgrade.'))
   }
 
   const configs = groupsBy(living, 'config')
   const fingerprints = configs.map(([fingerprint]) => fingerprint)
   if (configs.length === 0)
-    return [...findings, found(about('configs'), 'skip', 'Only the server’s own token may compare them.')]
+    return [
+      ...findings,
+      makeFinding(about('configs'), 'skip', 'Only the server’s own token may compare them.'),
+    ]
   const sections = driftIn(fingerprints)
   const own = local && fingerprintOf(local.config)
   const isOwn = (fingerprint: string): boolean =>
@@ -49,12 +57,12 @@ export function checkNodes(
     const detail = [`They differ in: ${sections.join(', ')}.`, ...lines].join('\n')
     return [
       ...findings,
-      found(about('configs'), 'fail', detail, 'Give every node the same file and variables.'),
+      makeFinding(about('configs'), 'fail', detail, 'Give every node the same file and variables.'),
     ]
   }
-  if (own === undefined || fingerprints.some(isOwn)) return [...findings, found(about('configs'), 'ok')]
+  if (own === undefined || fingerprints.some(isOwn)) return [...findings, makeFinding(about('configs'), 'ok')]
   const detail = `What runs differs from ${local?.file} in: ${driftIn([own, ...fingerprints]).join(', ')}.`
   const fix =
     'Look for a refused edit in "turnkeep alerts", a change that needs a restart, or other variables here.'
-  return [...findings, found(about('configs'), 'warn', detail, fix)]
+  return [...findings, makeFinding(about('configs'), 'warn', detail, fix)]
 }

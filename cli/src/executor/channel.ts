@@ -1,4 +1,4 @@
-/** Calls over one WebSocket, which is opened again whenever it is lost. */
+/** Calls API operations over one WebSocket, which is opened again whenever it is lost. */
 
 import { json } from 'node:stream/consumers'
 import { TurnkeepError } from '@turnkeep/client'
@@ -14,8 +14,8 @@ import { WebSocket } from 'ws'
 import { z } from 'zod'
 
 /** Longer than a `take` waits, and short enough to reconnect before the executor counts as gone. */
-const PATIENCE_MS = 7000
-const SLOWEST_BYTES_PER_MS = 100
+const CALL_TIMEOUT_MS = 7000
+const MIN_BYTES_PER_MS = 100
 
 const Answer = z.object({
   id: z.number(),
@@ -29,20 +29,20 @@ export interface Channel {
   close(): void
 }
 
-const lost = (why: string): TurnkeepError =>
+const unreachable = (why: string): TurnkeepError =>
   new TurnkeepError({ code: 'unreachable', detail: `Cannot reach the server: ${why}.` })
 
 function open(url: string, token: string): Promise<WebSocket> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(withoutEndSlash(url) + SOCKET_PATH, {
       headers: { authorization: `Bearer ${token}` },
-      handshakeTimeout: PATIENCE_MS,
+      handshakeTimeout: CALL_TIMEOUT_MS,
     })
-    socket.on('error', (error) => reject(lost(error.message || 'the connection failed')))
+    socket.on('error', (error) => reject(unreachable(error.message || 'the connection failed')))
     socket.once('open', () => resolve(socket))
     socket.once('unexpected-response', async (_request, response) => {
       const { data } = Problem.safeParse(await json(response).catch(() => undefined))
-      reject(data ? new TurnkeepError(data) : lost(`it answered ${response.statusCode}`))
+      reject(data ? new TurnkeepError(data) : unreachable(`it answered ${response.statusCode}`))
       socket.terminate()
     })
   })
@@ -85,12 +85,12 @@ export function openChannel(url: string, token: string): Channel {
       })
       const timer = setTimeout(
         () => socket.terminate(),
-        PATIENCE_MS + socket.bufferedAmount / SLOWEST_BYTES_PER_MS,
+        CALL_TIMEOUT_MS + socket.bufferedAmount / MIN_BYTES_PER_MS,
       )
       const answer = await answered
       clearTimeout(timer)
       waiting.delete(id)
-      if (!answer) throw lost('the connection was lost')
+      if (!answer) throw unreachable('the connection was lost')
       if (answer.error) throw new TurnkeepError(answer.error.data)
       // The server answers as the table of operations says.
       return answer.result as Output<N>

@@ -1,4 +1,7 @@
-/** An executor's life. It holds only the calls that it is running, and they outlive its connection. */
+/**
+ * The executor's main loop: it offers its tools, takes calls, runs them and reports their outcomes. Its only state is
+ * the calls that it has taken, and they survive a lost connection.
+ */
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { TurnkeepError } from '@turnkeep/client'
@@ -15,10 +18,10 @@ import { openChannel } from './channel.ts'
 import type { ExecutorOptions } from './options.ts'
 import { outcomeOf } from './outcome.ts'
 
-const GRACE_MS = 20_000
-const PAUSE_MS = 500
-const MAX_AT_A_TIME = 16
-const PASSING: readonly string[] = ['unreachable', 'unavailable', 'rate_limited', 'internal']
+const SHUTDOWN_GRACE_MS = 20_000
+const RETRY_WAIT_MS = 500
+const MAX_CALLS_PER_TAKE = 16
+const TRANSIENT_CODES: readonly string[] = ['unreachable', 'unavailable', 'rate_limited', 'internal']
 
 const hasCode = (error: unknown, ...codes: string[]): error is TurnkeepError =>
   error instanceof TurnkeepError && codes.includes(error.code)
@@ -38,26 +41,26 @@ export async function run(options: ExecutorOptions): Promise<void> {
   const { signal: stop = new AbortController().signal, onStatus } = options
   const tools = toolsOf(options)
   const [channel, instance] = [openChannel(options.url, options.token), randomUUID()]
-  const held = new Map<string, AbortController>()
+  const activeCalls = new Map<string, AbortController>()
   const ended = new AbortController()
   let isConnected: boolean | undefined
   let grace: NodeJS.Timeout | undefined
 
-  function tell(connected: boolean, detail: string): void {
+  function reportStatus(connected: boolean, detail: string): void {
     if (connected !== isConnected) onStatus?.({ connected, detail })
     isConnected = connected
   }
 
-  /** Every method is safe to repeat. */
-  async function persist<A>(call: () => Promise<A>, signal: AbortSignal): Promise<A> {
+  /** Retries after transient errors. Every executor operation is safe to repeat. */
+  async function withRetries<A>(call: () => Promise<A>, signal: AbortSignal): Promise<A> {
     while (true) {
       signal.throwIfAborted()
       try {
         return await call()
       } catch (error) {
-        if (!hasCode(error, ...PASSING) || signal.aborted) throw error
-        tell(false, `${error.message} Trying again.`)
-        await sleep(PAUSE_MS * (0.5 + Math.random()), undefined, { signal })
+        if (!hasCode(error, ...TRANSIENT_CODES) || signal.aborted) throw error
+        reportStatus(false, `${error.message} Trying again.`)
+        await sleep(RETRY_WAIT_MS * (0.5 + Math.random()), undefined, { signal })
       }
     }
   }
@@ -71,18 +74,18 @@ export async function run(options: ExecutorOptions): Promise<void> {
       sensitive: [...sensitive],
       input: JSON.parse(JSON.stringify(input)),
     }))
-    return persist(() => channel.call('executors.offer', { instance, tools: offered }), ended.signal)
+    return withRetries(() => channel.call('executors.offer', { instance, tools: offered }), ended.signal)
   }
 
-  async function perform(given: ExecutorCall, largestRequest: number, signal: AbortSignal): Promise<void> {
-    // Its names become paths on this machine.
+  async function perform(given: ExecutorCall, maxRequestBytes: number, signal: AbortSignal): Promise<void> {
+    // Validated, because names in the call become paths on this machine.
     const call = ExecutorCall.parse(given)
-    const which = { instance, id: call.id }
-    if (!(await persist(() => channel.call('executors.begin', which), signal)).run) return
+    const callRef = { instance, id: call.id }
+    if (!(await withRetries(() => channel.call('executors.begin', callRef), signal)).run) return
     const finish = (outcome: ExecutorOutcome): Promise<unknown> =>
-      persist(() => channel.call('executors.finish', { ...which, outcome }), signal)
+      withRetries(() => channel.call('executors.finish', { ...callRef, outcome }), signal)
     const tool = tools.find(({ name }) => name === call.tool)
-    await outcomeOf(tool, call, signal, largestRequest)
+    await outcomeOf(tool, call, signal, maxRequestBytes)
       .then(finish)
       .catch((error: unknown) =>
         finish({ kind: 'broke', reason: `Its result could not be sent (${error}).` }),
@@ -90,23 +93,23 @@ export async function run(options: ExecutorOptions): Promise<void> {
   }
 
   function release(id: string): void {
-    held.get(id)?.abort()
-    held.delete(id)
-    if (stop.aborted && held.size === 0) ended.abort()
+    activeCalls.get(id)?.abort()
+    activeCalls.delete(id)
+    if (stop.aborted && activeCalls.size === 0) ended.abort()
   }
 
   async function serve(): Promise<never> {
-    const { name, largestRequest } = await offer()
+    const { name, largestRequest: maxRequestBytes } = await offer()
     while (true) {
-      tell(
+      reportStatus(
         true,
         `Connected as the executor ${quote(name)}, offering ${tools.map((tool) => tool.name).join(', ')}.`,
       )
       const take = (): Promise<Output<'executors.take'>> => {
-        const limit = stop.aborted ? 0 : Math.min(MAX_AT_A_TIME, MAX_HELD_CALLS - held.size)
-        return channel.call('executors.take', { instance, holding: [...held.keys()], limit })
+        const limit = stop.aborted ? 0 : Math.min(MAX_CALLS_PER_TAKE, MAX_HELD_CALLS - activeCalls.size)
+        return channel.call('executors.take', { instance, holding: [...activeCalls.keys()], limit })
       }
-      const { calls, dropped } = await persist(take, ended.signal).catch(async (error: unknown) => {
+      const { calls, dropped } = await withRetries(take, ended.signal).catch(async (error: unknown) => {
         // A database that was restored knows no executor.
         if (!hasCode(error, 'not_found')) throw error
         await offer()
@@ -115,9 +118,10 @@ export async function run(options: ExecutorOptions): Promise<void> {
       for (const id of dropped) release(id)
       for (const call of stop.aborted ? [] : calls) {
         const controller = new AbortController()
-        held.set(call.id, controller)
-        // A call that could not be reported stays held until its runtime has given up on it, and so never runs twice.
-        perform(call, largestRequest, controller.signal).then(
+        activeCalls.set(call.id, controller)
+        // A call whose outcome could not be reported stays in `activeCalls` until its runtime has given up on it, and
+        // so never runs twice.
+        perform(call, maxRequestBytes, controller.signal).then(
           () => release(call.id),
           () => {},
         )
@@ -126,8 +130,8 @@ export async function run(options: ExecutorOptions): Promise<void> {
   }
 
   function onStop(): void {
-    if (held.size === 0) ended.abort()
-    else grace = setTimeout(() => ended.abort(), GRACE_MS)
+    if (activeCalls.size === 0) ended.abort()
+    else grace = setTimeout(() => ended.abort(), SHUTDOWN_GRACE_MS)
   }
 
   const stopped = new Promise((resolve) => ended.signal.addEventListener('abort', resolve))
@@ -139,8 +143,8 @@ export async function run(options: ExecutorOptions): Promise<void> {
     ended.abort()
     stop.removeEventListener('abort', onStop)
     clearTimeout(grace)
-    for (const id of held.keys()) release(id)
-    // Without this, calls only take longer to fail.
+    for (const id of activeCalls.keys()) release(id)
+    // A failure here only makes later calls take longer to fail.
     if (isConnected) await channel.call('executors.leave', { instance }).catch(() => {})
     channel.close()
   }

@@ -3,12 +3,12 @@ import type { DefinedTool } from '@turnkeep/contracts'
 export interface ExecutorOptions {
   /** The address of any gateway. */
   url: string
-  /** One with the role `executor`. Its name is the executor's. */
+  /** A token with the role `executor`. The token's name is the executor's name. */
   token: string
-  /** By name. */
+  /** The tools to offer, by name. */
   tools: Record<string, DefinedTool>
-  /** Stops it, once the calls that it has begun have finished or 20 seconds have passed. */
+  /** Stops the executor, once the calls that it has begun have finished or 20 seconds have passed. */
   signal?: AbortSignal
-  /** Hears a sentence whenever it connects or loses the server. */
+  /** Called whenever the executor connects or loses the server. */
   onStatus?: (status: { connected: boolean; detail: string }) => void
 }

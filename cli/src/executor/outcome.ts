@@ -1,10 +1,10 @@
 import type { ExecutorCall, ExecutorOutcome, Tool } from '@turnkeep/contracts'
 import { tryOnce } from '@turnkeep/gateway'
 
-/** For what else a request holds. */
+/** Room for the request's other fields. */
 const MARGIN_BYTES = 1000
-/** JSON takes at most this for one character. */
-const WIDEST_CHARACTER = 6
+/** JSON needs at most this many bytes for one character. */
+const MAX_BYTES_PER_CHAR = 6
 
 async function run(
   tool: Tool | undefined,
@@ -20,22 +20,25 @@ async function run(
   return { kind: 'answered', text, isError, files: encoded }
 }
 
-/** The server would close the socket on a larger frame, and a call that worked would end as unknown. */
-function within(bytes: number, outcome: ExecutorOutcome): ExecutorOutcome {
+/**
+ * Truncates an outcome to `bytes`. The server would close the socket on a larger frame, and a call that worked would
+ * end as unknown.
+ */
+function truncateOutcome(bytes: number, outcome: ExecutorOutcome): ExecutorOutcome {
   if (Buffer.byteLength(JSON.stringify(outcome)) + MARGIN_BYTES <= bytes) return outcome
   const cut = (text: string): string =>
-    `${text.slice(0, (bytes - MARGIN_BYTES) / WIDEST_CHARACTER)}\n\n[The rest, and any files, were past the ${bytes} bytes that an executor can send.]`
+    `${text.slice(0, (bytes - MARGIN_BYTES) / MAX_BYTES_PER_CHAR)}\n\n[The rest, and any files, were past the ${bytes} bytes that an executor can send.]`
   return outcome.kind === 'answered'
     ? { ...outcome, text: cut(outcome.text), files: [] }
     : { ...outcome, reason: cut(outcome.reason) }
 }
 
-/** Runs a call, and gives what to report of it. */
+/** Runs a call, and returns the outcome to report. */
 export async function outcomeOf(
   tool: Tool | undefined,
   call: ExecutorCall,
   signal: AbortSignal,
-  largestRequest: number,
+  maxRequestBytes: number,
 ): Promise<ExecutorOutcome> {
-  return within(largestRequest, await run(tool, call, signal))
+  return truncateOutcome(maxRequestBytes, await run(tool, call, signal))
 }

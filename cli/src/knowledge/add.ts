@@ -11,9 +11,9 @@ import { describeState, type Flags, readDocuments } from './knowledge.ts'
 
 const POLL_MS = 1000
 
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
+const pluralise = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
-/** Throws a `SetupError` for what is wrong with this file alone. */
+/** Throws a `SetupError` for a problem that concerns only this file. */
 async function addFile(
   { client }: Remote,
   collection: string,
@@ -29,14 +29,14 @@ async function addFile(
   })
 }
 
-/** Gives those that failed. */
+/** Waits until the documents are embedded, and returns those for which that failed. */
 async function awaitEmbedding(read: () => Promise<KnowledgeDocument[]>): Promise<KnowledgeDocument[]> {
   let shown = ''
   while (true) {
     const documents = await read()
     const total = (key: 'embedded' | 'passages'): number =>
       documents.reduce((sum, each) => sum + each[key], 0)
-    const progress = `Embedded ${total('embedded')} of ${counted(total('passages'), 'passage')}.`
+    const progress = `Embedded ${total('embedded')} of ${pluralise(total('passages'), 'passage')}.`
     if (progress !== shown) console.error(progress)
     shown = progress
     if (documents.every(({ state }) => state !== 'embedding')) return documents.filter(({ error }) => error)
@@ -51,7 +51,7 @@ export async function add(
 ): Promise<void> {
   const remote = await connect(flags)
   const { entries, skipped } = findFiles(paths)
-  if (skipped > 0) console.error(`Skipping ${counted(skipped, 'file')} of other types.`)
+  if (skipped > 0) console.error(`Skipping ${pluralise(skipped, 'file')} of other types.`)
   if (entries.length === 0)
     throw new CommandError('setup', 'There is no Markdown, text, HTML or PDF file to add.')
 
@@ -62,7 +62,7 @@ export async function add(
       const document = await addFile(remote, collection, entry, flags)
       added.push(document)
       printResult(
-        `${place} ${document.name}: ${counted(document.passages, 'passage')}, ${document.state}`,
+        `${place} ${document.name}: ${pluralise(document.passages, 'passage')}, ${document.state}`,
         document,
         flags,
       )
@@ -82,5 +82,5 @@ export async function add(
   const unembedded = mustWait ? await awaitEmbedding(reread) : []
   for (const document of unembedded) console.error(printable(`${document.name} ${describeState(document)}`))
   const failed = entries.length - added.length + unembedded.length
-  if (failed > 0) throw new CommandError('setup', `${failed} of ${counted(entries.length, 'file')} failed.`)
+  if (failed > 0) throw new CommandError('setup', `${failed} of ${pluralise(entries.length, 'file')} failed.`)
 }

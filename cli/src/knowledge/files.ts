@@ -1,4 +1,4 @@
-/** Which files a command's paths mean, and the names that their documents get. */
+/** Finds the files for a command's paths, and names their documents. */
 import { readdirSync, realpathSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileErrorReason } from '@turnkeep/contracts'
@@ -10,7 +10,10 @@ export interface Entry {
   problem?: string
 }
 
-/** The path from the working folder. For what lies outside it, the path from the folder that holds `given`. */
+/**
+ * A document's name is its path from the working folder. For a file outside that, it is the path from the parent of
+ * `given`.
+ */
 function nameOf(path: string, given: string): string {
   const fromHere = relative('.', path)
   const isOutside = isAbsolute(fromHere) || fromHere.split(sep)[0] === '..'
@@ -19,7 +22,7 @@ function nameOf(path: string, given: string): string {
     .normalize('NFC')
 }
 
-/** Within a folder, hidden entries and `node_modules` are passed over, and other types of file are counted. */
+/** In a folder, hidden entries and `node_modules` are ignored, and files of other types are counted as `skipped`. */
 export function findFiles(paths: string[]): { entries: Entry[]; skipped: number } {
   const entries: Entry[] = []
   const seen = new Set<string>()

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { SetupError, textOfFile } from '@turnkeep/contracts'
 import { compile, type FormatCallback } from 'html-to-text'
 
-/** As in Markdown, so that passages start at headings and carry them. */
+/** Writes headings as in Markdown, so that passages start at headings and include them. */
 const heading: FormatCallback = (element, walk, builder) => {
   const hashes = '#'.repeat(Number(element.name?.slice(1)))
   builder.openBlock({ leadingLineBreaks: 2 })
@@ -33,7 +33,7 @@ const convert = compile({
   ],
 })
 
-/** Only a page that is not valid UTF-8 is taken at its word about its encoding. */
+/** A page's declared encoding is used only if the page is not valid UTF-8. */
 function decode(path: string, bytes: Buffer): string {
   const declared = /(?:charset|encoding)\s*=\s*["']?([\w-]+)/i.exec(bytes.toString('latin1', 0, 1024))?.[1]
   if (isUtf8(bytes) || declared === undefined || /^utf/i.test(declared)) return textOfFile(path, bytes)

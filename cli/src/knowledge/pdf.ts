@@ -12,7 +12,7 @@ async function readPages(bytes: Buffer): Promise<string[]> {
 }
 
 export async function textOfPdf(path: string, bytes: Buffer): Promise<string> {
-  // Apart, so that a parser that fails to load is not taken for a damaged file.
+  // Loaded separately, so that a parser that fails to load is not mistaken for a damaged file.
   await getResolvedPDFJS()
   const pages = await readPages(bytes).catch((error: unknown) => {
     const isLocked = error instanceof Error && error.name === 'PasswordException'

@@ -1,11 +1,14 @@
-/** The config of an application: its own, with an entry of the type `code` for each thing that it gives. */
+/**
+ * The config for `startTurnkeep`: the application's config, plus an entry of type `code` for each tool, provider and
+ * surface that it passes in.
+ */
 import { resolve } from 'node:path'
 import { Config, check, type Mistake, quote, SetupError } from '@turnkeep/contracts'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { isMapping, withVendorKeys } from '../config/vendor-keys.ts'
 import type { TurnkeepOptions } from './options.ts'
 
-export function refusalOf(mistakes: readonly Mistake[], ...within: string[]): SetupError {
+export function optionsError(mistakes: readonly Mistake[], ...within: string[]): SetupError {
   const lines = mistakes.map(
     ({ path, message }) => `${[...within, ...path].join('.') || 'options'}: ${message}`,
   )
@@ -34,6 +37,6 @@ export async function configOf(options: TurnkeepOptions): Promise<LoadedConfig> 
   const complete = (sections: object): object => withCode(sections, options)
   if (typeof options.config === 'string') return loadConfig(options.config, process.env, complete)
   const result = check(Config, withVendorKeys(complete(options.config), process.env))
-  if (!result.ok) throw refusalOf(result.mistakes, 'config')
+  if (!result.ok) throw optionsError(result.mistakes, 'config')
   return { config: result.value, file: undefined, folder: resolve(), substituted: [] }
 }

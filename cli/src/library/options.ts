@@ -1,13 +1,13 @@
 import type { ConfigInput, DefinedTool, OpenSurface, Provider } from '@turnkeep/contracts'
 
 export interface TurnkeepOptions {
-  /** The path of a config file, or what one would hold. */
+  /** The path of a config file, or the config as an object. */
   config: string | ConfigInput
-  /** By name. An agent still needs a rule that grants each. */
+  /** Tools by name. An agent still needs a rule that grants each. */
   tools?: Record<string, DefinedTool>
-  /** By name. An agent uses one as `NAME/MODEL`. */
+  /** Model providers by name. An agent uses one as `NAME/MODEL`. */
   providers?: Record<string, Provider>
-  /** By name. */
+  /** Surfaces by name. */
   surfaces?: Record<string, OpenSurface>
   /** PostgreSQL, in place of the embedded database. */
   databaseUrl?: string
@@ -15,9 +15,9 @@ export interface TurnkeepOptions {
   dataDir?: string
   /** The default is `127.0.0.1`. */
   host?: string
-  /** The default is 7420, and 0 is any free one. */
+  /** The default is 7420. With 0, any free port is used. */
   port?: number
-  /** A second listener, for webhooks, callbacks, surfaces and `user` tokens alone. */
+  /** A second port that serves only webhooks, callbacks, surfaces and `user` tokens. */
   publicPort?: number
   /** The default is `host`. */
   publicHost?: string
@@ -25,13 +25,13 @@ export interface TurnkeepOptions {
   role?: 'gateway' | 'runtime' | 'all'
   /** The server's own admin token, of 16 characters or more. The default is a new one at each start. */
   token?: string
-  /** The least that is logged. The default is `warn`. */
+  /** The lowest level that is logged. The default is `warn`. */
   logLevel?: 'debug' | 'info' | 'warn' | 'error' | 'silent'
-  /** Takes each entry, which otherwise goes to standard error as a line of JSON. */
+  /** Receives each log entry. Without it, entries go to standard error as lines of JSON. */
   onLog?: (entry: { level: string; time: string; msg: string; [field: string]: unknown }) => void
 }
 
-/** `createClient` takes it as it is. */
+/** A running node. It can be passed to `createClient` as it is. */
 export interface Turnkeep {
   url: string
   token: string

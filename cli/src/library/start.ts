@@ -10,7 +10,7 @@ import { reachableUrl } from '../serve/address.ts'
 import { connectors } from '../serve/connectors.ts'
 import { originOf } from '../serve/origin.ts'
 import { version } from '../version.ts'
-import { configOf, refusalOf } from './config.ts'
+import { configOf, optionsError } from './config.ts'
 import type { Turnkeep, TurnkeepOptions } from './options.ts'
 
 const Named = z.record(z.string(), z.unknown()).optional()
@@ -43,7 +43,7 @@ function createLogger(level: string, onLog: TurnkeepOptions['onLog']): Logger {
       if (onLog) onLog(JSON.parse(line))
       else process.stderr.write(line)
     } catch {
-      // Whatever was being logged must go on, and the entry is not lost.
+      // A failing `onLog` must neither break the code that logged nor lose the entry.
       process.stderr.write(line)
     }
   }
@@ -63,7 +63,7 @@ function connectorOf(surfaces: TurnkeepOptions['surfaces'] = {}): Connectors['co
 
 export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
   const checked = check(Options, options)
-  if (!checked.ok) throw refusalOf(checked.mistakes)
+  if (!checked.ok) throw optionsError(checked.mistakes)
   const {
     databaseUrl,
     dataDir,
@@ -89,7 +89,7 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
     token,
     version,
     logger: createLogger(logLevel, onLog),
-    // The bundle that this runs in stands beside that folder.
+    // In the package, the console's folder is next to the bundle that contains this code.
     consoleFolder: fileURLToPath(new URL('console', import.meta.url)),
   })
   return { url: reachableUrl(node.url), token, stop: node.stop }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { option, parseCount, remoteCommand } from '../flags.ts'
 
-const work = () => import('./memory.ts')
+const load = () => import('./memory.ts')
 
 export function memoryCommand(program: Command): void {
   const memory = program
@@ -18,13 +18,13 @@ export function memoryCommand(program: Command): void {
 
   subcommand('add <text...>', 'add a memory and print its id')
     .option('--audience <audience>', 'person:ID, channel:ID or service:NAME; without one, the whole agent')
-    .action(async (words, flags) => (await work()).add(words, flags))
-  reading('list', 'list memories, newest first', 100).action(async (flags) => (await work()).list([], flags))
+    .action(async (words, flags) => (await load()).add(words, flags))
+  reading('list', 'list memories, newest first', 100).action(async (flags) => (await load()).list([], flags))
   reading('search <words...>', 'list the memories that match, best first', 10).action(async (words, flags) =>
-    (await work()).list(words, flags),
+    (await load()).list(words, flags),
   )
   subcommand('correct <id> <text...>', 'replace a memory and print the new id').action(
-    async (id, words, flags) => (await work()).correct(id, words, flags),
+    async (id, words, flags) => (await load()).correct(id, words, flags),
   )
-  subcommand('forget <id>', 'erase a memory').action(async (id, flags) => (await work()).forget(id, flags))
+  subcommand('forget <id>', 'erase a memory').action(async (id, flags) => (await load()).forget(id, flags))
 }

@@ -10,7 +10,7 @@ export interface Remote {
   me: Output<'me.get'>
 }
 
-/** A server that is not there at all is reported soon. One that goes away later is waited for. */
+/** A server that cannot be reached at first is reported after this long. Later calls retry for longer. */
 const FIRST_CONTACT_MS = 1500
 
 function clientFor(server: ClientOptions): Client {

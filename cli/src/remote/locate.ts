@@ -20,7 +20,10 @@ function readLocal(dataDir: string): ReturnType<typeof readLocalServer> {
   }
 }
 
-/** It looks before each request, because a chat may outlast the server. */
+/**
+ * Checks before each request that the server still runs. A chat may outlast it, and another process may take its
+ * port.
+ */
 function whileServing(dataDir: string, url: string, token: string): ClientOptions {
   return {
     url,

@@ -1,10 +1,10 @@
 import type { Client } from '@turnkeep/client'
 import type { List, TranscriptEvent } from '@turnkeep/contracts'
 
-/** The items of a list, across its pages, up to `most`. */
+/** The items of a list, across its pages, up to `limit`. */
 export async function collect<T>(
   read: (cursor: string | undefined) => Promise<List<T>>,
-  most = Number.POSITIVE_INFINITY,
+  limit = Number.POSITIVE_INFINITY,
 ): Promise<T[]> {
   const items: T[] = []
   let cursor: string | undefined
@@ -12,8 +12,8 @@ export async function collect<T>(
     const page = await read(cursor)
     items.push(...page.items)
     cursor = page.next ?? undefined
-  } while (cursor !== undefined && items.length < most)
-  return items.slice(0, most)
+  } while (cursor !== undefined && items.length < limit)
+  return items.slice(0, limit)
 }
 
 /** Says on standard error if `--limit` left some out. */

@@ -40,7 +40,7 @@ const runColumns: Columns<ScheduleRun> = {
   DETAIL: ({ detail }) => (detail === null ? null : { whole: detail }),
 }
 
-function whenOf({
+function timingOf({
   cron,
   every,
   at,
@@ -49,7 +49,7 @@ function whenOf({
   return { cron, every, at, timezone }
 }
 
-async function open(idOrName: string, flags: Flags): Promise<{ client: Client; id: string }> {
+async function findSchedule(idOrName: string, flags: Flags): Promise<{ client: Client; id: string }> {
   const { client } = await connect(flags)
   const { items } = await client.schedules.list({ name: idOrName })
   const live = items.filter(({ status }) => status !== 'ended')
@@ -76,7 +76,7 @@ export async function create(words: string[], flags: Flags & TimingFields & Crea
   const [surface, address] = flags.deliver?.split(/:(.*)/s) ?? []
   const { client } = await connect(flags)
   const schedule = await client.schedules.create({
-    ...whenOf(flags),
+    ...timingOf(flags),
     prompt: words.join(' ') || undefined,
     workflow,
     inputs: flags.input && Object.fromEntries(flags.input.map(readPair)),
@@ -93,7 +93,7 @@ export async function create(words: string[], flags: Flags & TimingFields & Crea
 
 export async function preview(flags: Flags & TimingFields & { from?: string; count: number }): Promise<void> {
   const { client } = await connect(flags)
-  const when = whenOf(flags)
+  const when = timingOf(flags)
   const { times } = await client.schedules.preview({ ...when, from: flags.from, count: flags.count })
   const local = new Intl.DateTimeFormat('en-GB', {
     timeZone: when.timezone,
@@ -113,7 +113,7 @@ export async function preview(flags: Flags & TimingFields & { from?: string; cou
 }
 
 export async function show(idOrName: string, flags: Flags): Promise<void> {
-  const { client, id } = await open(idOrName, flags)
+  const { client, id } = await findSchedule(idOrName, flags)
   const schedule = await client.schedules.get({ id })
   const { agent, principal, route, missed, overlap } = schedule
   const lines = [
@@ -129,7 +129,7 @@ export async function show(idOrName: string, flags: Flags): Promise<void> {
 }
 
 export async function history(idOrName: string, flags: Flags & { limit: number }): Promise<void> {
-  const { client, id } = await open(idOrName, flags)
+  const { client, id } = await findSchedule(idOrName, flags)
   printList(
     'runs',
     runColumns,
@@ -139,7 +139,7 @@ export async function history(idOrName: string, flags: Flags & { limit: number }
 }
 
 export async function run(idOrName: string, flags: Flags & { wait?: boolean }): Promise<void> {
-  const { client, id } = await open(idOrName, flags)
+  const { client, id } = await findSchedule(idOrName, flags)
   const made = await client.schedules.run({ id })
   if (made.status === 'queued') return printResult('Queued behind the run before.', made, flags)
   if (made.itemId !== null) return printResult(`Started the work item ${made.itemId}.`, made, flags)
@@ -150,23 +150,23 @@ export async function run(idOrName: string, flags: Flags & { wait?: boolean }): 
     if (turn.reply !== null) return printResult(turn.reply, turn, flags)
     if (turn.error) throw new CommandError('turnFailed', turn.error.detail)
     if (turn.endedAt !== null) throw new CommandError('turnCancelled', 'The run was cancelled.')
-    // A turn that needs an approval answers at once.
+    // For a turn that needs an approval the server answers at once, so pause before asking again.
     if (turn.status === 'waiting') await sleep(1000)
   }
 }
 
 export async function pause(idOrName: string, flags: Flags): Promise<void> {
-  const { client, id } = await open(idOrName, flags)
+  const { client, id } = await findSchedule(idOrName, flags)
   printResult('Paused.', await client.schedules.pause({ id }), flags)
 }
 
 export async function resume(idOrName: string, flags: Flags): Promise<void> {
-  const { client, id } = await open(idOrName, flags)
+  const { client, id } = await findSchedule(idOrName, flags)
   const schedule = await client.schedules.resume({ id })
   printResult(stateOf(schedule), schedule, flags)
 }
 
 export async function remove(idOrName: string, flags: Flags): Promise<void> {
-  const { client, id } = await open(idOrName, flags)
+  const { client, id } = await findSchedule(idOrName, flags)
   printResult('Removed.', await client.schedules.remove({ id }), flags)
 }

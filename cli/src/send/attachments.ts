@@ -3,8 +3,8 @@ import { basename, extname } from 'node:path'
 import { type Attachment, decodeText, fileErrorReason } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 
-/** No server's `limits.attachmentBytes` is higher. */
-const LARGEST_BYTES = 16 * 2 ** 20
+/** The highest value that a server's `limits.attachmentBytes` can have. */
+const MAX_ATTACHMENT_BYTES = 16 * 2 ** 20
 
 const MEDIA_TYPES: Record<string, string> = {
   '.csv': 'text/csv',
@@ -34,7 +34,7 @@ export async function readAttachment(file: string): Promise<Attachment> {
     throw new CommandError('usage', `Cannot attach ${file}: ${reason}.`)
   }
   const unreadable = (error: unknown): never => refuse(fileErrorReason(error))
-  if ((await stat(file).catch(unreadable)).size > LARGEST_BYTES) refuse('it is larger than 16 MiB')
+  if ((await stat(file).catch(unreadable)).size > MAX_ATTACHMENT_BYTES) refuse('it is larger than 16 MiB')
   const bytes = await readFile(file).catch(unreadable)
   return { name: basename(file), mediaType: mediaTypeOf(file, bytes), data: bytes.toString('base64') }
 }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { addressed, option, remoteCommand } from '../flags.ts'
+import { option, remoteCommand, withAddressFlags } from '../flags.ts'
 
 export function sendCommand(program: Command): void {
-  addressed(remoteCommand(program, 'send', 'send one message and print the reply'))
+  withAddressFlags(remoteCommand(program, 'send', 'send one message and print the reply'))
     .argument('[text...]', 'the message; standard input is read without one, and in place of a "-"')
     .option('--attach <file>', 'send this file too; repeat it for more', (file, files: string[] = []) => [
       ...files,

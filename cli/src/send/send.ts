@@ -1,16 +1,55 @@
 import { randomBytes } from 'node:crypto'
-import type { Client, Outcome, Params } from '@turnkeep/client'
-import { parseDuration, type QueueMode } from '@turnkeep/contracts'
+import { buffer } from 'node:stream/consumers'
+import type { Client, Need, Outcome, Params, Receipt } from '@turnkeep/client'
+import { decodeText, parseDuration, type QueueMode } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import { type AddressFlags, invocation, type JsonFlag, type RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
+import { formatRequest, whoDecides } from '../terminal/approval.ts'
 import { questionText } from '../terminal/events.ts'
 import { describeFailure } from '../terminal/failure.ts'
 import { printResult } from '../terminal/table.ts'
 import { jsonLine, printable } from '../terminal/text.ts'
 import { readAttachment } from './attachments.ts'
-import { readMessage } from './message.ts'
-import { announce, announceQueue } from './waits.ts'
+
+async function readInput(): Promise<string> {
+  const decoded = decodeText(await buffer(process.stdin))
+  if (typeof decoded === 'string') return decoded.replace(/\r?\n$/, '')
+  throw new CommandError('usage', `Line ${decoded.badLine} of standard input is not UTF-8 text: convert it.`)
+}
+
+/** Reads standard input only when it is asked for, as a caller may keep it open and never write. */
+async function readMessage(words: string[], mayBeEmpty: boolean): Promise<string> {
+  const dash = words.indexOf('-')
+  let text = words.join(' ')
+  if (dash >= 0) {
+    const parts = [words.slice(0, dash).join(' '), await readInput(), words.slice(dash + 1).join(' ')]
+    text = parts.filter(Boolean).join('\n\n')
+  } else if (words.length === 0 && !mayBeEmpty && !process.stdin.isTTY) {
+    text = await readInput()
+  }
+  if (mayBeEmpty || text.trim() !== '') return text
+  throw new CommandError('usage', 'There is no message: give it as an argument, or on standard input.')
+}
+
+/**
+ * Returns whether to keep waiting. Someone else can give an approval, but an answer must come from this command's
+ * caller.
+ */
+function announceNeed(need: Need): boolean {
+  if (need.kind === 'answer') return false
+  const { approval } = need
+  const how = `Waiting. To decide: ${invocation()} approvals approve ${approval.id} (or deny)`
+  console.error(printable([formatRequest(approval), whoDecides(approval), how].join('\n')))
+  return true
+}
+
+async function announceQueue(client: Client, { conversationId, turnId }: Receipt): Promise<void> {
+  const { openTurns } = await client.conversations.get({ id: conversationId })
+  const [first, ...rest] = openTurns
+  if (!first?.waitingFor || !rest.some(({ id }) => id === turnId)) return
+  console.error(`Queued behind the turn ${first.id}, which waits for its ${first.waitingFor}.`)
+}
 
 export interface SendFlags extends RemoteFlags, AddressFlags, JsonFlag {
   attach?: string[]
@@ -20,25 +59,28 @@ export interface SendFlags extends RemoteFlags, AddressFlags, JsonFlag {
   wait: boolean
 }
 
-/** The longest delay that a Node timer holds. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1
+/** The longest delay that a Node timer supports. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1
 
 function parseTimeout(text: string): number {
   const ms = parseDuration(text)
-  if (ms) return Math.min(ms, LONGEST_TIMEOUT_MS)
+  if (ms) return Math.min(ms, MAX_TIMEOUT_MS)
   throw new CommandError('usage', '--timeout must be a duration, such as 90s or 10m.')
 }
 
-/** An id counts within one conversation, so with no thread named it also picks the thread. */
+/** A message id is unique only within a conversation. So when no thread is named, the id also picks the thread. */
 function addressOf({ conversation, agent, thread, id }: SendFlags): Partial<Params<'messages.send'>> {
   if (conversation !== undefined) return { conversationId: conversation }
   return { agent, thread: thread ?? `send-${id ?? randomBytes(8).toString('hex')}` }
 }
 
-/** The turn at its end or at a question, or as it stands after Ctrl-C has cancelled it or the time is up. */
+/**
+ * Waits until the turn ends or asks a question. After Ctrl-C, which cancels it, or a time-out, returns its current
+ * state.
+ */
 async function awaitTurn(client: Client, id: string, signal: AbortSignal): Promise<Outcome> {
   try {
-    return await client.outcome(id, { signal, keepWaiting: announce })
+    return await client.outcome(id, { signal, keepWaiting: announceNeed })
   } catch (error) {
     if (!signal.aborted) throw error
     const last = signal.reason === 'interrupted' ? client.turns.cancel : client.turns.get
@@ -52,7 +94,7 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
   const text = await readMessage(words, attachments !== undefined)
   const { client } = await connect(flags)
   const waiting = new AbortController()
-  // The turn can start before its receipt is here, so Ctrl-C is caught from now. A second one ends the process.
+  // The turn can start before its receipt arrives, so Ctrl-C is caught from now. A second Ctrl-C ends the process.
   if (flags.wait) process.once('SIGINT', () => waiting.abort('interrupted'))
   const receipt = await client.messages.send({
     ...addressOf(flags),

@@ -1,17 +1,17 @@
 /**
- * The `url` file of a data folder. It outlives its server, whose port anything may take next, so it counts
- * only while the server holds the kernel's lock on it. A killed process cannot leave that behind.
+ * The `url` file of a data folder. The file outlives its server, and any process may then take the port. So the
+ * address counts only while the server has the kernel's lock on the file, which a killed process cannot leave behind.
  */
 import { closeSync, openSync, readFileSync, renameSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { draft, urlFile } from './local-server.ts'
+import { urlFile, writeTemporaryFile } from './local-server.ts'
 
 /** The package ships no types. */
 interface FileLocks {
   tryLock(fd: number, offset: number, length: number, options: { shared: boolean }): boolean
 }
 
-/** On Windows a lock also bars reading, so there it lies past the end of the text. */
+/** On Windows a lock also prevents reading, so there the locked range is past the end of the text. */
 const [OFFSET, LENGTH] = process.platform === 'win32' ? [2 ** 20, 1] : [0, 0]
 
 function tryLock(fd: number, shared: boolean): boolean {
@@ -21,7 +21,7 @@ function tryLock(fd: number, shared: boolean): boolean {
 
 /** Returns the function that withdraws the address. */
 export function publishAddress(dataDir: string, url: string): () => void {
-  const file = draft(dataDir, url)
+  const file = writeTemporaryFile(dataDir, url)
   const fd = openSync(file, 'r+')
   tryLock(fd, false)
   renameSync(file, urlFile(dataDir))

@@ -1,7 +1,13 @@
-/** npm passes a signal only to the shell that it started, which dies of it and leaves the server behind. */
+/**
+ * Stops the server when npm has gone. npm passes a signal only to the shell that it started, which dies and would
+ * leave the server running.
+ */
 
 const POLL_MS = 250
-/** What `npx turnkeep` and a script such as "turnkeep serve" give. One that ends in `&` means to leave. */
+/**
+ * Matches `npx turnkeep` and scripts such as "turnkeep serve". A script with `&` is meant to outlive npm, and does
+ * not match.
+ */
 const RUNS_TURNKEEP = /^['"]?turnkeep['"]?(\s[^&]*)?$/
 
 const parent = process.ppid

@@ -7,10 +7,10 @@ import { DEFAULT_DATA_DIR } from '../flags.ts'
 const readIfThere = (file: string): string | undefined =>
   existsSync(file) ? readFileSync(file, 'utf8').trim() || undefined : undefined
 
-/** Writes a private file whole, under a name of its own, for the caller to put in place. */
-export function draft(dataDir: string, text: string): string {
+/** Writes a private temporary file, for the caller to move into place. */
+export function writeTemporaryFile(dataDir: string, text: string): string {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 })
-  // The default folder stands in a project, and holds a token and every conversation.
+  // The default folder is inside a project, and contains a token and every conversation.
   if (basename(dataDir) === DEFAULT_DATA_DIR) writeFileSync(join(dataDir, '.gitignore'), '*\n')
   const file = join(dataDir, `.draft-${randomUUID()}`)
   writeFileSync(file, `${text}\n`, { mode: 0o600 })
@@ -24,13 +24,13 @@ export function readLocalServer(dataDir: string): { url: string | undefined; tok
   return { url: readIfThere(urlFile(dataDir)), token: readIfThere(tokenFile(dataDir)) }
 }
 
-/** The folder's token, which is `fresh` if it had none. Processes that start together agree on one. */
-export function keepToken(dataDir: string, fresh: string): string {
-  const file = draft(dataDir, fresh)
+/** Returns the folder's token, storing `fresh` if it has none. Processes that start together agree on one. */
+export function ensureToken(dataDir: string, fresh: string): string {
+  const file = writeTemporaryFile(dataDir, fresh)
   try {
     linkSync(file, tokenFile(dataDir))
   } catch {
-    // It exists already, or this file system has no hard links.
+    // The token file exists already, or this file system has no hard links.
     if (readIfThere(tokenFile(dataDir)) === undefined) renameSync(file, tokenFile(dataDir))
   }
   rmSync(file, { force: true })

@@ -1,4 +1,4 @@
-/** What the node must keep from tools: the files that a config is made of, and the variables in them. */
+/** Lists what the node must hide from tools: the files that a config is made of, and the variables in them. */
 import { join, resolve } from 'node:path'
 import { SetupError } from '@turnkeep/contracts'
 import type { NodeOptions } from '@turnkeep/gateway'
@@ -7,7 +7,7 @@ import type { LoadedConfig } from '../config/load.ts'
 import { DEFAULT_CONFIG } from '../flags.ts'
 import { readTextFile } from '../text-file.ts'
 
-/** A gateway need not have the file. A node that starts the server says so itself if it is missing. */
+/** A missing file is no error here, as a gateway need not have it. A node that starts the MCP server reports it. */
 function variablesIn(file: string): [string, string][] {
   try {
     return Object.entries(parse(readTextFile(file)))
@@ -22,13 +22,16 @@ export function originOf(loaded: LoadedConfig, dataDir: string): NonNullable<Nod
   const envFiles = Object.values(config.mcpServers).flatMap((server) =>
     server && 'envFile' in server && server.envFile ? resolve(folder, server.envFile) : [],
   )
-  // Two files may give one name different values.
-  const ofServers = envFiles.flatMap((path, place) =>
-    variablesIn(path).map(([name, value]) => [`${name} ${place}`, value]),
+  // Two files may give one name different values, so each key includes the file's position.
+  const serverVariables = envFiles.flatMap((path, position) =>
+    variablesIn(path).map(([name, value]) => [`${name} ${position}`, value]),
   )
   return {
     folder,
     privatePaths: [file, dataDir, '.env', join(folder, '.env'), ...envFiles].map((path) => resolve(path)),
-    variables: Object.fromEntries([...substituted.map(({ name, value }) => [name, value]), ...ofServers]),
+    variables: Object.fromEntries([
+      ...substituted.map(({ name, value }) => [name, value]),
+      ...serverVariables,
+    ]),
   }
 }

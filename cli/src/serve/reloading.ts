@@ -6,15 +6,18 @@ import type { RunningNode } from '@turnkeep/gateway'
 import type { Logger } from 'pino'
 import { readDotEnv } from '../config/dot-env.ts'
 import { givenEnvironment } from '../config/environment.ts'
-import { type LoadedConfig, loadConfig, USUAL_FILES } from '../config/load.ts'
+import { DEFAULT_FILES, type LoadedConfig, loadConfig } from '../config/load.ts'
 import { originOf } from './origin.ts'
 
 /** Polling sees a file that is replaced, or swapped behind a link or a mount. Watching it would not. */
 const POLL_MS = 250
-/** An editor may write a file in parts, and half a config can be a valid one. */
-const QUIET_MS = 2 * POLL_MS
+/**
+ * A reload waits until the files have not changed for this long: an editor may write in parts, and half a config can
+ * be valid.
+ */
+const DEBOUNCE_MS = 2 * POLL_MS
 
-/** SIGHUP also comes when the terminal closes, and then it still ends the process. */
+/** SIGHUP also comes when the terminal closes. In that case it ends the process instead of reloading. */
 function onHangUp(reload: () => Promise<void>): void {
   const terminals = [0, 1, 2].filter((fd) => isatty(fd))
   process.on('SIGHUP', () =>
@@ -22,7 +25,9 @@ function onHangUp(reload: () => Promise<void>): void {
   )
 }
 
-/** Node cannot unload a module. */
+/**
+ * The config's modules that were edited since they were loaded. They need a restart, as Node cannot unload a module.
+ */
 function editedModules(
   { config, folder }: LoadedConfig,
   loadedAt: Map<string, number | undefined>,
@@ -36,15 +41,15 @@ function editedModules(
   })
 }
 
-/** `.env` may also hold what flags do. */
+/** The `TURNKEEP_` variables that have changed in `.env`. They act as flags, so they need a restart. */
 async function editedSettings({ folder }: LoadedConfig): Promise<string[]> {
   const now = { ...(await readDotEnv(['.', folder])), ...givenEnvironment() }
   const names = Object.keys({ ...now, ...process.env }).filter((name) => name.startsWith('TURNKEEP_'))
   return names.filter((name) => (now[name]?.trim() || undefined) !== process.env[name]?.trim())
 }
 
-/** It starts before the node has, so that it misses no edit. Gives the way to the config that is in force. */
-export function keepConfigFresh(
+/** Starts watching before the node is ready, so that no edit is missed. Returns a getter for the config in force. */
+export function watchConfig(
   node: Promise<RunningNode>,
   first: LoadedConfig,
   dataDir: string,
@@ -56,24 +61,24 @@ export function keepConfigFresh(
 
   async function reload(): Promise<void> {
     let loaded = current
-    const isTaken = await (await node.catch(() => undefined))?.reload(async () => {
-      // Once there was a file, a missing one is a mistake, and no reason to run the demo.
+    const isAccepted = await (await node.catch(() => undefined))?.reload(async () => {
+      // If there was a file before, a missing file is a mistake, and no reason to run the demo.
       loaded = await loadConfig(current.file, givenEnvironment())
       const keys = [...(await editedSettings(loaded)), ...editedModules(loaded, modules)]
       if (keys.length > 0) logger.warn({ keys }, 'These changes need a restart')
       return { config: loaded.config, origin: originOf(loaded, dataDir) }
     })
-    if (isTaken) current = loaded
+    if (isAccepted) current = loaded
   }
 
-  let quiet: NodeJS.Timeout | undefined
-  const files = [...(first.file ? [first.file] : USUAL_FILES), '.env', join(first.folder, '.env')]
+  let debounce: NodeJS.Timeout | undefined
+  const files = [...(first.file ? [first.file] : DEFAULT_FILES), '.env', join(first.folder, '.env')]
   for (const path of new Set(files.map((path) => resolve(path)))) {
     watchFile(path, { interval: POLL_MS, persistent: false }, (now, before) => {
-      // It is also called once for a file that is not there.
+      // `watchFile` also calls this once for a file that does not exist.
       if (now.ino === 0 && before.ino === 0) return
-      clearTimeout(quiet)
-      quiet = setTimeout(reload, QUIET_MS)
+      clearTimeout(debounce)
+      debounce = setTimeout(reload, DEBOUNCE_MS)
     })
   }
   onHangUp(reload)

@@ -11,9 +11,9 @@ import { version } from '../version.ts'
 import { publishAddress, reachableUrl } from './address.ts'
 import { connectors } from './connectors.ts'
 import { onLauncherGone } from './launcher.ts'
-import { keepToken, tokenFile } from './local-server.ts'
+import { ensureToken, tokenFile } from './local-server.ts'
 import { originOf } from './origin.ts'
-import { keepConfigFresh } from './reloading.ts'
+import { watchConfig } from './reloading.ts'
 
 export interface ServeFlags {
   config?: string
@@ -27,8 +27,8 @@ export interface ServeFlags {
   logLevel: string
 }
 
-const SHORTEST_TOKEN = 16
-/** On top of the grace for running tools. Past it the node exits, and the others recover its turns. */
+const MIN_TOKEN_CHARS = 16
+/** Added to the grace period for running tools. After it the node exits, and other nodes recover its turns. */
 const STOP_DEADLINE_MS = 8000
 
 /** On a machine with much memory, V8 lets the heap grow to four times what is in use before it collects. */
@@ -53,14 +53,14 @@ async function createLogger(level: string): Promise<Logger> {
 
 function serverToken({ dataDir, role }: ServeFlags): string {
   const given = process.env.TURNKEEP_TOKEN?.trim()
-  if (given && (given.length < SHORTEST_TOKEN || !/^[\x20-\x7e]+$/.test(given))) {
+  if (given && (given.length < MIN_TOKEN_CHARS || !/^[\x20-\x7e]+$/.test(given))) {
     throw new SetupError(
-      `TURNKEEP_TOKEN must be ${SHORTEST_TOKEN} or more ASCII characters: lengthen it, or unset it to have one made.`,
+      `TURNKEEP_TOKEN must be ${MIN_TOKEN_CHARS} or more ASCII characters: lengthen it, or unset it to have one made.`,
     )
   }
   if (given) return given
   try {
-    return role === 'runtime' ? newSecret() : keepToken(dataDir, newSecret())
+    return role === 'runtime' ? newSecret() : ensureToken(dataDir, newSecret())
   } catch (error) {
     const reason = error instanceof Error ? error.message : error
     throw new SetupError(
@@ -69,7 +69,7 @@ function serverToken({ dataDir, role }: ServeFlags): string {
   }
 }
 
-/** For a person, on standard error, so that standard output holds only logs. */
+/** The start-up message for a person. It goes to standard error, so that standard output has only logs. */
 function welcome(
   url: string,
   link: string | undefined,
@@ -112,10 +112,10 @@ export async function serve(flags: ServeFlags): Promise<void> {
     token: serverToken(flags),
     version,
     logger,
-    // The bundle that this runs in stands beside that folder.
+    // In the package, the console's folder is next to the bundle that contains this code.
     consoleFolder: fileURLToPath(new URL('console', import.meta.url)),
   })
-  const inForce = keepConfigFresh(starting, loaded, dataDir, logger)
+  const currentConfig = watchConfig(starting, loaded, dataDir, logger)
   const node = await starting
 
   // A terminal and npm may both pass on the one Ctrl-C, so a second signal changes nothing.
@@ -129,7 +129,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     setTimeout(() => {
       logger.error('Could not stop in time; the turns that are left will be recovered')
       process.exit(1)
-    }, inForce().config.runtime.shutdownGrace + STOP_DEADLINE_MS)
+    }, currentConfig().config.runtime.shutdownGrace + STOP_DEADLINE_MS)
     await node.stop()
     logger.info('Stopped')
     process.exit(0)

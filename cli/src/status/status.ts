@@ -60,8 +60,8 @@ export async function status(flags: ItemFlags): Promise<void> {
     `Approvals  ${countOf(approvals)} pending`,
     `Alerts     ${countOf(alerts)} open`,
   ]
-  const isAmiss = parts.some(({ status }) => status === 'down' || status === 'degraded')
-  const advice = isAmiss ? `\n"${invocation()} doctor" gives the fixes.\n` : ''
+  const hasProblem = parts.some(({ status }) => status === 'down' || status === 'degraded')
+  const advice = hasProblem ? `\n"${invocation()} doctor" gives the fixes.\n` : ''
   const tables = [formatTable(nodeColumns, nodes.items), formatTable(partColumns, parts)].join('\n')
   process.stdout.write(`${printable(summary.join('\n'))}\n\n${tables}${advice}`)
 }

@@ -1,13 +1,13 @@
-/** How a transcript's events read on a terminal. A type that is not in the table is not shown. */
+/** Formats a transcript's events for a terminal. An event whose type has no formatter is not shown. */
 import type { EventData, EventType, Principal, TranscriptEvent } from '@turnkeep/contracts'
 import { formatRequest } from './approval.ts'
 import { describeFailure } from './failure.ts'
 import { oneLine, printable, type Style, styled } from './text.ts'
 
-/** What someone said, or a note on what happened. No empty line follows a `tight` one. */
+/** A message, or a note on what happened. No empty line follows a `tight` note. */
 export type Line = { speaker: string; text: string } | { note: string; style: Style; tight?: boolean }
 
-export interface Cast {
+export interface SpeakerNames {
   agent: string
   nameOf(sender: Principal): string
 }
@@ -20,20 +20,27 @@ export function toolActivity(tool: string, state: string): string {
   return `· ${oneLine(tool)}: ${state}`
 }
 
-function closing({ status, by, reason }: EventData<'approval.closed'>, { nameOf }: Cast): string {
+function describeClosedApproval(
+  { status, by, reason }: EventData<'approval.closed'>,
+  { nameOf }: SpeakerNames,
+): string {
   if (!by) return `The approval ${status === 'expired' ? 'expired' : 'was withdrawn'}.`
   return oneLine(
     `${status === 'approved' ? 'Approved' : 'Denied'} by ${nameOf(by)}${reason ? `: ${reason}` : '.'}`,
   )
 }
 
-const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | undefined } = {
+const formatters: { [T in EventType]?: (data: EventData<T>, names: SpeakerNames) => Line | undefined } = {
   'message.user': ({ text, sender, source }, { nameOf }) => ({ speaker: source ?? nameOf(sender), text }),
   'message.assistant': ({ text }, { agent }) => ({ speaker: agent, text }),
   'question.asked': (question, { agent }) => ({ speaker: agent, text: questionText(question) }),
   notice: ({ text }) => ({ note: text, style: 'dim' }),
   'approval.requested': (request) => ({ note: formatRequest(request), style: 'bold' }),
-  'approval.closed': (data, cast) => ({ note: closing(data, cast), style: 'dim', tight: true }),
+  'approval.closed': (data, names) => ({
+    note: describeClosedApproval(data, names),
+    style: 'dim',
+    tight: true,
+  }),
   'action.ended': ({ tool, status }) => {
     if (tool === 'ask_user' && status === 'succeeded') return undefined
     const state = status === 'unknown' ? 'unknown, it may or may not have taken effect' : status
@@ -64,9 +71,9 @@ const lines: { [T in EventType]?: (data: EventData<T>, cast: Cast) => Line | und
 
 export function lineOf<T extends EventType>(
   event: { type: T; data: EventData<T> },
-  cast: Cast,
+  names: SpeakerNames,
 ): Line | undefined {
-  return lines[event.type]?.(event.data, cast)
+  return formatters[event.type]?.(event.data, names)
 }
 
 export function label(speaker: string): string {
@@ -79,6 +86,6 @@ export function formatLine(line: Line): string {
   return text.trimEnd() + ('note' in line && line.tight ? '\n' : '\n\n')
 }
 
-export function linesOf(events: TranscriptEvent[], cast: Cast): Line[] {
-  return events.flatMap((event) => lineOf(event, cast) ?? [])
+export function linesOf(events: TranscriptEvent[], names: SpeakerNames): Line[] {
+  return events.flatMap((event) => lineOf(event, names) ?? [])
 }

@@ -8,12 +8,12 @@ type Cell = string | null | { whole: string }
 /** Each heading, with the way to read its cell from an item. */
 export type Columns<T> = Record<string, (item: T) => Cell>
 
-const LONGEST_CELL = 60
+const MAX_CELL_CHARS = 60
 
 function cell(text: Cell): string {
   if (text !== null && typeof text === 'object') return oneLine(text.whole)
   const characters = [...printable(text ?? '-').replace(/\s+/g, ' ')]
-  return characters.slice(0, LONGEST_CELL).join('') + (characters.length > LONGEST_CELL ? '…' : '')
+  return characters.slice(0, MAX_CELL_CHARS).join('') + (characters.length > MAX_CELL_CHARS ? '…' : '')
 }
 
 export function formatTable<T>(columns: Columns<T>, items: T[]): string {

@@ -3,8 +3,8 @@ import { exactJson } from '@turnkeep/contracts'
 const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu
 
 /**
- * Text that cannot steer a terminal or reorder its line. It looks at single characters, so a sequence that
- * is split between two pieces of a stream is as harmless as a whole one.
+ * Removes what could control a terminal or reorder a line. It looks at single characters, so an escape sequence that
+ * is split between two pieces of a stream is made as harmless as a whole one.
  */
 export function printable(text: string): string {
   return text.replaceAll('\x1b', '␛').replace(CONTROLS, '')
@@ -14,7 +14,7 @@ export function jsonLine(value: unknown): string {
   return `${exactJson(value)}\n`
 }
 
-/** For someone's text inside a line of Turnkeep's own, where it must not pose as another line. */
+/** Prepares untrusted text for use inside one of Turnkeep's own lines, so that it cannot pose as another line. */
 export function oneLine(text: string): string {
   return printable(text).replace(/[^\S ]+/g, ' ')
 }

@@ -1,13 +1,13 @@
 import { type Command, Option } from 'commander'
-import { itemCommand, listCommand, listing, parseCount, parseNames, remoteCommand } from '../flags.ts'
+import { itemCommand, listCommand, parseCount, parseNames, remoteCommand, withListFlags } from '../flags.ts'
 
-const work = () => import('./webhooks.ts')
+const load = () => import('./webhooks.ts')
 
 export function webhooksCommand(program: Command): void {
   const webhooks = program
     .command('webhooks')
     .description('create and list webhooks, and see what they received')
-  listCommand(webhooks, 'list webhooks').action(async (flags) => (await work()).list(flags))
+  listCommand(webhooks, 'list webhooks').action(async (flags) => (await load()).list(flags))
   itemCommand(webhooks, 'create <name>', 'create a webhook and print its secret, which is shown this once')
     .addOption(
       new Option('--verify <scheme>', 'how a request proves where it is from')
@@ -25,14 +25,14 @@ export function webhooksCommand(program: Command): void {
     .option('--tools <names>', 'only these of the agent’s tools, with commas between', parseNames)
     .option('--max-bytes <count>', 'the largest body', parseCount)
     .option('--requests-per-minute <count>', 'the most requests a minute', parseCount)
-    .action(async (name, flags) => (await work()).create(name, flags))
-  listing(remoteCommand(webhooks, 'arrivals <webhook>', 'list what it received, newest first')).action(
-    async (webhook, flags) => (await work()).arrivals(webhook, flags),
+    .action(async (name, flags) => (await load()).create(name, flags))
+  withListFlags(remoteCommand(webhooks, 'arrivals <webhook>', 'list what it received, newest first')).action(
+    async (webhook, flags) => (await load()).arrivals(webhook, flags),
   )
   itemCommand(webhooks, 'rotate <webhook>', 'replace its secret and print the new one').action(
-    async (webhook, flags) => (await work()).rotate(webhook, flags),
+    async (webhook, flags) => (await load()).rotate(webhook, flags),
   )
   itemCommand(webhooks, 'remove <webhook>', 'remove a webhook').action(async (webhook, flags) =>
-    (await work()).remove(webhook, flags),
+    (await load()).remove(webhook, flags),
   )
 }

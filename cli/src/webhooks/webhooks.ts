@@ -33,7 +33,7 @@ const arrivalColumns: Columns<Arrival> = {
   'WORK ITEM': (arrival) => arrival.itemId,
 }
 
-/** A shell has only text, so `3` stands for the text and for the number. */
+/** A shell passes only text, so `3` matches both the text "3" and the number 3. */
 export function readFilter(pairs: string[]): Record<string, unknown[]> {
   const filter = new Map<string, unknown[]>()
   for (const [path, text] of pairs.map(readPair)) {
@@ -43,7 +43,7 @@ export function readFilter(pairs: string[]): Record<string, unknown[]> {
   return Object.fromEntries(filter)
 }
 
-/** People name a webhook by its name, unless several workspaces use it. */
+/** Resolves a name to an id. If several workspaces use the name, the id must be given. */
 async function idOf(client: Client, nameOrId: string, workspace?: string): Promise<string> {
   const all = await collect((cursor) => client.webhooks.list({ workspace, cursor }))
   const ids = all.filter(({ name }) => name === nameOrId).map(({ id }) => id)

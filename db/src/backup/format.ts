@@ -10,10 +10,10 @@ import { z } from 'zod'
 
 export const FORMAT = { format: 'turnkeep-backup', version: 1 } as const
 
-const Mark = z.object({ format: z.literal(FORMAT.format), version: z.int() })
+const FormatMarker = z.object({ format: z.literal(FORMAT.format), version: z.int() })
 
-const Header = Mark.extend({
-  /** The number of migrations that its tables have had. */
+const Header = FormatMarker.extend({
+  /** The number of migrations that had been applied to the database. */
   schema: z.int().min(1),
   takenAt: z.iso.datetime(),
   tables: z.array(z.object({ name: z.string(), columns: z.array(z.string()), rows: z.int().min(0) })),
@@ -33,23 +33,23 @@ const BATCH_CHARACTERS = 1_000_000
 
 export const rowsIn = ({ tables }: BackupHeader): number => tables.reduce((sum, { rows }) => sum + rows, 0)
 
-const ending = (sha256: string): string => JSON.stringify({ sha256 })
+const checksumLine = (sha256: string): string => JSON.stringify({ sha256 })
 
-/** A failure of either stream reaches whoever reads the result. */
-const through = (source: AsyncIterable<unknown>, step: NodeJS.ReadWriteStream & Readable): Readable =>
+/** Pipes `source` through `step`. A failure of either reaches the reader of the result. */
+const pipeThrough = (source: AsyncIterable<unknown>, step: NodeJS.ReadWriteStream & Readable): Readable =>
   pipeline(Readable.from(source, { objectMode: false }), step, () => {})
 
 /** `texts` are whole lines, the header first. */
 export function encode(texts: AsyncIterable<string>): Readable {
-  async function* sealed(): AsyncGenerator<string> {
+  async function* withChecksum(): AsyncGenerator<string> {
     const hash = createHash('sha256')
     for await (const text of texts) {
       hash.update(text)
       yield text
     }
-    yield `${ending(hash.digest('hex'))}\n`
+    yield `${checksumLine(hash.digest('hex'))}\n`
   }
-  return through(sealed(), createGzip({ level: 3 }))
+  return pipeThrough(withChecksum(), createGzip({ level: 3 }))
 }
 
 const damaged = (how: string): SetupError => new SetupError(`The backup is damaged: ${how}.`)
@@ -59,7 +59,7 @@ async function* linesOf(bytes: Bytes): AsyncGenerator<string> {
   let rest = ''
   let isAtStart = true
   try {
-    for await (const text of through(bytes, createGunzip({ chunkSize: 262_144 })).setEncoding('utf8')) {
+    for await (const text of pipeThrough(bytes, createGunzip({ chunkSize: 262_144 })).setEncoding('utf8')) {
       isAtStart = false
       const lines = String(text).split('\n')
       lines[0] = rest + lines[0]
@@ -81,7 +81,7 @@ function parseHeader(line: string): BackupHeader {
   } catch {
     throw noBackup()
   }
-  const version = Mark.safeParse(json).data?.version
+  const version = FormatMarker.safeParse(json).data?.version
   if (version !== undefined && version > FORMAT.version)
     throw new SetupError(`The backup has format ${version}, which is newer than this Turnkeep: upgrade it.`)
   const header = Header.safeParse(json).data
@@ -96,7 +96,9 @@ export interface BackupReader {
   onProgress?(progress: Progress): void
 }
 
-/** Reads to the end, and only if it resolves was the backup whole. */
+/**
+ * Reads the backup to its end. The checksum comes last, so the backup is known to be intact only once this resolves.
+ */
 export async function readBackup(bytes: Bytes, reader: BackupReader = {}): Promise<BackupHeader> {
   const lines = linesOf(bytes)
   const hash = createHash('sha256')
@@ -125,7 +127,7 @@ export async function readBackup(bytes: Bytes, reader: BackupReader = {}): Promi
         reader.onProgress?.({ rows, total })
       }
     }
-    const expected = ending(hash.copy().digest('hex'))
+    const expected = checksumLine(hash.copy().digest('hex'))
     if ((await next()) !== expected) throw damaged('its checksum does not match')
     if (!(await lines.next()).done) throw damaged('something follows its end')
     return header

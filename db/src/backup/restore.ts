@@ -23,7 +23,7 @@ function refuseNewer({ schema }: BackupHeader): void {
   )
 }
 
-async function refuseUsed(db: Queryable, description: string): Promise<void> {
+async function refuseNonEmpty(db: Queryable, description: string): Promise<void> {
   for (const { name } of await readTables(db)) {
     if (name === 'turnkeep.migrations') continue
     if ((await db.query(`select from ${name} limit 1`)).rows.length === 0) continue
@@ -33,7 +33,7 @@ async function refuseUsed(db: Queryable, description: string): Promise<void> {
   }
 }
 
-/** Only names that the catalogue has reach the statement. */
+/** Builds the insert for one table. A name from the backup reaches the SQL only if the catalogue has it too. */
 function insertInto(tables: Table[], { name, columns }: SavedTable): string {
   const known = tables.find((table) => table.name === name)?.columns
   const values = columns.map((column, index) => {
@@ -46,25 +46,29 @@ function insertInto(tables: Table[], { name, columns }: SavedTable): string {
     select ${values.join(', ')} from jsonb_array_elements($1::text::jsonb) as line`
 }
 
-async function fill(db: Queryable, header: BackupHeader, options: RestoreOptions): Promise<void> {
+async function insertRows(db: Queryable, header: BackupHeader, options: RestoreOptions): Promise<void> {
   const [tables, keys] = [await savedTables(db), await readForeignKeys(db)]
   // Rows come in no order, so the references between them are checked at the end.
   for (const { table, name } of keys) await db.query(`alter table ${table} drop constraint ${name}`)
   // A migration may have put rows in, and the backup has those too.
   await db.query(`truncate ${tables.map(({ name }) => name).join(', ')}`)
-  const again = await readBackup(options.open(), {
+  const secondRead = await readBackup(options.open(), {
     onRows: async (table, rows) => void (await db.query(insertInto(tables, table), [`[${rows.join(',')}]`])),
     onProgress: (progress) => options.onProgress?.('restoring', progress),
   })
-  if (again.takenAt !== header.takenAt) throw new SetupError('The backup was replaced while it was read.')
+  if (secondRead.takenAt !== header.takenAt)
+    throw new SetupError('The backup was replaced while it was read.')
   for (const { table, name, definition } of keys)
     await db.query(`alter table ${table} add constraint ${name} ${definition}`)
   for (const [name, value] of Object.entries(header.sequences))
     await db.query('select setval($1::text::regclass, $2::text::bigint)', [name, value])
 }
 
-/** The server that was backed up may have gone on. Its running turns need nothing here, as their nodes are gone. */
-async function doubt(db: Queryable, { takenAt }: BackupHeader, isHeld: boolean): Promise<void> {
+/**
+ * The original server may have gone on after the backup, so its pending deliveries may have been posted: they are
+ * marked as in doubt. Running turns need nothing here, because their nodes are gone and recovery takes them over.
+ */
+async function markAsRestored(db: Queryable, { takenAt }: BackupHeader, isHeld: boolean): Promise<void> {
   await db.query(`update deliveries set in_doubt = true where status = 'pending'; delete from hold`)
   if (isHeld) await db.query('insert into hold (backup_at) values ($1::text::timestamptz)', [takenAt])
 }
@@ -80,14 +84,14 @@ export async function restoreDatabase(
     onProgress: (progress) => options.onProgress?.('checking', progress),
   })
 
-  // Upkeep in the background is of no concern to a database that is about to be closed.
+  // Errors of background maintenance do not matter for a database that is about to be closed.
   const ignore = (): void => {}
   const engine = await openEngine(location, ignore)
   const queue = createQueue(engine, ignore)
   try {
     const lock = await lockSchema(engine)
     try {
-      await refuseUsed(lock, description)
+      await refuseNonEmpty(lock, description)
       await queue.start()
       if (engine.shared) await lock.query('set idle_session_timeout = 0')
       const db = await openExclusive(engine)
@@ -96,9 +100,9 @@ export async function restoreDatabase(
         if ((await schemaVersion(db)) > header.schema)
           await db.query(`drop table ${(await readTables(db)).map(({ name }) => name).join(', ')} cascade`)
         await migrateTo(db, header.schema)
-        await fill(db, header, options)
+        await insertRows(db, header, options)
         await migrateTo(db, SCHEMA_VERSION)
-        await doubt(db, header, options.isHeld)
+        await markAsRestored(db, header, options.isHeld)
         await db.query(`analyze ${(await readTables(db)).map(({ name }) => name).join(', ')}; commit`)
       } finally {
         await db.close()

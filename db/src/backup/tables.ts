@@ -2,8 +2,8 @@ import { readTables, type Table } from '../catalogue.ts'
 import type { Queryable } from '../engine.ts'
 
 /**
- * The header has the schema's version. A node's lease must not outlive its database, or others would wait for it.
- * An executor offers its tools again. No saved table may refer to one of these.
+ * A backup leaves these out. The header has the schema's version. A restored node's row would make other nodes wait
+ * for its lease, and an executor offers its tools again by itself. No saved table may refer to one of these.
  */
 const NOT_SAVED = ['turnkeep.migrations', 'turnkeep.nodes', 'turnkeep.executors', 'turnkeep.executor_calls']
 

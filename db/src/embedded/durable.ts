@@ -23,20 +23,20 @@ function syncPath(path: string): void {
   }
 }
 
-/** Builds the cluster beside its place and moves it in whole, so that a kill leaves no half of one. */
-async function create(folder: string): Promise<void> {
-  const draft = `${folder}.new`
-  fs.rmSync(draft, { recursive: true, force: true })
-  await (await PGlite.create(draft)).close()
-  for (const entry of fs.readdirSync(draft, { recursive: true, encoding: 'utf8' }))
-    syncPath(join(draft, entry))
-  syncPath(draft)
-  fs.renameSync(draft, folder)
+/** Builds the cluster in a sibling folder and then renames that, so that a kill cannot leave half a cluster. */
+async function createCluster(folder: string): Promise<void> {
+  const temporary = `${folder}.new`
+  fs.rmSync(temporary, { recursive: true, force: true })
+  await (await PGlite.create(temporary)).close()
+  for (const entry of fs.readdirSync(temporary, { recursive: true, encoding: 'utf8' }))
+    syncPath(join(temporary, entry))
+  syncPath(temporary)
+  fs.renameSync(temporary, folder)
   syncPath(dirname(folder))
 }
 
 export async function openDurable(folder: string): Promise<PGlite> {
-  if (!fs.existsSync(folder)) await create(folder)
+  if (!fs.existsSync(folder)) await createCluster(folder)
   // Emscripten's fdatasync does nothing and cannot be replaced, so the WAL has to use fsync.
   const startParams = [...PGlite.defaultStartParams.filter((p) => p !== '-F'), '-c', 'wal_sync_method=fsync']
   const pglite = await PGlite.create(folder, { startParams })

@@ -3,12 +3,12 @@ import { join } from 'node:path'
 import { SetupError } from '@turnkeep/contracts'
 import { type Connection, type Engine, OutageError, type Queryable } from '../engine.ts'
 import { lockFolder } from './folder-lock.ts'
+import { runMaintenance } from './maintenance.ts'
 import { startThread, type Thread } from './thread.ts'
-import { keepUp } from './upkeep.ts'
 
-const UPKEEP_INTERVAL_MS = 5000
-/** A borrower that has waited this long is refused, which bounds the line. */
-const LONGEST_WAIT_MS = 30_000
+const MAINTENANCE_INTERVAL_MS = 5000
+/** A borrower that has waited this long is refused, which bounds the queue. */
+const MAX_WAIT_MS = 30_000
 
 export async function embeddedEngine(dataDir: string, onError: (error: unknown) => void): Promise<Engine> {
   const unlock = lockFolder(dataDir)
@@ -18,21 +18,21 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
     throw new SetupError(`Cannot open the embedded database in ${folder} (${error.message}).`)
   })
   let closed = false
-  let line: Promise<void> = Promise.resolve()
+  let queue: Promise<void> = Promise.resolve()
 
-  /** Resolves when everyone before has finished, with the function that lets the next one in. */
-  function takeTurn(): Promise<() => void> {
+  /** Waits for all earlier borrowers. Resolves with the function that passes the connection to the next. */
+  function acquire(): Promise<() => void> {
     return new Promise((lend) => {
-      line = line.then(() => new Promise((done) => lend(done)))
+      queue = queue.then(() => new Promise((done) => lend(done)))
     })
   }
 
   async function connect(): Promise<Connection> {
-    const asked = performance.now()
-    const done = await takeTurn()
+    const askedAt = performance.now()
+    const done = await acquire()
     try {
       if (closed) throw new OutageError('the embedded database is closed')
-      if (performance.now() - asked > LONGEST_WAIT_MS)
+      if (performance.now() - askedAt > MAX_WAIT_MS)
         throw new OutageError('the embedded database is overloaded')
       if (!thread.isAlive()) thread = await startThread(folder)
     } catch (error) {
@@ -40,7 +40,11 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
       throw error
     }
     const { query, batch } = thread
-    return { query, batch, release: (spoilt) => (spoilt ? void query('rollback').then(done, done) : done()) }
+    return {
+      query,
+      batch,
+      release: (isDirty) => (isDirty ? void query('rollback').then(done, done) : done()),
+    }
   }
 
   const statements: Queryable = {
@@ -55,10 +59,10 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
     },
   }
 
-  const upkeep = setTimeout(async () => {
-    await keepUp(statements).catch((error: unknown) => closed || onError(error))
-    if (!closed) upkeep.refresh()
-  }, UPKEEP_INTERVAL_MS)
+  const maintenanceTimer = setTimeout(async () => {
+    await runMaintenance(statements).catch((error: unknown) => closed || onError(error))
+    if (!closed) maintenanceTimer.refresh()
+  }, MAINTENANCE_INTERVAL_MS)
 
   return {
     shared: false,
@@ -68,8 +72,8 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
       close: async () => void (await statements.query('select pg_advisory_unlock_all()')),
     }),
     async close() {
-      clearTimeout(upkeep)
-      const done = await takeTurn()
+      clearTimeout(maintenanceTimer)
+      const done = await acquire()
       closed = true
       await thread.close()
       unlock()

@@ -21,7 +21,7 @@ function openLockFile(folder: string): number {
 }
 
 /**
- * PGlite lets two processes open one folder, and then loses writes. The kernel holds this lock,
+ * PGlite lets two processes open one folder, and then loses writes. The kernel owns this lock,
  * so a killed process does not leave it behind. Returns the function that unlocks.
  */
 export function lockFolder(folder: string): () => void {

@@ -10,7 +10,7 @@ import {
 } from '../engine.ts'
 import type { Reply, Request } from './worker.ts'
 
-/** A running PGlite. It answers in the order in which it is asked. */
+/** A PGlite that runs in a worker thread. Its replies come in the order of the requests. */
 export interface Thread extends Omit<Connection, 'release'> {
   isAlive(): boolean
   close(): Promise<void>
@@ -29,21 +29,21 @@ export async function startThread(folder: string): Promise<Thread> {
     workerData: folder,
   })
   const waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = []
-  let death: OutageError | undefined
+  let exitError: OutageError | undefined
 
-  function die(reason: string): void {
-    death ??= new OutageError(reason)
-    for (const { reject } of waiting.splice(0)) reject(death)
+  function failAll(reason: string): void {
+    exitError ??= new OutageError(reason)
+    for (const { reject } of waiting.splice(0)) reject(exitError)
   }
   worker.on('message', (reply: Reply) => waiting.shift()?.resolve(reply))
-  worker.on('error', (error: Error) => die(error.message))
+  worker.on('error', (error: Error) => failAll(error.message))
   const exited = new Promise<void>((resolve) => worker.on('exit', () => resolve())).then(() =>
-    die('the embedded database has stopped'),
+    failAll('the embedded database has stopped'),
   )
 
   const nextReply = (): Promise<Reply> =>
     new Promise((resolve, reject) => {
-      if (death) reject(death)
+      if (exitError) reject(exitError)
       else waiting.push({ resolve, reject })
     })
   const send = (request: Request): void => worker.postMessage(request)
@@ -58,7 +58,7 @@ export async function startThread(folder: string): Promise<Thread> {
 
   await nextReply()
   return {
-    isAlive: () => death === undefined,
+    isAlive: () => exitError === undefined,
     batch: async (statements) => (await run(statements)).map(withFieldNames),
     query: async (text, values = []) => (await run([{ text, values }]))[0] ?? NO_RESULT,
     async close() {

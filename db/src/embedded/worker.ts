@@ -35,7 +35,7 @@ async function answer(request: Request): Promise<void> {
     for (const { text, values } of request) results.push(await run(pglite, text, values))
     reply({ results })
   } catch (error) {
-    // Anything but an SQL error means that the WebAssembly instance is in doubt, and ends the thread.
+    // After anything but an SQL error the WebAssembly instance may be corrupt, so the thread ends.
     if (!(error instanceof Error && 'severity' in error && 'code' in error)) throw error
     reply({ error: { message: error.message, code: String(error.code) } })
   }

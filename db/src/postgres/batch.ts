@@ -14,7 +14,7 @@ interface Shape {
   blankRow: Record<string, unknown>
 }
 
-/** It has a `shape` once the server has run it. */
+/** A prepared statement. It has a `shape` once the server has run it. */
 interface Prepared {
   name: string
   shape?: Shape
@@ -51,7 +51,7 @@ class Batch implements pg.Submittable {
   private readonly results: QueryResult[] = []
   private rows: QueryResult['rows'] = []
   private readonly steps: Step[]
-  /** pg wraps this to keep its deadline. */
+  /** pg wraps this callback to enforce its query time-out. */
   callback: (error: Error | null, results: QueryResult[]) => void
 
   constructor(steps: Step[], callback: Batch['callback']) {
@@ -63,7 +63,7 @@ class Batch implements pg.Submittable {
     connection.stream.cork()
     for (const { name, shape, text, values } of this.steps) {
       if (!shape) {
-        // A batch that failed may have left it behind.
+        // An earlier batch that failed may have left a statement of this name behind.
         connection.close({ type: 'S', name }, true)
         connection.parse({ name, text, types: [] }, true)
       }
@@ -102,7 +102,7 @@ class Batch implements pg.Submittable {
 
 const preparedBy = new WeakMap<pg.Client, Map<string, Prepared>>()
 
-/** The first failure is that of all, and the statements after it do not run. */
+/** If a statement fails, the whole call rejects and the later statements do not run. */
 export async function runBatch(client: pg.Client, statements: readonly Statement[]): Promise<QueryResult[]> {
   const prepared = preparedBy.get(client) ?? new Map<string, Prepared>()
   preparedBy.set(client, prepared)

@@ -1,10 +1,11 @@
+/** The `Engine` for a PostgreSQL server: a pool, its time-outs, and which errors count as an outage. */
 import pg from 'pg'
 import { type Connection, type Engine, OutageError, StatementTimeoutError } from '../engine.ts'
 import { runBatch } from './batch.ts'
 
 /**
- * A frozen process keeps its locks until the server ends its transaction. That happens first, so
- * that whoever waits for such a lock gets it, and well before the frozen node's turns are taken over.
+ * A frozen process keeps its locks until the server ends its transaction. This is the shortest of the time-outs, so a
+ * statement that waits for such a lock gets it, and well before the frozen node's turns are taken over.
  */
 const IDLE_IN_TRANSACTION_MS = 5000
 const LOCK_TIMEOUT_MS = 7000
@@ -14,18 +15,23 @@ const CLIENT_DEADLINE_MS = 11_000
 const CONNECT_TIMEOUT_MS = 5000
 const POOL_SIZE = 10
 
-/** Statements, because a pooler refuses or drops such settings when they come with the connection's start. */
+/**
+ * These are sent as statements, because a pooler refuses or drops such settings in the connection's start-up message.
+ */
 const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_MS}`
 const POOL_SETTINGS = `${SESSION_SETTINGS}; set lock_timeout = ${LOCK_TIMEOUT_MS};
   set statement_timeout = ${STATEMENT_TIMEOUT_MS}; set search_path = turnkeep; set jit = off`
 
-/** SQLSTATE: connection, rolled back, resources, shutdown, lock, read-only, idle transaction. */
-const PASSING_STATES = /^(08|40|53|57P|55P03|25006|25P03)/
+/**
+ * SQLSTATEs worth a retry: connection lost, rolled back, out of resources, shutdown, lock time-out, read-only server,
+ * idle transaction ended.
+ */
+const TRANSIENT_STATES = /^(08|40|53|57P|55P03|25006|25P03)/
 const QUERY_CANCELLED = '57014'
 
 /** A newer node's migration can change what a prepared statement returns. Only a new connection mends that. */
-function isPassing({ code = '', routine }: pg.DatabaseError): boolean {
-  return PASSING_STATES.test(code) || routine === 'RevalidateCachedQuery'
+function isTransient({ code = '', routine }: pg.DatabaseError): boolean {
+  return TRANSIENT_STATES.test(code) || routine === 'RevalidateCachedQuery'
 }
 
 function asOutage(cause: unknown): OutageError {
@@ -35,7 +41,7 @@ function asOutage(cause: unknown): OutageError {
 }
 
 /** Once a query has had no answer, the connection's state is unknown, so later ones fail at once. */
-function guarded(client: pg.Client): Omit<Connection, 'release'> & { isBroken(): boolean } {
+function withOutageDetection(client: pg.Client): Omit<Connection, 'release'> & { isBroken(): boolean } {
   let broken: OutageError | undefined
   async function guard<T>(call: () => Promise<T>): Promise<T> {
     if (broken) throw broken
@@ -44,7 +50,7 @@ function guarded(client: pg.Client): Omit<Connection, 'release'> & { isBroken():
     } catch (error) {
       if (error instanceof pg.DatabaseError && error.code === QUERY_CANCELLED)
         throw new StatementTimeoutError(error.message, { cause: error })
-      if (error instanceof pg.DatabaseError && !isPassing(error)) throw error
+      if (error instanceof pg.DatabaseError && !isTransient(error)) throw error
       broken = asOutage(error)
       throw broken
     }
@@ -92,8 +98,8 @@ export function postgresEngine(url: string): Engine {
 
     async connect(): Promise<Connection> {
       const client = await pool.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
-      const { query, batch, isBroken } = guarded(client)
-      return { query, batch, release: (spoilt) => client.release(spoilt || isBroken()) }
+      const { query, batch, isBroken } = withOutageDetection(client)
+      return { query, batch, release: (isDirty) => client.release(isDirty || isBroken()) }
     },
 
     async openSession({ deadlineMs, onNotification, onEnd }) {
@@ -102,13 +108,13 @@ export function postgresEngine(url: string): Engine {
       client.on('notification', ({ payload }) => onNotification?.(payload ?? ''))
       client.on('end', () => onEnd?.())
       await client.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
-      const { query } = guarded(client)
-      // As above, a failure shows in the first statement.
+      const { query } = withOutageDetection(client)
+      // If this fails, so does the session's first statement.
       query(SESSION_SETTINGS).catch(() => {})
       return {
         query,
         async close() {
-          // A polite goodbye to a server that has stopped answering would never end.
+          // A graceful close would hang if the server has stopped answering.
           const giveUp = setTimeout(() => client.connection.stream.destroy(), 1000)
           await client.end().finally(() => clearTimeout(giveUp))
         },

@@ -9,7 +9,7 @@ export interface DatabaseFacts {
   description: string
   /** The stored schema's version, which is 0 in an empty database, and this program's. */
   schema: { stored: number; own: number }
-  /** Those of `fsync`, `synchronous_commit` and `full_page_writes` that are off. */
+  /** Which of `fsync`, `synchronous_commit` and `full_page_writes` are off. */
   unsafeSettings: string[]
 }
 

@@ -16,17 +16,18 @@ export function describeUrl(url: string): string {
   return `${host}${pathname}`
 }
 
-/** Words a failure to start on PostgreSQL as one sentence with its fix. */
+/** Turns a failure to start on PostgreSQL into one sentence with its fix. */
 export function explainSetupFailure(error: unknown, address: string): unknown {
   const cause = error instanceof OutageError ? error.cause : error
-  const said = (fix: string): SetupError =>
+  const errorWithFix = (fix: string): SetupError =>
     new SetupError(
       `Cannot use the database at ${address} (${cause instanceof Error ? cause.message : cause}): ${fix}.`,
     )
   const state = cause instanceof pg.DatabaseError ? (cause.code ?? '') : ''
-  if (state.startsWith('28')) return said('check the user and password in the database URL')
-  if (state === '3D000') return said('create it, or correct its name in the database URL')
-  if (state === '42501') return said('grant this user CREATE on the database, or make it the owner')
-  if (error instanceof OutageError) return said('check that PostgreSQL is running and that the URL is right')
+  if (state.startsWith('28')) return errorWithFix('check the user and password in the database URL')
+  if (state === '3D000') return errorWithFix('create it, or correct its name in the database URL')
+  if (state === '42501') return errorWithFix('grant this user CREATE on the database, or make it the owner')
+  if (error instanceof OutageError)
+    return errorWithFix('check that PostgreSQL is running and that the URL is right')
   return error
 }

@@ -17,7 +17,7 @@ export async function insertActions(tx: Sql, actions: Insertable<Tables['actions
   return tx.insertInto('actions').values(actions).returningAll().execute()
 }
 
-/** Actions change only under their conversation's lock, so whoever holds that needs none on them. */
+/** Takes no lock: actions change only under their conversation's lock, which the caller has. */
 export function readAction(tx: Sql, { id, workspaceId }: Ref): Promise<ActionRow & { overdue: boolean }> {
   return tx
     .selectFrom('actions')
@@ -60,18 +60,19 @@ export async function updateAction(
 }
 
 /**
- * An earlier action with the same tool and arguments whose effect a new one might repeat: any that is unknown,
- * and one that succeeded after this conversation's model was told that it was unknown.
+ * Finds an earlier action with the same tool and arguments, whose effect a new action might repeat. That is any
+ * action whose outcome is unknown, or one that succeeded after this conversation's model was told that it was
+ * unknown.
  */
 export function findUnknownDuplicate(
   tx: Sql,
   { workspaceId, conversationId }: Pick<ActionRow, 'workspaceId' | 'conversationId'>,
-  digest: string,
+  hash: string,
 ): Promise<Pick<ActionRow, 'id' | 'status' | 'endedAt'> | undefined> {
   return tx
     .selectFrom('actions')
     .select(['id', 'status', 'endedAt'])
-    .where((where) => where.and({ workspaceId, digest }))
+    .where((where) => where.and({ workspaceId, digest: hash }))
     .where(sql<SqlBool>`(status = 'unknown' or resolution is not null)`)
     .where(sql<SqlBool>`(status = 'unknown' or status = 'succeeded' and conversation_id = ${conversationId})`)
     .orderBy('endedAt', 'desc')
@@ -79,7 +80,7 @@ export function findUnknownDuplicate(
     .executeTakeFirst()
 }
 
-/** Waits past their deadline, in all workspaces. */
+/** Waiting actions that are past their deadline, in all workspaces. */
 export function overdueActions(
   db: Sql,
   limit: number,
@@ -100,7 +101,7 @@ export interface ActionFilter {
   turnId?: string | undefined
 }
 
-/** A turn's actions come in their order, and any others newest first. */
+/** With `turnId`, actions are listed in the order in which they were requested. Otherwise the newest come first. */
 export async function listActions(
   db: Sql,
   visibility: Visibility,
@@ -118,7 +119,7 @@ export async function listActions(
     .where((where) => where.and({ 'actions.id': id, status, conversationId, turnId }))
   if (turnId === undefined) return page(query, ['actions', 'createdAt'], paging)
 
-  // A turn's actions are only ever added to at the end, so a count of those before is a stable cursor.
+  // A turn's actions are only ever appended, so an offset is a stable cursor.
   if (!/^\d{1,9}$/.test(paging.cursor ?? '0')) throw new BadCursorError()
   const skip = Number(paging.cursor ?? 0)
   const rows = await query
@@ -141,7 +142,7 @@ export async function findAction(
   return (await listActions(db, visibility, { id }, { limit: 1 })).items[0]
 }
 
-/** A turn's calls of a tool that have succeeded. */
+/** Counts the turn's successful calls of this tool. */
 export async function countActions(tx: Sql, { id: turnId, workspaceId }: Ref, tool: string): Promise<number> {
   const query = tx.selectFrom('actions').select('id')
   return (

@@ -1,4 +1,4 @@
-/** The deliveries that tell of approvals and alerts. */
+/** Queries for the deliveries that announce approvals and alerts on surfaces. */
 import type { Route } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
@@ -7,7 +7,7 @@ import type { Ref, Row, Sql } from '../tables.ts'
 import type { AlertRow } from './alerts.ts'
 import type { SurfaceRef } from './surface-tables.ts'
 
-/** Puts an edit behind each of the approval's cards. The caller holds the lock of the approval's conversation. */
+/** Queues an edit for each of the approval's cards. The caller has locked the approval's conversation. */
 export async function updateCards(tx: Writer, { id, workspaceId }: Ref): Promise<void> {
   await write(
     tx,
@@ -21,7 +21,10 @@ export async function updateCards(tx: Writer, { id, workspaceId }: Ref): Promise
   )
 }
 
-/** The route of the turn at the top of an approval's tree or, for a task's run, of the last chat at its home. */
+/**
+ * Where the requester of an approval can be reached: the chat of the topmost turn that led to it. For a board task's
+ * run, it is the latest chat in the conversation at the root of its tree (`homeId`).
+ */
 export async function routeToRequester(
   db: Sql,
   { workspaceId, turnId, ancestors, homeId }: Row<'approvals'>,
@@ -36,7 +39,10 @@ export async function routeToRequester(
   return chats.where('conversationId', '=', homeId).orderBy('firstSeq', 'desc').limit(1).executeTakeFirst()
 }
 
-/** A day's open alerts that this surface has no delivery for. An alert's own dead letter would go round for ever. */
+/**
+ * The last day's open alerts that have no delivery to this surface yet. An alert about the dead letter of another
+ * alert is left out, or each failure would cause the next.
+ */
 export function unpostedAlerts(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,

@@ -43,11 +43,14 @@ export function listArtifacts(
   return page(query, ['artifacts', 'createdAt'], paging)
 }
 
-/** The newest files that a turn's tools returned, in their order. `overflow` names the rest of a long text. */
+/**
+ * The ids of the newest files that a turn's tools returned, oldest first. Files named `overflowName`, which contain
+ * the rest of a long result, are left out.
+ */
 export async function filesOfTurn(
   db: Sql,
   { id, workspaceId }: Ref,
-  overflow: string,
+  overflowName: string,
   limit: number,
 ): Promise<string[]> {
   const { rows } = await sql<{ id: string }>`
@@ -56,7 +59,7 @@ export async function filesOfTurn(
     cross join jsonb_array_elements(events.data->'artifacts') with ordinality as listed (ref, place)
     join turnkeep.artifacts on artifacts.id = (listed.ref->>'id')::uuid
     where actions.turn_id = ${id} and actions.workspace_id = ${workspaceId} and actions.status = 'succeeded'
-      and artifacts.origin = 'result' and artifacts.name <> ${overflow} and artifacts.bytes > 0
+      and artifacts.origin = 'result' and artifacts.name <> ${overflowName} and artifacts.bytes > 0
     order by events.seq desc, listed.place desc limit ${limit}`.execute(db)
   return rows.map((row) => row.id).reverse()
 }

@@ -15,7 +15,7 @@ export async function insertAudit(db: Writer, entry: NewAuditEntry): Promise<voi
   notifyChanged(db, 'audit', { workspaceId: entry.workspaceId, shared: true })
 }
 
-/** For reads, which come in bursts: the same actor, deed and target are recorded once in ten minutes. */
+/** For reads, which come in bursts: the same actor, operation and target are recorded once in ten minutes. */
 export async function insertAuditUnlessRecent(db: Sql, entry: NewAuditEntry): Promise<void> {
   const { workspaceId, actor, what, target, detail } = entry
   await sql`
@@ -27,7 +27,7 @@ export async function insertAuditUnlessRecent(db: Sql, entry: NewAuditEntry): Pr
         and created_at > now() - interval '10 minutes')`.execute(db)
 }
 
-/** The same for each of these conversations that is private, unless to `own`. */
+/** Like `insertAuditUnlessRecent`, for each of these conversations that is private to someone other than `own`. */
 export async function insertAuditOfPrivate(
   db: Sql,
   { actor, what }: Pick<NewAuditEntry, 'actor' | 'what'>,

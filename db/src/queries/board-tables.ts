@@ -29,6 +29,7 @@ export interface BoardTables {
     criteria: string[]
     owner: string
     status: Generated<WorkStatus>
+    /** The status that someone last moved the item to. `status` also takes its tasks into account. */
     stage: Generated<Move['status']>
     audience: Audience
     issuer: string
@@ -62,7 +63,9 @@ export interface BoardTables {
     retries: number
     failures: Generated<number>
     runs: Generated<number>
+    /** A run of the task has started and not yet ended. */
     live: Generated<boolean>
+    /** The task waits out the delay before a retry. */
     resting: Generated<boolean>
     createdAt: Generated<Date>
   }

@@ -1,4 +1,7 @@
-/** Model calls. Each changes the running sums that it counts against, which are locked in the order of their scopes. */
+/**
+ * Records model calls. A call first reserves its estimated usage and is later settled with the real usage. Both steps
+ * update the daily totals of the call's budget scopes, which are locked in the order of their names.
+ */
 import type { List } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
@@ -10,11 +13,11 @@ import { type Paging, page } from './page.ts'
 export type CallRow = Row<'calls'>
 export type CallUsage = Pick<CallRow, 'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cost'>
 
-type TurnOf = Ref & { conversationId: string }
+type TurnInConversation = Ref & { conversationId: string }
 
 export const today = sql`(now() at time zone 'utc')::date`
 
-/** Ends a statement whose `change` has a call's workspace, day and scopes, and what to add to their sums. */
+/** The end of a statement. Its CTE `change` must have a call's workspace, day and scopes, and the amounts to add. */
 const addToSums = (tokens: RawBuilder<unknown>): RawBuilder<unknown> => sql`,
   sums as (
     select spending.workspace_id, spending.day, scope from turnkeep.spending join change using (workspace_id, day)
@@ -44,7 +47,10 @@ const reserve = compiledWrite(
       then null else change.tokens end`)}`,
 )
 
-/** If that takes a sum past its ceiling, the transaction fails with an error that `isOverBudget` knows. */
+/**
+ * If the reservation takes a total past its ceiling, the total is set to null. The transaction then fails with the
+ * not-null violation that `isOverBudget` recognises.
+ */
 export async function reserveCall(tx: Writer, call: NewCall, ceilings: readonly Ceiling[]): Promise<void> {
   const byScope = Object.fromEntries(ceilings.map(({ scope, tokens, cost }) => [scope, { tokens, cost }]))
   await reserve(tx, { ...call, ceilings: toJson(byScope) })
@@ -84,10 +90,12 @@ export async function settleCall(
   await settle(tx, { id, workspaceId, status, ...spent })
 }
 
-/** A call whose end nobody saw is taken to have spent all that it reserved. */
+/**
+ * Closes a turn's unsettled calls. Their real usage is unknown, so each counts as having spent all that it reserved.
+ */
 export async function abandonCalls(
   tx: Writer,
-  { id: turnId, workspaceId, conversationId }: TurnOf,
+  { id: turnId, workspaceId, conversationId }: TurnInConversation,
 ): Promise<void> {
   await write(tx, (db) =>
     db
@@ -107,7 +115,7 @@ export function findCall(tx: Sql, { id, workspaceId }: Ref): Promise<CallRow | u
 
 export function listCalls(
   db: Sql,
-  { id: turnId, workspaceId, conversationId }: TurnOf,
+  { id: turnId, workspaceId, conversationId }: TurnInConversation,
   paging: Paging,
 ): Promise<List<CallRow>> {
   const query = db

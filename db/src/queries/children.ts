@@ -12,7 +12,7 @@ export async function childTurns(tx: Sql, { id: parentId, workspaceId }: Ref): P
   return rows.map(decodeTerms)
 }
 
-/** It takes no lock: a cancel that has committed is all that it has to see. */
+/** Takes no lock, since only a cancel that has already committed has to be seen. */
 export async function isAnyCancelled(tx: Sql, workspaceId: string, turnIds: string[]): Promise<boolean> {
   const query = tx
     .selectFrom('turns')
@@ -23,7 +23,7 @@ export async function isAnyCancelled(tx: Sql, workspaceId: string, turnIds: stri
 
 export type BackgroundChild = Pick<Row<'turns'>, 'id' | 'conversationId' | 'principal' | 'parentId'>
 
-/** The turns of a conversation's children that have not ended, and that nothing waits for. It locks none. */
+/** The open turns of a conversation's children that were delegated with `wait: false`. It locks none of them. */
 export function backgroundChildren(tx: Sql, { id, workspaceId }: Ref): Promise<BackgroundChild[]> {
   return tx
     .selectFrom('turns')

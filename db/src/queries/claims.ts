@@ -55,8 +55,8 @@ export interface ClaimResult {
 }
 
 /**
- * Gives the node those of these turns that can run. It needs no conversation's lock, as it writes no event. It waits
- * for no turn's lock either, or one frozen transaction would stall all claims of this node.
+ * Claims for the node those of these turns that can run. It needs no conversation's lock, as it writes no event. It
+ * waits for no turn's lock either, or one frozen transaction would stall all claims of this node.
  */
 export async function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimResult> {
   const [claimed, locked] = await Promise.all([claim(tx, { ids, nodeId }), selectRunnable(tx, { ids })])
@@ -86,7 +86,7 @@ export function turnsWithoutJob(db: Sql, limit: number): Promise<TurnRef[]> {
   return db.selectFrom('turns').select(turnRef).where(canRun).where(hasNoJob).limit(limit).execute()
 }
 
-/** Turns whose pause for their model is over. */
+/** Turns that have finished waiting for their model's rate limit. */
 export function turnsPastRateLimit(db: Sql, limit: number): Promise<TurnRef[]> {
   return db.selectFrom('turns').select(turnRef).where('wakeAt', '<=', sql<Date>`now()`).limit(limit).execute()
 }

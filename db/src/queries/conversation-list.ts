@@ -19,8 +19,11 @@ export interface ConversationFilter {
 
 export const OPENING_LENGTH = 200
 
-/** A substring needs no word boundaries, which Chinese lacks. `offset 0` keeps the scan to one conversation at a time. */
-function holding(q: string, readable: Visibility): Expression<SqlBool> {
+/**
+ * Searches by substring, because some languages, such as Chinese, mark no word boundaries. `offset 0` keeps the scan
+ * to one conversation at a time.
+ */
+function containsText(q: string, readable: Visibility): Expression<SqlBool> {
   return sql`(strpos(lower(concat_ws(' ', title, thread)), lower(${q})) > 0 or ${visibleRows(readable, 'conversations')} and exists (
     select from turnkeep.events
     where conversation_id = conversations.id and type in ('message.user', 'message.assistant')
@@ -50,7 +53,7 @@ export function listConversations(
     .where(sql<SqlBool>`not expired`)
     .where((where) => where.and(equal))
   return page(
-    q === undefined ? query : query.where(holding(q, readable)),
+    q === undefined ? query : query.where(containsText(q, readable)),
     ['conversations', 'updatedAt'],
     paging,
   )

@@ -17,7 +17,7 @@ const lockById = compiled((tx, { id, workspaceId, skipLocked }: Ref & { skipLock
     .$if(skipLocked, (query) => query.skipLocked()),
 )
 
-/** With `skipLocked`, a conversation that someone else holds is as good as absent. */
+/** With `skipLocked`, a conversation that another transaction has locked gives undefined. */
 export async function lockConversation(
   tx: Sql,
   { id, workspaceId }: Ref,
@@ -27,7 +27,7 @@ export async function lockConversation(
   return row?.expired ? undefined : row
 }
 
-/** Makes the conversation unless one has its key, and gives the id of whichever it is. */
+/** Inserts the conversation unless one with its key exists. Returns the id of the new or the existing one. */
 export async function ensureConversation(
   tx: Sql,
   fresh: Insertable<Tables['conversations']>,
@@ -35,7 +35,7 @@ export async function ensureConversation(
   const { id } = await tx
     .insertInto('conversations')
     .values(fresh)
-    // It changes no column of a unique index, so its lock is the usual one.
+    // This update changes no column of a unique index, so it takes the same row lock as `lockConversation`.
     .onConflict((conflict) => conflict.columns(['workspaceId', 'key']).doUpdateSet({ expired: false }))
     .returning('id')
     .executeTakeFirstOrThrow()
@@ -73,7 +73,7 @@ export async function updateConversation(
   return row
 }
 
-/** How far each of these transcripts has come. */
+/** The number of the last event in each of these conversations. */
 export function readLastSeqs(db: Sql, ids: string[]): Promise<{ id: string; lastSeq: number }[]> {
   return db
     .selectFrom('conversations')

@@ -1,3 +1,4 @@
+/** The outbox's queries. `outbox-tables.ts` explains a delivery's columns. */
 import type { DeliveryStatus, List } from '@turnkeep/contracts'
 import { type AliasedRawBuilder, type Expression, type Insertable, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
@@ -19,13 +20,16 @@ export type QueuedDelivery = DeliveryRow & { status: DeliveryStatus }
 export const ageMs: AliasedRawBuilder<number, 'ageMs'> =
   sql<number>`(extract(epoch from now() - queued_at) * 1000)::float8`.as('ageMs')
 
-/** Of the delivery `head`: no other living node has it, and this one lives. */
-export function isUnheld(nodeId: string): Expression<SqlBool> {
+/** A condition on the delivery aliased as `head`: no other living node has claimed it, and this node is alive. */
+export function isClaimableBy(nodeId: string): Expression<SqlBool> {
   return sql`(node_id is null or node_id = ${nodeId} or not exists (select from turnkeep.nodes where id = head.node_id))
     and exists (select from turnkeep.nodes where id = ${nodeId})`
 }
 
-/** Puts it at the end of its line, in place of its draft if it has one. A second with the same key does nothing. */
+/**
+ * Queues the delivery at the end of its line. If its key exists as a draft, the draft becomes this delivery. If the
+ * key exists otherwise, nothing changes.
+ */
 export async function insertDelivery(db: Writer, delivery: NewDelivery): Promise<void> {
   await write(db, (db) =>
     db
@@ -72,15 +76,17 @@ export async function hasReceipt(
 
 export interface DeliveryClaim {
   nodeId: string
-  /** What the node is really sending. Anything else that it holds, it has lost track of. */
+  /**
+   * The ids that the node is working on. Any other delivery in its name it has lost track of, and may claim again.
+   */
   sending: string[]
   fullSurfaces: string[]
   limit: number
 }
 
 /**
- * Gives a living node deliveries that are due and first in their line. One that was still held may have
- * been posted, and may be what killed its holder, so it is in doubt and counts a failure.
+ * Claims for a living node deliveries that are due and first in their line. A delivery whose earlier claim was never
+ * released may have been posted, and may be what killed its node. So it is marked as in doubt, and counts a failure.
  */
 export function claimDeliveries(
   db: Sql,
@@ -89,7 +95,7 @@ export function claimDeliveries(
   const isFree = sql<SqlBool>`id = any(array(
     select id from turnkeep.deliveries as head
     where status = 'pending' and due_at <= now() and id <> all(${sending}) and surface <> all(${fullSurfaces})
-      and ${isUnheld(nodeId)} and not exists (
+      and ${isClaimableBy(nodeId)} and not exists (
         select from turnkeep.deliveries where line = head.line and status = 'pending' and position < head.position)
     order by due_at limit ${limit} for update skip locked))`
   return db
@@ -112,12 +118,12 @@ export type DeliveryPatch = Partial<
     'text' | 'parts' | 'files' | 'draft' | 'promptId' | 'receipts' | 'inDoubt' | 'failures' | 'error'
   >
 > & {
-  /** Either lets go of it. */
+  /** Setting `status` or `waitMs` releases the claim. */
   status?: 'delivered' | 'dead' | 'void'
   waitMs?: number
 }
 
-/** False if this attempt holds it no longer. */
+/** False if this attempt has lost its claim, in which case nothing is written. */
 export async function updateDelivery(
   db: Sql,
   { id, workspaceId, attempt }: DeliveryRow,
@@ -137,7 +143,7 @@ export async function updateDelivery(
   return numUpdatedRows > 0
 }
 
-/** Puts a dead letter at the end of its line. The caller holds the lock of its conversation, if it has one. */
+/** Puts a dead letter back at the end of its line. The caller has locked its conversation, if it has one. */
 export async function retryDeadLetter(
   db: Sql,
   { id, workspaceId }: DeliveryRow,
@@ -195,7 +201,7 @@ export async function listDeliveries(
   return page(query, ['deliveries', 'createdAt'], paging)
 }
 
-/** Dead letters stay, and so does a card that has yet to be edited. */
+/** Keeps dead letters, and the cards of pending approvals, which have yet to be edited. */
 export async function removeOldDeliveries(db: Sql, days: number): Promise<void> {
   await db
     .deleteFrom('deliveries')

@@ -12,7 +12,7 @@ export interface DocumentView extends Row<'documents'> {
   progress: { passages: number; embedded: number; error: string | null }
 }
 
-/** Its progress is that of `model`. */
+/** Selects the visible documents, each with how far `model` has embedded it. */
 function documents(
   db: Sql,
   visibility: Visibility,
@@ -52,22 +52,22 @@ export function listDocuments(
   return page(documents(db, visibility, model), ['documents', 'updatedAt'], paging)
 }
 
-/** Gives its id, which a document of that name keeps. */
+/** Inserts or updates the document and returns its id. A document that has this name already keeps its id. */
 export async function putDocument(
   tx: Sql,
-  shelf: SearchIndexRow,
+  index: SearchIndexRow,
   name: string,
   characters: number,
 ): Promise<string> {
   const { id } = await tx
     .insertInto('documents')
-    .values({ workspaceId: shelf.workspaceId, shelfId: shelf.id, name, characters })
+    .values({ workspaceId: index.workspaceId, shelfId: index.id, name, characters })
     .onConflict((conflict) =>
       conflict.columns(['shelfId', 'name']).doUpdateSet({ characters, updatedAt: sql`now()` }),
     )
     .returning('id')
     .executeTakeFirstOrThrow()
-  notifyChanged(tx, 'knowledge', { workspaceId: shelf.workspaceId, shared: true })
+  notifyChanged(tx, 'knowledge', { workspaceId: index.workspaceId, shared: true })
   return id
 }
 
@@ -82,7 +82,7 @@ export function readPassages(
     .execute()
 }
 
-/** Its passages must have gone first. False if it was gone already. */
+/** The caller must have deleted the document's passages. False if the document was already gone. */
 export async function deleteDocument(tx: Sql, id: string): Promise<boolean> {
   return (await tx.deleteFrom('documents').where('id', '=', id).returning('id').execute()).length > 0
 }

@@ -1,16 +1,23 @@
 /**
- * A reply to a message on a surface has its delivery from the start. Until the turn ends it is `drafting`, and
- * its holder shows the work. Once it has ended, its holder takes away what is left of that.
+ * The reply to a surface's message has its delivery from the moment that the turn is created. Until the turn ends,
+ * the delivery is `drafting`, and the node that claims it streams the draft. Afterwards a node claims it once more,
+ * to remove the working indicator and any draft that is left.
  */
 import type { TurnStatus } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
 import { write } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
-import { ageMs, type ClaimedDelivery, type DeliveryRow, isUnheld, type NewDelivery } from './deliveries.ts'
+import {
+  ageMs,
+  type ClaimedDelivery,
+  type DeliveryRow,
+  isClaimableBy,
+  type NewDelivery,
+} from './deliveries.ts'
 import type { Listener } from './listeners.ts'
 
-/** Does nothing if the turn has its delivery. The caller holds the conversation's lock. */
+/** Does nothing if the turn already has its delivery. The caller has locked the conversation. */
 export async function openDraft(tx: Writer, delivery: NewDelivery & { promptId: string }): Promise<void> {
   await write(tx, (db) =>
     db
@@ -30,14 +37,17 @@ export async function voidDraft(tx: Writer, workspaceId: string, key: string): P
   )
 }
 
-/** A turn's work is shown once all that comes before it in its conversation has been answered and posted. */
+/**
+ * Claims drafts to stream or to clean up. A turn's draft is streamed only once all earlier turns of its conversation
+ * have ended and their replies are posted.
+ */
 export function claimDrafts(
   db: Sql,
   { workspaceId, surface, nodeId }: Listener,
-  showing: string[],
+  activeIds: string[],
   limit: number,
 ): Promise<ClaimedDelivery[]> {
-  const isUp = sql`not exists (select from turnkeep.deliveries where line = head.line and status = 'pending')
+  const isNextInLine = sql`not exists (select from turnkeep.deliveries where line = head.line and status = 'pending')
     and exists (
       select from turnkeep.turns where id = head.turn_id and status <> 'waiting' and not exists (
         select from turnkeep.turns as earlier
@@ -46,8 +56,8 @@ export function claimDrafts(
   const isDue = sql<SqlBool>`id = any(array(
     select id from turnkeep.deliveries as head
     where prompt_id is not null and workspace_id = ${workspaceId} and surface = ${surface}
-      and status <> 'pending' and due_at <= now() and id <> all(${showing}) and ${isUnheld(nodeId)}
-      and (status <> 'drafting' or node_id is not null or draft @> '{"isSettled": false}' or (${isUp}))
+      and status <> 'pending' and due_at <= now() and id <> all(${activeIds}) and ${isClaimableBy(nodeId)}
+      and (status <> 'drafting' or node_id is not null or draft @> '{"isSettled": false}' or (${isNextInLine}))
     order by due_at limit ${limit} for update skip locked))`
   return db
     .updateTable('deliveries')
@@ -58,7 +68,7 @@ export function claimDrafts(
     .execute()
 }
 
-/** The status of its turn, or undefined if this attempt holds the delivery no longer. */
+/** The status of the delivery's turn, or undefined if this attempt has lost its claim. */
 export async function readDraftedTurn(
   db: Sql,
   { id, workspaceId, attempt }: Ref & { attempt: number },
@@ -78,7 +88,7 @@ export async function readDraftedTurn(
   return row?.status
 }
 
-/** Lets go of it. A reply that has come meanwhile does not wait. */
+/** Releases the claim. `waitMs` does not apply if the final reply has arrived meanwhile. */
 export async function releaseDraft(
   db: Sql,
   { id, workspaceId, attempt }: DeliveryRow,

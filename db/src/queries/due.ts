@@ -2,7 +2,7 @@ import { sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 
-/** Each part reads the edge of an index, whatever the planner believes. */
+/** Each subquery reads only the first entry of an index, whatever the planner's statistics say. */
 const selectDue = compiled(
   (_, { withinMs }: { withinMs: number }) => sql`
     select where (select node_id from turnkeep.turns where node_id is not null order by node_id limit 1) is not null

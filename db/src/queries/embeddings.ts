@@ -1,6 +1,6 @@
 /**
- * An item that the configured model has not embedded is the job: nothing else is queued, so nothing can drift.
- * These writes skip locked items, so they neither wait for a deletion nor deadlock with one.
+ * Embedding has no queue: the work is every item that the configured model has not embedded, so the two cannot get
+ * out of step. These writes skip locked items, so they neither wait for a deletion nor deadlock with one.
  */
 import { sql } from 'kysely'
 import type { Sql } from '../tables.ts'
@@ -8,9 +8,9 @@ import { toJson } from '../values.ts'
 import { type FoundItem, foundItems } from './text-search.ts'
 
 export interface Embedding {
-  /** Of length 1. */
+  /** Normalised to length 1. */
   vector: number[]
-  /** Ones and zeros. */
+  /** A string of ones and zeros that approximates the vector, for a fast first comparison. */
   sketch: string
 }
 
@@ -19,11 +19,11 @@ export interface Unembedded {
   text: string
 }
 
-/** Keeps other nodes from them for `leaseMs`. New items go before those of an earlier model. */
+/** Claims items for `leaseMs`. New items go before those that an earlier model embedded. */
 export async function claimUnembedded(
   db: Sql,
   model: string,
-  most: number,
+  limit: number,
   leaseMs: number,
 ): Promise<Unembedded[]> {
   // Unlike "<>", each of these is a range of the index, so finding nothing costs nothing.
@@ -32,7 +32,7 @@ export async function claimUnembedded(
       update turnkeep.items set embed_after = now() + ${leaseMs}::float8 * interval '1 millisecond'
       where id = any(array(
         select id from turnkeep.items where embedded_by ${differs} ${model} and embed_after <= now()
-        order by embedded_by, embed_after limit ${most} for no key update skip locked))
+        order by embedded_by, embed_after limit ${limit} for no key update skip locked))
       returning id, text`.execute(db)
     if (rows.length > 0) return rows
   }
@@ -91,7 +91,10 @@ export interface NearSearch extends Embedding {
 /** How many of the nearest sketches have their vectors compared. pgvector does that much faster. */
 const SHORTLIST = { plain: 200, pgvector: 1000 }
 
-/** Every sketch on the shelves is read, so unlike with a graph index, no other audience crowds out a match. */
+/**
+ * Reads every sketch in the selected indexes. So, unlike with a graph index, items of other audiences cannot crowd
+ * out a match.
+ */
 export async function searchNear(db: Sql, search: NearSearch): Promise<FoundItem[]> {
   const { pgvector, vector } = search
   const wanted = sql`${`{${vector}}`}::text::real[]`

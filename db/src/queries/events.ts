@@ -40,7 +40,7 @@ const append = compiled(
     returning seq, type, turn_id, at, data`,
 )
 
-/** Appends after `lastSeq`, which the caller read under the conversation's lock. Gives them as a read would. */
+/** Appends after `lastSeq`, which the caller read under the conversation's lock. Returns the events as stored. */
 export function appendEvents(
   tx: Sql,
   conversation: Ref & ChangeSubject & { lastSeq: number },
@@ -56,8 +56,8 @@ export function appendEvents(
   return stored.then((rows) => rows.map(toEvent))
 }
 
-/** A page ends early once it holds this much. */
-const PAGE_BYTES = 2_000_000
+/** A page ends early once its events are this large. */
+const MAX_PAGE_BYTES = 2_000_000
 
 export interface EventPage {
   events: TranscriptEvent[]
@@ -86,7 +86,7 @@ async function readPage(
       ) as candidates
       window earlier as (order by ${order})
     ) as measured
-    where bytes_before < ${PAGE_BYTES} and place <= ${limit}
+    where bytes_before < ${MAX_PAGE_BYTES} and place <= ${limit}
     order by seq`.execute(db)
   const events = rows.map(({ more: _, ...row }) => toEvent(row))
   return { events, more: rows.length > 0 && rows.every(({ more }) => more) }
@@ -110,7 +110,7 @@ export function readEventsBefore(
   return readPage(db, conversation, { ...options, range: sql`seq < ${before}`, order: sql`seq desc` })
 }
 
-/** The messages that a turn took in, or had yet to. */
+/** The messages that a turn has taken in, and those that are still pending for it. */
 export async function readSentMessages(
   db: Sql,
   {

@@ -1,4 +1,7 @@
-/** Beginning and closing a call write the same row, so one of them is first. Both are safe to repeat. */
+/**
+ * An executor begins a call, and a runtime closes it. Both write the same row, so one of them is certainly first.
+ * Both are safe to repeat.
+ */
 import type { ExecutorCall, ExecutorOutcome } from '@turnkeep/contracts'
 import { type Insertable, type SqlBool, sql } from 'kysely'
 import type { Ref, Row, Sql, Tables } from '../tables.ts'
@@ -15,7 +18,7 @@ export async function insertExecutorCall(db: Sql, call: Insertable<Tables['execu
   await db.insertInto('executorCalls').values(call).execute()
 }
 
-/** With the executor as it is now. `seenAt` changes for as long as that lives. */
+/** Reads the call with its executor's current state. `seenAt` keeps changing while the executor is alive. */
 export function readExecutorCall(
   db: Sql,
   { id, workspaceId }: Ref,
@@ -34,7 +37,7 @@ export function readExecutorCall(
     .executeTakeFirst()
 }
 
-/** Gives the state that it now has for good. */
+/** Closes the call and returns its final state. */
 export function closeExecutorCall(db: Sql, ref: Ref): Promise<CallState | undefined> {
   return db
     .updateTable('executorCalls')
@@ -51,7 +54,7 @@ export async function removeExecutorCall(db: Sql, ref: Ref): Promise<void> {
     .execute()
 }
 
-/** Those that their runtime left behind. A runtime that finds its call gone must assume that it had begun. */
+/** Removes calls that their runtime left behind. A runtime that finds its call gone must assume that it had begun. */
 export async function removeAbandonedExecutorCalls(db: Sql): Promise<void> {
   await db
     .deleteFrom('executorCalls')
@@ -83,7 +86,7 @@ export async function callsForExecutor(
   }
 }
 
-/** True for one process at most. */
+/** Returns true for at most one executor process, which may then run the tool. */
 export async function beginExecutorCall(
   db: Sql,
   { workspaceId, name: executor, instance }: InstanceRef,

@@ -46,7 +46,7 @@ export function listExecutors(db: Sql, workspaceId: string | null): Promise<Exec
     .execute()
 }
 
-/** False if this process is not the executor. */
+/** Records that the executor is alive. False if this process is not its current instance. */
 export async function touchExecutor(db: Sql, ref: InstanceRef): Promise<boolean> {
   const { numUpdatedRows } = await db
     .updateTable('executors')
@@ -56,7 +56,7 @@ export async function touchExecutor(db: Sql, ref: InstanceRef): Promise<boolean>
   return numUpdatedRows > 0
 }
 
-/** Its tools stay, so that prompts do not change while it is away. */
+/** The executor's tools stay, so that prompts do not change while it is disconnected. */
 export async function disconnectExecutor(db: Sql, ref: InstanceRef): Promise<void> {
   await db
     .updateTable('executors')

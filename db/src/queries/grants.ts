@@ -8,7 +8,7 @@ import { type Paging, page } from './page.ts'
 
 export type GrantView = Row<'grants'> & { agent: string }
 
-/** Undefined if the same grant stands already. */
+/** Undefined if the same grant already exists and is not revoked. */
 export async function insertGrant(
   tx: Sql,
   grant: Insertable<Tables['grants']>,

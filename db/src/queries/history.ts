@@ -1,4 +1,6 @@
-/** A conversation as its turns lived it, which is not the order of arrival. */
+/**
+ * Reads a conversation in the order in which its turns took messages in, which can differ from the order of arrival.
+ */
 import type { EventType, TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import type { Reader } from '../sql.ts'
@@ -7,11 +9,20 @@ import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
 import { missingItems } from './search-indexes.ts'
 
-/** `position` is its own `seq`, but for a message that of the `turn.input` which took it in. */
+/**
+ * `position` is the event's own `seq`. For a message, it is the `seq` of the `turn.input` that took the message in.
+ */
 export type HistoryRow = TranscriptEvent & { position: number; size: number }
 
-/** Follows `from`. Gives each `event` of these types, and each message, with the `step` that is its position. */
-function lived({ id, workspaceId }: Ref, types: readonly EventType[], after: number): RawBuilder<unknown> {
+/**
+ * SQL to put after `from`. It yields each message and each event of these types as `event`, and the event that gives
+ * its position as `step`.
+ */
+function eventsInTurnOrder(
+  { id, workspaceId }: Ref,
+  types: readonly EventType[],
+  after: number,
+): RawBuilder<unknown> {
   return sql`turnkeep.events as step
     cross join jsonb_array_elements_text(
       case when step.type = 'turn.input' then step.data->'messages' else to_jsonb(array[step.seq]) end
@@ -30,7 +41,7 @@ const selectHistory = compiledRead(
     EventRow & { position: number; size: number }
   >`
     select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
-    from ${lived(conversation, types, after)} ${through === undefined ? sql`` : sql`and step.seq <= ${through}`}
+    from ${eventsInTurnOrder(conversation, types, after)} ${through === undefined ? sql`` : sql`and step.seq <= ${through}`}
     order by step.seq, event.seq`,
 )
 
@@ -69,8 +80,8 @@ export interface HistoryHit {
 }
 
 /**
- * What the model read or wrote in a range of positions that holds any of `terms`. Rarer terms weigh more.
- * The results of `exceptTools` are left out.
+ * Searches what the model read or wrote, in a range of positions, for any of `terms`. Rarer terms weigh more. The
+ * results of `exceptTools` are left out.
  */
 export async function searchHistory(
   db: Sql,
@@ -86,7 +97,7 @@ export async function searchHistory(
   const { rows } = await sql<HistoryHit>`
     with texts as materialized (
       select event.seq, lower(event.data->>'text') as text
-      from ${lived(conversation, ['model.response', 'tool.result'], after)} and step.seq <= ${through}
+      from ${eventsInTurnOrder(conversation, ['model.response', 'tool.result'], after)} and step.seq <= ${through}
         and coalesce(event.data->>'tool' <> all(${exceptTools}::text[]), true)
     ), hits as (
       select seq, 1 / sqrt(count(*) over (partition by term)) as weight

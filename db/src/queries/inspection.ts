@@ -1,4 +1,4 @@
-/** Reads that put a turn, or a tree of conversations, together for a person. */
+/** Reads for the views that show a person one turn's timeline, or a tree of conversations. */
 import type { EventType, Spent, Timeline, TranscriptEvent, TurnStatus } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
@@ -77,7 +77,7 @@ export async function readResponseSeqs(db: Sql, turn: TurnRow): Promise<number[]
   return rows.map(({ seq }) => seq)
 }
 
-/** Those that were sent to the turn, and those in `taken`, which it took from turns that merged into it. */
+/** The messages that were sent to the turn, and those in `taken`, which came from turns that merged into it. */
 export async function readTurnMessages(
   db: Sql,
   { id, workspaceId, conversationId, firstSeq }: TurnRow,
@@ -91,7 +91,9 @@ export async function readTurnMessages(
   return rows
 }
 
-/** The event up to which a checkpoint stood for the history, when the transcript ended at `seq`. */
+/**
+ * The last event that a checkpoint had replaced, at the time when the transcript ended at `seq`. 0 if there was none.
+ */
 export async function historyAfterAt(db: Sql, { id, workspaceId }: Ref, seq: number): Promise<number> {
   const { rows } = await sql<{ through: number }>`
     select (data->>'through')::integer as through from turnkeep.events
@@ -102,7 +104,7 @@ export async function historyAfterAt(db: Sql, { id, workspaceId }: Ref, seq: num
 
 export type RelativeRow = ConversationRow & { opening: string; status: TurnStatus | null; spent: Spent }
 
-/** The top of the tree that a conversation is in, and then the newest below it, as far as `visibility` sees them. */
+/** The root of the tree that a conversation is in, and then its descendants, newest first, within `visibility`. */
 export function readTree(
   db: Sql,
   visibility: Visibility,

@@ -10,7 +10,7 @@ export type ConversationTarget = { workspaceId: string } & ({ id: string } | { k
 
 export interface LockedForArrival {
   row: ConversationRow
-  /** Its turns that have not ended, in order. */
+  /** The conversation's turns that have not ended, in order. */
   open: TurnRow[]
   isPaused: boolean
 }
@@ -24,7 +24,7 @@ function locked(tx: Sql, target: ConversationTarget): SelectQueryBuilder<Tables,
 
 const lockRow = compiled((tx, target: ConversationTarget) => locked(tx, target).selectAll())
 
-// It locks the conversation too, which may have been made since `lockRow` looked.
+// This locks the conversation too, since another transaction may have created it after `lockRow` ran.
 const lockOpen = compiled((tx, target: ConversationTarget) =>
   tx
     .selectFrom('turns')

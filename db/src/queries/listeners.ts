@@ -1,4 +1,4 @@
-/** One gateway listens to each surface. Its lease is its node's. */
+/** One gateway listens to each surface. Its lease lasts for as long as its node's row exists. */
 import type { SurfaceHealth } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import type { Row, Sql } from '../tables.ts'
@@ -8,30 +8,30 @@ import type { SurfaceRef } from './surface-tables.ts'
 export type Listener = SurfaceRef & { nodeId: string }
 type Health = Pick<SurfaceHealth, 'status' | 'detail'>
 
-const holderLives = sql<SqlBool>`exists (select from turnkeep.nodes where id = listeners.node_id)`
+const ownerIsAlive = sql<SqlBool>`exists (select from turnkeep.nodes where id = listeners.node_id)`
 
-/** Takes the surface if nobody living has it, and records its health. False if another node has it. */
+/** Takes or renews the lease, and records the surface's health. False if another living node has the lease. */
 export async function renewListenerLease(
   db: Sql,
   { workspaceId, surface, nodeId }: Listener,
-  { status, detail, isInStep }: Health & { isInStep: boolean },
+  { status, detail, isCaughtUp }: Health & { isCaughtUp: boolean },
 ): Promise<boolean> {
-  // The search comes first, so that a gateway that stands by writes nothing.
+  // The `not exists` check keeps a gateway that only stands by from writing anything.
   const { rows } = await sql`
     insert into turnkeep.listeners (workspace_id, surface, node_id, status, detail)
     select ${workspaceId}, ${surface}, id, ${status}, ${detail} from turnkeep.nodes
     where id = ${nodeId} and not exists (
       select from turnkeep.listeners
-      where workspace_id = ${workspaceId} and surface = ${surface} and node_id <> ${nodeId} and ${holderLives})
+      where workspace_id = ${workspaceId} and surface = ${surface} and node_id <> ${nodeId} and ${ownerIsAlive})
     on conflict (workspace_id, surface) do update
     set node_id = excluded.node_id, status = excluded.status, detail = excluded.detail,
-      in_step_at = case when ${isInStep} and listeners.node_id = ${nodeId} then now() else listeners.in_step_at end
-    where listeners.node_id = ${nodeId} or not ${holderLives}
+      in_step_at = case when ${isCaughtUp} and listeners.node_id = ${nodeId} then now() else listeners.in_step_at end
+    where listeners.node_id = ${nodeId} or not ${ownerIsAlive}
     returning true`.execute(db)
   return rows.length > 0
 }
 
-/** For a node that lives on without the surface, so that another can take it. */
+/** Gives up the lease of a node that stays alive, so that another node can take it. */
 export async function releaseListener(db: Sql, { workspaceId, surface, nodeId }: Listener): Promise<void> {
   await db
     .updateTable('listeners')
@@ -78,7 +78,7 @@ export async function readSurfaceHealth(
     .selectFrom('listeners')
     .select(['status', 'detail', 'nodeId'])
     .where((where) => where.and({ workspaceId, surface }))
-    .where(holderLives)
+    .where(ownerIsAlive)
     .$narrowType<{ nodeId: string }>()
     .executeTakeFirst()
   const count = (status: string) => sql<number>`(count(*) filter (where status = ${status}))::int`

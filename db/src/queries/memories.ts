@@ -32,10 +32,10 @@ export async function findMemory(
 
 export function findMemoryByDigest(
   db: Sql,
-  shelf: SearchIndexRow,
-  digest: string,
+  index: SearchIndexRow,
+  hash: string,
 ): Promise<MemoryRow | undefined> {
-  return memories(db).where('shelfId', '=', shelf.id).where('digest', '=', digest).executeTakeFirst()
+  return memories(db).where('shelfId', '=', index.id).where('digest', '=', hash).executeTakeFirst()
 }
 
 export function listMemories(db: Sql, selection: IndexSelection, paging: Paging): Promise<List<MemoryRow>> {

@@ -3,6 +3,7 @@ import type { Generated } from 'kysely'
 
 /** Terms, postings and embeddings are reached only by handwritten statements. */
 export interface MemoryTables {
+  /** The search indexes: one for each knowledge collection, and one for each agent's memories of one audience. */
   shelves: {
     id: Generated<number>
     workspaceId: string
@@ -20,6 +21,7 @@ export interface MemoryTables {
     characters: number
     updatedAt: Generated<Date>
   }
+  /** Memories, and passages of documents. `shelfId` is the item's search index, and `digest` its hash. */
   items: {
     id: Generated<string>
     workspaceId: string

@@ -1,4 +1,4 @@
-/** What the nodes say of themselves. They serve all workspaces. */
+/** The nodes' reports on themselves. Nodes belong to no workspace. */
 import type { NodeReport } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import { compiled } from '../sql.ts'
@@ -16,12 +16,12 @@ const selectReported = compiled((db, { id }: { id: string }) =>
   db.selectFrom('nodes').select('id').where('id', '=', id).where('report', 'is not', null),
 )
 
-/** A node that was taken for dead comes back with a new row, which has none. */
+/** False after a node was declared dead, because it comes back with a new row. */
 export async function hasReport(db: Sql, id: string): Promise<boolean> {
   return (await selectReported(db, { id })).length > 0
 }
 
-/** Oldest first. A node is silent once it has missed two heartbeats or let go of its lock. */
+/** Oldest first. A node is silent once it has missed two heartbeats or lost its advisory lock. */
 export function listNodes(db: Sql, visibility: Visibility): Promise<NodeView[]> {
   const isSilent = sql<boolean>`unlocked_at is not null or heartbeat_at < now() - interval '6 seconds'`
   const running = sql<number>`(

@@ -17,7 +17,7 @@ export function readCursor(cursor: string, isTime: boolean): [Date | number, str
   return [isTime ? new Date(Number(position)) : Number(position), id]
 }
 
-/** One page of `query`, in falling order of a column of `table`, which is a time if its name ends in `At`. */
+/** One page of `query`, in descending order of a column of `table`. A column whose name ends in `At` is a time. */
 export async function page<
   DB,
   TB extends keyof DB,

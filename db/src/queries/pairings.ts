@@ -8,39 +8,39 @@ import type { SurfaceRef } from './surface-tables.ts'
 
 export type PairingRow = Row<'pairings'>
 
-const stands = sql<SqlBool>`(pairings.status = 'confirmed' or pairings.expires_at > now())`
+const isCurrent = sql<SqlBool>`(pairings.status = 'confirmed' or pairings.expires_at > now())`
 const inADay = sql<Date>`now() + interval '1 day'`
 
-const standing = (db: Sql, workspaceId: string | null) =>
-  db.selectFrom('pairings').selectAll().where(inWorkspace('pairings', workspaceId)).where(stands)
+const currentPairings = (db: Sql, workspaceId: string | null) =>
+  db.selectFrom('pairings').selectAll().where(inWorkspace('pairings', workspaceId)).where(isCurrent)
 
 export function findPairingOf(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,
   subject: string,
 ): Promise<PairingRow | undefined> {
-  return standing(db, workspaceId)
+  return currentPairings(db, workspaceId)
     .where((where) => where.and({ surface, subject }))
     .executeTakeFirst()
 }
 
-/** The sender's pairing, which is made if they have none and fewer than `most` are pending. */
+/** Returns the sender's pairing. It is created if they have none and fewer than `maxPending` are pending. */
 export async function requestPairing(
   tx: Sql,
   request: Pick<PairingRow, 'workspaceId' | 'surface' | 'subject' | 'name' | 'address' | 'code'>,
-  most: number,
+  maxPending: number,
 ): Promise<PairingRow | undefined> {
   const { workspaceId, surface, subject } = request
   await tx
     .deleteFrom('pairings')
     .where((where) => where.and({ workspaceId, surface }))
-    .where(sql<SqlBool>`not ${stands}`)
+    .where(sql<SqlBool>`not ${isCurrent}`)
     .execute()
-  const pending = await standing(tx, workspaceId)
+  const pending = await currentPairings(tx, workspaceId)
     .where((where) => where.and({ surface, status: 'pending' }))
-    .limit(most)
+    .limit(maxPending)
     .execute()
-  if (pending.length < most) {
+  if (pending.length < maxPending) {
     await tx
       .insertInto('pairings')
       .values({ ...request, expiresAt: inADay })
@@ -56,7 +56,7 @@ export function lockPairing(
   workspaceId: string | null,
   idOrCode: string,
 ): Promise<PairingRow | undefined> {
-  return standing(tx, workspaceId)
+  return currentPairings(tx, workspaceId)
     .where(isUuid(idOrCode) ? 'id' : 'code', '=', idOrCode)
     .forUpdate()
     .executeTakeFirst()
@@ -82,6 +82,6 @@ export function listPairings(
   workspaceId: string | null,
   { status, ...paging }: Paging & { status?: PairingStatus },
 ): Promise<List<PairingRow>> {
-  const query = standing(db, workspaceId).where((where) => where.and({ status }))
+  const query = currentPairings(db, workspaceId).where((where) => where.and({ status }))
   return page(query, ['pairings', 'createdAt'], paging)
 }

@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import type { Sql } from '../tables.ts'
 
-/** Declares a node's value of a fact, and gives those of the other nodes that are not known to be dead. */
+/** Stores this node's value of `fact`, and returns the values of the other nodes that are not known to be dead. */
 export async function compareWithPeers(
   db: Sql,
   nodeId: string,

@@ -1,4 +1,7 @@
-/** What a surface has heard, and how far each of its places is known to have no gap. */
+/**
+ * The messages that a surface has seen, and a cursor for each of its places (channels, threads and DMs). No message
+ * up to the cursor was missed.
+ */
 import type { SurfaceMessage } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
@@ -8,16 +11,16 @@ import type { SurfaceRef } from './surface-tables.ts'
 
 type Message = Pick<SurfaceMessage, 'id' | 'channel' | 'thread' | 'isDirect' | 'at'>
 
-/** `joinedAt` is the time of the message with which an agent joined this one's thread. */
+/** `joinedAt` is the time of the message with which an agent joined this message's thread. */
 export async function findSeenMessage(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,
   { id, channel, thread }: Message,
-): Promise<{ isHeard: boolean; joinedAt: Date | null }> {
+): Promise<{ isSeen: boolean; joinedAt: Date | null }> {
   const here = sql`workspace_id = ${workspaceId} and surface = ${surface} and channel = ${channel}`
   return db
     .selectNoFrom([
-      sql<boolean>`exists (select from turnkeep.heard where ${here} and message_id = ${id})`.as('isHeard'),
+      sql<boolean>`exists (select from turnkeep.heard where ${here} and message_id = ${id})`.as('isSeen'),
       sql<Date | null>`(select first_at from turnkeep.places where ${here} and thread = ${thread ?? null})`.as(
         'joinedAt',
       ),
@@ -25,7 +28,7 @@ export async function findSeenMessage(
     .executeTakeFirstOrThrow()
 }
 
-/** False if it was heard before. */
+/** False if the message was seen before. */
 export async function markMessageSeen(
   tx: Sql,
   { workspaceId, surface }: SurfaceRef,
@@ -39,7 +42,10 @@ export async function markMessageSeen(
   return numInsertedOrUpdatedRows > 0
 }
 
-/** The first message of a channel is its cursor only if no gap can lie before it. A thread's joins it. */
+/**
+ * Records the latest message of a place. A channel's first message becomes its cursor only if no gap can lie before
+ * it. A thread's first message is the one with which the agent joins the thread.
+ */
 export async function notePlace(
   db: Writer,
   { workspaceId, surface }: SurfaceRef,
@@ -72,7 +78,7 @@ export async function notePlace(
   )
 }
 
-/** For a listener that is in step. The lag leaves time for a message that another has overtaken. */
+/** Call this only while the listener has caught up. The lag leaves time for a message that another has overtaken. */
 export async function advanceCursors(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,
@@ -121,7 +127,7 @@ export async function forgetPlaces(db: Sql, days: number): Promise<void> {
     .execute()
 }
 
-/** The conversation that this principal began and that was last active, of those with this audience. */
+/** Among the conversations with this audience that this principal opened, the one that was last active. */
 export function lastConversationOf(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,

@@ -1,17 +1,17 @@
 /**
- * A conversation goes in two steps. Under its lock it is marked as expired, and from then on nothing opens it.
- * Then its rows are deleted a batch at a time, by any node.
+ * A conversation is deleted in two steps. Under its lock it is marked as expired, and from then on nothing opens it.
+ * Then any node deletes its rows, a batch at a time.
  */
 import { type RawBuilder, sql } from 'kysely'
 import { asQueryable, type ForeignKey, readForeignKeys } from '../catalogue.ts'
 import { notifyChanged } from '../changes.ts'
 import type { Sql } from '../tables.ts'
 
-const ROWS = 1000
+const BATCH_ROWS = 1000
 
-const before = (ageMs: number): RawBuilder<Date> => sql`now() - ${ageMs}::float8 * interval '1 ms'`
+const cutoff = (ageMs: number): RawBuilder<Date> => sql`now() - ${ageMs}::float8 * interval '1 ms'`
 
-/** Of `conversations`: something still goes on in it, comes back to it, or needs an operator. */
+/** A condition on `conversations`: work is under way in it, will report back to it, or needs an operator. */
 const isNeeded = sql`(
   exists (select from turns where conversation_id = conversations.id and ended_at is null)
   or exists (select from turns where conversation_id = conversations.parent_id and ended_at is null)
@@ -27,9 +27,9 @@ const isNeeded = sql`(
       from turnkeep_queue.job, jsonb_path_query(data, 'strict $.** ? (@ like_regex "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")') as value
       where name = 'errands'))`
 
-/** Gives how many it marked. */
+/** Marks old conversations as expired, and returns how many. */
 export async function expireConversations(tx: Sql, ageMs: number, limit: number): Promise<number> {
-  const isDue = sql`updated_at < ${before(ageMs)} and not expired and not ${isNeeded}`
+  const isDue = sql`updated_at < ${cutoff(ageMs)} and not expired and not ${isNeeded}`
   const locked = await sql<{ id: string }>`
     select id from conversations where ${isDue} limit ${limit} for no key update skip locked`.execute(tx)
   if (locked.rows.length === 0) return 0
@@ -46,14 +46,14 @@ export async function expireConversations(tx: Sql, ageMs: number, limit: number)
 /** Deletes a batch, and says whether more may be left. */
 export type Deletion = (db: Sql) => Promise<boolean>
 
-function deletion(table: string, condition: RawBuilder<unknown>, limit = ROWS): Deletion {
+function deletion(table: string, condition: RawBuilder<unknown>, limit = BATCH_ROWS): Deletion {
   const name = sql.raw(table)
   const statement = sql`
     delete from ${name} where ctid = any(array(select ctid from ${name} where ${condition} limit ${limit}))`
   return async (db) => Number((await statement.execute(db)).numAffectedRows) === limit
 }
 
-/** What refers to the rows comes first, whatever table it is in. */
+/** The deletions for these rows of `table`, preceded by those for all rows that refer to them. */
 function withReferrers(keys: ForeignKey[], table: string, condition: RawBuilder<unknown>): Deletion[] {
   const others = keys.filter((key) => key.table !== table)
   const referrers = others
@@ -81,16 +81,16 @@ export async function purgeOfExpired(db: Sql, limit: number): Promise<Deletion[]
   ]
 }
 
-/** Its tasks, history and signals go with each item. */
+/** A work item's tasks, history and signals are deleted with it. */
 export const purgeOfWork = (ageMs: number): Deletion[] => [
   deletion(
     'turnkeep.work_items',
-    sql`closed_at < ${before(ageMs)} and not exists (select from work_tasks where item_id = work_items.id and live)`,
+    sql`closed_at < ${cutoff(ageMs)} and not exists (select from work_tasks where item_id = work_items.id and live)`,
     50,
   ),
 ]
 
 export const purgeOfAudit = (ageMs: number): Deletion[] => [
-  deletion('turnkeep.audit', sql`created_at < ${before(ageMs)}`),
-  deletion('turnkeep.alerts', sql`closed_at < ${before(ageMs)}`),
+  deletion('turnkeep.audit', sql`created_at < ${cutoff(ageMs)}`),
+  deletion('turnkeep.alerts', sql`closed_at < ${cutoff(ageMs)}`),
 ]

@@ -46,7 +46,7 @@ export async function updateScheduleRun(
   return row
 }
 
-/** Those that are queued or running, oldest first. */
+/** The runs that are queued or running, oldest first. */
 export function openScheduleRuns(tx: Sql, { id: scheduleId, workspaceId }: Ref): Promise<ScheduleRunRow[]> {
   return tx
     .selectFrom('scheduleRuns')

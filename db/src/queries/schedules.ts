@@ -22,12 +22,12 @@ export async function databaseTime(tx: Sql): Promise<Date> {
   return (await tx.selectNoFrom(sql<Date>`now()::timestamptz(3)`.as('now')).executeTakeFirstOrThrow()).now
 }
 
-/** Makes the transactions that add schedules to a workspace take turns, so that its limits hold. */
+/** Serialises the transactions that add schedules to a workspace, so that they cannot exceed its limits together. */
 export async function lockScheduleList(tx: Writer, workspaceId: string): Promise<void> {
   await lockName(tx, `turnkeep.schedules ${workspaceId}`)
 }
 
-/** Those that have not ended: all of them, and those that tools made for this principal. */
+/** Counts the schedules that have not ended: all of them, and those that tools made for this principal. */
 export function countSchedules(
   tx: Sql,
   { workspaceId, authority: { principal } }: Pick<ScheduleRow, 'workspaceId' | 'authority'>,
@@ -108,7 +108,7 @@ export async function deleteSchedule(tx: Sql, schedule: ScheduleRow): Promise<vo
   notifyChanged(tx, 'schedules', schedule)
 }
 
-/** Those that are due, or will be within `withinMs`, soonest first. */
+/** The schedules that are due, or will be within `withinMs`, soonest first. */
 export function upcomingSchedules(
   db: Sql,
   withinMs: number,
@@ -165,7 +165,7 @@ export function listSchedules(
   ).then(mapList(decodeMaker))
 }
 
-/** Those that an agent's tools made for this principal and audience, and that have not ended. */
+/** The schedules that an agent's tools made for this principal and audience, and that have not ended. */
 export async function ownSchedules(
   db: Sql,
   {

@@ -45,7 +45,7 @@ export function pendingSignals(
     .then((rows) => rows.map(decodeMakerColumn))
 }
 
-/** Undefined if it had ended already, so of all who try, one ends it. */
+/** Undefined if the signal had already ended. So if several transactions try, exactly one ends it. */
 export async function endSignal(
   tx: Sql,
   { id, workspaceId }: Ref,

@@ -1,4 +1,4 @@
-/** What calls add up to, for budgets and for reports. */
+/** Totals of the model calls' tokens and cost, for budgets and reports. */
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
 import { compiled, write } from '../sql.ts'
@@ -47,7 +47,7 @@ export function readSums(
   return selectSums(tx, { workspaceId, scopes, lock })
 }
 
-/** Gives today's date the first time that it is asked for a scope, and nothing after that. */
+/** Marks the scope as alerted today. Returns today's date if it was not marked yet, and otherwise undefined. */
 export async function markAlerted(tx: Sql, workspaceId: string, scope: string): Promise<string | undefined> {
   const { rows } = await sql<{ day: string }>`
     update turnkeep.spending set alerted = true
@@ -59,7 +59,7 @@ export async function markAlerted(tx: Sql, workspaceId: string, scope: string): 
 /** Every condition that is given must hold. */
 export interface CallFilter {
   conversationId?: string
-  /** Today's calls that count against it. */
+  /** Selects today's calls that count against this budget scope. */
   scope?: string
   status?: CallRow['status']
 }
@@ -92,7 +92,10 @@ export async function sumByDay(db: Sql, visibility: Visibility, days: number): P
   return rows
 }
 
-/** What a turn and all that draw on its budget have spent. They run side by side, so this locks the budget first. */
+/**
+ * What a turn and all turns that draw on its budget have spent. These run concurrently, so the budget is locked
+ * first.
+ */
 export async function lockPayer(tx: Sql, workspaceId: string, payerId: string): Promise<Spend> {
   await lockName(tx, `budget ${payerId}`)
   const { rows } = await sql<Spend>`

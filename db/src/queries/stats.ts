@@ -18,7 +18,7 @@ const NO_TURNS: TurnFigures = { completed: 0, failed: 0, cancelled: 0, medianMs:
 const counted = (status: string): RawBuilder<number> =>
   sql`(count(*) filter (where status = ${status}))::integer as ${sql.ref(status)}`
 
-/** A turn that waited for a person would say nothing of the system's speed. */
+/** Counts only turns with one attempt: a turn that waited for a person would say nothing of the system's speed. */
 const latency = (share: number): RawBuilder<number> => sql`
   percentile_disc(${share}::float8) within group (order by extract(epoch from ended_at - created_at)::float8 * 1000)
     filter (where status = 'completed' and attempt = 1)`

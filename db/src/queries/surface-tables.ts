@@ -11,9 +11,11 @@ export interface SurfaceTables {
     Pick<SurfaceHealth, 'status' | 'detail'> & {
       nodeId: string | null
       state: Generated<unknown>
+      /** When the listener was last known to have missed no message. */
       inStepAt: Generated<Date>
       createdAt: Generated<Date>
     }
+  /** Channels, threads and DMs. `thread` is empty for a channel or DM itself. */
   places: SurfaceRef & {
     channel: string
     thread: string
@@ -24,6 +26,7 @@ export interface SurfaceTables {
     firstAt: Date
     updatedAt: Generated<Date>
   }
+  /** The messages that were seen, so that a repeat is dropped. */
   heard: SurfaceRef & { channel: string; messageId: string; createdAt: Generated<Date> }
   pairings: SurfaceRef & {
     id: Generated<string>

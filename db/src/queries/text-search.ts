@@ -13,7 +13,7 @@ import {
 } from './search-indexes.ts'
 
 export interface IndexTermCounts extends Pick<SearchIndexRow, 'id' | 'kind' | 'items' | 'length'> {
-  /** Each of the terms that it has, with the number of items that hold it. */
+  /** Each wanted term that the index has, with the number of items that contain it. */
   holding: [string, number][]
 }
 
@@ -35,7 +35,7 @@ export function countTerms(db: Sql, selection: IndexSelection, terms: string[]):
 export interface FoundItem {
   id: string
   text: string
-  /** Its agent or collection. */
+  /** The name of the item's search index, which is that of its agent or collection. */
   shelf: string
   audience: MemoryAudience
   source: MemorySource | null
@@ -52,11 +52,11 @@ export const foundItems: RawBuilder<unknown> = sql`
   order by score desc, best.number desc`
 
 export interface TextSearch {
-  /** The lists of postings to read, and how far. */
+  /** The posting lists to read. `shelf` is the search index's id, and `most` the number of postings to read. */
   lists: { shelf: number; term: string; weight: number; most: number }[]
   /** The terms by which the shortlist is scored in full. */
   weights: { term: string; weight: number }[]
-  /** A term that an item holds `times` scores `weight * times / (times + base + slope * length)`. */
+  /** A term that occurs `times` times in an item scores `weight * times / (times + base + slope * length)`. */
   base: number
   slope: number
   shortlist: number
@@ -83,7 +83,7 @@ const selectBest = compiled(
     ), best as (
       select item as number, (
         select ${score} from weights,
-          lateral (select cardinality(array_positions(terms, term)) as times offset 0) held
+          lateral (select cardinality(array_positions(terms, term)) as times offset 0) counted
       ) as score
       from shortlist, lateral (
         select terms, cardinality(terms) as length from turnkeep.items where number = item limit 1) items

@@ -75,7 +75,7 @@ export async function updateTurn(tx: Writer, { id, workspaceId }: Ref, patch: Tu
   await update(tx, { ...patch, id, workspaceId, evidence: evidence && toJson(evidence), ends })
 }
 
-/** Keeps a queued turn from starting for `ms`, but not for more than five times that since it was made. */
+/** Keeps a queued turn from starting for `ms`, but for no longer than `5 * ms` after its creation. */
 export async function delayTurnStart(tx: Writer, { id, workspaceId }: Ref, ms: number): Promise<void> {
   const pause = sql`${ms} * interval '1 ms'`
   await write(tx, (db) =>

@@ -10,7 +10,7 @@ import { type Paging, page } from './page.ts'
 export type WebhookRow = Row<'webhooks'>
 export type ArrivalRow = Row<'arrivals'>
 
-/** Undefined if the workspace has one of that name. */
+/** Undefined if the workspace already has a webhook of that name. */
 export async function insertWebhook(
   db: Sql,
   webhook: Insertable<Tables['webhooks']>,
@@ -25,7 +25,7 @@ export async function insertWebhook(
   return row
 }
 
-/** In any workspace, since a request names none. */
+/** Searches all workspaces, since an incoming request names none. */
 export async function findWebhook(db: Sql, id: string): Promise<WebhookRow | undefined> {
   return isUuid(id)
     ? db.selectFrom('webhooks').selectAll().where('id', '=', id).executeTakeFirst()
@@ -53,7 +53,7 @@ export async function deleteWebhook(db: Sql, { id, workspaceId }: Ref): Promise<
   notifyChanged(db, 'webhooks', { workspaceId, audience: 'workspace' })
 }
 
-/** A repeat waits for the first to commit, and then gets its row with `repeats` above 0. */
+/** A repeated request waits for the first to commit, and then gets the first's row with `repeats` above 0. */
 export async function recordArrival(db: Sql, arrival: Insertable<Tables['arrivals']>): Promise<ArrivalRow> {
   const row = await db
     .insertInto('arrivals')

@@ -23,7 +23,7 @@ const taskSummaries = sql<TaskSummary[]>`(
   ) order by place), '[]')
   from turnkeep.work_tasks as task where item_id = work_items.id)`
 
-/** Held until the transaction ends. It comes after a conversation's lock, and never before an existing one's. */
+/** Lasts until the transaction ends. A transaction that also locks an existing conversation must lock that first. */
 export async function lockBoard(tx: Writer, workspaceId: string): Promise<void> {
   await lockName(tx, `turnkeep.board ${workspaceId}`)
 }

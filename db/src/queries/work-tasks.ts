@@ -39,11 +39,11 @@ export async function updateTask(
   )
 }
 
-/** The oldest task that may start. An approval only waits, so it neither needs room nor takes any. */
+/** The oldest task that may start. An approval step only waits, so `maxRunning` neither limits nor counts it. */
 export function nextTask(
   tx: Sql,
   workspaceId: string,
-  mostRunning: number,
+  maxRunning: number,
 ): Promise<Pick<TaskRow, 'itemId' | 'key'> | undefined> {
   return tx
     .selectFrom('workTasks')
@@ -52,7 +52,7 @@ export function nextTask(
     .where(sql<SqlBool>`status = 'ready' and agent is not null and not live and not resting`)
     .where(sql<SqlBool>`(select stage from turnkeep.work_items where id = item_id) <> 'blocked'`)
     .where(
-      sql<SqlBool>`(step->'approval' is not null or ${mostRunning} > (
+      sql<SqlBool>`(step->'approval' is not null or ${maxRunning} > (
         select count(*) from turnkeep.work_tasks as other
         where other.workspace_id = ${workspaceId} and other.live and other.step->'approval' is null))`,
     )

@@ -1,4 +1,4 @@
-/** A row of the table of operations as a request. */
+/** Turns a call of an API operation into an HTTP request, and sends it with retries. */
 import {
   type Operation,
   type OperationName,
@@ -8,8 +8,8 @@ import {
   pathKeys,
 } from '@turnkeep/contracts'
 import { TurnkeepError } from './errors.ts'
-import { type ApiRequest, exchange, notTurnkeep } from './exchange.ts'
-import { retrying } from './retry.ts'
+import { type ApiRequest, exchange, notTurnkeepError } from './exchange.ts'
+import { withRetries } from './retry.ts'
 import type { Settings } from './settings.ts'
 
 /** `crypto.randomUUID` is missing on pages that are not served over HTTPS. */
@@ -18,8 +18,8 @@ function newId(): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')
 }
 
-function segment(key: string, value: unknown): string {
-  // A URL drops these from its path, which would then name another operation.
+function pathSegment(key: string, value: unknown): string {
+  // URL parsing drops an empty, "." or ".." segment, and the path would then name another operation.
   if (value === undefined || /^\.{0,2}$/.test(String(value))) {
     throw new TurnkeepError({ code: 'invalid_request', detail: `${key}: This must be an id or a name.` })
   }
@@ -28,7 +28,7 @@ function segment(key: string, value: unknown): string {
 
 export function requestFor(operation: Operation, params: Record<string, unknown>): ApiRequest {
   const { method } = operation
-  const path = operation.path.replace(/\{(\w+)\}/g, (_, key: string) => segment(key, params[key]))
+  const path = operation.path.replace(/\{(\w+)\}/g, (_, key: string) => pathSegment(key, params[key]))
   const inPath = pathKeys(operation)
   const rest = Object.entries(params).filter(([key, value]) => value !== undefined && !inPath.includes(key))
   const accept = 'application/json'
@@ -39,13 +39,13 @@ export function requestFor(operation: Operation, params: Record<string, unknown>
   return { method, path: query ? `${path}?${query}` : path, accept }
 }
 
-export async function readAnswer<T>(settings: Settings, request: ApiRequest): Promise<T> {
+export async function fetchJson<T>(settings: Settings, request: ApiRequest): Promise<T> {
   let json = ''
   for await (const piece of exchange(settings, request)) json += piece
   try {
     return JSON.parse(json)
   } catch {
-    throw notTurnkeep(settings.url)
+    throw notTurnkeepError(settings.url)
   }
 }
 
@@ -60,7 +60,7 @@ export async function call<N extends OperationName>(
   const request = requestFor(operation, params)
   const timeout = settings.timeout + (typeof params.wait === 'number' ? params.wait * 1000 : 0)
 
-  return retrying(settings, operation.method === 'GET' || operation.repeatable === true, () =>
-    readAnswer({ ...settings, timeout }, request),
+  return withRetries(settings, operation.method === 'GET' || operation.repeatable === true, () =>
+    fetchJson({ ...settings, timeout }, request),
   )
 }

@@ -2,7 +2,7 @@ import { type OperationName, type Output, operationNames, type Params } from '@t
 import { call } from './call.ts'
 import { type ChangesUpdate, changes } from './changes.ts'
 import { type FollowUpdate, follow } from './follow.ts'
-import type { Need } from './needs.ts'
+import type { Need } from './outcome.ts'
 import { type Outcome, outcome } from './outcome.ts'
 import { type Session, sessionOf } from './session.ts'
 import { type CallOptions, type ClientOptions, settingsOf, withOptions } from './settings.ts'
@@ -14,7 +14,7 @@ type Method<N extends OperationName> =
 
 type GroupOf<N> = N extends `${infer Group}.${string}` ? Group : never
 
-/** The row `turns.get` is the method `client.turns.get`. */
+/** Each API operation is a method: `turns.get` is `client.turns.get`. */
 export type Methods = {
   [Group in GroupOf<OperationName>]: {
     [N in OperationName as N extends `${Group}.${infer Verb}` ? Verb : never]: Method<N>
@@ -27,24 +27,30 @@ export interface FollowOptions extends CallOptions {
 }
 
 export interface ChangesOptions extends CallOptions {
-  /** For the server's own token, which otherwise hears of every workspace. */
+  /** Limits the changes to one workspace. The server's own token otherwise gets those of every workspace. */
   workspace?: string
 }
 
 export interface OutcomeOptions extends CallOptions {
-  /** Called once for each approval or question. Return true to wait on; without it, `outcome` returns there. */
+  /**
+   * Called once for each approval or question. Return true to keep waiting. Otherwise `outcome` returns at that
+   * point.
+   */
   keepWaiting?: (need: Need) => boolean | Promise<boolean>
 }
 
 export interface Client extends Methods {
   /**
-   * The snapshot, then each event past `after` once and in order, with drafts between them. It reconnects
-   * for as long as it is read, and throws when that cannot help, as after the token is revoked.
+   * Yields the snapshot, then each event past `after` once and in order, with drafts between them. It reconnects for
+   * as long as it is read, and throws when reconnecting cannot help, such as after the token is revoked.
    */
   follow(conversationId: string, options?: FollowOptions): AsyncGenerator<FollowUpdate, void>
-  /** Which lists to read again. Like `follow`, it reconnects for as long as it is read. */
+  /** Yields the topics whose lists have changed. Like `follow`, it reconnects for as long as it is read. */
   changes(options?: ChangesOptions): AsyncGenerator<ChangesUpdate, void>
-  /** The turn, or the one that took its input in, once it has ended or needs a person. */
+  /**
+   * Waits until the turn has ended or needs a person. If the turn was merged into another, it returns that other
+   * turn.
+   */
   outcome(turnId: string, options?: OutcomeOptions): Promise<Outcome>
   session: Session
 }
@@ -59,7 +65,7 @@ export function createClient(clientOptions: ClientOptions): Client {
     groups[name.slice(0, dot)] = { ...groups[name.slice(0, dot)], [name.slice(dot + 1)]: method }
   }
   return {
-    // The loop does to the table's names what `Methods` does to their types.
+    // The loop above builds at run time what `Methods` describes as a type.
     ...(groups as Methods),
     follow: (id, options) => follow(withOptions(settings, options), id, options?.after ?? 0),
     changes: (options) => changes(withOptions(settings, options), options?.workspace),

@@ -1,6 +1,6 @@
 import type { ProblemCode } from '@turnkeep/contracts'
 
-/** The server's own codes, and two for when it gave no answer of its own. */
+/** The server's error codes, and two for when no answer came from Turnkeep. */
 export type ErrorCode = ProblemCode | 'unreachable' | 'bad_response'
 
 export interface Failure {
@@ -17,7 +17,7 @@ export class TurnkeepError extends Error {
   readonly detail: string
   /** The HTTP status, if an answer came. */
   readonly status: number | undefined
-  /** The seconds that the server asked to be left alone. */
+  /** The seconds that the server asked the client to wait. */
   readonly retryAfter: number | undefined
 
   constructor({ code, detail, status, retryAfter }: Failure, options?: ErrorOptions) {
@@ -29,7 +29,7 @@ export class TurnkeepError extends Error {
   }
 }
 
-/** Whether the same request may fare better later. */
-export function isPassing(error: unknown): error is TurnkeepError {
+/** Whether the same request may succeed later. */
+export function isTransient(error: unknown): error is TurnkeepError {
   return error instanceof TurnkeepError && ['unreachable', 'unavailable', 'rate_limited'].includes(error.code)
 }

@@ -10,7 +10,7 @@ export interface ApiRequest {
   accept: 'application/json' | 'text/event-stream'
 }
 
-/** What a proxy's answer stands for. */
+/** The error code for each HTTP status that a proxy may answer with. */
 const PROXY_CODES: Record<number, ErrorCode> = {
   408: 'unavailable',
   413: 'too_large',
@@ -20,12 +20,12 @@ const PROXY_CODES: Record<number, ErrorCode> = {
   504: 'unavailable',
 }
 
-export function notTurnkeep(url: string, status?: number): TurnkeepError {
+export function notTurnkeepError(url: string, status?: number): TurnkeepError {
   const detail = `${url} did not answer as Turnkeep does${status ? ` (HTTP ${status})` : ''}. Check the URL.`
   return new TurnkeepError({ code: 'bad_response', detail, status })
 }
 
-/** It takes a code that this client does not know yet, as a newer server may send one. */
+/** Parses an error response. It accepts a code that this client does not know, as a newer server may send one. */
 export function readProblem(json: string): TurnkeepError | undefined {
   try {
     const problem: { code: ProblemCode; detail: unknown; status: number } = JSON.parse(json)
@@ -43,10 +43,10 @@ function secondsToWait(header: string | null): number | undefined {
   return seconds >= 0 ? seconds : undefined
 }
 
-function refusalOf(url: string, { status, headers }: Response, body: string): TurnkeepError {
+function errorFromResponse(url: string, { status, headers }: Response, body: string): TurnkeepError {
   const problem = readProblem(body)
   const code = problem?.code ?? PROXY_CODES[status]
-  if (!code) return notTurnkeep(url, status)
+  if (!code) return notTurnkeepError(url, status)
   const detail = problem?.detail ?? `A proxy in front of ${url} answered with HTTP ${status}.`
   const retryAfter = secondsToWait(headers.get('retry-after')) ?? problem?.retryAfter
   return new TurnkeepError({ code, detail, status, retryAfter })
@@ -58,18 +58,18 @@ function reasonOf(error: unknown): string {
   return error.message || ('code' in error ? String(error.code) : error.name)
 }
 
-/** Yields an empty text once the server has agreed, and then its answer in pieces as they come. */
+/** Yields an empty string once the response's headers show success, and then the body in pieces as they arrive. */
 export async function* exchange(settings: Settings, request: ApiRequest): AsyncGenerator<string, void> {
   const { url, signal, timeout } = settings
   const { method, path, body, accept } = request
   signal?.throwIfAborted()
   const connection = new AbortController()
-  const hangUp = (): void => connection.abort()
-  signal?.addEventListener('abort', hangUp)
+  const abortConnection = (): void => connection.abort()
+  signal?.addEventListener('abort', abortConnection)
 
-  /** Only time spent waiting for the network counts, so a slow reader is not taken for a dead server. */
-  async function heard<T>(next: Promise<T>): Promise<T> {
-    const silence = setTimeout(hangUp, timeout)
+  /** Only time spent waiting for the network counts, so a slow reader is not mistaken for a dead server. */
+  async function withSilenceTimeout<T>(next: Promise<T>): Promise<T> {
+    const timer = setTimeout(abortConnection, timeout)
     try {
       return await next
     } catch (cause) {
@@ -78,25 +78,29 @@ export async function* exchange(settings: Settings, request: ApiRequest): AsyncG
       const detail = `Cannot reach Turnkeep at ${url} (${reason}). Check that it is running.`
       throw new TurnkeepError({ code: 'unreachable', detail }, { cause })
     } finally {
-      clearTimeout(silence)
+      clearTimeout(timer)
     }
   }
 
   try {
     const headers = { ...settings.headers, accept, ...(body && { 'content-type': 'application/json' }) }
     const init = { method, headers, body, redirect: 'manual', signal: connection.signal } as const
-    const response = await heard(settings.fetch(url + API_PREFIX + path, init))
-    if (!response.ok) throw refusalOf(url, response, await heard(response.text()))
+    const response = await withSilenceTimeout(settings.fetch(url + API_PREFIX + path, init))
+    if (!response.ok) throw errorFromResponse(url, response, await withSilenceTimeout(response.text()))
     if (!response.body || !response.headers.get('content-type')?.startsWith(accept)) {
-      throw notTurnkeep(url, response.status)
+      throw notTurnkeepError(url, response.status)
     }
     const [reader, utf8] = [response.body.getReader(), new TextDecoder()]
     yield ''
-    for (let piece = await heard(reader.read()); !piece.done; piece = await heard(reader.read())) {
+    for (
+      let piece = await withSilenceTimeout(reader.read());
+      !piece.done;
+      piece = await withSilenceTimeout(reader.read())
+    ) {
       yield utf8.decode(piece.value, { stream: true })
     }
   } finally {
-    signal?.removeEventListener('abort', hangUp)
-    hangUp()
+    signal?.removeEventListener('abort', abortConnection)
+    abortConnection()
   }
 }

@@ -1,11 +1,13 @@
-/** A conversation over server-sent events. The cursor moves only as events are handed on, so none is lost. */
+/**
+ * Follows a conversation over server-sent events. The cursor advances only as events are yielded, so none is lost.
+ */
 import { operations, type Snapshot, type TranscriptEvent } from '@turnkeep/contracts'
 import { call, requestFor } from './call.ts'
 import { createDrafts, type DraftUpdate } from './drafts.ts'
 import type { TurnkeepError } from './errors.ts'
 import { backoff, pause } from './retry.ts'
 import type { Settings } from './settings.ts'
-import { isWorthReconnecting, listen, STEADY_MS } from './stream.ts'
+import { isWorthReconnecting, listen, MIN_STABLE_CONNECTION_MS } from './stream.ts'
 
 export type FollowUpdate =
   | { kind: 'snapshot'; snapshot: Snapshot }
@@ -26,7 +28,7 @@ export async function* follow(
   let connected = true
 
   while (true) {
-    const [since, from] = [performance.now(), cursor]
+    const [connectedAt, cursorAtConnect] = [performance.now(), cursor]
     const request = requestFor(operations['conversations.events'], { id, after: cursor })
     try {
       for await (const { event: name = 'message', data } of listen(settings, request)) {
@@ -44,7 +46,7 @@ export async function* follow(
       }
     } catch (error) {
       if (!isWorthReconnecting(error)) throw error
-      if (cursor > from || performance.now() - since > STEADY_MS) failures = 0
+      if (cursor > cursorAtConnect || performance.now() - connectedAt > MIN_STABLE_CONNECTION_MS) failures = 0
       if (connected) yield { kind: 'disconnected', error }
       connected = false
       await pause(backoff(failures++, error), settings.signal)

@@ -20,6 +20,5 @@ export {
 } from './client.ts'
 export { type ErrorCode, TurnkeepError } from './errors.ts'
 export type { FollowUpdate } from './follow.ts'
-export type { Need, Question } from './needs.ts'
-export type { Outcome } from './outcome.ts'
+export type { Need, Outcome, Question } from './outcome.ts'
 export type { CallOptions, ClientOptions } from './settings.ts'

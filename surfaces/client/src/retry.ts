@@ -1,8 +1,8 @@
-import { isPassing, type TurnkeepError } from './errors.ts'
+import { isTransient, type TurnkeepError } from './errors.ts'
 import type { Settings } from './settings.ts'
 
-const FIRST_PAUSE_MS = 100
-const LONGEST_PAUSE_MS = 3000
+const FIRST_BACKOFF_MS = 100
+const MAX_BACKOFF_MS = 3000
 
 export function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -19,14 +19,17 @@ export function pause(ms: number, signal: AbortSignal | undefined): Promise<void
   })
 }
 
-/** It doubles, with jitter so that a restarted server's clients do not all come back at once. */
+/**
+ * The wait before the next try. It doubles, with jitter so that a restarted server's clients do not all return at
+ * once.
+ */
 export function backoff(failures: number, { retryAfter = 0 }: TurnkeepError): number {
-  const ceiling = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS)
+  const ceiling = Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS)
   return Math.max(retryAfter * 1000, ceiling * (0.5 + Math.random() / 2))
 }
 
-/** What is not `repeatable` is tried again only after the rate limit, which refuses before any work. */
-export async function retrying<T>(
+/** A call that is not `repeatable` is retried only after a rate limit, which refuses it before any work is done. */
+export async function withRetries<T>(
   { signal, retryFor, onRetry }: Settings,
   repeatable: boolean,
   attempt: () => Promise<T>,
@@ -36,7 +39,7 @@ export async function retrying<T>(
     try {
       return await attempt()
     } catch (error) {
-      if (!isPassing(error) || !(repeatable || error.code === 'rate_limited')) throw error
+      if (!isTransient(error) || !(repeatable || error.code === 'rate_limited')) throw error
       deadline ??= performance.now() + retryFor
       const ms = backoff(failures, error)
       if (performance.now() + ms > deadline) throw error

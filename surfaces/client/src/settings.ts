@@ -29,7 +29,7 @@ export interface Settings extends CallOptions {
   fetch: typeof fetch
 }
 
-function baseOf(text: string): string {
+function parseBaseUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new TypeError('The URL must look like http://127.0.0.1:7420, with no user or password in it.')
@@ -39,10 +39,10 @@ function baseOf(text: string): string {
 
 export function settingsOf(options: ClientOptions): Settings {
   const token = options.token?.trim()
-  // Left to fetch, this mistake would be reported with the token in the message.
+  // `fetch` would report this mistake with the token in its message.
   if (token && !/^[\x20-\x7e]+$/.test(token)) throw new TypeError('The token must be one line of ASCII.')
   return {
-    url: baseOf(options.url),
+    url: parseBaseUrl(options.url),
     headers: token ? { authorization: `Bearer ${token}` } : {},
     retryFor: options.retryFor ?? 30_000,
     onRetry: options.onRetry,

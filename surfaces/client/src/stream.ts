@@ -1,12 +1,12 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import { isPassing, TurnkeepError } from './errors.ts'
-import { type ApiRequest, exchange, notTurnkeep, readProblem } from './exchange.ts'
+import { isTransient, TurnkeepError } from './errors.ts'
+import { type ApiRequest, exchange, notTurnkeepError, readProblem } from './exchange.ts'
 import type { Settings } from './settings.ts'
 
-/** A connection that lasted this long was a good one, and the pauses start short again. */
-export const STEADY_MS = 5000
+/** After a connection that lasted this long, the back-off starts again from the beginning. */
+export const MIN_STABLE_CONNECTION_MS = 5000
 
-/** One connection's server-sent events, after a first one named `open`. It ends only by throwing. */
+/** Yields an event named `open`, and then one connection's server-sent events. It ends only by throwing. */
 export async function* listen(
   settings: Settings,
   request: Omit<ApiRequest, 'accept'>,
@@ -17,14 +17,14 @@ export async function* listen(
     parser.feed(piece)
     for (const message of messages.splice(0)) {
       settings.signal?.throwIfAborted()
-      if (message.event === 'problem') throw readProblem(message.data) ?? notTurnkeep(settings.url)
+      if (message.event === 'problem') throw readProblem(message.data) ?? notTurnkeepError(settings.url)
       yield message
     }
   }
   throw new TurnkeepError({ code: 'unreachable', detail: `Turnkeep at ${settings.url} closed the stream.` })
 }
 
-/** Any 5xx on a stream is a server or a proxy in trouble. */
+/** On a stream any 5xx counts too, since it comes from a server or a proxy that may recover. */
 export function isWorthReconnecting(error: unknown): error is TurnkeepError {
-  return (error instanceof TurnkeepError && (error.status ?? 0) >= 500) || isPassing(error)
+  return (error instanceof TurnkeepError && (error.status ?? 0) >= 500) || isTransient(error)
 }

@@ -1,4 +1,4 @@
-/** What all parts of the connector share: the REST client, and what it has learnt of Discord. */
+/** What all parts of the connector share: the REST client, and the caches of channels, people and nonces. */
 import { API } from '@discordjs/core'
 import { REST } from '@discordjs/rest'
 import type { DiscordConfig, SurfaceContext } from '@turnkeep/contracts'
@@ -6,7 +6,7 @@ import { Channels } from './channels.ts'
 import { Nonces } from './nonces.ts'
 import { People } from './people.ts'
 
-const LONGEST_WAIT_MS = 5000
+const MAX_RATE_LIMIT_WAIT_MS = 5000
 
 export interface Bot {
   context: SurfaceContext<DiscordConfig>
@@ -32,7 +32,8 @@ export function openBot(context: SurfaceContext<DiscordConfig>): Bot {
     // The outbox does the retrying and the waiting for writes, so that both survive a restart.
     retries: 0,
     rejectOnRateLimit: ({ method, route, retryAfter }) =>
-      retryAfter > LONGEST_WAIT_MS || (route.startsWith('/channels') && method.toUpperCase() !== 'GET'),
+      retryAfter > MAX_RATE_LIMIT_WAIT_MS ||
+      (route.startsWith('/channels') && method.toUpperCase() !== 'GET'),
   })
   const api = new API(rest.setToken(botToken))
   return { context, api, channels: new Channels(api), people: new People(api), nonces: new Nonces() }

@@ -1,14 +1,14 @@
 import { LRUCache } from 'lru-cache'
 
-/** Keeps each value for `lifeMs`, or without it until there is no more room. */
+/** Keeps each value for `ttlMs`. Without `ttlMs`, a value stays until the cache is full. */
 export class Cache<Value extends NonNullable<unknown>> extends LRUCache<string, Value> {
-  constructor(lifeMs = 0) {
-    super({ max: 10_000, ttl: lifeMs })
+  constructor(ttlMs = 0) {
+    super({ max: 10_000, ttl: ttlMs })
   }
 
   async getOrFetch(key: string, fetch: () => Promise<Value>): Promise<Value> {
     const fetched = this.get(key) ?? (await fetch())
-    // What an event brought meanwhile may be newer.
+    // A value that an event stored meanwhile may be newer than the fetched one.
     if (!this.has(key)) this.set(key, fetched)
     return this.get(key) ?? fetched
   }

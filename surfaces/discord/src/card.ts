@@ -1,4 +1,7 @@
-/** An approval as a message with buttons. All that a press needs is in its button, so it outlives any process. */
+/**
+ * Draws an approval as a message with buttons. A button's id contains all that a press needs, so it works after a
+ * restart.
+ */
 import { type APIButtonComponentWithCustomId, ButtonStyle, ComponentType } from '@discordjs/core'
 import {
   type Approval,
@@ -10,7 +13,7 @@ import {
 } from '@turnkeep/contracts'
 import { escapeDiscord } from './markdown.ts'
 
-const LONGEST_MESSAGE = 2000
+const MAX_MESSAGE_CHARS = 2000
 
 const BUTTONS = [
   { decision: 'approve', label: 'Approve', style: ButtonStyle.Success },
@@ -26,14 +29,14 @@ const TITLES: Record<Approval['status'], string> = {
   cancelled: 'Cancelled',
 }
 
-/** Never cuts between the halves of a character. */
-export function shorten(text: string, longest: number): string {
-  return text.length <= longest ? text : `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…`
+/** Never cuts a surrogate pair in half. */
+export function shorten(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…`
 }
 
-/** Someone's text inside a line of the card, where it must not pose as another line. */
-function inline(text: string, longest = 100): string {
-  return escapeDiscord(shorten(text.replace(/[\s\p{C}]+/gu, ' '), longest))
+/** Prepares untrusted text for use inside a line of the card, so that it cannot pose as another line. */
+function inline(text: string, maxLength = 100): string {
+  return escapeDiscord(shorten(text.replace(/[\s\p{C}]+/gu, ' '), maxLength))
 }
 
 function describeState({ status, expiresAt, decidedBy, reason }: Approval): string {
@@ -42,7 +45,7 @@ function describeState({ status, expiresAt, decidedBy, reason }: Approval): stri
   return `${TITLES[status]}${by}${reason ? `: ${inline(reason, 150)}` : '.'}`
 }
 
-/** Arguments that do not fit the message go with it as a file. */
+/** Arguments that do not fit into the message are attached as a file. */
 export function drawCard(approval: Approval): { text: string; file?: ToolFile } {
   const { id, status, tool, input, agent, requester, why } = approval
   const head = `**${TITLES[status]}:** ${inline(tool)}\n\`\`\`json\n`
@@ -56,11 +59,11 @@ export function drawCard(approval: Approval): { text: string; file?: ToolFile } 
   )
   const whole = [indented, compact]
     .map((json) => `${head}${json}\n\`\`\`\n${foot}`)
-    .find((text) => text.length <= LONGEST_MESSAGE)
+    .find((text) => text.length <= MAX_MESSAGE_CHARS)
   if (whole) return { text: whole }
   const tail = `\n\`\`\`\n**The arguments are cut.** The attached file has them all.\n${foot}`
   return {
-    text: head + shorten(compact, LONGEST_MESSAGE - head.length - tail.length) + tail,
+    text: head + shorten(compact, MAX_MESSAGE_CHARS - head.length - tail.length) + tail,
     file: { name: 'arguments.json', mediaType: 'application/json', data: Buffer.from(exactJson(input, 2)) },
   }
 }

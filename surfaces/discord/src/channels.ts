@@ -1,4 +1,6 @@
-/** To Discord a thread or a DM is a channel like any other. This maps those to the gateway's places and back. */
+/**
+ * Maps between Discord's channels and the gateway's places. To Discord, a thread or a DM is a channel like any other.
+ */
 import { type API, ChannelType } from '@discordjs/core'
 import { type Happening, parseAddress, quote, SurfaceRefusal } from '@turnkeep/contracts'
 import { Cache } from './cache.ts'
@@ -13,9 +15,9 @@ interface Channel {
   parent_id?: string | null
 }
 
-const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread]
+const THREAD_TYPES = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread]
 
-/** An id becomes part of a URL, so nothing else may pass for one. */
+/** An id becomes part of a URL, so anything that is not an id is refused. */
 function checkId(id: string): string {
   if (/^\d{1,20}$/.test(id)) return id
   throw new SurfaceRefusal(
@@ -25,7 +27,7 @@ function checkId(id: string): string {
 
 export class Channels {
   readonly #api: API
-  /** A channel never changes its server, nor a thread its parent. */
+  /** Entries never expire, as a channel never changes its server, nor a thread its parent. */
   readonly #known = new Cache<{ location: Location; name: string | undefined }>()
   readonly #dms = new Cache<string>()
 
@@ -33,9 +35,10 @@ export class Channels {
     this.#api = api
   }
 
-  learn({ id, type, name, guild_id, parent_id }: Channel, account = guild_id): Location {
+  remember({ id, type, name, guild_id, parent_id }: Channel, account = guild_id): Location {
     // The parent of any other channel is its category.
-    const place = THREADS.includes(type) && parent_id ? { channel: parent_id, thread: id } : { channel: id }
+    const place =
+      THREAD_TYPES.includes(type) && parent_id ? { channel: parent_id, thread: id } : { channel: id }
     const isPrivateThread = type === ChannelType.PrivateThread
     const location = { ...place, account, isDirect: type === ChannelType.DM, isPrivateThread }
     this.#known.set(id, { location, name: name ?? undefined })
@@ -51,10 +54,12 @@ export class Channels {
   }
 
   async locate(id: string, signal?: AbortSignal): Promise<Location> {
-    return this.#known.get(id)?.location ?? this.learn(await this.#api.channels.get(checkId(id), { signal }))
+    return (
+      this.#known.get(id)?.location ?? this.remember(await this.#api.channels.get(checkId(id), { signal }))
+    )
   }
 
-  /** The channel that holds an address's messages, and its parent if it is a thread. */
+  /** The channel that contains an address's messages, and its parent if it is a thread. */
   async resolve(address = '', signal: AbortSignal): Promise<{ id: string; parent?: string }> {
     const target = parseAddress(address)
     if ('user' in target) {

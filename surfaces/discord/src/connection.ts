@@ -1,4 +1,7 @@
-/** One socket, from its opening to its end. The SDK speaks the protocol, and the caller decides what comes next. */
+/**
+ * One WebSocket connection, from opening to closing. The SDK speaks the protocol. `listen.ts` decides on
+ * reconnecting.
+ */
 import {
   type APIGatewayBotInfo,
   GatewayCloseCodes,
@@ -15,29 +18,31 @@ import {
   WebSocketShardDestroyRecovery,
 } from '@discordjs/ws'
 
-const HANDSHAKE_MS = 15_000
-/** The SDK would wait for the answer to a resume forever. It must be longer than the handshake's. */
-const SETUP_MS = 45_000
+const HANDSHAKE_TIMEOUT_MS = 15_000
+/**
+ * Without this limit the SDK would wait forever for the answer to a resume. It must be longer than the handshake's.
+ */
+const SETUP_TIMEOUT_MS = 45_000
 
-export interface Connection {
+export interface ConnectionOptions {
   token: string
   intents: number
   gateway: APIGatewayBotInfo
-  /** To resume. Without one, the socket identifies once. */
+  /** The session to resume. Without one, the socket starts a new session, once. */
   session: SessionInfo | undefined
-  /** With the new session's details, unless it was resumed. It comes before that session's events. */
+  /** Called before the session's first event. `ready` is left out for a resumed session. */
   onReady(ready?: GatewayReadyDispatchData): void
   onEvent(event: GatewayDispatchPayload): void
 }
 
-export interface Ending {
+export interface CloseResult {
   code: number | undefined
   reason: string
-  /** If it can still be resumed. */
+  /** Set if the session can still be resumed. */
   session: SessionInfo | undefined
 }
 
-export function connect(connection: Connection, signal: AbortSignal): Promise<Ending> {
+export function connect(connection: ConnectionOptions, signal: AbortSignal): Promise<CloseResult> {
   const { token, intents, gateway: gatewayInformation } = connection
   let { session } = connection
   let failure: string | undefined
@@ -45,7 +50,7 @@ export function connect(connection: Connection, signal: AbortSignal): Promise<En
   let isOver = false
 
   return new Promise((resolve) => {
-    /** The SDK calls `destroy` for each end, and would reconnect every half second for good. */
+    /** The SDK calls `destroy` whenever a connection ends, and would then reconnect every half second forever. */
     class Socket extends WebSocketShard {
       override async destroy({ code, reason, recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
         if (isOver) return
@@ -71,7 +76,7 @@ export function connect(connection: Connection, signal: AbortSignal): Promise<En
           intents,
           gatewayInformation,
           shardCount: 1,
-          handshakeTimeout: HANDSHAKE_MS,
+          handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
           helloTimeout: null,
           readyTimeout: null,
         },
@@ -84,9 +89,14 @@ export function connect(connection: Connection, signal: AbortSignal): Promise<En
       },
       0,
     )
-    const deadline = setTimeout(() => socket.destroy({ reason: 'No answer in time' }), SETUP_MS).unref()
+    const deadline = setTimeout(
+      () => socket.destroy({ reason: 'No answer in time' }),
+      SETUP_TIMEOUT_MS,
+    ).unref()
 
-    /** During a handshake the SDK would leave the socket open, and its errors unhandled. */
+    /**
+     * Closes only an open socket: during a handshake the SDK would leave the socket open, and its errors unhandled.
+     */
     function stop(): void {
       resolve({ code: undefined, reason: 'Stopped', session: undefined })
       if (isOpen) void socket.destroy()

@@ -1,7 +1,8 @@
 /**
- * Whether a post exists. Discord drops a repeated nonce only for a few minutes, and nobody knows how long the next
- * try will be put off. So if this process has not seen the nonce, history is asked. History may keep no nonce: there,
- * drafts and open cards are known by their buttons, and other posts by their content.
+ * Finds out whether a post already exists. Discord drops a repeated nonce only for a few minutes, and a retry may
+ * come later than that. So if this process has not seen the nonce, it searches the channel's history. Messages in
+ * history may lack their nonce: drafts and open cards are recognised by their buttons, and other posts by their
+ * content.
  */
 import { type APIMessage, ComponentType, MessageType } from '@discordjs/core'
 import type { Post, PostReceipt } from '@turnkeep/contracts'
@@ -9,8 +10,8 @@ import type { Bot } from './bot.ts'
 import { idBefore, messagesOf } from './history.ts'
 import { bodyOf, nonceOf } from './outgoing.ts'
 
-/** Between the database's clock and Discord's. */
-const SKEW_MS = 120_000
+/** How far the database's clock and Discord's may differ. */
+const MAX_CLOCK_SKEW_MS = 120_000
 const MAX_MESSAGES = 5000
 
 function nonceInButtons({ components = [] }: APIMessage): string | undefined {
@@ -28,9 +29,9 @@ function hasContentOf({ content, attachments: [attached] }: APIMessage, post: Po
 }
 
 async function isPost({ context, nonces }: Bot, message: APIMessage, post: Post): Promise<boolean> {
-  const nonce = nonceInButtons(message) ?? nonces.of(message.id)
+  const nonce = nonceInButtons(message) ?? nonces.nonceOf(message.id)
   if (nonce !== undefined) return nonce === nonceOf(post)
-  // The same words may have been posted for another reason.
+  // A message that is another delivery's receipt only happens to have the same text.
   return !post.draft && hasContentOf(message, post) && !(await context.hasReceipt(message.id))
 }
 
@@ -41,15 +42,15 @@ export async function find(bot: Bot, post: Post, signal: AbortSignal): Promise<P
 
   const { id: channel } = await bot.channels.resolve(post.address, signal)
   const self = await bot.people.self(signal)
-  const after = idBefore(post.createdAt.getTime() - SKEW_MS)
+  const after = idBefore(post.createdAt.getTime() - MAX_CLOCK_SKEW_MS)
   let read = 0
   for await (const message of messagesOf(bot, channel, { after }, signal)) {
     if (++read > MAX_MESSAGES) throw new Error('The channel has too many messages since to find the post.')
     const { id, author, type } = message
     if (author.id !== self || type !== MessageType.Default || !(await isPost(bot, message, post))) continue
-    // Another post with the same content may have claimed it meanwhile.
-    if ((nonceInButtons(message) ?? bot.nonces.of(id) ?? nonce) !== nonce) continue
-    bot.nonces.learn(id, nonce)
+    // A search for another post with the same content may have matched this message meanwhile.
+    if ((nonceInButtons(message) ?? bot.nonces.nonceOf(id) ?? nonce) !== nonce) continue
+    bot.nonces.remember(id, nonce)
     return { id }
   }
   return undefined

@@ -1,18 +1,20 @@
 import { type APIMessage, RESTJSONErrorCodes as Code } from '@discordjs/core'
 import type { HistoryQuery, SurfaceMessage } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
+import { ignoring } from './errors.ts'
 import { toIncoming } from './incoming.ts'
-import { ignoring } from './refusals.ts'
 
-const PAGE = 100
+const PAGE_SIZE = 100
 const DISCORD_EPOCH_MS = 1_420_070_400_000
 
-/** An id begins with its time, so this one is below those of all messages from `ms` on. */
+/** A Discord id begins with its time. This returns an id that is lower than those of all messages from `ms` on. */
 export function idBefore(ms: number): bigint {
   return (BigInt(Math.floor(ms) - DISCORD_EPOCH_MS) << 22n) - 1n
 }
 
-/** A channel's messages between two ids, newest first. A forum has none, nor has a thread that is yet to start. */
+/**
+ * A channel's messages between two ids, newest first. A forum has none, and nor has a thread that does not exist yet.
+ */
 export async function* messagesOf(
   { api }: Bot,
   channel: string,
@@ -21,12 +23,12 @@ export async function* messagesOf(
 ): AsyncGenerator<APIMessage> {
   for (let end = before; ; ) {
     const page = await api.channels
-      .getMessages(channel, { limit: PAGE, before: end }, { signal })
+      .getMessages(channel, { limit: PAGE_SIZE, before: end }, { signal })
       .catch(ignoring(Code.UnknownChannel, Code.CannotExecuteActionOnThisChannelType))
     const older = (page ?? []).filter(({ id }) => end === undefined || BigInt(id) < BigInt(end))
     const wanted = older.filter(({ id }) => BigInt(id) > after)
     yield* wanted
-    if (wanted.length < PAGE) return
+    if (wanted.length < PAGE_SIZE) return
     end = wanted.at(-1)?.id
   }
 }
@@ -48,7 +50,7 @@ export async function readHistory(
     const incoming = await toIncoming(bot, message, location, signal)
     if (incoming && found.push(incoming) >= limit) return found.reverse()
   }
-  // The message that a thread started from lies in the parent, except in a forum.
+  // The message that a thread started from is in the parent channel, except in a forum.
   if (thread && BigInt(thread) > after && before !== thread && found.at(-1)?.id !== thread) {
     const first = await bot.api.channels
       .getMessage(channel, thread, { signal })

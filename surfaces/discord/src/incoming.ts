@@ -1,15 +1,47 @@
 /** Turns one of Discord's messages into the gateway's. */
-import { type APIGuildMember, type APIMessage, type APIRole, MessageType } from '@discordjs/core'
-import type { SurfaceMessage } from '@turnkeep/contracts'
+import {
+  type APIAttachment,
+  type APIGuildMember,
+  type APIMessage,
+  type APIRole,
+  MessageType,
+} from '@discordjs/core'
+import type { IncomingFile, SurfaceMessage } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import type { Location } from './channels.ts'
-import { toFile } from './files.ts'
 import { nameOf } from './people.ts'
+
+const CDN_ORIGINS = ['https://cdn.discordapp.com', 'https://media.discordapp.net']
+const MAX_REDIRECTS = 3
+
+/** Follows redirects only to Discord's own hosts. The links are signed, so no token is sent. */
+async function download(link: string, origins: string[], signal: AbortSignal): Promise<Response> {
+  let url = new URL(link)
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    if (!origins.includes(url.origin)) throw new Error(`${url.host} is not one of Discord’s hosts.`)
+    const response = await fetch(url, { signal, redirect: 'manual' })
+    const location = response.headers.get('location')
+    if (response.status < 300 || response.status > 399 || !location) return response
+    await response.body?.cancel()
+    url = new URL(location, url)
+  }
+  throw new Error('Its link redirects too often.')
+}
+
+function toFile(attachment: APIAttachment, apiUrl: string | undefined): IncomingFile {
+  const origins = apiUrl ? [...CDN_ORIGINS, new URL(apiUrl).origin] : CDN_ORIGINS
+  return {
+    name: attachment.filename,
+    mediaType: attachment.content_type?.split(';')[0],
+    bytes: attachment.size,
+    fetch: (signal) => download(attachment.url, origins, signal),
+  }
+}
 
 export type Message = APIMessage & { member?: Pick<APIGuildMember, 'roles' | 'nick'> }
 
-/** The other types are Discord's own notes, such as of a pin or a new thread. */
-const WRITTEN = [
+/** The types that someone wrote. The others are Discord's own notices, such as of a pin or a new thread. */
+const WRITTEN_TYPES = [
   MessageType.Default,
   MessageType.Reply,
   MessageType.ChatInputCommand,
@@ -17,17 +49,17 @@ const WRITTEN = [
 ]
 const MENTION = /<(@!?|@&|#)(\d+)>( ?)/g
 
-/** Leaves out the mentions in `own`, and puts names in place of other ids. */
-function readContent(bot: Bot, { content, mentions }: Message, roles: APIRole[], own: string[]): string {
+/** Removes mentions of the ids in `ownIds`, and replaces other mentions with names. */
+function readContent(bot: Bot, { content, mentions }: Message, roles: APIRole[], ownIds: string[]): string {
   return content.replace(MENTION, (written, kind: string, id: string, space: string) => {
-    if (own.includes(id)) return ''
+    if (ownIds.includes(id)) return ''
     const user = mentions.find((mentioned) => mentioned.id === id)
     const name = user ? nameOf(user) : (roles.find((role) => role.id === id)?.name ?? bot.channels.nameOf(id))
     return name === undefined ? written : `${kind[0]}${name}${space}`
   })
 }
 
-/** Bots often say all in embeds. A person's are only previews of links. */
+/** Reads a bot's embeds, as bots often put their whole message there. A person's embeds are only link previews. */
 function readEmbeds({ author, embeds }: Message): (string | undefined)[] {
   return (author.bot ? embeds : []).flatMap(({ title, description, fields = [] }) => [
     title,
@@ -36,19 +68,22 @@ function readEmbeds({ author, embeds }: Message): (string | undefined)[] {
   ])
 }
 
-/** Undefined for what nobody wrote, and for what Discord has blanked for want of the intent. */
+/**
+ * Undefined for Discord's own notices, and for a message that is blank because the bot lacks the Message Content
+ * intent.
+ */
 export async function toIncoming(
   bot: Bot,
   message: Message,
   location: Location,
   signal?: AbortSignal,
 ): Promise<SurfaceMessage | undefined> {
-  if (!WRITTEN.includes(message.type)) return undefined
+  if (!WRITTEN_TYPES.includes(message.type)) return undefined
   const { id, author, member, mentions, mention_roles, referenced_message, message_snapshots = [] } = message
   const self = await bot.people.self(signal)
   const roles =
     location.account && mention_roles.length > 0 ? await bot.people.roles(location.account, signal) : []
-  // Discord gives each bot a role of its name, and people pick that from the list by mistake.
+  // Discord gives each bot a role with the bot's name, and people mention that role by mistake.
   const ownRole = roles.find(({ id, tags }) => tags?.bot_id === self && mention_roles.includes(id))
   const mentionsAgent =
     ownRole !== undefined ||

@@ -1,4 +1,7 @@
-/** Slash commands and button presses. Discord wants a sign within 3 s, so that goes out before any result is known. */
+/**
+ * Answers slash commands and button presses. Discord needs an acknowledgement within 3 s, so it is sent before the
+ * result.
+ */
 import {
   type APIInteraction,
   ApplicationCommandType,
@@ -9,19 +12,19 @@ import {
 import type { Happening } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import { readButton, shorten } from './card.ts'
+import { describeError } from './errors.ts'
 import { splitForDiscord } from './markdown.ts'
-import { QUIET } from './outgoing.ts'
+import { NO_PINGS_OR_PREVIEWS } from './outgoing.ts'
 import { nameOf } from './people.ts'
-import { explain } from './refusals.ts'
 
-const LONGEST_DESCRIPTION = 100
+const MAX_DESCRIPTION_CHARS = 100
 const FAILED = 'That did not go through. Please try again.'
 
 export async function registerCommands({ api, context }: Bot, application: string): Promise<void> {
   const commands = context.commands.map(({ name, summary }) => ({
     type: ApplicationCommandType.ChatInput as const,
     name,
-    description: shorten(summary, LONGEST_DESCRIPTION),
+    description: shorten(summary, MAX_DESCRIPTION_CHARS),
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
   }))
   await api.applicationCommands.bulkOverwriteGlobalCommands(application, commands)
@@ -32,8 +35,8 @@ function happeningOf(
   { channel, guild_id, member, user = member?.user }: APIInteraction,
 ): Happening | undefined {
   if (!channel || !user) return undefined
-  bot.people.learnUser(user, guild_id, member)
-  return { ...bot.channels.learn(channel, guild_id), sender: { id: user.id, name: nameOf(user, member) } }
+  bot.people.rememberUser(user, guild_id, member)
+  return { ...bot.channels.remember(channel, guild_id), sender: { id: user.id, name: nameOf(user, member) } }
 }
 
 export async function answerInteraction(bot: Bot, interaction: APIInteraction): Promise<void> {
@@ -44,12 +47,13 @@ export async function answerInteraction(bot: Bot, interaction: APIInteraction): 
   if (!happening) return
 
   function failed(error: unknown): string {
-    context.warn(`A command or a press failed. ${explain(error)}`)
+    context.warn(`A command or a press failed. ${describeError(error)}`)
     return FAILED
   }
-  async function whisper(parts: string[]): Promise<void> {
-    const flags = QUIET.flags | MessageFlags.Ephemeral
-    for (const content of parts) await interactions.followUp(application, token, { ...QUIET, content, flags })
+  async function replyEphemerally(parts: string[]): Promise<void> {
+    const flags = NO_PINGS_OR_PREVIEWS.flags | MessageFlags.Ephemeral
+    for (const content of parts)
+      await interactions.followUp(application, token, { ...NO_PINGS_OR_PREVIEWS, content, flags })
   }
 
   if (interaction.type === InteractionType.ApplicationCommand) {
@@ -58,14 +62,14 @@ export async function answerInteraction(bot: Bot, interaction: APIInteraction): 
       context.command({ ...happening, id, name: interaction.data.name }).catch(failed),
     ])
     const [content, ...more] = splitForDiscord(answer)
-    await interactions.editReply(application, token, { ...QUIET, content })
-    await whisper(more)
+    await interactions.editReply(application, token, { ...NO_PINGS_OR_PREVIEWS, content })
+    await replyEphemerally(more)
   } else if (interaction.type === InteractionType.MessageComponent) {
     const button = readButton(interaction.data.custom_id)
     const [, refusal] = await Promise.all([
       interactions.deferMessageUpdate(id, token),
       button && context.decide({ ...happening, ...button }).catch(failed),
     ])
-    if (refusal) await whisper(splitForDiscord(refusal))
+    if (refusal) await replyEphemerally(splitForDiscord(refusal))
   }
 }

@@ -11,25 +11,25 @@ import type { SessionInfo } from '@discordjs/ws'
 import { formatDuration } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import { connect } from './connection.ts'
+import { BAD_TOKEN, describeError, isBadToken } from './errors.ts'
 import { createDispatcher } from './events.ts'
 import { registerCommands } from './interactions.ts'
-import { pauseAfter, readStarts, recordStart } from './ledger.ts'
-import { BAD_TOKEN, explain, isBadToken } from './refusals.ts'
+import { pauseAfter, readStarts, recordStart } from './session-limit.ts'
 
 const INTENTS = Intent.Guilds | Intent.GuildMessages | Intent.DirectMessages
-const FIRST_PAUSE_MS = 250
-const LONGEST_PAUSE_MS = 60_000
-/** A socket that lived this long was no failure. */
-const STEADY_MS = 30_000
+const FIRST_BACKOFF_MS = 250
+const MAX_BACKOFF_MS = 60_000
+/** After a connection that lasted this long, the back-off starts again from the beginning. */
+const MIN_STABLE_CONNECTION_MS = 30_000
 const MAX_RESUMES = 3
-/** Of the day's sessions, these are left for whatever else uses the token. */
+/** This many of the day's sessions are left for other programs that use the token. */
 const SPARE_SESSIONS = 10
 
-const NO_CONTENT =
+const MISSING_CONTENT_INTENT =
   'Only mentions and DMs can be read. In the Developer Portal, open Bot, turn on Message Content Intent, and restart.'
 
-/** Discord forbids another try after these. */
-const FOR_GOOD: Record<number, string> = {
+/** Discord forbids reconnecting after these close codes. */
+const FATAL_CLOSE_CODES: Record<number, string> = {
   [Close.InvalidShard]: 'Discord refuses a single socket for this bot.',
   [Close.ShardingRequired]: 'The bot is in too many servers for one socket. Give Turnkeep a bot of its own.',
   [Close.InvalidAPIVersion]: 'Discord no longer speaks this version of its API. Update Turnkeep.',
@@ -39,7 +39,7 @@ const FOR_GOOD: Record<number, string> = {
 
 const inSeconds = (ms: number): string => formatDuration(Math.ceil(ms / 1000) * 1000)
 
-/** Waits until both the ledger and Discord allow a new session, and records it. */
+/** Waits until both `session-limit.ts` and Discord allow a new session, and records its start. */
 async function reserveSession({ api, context }: Bot, signal: AbortSignal): Promise<APIGatewayBotInfo> {
   const starts = await readStarts(context.state)
   const pause = pauseAfter(starts, Date.now())
@@ -60,7 +60,7 @@ async function reserveSession({ api, context }: Bot, signal: AbortSignal): Promi
       'down',
       `The bot has used up today’s sessions, and gets more in ${inSeconds(resetMs)}. Stop any other program that uses its token.`,
     )
-    await sleep(Math.min(Math.max(resetMs, 1000), LONGEST_PAUSE_MS), undefined, { signal })
+    await sleep(Math.min(Math.max(resetMs, 1000), MAX_BACKOFF_MS), undefined, { signal })
   }
 }
 
@@ -84,19 +84,19 @@ async function keepConnected(bot: Bot, signal: AbortSignal): Promise<void> {
     resumes = 0
     if (ready) {
       application = ready.application.id
-      bot.people.learnSelf(ready.user)
+      bot.people.rememberSelf(ready.user)
       context.catchUp()
       if (ready.guilds.length === 0)
         context.warn('The bot is in no server. Add it with "turnkeep discord invite".')
     }
     if (intents & Intent.MessageContent) context.report('ok')
-    else context.report('degraded', NO_CONTENT)
+    else context.report('degraded', MISSING_CONTENT_INTENT)
     if (hasCommands || !application) return
     registerCommands(bot, application).then(
       () => {
         hasCommands = true
       },
-      (error: unknown) => context.warn(`The slash commands could not be registered. ${explain(error)}`),
+      (error: unknown) => context.warn(`The slash commands could not be registered. ${describeError(error)}`),
     )
   }
 
@@ -106,7 +106,7 @@ async function keepConnected(bot: Bot, signal: AbortSignal): Promise<void> {
       gateway = await reserveSession(bot, signal).catch((error: unknown) => {
         if (isBadToken(error)) throw new Error(BAD_TOKEN)
         signal.throwIfAborted()
-        context.report('down', `No session could be started. ${explain(error)}`)
+        context.report('down', `No session could be started. ${describeError(error)}`)
         return undefined
       })
     }
@@ -119,20 +119,21 @@ async function keepConnected(bot: Bot, signal: AbortSignal): Promise<void> {
         signal,
       )
       signal.throwIfAborted()
-      // The gateway calls again later, and a token that is still bad gets no further than the REST API.
+      // Turnkeep's gateway calls `listen` again later. A token that is still bad then fails at the REST API, before a
+      // socket opens.
       if (code === Close.AuthenticationFailed) throw new Error(BAD_TOKEN)
       const lacksContent = code === Close.DisallowedIntents && intents !== INTENTS
       if (lacksContent) intents = INTENTS
-      else if (FOR_GOOD[code]) return stayDown(bot, FOR_GOOD[code], signal)
+      else if (FATAL_CLOSE_CODES[code]) return stayDown(bot, FATAL_CLOSE_CODES[code], signal)
       session = ending.session
-      if (performance.now() - began > STEADY_MS) failures = 0
+      if (performance.now() - began > MIN_STABLE_CONNECTION_MS) failures = 0
       const next = session ? 'Resuming.' : 'A new session will fetch what is missed.'
       context.report(
         'degraded',
-        lacksContent ? NO_CONTENT : `The socket has closed (${ending.reason}). ${next}`,
+        lacksContent ? MISSING_CONTENT_INTENT : `The socket has closed (${ending.reason}). ${next}`,
       )
     }
-    const pause = Math.min(FIRST_PAUSE_MS * 2 ** failures++, LONGEST_PAUSE_MS)
+    const pause = Math.min(FIRST_BACKOFF_MS * 2 ** failures++, MAX_BACKOFF_MS)
     await sleep(pause * (0.5 + Math.random() / 2), undefined, { signal })
   }
 }

@@ -1,9 +1,9 @@
 import { type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
 
 const MENTION = /@(?=everyone|here)|(?<=<)@(?=[!&]?\d)/g
-/** Discord links a bare URL as it stands, so an escape would become part of the address. */
+/** Discord links a bare URL exactly as written, so an escape would become part of the address. */
 const BARE_URL = /(https?:\/\/[^\s<`\\]+)/
-/** Each character that Discord could take for markup where it stands. */
+/** Matches each character that Discord could read as markup in its position. */
 const MARKUP = new RegExp(
   [
     /`/,
@@ -29,7 +29,7 @@ const discord: Dialect = {
   headingLevels: 3,
   text: escapeInline,
   line: escapeBlockStarts,
-  // Discord masks only links to the web, and none whose label could pass for an address or end early.
+  // Discord masks only links to the web, and none whose label looks like an address or contains a bracket.
   canLink: (label, url) => /^http/i.test(url) && (label === url || !/:\/\/|[[\]]/.test(label)),
   link,
   canInline: () => true,
@@ -38,12 +38,12 @@ const discord: Dialect = {
   codeBlock: (code, language) => `\`\`\`${language}\n${code}\n\`\`\``,
 }
 
-/** Markdown as Discord writes it, in one or more messages that each fit. */
+/** Converts Markdown to Discord's dialect, split into messages that each fit its limit. */
 export function splitForDiscord(markdown: string): string[] {
-  return splitMarkdown(markdown, discord).map(withoutIdleEscapes)
+  return splitMarkdown(markdown, discord).map(withoutNeedlessEscapes)
 }
 
-/** Makes `plain` show as it is, and ping nobody. */
+/** Escapes `plain` so that it shows literally and pings nobody. */
 export function escapeDiscord(plain: string): string {
   return escapeBlockStarts(escapeInline(plain))
 }
@@ -68,8 +68,10 @@ function link(label: string, url: string): string {
   return label === url ? `<${address}>` : `[${escapeInline(label)}](${address})`
 }
 
-/** A mark that stands alone in its message has nothing to pair with, as in `5*3`. */
-function withoutIdleEscapes(part: string): string {
+/**
+ * Drops the escape of a mark that occurs only once in the message, as in `5*3`, since it has nothing to pair with.
+ */
+function withoutNeedlessEscapes(part: string): string {
   const alone = (mark: string) => part.indexOf(mark) === part.lastIndexOf(mark)
   // A backslash in code is not an escape.
   if (!alone('`')) return part

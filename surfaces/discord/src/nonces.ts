@@ -1,13 +1,16 @@
 import { Cache } from './cache.ts'
 
-const LIFE_MS = 600_000
+const TTL_MS = 600_000
 
-/** Which post each of the bot's recent messages is, from Discord's answers and from the socket's echoes. */
+/**
+ * Maps the bot's recent messages to their posts' nonces. It is filled from Discord's responses and the socket's
+ * echoes.
+ */
 export class Nonces {
-  readonly #messages = new Cache<string>(LIFE_MS)
-  readonly #nonces = new Cache<string>(LIFE_MS)
+  readonly #messages = new Cache<string>(TTL_MS)
+  readonly #nonces = new Cache<string>(TTL_MS)
 
-  learn(message: string, nonce: string): void {
+  remember(message: string, nonce: string): void {
     this.#messages.set(nonce, message)
     this.#nonces.set(message, nonce)
   }
@@ -16,7 +19,7 @@ export class Nonces {
     return this.#messages.get(nonce)
   }
 
-  of(message: string): string | undefined {
+  nonceOf(message: string): string | undefined {
     return this.#nonces.get(message)
   }
 }

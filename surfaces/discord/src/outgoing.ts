@@ -10,16 +10,19 @@ import {
 import type { Post, ToolFile } from '@turnkeep/contracts'
 import { cardButtons, drawCard } from './card.ts'
 
-const LONGEST_NONCE = 25
+const MAX_NONCE_CHARS = 25
 
-/** An edit needs these too, or it pings. A preview would make Discord fetch any link that a model writes. */
-export const QUIET = { allowed_mentions: { parse: [] }, flags: MessageFlags.SuppressEmbeds }
+/**
+ * Turns off pings and link previews. An edit needs this too. A preview would make Discord fetch any link that a model
+ * writes.
+ */
+export const NO_PINGS_OR_PREVIEWS = { allowed_mentions: { parse: [] }, flags: MessageFlags.SuppressEmbeds }
 
 export function nonceOf({ key }: Post): string {
-  return createHash('sha256').update(key).digest('base64url').slice(0, LONGEST_NONCE)
+  return createHash('sha256').update(key).digest('base64url').slice(0, MAX_NONCE_CHARS)
 }
 
-/** Each button's id ends with the nonce, which history does not keep. */
+/** Each button's id ends with the nonce, because a message in history may lack its own. */
 function buttonsOf(post: Post): APIButtonComponentWithCustomId[] {
   if (post.approval) return cardButtons(post.approval, nonceOf(post))
   if (!post.draft) return []
@@ -34,7 +37,7 @@ export function fileOf({ approval, file }: Post): ToolFile | undefined {
 export function bodyOf(post: Post): RESTPostAPIChannelMessageJSONBody & { content: string } {
   const buttons = buttonsOf(post)
   return {
-    ...QUIET,
+    ...NO_PINGS_OR_PREVIEWS,
     content: post.approval ? drawCard(post.approval).text : post.text,
     components: buttons.length > 0 ? [{ type: ComponentType.ActionRow, components: buttons }] : [],
   }

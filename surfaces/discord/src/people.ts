@@ -1,4 +1,4 @@
-/** Users and their roles. A role belongs to one server, which is where a DM's sender is looked up too. */
+/** Looks up users and their roles. A role belongs to one server, so a DM's sender is looked up in that server too. */
 import {
   type API,
   type APIGuildMember,
@@ -8,10 +8,10 @@ import {
 } from '@discordjs/core'
 import { quote, SurfaceRefusal } from '@turnkeep/contracts'
 import { Cache } from './cache.ts'
-import { hasCode, ignoring } from './refusals.ts'
+import { hasCode, ignoring } from './errors.ts'
 
-/** How long a role that was taken away can still count where no event tells, as in a DM. */
-const ROLES_LIFE_MS = 60_000
+/** How long a removed role can still count when no event reports the member's roles, as in a DM. */
+const ROLES_TTL_MS = 60_000
 const MEMBERS_PER_PAGE = 1000
 
 type Member = Pick<APIGuildMember, 'roles' | 'nick'>
@@ -20,24 +20,24 @@ export function nameOf(user: APIUser, member?: Member): string {
   return member?.nick ?? user.global_name ?? user.username
 }
 
-/** The role @everyone has its server's id, and is not listed. */
+/** The role @everyone has its server's id, and is not among a member's listed roles. */
 const rolesOf = (server: string, member: Member): string[] => [server, ...member.roles]
 
 export class People {
   readonly #api: API
   #self: string | undefined
   readonly #names = new Cache<string>(3_600_000)
-  /** By `SERVER/USER`. */
-  readonly #held = new Cache<string[]>(ROLES_LIFE_MS)
-  readonly #roles = new Cache<APIRole[]>(ROLES_LIFE_MS)
+  /** Each member's role ids, by `SERVER/USER`. */
+  readonly #memberRoles = new Cache<string[]>(ROLES_TTL_MS)
+  readonly #roles = new Cache<APIRole[]>(ROLES_TTL_MS)
   readonly #serverOfRole = new Cache<string>()
-  readonly #strayRoles = new Cache<true>(ROLES_LIFE_MS)
+  readonly #unknownRoles = new Cache<true>(ROLES_TTL_MS)
 
   constructor(api: API) {
     this.#api = api
   }
 
-  learnSelf({ id }: APIUser): void {
+  rememberSelf({ id }: APIUser): void {
     this.#self = id
   }
 
@@ -45,12 +45,12 @@ export class People {
     return id === this.#self
   }
 
-  learnUser(user: APIUser, server?: string, member?: Member): void {
+  rememberUser(user: APIUser, server?: string, member?: Member): void {
     this.#names.set(user.id, nameOf(user, member))
-    if (server && member) this.#held.set(`${server}/${user.id}`, rolesOf(server, member))
+    if (server && member) this.#memberRoles.set(`${server}/${user.id}`, rolesOf(server, member))
   }
 
-  learnRoles(server: string, roles: APIRole[]): APIRole[] {
+  rememberRoles(server: string, roles: APIRole[]): APIRole[] {
     for (const { id } of roles) this.#serverOfRole.set(id, server)
     this.#roles.set(server, roles)
     return roles
@@ -64,7 +64,8 @@ export class People {
 
   async roles(server: string, signal?: AbortSignal): Promise<APIRole[]> {
     return (
-      this.#roles.get(server) ?? this.learnRoles(server, await this.#api.guilds.getRoles(server, { signal }))
+      this.#roles.get(server) ??
+      this.rememberRoles(server, await this.#api.guilds.getRoles(server, { signal }))
     )
   }
 
@@ -76,10 +77,10 @@ export class People {
     const found: string[] = []
     for (const role of groups) {
       const server = await this.#serverOf(role, signal)
-      if (server && (await this.#heldBy(user, server, signal)).includes(role)) found.push(role)
+      if (server && (await this.#rolesOfMember(user, server, signal)).includes(role)) found.push(role)
     }
     const fetchName = async (): Promise<string> => nameOf(await this.#api.users.get(user, { signal }))
-    // Nobody is kept out for want of a name.
+    // A failure to fetch the name must not keep anyone out.
     const name = await this.#names.getOrFetch(user, fetchName).catch(() => undefined)
     return { name, groups: found }
   }
@@ -105,15 +106,15 @@ export class People {
   }
 
   async #serverOf(role: string, signal: AbortSignal): Promise<string | undefined> {
-    if (!this.#serverOfRole.get(role) && !this.#strayRoles.get(role)) {
+    if (!this.#serverOfRole.get(role) && !this.#unknownRoles.get(role)) {
       for (const { id } of await this.#api.users.getGuilds({}, { signal })) await this.roles(id, signal)
-      if (!this.#serverOfRole.get(role)) this.#strayRoles.set(role, true)
+      if (!this.#serverOfRole.get(role)) this.#unknownRoles.set(role, true)
     }
     return this.#serverOfRole.get(role)
   }
 
-  #heldBy(user: string, server: string, signal: AbortSignal): Promise<string[]> {
-    return this.#held.getOrFetch(`${server}/${user}`, async () => {
+  #rolesOfMember(user: string, server: string, signal: AbortSignal): Promise<string[]> {
+    return this.#memberRoles.getOrFetch(`${server}/${user}`, async () => {
       const member = await this.#api.guilds
         .getMember(server, user, { signal })
         .catch(ignoring(Code.UnknownMember, Code.UnknownUser, Code.UnknownGuild))

@@ -3,25 +3,29 @@ import { RESTJSONErrorCodes as Code } from '@discordjs/core'
 import type { Post, PostReceipt } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import { shorten } from './card.ts'
+import { hasCode, ignoring } from './errors.ts'
 import { toIncoming } from './incoming.ts'
 import { bodyOf, fileOf, nonceOf } from './outgoing.ts'
-import { hasCode, ignoring } from './refusals.ts'
 
-const LONGEST_THREAD_NAME = 80
+const MAX_THREAD_NAME_CHARS = 80
 
-/** A thread takes the id of the message that it starts from, so there can never be two. */
+/** A thread gets the id of the message that it starts from, so a retry cannot create a second. */
 async function startThread(bot: Bot, parent: string, id: string, signal: AbortSignal): Promise<void> {
   const { channels } = bot.api
   const first = await channels.getMessage(parent, id, { signal }).catch(ignoring(Code.MissingAccess))
-  const asked = first && (await toIncoming(bot, first, await bot.channels.locate(parent, signal), signal))
-  const name = shorten(asked?.text.replace(/\s+/g, ' ') || 'Conversation', LONGEST_THREAD_NAME)
+  const firstMessage =
+    first && (await toIncoming(bot, first, await bot.channels.locate(parent, signal), signal))
+  const name = shorten(firstMessage?.text.replace(/\s+/g, ' ') || 'Conversation', MAX_THREAD_NAME_CHARS)
   const thread = await channels
     .createThread(parent, { name }, id, { signal })
     .catch(ignoring(Code.ThreadAlreadyCreatedForMessage))
-  if (thread) bot.channels.learn(thread)
+  if (thread) bot.channels.remember(thread)
 }
 
-/** Discord changes nothing in an archived thread. Only a locked one cannot be opened again. */
+/**
+ * Runs `change`, and unarchives the thread if Discord refuses it for that reason. A locked thread cannot be
+ * unarchived.
+ */
 async function unarchiving<Result>(
   { api }: Bot,
   channel: string,
@@ -48,7 +52,7 @@ export async function send(bot: Bot, post: Post, signal: AbortSignal): Promise<P
     await startThread(bot, parent, channel, signal)
     return create()
   })
-  bot.nonces.learn(id, body.nonce)
+  bot.nonces.remember(id, body.nonce)
   return { id }
 }
 
@@ -57,8 +61,8 @@ export async function edit(bot: Bot, id: string, post: Post, signal: AbortSignal
   await unarchiving(bot, channel, signal, () =>
     bot.api.channels.editMessage(channel, id, bodyOf(post), { signal }),
   )
-  // A draft becomes a post with another key.
-  bot.nonces.learn(id, nonceOf(post))
+  // The edit may have turned a draft into the final post, which has another nonce.
+  bot.nonces.remember(id, nonceOf(post))
 }
 
 export async function remove(bot: Bot, id: string, post: Post, signal: AbortSignal): Promise<void> {
@@ -68,9 +72,9 @@ export async function remove(bot: Bot, id: string, post: Post, signal: AbortSign
   ).catch(ignoring(Code.UnknownMessage, Code.UnknownChannel))
 }
 
-/** Until a message has its thread, the typing shows beneath it. So a turn with no reply leaves no empty thread. */
+/** Until the thread exists, typing is shown in its parent channel. So a turn with no reply leaves no empty thread. */
 export async function showTyping(bot: Bot, id: string, address: string, signal: AbortSignal): Promise<void> {
   const { id: channel, parent = channel } = await bot.channels.resolve(address, signal)
-  const isToCome = channel === id && !bot.channels.has(channel)
-  await bot.api.channels.showTyping(isToCome ? parent : channel, { signal })
+  const isThreadMissing = channel === id && !bot.channels.has(channel)
+  await bot.api.channels.showTyping(isThreadMissing ? parent : channel, { signal })
 }

@@ -3,18 +3,18 @@ import { type Logger, LogLevel, WebClient, type WebClientOptions } from '@slack/
 import { type SlackConfig, SurfaceRefusal } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { Cache } from './cache.ts'
-import { explain, ignoring } from './errors.ts'
+import { ignoring, toSurfaceError } from './errors.ts'
 
-/** For the calls that no delivery's time-out covers. */
-export function patience(outer?: AbortSignal): AbortSignal {
+/** A signal that aborts after 15 s, for the calls that no delivery's time-out covers. */
+export function timeoutSignal(outer?: AbortSignal): AbortSignal {
   // Inside `AbortSignal.any`, Node 20 may collect an `AbortSignal.timeout` before it fires.
   const limit = new AbortController()
   setTimeout(() => limit.abort(new Error('it did not answer within 15 s')), 15_000).unref()
   return outer ? AbortSignal.any([outer, limit.signal]) : limit.signal
 }
 
-/** The SDKs would write to the console. All that matters of it comes back as an error. */
-export const silence: Logger = {
+/** The SDKs would otherwise write to the console. Whatever matters also comes back as an error. */
+export const silentLogger: Logger = {
   debug() {},
   info() {},
   warn() {},
@@ -27,7 +27,7 @@ export const silence: Logger = {
 export function clientOptions(apiUrl: string | undefined, signal: AbortSignal): WebClientOptions {
   return {
     slackApiUrl: apiUrl,
-    logger: silence,
+    logger: silentLogger,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     fetch: (url, init) => fetch(url, { ...init, signal }),
@@ -60,7 +60,7 @@ export class Api {
     try {
       return await client.apiCall(method, args)
     } catch (cause) {
-      const error = explain(method, cause)
+      const error = toSurfaceError(method, cause)
       if (error instanceof SurfaceRefusal && error.retryAfterMs !== undefined)
         this.#limitedUntil.set(method, performance.now() + error.retryAfterMs)
       throw error
@@ -68,24 +68,24 @@ export class Api {
   }
 
   async read<T>(
-    answer: z.ZodType<T>,
+    schema: z.ZodType<T>,
     method: string,
     args: Record<string, unknown>,
     signal: AbortSignal,
   ): Promise<T> {
-    const parsed = answer.safeParse(await this.call(method, args, signal))
+    const parsed = schema.safeParse(await this.call(method, args, signal))
     if (parsed.success) return parsed.data
     throw new Error(`Slack’s answer to ${method} has no usable "${parsed.error.issues[0]?.path.join('.')}".`)
   }
 
-  /** How much is left of the last wait that Slack asked for. */
+  /** The rest of the last wait that Slack asked for on this method. */
   limitedForMs(method: string): number {
     return Math.max(0, (this.#limitedUntil.get(method) ?? 0) - performance.now())
   }
 
-  /** The bot. Callers go on in the order in which they asked, which keeps messages in theirs. */
+  /** The bot's identity. Callers resume in the order in which they asked, which keeps messages in order. */
   self(): Promise<Identity> {
-    return this.#identity.get('self', () => this.testToken(patience()))
+    return this.#identity.get('self', () => this.testToken(timeoutSignal()))
   }
 
   async testToken(signal: AbortSignal): Promise<Identity> {
@@ -94,7 +94,7 @@ export class Api {
 
   directChannel(user: string): Promise<string> {
     return this.#directChannels.get(user, async () => {
-      const opening = this.read(Opened, 'conversations.open', { users: user }, patience())
+      const opening = this.read(Opened, 'conversations.open', { users: user }, timeoutSignal())
       // A user's id is enough to post, though not to read or edit.
       return (await opening.catch(ignoring('unknown_method')))?.channel?.id ?? user
     })

@@ -1,11 +1,14 @@
 import { LRUCache } from 'lru-cache'
 
-/** Remembers answers for `lifeMs`, or without it for good. Those who ask at once share one load, and a failure is forgotten. */
+/**
+ * Keeps values for `ttlMs`, or without it until the cache is full. Concurrent callers share one load, and a failed
+ * load is not kept.
+ */
 export class Cache<T> {
   readonly #entries: LRUCache<string, Promise<T>>
 
-  constructor(lifeMs = 0) {
-    this.#entries = new LRUCache({ max: 10_000, ttl: lifeMs })
+  constructor(ttlMs = 0) {
+    this.#entries = new LRUCache({ max: 10_000, ttl: ttlMs })
   }
 
   get(key: string, load: () => Promise<T>): Promise<T> {

@@ -1,27 +1,29 @@
-/** An approval as a message. All that a model or a person wrote is in elements that Slack does not parse. */
+/**
+ * Draws an approval as a message. All that a model or a person wrote goes into elements that Slack does not parse.
+ */
 import { type Approval, describeAlways, exactJson, type Press, type Principal } from '@turnkeep/contracts'
 import { escapeMrkdwn } from './mrkdwn.ts'
 
-/** Slack's elements hold 3,000 characters. */
-const LONGEST_TEXT = 2800
-/** Slack refuses a message whose blocks hold much over 12,000 characters. */
+/** An element of Slack's takes at most 3,000 characters. */
+const MAX_TEXT_CHARS = 2800
+/** Slack refuses a message whose blocks have much over 12,000 characters. */
 const MAX_PIECES = 3
 
-const actionOf = (decision: Press['decision']): string => `turnkeep_${decision}`
+const actionIdOf = (decision: Press['decision']): string => `turnkeep_${decision}`
 
-/** By the id of its button's action. */
+/** The decision for each button's action id. */
 export const DECISIONS: ReadonlyMap<string, Press['decision']> = new Map(
-  (['approve', 'always', 'deny'] as const).map((decision) => [actionOf(decision), decision]),
+  (['approve', 'always', 'deny'] as const).map((decision) => [actionIdOf(decision), decision]),
 )
 
-const PIECE = new RegExp(`.{1,${LONGEST_TEXT}}(?<![\\ud800-\\udbff])`, 'gs')
+const PIECE = new RegExp(`.{1,${MAX_TEXT_CHARS}}(?<![\\ud800-\\udbff])`, 'gs')
 
-function cut(text: string, length = LONGEST_TEXT): string {
+function cut(text: string, length = MAX_TEXT_CHARS): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`
 }
 
-const plain = (text: string): object => ({ type: 'plain_text', text: cut(text), emoji: false })
-const note = (text: string): object => ({ type: 'context', elements: [plain(text)] })
+const plainText = (text: string): object => ({ type: 'plain_text', text: cut(text), emoji: false })
+const noteBlock = (text: string): object => ({ type: 'context', elements: [plainText(text)] })
 
 function nameOf(who: Principal): string {
   if (who.kind === 'service') return who.name
@@ -40,12 +42,12 @@ function headline({ status, tool, decidedBy }: Approval): string {
   return `${headlines[status]}: ${tool}`
 }
 
-/** Nobody approves what they cannot see whole. */
-function buttons({ id, offersAlways }: Approval, isWhole: boolean): object {
+/** If the arguments are not shown whole, there is only a Deny button: nobody may approve what they cannot see. */
+function buttonsBlock({ id, offersAlways }: Approval, isWhole: boolean): object {
   const button = (decision: Press['decision'], label: string, style?: string): object => ({
     type: 'button',
-    action_id: actionOf(decision),
-    text: plain(label),
+    action_id: actionIdOf(decision),
+    text: plainText(label),
     value: id,
     style,
   })
@@ -54,7 +56,7 @@ function buttons({ id, offersAlways }: Approval, isWhole: boolean): object {
   return { type: 'actions', elements: [...approving, button('deny', 'Deny', 'danger')] }
 }
 
-function deadline({ expiresAt }: Approval): object {
+function deadlineBlock({ expiresAt }: Approval): object {
   const seconds = Math.floor(Date.parse(expiresAt) / 1000)
   const text = `Open until <!date^${seconds}^{date_short} {time}|${expiresAt}>`
   return { type: 'context', elements: [{ type: 'mrkdwn', text, verbatim: true }] }
@@ -62,12 +64,12 @@ function deadline({ expiresAt }: Approval): object {
 
 /** The arguments, in pieces that each fit an element. Joined, they parse to the exact value. */
 function piecesOf(input: Approval['input']): string[] {
-  // Not even a client that parsed this text would find a mention in it.
+  // Escaped so that not even a client that parsed this text would find a mention in it.
   const json = exactJson(input, 2).replace(/<(?=[!@#])/g, '\\u003c')
   return json.match(PIECE) ?? []
 }
 
-const code = (text: string): object => ({
+const codeBlock = (text: string): object => ({
   type: 'rich_text',
   elements: [{ type: 'rich_text_preformatted', elements: [{ type: 'text', text }] }],
 })
@@ -81,13 +83,13 @@ export function approvalCard(approval: Approval): { text: string; blocks: object
   return {
     text: escapeMrkdwn(cut(headline(approval), 500)),
     blocks: [
-      { type: 'section', text: plain(headline(approval)) },
-      ...pieces.slice(0, MAX_PIECES).map(code),
-      ...(isWhole ? [] : [{ type: 'section', text: plain(warning) }]),
-      note(`Asked by ${agent} for ${nameOf(requester)}. ${why}`),
-      ...(always ? [note(always)] : []),
-      ...(reason ? [note(`Reason: ${reason}`)] : []),
-      ...(status === 'pending' ? [deadline(approval), buttons(approval, isWhole)] : []),
+      { type: 'section', text: plainText(headline(approval)) },
+      ...pieces.slice(0, MAX_PIECES).map(codeBlock),
+      ...(isWhole ? [] : [{ type: 'section', text: plainText(warning) }]),
+      noteBlock(`Asked by ${agent} for ${nameOf(requester)}. ${why}`),
+      ...(always ? [noteBlock(always)] : []),
+      ...(reason ? [noteBlock(`Reason: ${reason}`)] : []),
+      ...(status === 'pending' ? [deadlineBlock(approval), buttonsBlock(approval, isWhole)] : []),
     ],
   }
 }

@@ -1,4 +1,4 @@
-/** What a failed call means: refused for good, refused for now, or perhaps done. */
+/** Classifies a failed call: refused permanently, refused for now, or with an unknown outcome. */
 import {
   WebAPIHTTPError,
   WebAPIPlatformError,
@@ -9,7 +9,7 @@ import { SurfaceRefusal, slackCredentials } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { ADD_SCOPE } from './scopes.ts'
 
-/** Slack said no, and will again. */
+/** A permanent refusal: a retry would get the same answer. */
 export class SlackRefusal extends SurfaceRefusal {
   readonly code: string
 
@@ -19,12 +19,12 @@ export class SlackRefusal extends SurfaceRefusal {
   }
 }
 
-/** With no codes, any refusal for good. */
+/** Whether this is a permanent refusal with one of these codes. Without codes, any permanent refusal matches. */
 export function isRefused(error: unknown, ...codes: string[]): error is SlackRefusal {
   return error instanceof SlackRefusal && (codes.length === 0 || codes.includes(error.code))
 }
 
-/** For `catch`: gives undefined in place of such a refusal. */
+/** A handler for `catch` that turns such a refusal into undefined. */
 export function ignoring(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
     if (!isRefused(error, ...codes)) throw error
@@ -36,7 +36,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
 
-/** After these, Slack may have done what it was asked. */
+/** After these errors, Slack may or may not have carried out the call. */
 const OUTAGES = ['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout']
 const RATE_LIMITS = ['ratelimited', 'rate_limited']
 const BAD_TOKEN =
@@ -53,7 +53,7 @@ function fixFor(method: string, { error, needed }: z.infer<typeof Failure>): str
   return NOT_A_MEMBER.test(error) ? ' Check the channel’s id, and /invite the bot there.' : ''
 }
 
-function later(method: string, seconds: number): SurfaceRefusal {
+function rateLimitRefusal(method: string, seconds: number): SurfaceRefusal {
   return new SurfaceRefusal(`Slack’s rate limit for ${method} is reached.`, { retryAfterMs: seconds * 1000 })
 }
 
@@ -62,8 +62,8 @@ function innermost(error: Error): Error {
 }
 
 /** Turns an error of the SDK into one that the outbox understands and an operator can act on. */
-export function explain(method: string, error: unknown): Error {
-  if (error instanceof WebAPIRateLimitedError) return later(method, error.retryAfter)
+export function toSurfaceError(method: string, error: unknown): Error {
+  if (error instanceof WebAPIRateLimitedError) return rateLimitRefusal(method, error.retryAfter)
   if (error instanceof WebAPIRequestError)
     return new Error(`Slack could not be reached for ${method}: ${innermost(error).message}`)
   if (error instanceof WebAPIHTTPError) {
@@ -77,6 +77,7 @@ export function explain(method: string, error: unknown): Error {
   if (!failure) return new Error(`Slack’s answer to ${method} could not be read.`)
   const { error: code } = failure
   if (OUTAGES.includes(code)) return new Error(`Slack failed at ${method}: ${code}.`)
-  if (RATE_LIMITS.includes(code)) return later(method, error.data.response_metadata?.retryAfter ?? 1)
+  if (RATE_LIMITS.includes(code))
+    return rateLimitRefusal(method, error.data.response_metadata?.retryAfter ?? 1)
   return new SlackRefusal(code, `Slack refused ${method}: ${code}.${fixFor(method, failure)}`)
 }

@@ -11,7 +11,7 @@ const Challenge = z.object({ type: z.literal('url_verification'), challenge: z.s
 
 const refuse = (status: number, reason: string): Response => new Response(reason, { status })
 
-/** An event is JSON, a slash command is a form, and a press is JSON in a form. Undefined if it is none. */
+/** An event is JSON, a slash command is a form, and a button press is JSON in a form. Undefined for anything else. */
 function parse({ headers }: Request, body: string): unknown {
   const isForm = headers.get('content-type')?.startsWith('application/x-www-form-urlencoded')
   const form = isForm ? Object.fromEntries(new URLSearchParams(body)) : undefined

@@ -1,4 +1,4 @@
-/** Files in and out. Their URLs come from the network, so each is checked before it is used. */
+/** Downloads and uploads files. Their URLs come from the network, so each is checked before it is used. */
 import { createHash } from 'node:crypto'
 import { type IncomingFile, type Place, SurfaceRefusal, type ToolFile } from '@turnkeep/contracts'
 import { z } from 'zod'
@@ -29,8 +29,8 @@ const FileInfo = z.object({ file: SlackFile })
 async function download(api: Api, stub: SlackFile, signal: AbortSignal): Promise<Response> {
   const { config } = api
   // In a channel that is shared with another organisation, an event gives only the file's id.
-  const isWhole = stub.url_private_download ?? stub.url_private
-  const file = isWhole ? stub : (await api.read(FileInfo, 'files.info', { file: stub.id }, signal)).file
+  const hasUrl = stub.url_private_download ?? stub.url_private
+  const file = hasUrl ? stub : (await api.read(FileInfo, 'files.info', { file: stub.id }, signal)).file
   const source = file.url_private_download ?? file.url_private
   if (source === undefined) throw new Error('Slack gave no address for the file.')
   const headers = { authorization: `Bearer ${config.botToken}` }
@@ -55,14 +55,14 @@ export function incomingFile(api: Api, file: SlackFile): IncomingFile {
   return { name, mediaType, bytes, fetch: (signal) => download(api, file, signal) }
 }
 
-/** A shared file can carry no metadata, so its title ends with this. */
+/** A file cannot carry metadata, so its title ends with this mark, by which a retry finds it. */
 export function fileMark(key: string): string {
   return `(${createHash('sha256').update(key).digest('hex').slice(0, 6)})`
 }
 
 const Upload = z.object({ upload_url: z.url(), file_id: z.string() })
 
-/** Nobody sees the file before the last step. Gives its id. */
+/** Returns the file's id. Nobody sees the file before the last step. */
 export async function uploadFile(
   api: Api,
   { channel, thread }: Place,

@@ -1,4 +1,6 @@
-/** Reading a channel or thread back: for context, for catching up, and for a post that may exist. */
+/**
+ * Reads the history of a channel or thread: for context, for catching up, and to find a post that may already exist.
+ */
 import type { HistoryQuery, Place, Post, PostReceipt, SurfaceMessage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Api } from './api.ts'
@@ -9,7 +11,7 @@ import { streamText } from './stream-text.ts'
 
 const MAX_PAGES = 50
 /** How far Slack's clock may be behind the database's. */
-const SKEW_MS = 300_000
+const MAX_CLOCK_SKEW_MS = 300_000
 
 const Page = z.object({
   messages: z.array(SlackMessage).default([]),
@@ -36,7 +38,7 @@ async function* pages(
   throw new Error(`${method} has more than ${MAX_PAGES} pages for ${channel}.`)
 }
 
-/** A double tells Slack's microseconds apart until the year 2242. */
+/** A double can tell Slack's microsecond timestamps apart until the year 2242. */
 const order = (ts: string): number => Number(ts)
 
 export async function readHistory(
@@ -69,8 +71,9 @@ export async function findPost(
   signal: AbortSignal,
 ): Promise<PostReceipt | undefined> {
   const self = await api.self()
-  const isEarlier = ({ ts }: SlackMessage): boolean => timeOf(ts).getTime() < createdAt.getTime() - SKEW_MS
-  // A stream takes metadata only as it ends, so one that a dead process began has none.
+  const isEarlier = ({ ts }: SlackMessage): boolean =>
+    timeOf(ts).getTime() < createdAt.getTime() - MAX_CLOCK_SKEW_MS
+  // A stream gets its metadata only when it ends, so a stream that a dead process began has none.
   const isStream = (message: SlackMessage): boolean =>
     !message.metadata &&
     (message.streaming_state ? !isEarlier(message) : message.text !== '' && message.text === streamText(text))

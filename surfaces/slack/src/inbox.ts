@@ -1,8 +1,10 @@
-/** Events, presses and slash commands, whichever way they came. What is not understood is let go. */
+/**
+ * Handles events, button presses and slash commands, from Socket Mode or the Events API. Other payloads are ignored.
+ */
 import { randomUUID } from 'node:crypto'
 import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { type Api, patience } from './api.ts'
+import { type Api, timeoutSignal } from './api.ts'
 import { DECISIONS } from './card.ts'
 import { messageOf } from './errors.ts'
 import { incomingMessage, isDirectChannel, SlackMessage } from './messages.ts'
@@ -43,7 +45,9 @@ export class Inbox {
     this.#context = context
   }
 
-  /** Gives the body of the acknowledgement, if it has one. After a rejection there must be none. */
+  /**
+   * Returns the body of the acknowledgement, if it has one. If this rejects, the payload must not be acknowledged.
+   */
   async take(payload: unknown): Promise<object | undefined> {
     const event = MessageEvent.safeParse(payload).data
     if (event) return this.#receive(event)
@@ -72,7 +76,7 @@ export class Inbox {
     // The acknowledgement is due in 3 s, so it does not wait for this.
     const args = { channel, thread_ts: thread, user: sender.id, text: escapeMrkdwn(reason) }
     this.#api
-      .call('chat.postEphemeral', args, patience())
+      .call('chat.postEphemeral', args, timeoutSignal())
       .catch((error) => this.#context.warn(messageOf(error)))
   }
 

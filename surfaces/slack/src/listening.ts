@@ -1,15 +1,17 @@
-/** The work of the one gateway that listens: it holds the socket, if there is one, and tells the health. */
+/**
+ * Runs on the gateway that listens: keeps the socket open in Socket Mode, rechecks the token, and reports the health.
+ */
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
-import { type Api, patience } from './api.ts'
+import { type Api, timeoutSignal } from './api.ts'
 import { isRefused, messageOf } from './errors.ts'
 import type { Inbox } from './inbox.ts'
 import { checkScopes } from './scopes.ts'
 import type { Signatures } from './signatures.ts'
 import { keepSocket } from './socket.ts'
 
-/** How soon a revoked token or a new scope shows. */
-const RECHECK_MS = 30_000
+/** How soon a revoked token or a new scope is noticed. */
+const RECHECK_INTERVAL_MS = 30_000
 
 export async function listen(
   { api, inbox, signatures }: { api: Api; inbox: Inbox; signatures: Signatures | undefined },
@@ -23,17 +25,17 @@ export async function listen(
   let outage: string | undefined
 
   async function testToken(): Promise<ReturnType<typeof checkScopes>> {
-    const { scopes } = (await api.testToken(patience(signal))).response_metadata
+    const { scopes } = (await api.testToken(timeoutSignal(signal))).response_metadata
     return scopes && checkScopes(scopes, context.groups.length > 0)
   }
 
   function report(): void {
-    const doubt = signatures?.doubt
+    const problem = signatures?.problem
     if (!isConnected) context.report('degraded', 'The socket to Slack closed, and is being opened again.')
     else if (outage) context.report('degraded', outage)
-    else if (doubt?.isGrave) context.report('degraded', doubt.detail)
-    else if (lack?.isEssential) context.report('degraded', lack.detail)
-    else context.report('ok', doubt?.detail ?? lack?.detail)
+    else if (problem?.isGrave) context.report('degraded', problem.detail)
+    else if (missingScopes?.isEssential) context.report('degraded', missingScopes.detail)
+    else context.report('ok', problem?.detail ?? missingScopes?.detail)
   }
 
   function onChange(connected: boolean): void {
@@ -44,9 +46,9 @@ export async function listen(
 
   async function watchToken(): Promise<never> {
     for (;;) {
-      await sleep(RECHECK_MS, undefined, { signal })
+      await sleep(RECHECK_INTERVAL_MS, undefined, { signal })
       try {
-        lack = await testToken()
+        missingScopes = await testToken()
         if (outage) context.catchUp()
         outage = undefined
       } catch (error) {
@@ -57,9 +59,9 @@ export async function listen(
     }
   }
 
-  let lack = await testToken()
-  if (lack) context.warn(lack.detail)
-  // So that the first message need not wait for it.
+  let missingScopes = await testToken()
+  if (missingScopes) context.warn(missingScopes.detail)
+  // Fetched now, so that the first message need not wait for it.
   await api.self()
   if (signal.aborted) return
   if (!usesSocket) onChange(true)

@@ -2,7 +2,7 @@ import { SCOPES } from './scopes.ts'
 
 export interface ManifestOptions {
   name: string
-  /** With its slash. */
+  /** The slash command, with its slash. */
   command: string
   /** Where Slack sends its requests. Without it, the app uses Socket Mode. */
   requestUrl?: string | undefined

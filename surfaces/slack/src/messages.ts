@@ -1,37 +1,42 @@
-/** A Slack message, from an event or from history, as the gateway wants it. */
+/** Converts a Slack message, from an event or from history, to the gateway's form. */
 import type { SurfaceContext, SurfaceMessage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Api, Identity } from './api.ts'
 import { incomingFile, SlackFile } from './files.ts'
 
-/** An odd field must not cost the message. */
-const lax = <T extends z.ZodType>(field: T) => field.optional().catch(undefined)
+/** A field with an unexpected shape counts as missing, so that the message is not lost over it. */
+const lenient = <T extends z.ZodType>(field: T) => field.optional().catch(undefined)
 
-const Line = lax(z.string())
+const OptionalText = lenient(z.string())
 
 /** A forwarded message, or what a monitoring bot reports. */
-const Attached = z.object({ pretext: Line, title: Line, text: Line, fallback: Line })
+const Attached = z.object({
+  pretext: OptionalText,
+  title: OptionalText,
+  text: OptionalText,
+  fallback: OptionalText,
+})
 
 export const SlackMessage = z.object({
   ts: z.string(),
-  thread_ts: lax(z.string()),
-  type: lax(z.string()),
-  subtype: lax(z.string()),
+  thread_ts: lenient(z.string()),
+  type: lenient(z.string()),
+  subtype: lenient(z.string()),
   text: z.string().catch(''),
-  user: lax(z.string()),
-  bot_id: lax(z.string()),
-  username: lax(z.string()),
-  channel_type: lax(z.string()),
-  user_profile: lax(z.object({ display_name: lax(z.string()), real_name: lax(z.string()) })),
-  streaming_state: lax(z.string()),
-  attachments: lax(z.array(Attached)),
-  files: lax(z.array(SlackFile)),
-  metadata: lax(z.object({ event_payload: lax(z.object({ key: lax(z.string()) })) })),
+  user: lenient(z.string()),
+  bot_id: lenient(z.string()),
+  username: lenient(z.string()),
+  channel_type: lenient(z.string()),
+  user_profile: lenient(z.object({ display_name: lenient(z.string()), real_name: lenient(z.string()) })),
+  streaming_state: lenient(z.string()),
+  attachments: lenient(z.array(Attached)),
+  files: lenient(z.array(SlackFile)),
+  metadata: lenient(z.object({ event_payload: lenient(z.object({ key: lenient(z.string()) })) })),
 })
 export type SlackMessage = z.infer<typeof SlackMessage>
 
-/** The rest are edits, deletions, joins and the like. */
-const WRITTEN = [undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message']
+/** The subtypes that someone wrote. The others are edits, deletions, joins and the like. */
+const WRITTEN_SUBTYPES = [undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message']
 
 export const timeOf = (ts: string): Date => new Date(Number(ts) * 1000)
 
@@ -47,7 +52,7 @@ export function unescapeMrkdwn(text: string): string {
   return text.replace(/&(?:lt|gt|amp);/g, (entity) => ENTITIES[entity] ?? entity)
 }
 
-function readable(target: string, label: string | undefined): string {
+function readableLink(target: string, label: string | undefined): string {
   if (target.startsWith('@')) return `@${label || target.slice(1)}`
   if (target.startsWith('#')) return `#${label || target.slice(1)}`
   if (target.startsWith('!')) return label || `@${target.slice(1)}`
@@ -61,7 +66,7 @@ function readText(mrkdwn: string, self: Identity): { text: string; mentionsAgent
   const text = mrkdwn.replace(
     /<([^<>|\s]+)(?:\|([^<>]*))?>([:,]? ?)/g,
     (_, target: string, label: string | undefined, after: string) => {
-      if (target !== `@${self.user_id}`) return readable(target, label) + after
+      if (target !== `@${self.user_id}`) return readableLink(target, label) + after
       mentionsAgent = true
       return ''
     },
@@ -69,7 +74,7 @@ function readText(mrkdwn: string, self: Identity): { text: string; mentionsAgent
   return { text: unescapeMrkdwn(text).trim(), mentionsAgent }
 }
 
-/** As a quotation, in which a mention addresses nobody. */
+/** Renders an attachment as a quotation. A mention in it does not address the agent. */
 function readAttached(
   { pretext, title, text, fallback = '' }: z.infer<typeof Attached>,
   self: Identity,
@@ -78,7 +83,9 @@ function readAttached(
   return plain.replace(/^(?=.)/gm, '> ')
 }
 
-/** Slack keeps what begins with a slash for itself, and has no slash commands in threads. */
+/**
+ * Turns `!stop` into `/stop`. Slack intercepts text that begins with a slash, and has no slash commands in threads.
+ */
 function withCommand(text: string, commands: SurfaceContext['commands']): string {
   return commands.some(({ name }) => text.toLowerCase() === `!${name}`)
     ? `/${text.slice(1).toLowerCase()}`
@@ -91,7 +98,7 @@ export interface Reader {
   commands: SurfaceContext['commands']
 }
 
-/** Undefined for what nobody wrote. */
+/** Undefined for an edit, a join or any other message that nobody wrote. */
 export function incomingMessage(
   { api, self, commands }: Reader,
   message: SlackMessage,
@@ -99,7 +106,7 @@ export function incomingMessage(
 ): SurfaceMessage | undefined {
   const { ts, thread_ts, user, bot_id, channel_type, user_profile } = message
   const sender = user ?? bot_id
-  if (sender === undefined || !WRITTEN.includes(message.subtype)) return undefined
+  if (sender === undefined || !WRITTEN_SUBTYPES.includes(message.subtype)) return undefined
   const { text, mentionsAgent } = readText(message.text, self)
   const quoted = message.attachments?.map((attached) => readAttached(attached, self)) ?? []
   const isBot = bot_id !== undefined || message.subtype === 'bot_message' || user === 'USLACKBOT'

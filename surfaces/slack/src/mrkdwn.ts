@@ -4,7 +4,7 @@ import { breakFences, type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@tur
 const GROUP_OR_URL = /(?<![a-z\d])@(?=(?:channel|everyone|here)(?![a-z\d]))|https?:\/\/[^\s<>]+/gi
 
 const mrkdwn: Dialect = {
-  // `chat.update` refuses more than 4,000 without saying of what. Bytes are the strictest count.
+  // `chat.update` refuses text over 4,000, without naming the unit. Bytes are the strictest count.
   limit: 3900,
   size: (text) => Buffer.byteLength(text),
   marks: { bold: '*', italic: '_', strike: '~' },
@@ -13,13 +13,13 @@ const mrkdwn: Dialect = {
   text: escapeMrkdwn,
   line: (written) => written,
   canLink: () => true,
-  link: (label, url) => `<${entities(url)}${label === url ? '' : `|${escapeMrkdwn(label)}`}>`,
+  link: (label, url) => `<${escapeEntities(url)}${label === url ? '' : `|${escapeMrkdwn(label)}`}>`,
   canInline: (code) => !code.includes('`'),
-  inlineCode: (code) => `\`${entities(code)}\``,
-  codeBlock: (code) => `\`\`\`\n${entities(code)}\n\`\`\``,
+  inlineCode: (code) => `\`${escapeEntities(code)}\``,
+  codeBlock: (code) => `\`\`\`\n${escapeEntities(code)}\n\`\`\``,
 }
 
-/** Markdown as mrkdwn, in one or more messages that each fit the `text` of a post or an update. */
+/** Converts Markdown to Slack's mrkdwn, split into messages that each fit the `text` of a post or an update. */
 export function splitForSlack(markdown: string): string[] {
   return splitMarkdown(markdown, mrkdwn)
 }
@@ -27,9 +27,9 @@ export function splitForSlack(markdown: string): string[] {
 /** Keeps `plain` from pinging anyone, hiding a link or opening a fence. Slack has no escape for `*_~`. */
 export function escapeMrkdwn(plain: string): string {
   const defused = plain.replace(GROUP_OR_URL, (match) => (match === '@' ? match + ZERO_WIDTH_SPACE : match))
-  return breakFences(entities(defused))
+  return breakFences(escapeEntities(defused))
 }
 
-function entities(text: string): string {
+function escapeEntities(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')
 }

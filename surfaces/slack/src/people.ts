@@ -1,13 +1,13 @@
-/** Names and user groups. */
+/** Looks up people's names and user groups, with a cache. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { quote } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { type Api, patience } from './api.ts'
+import { type Api, timeoutSignal } from './api.ts'
 import { Cache } from './cache.ts'
 import { ignoring } from './errors.ts'
 
 /** The longest that a person's first message waits for their name. Later ones do not wait. */
-const NAME_WAIT_MS = 200
+const MAX_NAME_WAIT_MS = 200
 
 const Name = z.string().nullish()
 const User = z.object({
@@ -19,7 +19,7 @@ export class People {
   readonly #api: Api
   readonly #warn: (message: string) => void
   readonly #names = new Cache<{ name?: string }>(600_000)
-  /** Short, since it is how long someone who was taken out of a group keeps its rights. */
+  /** The time is short, since someone who was removed from a group keeps its rights for that long. */
   readonly #groups = new Cache<string[]>(60_000)
 
   constructor(api: Api, warn: (message: string) => void) {
@@ -37,20 +37,20 @@ export class People {
 
   members(group: string): Promise<string[]> {
     return this.#groups.get(group, async () => {
-      const listing = this.#api.read(Members, 'usergroups.users.list', { usergroup: group }, patience())
+      const listing = this.#api.read(Members, 'usergroups.users.list', { usergroup: group }, timeoutSignal())
       const found = await listing.catch(ignoring('no_such_subteam'))
       if (!found) this.#warn(`Slack has no user group with the id ${quote(group)}.`)
       return found?.users ?? []
     })
   }
 
-  /** A name that comes late is filled in for the next message. */
+  /** A name that arrives too late is still cached, for the person's next message. */
   async #loadName(id: string): Promise<{ name?: string }> {
     const named: { name?: string } = {}
-    const loading = this.#api.read(User, 'users.info', { user: id }, patience()).then(({ user }) => {
+    const loading = this.#api.read(User, 'users.info', { user: id }, timeoutSignal()).then(({ user }) => {
       named.name = user.profile?.display_name || user.real_name || user.name || undefined
     })
-    await Promise.race([loading.catch(() => {}), sleep(NAME_WAIT_MS, undefined, { ref: false })])
+    await Promise.race([loading.catch(() => {}), sleep(MAX_NAME_WAIT_MS, undefined, { ref: false })])
     return named
   }
 }

@@ -1,7 +1,8 @@
-/** What goes out. A final text is never held back here; a draft gives way to it. */
+/**
+ * Sends, edits and removes posts. Drafts are rate-limited here, so that Slack's limits leave room for final texts.
+ */
 import { type Place, type Post, type PostReceipt, parseAddress, SurfaceRefusal } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { Allowance } from './allowance.ts'
 import type { Api } from './api.ts'
 import { Cache } from './cache.ts'
 import { approvalCard } from './card.ts'
@@ -9,18 +10,19 @@ import { ignoring, isRefused } from './errors.ts'
 import { uploadFile } from './files.ts'
 import { findPost } from './history.ts'
 import { Streams } from './streams.ts'
+import { TokenBucket } from './token-bucket.ts'
 
-/** A draft's edits leave this many updates for drafts that have yet to begin. */
+/** Edits of a draft leave this many updates unused, for drafts that have yet to begin. */
 const SPARE_UPDATES = 4
 
-/** An `ok` says that it is posted, even from a stand-in for Slack that names no message. */
+/** An `ok` means posted, even from a Slack-compatible server that returns no `ts`. */
 const Posted = z.object({ ts: z.string().default('') })
 
 function contentOf({ key, text, approval }: Post): Record<string, unknown> {
   return {
     ...(approval ? approvalCard(approval) : { text }),
     metadata: { event_type: 'turnkeep_post', event_payload: { key } },
-    // An update would otherwise make mentions of names in the text.
+    // An update would otherwise turn names in the text into mentions.
     parse: 'none',
   }
 }
@@ -28,11 +30,11 @@ function contentOf({ key, text, approval }: Post): Record<string, unknown> {
 export class Posts {
   readonly #api: Api
   readonly #streams: Streams
-  /** Of 50 a minute for all conversations. A draft pays for its final text's update as it begins. */
-  readonly #updates = new Allowance({ burst: 12, perMinute: 32 })
-  /** Of 100 a minute. */
-  readonly #appends = new Allowance({ burst: 15, perMinute: 80 })
-  readonly #offered = new Cache<boolean>()
+  /** Slack allows 50 updates a minute in all. A draft takes the token for its final update when it begins. */
+  readonly #updates = new TokenBucket({ burst: 12, perMinute: 32 })
+  /** Slack allows 100 appends a minute. */
+  readonly #appends = new TokenBucket({ burst: 15, perMinute: 80 })
+  readonly #supported = new Cache<boolean>()
 
   constructor(api: Api) {
     this.#api = api
@@ -60,20 +62,20 @@ export class Posts {
       const addition = this.#streams.additionFor(id, post.text)
       if (addition === '') return
       if (addition !== undefined) {
-        this.#spend('chat.appendStream', this.#appends)
+        this.#takeToken('chat.appendStream', this.#appends)
         if (await this.#streams.append(id, addition, signal)) return
       }
-      this.#spend('chat.update', this.#updates, SPARE_UPDATES)
+      this.#takeToken('chat.update', this.#updates, SPARE_UPDATES)
     }
-    // A stream leaves blocks, which would hide the new text.
+    // The blocks that a stream leaves behind would hide the new text, so they are cleared.
     const args = { ...id, blocks: [], ...contentOf(post) }
-    await this.#streams.afterEnd(id, () => this.#api.call('chat.update', args, signal), signal)
+    await this.#streams.stopThen(id, () => this.#api.call('chat.update', args, signal), signal)
   }
 
   async remove(ts: string, post: Post, signal: AbortSignal): Promise<void> {
     const id = { channel: (await this.#placeOf(post)).channel, ts }
     const deleting = () => this.#api.call('chat.delete', id, signal).catch(ignoring('message_not_found'))
-    await this.#streams.afterEnd(id, deleting, signal)
+    await this.#streams.stopThen(id, deleting, signal)
   }
 
   async #placeOf({ address }: Post): Promise<Place> {
@@ -82,17 +84,20 @@ export class Posts {
     return 'user' in place ? { channel: await this.#api.directChannel(place.user) } : place
   }
 
-  /** Gives the id of a stream, if the draft has become one. */
+  /** Returns the stream's id if the draft became a native stream. */
   async #beginDraft(place: Place, post: Post, signal: AbortSignal): Promise<string | undefined> {
-    if (!(await this.#offered.get('chat.update', () => this.#offersUpdates(place, signal))))
+    if (!(await this.#supported.get('chat.update', () => this.#supportsUpdates(place, signal))))
       throw new SurfaceRefusal('This server cannot edit a message, so a draft would stay.')
-    this.#heed('chat.postMessage')
-    this.#spend('chat.update', this.#updates)
+    this.#refuseIfLimited('chat.postMessage')
+    this.#takeToken('chat.update', this.#updates)
     return this.#streams.start(place, post, signal)
   }
 
-  /** Asks a stand-in for Slack to edit a message that cannot exist. A bare `ok` is its answer to all that it lacks. */
-  async #offersUpdates({ channel }: Place, signal: AbortSignal): Promise<boolean> {
+  /**
+   * Tests whether a Slack-compatible server can edit, by editing a message that cannot exist. Such a server answers a
+   * bare `ok` to a method that it lacks.
+   */
+  async #supportsUpdates({ channel }: Place, signal: AbortSignal): Promise<boolean> {
     if (this.#api.config.apiUrl === undefined) return true
     try {
       const args = { channel, ts: '0000000000.000000', text: '…' }
@@ -103,12 +108,12 @@ export class Posts {
     }
   }
 
-  #heed(method: string, retryAfterMs = this.#api.limitedForMs(method)): void {
+  #refuseIfLimited(method: string, retryAfterMs = this.#api.limitedForMs(method)): void {
     if (retryAfterMs > 0) throw new SurfaceRefusal(`A draft must wait for ${method}.`, { retryAfterMs })
   }
 
-  #spend(method: string, allowance: Allowance, spare = 0): void {
-    this.#heed(method)
-    this.#heed(method, allowance.take(spare))
+  #takeToken(method: string, bucket: TokenBucket, spare = 0): void {
+    this.#refuseIfLimited(method)
+    this.#refuseIfLimited(method, bucket.take(spare))
   }
 }

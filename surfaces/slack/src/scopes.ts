@@ -20,7 +20,7 @@ export const ADD_SCOPE = 'Add what is missing on the app’s page "OAuth & Permi
 
 const ESSENTIAL = ['chat:write', 'channels:history', 'im:history']
 
-/** Undefined if the token has them all. */
+/** Undefined if the token has every scope that it needs. */
 export function checkScopes(
   granted: string[],
   usesGroups: boolean,

@@ -1,8 +1,8 @@
-/** Verifies the Events API's requests, and keeps what their refusals say about the set-up. */
+/** Verifies the Events API's requests, and remembers why the last one failed, for the surface's health. */
 import { createHmac, timingSafeEqual } from 'node:crypto'
 import { slackCredentials } from '@turnkeep/contracts'
 
-const TOLERANCE_S = 300
+const MAX_CLOCK_SKEW_SECONDS = 300
 const SIGNATURE = /^v0=[\da-f]{64}$/
 
 const CAUSES = {
@@ -10,14 +10,17 @@ const CAUSES = {
   stale: 'The last request was signed over five minutes from this machine’s time. Check its clock.',
 }
 
-export interface Doubt {
+export interface SignatureProblem {
   detail: string
-  /** Anyone can send a wrongly signed request, so it is grave only until one has proved the secret right. */
+  /**
+   * Anyone can send a wrongly signed request, so the problem is grave only until a valid request has proved the
+   * secret.
+   */
   isGrave: boolean
 }
 
 export class Signatures {
-  /** `isMended` when a grave doubt has gone, and messages may have been refused meanwhile. */
+  /** `isMended` is true when a grave problem has gone. Messages may have been refused while it lasted. */
   onChange: ((isMended: boolean) => void) | undefined
   readonly #secret: string
   #isProven = false
@@ -27,20 +30,20 @@ export class Signatures {
     this.#secret = secret
   }
 
-  get doubt(): Doubt | undefined {
+  get problem(): SignatureProblem | undefined {
     return this.#cause && { detail: CAUSES[this.#cause], isGrave: !this.#isProven }
   }
 
   verify(headers: Headers, body: Buffer): boolean {
     const given = headers.get('x-slack-signature') ?? ''
-    // What does not even look like Slack's says nothing about the secret.
+    // A signature that does not even look like Slack's says nothing about the secret.
     if (!SIGNATURE.test(given)) return false
     const timestamp = headers.get('x-slack-request-timestamp') ?? ''
-    const digest = createHmac('sha256', this.#secret).update(`v0:${timestamp}:`).update(body).digest('hex')
-    const fits = timingSafeEqual(Buffer.from(given), Buffer.from(`v0=${digest}`))
-    const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= TOLERANCE_S
-    const cause = fits ? (isFresh ? undefined : 'stale') : 'wrong'
-    const isMended = cause === undefined && this.doubt?.isGrave === true
+    const expected = createHmac('sha256', this.#secret).update(`v0:${timestamp}:`).update(body).digest('hex')
+    const matches = timingSafeEqual(Buffer.from(given), Buffer.from(`v0=${expected}`))
+    const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_CLOCK_SKEW_SECONDS
+    const cause = matches ? (isFresh ? undefined : 'stale') : 'wrong'
+    const isMended = cause === undefined && this.problem?.isGrave === true
     this.#isProven ||= cause === undefined
     if (cause !== this.#cause) {
       this.#cause = cause

@@ -1,12 +1,12 @@
 /** Socket Mode. The SDK's own reconnection is off: it hides an outage, and its failure is an unhandled rejection. */
 import { SocketModeClient } from '@slack/socket-mode'
 import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
-import { clientOptions, patience, silence } from './api.ts'
-import { explain, messageOf } from './errors.ts'
+import { clientOptions, silentLogger, timeoutSignal } from './api.ts'
+import { messageOf, toSurfaceError } from './errors.ts'
 import type { Inbox } from './inbox.ts'
 
-/** A socket that ends sooner than this, twice in a row, is left to the gateway's back-off. */
-const SETTLED_MS = 10_000
+/** If two sockets in a row close sooner than this, listening fails and the gateway's back-off takes over. */
+const MIN_STABLE_CONNECTION_MS = 10_000
 
 interface Envelope {
   ack(body?: object): Promise<void>
@@ -36,15 +36,15 @@ async function acknowledge({ context, inbox }: SocketOwner, { ack, body }: Envel
   }
 }
 
-/** Resolves when a socket that was open has closed. */
-async function holdSocket(owner: SocketOwner, signal: AbortSignal): Promise<void> {
+/** Opens a socket, and resolves when it has closed. */
+async function runSocket(owner: SocketOwner, signal: AbortSignal): Promise<void> {
   const { appToken = '', apiUrl } = owner.context.options
-  const opening = patience(signal)
+  const opening = timeoutSignal(signal)
   const client = new Client({
     appToken,
     autoReconnectEnabled: false,
     clientPingTimeout: 15_000,
-    logger: silence,
+    logger: silentLogger,
     clientOptions: clientOptions(apiUrl, opening),
   })
   const closed = new Promise((resolve) => client.once('disconnected', resolve))
@@ -56,7 +56,7 @@ async function holdSocket(owner: SocketOwner, signal: AbortSignal): Promise<void
     await client.start().catch((error: unknown) => {
       // The SDK rejects with nothing when the socket closes before its greeting.
       if (error === undefined || opening.aborted) throw new Error('Slack’s socket did not open.')
-      throw explain('apps.connections.open', error)
+      throw toSurfaceError('apps.connections.open', error)
     })
     opening.removeEventListener('abort', close)
     owner.onChange(true)
@@ -72,9 +72,9 @@ export async function keepSocket(owner: SocketOwner, signal: AbortSignal): Promi
   let wasBrief = false
   while (!signal.aborted) {
     const began = performance.now()
-    await holdSocket(owner, signal)
+    await runSocket(owner, signal)
     if (signal.aborted) return
-    const isBrief = performance.now() - began < SETTLED_MS
+    const isBrief = performance.now() - began < MIN_STABLE_CONNECTION_MS
     if (isBrief && wasBrief)
       throw new Error('Slack keeps closing the socket. Check that Socket Mode is on in the app’s settings.')
     wasBrief = isBrief

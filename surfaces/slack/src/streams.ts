@@ -1,10 +1,10 @@
-/** Slack's native streams. They are an ornament: when one fails, the draft goes on as a plain message. */
+/** Slack's native streams. They are optional: when a stream fails, the draft goes on as a plain message. */
 import type { Place, Post } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { Allowance } from './allowance.ts'
 import type { Api } from './api.ts'
 import { ignoring, isRefused } from './errors.ts'
 import { streamText } from './stream-text.ts'
+import { TokenBucket } from './token-bucket.ts'
 
 /** Slack closes a stream after about five minutes. */
 const FORGET_AFTER_MS = 600_000
@@ -20,21 +20,21 @@ const keyOf = ({ channel, ts }: MessageId): string => `${channel}/${ts}`
 
 export class Streams {
   readonly #api: Api
-  /** What each holds. `text` is undefined while an append may or may not have arrived. */
+  /** The text of each open stream. It is undefined while an append may or may not have arrived. */
   readonly #open = new Map<string, { text: string | undefined; startedAt: number }>()
-  /** Starting and stopping allow 20 a minute. */
-  readonly #starts = new Allowance({ burst: 6, perMinute: 12 })
-  #isOffered: boolean
+  /** Slack allows 20 starts and stops a minute. */
+  readonly #starts = new TokenBucket({ burst: 6, perMinute: 12 })
+  #isSupported: boolean
 
   constructor(api: Api) {
     this.#api = api
-    this.#isOffered = api.config.streaming
+    this.#isSupported = api.config.streaming
   }
 
-  /** The new message's id, or undefined if there is to be no stream. */
+  /** Returns the new message's id, or undefined if this draft cannot be streamed. */
   async start({ channel, thread }: Place, post: Post, signal: AbortSignal): Promise<string | undefined> {
     const text = streamText(post.text)
-    if (!this.#isOffered || !thread || !post.recipient || text === '') return undefined
+    if (!this.#isSupported || !thread || !post.recipient || text === '') return undefined
     if (this.#api.limitedForMs('chat.startStream') > 0 || this.#starts.take() > 0) return undefined
     const recipient = {
       recipient_user_id: post.recipient,
@@ -46,13 +46,13 @@ export class Streams {
       if (ts) this.#remember({ channel, ts }, text)
       return ts
     } catch (error) {
-      if (isRefused(error, 'unknown_method')) this.#isOffered = false
+      if (isRefused(error, 'unknown_method')) this.#isSupported = false
       if (isRefused(error) || this.#api.limitedForMs('chat.startStream') > 0) return undefined
       throw error
     }
   }
 
-  /** What would make the stream show this draft, or undefined if no append can. */
+  /** The text to append so that the stream shows this draft, or undefined if appending cannot achieve that. */
   additionFor(id: MessageId, draft: string): string | undefined {
     const shown = this.#open.get(keyOf(id))?.text
     if (shown === undefined) return undefined
@@ -60,7 +60,7 @@ export class Streams {
     return text.startsWith(shown) ? text.slice(shown.length) : undefined
   }
 
-  /** False if the stream takes no more. */
+  /** False if the stream no longer accepts text. */
   async append(id: MessageId, addition: string, signal: AbortSignal): Promise<boolean> {
     const stream = this.#open.get(keyOf(id))
     const shown = stream?.text
@@ -71,8 +71,11 @@ export class Streams {
     return stream.text !== undefined
   }
 
-  /** Does what Slack allows only once a message no longer streams, also if another process began it. */
-  async afterEnd(id: MessageId, change: () => Promise<unknown>, signal: AbortSignal): Promise<void> {
+  /**
+   * Stops the stream, even one that another process began, and runs `change`. Slack refuses changes to an open
+   * stream.
+   */
+  async stopThen(id: MessageId, change: () => Promise<unknown>, signal: AbortSignal): Promise<void> {
     const stop = () => this.#api.call('chat.stopStream', { ...id }, signal).catch(ignoring())
     if (this.#open.delete(keyOf(id))) await stop()
     try {

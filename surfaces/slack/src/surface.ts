@@ -9,7 +9,7 @@ import { splitForSlack } from './mrkdwn.ts'
 import { People } from './people.ts'
 import { Posts } from './posts.ts'
 import { Signatures } from './signatures.ts'
-import { workSign } from './work-sign.ts'
+import { createWorkingIndicator } from './working-indicator.ts'
 
 export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
   const { options, commands } = context
@@ -26,7 +26,7 @@ export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
     find: (post, signal) => posts.find(post, signal),
     edit: (id, post, signal) => posts.edit(id, post, signal),
     remove: (id, post, signal) => posts.remove(id, post, signal),
-    showWork: workSign(api),
+    showWork: createWorkingIndicator(api),
     takesFiles: true,
     listen: (signal) => listen({ api, inbox, signatures }, context, signal),
     ...(signatures && { handle: eventsHandler(inbox, signatures, warn) }),

@@ -1,4 +1,4 @@
-/** An executor's side. A gateway keeps nothing of it, so each call may go to another. */
+/** The operations that an executor calls. A gateway keeps no state for them, so each may go to another gateway. */
 import {
   EXECUTOR_SILENCE_MS,
   type Executor,
@@ -29,9 +29,9 @@ import { largestRequest } from '../../core/api/input.ts'
 import { query } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
-import { keyOf } from './calling.ts'
+import { executorHintKey } from './calling.ts'
 
-const refOf = ({ workspace, name }: Caller, instance: string): InstanceRef => ({
+const instanceRefOf = ({ workspace, name }: Caller, instance: string): InstanceRef => ({
   workspaceId: workspace,
   name,
   instance,
@@ -48,7 +48,11 @@ function toExecutor({ name, workspaceId, tools, instance, seenAt, silentMs }: Ex
   }
 }
 
-function faultOf(executor: string, tool: OfferedTool, all: readonly OfferedTool[]): string | undefined {
+function findToolProblem(
+  executor: string,
+  tool: OfferedTool,
+  all: readonly OfferedTool[],
+): string | undefined {
   if (all.find(({ name }) => name === tool.name) !== tool) return 'Another tool has this name.'
   if (!ToolName.safeParse(remoteName(executor, tool.name)).success)
     return 'With the executor’s name before it, the name is longer than 64 characters.'
@@ -69,18 +73,18 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
 
   'executors.offer': Effect.fnUntraced(function* (caller, { instance, tools }) {
     for (const tool of tools) {
-      const fault = faultOf(caller.name, tool, tools)
-      if (fault) return yield* refuse('invalid_request', `tools.${tool.name}: ${fault}`)
+      const problem = findToolProblem(caller.name, tool, tools)
+      if (problem) return yield* refuse('invalid_request', `tools.${tool.name}: ${problem}`)
     }
-    yield* query((db) => saveOffer(db, { ...refOf(caller, instance), tools: JSON.stringify(tools) }))
+    yield* query((db) => saveOffer(db, { ...instanceRefOf(caller, instance), tools: JSON.stringify(tools) }))
     yield* Effect.logInfo('An executor has offered tools', { executor: caller.name, tools: tools.length })
     return { name: caller.name, largestRequest: largestRequest((yield* ActiveConfig).config) }
   }),
 
   'executors.take': Effect.fnUntraced(function* (caller, { instance, wait, ...wanted }) {
-    const ref = refOf(caller, instance)
+    const ref = instanceRefOf(caller, instance)
     const called = Latch.makeUnsafe()
-    yield* (yield* Hints).listen('called', keyOf(ref), () => called.openUnsafe())
+    yield* (yield* Hints).listen('called', executorHintKey(ref), () => called.openUnsafe())
     if (!(yield* query((db) => touchExecutor(db, ref)))) {
       return yield* (yield* query((db) => findExecutor(db, ref)))
         ? refuse(
@@ -97,10 +101,10 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
   }, Effect.scoped),
 
   'executors.begin': (caller, { instance, id }) =>
-    query(async (db) => ({ run: await beginExecutorCall(db, refOf(caller, instance), id) })),
+    query(async (db) => ({ run: await beginExecutorCall(db, instanceRefOf(caller, instance), id) })),
 
   'executors.finish': Effect.fnUntraced(function* (caller, { instance, id, outcome }) {
-    yield* query((db) => finishExecutorCall(db, refOf(caller, instance), id, outcome))
+    yield* query((db) => finishExecutorCall(db, instanceRefOf(caller, instance), id, outcome))
     const hints = yield* Hints
     hints.publish({ kind: 'finished', key: id })
     return {}
@@ -108,7 +112,7 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
 
   'executors.leave': (caller, { instance }) =>
     Effect.as(
-      query((db) => disconnectExecutor(db, refOf(caller, instance))),
+      query((db) => disconnectExecutor(db, instanceRefOf(caller, instance))),
       {},
     ),
 }

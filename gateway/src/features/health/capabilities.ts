@@ -1,3 +1,4 @@
+/** `capabilities.get`: what works right now, as far as the caller may see it. */
 import {
   type AgentHealth,
   type Health,
@@ -7,7 +8,7 @@ import {
   staff,
 } from '@turnkeep/contracts'
 import { listNodes, listPauses } from '@turnkeep/db'
-import { Effect } from 'effect'
+import { Effect, Schedule } from 'effect'
 import { agentsOf, workspaceOf } from '../../access/caller.ts'
 import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
@@ -16,26 +17,34 @@ import { Hints } from '../../core/hints/hints.ts'
 import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
 import { executorHandlers } from '../executors/handlers.ts'
 import { surfaceHandlers } from '../surfaces/health.ts'
-import { OK, partsOf } from './parts.ts'
+import { componentHealth, OK } from './components.ts'
 
-/** Longer than a provider gets to answer. */
-const PATIENCE_MS = 5000
+/** Longer than the time-out of a provider's probe. */
+const MAX_REPORT_WAIT_MS = 5000
 const POLL_MS = 100
 
-/** A gateway may not reach what runtimes do, so it has them look, unless they just have. */
-const askRuntimes: Api<RuntimeReport[]> = Effect.gen(function* () {
-  const giveUpAt = performance.now() + PATIENCE_MS
-  for (;;) {
+/**
+ * A gateway may be unable to reach the providers that runtimes reach. So this asks the runtimes to probe their
+ * models, unless they just have, and waits for their reports.
+ */
+const collectRuntimeReports: Api<RuntimeReport[]> = Effect.gen(function* () {
+  const hints = yield* Hints
+  const giveUpAt = performance.now() + MAX_REPORT_WAIT_MS
+  const poll = Effect.gen(function* () {
     const nodes = yield* query((db) => listNodes(db, { workspaceId: null }))
     const running = nodes.filter(({ role, isSilent }) => role !== 'gateway' && !isSilent)
-    if (running.every(({ report }) => report?.runtime?.models) || performance.now() > giveUpAt)
-      return running.flatMap(({ report }) => report?.runtime ?? [])
-    ;(yield* Hints).publish({ kind: 'examine', key: 'models' })
-    yield* Effect.sleep(POLL_MS)
-  }
+    const isDone = running.every(({ report }) => report?.runtime?.models) || performance.now() > giveUpAt
+    if (!isDone) hints.publish({ kind: 'examine', key: 'models' })
+    return { running, isDone }
+  })
+  const { running } = yield* Effect.repeat(poll, {
+    schedule: Schedule.spaced(POLL_MS),
+    until: ({ isDone }) => isDone,
+  })
+  return running.flatMap(({ report }) => report?.runtime ?? [])
 })
 
-function ofTurns(isHeld: boolean, runtimes: readonly RuntimeReport[]): Health {
+function healthOfTurns(isHeld: boolean, runtimes: readonly RuntimeReport[]): Health {
   const down = (detail: string, fix: string): Health => ({ status: 'down', detail, fix })
   if (isHeld) return down('The database was restored, and is held.', 'Run "turnkeep hold release".')
   if (runtimes.length === 0)
@@ -45,7 +54,7 @@ function ofTurns(isHeld: boolean, runtimes: readonly RuntimeReport[]): Health {
   return OK
 }
 
-function ofSurface({ name, status, detail, dead }: SurfaceHealth): PartHealth {
+function healthOfSurface({ name, status, detail, dead }: SurfaceHealth): PartHealth {
   if (status === 'down' || status === 'degraded')
     return { name, status, detail, fix: `Check surfaces.${name}, and the app’s settings on its platform.` }
   if (dead > 0) {
@@ -61,15 +70,15 @@ const PAUSED: Health = { status: 'down', detail: 'It is paused, so its messages 
 
 export const capabilityHandlers: Handlers<'capabilities.get'> = {
   'capabilities.get': Effect.fnUntraced(function* (caller, { workspace }) {
-    const runtimes = yield* askRuntimes
+    const runtimes = yield* collectRuntimeReports
     const [{ config }, { version }, { restrictions }] = [
       yield* ActiveConfig,
       yield* NodeInfo,
       yield* NodeStatus,
     ]
-    const turns = ofTurns(restrictions.isHeld, runtimes)
+    const turns = healthOfTurns(restrictions.isHeld, runtimes)
     const executors = yield* executorHandlers['executors.list'](caller, { workspace })
-    const parts = partsOf(
+    const parts = componentHealth(
       config,
       agentsOf(caller, config, workspace),
       runtimes,
@@ -87,13 +96,13 @@ export const capabilityHandlers: Handlers<'capabilities.get'> = {
 
     if (staff.includes(caller.principal.role)) {
       const { items } = yield* surfaceHandlers['surfaces.list'](caller, { workspace })
-      return { version, turns, ...parts, agents, surfaces: items.map(ofSurface) }
+      return { version, turns, ...parts, agents, surfaces: items.map(healthOfSurface) }
     }
-    const bare = { detail: null, fix: null }
+    const withoutDetails = { detail: null, fix: null }
     return {
       version,
-      turns: { ...turns, ...bare },
-      agents: agents.map((agent) => ({ ...agent, ...bare, model: null, tools: [] })),
+      turns: { ...turns, ...withoutDetails },
+      agents: agents.map((agent) => ({ ...agent, ...withoutDetails, model: null, tools: [] })),
       models: [],
       mcpServers: [],
       surfaces: [],

@@ -1,12 +1,12 @@
-/** How each of the config's models is, as seen from this process. */
+/** The health of each of the config's models, as seen from this process. */
 import { type Config, type Health, splitModel } from '@turnkeep/contracts'
 import { probeProvider, redact } from '@turnkeep/runtime'
 import type { LastCall } from '../telemetry/telemetry.ts'
 
-/** For this long, a real call says more than a list of models. */
-const RECENT_MS = 30_000
+/** For this long after a real model call, its outcome overrides a probe that was inconclusive. */
+const MAX_CALL_AGE_MS = 30_000
 
-function verdictOnCall({ outcome }: LastCall, provider: string): Health {
+function healthFromLastCall({ outcome }: LastCall, provider: string): Health {
   if (outcome === 'ok') return { status: 'ok', detail: null, fix: null }
   const detail = `Its last call failed with ${outcome}.`
   if (outcome === 'model_rate_limited')
@@ -26,14 +26,14 @@ export async function examineModels(
   const used = Object.values(agents).flatMap(({ model, fallbacks }) => [model, ...fallbacks])
   const references = [...new Set(embeddings ? [...used, embeddings.model] : used)]
   const examine = Object.entries(providers).map(async ([name, config]) => {
-    const own = references.filter((reference) => splitModel(reference).provider === name)
-    if (own.length === 0) return []
-    const verdictOn = await probeProvider(name, config)
-    return own.map((reference): [string, Health] => {
-      const { isSure, ...probed } = verdictOn(splitModel(reference).model)
+    const providerModels = references.filter((reference) => splitModel(reference).provider === name)
+    if (providerModels.length === 0) return []
+    const probeResultOf = await probeProvider(name, config)
+    return providerModels.map((reference): [string, Health] => {
+      const { isSure, ...probed } = probeResultOf(splitModel(reference).model)
       const call = lastCalls.get(reference)
-      if (!isSure && call && performance.now() - call.endedAt < RECENT_MS)
-        return [reference, verdictOnCall(call, name)]
+      if (!isSure && call && performance.now() - call.endedAt < MAX_CALL_AGE_MS)
+        return [reference, healthFromLastCall(call, name)]
       return [reference, { ...probed, detail: probed.detail && redact(probed.detail, secrets) }]
     })
   })

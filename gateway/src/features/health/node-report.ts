@@ -1,4 +1,7 @@
-/** A gateway loads no tools and meets no model or MCP server, so each node writes down what it has. */
+/**
+ * Each node stores a report of its version, config, tools and models. Gateways read these reports, because a gateway
+ * itself loads no tools and calls no model or MCP server.
+ */
 import { hostname } from 'node:os'
 import type { Config, Health, NodeReport } from '@turnkeep/contracts'
 import { hasReport, writeReport } from '@turnkeep/db'
@@ -14,9 +17,9 @@ import { fingerprintOf } from '../config-drift/feature.ts'
 import { Telemetry } from '../telemetry/telemetry.ts'
 import { examineModels } from './models.ts'
 
-const REPORT_MS = 2000
-/** Providers are asked only when someone wants to know, and what they said is reported for this long. */
-const FRESH_MS = 3000
+const REPORT_INTERVAL_MS = 2000
+/** Providers are probed only on request, and the result stays in the report for this long. */
+const MAX_PROBE_AGE_MS = 3000
 
 export const startReporting: Effect.Effect<void, never, NodeServices | Scope.Scope> = Effect.gen(
   function* () {
@@ -28,10 +31,10 @@ export const startReporting: Effect.Effect<void, never, NodeServices | Scope.Sco
     let areModelsWanted = false
 
     let examined: { config: Config; models: Record<string, Health>; at: number } | undefined
-    let written = ''
+    let lastWritten = ''
 
     const modelsOf = Effect.fnUntraced(function* (config: Config) {
-      if (examined && (examined.config !== config || performance.now() - examined.at > FRESH_MS))
+      if (examined && (examined.config !== config || performance.now() - examined.at > MAX_PROBE_AGE_MS))
         examined = undefined
       if (!examined && areModelsWanted) {
         const models = yield* Effect.promise(() => examineModels(config, active.secrets, recorder?.lastCalls))
@@ -41,7 +44,7 @@ export const startReporting: Effect.Effect<void, never, NodeServices | Scope.Sco
       return examined?.models
     })
 
-    const renew = Effect.gen(function* () {
+    const updateReport = Effect.gen(function* () {
       const report: NodeReport = { version, host: hostname(), config: fingerprintOf(active.config) }
       if (tooling) {
         const { config, services } = yield* tooling.borrow
@@ -55,9 +58,9 @@ export const startReporting: Effect.Effect<void, never, NodeServices | Scope.Sco
         }
       }
       const text = JSON.stringify(report)
-      if (text === written && (yield* query((db) => hasReport(db, id)))) return
+      if (text === lastWritten && (yield* query((db) => hasReport(db, id)))) return
       yield* query((db) => writeReport(db, id, report))
-      written = text
+      lastWritten = text
     })
 
     if (tooling)
@@ -67,8 +70,8 @@ export const startReporting: Effect.Effect<void, never, NodeServices | Scope.Sco
       })
     yield* startWorker({
       name: 'Reporting on this node',
-      run: Effect.scoped(renew),
-      pause: REPORT_MS,
+      run: Effect.scoped(updateReport),
+      pause: REPORT_INTERVAL_MS,
       wakeUp,
     })
   },

@@ -1,6 +1,7 @@
 /**
- * An approval's cards on surfaces: where its requester is, and where the config says that approvers are.
- * They are written under the lock of the approval's conversation, so its closing finds them all.
+ * A card is a message on a surface that shows an approval and its buttons. Cards go to the requester's chat, and to
+ * the approvers that the config names. They are queued under the lock of the approval's conversation, so the
+ * transaction that closes the approval finds them all and can update each.
  */
 import { type Config, describePrincipal, issuerOf, type SurfaceConfig, surfacesIn } from '@turnkeep/contracts'
 import {
@@ -19,10 +20,10 @@ import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { approvalRequested } from '../approvals/asking.ts'
 import { approvalClosed } from '../approvals/deciding.ts'
-import { queueDelivery } from './writing.ts'
+import { queueDelivery } from './queueing.ts'
 
-/** An address that the outbox turns into one for each member's DM. */
-const GROUP = 'group:'
+/** Marks the address of a group. The outbox replaces such a delivery with one DM for each member. */
+const GROUP_PREFIX = 'group:'
 const MAX_MEMBERS = 50
 
 const ApprovalRef = z.object({ id: z.uuid(), conversationId: z.uuid() })
@@ -30,13 +31,13 @@ type ApprovalRef = z.infer<typeof ApprovalRef>
 
 type Card = Pick<DeliveryRow, 'surface' | 'kind' | 'text'> & { address: string; line?: string }
 
-/** For a surface that draws no card of its own. */
+/** A card's plain text, for a surface that draws no card of its own. */
 export function describeApproval({ id, agent, tool, input, principal, status }: ApprovalView): string {
   const call = `${agent} wants to call ${tool} for ${describePrincipal(principal)} with ${JSON.stringify(input)}.`
   return `${call} Approval ${id} is ${status}.`
 }
 
-async function lockPending(
+async function lockPendingApproval(
   { db }: Transaction,
   workspaceId: string,
   ref: ApprovalRef,
@@ -46,32 +47,34 @@ async function lockPending(
   return approval?.status === 'pending' ? approval : undefined
 }
 
-function post(tx: Transaction, approval: ApprovalView, card: Card): Promise<void> {
+function queueCard(tx: Transaction, approval: ApprovalView, card: Card): Promise<void> {
   const { id: approvalId, workspaceId, conversationId, turnId, agent } = approval
   const key = `${card.kind} ${approvalId} ${card.surface} ${card.address}`
   return queueDelivery(tx, { workspaceId, key, conversationId, turnId, agent, approvalId, ...card })
 }
 
-async function dmsOf(
+/** The DM addresses on this surface for one entry of an approval's `approvers`. */
+async function directAddressesOf(
   db: Sql,
-  who: string,
+  approver: string,
   workspaceId: string,
   name: string,
   surface: SurfaceConfig,
 ): Promise<string[]> {
   const issuer = issuerOf(name, surface)
   const { users, groups } = surface.operators
-  if (who === 'operator') return [...users.map((user) => `@${user}`), ...groups.map((group) => GROUP + group)]
-  const [, kind, id] = /^(\w+):(.+)$/.exec(who) ?? []
+  if (approver === 'operator')
+    return [...users.map((user) => `@${user}`), ...groups.map((group) => GROUP_PREFIX + group)]
+  const [, kind, id] = /^(\w+):(.+)$/.exec(approver) ?? []
   if (kind === 'person' && id) {
     const identities = (await findPerson(db, workspaceId, id))?.identities ?? []
     return identities.filter((identity) => identity.issuer === issuer).map(({ user }) => `@${user}`)
   }
   if (!id?.startsWith(`${issuer}/`)) return []
-  return [(kind === 'group' ? GROUP : '@') + id.slice(issuer.length + 1)]
+  return [(kind === 'group' ? GROUP_PREFIX : '@') + id.slice(issuer.length + 1)]
 }
 
-async function approversAt(
+async function approverAddresses(
   db: Sql,
   approval: ApprovalView,
   name: string,
@@ -79,8 +82,8 @@ async function approversAt(
 ): Promise<string[]> {
   const { channel, dm } = surface.approvals
   const addresses = channel === undefined ? [] : [channel]
-  for (const who of dm ? approval.approvers : [])
-    addresses.push(...(await dmsOf(db, who, approval.workspaceId, name, surface)))
+  for (const approver of dm ? approval.approvers : [])
+    addresses.push(...(await directAddressesOf(db, approver, approval.workspaceId, name, surface)))
   return addresses
 }
 
@@ -90,12 +93,12 @@ async function remind(
   ref: ApprovalRef & { surface: string },
   config: Config,
 ) {
-  const [approval, surface] = [await lockPending(tx, workspaceId, ref), config.surfaces[ref.surface]]
+  const [approval, surface] = [await lockPendingApproval(tx, workspaceId, ref), config.surfaces[ref.surface]]
   if (!approval || !surface) return
   const until = approval.expiresAt.toISOString().replace(/T(\d+:\d+).*/, ' $1 UTC')
   const text = `Reminder: ${approval.agent}’s call of \`${approval.tool}\` still waits for approval, until ${until}.`
-  for (const address of await approversAt(tx.db, approval, ref.surface, surface))
-    await post(tx, approval, { surface: ref.surface, address, kind: 'notice', text })
+  for (const address of await approverAddresses(tx.db, approval, ref.surface, surface))
+    await queueCard(tx, approval, { surface: ref.surface, address, kind: 'notice', text })
 }
 
 export const remindApprovers: Job<ApprovalRef & { surface: string }> = defineJob(
@@ -109,16 +112,16 @@ export const postCards: Job<ApprovalRef> = defineJob(
   ApprovalRef,
   async (tx, workspaceId, ref, config) => {
     const surfaces = surfacesIn(config, workspaceId)
-    const approval = surfaces.length > 0 && (await lockPending(tx, workspaceId, ref))
+    const approval = surfaces.length > 0 && (await lockPendingApproval(tx, workspaceId, ref))
     if (!approval) return
     const card = { kind: 'approval', text: '' } as const
     const { route, conversationId: line } = (await routeToRequester(tx.db, approval)) ?? {}
     if (route?.address)
-      await post(tx, approval, { ...card, surface: route.surface, address: route.address, line })
+      await queueCard(tx, approval, { ...card, surface: route.surface, address: route.address, line })
 
     for (const [surface, settings] of surfaces) {
-      const addresses = await approversAt(tx.db, approval, surface, settings)
-      for (const address of addresses) await post(tx, approval, { ...card, surface, address })
+      const addresses = await approverAddresses(tx.db, approval, surface, settings)
+      for (const address of addresses) await queueCard(tx, approval, { ...card, surface, address })
       const { remindAfter } = settings.approvals
       if (addresses.length > 0 && remindAfter)
         await remindApprovers.send(tx, workspaceId, { ...ref, surface }, remindAfter)
@@ -126,12 +129,14 @@ export const postCards: Job<ApprovalRef> = defineJob(
   },
 )
 
-export function groupAt({ approvalId, address }: DeliveryRow): string | undefined {
-  return approvalId !== null && address?.startsWith(GROUP) ? address.slice(GROUP.length) : undefined
+export function addressedGroup({ approvalId, address }: DeliveryRow): string | undefined {
+  return approvalId !== null && address?.startsWith(GROUP_PREFIX)
+    ? address.slice(GROUP_PREFIX.length)
+    : undefined
 }
 
-/** Says what is wrong, if the group will not do. */
-export async function postToMembers(
+/** Queues a card for each member of a group. Returns the problem instead if the group is empty or too large. */
+export async function queueCardsForMembers(
   tx: Transaction,
   delivery: DeliveryRow,
   users: string[],
@@ -141,9 +146,11 @@ export async function postToMembers(
     return `The group has over ${MAX_MEMBERS} members. Send its approvals to a channel.`
   const { workspaceId, approvalId, conversationId, surface, kind, text } = delivery
   const approval =
-    approvalId && conversationId && (await lockPending(tx, workspaceId, { id: approvalId, conversationId }))
+    approvalId &&
+    conversationId &&
+    (await lockPendingApproval(tx, workspaceId, { id: approvalId, conversationId }))
   if (approval)
-    for (const user of users) await post(tx, approval, { surface, address: `@${user}`, kind, text })
+    for (const user of users) await queueCard(tx, approval, { surface, address: `@${user}`, kind, text })
   return undefined
 }
 

@@ -1,4 +1,7 @@
-/** What the holder of a delivery does, whether it sends it or shows its draft. */
+/**
+ * What a node does with a delivery that it has claimed, whether it sends the delivery or streams its draft. Every
+ * write is fenced by the claim's attempt number, and fails with `DeliveryLost` after a takeover.
+ */
 import type { Post } from '@turnkeep/contracts'
 import { type ClaimedDelivery, type DeliveryPatch, updateDelivery } from '@turnkeep/db'
 import { Data, Effect } from 'effect'
@@ -9,33 +12,38 @@ import type { DeliveryTarget } from './targets.ts'
 
 const Parts = z.array(z.string()).min(1)
 
-/** Less than it takes to declare a node dead. */
-const PERMIT_LIFE_MS = 1500
+/** A confirmed claim is trusted for this long, which is less than it takes to declare a node dead. */
+const MAX_CONFIRMATION_AGE_MS = 1500
 
-/** When the last write that found the delivery still held was begun. */
+/** For each delivery, the start time of the last write that found it still claimed by this node. */
 const confirmedAt = new WeakMap<ClaimedDelivery, number>()
 
 /** Another node has taken the delivery over. */
-export class DeliveryLost extends Data.TaggedError('Lost') {}
+export class DeliveryLost extends Data.TaggedError('DeliveryLost') {}
 
-/** Writes progress, and keeps `held` as the row is. */
-export const save: (held: ClaimedDelivery, patch: DeliveryPatch) => Effect.Effect<void, DeliveryLost, Store> =
-  Effect.fnUntraced(function* (held, patch) {
-    const begunAt = performance.now()
-    if (!(yield* retryWhileUnavailable(query((db) => updateDelivery(db, held, patch)))))
-      return yield* new DeliveryLost()
-    Object.assign(held, patch)
-    confirmedAt.set(held, begunAt)
+/** Writes `patch` to the delivery's row, and applies it to `delivery` too. */
+export const saveProgress: (
+  delivery: ClaimedDelivery,
+  patch: DeliveryPatch,
+) => Effect.Effect<void, DeliveryLost, Store> = Effect.fnUntraced(function* (delivery, patch) {
+  const begunAt = performance.now()
+  if (!(yield* retryWhileUnavailable(query((db) => updateDelivery(db, delivery, patch)))))
+    return yield* new DeliveryLost()
+  Object.assign(delivery, patch)
+  confirmedAt.set(delivery, begunAt)
+})
+
+/** Call this just before a post: a process that was frozen since its last write may have lost the delivery. */
+export const confirmClaim: (delivery: ClaimedDelivery) => Effect.Effect<void, DeliveryLost, Store> =
+  Effect.fnUntraced(function* (delivery) {
+    while (
+      performance.now() - (confirmedAt.get(delivery) ?? Number.NEGATIVE_INFINITY) >
+      MAX_CONFIRMATION_AGE_MS
+    )
+      yield* saveProgress(delivery, { inDoubt: delivery.inDoubt })
   })
 
-/** For just before a post. A process that was frozen since its last write may have lost the delivery. */
-export const confirmHeld: (held: ClaimedDelivery) => Effect.Effect<void, DeliveryLost, Store> =
-  Effect.fnUntraced(function* (held) {
-    while (performance.now() - (confirmedAt.get(held) ?? Number.NEGATIVE_INFINITY) > PERMIT_LIFE_MS)
-      yield* save(held, { inDoubt: held.inDoubt })
-  })
-
-export function split({ surface }: DeliveryTarget, text: string): Effect.Effect<string[], DeliveryError> {
+export function splitText({ surface }: DeliveryTarget, text: string): Effect.Effect<string[], DeliveryError> {
   return Effect.try({
     try() {
       const parts = Parts.safeParse(surface.split ? surface.split(text) : [text])
@@ -46,35 +54,38 @@ export function split({ surface }: DeliveryTarget, text: string): Effect.Effect<
   })
 }
 
-export function postOf(held: ClaimedDelivery, part: Pick<Post, 'key' | 'text'> & Partial<Post>): Post {
-  const { address, kind, agent, conversationId, turnId, recipient, createdAt } = held
+export function postOf(delivery: ClaimedDelivery, part: Pick<Post, 'key' | 'text'> & Partial<Post>): Post {
+  const { address, kind, agent, conversationId, turnId, recipient, createdAt } = delivery
   const where = { address: address ?? undefined, ...(recipient && { recipient }) }
   return { ...where, kind, agent, conversationId, turnId, createdAt, part: 1, parts: 1, ...part }
 }
 
-/** Undefined for a call that the platform refuses for good. */
+/** Gives undefined instead of failing if the platform refuses the call permanently. */
 export function unlessRefused<A, R>(
   call: Effect.Effect<A, DeliveryError, R>,
 ): Effect.Effect<A | undefined, DeliveryError, R> {
-  return Effect.catch(call, (failure) => (failure.isFinal ? Effect.undefined : failure))
+  return Effect.catch(call, (error) => (error.isFinal ? Effect.undefined : error))
 }
 
-/** Takes the draft off the platform. One that the platform will not remove stays, settled, to be edited. */
-export const withdraw: (
-  held: ClaimedDelivery,
+/**
+ * Removes the draft from the platform. If the platform refuses, the draft is marked as settled, so that it can be
+ * edited into the final text.
+ */
+export const removeDraft: (
+  delivery: ClaimedDelivery,
   target: DeliveryTarget,
 ) => Effect.Effect<void, DeliveryLost | DeliveryError, Store> = Effect.fnUntraced(function* (
-  held,
+  delivery,
   { surface, settings },
 ) {
-  const { draft } = held
+  const { draft } = delivery
   if (!draft) return
   const { timeout } = settings.delivery
-  const post = postOf(held, { key: draft.key, text: draft.text, draft: true })
+  const post = postOf(delivery, { key: draft.key, text: draft.text, draft: true })
   const id =
     draft.id ?? (yield* unlessRefused(callSurface(timeout, (signal) => surface.find(post, signal))))?.id
-  if (id === undefined) return yield* save(held, { draft: null })
+  if (id === undefined) return yield* saveProgress(delivery, { draft: null })
   const removal = callSurface(timeout, (signal) => surface.remove?.(id, post, signal))
   const isGone = yield* unlessRefused(Effect.as(removal, true))
-  yield* save(held, { draft: isGone ? null : { ...draft, id, isSettled: true } })
+  yield* saveProgress(delivery, { draft: isGone ? null : { ...draft, id, isSettled: true } })
 })

@@ -1,4 +1,11 @@
-/** Sends one claimed delivery, part by part. A part that may have been posted is looked for before it is sent. */
+/**
+ * Sends one claimed delivery to its surface, so that each part is posted once and in order.
+ *
+ * A part's receipt is stored before the next part is sent, so a retry goes on where the last try stopped. If a try
+ * ends without a clear answer (a time-out, a crash), the delivery is "in doubt": the next try searches the platform
+ * for the part, and sends it only if it is not there. A delivery that cannot be sent becomes a dead letter, and
+ * raises an alert.
+ */
 import { DeliverySettings, type Post, type PostReceipt, quote } from '@turnkeep/contracts'
 import { type ClaimedDelivery, raiseAlert, readDelivery, updateDelivery } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
@@ -7,62 +14,73 @@ import { query, retryWhileUnavailable, transaction } from '../../core/database/s
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { Telemetry } from '../telemetry/telemetry.ts'
-import { groupAt, postToMembers } from './approval-cards.ts'
-import { confirmHeld, save, unlessRefused, withdraw } from './claimed-delivery.ts'
-import { callSurface, DeliveryError, expiry, judge } from './delivery-error.ts'
-import { partsOf, postAt } from './parts.ts'
+import { addressedGroup, queueCardsForMembers } from './approval-cards.ts'
+import { confirmClaim, removeDraft, saveProgress, unlessRefused } from './claimed-delivery.ts'
+import { callSurface, DeliveryError, decideRetry, expiryMessage } from './delivery-error.ts'
+import { buildPost, splitDelivery } from './parts.ts'
 import type { DeliveryTarget } from './targets.ts'
 
-const LONGEST_ERROR = 500
+const MAX_ERROR_CHARS = 500
 
-const giveUp = (reason: string): DeliveryError => new DeliveryError({ reason, isRefusal: true })
+const permanentError = (reason: string): DeliveryError => new DeliveryError({ reason, isRefusal: true })
 
-/** Makes the draft the first part. Undefined if it is gone, so that the part has to be sent. */
-const finishDraft = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget, post: Post) {
-  const id = held.draft?.id
+/** Edits the streamed draft into the first part. Undefined if there is no draft to edit: the part must be sent. */
+const finishDraft = Effect.fnUntraced(function* (
+  delivery: ClaimedDelivery,
+  target: DeliveryTarget,
+  post: Post,
+) {
+  const id = delivery.draft?.id
   if (id === undefined) return undefined
   const edit = callSurface(target.settings.delivery.timeout, (signal) =>
     target.surface.edit?.(id, post, signal),
   )
   if (yield* unlessRefused(Effect.as(edit, true))) return { id }
-  yield* withdraw(held, target)
-  yield* save(held, { draft: null })
+  yield* removeDraft(delivery, target)
+  yield* saveProgress(delivery, { draft: null })
   return undefined
 })
 
-const postOnce = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget, post: Post) {
+/** Posts one part, unless an earlier try already has. Returns the platform's receipt. */
+const postOnce = Effect.fnUntraced(function* (delivery: ClaimedDelivery, target: DeliveryTarget, post: Post) {
   const { surface } = target
   const { delivery: settings } = target.settings
-  if (held.inDoubt && !held.draft) {
+  if (delivery.inDoubt && !delivery.draft) {
     const found = yield* callSurface(settings.timeout, (signal) => surface.find(post, signal))
-    // A dead letter's card may have been up all the while, and missed its edit.
+    // A retried dead letter's card may have been posted after all, and missed the edit that closed it.
     if (found && post.approval && post.approval.status !== 'pending')
       yield* callSurface(settings.timeout, (signal) => surface.edit?.(found.id, post, signal))
     if (found) return found
-    // This also checks the fence, as the search may have taken long.
-    yield* save(held, { inDoubt: false })
+    // This write also checks that the claim still stands, as the search may have taken long.
+    yield* saveProgress(delivery, { inDoubt: false })
   }
-  if (held.ageMs >= settings.expires) return yield* giveUp(expiry(settings))
-  if (held.failures >= settings.tries) return yield* giveUp('The process that was sending it died.')
+  if (delivery.ageMs >= settings.expires) return yield* permanentError(expiryMessage(settings))
+  if (delivery.failures >= settings.tries)
+    return yield* permanentError('The process that was sending it died.')
   const send = callSurface(settings.timeout, (signal) => surface.send(post, signal)).pipe(
-    Effect.tapError(({ isRefusal }) => Effect.sync(() => Object.assign(held, { inDoubt: !isRefusal }))),
+    Effect.tapError(({ isRefusal }) => Effect.sync(() => Object.assign(delivery, { inDoubt: !isRefusal }))),
   )
-  return (yield* finishDraft(held, target, post)) ?? (yield* Effect.andThen(confirmHeld(held), send))
+  return (yield* finishDraft(delivery, target, post)) ?? (yield* Effect.andThen(confirmClaim(delivery), send))
 })
 
-const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget) {
-  // An edit that is still on its way would overwrite the final text.
-  if (held.draft && !held.draft.isSettled) yield* withdraw(held, target)
-  if (held.parts === null) yield* save(held, yield* partsOf(held, target))
-  const count = (held.parts?.length ?? 0) + held.files.length
-  for (let index = held.receipts.length; index < count; index++) {
-    // A module in plain JavaScript may return nothing, and has posted all the same.
-    const receipt: PostReceipt | undefined = yield* postOnce(held, target, yield* postAt(held, index))
-    yield* save(held, {
-      receipts: [...held.receipts, String(receipt?.id ?? '')],
+/** Posts the parts that have no receipt yet: the text, and then the files. */
+const sendParts = Effect.fnUntraced(function* (delivery: ClaimedDelivery, target: DeliveryTarget) {
+  // An edit of the draft may still be in flight and would overwrite the final text, so the draft is removed.
+  if (delivery.draft && !delivery.draft.isSettled) yield* removeDraft(delivery, target)
+  if (delivery.parts === null) yield* saveProgress(delivery, yield* splitDelivery(delivery, target))
+  const count = (delivery.parts?.length ?? 0) + delivery.files.length
+  for (let index = delivery.receipts.length; index < count; index++) {
+    // A surface written in plain JavaScript may return nothing although it has posted.
+    const receipt: PostReceipt | undefined = yield* postOnce(
+      delivery,
+      target,
+      yield* buildPost(delivery, index),
+    )
+    yield* saveProgress(delivery, {
+      receipts: [...delivery.receipts, String(receipt?.id ?? '')],
       draft: null,
-      // It is still in doubt only if this part was found, and then the next may be there too.
-      inDoubt: held.inDoubt && !held.draft && index < count - 1,
+      // `inDoubt` is still set only if the search found this part. The next part may then be there too.
+      inDoubt: delivery.inDoubt && !delivery.draft && index < count - 1,
       failures: 0,
       error: null,
       ...(index === count - 1 && { status: 'delivered', text: '', parts: null }),
@@ -70,42 +88,52 @@ const sendParts = Effect.fnUntraced(function* (held: ClaimedDelivery, target: De
   }
 })
 
-/** A card that was never posted needs no edit: if it is retried, it shows the approval as it is then. */
-const editCard = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget, cardId: string) {
+/**
+ * Updates the card of an approval that has closed. A card that was never posted needs no edit: if it is retried, it
+ * shows the approval's status at that time.
+ */
+const editCard = Effect.fnUntraced(function* (
+  delivery: ClaimedDelivery,
+  target: DeliveryTarget,
+  cardId: string,
+) {
   const { surface, settings } = target
-  const card = yield* retryWhileUnavailable(query((db) => readDelivery(db, { ...held, id: cardId })))
+  const card = yield* retryWhileUnavailable(query((db) => readDelivery(db, { ...delivery, id: cardId })))
   const id = card?.receipts[0]
-  if (!id || !surface.edit) return yield* save(held, { status: 'void' })
-  const post = yield* postAt({ ...held, ...card, parts: null }, 0)
+  if (!id || !surface.edit) return yield* saveProgress(delivery, { status: 'void' })
+  const post = yield* buildPost({ ...delivery, ...card, parts: null }, 0)
   yield* callSurface(settings.delivery.timeout, (signal) => surface.edit?.(id, post, signal))
-  yield* save(held, { status: 'delivered', receipts: [id], failures: 0, error: null })
+  yield* saveProgress(delivery, { status: 'delivered', receipts: [id], failures: 0, error: null })
 })
 
+/** Replaces a delivery to a group with one delivery for each member. */
 const sendToGroup = Effect.fnUntraced(function* (
-  held: ClaimedDelivery,
+  delivery: ClaimedDelivery,
   target: DeliveryTarget,
   group: string,
 ) {
   const { surface, settings } = target
   const users = yield* callSurface(settings.delivery.timeout, (signal) => surface.members?.(group, signal))
-  if (!users) return yield* giveUp('This surface cannot list the members of a group.')
-  const problem = yield* retryWhileUnavailable(transaction((tx) => postToMembers(tx, held, users)))
-  yield* problem ? giveUp(problem) : save(held, { status: 'void', text: '' })
+  if (!users) return yield* permanentError('This surface cannot list the members of a group.')
+  const problem = yield* retryWhileUnavailable(transaction((tx) => queueCardsForMembers(tx, delivery, users)))
+  yield* problem ? permanentError(problem) : saveProgress(delivery, { status: 'void', text: '' })
 })
 
-const putOff = Effect.fnUntraced(function* (
-  held: ClaimedDelivery,
+/** Schedules a retry and returns the milliseconds until it, or makes the delivery a dead letter. */
+const recordFailure = Effect.fnUntraced(function* (
+  delivery: ClaimedDelivery,
   failure: DeliveryError,
   settings: DeliverySettings,
 ) {
-  const { id, workspaceId, surface, inDoubt } = held
-  const verdict = judge(failure, held, settings)
-  const error = redact(verdict.error, (yield* ActiveConfig).secrets).slice(0, LONGEST_ERROR)
-  const isDead = 'status' in verdict
+  const { id, workspaceId, surface, inDoubt } = delivery
+  const decision = decideRetry(failure, delivery, settings)
+  const error = redact(decision.error, (yield* ActiveConfig).secrets).slice(0, MAX_ERROR_CHARS)
+  const isDead = 'status' in decision
   const detail = `A delivery to ${quote(surface)} was given up. See why with "turnkeep deliveries list --status dead".`
   const record = transaction(async ({ db }) => {
-    const isHeld = await updateDelivery(db, held, { ...verdict, error, inDoubt })
-    if (isHeld && isDead) await raiseAlert(db, { workspaceId, kind: 'dead_letter', target: id, detail })
+    const isStillClaimed = await updateDelivery(db, delivery, { ...decision, error, inDoubt })
+    if (isStillClaimed && isDead)
+      await raiseAlert(db, { workspaceId, kind: 'dead_letter', target: id, detail })
   })
   yield* retryWhileUnavailable(record)
   yield* Effect.logWarning(isDead ? 'A delivery was given up' : 'A delivery has to wait', {
@@ -113,38 +141,41 @@ const putOff = Effect.fnUntraced(function* (
     surface,
     error,
   })
-  return isDead ? undefined : verdict.waitMs
+  return isDead ? undefined : decision.waitMs
 })
 
-const attempt = Effect.fnUntraced(function* (held: ClaimedDelivery, target: DeliveryTarget | undefined) {
-  // Not final: while a new config is rolled out, another gateway may have it.
+const sendByKind = Effect.fnUntraced(function* (
+  delivery: ClaimedDelivery,
+  target: DeliveryTarget | undefined,
+) {
+  // Not a refusal, so it is retried: during a config rollout, another gateway may have this surface.
   if (!target)
     return yield* new DeliveryError({
-      reason: `No surface is named ${quote(held.surface)}.`,
+      reason: `No surface is named ${quote(delivery.surface)}.`,
       isRefusal: false,
     })
-  if (held.edits !== null) return yield* editCard(held, target, held.edits)
-  const group = groupAt(held)
-  return yield* group === undefined ? sendParts(held, target) : sendToGroup(held, target, group)
+  if (delivery.edits !== null) return yield* editCard(delivery, target, delivery.edits)
+  const group = addressedGroup(delivery)
+  return yield* group === undefined ? sendParts(delivery, target) : sendToGroup(delivery, target, group)
 })
 
-/** Gives the milliseconds until its next try, if there is to be one. */
+/** Tries the delivery once. Returns the milliseconds until the next try, or undefined if none is needed. */
 export function deliver(
-  held: ClaimedDelivery,
+  delivery: ClaimedDelivery,
   target: DeliveryTarget | undefined,
 ): Effect.Effect<number | undefined, never, NodeServices> {
   const startedAt = performance.now()
-  return attempt(held, target).pipe(
+  return sendByKind(delivery, target).pipe(
     Effect.onExit((exit) =>
       Telemetry.useSync((recorder) =>
-        recorder?.delivery(held, startedAt, Exit.isSuccess(exit) ? 'ok' : 'failed'),
+        recorder?.delivery(delivery, startedAt, Exit.isSuccess(exit) ? 'ok' : 'failed'),
       ),
     ),
     Effect.as(undefined),
     Effect.catchTags({
-      Lost: () => Effect.undefined,
+      DeliveryLost: () => Effect.undefined,
       DeliveryError: (failure) =>
-        putOff(held, failure, target?.settings.delivery ?? DeliverySettings.parse({})),
+        recordFailure(delivery, failure, target?.settings.delivery ?? DeliverySettings.parse({})),
     }),
   )
 }

@@ -1,15 +1,15 @@
-/** How a call to a platform fails, and what that means for a delivery. */
+/** How a call to a platform can fail, and whether its delivery is then retried. */
 import { type DeliverySettings, formatDuration, messageOf } from '@turnkeep/contracts'
 import { Data, Effect } from 'effect'
 import { z } from 'zod'
 
-const LONGEST_BACKOFF_MS = 300_000
-/** So that a platform that always says "now" is not called in a tight loop. */
-const SHORTEST_WAIT_MS = 100
+const MAX_BACKOFF_MS = 300_000
+/** Keeps a platform that always answers "retry now" from being called in a tight loop. */
+const MIN_RETRY_WAIT_MS = 100
 
 export class DeliveryError extends Data.TaggedError('DeliveryError')<{
   reason: string
-  /** A refusal says that nothing was posted. */
+  /** True if the platform refused the call, so that nothing was posted. Otherwise the outcome is unknown. */
   isRefusal: boolean
   retryAfterMs?: number | undefined
 }> {
@@ -18,19 +18,21 @@ export class DeliveryError extends Data.TaggedError('DeliveryError')<{
   }
 }
 
-/** By shape, because another installed copy of Turnkeep may have defined the class. */
-const Refused = z.object({
+/**
+ * Recognises a `SurfaceRefusal` by its shape, because another installed copy of Turnkeep may have defined the class.
+ */
+const SurfaceRefusalShape = z.object({
   name: z.literal('SurfaceRefusal'),
   // A Retry-After that could not be read still means "later".
   retryAfterMs: z.number().optional().catch(1000),
 })
 
 export function toDeliveryError(error: unknown): DeliveryError {
-  const { success, data } = Refused.safeParse(error)
+  const { success, data } = SurfaceRefusalShape.safeParse(error)
   return new DeliveryError({ reason: messageOf(error), isRefusal: success, retryAfterMs: data?.retryAfterMs })
 }
 
-/** A call to a platform, which is aborted when its time is up. */
+/** Calls a platform, and aborts the call after `timeoutMs`. */
 export function callSurface<A>(
   timeoutMs: number,
   call: (signal: AbortSignal) => Promise<A> | A,
@@ -44,25 +46,28 @@ export function callSurface<A>(
   )
 }
 
-export function expiry({ expires }: DeliverySettings): string {
+export function expiryMessage({ expires }: DeliverySettings): string {
   return `It could not be sent within ${formatDuration(expires)}.`
 }
 
-export type Verdict = { failures: number; error: string } & ({ status: 'dead' } | { waitMs: number })
+export type RetryDecision = { failures: number; error: string } & ({ status: 'dead' } | { waitMs: number })
 
-/** Being told to wait is no failure: only expiry bounds it. */
-export function judge(
+/**
+ * Decides between a retry and a dead letter. A Retry-After does not count as a failure, so only `expires` limits such
+ * retries. The back-off comes from the stored count of failures, since another node may make the next try.
+ */
+export function decideRetry(
   { reason: error, isRefusal, retryAfterMs }: DeliveryError,
-  { failures: before, ageMs }: { failures: number; ageMs: number },
+  { failures: earlierFailures, ageMs }: { failures: number; ageMs: number },
   settings: DeliverySettings,
-): Verdict {
-  const failures = retryAfterMs === undefined ? before + 1 : before
+): RetryDecision {
+  const failures = retryAfterMs === undefined ? earlierFailures + 1 : earlierFailures
   if (retryAfterMs === undefined && (isRefusal || failures >= settings.tries))
     return { status: 'dead', failures, error }
   const waitMs =
     retryAfterMs === undefined
-      ? Math.min(settings.backoff * 2 ** before, Math.max(settings.backoff, LONGEST_BACKOFF_MS))
-      : Math.max(retryAfterMs, SHORTEST_WAIT_MS)
+      ? Math.min(settings.backoff * 2 ** earlierFailures, Math.max(settings.backoff, MAX_BACKOFF_MS))
+      : Math.max(retryAfterMs, MIN_RETRY_WAIT_MS)
   if (ageMs + waitMs < settings.expires) return { waitMs, failures, error }
-  return { status: 'dead', failures, error: `${expiry(settings)} ${error}` }
+  return { status: 'dead', failures, error: `${expiryMessage(settings)} ${error}` }
 }

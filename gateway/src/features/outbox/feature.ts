@@ -2,8 +2,8 @@ import type { Feature } from '../../core/feature.ts'
 import { keepCardsCurrent, postCards, remindApprovers } from './approval-cards.ts'
 import { startDeliveryWorker } from './delivery-worker.ts'
 import { deliveryHandlers } from './handlers.ts'
+import { deliverNotice, deliverReply, markForDelivery } from './queueing.ts'
 import { DeliveryTargets } from './targets.ts'
-import { deliverNotice, deliverReply, markForDelivery } from './writing.ts'
 
 /** Posts replies, notices and approval cards to surfaces: in order, once, and again after a failure. */
 export const outboxFeature: Feature<keyof typeof deliveryHandlers, DeliveryTargets> = {

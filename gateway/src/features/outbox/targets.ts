@@ -1,4 +1,4 @@
-/** Where the outbox can post. The features that own such places add them here. */
+/** The places to which the outbox can post. The features `surfaces` and `outgoing-webhooks` add theirs here. */
 import type { Surface, SurfaceConfig } from '@turnkeep/contracts'
 import type { SurfaceRef } from '@turnkeep/db'
 import { Context, Layer } from 'effect'
@@ -8,7 +8,7 @@ export interface DeliveryTarget {
   ref: SurfaceRef
   settings: SurfaceConfig
   surface: Surface
-  /** Whether this gateway is the one that listens there, and so the one that shows drafts. */
+  /** Whether this gateway listens to the surface. Only that gateway streams drafts there. */
   isListening(): boolean
 }
 
@@ -17,7 +17,7 @@ type TargetsByName = ReadonlyMap<string, DeliveryTarget>
 export class DeliveryTargets extends Context.Service<
   DeliveryTargets,
   {
-    /** The map's owner may go on changing it, as a reload does. */
+    /** The map is not copied, so its owner can go on changing it, as a reload does. */
     add(targets: TargetsByName): void
     all(): DeliveryTarget[]
   }

@@ -1,4 +1,4 @@
-/** What applications are told. Each event is a delivery of the outbox, committed with its cause. */
+/** The events that outgoing webhooks send. Each event is a delivery in the outbox, committed with its cause. */
 import type { Lineage } from '@turnkeep/contracts'
 import { type Config, NO_LINEAGE, type WebhookEvent, workspaceOfWebhook } from '@turnkeep/contracts'
 import { type ConversationRow, cleanText, findApproval, type TurnRow } from '@turnkeep/db'
@@ -9,28 +9,28 @@ import type { LockedConversation } from '../../core/turns/locked-conversation.ts
 import { turnEnded } from '../../core/turns/locked-conversation.ts'
 import { approvalRequested } from '../approvals/asking.ts'
 import { toApproval } from '../approvals/view.ts'
-import { queueDelivery } from '../outbox/writing.ts'
+import { queueDelivery } from '../outbox/queueing.ts'
 
-/** No surface of the config can have this name. */
+/** A webhook's name in the outbox. No surface in the config can have such a name. */
 export const surfaceOfWebhook = (name: string): string => `webhook:${name}`
 
 /**
- * The events that each webhook is owed for a new turn. A webhook sees what its app's
- * token would, or else only what all of the workspace may. A delegated turn's end is its parent's business.
+ * For a new turn, the events to send to each webhook. A webhook with an `app` sees what that app's token would see.
+ * Any other sees only conversations whose audience is the workspace. A child turn's end goes only to its parent.
  */
-function webhooksOwed(
+function subscribedEvents(
   config: Config,
   { workspaceId, agent, issuer, audience }: ConversationRow,
   { ancestors }: Lineage,
 ): TurnRow['webhooks'] {
-  const owed = Object.entries(config.outgoingWebhooks).flatMap(([name, webhook]) => {
+  const subscribed = Object.entries(config.outgoingWebhooks).flatMap(([name, webhook]) => {
     const maySee = webhook.app === undefined ? audience === 'workspace' : issuer === webhook.app
     const isWanted =
       workspaceOfWebhook(config, webhook) === workspaceId && (webhook.agents?.includes(agent) ?? true)
     const events = webhook.events.filter((event) => event !== 'turn.ended' || ancestors.length === 0)
     return maySee && isWanted ? [[name, events] as const] : []
   })
-  return Object.fromEntries(owed)
+  return Object.fromEntries(subscribed)
 }
 
 async function queueEvent(
@@ -61,15 +61,17 @@ async function queueEvent(
       kind: 'notice',
       text,
       key: `${type} ${id} ${surface}`,
-      // A line of its own, so that an application that is down holds up no reply.
+      // Ordered apart from the conversation's replies, so that an application that is down delays no reply.
       line: `${surface} ${conversationId}`,
     })
   }
 }
 
-export const recordWebhooksOwed: HookRegistration = turnCreating.on(({ config, conversation, envelope }) => ({
-  webhooks: webhooksOwed(config, conversation.row, envelope.lineage ?? NO_LINEAGE),
-}))
+export const recordSubscribedEvents: HookRegistration = turnCreating.on(
+  ({ config, conversation, envelope }) => ({
+    webhooks: subscribedEvents(config, conversation.row, envelope.lineage ?? NO_LINEAGE),
+  }),
+)
 
 export const sendTurnEnded: HookRegistration = turnEnded.on((conversation, turn, end) =>
   queueEvent(conversation, turn, { type: 'turn.ended', id: turn.id }, async () => {

@@ -16,20 +16,20 @@ import type { DeliveryTarget } from '../outbox/targets.ts'
 import { DeliveryTargets } from '../outbox/targets.ts'
 import { surfaceOfWebhook } from './events.ts'
 
-const GONE = 410
-const BUSY = [429, 503]
+const HTTP_GONE = 410
+const HTTP_BUSY_STATUSES = [429, 503]
 
-function waitOf(retryAfter = ''): number | undefined {
+function parseRetryAfter(retryAfter = ''): number | undefined {
   const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now()
-  // Waiting counts as no failure, so a receiver that always says 0 must not be called in a tight loop.
+  // A Retry-After does not count as a failure, so a receiver that always says 0 must not be called in a tight loop.
   return Number.isFinite(ms) ? Math.max(ms, 1000) : undefined
 }
 
-function senderOf(name: string, { url, secret, headers }: OutgoingWebhookConfig): Surface {
+function createSender(name: string, { url, secret, headers }: OutgoingWebhookConfig): Surface {
   const signer = createSigner(`outgoingWebhooks.${name}`, secret)
   return {
     async send({ key, text }, signal) {
-      // The standard allows no dot in an id.
+      // The Standard Webhooks specification allows no dot in an id.
       const id = `msg_${key.split('.')[0]}`
       const signed = {
         ...headers,
@@ -39,22 +39,24 @@ function senderOf(name: string, { url, secret, headers }: OutgoingWebhookConfig)
       const { status, retryAfter } = await post(new URL(url), signed, text, signal)
       if (status >= 200 && status < 300) return { id }
       const reason = `The application answered ${status}.`
-      const retryAfterMs = BUSY.includes(status) ? waitOf(retryAfter) : undefined
-      throw status === GONE || retryAfterMs ? new SurfaceRefusal(reason, { retryAfterMs }) : new Error(reason)
+      const retryAfterMs = HTTP_BUSY_STATUSES.includes(status) ? parseRetryAfter(retryAfter) : undefined
+      throw status === HTTP_GONE || retryAfterMs
+        ? new SurfaceRefusal(reason, { retryAfterMs })
+        : new Error(reason)
     },
-    // A receiver tells a repeat by its id.
+    // There is nothing to search: the event is sent again, and the receiver recognises the repeat by its id.
     find: async () => undefined,
   }
 }
 
-function openAll(config: Config): [string, DeliveryTarget][] {
+function createTargets(config: Config): [string, DeliveryTarget][] {
   return Object.entries(config.outgoingWebhooks).map(([key, webhook]) => {
     const name = surfaceOfWebhook(key)
     const target: DeliveryTarget = {
       name,
       ref: { workspaceId: workspaceOfWebhook(config, webhook), surface: name },
       settings: { ...CodeSurfaceConfig.parse({ type: 'code' }), delivery: webhook.delivery },
-      surface: senderOf(key, webhook),
+      surface: createSender(key, webhook),
 
       isListening: () => false,
     }
@@ -62,7 +64,7 @@ function openAll(config: Config): [string, DeliveryTarget][] {
   })
 }
 
-/** Adds the config's webhooks to the outbox's targets, and follows the config. */
+/** Adds the config's webhooks to the outbox's targets, and updates them at each reload. */
 export const openWebhookTargets: Effect.Effect<void, SetupError, Reloads | DeliveryTargets> = Effect.gen(
   function* () {
     const byName = new Map<string, DeliveryTarget>()
@@ -73,7 +75,7 @@ export const openWebhookTargets: Effect.Effect<void, SetupError, Reloads | Deliv
       })
     yield* (yield* Reloads).follow(({ config }) =>
       Effect.map(
-        Effect.try({ try: () => openAll(config), catch: (error) => new SetupError(messageOf(error)) }),
+        Effect.try({ try: () => createTargets(config), catch: (error) => new SetupError(messageOf(error)) }),
         switchTo,
       ),
     )

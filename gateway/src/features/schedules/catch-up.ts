@@ -1,11 +1,11 @@
-/** Which of a schedule's due times run and which are missed, given the time. */
+/** Decides which of a schedule's past due times still run, and which count as missed. */
 import { dueTimes, type MissedPolicy, type Timing } from '@turnkeep/contracts'
 
-/** A due time that is older than this was missed. */
+/** Under the policy `skip`, a due time that is older than this counts as missed. */
 const GRACE_MS = 60_000
 export const MAX_OPEN_RUNS = 10
-/** Bounds one transaction's work after a long outage. The rest stays due. */
-const MAX_AT_ONCE = 500
+/** Limits one transaction's work after a long outage. The remaining times stay due. */
+const MAX_DUE_TIMES_AT_ONCE = 500
 
 export interface CatchUp {
   missed: Date[]
@@ -18,7 +18,7 @@ export function catchUp(timing: Timing, policy: MissedPolicy, first: Date, now: 
   const due: Date[] = []
   let next: Date | undefined = first
   for (; next && next <= now; next = later.next().value) {
-    if (due.push(next) < MAX_AT_ONCE) continue
+    if (due.push(next) < MAX_DUE_TIMES_AT_ONCE) continue
     const [kept] = due.splice(-MAX_OPEN_RUNS)
     return { missed: due, run: [], next: kept ?? next }
   }

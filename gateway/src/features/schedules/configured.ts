@@ -1,4 +1,4 @@
-/** The config's schedules and heartbeats become rows when a gateway starts or reloads. Their state and history are kept. */
+/** Stores the config's schedules and heartbeats as rows at each start and reload, keeping their state and history. */
 import { randomUUID } from 'node:crypto'
 import {
   type Config,
@@ -25,10 +25,15 @@ import { Effect } from 'effect'
 import { authorityWithoutToken } from '../../access/authority.ts'
 import type { StoreServices } from '../../core/database/store.ts'
 import { query, type StoreError, type Transaction, transaction } from '../../core/database/store.ts'
-import type { Draft } from './creating.ts'
-import { change, dueAfter, stop } from './locked.ts'
+import type { ScheduleDefinition } from './creating.ts'
+import { dueAfter, patchSchedule, stop } from './locked.ts'
 
-function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, entry: ScheduleConfig): Draft {
+function toDefinition(
+  config: Config,
+  source: 'config' | 'heartbeat',
+  name: string,
+  entry: ScheduleConfig,
+): ScheduleDefinition {
   const {
     agent: named,
     service = name,
@@ -55,13 +60,13 @@ function draftOf(config: Config, source: 'config' | 'heartbeat', name: string, e
     ),
     lineage: NO_LINEAGE,
     audience: 'workspace',
-    // No token's name holds a colon, so none shares its conversations or memories.
+    // A token's name cannot contain a colon, so no token shares this schedule's conversations or memories.
     issuer: `${surface}:${service}`,
     route: deliver ? routeTo(deliver) : { surface },
   }
 }
 
-function asSchedule(
+function heartbeatAsSchedule(
   agent: string,
   { every, activeHours, checklist, ...rest }: HeartbeatConfig,
 ): ScheduleConfig {
@@ -75,18 +80,18 @@ function asSchedule(
   }
 }
 
-function isFor(row: ScheduleRow, { workspaceId, source, name }: Draft): boolean {
+function isSameSchedule(row: ScheduleRow, { workspaceId, source, name }: ScheduleDefinition): boolean {
   return row.workspaceId === workspaceId && row.source === source && row.name === name
 }
 
-async function heartbeatConversation({ db }: Transaction, draft: Draft): Promise<string> {
+async function heartbeatConversation({ db }: Transaction, definition: ScheduleDefinition): Promise<string> {
   const {
     workspaceId,
     agent,
     audience,
     issuer,
     authority: { principal },
-  } = draft
+  } = definition
   const fresh = {
     id: randomUUID(),
     workspaceId,
@@ -103,35 +108,37 @@ async function heartbeatConversation({ db }: Transaction, draft: Draft): Promise
   })
 }
 
-async function adopt(tx: Transaction, draft: Draft): Promise<void> {
+async function upsertSchedule(tx: Transaction, definition: ScheduleDefinition): Promise<void> {
   const { db } = tx
-  const conversationId = draft.source === 'heartbeat' ? await heartbeatConversation(tx, draft) : null
-  await lockScheduleList(db, draft.workspaceId)
-  const known = (await configuredSchedules(db)).find((each) => isFor(each, draft))
+  const conversationId =
+    definition.source === 'heartbeat' ? await heartbeatConversation(tx, definition) : null
+  await lockScheduleList(db, definition.workspaceId)
+  const known = (await configuredSchedules(db)).find((each) => isSameSchedule(each, definition))
   const row = known && (await lockSchedule(db, known))
-  const fresh = dueAfter(draft.timing, await databaseTime(db))
-  if (!row) return void (await insertSchedule(db, { ...draft, conversationId, ...fresh }))
-  // An unchanged schedule keeps its due time, which is how it learns what it missed.
-  const isRetimed = canonicalJson(row.timing) !== canonicalJson(draft.timing)
+  const fresh = dueAfter(definition.timing, await databaseTime(db))
+  if (!row) return void (await insertSchedule(db, { ...definition, conversationId, ...fresh }))
+  // An unchanged schedule keeps its stored due time, which is how the scheduler finds the runs that it missed.
+  const isRetimed = canonicalJson(row.timing) !== canonicalJson(definition.timing)
   const startsAnew = row.status === 'ended' || (row.status === 'active' && isRetimed)
-  await change({ ...tx, row }, { ...draft, ...(startsAnew && fresh) })
+  await patchSchedule({ ...tx, row }, { ...definition, ...(startsAnew && fresh) })
 }
 
-export function draftsOf(config: Config): Draft[] {
+export function definitionsIn(config: Config): ScheduleDefinition[] {
   return [
-    ...Object.entries(config.schedules).map(([name, entry]) => draftOf(config, 'config', name, entry)),
+    ...Object.entries(config.schedules).map(([name, entry]) => toDefinition(config, 'config', name, entry)),
     ...Object.entries(config.heartbeats).map(([agent, entry]) =>
-      draftOf(config, 'heartbeat', agent, asSchedule(agent, entry)),
+      toDefinition(config, 'heartbeat', agent, heartbeatAsSchedule(agent, entry)),
     ),
   ]
 }
 
-export const adoptConfig: (config: Config) => Effect.Effect<void, StoreError, StoreServices> =
+export const storeConfiguredSchedules: (config: Config) => Effect.Effect<void, StoreError, StoreServices> =
   Effect.fnUntraced(function* (config) {
-    const drafts = draftsOf(config)
-    for (const draft of drafts) yield* transaction((tx) => adopt(tx, draft))
+    const definitions = definitionsIn(config)
+    for (const definition of definitions) yield* transaction((tx) => upsertSchedule(tx, definition))
     for (const known of yield* query(configuredSchedules)) {
-      if (known.status === 'ended' || drafts.some((draft) => isFor(known, draft))) continue
+      if (known.status === 'ended' || definitions.some((definition) => isSameSchedule(known, definition)))
+        continue
       yield* transaction(async (tx) => {
         const row = await lockSchedule(tx.db, known)
         if (row) await stop({ ...tx, row }, 'ended', 'It is no longer in the config.')

@@ -1,4 +1,4 @@
-/** Schedules that the API or a tool makes, within their workspace's bounds. */
+/** Creates a schedule for the API or a tool, within the workspace's limits. */
 import { type Mistake, readTiming, type Timing, type TimingFields } from '@turnkeep/contracts'
 import {
   countSchedules,
@@ -13,12 +13,12 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { dueAfter, dueAt } from './locked.ts'
 
-const MAX_IN_WORKSPACE = 1000
-const MAX_BY_TOOLS = 20
+const MAX_SCHEDULES_PER_WORKSPACE = 1000
+const MAX_TOOL_SCHEDULES_PER_SENDER = 20
 /** A time that has only just passed is taken to mean now. */
-const LATENESS_MS = 60_000
+const MAX_LATENESS_MS = 60_000
 
-export type Draft = Omit<NewSchedule, 'status' | 'reason' | 'nextAt'>
+export type ScheduleDefinition = Omit<NewSchedule, 'status' | 'reason' | 'nextAt'>
 
 export function refuseMistakes(mistakes: Mistake[]): Refusal {
   return refuse(
@@ -29,7 +29,7 @@ export function refuseMistakes(mistakes: Mistake[]): Refusal {
   )
 }
 
-export function timingOf(fields: TimingFields): Timing {
+export function parseTiming(fields: TimingFields): Timing {
   const timing = readTiming(fields)
   if (timing.ok) return timing.value
   throw refuseMistakes(timing.mistakes)
@@ -37,21 +37,27 @@ export function timingOf(fields: TimingFields): Timing {
 
 export function firstDue(timing: Timing, now: Date): ReturnType<typeof dueAt> {
   if (!('at' in timing)) return dueAfter(timing, now)
-  if (Date.parse(timing.at) < now.getTime() - LATENESS_MS)
+  if (Date.parse(timing.at) < now.getTime() - MAX_LATENESS_MS)
     throw refuse('invalid_request', `at: ${timing.at} has passed. It is now ${now.toISOString()}.`)
   return dueAt(new Date(timing.at))
 }
 
-/** It throws a refusal before it has written anything. */
-export async function createSchedule({ db, buffered }: Transaction, draft: Draft): Promise<ScheduleRow> {
-  const { timing, workspaceId, source } = draft
+/** Any refusal is thrown before the first write, so a tool can catch it and still commit. */
+export async function createSchedule(
+  { db, buffered }: Transaction,
+  definition: ScheduleDefinition,
+): Promise<ScheduleRow> {
+  const { timing, workspaceId, source } = definition
   const due = firstDue(timing, await databaseTime(db))
   await lockScheduleList(buffered, workspaceId)
-  const { all, own } = await countSchedules(db, draft)
-  if (all >= MAX_IN_WORKSPACE)
-    throw refuse('conflict', `A workspace holds ${MAX_IN_WORKSPACE} schedules. Delete one first.`)
-  if (source === 'tool' && own >= MAX_BY_TOOLS)
-    throw refuse('conflict', `Agents keep ${MAX_BY_TOOLS} schedules for one sender. Delete one first.`)
-  await trimEndedSchedules(buffered, workspaceId, MAX_IN_WORKSPACE)
-  return insertSchedule(db, { ...draft, ...due })
+  const { all, own } = await countSchedules(db, definition)
+  if (all >= MAX_SCHEDULES_PER_WORKSPACE)
+    throw refuse('conflict', `A workspace holds ${MAX_SCHEDULES_PER_WORKSPACE} schedules. Delete one first.`)
+  if (source === 'tool' && own >= MAX_TOOL_SCHEDULES_PER_SENDER)
+    throw refuse(
+      'conflict',
+      `Agents keep ${MAX_TOOL_SCHEDULES_PER_SENDER} schedules for one sender. Delete one first.`,
+    )
+  await trimEndedSchedules(buffered, workspaceId, MAX_SCHEDULES_PER_WORKSPACE)
+  return insertSchedule(db, { ...definition, ...due })
 }

@@ -1,4 +1,4 @@
-/** Changing a schedule. Whoever last said what it is to do lends it their rights. */
+/** Edits a schedule. It runs with the authority of whoever last changed its task. */
 
 import {
   type Config,
@@ -15,24 +15,24 @@ import { authorityOf } from '../../access/authority.ts'
 import { agentNamed, agentsOf, type Caller, ownAudience, ownIssuer } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
 import { workflowsIn } from '../workflows/start.ts'
-import { auditSchedule, refuseEnded } from './controls.ts'
-import { firstDue, refuseMistakes, timingOf } from './creating.ts'
-import { change, type LockedSchedule } from './locked.ts'
+import { auditSchedule, refuseIfEnded } from './controls.ts'
+import { firstDue, parseTiming, refuseMistakes } from './creating.ts'
+import { type LockedSchedule, patchSchedule } from './locked.ts'
 
 type Edit = Input<'schedules.update'>
 
-/** What it does, with which tools, and where the result goes. */
-const jobOf = ({ agent, prompt, workflow, route, authority }: SchedulePatch): string =>
+/** A schedule's task, as comparable text: what it does, with which tools, and where the result goes. */
+const serialiseTask = ({ agent, prompt, workflow, route, authority }: SchedulePatch): string =>
   canonicalJson({ agent, prompt, workflow, route, toolLists: authority?.toolLists })
 
 function editedTiming(old: Timing, { cron, timezone, every, at }: Edit): Timing {
   const keepsKind = [cron, every, at].every((field) => field === undefined)
   if (keepsKind && timezone === undefined) return old
   const before = 'cron' in old && (keepsKind || cron !== undefined) ? old : undefined
-  return timingOf({ cron: cron ?? before?.cron, timezone: timezone ?? before?.timezone, every, at })
+  return parseTiming({ cron: cron ?? before?.cron, timezone: timezone ?? before?.timezone, every, at })
 }
 
-function editedJob(row: ScheduleRow, edit: Edit, caller: Caller, config: Config): SchedulePatch {
+function editedTask(row: ScheduleRow, edit: Edit, caller: Caller, config: Config): SchedulePatch {
   const { workspaceId } = row
   const keepsKind = edit.prompt === undefined && edit.workflow === undefined
   const workflow = keepsKind ? row.workflow?.name : edit.workflow
@@ -40,8 +40,8 @@ function editedJob(row: ScheduleRow, edit: Edit, caller: Caller, config: Config)
   const inputs = edit.inputs ?? (workflow === row.workflow?.name ? row.workflow?.inputs : undefined)
   const deliver = edit.deliver ?? undefined
   const workflows = workflowsIn(config, workspaceId)
-  const job = { workflow, prompt, inputs, agent: edit.agent, deliver, overlap: edit.overlap ?? row.overlap }
-  const mistakes = checkJob(job, workflows)
+  const task = { workflow, prompt, inputs, agent: edit.agent, deliver, overlap: edit.overlap ?? row.overlap }
+  const mistakes = checkJob(task, workflows)
   if (mistakes.length > 0) throw refuseMistakes(mistakes)
   const badTarget = deliver && checkTarget(config, deliver, workspaceId)
   if (badTarget) throw refuse('invalid_request', `deliver: ${badTarget}`)
@@ -66,7 +66,7 @@ function audienceAfterEdit(caller: Caller, row: ScheduleRow): SchedulePatch {
       'conflict',
       'An agent made this schedule for someone, in their conversation. Change only its name, times and policies, or make your own.',
     )
-  // Its runs recall what its audience may, so a private one is private to whoever it runs as.
+  // A run recalls the memories of its audience, so a private schedule becomes private to the person it now runs as.
   const audience = isPrivate(row.audience) ? ownAudience(caller) : row.audience
   if (!audience)
     throw refuse(
@@ -76,7 +76,7 @@ function audienceAfterEdit(caller: Caller, row: ScheduleRow): SchedulePatch {
   return { audience, issuer: ownIssuer(caller) }
 }
 
-/** A run that has begun goes on as it was. */
+/** A run that has already started is not affected. */
 export async function editSchedule(
   schedule: LockedSchedule,
   edit: Edit,
@@ -86,20 +86,20 @@ export async function editSchedule(
   const { row, db } = schedule
   if (row.source === 'config' || row.source === 'heartbeat')
     throw refuse('conflict', 'This schedule comes from the config. Change it there, or pause it.')
-  refuseEnded(row)
-  const job = editedJob(row, edit, caller, config)
-  const isRewritten = jobOf(job) !== jobOf(row)
+  refuseIfEnded(row)
+  const task = editedTask(row, edit, caller, config)
+  const isRewritten = serialiseTask(task) !== serialiseTask(row)
   const timing = editedTiming(row.timing, edit)
   const isRetimed = canonicalJson(timing) !== canonicalJson(row.timing)
   const due = isRetimed && firstDue(timing, await databaseTime(db))
   const { name = row.name, missed = row.missed, overlap = row.overlap, maxFailures = row.maxFailures } = edit
-  await change(schedule, {
+  await patchSchedule(schedule, {
     name,
     missed,
     overlap,
     maxFailures,
     timing,
-    ...(isRewritten && { ...job, ...audienceAfterEdit(caller, row) }),
+    ...(isRewritten && { ...task, ...audienceAfterEdit(caller, row) }),
     ...(row.status === 'active' && due),
   })
   await auditSchedule(schedule, caller.principal, isRewritten ? 'rewritten' : 'updated')

@@ -2,10 +2,10 @@ import { hashJson } from '@turnkeep/db'
 import type { Feature } from '../../core/feature.ts'
 import type { Precedence } from '../config-precedence/feature.ts'
 import { configAdopted, configSummarising } from '../config-precedence/feature.ts'
-import { adoptConfig, draftsOf } from './configured.ts'
-import { startScheduler } from './firing.ts'
+import { definitionsIn, storeConfiguredSchedules } from './configured.ts'
 import { scheduleHandlers } from './handlers.ts'
 import { endScheduleRun, endWorkflowRun, reportWorkflowOutcome, startNextRun } from './outcomes.ts'
+import { startScheduler } from './scheduler.ts'
 import { scheduleTools } from './tools.ts'
 
 /** Runs schedules and heartbeats: from the config, the API and agents' tools. */
@@ -16,9 +16,9 @@ export const schedulesFeature: Feature<keyof typeof scheduleHandlers, Precedence
   hooks: [
     endScheduleRun,
     reportWorkflowOutcome,
-    // No webhook's name holds a colon.
-    configSummarising.on((config) => ({ ':schedules': hashJson(draftsOf(config)) })),
-    configAdopted.on(adoptConfig),
+    // A webhook's name cannot contain a colon, so this key clashes with none.
+    configSummarising.on((config) => ({ ':schedules': hashJson(definitionsIn(config)) })),
+    configAdopted.on(storeConfiguredSchedules),
   ],
   workers: { gateway: [startScheduler] },
 }

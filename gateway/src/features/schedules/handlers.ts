@@ -34,8 +34,8 @@ import { liftDatabaseCall, query, transaction } from '../../core/database/store.
 import { auditOpening } from '../../core/feed/audit.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { workflowsIn } from '../workflows/start.ts'
-import { auditSchedule, pause, remove, resume, runNow } from './controls.ts'
-import { createSchedule, refuseMistakes, timingOf } from './creating.ts'
+import { auditSchedule, pauseSchedule, removeSchedule, resumeSchedule, runNow } from './controls.ts'
+import { createSchedule, parseTiming, refuseMistakes } from './creating.ts'
 import { editSchedule } from './editing.ts'
 import { type LockedSchedule, lockToRun } from './locked.ts'
 
@@ -65,21 +65,23 @@ function auditReading(caller: Caller, row: ScheduleRow): Api<void> {
   return auditOpening(caller, { ...row, id: row.conversationId ?? row.id })
 }
 
-const find: (caller: Caller, id: string) => Api<ScheduleRow> = Effect.fnUntraced(function* (caller, id) {
-  const row = yield* query((db) => findSchedule(db, visibleTo(caller, 'conversation'), id))
-  if (!row) return yield* notFound('schedule', id)
-  yield* auditReading(caller, row)
-  return row
-})
+const findVisibleSchedule: (caller: Caller, id: string) => Api<ScheduleRow> = Effect.fnUntraced(
+  function* (caller, id) {
+    const row = yield* query((db) => findSchedule(db, visibleTo(caller, 'conversation'), id))
+    if (!row) return yield* notFound('schedule', id)
+    yield* auditReading(caller, row)
+    return row
+  },
+)
 
-function control<A>(
+function withLockedSchedule<A>(
   caller: Caller,
   id: string,
   work: (schedule: LockedSchedule, config: Config) => Promise<A>,
 ): Api<A> {
   return Effect.gen(function* () {
     const { config } = yield* ActiveConfig
-    const row = yield* find(caller, id)
+    const row = yield* findVisibleSchedule(caller, id)
     return yield* transaction(async (tx) => {
       const schedule = await lockToRun(tx, row)
       if (!schedule) throw notFound('schedule', id)
@@ -108,7 +110,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
         agent,
         prompt,
         workflow: workflow === undefined ? null : { name: workflow, inputs },
-        timing: timingOf(input),
+        timing: parseTiming(input),
         missed,
         overlap,
         maxFailures,
@@ -124,13 +126,13 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
   }),
 
   'schedules.update': (caller, edit) =>
-    control(caller, edit.id, (schedule, config) =>
+    withLockedSchedule(caller, edit.id, (schedule, config) =>
       editSchedule(schedule, edit, caller, config).then(() => toSchedule(schedule.row)),
     ),
 
   'schedules.preview': (_caller, { from, count, ...when }) =>
     liftDatabaseCall(async () => {
-      const times = nextTimes(timingOf(when), new Date(from ?? Date.now()), count)
+      const times = nextTimes(parseTiming(when), new Date(from ?? Date.now()), count)
       return { times: times.map((time) => time.toISOString()) }
     }),
 
@@ -142,23 +144,27 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
     return mapList(toSchedule)(list)
   }),
 
-  'schedules.get': (caller, { id }) => Effect.map(find(caller, id), toSchedule),
+  'schedules.get': (caller, { id }) => Effect.map(findVisibleSchedule(caller, id), toSchedule),
 
   'schedules.history': Effect.fnUntraced(function* (caller, { id, ...paging }) {
-    const row = yield* find(caller, id)
+    const row = yield* findVisibleSchedule(caller, id)
     return mapList(toRun)(yield* query((db) => listScheduleRuns(db, row, paging)))
   }),
 
   'schedules.run': (caller, { id }) =>
-    control(caller, id, (schedule, config) => runNow(schedule, caller.principal, config).then(toRun)),
+    withLockedSchedule(caller, id, (schedule, config) =>
+      runNow(schedule, caller.principal, config).then(toRun),
+    ),
   'schedules.pause': (caller, { id }) =>
-    control(caller, id, (schedule) => pause(schedule, caller.principal).then(() => toSchedule(schedule.row))),
+    withLockedSchedule(caller, id, (schedule) =>
+      pauseSchedule(schedule, caller.principal).then(() => toSchedule(schedule.row)),
+    ),
   'schedules.resume': (caller, { id }) =>
-    control(caller, id, (schedule) =>
-      resume(schedule, caller.principal).then(() => toSchedule(schedule.row)),
+    withLockedSchedule(caller, id, (schedule) =>
+      resumeSchedule(schedule, caller.principal).then(() => toSchedule(schedule.row)),
     ),
   'schedules.remove': (caller, { id }) =>
-    control(caller, id, (schedule) =>
-      remove(schedule, caller.principal).then(() => ({ id: schedule.row.id })),
+    withLockedSchedule(caller, id, (schedule) =>
+      removeSchedule(schedule, caller.principal).then(() => ({ id: schedule.row.id })),
     ),
 }

@@ -1,18 +1,18 @@
-/** A heartbeat is a schedule with one conversation, whose prompt is made anew for each beat. */
+/** A heartbeat is a schedule whose runs ("beats") share one conversation. Each beat's prompt is built anew. */
 import { isSilence, type Pins, SILENCE } from '@turnkeep/contracts'
 import { lockOpenTurns, type ScheduleRow, updateSchedule } from '@turnkeep/db'
 import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
 import type { LockedConversation, TurnEnd } from '../../core/turns/locked-conversation.ts'
 
-const LONGEST_REPORT = 2000
+const MAX_REPORT_CHARS = 2000
 
-/** Headings, comments and empty bullets are the frame of a checklist, and nothing to check. */
+/** False for a checklist that has only headings, comments and empty bullets. */
 function hasItems(checklist: string): boolean {
   const lines = checklist.replace(/<!--.*?-->/gs, '').split('\n')
   return lines.some((line) => !/^\s*(#+(\s.*)?|[-*+]\s*(\[ ?\])?)?\s*$/.test(line))
 }
 
-/** Undefined when there is nothing to check. The pins reach the model as in any turn. */
+/** Undefined when there is nothing to check. The pins are not in the prompt: they reach the model as in any turn. */
 export function beatPrompt(
   { prompt, lastReport }: Pick<ScheduleRow, 'prompt' | 'lastReport'>,
   pins: Pins,
@@ -36,8 +36,8 @@ export async function endBeat(
 ): Promise<void> {
   const { db, row } = conversation
   if (status === 'completed' && !isSilence(turn.origin, text))
-    await updateSchedule(db, schedule, { lastReport: text.slice(0, LONGEST_REPORT) })
-  // A checkpoint would hide the message of someone who is talking here.
+    await updateSchedule(db, schedule, { lastReport: text.slice(0, MAX_REPORT_CHARS) })
+  // A checkpoint would hide the message of someone who is writing in this conversation.
   if ((await lockOpenTurns(db, row, 1)).length > 0) return
   await writeCheckpoint(conversation, turn.id, {
     through: conversation.lastSeq(),

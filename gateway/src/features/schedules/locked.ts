@@ -1,4 +1,7 @@
-/** A schedule and its runs change under the lock on its row, which comes after that on any existing conversation. */
+/**
+ * A schedule and its runs change only under the lock on the schedule's row. A transaction that also locks an existing
+ * conversation locks the conversation first.
+ */
 
 import { nextTimes, type Principal, type Timing } from '@turnkeep/contracts'
 import {
@@ -18,48 +21,48 @@ import type { Transaction } from '../../core/database/store.ts'
 
 export interface LockedSchedule extends Transaction {
   row: ScheduleRow
-  /** The conversation that its runs share, if there is one. Locked whenever a run may start. */
-  home?: ConversationRow | undefined
+  /** The conversation that the schedule's runs share, if there is one. It is locked whenever a run may start. */
+  sharedConversation?: ConversationRow | undefined
 }
 
-/** Undefined if it is gone, or if `skipLocked` found it or its conversation busy. */
+/** Locks the shared conversation and the schedule. Undefined if either is gone or, with `skipLocked`, is locked. */
 export async function lockToRun(
   tx: Transaction,
   { id, workspaceId, conversationId }: ScheduleRef,
   options?: { skipLocked: boolean },
 ): Promise<LockedSchedule | undefined> {
-  const home =
+  const sharedConversation =
     conversationId === null
       ? undefined
       : await lockConversation(tx.db, { id: conversationId, workspaceId }, options)
-  if (conversationId !== null && !home) return undefined
+  if (conversationId !== null && !sharedConversation) return undefined
   const row = await lockSchedule(tx.db, { id, workspaceId }, options)
-  return row && { ...tx, row, home }
+  return row && { ...tx, row, sharedConversation }
 }
 
-export async function change(schedule: LockedSchedule, patch: SchedulePatch): Promise<void> {
+export async function patchSchedule(schedule: LockedSchedule, patch: SchedulePatch): Promise<void> {
   schedule.row = await updateSchedule(schedule.db, schedule.row, patch)
 }
 
-type State = Pick<ScheduleRow, 'status' | 'reason' | 'nextAt'>
+type DueState = Pick<ScheduleRow, 'status' | 'reason' | 'nextAt'>
 
-export function dueAt(nextAt: Date | null): State {
+export function dueAt(nextAt: Date | null): DueState {
   return nextAt
     ? { status: 'active', reason: null, nextAt }
     : { status: 'ended', reason: 'Its time has passed.', nextAt }
 }
 
-export function dueAfter(timing: Timing, now: Date): State {
+export function dueAfter(timing: Timing, now: Date): DueState {
   return dueAt(nextTimes(timing, now, 1)[0] ?? null)
 }
 
-/** A run that has begun goes on. */
+/** Pauses or ends the schedule and cancels its queued runs. A run that has already started goes on. */
 export async function stop(
   schedule: LockedSchedule,
   status: 'paused' | 'ended',
   reason: string,
 ): Promise<void> {
-  await change(schedule, { status, reason, nextAt: null })
+  await patchSchedule(schedule, { status, reason, nextAt: null })
   for (const run of await openScheduleRuns(schedule.db, schedule.row)) {
     if (run.status === 'queued')
       await updateScheduleRun(schedule.db, run, { status: 'cancelled', detail: reason })
@@ -68,8 +71,12 @@ export async function stop(
 
 type AlertKind = 'schedule_failed' | 'schedule_stopped'
 
-/** Only a name from the config is shown, as an alert holds nobody's text. */
-export function alert({ db, row }: LockedSchedule, kind: AlertKind, what: string): Promise<void> {
+/** The alert names only a schedule from the config, because alerts must not contain users' text. */
+export function raiseScheduleAlert(
+  { db, row }: LockedSchedule,
+  kind: AlertKind,
+  predicate: string,
+): Promise<void> {
   const { id, workspaceId, source, name, agent } = row
   const subject =
     source === 'heartbeat'
@@ -77,7 +84,7 @@ export function alert({ db, row }: LockedSchedule, kind: AlertKind, what: string
       : source === 'config'
         ? `The schedule ${name}`
         : `A schedule of ${agent}`
-  return raiseAlert(db, { workspaceId, kind, target: id, detail: `${subject} ${what}` })
+  return raiseAlert(db, { workspaceId, kind, target: id, detail: `${subject} ${predicate}` })
 }
 
 export async function clearAlerts(
@@ -89,10 +96,14 @@ export async function clearAlerts(
 }
 
 export async function countFailure(schedule: LockedSchedule): Promise<void> {
-  await change(schedule, { failures: schedule.row.failures + 1 })
-  await alert(schedule, 'schedule_failed', 'had a run that failed. Its history says why.')
+  await patchSchedule(schedule, { failures: schedule.row.failures + 1 })
+  await raiseScheduleAlert(schedule, 'schedule_failed', 'had a run that failed. Its history says why.')
   const { failures, maxFailures, status } = schedule.row
   if (failures < maxFailures || status !== 'active') return
   await stop(schedule, 'paused', `Failed runs in a row: ${failures}.`)
-  await alert(schedule, 'schedule_stopped', 'keeps failing and is paused. Mend the cause, then resume it.')
+  await raiseScheduleAlert(
+    schedule,
+    'schedule_stopped',
+    'keeps failing and is paused. Mend the cause, then resume it.',
+  )
 }

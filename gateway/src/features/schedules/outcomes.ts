@@ -17,36 +17,39 @@ import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { turnEnded } from '../../core/turns/locked-conversation.ts'
 import { workItemStatusChanged } from '../board/notices.ts'
 import { endBeat } from './heartbeat.ts'
-import { change, clearAlerts, countFailure, lockToRun } from './locked.ts'
+import { clearAlerts, countFailure, lockToRun, patchSchedule } from './locked.ts'
 import { startQueued } from './runs.ts'
 
-const Which = z.object({ id: z.uuid(), conversationId: z.uuid().nullable() })
+const ScheduleKey = z.object({ id: z.uuid(), conversationId: z.uuid().nullable() })
 
-export const startNextRun: Job<z.infer<typeof Which>> = defineJob(
+export const startNextRun: Job<z.infer<typeof ScheduleKey>> = defineJob(
   'schedule-run',
-  Which,
-  async (tx, workspaceId, which, config) => {
-    const schedule = await lockToRun(tx, { ...which, workspaceId })
+  ScheduleKey,
+  async (tx, workspaceId, key, config) => {
+    const schedule = await lockToRun(tx, { ...key, workspaceId })
     if (schedule) await startQueued(schedule, config)
   },
 )
 
-/** Gives the schedule, unless it was deleted or the run had ended. */
+/**
+ * Records the outcome of the open run that `matches`. Returns its schedule, unless that is deleted or the run has
+ * ended.
+ */
 async function endRun(
   tx: Transaction,
   ref: Ref,
-  isIt: (run: ScheduleRunRow) => boolean,
+  matches: (run: ScheduleRunRow) => boolean,
   outcome: ScheduleRunPatch,
 ): Promise<ScheduleRow | undefined> {
   const row = await lockSchedule(tx.db, ref)
   const open = row ? await openScheduleRuns(tx.db, row) : []
-  const run = open.find(isIt)
+  const run = open.find(matches)
   if (!row || !run) return undefined
   const schedule = { ...tx, row }
   await updateScheduleRun(tx.db, run, outcome)
   if (outcome.status === 'failed') await countFailure(schedule)
   if (outcome.status === 'completed' && row.failures > 0) {
-    await change(schedule, { failures: 0 })
+    await patchSchedule(schedule, { failures: 0 })
     await clearAlerts(schedule, null, ['schedule_failed'])
   }
   if (open.some((each) => each.status === 'queued'))
@@ -79,7 +82,9 @@ const RUN_STATUS = {
   cancelled: 'cancelled',
 } as const
 
-/** A job, because a firing locks its schedule before the board. */
+/**
+ * This is a job because of the lock order: a schedule is locked before the board, and here the board is locked first.
+ */
 export const endWorkflowRun: Job<z.infer<typeof ItemEnd>> = defineJob(
   'schedule-item',
   ItemEnd,

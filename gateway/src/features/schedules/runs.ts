@@ -1,4 +1,4 @@
-/** How a due time becomes a turn or a work item. */
+/** Starts a schedule's runs. Each run becomes a turn or, for a workflow, a work item. */
 
 import { type Config, ENVELOPE_VERSION, type Envelope } from '@turnkeep/contracts'
 import {
@@ -16,9 +16,9 @@ import { cancelTurn } from '../../core/turns/cancel.ts'
 import { startWorkflow } from '../workflows/start.ts'
 import { MAX_OPEN_RUNS } from './catch-up.ts'
 import { beatPrompt } from './heartbeat.ts'
-import { alert, countFailure, type LockedSchedule, stop } from './locked.ts'
+import { countFailure, type LockedSchedule, raiseScheduleAlert, stop } from './locked.ts'
 
-const RUNS_KEPT = 500
+const MAX_RUNS_KEPT = 500
 
 function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string): Envelope {
   const { id, agent, audience, issuer, conversationId } = row
@@ -35,15 +35,15 @@ function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string):
     route: row.route,
     lane: 'background',
     mode: 'followup',
-    // The bound on open runs stands in for the queue's limit.
+    // Exempt from the limit on a conversation's queue, because `MAX_OPEN_RUNS` already bounds these turns.
     owed: true,
     origin: { kind: row.source === 'heartbeat' ? 'heartbeat' : 'schedule', scheduleId: id },
     content: { text },
   }
 }
 
-function promptOf({ row, home }: LockedSchedule): string | undefined {
-  if (row.source === 'heartbeat') return beatPrompt(row, home?.pins ?? {})
+function promptOf({ row, sharedConversation }: LockedSchedule): string | undefined {
+  if (row.source === 'heartbeat') return beatPrompt(row, sharedConversation?.pins ?? {})
   return row.source === 'tool'
     ? `[The schedule ${row.id}, which you made, is due. Its task:]\n${row.prompt}`
     : row.prompt
@@ -65,14 +65,14 @@ async function beginWorkflow(
   }
 }
 
-async function begin(
+async function beginWork(
   schedule: LockedSchedule,
   run: ScheduleRunRow,
   config: Config,
 ): Promise<ScheduleRunPatch> {
-  const { db, row, home } = schedule
+  const { db, row, sharedConversation } = schedule
 
-  const agent = home?.agent ?? row.agent
+  const agent = sharedConversation?.agent ?? row.agent
   const lapse = await findLapse(db, { ...row, agent }, config)
   if (lapse && lapse !== 'agentRemoved') {
     const detail =
@@ -80,7 +80,11 @@ async function begin(
         ? 'The token that made it was revoked or has expired.'
         : 'Whoever made it is no longer let in.'
     await stop(schedule, 'ended', detail)
-    await alert(schedule, 'schedule_stopped', 'has ended, because whoever made it no longer has access.')
+    await raiseScheduleAlert(
+      schedule,
+      'schedule_stopped',
+      'has ended, because whoever made it no longer has access.',
+    )
     return { status: 'cancelled', detail }
   }
   if (lapse === 'agentRemoved') {
@@ -94,8 +98,12 @@ async function begin(
   return { status: 'running', conversationId, turnId }
 }
 
-async function start(schedule: LockedSchedule, run: ScheduleRunRow, config: Config): Promise<ScheduleRunRow> {
-  return updateScheduleRun(schedule.db, run, await begin(schedule, run, config))
+async function startRun(
+  schedule: LockedSchedule,
+  run: ScheduleRunRow,
+  config: Config,
+): Promise<ScheduleRunRow> {
+  return updateScheduleRun(schedule.db, run, await beginWork(schedule, run, config))
 }
 
 /** Starts the oldest queued run, unless one is running. */
@@ -103,11 +111,11 @@ export async function startQueued(schedule: LockedSchedule, config: Config): Pro
   for (;;) {
     const open = await openScheduleRuns(schedule.db, schedule.row)
     if (!open[0] || open.some(({ status }) => status === 'running')) return
-    await start(schedule, open[0], config)
+    await startRun(schedule, open[0], config)
   }
 }
 
-async function replace(schedule: LockedSchedule, open: ScheduleRunRow[]): Promise<void> {
+async function cancelOpenRuns(schedule: LockedSchedule, open: ScheduleRunRow[]): Promise<void> {
   const {
     workspaceId,
     authority: { principal: by },
@@ -121,7 +129,7 @@ async function replace(schedule: LockedSchedule, open: ScheduleRunRow[]): Promis
   }
 }
 
-/** Records a run, and starts, queues or skips it as `overlap` has it. */
+/** Records a run, and starts, queues or skips it according to the `overlap` policy. */
 export async function addRun(
   schedule: LockedSchedule,
   due: { dueAt: Date; manual?: boolean },
@@ -130,24 +138,24 @@ export async function addRun(
 ): Promise<ScheduleRunRow> {
   const { db, row } = schedule
   const open = await openScheduleRuns(db, row)
-  await trimScheduleRuns(schedule.buffered, row, RUNS_KEPT)
+  await trimScheduleRuns(schedule.buffered, row, MAX_RUNS_KEPT)
   if (open.length >= (overlap === 'skip' ? 1 : MAX_OPEN_RUNS)) {
     const detail = open.length === 1 ? 'The run before had not ended.' : `${open.length} runs had not ended.`
     return insertScheduleRun(db, row, { ...due, status: 'skipped', detail })
   }
-  if (overlap === 'replace') await replace(schedule, open)
+  if (overlap === 'replace') await cancelOpenRuns(schedule, open)
   const run = await insertScheduleRun(db, row, { ...due, status: 'queued' })
   const isBehindAnother =
     overlap === 'replace' ? open.some(({ status }) => status === 'running') : open.length > 0
-  return isBehindAnother && overlap !== 'allow' ? run : start(schedule, run, config)
+  return isBehindAnother && overlap !== 'allow' ? run : startRun(schedule, run, config)
 }
 
-/** A few misses get an entry each, and a long outage one for all. */
+/** Records each missed time as a run. After a long outage, one row stands for all of them. */
 export async function recordMisses({ db, buffered, row }: LockedSchedule, missed: Date[]): Promise<void> {
   const isLong = missed.length > MAX_OPEN_RUNS
   for (const dueAt of isLong ? missed.slice(0, 1) : missed) {
     const detail = 'No gateway fired it in time.'
     await insertScheduleRun(db, row, { dueAt, status: 'missed', times: isLong ? missed.length : 1, detail })
   }
-  if (missed.length > 0) await trimScheduleRuns(buffered, row, RUNS_KEPT)
+  if (missed.length > 0) await trimScheduleRuns(buffered, row, MAX_RUNS_KEPT)
 }

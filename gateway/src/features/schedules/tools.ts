@@ -1,4 +1,7 @@
-/** An agent's own schedules. They run in the conversation that made them, with the rights of that turn. */
+/**
+ * The tools with which an agent manages its own schedules. These run in the conversation in which they were made,
+ * with the authority of the turn that made them.
+ */
 
 import {
   describeTiming,
@@ -19,28 +22,28 @@ import {
   refusalAsResult,
 } from '../../core/actions/gateway-tool.ts'
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
-import { auditSchedule, pause, remove, resume } from './controls.ts'
-import { createSchedule, timingOf } from './creating.ts'
+import { auditSchedule, pauseSchedule, removeSchedule, resumeSchedule } from './controls.ts'
+import { createSchedule, parseTiming } from './creating.ts'
 
-const SHORTEST_GAP_MS = 5 * 60_000
-/** A cron expression's gaps are uneven, so this many are looked at. */
-const GAPS_CHECKED = 60
+const MIN_INTERVAL_MS = 5 * 60_000
+/** A cron expression's intervals are uneven, so this many are checked. */
+const INTERVALS_CHECKED = 60
 
 function isTooFrequent(timing: Timing): boolean {
-  const times = nextTimes(timing, new Date(), GAPS_CHECKED).map(Number)
-  return times.some((time, index) => time - (times[index - 1] ?? 0) < SHORTEST_GAP_MS)
+  const times = nextTimes(timing, new Date(), INTERVALS_CHECKED).map(Number)
+  return times.some((time, index) => time - (times[index - 1] ?? 0) < MIN_INTERVAL_MS)
 }
 
-function describe({ id, timing, nextAt, reason, prompt }: ScheduleRow): string {
+function describeSchedule({ id, timing, nextAt, reason, prompt }: ScheduleRow): string {
   const state = nextAt ? `Next at ${nextAt.toISOString()}.` : `Paused. ${reason}`
   return `${id}: ${describeTiming(timing)}. ${state} Task: ${quote(prompt)}`
 }
 
-function own({ conversation: { db, row }, turn }: GatewayToolCall): Promise<ScheduleRow[]> {
+function schedulesOfSender({ conversation: { db, row }, turn }: GatewayToolCall): Promise<ScheduleRow[]> {
   return ownSchedules(db, row, turn.authority.principal)
 }
 
-const create = defineGatewayTool({
+const createTool = defineGatewayTool({
   name: 'schedule_create',
   description:
     'Do a task in this conversation repeatedly, or once at a set time. Give one of cron, every and at.',
@@ -55,7 +58,7 @@ const create = defineGatewayTool({
   isOffered: outsideChildren,
   run: ({ prompt, ...when }, { conversation, turn }) =>
     refusalAsResult(async () => {
-      const timing = timingOf(when)
+      const timing = parseTiming(when)
       if (when.cron !== undefined && when.timezone === undefined)
         throw refuse('invalid_request', 'timezone: Give one with cron. Ask if you do not know it.')
       if (isTooFrequent(timing)) throw refuse('invalid_request', 'Runs must be at least 5 minutes apart.')
@@ -77,32 +80,37 @@ const create = defineGatewayTool({
         ...inheritedFrom(turn),
       })
       await auditSchedule({ ...conversation, row }, turn.authority.principal, 'created')
-      return describe(row)
+      return describeSchedule(row)
     }),
 })
 
-const list = defineGatewayTool({
+const listTool = defineGatewayTool({
   name: 'schedule_list',
   description: 'List the schedules that you keep for this sender.',
   input: z.object({}),
   effect: 'read',
-  run: async (_input, call) => ({ text: (await own(call)).map(describe).join('\n') || 'There are none.' }),
+  run: async (_input, call) => ({
+    text: (await schedulesOfSender(call)).map(describeSchedule).join('\n') || 'There are none.',
+  }),
 })
 
-const update = defineGatewayTool({
+const changeTool = defineGatewayTool({
   name: 'schedule_change',
   description: 'Pause, resume or delete one of the schedules that you keep for this sender.',
   input: z.object({ id: z.string(), change: z.enum(['pause', 'resume', 'delete']) }),
   effect: 'idempotent',
   run: ({ id, change }, call) =>
     refusalAsResult(async () => {
-      const known = (await own(call)).find((each) => each.id === id)
+      const known = (await schedulesOfSender(call)).find((each) => each.id === id)
       const row = known && (await lockSchedule(call.conversation.db, known))
       if (!row) throw refuse('not_found', `This sender has no schedule with the id ${quote(id)}.`)
       const schedule = { ...call.conversation, row }
-      await { pause, resume, delete: remove }[change](schedule, call.turn.authority.principal)
-      return change === 'delete' ? 'Deleted.' : describe(schedule.row)
+      await { pause: pauseSchedule, resume: resumeSchedule, delete: removeSchedule }[change](
+        schedule,
+        call.turn.authority.principal,
+      )
+      return change === 'delete' ? 'Deleted.' : describeSchedule(schedule.row)
     }),
 })
 
-export const scheduleTools: readonly GatewayTool[] = [create, list, update]
+export const scheduleTools: readonly GatewayTool[] = [createTool, listTool, changeTool]

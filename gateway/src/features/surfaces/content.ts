@@ -1,4 +1,4 @@
-/** What an admitted message brings: its files, and what was said in its thread before. All of it is bounded. */
+/** Fetches a message's files and the earlier messages of its thread, within limits on size and time. */
 import { Attachment, type Content, type IncomingFile, quote, type SurfaceMessage } from '@turnkeep/contracts'
 import { redact, truncate } from '@turnkeep/runtime'
 import { Effect } from 'effect'
@@ -8,18 +8,18 @@ import type { OpenedSurface } from './opened.ts'
 import { cleanName } from './senders.ts'
 
 const MAX_FILES = 10
-/** Less than a message waits for the one before it. */
-const FILES_MS = 10_000
-const HISTORY_MS = 3000
-const EARLIER = { messages: 50, characters: 8000, each: 2000 }
+/** The time for all of a message's downloads. It is less than the time that a message waits for the one before it. */
+const FILES_TIMEOUT_MS = 10_000
+const HISTORY_TIMEOUT_MS = 3000
+const HISTORY_LIMITS = { messages: 50, characters: 8000, each: 2000 }
 
 async function download(
   file: IncomingFile,
-  room: { bytes: number },
+  remaining: { bytes: number },
   signal: AbortSignal,
 ): Promise<Attachment> {
   const tooLarge = new Error('It is past the limit for a message’s files.')
-  if ((file.bytes ?? 0) > room.bytes) throw tooLarge
+  if ((file.bytes ?? 0) > remaining.bytes) throw tooLarge
   const response = await file.fetch(signal)
   if (!response.ok) {
     await response.body?.cancel()
@@ -29,10 +29,10 @@ async function download(
   let bytes = 0
   for await (const chunk of response.body ?? []) {
     bytes += chunk.length
-    if (bytes > room.bytes) throw tooLarge
+    if (bytes > remaining.bytes) throw tooLarge
     chunks.push(chunk)
   }
-  room.bytes -= bytes
+  remaining.bytes -= bytes
   const mediaType = Attachment.shape.mediaType.catch('application/octet-stream').parse(file.mediaType)
   return {
     name: truncate(file.name, 255) || 'file',
@@ -43,13 +43,13 @@ async function download(
 
 const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) {
   const { config, secrets } = yield* ActiveConfig
-  const room = { bytes: config.limits.attachmentBytes }
-  const endsAt = performance.now() + FILES_MS
+  const remaining = { bytes: config.limits.attachmentBytes }
+  const endsAt = performance.now() + FILES_TIMEOUT_MS
   const attachments: Attachment[] = []
   const problems: string[] = []
   for (const file of files.slice(0, MAX_FILES)) {
     yield* callSurface(Math.max(Math.round(endsAt - performance.now()), 1), (signal) =>
-      download(file, room, signal),
+      download(file, remaining, signal),
     ).pipe(
       Effect.match({
         onSuccess: (attachment) => attachments.push(attachment),
@@ -62,19 +62,22 @@ const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) 
   return { attachments, problems }
 })
 
-/** The newest that fit. Even the agent's own are quoted as a user's words, as nothing here is in its transcript. */
+/**
+ * Quotes the newest messages that fit. Even the agent's own are quoted inside a user message, as they are not in this
+ * conversation's transcript.
+ */
 function quoteEarlier(messages: readonly SurfaceMessage[]): NonNullable<Content['history']> {
-  let room = EARLIER.characters
+  let remaining = HISTORY_LIMITS.characters
   const lines = messages
     .filter(({ text }) => text.trim() !== '')
     .map(({ sender, bot, text }) => {
       const name = bot === 'self' ? 'you' : JSON.stringify(cleanName(sender.name) ?? sender.id)
-      return `${bot === 'other' ? `The bot ${name}` : name}: ${JSON.stringify(truncate(text, EARLIER.each))}`
+      return `${bot === 'other' ? `The bot ${name}` : name}: ${JSON.stringify(truncate(text, HISTORY_LIMITS.each))}`
     })
     .reverse()
     .filter((line) => {
-      room -= line.length
-      return room >= 0
+      remaining -= line.length
+      return remaining >= 0
     })
   return lines.length > 0
     ? [{ role: 'user', text: ['[Earlier in this thread]', ...lines.reverse()].join('\n') }]
@@ -85,8 +88,8 @@ const fetchEarlier = Effect.fnUntraced(function* (
   { name, surface }: OpenedSurface,
   { id, channel, thread }: SurfaceMessage,
 ) {
-  const wanted = { channel, thread, before: id, limit: EARLIER.messages }
-  return yield* callSurface(HISTORY_MS, (signal) => surface.history?.(wanted, signal)).pipe(
+  const wanted = { channel, thread, before: id, limit: HISTORY_LIMITS.messages }
+  return yield* callSurface(HISTORY_TIMEOUT_MS, (signal) => surface.history?.(wanted, signal)).pipe(
     Effect.map((messages = []) => quoteEarlier(messages.filter((message) => message.id !== id))),
     Effect.catch(({ reason }) =>
       Effect.as(Effect.logWarning('Could not read a thread', { surface: name, channel, reason }), [
@@ -96,7 +99,9 @@ const fetchEarlier = Effect.fnUntraced(function* (
   )
 })
 
-/** A file that cannot be had costs nobody their message: the sender and the model are told of it. */
+/**
+ * A file that cannot be downloaded does not fail the message: the sender and the model are told that it is missing.
+ */
 export const contentOf: (
   opened: OpenedSurface,
   message: SurfaceMessage,

@@ -6,7 +6,7 @@ import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 
-const UNHEARD = {
+const NO_LISTENER = {
   status: 'down',
   detail: 'No gateway listens to it. One takes over within seconds.',
   nodeId: null,
@@ -19,7 +19,7 @@ export const surfaceHandlers: Handlers<'surfaces.list'> = {
     for (const [name, settings] of Object.entries(config.surfaces)) {
       const { workspace } = agentAndWorkspaceOf(config, settings)
       if (workspace !== (workspaceOf(caller, input.workspace) ?? workspace)) continue
-      const { listener = UNHEARD, ...counts } = yield* query((db) =>
+      const { listener = NO_LISTENER, ...counts } = yield* query((db) =>
         readSurfaceHealth(db, { workspaceId: workspace, surface: name }),
       )
       items.push({ name, type: settings.type, workspace, ...listener, ...counts })

@@ -1,4 +1,4 @@
-/** What people do on a surface other than write: a command in the platform's own way, and a press of a button. */
+/** Handles a surface's slash commands and the buttons on approval cards. */
 import {
   addressOf,
   ENVELOPE_VERSION,
@@ -27,15 +27,22 @@ type Services = NodeServices
 
 const NOT_AN_APPROVER = 'You are not among the approvers of this call.'
 
-function explain(error: DeliveryError | StoreError): string {
+function describeError(error: DeliveryError | StoreError): string {
   if (error._tag === 'DatabaseUnavailable') return 'Turnkeep cannot reach its database. Try again shortly.'
   return error._tag === 'DeliveryError'
     ? 'Turnkeep could not look up your groups. Try again shortly.'
     : error.detail
 }
 
-/** Where replies go to threads, a command in the channel itself means the sender's own last thread. */
-const targetOf = Effect.fnUntraced(function* (opened: OpenedSurface, command: Happening, sender: Person) {
+/**
+ * The conversation that a command is for. Where replies go to threads, a command typed in the channel itself applies
+ * to the sender's last thread.
+ */
+const commandTarget = Effect.fnUntraced(function* (
+  opened: OpenedSurface,
+  command: Happening,
+  sender: Person,
+) {
   const { channel, thread, isDirect } = command
   if (!thread && !isDirect && opened.settings.replyIn === 'thread') {
     const own = { audience: audienceAt(opened, command, sender), openedBy: principalId(sender) }
@@ -55,7 +62,7 @@ export const runCommand: (
 ) => Effect.Effect<string, never, Services> = Effect.fnUntraced(
   function* (
     opened: OpenedSurface,
-    { allowance }: Receiver,
+    { rateLimit }: Receiver,
     command: Happening & { id: string; name: string },
   ) {
     const text = `/${command.name.trim().toLowerCase()}`
@@ -63,13 +70,13 @@ export const runCommand: (
     const known = yield* recogniseSender(opened, command)
     if (!known.isAdmitted)
       return `You have no access ${command.isDirect ? 'yet' : 'in this channel'}. Ask an operator.`
-    const excess = yield* allowance.spend(command.sender.id)
+    const excess = yield* rateLimit.count(command.sender.id)
     if (excess) return excess.text
 
     const { config } = yield* ActiveConfig
     const sender = yield* personOf(opened, known)
-    const { conversation, address } = yield* targetOf(opened, command, sender)
-    // Only this one has to run before it has an answer.
+    const { conversation, address } = yield* commandTarget(opened, command, sender)
+    // Only `/compact` has to run before it has an answer, so only its reply goes through the outbox.
     const outbox = text === '/compact'
     return yield* transaction(async (tx) => {
       const { turnId } = await intake(
@@ -89,10 +96,13 @@ export const runCommand: (
       return (await findTurn(tx.db, opened.ref, turnId))?.reply ?? 'That is on its way.'
     })
   },
-  Effect.catch((error) => Effect.succeed(explain(error))),
+  Effect.catch((error) => Effect.succeed(describeError(error))),
 )
 
-/** Anyone who sees a button can press it. Someone who is not let in there counts only where a rule names them. */
+/**
+ * Anyone who sees a button can press it. Someone without access in that channel can decide only if an approval rule
+ * names them. Returns the error to show to the person, if any.
+ */
 export const decideByButton: (
   opened: OpenedSurface,
   press: Press,
@@ -111,6 +121,8 @@ export const decideByButton: (
     return undefined
   },
   Effect.catch((error) =>
-    Effect.succeed(error._tag === 'Refusal' && error.code === 'not_found' ? NOT_AN_APPROVER : explain(error)),
+    Effect.succeed(
+      error._tag === 'Refusal' && error.code === 'not_found' ? NOT_AN_APPROVER : describeError(error),
+    ),
   ),
 )

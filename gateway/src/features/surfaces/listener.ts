@@ -1,4 +1,7 @@
-/** One gateway at a time listens to a surface, and the others stand by. The one that listens records its health. */
+/**
+ * One gateway at a time has the lease to listen to a surface, and the others stand by. The listening gateway keeps
+ * the connection open, reconnects, and records the surface's health.
+ */
 import { messageOf, quote, type SurfaceHealth, type SurfaceStatus } from '@turnkeep/contracts'
 import { advanceCursors, closeAlert, raiseAlert, renewListenerLease } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
@@ -13,18 +16,18 @@ import { postAlerts } from '../outbox/alerts.ts'
 import type { OpenedSurface } from './opened.ts'
 import type { Sequencer } from './sequencer.ts'
 
-const RENEW_MS = 1000
-const ALERTS_MS = 1000
+const LEASE_RENEWAL_MS = 1000
+const ALERT_INTERVAL_MS = 1000
 const CURSOR_LAG_MS = 10_000
-/** A connection counts only once it has stood this long, so that its `catchUp` has come. */
-const STEADY_MS = 1500
-const FIRST_PAUSE_MS = 1000
-const LONGEST_PAUSE_MS = 300_000
+/** A connection counts as caught up only after this long, by when the surface has called `catchUp` if it needs to. */
+const MIN_CONNECTED_MS = 1500
+const MIN_RECONNECT_WAIT_MS = 1000
+const MAX_RECONNECT_WAIT_MS = 300_000
 const reconnectBackoff = Schedule.min([
-  Schedule.exponential(2 * FIRST_PAUSE_MS),
-  Schedule.spaced(LONGEST_PAUSE_MS),
+  Schedule.exponential(2 * MIN_RECONNECT_WAIT_MS),
+  Schedule.spaced(MAX_RECONNECT_WAIT_MS),
 ])
-const LONGEST_DETAIL = 1000
+const MAX_DETAIL_CHARS = 1000
 
 type Health = Pick<SurfaceHealth, 'status' | 'detail'>
 
@@ -45,7 +48,7 @@ export function createListener(
   }
   let reported = { ...unstarted, at: 0 }
   let recorded: Health | undefined
-  let duty: Fiber.Fiber<unknown> | undefined
+  let listeningFiber: Fiber.Fiber<unknown> | undefined
 
   function report(status: Health['status'], detail?: string): void {
     const isSame = status === reported.status
@@ -55,11 +58,11 @@ export function createListener(
   }
 
   const isConnected = (): boolean => reported.status === 'ok' || reported.status === 'degraded'
-  const isInStep = (): boolean =>
-    duty !== undefined &&
+  const isCaughtUp = (): boolean =>
+    listeningFiber !== undefined &&
     reported.status === 'ok' &&
-    performance.now() - reported.at > STEADY_MS &&
-    sequencer.isInStep()
+    performance.now() - reported.at > MIN_CONNECTED_MS &&
+    sequencer.isCaughtUp()
 
   /** Listens until the connection fails, and gives how many milliseconds that took. */
   const listenOnce = Effect.gen(function* () {
@@ -72,26 +75,26 @@ export function createListener(
     return performance.now() - startedAt
   })
   const listenAgain = Effect.andThen(Effect.sync(sequencer.fallBehind), listenOnce)
-  /** The back-off starts afresh after a connection that lasted. */
+  /** The back-off starts again from the beginning after a connection that lasted. */
   const reconnect = Effect.repeat(listenAgain, {
     schedule: reconnectBackoff,
-    until: (lastedMs) => lastedMs > LONGEST_PAUSE_MS,
+    until: (lastedMs) => lastedMs > MAX_RECONNECT_WAIT_MS,
   })
-  const listen = Effect.andThen(listenOnce, Effect.forever(Effect.delay(reconnect, FIRST_PAUSE_MS)))
+  const listen = Effect.andThen(listenOnce, Effect.forever(Effect.delay(reconnect, MIN_RECONNECT_WAIT_MS)))
 
-  const serve = Effect.gen(function* () {
+  const runAsListener = Effect.gen(function* () {
     const advance = Effect.suspend(() =>
-      isInStep() ? query((db) => advanceCursors(db, ref, CURSOR_LAG_MS)) : Effect.void,
+      isCaughtUp() ? query((db) => advanceCursors(db, ref, CURSOR_LAG_MS)) : Effect.void,
     )
     yield* every(CURSOR_LAG_MS, 'Advancing cursors', advance)
     if (settings.alerts !== undefined)
-      yield* every(ALERTS_MS, 'Posting alerts', postAlerts(ref, settings.alerts))
+      yield* every(ALERT_INTERVAL_MS, 'Posting alerts', postAlerts(ref, settings.alerts))
     yield* sequencer.keepUp(isConnected)
     if (surface.listen) yield* listen
     return yield* Effect.never
   }).pipe(Effect.scoped)
 
-  const announce = Effect.fnUntraced(function* ({ status, detail }: Health) {
+  const announceHealth = Effect.fnUntraced(function* ({ status, detail }: Health) {
     const alert = { workspaceId: ref.workspaceId, kind: 'surface', target: name } as const
     if (status === 'down')
       yield* query((db) => raiseAlert(db, { ...alert, detail: `${quote(name)} is down. ${detail}` }))
@@ -101,39 +104,39 @@ export function createListener(
     else if (status === 'ok') yield* Effect.logInfo('A surface is connected', { surface: name })
   })
 
-  const renew = Effect.gen(function* () {
+  const renewLease = Effect.gen(function* () {
     const [{ id: nodeId }, { secrets }] = [yield* NodeInfo, yield* ActiveConfig]
-    const trouble = reported.status === 'ok' ? sequencer.trouble() : undefined
-    const detail = trouble ?? reported.detail
+    const problem = reported.status === 'ok' ? sequencer.problem() : undefined
+    const detail = problem ?? reported.detail
     const health: Health = {
-      status: trouble ? 'degraded' : reported.status,
-      detail: detail && redact(detail, secrets).slice(0, LONGEST_DETAIL),
+      status: problem ? 'degraded' : reported.status,
+      detail: detail && redact(detail, secrets).slice(0, MAX_DETAIL_CHARS),
     }
-    const isHeld = yield* query((db) =>
-      renewListenerLease(db, { ...ref, nodeId }, { ...health, isInStep: isInStep() }),
+    const ownsLease = yield* query((db) =>
+      renewListenerLease(db, { ...ref, nodeId }, { ...health, isCaughtUp: isCaughtUp() }),
     )
-    if (!isHeld) {
-      if (duty) yield* Fiber.interrupt(duty)
-      duty = undefined
+    if (!ownsLease) {
+      if (listeningFiber) yield* Fiber.interrupt(listeningFiber)
+      listeningFiber = undefined
       recorded = undefined
       reported = { ...unstarted, at: 0 }
       return
     }
-    if (!duty) {
-      duty = yield* Effect.forkScoped(serve)
+    if (!listeningFiber) {
+      listeningFiber = yield* Effect.forkScoped(runAsListener)
       ;(yield* Hints).deliver({ kind: 'delivery', key: 'due' })
     }
-    if (health.status !== recorded?.status || health.detail !== recorded.detail) yield* announce(health)
+    if (health.status !== recorded?.status || health.detail !== recorded.detail) yield* announceHealth(health)
     recorded = health
   })
 
   return {
     report,
-    isListening: () => duty !== undefined && duty.pollUnsafe() === undefined,
+    isListening: () => listeningFiber !== undefined && listeningFiber.pollUnsafe() === undefined,
     start: startWorker({
       name: 'Holding a surface',
-      run: unlessHeld(renew),
-      pause: RENEW_MS,
+      run: unlessHeld(renewLease),
+      pause: LEASE_RENEWAL_MS,
       wakeUp: changed,
       awaitFirstRun: true,
     }),

@@ -1,8 +1,11 @@
-/** Opens one surface, and gives it its view of the gateway. */
+/** Opens one surface, and gives it the `SurfaceContext` through which it calls the gateway. */
+
+import { resolve } from 'node:path'
 import {
   agentAndWorkspaceOf,
   type Config,
   issuerOf,
+  type ModuleSurfaceConfig,
   messageOf,
   type OpenSurface,
   quote,
@@ -12,30 +15,52 @@ import {
   type SurfaceContext,
 } from '@turnkeep/contracts'
 import { findListener, hasReceipt, writeListenerState } from '@turnkeep/db'
-import { redact } from '@turnkeep/runtime'
+import { loadModule, redact } from '@turnkeep/runtime'
 import { Deferred, Effect, Exit, FiberSet, Predicate, Scope } from 'effect'
 import { query } from '../../core/database/store.ts'
-import type { NodeServices } from '../../core/node/node.ts'
-import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo, type NodeServices } from '../../core/node/node.ts'
 import { commands } from '../commands/commands.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
 import { decideByButton, runCommand } from './interactions.ts'
 import { createListener } from './listener.ts'
-import { openModuleSurface } from './module.ts'
 import type { OpenedSurface } from './opened.ts'
 import { createReceiver } from './receiving.ts'
 import { createSequencer } from './sequencer.ts'
 
-type Connected = Exclude<SurfaceConfig, { type: 'module' }>
+function isSurface(value: unknown): value is Surface {
+  return Predicate.isObject(value) && typeof value.send === 'function' && typeof value.find === 'function'
+}
 
-/** The platforms that are built in. The gateway knows none of them. */
-export type Connectors = { [C in Connected as C['type']]?: OpenSurface<C> }
+/** Loads a custom surface from the JavaScript module that the config names. */
+async function openModuleSurface(
+  context: SurfaceContext<ModuleSurfaceConfig>,
+  folder: string,
+): Promise<Surface> {
+  const { path, export: name, options } = context.options
+  const file = resolve(folder, path)
+  const exported = await loadModule(folder, file)
+  // A CommonJS module's exports may be its default export.
+  const open: unknown = exported[name] ?? Object(exported.default)[name]
+  if (typeof open !== 'function') {
+    throw new SetupError(
+      `${file} exports no function as ${quote(name)}. Export one that returns the surface.`,
+    )
+  }
+  const surface: unknown = await open({ ...context, options })
+  if (isSurface(surface)) return surface
+  throw new SetupError(`The function in ${file} must return an object with the methods "send" and "find".`)
+}
+
+type BuiltInSurfaceConfig = Exclude<SurfaceConfig, { type: 'module' }>
+
+/** The built-in platforms. The gateway imports none of them: the caller of `start` passes them in. */
+export type Connectors = { [C in BuiltInSurfaceConfig as C['type']]?: OpenSurface<C> }
 
 type Services = NodeServices
 
-const CLOSING_MS = 5000
+const CLOSE_TIMEOUT_MS = 5000
 
-async function open(
+async function createSurface(
   context: SurfaceContext<SurfaceConfig>,
   connectors: Connectors,
   folder: string,
@@ -43,12 +68,12 @@ async function open(
   const { options } = context
   if (options.type === 'module') return openModuleSurface({ ...context, options }, folder)
   // The table's type ties each connector to its config, and a lookup loses that.
-  const connector = connectors[options.type] as OpenSurface<Connected> | undefined
+  const connector = connectors[options.type] as OpenSurface<BuiltInSurfaceConfig> | undefined
   if (!connector) throw new SetupError(`This node has no connector for ${quote(options.type)}.`)
   return connector({ ...context, options })
 }
 
-/** Rules name groups in many places, and all in one spelling. */
+/** Finds the groups that any part of the config names. Every rule writes a group as `group:ISSUER/ID`. */
 function groupsIn(value: unknown, prefix: string): string[] {
   if (typeof value === 'string') return value.startsWith(prefix) ? [value.slice(prefix.length)] : []
   return Predicate.isObjectOrArray(value)
@@ -75,43 +100,48 @@ export function describeSurface(config: Config, name: string, settings: SurfaceC
 }
 
 export const openSurface = Effect.fnUntraced(function* (
-  known: ReturnType<typeof describeSurface>,
+  description: ReturnType<typeof describeSurface>,
   connectors: Connectors,
   folder: string,
 ) {
   const [node, active] = [yield* NodeInfo, yield* ActiveConfig]
-  const { name, settings } = known
+  const { name, settings } = description
   const run = yield* FiberSet.makeRuntimePromise<Services>()
-  // A surface may call its context before it has returned itself.
+  // A surface may call its context while it is still being opened. Such calls wait for this.
   const ready = yield* Deferred.make<Effect.Success<ReturnType<typeof attach>>>()
-  const once = <A, E>(
+  const whenReady = <A, E>(
     work: (parts: Effect.Success<ReturnType<typeof attach>>) => Effect.Effect<A, E, Services>,
   ): Promise<A> => run(Effect.flatMap(Deferred.await(ready), work))
-  const inTime = <E>(work: Parameters<typeof once<void, E>>[0]): void => void once(work).catch(() => {})
+  const whenReadyInBackground = <E>(work: Parameters<typeof whenReady<void, E>>[0]): void =>
+    void whenReady(work).catch(() => {})
 
   const context: SurfaceContext<SurfaceConfig> = {
     name,
     options: settings,
-    groups: known.groups,
+    groups: description.groups,
     commands: Object.entries(commands).map(([name, { summary }]) => ({ name, summary })),
-    receive: (message) => once(({ sequencer }) => sequencer.receive(message)),
-    command: (command) => once(({ opened, receiver }) => runCommand(opened, receiver, command)),
-    decide: (press) => once(({ opened }) => decideByButton(opened, press)),
-    catchUp: () => inTime(({ sequencer }) => Effect.sync(sequencer.fallBehind)),
-    report: (status, detail) => inTime(({ listener }) => Effect.sync(() => listener.report(status, detail))),
-    hasReceipt: (id) => run(query((db) => hasReceipt(db, known.ref, id))),
-    warn: (message) => inTime(() => Effect.logWarning(redact(message, active.secrets), { surface: name })),
+    receive: (message) => whenReady(({ sequencer }) => sequencer.receive(message)),
+    command: (command) => whenReady(({ opened, receiver }) => runCommand(opened, receiver, command)),
+    decide: (press) => whenReady(({ opened }) => decideByButton(opened, press)),
+    catchUp: () => whenReadyInBackground(({ sequencer }) => Effect.sync(sequencer.fallBehind)),
+    report: (status, detail) =>
+      whenReadyInBackground(({ listener }) => Effect.sync(() => listener.report(status, detail))),
+    hasReceipt: (id) => run(query((db) => hasReceipt(db, description.ref, id))),
+    warn: (message) =>
+      whenReadyInBackground(() => Effect.logWarning(redact(message, active.secrets), { surface: name })),
     state: {
-      read: async () => (await run(query((db) => findListener(db, known.ref))))?.state ?? undefined,
+      read: async () => (await run(query((db) => findListener(db, description.ref))))?.state ?? undefined,
       async write(value) {
-        if (!(await run(query((db) => writeListenerState(db, { ...known.ref, nodeId: node.id }, value)))))
+        if (
+          !(await run(query((db) => writeListenerState(db, { ...description.ref, nodeId: node.id }, value))))
+        )
           throw new Error('Another gateway listens to this surface.')
       },
     },
   }
 
   const attach = Effect.fnUntraced(function* (surface: Surface) {
-    const opened: OpenedSurface = { ...known, surface, isListening: () => listener.isListening() }
+    const opened: OpenedSurface = { ...description, surface, isListening: () => listener.isListening() }
     const receiver = yield* createReceiver(opened)
     const sequencer = createSequencer(opened, receiver)
     const listener = createListener(opened, sequencer)
@@ -119,12 +149,12 @@ export const openSurface = Effect.fnUntraced(function* (
   })
 
   const opening = Effect.tryPromise({
-    try: () => open(context, connectors, folder),
+    try: () => createSurface(context, connectors, folder),
     catch: (error) => new SetupError(`surfaces.${name}: ${messageOf(error)}`),
   })
   const surface = yield* Effect.acquireRelease(opening, (surface) =>
     Effect.catch(
-      callSurface(CLOSING_MS, () => surface.close?.()),
+      callSurface(CLOSE_TIMEOUT_MS, () => surface.close?.()),
       () => Effect.logWarning('A surface did not close', { surface: name }),
     ),
   )

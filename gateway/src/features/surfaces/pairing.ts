@@ -1,4 +1,4 @@
-/** A stranger's DM reaches no agent. They get a code, and an operator who confirms it lets them in. */
+/** Pairing lets a stranger in. Their DM reaches no agent: they get a code, which an operator can confirm. */
 import { randomInt } from 'node:crypto'
 import type { Pairing, SurfaceMessage } from '@turnkeep/contracts'
 import { mapList } from '@turnkeep/contracts'
@@ -15,17 +15,18 @@ import { type Caller, workspaceOf } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, type Transaction, transaction } from '../../core/database/store.ts'
-import { queueDelivery } from '../outbox/writing.ts'
+import { queueDelivery } from '../outbox/queueing.ts'
 import type { OpenedSurface } from './opened.ts'
 
-/** With nothing that reads as something else. */
+/** Leaves out characters that are easily confused, such as 0 and O. */
 const ALPHABET = 'ABCDEFGHJKMNPQRSTVWXYZ23456789'
-const MAX_PENDING = 100
+const MAX_PENDING_PAIRINGS = 100
 const HOUR_MS = 3_600_000
 
-const fourSigns = (): string => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
+const fourCharacters = (): string =>
+  Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
 
-function tell(
+function queuePairingNotice(
   tx: Transaction,
   { workspaceId, surface, address, id }: PairingRow,
   occasion: string,
@@ -41,7 +42,7 @@ function tell(
   })
 }
 
-/** They are told their code at most once an hour, and nothing for a day after a refusal. */
+/** Sends the stranger their code: at most once an hour, and not at all for a day after an operator refused them. */
 export async function askToPair(
   tx: Transaction,
   { ref, settings }: OpenedSurface,
@@ -54,13 +55,18 @@ export async function askToPair(
     subject: sender.id,
     name: name ?? null,
     address,
-    code: `${fourSigns()}-${fourSigns()}`,
+    code: `${fourCharacters()}-${fourCharacters()}`,
   }
-  const pairing = await requestPairing(tx.db, request, MAX_PENDING)
+  const pairing = await requestPairing(tx.db, request, MAX_PENDING_PAIRINGS)
   if (pairing?.status !== 'pending') return
   const { code, createdAt } = pairing
   const text = `You have no access yet, so your message was not read. Give an operator the code \`${code}\`. They can let you in from the console’s inbox, or with \`turnkeep pairings confirm ${code}\`.`
-  await tell(tx, pairing, String(Math.trunc((Date.now() - createdAt.getTime()) / HOUR_MS)), text)
+  await queuePairingNotice(
+    tx,
+    pairing,
+    String(Math.trunc((Date.now() - createdAt.getTime()) / HOUR_MS)),
+    text,
+  )
 }
 
 function toPairing({ workspaceId, subject, address: _, createdAt, expiresAt, ...row }: PairingRow): Pairing {
@@ -73,15 +79,15 @@ function toPairing({ workspaceId, subject, address: _, createdAt, expiresAt, ...
   }
 }
 
-/** As a person may type it: in lower case, or without its hyphen. */
-function asCode(given: string): string {
-  const signs = given.replace(/[\s-]/g, '').toUpperCase()
-  return signs.length === 8 ? `${signs.slice(0, 4)}-${signs.slice(4)}` : given
+/** Accepts a code as a person may type it: in lower case, or without its hyphen. */
+function normaliseCode(given: string): string {
+  const characters = given.replace(/[\s-]/g, '').toUpperCase()
+  return characters.length === 8 ? `${characters.slice(0, 4)}-${characters.slice(4)}` : given
 }
 
 function decide(caller: Caller, id: string, status: 'confirmed' | 'refused'): Api<Pairing> {
   return transaction(async (tx) => {
-    const found = await lockPairing(tx.db, workspaceOf(caller), asCode(id))
+    const found = await lockPairing(tx.db, workspaceOf(caller), normaliseCode(id))
     if (!found)
       throw refuse(
         'not_found',
@@ -99,7 +105,7 @@ function decide(caller: Caller, id: string, status: 'confirmed' | 'refused'): Ap
       detail: { surface, user },
     })
     if (status === 'confirmed')
-      await tell(tx, pairing, status, 'An operator has let you in. Send your message again.')
+      await queuePairingNotice(tx, pairing, status, 'An operator has let you in. Send your message again.')
     return toPairing(pairing)
   })
 }

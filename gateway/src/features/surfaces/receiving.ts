@@ -18,26 +18,32 @@ import { ActiveConfig } from '../../core/node/node.ts'
 import { logFailures } from '../../core/node/worker.ts'
 import { findCommand } from '../commands/commands.ts'
 import type { DeliveryError } from '../outbox/delivery-error.ts'
-import { beginDelivery, queueDelivery } from '../outbox/writing.ts'
-import { type Allowance, createAllowance } from './allowance.ts'
+import { beginDelivery, queueDelivery } from '../outbox/queueing.ts'
 import { contentOf } from './content.ts'
 import type { OpenedSurface } from './opened.ts'
 import { askToPair } from './pairing.ts'
+import { createSenderRateLimit, type SenderRateLimit } from './rate-limit.ts'
 import { conversationAt, replyPlace } from './routing.ts'
 import { type Person, personOf, recogniseSender } from './senders.ts'
 
 type Step<A> = Effect.Effect<A, DeliveryError | StoreError, NodeServices>
 
 export interface Receiver {
-  /** Whether it was accepted. One that `isLate` was fetched after a gap, and counts against no rate limit. */
+  /**
+   * Returns whether the message was accepted. `isLate` means that it was fetched after a gap, and is not
+   * rate-limited.
+   */
   take(message: SurfaceMessage, how: { isLate: boolean }): Step<boolean>
-  /** Whether it is new and for an agent. */
+  /** Whether the message is new and addressed to an agent. */
   wouldTake(message: SurfaceMessage): Step<boolean>
-  allowance: Allowance
+  rateLimit: SenderRateLimit
 }
 
-/** `joins` if its thread is new to the agent. A message is never marked as heard for not being addressed. */
-const consider = Effect.fnUntraced(function* (
+/**
+ * Undefined unless the message is new and addressed to an agent. `joins` is true if its thread is new to the agent. A
+ * message that is not addressed to an agent is never marked as seen.
+ */
+const checkAddressed = Effect.fnUntraced(function* (
   { name, ref, settings }: OpenedSurface,
   message: SurfaceMessage,
 ) {
@@ -51,20 +57,24 @@ const consider = Effect.fnUntraced(function* (
       })
     return undefined
   }
-  const { isHeard, joinedAt } = yield* query((db) => findSeenMessage(db, ref, message))
-  if (isHeard) return undefined
+  const { isSeen, joinedAt } = yield* query((db) => findSeenMessage(db, ref, message))
+  if (isSeen) return undefined
   if (isDirect || mentionsAgent || (joinedAt !== null && joinedAt <= at))
     return { joins: thread !== undefined && joinedAt === null }
   if (thread === undefined) yield* query((db) => notePlace(db, ref, message))
   return undefined
 })
 
-/** Runs `work` unless another copy of the message has come first. */
-function once<A>({ ref }: OpenedSurface, message: SurfaceMessage, work: (tx: Transaction) => Promise<A>) {
+/** Marks the message as seen and runs `work` in the same transaction, unless the message was seen before. */
+function unlessSeen<A>(
+  { ref }: OpenedSurface,
+  message: SurfaceMessage,
+  work: (tx: Transaction) => Promise<A>,
+) {
   return transaction(async (tx) => ((await markMessageSeen(tx.db, ref, message)) ? work(tx) : undefined))
 }
 
-function notify(
+function queueNotice(
   tx: Transaction,
   { ref, settings }: OpenedSurface,
   message: SurfaceMessage,
@@ -104,7 +114,7 @@ const accept = Effect.fnUntraced(function* (
     content,
   }
 
-  return yield* once(opened, message, async (tx): Promise<Receipt> => {
+  return yield* unlessSeen(opened, message, async (tx): Promise<Receipt> => {
     const receipt = await intake(tx, envelope, config)
     const turn = await findTurn(tx.db, ref, receipt.turnId)
     if (turn?.endedAt === null)
@@ -113,23 +123,28 @@ const accept = Effect.fnUntraced(function* (
         recipient: sender.user,
         agent: conversation.agent,
       })
-    if (problems.length > 0) await notify(tx, opened, message, problems.join('\n'))
+    if (problems.length > 0) await queueNotice(tx, opened, message, problems.join('\n'))
     if (message.thread === undefined) await notePlace(tx.buffered, ref, message)
-    // A command gives the agent nothing of the thread, so the next mention still has to join it.
+    // A command does not read the thread's history, so the next mention still has to join the thread.
     if (place.thread !== undefined && !(joins && isCommand))
       await notePlace(tx.buffered, ref, { ...message, ...place })
     return receipt
   }).pipe(
     Effect.catchTag('Refusal', ({ detail }) =>
       Effect.as(
-        once(opened, message, (tx) => notify(tx, opened, message, `That message was not taken. ${detail}`)),
+        unlessSeen(opened, message, (tx) =>
+          queueNotice(tx, opened, message, `That message was not taken. ${detail}`),
+        ),
         undefined,
       ),
     ),
   )
 })
 
-/** If this process dies first, the sweep for turns without a job does the same. */
+/**
+ * Enqueues a turn that has waited for more messages of a burst. If this process dies first, the sweep for turns
+ * without a job enqueues it.
+ */
 function endBurst(
   workspaceId: string,
   id: string,
@@ -146,25 +161,25 @@ export const createReceiver: (opened: OpenedSurface) => Effect.Effect<Receiver, 
   Effect.fnUntraced(function* (opened) {
     const scope = yield* Effect.scope
     const { ref, settings } = opened
-    const allowance = createAllowance(settings.messagesPerMinute)
+    const rateLimit = createSenderRateLimit(settings.messagesPerMinute)
 
     const take: Receiver['take'] = Effect.fnUntraced(function* (message, { isLate }) {
-      const wanted = yield* consider(opened, message)
-      if (!wanted) return false
-      const excess = isLate ? undefined : yield* allowance.spend(message.sender.id)
+      const addressed = yield* checkAddressed(opened, message)
+      if (!addressed) return false
+      const excess = isLate ? undefined : yield* rateLimit.count(message.sender.id)
       const known = yield* recogniseSender(opened, message)
       if (!known.isAdmitted || excess) {
-        yield* once(opened, message, async (tx) => {
+        yield* unlessSeen(opened, message, async (tx) => {
           if (!known.isAdmitted) await askToPair(tx, opened, message, known.identity.displayName)
-          else if (excess?.isFirst) await notify(tx, opened, message, excess.text)
+          else if (excess?.isFirst) await queueNotice(tx, opened, message, excess.text)
         })
         return false
       }
-      const receipt = yield* accept(opened, message, yield* personOf(opened, known), wanted.joins)
+      const receipt = yield* accept(opened, message, yield* personOf(opened, known), addressed.joins)
       if (receipt && settings.burst)
         yield* Effect.forkIn(endBurst(ref.workspaceId, receipt.turnId, settings.burst), scope)
       return receipt !== undefined
     })
 
-    return { take, allowance, wouldTake: (message) => Effect.map(consider(opened, message), Boolean) }
+    return { take, rateLimit, wouldTake: (message) => Effect.map(checkAddressed(opened, message), Boolean) }
   })

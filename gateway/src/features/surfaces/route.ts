@@ -1,4 +1,4 @@
-/** Where a platform's own requests arrive. The surface verifies them. */
+/** The HTTP route for a platform's own requests, such as Slack's Events API. The surface verifies each request. */
 import { Effect } from 'effect'
 import { refuse, unavailable } from '../../access/refusal.ts'
 import type { Exchange } from '../../core/api/respond.ts'
@@ -8,7 +8,7 @@ import { NodeStatus } from '../../core/node/node.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
 import { Surfaces } from './surfaces.ts'
 
-const LARGEST_BODY = 4_194_304
+const MAX_BODY_BYTES = 4_194_304
 
 const handle = Effect.fnUntraced(function* (exchange: Exchange) {
   const { url, method, raw } = exchange.req
@@ -18,8 +18,8 @@ const handle = Effect.fnUntraced(function* (exchange: Exchange) {
     return yield* refuse('not_found', 'No surface takes requests at this address. Check its URL.')
   if ((yield* NodeStatus).restrictions.isHeld)
     return yield* unavailable('The server is held after a restore.')
-  const body = yield* readBody(exchange, LARGEST_BODY, () =>
-    refuse('too_large', `A surface takes ${LARGEST_BODY} bytes.`),
+  const body = yield* readBody(exchange, MAX_BODY_BYTES, () =>
+    refuse('too_large', `A surface takes ${MAX_BODY_BYTES} bytes.`),
   )
   const hasBody = method !== 'GET' && method !== 'HEAD'
   const request = new Request(url, { method, headers: raw.headers, ...(hasBody && { body }) })

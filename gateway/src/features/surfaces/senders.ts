@@ -8,33 +8,35 @@ import { query, type Store, type StoreError } from '../../core/database/store.ts
 import { callSurface, type DeliveryError } from '../outbox/delivery-error.ts'
 import type { OpenedSurface } from './opened.ts'
 
-const LOOKUP_MS = 10_000
-const LONGEST_NAME = 80
+const LOOKUP_TIMEOUT_MS = 10_000
+const MAX_NAME_CHARS = 80
 
 export type Person = Extract<Principal, { kind: 'person' }>
 
-export interface Acquaintance {
-  /** All of a principal but the person, who is made only for someone who gets to act. */
+export interface RecognisedSender {
+  /** The principal without its `personId`. A person's row is created only for a sender who gets to act. */
   identity: Omit<Person, 'personId'>
   isAdmitted: boolean
 }
 
 export function cleanName(name: string | undefined): string | undefined {
   return (
-    truncate((name ?? '').replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ').trim(), LONGEST_NAME) ||
+    truncate((name ?? '').replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ').trim(), MAX_NAME_CHARS) ||
     undefined
   )
 }
 
-/** It fails if the sender's groups are not known, since a rule may deny one of them. */
+/** Fails if the sender's groups cannot be looked up, since a rule may deny one of those groups. */
 export const recogniseSender: (
   opened: OpenedSurface,
   happening: Happening,
-) => Effect.Effect<Acquaintance, DeliveryError | StoreError, Store> = Effect.fnUntraced(
+) => Effect.Effect<RecognisedSender, DeliveryError | StoreError, Store> = Effect.fnUntraced(
   function* (opened, happening) {
     const { surface, settings, issuer, ref } = opened
     const { sender, channel, isDirect } = happening
-    const lookUp = callSurface(LOOKUP_MS, (signal) => surface.lookUp?.(sender.id, opened.groups, signal))
+    const lookUp = callSurface(LOOKUP_TIMEOUT_MS, (signal) =>
+      surface.lookUp?.(sender.id, opened.groups, signal),
+    )
     const found = yield* opened.groups.length > 0
       ? lookUp
       : sender.name
@@ -42,7 +44,7 @@ export const recogniseSender: (
         : Effect.orElseSucceed(lookUp, () => undefined)
     const groups = opened.groups.filter((group) => found?.groups.includes(group))
 
-    const identity: Acquaintance['identity'] = {
+    const identity: RecognisedSender['identity'] = {
       kind: 'person',
       issuer,
       user: sender.id,
@@ -57,7 +59,7 @@ export const recogniseSender: (
 
 export function personOf(
   { ref }: OpenedSurface,
-  { identity }: Acquaintance,
+  { identity }: RecognisedSender,
 ): Effect.Effect<Person, StoreError, Store> {
   return query(async (db) => ({ ...identity, personId: await ensurePerson(db, ref.workspaceId, identity) }))
 }

@@ -1,6 +1,7 @@
 /**
- * Keeps a surface's messages in order, across gaps too. After a gap every known place is behind, and a new
- * message waits until its own place has been fetched. What was heard before is dropped, so overlap does no harm.
+ * Keeps a surface's messages in order, even across a gap: a time in which no gateway was connected. A "place" is a
+ * channel, thread or DM. After a gap, the history of every known place is fetched, and a new message waits until that
+ * is done for its own place. Messages that were seen before are dropped, so fetching too much does no harm.
  */
 import {
   addressOf,
@@ -12,7 +13,7 @@ import {
 } from '@turnkeep/contracts'
 import { findListener, raiseAlert, recentPlaces } from '@turnkeep/db'
 import type { Scope } from 'effect'
-import { Effect, Latch } from 'effect'
+import { Duration, Effect, Latch, Schedule } from 'effect'
 import { isListed } from '../../access/surface-lists.ts'
 import { query, type StoreError } from '../../core/database/store.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
@@ -23,28 +24,31 @@ import type { OpenedSurface } from './opened.ts'
 import type { Receiver } from './receiving.ts'
 import { replyPlace } from './routing.ts'
 
-/** For the two clocks, and for a socket that was dead before anyone knew. */
+/** Fetching starts this much earlier, as the platform's clock may differ and a socket may have died unnoticed. */
 const OVERLAP_MS = 60_000
-/** A new message waits for this call. */
-const FETCH_MS = 5000
+/** Short, because a new message waits for the fetch. */
+const FETCH_TIMEOUT_MS = 5000
 const RETRY_MS = 2000
-const LONGEST_PAUSE_MS = 60_000
+const MAX_RETRY_WAIT_MS = 60_000
+/** Starts a back-off that its owner steps by hand, since a new message can trigger a try as well as the worker can. */
+const startBackoff = Schedule.toStep(Schedule.min([Schedule.exponential(RETRY_MS), Schedule.spaced(MAX_RETRY_WAIT_MS)]))
+type Backoff = Effect.Success<typeof startBackoff>
 
 type Services = NodeServices
 
-/** `mayBeOld` if it may reach back further than messages are answered. */
+/** `mayBeOld` is true if the gap may reach back further than `catchUp.within`. Such old messages are not answered. */
 type Gap = Omit<HistoryQuery, 'limit'> & { mayBeOld: boolean }
 
 export interface Sequencer {
   receive(message: SurfaceMessage): Effect.Effect<void, Error | StoreError, Services>
-  /** Messages may have been missed anywhere. */
+  /** Notes that messages may have been missed in any place. */
   fallBehind(): void
   /** Closes gaps while the surface is connected, for as long as this gateway listens. */
   keepUp(isConnected: () => boolean): Effect.Effect<void, never, Services | Scope.Scope>
   wake(): void
-  isInStep(): boolean
-  /** What keeps it from being in step, for an operator. */
-  trouble(): string | undefined
+  isCaughtUp(): boolean
+  /** Why the surface has not caught up, in words for an operator. */
+  problem(): string | undefined
 }
 
 const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: OpenedSurface) {
@@ -66,7 +70,7 @@ const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: 
         mayBeOld: Math.min(+updatedAt, +since) < oldest,
       }
     })
-  const active = yield* callSurface(FETCH_MS, (signal) => surface.activePlaces?.(since, signal)).pipe(
+  const active = yield* callSurface(FETCH_TIMEOUT_MS, (signal) => surface.activePlaces?.(since, signal)).pipe(
     Effect.catch(({ reason }) =>
       Effect.as(Effect.logWarning('Could not look for new places', { surface: name, reason }), undefined),
     ),
@@ -75,17 +79,17 @@ const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: 
     .filter(({ isDirect, channel }) => isDirect || isListed(settings.allow.channels, channel))
     .slice(0, settings.catchUp.places)
     .map(({ channel, thread }): Gap => ({ channel, thread, since, mayBeOld: since.getTime() < oldest }))
-  // Of two for one place, the later counts.
+  // If a place is listed twice, the later entry wins.
   return [...listed, ...unknown, ...known]
 })
 
 export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequencer {
   const { name, ref, surface, settings } = opened
   const { within, messages: limit } = settings.catchUp
-  const [inConversation, atPlace] = [createKeyedQueue(), createKeyedQueue()]
+  const [conversationQueue, placeQueue] = [createKeyedQueue(), createKeyedQueue()]
   const gaps = new Map<string, Gap>()
-  /** By address: why a place could not be fetched. */
-  const failures = new Map<string, { reason: string; retryAt: number; pauseMs: number }>()
+/** By address: why a place could not be fetched, and when to try again. */
+  const failures = new Map<string, { reason: string; retryAt: number; backoff: Backoff }>()
   const woken = Latch.makeUnsafe()
   let isBehind = false
   let isKeepingUp = false
@@ -102,16 +106,16 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
     isBehind = false
   })
 
-  const fill = Effect.fnUntraced(function* ({ mayBeOld, ...place }: Gap) {
+  const fetchGap = Effect.fnUntraced(function* ({ mayBeOld, ...place }: Gap) {
     const found =
-      (yield* callSurface(FETCH_MS, (signal) => surface.history?.({ ...place, limit }, signal))) ?? []
+      (yield* callSurface(FETCH_TIMEOUT_MS, (signal) => surface.history?.({ ...place, limit }, signal))) ?? []
     const isOld = ({ at }: SurfaceMessage): boolean => mayBeOld && at.getTime() < Date.now() - within
     let skipped = 0
     for (const message of found) {
       if (isOld(message)) skipped += Number(yield* receiver.wouldTake(message))
       else if (yield* receiver.take(message, { isLate: true })) {
         const reply = replyPlace(settings, message)
-        // It may have started a thread, in which its sender went on.
+        // The message may have started a thread in which its sender went on writing, so fetch that thread too.
         if (reply.thread !== message.thread)
           gaps.set(addressOf(reply), { ...reply, after: message.id, mayBeOld })
       }
@@ -123,49 +127,50 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
     )
   })
 
-  /** A gap that cannot be closed now holds up no new message. */
-  const close = Effect.fnUntraced(function* (address: string) {
+  /** Fetches one place's gap. A failure is recorded for a retry, and does not delay new messages. */
+  const closeGap = Effect.fnUntraced(function* (address: string) {
     const gap = gaps.get(address)
     if (!gap || performance.now() < (failures.get(address)?.retryAt ?? 0)) return
-    const pauseMs = Math.min(2 * (failures.get(address)?.pauseMs ?? RETRY_MS / 2), LONGEST_PAUSE_MS)
+    const backoff = failures.get(address)?.backoff ?? (yield* startBackoff)
     failures.delete(address)
     const failure: DeliveryError | undefined = yield* Effect.catchTag(
-      Effect.as(fill(gap), undefined),
+      Effect.as(fetchGap(gap), undefined),
       'DeliveryError',
       Effect.succeed,
     )
     if (gaps.get(address) === gap && (!failure || failure.isFinal)) gaps.delete(address)
     if (!failure) return
-    // A thread or DM that is gone is nobody's to mend.
+    // No operator can mend a thread or DM that is gone, so that is only logged.
     if (failure.isFinal && !settings.allow.channels.includes(address))
       return yield* Effect.logWarning('Could not catch up', {
         surface: name,
         address,
         reason: failure.reason,
       })
-    failures.set(address, {
+const [, pause] = yield* Effect.orDie(backoff(Date.now(), undefined))
+failures.set(address, {
       reason: failure.reason,
-      retryAt: performance.now() + (failure.retryAfterMs ?? pauseMs),
-      pauseMs,
+      retryAt: performance.now() + (failure.retryAfterMs ?? Duration.toMillis(pause)),
+backoff,
     })
   })
 
-  const closeAt = (place: Place): Effect.Effect<void, StoreError, Services> =>
+  const closeGapAt = (place: Place): Effect.Effect<void, StoreError, Services> =>
     Effect.suspend(() =>
-      gaps.has(addressOf(place)) ? atPlace(addressOf(place), close(addressOf(place))) : Effect.void,
+      gaps.has(addressOf(place)) ? placeQueue(addressOf(place), closeGap(addressOf(place))) : Effect.void,
     )
-  const load = Effect.suspend(() => (isBehind ? atPlace('', loadGaps) : Effect.void))
+  const loadGapsIfBehind = Effect.suspend(() => (isBehind ? placeQueue('', loadGaps) : Effect.void))
 
   const receive = Effect.fnUntraced(function* (message: SurfaceMessage) {
     const { channel, thread } = message
-    yield* load
-    yield* closeAt({ channel })
-    if (thread) yield* closeAt({ channel, thread })
+    yield* loadGapsIfBehind
+    yield* closeGapAt({ channel })
+    if (thread) yield* closeGapAt({ channel, thread })
     yield* receiver.take(message, { isLate: false })
     if (!gaps.has(channel)) failures.delete(channel)
   })
 
-  /** Not every platform sends a message again. */
+  /** After a message could not be taken, opens a gap at its place, because not every platform sends it again. */
   function fetchAgain({ channel, thread, at }: SurfaceMessage): void {
     const address = addressOf({ channel, thread })
     if (!isKeepingUp || !surface.history) return
@@ -176,9 +181,9 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
   }
 
   const catchUp = Effect.gen(function* () {
-    yield* load
+    yield* loadGapsIfBehind
     // A map's iterator also visits the threads that are added on the way.
-    for (const gap of gaps.values()) yield* closeAt(gap)
+    for (const gap of gaps.values()) yield* closeGapAt(gap)
   })
 
   return {
@@ -187,7 +192,7 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
     receive: (message) =>
       message.bot
         ? Effect.void
-        : inConversation(addressOf(replyPlace(settings, message)), receive(message)).pipe(
+        : conversationQueue(addressOf(replyPlace(settings, message)), receive(message)).pipe(
             Effect.tapError(() => Effect.sync(() => fetchAgain(message))),
             Effect.mapError((error) => new Error(`The message was not taken. ${describeFailure(error)}`)),
           ),
@@ -206,8 +211,8 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
       )
       yield* startWorker({ name: 'Catching up', run, pause: RETRY_MS, wakeUp: woken })
     }),
-    isInStep: () => !isBehind && gaps.size === 0,
-    trouble() {
+    isCaughtUp: () => !isBehind && gaps.size === 0,
+    problem() {
       for (const [address, { reason }] of failures)
         return `Cannot fetch what was missed in ${address}. ${reason}`
       return isBehind || gaps.size > 0 ? 'It is fetching what was posted during a gap.' : undefined

@@ -16,16 +16,16 @@ import { type Connectors, describeSurface, openSurface } from './opening.ts'
 
 type Services = NodeServices
 
-/** Longer than any catching up reaches back. */
-const HEARD_DAYS = 30
+/** How long the ids of seen messages are kept. It is longer than any catch-up reaches back. */
+const SEEN_RETENTION_DAYS = 30
 /** In a thread that has been quiet this long, the agent needs a mention again. */
-const PLACE_DAYS = 365
-const PRUNE_MS = 3_600_000
+const PLACE_RETENTION_DAYS = 365
+const PRUNE_INTERVAL_MS = 3_600_000
 
-/** By the hash of all that each was opened with. */
+/** The open surfaces, by the hash of the settings that each was opened with. */
 type Opened = Map<string, RefCounted<Effect.Success<ReturnType<typeof openSurface>>>>
 
-/** The built-in platforms, which whoever starts the node hands in. */
+/** The built-in platforms, as passed in by the code that starts the node. */
 export const SurfaceConnectors: Context.Reference<Connectors> = Context.Reference<Connectors>(
   'turnkeep/SurfaceConnectors',
   { defaultValue: () => ({}) },
@@ -54,7 +54,7 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
               const release = query((db) => releaseListener(db, { ...ref, nodeId }))
               yield* logFailures('Letting go of a surface', release)
             }
-            // It stays open for what it is just sending or taking in.
+            // A replaced surface stays open for one time-out, so that sends and receives in flight can finish.
             const linger = Effect.scoped(
               Effect.andThen(retain, Effect.sleep(value.opened.settings.delivery.timeout)),
             )
@@ -64,7 +64,7 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
           for (const { value } of next.values()) byName.set(value.opened.name, value.opened)
           const fresh = [...next].filter(([key]) => !current.has(key))
           current = next
-          // Only now, as any of them may have refused the config.
+          // Listening starts only now, because any of the new surfaces could still have refused the config.
           for (const [, { value }] of fresh) yield* value.start
           if (fresh.length > 0) (yield* Hints).deliver({ kind: 'delivery', key: 'due' })
         })
@@ -72,12 +72,12 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
         const prepare = Effect.fnUntraced(function* ({ config, origin }: LoadedConfig) {
           const next: Opened = new Map()
           for (const [name, settings] of Object.entries(config.surfaces)) {
-            const known = describeSurface(config, name, settings)
-            const kept = current.get(hashJson(known))
+            const description = describeSurface(config, name, settings)
+            const kept = current.get(hashJson(description))
             if (kept) yield* kept.retain
             next.set(
-              hashJson(known),
-              kept ?? (yield* openRefCounted(owner, openSurface(known, connectors, origin.folder))),
+              hashJson(description),
+              kept ?? (yield* openRefCounted(owner, openSurface(description, connectors, origin.folder))),
             )
           }
           return switchTo(next)
@@ -85,14 +85,14 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
 
         yield* (yield* Reloads).follow<Services>(prepare)
         yield* every(
-          PRUNE_MS,
+          PRUNE_INTERVAL_MS,
           'Forgetting old messages',
-          query((db) => removeSeenMessages(db, HEARD_DAYS)),
+          query((db) => removeSeenMessages(db, SEEN_RETENTION_DAYS)),
         )
         yield* every(
-          PRUNE_MS,
+          PRUNE_INTERVAL_MS,
           'Forgetting quiet places',
-          query((db) => forgetPlaces(db, PLACE_DAYS)),
+          query((db) => forgetPlaces(db, PLACE_RETENTION_DAYS)),
         )
         return byName
       }),

@@ -1,5 +1,5 @@
-/** A node's Prometheus metrics. No label holds anyone's text, and the config bounds the values of each. */
-import type { Level } from '@turnkeep/db'
+/** A node's Prometheus metrics. No label contains users' text, and the config bounds each label's values. */
+import type { Backlog } from '@turnkeep/db'
 import { Counter, Gauge, Histogram, Registry } from 'prom-client'
 
 const BUCKETS = [0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300, 1800]
@@ -17,20 +17,20 @@ export function createMetrics() {
   const gauge = (name: string, help: string, labels: string[] = []): Gauge =>
     new Gauge(described(name, help, labels))
 
-  function level(
+  function backlogGauge(
     name: string,
     help: string,
-    of: Level['kind'],
+    of: Backlog['kind'],
     figure: 'count' | 'oldestSeconds',
     statuses = [''],
   ) {
     const hasStatus = statuses.length > 1
     const metric = gauge(name, help, hasStatus ? ['workspace', 'status'] : ['workspace'])
-    return (workspaces: readonly string[], levels: readonly Level[]): void => {
+    return (workspaces: readonly string[], backlogs: readonly Backlog[]): void => {
       metric.reset()
       for (const workspace of workspaces) {
         for (const status of statuses) {
-          const found = levels.find(
+          const found = backlogs.find(
             (each) => each.kind === of && each.workspace === workspace && each.status === status,
           )
           metric.set({ workspace, ...(hasStatus && { status }) }, found?.[figure] ?? 0)
@@ -39,26 +39,39 @@ export function createMetrics() {
     }
   }
   const setters = [
-    level('queue_turns', 'Turns that wait only for a free slot.', 'queue', 'count'),
-    level('queue_age_seconds', 'How long the oldest of them has waited.', 'queue', 'oldestSeconds'),
-    level('open_turns', 'Turns that have not ended.', 'turns', 'count', ['queued', 'running', 'waiting']),
-    level('approvals_pending', 'Approvals that wait for a person.', 'approvals', 'count'),
-    level('approvals_age_seconds', 'How long the oldest of them has waited.', 'approvals', 'oldestSeconds'),
-    level('outbox_deliveries', 'Deliveries that wait, and dead letters.', 'outbox', 'count', [
+    backlogGauge('queue_turns', 'Turns that wait only for a free slot.', 'queue', 'count'),
+    backlogGauge('queue_age_seconds', 'How long the oldest of them has waited.', 'queue', 'oldestSeconds'),
+    backlogGauge('open_turns', 'Turns that have not ended.', 'turns', 'count', [
+      'queued',
+      'running',
+      'waiting',
+    ]),
+    backlogGauge('approvals_pending', 'Approvals that wait for a person.', 'approvals', 'count'),
+    backlogGauge(
+      'approvals_age_seconds',
+      'How long the oldest of them has waited.',
+      'approvals',
+      'oldestSeconds',
+    ),
+    backlogGauge('outbox_deliveries', 'Deliveries that wait, and dead letters.', 'outbox', 'count', [
       'pending',
       'dead',
     ]),
-    level('outbox_age_seconds', 'How long the oldest delivery has waited.', 'outbox', 'oldestSeconds', [
-      'pending',
-    ]),
-    level('alerts_open', 'Alerts that are open.', 'alerts', 'count'),
+    backlogGauge(
+      'outbox_age_seconds',
+      'How long the oldest delivery has waited.',
+      'outbox',
+      'oldestSeconds',
+      ['pending'],
+    ),
+    backlogGauge('alerts_open', 'Alerts that are open.', 'alerts', 'count'),
   ]
 
   return {
     registry,
-    /** With no workspaces, it takes the levels out. */
-    setLevels(workspaces: readonly string[], levels: readonly Level[]): void {
-      for (const set of setters) set(workspaces, levels)
+    /** Sets the gauges that are read from the database. With no workspaces, it removes them. */
+    setBacklogs(workspaces: readonly string[], backlogs: readonly Backlog[]): void {
+      for (const set of setters) set(workspaces, backlogs)
     },
     info: gauge('node_info', 'Always 1.', ['version', 'role']),
     databaseUp: gauge('database_up', 'Whether this scrape could read the database.'),

@@ -1,5 +1,5 @@
 import { workspacesOf } from '@turnkeep/contracts'
-import { readLevels } from '@turnkeep/db'
+import { readBacklogs } from '@turnkeep/db'
 import { Effect, Option } from 'effect'
 import { refuse } from '../../access/refusal.ts'
 import { isSameSecret } from '../../access/secrets.ts'
@@ -10,7 +10,7 @@ import { Membership } from '../../core/node/membership.ts'
 import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { Telemetry } from './telemetry.ts'
 
-/** The metrics span workspaces, and are wanted most when the database is away. So no stored token opens them. */
+/** No stored token opens this route: the metrics span workspaces, and are needed most when the database is down. */
 export const metricsRoute: NodeRoute = {
   path: '/metrics',
   handle: Effect.fnUntraced(function* (exchange) {
@@ -23,11 +23,11 @@ export const metricsRoute: NodeRoute = {
       )
     if (!recorder) return yield* Effect.die(new Error('The telemetry service has not started'))
     const { metrics } = recorder
-    const levels = (yield* Membership).isAlive()
-      ? Option.getOrUndefined(yield* Effect.option(query(readLevels)))
+    const backlogs = (yield* Membership).isAlive()
+      ? Option.getOrUndefined(yield* Effect.option(query(readBacklogs)))
       : undefined
-    metrics.setLevels(levels ? workspacesOf(config) : [], levels ?? [])
-    metrics.databaseUp.set(levels ? 1 : 0)
+    metrics.setBacklogs(backlogs ? workspacesOf(config) : [], backlogs ?? [])
+    metrics.databaseUp.set(backlogs ? 1 : 0)
     metrics.memory.set(process.memoryUsage.rss())
     const text = yield* Effect.promise(() => metrics.registry.metrics())
     return exchange.body(text, 200, { 'content-type': metrics.registry.contentType })

@@ -1,4 +1,4 @@
-/** What the work of a node tells of itself. Each thing is said once it is over, and costs no statement. */
+/** Records a node's work as metrics and spans. Each event is recorded after it has ended, and needs no SQL. */
 import type { Lineage } from '@turnkeep/contracts'
 import type { ClaimedDelivery, ClaimedTurn, TurnRow } from '@turnkeep/db'
 import type { CallObserver, ModelCallSeen } from '@turnkeep/runtime'
@@ -7,7 +7,7 @@ import type { Metrics } from './metrics.ts'
 import { spanIdOf, traceIdOf } from './trace-ids.ts'
 import type { Tracer } from './tracer.ts'
 
-interface Accepted {
+interface AcceptedMessage {
   workspace: string
   agent: string
   surface: string
@@ -21,12 +21,12 @@ export type LastCall = Pick<ModelCallSeen, 'outcome'> & { endedAt: number }
 
 export interface Recorder {
   metrics: Metrics
-  /** By model: its latest call that showed whether it is to be had. */
+  /** By model: the latest call that showed whether the model is available. */
   lastCalls: ReadonlyMap<string, LastCall>
-  accepted(message: Accepted): void
+  accepted(message: AcceptedMessage): void
   attempt(turn: ClaimedTurn): CallObserver & { end(outcome: string): void }
   ended(turn: TurnRow, agent: string): void
-  delivery(held: ClaimedDelivery, startedAt: number, outcome: 'ok' | 'failed'): void
+  delivery(delivery: ClaimedDelivery, startedAt: number, outcome: 'ok' | 'failed'): void
 }
 
 /** Undefined only outside a node. */
@@ -36,7 +36,7 @@ export const Telemetry: Context.Reference<Recorder | undefined> = Context.Refere
 )
 
 const msSince = (startedAt: number): number => performance.now() - startedAt
-/** The database's clock may be ahead of this one. */
+/** Never negative, although the database's clock may be ahead of this node's. */
 const ageOf = ({ createdAt }: TurnRow): number => Math.max(0, Date.now() - createdAt.getTime())
 
 export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Recorder {
@@ -59,7 +59,7 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
     attempt(turn) {
       const { id, workspaceId: workspace, agent, attempt, lineage } = turn
       const claimedAt = performance.now()
-      const within = () => ({ traceId: traceIdOf(id, lineage), parentId: spanIdOf(id, attempt) })
+      const parentSpan = () => ({ traceId: traceIdOf(id, lineage), parentId: spanIdOf(id, attempt) })
       if (attempt === 1) metrics.startDelay.observe({ workspace }, ageOf(turn) / 1000)
       return {
         modelCall(call) {
@@ -71,7 +71,7 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
           metrics.tokens.inc({ workspace, agent, model, kind: 'output' }, usage.outputTokens)
           tracer?.record({
             name: `chat ${model}`,
-            ...within(),
+            ...parentSpan(),
             ms,
             attributes: {
               'gen_ai.operation.name': 'chat',
@@ -87,7 +87,7 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
           metrics.toolCalls.observe({ tool, outcome }, msSince(startedAt) / 1000)
           tracer?.record({
             name: `execute_tool ${tool}`,
-            ...within(),
+            ...parentSpan(),
             ms: msSince(startedAt),
             attributes: {
               'gen_ai.operation.name': 'execute_tool',

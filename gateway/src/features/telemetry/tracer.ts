@@ -1,4 +1,6 @@
-/** Exports finished spans by OTLP. Only a config with `tracing` loads this, and with it the SDK. */
+/**
+ * Exports finished spans by OTLP. This file and the OpenTelemetry SDK are loaded only if the config has `tracing`.
+ */
 import { randomBytes } from 'node:crypto'
 import { hostname } from 'node:os'
 import { ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api'
@@ -15,7 +17,7 @@ import type { NodeInfo } from '../../core/node/node.ts'
 
 /** A stopping node waits this long for its last spans. */
 const EXPORT_TIMEOUT_MS = 3000
-const BATCH_MS = 1000
+const EXPORT_INTERVAL_MS = 1000
 
 export interface EndedSpan {
   name: string
@@ -23,10 +25,10 @@ export interface EndedSpan {
   /** Random when left out. */
   spanId?: string
   parentId: string | undefined
-  /** It ends now. */
+  /** The span's duration. It ends when it is recorded. */
   ms: number
   attributes: Record<string, string | number | undefined>
-  /** A code, as a message could hold someone's text. */
+  /** An error code and not a message, which could contain users' text. */
   error?: string | undefined
 }
 
@@ -35,7 +37,7 @@ export interface Tracer {
   close(): Promise<void>
 }
 
-/** `onHealth` hears when exports begin to fail, and with undefined when they work again. */
+/** `onHealth` is called with the problem when exports begin to fail, and with undefined when they work again. */
 export function openTracer(
   { url, headers, sample, serviceName }: TracingConfig,
   { id, role, version }: NodeInfo['Service'],
@@ -65,13 +67,13 @@ export function openTracer(
       'host.name': hostname(),
       'turnkeep.role': role,
     }),
-    // It goes by the trace's id alone, so all nodes choose the same turns.
+    // The sampler uses only the trace id, so all nodes sample the same turns.
     sampler: new TraceIdRatioBasedSampler(sample),
     idGenerator: {
       generateTraceId: () => next.traceId,
       generateSpanId: () => next.spanId ?? randomBytes(8).toString('hex'),
     },
-    spanProcessors: [new BatchSpanProcessor(exporter, { scheduledDelayMillis: BATCH_MS })],
+    spanProcessors: [new BatchSpanProcessor(exporter, { scheduledDelayMillis: EXPORT_INTERVAL_MS })],
   })
   const tracer = provider.getTracer('turnkeep', version)
 

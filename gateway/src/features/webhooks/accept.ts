@@ -13,18 +13,21 @@ import { authorityWithoutToken } from '../../access/authority.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
 import { startWorkflow } from '../workflows/start.ts'
-import { isWanted } from './facts.ts'
+import { matchesFilter } from './facts.ts'
 import type { WebhookEntry } from './registry.ts'
 import { renderInputs, renderKey, renderPrompt } from './render.ts'
 
-const LONGEST_THREAD_SHOWN = 256
+const MAX_THREAD_CHARS = 256
 
-/** Undefined for a request that gets a conversation of its own. */
-export function keyOf({ settings: { thread } }: WebhookEntry, facts: WebhookFacts): string[] | undefined {
+/** The key of the conversation that the request continues. Undefined if it gets a conversation of its own. */
+export function threadKeyOf(
+  { settings: { thread } }: WebhookEntry,
+  facts: WebhookFacts,
+): string[] | undefined {
   return thread === undefined ? undefined : renderKey(thread, facts)
 }
 
-function rightsOf({ name, settings: { service, tools } }: WebhookEntry) {
+function actorOf({ name, settings: { service, tools } }: WebhookEntry) {
   const sender: Principal = { kind: 'service', name: service ?? name, role: 'app' }
   const authority = authorityWithoutToken(sender, {
     policySurface: 'webhook',
@@ -35,9 +38,9 @@ function rightsOf({ name, settings: { service, tools } }: WebhookEntry) {
 
 function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: string): Envelope {
   const { agent, deliver, prompt } = webhook.settings
-  const { authority, issuer, audience } = rightsOf(webhook)
-  const key = keyOf(webhook, facts)
-  const thread = key?.join('').slice(0, LONGEST_THREAD_SHOWN)
+  const { authority, issuer, audience } = actorOf(webhook)
+  const key = threadKeyOf(webhook, facts)
+  const thread = key?.join('').slice(0, MAX_THREAD_CHARS)
   return {
     version: ENVELOPE_VERSION,
     workspace: webhook.workspaceId,
@@ -57,7 +60,7 @@ function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: strin
   }
 }
 
-async function start(
+async function startWork(
   tx: Transaction,
   webhook: WebhookEntry,
   facts: WebhookFacts,
@@ -66,7 +69,7 @@ async function start(
 ): Promise<ArrivalOutcome> {
   const { workflow, inputs = {} } = webhook.settings
   if (workflow !== undefined) {
-    const actor = { ...rightsOf(webhook), lineage: NO_LINEAGE, workspaceId: webhook.workspaceId }
+    const actor = { ...actorOf(webhook), lineage: NO_LINEAGE, workspaceId: webhook.workspaceId }
     const { itemId } = await startWorkflow(
       tx,
       { ...actor, workflow, inputs: renderInputs(inputs, facts) },
@@ -82,7 +85,7 @@ async function start(
  * The arrival's row is locked before the conversation, because a repeat may name another conversation. No
  * transaction takes the two the other way round. A refusal rolls the row back, so the sender can try again.
  */
-export async function accept(
+export async function acceptRequest(
   tx: Transaction,
   webhook: WebhookEntry,
   facts: WebhookFacts,
@@ -92,10 +95,10 @@ export async function accept(
     workspaceId: webhook.workspaceId,
     webhookId: webhook.id,
     deliveryId: facts.id,
-    status: isWanted(webhook.settings, facts) ? 'accepted' : 'filtered',
+    status: matchesFilter(webhook.settings, facts) ? 'accepted' : 'filtered',
   })
   if (arrival.repeats > 0 || arrival.status === 'filtered') return arrival
-  const outcome = await start(tx, webhook, facts, arrival.id, config)
+  const outcome = await startWork(tx, webhook, facts, arrival.id, config)
   await setArrivalOutcome(tx.buffered, arrival, outcome)
   return { ...arrival, ...outcome }
 }

@@ -1,13 +1,13 @@
-/** What a verified request says, and whether a webhook wants it. */
+/** Reads a verified request's id, event and payload (its "facts"), and applies the webhook's filter to them. */
 import type { WebhookFacts, WebhookSettings } from '@turnkeep/contracts'
 import { compare, valueAt } from '@turnkeep/runtime'
 import { Effect, Predicate } from 'effect'
 import type { Refusal } from '../../access/refusal.ts'
 import { parseJson } from '../../core/api/input.ts'
-import type { Incoming } from './verify.ts'
+import type { WebhookRequest } from './verify.ts'
 
-/** JSON is read as JSON whatever it is labelled, since `curl -d` calls it a form. */
-function payloadOf({ header, body }: Incoming): Effect.Effect<unknown, Refusal> {
+/** A JSON body is parsed whatever its content type, since `curl -d` labels it as a form. */
+function payloadOf({ header, body }: WebhookRequest): Effect.Effect<unknown, Refusal> {
   const type = header('content-type')?.toLowerCase() ?? ''
   if (body.length === 0) return Effect.succeed(null)
   if (/^application\/([\w.-]+\+)?json\b/.test(type)) return parseJson(body)
@@ -15,7 +15,7 @@ function payloadOf({ header, body }: Incoming): Effect.Effect<unknown, Refusal> 
     if (refusal.code !== 'invalid_json') return refusal
     if (!type.startsWith('application/x-www-form-urlencoded')) return Effect.succeed(body.toString())
     const form = Object.fromEntries(new URLSearchParams(body.toString()))
-    // GitHub's other content type.
+    // GitHub can also send its JSON as the form field `payload`.
     const isWrapped = form.payload?.startsWith('{') && Object.keys(form).length === 1
     return isWrapped ? parseJson(Buffer.from(form.payload ?? '')) : Effect.succeed(form)
   })
@@ -23,7 +23,7 @@ function payloadOf({ header, body }: Incoming): Effect.Effect<unknown, Refusal> 
 
 export function factsOf(
   { verify }: WebhookSettings,
-  request: Incoming,
+  request: WebhookRequest,
   id: string,
 ): Effect.Effect<WebhookFacts, Refusal> {
   return Effect.map(payloadOf(request), (payload) => {
@@ -32,8 +32,10 @@ export function factsOf(
   })
 }
 
-/** A comparison that is unclear does not hold. GitHub's `ping` only tests the address. */
-export function isWanted({ verify, filter }: WebhookSettings, facts: WebhookFacts): boolean {
+/**
+ * A comparison that cannot be decided counts as no match. GitHub's `ping` only tests the address, and never matches.
+ */
+export function matchesFilter({ verify, filter }: WebhookSettings, facts: WebhookFacts): boolean {
   if (verify === 'github' && facts.event === 'ping') return false
   return Object.entries(filter).every(
     ([path, comparison]) => compare(valueAt(facts, path), comparison) === true,

@@ -28,7 +28,7 @@ import { ActiveConfig } from '../../core/node/node.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { configuredWebhooks, findWebhookEntry, storedWebhook, type WebhookEntry } from './registry.ts'
 import { WEBHOOK_PATH } from './route.ts'
-import { keptSecret } from './verify.ts'
+import { secretToStore } from './verify.ts'
 
 const newSecret = (): string => `whsec_${randomBytes(24).toString('base64')}`
 
@@ -43,14 +43,17 @@ function toArrival({ id: _, workspaceId: __, webhookId: ___, createdAt, ...arriv
   return { ...arrival, createdAt: createdAt.toISOString() }
 }
 
-const sees = (caller: Caller, { workspaceId, settings }: WebhookEntry, workspace?: string): boolean =>
-  maySee(caller, 'agentData', { workspaceId, agent: settings.agent }, workspace)
+const maySeeWebhook = (
+  caller: Caller,
+  { workspaceId, settings }: WebhookEntry,
+  workspace?: string,
+): boolean => maySee(caller, 'agentData', { workspaceId, agent: settings.agent }, workspace)
 
 const visibleWebhook: (caller: Caller, id: string) => Api<WebhookEntry> = Effect.fnUntraced(
   function* (caller, id) {
     const { config } = yield* ActiveConfig
     const webhook = yield* query((db) => findWebhookEntry(db, config, id))
-    return webhook && sees(caller, webhook) ? webhook : yield* notFound('webhook', id)
+    return webhook && maySeeWebhook(caller, webhook) ? webhook : yield* notFound('webhook', id)
   },
 )
 
@@ -88,7 +91,7 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
       (webhook) => webhook.name === name && webhook.workspaceId === workspaceId,
     )
     return yield* transaction(async ({ db }) => {
-      const kept = keptSecret(settings.verify, secret)
+      const kept = secretToStore(settings.verify, secret)
       const row = !isTaken && (await insertWebhook(db, { workspaceId, name, settings, secret: kept }))
       if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
       await audit(db, caller, 'webhook.created', storedWebhook(row))
@@ -105,7 +108,7 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
       ...(input.cursor === undefined ? configuredWebhooks(config) : []),
       ...items.map(storedWebhook),
     ]
-    const seen = webhooks.filter((webhook) => sees(caller, webhook, input.workspace))
+    const seen = webhooks.filter((webhook) => maySeeWebhook(caller, webhook, input.workspace))
     return { items: seen.map((webhook) => toWebhook(webhook, config)), next }
   }),
 
@@ -115,7 +118,7 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
 
   'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
     changeStored(caller, id, 'webhook.rotated', (db, webhook) =>
-      setWebhookSecret(db, webhook, keptSecret(webhook.settings.verify, secret)),
+      setWebhookSecret(db, webhook, secretToStore(webhook.settings.verify, secret)),
     ).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
 
   'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),

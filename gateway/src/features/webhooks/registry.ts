@@ -7,7 +7,7 @@ import {
   type WebhookSettings,
 } from '@turnkeep/contracts'
 import { findWebhook, type Sql, type WebhookRow } from '@turnkeep/db'
-import { keptSecret } from './verify.ts'
+import { secretToStore } from './verify.ts'
 
 export interface WebhookEntry {
   id: string
@@ -15,7 +15,7 @@ export interface WebhookEntry {
   name: string
   source: 'config' | 'api'
   settings: WebhookSettings & { agent: string }
-  /** As `keptSecret` gives them. */
+  /** In the form that `secretToStore` returns. */
   secrets: string[]
 }
 
@@ -28,7 +28,7 @@ export function configuredWebhooks(config: Config): WebhookEntry[] {
       name,
       source: 'config',
       settings: { ...settings, agent },
-      secrets: secret.map((each) => keptSecret(settings.verify, each.secret)),
+      secrets: secret.map((each) => secretToStore(settings.verify, each.secret)),
     }
   })
 }

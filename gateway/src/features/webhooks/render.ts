@@ -1,9 +1,9 @@
-/** Fills in a webhook's templates. What is filled in is never read as a template again. */
+/** Fills in a webhook's templates. An inserted value is never parsed as a template itself. */
 import { parseWebhookTemplate, type WebhookFacts } from '@turnkeep/contracts'
 import { valueAt } from '@turnkeep/runtime'
 import { markUntrusted, UNTRUSTED_WARNING } from '../../core/transcript/outside-text.ts'
 
-/** A template's text with each value marked, under a line that says what the marking means. */
+/** Marks each inserted value as untrusted, and puts a line in front that explains the marks to the model. */
 export function renderPrompt(template: string | undefined, facts: WebhookFacts): string {
   const pieces = parseWebhookTemplate(template ?? 'This event has arrived.')
   if (pieces.length === 1) pieces.push('\n', { path: 'payload' })
@@ -13,7 +13,9 @@ export function renderPrompt(template: string | undefined, facts: WebhookFacts):
   return `${UNTRUSTED_WARNING}\n${filled.join('')}`
 }
 
-/** The key's pieces, kept apart so that no two keys run together. Undefined if the request lacks a value. */
+/**
+ * Returns the pieces apart, so that "a" + "bc" and "ab" + "c" are different keys. Undefined if a value is missing.
+ */
 export function renderKey(template: string, facts: WebhookFacts): string[] | undefined {
   const key: string[] = []
   for (const piece of parseWebhookTemplate(template)) {
@@ -24,7 +26,9 @@ export function renderKey(template: string, facts: WebhookFacts): string[] | und
   return key
 }
 
-/** Plain text, since a workflow's tool steps pass it on. An input that lacks a value is left to its default. */
+/**
+ * Values are not marked, since a workflow's tool steps pass them on. An input with a missing value gets its default.
+ */
 export function renderInputs(templates: Record<string, string>, facts: WebhookFacts): Record<string, string> {
   const filled = Object.entries(templates).map(([name, template]) => [
     name,

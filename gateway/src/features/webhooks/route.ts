@@ -1,33 +1,41 @@
-/** Where webhooks arrive. The answer is sent only once what it names is committed. */
+/** The HTTP route for incoming webhooks. A request is answered only after its turn or work item is committed. */
 import { removeOldArrivals } from '@turnkeep/db'
-import type { Scope } from 'effect'
-import { Effect } from 'effect'
-import type { Refusal } from '../../access/refusal.ts'
-import { refuse, unavailable } from '../../access/refusal.ts'
-import type { Exchange } from '../../core/api/respond.ts'
-import { jsonResponse } from '../../core/api/respond.ts'
-import type { HttpRoute } from '../../core/api/route.ts'
-import { readBody } from '../../core/api/route.ts'
+import { Effect, type Scope } from 'effect'
+import { RateLimiterMemory } from 'rate-limiter-flexible'
+import { type Refusal, refuse, unavailable } from '../../access/refusal.ts'
+import { spendOrRefuse } from '../../core/api/rate-limit.ts'
+import { type Exchange, jsonResponse } from '../../core/api/respond.ts'
+import { type HttpRoute, readBody } from '../../core/api/route.ts'
 import { query, type Store, transaction } from '../../core/database/store.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { every } from '../../core/node/worker.ts'
 import { Precedence } from '../config-precedence/feature.ts'
-import { accept, keyOf } from './accept.ts'
-import { createAllowance } from './allowance.ts'
+import { acceptRequest, threadKeyOf } from './accept.ts'
 import { factsOf } from './facts.ts'
-import { findWebhookEntry } from './registry.ts'
+import { findWebhookEntry, type WebhookEntry } from './registry.ts'
 import { verify } from './verify.ts'
+
+/** Counts each webhook's requests in this process. */
+function createRateLimit(): (webhook: WebhookEntry) => Effect.Effect<unknown, Refusal> {
+  const byLimit = new Map<number, RateLimiterMemory>()
+  return ({ id, settings: { requestsPerMinute } }) => {
+    const limiter =
+      byLimit.get(requestsPerMinute) ?? new RateLimiterMemory({ points: requestsPerMinute, duration: 60 })
+    byLimit.set(requestsPerMinute, limiter)
+    return spendOrRefuse(limiter, id, `This webhook takes ${requestsPerMinute} requests a minute.`)
+  }
+}
 
 export const WEBHOOK_PATH = '/webhooks'
 
-const KEPT_DAYS = 30
-const PRUNE_MS = 3_600_000
+const RETENTION_DAYS = 30
+const PRUNE_INTERVAL_MS = 3_600_000
 
 export function createWebhookRoutes(): HttpRoute<Precedence>[] {
-  const spend = createAllowance()
-  // A conversation's requests wait for its lock here, so that a flood holds one connection and not the pool.
-  const inLine = createKeyedQueue()
+  const countRequest = createRateLimit()
+  // Requests for one conversation queue here, so that a flood waits for its lock on one connection and not on all.
+  const conversationQueue = createKeyedQueue()
 
   const receive = Effect.fnUntraced(function* (exchange: Exchange) {
     const { config } = yield* ActiveConfig
@@ -42,12 +50,12 @@ export function createWebhookRoutes(): HttpRoute<Precedence>[] {
     )
     const request = { body, header: (name: string) => exchange.req.header(name) }
     const id = yield* verify(settings.verify, request, secrets)
-    // Only now, or a stranger could use up the real sender's allowance.
-    yield* spend(webhook)
+    // Counted only after verification, or a stranger could use up the real sender's rate limit.
+    yield* countRequest(webhook)
     const facts = yield* factsOf(settings, request, id)
-    const { deliveryId, status, conversationId, turnId, itemId, repeats } = yield* inLine(
-      JSON.stringify([webhook.id, keyOf(webhook, facts) ?? id]),
-      transaction((tx) => accept(tx, webhook, facts, config)),
+    const { deliveryId, status, conversationId, turnId, itemId, repeats } = yield* conversationQueue(
+      JSON.stringify([webhook.id, threadKeyOf(webhook, facts) ?? id]),
+      transaction((tx) => acceptRequest(tx, webhook, facts, config)),
     )
     const answer = { deliveryId, status, conversationId, turnId, itemId, duplicate: repeats > 0 }
     return jsonResponse(exchange, answer, status === 'accepted' ? 202 : 200)
@@ -65,7 +73,7 @@ export function createWebhookRoutes(): HttpRoute<Precedence>[] {
 }
 
 export const startArrivalSweep: Effect.Effect<void, never, Store | Scope.Scope> = every(
-  PRUNE_MS,
+  PRUNE_INTERVAL_MS,
   'Removing old arrivals',
-  query((db) => removeOldArrivals(db, KEPT_DAYS)),
+  query((db) => removeOldArrivals(db, RETENTION_DAYS)),
 )

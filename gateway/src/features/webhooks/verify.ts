@@ -1,24 +1,24 @@
-/** Proves where a request is from, over its bytes as they came and before anything parses them. */
+/** Verifies a request's signature or secret. Signatures are checked on the raw bytes, before anything parses them. */
 import { createHash, createHmac, randomUUID, timingSafeEqual } from 'node:crypto'
 import type { WebhookSettings } from '@turnkeep/contracts'
 import { hashJson } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 
-export interface Incoming {
+export interface WebhookRequest {
   header(name: string): string | undefined
   body: Buffer
 }
 
 type Scheme = WebhookSettings['verify']
-/** Gives the delivery's id. */
-type Verifier = (request: Incoming, secrets: readonly string[]) => Effect.Effect<string, Refusal>
+/** Returns the request's delivery id, by which repeats are recognised. */
+type Verifier = (request: WebhookRequest, secrets: readonly string[]) => Effect.Effect<string, Refusal>
 
-const TOLERANCE_S = 300
-const LONGEST_ID = 256
+const MAX_CLOCK_SKEW_SECONDS = 300
+const MAX_ID_CHARS = 256
 
-/** A bearer secret is only compared, so its digest is enough. */
-export function keptSecret(scheme: Scheme, secret: string): string {
+/** A bearer secret is only ever compared, so its hash is stored. The other schemes need the secret to sign. */
+export function secretToStore(scheme: Scheme, secret: string): string {
   return scheme === 'bearer' ? hashJson(secret) : secret
 }
 
@@ -29,7 +29,7 @@ function anyMatch(given: readonly string[], expected: readonly string[]): boolea
   return given.map(hash).some((one) => hashes.some((other) => timingSafeEqual(one, other)))
 }
 
-const required = ({ header }: Incoming, name: string): Effect.Effect<string, Refusal> => {
+const requiredHeader = ({ header }: WebhookRequest, name: string): Effect.Effect<string, Refusal> => {
   const value = header(name)
   return value ? Effect.succeed(value) : refuse('unauthorized', `This webhook needs the header ${name}.`)
 }
@@ -37,12 +37,12 @@ const required = ({ header }: Incoming, name: string): Effect.Effect<string, Ref
 const mismatch = (): Refusal =>
   refuse('unauthorized', 'The signature does not match. Sign the exact body with this webhook’s secret.')
 
-const standard: Verifier = Effect.fnUntraced(function* (request, secrets) {
-  const id = yield* required(request, 'webhook-id')
-  const timestamp = yield* required(request, 'webhook-timestamp')
-  const signatures = yield* required(request, 'webhook-signature')
-  if (!/^\d+$/.test(timestamp) || Math.abs(Date.now() / 1000 - Number(timestamp)) > TOLERANCE_S) {
-    const detail = `webhook-timestamp must be Unix seconds within ${TOLERANCE_S} s of now. Check the clock.`
+const verifyStandard: Verifier = Effect.fnUntraced(function* (request, secrets) {
+  const id = yield* requiredHeader(request, 'webhook-id')
+  const timestamp = yield* requiredHeader(request, 'webhook-timestamp')
+  const signatures = yield* requiredHeader(request, 'webhook-signature')
+  if (!/^\d+$/.test(timestamp) || Math.abs(Date.now() / 1000 - Number(timestamp)) > MAX_CLOCK_SKEW_SECONDS) {
+    const detail = `webhook-timestamp must be Unix seconds within ${MAX_CLOCK_SKEW_SECONDS} s of now. Check the clock.`
     return yield* refuse('unauthorized', detail)
   }
   const sign = (secret: string): string => {
@@ -52,31 +52,35 @@ const standard: Verifier = Effect.fnUntraced(function* (request, secrets) {
   return anyMatch(signatures.split(' '), secrets.map(sign)) ? id : yield* mismatch()
 })
 
-const github: Verifier = Effect.fnUntraced(function* (request, secrets) {
-  const signature = yield* required(request, 'x-hub-signature-256')
+const verifyGitHub: Verifier = Effect.fnUntraced(function* (request, secrets) {
+  const signature = yield* requiredHeader(request, 'x-hub-signature-256')
   const sign = (secret: string): string =>
     `sha256=${createHmac('sha256', secret).update(request.body).digest('hex')}`
   if (!anyMatch([signature], secrets.map(sign))) return yield* mismatch()
-  return yield* required(request, 'x-github-delivery')
+  return yield* requiredHeader(request, 'x-github-delivery')
 })
 
-const bearer: Verifier = Effect.fnUntraced(function* (request, digests) {
-  const [, secret = ''] = /^Bearer +(\S+)$/i.exec(yield* required(request, 'authorization')) ?? []
-  if (!anyMatch([hashJson(secret)], digests))
+const verifyBearer: Verifier = Effect.fnUntraced(function* (request, secretHashes) {
+  const [, secret = ''] = /^Bearer +(\S+)$/i.exec(yield* requiredHeader(request, 'authorization')) ?? []
+  if (!anyMatch([hashJson(secret)], secretHashes))
     return yield* refuse('unauthorized', 'Send this webhook’s secret as "Authorization: Bearer SECRET".')
   return request.header('idempotency-key') || request.header('webhook-id') || randomUUID()
 })
 
-const verifiers: Record<Scheme, Verifier> = { standard, github, bearer }
+const verifiers: Record<Scheme, Verifier> = {
+  standard: verifyStandard,
+  github: verifyGitHub,
+  bearer: verifyBearer,
+}
 
 export function verify(
   scheme: Scheme,
-  request: Incoming,
+  request: WebhookRequest,
   secrets: readonly string[],
 ): Effect.Effect<string, Refusal> {
   return Effect.flatMap(verifiers[scheme](request, secrets), (id) =>
-    id.length > LONGEST_ID
-      ? refuse('invalid_request', `A delivery’s id may have ${LONGEST_ID} characters.`)
+    id.length > MAX_ID_CHARS
+      ? refuse('invalid_request', `A delivery’s id may have ${MAX_ID_CHARS} characters.`)
       : Effect.succeed(id),
   )
 }

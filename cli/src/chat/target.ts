@@ -1,4 +1,4 @@
-/** Which conversation a chat is in. The server remembers it, so nothing is kept on this machine. */
+/** Chooses the conversation for a chat. The server remembers the last one, so nothing is kept on this machine. */
 import { randomBytes } from 'node:crypto'
 import type { Client } from '@turnkeep/client'
 import { quote, suggest } from '@turnkeep/contracts'
@@ -6,12 +6,12 @@ import { CommandError } from '../exit.ts'
 import type { AddressFlags } from '../flags.ts'
 
 /** A new conversation has only a thread until its first message. */
-export type Place = { agent: string } & ({ conversationId: string } | { thread: string })
+export type ChatTarget = { agent: string } & ({ conversationId: string } | { thread: string })
 
-const PREFIX = 'chat-'
+const THREAD_PREFIX = 'chat-'
 
-function newPlace(agent: string): Place {
-  return { agent, thread: PREFIX + randomBytes(6).toString('hex') }
+function newTarget(agent: string): ChatTarget {
+  return { agent, thread: THREAD_PREFIX + randomBytes(6).toString('hex') }
 }
 
 async function chooseAgent(client: Client, name: string | undefined): Promise<string> {
@@ -23,7 +23,10 @@ async function chooseAgent(client: Client, name: string | undefined): Promise<st
   throw new CommandError('refused', `No agent is named ${quote(name)}. ${suggest(name, names)}`)
 }
 
-export async function findPlace(client: Client, flags: AddressFlags & { new?: boolean }): Promise<Place> {
+export async function findTarget(
+  client: Client,
+  flags: AddressFlags & { new?: boolean },
+): Promise<ChatTarget> {
   const { thread, conversation } = flags
   if (flags.new && (thread ?? conversation) !== undefined) {
     throw new CommandError('usage', '--new picks its own thread: leave out --thread and --conversation.')
@@ -33,13 +36,13 @@ export async function findPlace(client: Client, flags: AddressFlags & { new?: bo
     return { agent, conversationId: id }
   }
   const agent = await chooseAgent(client, flags.agent)
-  if (flags.new) return newPlace(agent)
+  if (flags.new) return newTarget(agent)
 
-  const mine = async (archived: boolean) =>
+  const listOwn = async (archived: boolean) =>
     (await client.conversations.list({ mine: true, agent, thread, archived, limit: 1000 })).items
   const found = thread
-    ? ((await mine(false))[0] ?? (await mine(true))[0])
-    : (await mine(false)).find((one) => one.thread?.startsWith(PREFIX))
+    ? ((await listOwn(false))[0] ?? (await listOwn(true))[0])
+    : (await listOwn(false)).find((one) => one.thread?.startsWith(THREAD_PREFIX))
   if (found) return { agent, conversationId: found.id }
-  return thread ? { agent, thread } : newPlace(agent)
+  return thread ? { agent, thread } : newTarget(agent)
 }

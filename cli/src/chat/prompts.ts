@@ -1,4 +1,4 @@
-/** Puts to the person what a parked turn needs of them: a decision, or an answer. */
+/** Prompts the person for what a parked turn needs: the decision on an approval, or the answer to a question. */
 import { type Need, type Question, type Turn, TurnkeepError } from '@turnkeep/client'
 import {
   type Approval,
@@ -14,27 +14,27 @@ import { questionText } from '../terminal/events.ts'
 import type { Input } from './input.ts'
 import type { View } from './view.ts'
 
-export interface Desk {
+export interface PromptContext {
   remote: Remote
   view: View
   agent: string
-  /** Missing where nobody is at a terminal. */
+  /** Undefined when the input is not a terminal. */
   ask: Input['ask']
   /** Sends a message, without waiting for its reply. */
   send(text: string): Promise<unknown>
-  /** Whether this text was a command such as /quit, which has been carried out. */
-  obey(text: string): Promise<boolean>
+  /** Runs the text if it is a command such as /quit, and returns whether it was. */
+  runIfCommand(text: string): Promise<boolean>
 }
 
 /**
- * `given`: the turn has what it needed. `elsewhere`: someone else must give it. `piped`: the next line of the
- * pipe is the answer.
+ * `given`: the turn has what it needed. `elsewhere`: someone else must give it. `piped`: the next line of standard
+ * input will be the answer.
  */
-export type Attended = 'given' | 'elsewhere' | 'piped'
+export type PromptResult = 'given' | 'elsewhere' | 'piped'
 
 type Decision = Omit<Params<'approvals.decide'>, 'id'>
 
-/** Whole words only, so that no slip of a finger decides. */
+/** Accepts only whole words, so that a stray key cannot decide. */
 export function parseDecision(text: string, offersAlways: boolean): Decision | undefined {
   const word = text.trim().toLowerCase()
   if (word === 'once') return { decision: 'approve' }
@@ -43,11 +43,15 @@ export function parseDecision(text: string, offersAlways: boolean): Decision | u
   return denial ? { decision: 'deny', reason: denial[1] } : undefined
 }
 
-async function attendApproval(desk: Desk, approval: Approval, signal: AbortSignal): Promise<Attended> {
-  const { remote, view, ask } = desk
+async function promptForApproval(
+  context: PromptContext,
+  approval: Approval,
+  signal: AbortSignal,
+): Promise<PromptResult> {
+  const { remote, view, ask } = context
   const { id, offersAlways } = approval
   view.line({ note: formatRequest(approval), style: 'bold' })
-  // The server has the last word. This only spares a prompt to someone whom it would refuse.
+  // The server makes the real check. This one only avoids prompting someone whom the server would refuse.
   if (!ask || reasonNotToDecide(remote.me.principal, approval)) {
     const how = `They can run: ${invocation()} approvals approve ${id}`
     view.line({ note: `${whoDecides(approval)}\n${how}`, style: 'dim' })
@@ -60,7 +64,7 @@ async function attendApproval(desk: Desk, approval: Approval, signal: AbortSigna
     signal.throwIfAborted()
     view.line({ note: `Type "once" to approve, ${always}or "deny" and any reason.`, style: 'dim' })
     const text = await ask('decide', signal)
-    if (await desk.obey(text)) continue
+    if (await context.runIfCommand(text)) continue
     const decision = parseDecision(text, offersAlways)
     if (!decision) continue
     try {
@@ -74,14 +78,14 @@ async function attendApproval(desk: Desk, approval: Approval, signal: AbortSigna
   }
 }
 
-async function attendQuestion(
-  desk: Desk,
+async function promptForAnswer(
+  context: PromptContext,
   turn: Turn,
   question: Question,
   signal: AbortSignal,
-): Promise<Attended> {
-  const { remote, view, ask } = desk
-  view.line({ speaker: desk.agent, text: questionText(question) })
+): Promise<PromptResult> {
+  const { remote, view, ask } = context
+  view.line({ speaker: context.agent, text: questionText(question) })
   if (principalId(turn.principal) !== principalId(remote.me.principal)) {
     view.line({ note: 'This question is for whoever asked for the turn.', style: 'dim' })
     return 'elsewhere'
@@ -90,11 +94,11 @@ async function attendQuestion(
   while (true) {
     signal.throwIfAborted()
     const text = await ask('answer', signal)
-    if (text.trim() === '' || (await desk.obey(text))) continue
+    if (text.trim() === '' || (await context.runIfCommand(text))) continue
     const { options } = question
     const isChoice = /^\d+$/.test(text.trim()) && !options.some((option) => /^\d/.test(option))
     try {
-      await desk.send((isChoice && options[Number(text) - 1]) || text)
+      await context.send((isChoice && options[Number(text) - 1]) || text)
       return 'given'
     } catch (error) {
       if (!(error instanceof TurnkeepError) || error.code === 'unauthorized') throw error
@@ -103,9 +107,14 @@ async function attendQuestion(
   }
 }
 
-/** Rejects when `signal` says that the need has passed. */
-export function attend(desk: Desk, turn: Turn, need: Need, signal: AbortSignal): Promise<Attended> {
+/** Rejects when `signal` aborts, which means that the turn no longer has this need. */
+export function promptForNeed(
+  context: PromptContext,
+  turn: Turn,
+  need: Need,
+  signal: AbortSignal,
+): Promise<PromptResult> {
   return need.kind === 'approval'
-    ? attendApproval(desk, need.approval, signal)
-    : attendQuestion(desk, turn, need.question, signal)
+    ? promptForApproval(context, need.approval, signal)
+    : promptForAnswer(context, turn, need.question, signal)
 }

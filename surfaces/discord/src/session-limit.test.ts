@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { pauseAfter } from './ledger.ts'
+import { pauseAfter } from './session-limit.ts'
 
 const DAY_MS = 86_400_000
 

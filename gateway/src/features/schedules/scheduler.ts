@@ -1,4 +1,7 @@
-/** Every gateway fires schedules. A due time, its run and its turn commit together, so it fires once. */
+/**
+ * The scheduler, which runs on every gateway. Advancing a due time, recording its run and creating its turn are one
+ * transaction, so each due time fires once.
+ */
 import type { Config } from '@turnkeep/contracts'
 import { databaseTime, type ScheduleRef, upcomingSchedules } from '@turnkeep/db'
 import type { Scope } from 'effect'
@@ -10,23 +13,23 @@ import { logFailures, startWorker } from '../../core/node/worker.ts'
 import { onceWorkIsDue, type Workload } from '../../core/node/workload.ts'
 import { Precedence } from '../config-precedence/feature.ts'
 import { catchUp } from './catch-up.ts'
-import { change, dueAt, lockToRun } from './locked.ts'
+import { dueAt, lockToRun, patchSchedule } from './locked.ts'
 import { addRun, recordMisses } from './runs.ts'
 
 const POLL_MS = 1000
-/** For a schedule that another transaction holds. */
-const BUSY_MS = 200
-const BATCH = 200
-const AT_ONCE = 4
+/** How soon to try again when another transaction has locked a schedule. */
+const LOCKED_RETRY_MS = 200
+const BATCH_SIZE = 200
+const MAX_CONCURRENT_FIRINGS = 4
 
-/** False if it is busy, or if another gateway was first. */
+/** False if the schedule is locked, or if another gateway has already fired it. */
 async function fire(tx: Transaction, ref: ScheduleRef, config: Config): Promise<boolean> {
   const schedule = await lockToRun(tx, ref, { skipLocked: true })
   if (!schedule?.row.nextAt) return false
   const { timing, missed: policy, overlap, nextAt } = schedule.row
   const { missed, run, next } = catchUp(timing, policy, nextAt, await databaseTime(tx.db))
   if (missed.length + run.length === 0) return false
-  await change(schedule, dueAt(next))
+  await patchSchedule(schedule, dueAt(next))
   await recordMisses(schedule, missed)
   const { status } = schedule.row
   for (const time of run) {
@@ -44,15 +47,15 @@ export const startScheduler: Effect.Effect<void, never, NodeServices | Precedenc
     let pauseMs = POLL_MS
     const fireIfDue = Effect.fnUntraced(function* (ref: ScheduleRef & { waitMs: number }) {
       const hasFired = ref.waitMs <= 0 && (yield* transaction((tx) => fire(tx, ref, active.config)))
-      pauseMs = Math.min(pauseMs, hasFired ? 0 : ref.waitMs > 0 ? Math.ceil(ref.waitMs) : BUSY_MS)
+      pauseMs = Math.min(pauseMs, hasFired ? 0 : ref.waitMs > 0 ? Math.ceil(ref.waitMs) : LOCKED_RETRY_MS)
     })
     const fireAllDue = Effect.gen(function* () {
       pauseMs = POLL_MS
       // This gateway's config may lack the agents and workflows that a newer config's schedules need.
       if (precedence.isBehind() || (yield* NodeStatus).restrictions.isHeld) return
-      const upcoming = yield* query((db) => upcomingSchedules(db, POLL_MS, BATCH))
+      const upcoming = yield* query((db) => upcomingSchedules(db, POLL_MS, BATCH_SIZE))
       yield* Effect.forEach(upcoming, (ref) => logFailures(`Firing the schedule ${ref.id}`, fireIfDue(ref)), {
-        concurrency: AT_ONCE,
+        concurrency: MAX_CONCURRENT_FIRINGS,
       })
     })
     const pause = Effect.suspend(() => Effect.sleep(pauseMs))

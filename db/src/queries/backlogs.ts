@@ -1,18 +1,18 @@
-/** What waits and for how long, across all workspaces. Each part reads only open rows. */
+/** How much work waits and for how long, across all workspaces, for the metrics. It reads only open rows. */
 import { sql } from 'kysely'
 import type { Sql } from '../tables.ts'
 
-export interface Level {
+export interface Backlog {
   kind: 'queue' | 'turns' | 'approvals' | 'outbox' | 'alerts'
   workspace: string
-  /** Empty where a kind has only one. */
+  /** Empty for a kind that is not split by status. */
   status: string
   count: number
   oldestSeconds: number
 }
 
-export async function readLevels(db: Sql): Promise<Level[]> {
-  const { rows } = await sql<Level>`
+export async function readBacklogs(db: Sql): Promise<Backlog[]> {
+  const { rows } = await sql<Backlog>`
     select kind, workspace, status, count(*)::integer as count,
       greatest(0, extract(epoch from now() - min(since)))::float8 as oldest_seconds
     from (

@@ -1,15 +1,17 @@
 import { Effect } from 'effect'
 import { RateLimiterMemory } from 'rate-limiter-flexible'
 
-export interface Allowance {
-  /** Undefined while the sender is within their limit. `isFirst` holds once a minute. */
-  spend(sender: string): Effect.Effect<{ isFirst: boolean; text: string } | undefined>
+export interface SenderRateLimit {
+  /**
+   * Counts a message. Undefined while the sender is within the limit. `isFirst` marks the first excess in a minute.
+   */
+  count(sender: string): Effect.Effect<{ isFirst: boolean; text: string } | undefined>
 }
 
-export function createAllowance(perMinute: number): Allowance {
+export function createSenderRateLimit(perMinute: number): SenderRateLimit {
   const limiter = new RateLimiterMemory({ points: perMinute, duration: 60 })
   return {
-    spend: (sender) =>
+    count: (sender) =>
       Effect.promise(async () => {
         const { consumedPoints, msBeforeNext } = await limiter.penalty(sender)
         if (consumedPoints <= perMinute) return undefined

@@ -1,4 +1,4 @@
-/** Discord's errors, as the gateway and an operator need them. */
+/** Turns Discord's errors into refusals for the outbox, and into sentences for an operator. */
 import { RESTJSONErrorCodes as Code } from '@discordjs/core'
 import { DiscordAPIError, RateLimitError } from '@discordjs/rest'
 import { SurfaceRefusal } from '@turnkeep/contracts'
@@ -6,7 +6,7 @@ import { SurfaceRefusal } from '@turnkeep/contracts'
 export const BAD_TOKEN =
   'Discord does not accept botToken. In the Developer Portal, open Bot, press Reset Token, and restart with the new one.'
 
-/** Replies wait for a new token, until they expire. */
+/** With a bad token, deliveries are retried at this interval until the token is replaced or they expire. */
 const BAD_TOKEN_WAIT_MS = 60_000
 
 const LACKS_PERMISSION =
@@ -28,7 +28,7 @@ export function hasCode(error: unknown, ...codes: Code[]): boolean {
   return error instanceof DiscordAPIError && codes.some((code) => code === error.code)
 }
 
-/** For `catch`: these errors give undefined. */
+/** A handler for `catch` that turns these errors into undefined. */
 export function ignoring(...codes: Code[]): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, ...codes)) throw error
@@ -39,7 +39,7 @@ export function isBadToken(error: unknown): boolean {
   return error instanceof DiscordAPIError && error.status === 401
 }
 
-export function explain(error: unknown): string {
+export function describeError(error: unknown): string {
   if (isBadToken(error)) return BAD_TOKEN
   if (error instanceof RateLimitError) return 'Discord’s rate limit is reached.'
   if (error instanceof DiscordAPIError)
@@ -47,14 +47,14 @@ export function explain(error: unknown): string {
   return error instanceof Error ? error.message || error.name : String(error)
 }
 
-/** Only a 4xx says for certain that nothing was done. */
-export function refusing<Result>(call: Promise<Result>): Promise<Result> {
+/** Turns a 4xx into a `SurfaceRefusal`. Only such an answer proves that Discord did nothing. */
+export function withRefusals<Result>(call: Promise<Result>): Promise<Result> {
   return call.catch((error: unknown) => {
     if (error instanceof RateLimitError)
-      throw new SurfaceRefusal(explain(error), { retryAfterMs: Math.ceil(error.retryAfter) })
+      throw new SurfaceRefusal(describeError(error), { retryAfterMs: Math.ceil(error.retryAfter) })
     if (isBadToken(error)) throw new SurfaceRefusal(BAD_TOKEN, { retryAfterMs: BAD_TOKEN_WAIT_MS })
     throw error instanceof DiscordAPIError && error.status !== 408
-      ? new SurfaceRefusal(explain(error))
+      ? new SurfaceRefusal(describeError(error))
       : error
   })
 }

@@ -1,4 +1,4 @@
-/** A delivery is committed with its cause, so neither exists without the other. */
+/** Adds deliveries to the outbox. Each is committed with its cause, so neither exists without the other. */
 import { isSilence, type Route } from '@turnkeep/contracts'
 import { insertDelivery, type NewDelivery, openDraft, type TurnRow, voidDraft } from '@turnkeep/db'
 import type { Transaction } from '../../core/database/store.ts'
@@ -15,7 +15,7 @@ export const markForDelivery: HookRegistration = turnCreating.on(({ envelope: { 
   Object.hasOwn(config.surfaces, route.surface) ? { route: { outbox: true, ...route } } : {},
 )
 
-/** What belongs to no conversation keeps its order at its address. */
+/** Deliveries with the same `line` are sent in order. Without a `line`, a delivery is ordered by its address. */
 export async function queueDelivery(
   tx: Transaction,
   delivery: Omit<NewDelivery, 'line'> & { line?: string },
@@ -29,7 +29,7 @@ function inConversation({ row }: LockedConversation, { surface, address }: Route
   return { workspaceId, line: id, conversationId: id, turnId, agent, surface, address }
 }
 
-/** For a turn that a message on a surface has started, so that its work can be shown from now on. */
+/** Creates the reply's delivery as soon as a surface's message has a turn, so that its draft can be streamed. */
 export async function beginDelivery(
   tx: Transaction,
   turn: Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'route'>,
@@ -70,7 +70,7 @@ export const deliverReply: HookRegistration = turnEnded.on(
   },
 )
 
-/** Only a chat, where a person wrote, gets questions and notices. */
+/** Questions and notices are delivered only to a chat, which is a route on which a person wrote. */
 export const deliverNotice: HookRegistration = senderNotified.on(async (conversation, route, event, seq) => {
   if (!route.chat) return
   const options = event.type === 'notice' ? [] : event.data.options.map((option) => `- ${option}`)

@@ -1,13 +1,13 @@
-/** What dotenv skips or cuts without a word. These are no errors, as the file may serve other programs too. */
+/** Finds lines that dotenv silently skips or cuts. They are only warnings, as other programs may use the file too. */
 import { vendors } from '@turnkeep/contracts'
 import { parse } from 'dotenv'
 
-const VENDORS_NAMES = new Set<string>(
+const VENDOR_VARIABLES = new Set<string>(
   Object.values(vendors).flatMap(({ keyVariables, baseUrlVariable }) => [...keyVariables, baseUrlVariable]),
 )
 
-/** No sentence holds a value, which may be a secret. */
-function slipIn(line: string, variables: Record<string, string>): string | undefined {
+/** No warning quotes a value, which may be a secret. */
+function warningFor(line: string, variables: Record<string, string>): string | undefined {
   const [name] = Object.keys(parse(line))
   if (name === undefined) {
     return /[^\t\x20-\x7e]/.test(line.split('=', 1)[0] ?? '')
@@ -15,7 +15,7 @@ function slipIn(line: string, variables: Record<string, string>): string | undef
       : 'This line is skipped, as it is not NAME=value.'
   }
   const capitals = name.toUpperCase()
-  if (name !== capitals && (capitals.startsWith('TURNKEEP_') || VENDORS_NAMES.has(capitals)))
+  if (name !== capitals && (capitals.startsWith('TURNKEEP_') || VENDOR_VARIABLES.has(capitals)))
     return `${name} has no effect in this letter case: write ${capitals}.`
   const value = variables[name] ?? ''
   const written = line.slice(line.indexOf(name) + name.length).replace(/^\s*[=:]\s*/, '')
@@ -27,14 +27,14 @@ function slipIn(line: string, variables: Record<string, string>): string | undef
   return undefined
 }
 
-/** One sentence for each line that is not read as it looks. */
-export function slipsInDotEnv(file: string, text: string): string[] {
+/** One warning for each line that dotenv does not read as it looks. */
+export function findDotEnvWarnings(file: string, text: string): string[] {
   const variables = parse(text)
   const continuations = Object.values(variables).flatMap((value) => value.split('\n').slice(1))
   const isContinuation = (line: string): boolean =>
     continuations.some((part) => line.startsWith(part) && /^(["'`].*)?$/.test(line.slice(part.length)))
   return text.split('\n').flatMap((line, index) => {
-    const slip = !/^\s*(#|$)/.test(line) && !isContinuation(line) && slipIn(line, variables)
-    return slip ? [`${file}:${index + 1}: ${slip}`] : []
+    const warning = !/^\s*(#|$)/.test(line) && !isContinuation(line) && warningFor(line, variables)
+    return warning ? [`${file}:${index + 1}: ${warning}`] : []
   })
 }

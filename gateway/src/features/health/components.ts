@@ -1,4 +1,7 @@
-/** Puts together what runtimes say of themselves. Any of them may get the next turn. */
+/**
+ * Combines the runtimes' reports into the health of each agent, model, MCP server and the sandbox. All runtimes
+ * count, because any of them may get the next turn.
+ */
 import type {
   AgentHealth,
   Capabilities,
@@ -16,12 +19,12 @@ import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
 import { effectiveTools } from '../agents/effective-tools.ts'
 
 export const OK: Health = { status: 'ok', detail: null, fix: null }
-const UNHEARD: Health = { status: 'unknown', detail: 'No runtime has examined it.', fix: null }
+const NOT_EXAMINED: Health = { status: 'unknown', detail: 'No runtime has examined it.', fix: null }
 
-/** Down only if it is down for all. */
-function merge(views: readonly Health[]): Health {
+/** A component is down only if it is down on all runtimes. If it is down on some, it is degraded. */
+function mergeHealth(views: readonly Health[]): Health {
   const down = views.filter(({ status }) => status === 'down')
-  const [worst = views.find(({ status }) => status !== 'ok') ?? views[0] ?? UNHEARD] = down
+  const [worst = views.find(({ status }) => status !== 'ok') ?? views[0] ?? NOT_EXAMINED] = down
   if (down.length === 0 || down.length === views.length) return worst
   return {
     ...worst,
@@ -30,7 +33,7 @@ function merge(views: readonly Health[]): Health {
   }
 }
 
-function ofServer(name: string, { status, detail }: McpState): Health {
+function healthOfMcpServer(name: string, { status, detail }: McpState): Health {
   if (status === 'ok') return OK
   if (status === 'starting') return { status: 'unknown', detail: 'It is starting.', fix: null }
   return {
@@ -40,7 +43,7 @@ function ofServer(name: string, { status, detail }: McpState): Health {
   }
 }
 
-function grantedOn(
+function grantedTools(
   { name, tools: policy }: NamedAgent,
   runtime: RuntimeReport,
   gatewayTools: readonly GatewayTool[],
@@ -51,8 +54,12 @@ function grantedOn(
     .map((tool) => tool.name)
 }
 
-/** Undefined for a tool that is no executor's. */
-function executorHas(agent: NamedAgent, tool: string, executors: readonly Executor[]): boolean | undefined {
+/** Whether the executor that provides this tool is connected. Undefined if no executor provides the tool. */
+function isExecutorToolAvailable(
+  agent: NamedAgent,
+  tool: string,
+  executors: readonly Executor[],
+): boolean | undefined {
   const own = executors.filter(({ workspace }) => workspace === agent.workspace)
   if (agent.executor && MACHINE_TOOLS.some((name) => name === tool))
     return own.some(
@@ -64,7 +71,7 @@ function executorHas(agent: NamedAgent, tool: string, executors: readonly Execut
   )?.connected
 }
 
-function ofSandbox({ builtin }: Config, { unusable }: RuntimeReport): Health {
+function healthOfSandbox({ builtin }: Config, { unusable }: RuntimeReport): Health {
   if (!builtin.shell.sandbox) {
     const fix = 'Install bubblewrap, and take out builtin.shell.sandbox: false.'
     return { status: 'degraded', detail: 'It is off: commands can do all that Turnkeep’s user can.', fix }
@@ -74,7 +81,7 @@ function ofSandbox({ builtin }: Config, { unusable }: RuntimeReport): Health {
   return { status: 'down', detail: unusable.shell, fix }
 }
 
-export function partsOf(
+export function componentHealth(
   config: Config,
   agents: readonly NamedAgent[],
   runtimes: readonly RuntimeReport[],
@@ -83,29 +90,35 @@ export function partsOf(
 ): Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'sandbox'> {
   const modelHealth = (name: string): PartHealth => ({
     name,
-    ...merge(runtimes.flatMap(({ models }) => models?.[name] ?? [])),
+    ...mergeHealth(runtimes.flatMap(({ models }) => models?.[name] ?? [])),
   })
   const servers = runtimes.flatMap(({ mcpServers }) => mcpServers)
   const seesAll = agents.length === Object.keys(config.agents).length
-  const names = servers.filter((server) => seesAll || agents.some(({ name }) => server.agents.includes(name)))
-  const mcpServers = [...new Set(names.map(({ name }) => name))].map((name) => ({
+  const visibleServers = servers.filter(
+    (server) => seesAll || agents.some(({ name }) => server.agents.includes(name)),
+  )
+  const mcpServers = [...new Set(visibleServers.map(({ name }) => name))].map((name) => ({
     name,
-    ...merge(servers.filter((server) => server.name === name).map((server) => ofServer(name, server))),
+    ...mergeHealth(
+      servers.filter((server) => server.name === name).map((server) => healthOfMcpServer(name, server)),
+    ),
   }))
 
-  function ofAgent(agent: NamedAgent): AgentHealth {
+  function healthOfAgent(agent: NamedAgent): AgentHealth {
     const { name, workspace } = agent
     const own = runtimes.filter(({ tools }) => Object.hasOwn(tools, name))
-    const granted = [...new Set(own.flatMap((runtime) => grantedOn(agent, runtime, gatewayTools)))]
+    const granted = [...new Set(own.flatMap((runtime) => grantedTools(agent, runtime, gatewayTools)))]
     const tools = granted.filter(
       (tool) =>
-        executorHas(agent, tool, executors) ?? own.some(({ unusable }) => !Object.hasOwn(unusable, tool)),
+        isExecutorToolAvailable(agent, tool, executors) ??
+        own.some(({ unusable }) => !Object.hasOwn(unusable, tool)),
     )
-    const [first = { name: agent.model, ...UNHEARD }, ...fallbacks] = [agent.model, ...agent.fallbacks].map(
-      modelHealth,
-    )
+    const [first = { name: agent.model, ...NOT_EXAMINED }, ...fallbacks] = [
+      agent.model,
+      ...agent.fallbacks,
+    ].map(modelHealth)
     const model = own.length > 0 ? [first, ...fallbacks].find(({ status }) => status !== 'down') : undefined
-    const lost = [
+    const unavailable = [
       ...servers
         .filter((server) => server.status === 'down' && server.agents.includes(name))
         .map((each) => each.name),
@@ -122,8 +135,8 @@ export function partsOf(
       }
     } else if (model && model !== first) {
       health = { status: 'degraded', detail: `${model.name} stands in. ${first.detail}`, fix: first.fix }
-    } else if (model && lost.length > 0) {
-      const detail = `It has to do without ${[...new Set(lost)].join(', ')}.`
+    } else if (model && unavailable.length > 0) {
+      const detail = `It has to do without ${[...new Set(unavailable)].join(', ')}.`
       health = { status: 'degraded', detail, fix: 'Mend the MCP server, executor or sandbox that is down.' }
     }
     return { ...health, name, workspace, model: model?.name ?? null, tools }
@@ -135,12 +148,13 @@ export function partsOf(
     ...embedding,
   ])
   const withShell = runtimes.filter((runtime) =>
-    agents.some((agent) => !agent.executor && grantedOn(agent, runtime, gatewayTools).includes('shell')),
+    agents.some((agent) => !agent.executor && grantedTools(agent, runtime, gatewayTools).includes('shell')),
   )
   return {
-    agents: agents.map(ofAgent),
+    agents: agents.map(healthOfAgent),
     models: [...references].map(modelHealth),
     mcpServers,
-    sandbox: withShell.length > 0 ? merge(withShell.map((runtime) => ofSandbox(config, runtime))) : null,
+    sandbox:
+      withShell.length > 0 ? mergeHealth(withShell.map((runtime) => healthOfSandbox(config, runtime))) : null,
   }
 }
