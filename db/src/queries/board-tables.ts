@@ -57,6 +57,7 @@ export interface BoardTables {
     place: number
     version: Generated<number>
     status: Generated<TaskStatus>
+    /** Blocked by hand, so that the task does not become ready by itself. */
     held: Generated<boolean>
     maker: StoredAuthority
     step: WorkflowStep | null

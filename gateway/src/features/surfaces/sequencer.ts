@@ -31,7 +31,9 @@ const FETCH_TIMEOUT_MS = 5000
 const RETRY_MS = 2000
 const MAX_RETRY_WAIT_MS = 60_000
 /** Starts a back-off that its owner steps by hand, since a new message can trigger a try as well as the worker can. */
-const startBackoff = Schedule.toStep(Schedule.min([Schedule.exponential(RETRY_MS), Schedule.spaced(MAX_RETRY_WAIT_MS)]))
+const startBackoff = Schedule.toStep(
+  Schedule.min([Schedule.exponential(RETRY_MS), Schedule.spaced(MAX_RETRY_WAIT_MS)]),
+)
 type Backoff = Effect.Success<typeof startBackoff>
 
 type Services = NodeServices
@@ -88,7 +90,7 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
   const { within, messages: limit } = settings.catchUp
   const [conversationQueue, placeQueue] = [createKeyedQueue(), createKeyedQueue()]
   const gaps = new Map<string, Gap>()
-/** By address: why a place could not be fetched, and when to try again. */
+  /** By address: why a place could not be fetched, and when to try again. */
   const failures = new Map<string, { reason: string; retryAt: number; backoff: Backoff }>()
   const woken = Latch.makeUnsafe()
   let isBehind = false
@@ -147,11 +149,11 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
         address,
         reason: failure.reason,
       })
-const [, pause] = yield* Effect.orDie(backoff(Date.now(), undefined))
-failures.set(address, {
+    const [, pause] = yield* Effect.orDie(backoff(Date.now(), undefined))
+    failures.set(address, {
       reason: failure.reason,
       retryAt: performance.now() + (failure.retryAfterMs ?? Duration.toMillis(pause)),
-backoff,
+      backoff,
     })
   })
 
