@@ -1,4 +1,7 @@
-/** The result of a call that answered "later". Its URL is its only credential, and works once. */
+/**
+ * A tool may answer that its result will come later. It then posts the result to a callback URL, which this route
+ * serves. The secret in the URL is the only credential, and the URL accepts one result.
+ */
 
 import { findAgent } from '@turnkeep/contracts'
 import { findAction, hashJson, readAction, type TurnRow } from '@turnkeep/db'
@@ -17,7 +20,7 @@ import { query, transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
 
-const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
+const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
   const { id = '', secret = '' } = exchange.req.param()
   const { config, secrets } = yield* ActiveConfig
   const found = yield* query((db) => findAction(db, { workspaceId: null }, id))
@@ -34,29 +37,29 @@ const receive: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(functio
   const result = resultOfBody(body, exchange.req.header('content-type') ?? '')
   if (status === 'failed') result.text = `Error: ${result.text}`
 
-  const record = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {
+  const recordResult = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {
     const action = await readAction(conversation.db, found)
     if (action.endedAt !== null)
       return takeLateResult(conversation.db, action, status, 'Its callback came late.')
     const limit = resultLimit(findAgent(config, conversation.row.agent))
-    const presenting = {
+    const presentation = {
       secrets: [...secrets, secret],
       sensitive: action.sensitive,
       input: action.arguments ?? {},
       limit,
     }
-    await endAction(conversation, action, present(status, result, presenting))
+    await endAction(conversation, action, present(status, result, presentation))
     await wakeTurn(conversation, turn)
     return true
   }
-  const isTaken = yield* transaction((tx) => changeTurn(tx, turnOf(found), record))
-  if (!isTaken) return yield* refuse('conflict', 'This call already has its result. Send no more.')
+  const isRecorded = yield* transaction((tx) => changeTurn(tx, turnOf(found), recordResult))
+  if (!isRecorded) return yield* refuse('conflict', 'This call already has its result. Send no more.')
   return jsonResponse(exchange, { actionId: found.id, status })
 })
 
 export const callbackRoute: HttpRoute = {
   method: 'POST',
   path: `${CALLBACK_PATH}/:id/:secret`,
-  handle: receive,
+  handle: receiveCallback,
   isPublic: true,
 }

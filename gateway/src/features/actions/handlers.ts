@@ -52,6 +52,7 @@ export const actionHandlers: Handlers<'actions.list' | 'actions.get' | 'actions.
       if (!found) throw notFound('action', id)
       const resolved = await changeTurn(tx, turnOf(found), async ({ db }) => {
         const action = await readAction(db, found)
+        // A repeat of the same request succeeds, and changes nothing.
         if (action.resolution && action.status === outcome) return action
         if (action.status !== 'unknown')
           throw refuse('conflict', `This action is not unknown: its status is ${action.status}.`)

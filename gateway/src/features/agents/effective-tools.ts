@@ -1,4 +1,4 @@
-/** An agent's policy as a list of rules, and what it makes of each tool. */
+/** Presents an agent's policy to operators: as a flat list of rules, and as the verdict that each tool would get. */
 import {
   type EffectiveTool,
   fitsWildcard,
@@ -10,10 +10,11 @@ import {
 } from '@turnkeep/contracts'
 import { decide } from '@turnkeep/runtime'
 
-/** Strongest first. */
+/** In order of precedence: `deny` beats `ask`, which beats `allow`. */
 const VERDICTS = ['deny', 'ask', 'allow'] as const
 
-const NOBODY: Principal = { kind: 'service', name: '', role: 'user' }
+/** Rules with conditions are disabled before deciding, so no rule looks at this sender. */
+const PLACEHOLDER_SENDER: Principal = { kind: 'service', name: '', role: 'user' }
 
 function conditionsOf({ when }: Rule): PolicyRule['when'] {
   return when && (Object.keys(when.input).length > 0 || when.sender || when.surface) ? when : null
@@ -36,26 +37,41 @@ export function rulesOf(policy: Policy): PolicyRule[] {
   )
 }
 
-/** Keeps each rule in its place, but one with conditions names no tool. */
-function unconditional<R extends Rule>(rules: R[]): R[] {
+/** Blanks the tool name of each rule that has conditions, so that the rule matches nothing but keeps its index. */
+function disableConditionalRules<R extends Rule>(rules: R[]): R[] {
   return rules.map((rule) => (conditionsOf(rule) ? { ...rule, tool: '' } : rule))
 }
 
-/** Where two tools have one name, the earlier has it. */
+/**
+ * Gives each tool the verdict that it gets when no conditional rule matches. `exceptions` lists the conditional rules
+ * that could change that verdict. If two offered tools share a name, the first is used.
+ */
 export function effectiveTools(policy: Policy, offered: readonly ToolSummary[]): EffectiveTool[] {
   const rules = rulesOf(policy)
   const { allow, ask, deny } = policy
-  const plain = { allow: unconditional(allow), ask: unconditional(ask), deny: unconditional(deny) }
+  const unconditionalPolicy = {
+    allow: disableConditionalRules(allow),
+    ask: disableConditionalRules(ask),
+    deny: disableConditionalRules(deny),
+  }
   const tools = new Map<string, EffectiveTool>()
   for (const { name, description, effect, implied } of offered) {
-    const naming = rules.filter(({ tool }) => fitsWildcard(tool, name))
-    if (tools.has(name) || (naming.length === 0 && !implied)) continue
-    const { verdict, rule } = decide(plain, { tool: name, input: {}, sender: NOBODY, surface: '', implied })
-    const changes = (other: PolicyRule['verdict']): boolean =>
+    const matchingRules = rules.filter(({ tool }) => fitsWildcard(tool, name))
+    if (tools.has(name) || (matchingRules.length === 0 && !implied)) continue
+    const { verdict, rule } = decide(unconditionalPolicy, {
+      tool: name,
+      input: {},
+      sender: PLACEHOLDER_SENDER,
+      surface: '',
+      implied,
+    })
+    const wouldOverride = (other: PolicyRule['verdict']): boolean =>
       verdict === 'deny' && rule === null
         ? other !== 'deny'
         : VERDICTS.indexOf(other) < VERDICTS.indexOf(verdict)
-    const exceptions = naming.filter((each) => each.when && changes(each.verdict)).map(({ place }) => place)
+    const exceptions = matchingRules
+      .filter((each) => each.when && wouldOverride(each.verdict))
+      .map(({ place }) => place)
     tools.set(name, { name, description, effect, verdict, rule, exceptions })
   }
   return [...tools.values()].sort((a, b) => a.name.localeCompare(b.name))

@@ -1,5 +1,5 @@
 import type { Feature } from '../../core/feature.ts'
-import { policyHandlers } from './explaining.ts'
+import { policyHandlers } from './explain-policy.ts'
 import { agentHandlers } from './handlers.ts'
 
 /** Describes agents and their policies, and pauses and resumes them. */

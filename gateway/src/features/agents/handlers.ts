@@ -12,12 +12,12 @@ import { pause, resume } from './pausing.ts'
 
 const refOf = ({ workspace, name }: NamedAgent): AgentRef => ({ workspaceId: workspace, agent: name })
 
-function toAgent(agent: NamedAgent, among: NamedAgent[], paused: boolean): Agent {
+function toAgent(agent: NamedAgent, visibleAgents: NamedAgent[], paused: boolean): Agent {
   const { name, workspace, queueMode } = agent
-  return { name, workspace, queueMode, default: agent === among[0], paused }
+  return { name, workspace, queueMode, default: agent === visibleAgents[0], paused }
 }
 
-const find = Effect.fnUntraced(function* (caller: Caller, name: string) {
+const findVisibleAgent = Effect.fnUntraced(function* (caller: Caller, name: string) {
   const agents = agentsOf(caller, (yield* ActiveConfig).config)
   return { agents, agent: yield* chooseAgent(agents, name) }
 })
@@ -32,16 +32,17 @@ export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.paus
   }),
 
   'agents.get': Effect.fnUntraced(function* (caller, input) {
-    const { agent, agents } = yield* find(caller, input.agent)
+    const { agent, agents } = yield* findVisibleAgent(caller, input.agent)
     const { name, model, fallbacks, contextWindow, knowledge, tools: policy } = agent
     const paused = yield* query((db) => findPause(db, refOf(agent)))
     const nodes = yield* query((db) => listNodes(db, { workspaceId: agent.workspace }))
-    const reported = nodes.flatMap(({ report }) =>
+    // Only runtime nodes load tool sources, so the list of tools comes from their reports.
+    const reportedTools = nodes.flatMap(({ report }) =>
       Object.entries(report?.runtime?.tools ?? {}).filter(([each]) => each === name),
     )
     const offered = [
       ...(yield* GatewayTools).all.map(({ definition }) => definition),
-      ...reported.flatMap(([, all]) => all),
+      ...reportedTools.flatMap(([, all]) => all),
     ]
     return {
       ...toAgent(agent, agents, paused !== undefined),
@@ -54,18 +55,18 @@ export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.paus
         ? { by: paused.pausedBy, reason: paused.reason, at: paused.createdAt.toISOString() }
         : null,
       rules: rulesOf(policy),
-      tools: reported.length > 0 ? effectiveTools(policy, offered) : null,
+      tools: reportedTools.length > 0 ? effectiveTools(policy, offered) : null,
     }
   }),
 
   'agents.pause': Effect.fnUntraced(function* (caller, input) {
-    const { agent, agents } = yield* find(caller, input.agent)
+    const { agent, agents } = yield* findVisibleAgent(caller, input.agent)
     yield* pause(refOf(agent), caller.principal, input.reason)
     return toAgent(agent, agents, true)
   }),
 
   'agents.resume': Effect.fnUntraced(function* (caller, input) {
-    const { agent, agents } = yield* find(caller, input.agent)
+    const { agent, agents } = yield* findVisibleAgent(caller, input.agent)
     yield* resume(refOf(agent), caller.principal)
     return toAgent(agent, agents, false)
   }),

@@ -1,4 +1,7 @@
-/** Whether a call may start without anyone being asked, and the asking if not. */
+/**
+ * Decides whether a tool call may start, and requests an approval if not. A call needs one if an `ask` rule matches it,
+ * or if it would repeat an identical call whose outcome is unknown.
+ */
 
 import { randomUUID } from 'node:crypto'
 import type { NewEvent } from '@turnkeep/contracts'
@@ -30,12 +33,18 @@ export const approvalRequested: Hook<
   ) => Promise<void>
 > = defineHook()
 
+/**
+ * For a call that needs approval only because it would repeat an unknown one, so that no `ask` rule gives the terms.
+ */
 const DEFAULT_TERMS = AskRule.parse('*')
 
-type Request = Pick<ApprovalRow, 'why' | 'offer'> & { terms: AskRule }
+type ApprovalRequest = Pick<ApprovalRow, 'why' | 'offer'> & { terms: AskRule }
 
-/** The grant that "always" would make. A change to the rule's terms changes its key, and so ends it. */
-function offerOf(
+/**
+ * The standing grant that approving with "always" would create, or null if the rule offers none. The rule's terms are
+ * part of the grant's key, so changing them in the config invalidates the grant.
+ */
+function grantOfferOf(
   agent: string,
   turn: TurnRow,
   tool: string,
@@ -44,26 +53,29 @@ function offerOf(
 ): ApprovalRow['offer'] {
   const { always, approvers, selfApproval, when } = terms
   if (always === false) return null
-  // A misspelt name would fix nothing, and so grant every call.
+  // `always` lists the arguments that a grant is tied to. With a misspelt name, the grant would cover any value.
   if (always !== true && !always.every((name) => Object.hasOwn(input, name))) return null
-  const covered = (all: ToolInput): ToolInput =>
+  const coveredArguments = (all: ToolInput): ToolInput =>
     always === true ? all : Object.fromEntries(Object.entries(all).filter(([name]) => always.includes(name)))
   const key = hashJson([
     agent,
     tool,
     principalId(turn.authority.principal),
-    covered(input),
+    coveredArguments(input),
     { always, approvers, selfApproval, when },
   ])
-  return { key, input: covered(shown) }
+  return { key, input: coveredArguments(shown) }
 }
 
 function approversOf({ approvers }: AskRule, turn: TurnRow): string[] {
   return approvers.map((who) => (who === 'requester' ? principalId(turn.authority.principal) : who))
 }
 
-/** The config may have changed since the asking. Someone whom the rule no longer lets decide vouches for nothing. */
-function stillCounts(approval: ApprovalRow, terms: AskRule, turn: TurnRow): boolean {
+/**
+ * Checks a given approval against the current rule, because the config may have changed since it was requested. An
+ * approval by someone who may no longer decide does not count.
+ */
+function isStillValid(approval: ApprovalRow, terms: AskRule, turn: TurnRow): boolean {
   const { decidedBy, selfApproval } = approval
   if (!decidedBy || !isAmong(decidedBy, approversOf(terms, turn))) return false
   return (
@@ -71,30 +83,35 @@ function stillCounts(approval: ApprovalRow, terms: AskRule, turn: TurnRow): bool
   )
 }
 
-/** Who vouches for the call, or what must be asked. No grant covers a call that may repeat an unknown one. */
-async function findConsent(
+/**
+ * Returns who approved the call (null if it needs no approval), or else the approval to request. A call that would
+ * repeat an unknown one needs an approval that was requested after that call ended. No standing grant covers it.
+ */
+async function findApproverOrRequest(
   { db, row }: LockedConversation,
   turn: TurnRow,
   action: ActionRow & { digest: string },
   admission: Admission,
-): Promise<{ approver: Principal | null } | Request> {
-  const twin = admission.effect === 'read' ? undefined : await findUnknownDuplicate(db, action, action.digest)
-  if (!twin && !admission.ask) return { approver: action.approver }
+): Promise<{ approver: Principal | null } | ApprovalRequest> {
+  const unknownDuplicate =
+    admission.effect === 'read' ? undefined : await findUnknownDuplicate(db, action, action.digest)
+  if (!unknownDuplicate && !admission.ask) return { approver: action.approver }
 
   const approval = await latestApproval(db, action)
-  const knewOfTwin = !twin?.endedAt || (approval && approval.createdAt >= twin.endedAt)
+  const wasRequestedAfterDuplicate =
+    !unknownDuplicate?.endedAt || (approval && approval.createdAt >= unknownDuplicate.endedAt)
   const terms = admission.ask?.terms ?? DEFAULT_TERMS
-  if (approval?.status === 'approved' && knewOfTwin && stillCounts(approval, terms, turn))
+  if (approval?.status === 'approved' && wasRequestedAfterDuplicate && isStillValid(approval, terms, turn))
     return { approver: approval.decidedBy }
 
-  if (twin) {
-    const fate =
-      twin.status === 'unknown'
+  if (unknownDuplicate) {
+    const outcome =
+      unknownDuplicate.status === 'unknown'
         ? 'whose outcome is unknown'
         : 'which succeeded after it was reported as unknown'
-    return { terms, offer: null, why: `It would repeat action ${twin.id}, ${fate}.` }
+    return { terms, offer: null, why: `It would repeat action ${unknownDuplicate.id}, ${outcome}.` }
   }
-  const offer = offerOf(row.agent, turn, action.tool, admission, terms)
+  const offer = grantOfferOf(row.agent, turn, action.tool, admission, terms)
   const grant = offer && (await lockStandingGrant(db, row.workspaceId, offer.key))
   return grant ? { approver: grant.grantedBy } : { terms, offer, why: admission.ask?.why ?? '' }
 }
@@ -103,7 +120,7 @@ async function requestApproval(
   conversation: LockedConversation,
   turn: TurnRow,
   action: ActionRow,
-  { terms, offer, why }: Request,
+  { terms, offer, why }: ApprovalRequest,
 ): Promise<void> {
   const { id: actionId, workspaceId, conversationId, turnId, tool, input } = action
   const waiting = await updateAction(conversation.db, action, {
@@ -119,7 +136,7 @@ async function requestApproval(
     actionId,
     why,
     offer,
-    ancestors: turn.lineage.ancestors.map((above) => above.turnId),
+    ancestors: turn.lineage.ancestors.map((ancestor) => ancestor.turnId),
     homeId: conversation.row.homeId,
     approvers: approversOf(terms, turn),
     selfApproval: terms.selfApproval,
@@ -141,11 +158,11 @@ async function requestApproval(
   })
 }
 
-export const askIfNeeded: HookRegistration = actionStarting.on(
+export const requestApprovalIfNeeded: HookRegistration = actionStarting.on(
   async (conversation, turn, action, checked, admission) => {
-    const consent = await findConsent(conversation, turn, { ...action, ...checked }, admission)
-    if ('approver' in consent) return consent
-    await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), consent)
+    const answer = await findApproverOrRequest(conversation, turn, { ...action, ...checked }, admission)
+    if ('approver' in answer) return answer
+    await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), answer)
     return 'waiting'
   },
 )

@@ -1,4 +1,7 @@
-/** The first decision wins, on whichever gateway it arrives. */
+/**
+ * Approves or denies a pending approval. Decisions are applied under the conversation's lock, so the first one wins,
+ * whichever gateway it arrives at.
+ */
 
 import { randomUUID } from 'node:crypto'
 import type { Authority, Input, NewEvent } from '@turnkeep/contracts'
@@ -28,7 +31,7 @@ import { changeTurn, type LockedConversation } from '../../core/turns/locked-con
 
 type Decision = Input<'approvals.decide'>
 
-/** Someone at the API or at a button, and the approvals that they may know of. */
+/** The authority of someone who decides, through the API or a button in a chat, and which approvals they may see. */
 export type Decider = Authority & { visibility: Visibility }
 
 /** Runs in the transaction that closes an approval, however it closed. */
@@ -54,12 +57,13 @@ async function endApproval(
   await runHook(conversation, approvalClosed, conversation, { ...event, seq: conversation.append(event) })
 }
 
+/** Closes the pending approval of an action whose wait ends without a decision, as on a cancel or at its deadline. */
 export const withdrawApproval: HookRegistration = waitEnding.on(async (conversation, action, status) => {
   if (action.waitingFor === 'approval')
     await endApproval(conversation, action, { status, decidedBy: null, reason: null })
 })
 
-function audit(
+function auditApproval(
   db: Sql,
   decider: Decider,
   what: string,
@@ -74,7 +78,7 @@ function audit(
   })
 }
 
-async function grantAlways(db: Sql, decider: Decider, approval: ApprovalView): Promise<void> {
+async function createStandingGrant(db: Sql, decider: Decider, approval: ApprovalView): Promise<void> {
   const { workspaceId, conversationId, tool, principal, offer } = approval
   const actor = decider.principal
   const row = { id: randomUUID(), workspaceId, conversationId, tool, principal, grantedBy: actor }
@@ -89,7 +93,7 @@ async function grantAlways(db: Sql, decider: Decider, approval: ApprovalView): P
   })
 }
 
-async function apply(
+async function applyDecision(
   conversation: LockedConversation,
   turn: TurnRow,
   decider: Decider,
@@ -104,23 +108,26 @@ async function apply(
   const status = decision.decision === 'approve' ? 'approved' : 'denied'
   const reason = decision.reason || null
   await endApproval(conversation, action, { status, decidedBy: decider.principal, reason })
-  await audit(db, decider, `approval.${status}`, approval)
+  await auditApproval(db, decider, `approval.${status}`, approval)
   if (status === 'denied') {
     const text = `Denied by an approver. The tool did not run.${reason ? ` Their reason: ${reason}` : ''}`
     await stopAction(conversation, action, 'denied', text)
   } else await updateAction(db, action, { status: 'approved', approver: decider.principal })
-  if (decision.always) await grantAlways(db, decider, approval)
+  if (decision.always) await createStandingGrant(db, decider, approval)
   await wakeTurn(conversation, turn)
 }
 
-/** A refusal is audited even where the decider is told only that there is no such approval. */
-async function authorise(db: Sql, decider: Decider, id: string): Promise<ApprovalView> {
-  const seen = await findApproval(db, decider.visibility, id)
-  if (seen && (await findDisabled(db, seen.workspaceId, decider.principal))) throw disabled()
-  const why = seen && whyMayNotDecide(decider, seen)
-  if (seen && !why) return seen
-  const existing = seen ?? (await findApproval(db, { workspaceId: decider.visibility.workspaceId }, id))
-  if (existing) await audit(db, decider, 'approval.refused', existing)
+/**
+ * Returns the approval if the decider may decide it. A refused attempt is audited, even if the decider cannot see the
+ * approval and is told only that it does not exist.
+ */
+async function authoriseDecision(db: Sql, decider: Decider, id: string): Promise<ApprovalView> {
+  const visible = await findApproval(db, decider.visibility, id)
+  if (visible && (await findDisabled(db, visible.workspaceId, decider.principal))) throw disabled()
+  const why = visible && whyMayNotDecide(decider, visible)
+  if (visible && !why) return visible
+  const existing = visible ?? (await findApproval(db, { workspaceId: decider.visibility.workspaceId }, id))
+  if (existing) await auditApproval(db, decider, 'approval.refused', existing)
   throw why ? refuse('forbidden', why) : notFound('approval', id)
 }
 
@@ -130,17 +137,17 @@ export const decideApproval: (
 ) => Effect.Effect<ApprovalView, StoreError, StoreServices> = Effect.fnUntraced(
   function* (decider, decision) {
     const { id } = decision
-    const approval = yield* query((db) => authorise(db, decider, id))
+    const approval = yield* query((db) => authoriseDecision(db, decider, id))
     if (decision.always && approval.offer === null) {
       return yield* refuse('invalid_request', 'always: This approval does not offer it. Approve once.')
     }
-    const after = yield* transaction(async (tx) => {
+    const decided = yield* transaction(async (tx) => {
       await changeTurn(tx, turnOf(approval), (conversation, turn) =>
-        apply(conversation, turn, decider, decision),
+        applyDecision(conversation, turn, decider, decision),
       )
       return (await findApproval(tx.db, decider.visibility, id)) ?? approval
     })
-    if (after.status === (decision.decision === 'approve' ? 'approved' : 'denied')) return after
-    return yield* refuse('conflict', `This approval is already ${after.status}, and that stands.`)
+    if (decided.status === (decision.decision === 'approve' ? 'approved' : 'denied')) return decided
+    return yield* refuse('conflict', `This approval is already ${decided.status}, and that stands.`)
   },
 )

@@ -1,10 +1,10 @@
 import type { Feature } from '../../core/feature.ts'
-import { askIfNeeded } from './asking.ts'
+import { requestApprovalIfNeeded } from './asking.ts'
 import { withdrawApproval } from './deciding.ts'
 import { approvalHandlers } from './handlers.ts'
 
 /** Makes a risky call wait until a person approves it, or a grant covers it. */
 export const approvalsFeature: Feature<keyof typeof approvalHandlers> = {
   handlers: approvalHandlers,
-  hooks: [askIfNeeded, withdrawApproval],
+  hooks: [requestApprovalIfNeeded, withdrawApproval],
 }

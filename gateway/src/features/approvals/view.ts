@@ -2,10 +2,10 @@ import type { Approval } from '@turnkeep/contracts'
 import type { ApprovalView } from '@turnkeep/db'
 
 export function toApproval({
-  workspaceId: _,
-  tokenId: __,
-  ancestors: _above,
-  homeId: _home,
+  workspaceId: _workspaceId,
+  tokenId: _tokenId,
+  ancestors: _ancestors,
+  homeId: _homeId,
   principal,
   offer,
   ...row

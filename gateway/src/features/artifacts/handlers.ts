@@ -28,6 +28,7 @@ function visibleOrigins(caller: Caller): Artifact['origin'][] {
   return mayRead(caller, 'toolTraffic') ? ['attachment', 'result'] : ['attachment']
 }
 
+/** The artifact, if the caller may see it. An operator's look at a private conversation's artifact is audited. */
 export const openArtifact: (caller: Caller, id: string) => Api<ArtifactRow> = Effect.fnUntraced(
   function* (caller, id) {
     const artifact = yield* query((db) => findArtifact(db, visibleTo(caller, 'conversation'), id))

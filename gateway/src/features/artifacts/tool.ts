@@ -4,8 +4,11 @@ import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/actions/gateway-tool.ts'
 import { artifactsOf } from '../../core/transcript/artifacts.ts'
 
-/** Left for the note, and for masks that are longer than what they hide, so that a page is never cut again. */
-const PAGE_SHARE = 0.8
+/**
+ * The share of the limit on tool results that a page may fill. The rest is room for the closing note, and for
+ * redaction, which can lengthen a text. A page over the limit would itself be cut and stored as an artifact.
+ */
+const PAGE_SHARE_OF_LIMIT = 0.8
 
 export const artifactRead: GatewayTool = defineGatewayTool({
   name: 'artifact_read',
@@ -24,13 +27,15 @@ export const artifactRead: GatewayTool = defineGatewayTool({
     const artifact = await findArtifact(db, { workspaceId: row.workspaceId }, id)
     if (artifact?.conversationId !== row.id)
       return { isError: true, text: 'This conversation has no such artifact.' }
-    const whole = textOfBody(artifact.data, artifact.mediaType)
-    if (whole === undefined)
+    const fullText = textOfBody(artifact.data, artifact.mediaType)
+    if (fullText === undefined)
       return { isError: true, text: `This artifact is ${artifact.mediaType}, not text.` }
-    const page = truncate(whole.slice(offset), Math.floor(resultLimit(agent) * PAGE_SHARE))
+    const page = truncate(fullText.slice(offset), Math.floor(resultLimit(agent) * PAGE_SHARE_OF_LIMIT))
     const end = offset + page.length
     const note =
-      end < whole.length ? `Read on from offset ${end} of ${whole.length}.` : `The end, at ${whole.length}.`
+      end < fullText.length
+        ? `Read on from offset ${end} of ${fullText.length}.`
+        : `The end, at ${fullText.length}.`
     return { text: `${page}\n\n[${note}]` }
   },
 })

@@ -1,4 +1,7 @@
-/** A restored database is held until an operator has looked at it, because its pending work may have run since. */
+/**
+ * A restored database is on hold until an operator releases it. Work that was pending when the backup was taken may
+ * have been done since, and would otherwise be done a second time.
+ */
 import { type Hold, workspacesOf } from '@turnkeep/contracts'
 import { countPendingWork, findHold, insertAudit, releaseHold } from '@turnkeep/db'
 import { Effect } from 'effect'

@@ -12,17 +12,17 @@ import { authenticated } from '../../core/api/route.ts'
 import { Store, transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 
-/** Each holds a snapshot. More wait their turn. */
-const AT_ONCE = 2
-/** A reader that takes nothing for this long is cut off. */
-const STALL_MS = 100_000
+/** Each backup keeps a database snapshot open. Further requests wait. */
+const MAX_CONCURRENT_BACKUPS = 2
+/** A client that reads nothing for this long is disconnected. */
+const MAX_STALL_MS = 100_000
 
-/** A failure breaks the answer off, which leaves the file without its checksum. */
-const send = Effect.fnUntraced(
+/** A failure aborts the response. The file then lacks its final checksum, so it cannot pass for a complete backup. */
+const streamBackup = Effect.fnUntraced(
   function* ({ env: { outgoing } }: Exchange) {
     const store = yield* Store
     outgoing.writeHead(200, { 'content-type': 'application/gzip', 'x-accel-buffering': 'no' })
-    outgoing.setTimeout(STALL_MS, () => outgoing.destroy())
+    outgoing.setTimeout(MAX_STALL_MS, () => outgoing.destroy())
     yield* Effect.tryPromise({ try: () => pipeline(store.backup(), outgoing), catch: String })
     yield* Effect.logInfo('A backup was taken')
   },
@@ -31,7 +31,7 @@ const send = Effect.fnUntraced(
 )
 
 export function createBackupRoute(): HttpRoute {
-  const room = Semaphore.makeUnsafe(AT_ONCE)
+  const backupSlots = Semaphore.makeUnsafe(MAX_CONCURRENT_BACKUPS)
   const backup: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
     yield* permitRequest(caller, admins)
     if (!hasServerToken(caller))
@@ -41,7 +41,7 @@ export function createBackupRoute(): HttpRoute {
     yield* transaction(async ({ buffered }) => {
       for (const workspaceId of workspacesOf(config)) await insertAudit(buffered, { ...entry, workspaceId })
     })
-    yield* room.withPermit(send(exchange))
+    yield* backupSlots.withPermit(streamBackup(exchange))
     return RESPONSE_ALREADY_SENT
   })
   return { method: 'GET', path: API_PREFIX + BACKUP_PATH, handle: authenticated(backup) }

@@ -1,33 +1,36 @@
-/** Every change to a work item goes through here, under its board's lock, together with all that follows from it. */
+/**
+ * Every change to a work item goes through `changeItem`, under the lock on the workspace's board. The same transaction
+ * derives the new statuses, writes the history, sends notices and starts the tasks that have become ready.
+ */
 import type { Config } from '@turnkeep/contracts'
 import type { ItemPatch, Ref } from '@turnkeep/db'
 import { findItem, insertChanges, lockBoard, nextTask, readTasks, updateItem, updateTask } from '@turnkeep/db'
 import { notFound } from '../../access/refusal.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import type { Actor } from './actor.ts'
-import { standings, statusOfItem } from './graph.ts'
-import type { ItemHistoryEntry, LockedItem } from './locked.ts'
-import { boardOf, isClosed } from './locked.ts'
-import { tellOfChange } from './notices.ts'
+import { deriveTaskStates, statusOfItem } from './graph.ts'
+import type { ItemHistoryEntry, LockedItem } from './locked-item.ts'
+import { boardConfigOf, isClosed } from './locked-item.ts'
+import { announceChange } from './notices.ts'
 import { startRun } from './runs.ts'
 
-async function deriveStatuses({ item, tasks, setTask, setItem, log }: LockedItem): Promise<void> {
+async function updateStatuses({ item, tasks, setTask, setItem, log }: LockedItem): Promise<void> {
   if (isClosed(item)) return
-  const derived = standings(tasks)
+  const derived = deriveTaskStates(tasks)
   for (const task of tasks) {
     const next = derived.get(task.key)
     if (next && (next.status !== task.status || next.reason !== task.reason)) await setTask(task, next)
   }
-  const following = statusOfItem(tasks, item.stage)
+  const derivedStatus = statusOfItem(tasks, item.stage)
   const needsNoVerdict =
     item.workflow !== null && item.criteria.length === 0 && tasks.every((task) => task.status === 'done')
-  const status = following === 'review' && needsNoVerdict ? 'done' : following
+  const status = derivedStatus === 'review' && needsNoVerdict ? 'done' : derivedStatus
   if (status === item.status) return
   setItem({ status, version: item.version + 1 })
   log({ what: `item.${status}`, detail: '' })
 }
 
-async function applyTo(
+async function applyChange(
   tx: Transaction,
   config: Config,
   ref: Ref,
@@ -44,9 +47,9 @@ async function applyTo(
     item: { ...before },
     tasks: await readTasks(tx.db, ref),
     log: (change) => void changes.push(change),
-    setItem: (more) => void Object.assign(locked.item, Object.assign(patch, more)),
-    async setTask(task, more, by) {
-      const { status, reason } = more
+    setItem: (update) => void Object.assign(locked.item, Object.assign(patch, update)),
+    async setTask(task, update, by) {
+      const { status, reason } = update
       if (status && status !== task.status)
         changes.push({
           what: `task.${status}`,
@@ -54,13 +57,13 @@ async function applyTo(
           detail: reason ?? '',
           actor: by?.authority.principal ?? null,
         })
-      const next = { version: task.version + 1, ...more }
+      const next = { version: task.version + 1, ...update }
       await updateTask(tx.buffered, task, next)
       Object.assign(task, next)
     },
   }
   await work(locked)
-  await deriveStatuses(locked)
+  await updateStatuses(locked)
   if (changes.length === 0) return
 
   const { id: itemId, workspaceId, lastSeq } = before
@@ -70,10 +73,13 @@ async function applyTo(
   )
   const closes = isClosed(locked.item) && !isClosed(before)
   await updateItem(tx.db, ref, { ...patch, lastSeq: lastSeq + changes.length }, closes)
-  await tellOfChange(locked, before.status, changes, actor)
+  await announceChange(locked, before.status, changes, actor)
 }
 
-/** Runs `work`, and then starts whatever is ready on the whole board, oldest first. The board itself has no `actor`. */
+/**
+ * Runs `work` on the item, and then starts every ready task of the board for which there is room, oldest first. `actor`
+ * is undefined for a change that the board makes by itself, as when a run ends.
+ */
 export async function changeItem(
   tx: Transaction,
   config: Config,
@@ -83,11 +89,11 @@ export async function changeItem(
 ): Promise<void> {
   const { workspaceId } = ref
   await lockBoard(tx.buffered, workspaceId)
-  await applyTo(tx, config, ref, actor, work)
+  await applyChange(tx, config, ref, actor, work)
   while (true) {
-    const next = await nextTask(tx.db, workspaceId, boardOf(config, workspaceId).maxRunning)
+    const next = await nextTask(tx.db, workspaceId, boardConfigOf(config, workspaceId).maxRunning)
     if (!next) return
-    await applyTo(tx, config, { id: next.itemId, workspaceId }, undefined, (locked) =>
+    await applyChange(tx, config, { id: next.itemId, workspaceId }, undefined, (locked) =>
       startRun(locked, next.key),
     )
   }

@@ -21,14 +21,14 @@ import { ActiveConfig } from '../../core/node/node.ts'
 import { readInConversation } from '../conversations/read.ts'
 import { type Actor, makerOf } from './actor.ts'
 import { closeItem, createItem, editItem, moveItem, reviseItem } from './items.ts'
-import type { Edit } from './locked.ts'
+import type { Edit } from './locked-item.ts'
 import { attachArtifact, pinValue, recordDecision } from './records.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'
 import { readItem, toChange, toSignal, toSummary } from './views.ts'
 
-/** A caller's work has the audience that its own conversations have. */
-export function actorOf(caller: Caller, workspaceId: string, shared = false): Actor {
+/** Work that a caller creates has the same audience as the caller's own conversations. */
+export function actorOfCaller(caller: Caller, workspaceId: string, shared = false): Actor {
   if (shared && !isOperator(caller.principal.role))
     throw refuse('forbidden', 'Only an operator may share work with the whole workspace. Leave out "shared".')
   return {
@@ -40,6 +40,7 @@ export function actorOf(caller: Caller, workspaceId: string, shared = false): Ac
   }
 }
 
+/** The item, if the caller may see it. An operator's look at someone's private item is audited. */
 async function openItem(db: Sql, caller: Caller, id: string): Promise<ItemRow> {
   const item = await findItem(db, visibleTo(caller, 'workItem'), id)
   if (!item) throw notFound('work item', id)
@@ -56,12 +57,14 @@ async function openItem(db: Sql, caller: Caller, id: string): Promise<ItemRow> {
   return item
 }
 
-function editing<Input>(edit: Edit<Input>): (caller: Caller, input: Input & { id: string }) => Api<WorkItem> {
+function editingHandler<Input>(
+  edit: Edit<Input>,
+): (caller: Caller, input: Input & { id: string }) => Api<WorkItem> {
   return Effect.fnUntraced(function* (caller, input) {
     const { config } = yield* ActiveConfig
     return yield* transaction(async (tx) => {
       const item = await openItem(tx.db, caller, input.id)
-      await editItem(tx, config, actorOf(caller, item.workspaceId), item.id, edit, input)
+      await editItem(tx, config, actorOfCaller(caller, item.workspaceId), item.id, edit, input)
       return readItem(tx.db, item)
     })
   })
@@ -77,7 +80,7 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
       const { itemId: id, duplicate } = await createItem(
         tx,
         config,
-        actorOf(caller, workspaceId, plan.shared),
+        actorOfCaller(caller, workspaceId, plan.shared),
         plan,
       )
       return { ...(await readItem(tx.db, await openItem(tx.db, caller, id))), duplicate }
@@ -91,20 +94,20 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
   }),
   'work.history': (caller, { id, ...paging }) =>
     query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),
-  'work.update': editing(reviseItem),
-  'work.move': editing(moveItem),
-  'work.close': editing(closeItem),
-  'work.decide': editing(recordDecision),
-  'work.attach': editing(attachArtifact),
-  'work.pin': editing(pinValue),
-  'tasks.add': editing(addTasks),
-  'tasks.update': editing(reviseTask),
+  'work.update': editingHandler(reviseItem),
+  'work.move': editingHandler(moveItem),
+  'work.close': editingHandler(closeItem),
+  'work.decide': editingHandler(recordDecision),
+  'work.attach': editingHandler(attachArtifact),
+  'work.pin': editingHandler(pinValue),
+  'tasks.add': editingHandler(addTasks),
+  'tasks.update': editingHandler(reviseTask),
 
   'signals.create': Effect.fnUntraced(function* (caller, { id, ...signal }) {
     const row = yield* openConversation(caller, id)
     if (row.surface === 'child')
       return yield* refuse('conflict', 'A child has only its one turn. Set the signal on its parent.')
-    const by = { maker: makerOf(actorOf(caller, row.workspaceId)), route: { surface: 'api' } }
+    const by = { maker: makerOf(actorOfCaller(caller, row.workspaceId)), route: { surface: 'api' } }
     return toSignal(yield* transaction((tx) => setSignal(tx, row, by, signal)))
   }),
   'signals.list': (caller, { id, ...paging }) =>

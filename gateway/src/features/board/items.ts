@@ -1,4 +1,4 @@
-/** Making, changing and closing work items. */
+/** Creating, changing and closing work items. */
 
 import { randomUUID } from 'node:crypto'
 import {
@@ -18,10 +18,10 @@ import type { Transaction } from '../../core/database/store.ts'
 import { type Actor, makerOf } from './actor.ts'
 import { changeItem } from './change-item.ts'
 import { isOpen, statusOfItem } from './graph.ts'
-import type { Edit } from './locked.ts'
-import { boardOf, isClosed, type LockedItem } from './locked.ts'
+import type { Edit } from './locked-item.ts'
+import { boardConfigOf, isClosed, type LockedItem } from './locked-item.ts'
 import { stopRun } from './runs.ts'
-import { checkBriefing, checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
+import { checkMayChangeBriefing, checkNewTasks, checkVersion, type PlannedTask, storeTasks } from './tasks.ts'
 
 export interface PlannedItem extends NewItem {
   tasks?: PlannedTask[] | undefined
@@ -35,7 +35,7 @@ export interface CreatedItem {
   duplicate: boolean
 }
 
-/** It locks no existing conversation. */
+/** Locks no existing conversation, so the caller may already have locked one. */
 export async function createItem(
   tx: Transaction,
   config: Config,
@@ -52,10 +52,10 @@ export async function createItem(
   const madeBy = principalId(principal)
   const key = plan.key === undefined ? null : hashJson([madeBy, workflow?.name ?? null, plan.key])
   await lockBoard(tx.buffered, workspaceId)
-  const earlier = key === null ? undefined : await findItemByKey(tx.db, workspaceId, key)
-  if (earlier) return { itemId: earlier.id, duplicate: true }
+  const existing = key === null ? undefined : await findItemByKey(tx.db, workspaceId, key)
+  if (existing) return { itemId: existing.id, duplicate: true }
 
-  const { maxOpenItems } = boardOf(config, workspaceId)
+  const { maxOpenItems } = boardConfigOf(config, workspaceId)
   if ((await countUnclosedItems(tx.db, workspaceId, madeBy)) >= maxOpenItems)
     throw refuse(
       'conflict',
@@ -93,7 +93,7 @@ export async function createItem(
   return { itemId: item.id, duplicate: false }
 }
 
-/** The actor is known to see the item. */
+/** The caller must have checked that the actor may see the item. */
 export function editItem<Input>(
   tx: Transaction,
   config: Config,
@@ -125,7 +125,7 @@ export const reviseItem: Edit<ItemChange> = async (locked, change, actor) => {
   )
   if (changed.length === 0)
     throw refuse('invalid_request', 'Give a title, description, criteria or owner to change.')
-  if (changed.some((field) => field !== 'owner')) checkBriefing(locked, actor)
+  if (changed.some((field) => field !== 'owner')) checkMayChangeBriefing(locked, actor)
   const detail = changed.map((field) => `${field} was ${JSON.stringify(item[field])}`).join('; ')
   log({ what: 'item.updated', detail, actor: actor.authority.principal })
   setItem({ title, description, criteria, owner, version: item.version + 1 })
@@ -141,17 +141,20 @@ function whyNotMoved({ tasks }: LockedItem, status: Move['status']): string {
     : 'All its tasks have ended. Add a task to open it again.'
 }
 
-/** Its tasks have the last word, except that a hold outweighs them. Tasks that are running go on. */
+/**
+ * Sets an item's status by hand. A move that contradicts the statuses of its tasks is refused, except that an item can
+ * always be blocked. Blocking does not stop tasks that are running.
+ */
 export const moveItem: Edit<Move> = async (locked, { version, status }, { authority: { principal } }) => {
   const { item, tasks, setItem, log } = locked
   checkVersion('This item', item.version, version)
-  const following = statusOfItem(tasks, status)
-  // Releasing a hold is always allowed, wherever the item then belongs.
-  const releases = item.stage === 'blocked' && status === 'open'
-  if (following !== status && !releases) throw refuse('conflict', whyNotMoved(locked, status))
+  const derivedStatus = statusOfItem(tasks, status)
+  // Unblocking is always allowed, whichever status the tasks then give the item.
+  const unblocks = item.stage === 'blocked' && status === 'open'
+  if (derivedStatus !== status && !unblocks) throw refuse('conflict', whyNotMoved(locked, status))
   if (item.stage === status && item.status === status) return
-  setItem({ stage: status, status: following, version: item.version + 1 })
-  log({ what: `item.${following}`, detail: '', actor: principal })
+  setItem({ stage: status, status: derivedStatus, version: item.version + 1 })
+  log({ what: `item.${derivedStatus}`, detail: '', actor: principal })
 }
 
 export const closeItem: Edit<Closing> = async (

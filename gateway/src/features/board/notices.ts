@@ -1,4 +1,7 @@
-/** Who hears of a change to an item: the conversation that it came from, or else operators, and its signals. */
+/**
+ * Announces a change to a work item. A new status is reported to the conversation that the item came from. If there is
+ * none, a blocked item raises an alert for operators. Signals that watch the item fire.
+ */
 import type { WorkStatus } from '@turnkeep/contracts'
 import type { ItemRow } from '@turnkeep/db'
 import { closeAlert, pendingSignals, raiseAlert } from '@turnkeep/db'
@@ -7,48 +10,52 @@ import { runHook } from '../../core/database/store.ts'
 import type { Hook } from '../../core/hooks.ts'
 import { defineHook } from '../../core/hooks.ts'
 import type { Actor } from './actor.ts'
-import { clip, outputsOf } from './briefing.ts'
-import { type ItemHistoryEntry, isClosed, type LockedItem } from './locked.ts'
-import { fire, sendBoardMessage } from './signals.ts'
+import { describeOutputs, shorten } from './briefing.ts'
+import { type ItemHistoryEntry, isClosed, type LockedItem } from './locked-item.ts'
+import { fireSignal, wakeConversation } from './signals.ts'
 
 /** Runs under the board's lock, so a listener that must lock anything else sends a job. */
 export const workItemStatusChanged: Hook<(tx: Transaction, item: ItemRow) => Promise<void>> = defineHook()
 
-const CHANGES_SHOWN = 10
+const MAX_CHANGES_SHOWN = 10
 
-function obstaclesOf({ tasks }: LockedItem): string[] {
+function describeStuckTasks({ tasks }: LockedItem): string[] {
   return tasks
     .filter(({ status }) => status === 'failed' || status === 'blocked')
-    .map(({ key, status, reason }) => `- ${key} (${status}) ${clip(reason ?? '', 300)}`.trim())
+    .map(({ key, status, reason }) => `- ${key} (${status}) ${shorten(reason ?? '', 300)}`.trim())
 }
 
-function newsOf(locked: LockedItem): string {
+function describeStatus(locked: LockedItem): string {
   const { id, title, status, version, criteria, closing } = locked.item
   const name = `The work item ${id}, ${JSON.stringify(title)},`
   if (status === 'blocked' && locked.item.stage === 'blocked') return `[${name} was put on hold.]`
-  if (status === 'blocked') return [`[${name} is blocked.]`, ...obstaclesOf(locked)].join('\n')
+  if (status === 'blocked') return [`[${name} is blocked.]`, ...describeStuckTasks(locked)].join('\n')
   if (closing) return `[${name} was closed as ${status}.]\n${closing.summary ?? ''}`.trim()
-  const outputs = outputsOf(locked.tasks.filter((task) => task.status === 'done'))
+  const outputs = describeOutputs(locked.tasks.filter((task) => task.status === 'done'))
   if (status === 'done') return [`[${name} is done.]`, ...outputs].join('\n')
-  const asking = criteria.length > 0 ? ', with a verdict on each of these criteria' : ''
-  const head = `[${name} has no open task left. It is at version ${version}, and waits to be closed${asking}.]`
+  const verdictRequest = criteria.length > 0 ? ', with a verdict on each of these criteria' : ''
+  const head = `[${name} has no open task left. It is at version ${version}, and waits to be closed${verdictRequest}.]`
   return [head, ...criteria.map((text) => `- ${text}`), ...outputs].join('\n')
 }
 
-async function tellOrigin(locked: LockedItem, was: WorkStatus, actor: Actor | undefined): Promise<void> {
+async function notifyOrigin(
+  locked: LockedItem,
+  previousStatus: WorkStatus,
+  actor: Actor | undefined,
+): Promise<void> {
   const { tx, item } = locked
   const { id, workspaceId, conversationId, route, maker, status, version } = item
   if (conversationId && route) {
     if (status === 'open' || actor?.from?.conversationId === conversationId) return
-    return sendBoardMessage(
+    return wakeConversation(
       tx,
       { workspaceId, conversationId, route, maker },
       { name: 'work', id: `${id}/${version}` },
-      newsOf(locked),
+      describeStatus(locked),
     )
   }
   const alert = { workspaceId, kind: 'work_blocked', target: id } as const
-  if (was === 'blocked') await closeAlert(tx.db, alert, null)
+  if (previousStatus === 'blocked') await closeAlert(tx.db, alert, null)
   else if (status === 'blocked' && !actor)
     await raiseAlert(tx.db, {
       ...alert,
@@ -56,22 +63,22 @@ async function tellOrigin(locked: LockedItem, was: WorkStatus, actor: Actor | un
     })
 }
 
-export async function tellOfChange(
+export async function announceChange(
   locked: LockedItem,
-  was: WorkStatus,
+  previousStatus: WorkStatus,
   changes: readonly ItemHistoryEntry[],
   actor: Actor | undefined,
 ): Promise<void> {
   const { tx, item } = locked
-  if (item.status !== was) await tellOrigin(locked, was, actor)
-  if (item.status !== was) await runHook(tx, workItemStatusChanged, tx, item)
+  if (item.status !== previousStatus) await notifyOrigin(locked, previousStatus, actor)
+  if (item.status !== previousStatus) await runHook(tx, workItemStatusChanged, tx, item)
   const what = changes
-    .slice(0, CHANGES_SHOWN)
+    .slice(0, MAX_CHANGES_SHOWN)
     .map((change) => [change.what, change.task].filter(Boolean).join(' '))
   const cause = `the work item ${item.id} has changed (${what.join(', ')}), and its status is ${item.status}`
   for (const signal of await pendingSignals(tx.db, { workspaceId: item.workspaceId, itemId: item.id })) {
-    const isOwnDoing = actor?.from?.conversationId === signal.conversationId
-    if (isClosed(item) || (signal.status === null ? !isOwnDoing : signal.status === item.status))
-      await fire(tx, signal, cause)
+    const isOwnChange = actor?.from?.conversationId === signal.conversationId
+    if (isClosed(item) || (signal.status === null ? !isOwnChange : signal.status === item.status))
+      await fireSignal(tx, signal, cause)
   }
 }

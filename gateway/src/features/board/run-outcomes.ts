@@ -1,21 +1,25 @@
-/** What the end of a task's run does to the task. It arrives as a job, since the run ends under its conversation's lock. */
+/**
+ * Applies the outcome of a run to its task: done, failed, or to be retried after a delay. The outcome arrives as a job,
+ * because a run ends under the lock on its own conversation and not under the board's.
+ */
 import type { TaskRow } from '@turnkeep/db'
 import { z } from 'zod'
 import type { HookRegistration } from '../../core/hooks.ts'
 import type { Job } from '../../core/jobs/job.ts'
 import { defineJob } from '../../core/jobs/job.ts'
 import { turnEnded } from '../../core/turns/locked-conversation.ts'
-import { clip } from './briefing.ts'
+import { shorten } from './briefing.ts'
 import { changeItem } from './change-item.ts'
-import type { LockedItem } from './locked.ts'
-import { boardOf } from './locked.ts'
+import type { LockedItem } from './locked-item.ts'
+import { boardConfigOf } from './locked-item.ts'
 
-/** The whole is in the run's transcript. */
-const LONGEST_OUTPUT = 50_000
+/** The full output stays in the run's transcript. */
+const MAX_OUTPUT_CHARACTERS = 50_000
 
 const Run = z.object({ itemId: z.uuid(), key: z.string(), turnId: z.uuid() })
 
-function changeRun(
+/** Applies `work` to the task only if this run is still the task's latest. */
+function changeTaskOfRun(
   work: (locked: LockedItem, task: TaskRow) => Promise<void>,
   { key, turnId }: z.infer<typeof Run>,
 ): (locked: LockedItem) => Promise<void> {
@@ -25,15 +29,19 @@ function changeRun(
   }
 }
 
+/**
+ * Ends the delay before a retry. The stored flag `resting` is true during that delay, and keeps a ready task from
+ * starting.
+ */
 export const retryTask: Job<z.infer<typeof Run>> = defineJob(
   'task.retry',
   Run,
   (tx, workspaceId, run, config) => {
-    const wake = changeRun(
+    const endDelay = changeTaskOfRun(
       ({ setTask }, task) => setTask(task, { resting: false, version: task.version }),
       run,
     )
-    return changeItem(tx, config, { id: run.itemId, workspaceId }, undefined, wake)
+    return changeItem(tx, config, { id: run.itemId, workspaceId }, undefined, endDelay)
   },
 )
 
@@ -41,7 +49,7 @@ const Outcome = Run.extend({ isDone: z.boolean(), mayRetry: z.boolean(), text: z
 
 type Outcome = z.infer<typeof Outcome>
 
-async function takeOutcome(
+async function applyOutcome(
   { tx, config, setTask }: LockedItem,
   task: TaskRow,
   outcome: Outcome,
@@ -50,25 +58,25 @@ async function takeOutcome(
   const { workspaceId, failures } = task
   if (task.status !== 'running') return setTask(task, { live: false, version: task.version })
   if (isDone) return setTask(task, { live: false, status: 'done', output: text })
-  const failed = { live: false, failures: failures + 1, reason: clip(text, 2000) }
+  const failed = { live: false, failures: failures + 1, reason: shorten(text, 2000) }
   if (!mayRetry || failures >= task.retries) return setTask(task, { ...failed, status: 'failed' })
   await setTask(task, { ...failed, status: 'ready', resting: true })
-  await retryTask.send(tx, workspaceId, run, boardOf(config, workspaceId).retryDelay * 2 ** failures)
+  await retryTask.send(tx, workspaceId, run, boardConfigOf(config, workspaceId).retryDelay * 2 ** failures)
 }
 
 export const finishRun: Job<Outcome> = defineJob(
   'task.outcome',
   Outcome,
   (tx, workspaceId, outcome, config) => {
-    const take = changeRun((locked, task) => takeOutcome(locked, task, outcome), outcome)
-    return changeItem(tx, config, { id: outcome.itemId, workspaceId }, undefined, take)
+    const apply = changeTaskOfRun((locked, task) => applyOutcome(locked, task, outcome), outcome)
+    return changeItem(tx, config, { id: outcome.itemId, workspaceId }, undefined, apply)
   },
 )
 
 export const reportRunOutcome: HookRegistration = turnEnded.on(async (conversation, turn, end) => {
   const { origin, givenCall, error } = turn
   if (origin.kind !== 'task' || !end) return
-  // A call that was denied, or that may have taken effect, is never made again unasked.
+  // A tool step is retried only after a definite failure: never if it was denied, or if it may have taken effect.
   const mayRetry = givenCall ? error?.code === 'call_failed' : end.status !== 'cancelled'
   await finishRun.send(conversation, turn.workspaceId, {
     itemId: origin.itemId,
@@ -76,6 +84,6 @@ export const reportRunOutcome: HookRegistration = turnEnded.on(async (conversati
     turnId: turn.id,
     isDone: end.status === 'completed',
     mayRetry,
-    text: clip(end.text, LONGEST_OUTPUT),
+    text: shorten(end.text, MAX_OUTPUT_CHARACTERS),
   })
 })

@@ -1,23 +1,26 @@
 /**
- * A run is one turn in a child conversation. A task is `live` from the start of a run until its outcome has come,
- * even if it was blocked in between: so it has one run at a time, and an outcome counts only while it is `running`.
+ * Starts and stops the runs of tasks. A run is one turn in a child conversation.
+ *
+ * A task's stored flag `live` is true from the start of a run until the run's outcome has arrived, even if the task was
+ * blocked in between. So a task has one run at a time. The outcome is applied only if the task is still `running`.
  */
 import { quote } from '@turnkeep/contracts'
 import type { TaskRow } from '@turnkeep/db'
 import { Refusal, refuse } from '../../access/refusal.ts'
 import { findLapse } from '../../access/standing.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
-import type { Child } from '../children/opening.ts'
-import { openChild } from '../children/opening.ts'
+import type { Child } from '../children/open-child.ts'
+import { openChild } from '../children/open-child.ts'
 import type { Actor } from './actor.ts'
-import { briefFor } from './briefing.ts'
-import { boardOf, type LockedItem } from './locked.ts'
-import { callOf } from './step-template.ts'
+import { briefingFor } from './briefing.ts'
+import { boardConfigOf, type LockedItem } from './locked-item.ts'
+import { toolCallOf } from './step-template.ts'
 
 async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run']> {
   const { tx, config, item } = locked
   const { workspaceId, audience } = item
-  // Everyone reads a shared item's outputs, so its runs must not see the work and memory of its maker's service.
+  // Everyone can read a shared item's outputs. So its runs get a scope of their own, and cannot see the work and
+  // memories of the service that made the item.
   const issuer = item.scope === 'workspace' ? `work:${item.id}` : item.issuer
   const { authority, lineage } = task.maker
   const agent = task.agent ?? ''
@@ -26,25 +29,26 @@ async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run'
     throw refuse('unknown_agent', `The agent ${quote(agent)} is no longer in the config.`)
   if (lapse) throw refuse('forbidden', 'Whoever asked for this no longer has access.')
 
-  const call = callOf(locked, task)
+  const call = toolCallOf(locked, task)
   const run = task.runs + 1
   const child: Child = {
     parent: { workspaceId, audience, issuer, ...(item.conversationId && { id: item.conversationId }) },
     agent,
     title: task.title,
-    task: call ? `[A step of the workflow ${item.workflow}: ${task.title}]` : await briefFor(locked, task),
+    task: call ? `[A step of the workflow ${item.workflow}: ${task.title}]` : await briefingFor(locked, task),
     source: { name: 'task', id: `${item.id}/${task.key}/${run}` },
     origin: { kind: 'task', itemId: item.id, key: task.key, run },
     authority,
     lineage,
     givenCall: call,
-    timeoutMs: task.step?.timeout ?? boardOf(config, workspaceId).taskTimeout + (call?.ask?.expires ?? 0),
+    timeoutMs:
+      task.step?.timeout ?? boardConfigOf(config, workspaceId).taskTimeout + (call?.ask?.expires ?? 0),
   }
   const { conversationId, turnId } = await openChild(tx, child, config)
   return { conversationId, turnId }
 }
 
-/** A task that cannot start fails, and holds up nothing else. */
+/** A task that cannot start is marked as failed, so that it does not keep other tasks from starting. */
 export async function startRun(locked: LockedItem, key: string): Promise<void> {
   const task = locked.tasks.find((each) => each.key === key)
   if (!task) throw new Error(`The item has no task ${key}`)

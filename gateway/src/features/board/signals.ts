@@ -1,4 +1,7 @@
-/** A signal leaves `pending` once, in the transaction that sends its message on its way. */
+/**
+ * A signal gives a conversation another turn at a time, or when a work item changes. It fires at most once, because it
+ * stops being `pending` in the transaction that enqueues its message.
+ */
 
 import { randomUUID } from 'node:crypto'
 import { mayControl, type NewSignal, type Principal, quote, type Route } from '@turnkeep/contracts'
@@ -23,30 +26,31 @@ import type { Transaction } from '../../core/database/store.ts'
 import { continuationOf, intakeJob } from '../../core/intake/continuation.ts'
 import { delayOf } from '../../core/jobs/delay.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
-import { isClosed } from './locked.ts'
+import { isClosed } from './locked-item.ts'
 
-const MAX_PENDING = 20
+const MAX_PENDING_SIGNALS = 20
 
-type Sleeper = Pick<SignalRow, 'workspaceId' | 'conversationId' | 'route' | 'maker'>
+type Recipient = Pick<SignalRow, 'workspaceId' | 'conversationId' | 'route' | 'maker'>
 
-/** Gives a conversation a later turn, with the rights of whoever asked for it. */
-export function sendBoardMessage(
+/** Enqueues a message that starts a continuation in the conversation, with the authority of `maker`. */
+export function wakeConversation(
   tx: Transaction,
-  { maker, ...place }: Sleeper,
+  { maker, ...destination }: Recipient,
   source: { name: string; id: string },
   text: string,
 ): Promise<void> {
   return intakeJob.send(
     tx,
-    place.workspaceId,
-    encodeEnvelope(continuationOf({ ...place, ...maker }, source, text)),
+    destination.workspaceId,
+    encodeEnvelope(continuationOf({ ...destination, ...maker }, source, text)),
   )
 }
 
-export async function fire(tx: Transaction, ref: Ref, cause: string): Promise<SignalRow | undefined> {
+/** Returns undefined if the signal is no longer pending. */
+export async function fireSignal(tx: Transaction, ref: Ref, cause: string): Promise<SignalRow | undefined> {
   const signal = await endSignal(tx.db, ref, 'fired')
   if (signal)
-    await sendBoardMessage(
+    await wakeConversation(
       tx,
       signal,
       { name: 'signal', id: signal.id },
@@ -55,8 +59,8 @@ export async function fire(tx: Transaction, ref: Ref, cause: string): Promise<Si
   return signal
 }
 
-export const fireOnTime: Job<string> = defineJob('signal', z.uuid(), (tx, workspaceId, id) =>
-  fire(tx, { id, workspaceId }, 'its time has come'),
+export const fireSignalOnTime: Job<string> = defineJob('signal', z.uuid(), (tx, workspaceId, id) =>
+  fireSignal(tx, { id, workspaceId }, 'its time has come'),
 )
 
 export async function setSignal(
@@ -69,13 +73,16 @@ export async function setSignal(
   if (itemId === undefined && (when === undefined || status !== undefined))
     throw refuse('invalid_request', 'Give "when", or an "itemId", which "status" needs too.')
   const delay = when === undefined ? undefined : delayOf(when)
-  // So that no change falls between reading the item and storing the signal.
+  // The lock keeps the item from changing between reading it and storing the signal.
   await lockBoard(tx.buffered, workspaceId)
   const item = itemId === undefined ? undefined : await findItem(tx.db, workVisibleIn(conversation), itemId)
   if (itemId !== undefined && !item)
     throw refuse('not_found', `This conversation sees no work item with the id ${quote(itemId)}.`)
-  if ((await pendingSignals(tx.db, { workspaceId, conversationId })).length >= MAX_PENDING)
-    throw refuse('conflict', `A conversation may have ${MAX_PENDING} pending signals. Cancel one first.`)
+  if ((await pendingSignals(tx.db, { workspaceId, conversationId })).length >= MAX_PENDING_SIGNALS)
+    throw refuse(
+      'conflict',
+      `A conversation may have ${MAX_PENDING_SIGNALS} pending signals. Cancel one first.`,
+    )
 
   const at = delay === undefined ? null : new Date(Date.now() + delay)
   const signal = await insertSignal(tx.db, {
@@ -89,12 +96,14 @@ export async function setSignal(
     status: status ?? null,
   })
   if (item && (item.status === status || isClosed(item)))
-    return (await fire(tx, signal, `the status of the work item ${item.id} is ${item.status}`)) ?? signal
-  if (delay !== undefined) await fireOnTime.send(tx, workspaceId, signal.id, delay)
+    return (
+      (await fireSignal(tx, signal, `the status of the work item ${item.id} is ${item.status}`)) ?? signal
+    )
+  if (delay !== undefined) await fireSignalOnTime.send(tx, workspaceId, signal.id, delay)
   return signal
 }
 
-/** One that has fired stays so. */
+/** A signal that has already fired is returned unchanged. */
 export async function cancelSignal(
   db: Sql,
   conversation: Ref,

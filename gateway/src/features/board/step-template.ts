@@ -1,34 +1,37 @@
-/** Placeholders are filled in one pass, so what an input or an output holds is never read as one. */
+/**
+ * Fills the placeholders of a workflow's step from the workflow's inputs and the outputs of earlier steps. This is one
+ * pass, so text in an input or an output is never itself read as a placeholder.
+ */
 import type { GivenCall } from '@turnkeep/contracts'
 import { PLACEHOLDER, quote, type ToolInput, type WorkflowInputs } from '@turnkeep/contracts'
 import type { TaskRow } from '@turnkeep/db'
 import { Predicate } from 'effect'
 import { refuse } from '../../access/refusal.ts'
-import type { LockedItem } from './locked.ts'
+import type { LockedItem } from './locked-item.ts'
 
 type Json = ToolInput[string]
 
-export interface Facts {
+export interface TemplateValues {
   inputs: WorkflowInputs
   outputs?: ReadonlyMap<string, string | null>
 }
 
-export function factsFor({ item, tasks }: LockedItem): Facts {
+export function templateValuesOf({ item, tasks }: LockedItem): TemplateValues {
   return { inputs: item.inputs, outputs: new Map(tasks.map(({ key, output }) => [key, output])) }
 }
 
 function fieldOf(output: string, fields: readonly string[]): Json | undefined {
-  const into = (value: unknown, field: string): unknown =>
+  const readField = (value: unknown, field: string): unknown =>
     Predicate.isObjectOrArray(value) ? Object.entries(value).find(([key]) => key === field)?.[1] : undefined
   try {
     // A part of what JSON.parse gives is JSON.
-    return fields.reduce(into, JSON.parse(output)) as Json | undefined
+    return fields.reduce(readField, JSON.parse(output)) as Json | undefined
   } catch {
     return undefined
   }
 }
 
-function lookUp(path: string, { inputs, outputs }: Facts): Json {
+function lookUp(path: string, { inputs, outputs }: TemplateValues): Json {
   const [kind, name = '', , ...fields] = path.split('.')
   const whole = kind === 'inputs' ? inputs[name] : (outputs?.get(name) ?? undefined)
   const value = fields.length > 0 ? fieldOf(String(whole), fields) : whole
@@ -39,32 +42,33 @@ function lookUp(path: string, { inputs, outputs }: Facts): Json {
   )
 }
 
-export function fillText(template: string, facts: Facts): string {
+export function fillText(template: string, values: TemplateValues): string {
   return template.replace(PLACEHOLDER, (_, path: string) => {
-    const value = lookUp(path, facts)
+    const value = lookUp(path, values)
     return typeof value === 'string' ? value : JSON.stringify(value)
   })
 }
 
-/** A text that is one placeholder and nothing else keeps its value's type. */
-function fillValue(value: Json, facts: Facts): Json {
-  if (Array.isArray(value)) return value.map((each) => fillValue(each, facts))
+/** A string that consists of a single placeholder is replaced by the value itself, so that a number stays a number. */
+function fillValue(value: Json, values: TemplateValues): Json {
+  if (Array.isArray(value)) return value.map((each) => fillValue(each, values))
   if (typeof value !== 'string')
-    return typeof value === 'object' && value !== null ? fillInput(value, facts) : value
+    return typeof value === 'object' && value !== null ? fillInput(value, values) : value
   const [first] = value.matchAll(PLACEHOLDER)
-  return first?.[0] === value ? lookUp(first[1] ?? '', facts) : fillText(value, facts)
+  return first?.[0] === value ? lookUp(first[1] ?? '', values) : fillText(value, values)
 }
 
-export function fillInput(input: ToolInput, facts: Facts): ToolInput {
-  return Object.fromEntries(Object.entries(input).map(([key, value]) => [key, fillValue(value, facts)]))
+export function fillInput(input: ToolInput, values: TemplateValues): ToolInput {
+  return Object.fromEntries(Object.entries(input).map(([key, value]) => [key, fillValue(value, values)]))
 }
 
 /** The tool that a workflow's approval step calls. No model is offered it. */
 export const APPROVAL_TOOL = 'workflow_approval'
 
-export function callOf(locked: LockedItem, { step }: TaskRow): GivenCall | undefined {
-  if (step?.tool) return { tool: step.tool, input: fillInput(step.input ?? {}, factsFor(locked)) }
+/** The tool call that a tool step or an approval step makes, without a model. Undefined for any other task. */
+export function toolCallOf(locked: LockedItem, { step }: TaskRow): GivenCall | undefined {
+  if (step?.tool) return { tool: step.tool, input: fillInput(step.input ?? {}, templateValuesOf(locked)) }
   if (!step?.approval) return undefined
   const { question, ...ask } = step.approval
-  return { tool: APPROVAL_TOOL, input: { question: fillText(question, factsFor(locked)) }, ask }
+  return { tool: APPROVAL_TOOL, input: { question: fillText(question, templateValuesOf(locked)) }, ask }
 }

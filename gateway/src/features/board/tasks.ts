@@ -14,22 +14,22 @@ import { insertTasks, type Sql, type TaskPatch, type TaskRow } from '@turnkeep/d
 import { isSameAuthor, mayDirect } from '../../access/permissions.ts'
 import { refuse } from '../../access/refusal.ts'
 import { findLapse } from '../../access/standing.ts'
-import { type Actor, checkAgents, makerOf, resolveAgent } from './actor.ts'
+import { type Actor, checkAgentsAreCallable, makerOf, resolveAgent } from './actor.ts'
 import { checkGraph } from './graph.ts'
-import type { Edit, LockedItem } from './locked.ts'
+import type { Edit, LockedItem } from './locked-item.ts'
 import { stopRun } from './runs.ts'
 
-/** An agent that hears of each failure could otherwise retry for ever. */
+/** An agent is told of each failure of a task, and without this limit could retry the task for ever. */
 const MAX_RUNS_BY_AGENTS = 10
 
 export type PlannedTask = NewTask & { step?: WorkflowStep }
 
 export function checkVersion(what: string, current: number, given: number | undefined): void {
   if (given === current) return
-  const yours = given === undefined ? 'none was given' : `not ${given}`
+  const givenText = given === undefined ? 'none was given' : `not ${given}`
   throw refuse(
     'conflict',
-    `${what} is at version ${current}, ${yours}. Read it again, and then make your change.`,
+    `${what} is at version ${current}, ${givenText}. Read it again, and then make your change.`,
   )
 }
 
@@ -37,13 +37,13 @@ export async function checkNewTasks(
   db: Sql,
   config: Config,
   actor: Actor,
-  present: readonly TaskRow[],
+  existing: readonly TaskRow[],
   added: readonly NewTask[],
 ): Promise<void> {
-  if (present.length + added.length > MAX_TASKS)
+  if (existing.length + added.length > MAX_TASKS)
     throw refuse('conflict', `An item holds ${MAX_TASKS} tasks. Make another item.`)
-  checkGraph([...present, ...added.map(({ key, dependsOn = [] }) => ({ key, dependsOn }))])
-  await checkAgents(
+  checkGraph([...existing, ...added.map(({ key, dependsOn = [] }) => ({ key, dependsOn }))])
+  await checkAgentsAreCallable(
     db,
     config,
     actor,
@@ -76,7 +76,7 @@ export const addTasks: Edit<{ tasks: NewTask[] }> = async (locked, { tasks }, ac
 
 const PLAN_FIELDS = ['title', 'description', 'agent', 'dependsOn'] as const
 
-function whyNot(
+function whyNotChangeable(
   task: TaskRow,
   { status, output, reason }: TaskChange,
   isReplanned: boolean,
@@ -101,9 +101,9 @@ function checkDependencies(
   { dependsOn = task.dependsOn, status }: TaskChange,
 ): void {
   checkGraph([{ key: task.key, dependsOn }, ...tasks.filter((other) => other !== task)])
-  const undone = tasks.find((other) => dependsOn.includes(other.key) && other.status !== 'done')
-  if (status === 'done' && undone)
-    throw refuse('conflict', `${task.key} needs ${undone.key}, which is not done.`)
+  const unfinished = tasks.find((other) => dependsOn.includes(other.key) && other.status !== 'done')
+  if (status === 'done' && unfinished)
+    throw refuse('conflict', `${task.key} needs ${unfinished.key}, which is not done.`)
 }
 
 function statusPatch({ status, reason, output }: TaskChange): TaskPatch {
@@ -118,11 +118,14 @@ function statusPatch({ status, reason, output }: TaskChange): TaskPatch {
   }
 }
 
-const TAKE_OVER = 'Give both "title" and "description" to have it run with yours.'
+const HOW_TO_TAKE_OVER = 'Give both "title" and "description" to have it run with yours.'
 
 const isRewrite = ({ title, description }: TaskChange): boolean => (title ?? description) !== undefined
 
-/** Rights pass only with the whole text, or words that the actor never read would run with theirs. */
+/**
+ * Changes a task's title, description, agent or dependencies. The task takes on the authority of another actor only if
+ * that actor replaces its whole text. Otherwise, words that the actor never read would run with the actor's rights.
+ */
 async function replan(
   { tx, config, item }: LockedItem,
   task: TaskRow,
@@ -131,11 +134,12 @@ async function replan(
 ): Promise<TaskPatch> {
   const { title = task.title, description = task.description, dependsOn = task.dependsOn } = change
   const agent = resolveAgent(actor, change.agent === undefined ? task.agent : change.agent)
-  const isOwn = isSameAuthor(actor.authority, task.maker.authority)
-  const isWhole = change.title !== undefined && (change.description !== undefined || task.description === '')
-  if (isRewrite(change) && !isOwn && !isWhole)
-    throw refuse('conflict', `${task.key} was written with other rights. ${TAKE_OVER}`)
-  const maker = isOwn || isWhole ? makerOf(actor) : task.maker
+  const isByAuthor = isSameAuthor(actor.authority, task.maker.authority)
+  const replacesWholeText =
+    change.title !== undefined && (change.description !== undefined || task.description === '')
+  if (isRewrite(change) && !isByAuthor && !replacesWholeText)
+    throw refuse('conflict', `${task.key} was written with other rights. ${HOW_TO_TAKE_OVER}`)
+  const maker = isByAuthor || replacesWholeText ? makerOf(actor) : task.maker
   const { workspaceId } = task
   if (maker === task.maker && maker.authority.tokenId && agent && agent !== task.agent) {
     if (
@@ -145,9 +149,12 @@ async function replan(
         config,
       )
     )
-      throw refuse('conflict', `Whoever wrote ${task.key} has no access to ${quote(agent)}. ${TAKE_OVER}`)
+      throw refuse(
+        'conflict',
+        `Whoever wrote ${task.key} has no access to ${quote(agent)}. ${HOW_TO_TAKE_OVER}`,
+      )
   }
-  await checkAgents(tx.db, config, actor, [agent])
+  await checkAgentsAreCallable(tx.db, config, actor, [agent])
   return { title, description, agent, dependsOn: [...new Set(dependsOn)], maker }
 }
 
@@ -158,7 +165,7 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
     throw refuse('not_found', `This item has no task ${quote(change.key)}. ${suggest(change.key, keys)}`)
   checkVersion(`The task ${task.key}`, task.version, change.version)
   const changed = PLAN_FIELDS.filter((field) => change[field] !== undefined)
-  const refusal = whyNot(task, change, changed.length > 0, actor)
+  const refusal = whyNotChangeable(task, change, changed.length > 0, actor)
   if (refusal) throw refuse('conflict', refusal)
   checkDependencies(locked, task, change)
   const plan = changed.length > 0 && (await replan(locked, task, change, actor))
@@ -167,7 +174,7 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
     (plan || change.status === 'ready') &&
     !mayDirect(actor.authority, task.maker.authority)
   )
-    throw refuse('forbidden', `${task.key} runs with rights that you lack. ${TAKE_OVER}`)
+    throw refuse('forbidden', `${task.key} runs with rights that you lack. ${HOW_TO_TAKE_OVER}`)
   const detail = changed.map((field) => `${field} was ${JSON.stringify(task[field])}`).join('; ')
   if (plan || change.status === task.status)
     locked.log({
@@ -180,8 +187,11 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
   await locked.setTask(task, { ...plan, ...statusPatch(change) }, actor)
 }
 
-/** For a change to what every task of the item is told. */
-export function checkBriefing({ tasks }: LockedItem, actor: Maker): void {
+/**
+ * Guards a change to what every task of the item is told, such as the description. It is refused if a task that may
+ * still run has rights that the actor lacks.
+ */
+export function checkMayChangeBriefing({ tasks }: LockedItem, actor: Maker): void {
   const mayRun = ({ agent, status }: TaskRow): boolean =>
     agent !== null && status !== 'done' && status !== 'cancelled'
   const task = tasks.find((each) => mayRun(each) && !mayDirect(actor.authority, each.maker.authority))

@@ -1,4 +1,7 @@
-/** The board as agents use it. A conversation reads its own audience's work and what is shared, and writes only the first. */
+/**
+ * The board's tools. A conversation can read the work of its own scope and work that is shared with the workspace. It
+ * can change only work of its own scope, or the item whose task it is running.
+ */
 
 import {
   Closing,
@@ -29,16 +32,16 @@ import {
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { type Actor, makerOf } from './actor.ts'
 import { closeItem, createItem, editItem, reviseItem } from './items.ts'
-import type { Edit } from './locked.ts'
+import type { Edit } from './locked-item.ts'
 import { attachArtifact, pinValue, recordDecision } from './records.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'
 import { readItem, toChange, toSignal } from './views.ts'
 
-const MAX_LISTED = 30
+const MAX_LISTED_ENTRIES = 30
 
-/** Its tasks draw on the turn's budget, as children do, but outlive the turn. */
-export function actorIn({ conversation: { row }, turn }: GatewayToolCall): Actor {
+/** The actor for a tool call. Its tasks draw on the turn's budget, as children do, but they outlive the turn. */
+export function actorOfToolCall({ conversation: { row }, turn }: GatewayToolCall): Actor {
   const { workspaceId, audience, issuer, agent } = row
   const { route } = turn
   const { hops, payer = { turnId: turn.id, agent } } = turn.lineage
@@ -59,8 +62,11 @@ export function jsonToolResult<Input>(
   return (input, call) => refusalAsResult(async () => JSON.stringify(await run(input, call)))
 }
 
-/** Enough to make the next change with. */
-export async function outlineOf({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<object> {
+/** An item's versions, statuses and pinned values: what a model needs in order to make its next change. */
+export async function outlineItem(
+  { conversation: { db, row } }: GatewayToolCall,
+  id: string,
+): Promise<object> {
   const { version, status, tasks, values }: WorkItem = await readItem(db, {
     id,
     workspaceId: row.workspaceId,
@@ -74,7 +80,7 @@ export async function outlineOf({ conversation: { db, row } }: GatewayToolCall, 
   }
 }
 
-async function visibleItem({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<ItemRow> {
+async function findVisibleItem({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<ItemRow> {
   const item = await findItem(db, workVisibleIn(row), id)
   if (!item) throw refuse('not_found', `This conversation sees no work item with the id ${quote(id)}.`)
   return item
@@ -89,7 +95,7 @@ function editingTool<Input extends z.ZodObject>(
   const run = jsonToolResult(async (given: Record<string, unknown>, call) => {
     const { conversation, turn, config } = call
     const { id, ...input } = given
-    const item = await visibleItem(call, String(id))
+    const item = await findVisibleItem(call, String(id))
     const isOwnItem = turn.origin.kind === 'task' && turn.origin.itemId === item.id
     if (item.scope !== scopeOf(conversation.row) && !isOwnItem)
       throw refuse(
@@ -101,14 +107,14 @@ function editingTool<Input extends z.ZodObject>(
       if (isStopped) throw refuse('conflict', 'This run was stopped, and its task is no longer yours.')
       return edit(locked, ...rest)
     }
-    await editItem(conversation, config, actorIn(call), item.id, unlessStopped, fields.parse(input))
-    return outlineOf(call, item.id)
+    await editItem(conversation, config, actorOfToolCall(call), item.id, unlessStopped, fields.parse(input))
+    return outlineItem(call, item.id)
   })
   const input: z.ZodObject = fields.extend({ id: z.string().describe('The work item’s.') })
   return defineGatewayTool({ name, description, input, effect: 'idempotent', run })
 }
 
-const read = defineGatewayTool({
+const boardRead = defineGatewayTool({
   name: 'board_read',
   description:
     'Read a work item in full, or without an id list the unclosed work and this conversation’s pending signals.',
@@ -121,14 +127,15 @@ const read = defineGatewayTool({
     const { db, row } = call.conversation
     const { workspaceId } = row
     if (id) {
-      const item = await visibleItem(call, id)
-      if (history) return (await listChanges(db, item, { limit: MAX_LISTED })).items.map(toChange)
+      const item = await findVisibleItem(call, id)
+      if (history) return (await listChanges(db, item, { limit: MAX_LISTED_ENTRIES })).items.map(toChange)
+      // The lock keeps the item and its tasks from changing between the statements that read them.
       await lockBoard(db, workspaceId)
       return readItem(db, item)
     }
     const { items, next } = await listItems(db, workVisibleIn(row), {
       status: 'unclosed',
-      limit: MAX_LISTED,
+      limit: MAX_LISTED_ENTRIES,
     })
     return {
       items: items.map((item) => ({
@@ -137,13 +144,13 @@ const read = defineGatewayTool({
         status: item.status,
         owner: item.owner,
       })),
-      ...(next && { note: `These are the newest ${MAX_LISTED}.` }),
+      ...(next && { note: `These are the newest ${MAX_LISTED_ENTRIES}.` }),
       signals: (await pendingSignals(db, { workspaceId, conversationId: row.id })).map(toSignal),
     }
   }),
 })
 
-const create = defineGatewayTool({
+const boardCreate = defineGatewayTool({
   name: 'board_create',
   description:
     'Put work on the board. Each task that has an agent runs by itself, in a conversation of its own, once its ' +
@@ -153,24 +160,24 @@ const create = defineGatewayTool({
   isOffered: outsideChildren,
   describeFor: ({ delegation }) => `A task’s agent is one of: ${['self', ...delegation.agents].join(', ')}.`,
   run: jsonToolResult(async (plan, call) => {
-    const actor = actorIn(call)
-    return outlineOf(call, (await createItem(call.conversation, call.config, actor, plan)).itemId)
+    const actor = actorOfToolCall(call)
+    return outlineItem(call, (await createItem(call.conversation, call.config, actor, plan)).itemId)
   }),
 })
 
-const signal = defineGatewayTool({
+const boardSignal = defineGatewayTool({
   name: 'board_signal',
   description: 'Get another turn in this conversation, once: at a time, or when a work item changes.',
   input: NewSignal,
   effect: 'idempotent',
   isOffered: outsideChildren,
   run: jsonToolResult(async (input, call) => {
-    const by = { maker: makerOf(actorIn(call)), route: call.turn.route }
+    const by = { maker: makerOf(actorOfToolCall(call)), route: call.turn.route }
     return toSignal(await setSignal(call.conversation, call.conversation.row, by, input))
   }),
 })
 
-const unsignal = defineGatewayTool({
+const boardCancelSignal = defineGatewayTool({
   name: 'board_cancel_signal',
   description: 'Take back a pending signal of this conversation.',
   input: z.object({ id: z.string() }),
@@ -182,8 +189,8 @@ const unsignal = defineGatewayTool({
 })
 
 export const boardTools: readonly GatewayTool[] = [
-  read,
-  create,
+  boardRead,
+  boardCreate,
   editingTool('board_update', 'Change a work item.', ItemChange, reviseItem),
   editingTool(
     'board_add_tasks',
@@ -211,6 +218,6 @@ export const boardTools: readonly GatewayTool[] = [
     Closing,
     closeItem,
   ),
-  signal,
-  unsignal,
+  boardSignal,
+  boardCancelSignal,
 ]

@@ -37,7 +37,10 @@ export function toSummary(item: ListedItem): WorkSummary {
   }
 }
 
-/** For a reader who is known to see it. Its parts agree only under the board's lock, or after `readAtOneMoment`. */
+/**
+ * The caller must have checked that the item is visible. This takes three statements, so it must run under the board's
+ * lock or in `readAtOneMoment`.
+ */
 export async function readItem(db: Sql, ref: Ref): Promise<WorkItem> {
   const [item, tasks, changes] = await Promise.all([
     findItem(db, { workspaceId: ref.workspaceId }, ref.id),

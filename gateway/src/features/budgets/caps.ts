@@ -1,27 +1,27 @@
-/** Which caps a call is under, and how much output they leave it. */
+/** Works out which caps apply to a model call, what the call costs, and how many output tokens the caps leave it. */
 import type { Principal } from '@turnkeep/contracts'
 import { type Config, findAgent, type Price, principalId, type Usage } from '@turnkeep/contracts'
 import type { Spend } from '@turnkeep/db'
 
 export interface Cap {
-  /** `turn`, or the scope of a day's sum. */
+  /** `turn` for the cap on one turn. Otherwise the key of a daily sum: `workspace`, `agent:NAME` or a person's id. */
   scope: string
-  /** For a sentence. */
+  /** The subject of the message "… is used up." */
   label: string
   tokens: number | undefined
   cost: number | undefined
 }
 
-/** A call is not worth making for less. */
-const LEAST_OUTPUT = 32
-const SHARE_OF_A_DAY = 1 / 4
+/** A model call that could produce fewer tokens than this is not made. */
+const MIN_OUTPUT_TOKENS = 32
+const MAX_SHARE_OF_DAILY_CAP = 1 / 4
 
-/** All that a turn's calls count against, capped or not. */
+/** Every scope that a turn's calls are counted in, including those for which the config sets no limit. */
 export function capsOf(
   config: Config,
   { workspaceId, agent, principal }: { workspaceId: string; agent: string; principal: Principal },
 ): Cap[] {
-  const own = findAgent(config, agent)?.budget ?? {}
+  const agentBudget = findAgent(config, agent)?.budget ?? {}
   const { budget, personBudget } = config.workspaces[workspaceId] ?? {}
   const daily = (scope: string, label: string, limits = budget): Cap => ({
     scope,
@@ -30,8 +30,13 @@ export function capsOf(
     cost: limits?.costPerDay,
   })
   return [
-    { scope: 'turn', label: 'The budget for one turn', tokens: own.tokensPerTurn, cost: own.costPerTurn },
-    daily(`agent:${agent}`, 'This agent’s budget for today', own),
+    {
+      scope: 'turn',
+      label: 'The budget for one turn',
+      tokens: agentBudget.tokensPerTurn,
+      cost: agentBudget.costPerTurn,
+    },
+    daily(`agent:${agent}`, 'This agent’s budget for today', agentBudget),
     daily('workspace', 'This workspace’s budget for today'),
     ...(principal.kind === 'person'
       ? [daily(principalId(principal), 'Your budget for today', personBudget ?? {})]
@@ -54,37 +59,40 @@ export function costOf(price: Price | undefined, usage: Usage): number | null {
   )
 }
 
-/** The most that a call can cost: writing a prompt to the cache may be dearer than reading it plainly. */
-export function worstCost(price: Price | undefined, { inputTokens, outputTokens }: Usage): number | null {
-  const isDearer = (price?.cacheWrite ?? 0) > (price?.input ?? 0)
-  return costOf(price, { inputTokens, outputTokens, cacheWriteTokens: isDearer ? inputTokens : 0 })
+/** The most that a call can cost. Some providers charge more for input that they write to their cache. */
+export function worstCaseCost(price: Price | undefined, { inputTokens, outputTokens }: Usage): number | null {
+  const isCacheWriteDearer = (price?.cacheWrite ?? 0) > (price?.input ?? 0)
+  return costOf(price, { inputTokens, outputTokens, cacheWriteTokens: isCacheWriteDearer ? inputTokens : 0 })
 }
 
-/** A call that is cancelled or lost costs all that it reserved, which must not be the whole day's budget. */
-export function defaultOutput(caps: readonly Cap[], price: Price | undefined): number {
-  const whole = caps
+/**
+ * The limit on output for an agent that sets none. A call that is cancelled or lost is charged all that it reserved, so
+ * one call may reserve only a share of the smallest daily cap.
+ */
+export function defaultOutputTokens(caps: readonly Cap[], price: Price | undefined): number {
+  const dailyCapsInTokens = caps
     .filter(({ scope }) => scope !== 'turn')
     .flatMap(({ tokens, cost }) => [
       tokens,
       cost && price?.output ? (cost * 1_000_000) / price.output : undefined,
     ])
     .filter((tokens) => tokens !== undefined)
-  return Math.max(LEAST_OUTPUT, Math.floor(Math.min(...whole) * SHARE_OF_A_DAY))
+  return Math.max(MIN_OUTPUT_TOKENS, Math.floor(Math.min(...dailyCapsInTokens) * MAX_SHARE_OF_DAILY_CAP))
 }
 
 /** The output tokens that a call may ask for under `cap`, or undefined if it does not fit. */
-export function allowance(
+export function allowedOutputTokens(
   cap: Cap,
   spent: Spend,
   wanted: Usage,
   price: Price | undefined,
 ): number | undefined {
   const byTokens = (cap.tokens ?? Number.POSITIVE_INFINITY) - spent.tokens - wanted.inputTokens
-  const money =
+  const costLeft =
     (cap.cost ?? Number.POSITIVE_INFINITY) -
     spent.cost -
-    (worstCost(price, { ...wanted, outputTokens: 0 }) ?? 0)
-  const byCost = price?.output ? (money * 1_000_000) / price.output : Number.POSITIVE_INFINITY
+    (worstCaseCost(price, { ...wanted, outputTokens: 0 }) ?? 0)
+  const byCost = price?.output ? (costLeft * 1_000_000) / price.output : Number.POSITIVE_INFINITY
   const allowed = Math.floor(Math.min(wanted.outputTokens, byTokens, byCost))
-  return money >= 0 && allowed >= Math.min(wanted.outputTokens, LEAST_OUTPUT) ? allowed : undefined
+  return costLeft >= 0 && allowed >= Math.min(wanted.outputTokens, MIN_OUTPUT_TOKENS) ? allowed : undefined
 }

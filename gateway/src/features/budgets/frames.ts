@@ -1,4 +1,7 @@
-/** Instructions and tools are not in the transcript, so each set that a model is sent is stored, once. */
+/**
+ * A frame is the instructions and tool definitions of a model call. They are not in the transcript, so each distinct
+ * frame is stored once, under its hash, and `calls.prompt` reads it back.
+ */
 import { createHash } from 'node:crypto'
 import { Frame } from '@turnkeep/contracts'
 import type { Writer } from '@turnkeep/db'
@@ -6,14 +9,17 @@ import { storeFrame } from '@turnkeep/db'
 import { redact } from '@turnkeep/runtime'
 import { LRUCache } from 'lru-cache'
 
-/** By node, because one process can run several, each on a database of its own. */
-const stored = new LRUCache<string, true>({ max: 10_000, ttl: 600_000 })
+/**
+ * The frames that were stored recently. A key includes the node's id, because one process can run several nodes, each
+ * on a database of its own.
+ */
+const recentlyStored = new LRUCache<string, true>({ max: 10_000, ttl: 600_000 })
 
 export interface PendingFrame {
-  digest: string
-  /** Adds no statement if this node has lately stored it. */
+  hash: string
+  /** Adds no statement if this node has stored the frame recently. */
   store(buffered: Writer): Promise<void>
-  /** Call it once that transaction has committed. */
+  /** To be called after the transaction of `store` has committed. */
   markStored(): void
 }
 
@@ -24,16 +30,16 @@ export function pendingFrame(
   frame: Frame,
 ): PendingFrame {
   const json = JSON.stringify(frame)
-  const digest = createHash('sha256').update(json).digest('base64url')
-  const key = `${nodeId} ${workspaceId} ${digest}`
-  const masked = (_: string, value: unknown): unknown =>
+  const hash = createHash('sha256').update(json).digest('base64url')
+  const key = `${nodeId} ${workspaceId} ${hash}`
+  const redactStrings = (_: string, value: unknown): unknown =>
     typeof value === 'string' ? redact(value, secrets) : value
   return {
-    digest,
+    hash,
     async store(buffered) {
-      if (!stored.has(key))
-        await storeFrame(buffered, workspaceId, digest, Frame.parse(JSON.parse(json, masked)))
+      if (!recentlyStored.has(key))
+        await storeFrame(buffered, workspaceId, hash, Frame.parse(JSON.parse(json, redactStrings)))
     },
-    markStored: () => void (stored.has(key) || stored.set(key, true)),
+    markStored: () => void (recentlyStored.has(key) || recentlyStored.set(key, true)),
   }
 }

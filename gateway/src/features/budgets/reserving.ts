@@ -1,6 +1,9 @@
 /**
- * Sets a call's cost aside, so that a cap holds across turns and processes. Near a daily cap, that is decided under
- * the locks on its sums. Far from one, the write itself checks, so that turns do not wait in line for a round trip.
+ * The transaction that reserves the worst-case cost of one model call, so that a cap applies across turns and
+ * processes. `hooks.ts` runs it, and retries it.
+ *
+ * Near a daily cap, the daily sums are locked and read before deciding. Far from every cap, an unlocked read is enough
+ * and the write checks the caps again, so that turns do not queue for those locks during a round trip.
  */
 
 import type { Price } from '@turnkeep/contracts'
@@ -19,20 +22,21 @@ import {
 } from '@turnkeep/db'
 import type { CallPlan } from '@turnkeep/runtime'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
-import { allowance, type Cap, isCapped, worstCost } from './caps.ts'
+import { allowedOutputTokens, type Cap, isCapped, worstCaseCost } from './caps.ts'
 import type { PendingFrame } from './frames.ts'
 
-export interface Terms {
+export interface ReservationRequest {
+  /** The id of the call's row. */
   id: string
   caps: Cap[]
   price: Price | undefined
   frame: PendingFrame
 }
 
-/** `busy` when only the reservations of calls under way stand in the way. */
-export type Reserved = { outputTokens: number } | { reached: Cap } | 'busy'
+/** `busy` means that the call would fit if it were not for the reservations of other calls that are still running. */
+export type ReservationResult = { outputTokens: number } | { reached: Cap } | 'busy'
 
-const NOTHING: Spend = { tokens: 0, cost: 0 }
+const NO_SPEND: Spend = { tokens: 0, cost: 0 }
 
 async function alertOnce({ db, row }: LockedConversation, { scope }: Cap): Promise<void> {
   const { workspaceId, agent } = row
@@ -46,51 +50,58 @@ async function alertOnce({ db, row }: LockedConversation, { scope }: Cap): Promi
 }
 
 const isDaily = ({ scope }: Cap): boolean => scope !== 'turn'
-const scopesOf = (caps: readonly Cap[]): string[] => caps.filter(isDaily).map(({ scope }) => scope)
+const dailyScopesOf = (caps: readonly Cap[]): string[] => caps.filter(isDaily).map(({ scope }) => scope)
 
-/** The sums that have a cap, without their locks. */
-export async function glanceAtSums(db: Sql, workspaceId: string, caps: readonly Cap[]): Promise<Sum[]> {
-  const scopes = scopesOf(caps.filter(isCapped))
+/** Reads the daily sums that have a cap, without locking them. */
+export async function readSumsUnlocked(db: Sql, workspaceId: string, caps: readonly Cap[]): Promise<Sum[]> {
+  const scopes = dailyScopesOf(caps.filter(isCapped))
   return scopes.length > 0 ? readSums(db, workspaceId, scopes) : []
 }
 
-function hasRoom(sums: readonly Sum[], cap: Cap, plan: CallPlan, price: Price | undefined): boolean {
+function fitsWholeCall(sums: readonly Sum[], cap: Cap, plan: CallPlan, price: Price | undefined): boolean {
   const spent = sums.find(({ scope }) => scope === cap.scope)
-  return spent !== undefined && allowance(cap, spent, plan, price) === plan.outputTokens
+  return spent !== undefined && allowedOutputTokens(cap, spent, plan, price) === plan.outputTokens
 }
 
-/** If `glance` shows room that another turn takes first, the transaction fails as overdrawn. */
+/**
+ * If `unlockedSums` showed room that another turn has taken since, the transaction fails with an error that
+ * `isOverBudget` recognises.
+ */
 export async function reserve(
   conversation: LockedConversation,
   turn: TurnRow,
   plan: CallPlan,
-  terms: Terms,
-  glance: readonly Sum[] = [],
-): Promise<Reserved> {
+  request: ReservationRequest,
+  unlockedSums: readonly Sum[] = [],
+): Promise<ReservationResult> {
   const { db, buffered, row } = conversation
   const { id: turnId, workspaceId, conversationId } = turn
-  const { id, price } = terms
-  const [scopes, caps] = [scopesOf(terms.caps), terms.caps.filter(isCapped)]
+  const { id, price } = request
+  const [scopes, caps] = [dailyScopesOf(request.caps), request.caps.filter(isCapped)]
 
   const payerId = turn.lineage.payer?.turnId ?? null
-  const ofTurn = caps.some(({ scope }) => scope === 'turn')
+  const spentByTurn = caps.some(({ scope }) => scope === 'turn')
     ? await lockPayer(db, workspaceId, payerId ?? turnId)
     : undefined
-  const daily = caps.filter(isDaily)
-  const isFar = daily.every((cap) => hasRoom(glance, cap, plan, price))
-  if (!isFar) await openSums(buffered, workspaceId, scopesOf(caps))
-  const sums = isFar ? glance : await readSums(db, workspaceId, scopes, { lock: true })
+  const dailyCaps = caps.filter(isDaily)
+  const isFarFromCaps = dailyCaps.every((cap) => fitsWholeCall(unlockedSums, cap, plan, price))
+  if (!isFarFromCaps) await openSums(buffered, workspaceId, dailyScopesOf(caps))
+  const sums = isFarFromCaps ? unlockedSums : await readSums(db, workspaceId, scopes, { lock: true })
   let { outputTokens } = plan
   for (const cap of caps) {
     const { scope } = cap
     const spent =
-      scope === 'turn' ? (ofTurn ?? NOTHING) : (sums.find((sum) => sum.scope === scope) ?? NOTHING)
-    const allowed = allowance(cap, spent, plan, price)
-    const isCut = allowed === undefined || allowed < plan.outputTokens
-    if (isCut && scope !== 'turn') {
-      const held = await sumCalls(db, workspaceId, { scope, status: 'reserved' })
-      const settled = { tokens: spent.tokens - held.tokens, cost: spent.cost - held.cost }
-      if (held.tokens > 0 && allowance(cap, settled, plan, price) !== undefined) return 'busy'
+      scope === 'turn' ? (spentByTurn ?? NO_SPEND) : (sums.find((sum) => sum.scope === scope) ?? NO_SPEND)
+    const allowed = allowedOutputTokens(cap, spent, plan, price)
+    const isLimited = allowed === undefined || allowed < plan.outputTokens
+    if (isLimited && scope !== 'turn') {
+      const reservedByOthers = await sumCalls(db, workspaceId, { scope, status: 'reserved' })
+      const settled = {
+        tokens: spent.tokens - reservedByOthers.tokens,
+        cost: spent.cost - reservedByOthers.cost,
+      }
+      if (reservedByOthers.tokens > 0 && allowedOutputTokens(cap, settled, plan, price) !== undefined)
+        return 'busy'
     }
     if (allowed === undefined) {
       await alertOnce(conversation, cap)
@@ -100,9 +111,9 @@ export async function reserve(
   }
 
   const { purpose, model, inputTokens, report } = plan
-  const figures = { inputTokens, outputTokens, cost: worstCost(price, { inputTokens, outputTokens }) }
+  const worstCase = { inputTokens, outputTokens, cost: worstCaseCost(price, { inputTokens, outputTokens }) }
   if (plan.context) conversation.append({ type: 'context.added', turnId, data: plan.context })
-  await terms.frame.store(buffered)
+  await request.frame.store(buffered)
   await reserveCall(
     buffered,
     {
@@ -117,10 +128,10 @@ export async function reserve(
       model,
       report,
       afterSeq: conversation.lastSeq(),
-      frame: terms.frame.digest,
-      ...figures,
+      frame: request.frame.hash,
+      ...worstCase,
     },
-    isFar ? daily : [],
+    isFarFromCaps ? dailyCaps : [],
   )
   return { outputTokens }
 }

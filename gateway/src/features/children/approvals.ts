@@ -1,4 +1,7 @@
-/** A child's approval is also shown at the top of its tree, where the person is. */
+/**
+ * Nobody watches a child's conversation, so its approval events are copied to the conversation at the root of its tree,
+ * where the person is. A child's row has that conversation's id as `homeId`.
+ */
 import { type NewEvent, TranscriptEvent } from '@turnkeep/contracts'
 import { findApproval, lockConversation } from '@turnkeep/db'
 import { z } from 'zod'
@@ -8,16 +11,16 @@ import { changeConversation, type LockedConversation } from '../../core/turns/lo
 import { approvalRequested } from '../approvals/asking.ts'
 import { approvalClosed } from '../approvals/deciding.ts'
 
-const Shown = z.object({ homeId: z.uuid(), event: TranscriptEvent })
+const ApprovalCopy = z.object({ homeId: z.uuid(), event: TranscriptEvent })
 
-export const copyApprovalToRoot: Job<z.infer<typeof Shown>> = defineJob(
+export const copyApprovalToRoot: Job<z.infer<typeof ApprovalCopy>> = defineJob(
   'child.approval',
-  Shown,
+  ApprovalCopy,
   async (tx, workspaceId, { homeId, event }) => {
     const row = await lockConversation(tx.db, { id: homeId, workspaceId })
     if (!row || (event.type !== 'approval.requested' && event.type !== 'approval.closed')) return
     const approval = await findApproval(tx.db, { workspaceId }, event.data.approvalId)
-    // Jobs keep no order, so its closing may have been shown already.
+    // Jobs run in any order, so the event that closes this approval may have been copied already.
     if (!approval || (event.type === 'approval.requested' && approval.status !== 'pending')) return
     await changeConversation(tx, row, async ({ append }) =>
       append({ ...event, turnId: approval.ancestors[0] ?? null }),
@@ -38,7 +41,7 @@ async function copyIfChild(
     })
 }
 
-export const showApprovalsToParents: readonly HookRegistration[] = [
+export const copyApprovalsOfChildren: readonly HookRegistration[] = [
   approvalRequested.on((conversation, _turn, event) => copyIfChild(conversation, event)),
   approvalClosed.on(copyIfChild),
 ]

@@ -2,7 +2,7 @@ import { type Config, findAgent, quote, suggest } from '@turnkeep/contracts'
 import type { Sql, TurnRow } from '@turnkeep/db'
 import { mayPassWorkTo } from '../../access/standing.ts'
 
-/** Why the agent `from` may not pass work to `to` for this turn, if it may not. */
+/** Why the agent `from` may not pass work to the agent `to` under this authority. Undefined if it may. */
 export async function whyNotCallable(
   db: Sql,
   config: Config,

@@ -1,4 +1,8 @@
-/** The later turns that a turn gives rise to in its own conversation: a result, a handoff or a follow-up. */
+/**
+ * Starts the continuations of a turn: later turns in the same conversation, for a child's result, a handoff or a
+ * follow-up. A continuation is dropped if its turn was cancelled, or if the conversation has started afresh (`/new`)
+ * since.
+ */
 import type { Lineage } from '@turnkeep/contracts'
 import { NO_LINEAGE } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
@@ -9,21 +13,22 @@ import { intake } from '../../core/intake/intake.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
 
-const Continuation = z.object({
+const ContinuationPayload = z.object({
   turn: z.object({ id: z.uuid(), conversationId: z.uuid() }),
   envelope: EnvelopePayload,
 })
 
-export const startContinuation: Job<z.infer<typeof Continuation>> = defineJob(
+/** `sequel`, in the job's name and in the notice's code, is the stored word for a continuation. */
+export const startContinuation: Job<z.infer<typeof ContinuationPayload>> = defineJob(
   'sequel',
-  Continuation,
+  ContinuationPayload,
   async (tx, workspaceId, { turn: ref, envelope: stored }, config) => {
     const envelope = decodeEnvelope(stored)
     const isWanted = await changeTurn(tx, { ...ref, workspaceId }, async ({ row, append }, turn) => {
       const isCancelled = turn.status === 'cancelled'
-      // A heartbeat starts afresh after every beat, with nobody asking for it.
-      const isDisowned = turn.firstSeq <= row.freshAfter && row.surface !== 'heartbeat'
-      if (!isCancelled && !isDisowned) return true
+      // A heartbeat's conversation starts afresh by itself after every run, which is no reason to drop a continuation.
+      const isBeforeFreshStart = turn.firstSeq <= row.freshAfter && row.surface !== 'heartbeat'
+      if (!isCancelled && !isBeforeFreshStart) return true
       const why = isCancelled ? 'its turn was cancelled' : 'the conversation has started afresh'
       const what = envelope.source.name === 'child' ? 'child’s outcome' : envelope.source.name
       const text = `A ${what} starts no turn, because ${why}.`
@@ -34,20 +39,23 @@ export const startContinuation: Job<z.infer<typeof Continuation>> = defineJob(
   },
 )
 
-export interface Later {
+export interface Continuation {
   source: { name: 'child' | 'handoff' | 'follow-up'; id: string }
   text: string
   delayMs?: number
-  /** By default the turn's own: a turn with a payer leaves no children behind, and its continuations must not either. */
+  /**
+   * The turn whose budget the continuation draws on. By default that is the payer of the turn itself: a turn with a
+   * payer may not start background children, and its continuations must not either.
+   */
   payer?: Lineage['payer']
 }
 
 export function sendContinuation(
   conversation: LockedConversation,
   turn: TurnRow,
-  later: Later,
+  continuation: Continuation,
 ): Promise<void> {
-  const { source, text, delayMs, payer = turn.lineage.payer } = later
+  const { source, text, delayMs, payer = turn.lineage.payer } = continuation
   const { lineage = NO_LINEAGE, ...rest } = continuationOf(turn, source, text)
   const { id, conversationId, workspaceId } = turn
   const envelope = encodeEnvelope({ ...rest, lineage: { ...lineage, payer } })

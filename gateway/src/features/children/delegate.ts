@@ -3,13 +3,16 @@ import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { whyNotCallable } from './callable.ts'
-import type { Child } from './opening.ts'
-import { openChild } from './opening.ts'
+import type { Child } from './open-child.ts'
+import { openChild } from './open-child.ts'
 
-/** The child's own time-out ends the wait. This is for a job that is never run. */
+/**
+ * Normally the child's time-out ends the parent's wait. The wait's own deadline is this much later, in case the job
+ * that reports the child's outcome never runs.
+ */
 const WAIT_MARGIN_MS = 600_000
 
-async function findLimit({ conversation, turn, agent }: GatewayToolCall): Promise<string | undefined> {
+async function whyOverLimit({ conversation, turn, agent }: GatewayToolCall): Promise<string | undefined> {
   const { maxDepth, maxChildren } = agent.delegation
   const { ancestors, hops } = turn.lineage
   if (ancestors.length >= maxDepth || hops >= MAX_HOPS)
@@ -36,11 +39,11 @@ export const delegate: GatewayTool = defineGatewayTool({
   describeFor: ({ delegation }) =>
     delegation.agents.length > 0 ? `Other agents: ${delegation.agents.join(', ')}.` : '',
 
-  async run({ task, agent: named, wait = true }, call) {
+  async run({ task, agent: namedAgent, wait = true }, call) {
     const { conversation, turn, action, agent, config } = call
     const { row, db } = conversation
-    const to = named || row.agent
-    const refusal = (await findLimit(call)) ?? (await whyNotCallable(db, config, turn, row.agent, to))
+    const to = namedAgent || row.agent
+    const refusal = (await whyOverLimit(call)) ?? (await whyNotCallable(db, config, turn, row.agent, to))
     if (refusal) return { isError: true, text: refusal }
 
     // A child cannot delegate with `wait: false`: it ends with its one turn, so nobody would read the result. Neither

@@ -1,14 +1,14 @@
 import type { Feature } from '../../core/feature.ts'
-import { copyApprovalToRoot, showApprovalsToParents } from './approvals.ts'
+import { copyApprovalsOfChildren, copyApprovalToRoot } from './approvals.ts'
 import { startContinuation } from './continuations.ts'
 import { delegate } from './delegate.ts'
 import { followUp } from './follow-up.ts'
-import { handOver, handoff } from './handoff.ts'
+import { completeHandoff, handoff } from './handoff.ts'
 import { cancelChildren, reportChildOutcome, reportToParent } from './outcomes.ts'
 
 /** Lets an agent delegate to a child conversation, hand its conversation over, and set a follow-up. */
 export const childrenFeature: Feature = {
   tools: [delegate, handoff, followUp],
   jobs: [reportToParent, startContinuation, copyApprovalToRoot],
-  hooks: [cancelChildren, reportChildOutcome, handOver, ...showApprovalsToParents],
+  hooks: [cancelChildren, reportChildOutcome, completeHandoff, ...copyApprovalsOfChildren],
 }

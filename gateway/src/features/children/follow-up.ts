@@ -23,9 +23,10 @@ export const followUp: GatewayTool = defineGatewayTool({
   run: ({ when, note }, { conversation, turn, action }) =>
     refusalAsResult(async () => {
       const delayMs = delayOf(when)
-      // One at a time, or a chain of them could double at every turn.
-      const isSecond = turn.handoff !== null || (await countActions(conversation.db, turn, action.tool)) > 0
-      if (isSecond || turn.lineage.hops >= MAX_HOPS)
+      // A turn may have only one follow-up or handoff. Otherwise the number of turns could double at every step.
+      const hasContinuation =
+        turn.handoff !== null || (await countActions(conversation.db, turn, action.tool)) > 0
+      if (hasContinuation || turn.lineage.hops >= MAX_HOPS)
         throw refuse(
           'conflict',
           `A turn may set one follow-up or hand off, and a chain of them ends after ${MAX_HOPS}.`,

@@ -1,4 +1,7 @@
-/** The agent changes only as the turn completes, so that no turn is half one agent's and half another's. */
+/**
+ * The tool `handoff` only notes the new agent on the turn. The conversation changes its agent when that turn completes,
+ * so that no turn is run partly by one agent and partly by another.
+ */
 import { changeAgent, countActions, updateTurn } from '@turnkeep/db'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
@@ -22,7 +25,7 @@ export const handoff: GatewayTool = defineGatewayTool({
   async run({ agent, note }, { conversation: { db, row }, turn, config }) {
     if (agent === row.agent) return { isError: true, text: 'That is you.' }
     if (turn.lineage.hops >= MAX_HOPS) return { isError: true, text: 'This has been passed on too often.' }
-    // With both, a chain could double at every turn.
+    // If a turn could both follow up and hand off, the number of turns could double at every step.
     if ((await countActions(db, turn, 'follow_up')) > 0)
       return { isError: true, text: 'A turn that has set a follow-up cannot hand off.' }
     const refusal = await whyNotCallable(db, config, turn, row.agent, agent)
@@ -32,7 +35,7 @@ export const handoff: GatewayTool = defineGatewayTool({
   },
 })
 
-export const handOver: HookRegistration = turnEnded.on(async (conversation, turn) => {
+export const completeHandoff: HookRegistration = turnEnded.on(async (conversation, turn) => {
   if (!turn.handoff || turn.status !== 'completed') return
   const { row, buffered } = conversation
   const { agent: to, note } = turn.handoff

@@ -1,4 +1,6 @@
-/** Commands are answered by the gateway, on every surface. No model sees one, and no queue holds one up. */
+/**
+ * The gateway itself answers commands, on every surface. No model sees a command, and it does not wait in the queue.
+ */
 import { type Config, isOperator, mayControl, type Principal, principalId } from '@turnkeep/contracts'
 import { type BackgroundChild, backgroundChildren, type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
 import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
@@ -19,7 +21,7 @@ export interface Invocation {
 
 export interface Command {
   summary: string
-  /** The reply, or null when the command's turn has to run to give one. */
+  /** Returns the reply, or null if the command's turn has to be run by a runtime, as for `/compact`. */
   run(invocation: Invocation): Promise<string | null>
 }
 
@@ -29,19 +31,25 @@ function ownsConversation({ conversation: { row }, sender }: Invocation): boolea
   return isOperator(sender.role) || [row.openedBy, row.audience].includes(principalId(sender))
 }
 
-async function cancel({ conversation, sender }: Invocation, turn: TurnRow): Promise<void> {
+async function cancelOpenTurn({ conversation, sender }: Invocation, turn: TurnRow): Promise<void> {
   await conversation.move(turn, { type: 'cancelled', reason: 'requested', by: sender })
 }
 
-const count = (amount: number, noun: string): string =>
+const countOf = (amount: number, noun: string): string =>
   `${Math.round(amount).toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`
 
-/** The children that go on by themselves, less those that a cancel of the open turns would take along. */
-async function leftBehind({ conversation: { db, row }, open }: Invocation): Promise<BackgroundChild[]> {
+/**
+ * The background children of turns that have ended. Those of open turns are left out, because cancelling an open turn
+ * cancels its children.
+ */
+async function childrenOfEndedTurns({
+  conversation: { db, row },
+  open,
+}: Invocation): Promise<BackgroundChild[]> {
   return (await backgroundChildren(db, row)).filter(({ parentId }) => !open.some(({ id }) => id === parentId))
 }
 
-async function cancelLoose(
+async function cancelBackgroundChildren(
   { conversation, sender: by }: Invocation,
   children: BackgroundChild[],
 ): Promise<void> {
@@ -54,13 +62,13 @@ async function cancelLoose(
     })
 }
 
-const tasks = (children: BackgroundChild[]): string => count(children.length, 'delegated task')
+const countTasks = (children: BackgroundChild[]): string => countOf(children.length, 'delegated task')
 
 function describeSpend({ tokens, cost }: Spend, cap?: Cap): string {
-  const ofTokens = cap?.tokens === undefined ? '' : ` of ${cap.tokens.toLocaleString('en')}`
-  const money =
+  const capText = cap?.tokens === undefined ? '' : ` of ${cap.tokens.toLocaleString('en')}`
+  const costText =
     cost > 0 || cap?.cost ? `, costing ${Number(cost.toFixed(4))}${cap?.cost ? ` of ${cap.cost}` : ''}` : ''
-  return `${count(tokens, 'token')}${ofTokens}${money}`
+  return `${countOf(tokens, 'token')}${capText}${costText}`
 }
 
 export const commands: Record<string, Command> = {
@@ -68,16 +76,18 @@ export const commands: Record<string, Command> = {
     summary: 'Cancel what the agent is doing. Messages that are waiting still run.',
     async run(invocation) {
       const [live] = invocation.open
-      const loose = await leftBehind(invocation)
-      const own = loose.filter(({ principal }) => mayControl(invocation.sender, principal))
+      const background = await childrenOfEndedTurns(invocation)
+      const stoppable = background.filter(({ principal }) => mayControl(invocation.sender, principal))
       if (!live) {
-        if (own.length === 0) return loose.length > 0 ? NOT_YOURS : 'Nothing is running.'
-        await cancelLoose(invocation, own)
-        return `Stopped ${tasks(own)}.`
+        if (stoppable.length === 0) return background.length > 0 ? NOT_YOURS : 'Nothing is running.'
+        await cancelBackgroundChildren(invocation, stoppable)
+        return `Stopped ${countTasks(stoppable)}.`
       }
       if (!mayControl(invocation.sender, live.authority.principal)) return NOT_YOURS
-      await cancel(invocation, live)
-      return own.length > 0 ? `Stopped. Another /stop cancels ${tasks(own)} from before.` : 'Stopped.'
+      await cancelOpenTurn(invocation, live)
+      return stoppable.length > 0
+        ? `Stopped. Another /stop cancels ${countTasks(stoppable)} from before.`
+        : 'Stopped.'
     },
   },
 
@@ -86,17 +96,17 @@ export const commands: Record<string, Command> = {
       'Cancel what is running or queued, and start afresh. The transcript and the agent’s memory stay.',
     async run(invocation) {
       const { conversation, open, sender, turnId } = invocation
-      const loose = await leftBehind(invocation)
+      const background = await childrenOfEndedTurns(invocation)
       if (
         !ownsConversation(invocation) ||
-        ![...open.map(({ authority }) => authority), ...loose].every(({ principal }) =>
+        ![...open.map(({ authority }) => authority), ...background].every(({ principal }) =>
           mayControl(sender, principal),
         )
       )
         return NOT_YOURS
-      // From the last, so that no turn is made runnable only to be cancelled.
-      for (const turn of open.toReversed()) await cancel(invocation, turn)
-      await cancelLoose(invocation, loose)
+      // Last turn first, so that no turn is enqueued only to be cancelled.
+      for (const turn of open.toReversed()) await cancelOpenTurn(invocation, turn)
+      await cancelBackgroundChildren(invocation, background)
       await writeCheckpoint(conversation, turnId, {
         through: conversation.lastSeq(),
         reason: 'new',
@@ -104,8 +114,8 @@ export const commands: Record<string, Command> = {
         pins: {},
       })
       const cancelled = [
-        open.length > 0 && count(open.length, 'turn'),
-        loose.length > 0 && tasks(loose),
+        open.length > 0 && countOf(open.length, 'turn'),
+        background.length > 0 && countTasks(background),
       ].filter(Boolean)
       return `Starting afresh.${cancelled.length > 0 ? ` That cancelled ${cancelled.join(' and ')}.` : ''}`
     },
@@ -114,17 +124,17 @@ export const commands: Record<string, Command> = {
   status: {
     summary: 'Say what the agent is doing.',
     async run({ conversation: { db, row }, open }) {
-      const [live, ...behind] = open
-      const doing = live?.waitingFor
+      const [live, ...queuedTurns] = open
+      const activity = live?.waitingFor
         ? `waiting, because ${describeWait(live.waitingFor)}`
         : live?.status === 'running'
           ? 'running'
           : 'about to start'
-      const queued = behind.reduce((total, turn) => total + turn.pending.length, 0)
+      const queued = queuedTurns.reduce((total, turn) => total + turn.pending.length, 0)
       const pins = Object.keys(row.pins).length
-      const loose = await backgroundChildren(db, row)
-      const behindIt = loose.length > 0 ? ` In the background: ${tasks(loose)}.` : ''
-      return `${row.agent} is ${live ? doing : 'idle'}. It has ${count(queued, 'message')} queued and ${count(pins, 'pinned fact')}.${behindIt}`
+      const background = await backgroundChildren(db, row)
+      const backgroundNote = background.length > 0 ? ` In the background: ${countTasks(background)}.` : ''
+      return `${row.agent} is ${live ? activity : 'idle'}. It has ${countOf(queued, 'message')} queued and ${countOf(pins, 'pinned fact')}.${backgroundNote}`
     },
   },
 
@@ -165,7 +175,10 @@ export const commands: Record<string, Command> = {
   },
 }
 
-/** Only a message that is nothing but a command is one. Any other that starts with a slash is for the agent. */
+/**
+ * A message is a command only if it consists of nothing else. Any other text that starts with a slash goes to the
+ * agent.
+ */
 export function findCommand(text: string): Command | undefined {
   const name = text.length < 100 ? /^\s*\/([a-z]+)\s*$/i.exec(text)?.[1]?.toLowerCase() : undefined
   return name !== undefined && Object.hasOwn(commands, name) ? commands[name] : undefined

@@ -6,7 +6,7 @@ import { addTurn, messageArrived } from '../../core/intake/receive.ts'
 import { findCommand } from './commands.ts'
 
 /** A command gets a turn like any message, so that every surface reads its reply in the usual way. */
-const runCommandMessage = messageArrived.on(async (incoming) => {
+const answerCommand = messageArrived.on(async (incoming) => {
   const { conversation, envelope, agent } = incoming
   const command = envelope.lane === 'interactive' ? findCommand(envelope.content.text) : undefined
   if (!command) return undefined
@@ -27,5 +27,5 @@ const runCommandMessage = messageArrived.on(async (incoming) => {
 
 /** Answers `/stop`, `/new`, `/status` and the other commands, without a model. */
 export const commandsFeature: Feature = {
-  hooks: [runCommandMessage],
+  hooks: [answerCommand],
 }

@@ -1,4 +1,4 @@
-/** OpenAI's API in front of ordinary turns. `model` names the agent. */
+/** Each Chat Completions request becomes an ordinary message and turn. The request's `model` names the agent. */
 import { everyone, type Receipt, senders } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent, type NamedAgent } from '../../access/caller.ts'
@@ -44,11 +44,11 @@ function usageOf({ usage: { inputTokens, outputTokens } }: Reply): object {
   }
 }
 
-function headOf({ model }: CompletionRequest, { turnId }: Receipt, object: string): object {
+function commonFieldsOf({ model }: CompletionRequest, { turnId }: Receipt, object: string): object {
   return { id: `chatcmpl-${turnId}`, object, created: Math.floor(Date.now() / 1000), model }
 }
 
-function answerWhole(
+function respondAtOnce(
   exchange: Exchange,
   caller: Caller,
   request: CompletionRequest,
@@ -60,22 +60,22 @@ function answerWhole(
     onSuccess(reply) {
       const message = { role: 'assistant', content: reply.text, refusal: null }
       const choices = [{ index: 0, message, finish_reason: reply.finish, logprobs: null }]
-      const head = headOf(request, receipt, 'chat.completion')
-      return jsonResponse(exchange, { ...head, choices, usage: usageOf(reply) })
+      const commonFields = commonFieldsOf(request, receipt, 'chat.completion')
+      return jsonResponse(exchange, { ...commonFields, choices, usage: usageOf(reply) })
     },
   })
 }
 
-function answerInChunks(
+function respondInChunks(
   exchange: Exchange,
   caller: Caller,
   request: CompletionRequest,
   accepted: Accepted,
 ): Api<Response> {
   const { receipt } = accepted
-  const head = headOf(request, receipt, 'chat.completion.chunk')
+  const commonFields = commonFieldsOf(request, receipt, 'chat.completion.chunk')
   const chunk = (delta: object, finish: string | null = null): { data: object } => ({
-    data: { ...head, choices: [{ index: 0, delta, finish_reason: finish }] },
+    data: { ...commonFields, choices: [{ index: 0, delta, finish_reason: finish }] },
   })
   return streamEvents(exchange, (send) =>
     Effect.gen(function* () {
@@ -85,13 +85,13 @@ function answerInChunks(
       )
       yield* send(chunk({}, reply.finish))
       if (request.stream_options?.include_usage)
-        yield* send({ data: { ...head, choices: [], usage: usageOf(reply) } })
+        yield* send({ data: { ...commonFields, choices: [], usage: usageOf(reply) } })
       yield* send({ data: '[DONE]' })
     }).pipe(Effect.catchTag('NoReply', (failure) => send({ data: noReplyBody(receipt, failure) }))),
   )
 }
 
-const complete: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
+const createCompletion: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
   yield* permitRequest(caller, senders)
   const request = yield* checkInput(CompletionRequest, yield* readJson(exchange))
   const header = { 'Idempotency-Key': exchange.req.header('idempotency-key') || undefined }
@@ -105,7 +105,7 @@ const complete: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, call
   forbidRetry(exchange)
   exchange.env.outgoing.setHeader('x-turn-id', accepted.receipt.turnId)
   exchange.env.outgoing.setHeader('x-conversation-id', accepted.receipt.conversationId)
-  return yield* (request.stream ? answerInChunks : answerWhole)(exchange, caller, request, accepted)
+  return yield* (request.stream ? respondInChunks : respondAtOnce)(exchange, caller, request, accepted)
 })
 
 const toModel = ({ name }: NamedAgent): object => ({
@@ -115,7 +115,7 @@ const toModel = ({ name }: NamedAgent): object => ({
   owned_by: 'turnkeep',
 })
 
-const models: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
+const getModels: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller) {
   yield* permitRequest(caller, everyone)
   const agents = agentsOf(caller, (yield* ActiveConfig).config)
   const name = exchange.req.param('name')
@@ -126,20 +126,20 @@ const models: AuthenticatedRoute = Effect.fnUntraced(function* (exchange, caller
 const unknownPath = (): Refusal =>
   refuse('not_found', 'Of OpenAI’s API, Turnkeep serves POST /v1/chat/completions and GET /v1/models.')
 
-/** Serves OpenAI's Chat Completions API in front of ordinary turns. */
+/** Lets a client of OpenAI's Chat Completions API talk to an agent. */
 export const completionsFeature: Feature = {
   routes: () => [
     {
       method: 'POST',
       path: '/v1/chat/completions',
-      handle: authenticated(complete),
+      handle: authenticated(createCompletion),
       isPublic: true,
       renderRefusal,
     },
     {
       method: 'GET',
       path: '/v1/models/:name?',
-      handle: authenticated(models),
+      handle: authenticated(getModels),
       isPublic: true,
       renderRefusal,
     },

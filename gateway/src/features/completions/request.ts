@@ -21,7 +21,7 @@ const NoTools = z
 
 const ANY_OBJECT = '{"type":"object"}'
 
-/** Parses to the text of a schema, if it asks for JSON. */
+/** Parses to a JSON Schema as text, or to undefined if the client asks for plain text. */
 const ResponseFormat = z
   .discriminatedUnion('type', [
     z.object({ type: z.literal(['text', 'json_object']) }),
@@ -60,7 +60,11 @@ export type CompletionRequest = z.infer<typeof CompletionRequest>
 
 export const CompletionHeaders = z.object({ 'Idempotency-Key': Identifier.optional() })
 
-/** With `user`, Turnkeep holds the history. Without, the request is a conversation of its own, which its key finds again. */
+/**
+ * With `user`, Turnkeep keeps the history in that user's conversation, and only the last message is read. Without
+ * `user`, each request is a new conversation that carries its own history. A repeat with the same idempotency key finds
+ * that conversation again.
+ */
 export function toMessage(
   { model, messages, user, response_format: outputSchema }: CompletionRequest,
   idempotencyKey: string | undefined,

@@ -11,9 +11,13 @@ import { toConversation } from '../../core/feed/conversations.ts'
 import { artifactsOf } from '../../core/transcript/artifacts.ts'
 import { readInConversation } from './read.ts'
 
-const PAGE = { events: 1000, artifactBytes: 8_000_000 }
+const MAX_EVENTS_PER_PAGE = 1000
+/** A page ends with the event whose artifacts bring it to this size. */
+const MAX_ARTIFACT_BYTES_PER_PAGE = 8_000_000
 
-/** It holds what the caller could read one request at a time, and no more. */
+/**
+ * One page of events with their artifacts. An export contains only what the caller could read through other requests.
+ */
 export const exportConversation: (
   caller: Caller,
   input: Input<'conversations.export'>,
@@ -21,11 +25,11 @@ export const exportConversation: (
   const { resultClasses } = yield* GatewayTools
   const page = yield* readInConversation(caller, id, async (db, row) => {
     const types = visibleEventTypes(caller)
-    const { events, more } = await readEvents(db, row, { after, limit: PAGE.events, types })
+    const { events, more } = await readEvents(db, row, { after, limit: MAX_EVENTS_PER_PAGE, types })
     const items: ExportEntry[] = []
     let bytes = 0
     for (const event of events.map((each) => eventFor(caller, each, resultClasses))) {
-      if (bytes >= PAGE.artifactBytes) break
+      if (bytes >= MAX_ARTIFACT_BYTES_PER_PAGE) break
       const artifacts: ExportEntry['artifacts'] = []
       for (const ref of artifactsOf(event)) {
         const found = await findArtifact(db, visibleTo(caller, 'conversation'), ref.id)

@@ -1,6 +1,7 @@
 /**
- * What a model was sent, made again by the runtime's own projection from the transcript as it stood then.
- * No prompt is stored, so what has been forgotten since is in none.
+ * Rebuilds the prompt of a past model call, by running the runtime's own projection on the transcript as it was then.
+ * Prompts are not stored, so a memory that has been forgotten since does not appear. `gaps` lists the ways in which the
+ * result differs from what was sent.
  */
 import type { PromptGap, SeenMessage, SeenPrompt } from '@turnkeep/contracts'
 import {
@@ -22,21 +23,21 @@ import { recalledIds } from '../../core/transcript/histories.ts'
 import { toCall } from '../budgets/handlers.ts'
 
 /** A result of the class `memory` has one memory to a line, with its id first. */
-const FOUND_MEMORY = /^\{"id":"([0-9a-f-]{36})".*$/gm
+const MEMORY_LINE = /^\{"id":"([0-9a-f-]{36})".*$/gm
 
-function foundIn({ type, data }: HistoryRow, resultClasses: ResultClasses): string[] {
+function memoryIdsIn({ type, data }: HistoryRow, resultClasses: ResultClasses): string[] {
   if (type !== 'tool.result' || resultClasses.get(data.tool) !== 'memory') return []
-  return [...data.text.matchAll(FOUND_MEMORY)].flatMap(([, id]) => id ?? [])
+  return [...data.text.matchAll(MEMORY_LINE)].flatMap(([, id]) => id ?? [])
 }
 
-function withoutFound(
+function withoutForgottenMemories(
   event: HistoryRow,
-  gone: ReadonlySet<string>,
+  forgottenIds: ReadonlySet<string>,
   resultClasses: ResultClasses,
 ): HistoryRow {
   if (event.type !== 'tool.result' || resultClasses.get(event.data.tool) !== 'memory') return event
-  const text = event.data.text.replace(FOUND_MEMORY, (line, id: string) =>
-    gone.has(id) ? '[Forgotten.]' : line,
+  const text = event.data.text.replace(MEMORY_LINE, (line, id: string) =>
+    forgottenIds.has(id) ? '[Forgotten.]' : line,
   )
   return { ...event, data: { ...event.data, text } }
 }
@@ -63,14 +64,14 @@ export async function rebuildPrompt(
 
   const after = await historyAfterAt(db, conversation, through)
   const history = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
-  const found = history.flatMap((event) => foundIn(event, resultClasses))
-  const ids = [...recalledIds(history), ...found]
-  const gone = new Set(await findMissingItems(db, workspaceId, ids))
+  const searchedIds = history.flatMap((event) => memoryIdsIn(event, resultClasses))
+  const ids = [...recalledIds(history), ...searchedIds]
+  const forgottenIds = new Set(await findMissingItems(db, workspaceId, ids))
   const shown = history.map((event) => ({
     ...event,
-    ...eventFor(caller, withoutFound(event, gone, resultClasses), resultClasses),
+    ...eventFor(caller, withoutForgottenMemories(event, forgottenIds, resultClasses), resultClasses),
   }))
-  const lines = linesOf(project(shown, ownerOf(conversation), gone))
+  const lines = linesOf(project(shown, ownerOf(conversation), forgottenIds))
 
   let hasSecrets = false
   const messages = lines.map((line) =>
@@ -81,13 +82,14 @@ export async function rebuildPrompt(
     }),
   )
   const hasMemories =
-    found.length > 0 || history.some(({ type, data }) => type === 'context.added' && data.memories?.length)
+    searchedIds.length > 0 ||
+    history.some(({ type, data }) => type === 'context.added' && data.memories?.length)
   const checks: [PromptGap, boolean][] = [
-    ['forgotten', gone.size > 0],
+    ['forgotten', forgottenIds.size > 0],
     ['memories', !mayRead(caller, 'memory') && hasMemories],
     ['files', lines.some(({ artifacts = [] }) => artifacts.length > 0)],
     ['reasoning', history.some(({ type, data }) => type === 'model.response' && Boolean(data.replay))],
     ['secrets', hasSecrets],
   ]
-  return { call, ...frame, messages, gaps: checks.flatMap(([gap, holds]) => (holds ? [gap] : [])) }
+  return { call, ...frame, messages, gaps: checks.flatMap(([gap, applies]) => (applies ? [gap] : [])) }
 }

@@ -1,11 +1,14 @@
-/** A turn's events, calls and actions as stretches of time. */
+/** Turns a turn's events, model calls and actions into the spans of its timeline. */
 import type { Span, TranscriptEvent, Turn } from '@turnkeep/contracts'
 import type { ActionRow, CallRow } from '@turnkeep/db'
 import { toAction } from '../actions/handlers.ts'
 import { toCall } from '../budgets/handlers.ts'
 
-/** Queue, attempt and wait follow each other without a gap, from the turn's start to its end. */
-export function phasesOf(
+/**
+ * The spans in which the turn was queued, running or waiting. They follow each other without a gap, from its start to
+ * its end.
+ */
+export function phaseSpansOf(
   turn: Pick<Turn, 'createdAt' | 'endedAt'>,
   events: readonly TranscriptEvent[],
 ): Span[] {
@@ -19,8 +22,8 @@ export function phasesOf(
   return phases.map((phase, index) => ({ ...phase, endedAt: phases[index + 1]?.startedAt ?? turn.endedAt }))
 }
 
-/** Approvals, children and diagnostics. */
-export function episodesOf(events: readonly TranscriptEvent[]): Span[] {
+/** The spans of approvals, children and diagnostics. */
+export function eventSpansOf(events: readonly TranscriptEvent[]): Span[] {
   const closings = events.filter((event) => event.type === 'approval.closed')
   const endings = events.filter((event) => event.type === 'child.ended')
   return events.flatMap(({ type, data, at: startedAt }): Span[] => {
@@ -42,13 +45,13 @@ export function episodesOf(events: readonly TranscriptEvent[]): Span[] {
 /** A response belongs to the last call that began before it. */
 export function modelSpansOf(calls: readonly CallRow[], responseSeqs: readonly number[]): Span[] {
   const ordered = calls.toSorted((a, b) => a.afterSeq - b.afterSeq || +a.createdAt - +b.createdAt)
-  const answers = new Map(
+  const responseSeqByCall = new Map(
     responseSeqs.map((seq) => [ordered.findLast(({ afterSeq }) => afterSeq < seq), seq]),
   )
   return ordered.map((row) => ({
     kind: 'model',
     call: toCall(row),
-    responseSeq: answers.get(row) ?? null,
+    responseSeq: responseSeqByCall.get(row) ?? null,
     startedAt: row.createdAt.toISOString(),
     endedAt: row.endedAt?.toISOString() ?? null,
   }))

@@ -1,4 +1,7 @@
-/** A document changes in one transaction, so a search sees the old one or the new, and never half of either. */
+/**
+ * Adds, replaces and removes documents. Each change is one transaction, so a search never sees a half-replaced
+ * document.
+ */
 import type { Principal } from '@turnkeep/contracts'
 import {
   type DocumentView,
@@ -20,43 +23,48 @@ import { termsOf } from '../search/terms.ts'
 import { passagesOf } from './passages.ts'
 
 const MAX_PASSAGES = 10_000
-/** Passages for one statement, and for one stretch of the event loop. */
-const BATCH = 100
+/** How many passages one statement writes, and how many are prepared before other work gets the event loop. */
+const PASSAGES_PER_BATCH = 100
 
 export type DocumentAddress = Pick<DocumentView, 'workspaceId' | 'collection' | 'name'>
 
-export interface Prepared {
+export interface PreparedDocument {
   characters: number
   passages: NewItem[]
 }
 
-export const prepare = Effect.fnUntraced(function* (text: string): Effect.fn.Return<Prepared, Refusal> {
+/**
+ * Splits a text into passages and finds their terms. This is slow for a long text, so it runs before the transaction.
+ */
+export const prepareDocument = Effect.fnUntraced(function* (
+  text: string,
+): Effect.fn.Return<PreparedDocument, Refusal> {
   const texts = passagesOf(text)
   if (texts.length > MAX_PASSAGES) {
     return yield* refuse('too_large', `A document may have ${MAX_PASSAGES} passages. Split it into several.`)
   }
   const passages: NewItem[] = []
-  for (const batch of Arrays.chunksOf(texts, BATCH)) {
+  for (const batch of Arrays.chunksOf(texts, PASSAGES_PER_BATCH)) {
     passages.push(...batch.map((text) => ({ text, digest: hashJson(text), terms: termsOf(text) })))
     yield* Effect.yieldNow
   }
   return { characters: text.length, passages }
 })
 
-function lock(db: Sql, { workspaceId, collection }: DocumentAddress): Promise<SearchIndexRow> {
+function lockCollection(db: Sql, { workspaceId, collection }: DocumentAddress): Promise<SearchIndexRow> {
   return lockSearchIndex(db, { workspaceId, kind: 'knowledge', name: collection, audience: 'workspace' })
 }
 
-async function deletePassages(db: Sql, shelf: SearchIndexRow, passages: { id: string }[]): Promise<void> {
-  for (const batch of Arrays.chunksOf(passages, BATCH))
+async function deletePassages(db: Sql, index: SearchIndexRow, passages: { id: string }[]): Promise<void> {
+  for (const batch of Arrays.chunksOf(passages, PASSAGES_PER_BATCH))
     await deleteItems(
       db,
-      shelf,
+      index,
       batch.map(({ id }) => id),
     )
 }
 
-function audit(
+function auditDocument(
   db: Sql,
   address: DocumentAddress,
   actor: Principal,
@@ -67,34 +75,40 @@ function audit(
   return insertAudit(db, { workspaceId, actor, what, target, detail: { collection, name } })
 }
 
-/** Unchanged passages keep their ids and embeddings, but for those that the model refused. Gives its id. */
+/**
+ * Adds the document, or replaces the one of the same name, and returns its id. Unchanged passages keep their ids and
+ * embeddings. A passage that the embedding model refused is stored anew, so that it is tried again.
+ */
 export async function addDocument(
   db: Sql,
   address: DocumentAddress,
-  { characters, passages }: Prepared,
+  { characters, passages }: PreparedDocument,
   actor: Principal,
 ): Promise<string> {
-  const shelf = await lock(db, address)
-  const documentId = await putDocument(db, shelf, address.name, characters)
-  const wanted = new Set(passages.map((passage) => passage.digest))
+  const index = await lockCollection(db, address)
+  const documentId = await putDocument(db, index, address.name, characters)
+  const newHashes = new Set(passages.map((passage) => passage.digest))
   const stored = await readPassages(db, documentId)
-  const kept = new Set(stored.flatMap((old) => (wanted.has(old.digest) && !old.embedError ? old.digest : [])))
+  const keptHashes = new Set(
+    stored.flatMap((old) => (newHashes.has(old.digest) && !old.embedError ? old.digest : [])),
+  )
   await deletePassages(
     db,
-    shelf,
-    stored.filter((old) => !kept.has(old.digest)),
+    index,
+    stored.filter((old) => !keptHashes.has(old.digest)),
   )
-  const fresh = passages.filter((passage) => !kept.has(passage.digest))
-  for (const batch of Arrays.chunksOf(fresh, BATCH)) await insertItems(db, shelf, { documentId }, batch)
-  await audit(db, address, actor, 'document.added', documentId)
+  const added = passages.filter((passage) => !keptHashes.has(passage.digest))
+  for (const batch of Arrays.chunksOf(added, PASSAGES_PER_BATCH))
+    await insertItems(db, index, { documentId }, batch)
+  await auditDocument(db, address, actor, 'document.added', documentId)
   return documentId
 }
 
-/** False if it was gone already. */
+/** Returns false if the document had already been removed. */
 export async function removeDocument(db: Sql, document: DocumentView, actor: Principal): Promise<boolean> {
-  const shelf = await lock(db, document)
-  await deletePassages(db, shelf, await readPassages(db, document.id))
-  const wasThere = await deleteDocument(db, document.id)
-  if (wasThere) await audit(db, document, actor, 'document.removed', document.id)
-  return wasThere
+  const index = await lockCollection(db, document)
+  await deletePassages(db, index, await readPassages(db, document.id))
+  const existed = await deleteDocument(db, document.id)
+  if (existed) await auditDocument(db, document, actor, 'document.removed', document.id)
+  return existed
 }

@@ -7,12 +7,12 @@ export function toEvidence({ id, shelf, document, text }: FoundItem): Evidence {
   return { id, collection: shelf, document: document ?? '', text }
 }
 
-/** Notes on a locked turn the passages that its model is given. */
+/** Records on the turn, as its evidence, which passages its model was given. The turn must be locked. */
 export async function addEvidence(
   { buffered }: Transaction,
   turn: TurnRow,
   passages: readonly Evidence[],
 ): Promise<void> {
-  const fresh = passages.filter(({ id }) => !turn.evidence.some((given) => given.id === id))
-  if (fresh.length > 0) await updateTurn(buffered, turn, { evidence: [...turn.evidence, ...fresh] })
+  const added = passages.filter(({ id }) => !turn.evidence.some((given) => given.id === id))
+  if (added.length > 0) await updateTurn(buffered, turn, { evidence: [...turn.evidence, ...added] })
 }

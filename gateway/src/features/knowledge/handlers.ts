@@ -9,7 +9,7 @@ import { query, transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { embeddingModelOf } from '../search/embeddings.ts'
 import { search } from '../search/search.ts'
-import { addDocument, prepare, removeDocument } from './documents.ts'
+import { addDocument, prepareDocument, removeDocument } from './documents.ts'
 import { toEvidence } from './evidence.ts'
 
 function toDocument(config: Config, view: DocumentView): KnowledgeDocument {
@@ -17,8 +17,8 @@ function toDocument(config: Config, view: DocumentView): KnowledgeDocument {
   const agents = Object.entries(config.agents)
     .filter(([, agent]) => agent.workspace === workspace && agent.knowledge.includes(collection))
     .map(([agent]) => agent)
-  const unfailed = config.embeddings && progress.embedded < progress.passages ? 'embedding' : 'ready'
-  const state = progress.error === null ? unfailed : 'failed'
+  const stateWithoutError = config.embeddings && progress.embedded < progress.passages ? 'embedding' : 'ready'
+  const state = progress.error === null ? stateWithoutError : 'failed'
   const updatedAt = view.updatedAt.toISOString()
   return { id, workspace, collection, name, agents, state, characters, ...progress, updatedAt }
 }
@@ -38,7 +38,7 @@ export const knowledgeHandlers: Handlers<
         `None of this token's agents is bound to ${quote(collection)}. Use another token.`,
       )
     }
-    const prepared = yield* prepare(text)
+    const prepared = yield* prepareDocument(text)
     return yield* transaction(async ({ db }) => {
       const id = await addDocument(
         db,

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { LONGEST_PASSAGE, passagesOf } from './passages.ts'
+import { MAX_PASSAGE_CHARACTERS, passagesOf } from './passages.ts'
 
 test('a passage starts with the headings above it, and a comment in a code block is none', () => {
   const text =
@@ -28,12 +28,12 @@ test('any text is kept whole, in bounded passages with no character cut in two',
     fc.integer({ min: 1, max: 1500 }),
   )
   const keepsAll = fc.property(fc.array(piece), (pieces) => {
-    const text = pieces.map(([tx, times]) => tx.repeat(times)).join('')
+    const text = pieces.map(([unit, times]) => unit.repeat(times)).join('')
     const passages = passagesOf(text)
     expect(passages.join('').replace(/\s/g, '')).toBe(text.replace(/\s/g, ''))
-    expect(passages.filter((each) => each.length > LONGEST_PASSAGE || /\p{Surrogate}/u.test(each))).toEqual(
-      [],
-    )
+    expect(
+      passages.filter((each) => each.length > MAX_PASSAGE_CHARACTERS || /\p{Surrogate}/u.test(each)),
+    ).toEqual([])
   })
   fc.assert(keepsAll, { seed: 1, numRuns: 100 })
 })

@@ -1,11 +1,11 @@
 /** Cuts Markdown or plain text into passages that make sense alone: each starts with the headings above it. */
 import { truncate } from '@turnkeep/runtime'
 
-export const LONGEST_PASSAGE = 1000
-/** A longer line is text, whatever it starts with. */
-const LONGEST_HEADING = 200
+export const MAX_PASSAGE_CHARACTERS = 1000
+/** A longer line is treated as plain text, even if it starts with `#`. */
+const MAX_HEADING_CHARACTERS = 200
 
-/** Where to cut, the best first: after a paragraph, a sentence, a line, a word. */
+/** Where to cut a long text, in order of preference: after a paragraph, a sentence, a line or a word. */
 const BREAKS = [/\n\n/g, /[.!?]\s|[。！？]/g, /\n/g, /\s/g]
 
 interface Section {
@@ -16,11 +16,12 @@ interface Section {
 function sectionsOf(text: string): Section[] {
   let section: Section = { headings: [], lines: [] }
   const sections = [section]
-  let fence: string | undefined
+  let openFence: string | undefined
   for (const line of text.split(/\r\n?|\n/)) {
-    const marks = /^ {0,3}(`{3,}(?!.*`)|~{3,})/.exec(line.slice(0, LONGEST_HEADING))?.[1]
-    if (marks && (fence === undefined || marks.startsWith(fence))) fence = fence ? undefined : marks
-    const canBeHeading = fence === undefined && line.length <= LONGEST_HEADING
+    const fenceMarks = /^ {0,3}(`{3,}(?!.*`)|~{3,})/.exec(line.slice(0, MAX_HEADING_CHARACTERS))?.[1]
+    if (fenceMarks && (openFence === undefined || fenceMarks.startsWith(openFence)))
+      openFence = openFence ? undefined : fenceMarks
+    const canBeHeading = openFence === undefined && line.length <= MAX_HEADING_CHARACTERS
     const [, hashes, title] = (canBeHeading && /^(#{1,6})\s+(\S.*)/.exec(line)) || []
     if (hashes && title) {
       const above = section.headings.filter(({ level }) => level < hashes.length)
@@ -33,7 +34,7 @@ function sectionsOf(text: string): Section[] {
   return sections
 }
 
-/** The length of the first piece of `window`, which is at least half of it. */
+/** Where to cut `window`: at the best break in its second half, or else at its end. */
 function cutPoint(window: string): number {
   for (const pattern of BREAKS) {
     const last = [...window.matchAll(pattern)].at(-1)
@@ -44,7 +45,7 @@ function cutPoint(window: string): number {
 
 function* piecesOf(body: string): Generator<string> {
   for (let start = 0; start < body.length; ) {
-    const window = truncate(body.slice(start, start + LONGEST_PASSAGE + 1), LONGEST_PASSAGE)
+    const window = truncate(body.slice(start, start + MAX_PASSAGE_CHARACTERS + 1), MAX_PASSAGE_CHARACTERS)
     const length = start + window.length === body.length ? window.length : cutPoint(window)
     const piece = window.slice(0, length).trim()
     if (piece) yield piece
@@ -54,7 +55,7 @@ function* piecesOf(body: string): Generator<string> {
 
 export function passagesOf(text: string): string[] {
   return sectionsOf(text.replace(/^\ufeff/, '')).flatMap(({ headings, lines }, at, sections) => {
-    const trail = headings.map(({ title }) => title).join(' > ')
+    const headingPath = headings.map(({ title }) => title).join(' > ')
     const pieces = [
       ...piecesOf(
         lines
@@ -63,8 +64,9 @@ export function passagesOf(text: string): string[] {
           .trim(),
       ),
     ]
-    if (pieces.length > 0) return pieces.map((piece) => (trail ? `${trail}\n\n${piece}` : piece))
-    const leadsOn = (sections[at + 1]?.headings.length ?? 0) > headings.length
-    return trail && !leadsOn ? [trail] : []
+    if (pieces.length > 0) return pieces.map((piece) => (headingPath ? `${headingPath}\n\n${piece}` : piece))
+    // A heading with no text is a passage by itself, unless a subheading follows that repeats it.
+    const hasSubsection = (sections[at + 1]?.headings.length ?? 0) > headings.length
+    return headingPath && !hasSubsection ? [headingPath] : []
   })
 }

@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
 import { embedQuery } from '../search/embeddings.ts'
-import { searchIn } from '../search/search.ts'
+import { searchInTransaction } from '../search/search.ts'
 import { addEvidence, toEvidence } from './evidence.ts'
 
-const RESULTS = 6
+const MAX_RESULTS = 6
 
 export const knowledgeSearch: GatewayTool = defineGatewayTool({
   name: 'knowledge_search',
@@ -12,13 +12,13 @@ export const knowledgeSearch: GatewayTool = defineGatewayTool({
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
   prepare: ({ query }) => embedQuery(query),
-  async run({ query }, { conversation, turn, agent }, meaning) {
+  async run({ query }, { conversation, turn, agent }, embedding) {
     const { db, row } = conversation
     const selection = { workspaceId: row.workspaceId, collections: agent.knowledge }
-    const { knowledge } = await searchIn(
+    const { knowledge } = await searchInTransaction(
       db,
-      { selection, text: query, limits: { knowledge: RESULTS } },
-      meaning,
+      { selection, text: query, limits: { knowledge: MAX_RESULTS } },
+      embedding,
     )
     const passages = knowledge.map(toEvidence)
     await addEvidence(conversation, turn, passages)

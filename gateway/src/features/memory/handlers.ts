@@ -35,7 +35,7 @@ async function ownerOf(db: Sql, workspaceId: string, agent: string, id: string):
   return { workspaceId, agent, audience: memory.audience }
 }
 
-/** A memory for a misspelt person would never be recalled. */
+/** Refuses an audience that names nobody, such as a misspelt person. Such a memory would never be recalled. */
 async function checkAudience(db: Sql, { workspaceId, audience }: Owner): Promise<void> {
   const [kind, id = ''] = audience.split(/:(.*)/s)
   if (kind === WHOLE_WORKSPACE) return
@@ -47,7 +47,7 @@ async function checkAudience(db: Sql, { workspaceId, audience }: Owner): Promise
   }
 }
 
-async function write(
+async function writeAsOperator(
   db: Sql,
   { principal }: Caller,
   owner: Owner,
@@ -55,19 +55,24 @@ async function write(
   replaces: string | undefined,
 ): Promise<Output<'memories.create'>> {
   const memory = await writeMemory(db, owner, { text, source: { kind: 'api', principal }, replaces })
-  // There is no limit on what an operator writes, so it cannot be full.
+  // No `maxItems` is given, as an operator's writes have no limit. So the only failure is `gone`.
   if (typeof memory === 'string') throw notFound('memory', replaces ?? '')
   return { ...toMemory(memory), duplicate: memory.duplicate }
 }
 
-const findMatches = Effect.fnUntraced(function* (selection: IndexSelection, text: string, limit: number) {
+const searchMemories = Effect.fnUntraced(function* (selection: IndexSelection, text: string, limit: number) {
   const { memory } = yield* search({ selection, text, limits: { memory: limit } })
   return { items: memory.flatMap(({ source, ...item }) => (source ? [{ ...item, source }] : [])), next: null }
 })
 
 /** Records whose private memories an operator is about to see. */
-function auditReading(caller: Caller, workspaceId: string, agent: string, seen: MemoryAudience[]): Api<void> {
-  const others = new Set(seen.filter((each) => isReadingOthersPrivateData(caller, each)))
+function auditReading(
+  caller: Caller,
+  workspaceId: string,
+  agent: string,
+  audiences: MemoryAudience[],
+): Api<void> {
+  const others = new Set(audiences.filter((each) => isReadingOthersPrivateData(caller, each)))
   const entry = { workspaceId, actor: caller.principal, what: 'memory.opened', detail: { agent } }
   return query(async (db) => {
     for (const target of others) await insertAuditUnlessRecent(db, { ...entry, target })
@@ -91,7 +96,7 @@ export const memoryHandlers: Handlers<
           `supersedes: That memory's audience is ${old.audience}. Give the same one.`,
         )
       }
-      return write(db, caller, owner, text, supersedes)
+      return writeAsOperator(db, caller, owner, text, supersedes)
     })
   }),
 
@@ -102,7 +107,7 @@ export const memoryHandlers: Handlers<
       memory: { agent, audiences: audience && [WHOLE_WORKSPACE, audience] },
     }
     const list = q
-      ? yield* findMatches(selection, q, paging.limit)
+      ? yield* searchMemories(selection, q, paging.limit)
       : yield* query((db) => listMemories(db, selection, paging))
     yield* auditReading(
       caller,
@@ -116,7 +121,7 @@ export const memoryHandlers: Handlers<
   'memories.correct': Effect.fnUntraced(function* (caller, { agent, id, text }) {
     const workspaceId = yield* workspaceOfAgent(caller, agent)
     return yield* transaction(async ({ db }) =>
-      write(db, caller, await ownerOf(db, workspaceId, agent, id), text, id),
+      writeAsOperator(db, caller, await ownerOf(db, workspaceId, agent, id), text, id),
     )
   }),
 

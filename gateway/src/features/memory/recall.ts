@@ -1,4 +1,6 @@
-/** What a turn needs of memory and knowledge. */
+/**
+ * Where memory joins a turn: it recalls memories and passages for the turn's input, and saves facts at a compaction.
+ */
 import { type AgentConfig, findAgent, MemoryText } from '@turnkeep/contracts'
 import type { TurnRow } from '@turnkeep/db'
 import type { Recalled } from '@turnkeep/runtime'
@@ -12,7 +14,7 @@ import { toEvidence } from '../knowledge/evidence.ts'
 import { searchForRecall } from '../search/search.ts'
 import { writeMemory } from './writing.ts'
 
-/** Best first. */
+/** The memories and passages that match `text`, best match first. */
 export const recall = Effect.fnUntraced(function* (
   where: Place,
   text: string,
@@ -31,8 +33,8 @@ export const recall = Effect.fnUntraced(function* (
 })
 
 /**
- * Saves facts before a compaction, each only if `memory_write` would have run unasked and taken it. The summary
- * holds them either way. Safe to repeat.
+ * Saves the facts that a compaction extracted. A fact is saved only if `memory_write` would accept it, and policy would
+ * allow that call without an approval. The summary contains the facts either way. Safe to repeat.
  */
 export async function remember(
   { db, row }: LockedConversation,

@@ -5,19 +5,19 @@ import { z } from 'zod'
 import { memoriesVisibleIn, scopeOf, WHOLE_WORKSPACE } from '../../access/scope.ts'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
 import { embedQuery } from '../search/embeddings.ts'
-import { searchIn } from '../search/search.ts'
+import { searchInTransaction } from '../search/search.ts'
 import { forgetMemory, type Owner, writeMemory } from './writing.ts'
 
-const RESULTS = 10
+const MAX_RESULTS = 10
 
-const refused = (text: string): ToolResult => ({ isError: true, text })
-const NO_SUCH_MEMORY = refused('There is no such memory here. Find its id with memory_search.')
-const NOT_GRANTED = refused('Only an operator can write or change a memory that is shared with everyone.')
+const errorResult = (text: string): ToolResult => ({ isError: true, text })
+const NO_SUCH_MEMORY = errorResult('There is no such memory here. Find its id with memory_search.')
+const NOT_GRANTED = errorResult('Only an operator can write or change a memory that is shared with everyone.')
 
 const MemoryId = z.string().describe('The memory’s id.')
 const Fact = MemoryText.describe('One fact that makes sense alone, with names in place of pronouns.')
 
-/** Undefined for an audience that this turn may not change. */
+/** The owner of this audience's memories, or undefined if this turn may not change them. */
 function ownerFor(
   audience: MemoryAudience,
   { conversation: { row }, turn, agent }: GatewayToolCall,
@@ -26,7 +26,7 @@ function ownerFor(
   return { workspaceId: row.workspaceId, agent: row.agent, audience }
 }
 
-async function write(
+async function writeFromTool(
   call: GatewayToolCall,
   owner: Owner,
   text: string,
@@ -42,12 +42,12 @@ async function write(
   const { maxItems } = agent.memory
   const memory = await writeMemory(conversation.db, owner, { text, source, replaces, maxItems })
   if (memory === 'gone') return NO_SUCH_MEMORY
-  if (memory === 'full') return refused(`Memory is full, at ${maxItems} items. Forget or supersede one.`)
+  if (memory === 'full') return errorResult(`Memory is full, at ${maxItems} items. Forget or supersede one.`)
   return { text: `${memory.duplicate ? 'Already remembered' : 'Remembered'} as ${memory.id}.` }
 }
 
 /** Runs `work` on a memory that this conversation recalls and this turn may change. */
-async function change(
+async function changeMemory(
   call: GatewayToolCall,
   id: string,
   work: (owner: Owner) => Promise<ToolResult>,
@@ -70,17 +70,20 @@ const memoryWrite = defineGatewayTool({
   async run({ text, supersedes, shared }, call) {
     const owner = ownerFor(shared ? WHOLE_WORKSPACE : scopeOf(call.conversation.row), call)
     if (!owner) return NOT_GRANTED
-    if (!supersedes) return write(call, owner, text)
-    return change(call, supersedes, async ({ audience }) =>
+    if (!supersedes) return writeFromTool(call, owner, text)
+    return changeMemory(call, supersedes, async ({ audience }) =>
       audience === owner.audience
-        ? write(call, owner, text, supersedes)
-        : refused('A fact supersedes only one with the same audience. Leave "supersedes" out.'),
+        ? writeFromTool(call, owner, text, supersedes)
+        : errorResult('A fact supersedes only one with the same audience. Leave "supersedes" out.'),
     )
   },
 })
 
-/** The rest of a longer result would become a file, which a viewer could read and forgetting would not selection. */
-function fitting(lines: string[], limit: number): string {
+/**
+ * Keeps as many whole lines as fit in `limit`. A longer result would be stored as an artifact, which a viewer could
+ * read, and which forgetting a memory would not erase.
+ */
+function linesThatFit(lines: string[], limit: number): string {
   const end = `${lines.join('\n')}\n`.lastIndexOf('\n', limit)
   return truncate(lines.join('\n'), end > 0 ? end : limit)
 }
@@ -92,13 +95,13 @@ const memorySearch = defineGatewayTool({
   effect: 'read',
   resultClass: 'memory',
   prepare: ({ query }) => embedQuery(query),
-  async run({ query }, { conversation: { db, row }, agent }, meaning) {
-    const wanted = { selection: memoriesVisibleIn(row), text: query, limits: { memory: RESULTS } }
-    const { memory } = await searchIn(db, wanted, meaning)
+  async run({ query }, { conversation: { db, row }, agent }, embedding) {
+    const request = { selection: memoriesVisibleIn(row), text: query, limits: { memory: MAX_RESULTS } }
+    const { memory } = await searchInTransaction(db, request, embedding)
     const lines = memory.map(({ id, text, createdAt }) =>
       JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
     )
-    return { text: fitting(lines, resultLimit(agent)) || 'No memory matches.' }
+    return { text: linesThatFit(lines, resultLimit(agent)) || 'No memory matches.' }
   },
 })
 
@@ -107,7 +110,7 @@ const memoryCorrect = defineGatewayTool({
   description: 'Replace a memory that is wrong. The new one has a new id.',
   input: z.object({ id: MemoryId, text: Fact }),
   effect: 'idempotent',
-  run: ({ id, text }, call) => change(call, id, (owner) => write(call, owner, text, id)),
+  run: ({ id, text }, call) => changeMemory(call, id, (owner) => writeFromTool(call, owner, text, id)),
 })
 
 const memoryForget = defineGatewayTool({
@@ -116,7 +119,7 @@ const memoryForget = defineGatewayTool({
   input: z.object({ id: MemoryId }),
   effect: 'idempotent',
   run: ({ id }, call) =>
-    change(call, id, async (owner) =>
+    changeMemory(call, id, async (owner) =>
       (await forgetMemory(call.conversation.db, owner, id, call.turn.authority.principal))
         ? { text: 'Forgotten.' }
         : NO_SUCH_MEMORY,

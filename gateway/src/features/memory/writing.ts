@@ -1,4 +1,7 @@
-/** Every change to memory, with its audit entry. An entry holds no text, as viewers read the audit log. */
+/**
+ * Every change to memory is made here, together with its audit entry. Viewers can read the audit log, so an entry never
+ * contains the text of a memory.
+ */
 import type { MemoryAudience, MemorySource, Principal } from '@turnkeep/contracts'
 import {
   deleteItems,
@@ -14,72 +17,76 @@ import {
 } from '@turnkeep/db'
 import { termsOf } from '../search/terms.ts'
 
+/** Whose memory it is. Each combination of agent and audience has a search index of its own. */
 export interface Owner {
   workspaceId: string
   agent: string
   audience: MemoryAudience
 }
 
-export interface Writing {
+export interface NewMemory {
   text: string
   source: MemorySource
-  /** The id of a memory of the same owner. */
+  /** The id of the memory that this one replaces, which must have the same owner. */
   replaces?: string | undefined
   maxItems?: number
 }
 
-export type Written = MemoryRow & { duplicate: boolean }
+export type WrittenMemory = MemoryRow & { duplicate: boolean }
 
 /** Texts that differ only in case, spacing or a last full stop are the same memory. */
 export function toItem(text: string): NewItem {
-  const plain = text
+  const normalised = text
     .normalize('NFC')
     .toLowerCase()
     .replace(/\s+/g, ' ')
     .replace(/ ?[.!。！]$/, '')
-  return { text, digest: hashJson(plain), terms: termsOf(text) }
+  return { text, digest: hashJson(normalised), terms: termsOf(text) }
 }
 
-function lock(db: Sql, { workspaceId, agent, audience }: Owner): Promise<SearchIndexRow> {
+function lockMemories(db: Sql, { workspaceId, agent, audience }: Owner): Promise<SearchIndexRow> {
   return lockSearchIndex(db, { workspaceId, kind: 'memory', name: agent, audience })
 }
 
-function audit(
+function auditMemory(
   db: Sql,
   owner: Owner,
   actor: Principal,
   what: string,
   target: string,
-  more = {},
+  extraDetail = {},
 ): Promise<void> {
   const { workspaceId, agent, audience } = owner
-  return insertAudit(db, { workspaceId, actor, what, target, detail: { agent, audience, ...more } })
+  return insertAudit(db, { workspaceId, actor, what, target, detail: { agent, audience, ...extraDetail } })
 }
 
-/** Changes nothing when the audience is `full`, or when what it replaces is `gone`. */
+/**
+ * Returns `full` if the owner already has `maxItems` memories, and `gone` if the memory to replace no longer exists. In
+ * both cases nothing is changed.
+ */
 export async function writeMemory(
   db: Sql,
   owner: Owner,
-  { text, source, replaces, maxItems = Number.POSITIVE_INFINITY }: Writing,
-): Promise<Written | 'full' | 'gone'> {
-  const shelf = await lock(db, owner)
-  if (replaces !== undefined && (await deleteItems(db, shelf, [replaces])).length === 0) return 'gone'
+  { text, source, replaces, maxItems = Number.POSITIVE_INFINITY }: NewMemory,
+): Promise<WrittenMemory | 'full' | 'gone'> {
+  const index = await lockMemories(db, owner)
+  if (replaces !== undefined && (await deleteItems(db, index, [replaces])).length === 0) return 'gone'
   const item = toItem(text)
-  const hasRoom = replaces !== undefined || shelf.items < maxItems
-  const duplicate = !hasRoom || (await insertItems(db, shelf, { source }, [item])).length === 0
-  const memory = await findMemoryByDigest(db, shelf, item.digest)
+  const hasRoom = replaces !== undefined || index.items < maxItems
+  const duplicate = !hasRoom || (await insertItems(db, index, { source }, [item])).length === 0
+  const memory = await findMemoryByDigest(db, index, item.digest)
   if (!memory) return 'full'
   if (replaces !== undefined) {
-    await audit(db, owner, source.principal, 'memory.replaced', replaces, { by: memory.id })
+    await auditMemory(db, owner, source.principal, 'memory.replaced', replaces, { by: memory.id })
   }
   if (!duplicate)
-    await audit(db, owner, source.principal, 'memory.written', memory.id, { source: source.kind })
+    await auditMemory(db, owner, source.principal, 'memory.written', memory.id, { source: source.kind })
   return { ...memory, duplicate }
 }
 
-/** False if it was gone already. */
+/** Returns false if the memory had already been forgotten. */
 export async function forgetMemory(db: Sql, owner: Owner, id: string, actor: Principal): Promise<boolean> {
-  const [gone] = await deleteItems(db, await lock(db, owner), [id])
-  if (gone) await audit(db, owner, actor, 'memory.forgotten', gone)
-  return gone !== undefined
+  const [deletedId] = await deleteItems(db, await lockMemories(db, owner), [id])
+  if (deletedId) await auditMemory(db, owner, actor, 'memory.forgotten', deletedId)
+  return deletedId !== undefined
 }

@@ -1,7 +1,7 @@
 import type { Feature } from '../../core/feature.ts'
 import { sendMessage } from './send.ts'
 
-/** Turns a message to the API into an envelope. */
+/** Accepts messages that are sent through the API. */
 export const messagesFeature: Feature<'messages.send'> = {
   handlers: { 'messages.send': sendMessage },
 }

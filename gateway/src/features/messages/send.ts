@@ -1,4 +1,4 @@
-/** The API as a surface: it turns a request into an envelope. */
+/** The API as a surface: turns a `messages.send` request into an envelope, and hands it to intake. */
 import {
   type Content,
   ENVELOPE_VERSION,
@@ -28,7 +28,9 @@ export type Message = Omit<Input<'messages.send'>, keyof Content> & Content
 
 type Address = Pick<Envelope, 'workspace' | 'conversation'> & { sender: Principal }
 
-/** A caller that speaks for a user lends them no more than a user's rights. */
+/**
+ * If the caller speaks for a `user`, the sender is that person, with the role `user` whatever the caller's own role.
+ */
 function senderOf(caller: Caller, workspace: string, user: string | undefined): Api<Principal> {
   if (user === undefined) return Effect.succeed(caller.principal)
   const identity = { issuer: caller.name, user }
@@ -42,7 +44,11 @@ function senderOf(caller: Caller, workspace: string, user: string | undefined): 
   })
 }
 
-const toConversation = Effect.fnUntraced(function* (caller: Caller, id: string, { agent, user }: Message) {
+const addressOfConversation = Effect.fnUntraced(function* (
+  caller: Caller,
+  id: string,
+  { agent, user }: Message,
+) {
   const row = yield* query((db) => findConversation(db, visibleTo(caller, 'conversation'), id))
   if (!row) return yield* notFound('conversation', id)
   const sender = yield* senderOf(caller, row.workspaceId, user)
@@ -57,7 +63,7 @@ const toConversation = Effect.fnUntraced(function* (caller: Caller, id: string, 
   return { workspace: row.workspaceId, sender, conversation: { id: row.id } } satisfies Address
 })
 
-const toThread = Effect.fnUntraced(function* (caller: Caller, thread: string, message: Message) {
+const addressOfThread = Effect.fnUntraced(function* (caller: Caller, thread: string, message: Message) {
   const { name: agent, workspace } = yield* chooseAgent(
     agentsOf(caller, (yield* ActiveConfig).config),
     message.agent,
@@ -71,10 +77,11 @@ const toThread = Effect.fnUntraced(function* (caller: Caller, thread: string, me
 })
 
 const checkSchema = Effect.fnUntraced(function* (schema: string) {
-  const fault = yield* findSchemaError(schema).pipe(
+  const schemaError = yield* findSchemaError(schema).pipe(
     Effect.catchTag('Unchecked', () => unavailable('The server is too busy to check the schema.')),
   )
-  if (fault) return yield* refuse('invalid_request', `The schema for the output is not valid: ${fault}.`)
+  if (schemaError)
+    return yield* refuse('invalid_request', `The schema for the output is not valid: ${schemaError}.`)
 })
 
 export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> = Effect.fnUntraced(
@@ -88,8 +95,8 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
     }
     if (content.outputSchema) yield* checkSchema(content.outputSchema)
     const { sender, ...address } = yield* conversationId === undefined
-      ? toThread(caller, thread, message)
-      : toConversation(caller, conversationId, message)
+      ? addressOfThread(caller, thread, message)
+      : addressOfConversation(caller, conversationId, message)
     return yield* (yield* Intake).accept({
       version: ENVELOPE_VERSION,
       ...address,

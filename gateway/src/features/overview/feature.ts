@@ -68,20 +68,25 @@ const overviewHandlers: Handlers<'stats.get' | 'budgets.list' | 'nodes.list' | '
     return { items, next: null }
   }),
 
-  /** A server belongs to no workspace, so a token sees those that its agents could use. */
+  /** An MCP server belongs to no workspace, so a token sees the servers that its agents could use. */
   'mcpServers.list': Effect.fnUntraced(function* (caller, input) {
     const visibility = visibleTo(caller, 'agentData', input.workspace)
-    const own = agentsOf(caller, (yield* ActiveConfig).config, input.workspace).map(({ name }) => name)
+    const visibleAgents = agentsOf(caller, (yield* ActiveConfig).config, input.workspace).map(
+      ({ name }) => name,
+    )
     const items = (yield* query((db) => listNodes(db, visibility))).flatMap(({ id: nodeId, report }) =>
       (report?.runtime?.mcpServers ?? [])
-        .filter(({ agents }) => visibility.workspaceId === null || agents.some((name) => own.includes(name)))
+        .filter(
+          ({ agents }) =>
+            visibility.workspaceId === null || agents.some((name) => visibleAgents.includes(name)),
+        )
         .map(({ agents: _, ...server }) => ({ ...server, nodeId })),
     )
     return { items: items.sort((a, b) => a.name.localeCompare(b.name)), next: null }
   }),
 }
 
-/** CallUsage for operators: turns, budgets, nodes and MCP servers. */
+/** Gives operators an overview: statistics of turns, the use of budgets, nodes and MCP servers. */
 export const overviewFeature: Feature<keyof typeof overviewHandlers> = {
   handlers: overviewHandlers,
 }

@@ -1,4 +1,4 @@
-/** `ask_user` parks a turn until the next message from its principal. */
+/** The tool `ask_user` makes a turn wait. The next message from the turn's principal becomes the tool's result. */
 
 import type { Envelope, EventData } from '@turnkeep/contracts'
 import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@turnkeep/db'
@@ -23,7 +23,7 @@ const askUser: GatewayTool = defineGatewayTool({
     options: z.array(z.string().max(200)).max(10).optional().describe('Answers to suggest.'),
   }),
   effect: 'idempotent',
-  // Whoever waits for JSON cannot take a question in its place.
+  // A client that asked for JSON could not handle a question in place of the reply.
   isOffered: (offer) => outsideChildren(offer) && !offer.turn.outputSchema,
   async run({ question, options = [] }, { conversation, turn, action, agent }) {
     await updateAction(conversation.db, action, {
@@ -40,14 +40,19 @@ const askUser: GatewayTool = defineGatewayTool({
   },
 })
 
-/** The open question of the live turn that this message answers. It may come before the turn has parked. */
+/**
+ * The live turn's open question, if this message answers it. An answer may arrive before the turn's status is
+ * `waiting`.
+ */
 async function findQuestion(
   { db }: LockedConversation,
   live: TurnRow,
   { authority, route, lane, mode }: Envelope,
 ): Promise<ActionRow | undefined> {
-  const isFromAsker = mayAnswerQuestion(authority, live.authority) && route.surface === live.route.surface
-  if (live.steps === 0 || !isFromAsker || lane !== 'interactive' || mode === 'interrupt') return undefined
+  const isFromPersonAsked =
+    mayAnswerQuestion(authority, live.authority) && route.surface === live.route.surface
+  if (live.steps === 0 || !isFromPersonAsked || lane !== 'interactive' || mode === 'interrupt')
+    return undefined
   return (await readOpenActions(db, live)).find((action) => action.waitingFor === 'answer')
 }
 
@@ -57,9 +62,11 @@ async function answerQuestion(
   question: ActionRow,
   { text, excerpt, attachments = [] }: EventData<'message.user'>,
 ): Promise<void> {
-  const told = excerpt ? `${truncate(text, excerpt.length)}\n\n[The answer goes on in its artifact.]` : text
+  const resultText = excerpt
+    ? `${truncate(text, excerpt.length)}\n\n[The answer goes on in its artifact.]`
+    : text
   const artifacts = excerpt ? [excerpt.artifact, ...attachments] : attachments
-  await endAction(conversation, question, { status: 'succeeded', text: told }, artifacts)
+  await endAction(conversation, question, { status: 'succeeded', text: resultText }, artifacts)
   await wakeTurn(conversation, turn)
 }
 
@@ -70,6 +77,7 @@ const takeAnswer = messageArrived.on(async ({ conversation, envelope, agent, ope
   await answerQuestion(conversation, live, question, answer)
   return { turnId: live.id, seq: answer.seq }
 })
+
 /** Lets an agent ask its sender a question, and wait for the answer. */
 export const questionsFeature: Feature = {
   tools: [askUser],

@@ -1,4 +1,4 @@
-/** Deletes what is older than the config keeps, in batches that are short enough to hold nobody up. */
+/** Deletion goes in small batches, so that no statement keeps its locks for long. */
 import { type Deletion, expireConversations, purgeOfAudit, purgeOfExpired, purgeOfWork } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { query, transaction } from '../../core/database/store.ts'
@@ -7,31 +7,33 @@ import { ActiveConfig, NodeStatus } from '../../core/node/node.ts'
 import { mayTakeJobs } from '../../core/node/restrictions.ts'
 import { every } from '../../core/node/worker.ts'
 
-const SWEEP_MS = 3_600_000
-const CONVERSATIONS = 50
+const SWEEP_INTERVAL_MS = 3_600_000
+const CONVERSATIONS_PER_BATCH = 50
 
-const purge = Effect.fnUntraced(function* (deletions: Deletion[]) {
-  for (const batch of deletions) yield* Effect.repeat(query(batch), { while: (isMore) => isMore })
+const runDeletions = Effect.fnUntraced(function* (deletions: Deletion[]) {
+  for (const batch of deletions) yield* Effect.repeat(query(batch), { while: (hasMore) => hasMore })
 })
 
 const sweep = Effect.gen(function* () {
   if (!mayTakeJobs(yield* NodeStatus)) return
   const { conversations, work, audit } = (yield* ActiveConfig).config.retention
-  if (work !== undefined) yield* purge(purgeOfWork(work))
-  if (audit !== undefined) yield* purge(purgeOfAudit(audit))
+  if (work !== undefined) yield* runDeletions(purgeOfWork(work))
+  if (audit !== undefined) yield* runDeletions(purgeOfAudit(audit))
   let count = 0
   for (;;) {
     if (conversations !== undefined)
-      count += yield* transaction(({ db }) => expireConversations(db, conversations, CONVERSATIONS))
-    // These include what an earlier sweep left half done.
-    const deletions = yield* query((db) => purgeOfExpired(db, CONVERSATIONS))
+      count += yield* transaction(({ db }) => expireConversations(db, conversations, CONVERSATIONS_PER_BATCH))
+    // This also finds conversations that an earlier sweep marked as expired but did not finish deleting.
+    const deletions = yield* query((db) => purgeOfExpired(db, CONVERSATIONS_PER_BATCH))
     if (deletions.length === 0) break
-    yield* purge(deletions)
+    yield* runDeletions(deletions)
   }
   if (count > 0) yield* Effect.logInfo('Deleted idle conversations', { count })
 })
 
-/** Deletes idle conversations, closed work and audit entries once they are older than the config keeps. */
+/**
+ * Deletes idle conversations, closed work and audit entries once they are older than the config's `retention` allows.
+ */
 export const retentionFeature: Feature = {
-  workers: { gateway: [every(SWEEP_MS, 'Applying retention', sweep)] },
+  workers: { gateway: [every(SWEEP_INTERVAL_MS, 'Applying retention', sweep)] },
 }

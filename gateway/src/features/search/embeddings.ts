@@ -1,4 +1,7 @@
-/** The node's embedding model, if the config names one. */
+/**
+ * Loads the embedding model, if the config names one. It embeds search queries, and starts the indexer for stored
+ * items.
+ */
 import { type Config, SetupError, splitModel } from '@turnkeep/contracts'
 import { findPgvector, type NearSearch } from '@turnkeep/db'
 import { loadEmbedder } from '@turnkeep/runtime'
@@ -6,29 +9,35 @@ import { Context, Effect, Layer } from 'effect'
 import { query } from '../../core/database/store.ts'
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
-import { indexer } from './indexer.ts'
+import { startIndexer } from './indexer.ts'
 import { withSketch } from './sketch.ts'
 import { queryOf } from './terms.ts'
 
-/** After a failure, searches go by words for this long, so that an outage does not delay every turn. */
-const REST_MS = 30_000
+/** After the model fails, searches use words alone for this long, so that an outage does not delay every turn. */
+const PAUSE_AFTER_FAILURE_MS = 30_000
 
-/** A query as the model reads it. */
-export type Meaning = Omit<NearSearch, 'shelves' | 'limit'>
+/** A query's vector, with the settings for comparing it to stored vectors. */
+export type QueryEmbedding = Omit<NearSearch, 'shelves' | 'limit'>
 
-/** Undefined when there is no model, or when it is failing or slow. */
-export type MeaningOf = (text: string) => Effect.Effect<Meaning | undefined>
+/** Gives undefined if there is no embedding model, or if the model is failing or slow. */
+export type EmbedQuery = (text: string) => Effect.Effect<QueryEmbedding | undefined>
 
-export const Embeddings: Context.Reference<MeaningOf> = Context.Reference<MeaningOf>('turnkeep/Embeddings', {
-  defaultValue: () => () => Effect.undefined,
-})
+export const Embeddings: Context.Reference<EmbedQuery> = Context.Reference<EmbedQuery>(
+  'turnkeep/Embeddings',
+  {
+    defaultValue: () => () => Effect.undefined,
+  },
+)
 
-/** Vectors can be compared only if this is the same. A provider's name is the config's own, and no part of it. */
+/**
+ * Identifies the model and its dimensions. Two vectors can be compared only if they have the same identifier. The
+ * provider's name is left out, because it is only a label in the config.
+ */
 export function embeddingModelOf({ embeddings }: Config): string | null {
   return embeddings ? `${splitModel(embeddings.model).model} ${embeddings.dimensions ?? 'full'}` : null
 }
 
-const open = Effect.gen(function* () {
+const loadEmbeddings = Effect.gen(function* () {
   const { config } = yield* ActiveConfig
   const model = embeddingModelOf(config)
   if (!config.embeddings || model === null) return yield* Embeddings
@@ -41,25 +50,28 @@ const open = Effect.gen(function* () {
     model: config.embeddings.model,
     pgvector: pgvector !== undefined,
   })
-  yield* indexer(model, embed)
+  yield* startIndexer(model, embed)
 
-  let restsUntil = 0
+  let pausedUntil = 0
   return Effect.fnUntraced(
     function* (text: string) {
-      if (performance.now() < restsUntil) return undefined
+      if (performance.now() < pausedUntil) return undefined
       const [vector = []] = yield* embed([text], timeout)
       return { ...withSketch(vector), model, minSimilarity, pgvector }
     },
     Effect.catch(({ message, refused }) => {
-      if (!refused) restsUntil = performance.now() + REST_MS
+      if (!refused) pausedUntil = performance.now() + PAUSE_AFTER_FAILURE_MS
       return Effect.as(Effect.logWarning('Searching by words alone', { reason: message }), undefined)
     }),
   )
 })
 
-export const embeddings: Layer.Layer<never, SetupError, NodeServices> = Layer.effect(Embeddings, open)
+export const embeddings: Layer.Layer<never, SetupError, NodeServices> = Layer.effect(
+  Embeddings,
+  loadEmbeddings,
+)
 
-/** For a tool, which must do this before its transaction begins. */
-export function embedQuery(query: string): Effect.Effect<Meaning | undefined> {
-  return Embeddings.use((meaningOf) => meaningOf(queryOf(query).text))
+/** For a tool's `prepare` step: a transaction may await only SQL, so the query is embedded before it begins. */
+export function embedQuery(query: string): Effect.Effect<QueryEmbedding | undefined> {
+  return Embeddings.use((embedText) => embedText(queryOf(query).text))
 }

@@ -1,7 +1,7 @@
 import type { Feature } from '../../core/feature.ts'
 import { embeddings } from './embeddings.ts'
 
-/** The search behind memory and knowledge. It embeds their items in the background, if the config names a model. */
+/** Searches memories and passages, and embeds them in the background if the config names an embedding model. */
 export const searchFeature: Feature = {
   services: { everyNode: embeddings },
 }

@@ -1,4 +1,6 @@
-/** Embeds items in the background. Any number of nodes may, and each takes its own. */
+/**
+ * Embeds memories and passages in the background. Any number of nodes can do so at once, as each claims its own batch.
+ */
 import {
   claimUnembedded,
   compareWithPeers,
@@ -15,15 +17,15 @@ import { every, logFailures } from '../../core/node/worker.ts'
 import { withSketch } from './sketch.ts'
 
 const POLL_MS = 500
-const BATCH = 16
+const ITEMS_PER_BATCH = 16
 const TIMEOUT_MS = 60_000
-/** What a killed node had taken waits this long. */
+/** If a node dies, the items that it had claimed can be claimed again after this long. */
 const LEASE_MS = 90_000
 const backoff = Schedule.min([Schedule.exponential(POLL_MS), Schedule.spaced('1 minute')])
 
-/** A refused batch is halved until the text to blame is alone. */
+/** If the model refuses a batch, the batch is halved repeatedly until the text that it refuses is found. */
 function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], EmbeddingFailed> {
-  const sortOut = Effect.fnUntraced(function* (error: EmbeddingFailed) {
+  const isolateRefusedItems = Effect.fnUntraced(function* (error: EmbeddingFailed) {
     if (!error.refused) return yield* error
     if (items.length > 1) {
       const half = Math.ceil(items.length / 2)
@@ -32,7 +34,7 @@ function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], 
         ...(yield* embedAll(embed, items.slice(half))),
       ]
     }
-    // If it refuses any text at all, the config is to blame and not this item.
+    // If the model refuses even this text, the fault is in the config and not in the item.
     yield* embed(['test'], TIMEOUT_MS)
     return items.map(({ id }) => ({ id, error: error.message }))
   })
@@ -41,14 +43,15 @@ function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], 
     TIMEOUT_MS,
   ).pipe(
     Effect.map((vectors) => items.map(({ id }, at) => ({ id, ...withSketch(vectors[at] ?? []) }))),
-    Effect.catch(sortOut),
+    Effect.catch(isolateRefusedItems),
   )
 }
 
-/** False when there is nothing to do. */
+/** Returns false if no item was waiting to be embedded. */
 const embedBatch = Effect.fnUntraced(function* (model: string, embed: Embed) {
   const { id: nodeId } = yield* NodeInfo
-  // While a change of model rolls out, two nodes would undo each other's work, and pay for it.
+  // While a change of model rolls out, nodes with different models would keep replacing each other's vectors, at a
+  // cost.
   const others = yield* query((db) => compareWithPeers(db, nodeId, 'embeddings', model))
   if (others.some((other) => other !== model)) {
     return yield* new EmbeddingFailed({
@@ -56,7 +59,7 @@ const embedBatch = Effect.fnUntraced(function* (model: string, embed: Embed) {
       refused: false,
     })
   }
-  const items = yield* query((db) => claimUnembedded(db, model, BATCH, LEASE_MS))
+  const items = yield* query((db) => claimUnembedded(db, model, ITEMS_PER_BATCH, LEASE_MS))
   if (items.length === 0) return false
   const release = query((db) =>
     releaseUnembedded(
@@ -77,7 +80,7 @@ const embedBatch = Effect.fnUntraced(function* (model: string, embed: Embed) {
 const warn = ({ message }: EmbeddingFailed): Effect.Effect<void> =>
   Effect.logWarning('Embedding has to wait', { reason: message })
 
-export function indexer(
+export function startIndexer(
   model: string,
   embed: Embed,
 ): Effect.Effect<void, never, Store | NodeInfo | Scope.Scope> {
@@ -86,8 +89,8 @@ export function indexer(
       schedule: backoff,
       while: ({ _tag }) => _tag === 'EmbeddingFailed',
     }),
-    { while: (isMore) => isMore },
+    { while: (hasMore) => hasMore },
   )
-  // The retry never gives up on the model, so only the database's failures are left.
+  // `EmbeddingFailed` is retried without end, so only failures of the database can reach the worker.
   return every(POLL_MS, 'Embedding', Effect.catchTag(drain, 'EmbeddingFailed', Effect.die))
 }

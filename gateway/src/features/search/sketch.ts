@@ -1,6 +1,7 @@
 /**
- * SimHash: each bit says on which side of one random plane a vector lies, so the share of bits in which two
- * sketches differ estimates their angle. Sketches are stored, so the planes never change.
+ * A sketch is a vector's SimHash, which is much cheaper to compare than the vector. Each bit says on which side of one
+ * pseudo-random plane the vector lies, so the share of bits in which two sketches differ estimates the angle between
+ * their vectors. Sketches are stored, so the planes must never change.
  */
 import { createHash } from 'node:crypto'
 import type { Embedding } from '@turnkeep/db'

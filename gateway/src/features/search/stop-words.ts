@@ -1,4 +1,7 @@
-/** Words that say nothing of a text's subject. Those of other languages are here only if English lacks them. */
+/**
+ * Words that say nothing of a text's subject. A stop word of another language is listed only if it is not also an
+ * English word.
+ */
 
 const ENGLISH = `
   a about above after again all also am an and any anything are aren't as at be because been before being

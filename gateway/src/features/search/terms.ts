@@ -1,29 +1,34 @@
 /**
- * Text becomes terms here and not in Postgres, whose parser depends on its locale and splits no Chinese.
- * Terms are stored, so items that were written before a change to this file keep their old ones.
+ * Splits text into search terms. Postgres is not used for this, because its parser depends on the locale and does not
+ * split Chinese. Terms are stored, so items that were written before a change to this file keep their old terms.
  */
 import { stem } from 'porter2'
 import { STOP_CHARACTERS, STOP_KANA, STOP_WORDS } from './stop-words.ts'
 
-const LONGEST_TERM = 48
-/** Of a long message, its start and its end are searched for, as a question stands before or after a paste. */
-const QUERY_END_CHARACTERS = 2000
-const QUERY_END_TERMS = 100
+const MAX_TERM_CHARACTERS = 48
+/**
+ * Only the start and the end of a long message are searched for, because a question usually comes before or after
+ * pasted text. These limits apply to each end.
+ */
+const MAX_QUERY_END_CHARACTERS = 2000
+const MAX_QUERY_END_TERMS = 100
 
 /** Scripts that put no space between words, or join particles to them. */
-const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar'].map(
+const UNSPACED_SCRIPTS = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar'].map(
   (script) => `\\p{sc=${script}}${script === 'Katakana' ? 'ー' : ''}`,
 )
-const LETTER = `(?:(?![${UNSPACED.join('')}])[\\p{L}\\p{N}\\p{M}])`
-const RUN = new RegExp(
-  `(${UNSPACED.map((script) => `[${script}]+`).join('|')})|${LETTER}+(?:'${LETTER}+)*`,
+const LETTER = `(?:(?![${UNSPACED_SCRIPTS.join('')}])[\\p{L}\\p{N}\\p{M}])`
+/** Matches a run of characters in one unspaced script (captured), or one word of any other script. */
+const RUN_OR_WORD = new RegExp(
+  `(${UNSPACED_SCRIPTS.map((script) => `[${script}]+`).join('|')})|${LETTER}+(?:'${LETTER}+)*`,
   'gu',
 )
+/** Such as the French `l'` and the English `'s`. */
 const CLITICS = /^(?:[cdjlmnst]|qu)'|'(?:s|d|m|ll|re|ve)$/g
 const HAN = /\p{sc=Han}/u
 
-/** Letters that Unicode does not take apart. */
-const PLAIN: Record<string, string> = {
+/** Replacements for the characters that Unicode normalisation does not reduce to plain letters. */
+const PLAIN_LETTERS: Record<string, string> = {
   ß: 'ss',
   æ: 'ae',
   œ: 'oe',
@@ -41,19 +46,19 @@ function fold(text: string): string {
     .normalize('NFKD')
     .toLowerCase()
     .replace(/[\u0300-\u036f]|[\u05b0-\u05bc]|[\u064b-\u0652]|\p{Default_Ignorable_Code_Point}/gu, '')
-    .replace(/[ßæœøłđıς’]/g, (letter) => PLAIN[letter] ?? letter)
+    .replace(/[ßæœøłđıς’]/g, (letter) => PLAIN_LETTERS[letter] ?? letter)
     .normalize('NFC')
 }
 
 function termsOfWord(written: string): string[] {
   const word = written.replace(CLITICS, '')
   if (STOP_WORDS.has(word)) return []
-  const start = word.length > LONGEST_TERM ? [...word].slice(0, LONGEST_TERM).join('') : word
+  const start = word.length > MAX_TERM_CHARACTERS ? [...word].slice(0, MAX_TERM_CHARACTERS).join('') : word
   return [/^[a-z]+$/.test(start) ? stem(start) : start]
 }
 
-/** Each pair of neighbours, and each character that can be a word by itself. */
-function termsOfRun(run: string): string[] {
+/** For unspaced scripts: each pair of adjacent characters, and each character that can be a word by itself. */
+function termsOfUnspacedRun(run: string): string[] {
   const characters = [...run]
   const isWord = (character: string): boolean =>
     HAN.test(character) || (characters.length === 1 && !/\p{sc=Hiragana}/u.test(character))
@@ -64,8 +69,8 @@ function termsOfRun(run: string): string[] {
 }
 
 export function termsOf(text: string): string[] {
-  return [...fold(text).replace(STOP_KANA, ' ').matchAll(RUN)].flatMap(([found, unspaced]) =>
-    unspaced ? termsOfRun(found) : termsOfWord(found),
+  return [...fold(text).replace(STOP_KANA, ' ').matchAll(RUN_OR_WORD)].flatMap(([found, unspaced]) =>
+    unspaced ? termsOfUnspacedRun(found) : termsOfWord(found),
   )
 }
 
@@ -74,13 +79,13 @@ export interface Query {
   terms: string[]
 }
 
-/** Takes the same time for a text of any size. */
-export function queryOf(whole: string): Query {
-  const isLong = whole.length > 2 * QUERY_END_CHARACTERS
+/** The text to embed and the terms to look up. The work is bounded, however long the message is. */
+export function queryOf(message: string): Query {
+  const isLong = message.length > 2 * MAX_QUERY_END_CHARACTERS
   const text = isLong
-    ? `${whole.slice(0, QUERY_END_CHARACTERS)}\n${whole.slice(-QUERY_END_CHARACTERS)}`
-    : whole
+    ? `${message.slice(0, MAX_QUERY_END_CHARACTERS)}\n${message.slice(-MAX_QUERY_END_CHARACTERS)}`
+    : message
   const all = termsOf(text)
-  const first = (terms: string[]): string[] => [...new Set(terms)].slice(0, QUERY_END_TERMS)
+  const first = (terms: string[]): string[] => [...new Set(terms)].slice(0, MAX_QUERY_END_TERMS)
   return { text, terms: [...new Set([...first(all), ...first(all.toReversed())])] }
 }

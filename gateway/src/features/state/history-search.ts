@@ -4,14 +4,14 @@ import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/acti
 
 const MAX_TERMS = 12
 const MAX_HITS = 8
-const AROUND = 250
+const EXCERPT_RADIUS_CHARACTERS = 250
 
-const words = new Intl.Segmenter(undefined, { granularity: 'word' })
+const wordSegmenter = new Intl.Segmenter(undefined, { granularity: 'word' })
 const speakers: Record<string, string> = { 'message.user': 'user', 'model.response': 'you' }
 
 function termsOf(query: string): string[] {
-  const found = [...words.segment(query)].filter(({ isWordLike }) => isWordLike).slice(0, MAX_TERMS)
-  // Under the C locale Postgres lowers only ASCII, so other capitals are also looked for as they were written.
+  const found = [...wordSegmenter.segment(query)].filter(({ isWordLike }) => isWordLike).slice(0, MAX_TERMS)
+  // Under the C locale, Postgres lowercases only ASCII. So a word is also looked for with its other capitals unchanged.
   const spellings = found.flatMap(({ segment }) => [
     segment.toLowerCase(),
     segment.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
@@ -19,15 +19,18 @@ function termsOf(query: string): string[] {
   return [...new Set(spellings)]
 }
 
-/** The part around the longest term that it holds. */
-function describe({ seq, type, at, text }: HistoryHit, terms: string[]): string {
+/** An excerpt of the hit, around the longest search term that it contains. */
+function describeHit({ seq, type, at, text }: HistoryHit, terms: string[]): string {
   const lowered = text.toLowerCase()
-  const place =
+  const position =
     terms
       .toSorted((a, b) => b.length - a.length)
       .map((term) => lowered.indexOf(term))
       .find((index) => index >= 0) ?? 0
-  const [start, end] = [Math.max(0, place - AROUND), place + AROUND]
+  const [start, end] = [
+    Math.max(0, position - EXCERPT_RADIUS_CHARACTERS),
+    position + EXCERPT_RADIUS_CHARACTERS,
+  ]
   const excerpt = `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
   return `[#${seq}, ${at.toISOString().slice(0, 16)}Z, ${speakers[type] ?? 'tool'}] ${excerpt}`
 }
@@ -47,9 +50,9 @@ export const historySearch: GatewayTool = defineGatewayTool({
       through: row.historyAfter,
       terms,
       limit: MAX_HITS,
-      // Or a memory would come back after it was forgotten, and viewers could read it.
+      // Otherwise a forgotten memory could be found again here, and viewers could read memories in the result.
       exceptTools: [...resultClasses].flatMap(([tool, dataClass]) => (dataClass === 'memory' ? [tool] : [])),
     })
-    return { text: hits.map((hit) => describe(hit, terms)).join('\n\n') || 'Nothing matches.' }
+    return { text: hits.map((hit) => describeHit(hit, terms)).join('\n\n') || 'Nothing matches.' }
   },
 })

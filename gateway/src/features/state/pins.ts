@@ -6,8 +6,11 @@ import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 
-/** The pins as they now stand, or why they cannot. Since none is ever cut, one that does not fit is refused. */
-export async function pin(
+/**
+ * Sets or removes a pinned fact. Returns the new pins, or the reason for refusing as a string. Pins are never
+ * shortened, so a fact that does not fit in their share of the context is refused.
+ */
+export async function setPin(
   conversation: LockedConversation,
   agent: AgentConfig,
   turnId: string | null,
@@ -17,9 +20,9 @@ export async function pin(
   const { [key]: before, ...others } = conversation.row.pins
   if ((before ?? null) === value) return conversation.row.pins
   const pins = value === null ? others : { ...others, [key]: value }
-  const [tokens, most] = [tokensIn(JSON.stringify(pins)), contextSharesOf(agent).pins]
-  if (value !== null && tokens > most) {
-    return `The pinned facts would take about ${tokens} tokens, and this agent has ${most} for them. Shorten or remove some.`
+  const [tokens, maxTokens] = [tokensIn(JSON.stringify(pins)), contextSharesOf(agent).pins]
+  if (value !== null && tokens > maxTokens) {
+    return `The pinned facts would take about ${tokens} tokens, and this agent has ${maxTokens} for them. Shorten or remove some.`
   }
   await updateState(conversation.buffered, conversation.row, { pins })
   conversation.append({ type: 'state.pinned', turnId, data: change })
@@ -33,7 +36,7 @@ export const stateSet: GatewayTool = defineGatewayTool({
   input: z.object({ key: PinKey, value: z.string().describe('Empty to take the fact away.') }),
   effect: 'idempotent',
   async run({ key, value }, { conversation, turn, agent }) {
-    const pins = await pin(conversation, agent, turn.id, {
+    const pins = await setPin(conversation, agent, turn.id, {
       key,
       value: value || null,
       by: turn.authority.principal,

@@ -13,10 +13,12 @@ import { retryTurn } from './retry.ts'
 
 const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {
   'turns.get': Effect.fnUntraced(function* (caller, { id, wait }) {
-    const now = openTurn(caller, id)
-    if (wait === 0) return toTurn(yield* now)
-    const rested = whileAuthorized(caller, awaitRest(caller, id, now))
-    return toTurn(yield* Effect.timeoutOrElse(rested, { duration: wait * 1000, orElse: () => now }))
+    const readNow = openTurn(caller, id)
+    if (wait === 0) return toTurn(yield* readNow)
+    const readWhenAtRest = whileAuthorized(caller, awaitRest(caller, id, readNow))
+    return toTurn(
+      yield* Effect.timeoutOrElse(readWhenAtRest, { duration: wait * 1000, orElse: () => readNow }),
+    )
   }),
 
   'turns.list': (caller, { id, ...paging }) =>
@@ -25,12 +27,14 @@ const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turn
     ),
 
   'turns.cancel': Effect.fnUntraced(function* (caller, { id }) {
-    const seen = yield* openTurn(caller, id)
-    if (!mayCancelTurn(caller, seen.authority)) {
+    const visible = yield* openTurn(caller, id)
+    if (!mayCancelTurn(caller, visible.authority)) {
       return yield* refuse('forbidden', 'Only whoever asked for a turn, or an operator, can cancel it.')
     }
     const cause = { type: 'cancelled', reason: 'requested', by: caller.principal } as const
-    yield* transaction((tx) => changeTurn(tx, seen, (conversation, turn) => conversation.move(turn, cause)))
+    yield* transaction((tx) =>
+      changeTurn(tx, visible, (conversation, turn) => conversation.move(turn, cause)),
+    )
     return toTurn(yield* readTurn(caller, id))
   }),
 

@@ -1,4 +1,7 @@
-/** A retry is a new message and a new turn. The model sees what the first turn did, so nothing is replayed. */
+/**
+ * A retry sends the turn's messages again, as one new message with a new turn. The model sees what the first turn did,
+ * and none of that turn's tool calls is run again for it.
+ */
 import { type Attachment, type Input, principalId, type Receipt } from '@turnkeep/contracts'
 import { findArtifact, readSentMessages, type Sql, type TurnRow } from '@turnkeep/db'
 import { INPUT_DROPPING_ERRORS } from '@turnkeep/runtime'
@@ -12,7 +15,7 @@ import { query } from '../../core/database/store.ts'
 import { readTurn } from '../../core/feed/turns.ts'
 import { type Message, sendMessage } from '../messages/send.ts'
 
-async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Message | undefined> {
+async function rebuildMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Message | undefined> {
   const messages = await readSentMessages(db, turn)
   if (messages.length === 0) return undefined
   const attachments: Attachment[] = []
@@ -28,7 +31,7 @@ async function asOneMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Mes
     text,
     ...(history && { history }),
     attachments,
-    // Only the application can vouch for it again.
+    // A `user` token may not send a context, so its retry goes without the one that an application sent.
     context: caller.principal.role === 'user' ? undefined : messages.at(-1)?.context,
     outputSchema: turn.outputSchema ?? undefined,
   }
@@ -54,8 +57,8 @@ export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Rec
         `This turn is ${status}. Only a failed or cancelled one can be retried.`,
       )
     }
-    const wasSent = turn.route.surface === 'api' && turn.lane === 'interactive'
-    const message = wasSent ? yield* query((db) => asOneMessage(db, caller, turn)) : undefined
+    const wasSentToApi = turn.route.surface === 'api' && turn.lane === 'interactive'
+    const message = wasSentToApi ? yield* query((db) => rebuildMessage(db, caller, turn)) : undefined
     if (!message) {
       return yield* refuse(
         'conflict',

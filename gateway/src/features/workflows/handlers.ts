@@ -11,7 +11,7 @@ import { type Caller, workspaceOf } from '../../access/caller.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
-import { actorOf } from '../board/handlers.ts'
+import { actorOfCaller } from '../board/handlers.ts'
 import { readItem } from '../board/views.ts'
 import { chooseWorkflow, startWorkflow, workflowsIn } from './start.ts'
 
@@ -43,7 +43,11 @@ export const workflowHandlers: Handlers<'workflows.list' | 'workflows.start'> = 
     const { config } = yield* ActiveConfig
     return yield* transaction(async (tx) => {
       const { agent } = chooseWorkflow(new Map(startableBy(caller, config)), name)
-      const actor = actorOf(caller, findAgent(config, agent)?.workspace ?? caller.workspace, start.shared)
+      const actor = actorOfCaller(
+        caller,
+        findAgent(config, agent)?.workspace ?? caller.workspace,
+        start.shared,
+      )
       const { itemId: id, duplicate } = await startWorkflow(
         tx,
         { ...actor, ...start, workflow: name },

@@ -1,4 +1,7 @@
-/** A workflow is only a template: starting one makes a work item, which keeps its steps as they were. */
+/**
+ * A workflow is a template. Starting one creates a work item with a copy of its steps, so a later change to the config
+ * does not affect that item.
+ */
 import {
   type Config,
   check,
@@ -12,22 +15,21 @@ import {
 import { z } from 'zod'
 import { refuse } from '../../access/refusal.ts'
 import type { Transaction } from '../../core/database/store.ts'
-import { type Actor, checkAgents } from '../board/actor.ts'
+import { type Actor, checkAgentsAreCallable } from '../board/actor.ts'
 import { type CreatedItem, createItem } from '../board/items.ts'
 import { fillText } from '../board/step-template.ts'
 
-const LONGEST_TITLE = 200
+const MAX_TITLE_CHARACTERS = 200
 
-export interface Start extends Actor {
+export interface WorkflowStart extends Actor {
   workflow: string
   inputs: Record<string, unknown>
-
-  /** A repeat with the same key, principal and workflow makes nothing new. */
+  /** An idempotency key: a repeat with the same key, principal and workflow returns the existing item. */
   key?: string | undefined
   shared?: boolean | undefined
 }
 
-/** With null, those of every workspace. */
+/** The workflows of one workspace, or of all workspaces if `workspaceId` is null. */
 export function workflowsIn(config: Config, workspaceId: string | null): Map<string, WorkflowConfig> {
   const all = Object.entries(config.workflows)
   return new Map(
@@ -43,7 +45,7 @@ export function chooseWorkflow(workflows: ReadonlyMap<string, WorkflowConfig>, n
   throw refuse('not_found', `No workflow is named ${quote(name)}. ${suggest(name, [...workflows.keys()])}`)
 }
 
-function readInputs({ inputs }: WorkflowConfig, given: Start['inputs']): WorkflowInputs {
+function readInputs({ inputs }: WorkflowConfig, given: WorkflowStart['inputs']): WorkflowInputs {
   const declared = Object.entries(inputs)
   const schema = z.strictObject(
     Object.fromEntries(declared.map(([name, { type }]) => [name, inputTypes[type]])),
@@ -59,24 +61,29 @@ function readInputs({ inputs }: WorkflowConfig, given: Start['inputs']): Workflo
   )
 }
 
-/** It locks no existing conversation, and refuses before it writes. */
-export async function startWorkflow(tx: Transaction, start: Start, config: Config): Promise<CreatedItem> {
+/** Locks no existing conversation, and throws any refusal before its first write. */
+export async function startWorkflow(
+  tx: Transaction,
+  start: WorkflowStart,
+  config: Config,
+): Promise<CreatedItem> {
   const { workflow: name, inputs: given, key, shared, ...actor } = start
 
   const workflow = chooseWorkflow(workflowsIn(config, actor.workspaceId), name)
   const inputs = readInputs(workflow, given)
-  await checkAgents(tx.db, config, actor, [workflow.agent])
-  const titled = (template: string): string => fillText(template, { inputs }).slice(0, LONGEST_TITLE)
+  await checkAgentsAreCallable(tx.db, config, actor, [workflow.agent])
+  const fillTitle = (template: string): string =>
+    fillText(template, { inputs }).slice(0, MAX_TITLE_CHARACTERS)
   return createItem(tx, config, actor, {
     key,
     shared,
-    title: titled(workflow.title ?? name),
+    title: fillTitle(workflow.title ?? name),
     description: workflow.description,
     criteria: workflow.criteria.map((text) => fillText(text, { inputs })),
     workflow: { name, agent: workflow.agent, inputs },
     tasks: Object.entries(workflow.steps).map(([stepKey, step]) => ({
       key: stepKey,
-      title: titled(step.title ?? stepKey),
+      title: fillTitle(step.title ?? stepKey),
       description: step.prompt ?? step.approval?.question ?? `Calls ${step.tool}.`,
       agent: step.agent ?? workflow.agent,
       dependsOn: step.needs,

@@ -2,11 +2,11 @@ import { agentsOfWorkflow, describePrincipal } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
 import { APPROVAL_TOOL } from '../board/step-template.ts'
-import { actorIn, jsonToolResult, outlineOf } from '../board/tools.ts'
+import { actorOfToolCall, jsonToolResult, outlineItem } from '../board/tools.ts'
 import { toWorkflow } from './handlers.ts'
 import { startWorkflow, workflowsIn } from './start.ts'
 
-const list = defineGatewayTool({
+const workflowList = defineGatewayTool({
   name: 'workflow_list',
   description: 'List the workflows that you may start, with their inputs.',
   input: z.object({}),
@@ -20,7 +20,7 @@ const list = defineGatewayTool({
   }),
 })
 
-const start = defineGatewayTool({
+const workflowStart = defineGatewayTool({
   name: 'workflow_start',
   description: 'Start a workflow as a work item. You get a message here when it is done or blocked.',
   input: z.object({ workflow: z.string(), inputs: z.record(z.string(), z.unknown()).optional() }),
@@ -29,15 +29,17 @@ const start = defineGatewayTool({
   run: jsonToolResult(async ({ workflow, inputs = {} }, call) => {
     const { itemId } = await startWorkflow(
       call.conversation,
-      { ...actorIn(call), workflow, inputs },
+      { ...actorOfToolCall(call), workflow, inputs },
       call.config,
     )
-    return outlineOf(call, itemId)
+    return outlineItem(call, itemId)
   }),
 })
 
-/** Only an approval step has it. It runs once the approval is given, and says by whom. */
-const approval = defineGatewayTool({
+/**
+ * Offered only to a workflow's approval step. It runs after the approval was given, and its result names the approver.
+ */
+const workflowApproval = defineGatewayTool({
   name: APPROVAL_TOOL,
   description: 'Go on with a workflow.',
   input: z.object({ question: z.string() }),
@@ -49,4 +51,4 @@ const approval = defineGatewayTool({
       : { isError: true, text: 'Nobody was asked.' },
 })
 
-export const workflowTools: readonly GatewayTool[] = [list, start, approval]
+export const workflowTools: readonly GatewayTool[] = [workflowList, workflowStart, workflowApproval]

@@ -6,19 +6,24 @@ import { intake } from '../../core/intake/intake.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
 
 export interface Child extends Maker, Pick<Envelope, 'givenCall'> {
-  /** The child has its audience. Without an `id` the work came from no conversation. */
+  /** The child inherits the parent's audience. `id` is missing if the work did not come from a conversation. */
   parent: Pick<ConversationRow, 'workspaceId' | 'audience' | 'issuer'> &
     Partial<Pick<ConversationRow, 'id' | 'homeId'>>
   agent: string
   task: string
   title?: string
   origin: Origin
-  /** It also names the child's conversation, so opening the same child twice opens it once. */
+  /**
+   * The key of the child's conversation is made from this, so opening a child twice with one source creates one child.
+   */
   source: Required<Envelope['source']>
   timeoutMs: number
 }
 
-/** The conversation is new, so the caller may hold the lock on another. The child sees its task and nothing else. */
+/**
+ * Creates a child conversation with its one turn, and schedules its time-out. The child sees its task and nothing else.
+ * Its conversation is new, so the caller may already have locked another conversation.
+ */
 export async function openChild(tx: Transaction, child: Child, config: Config): Promise<Receipt> {
   const { parent, agent, authority, origin, lineage, givenCall, source } = child
   const { workspaceId, audience, issuer } = parent

@@ -1,4 +1,7 @@
-/** Sets each model call's cost aside before the call is made, and books what it used with the turn's next write. */
+/**
+ * Where budgets join a turn. Before each model call, a hook reserves the call's worst-case cost (`reserving.ts`). After
+ * the call, the reservation is replaced by the real usage, as part of the turn's next write.
+ */
 import { randomUUID } from 'node:crypto'
 import type { Config } from '@turnkeep/contracts'
 import { findAgent, priceOf } from '@turnkeep/contracts'
@@ -14,54 +17,65 @@ import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { turnStopping } from '../../core/turns/locked-conversation.ts'
 import { addEvidence } from '../knowledge/evidence.ts'
 import type { Cap } from './caps.ts'
-import { capsOf, costOf, defaultOutput, isCapped } from './caps.ts'
+import { capsOf, costOf, defaultOutputTokens, isCapped } from './caps.ts'
 import { pendingFrame } from './frames.ts'
-import type { Reserved, Terms } from './reserving.ts'
-import { glanceAtSums, reserve } from './reserving.ts'
+import type { ReservationRequest, ReservationResult } from './reserving.ts'
+import { readSumsUnlocked, reserve } from './reserving.ts'
 
-/** Most of a reservation comes back when its call ends. So a turn waits a while for other turns' calls, although it keeps its slot. */
+/**
+ * Most of a reservation is released when its call ends. So a turn that is blocked only by other turns' reservations
+ * retries for a while, even though it occupies a slot meanwhile.
+ */
 const whileOthersReserve = Schedule.min([
   Schedule.exponential('50 millis'),
   Schedule.spaced('1 second'),
 ]).pipe(Schedule.upTo({ duration: '20 seconds' }))
 
-/** Delegated work is under the caps of the turn and the agent that it is done for, and under its own agent's daily cap. */
+/**
+ * Delegated work counts against the caps of the turn and agent that delegated it, and against its own agent's daily
+ * cap.
+ */
 function capsOfTurn(
   config: Config,
   { workspaceId, agent, authority: { principal }, lineage: { payer } }: ClaimedTurn,
 ): Cap[] {
-  const own = capsOf(config, { workspaceId, agent, principal })
-  if (!payer || payer.agent === agent) return own
+  const ownCaps = capsOf(config, { workspaceId, agent, principal })
+  if (!payer || payer.agent === agent) return ownCaps
   return [
     ...capsOf(config, { workspaceId, agent: payer.agent, principal }),
-    ...own.filter(({ scope }) => scope.startsWith('agent:')),
+    ...ownCaps.filter(({ scope }) => scope.startsWith('agent:')),
   ]
 }
 
-/** With `mayGlance`, it first reads the sums without their locks, which is enough while no cap is near. */
+/**
+ * With `mayReadUnlocked`, the daily sums are first read without locks, which is enough while no cap is near. If another
+ * turn then takes the room, this tries again with locks.
+ */
 function tryToReserve(
   writer: TurnWriter,
   plan: CallPlan,
-  terms: Terms,
-  mayGlance: boolean,
-): Effect.Effect<Reserved, TurnLost> {
+  request: ReservationRequest,
+  mayReadUnlocked: boolean,
+): Effect.Effect<ReservationResult, TurnLost> {
   const { workspaceId } = writer.turn
   let tries = 0
-  // The turn's last call is still in the sums at its reserved size, which errs on the safe side.
-  const glance = mayGlance ? (db: Sql) => glanceAtSums(db, workspaceId, terms.caps) : undefined
+  // The turn's previous call is still in these sums at its reserved size, which errs on the safe side.
+  const readUnlocked = mayReadUnlocked
+    ? (db: Sql) => readSumsUnlocked(db, workspaceId, request.caps)
+    : undefined
   return writer
     .write(async (conversation, turn, sums) => {
-      // The try before may have committed, although its answer was lost.
-      const stored = tries++ > 0 && (await findCall(conversation.db, { id: terms.id, workspaceId }))
+      // The previous try may have committed, although the answer to its commit was lost.
+      const stored = tries++ > 0 && (await findCall(conversation.db, { id: request.id, workspaceId }))
       if (stored) return stored
-      const reserved = await reserve(conversation, turn, plan, terms, sums)
+      const reserved = await reserve(conversation, turn, plan, request, sums)
       if (reserved === 'busy' || 'reached' in reserved) return reserved
       await addEvidence(conversation, turn, plan.evidence ?? [])
       return reserved
-    }, glance)
+    }, readUnlocked)
     .pipe(
       Effect.catchDefect((defect) =>
-        isOverBudget(defect) ? tryToReserve(writer, plan, terms, false) : Effect.die(defect),
+        isOverBudget(defect) ? tryToReserve(writer, plan, request, false) : Effect.die(defect),
       ),
     )
 }
@@ -71,21 +85,21 @@ export const reserveBudget: HookRegistration = modelCallStarting.on(
     const { config, secrets } = yield* ActiveConfig
     const { workspaceId, agent } = writer.turn
     const [id, price, caps] = [randomUUID(), priceOf(config, wanted.model), capsOfTurn(config, writer.turn)]
-    const hasChosenLimit = wanted.purpose === 'summary' || findAgent(config, agent)?.maxOutputTokens
-    const plan = hasChosenLimit
+    const hasExplicitLimit = wanted.purpose === 'summary' || findAgent(config, agent)?.maxOutputTokens
+    const plan = hasExplicitLimit
       ? wanted
-      : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutput(caps, price)) }
-    const terms = {
+      : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutputTokens(caps, price)) }
+    const request = {
       id,
       caps,
       price,
       frame: pendingFrame((yield* NodeInfo).id, secrets, workspaceId, plan.frame),
     }
 
-    let reserved = yield* tryToReserve(writer, plan, terms, true)
+    let reserved = yield* tryToReserve(writer, plan, request, true)
     if (reserved === 'busy') {
-      const again = tryToReserve(writer, plan, terms, false)
-      reserved = yield* Effect.repeat(again, {
+      const tryWithLocks = tryToReserve(writer, plan, request, false)
+      reserved = yield* Effect.repeat(tryWithLocks, {
         schedule: whileOthersReserve,
         while: (result): boolean => result === 'busy',
       })
@@ -96,20 +110,20 @@ export const reserveBudget: HookRegistration = modelCallStarting.on(
       })
     if ('reached' in reserved)
       return yield* new OverBudget({ detail: `${reserved.reached.label} is used up.` })
-    terms.frame.markStored()
+    request.frame.markStored()
 
     return {
       maxOutputTokens: caps.some(isCapped) ? reserved.outputTokens : undefined,
       settle(usage, source) {
         const { inputTokens, outputTokens, cacheReadTokens = 0 } = usage
-        const figures = { inputTokens, outputTokens, cacheReadTokens, cost: costOf(price, usage) }
-        writer.withNextWrite(({ buffered }) => settleCall(buffered, { id, workspaceId }, source, figures))
+        const used = { inputTokens, outputTokens, cacheReadTokens, cost: costOf(price, usage) }
+        writer.withNextWrite(({ buffered }) => settleCall(buffered, { id, workspaceId }, source, used))
       },
     }
   }),
 )
 
-/** A turn that is cut short leaves no call reserved. */
-export const bookUnfinishedCalls: HookRegistration = turnStopping.on(async ({ buffered }, turn, next) => {
+/** When a running turn is interrupted, its open reservations are charged in full, as their real usage is unknown. */
+export const chargeUnfinishedCalls: HookRegistration = turnStopping.on(async ({ buffered }, turn, next) => {
   if (turn.status === 'running' && next !== 'completed') await abandonCalls(buffered, turn)
 })

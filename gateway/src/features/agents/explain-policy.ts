@@ -1,4 +1,4 @@
-/** What a call would get under an agent's policy. */
+/** `policy.explain`: says which verdict a hypothetical tool call would get under an agent's policy, and why. */
 import type { Input, Principal } from '@turnkeep/contracts'
 import { findPersonId, type Sql } from '@turnkeep/db'
 import { decide } from '@turnkeep/runtime'
@@ -9,8 +9,10 @@ import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 
-/** Nobody is stored for the sake of a question. */
-async function supposedSender(
+/**
+ * The sender that the request describes. An unknown user gets an empty `personId`, as asking must not create a person.
+ */
+async function hypotheticalSender(
   db: Sql,
   caller: Caller,
   workspace: string,
@@ -30,11 +32,11 @@ async function supposedSender(
 }
 
 export const policyHandlers: Handlers<'policy.explain'> = {
-  'policy.explain': Effect.fnUntraced(function* (caller, asked) {
-    const agent = yield* chooseAgent(agentsOf(caller, (yield* ActiveConfig).config), asked.agent)
-    const sender = yield* query((db) => supposedSender(db, caller, agent.workspace, asked))
-    const { tool, input, surface } = asked
-    // A gateway opens no source of tools, so it must know that the skills' tool needs no rule.
+  'policy.explain': Effect.fnUntraced(function* (caller, request) {
+    const agent = yield* chooseAgent(agentsOf(caller, (yield* ActiveConfig).config), request.agent)
+    const sender = yield* query((db) => hypotheticalSender(db, caller, agent.workspace, request))
+    const { tool, input, surface } = request
+    // Only runtime nodes load tool sources, so `skill_read`, which is allowed without a rule, has to be named here.
     const implied =
       tool === 'skill_read' ||
       (yield* GatewayTools).all.some(({ definition }) => definition.name === tool && definition.implied)

@@ -1,4 +1,6 @@
-/** A work item as it is seen while its board is locked. */
+/**
+ * A work item and its tasks while the board is locked, with the functions that change them. `changeItem` provides it.
+ */
 import { BoardConfig, type Config } from '@turnkeep/contracts'
 import type { ChangeRow, ItemPatch, ItemRow, TaskPatch, TaskRow } from '@turnkeep/db'
 import type { Transaction } from '../../core/database/store.ts'
@@ -6,22 +8,25 @@ import type { Actor } from './actor.ts'
 
 const DEFAULTS = BoardConfig.parse({})
 
-export const boardOf = (config: Config, workspaceId: string): BoardConfig =>
+export const boardConfigOf = (config: Config, workspaceId: string): BoardConfig =>
   config.workspaces[workspaceId]?.board ?? DEFAULTS
 
 export type ItemHistoryEntry = Pick<ChangeRow, 'what' | 'detail'> &
   Partial<Pick<ChangeRow, 'task' | 'record' | 'actor'>>
 
-/** Whoever refuses a change does so before its first write, because a tool's refusal is committed as its result. */
+/**
+ * Code that refuses a change must do so before its first write. In a tool, a refusal does not roll the transaction
+ * back: it is committed as the tool's result.
+ */
 export interface LockedItem {
   readonly tx: Transaction
   readonly config: Config
   readonly item: ItemRow
   readonly tasks: TaskRow[]
-  /** Adds to the history. */
+  /** Adds an entry to the item's history. */
   log(change: ItemHistoryEntry): void
   setItem(patch: ItemPatch): void
-  /** A new status goes into the history by itself. */
+  /** Also logs a change of status in the history. It raises the version, unless `patch` gives one. */
   setTask(task: TaskRow, patch: TaskPatch, by?: Actor): Promise<void>
 }
 
