@@ -1,7 +1,7 @@
 /** Calls a provider as the runtime does, through its real SDK, with no node around it. */
 import { Readable } from 'node:stream'
 import { type ModelEvent, type ModelRequest, type PromptMessage, ProviderConfig } from '@turnkeep/contracts'
-import { loadProvider } from '../../runtime/src/models/models.ts'
+import { openProvider } from '../../runtime/src/models/providers/registry.ts'
 import { asMessage, type ProviderType, strict } from '../rig/strict-providers.ts'
 
 export const weather = {
@@ -21,7 +21,7 @@ export function requestFor(type: ProviderType, messages: PromptMessage[], fields
 }
 
 export const providerFor = (type: ProviderType, settings: object) =>
-  loadProvider(ProviderConfig.parse({ type, ...settings }))
+  openProvider(type, ProviderConfig.parse({ type, ...settings }))
 
 export async function hear(stream: AsyncIterable<ModelEvent>) {
   const events: ModelEvent[] = await Readable.from(stream).toArray()

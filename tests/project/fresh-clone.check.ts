@@ -72,7 +72,7 @@ test('a change in any room invalidates the build', async () => {
 })
 
 test('npm run dev serves each change, and outlives one that does not build', async () => {
-  const file = join(clone, 'runtime/src/models/demo.ts')
+  const file = join(clone, 'runtime/src/models/providers/demo/provider.ts')
   const source = readFileSync(file, 'utf8')
   /** As editors do: a new file takes the old one's place. */
   const save = (text: string) => {

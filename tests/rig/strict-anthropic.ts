@@ -1,5 +1,5 @@
-import { toBody } from '../../runtime/src/models/anthropic/body.ts'
-import { readEvents } from '../../runtime/src/models/anthropic/events.ts'
+import { toBody } from '../../runtime/src/models/providers/anthropic/body.ts'
+import { readEvents } from '../../runtime/src/models/providers/anthropic/events.ts'
 import {
   asJson,
   brokenText,

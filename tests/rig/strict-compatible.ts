@@ -1,5 +1,5 @@
-import { toBody } from '../../runtime/src/models/openai-compatible/body.ts'
-import { readChunks } from '../../runtime/src/models/openai-compatible/chunks.ts'
+import { toBody } from '../../runtime/src/models/providers/openai-compatible/body.ts'
+import { readChunks } from '../../runtime/src/models/providers/openai-compatible/chunks.ts'
 import {
   asJson,
   brokenText,

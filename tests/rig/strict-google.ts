@@ -1,5 +1,5 @@
-import { toBody } from '../../runtime/src/models/google/body.ts'
-import { readChunks } from '../../runtime/src/models/google/chunks.ts'
+import { toBody } from '../../runtime/src/models/providers/google/body.ts'
+import { readChunks } from '../../runtime/src/models/providers/google/chunks.ts'
 import {
   asJson,
   brokenText,

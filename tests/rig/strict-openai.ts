@@ -1,5 +1,5 @@
-import { toBody } from '../../runtime/src/models/openai/body.ts'
-import { readEvents } from '../../runtime/src/models/openai/events.ts'
+import { toBody } from '../../runtime/src/models/providers/openai/body.ts'
+import { readEvents } from '../../runtime/src/models/providers/openai/events.ts'
 import {
   asJson,
   brokenText,

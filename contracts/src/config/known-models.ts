@@ -1,4 +1,4 @@
-import type { ProviderConfig } from './providers.ts'
+import type { ProviderConfig, ProviderType } from './providers.ts'
 
 export type FileKind = 'image' | 'pdf'
 
@@ -13,10 +13,11 @@ const withFiles = (contextWindow: number): ModelFacts => ({ contextWindow, accep
 const UNKNOWN = textOnly(32_000)
 
 /**
- * The first pattern that matches decides, and each vendor's last is its cautious guess at a model that is newer than
- * this list. Where a vendor limits the input apart from the output, the window is that limit.
+ * The first pattern that matches decides. Each vendor's last pattern is a cautious guess for models that are newer than
+ * this list. Where a vendor limits input separately from output, the window is the input limit. A provider type needs
+ * no entry: `openai-compatible` has none, because its server sets the window, whatever the model could take.
  */
-const known: Record<ProviderConfig['type'], [RegExp, ModelFacts][]> = {
+const known: Partial<Record<ProviderType, [RegExp, ModelFacts][]>> = {
   openai: [
     [/^gpt-(6-(astra|sol|luna)|6\.1-sol|5\.6(-(sol|terra|luna))?)(-\d|$)/, withFiles(922_000)],
     [/^gpt-5.*-(chat|spark)/, withFiles(128_000)],
@@ -40,16 +41,12 @@ const known: Record<ProviderConfig['type'], [RegExp, ModelFacts][]> = {
     [/^gemini-((2\.5|3(\.[1-8])?)-(flash|pro)|(flash|flash-lite|pro)-latest)/, withFiles(1_048_576)],
     [/^gemini-/, withFiles(128_000)],
   ],
-  // The window is set on the server, whatever the model could hold.
-  'openai-compatible': [],
-  demo: [],
-  code: [],
 }
 
 /** What the config says of a model, and otherwise what is known of it. */
 export function modelFacts(provider: ProviderConfig, model: string): ModelFacts {
   const stated = Object.hasOwn(provider.models, model) ? provider.models[model] : undefined
-  const facts = known[provider.type].find(([pattern]) => pattern.test(model))?.[1] ?? UNKNOWN
+  const facts = known[provider.type]?.find(([pattern]) => pattern.test(model))?.[1] ?? UNKNOWN
   return {
     contextWindow: stated?.contextWindow ?? facts.contextWindow,
     accepts: stated?.accepts ?? facts.accepts,

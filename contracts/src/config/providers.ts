@@ -19,7 +19,8 @@ const ModelConfig = z.strictObject({
   price: Price.optional(),
 })
 
-const calls = {
+/** The settings that every provider has. */
+const commonSettings = {
   models: z.record(z.string(), ModelConfig).default({}).describe('Facts and prices, by the model’s name.'),
   timeout: Duration.prefault('2m').describe(
     'How long the model may send nothing before the call is retried.',
@@ -27,15 +28,17 @@ const calls = {
   retries: numeric(z.int().min(0).max(10)).default(3).describe('Further tries after a passing failure.'),
 }
 
-const remote = { apiKey: HeaderValue.optional(), headers: Headers, ...calls }
+/** The settings of a provider that is reached over HTTP with an API key. */
+const httpSettings = { apiKey: HeaderValue.optional(), headers: Headers, ...commonSettings }
 
+/** A provider in `vendors`. It needs a key, unless `baseUrl` points it at another server. */
 function vendor<T extends VendorType>(type: T) {
   const variables = vendors[type].keyVariables.join(' or ')
   return z
     .strictObject({
       type: z.literal(type),
       baseUrl: HttpUrl.optional().describe('In place of the vendor’s own address.'),
-      ...remote,
+      ...httpSettings,
     })
     .refine(({ apiKey, baseUrl }) => apiKey || !isVendorsOwn(type, baseUrl), {
       path: ['apiKey'],
@@ -43,6 +46,7 @@ function vendor<T extends VendorType>(type: T) {
     })
 }
 
+/** One entry for each type of provider. The type's code is a folder in `runtime/src/models/providers/`. */
 export const ProviderConfig = byType('provider', [
   vendor('openai'),
   vendor('anthropic'),
@@ -50,10 +54,11 @@ export const ProviderConfig = byType('provider', [
   z.strictObject({
     type: z.literal('openai-compatible'),
     baseUrl: HttpUrl.describe('The address before /chat/completions, which usually ends in /v1.'),
-    ...remote,
+    ...httpSettings,
   }),
-  z.strictObject({ type: z.literal('demo'), ...calls }),
-  z.strictObject({ type: z.literal('code'), ...calls }),
+  z.strictObject({ type: z.literal('demo'), ...commonSettings }),
+  z.strictObject({ type: z.literal('code'), ...commonSettings }),
 ])
 export type ProviderConfig = z.infer<typeof ProviderConfig>
-export type RemoteProviderConfig = Exclude<ProviderConfig, { type: 'demo' | 'code' }>
+export type ProviderType = ProviderConfig['type']
+export type ProviderConfigOf<T extends ProviderType> = Extract<ProviderConfig, { type: T }>

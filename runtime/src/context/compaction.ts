@@ -4,8 +4,8 @@ import { Data, Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import type { CallFailure, ModelServices } from '../models/call.ts'
 import type { Block, Projection } from './blocks.ts'
-import { digestOf } from './digest.ts'
 import { summarise } from './summary.ts'
+import { digestOf } from './summary-input.ts'
 import { sum } from './tokens.ts'
 
 export class CompactionFailed extends Data.TaggedError('CompactionFailed')<{ diagnosis: string }> {}

@@ -9,7 +9,7 @@ import {
   type ModelServices,
   type Prepared,
 } from '../models/call.ts'
-import { ModelError } from '../models/model.ts'
+import { ModelError } from '../models/model-error.ts'
 import type { ToolSet } from '../tools/toolbox.ts'
 import { type Block, type Projection, project } from './blocks.ts'
 import { type CompactionFailed, chooseCut, compact, unreadTokens } from './compaction.ts'

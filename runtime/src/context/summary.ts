@@ -3,8 +3,8 @@ import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import { type CallFailure, callModel, type ModelServices } from '../models/call.ts'
-import { ModelError } from '../models/model.ts'
-import { takePiece } from './digest.ts'
+import { ModelError } from '../models/model-error.ts'
+import { takePiece } from './summary-input.ts'
 import { contextSharesOf, tokensIn } from './tokens.ts'
 
 const PIECE_SHARE = 1 / 2

@@ -12,7 +12,7 @@ import { contextSharesOf, sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
-import { ModelError, type ModelErrorCode } from './model.ts'
+import { ModelError, type ModelErrorCode } from './model-error.ts'
 import { Models } from './models.ts'
 import { type Meter, request } from './request.ts'
 

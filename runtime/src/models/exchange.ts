@@ -1,6 +1,6 @@
 import type { ModelEvent, ModelRequest, Provider } from '@turnkeep/contracts'
 import { fromBrokenConnection } from './http-errors.ts'
-import { ModelError } from './model.ts'
+import { ModelError } from './model-error.ts'
 
 export interface Exchange<Body> {
   toBody(request: ModelRequest): Body

@@ -1,5 +1,5 @@
 /** Sorts a provider's refusal by its status and wording, and passes on neither its prose nor its body. */
-import { ModelError, type ModelErrorCode } from './model.ts'
+import { ModelError, type ModelErrorCode } from './model-error.ts'
 
 export interface HttpFailure {
   /** Absent when the error came as an event inside a 200 stream. */

@@ -1,51 +1,20 @@
-/** Asks a provider for its list of models, which costs nothing, to learn whether it is there and takes the key. */
-import {
-  type Health,
-  nearest,
-  type ProviderConfig,
-  quote,
-  type RemoteProviderConfig,
-  vendors,
-} from '@turnkeep/contracts'
+/** A health probe that asks a provider for its list of models. That is free, and shows whether the key works. */
+import { nearest, quote } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 import { z } from 'zod'
+import type { Probe, ProbeResult } from './providers/adapter.ts'
 
-const PATIENCE_MS = 3000
+const TIMEOUT_MS = 3000
 
-/** `isSure` when no recent call that went well could speak against it. */
-export type Verdict = Health & { isSure?: true }
-
-const Listing = z.union([
+/** OpenAI and Anthropic send the first form, and Gemini the second. */
+const ModelList = z.union([
   z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map(({ id }) => id)),
   z
     .object({ models: z.array(z.object({ name: z.string() })) })
     .transform(({ models }) => models.map(({ name }) => name)),
 ])
 
-function requestFor(config: RemoteProviderConfig): { url: string; key: [string, string]; more?: object } {
-  const { apiKey = '' } = config
-  const trimmed = (url: string, ending: RegExp): string => url.replace(ending, '')
-  switch (config.type) {
-    case 'anthropic':
-      return {
-        url: `${trimmed(config.baseUrl ?? vendors.anthropic.origin, /(\/v1)?\/*$/)}/v1/models?limit=1000`,
-        key: ['x-api-key', apiKey],
-        more: { 'anthropic-version': '2023-06-01' },
-      }
-    case 'google':
-      return {
-        url: `${trimmed(config.baseUrl ?? vendors.google.origin, /(\/v1(beta)?)?\/*$/)}/v1beta/models?pageSize=1000`,
-        key: ['x-goog-api-key', apiKey],
-      }
-    default: {
-      const base = trimmed(config.baseUrl ?? vendors.openai.origin, /\/*$/)
-      const version = config.type === 'openai' && new URL(base).pathname === '/' ? '/v1' : ''
-      return { url: `${base}${version}/models`, key: ['authorization', `Bearer ${apiKey}`] }
-    }
-  }
-}
-
-function verdictOnList(name: string, listed: string[], model: string): Verdict {
+function resultFromList(name: string, listed: string[], model: string): ProbeResult {
   const names = listed.map((each) => each.replace(/^models\/|:latest$/, ''))
   if (listed.includes(model) || names.includes(model)) return { status: 'ok', detail: null, fix: null }
   const match = nearest(model, names)
@@ -56,7 +25,7 @@ function verdictOnList(name: string, listed: string[], model: string): Verdict {
   }
 }
 
-function verdictOnStatus(name: string, status: number, body: string): Verdict {
+function resultFromStatus(name: string, status: number, body: string): ProbeResult {
   if (status === 401 || (status === 400 && /API.key/i.test(body)))
     return {
       status: 'down',
@@ -70,32 +39,24 @@ function verdictOnStatus(name: string, status: number, body: string): Verdict {
   return { status: 'unknown', detail, fix }
 }
 
-/** Gives the verdict on each of the provider's models. It never rejects. */
-export async function probeProvider(
+/** Never rejects. Of two headers whose names differ only in case, the later one is sent. */
+export async function probeModelList(
   name: string,
-  config: ProviderConfig,
-): Promise<(model: string) => Verdict> {
-  if (config.type === 'demo') return () => ({ status: 'ok', detail: null, fix: null })
-  if (config.type === 'code')
-    return () => ({
-      status: 'unknown',
-      detail: `The provider ${name} is code.`,
-      fix: 'Send a message to find out.',
-    })
-
-  const { url, key, more } = requestFor(config)
-  const headers = new Headers({ ...more, ...(config.apiKey && Object.fromEntries([key])) })
-  for (const [header, value] of Object.entries(config.headers)) headers.set(header, value)
-  const signal = AbortSignal.timeout(PATIENCE_MS)
+  url: string,
+  given: Record<string, string>,
+): Promise<Probe> {
+  const headers = new Headers()
+  for (const [header, value] of Object.entries(given)) headers.set(header, value)
+  const signal = AbortSignal.timeout(TIMEOUT_MS)
   try {
     // A redirect would take the key along to another host.
     const response = await fetch(url, { headers, redirect: 'manual', signal })
     const body = await response.text()
     const listed = response.ok
-      ? Listing.safeParse(await new Response(body).json().catch(() => {})).data
+      ? ModelList.safeParse(await new Response(body).json().catch(() => {})).data
       : undefined
     return (model) =>
-      listed ? verdictOnList(name, listed, model) : verdictOnStatus(name, response.status, body)
+      listed ? resultFromList(name, listed, model) : resultFromStatus(name, response.status, body)
   } catch (error) {
     const cause = error instanceof Error ? (error.cause ?? error) : error
     const reason = Predicate.hasProperty(cause, 'code') ? cause.code : cause
@@ -103,7 +64,7 @@ export async function probeProvider(
     const fix = `Start it, or correct providers.${name}.baseUrl, or let the runtime reach it.`
     return () =>
       signal.aborted
-        ? { status: 'down', detail: `${where} did not answer in ${PATIENCE_MS / 1000} s.`, fix }
+        ? { status: 'down', detail: `${where} did not answer in ${TIMEOUT_MS / 1000} s.`, fix }
         : { status: 'down', detail: `${where} cannot be reached (${reason}).`, fix, isSure: true }
   }
 }

@@ -10,7 +10,7 @@ import {
 } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { Draft } from '../host.ts'
-import { ModelError } from './model.ts'
+import { ModelError } from './model-error.ts'
 import type { Model } from './models.ts'
 
 /** Characters of text, reasoning and arguments in one response. No model's own limit comes near it. */

@@ -1,6 +1,6 @@
 /** The one way of every tool call: check, admit, run, present, record. */
 import type { ActionOutcome, Tool, ToolResult } from '@turnkeep/contracts'
-import { Effect } from 'effect'
+import { Effect, Schedule } from 'effect'
 import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { bind } from './binding.ts'
@@ -10,8 +10,10 @@ import { present, resultLimit } from './presentation.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const MAX_TRIES = 3
-const FIRST_PAUSE_MS = 300
 const PARALLEL_READS = 16
+
+/** Waits 300 ms before the second try, and 900 ms before the third. */
+const retrySchedule = Schedule.exponential('300 millis', 3).pipe(Schedule.upTo({ times: MAX_TRIES - 1 }))
 
 type Present = (status: ActionOutcome, result: ToolResult, moreSecrets?: string[]) => Ending
 
@@ -36,6 +38,10 @@ function outcomeOf(
   return ['failed', { text: `Error: ${last.reason}` }]
 }
 
+function mayRetry({ effect }: Tool, tried: Try): boolean {
+  return effect !== 'unsafe' && (tried.kind === 'broke' || (tried.kind === 'refused' && tried.retryable))
+}
+
 interface Cleared {
   action: OpenAction
   tool: Tool
@@ -53,7 +59,8 @@ const runTool = Effect.fnUntraced(function* (
   let inDoubt = action.tries > 0
   // Each try has a callback URL of its own, and all of them work.
   const callbackSecrets: string[] = []
-  for (let tries = 1; ; tries++) {
+
+  const admitAndTry = Effect.gen(function* (): Effect.fn.Return<Try | ActionState, TurnLost> {
     const permit = yield* host.admit(action.id, admission)
     if (typeof permit === 'string') return permit
     callbackSecrets.push(...(permit.callbackUrl?.split('/').slice(-1) ?? []))
@@ -63,16 +70,18 @@ const runTool = Effect.fnUntraced(function* (
     const last = yield* Effect.promise(() => tryOnce(tool, input, context, cancel))
     const outcome = last.kind !== 'answered' ? last.kind : last.result.isError ? 'error' : 'ok'
     observer.toolCall({ tool: tool.name, actionId: action.id, startedAt, outcome })
-    if (last.kind === 'pending')
-      return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
-
     inDoubt ||= last.kind === 'broke'
-    const mayPass = last.kind === 'broke' || (last.kind === 'refused' && last.retryable)
-    if (tool.effect === 'unsafe' || !mayPass || tries === MAX_TRIES || cancel.aborted) {
-      return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecrets))
-    }
-    yield* Effect.sleep(FIRST_PAUSE_MS * 3 ** (tries - 1))
-  }
+    return last
+  })
+  const last = yield* Effect.repeat(admitAndTry, {
+    schedule: retrySchedule,
+    while: (tried): boolean => typeof tried !== 'string' && mayRetry(tool, tried) && !cancel.aborted,
+  })
+
+  if (typeof last === 'string') return last
+  if (last.kind === 'pending')
+    return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
+  return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecrets))
 })
 
 const runAction = Effect.fnUntraced(function* (

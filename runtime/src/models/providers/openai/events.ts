@@ -1,8 +1,8 @@
 import type { FinishReason, ModelEvent } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { distinctIds } from '../call-ids.ts'
-import { fromHttpFailure } from '../http-errors.ts'
-import { callsAndReplay, type Piece } from '../replay.ts'
+import { distinctIds } from '../../call-ids.ts'
+import { fromHttpFailure } from '../../http-errors.ts'
+import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z.string().nullish()
 const count = z.int().nullish()

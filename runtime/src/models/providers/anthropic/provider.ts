@@ -1,8 +1,7 @@
-/** Anthropic's Messages API. */
 import Anthropic, { APIConnectionError, APIError, type ClientOptions } from '@anthropic-ai/sdk'
-import { type Provider, type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
-import { providerOf } from '../exchange.ts'
-import { fromHttpFailure } from '../http-errors.ts'
+import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import { providerOf } from '../../exchange.ts'
+import { fromHttpFailure } from '../../http-errors.ts'
 import { toBody } from './body.ts'
 import { readEvents } from './events.ts'
 
@@ -17,9 +16,9 @@ class Client extends Anthropic {
   }
 }
 
-export function anthropic(config: RemoteProviderConfig): Provider {
+export function anthropic(baseUrl: string, config: ProviderConfigOf<'anthropic'>): Provider {
   const client = new Client({
-    baseURL: (config.baseUrl ?? vendors.anthropic.origin).replace(/(\/v1)?\/*$/, ''),
+    baseURL: baseUrl,
     // With no key the SDK would look for credentials in the environment and the home folder.
     apiKey: config.apiKey || 'none',
     defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },

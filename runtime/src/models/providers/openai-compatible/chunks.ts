@@ -1,8 +1,8 @@
 /** Reads Chat Completions chunks as servers really send them, which is not always as OpenAI's types say. */
 import type { FinishReason, ModelEvent, ToolCall, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { distinctIds } from '../call-ids.ts'
-import { callsAndReplay, type Piece } from '../replay.ts'
+import { distinctIds } from '../../call-ids.ts'
+import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z.string().nullish()
 

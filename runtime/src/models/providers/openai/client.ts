@@ -1,8 +1,10 @@
 /** OpenAI's SDK, for its own API and for compatible servers. */
-import type { RemoteProviderConfig } from '@turnkeep/contracts'
+import type { ProviderConfigOf } from '@turnkeep/contracts'
 import OpenAI, { APIConnectionError, APIError, type ClientOptions } from 'openai'
-import { fromHttpFailure } from '../http-errors.ts'
-import type { ModelError } from '../model.ts'
+import { fromHttpFailure } from '../../http-errors.ts'
+import type { ModelError } from '../../model-error.ts'
+
+export type OpenAiConfig = ProviderConfigOf<'openai' | 'openai-compatible'>
 
 /** The SDK adds OPENAI_CUSTOM_HEADERS to the default headers, and no option stops it. */
 class Client extends OpenAI {
@@ -12,7 +14,7 @@ class Client extends OpenAI {
   }
 }
 
-export function openAiClient(baseURL: string, config: RemoteProviderConfig): OpenAI {
+export function openAiClient(baseURL: string, config: OpenAiConfig): OpenAI {
   return new Client({
     baseURL,
     // Whatever is left out here the SDK reads from OPENAI_* variables, which may not be meant for this server.

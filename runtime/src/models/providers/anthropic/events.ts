@@ -1,7 +1,7 @@
 import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { distinctIds } from '../call-ids.ts'
-import { callsAndReplay, type Piece } from '../replay.ts'
+import { distinctIds } from '../../call-ids.ts'
+import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z
   .string()

@@ -1,9 +1,7 @@
-/** A script in place of a model, so that Turnkeep can be tried with no key or network. */
-
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ModelRequest, type Provider, quote, type ToolCall } from '@turnkeep/contracts'
-import { withoutAdditions } from '../context/wording.ts'
-import { DEMO_TOOL } from '../tools/demo.ts'
+import { withoutAdditions } from '../../../context/wording.ts'
+import { DEMO_TOOL } from '../../../tools/demo.ts'
 
 const WORD_DELAY_MS = 12
 

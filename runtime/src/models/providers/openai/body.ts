@@ -10,9 +10,9 @@ import {
   isPdf,
   portable,
   wellFormed,
-} from '../portable.ts'
-import type { Piece } from '../replay.ts'
-import { portableSchema } from '../tool-schema.ts'
+} from '../../portable.ts'
+import type { Piece } from '../../replay.ts'
+import { portableSchema } from '../../tool-schema.ts'
 
 const dialect: Dialect = { callId: /^[\w-]{1,64}$/, carries: isCommonFile, callsNeedTools: false }
 

@@ -6,9 +6,9 @@ import {
   ThinkingLevel,
 } from '@google/genai'
 import type { ModelRequest, PromptFile } from '@turnkeep/contracts'
-import { base64Of, type Dialect, filesAfter, portable, type Result, wellFormed } from '../portable.ts'
-import type { Piece } from '../replay.ts'
-import { portableSchema } from '../tool-schema.ts'
+import { base64Of, type Dialect, filesAfter, portable, type Result, wellFormed } from '../../portable.ts'
+import type { Piece } from '../../replay.ts'
+import { portableSchema } from '../../tool-schema.ts'
 
 const dialect: Dialect = {
   callId: /^[\w-]{1,64}$/,

@@ -1,8 +1,7 @@
-/** The Gemini API. */
 import { ApiError, GoogleGenAI } from '@google/genai'
-import { type Provider, type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
-import { providerOf } from '../exchange.ts'
-import { fromHttpFailure } from '../http-errors.ts'
+import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import { providerOf } from '../../exchange.ts'
+import { fromHttpFailure } from '../../http-errors.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
 
@@ -23,13 +22,13 @@ const send: typeof fetch = async (url, init) => {
   })
 }
 
-export function google(config: RemoteProviderConfig): Provider {
+export function google(baseUrl: string, config: ProviderConfigOf<'google'>): Provider {
   const client = new GoogleGenAI({
     // Whatever is left out here the SDK reads from GOOGLE_* variables.
     vertexai: false,
     apiKey: config.apiKey || NO_KEY,
     httpOptions: {
-      baseUrl: (config.baseUrl ?? vendors.google.origin).replace(/(\/v1(beta)?)?\/*$/, ''),
+      baseUrl,
       headers: config.headers,
       fetch: send,
     },

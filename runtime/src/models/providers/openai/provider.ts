@@ -1,16 +1,13 @@
-/** OpenAI's Responses API, with nothing stored on its side. */
-import { type Provider, type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
+import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
 import { APIError } from 'openai'
-import { providerOf } from '../exchange.ts'
-import { ModelError } from '../model.ts'
+import { providerOf } from '../../exchange.ts'
+import { ModelError } from '../../model-error.ts'
 import { toBody } from './body.ts'
 import { openAiClient, openAiRefusal } from './client.ts'
 import { readEvents } from './events.ts'
 
-export function openAi(config: RemoteProviderConfig): Provider {
-  const url = new URL(config.baseUrl ?? vendors.openai.origin)
-  if (url.pathname === '/') url.pathname = '/v1'
-  const client = openAiClient(url.href, config)
+export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Provider {
+  const client = openAiClient(baseUrl, config)
   let summaries = true
   return providerOf({
     toBody: (request) => toBody(request, { summaries }),

@@ -9,8 +9,8 @@ import {
   Usage,
 } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { fromHttpFailure } from './http-errors.ts'
-import { ModelError } from './model.ts'
+import { fromHttpFailure } from '../../http-errors.ts'
+import { ModelError } from '../../model-error.ts'
 
 const Event: z.ZodType<ModelEvent> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),

@@ -1,10 +1,9 @@
 /** The `/embeddings` route, as OpenAI, Ollama, vLLM and llama.cpp serve it. */
-import { type RemoteProviderConfig, vendors } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { APIError } from 'openai'
 import { z } from 'zod'
-import { openAiClient } from '../models/openai/client.ts'
-import { type Embed, EmbeddingFailed } from './embedder.ts'
+import { type Embed, EmbeddingFailed } from '../adapter.ts'
+import { type OpenAiConfig, openAiClient } from './client.ts'
 
 /** As many as pgvector takes. */
 const MAX_DIMENSIONS = 16_000
@@ -39,13 +38,12 @@ function readVectors(answer: unknown, count: number): Effect.Effect<number[][], 
 }
 
 export function openAiEmbedder(
-  config: RemoteProviderConfig,
+  baseUrl: string,
+  config: OpenAiConfig,
   model: string,
   dimensions: number | undefined,
 ): Embed {
-  const url = new URL(config.baseUrl ?? vendors.openai.origin)
-  if (config.type === 'openai' && url.pathname === '/') url.pathname = '/v1'
-  const client = openAiClient(url.href, config)
+  const client = openAiClient(baseUrl, config)
   // The SDK asks for base64 otherwise, which some servers lack.
   const body = { model, encoding_format: 'float' as const, ...(dimensions && { dimensions }) }
   return (input, timeoutMs) =>

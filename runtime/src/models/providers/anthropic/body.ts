@@ -9,9 +9,9 @@ import {
   isPdf,
   portable,
   wellFormed,
-} from '../portable.ts'
-import type { Piece } from '../replay.ts'
-import { portableSchema } from '../tool-schema.ts'
+} from '../../portable.ts'
+import type { Piece } from '../../replay.ts'
+import { portableSchema } from '../../tool-schema.ts'
 import { thinkingFor } from './thinking.ts'
 
 /** The API requires a limit, and thinking counts towards it. */

@@ -1,13 +1,12 @@
-/** Chat Completions, as Ollama, vLLM, llama.cpp and OpenRouter speak it. */
-import type { Provider, ProviderConfig } from '@turnkeep/contracts'
-import { providerOf } from '../exchange.ts'
+import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import { providerOf } from '../../exchange.ts'
 import { openAiClient, openAiRefusal } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
 import { eventsOf } from './events.ts'
 
-export function openAiCompatible(config: Extract<ProviderConfig, { type: 'openai-compatible' }>): Provider {
+export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>): Provider {
   const client = openAiClient(config.baseUrl, config)
   const mustAlternate = new Set<string>()
   const stream = async (

@@ -1,8 +1,8 @@
 import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { distinctIds } from '../call-ids.ts'
-import { ModelError } from '../model.ts'
-import { callsAndReplay, type Piece } from '../replay.ts'
+import { distinctIds } from '../../call-ids.ts'
+import { ModelError } from '../../model-error.ts'
+import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z.string().nullish()
 const count = z.int().default(0)

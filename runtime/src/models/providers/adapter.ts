@@ -1,0 +1,32 @@
+/** What each provider's folder exports from its `index.ts`, under the name `adapter`. */
+import type { Health, Provider, ProviderConfigOf, ProviderType } from '@turnkeep/contracts'
+import { Data, type Effect } from 'effect'
+
+/**
+ * All that the runtime knows about one type of provider. `name` is the provider's key under `providers` in the config.
+ * An `index.ts` imports no SDK itself: `open` and `openEmbedder` import the files that do.
+ */
+export interface ProviderAdapter<T extends ProviderType> {
+  /** `inCode` holds the providers that an application gave to `startTurnkeep`, by name. */
+  open(name: string, config: ProviderConfigOf<T>, inCode: Record<string, Provider>): Promise<Provider>
+  /** Checks the provider's health without paying for a model call. It never rejects. */
+  probe(name: string, config: ProviderConfigOf<T>): Promise<Probe>
+  /** Left out by a provider that has no embeddings. */
+  openEmbedder?(config: ProviderConfigOf<T>, model: string, dimensions: number | undefined): Promise<Embed>
+}
+
+/** `isSure` means that the result stands even if a recent call to the model succeeded. */
+export type ProbeResult = Health & { isSure?: true }
+
+/** What one health check found, for any of the provider's models. */
+export type Probe = (model: string) => ProbeResult
+
+/** Returns a unit vector for each text, in order. */
+export type Embed = (texts: string[], timeoutMs: number) => Effect.Effect<number[][], EmbeddingFailed>
+
+/** The message contains no key, and nothing from the provider's response. */
+export class EmbeddingFailed extends Data.TaggedError('EmbeddingFailed')<{
+  message: string
+  /** The model rejected the request, so a retry would fail too. */
+  refused: boolean
+}> {}

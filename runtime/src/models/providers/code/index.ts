@@ -1,0 +1,12 @@
+/** A provider that an application wrote and gave to `startTurnkeep`. */
+import type { ProviderAdapter } from '../adapter.ts'
+import { fromCode } from './provider.ts'
+
+export const adapter: ProviderAdapter<'code'> = {
+  open: async (name, _config, inCode) => fromCode(name, inCode[name]),
+  probe: async (name) => () => ({
+    status: 'unknown',
+    detail: `The provider ${name} is code.`,
+    fix: 'Send a message to find out.',
+  }),
+}

@@ -1,0 +1,15 @@
+/** The Chat Completions API, as Ollama, vLLM, llama.cpp and OpenRouter serve it. */
+import { withoutEndSlash } from '@turnkeep/contracts'
+import { probeModelList } from '../../probe.ts'
+import type { ProviderAdapter } from '../adapter.ts'
+
+export const adapter: ProviderAdapter<'openai-compatible'> = {
+  open: async (_name, config) => (await import('./provider.ts')).openAiCompatible(config),
+  probe: (name, config) =>
+    probeModelList(name, `${withoutEndSlash(config.baseUrl)}/models`, {
+      ...(config.apiKey && { authorization: `Bearer ${config.apiKey}` }),
+      ...config.headers,
+    }),
+  openEmbedder: async (config, model, dimensions) =>
+    (await import('../openai/embedder.ts')).openAiEmbedder(config.baseUrl, config, model, dimensions),
+}

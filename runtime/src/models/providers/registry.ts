@@ -1,0 +1,37 @@
+/** The one list of model providers. Each is a folder beside this file, loaded only when it is needed. */
+import type { Provider, ProviderConfig, ProviderType } from '@turnkeep/contracts'
+import type { Probe, ProviderAdapter } from './adapter.ts'
+
+/** A type that `ProviderConfig` accepts does not compile until it has a line here. */
+const registry: { [T in ProviderType]: () => Promise<{ adapter: ProviderAdapter<T> }> } = {
+  anthropic: () => import('./anthropic/index.ts'),
+  code: () => import('./code/index.ts'),
+  demo: () => import('./demo/index.ts'),
+  google: () => import('./google/index.ts'),
+  openai: () => import('./openai/index.ts'),
+  'openai-compatible': () => import('./openai-compatible/index.ts'),
+}
+
+export async function loadAdapter<T extends ProviderType>(type: T): Promise<ProviderAdapter<T>> {
+  return (await registry[type]()).adapter
+}
+
+export async function openProvider(
+  name: string,
+  config: ProviderConfig,
+  inCode: Record<string, Provider> = {},
+): Promise<Provider> {
+  return (await loadAdapter(config.type)).open(name, config, inCode)
+}
+
+export async function probeProvider(name: string, config: ProviderConfig): Promise<Probe> {
+  return (await loadAdapter(config.type)).probe(name, config)
+}
+
+export async function typesWithEmbeddings(): Promise<string[]> {
+  const types: string[] = []
+  for (const [type, load] of Object.entries(registry)) {
+    if ((await load()).adapter.openEmbedder) types.push(type)
+  }
+  return types
+}
