@@ -9,7 +9,7 @@ function condition(input: Approval['input'], fixed: string[]): string {
   return `whenever ${names} ${fixed.length === 1 ? 'is' : 'are'} the same, whatever the other arguments are`
 }
 
-/** What an approver gives away with "always", as a sentence. Undefined where it is not on offer. */
+/** The sentence that tells an approver what "always" would grant. Undefined if "always" is not offered. */
 export function describeAlways({
   status,
   agent,

@@ -6,7 +6,10 @@ import { MemoryAudience } from './memory.ts'
 
 export const MAX_TASKS = 100
 
-/** The first three follow from its tasks and from moves by hand: `review` is when all have ended and only the verdict is missing. */
+/**
+ * `open`, `blocked` and `review` follow from an item's tasks, or are set by hand. An item is in `review` when all its
+ * tasks have ended and only the verdicts on its criteria are missing.
+ */
 export const WorkStatus = z.enum(['open', 'blocked', 'review', 'done', 'failed', 'cancelled'])
 export type WorkStatus = z.infer<typeof WorkStatus>
 
@@ -149,7 +152,7 @@ export const WorkSummary = z.object({
 })
 export type WorkSummary = z.infer<typeof WorkSummary>
 
-const signed = { by: Principal, at: At }
+const authorship = { by: Principal, at: At }
 
 export const WorkItem = WorkSummary.extend({
   description: z.string(),
@@ -157,8 +160,8 @@ export const WorkItem = WorkSummary.extend({
   summary: z.string().nullable(),
   tasks: z.array(Task),
   values: z.record(z.string(), z.object({ value: z.string(), version: z.int() })),
-  decisions: z.array(NewDecision.extend(signed)),
-  artifacts: z.array(NewWorkArtifact.extend(signed)),
+  decisions: z.array(NewDecision.extend(authorship)),
+  artifacts: z.array(NewWorkArtifact.extend(authorship)),
 })
 export type WorkItem = z.infer<typeof WorkItem>
 
@@ -183,15 +186,15 @@ export const Signal = z.object({
 })
 export type Signal = z.infer<typeof Signal>
 
-/** The keys along a cycle, with the first again at the end. `needs` gives what each key depends on. */
+/** Finds a cycle of dependencies, such as `['a', 'b', 'a']`. `needs` gives the keys that each key depends on. */
 export function findCycle(needs: ReadonlyMap<string, readonly string[]>): string[] | undefined {
-  const cleared = new Set<string>()
+  const acyclic = new Set<string>()
   function search(keys: Iterable<string>, path: string[]): string[] | undefined {
     for (const key of keys) {
       if (path.includes(key)) return [...path.slice(path.indexOf(key)), key]
-      const cycle = cleared.has(key) ? undefined : search(needs.get(key) ?? [], [...path, key])
+      const cycle = acyclic.has(key) ? undefined : search(needs.get(key) ?? [], [...path, key])
       if (cycle) return cycle
-      cleared.add(key)
+      acyclic.add(key)
     }
     return undefined
   }

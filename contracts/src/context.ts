@@ -14,25 +14,25 @@ export const PinKey = z
     'A key is one line of plain text',
   )
 
-/** What goes with a turn's input because the prompt does not hold it yet. */
+/** Context that is added to a turn's input, because the prompt does not contain it yet. */
 export const TurnContext = z.object({
   time: z.string().optional(),
   /** Null takes a pin away. */
   pins: z.record(z.string(), z.string().nullable()).optional(),
-  /** The digest of the board. Empty once the work that was told of is closed. */
+  /** A summary of the open work on the board. Empty once all the work in an earlier summary is closed. */
   work: z.string().optional(),
   memories: z.array(z.object({ id: z.string(), text: z.string() })).optional(),
   passages: z.array(Evidence).optional(),
 })
 export type TurnContext = z.infer<typeof TurnContext>
 
-/** Stands in the prompt for all that turns took in or did up to the event `through`. */
+/** Replaces, in prompts, everything that turns took in or did up to the event `through`. */
 export const Checkpoint = z.object({
   through: z.int(),
   reason: z.enum(['full', 'overflow', 'compact', 'new']),
   summary: z.string(),
   pins: Pins,
-  /** The input of the turn that was under way, word for word, if that is among what it stands for. */
+  /** The input of the turn that was running, word for word, if the checkpoint replaces that input too. */
   request: z.string().optional(),
 })
 export type Checkpoint = z.infer<typeof Checkpoint>
@@ -45,5 +45,5 @@ export const ContextReport = z.object({
 })
 export type ContextReport = z.infer<typeof ContextReport>
 
-/** Close for code and for scripts other than Latin, and a quarter too high for English. */
+/** An estimate. It is close for code and non-Latin scripts, and counts a quarter too many tokens for English. */
 export const BYTES_PER_TOKEN = 3

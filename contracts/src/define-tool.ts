@@ -15,7 +15,7 @@ export interface ToolOptions<Input extends z.ZodObject> {
 /** A tool for a module to export. The config gives it its name. */
 export type DefinedTool = Pick<Tool, 'description' | 'input' | 'effect' | 'sensitive' | 'check' | 'run'>
 
-/** Nothing checks a module's types as it loads. */
+/** The options are validated at run time, because no compiler checks the types of an operator's module. */
 const Options = z.strictObject({
   description: z.string(),
   input: z.instanceof(z.ZodObject, { error: 'This must be a z.object({ … })' }),

@@ -14,7 +14,7 @@ export function parseDuration(value: string | number): number | undefined {
   return Math.round(parse(text) ?? 0)
 }
 
-/** Words milliseconds for a message: `90 s`, `10 min`. */
+/** Formats milliseconds for a message: `90 s`, `10 min`. */
 export function formatDuration(ms: number): string {
   if (ms % 3_600_000 === 0) return `${ms / 3_600_000} h`
   if (ms % 60_000 === 0) return `${ms / 60_000} min`

@@ -10,17 +10,17 @@ export const ENVELOPE_VERSION = 1
 export const QueueMode = z.enum(['collect', 'followup', 'steer', 'interrupt'])
 export type QueueMode = z.infer<typeof QueueMode>
 
-/** Whether a person is waiting for the answer. Some slots are kept for those who are. */
+/** Whether a person is waiting for the answer. Each node keeps some slots for `interactive` turns. */
 export const Lane = z.enum(['interactive', 'background'])
 export type Lane = z.infer<typeof Lane>
 
-/** Where a turn's reply goes. `address` is for that surface alone to read. */
+/** Where a turn's reply goes. Only the named surface interprets `address`. */
 export const Route = z.object({
   surface: z.string(),
   address: z.string().optional(),
   /** The reply is sent there through the outbox. Intake sets this for the config's surfaces, unless it is false. */
   outbox: z.boolean().optional(),
-  /** A person wrote from there, so it also gets questions, notices and approvals. */
+  /** A person wrote from this address, so questions, notices and approvals are sent there too. */
   chat: z.literal(true).optional(),
 })
 export type Route = z.infer<typeof Route>
@@ -28,11 +28,11 @@ export type Route = z.infer<typeof Route>
 export const Content = z.object({
   text: z.string(),
   attachments: z.array(Attachment).optional(),
-  /** What an application vouches for about this message. */
+  /** Facts that an application attaches to this message, and that the model may trust. */
   context: z.json().optional(),
   /** The JSON Schema that the reply must fit. It is text, because stored JSON loses the order of its keys. */
   outputSchema: z.string().optional(),
-  /** Earlier messages as the sender tells them. Untrusted, whatever role they claim. */
+  /** Earlier messages that the sender supplies. They are untrusted, whatever role they claim. */
   history: z.array(z.object({ role: z.string(), text: z.string() })).optional(),
 })
 export type Content = z.infer<typeof Content>
@@ -54,7 +54,7 @@ export const Envelope = z.object({
       audience: Audience,
       issuer: z.string(),
       thread: z.string().optional(),
-      /** For one whose first message, which lists otherwise show, is written for the model. */
+      /** Lists show this instead of the first message. Set it when that message is written for the model. */
       title: z.string().optional(),
       parentId: z.uuid().optional(),
       homeId: z.uuid().optional(),
@@ -64,9 +64,11 @@ export const Envelope = z.object({
   lane: Lane,
   /** The agent's own mode when left out. */
   mode: QueueMode.optional(),
-  /** It is the outcome of work that was accepted before, so no limit refuses it. */
+  /** The message is the outcome of work that was accepted earlier, so no limit refuses it. */
   owed: z.boolean().optional(),
-  /** Its turn waits this many milliseconds for more messages. Whoever sets it enqueues the turn after that. */
+  /**
+   * The message's turn waits this long for more messages. The caller that sets this must enqueue the turn afterwards.
+   */
   burstMs: z.number().optional(),
   /** When it is left out, the kind is `message`. */
   origin: Origin.optional(),

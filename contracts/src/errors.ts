@@ -32,7 +32,7 @@ export const Problem = z.object({
 })
 export type Problem = z.infer<typeof Problem>
 
-/** Something that the person who runs Turnkeep can mend. Its message is all that they need to see. */
+/** A problem that whoever runs Turnkeep can mend. The message says all that they need, so no stack trace is shown. */
 export class SetupError extends Error {
   override readonly name = 'SetupError'
 }
@@ -43,7 +43,7 @@ export function notGivenInCode(section: 'tools' | 'providers', name: string): Se
   )
 }
 
-/** The same mistake, named with the config key that led to it. Any other error stays as it is. */
+/** Puts the config key before a `SetupError`'s message. Any other error is returned as it is. */
 export function underKey(key: string, error: unknown): unknown {
   return error instanceof SetupError ? new SetupError(`${key}: ${error.message}`) : error
 }

@@ -9,10 +9,10 @@ import { TurnError, TurnWait } from './turn.ts'
 
 export const EVENT_VERSION = 1
 
-/** Stands where the text of an erased person was. */
+/** Replaces the text of a person who was erased. */
 export const ERASED = '[erased]'
 
-/** The transcript keeps these apart. A `user` token sees the first two. */
+/** Each type of event has one category. A `user` token sees only `chat` and `activity`. */
 export type EventCategory = 'chat' | 'activity' | 'tool' | 'diagnostic'
 
 const eventTypes = {
@@ -20,12 +20,14 @@ const eventTypes = {
     category: 'chat',
     data: Content.extend({
       sender: Principal,
-      /** The `id` that it was sent with through the API, by which its sender knows it again. */
+      /** The `id` that the sender gave through the API, so that the sender can recognise the message. */
       id: z.string().optional(),
       attachments: z.array(ArtifactRef).optional(),
-      /** What wrote it, where that was not its sender: `child`, `handoff`, `schedule` and so on. */
+      /** What produced the message, if the sender did not write it: `child`, `handoff`, `schedule` and so on. */
       source: z.string().optional(),
-      /** The text is too large for the window. Prompts hold `length` characters of it, and this artifact all. */
+      /**
+       * The text is too large for the window. Prompts get `length` characters of it, and the artifact has all of it.
+       */
       excerpt: z.object({ length: z.int(), artifact: ArtifactRef }).optional(),
     }),
   },
@@ -35,7 +37,7 @@ const eventTypes = {
     category: 'chat',
     data: z.object({ actionId: z.uuid(), text: z.string(), options: z.array(z.string()) }),
   },
-  /** Turnkeep's own word to a sender. */
+  /** A message to a sender from Turnkeep itself, not from the agent. */
   notice: { category: 'chat', data: z.object({ code: z.string(), text: z.string() }) },
 
   /** A runtime began an attempt. */
@@ -103,18 +105,18 @@ const eventTypes = {
     data: ModelResponse.extend({
       step: z.int(),
       epoch: z.string().optional(),
-      /** It was meant as the reply and does not fit the turn's schema. This is what the model is told. */
+      /** Set when the response was a reply with a schema violation. It is the text that asks the model for a repair. */
       misfit: z.string().optional(),
     }),
   },
-  /** Goes into prompts with the input before it. */
+  /** Context that goes into prompts together with the preceding input. */
   'context.added': { category: 'tool', data: TurnContext },
   'state.checkpoint': { category: 'tool', data: Checkpoint },
   'state.pinned': {
     category: 'tool',
     data: z.object({ key: z.string(), value: z.string().nullable(), by: Principal }),
   },
-  /** What the model is told of the call at `place` in that step's response. */
+  /** A tool call's result, as the model gets it. `place` is the call's index in that step's response. */
   'tool.result': {
     category: 'tool',
     data: z.object({
@@ -128,7 +130,7 @@ const eventTypes = {
     }),
   },
 
-  /** The operator's account of a failure. */
+  /** The details of a failure, for operators. */
   diagnostic: { category: 'diagnostic', data: z.object({ code: z.string(), detail: z.string() }) },
 } as const satisfies Record<string, { category: EventCategory; data: z.ZodType }>
 

@@ -7,11 +7,11 @@ export function nestsTooDeep(root: unknown): boolean {
 
 const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
 
-/** How deep its containers nest and how many values they hold. It stops once past the deepest, or `mostValues`. */
-export function measureJson(root: unknown, mostValues = Infinity): { depth: number; values: number } {
+/** Measures the depth of a JSON value and counts the values in it. It stops early once either passes its limit. */
+export function measureJson(root: unknown, maxValues = Infinity): { depth: number; values: number } {
   const size = { depth: 0, values: 0 }
   let level = [root].filter(isContainer)
-  while (level.length > 0 && size.values <= mostValues && ++size.depth <= DEEPEST_NESTING) {
+  while (level.length > 0 && size.values <= maxValues && ++size.depth <= DEEPEST_NESTING) {
     const values = level.flatMap((container) => Object.values(container))
     size.values += values.length
     level = values.filter(isContainer)
@@ -24,19 +24,21 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
 }
 
-/** The same text for the same value, whatever the order of its keys. Its hashes are stored, so it never changes. */
+/**
+ * The same text for the same value, whatever the order of its keys. Hashes of it are stored, so it must never change.
+ */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, withSortedKeys)
 }
 
-/** What shows as nothing or as a mere space, or moves other text. */
-const UNSEEN = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu
+/** Characters that are invisible, look like a plain space, or reorder the text around them. */
+const INVISIBLE = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu
 
-/** As JSON's own `\uXXXX`. */
+/** Writes each UTF-16 code unit as a JSON escape, `\uXXXX`. */
 export const escapeUnits = (text: string): string =>
   text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
 
 /** JSON that parses to the exact value, and in which every character can be seen. */
 export function exactJson(value: unknown, indent = 0): string {
-  return JSON.stringify(value, null, indent).replace(UNSEEN, escapeUnits)
+  return JSON.stringify(value, null, indent).replace(INVISIBLE, escapeUnits)
 }

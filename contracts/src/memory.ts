@@ -4,8 +4,8 @@ import { Audience, Principal } from './access.ts'
 export const LONGEST_MEMORY = 4000
 
 /**
- * Where a memory is recalled. `workspace` is every conversation of its agent, and `service:NAME` those that
- * this service holds for no person.
+ * Where a memory is recalled. `workspace` means every conversation of its agent. `service:NAME` means the conversations
+ * that this service has on its own behalf, not for a person.
  */
 export const MemoryAudience = z.union([...Audience.options, z.templateLiteral(['service:', z.string()])], {
   error: 'Write workspace, person:ID, channel:ID or service:NAME',

@@ -7,17 +7,17 @@ export interface Mistake {
   message: string
 }
 
-const LONGEST_QUOTE = 80
-/** In one object. Each costs a search for its near match. */
+const MAX_QUOTE_CHARS = 80
+/** The limit for one object. Each unknown key costs a search for a similar known key. */
 const MAX_UNKNOWN_KEYS = 20
 
 /** Quotes someone's text in a message, cut short and with control characters escaped. */
 export function quote(text: string): string {
-  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text)
+  return JSON.stringify(text.length > MAX_QUOTE_CHARS ? `${text.slice(0, MAX_QUOTE_CHARS)}…` : text)
 }
 
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const plain = (text: string): string => text.slice(0, LONGEST_QUOTE).toLowerCase().replace(/[-_ ]/g, '')
+  const plain = (text: string): string => text.slice(0, MAX_QUOTE_CHARS).toLowerCase().replace(/[-_ ]/g, '')
   const [best] = candidates
     .map((candidate) => ({ candidate, edits: distance(plain(word), plain(candidate)) }))
     .sort((a, b) => a.edits - b.edits)
@@ -63,7 +63,7 @@ function toMistakes(issue: z.core.$ZodIssue): Mistake[] {
 
 export type Checked<T> = { ok: true; value: T } | { ok: false; mistakes: Mistake[] }
 
-/** Parses `input`, and words each mistake for the person who made it. */
+/** Parses `input`, and describes each mistake for the person who made it. */
 export function check<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
   const result = schema.safeParse(input, { error: describeIssue })
   if (result.success) return { ok: true, value: result.data }

@@ -19,24 +19,24 @@ export type ToolSummary = Pick<ToolDefinition, 'name' | 'description' | 'effect'
 
 export interface RuntimeReport {
   slots: number
-  /** The schema has passed it, so it claims no turns. */
+  /** The database's schema is newer than this node's code, so the node claims no turns. */
   isOutdated: boolean
   /** By agent: what the node's sources offer it. */
   tools: Record<string, ToolSummary[]>
-  /** Those of them that cannot run now, each with the reason. */
+  /** The tools that cannot run now, each with the reason. */
   unusable: Record<string, string>
-  /** `agents` are those whose rules could grant one of its tools. */
+  /** `agents` are the agents whose rules could grant one of the server's tools. */
   mcpServers: (McpState & { name: string; agents: string[] })[]
-  /** By `provider/model`. They are there for some seconds after a gateway has asked. */
+  /** Each model's health, by `provider/model`. Present only for some seconds after a gateway has asked for it. */
   models?: Record<string, Health> | undefined
 }
 
-/** What only a node knows of itself. It keeps this on its row, for the gateways to show. */
+/** What only a node knows about itself. The node stores this in its database row, for the gateways to show. */
 export interface NodeReport {
   version: string
   host: string
-  /** A hash of each section. */
+  /** A hash of each section of the node's config. */
   config: string
-  /** Of a node that runs turns. */
+  /** Present if the node runs turns. */
   runtime?: RuntimeReport
 }

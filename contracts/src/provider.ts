@@ -2,7 +2,7 @@
 import type { FinishReason, ModelResponse, ToolCall, Usage } from './model.ts'
 import type { ToolDefinition } from './tool.ts'
 
-/** An image or a PDF. It is there only if the model takes its kind. */
+/** An image or a PDF. A request has one only if the model accepts that kind of file. */
 export interface PromptFile {
   name: string
   mediaType: string
@@ -31,7 +31,7 @@ export interface ModelRequest {
   maxOutputTokens: number | undefined
   temperature: number | undefined
   reasoning?: 'low' | 'medium' | 'high' | undefined
-  /** The same for requests that extend one another. Absent from one that none will extend. */
+  /** The same for requests that extend one another. Absent if no later request will extend this one. */
   cacheKey?: string | undefined
 }
 
@@ -40,7 +40,10 @@ export type ModelEvent =
   /** Output that is not for the reader, such as reasoning or a part of a call. It shows that the model is at work. */
   | { type: 'progress'; length: number }
   | { type: 'toolCall'; call: ToolCall }
-  /** It is stored as JSON, whose keys lose their order. It must not hold a call's arguments, which may be sensitive. */
+  /**
+   * What to send back in later requests. It is stored as JSON, so keys lose their order. It must not contain a call's
+   * arguments, which may be sensitive.
+   */
   | { type: 'replay'; replay: Replay }
   | { type: 'usage'; usage: Usage }
   | { type: 'finish'; reason: FinishReason }

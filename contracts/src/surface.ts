@@ -22,15 +22,15 @@ export interface Post {
   /** The text is provisional: later edits grow or replace it, and the last one has no `draft`. */
   draft?: true
   file?: ToolFile
-  /** As it stands now. Show it in place of `text`, with buttons while it is pending. */
+  /** The approval's current state. Show it in place of `text`, with buttons while it is pending. */
   approval?: Approval
-  /** These are null for what no turn wrote, such as an alert. */
+  /** `agent`, `conversationId` and `turnId` are null for a post that no turn wrote, such as an alert. */
   agent: string | null
   conversationId: string | null
   turnId: string | null
-  /** The platform's id for the person whom it answers. */
+  /** The platform's id for the person whom the post answers. */
   recipient?: string
-  /** No try was made before this, so `find` need look no further back. */
+  /** The post was never tried before this time, so `find` need look no further back. */
   createdAt: Date
 }
 
@@ -56,7 +56,7 @@ export interface Happening extends Place {
   account?: string | undefined
   /** The channel is between the sender and the agent alone. */
   isDirect: boolean
-  /** Not all who read the channel can read this thread, so it is an audience of its own. */
+  /** Not everyone in the channel can read this thread, so the thread is its own audience. */
   isPrivateThread?: boolean | undefined
   sender: Sender
 }
@@ -88,7 +88,7 @@ export interface HistoryQuery extends Place {
   since?: Date | undefined
   /** Only messages before the one with this id. */
   before?: string | undefined
-  /** Of more than this many, the newest. */
+  /** If there are more messages than this, return the newest. */
   limit: number
 }
 
@@ -103,7 +103,7 @@ export interface Surface {
   edit?(id: string, post: Post, signal: AbortSignal): Promise<void>
   /** Succeeds also if the message is gone. */
   remove?(id: string, post: Post, signal: AbortSignal): Promise<void>
-  /** Shows that the message `id` is being worked on, again every 8 s, and at last that it no longer is. */
+  /** Shows that the message `id` is being worked on. Called every 8 s, and once at the end with `isWorking` false. */
   showWork?(id: string, address: string, isWorking: boolean, signal: AbortSignal): Promise<void>
   /** Whether `send` takes a post with a `file`. */
   takesFiles?: boolean
@@ -112,9 +112,12 @@ export interface Surface {
   listen?(signal: AbortSignal): Promise<void>
   /** Answers requests below `/surfaces/NAME/`, on every gateway. It must verify them itself. */
   handle?(request: Request): Promise<Response>
-  /** A place's messages, oldest first. A thread's begin with the one that it started from. */
+  /** A place's messages, oldest first. For a thread, the first is the message that the thread started from. */
   history?(query: HistoryQuery, signal: AbortSignal): Promise<SurfaceMessage[]>
-  /** Places that may have messages from after `since`. With it, catching up reaches those never heard from before. */
+  /**
+   * Places that may have messages from after `since`. This lets catching up reach places that the gateway has not seen
+   * yet.
+   */
   activePlaces?(since: Date, signal: AbortSignal): Promise<(Place & { isDirect: boolean })[]>
   /** A user's name, and which of `groups` they are in. Throw if the groups are not known. */
   lookUp?(user: string, groups: string[], signal: AbortSignal): Promise<{ name?: string; groups: string[] }>
@@ -125,11 +128,12 @@ export interface Surface {
 
 export type SurfaceStatus = 'starting' | 'ok' | 'degraded' | 'down'
 
+/** A press of one of an approval's buttons. */
 export type Press = Happening & { approvalId: string; decision: 'approve' | 'always' | 'deny' }
 
 /** The gateway, as a surface sees it. */
 export interface SurfaceContext<Options = Record<string, unknown>> {
-  /** Its key under `surfaces` in the config. */
+  /** The surface's key under `surfaces` in the config. */
   name: string
   options: Options
   /** The ids of the groups that the config names. */
@@ -140,17 +144,19 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
    * After a rejection the gateway catches up by itself.
    */
   receive(message: SurfaceMessage): Promise<void>
-  /** Runs one of `commands` once for each `id`, and gives the answer for its sender alone. */
+  /** Runs one of `commands`, once for each `id`. Returns the answer, which only the sender should be shown. */
   command(command: Happening & { id: string; name: string }): Promise<string>
-  /** Takes a press of an approval's button. Gives the reason to show its sender if it decided nothing. */
+  /**
+   * Handles a press of an approval's button. If the press decided nothing, returns the reason to show to its sender.
+   */
   decide(press: Press): Promise<string | undefined>
   /** Call it from `listen` after each connection that may have missed messages. `history` then fetches them. */
   catchUp(): void
-  /** From `listen`. For anything but `ok`, say what is wrong and how to mend it. */
+  /** Call this from `listen`. For any status but `ok`, say what is wrong and how to mend it. */
   report(status: SurfaceStatus, detail?: string): void
   /** One JSON value that outlives the process. Only the gateway that listens can write it. */
   state: { read(): Promise<unknown>; write(value: unknown): Promise<void> }
-  /** Whether a post is on record as the message `id`. For a `find` that can only go by content. */
+  /** Whether the message `id` is already recorded as a delivered post. For a `find` that can only match by content. */
   hasReceipt(id: string): Promise<boolean>
   warn(message: string): void
 }

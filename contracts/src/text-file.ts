@@ -1,7 +1,7 @@
-/** Text as editors and shells save it. */
+/** Reads text files in the encodings that editors and shells save. */
 import { SetupError } from './errors.ts'
 
-/** Without a byte order mark, UTF-16 shows in the zero half of its first character. */
+/** Without a byte order mark, UTF-16 is recognised by the zero byte in its first character. */
 function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le'
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'

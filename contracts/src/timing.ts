@@ -4,8 +4,8 @@ import { z } from 'zod'
 import { parseDuration } from './duration.ts'
 import { type Checked, nearest, quote } from './mistakes.ts'
 
-const SHORTEST_INTERVAL_MS = 1000
-const LONGEST_INTERVAL_MS = 366 * 86_400_000
+const MIN_INTERVAL_MS = 1000
+const MAX_INTERVAL_MS = 366 * 86_400_000
 const FULL_NAME =
   /\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july|august|september|october|november|december)\b/gi
 
@@ -36,11 +36,11 @@ function daily(time: string, days: string, timezone: string): Cron {
   return cronOf(`${time.split(':').reverse().join(' ')} * * ${days}`, timezone)
 }
 
-/** Gives a function from a time to the first active moment that is not before it. */
+/** Returns a function that gives the first moment within the active hours at or after a time. */
 function firstActive({ from, to, days, timezone }: ActiveHours): (time: Date) => Date | null {
   const [opens, closes] = [daily(from, days, timezone), daily(to, '*', timezone)]
   return (time) => {
-    // No stretch is longer than a day with a repeated hour.
+    // An active period lasts at most 25 hours: a day on which the clocks go back.
     let start = opens.nextRun(new Date(time.getTime() - 25 * 3_600_000))
     while (start && start <= time) {
       if (time < (closes.nextRun(start) ?? start)) return time
@@ -50,21 +50,21 @@ function firstActive({ from, to, days, timezone }: ActiveHours): (time: Date) =>
   }
 }
 
-function stepOf(timing: Timing): (after: Date) => Date | null {
+function nextTimeFinder(timing: Timing): (after: Date) => Date | null {
   if ('at' in timing) return (after) => (new Date(timing.at) > after ? new Date(timing.at) : null)
   if ('cron' in timing) {
     const cron = cronOf(timing.cron, timing.timezone)
     return (after) => cron.nextRun(after)
   }
-  const ms = parseDuration(timing.every) ?? LONGEST_INTERVAL_MS
+  const ms = parseDuration(timing.every) ?? MAX_INTERVAL_MS
   const active = timing.activeHours ? firstActive(timing.activeHours) : (time: Date) => time
   return (after) => active(new Date(after.getTime() + ms))
 }
 
-/** The due times that follow `after`, in order. An interval counts from it. */
+/** The due times after `after`, in order. An `every` interval is counted from `after`. */
 export function* dueTimes(timing: Timing, after: Date): Generator<Date, undefined> {
-  const step = stepOf(timing)
-  for (let time = step(after); time; time = step(time)) yield time
+  const nextAfter = nextTimeFinder(timing)
+  for (let time = nextAfter(after); time; time = nextAfter(time)) yield time
 }
 
 export function nextTimes(timing: Timing, after: Date, count: number): Date[] {
@@ -103,7 +103,7 @@ export function whyNotCron(expression: string): string | undefined {
 
 export function whyNotInterval(every: string): string | undefined {
   const ms = parseDuration(every) ?? 0
-  if (ms >= SHORTEST_INTERVAL_MS && ms <= LONGEST_INTERVAL_MS) return undefined
+  if (ms >= MIN_INTERVAL_MS && ms <= MAX_INTERVAL_MS) return undefined
   return `${quote(every)} is not a duration from a second to a year. Write one like 90s, 30m or 1h30m.`
 }
 
@@ -118,13 +118,13 @@ function instantOf(text: string, timezone: string | undefined): Date | null {
   return isLocal ? new Cron(iso, { timezone }).getOnce() : null
 }
 
-/** Reads the keys that the config, the API and the tool share. */
+/** Parses the timing fields, which are the same in the config, the API and the scheduling tool. */
 export function readTiming({ cron, timezone, every, at }: TimingFields): Checked<Timing> {
   const mistake = (message: string, ...path: string[]): Checked<Timing> => ({
     ok: false,
     mistakes: [{ path, message }],
   })
-  const unless = (message: string | undefined, key: string, value: Timing): Checked<Timing> =>
+  const okUnless = (message: string | undefined, key: string, value: Timing): Checked<Timing> =>
     message === undefined ? { ok: true, value } : mistake(message, key)
 
   if ([cron, every, at].filter((given) => given !== undefined).length !== 1)
@@ -132,8 +132,8 @@ export function readTiming({ cron, timezone, every, at }: TimingFields): Checked
   const badZone = timezone === undefined ? undefined : whyNotZone(timezone)
   if (badZone) return mistake(badZone, 'timezone')
   if (cron !== undefined)
-    return unless(whyNotCron(cron), 'cron', { cron: cron.trim(), timezone: timezone ?? 'UTC' })
-  if (every !== undefined) return unless(whyNotInterval(every), 'every', { every })
+    return okUnless(whyNotCron(cron), 'cron', { cron: cron.trim(), timezone: timezone ?? 'UTC' })
+  if (every !== undefined) return okUnless(whyNotInterval(every), 'every', { every })
   const instant = instantOf(at ?? '', timezone)
   if (instant) return { ok: true, value: { at: instant.toISOString() } }
   return mistake(

@@ -47,7 +47,7 @@ export type TurnErrorCode = z.infer<typeof TurnErrorCode>
 export const TurnError = z.object({ code: TurnErrorCode, detail: z.string() })
 export type TurnError = z.infer<typeof TurnError>
 
-/** A turn waits on one of its actions, or for a model's provider that asked for a long pause. */
+/** What a waiting turn waits for: one of its actions, or the end of a provider's rate limit (`model`). */
 export const TurnWait = z.enum([...WaitKind.options, 'model'])
 export type TurnWait = z.infer<typeof TurnWait>
 

@@ -1,2 +1,2 @@
-/** An address to which a path can be added. */
+/** Removes trailing slashes, so that a path can be appended. */
 export const withoutEndSlash = (url: string): string => url.replace(/\/+$/, '')

@@ -1,14 +1,17 @@
-/** A turn that is given its one call. No model is asked, and the call takes the way of any other. */
+/**
+ * Some turns, such as a workflow's tool step, are given one tool call to make. No model is asked. The call goes through
+ * the same checks, policy and approval as a call from a model.
+ */
 import type { GivenCall } from '@turnkeep/contracts'
 import type { HistoryEvent, ModelStep, TurnOutcome } from './host.ts'
 
-export function stepFor({ tool, input }: GivenCall): ModelStep {
+export function stepOfGivenCall({ tool, input }: GivenCall): ModelStep {
   const toolCalls = [{ id: 'call_given', name: tool, arguments: JSON.stringify(input) }]
   return { step: 1, model: 'none', text: '', toolCalls, finish: 'stop' }
 }
 
 /** Undefined until the call has a result. */
-export function outcomeOfCall(turnEvents: readonly HistoryEvent[]): TurnOutcome | undefined {
+export function outcomeOfGivenCall(turnEvents: readonly HistoryEvent[]): TurnOutcome | undefined {
   const result = turnEvents.find((event) => event.type === 'tool.result')
   if (!result) return undefined
   const { status, text } = result.data

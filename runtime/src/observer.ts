@@ -5,26 +5,26 @@ export interface ModelCallSeen {
   /** `provider/model`. */
   model: string
   purpose: string
-  /** As `performance.now()` gave it. */
+  /** A value of `performance.now()`. */
   startedAt: number
-  /** `ok`, or the code of its error. */
+  /** `ok`, or the code of the call's error. */
   outcome: string
-  /** Whether its error says that the model is not to be had. */
+  /** Whether the error means that the model is down. */
   isOutage: boolean
   usage: Usage
 }
 
-export interface ToolCallSeen {
+export interface ObservedToolCall {
   tool: string
   actionId: string
   startedAt: number
   outcome: 'ok' | 'error' | 'pending' | 'refused' | 'broke'
 }
 
-/** Hears of each try of a call as it ends, for metrics and traces. It is told nobody's text. */
+/** Called at the end of each try of a model call or tool call, for metrics and traces. It gets no user's text. */
 export interface CallObserver {
   modelCall(call: ModelCallSeen): void
-  toolCall(call: ToolCallSeen): void
+  toolCall(call: ObservedToolCall): void
 }
 
 export const Observer: Context.Reference<CallObserver> = Context.Reference<CallObserver>(

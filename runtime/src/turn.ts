@@ -1,14 +1,14 @@
-/** One attempt at a turn. It knows only what the transcript says, so a new turn and a recovered one are the same. */
+/** One attempt at a turn. All its state is in the transcript, so a new turn and a recovered one run the same code. */
 
 import { formatDuration, type TurnError } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { HISTORY_TYPES } from './context/blocks.ts'
 import { type CompactionFailed, compact } from './context/compaction.ts'
 import { projectionOf, respond } from './context/respond.ts'
-import { outcomeOfCall, stepFor } from './given-call.ts'
+import { outcomeOfGivenCall, stepOfGivenCall } from './given-call.ts'
 import type { TurnHost, TurnLost, TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
-import { concludeWith, outcomeOfMisfits } from './output/reply.ts'
+import { outcomeIfOutOfRepairs, outcomeOfReply } from './output/reply.ts'
 import { runActions } from './tools/pipeline.ts'
 import { readRequests } from './tools/requests.ts'
 import { Toolbox } from './tools/toolbox.ts'
@@ -35,7 +35,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
     }
 
     const ownEvents = progress.history.filter(({ turnId }) => turnId === id)
-    const outcome = call ? outcomeOfCall(ownEvents) : outcomeOfMisfits(progress.misfits)
+    const outcome = call ? outcomeOfGivenCall(ownEvents) : outcomeIfOutOfRepairs(progress.misfits)
     if (outcome) return outcome
     if (progress.steps >= agent.maxSteps) {
       return failed({
@@ -43,10 +43,10 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
         detail: `The agent gave no answer within ${agent.maxSteps} steps.`,
       })
     }
-    const response = call ? stepFor(call) : yield* respond(host, progress, toolSet)
+    const response = call ? stepOfGivenCall(call) : yield* respond(host, progress, toolSet)
     if (response === 'compacted') continue
     if (response.toolCalls.length === 0) {
-      const conclusion = yield* concludeWith(host, response, progress.misfits)
+      const conclusion = yield* outcomeOfReply(host, response, progress.misfits)
       if (conclusion) return conclusion
       continue
     }
@@ -72,21 +72,21 @@ const compactAll = Effect.fnUntraced(function* (host: TurnHost): Attempt {
 
 export function runTurn(host: TurnHost): Effect.Effect<TurnOutcome, TurnLost, TurnServices> {
   const { agent, purpose } = host.turn
-  const late = `The agent did not finish within ${formatDuration(agent.turnTimeout)}.`
-  const tooLong = 'The conversation is too long for the model, and summarising it failed.'
+  const timeoutDetail = `The agent did not finish within ${formatDuration(agent.turnTimeout)}.`
+  const tooLongDetail = 'The conversation is too long for the model, and summarising it failed.'
   return (purpose === 'compact' ? compactAll(host) : takeSteps(host)).pipe(
     Effect.catchTags({
       ModelError: (error) => Effect.succeed(failed(error.forSender(), error.diagnosis)),
       OverBudget: ({ detail }) => Effect.succeed(failed({ code: 'budget_exceeded', detail })),
-      Paused: ({ ms }) => Effect.succeed<TurnOutcome>({ status: 'rateLimited', ms }),
+      RateLimited: ({ ms }) => Effect.succeed<TurnOutcome>({ status: 'rateLimited', ms }),
       CompactionFailed: ({ diagnosis }) => {
-        const detail = purpose === 'compact' ? 'Summarising failed, so nothing has changed.' : tooLong
+        const detail = purpose === 'compact' ? 'Summarising failed, so nothing has changed.' : tooLongDetail
         return Effect.succeed(failed({ code: 'compaction_failed', detail }, diagnosis))
       },
     }),
     Effect.timeoutOrElse({
       duration: agent.turnTimeout,
-      orElse: () => Effect.succeed(failed({ code: 'turn_timeout', detail: late })),
+      orElse: () => Effect.succeed(failed({ code: 'turn_timeout', detail: timeoutDetail })),
     }),
   )
 }

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest'
 import { Config } from '../../contracts/src/index.ts'
 import { project } from '../../runtime/src/context/blocks.ts'
 import { carriedRequest, chooseCut } from '../../runtime/src/context/compaction.ts'
-import { prepare } from '../../runtime/src/context/prompt.ts'
+import { prepareRequest } from '../../runtime/src/context/prompt.ts'
 import { takePiece } from '../../runtime/src/context/summary-input.ts'
 import type { HistoryEvent, TurnHost } from '../../runtime/src/host.ts'
 import { configFor } from '../rig/config.ts'
@@ -62,7 +62,7 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
 
   function promptFor(each: ProviderType) {
     const prompt = { ...projection(), instructions: 'You help.', skills: [], tools, withdrawn }
-    const { request, report } = Effect.runSync(prepare(host, prompt, { reference: each, accepts: [] }))
+    const { request, report } = Effect.runSync(prepareRequest(host, prompt, { reference: each, accepts: [] }))
     return { epoch: report.epoch, request: { ...request, model: strict[each].model } }
   }
 
@@ -151,7 +151,8 @@ test('a change of instructions, skills, tools, model or checkpoint, or a forgott
       tools,
       withdrawn: [],
     }
-    return Effect.runSync(prepare(host, { ...plain, ...change }, { reference, accepts: [] })).report.epoch
+    return Effect.runSync(prepareRequest(host, { ...plain, ...change }, { reference, accepts: [] })).report
+      .epoch
   }
   const epochs = [
     epochOf({}),

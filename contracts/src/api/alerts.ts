@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Principal } from '../access.ts'
 import { Id, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
 
-/** Something that an operator should look at. It holds nobody's text. */
+/** Something that an operator should look at. It contains no user's text. The kind `errand` is about a failed job. */
 export const Alert = z.object({
   id: z.uuid(),
   workspace: z.string(),

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { inWorkspace, type Operation, operators, staff } from './operation.ts'
 
-/** Below `/api/v1`. Its answer is a file, so it is no operation. */
+/** Below `/api/v1`. The response is a file, so this route is not in the table of operations. */
 export const BACKUP_PATH = '/backup'
 
 export const PendingWork = z.object({
@@ -15,6 +15,7 @@ export const PendingWork = z.object({
 })
 export type PendingWork = z.infer<typeof PendingWork>
 
+/** Whether the database is held: after a restore, no work runs until an operator releases it. */
 export const Hold = z.object({
   held: z.boolean().describe('While it is, no turns, schedules, connectors or deliveries run.'),
   backupAt: z.iso.datetime().nullable().describe('When the backup was taken. Null unless it is held.'),

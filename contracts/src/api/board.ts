@@ -27,7 +27,7 @@ import {
   senders,
 } from './operation.ts'
 
-const making = {
+const creationFields = {
   key: Identifier.optional().describe('A repeat with the same key makes nothing new.'),
   shared: z
     .boolean()
@@ -54,7 +54,7 @@ export const boardOperations = {
     path: '/work',
     status: 201,
     roles: senders,
-    input: NewItem.extend({ ...making, ...inWorkspace }),
+    input: NewItem.extend({ ...creationFields, ...inWorkspace }),
     output: CreatedItem,
   },
   'work.list': {
@@ -197,7 +197,11 @@ export const boardOperations = {
     path: '/workflows/{name}/start',
     status: 201,
     roles: senders,
-    input: z.strictObject({ name: Id, inputs: z.record(z.string(), z.json()).default({}), ...making }),
+    input: z.strictObject({
+      name: Id,
+      inputs: z.record(z.string(), z.json()).default({}),
+      ...creationFields,
+    }),
     output: CreatedItem,
   },
 } as const satisfies Record<string, Operation>

@@ -1,4 +1,4 @@
-/** The feed that says which lists to read again. It carries no content. */
+/** The change feed tells a client which lists to read again. It carries no content. */
 import { z } from 'zod'
 import { Audience, type Role } from '../access.ts'
 import { everyone, inWorkspace, operators, staff } from './operation.ts'
@@ -25,8 +25,8 @@ export const Topic = z.enum([
 ])
 export type Topic = z.infer<typeof Topic>
 
-/** A role hears only of what it may list. */
-const hearers: Record<Topic, readonly Role[]> = {
+/** A role is notified only of the topics that it may list. */
+const rolesByTopic: Record<Topic, readonly Role[]> = {
   conversations: everyone,
   approvals: everyone,
   actions: [...staff, 'app'],
@@ -45,10 +45,10 @@ const hearers: Record<Topic, readonly Role[]> = {
 }
 
 export function topicsFor(role: Role): Topic[] {
-  return Topic.options.filter((topic) => hearers[topic].includes(role))
+  return Topic.options.filter((topic) => rolesByTopic[topic].includes(role))
 }
 
-/** Whose row changed. Where a field is missing, no token that is limited by that field is told. */
+/** Who may see the changed row. If a field is missing, tokens that are limited by that field are not notified. */
 export const ChangeSubject = z.object({
   workspaceId: z.string(),
   agent: z.string().nullish(),
@@ -62,7 +62,7 @@ export type ChangeSubject = z.infer<typeof ChangeSubject>
 export const Change = ChangeSubject.extend({ topic: Topic })
 export type Change = z.infer<typeof Change>
 
-/** `changes.subscribe`, and the query of the stream. */
+/** The parameters of `changes.subscribe` on the WebSocket, and the query of `CHANGES_PATH`. */
 export const SubscribeToChanges = z.strictObject(inWorkspace)
 
 export interface Changed {

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Checkpoint, ContextReport, PinKey, Pins } from '../context.ts'
 import { Id, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
 
-const spend = {
+const usageFields = {
   inputTokens: z.number(),
   outputTokens: z.number(),
   cacheReadTokens: z.number(),
@@ -17,7 +17,7 @@ export const ModelCall = z.object({
   status: z
     .enum(['reserved', 'reported', 'estimated'])
     .describe('Whether its figures are set aside for it, the provider’s own, or Turnkeep’s estimate.'),
-  ...spend,
+  ...usageFields,
   report: ContextReport,
   createdAt: z.iso.datetime(),
 })
@@ -62,7 +62,7 @@ export const contextOperations = {
     roles: staff,
     input: z.strictObject({ days: z.int().min(1).max(92).default(7), ...inWorkspace }),
     output: listOf(
-      z.object({ day: z.iso.date(), agent: z.string(), model: z.string(), calls: z.int(), ...spend }),
+      z.object({ day: z.iso.date(), agent: z.string(), model: z.string(), calls: z.int(), ...usageFields }),
     ),
   },
 } as const satisfies Record<string, Operation>

@@ -16,7 +16,7 @@ import {
   senders,
 } from './operation.ts'
 
-/** A sequence number, also as the text that a page's `next` and an SSE id are. */
+/** A sequence number. It may be given as text, because a page's `next` and an SSE id are text. */
 export const Position = numeric(Seq)
 
 export const Conversation = z.object({

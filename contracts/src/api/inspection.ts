@@ -13,6 +13,7 @@ const span = { startedAt: At, endedAt: At.nullable().describe('Null while it las
 
 const RequeueReason = z.enum(['crashed', 'released', 'woken', 'paused'])
 
+/** A period on a turn's timeline. */
 export const Span = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('queue'),
@@ -53,7 +54,7 @@ export const Span = z.discriminatedUnion('kind', [
 ])
 export type Span = z.infer<typeof Span>
 
-/** Of calls that have ended. What is only set aside does not count. */
+/** The usage of model calls that have ended. Reservations of calls under way do not count. */
 export const Spent = ModelCall.pick({
   inputTokens: true,
   outputTokens: true,
@@ -81,6 +82,7 @@ export const Timeline = z.object({
 })
 export type Timeline = z.infer<typeof Timeline>
 
+/** A message as the model was sent it. */
 export const SeenMessage = z.discriminatedUnion('role', [
   z.object({ role: z.literal('user'), text: z.string() }),
   z.object({ role: z.literal('assistant'), text: z.string(), toolCalls: z.array(ToolCall) }),
@@ -100,6 +102,7 @@ export type Frame = z.infer<typeof Frame>
 export const PromptGap = z.enum(['summary', 'forgotten', 'memories', 'files', 'reasoning', 'secrets'])
 export type PromptGap = z.infer<typeof PromptGap>
 
+/** The prompt of one model call, rebuilt from the transcript. */
 export const SeenPrompt = Frame.extend({
   call: ModelCall,
   messages: z.array(SeenMessage),
@@ -107,6 +110,7 @@ export const SeenPrompt = Frame.extend({
 })
 export type SeenPrompt = z.infer<typeof SeenPrompt>
 
+/** A conversation in a tree of parents and children. */
 export const Relative = Conversation.extend({
   opening,
   status: TurnStatus.nullable().describe('That of its latest turn.'),

@@ -13,15 +13,15 @@ export const Receipt = z.object({
 })
 export type Receipt = z.infer<typeof Receipt>
 
-const LONGEST_SCHEMA = 32_000
+const MAX_SCHEMA_CHARS = 32_000
 
-/** Parses to its text. */
+/** Takes a JSON Schema as an object, and parses to its JSON text. */
 export const OutputSchema = z
   .record(z.string(), z.unknown(), 'This must be a JSON Schema, as an object')
   .transform((schema) => JSON.stringify(schema))
-  .refine((text) => text.length <= LONGEST_SCHEMA, `A schema may have up to ${LONGEST_SCHEMA} characters`)
+  .refine((text) => text.length <= MAX_SCHEMA_CHARS, `A schema may have up to ${MAX_SCHEMA_CHARS} characters`)
 
-const LONGEST_WAIT_SECONDS = 600
+const MAX_WAIT_SECONDS = 600
 
 export const messageOperations = {
   'messages.send': {
@@ -64,7 +64,7 @@ export const messageOperations = {
       wait: z
         .number()
         .min(0)
-        .max(LONGEST_WAIT_SECONDS)
+        .max(MAX_WAIT_SECONDS)
         .default(0)
         .describe('Seconds to hold the answer until the turn ends or needs a person.'),
     }),

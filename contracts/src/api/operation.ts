@@ -9,7 +9,7 @@ export interface Operation {
   path: string
   /** 200 when left out. */
   status?: 201 | 202
-  /** A write that does no more when it arrives twice, so that a client may send it again. */
+  /** Marks an idempotent write, which a client may safely send again. */
   repeatable?: true
   roles: readonly Role[]
   input: z.ZodObject
@@ -18,14 +18,14 @@ export interface Operation {
 
 export const API_PREFIX = '/api/v1'
 
-/** An executor's token is for its own operations alone, so it is not among these. */
+/** Every role but `executor`, whose token works only for the executor operations. */
 export const everyone: readonly Role[] = ['admin', 'operator', 'viewer', 'app', 'user']
 export const senders: readonly Role[] = ['admin', 'operator', 'app', 'user']
 export const staff: readonly Role[] = ['admin', 'operator', 'viewer']
 export const operators: readonly Role[] = ['admin', 'operator']
 export const admins: readonly Role[] = ['admin']
 
-/** Not checked for its form: an id that could not exist is as absent as any other. */
+/** The format is not checked, so a malformed id gets the same "not found" as any unknown id. */
 export const Id = z.string().min(1).max(200)
 
 /** A name that callers choose and Turnkeep compares, so it must be stored exactly as given. */
@@ -56,7 +56,7 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<List<T>> {
   return z.object({ items: z.array(item), next: z.string().nullable() })
 }
 
-/** The keys of an operation's input that stand in its path. */
+/** The keys of an operation's input that are parameters of its path. */
 export function pathKeys(operation: Operation): string[] {
   return operation.path.match(/(?<=\{)\w+(?=\})/g) ?? []
 }

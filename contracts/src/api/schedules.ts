@@ -10,7 +10,7 @@ import {
 } from '../schedule.ts'
 import { Id, Identifier, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
 
-const when = {
+const timingFields = {
   cron: z.string().max(200).optional(),
   timezone: z
     .string()
@@ -25,14 +25,14 @@ const MaxFailures = z.int().min(1).max(1000)
 const Target = z.strictObject({ surface: z.string(), address: Identifier.optional() })
 const Tools = z.array(Identifier).max(100).describe('Names or wildcards that narrow the agent’s tools.')
 
-const job = {
+const workFields = {
   agent: z.string().optional(),
   prompt: SchedulePrompt.optional(),
   workflow: z.string().optional().describe('Started in place of a prompt.'),
   inputs: ScheduleInputs.optional(),
 }
 
-const one = z.strictObject({ id: Id })
+const byId = z.strictObject({ id: Id })
 
 export const scheduleOperations = {
   'schedules.create': {
@@ -42,9 +42,9 @@ export const scheduleOperations = {
     status: 201,
     roles: operators,
     input: z.strictObject({
-      ...job,
+      ...workFields,
       name: Identifier.optional(),
-      ...when,
+      ...timingFields,
       missed: MissedPolicy.default(SCHEDULE_DEFAULTS.missed),
       overlap: OverlapPolicy.default(SCHEDULE_DEFAULTS.overlap),
       maxFailures: MaxFailures.default(SCHEDULE_DEFAULTS.maxFailures),
@@ -60,9 +60,9 @@ export const scheduleOperations = {
     roles: operators,
     input: z.strictObject({
       id: Id,
-      ...job,
+      ...workFields,
       name: Identifier.nullable().optional(),
-      ...when,
+      ...timingFields,
       missed: MissedPolicy.optional(),
       overlap: OverlapPolicy.optional(),
       maxFailures: MaxFailures.optional(),
@@ -78,7 +78,7 @@ export const scheduleOperations = {
     repeatable: true,
     roles: staff,
     input: z.strictObject({
-      ...when,
+      ...timingFields,
       from: z.iso.datetime({ offset: true }).optional().describe('Times after this one. By default now.'),
       count: z.int().min(1).max(1000).default(5),
     }),
@@ -103,7 +103,7 @@ export const scheduleOperations = {
     method: 'GET',
     path: '/schedules/{id}',
     roles: staff,
-    input: one,
+    input: byId,
     output: Schedule,
   },
   'schedules.history': {
@@ -120,7 +120,7 @@ export const scheduleOperations = {
     path: '/schedules/{id}/runs',
     status: 202,
     roles: operators,
-    input: one,
+    input: byId,
     output: ScheduleRun,
   },
   'schedules.pause': {
@@ -129,7 +129,7 @@ export const scheduleOperations = {
     path: '/schedules/{id}/pause',
     repeatable: true,
     roles: operators,
-    input: one,
+    input: byId,
     output: Schedule,
   },
   'schedules.resume': {
@@ -138,7 +138,7 @@ export const scheduleOperations = {
     path: '/schedules/{id}/resume',
     repeatable: true,
     roles: operators,
-    input: one,
+    input: byId,
     output: Schedule,
   },
   'schedules.remove': {
@@ -146,7 +146,7 @@ export const scheduleOperations = {
     method: 'DELETE',
     path: '/schedules/{id}',
     roles: operators,
-    input: one,
+    input: byId,
     output: z.object({ id: z.uuid() }),
   },
 } as const satisfies Record<string, Operation>

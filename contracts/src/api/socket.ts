@@ -7,10 +7,10 @@ import { API_PREFIX, Id, Seq } from './operation.ts'
 
 export const SOCKET_PATH = `${API_PREFIX}/ws`
 
-/** `conversations.subscribe`. It answers with a snapshot, and replaces an earlier subscription. */
+/** The parameters of `conversations.subscribe`, which returns a snapshot and replaces an earlier subscription. */
 export const Subscribe = z.strictObject({ conversationId: Id, after: Seq.default(0) })
 
-/** `conversations.unsubscribe`. */
+/** The parameters of `conversations.unsubscribe`. */
 export const Unsubscribe = z.strictObject({ conversationId: Id })
 
 export type Notification =

@@ -19,7 +19,7 @@ export type SurfaceHealth = z.infer<typeof SurfaceHealth>
 export const PairingStatus = z.enum(['pending', 'confirmed', 'refused'])
 export type PairingStatus = z.infer<typeof PairingStatus>
 
-/** A stranger's request to send DMs. Once confirmed, it is what admits them. */
+/** An unknown user's request to send DMs to an agent. A confirmed pairing is the record that admits the user. */
 export const Pairing = z.object({
   id: z.uuid(),
   workspace: z.string(),

@@ -41,7 +41,7 @@ export const AgentSettings = z.strictObject({
 })
 export type AgentSettings = z.infer<typeof AgentSettings>
 
-/** An agent's settings, with what its model decides filled in. */
+/** An agent's settings, with `contextWindow` filled in from its model where the config leaves it out. */
 export type AgentConfig = AgentSettings & { contextWindow: number }
 
 /** Splits `provider/model`. The model's own name may hold more slashes. */

@@ -15,7 +15,7 @@ export type BoardConfig = z.infer<typeof BoardConfig>
 const InputValue = z.union([z.string(), z.number(), z.boolean()])
 export type WorkflowInputs = Record<string, z.infer<typeof InputValue>>
 
-/** What an input of each type takes. Triggers fill them from text. */
+/** The schema for each type of workflow input. Each also accepts text, because webhooks and schedules give text. */
 export const inputTypes = {
   string: Text.pipe(z.string().max(20_000)),
   number: numeric(z.number()),
@@ -89,7 +89,7 @@ export type WorkflowConfig = z.infer<typeof WorkflowConfig>
 
 export const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g
 
-/** The paths that the placeholders in the texts of a value name. */
+/** The paths of all `{{ placeholders }}` in a value's strings, at any depth. */
 export function placeholdersIn(value: unknown): string[] {
   if (typeof value === 'string') return [...value.matchAll(PLACEHOLDER)].map(([, path = '']) => path)
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(placeholdersIn) : []
@@ -113,35 +113,35 @@ function checkPlaceholders(value: unknown, inputs: string[], earlier: string[]):
 
 function checkWorkflow(workflow: WorkflowConfig, agents: Record<string, { workspace: string }>): Mistake[] {
   const mistakes: Mistake[] = []
-  const note = (path: Mistake['path'], messages: string[]): void =>
+  const addMistakes = (path: Mistake['path'], messages: string[]): void =>
     void mistakes.push(...messages.map((message) => ({ path, message })))
-  const absent = (what: string, names: string[], known: string[]): string[] =>
+  const unknownNames = (what: string, names: string[], known: string[]): string[] =>
     names
       .filter((name) => !known.includes(name))
       .map((name) => `${what} ${quote(name)}. ${suggest(name, known)}`)
 
   const inputs = Object.keys(workflow.inputs)
   const needs = new Map(Object.entries(workflow.steps).map(([key, step]) => [key, step.needs]))
-  const peers = Object.keys(agents).filter(
+  const agentsInWorkspace = Object.keys(agents).filter(
     (name) => agents[name]?.workspace === agents[workflow.agent]?.workspace,
   )
-  note(['agent'], absent('No agent is named', [workflow.agent], Object.keys(agents)))
-  note(['title'], checkPlaceholders(workflow.title, inputs, []))
-  note(['criteria'], checkPlaceholders(workflow.criteria, inputs, []))
+  addMistakes(['agent'], unknownNames('No agent is named', [workflow.agent], Object.keys(agents)))
+  addMistakes(['title'], checkPlaceholders(workflow.title, inputs, []))
+  addMistakes(['criteria'], checkPlaceholders(workflow.criteria, inputs, []))
   for (const [key, step] of Object.entries(workflow.steps)) {
     const earlier = new Set(step.needs)
     for (const each of earlier) for (const next of needs.get(each) ?? []) earlier.add(next)
-    note(['steps', key, 'needs'], absent('No step is named', step.needs, [...needs.keys()]))
-    note(
+    addMistakes(['steps', key, 'needs'], unknownNames('No step is named', step.needs, [...needs.keys()]))
+    addMistakes(
       ['steps', key, 'agent'],
-      absent('Its workspace has no agent named', step.agent ? [step.agent] : [], peers),
+      unknownNames('Its workspace has no agent named', step.agent ? [step.agent] : [], agentsInWorkspace),
     )
-    note(['steps', key, 'title'], checkPlaceholders(step.title, inputs, []))
+    addMistakes(['steps', key, 'title'], checkPlaceholders(step.title, inputs, []))
     for (const field of ['prompt', 'input', 'approval'] as const)
-      note(['steps', key, field], checkPlaceholders(step[field], inputs, [...earlier]))
+      addMistakes(['steps', key, field], checkPlaceholders(step[field], inputs, [...earlier]))
   }
   const cycle = findCycle(needs)
-  if (cycle) note(['steps'], [`These steps need each other: ${cycle.join(' → ')}.`])
+  if (cycle) addMistakes(['steps'], [`These steps need each other: ${cycle.join(' → ')}.`])
   return mistakes
 }
 

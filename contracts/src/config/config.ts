@@ -104,7 +104,7 @@ export function findAgent(config: Config, name: string): AgentConfig | undefined
   return Object.hasOwn(config.agents, name) ? config.agents[name] : undefined
 }
 
-/** The workspaces that hold an agent. The first is that of the default agent. */
+/** The workspaces that have an agent. The default agent's workspace is first. */
 export function workspacesOf(config: Config): [string, ...string[]] {
   const [first = DEFAULT_WORKSPACE, ...rest] = new Set(Object.values(config.agents).map((a) => a.workspace))
   return [first, ...rest]

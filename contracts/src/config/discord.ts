@@ -23,7 +23,7 @@ const Settings = z.strictObject({
   ...surfaceSettings,
 })
 
-function explain(written: string, kind: Kind): string {
+function describeBadId(written: string, kind: Kind): string {
   const isWrapped = /^(<[@#][!&]?|https:\/\/[\w.]*discord\.com\/channels\/)\d/.test(written)
   const ids = isWrapped ? written.match(/\d+/g) : null
   const id = ids?.[kind === 'channel' && ids.length > 1 ? 1 : 0]
@@ -43,7 +43,7 @@ function checkIds(settings: z.infer<typeof Settings>, context: z.RefinementCtx):
     for (const [index, id] of [ids].flat().entries()) {
       if (form.test(id)) continue
       const where = Array.isArray(ids) ? [...path, index] : path
-      context.addIssue({ code: 'custom', path: where, message: explain(id, kind) })
+      context.addIssue({ code: 'custom', path: where, message: describeBadId(id, kind) })
     }
   }
   const { allow, operators, routes, approvals, alerts } = settings

@@ -1,11 +1,11 @@
-/** The config's JSON Schema, for editors. It must pass every file that loads, so it is the looser of the two. */
+/** The config's JSON Schema, for editors. It must accept every file that loads, so it is looser than the zod schema. */
 import { z } from 'zod'
 import { Config } from './config.ts'
 
 type Schema = z.core.JSONSchema.BaseSchema
 
-/** Marks a value that is tidied before it is checked, and so has shorter forms. */
-const TIDIED = 'x-tidied'
+/** Marks a value that zod preprocesses, and that can therefore be written in shorter forms. */
+const PREPROCESSED = 'x-preprocessed'
 
 const VARIABLE = { type: 'string', pattern: '\\$\\{' }
 const NUMERAL = { type: 'string', pattern: '^\\s*-?\\d[\\d_]*(\\.\\d+)?\\s*$' }
@@ -19,14 +19,14 @@ const isSchema = (value: unknown): value is Schema =>
 function otherForms(schema: Schema, items: unknown): unknown[] {
   const { type } = schema
   if (type === 'integer' || type === 'number') return [NUMERAL, VARIABLE]
-  if (!schema[TIDIED]) return schema.pattern || schema.enum || schema.format ? [VARIABLE] : []
+  if (!schema[PREPROCESSED]) return schema.pattern || schema.enum || schema.format ? [VARIABLE] : []
   if (type === 'array') return [items]
   return type === 'object' ? [SCALAR, { type: 'array' }] : [SCALAR]
 }
 
-/** Adds the forms that people write. zod's own stands first, so that editors complete from it. */
+/** Adds the other forms that people write. zod's own form comes first, so that editors complete from it. */
 function widen(schema: Schema, mayBeEmpty = false): object {
-  const { description, default: fallback, oneOf, anyOf = oneOf, [TIDIED]: _, ...rest } = schema
+  const { description, default: fallback, oneOf, anyOf = oneOf, [PREPROCESSED]: _, ...rest } = schema
   const own: Record<string, unknown> = { ...rest }
   if (anyOf) own.anyOf = anyOf.map((choice) => widen(choice))
   if (isSchema(rest.items)) own.items = widen(rest.items)
@@ -49,11 +49,11 @@ export function configJsonSchema(): object {
     unrepresentable: 'any',
     override({ zodSchema, jsonSchema }) {
       const { def } = zodSchema._zod
-      if (def.type === 'pipe' && def.in._zod.def.type === 'transform') jsonSchema[TIDIED] = true
-      // zod leaves out the default of whatever is tidied.
+      if (def.type === 'pipe' && def.in._zod.def.type === 'transform') jsonSchema[PREPROCESSED] = true
+      // zod leaves out the default of a preprocessed value.
       if (def.type === 'default' && typeof def.defaultValue !== 'object')
         jsonSchema.default = def.defaultValue
-      // An MCP server may be pasted from another client, with that one's keys.
+      // An MCP server's entry may be pasted from another client, with that client's keys.
       if (jsonSchema.properties?.trustAnnotations) delete jsonSchema.additionalProperties
     },
   })

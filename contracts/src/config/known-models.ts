@@ -10,14 +10,14 @@ export interface ModelFacts {
 const textOnly = (contextWindow: number): ModelFacts => ({ contextWindow, accepts: [] })
 const withFiles = (contextWindow: number): ModelFacts => ({ contextWindow, accepts: ['image', 'pdf'] })
 
-const UNKNOWN = textOnly(32_000)
+const UNKNOWN_MODEL = textOnly(32_000)
 
 /**
  * The first pattern that matches decides. Each vendor's last pattern is a cautious guess for models that are newer than
  * this list. Where a vendor limits input separately from output, the window is the input limit. A provider type needs
  * no entry: `openai-compatible` has none, because its server sets the window, whatever the model could take.
  */
-const known: Partial<Record<ProviderType, [RegExp, ModelFacts][]>> = {
+const knownModels: Partial<Record<ProviderType, [RegExp, ModelFacts][]>> = {
   openai: [
     [/^gpt-(6-(astra|sol|luna)|6\.1-sol|5\.6(-(sol|terra|luna))?)(-\d|$)/, withFiles(922_000)],
     [/^gpt-5.*-(chat|spark)/, withFiles(128_000)],
@@ -37,16 +37,16 @@ const known: Partial<Record<ProviderType, [RegExp, ModelFacts][]>> = {
     [/^claude-/, withFiles(200_000)],
   ],
   google: [
-    [/^gemini-.*(image|tts|live)/, UNKNOWN],
+    [/^gemini-.*(image|tts|live)/, UNKNOWN_MODEL],
     [/^gemini-((2\.5|3(\.[1-8])?)-(flash|pro)|(flash|flash-lite|pro)-latest)/, withFiles(1_048_576)],
     [/^gemini-/, withFiles(128_000)],
   ],
 }
 
-/** What the config says of a model, and otherwise what is known of it. */
+/** A model's window and the files that it accepts: from the config if stated there, else from the list above. */
 export function modelFacts(provider: ProviderConfig, model: string): ModelFacts {
   const stated = Object.hasOwn(provider.models, model) ? provider.models[model] : undefined
-  const facts = known[provider.type]?.find(([pattern]) => pattern.test(model))?.[1] ?? UNKNOWN
+  const facts = knownModels[provider.type]?.find(([pattern]) => pattern.test(model))?.[1] ?? UNKNOWN_MODEL
   return {
     contextWindow: stated?.contextWindow ?? facts.contextWindow,
     accepts: stated?.accepts ?? facts.accepts,

@@ -1,9 +1,9 @@
-/** A server as Claude Desktop, Cursor and their kin write one, with Turnkeep's own keys beside theirs. */
+/** An MCP server's entry, in the form that Claude Desktop, Cursor and similar clients use, plus Turnkeep's own keys. */
 import { z } from 'zod'
 import { toolSettings } from './tools.ts'
 import { Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
 
-/** These mean something to other clients. None of them grants a tool here. */
+/** Keys of other clients, which Turnkeep ignores. None of them grants a tool here. */
 const FOREIGN_KEYS = ['autoApprove', 'alwaysAllow', 'trust', 'description', 'name', 'icon', 'source']
 const SYNONYMS = new Map([
   ['transport', 'type'],
@@ -12,10 +12,12 @@ const SYNONYMS = new Map([
   ['httpUrl', 'url'],
   ['excludeTools', 'disabledTools'],
 ])
-/** Some clients count a bare `timeout` in seconds, up to this, and others in milliseconds. */
-const MAX_SECONDS = 3600
+/**
+ * Clients differ on the unit of a bare `timeout`. Up to this number it is read as seconds, and above as milliseconds.
+ */
+const MAX_BARE_TIMEOUT_SECONDS = 3600
 
-const Word = z.preprocess((value) => (typeof value === 'boolean' ? String(value) : value), Text)
+const ScalarText = z.preprocess((value) => (typeof value === 'boolean' ? String(value) : value), Text)
 
 const Transport = z.preprocess(
   (value) =>
@@ -24,7 +26,7 @@ const Transport = z.preprocess(
 )
 
 const Timeout = z.preprocess(
-  (value) => (typeof value === 'number' ? `${value}${value > MAX_SECONDS ? 'ms' : 's'}` : value),
+  (value) => (typeof value === 'number' ? `${value}${value > MAX_BARE_TIMEOUT_SECONDS ? 'ms' : 's'}` : value),
   Duration,
 )
 
@@ -32,8 +34,8 @@ const Server = z
   .strictObject({
     type: Transport.optional().describe('By default told from `command` or `url`.'),
     command: z.string().min(1, 'Name a program').optional(),
-    args: listed(Word).default([]),
-    env: z.record(z.string(), Word.default('')).default({}),
+    args: listed(ScalarText).default([]),
+    env: z.record(z.string(), ScalarText.default('')).default({}),
     envFile: z.string().optional(),
     cwd: z.string().optional(),
     url: HttpUrl.optional(),
@@ -60,7 +62,7 @@ const Server = z
   })
 export type McpServerConfig = z.infer<typeof Server>
 
-function inOwnWords(server: unknown): unknown {
+function normaliseKeys(server: unknown): unknown {
   if (typeof server !== 'object' || server === null || Array.isArray(server)) return server
   if ('disabled' in server && Flag.safeParse(server.disabled).data) return null
   const entries = Object.entries(server).filter(
@@ -70,4 +72,6 @@ function inOwnWords(server: unknown): unknown {
 }
 
 /** A disabled server is null, whatever else it says. */
-export const McpServers = z.record(z.string().min(1), z.preprocess(inOwnWords, Server.nullable())).default({})
+export const McpServers = z
+  .record(z.string().min(1), z.preprocess(normaliseKeys, Server.nullable()))
+  .default({})

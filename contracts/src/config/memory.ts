@@ -2,11 +2,11 @@ import { z } from 'zod'
 import { Who } from './policy.ts'
 import { Count, Duration, listed, numeric } from './values.ts'
 
-const Few = numeric(z.int().min(0).max(50))
+const RecallCount = numeric(z.int().min(0).max(50))
 
 export const MemoryConfig = z.strictObject({
-  recall: Few.default(8).describe('Memories that are recalled before a turn.'),
-  passages: Few.default(4).describe('Passages of knowledge that are recalled before a turn.'),
+  recall: RecallCount.default(8).describe('Memories that are recalled before a turn.'),
+  passages: RecallCount.default(4).describe('Passages of knowledge that are recalled before a turn.'),
   maxItems: Count.default(10_000).describe('Memories of one audience, past which the model may add none.'),
   share: listed(Who)
     .default([])

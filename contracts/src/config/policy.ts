@@ -23,7 +23,7 @@ export const Who = z.string().regex(WHO, {
 const Scalar = z.union([z.string(), z.number(), z.boolean(), z.null()])
 const Bound = numeric(z.number()).optional()
 
-/** All that is given must hold. A bare value is short for `eq`, and a list for `in`. */
+/** A condition on one value. Every given operator must match. A bare value is short for `eq`, and a list for `in`. */
 export const Comparison = shorthand(
   (value) => (Array.isArray(value) ? { in: value } : { eq: value }),
   z

@@ -4,7 +4,9 @@ import { isVendorsOwn, type VendorType, vendors } from './vendors.ts'
 
 const PerMillion = numeric(z.number().min(0))
 
-/** For a million tokens, in whichever one currency the budgets use. Cached tokens cost as `input` unless stated. */
+/**
+ * The price of a million tokens, in the currency of the budgets. Cached tokens cost the same as `input` unless stated.
+ */
 export const Price = z.strictObject({
   input: PerMillion,
   output: PerMillion,

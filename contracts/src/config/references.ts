@@ -1,4 +1,4 @@
-/** Mistakes that show only between the sections of a config. */
+/** Checks the references between sections of a config, such as from an agent to its provider. */
 import { type Mistake, quote, suggest } from '../mistakes.ts'
 import { type AgentSettings, splitModel } from './agents.ts'
 import type { WorkspaceConfig } from './budgets.ts'
@@ -40,12 +40,12 @@ export function checkReferences(sections: Sections): Mistake[] {
     }
   }
   for (const [name, { delegation, workspace }] of Object.entries(sections.agents)) {
-    const peers = Object.keys(sections.agents).filter(
+    const agentsInWorkspace = Object.keys(sections.agents).filter(
       (other) => sections.agents[other]?.workspace === workspace,
     )
     for (const [index, other] of delegation.agents.entries()) {
-      const message = `Its workspace has no agent named ${quote(other)}. ${suggest(other, peers)}`
-      if (!peers.includes(other))
+      const message = `Its workspace has no agent named ${quote(other)}. ${suggest(other, agentsInWorkspace)}`
+      if (!agentsInWorkspace.includes(other))
         mistakes.push({ path: ['agents', name, 'delegation', 'agents', index], message })
     }
   }

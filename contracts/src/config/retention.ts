@@ -3,8 +3,10 @@ import { parseDuration } from '../duration.ts'
 import { quote } from '../mistakes.ts'
 
 const DAY_MS = 86_400_000
-/** Webhooks and surfaces know a repeat for this long, and so must whatever a repeat would find. */
-const SHORTEST_DAYS = 30
+/**
+ * Webhooks and surfaces recognise a duplicate for this long, so the rows that a duplicate refers to must last as long.
+ */
+const MIN_RETENTION_DAYS = 30
 
 /** Parses to milliseconds, and `off` to undefined. */
 const Age = z
@@ -13,9 +15,9 @@ const Age = z
   .transform((value, context) => {
     if (!value || /^(off|never|forever)$/i.test(String(value))) return undefined
     const ms = parseDuration(value) ?? 0
-    if (ms >= SHORTEST_DAYS * DAY_MS && ms <= 36_600 * DAY_MS) return ms
+    if (ms >= MIN_RETENTION_DAYS * DAY_MS && ms <= 36_600 * DAY_MS) return ms
     context.addIssue(
-      `${quote(String(value))} is not a duration from ${SHORTEST_DAYS} days to 100 years. Write one like 90d or 2y, or "off".`,
+      `${quote(String(value))} is not a duration from ${MIN_RETENTION_DAYS} days to 100 years. Write one like 90d or 2y, or "off".`,
     )
     return z.NEVER
   })

@@ -12,14 +12,15 @@ import { inputTypes, type WorkflowConfig } from './board.ts'
 import { checkTarget, DeliveryTarget, type SurfaceSections } from './surfaces.ts'
 import { listed, Name, numeric, Text } from './values.ts'
 
-function textUnless(objection: (text: string) => string | undefined): z.ZodType<string> {
+function checkedText(findProblem: (text: string) => string | undefined): z.ZodType<string> {
   return Text.superRefine((text, context) => {
-    const message = objection(text)
+    const message = findProblem(text)
     if (message) context.addIssue(message)
   })
 }
 
-const unattended = {
+/** The settings that schedules and heartbeats share. */
+const sharedSettings = {
   service: Name.optional().describe('The service principal that it runs as. By default its own name.'),
   deliver: DeliveryTarget.optional().describe('Where its replies go.'),
   tools: listed(z.string().min(1)).optional().describe('Names or wildcards that narrow the agent’s tools.'),
@@ -40,7 +41,7 @@ export const ScheduleConfig = z
     at: Text.optional(),
     missed: MissedPolicy.default(SCHEDULE_DEFAULTS.missed),
     overlap: OverlapPolicy.default(SCHEDULE_DEFAULTS.overlap),
-    ...unattended,
+    ...sharedSettings,
   })
   .transform(({ cron, timezone, every, at, ...rest }, context) => {
     const timing = readTiming({ cron, timezone, every, at })
@@ -55,23 +56,23 @@ const TimeOfDay = Text.pipe(
 ).transform((time) => (time === '24:00' ? '00:00' : time))
 
 const Days = listed(
-  textUnless(
+  checkedText(
     (days) => whyNotCron(`0 0 * * ${days}`) && `${quote(days)} names no weekdays. Write them like MON-FRI.`,
   ),
 ).transform((days) => days.join(',') || '*')
 
 export const HeartbeatConfig = z.strictObject({
-  every: textUnless(whyNotInterval).default('30m'),
+  every: checkedText(whyNotInterval).default('30m'),
   checklist: z.string().max(16_000).nullish().describe('What to check at each beat.'),
   activeHours: z
     .strictObject({
       from: TimeOfDay,
       to: TimeOfDay,
       days: Days.default('*'),
-      timezone: textUnless(whyNotZone),
+      timezone: checkedText(whyNotZone),
     })
     .optional(),
-  ...unattended,
+  ...sharedSettings,
 })
 export type HeartbeatConfig = z.infer<typeof HeartbeatConfig>
 
@@ -81,11 +82,11 @@ interface Sections extends SurfaceSections {
   workflows: Record<string, WorkflowConfig>
 }
 
-type Job = Pick<ScheduleConfig, 'agent' | 'prompt' | 'workflow' | 'inputs' | 'deliver' | 'overlap'>
+type ScheduledWork = Pick<ScheduleConfig, 'agent' | 'prompt' | 'workflow' | 'inputs' | 'deliver' | 'overlap'>
 
-/** What is wrong with that which a schedule is to start, given the workflows that it may name. */
-export function checkJob(job: Job, workflows: ReadonlyMap<string, WorkflowConfig>): Mistake[] {
-  const { workflow: name, prompt, inputs } = job
+/** Checks the prompt or workflow that a schedule starts. `workflows` are those that the schedule may name. */
+export function checkJob(work: ScheduledWork, workflows: ReadonlyMap<string, WorkflowConfig>): Mistake[] {
+  const { workflow: name, prompt, inputs } = work
   if ((name === undefined) === (prompt === undefined))
     return [{ path: ['prompt'], message: 'Give exactly one of "prompt" and "workflow".' }]
   if (name === undefined) return inputs ? [{ path: ['inputs'], message: 'This goes with "workflow".' }] : []
@@ -97,9 +98,9 @@ export function checkJob(job: Job, workflows: ReadonlyMap<string, WorkflowConfig
         message: `No workflow is named ${quote(name)}. ${suggest(name, [...workflows.keys()])}`,
       },
     ]
-  const unfit =
-    job.overlap === 'replace' ? 'overlap' : (['agent', 'deliver'] as const).find((key) => job[key])
-  if (unfit) return [{ path: [unfit], message: 'This goes only with "prompt".' }]
+  const promptOnlyKey =
+    work.overlap === 'replace' ? 'overlap' : (['agent', 'deliver'] as const).find((key) => work[key])
+  if (promptOnlyKey) return [{ path: [promptOnlyKey], message: 'This goes only with "prompt".' }]
   const shape = Object.entries(workflow.inputs).map(([key, { type, default: given }]) => [
     key,
     given === undefined ? inputTypes[type] : inputTypes[type].optional(),

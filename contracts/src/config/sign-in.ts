@@ -3,11 +3,11 @@ import { type Mistake, suggest } from '../mistakes.ts'
 import { DEFAULT_WORKSPACE } from './agents.ts'
 import { Duration, HttpUrl, listed, Name, Text } from './values.ts'
 
-/** Strongest first. */
+/** From the most rights to the fewest. */
 export const SIGN_IN_ROLES = ['admin', 'operator', 'viewer', 'user'] as const
 export type SignInRole = (typeof SIGN_IN_ROLES)[number]
 
-/** Each claim that it names must have one of its values, which may hold wildcards. */
+/** Matches a person if each claim named in the rule has one of the rule's values. Values may contain wildcards. */
 const ClaimRule = z
   .record(z.string(), listed(z.union([Text, z.boolean().transform(String)])))
   .refine((rule) => Object.keys(rule).length > 0, 'Name a claim, such as { groups: support }')
@@ -47,7 +47,7 @@ interface Sections {
   agents: Record<string, { workspace: string }>
 }
 
-/** The workspace that the provider's people are in, and its agents. */
+/** The workspace of the people who sign in through OIDC, and that workspace's agents. */
 export function oidcWorkspaceAndAgents(
   { agents }: Pick<Sections, 'agents'>,
   oidc: OidcConfig,

@@ -15,14 +15,14 @@ const Settings = z.strictObject({
 })
 export type SlackConfig = z.infer<typeof Settings>
 
-/** Where the app's settings at Slack show each of them. */
+/** Where to find each credential in the Slack app's settings. */
 export const slackCredentials = {
   botToken: 'the Bot User OAuth Token (xoxb-…) from the app’s page "OAuth & Permissions"',
   appToken: 'an App-Level Token (xapp-…) with connections:write from the app’s page "Basic Information"',
   signingSecret: 'the Signing Secret from the app’s page "Basic Information"',
 } as const
 
-/** Only what is certainly wrong, as local servers have tokens of their own shape. */
+/** Reports only what is certainly wrong, because local stand-ins for Slack have tokens of other shapes. */
 function checkCredentials({ mode, botToken, appToken, signingSecret }: SlackConfig): Mistake[] {
   const mistake = (key: keyof typeof slackCredentials, problem: string, otherwise = ''): Mistake => ({
     path: [key],
@@ -59,7 +59,7 @@ function checkIds({ allow, operators, routes, approvals, alerts }: SlackConfig):
       .flat()
       .filter((id) => /^[#@]/.test(id))
       .map((name) => ({ path, message: `${quote(name)} is a name. ${ID_SOURCES[kind]}` }))
-  // These two are addresses, in which @ and a user's id is a DM.
+  // `approvals.channel` and `alerts` are addresses, where `@` and a user's id means a DM.
   const unlessDirect = (address?: string): string | undefined =>
     address?.startsWith('@') ? undefined : address
   return [

@@ -6,7 +6,7 @@ import { SlackConfig } from './slack.ts'
 import { surfaceSettings } from './surface-settings.ts'
 import { byType, Name, shorthand, Text } from './values.ts'
 
-/** Routes and policy use these for what is built in. */
+/** Routes and policy rules use these names for built-in surfaces, so the config may not reuse them. */
 const BUILT_IN = ['api', 'web', 'schedule', 'heartbeat', 'webhook', 'child', 'board', 'workflow']
 
 export const ModuleSurfaceConfig = z.strictObject({
@@ -19,7 +19,7 @@ export const ModuleSurfaceConfig = z.strictObject({
 })
 export type ModuleSurfaceConfig = z.infer<typeof ModuleSurfaceConfig>
 
-/** One that the application gives to `startTurnkeep`. */
+/** A surface that the application gives to `startTurnkeep`. */
 export const CodeSurfaceConfig = ModuleSurfaceConfig.omit({ path: true, export: true }).extend({
   type: z.literal('code'),
 })
@@ -71,7 +71,7 @@ export function issuerOf(name: string, { type }: SurfaceConfig): string {
   return `${type}:${name}`
 }
 
-/** Whether it is, or once was, a surface's. */
+/** Whether an issuer belongs to a surface, even to one that is no longer in the config. */
 export function isSurfaceIssuer(issuer: string): boolean {
   return /^(slack|discord|module|code):/.test(issuer)
 }
@@ -91,7 +91,9 @@ export function checkTarget(
     : undefined
 }
 
-/** Should the surface leave the config, replies on this route become dead letters instead of vanishing. */
+/**
+ * Sets `outbox`, so that if the surface is removed from the config, replies become dead letters instead of vanishing.
+ */
 export function routeTo(target: DeliveryTarget): Route {
   return { ...target, outbox: true }
 }

@@ -37,7 +37,7 @@ const ModuleToolConfig = z.strictObject({
   ...toolSettings,
 })
 
-/** One that the application gives to `startTurnkeep`. */
+/** A tool that the application gives to `startTurnkeep`. */
 export const CodeToolConfig = z.strictObject({ type: z.literal('code'), ...toolSettings })
 export type CodeToolConfig = z.infer<typeof CodeToolConfig>
 

@@ -3,8 +3,8 @@ import { z } from 'zod'
 import { parseDuration } from '../duration.ts'
 import { quote, suggest } from '../mistakes.ts'
 
-/** The longest delay that a Node timer holds. */
-const LONGEST_DURATION_MS = 24 * 86_400_000
+/** About the longest delay that a Node timer supports. */
+const MAX_DURATION_MS = 24 * 86_400_000
 
 export const Name = z
   .string()
@@ -30,7 +30,7 @@ export const Count = numeric(z.int().min(1))
 /** Parses to milliseconds. */
 export const Duration = z.union([z.string(), z.number()]).transform((value, context) => {
   const ms = parseDuration(value)
-  if (ms !== undefined && ms > 0 && ms <= LONGEST_DURATION_MS) return ms
+  if (ms !== undefined && ms > 0 && ms <= MAX_DURATION_MS) return ms
   context.addIssue(
     `${quote(String(value))} is not a duration of up to 24 days. Write one like 90s, 10m or 1h30m.`,
   )

@@ -4,10 +4,10 @@ export type VendorType = (typeof VENDOR_TYPES)[number]
 
 export interface Vendor {
   origin: string
-  /** The first that is set counts, as in the vendor's SDK. */
+  /** The environment variables for the API key. The first that is set is used, as in the vendor's SDK. */
   keyVariables: readonly string[]
   baseUrlVariable: string
-  /** For an agent that is made from a key alone. */
+  /** The default model, for the agent that Turnkeep makes when it finds a key but no config. */
   model: string
 }
 

@@ -6,7 +6,7 @@ import { Comparison } from './policy.ts'
 import { checkTarget, DeliveryTarget, type SurfaceSections } from './surfaces.ts'
 import { Count, listed, Name, numeric, Text } from './values.ts'
 
-/** The same in the config and in the API. */
+/** A webhook's settings, which are the same in the config and in the API. */
 export const WebhookSettings = z.strictObject({
   agent: z.string().optional().describe('By default its workflow’s, else the first agent.'),
   verify: z.enum(['standard', 'github', 'bearer']).describe('How a request proves where it is from.'),
@@ -40,7 +40,7 @@ export const WebhookSecret = z
 export const WebhookConfig = WebhookSettings.extend({
   secret: listed(Text.pipe(WebhookSecret))
     .refine((secrets) => secrets.length > 0, 'Give a secret')
-    // Redaction knows a secret by the key that it stands under.
+    // `findSecrets` recognises a secret by its key, so each one is put under the key `secret`.
     .transform((secrets) => secrets.map((secret) => ({ secret })))
     .describe('Or a list, while one replaces another.'),
 })
@@ -90,7 +90,7 @@ function checkWorkflow({ workflows }: Sections, webhook: WebhookSettings, agent:
   ]
 }
 
-/** Mistakes that show only beside the rest of the config. */
+/** Checks a webhook's references to agents, surfaces and workflows. */
 export function checkWebhook(sections: Sections, webhook: WebhookSettings): Mistake[] {
   const names = Object.keys(sections.agents)
   const [agent, { deliver }] = [agentOfWebhook(sections, webhook), webhook]

@@ -6,7 +6,7 @@ import { tableLines } from './table.ts'
 
 export interface Prose {
   kind: 'prose'
-  /** What parts it from the block before, within a message. */
+  /** The line breaks between this block and the previous one, when both are in one message. */
   gap: string
   spans: Span[]
   heading?: number
@@ -32,10 +32,10 @@ const TASK = /^\[([ xX])\] /
 
 export function blocksOf(source: string, bullet: string): Block[] {
   const tokens = tokenize(source)
-  return tokens ? new Flattener(source, bullet).read(tokens) : [asWritten(source)]
+  return tokens ? new Flattener(source, bullet).read(tokens) : [plainBlock(source)]
 }
 
-export function asWritten(text: string): Prose {
+export function plainBlock(text: string): Prose {
   return { kind: 'prose', gap: '', spans: [{ text, styles: [] }] }
 }
 
@@ -97,17 +97,18 @@ class Flattener {
         this.#code(token, token.content.replace(/\n$/, ''))
         break
       case 'hr':
-        this.#prose(token, asWritten(RULE).spans)
+        this.#prose(token, plainBlock(RULE).spans)
         break
       case 'reference_definition': {
-        // One that nothing refers to is often a list of sources.
+        // A link definition that nothing refers to is kept as text, because it is often part of a list of sources.
         const text = this.#source(token).join('\n')
-        if (!text.split(/[\s<>]+/).some((word) => linked.has(word))) this.#prose(token, asWritten(text).spans)
+        if (!text.split(/[\s<>]+/).some((word) => linked.has(word)))
+          this.#prose(token, plainBlock(text).spans)
       }
     }
   }
 
-  /** An item keeps its number, unless the list repeats one number and leaves the counting to us. */
+  /** An item keeps its number. If the list repeats one number ("1.", "1.", "1."), the items are counted up from it. */
   #marker({ info: number, markup }: Token): string {
     const list = this.#lists.at(-1)
     if (!list || !number) return this.#bullet
@@ -127,7 +128,7 @@ class Flattener {
     if (this.#items.at(-1)?.shown === false && !first.code) {
       first.text = first.text.replace(TASK, (_, mark) => (mark === ' ' ? '☐ ' : '☑ '))
     } else if (token.level === 1) {
-      // The parser trims a paragraph.
+      // The parser trims a paragraph, so the spaces around it are put back.
       const text = this.#source(token).join('\n')
       spans.unshift({ text: /^ */.exec(text)?.[0] ?? '', styles: [] })
       spans.push({ text: text.slice(text.trimEnd().length), styles: [] })
@@ -145,16 +146,16 @@ class Flattener {
   #code(token: Token, code: string, header?: string): void {
     const info = token.info.trim()
     const language = LANGUAGE.exec(info)?.[0] ?? ''
-    // What else stands on the fence's line may be a file's name, or the start of the code.
+    // The rest of the fence's line may be a file name or the start of the code, so it is kept.
     const caption = info.slice(language.length).trim()
-    if (caption) this.#prose(token, asWritten(caption).spans)
+    if (caption) this.#prose(token, plainBlock(caption).spans)
     if (!code.trim()) return
     // A fence works only at the start of a line.
     const gap = caption || this.#showMarkers(token) ? '\n' : this.#gapBefore(token)
     this.#blocks.push({ kind: 'code', gap, code, language, header })
   }
 
-  /** Gives a line of their own to the markers that no prose has carried. */
+  /** Writes the list markers that no line has shown yet on a line of their own. Returns whether there were any. */
   #showMarkers(token: Token): boolean {
     const waiting = this.#items.at(-1)?.shown === false
     if (waiting) this.#prose(token, [])

@@ -1,3 +1,4 @@
+/** Finds where to cut a block that does not fit in one message. */
 import type { Passage } from './passage.ts'
 
 /** From the best place to cut to the worst. Each matches the empty string at the cut. */
@@ -8,57 +9,58 @@ const WORD = /(?=[ \t])/g
 const graphemes = new Intl.Segmenter()
 
 /** How often the search for a cut estimates before it falls back on halving. */
-const ESTIMATES = 6
+const MAX_ESTIMATES = 6
 
 /**
- * Where to end the stretch of `passage` that starts at `from`, so that it fits the `room`. That is `from`
- * itself if nothing fits, or if the message is not `fresh` and a link or an emoji would have to be parted.
+ * Where to end the part of `passage` that starts at `from`, so that it fits in `room`. Returns `from` if nothing fits.
+ * It also does so if the cut would split a link or an emoji and the message already has text, since the next message
+ * may have room.
  */
 export function findCut(
   passage: Passage,
   from: number,
   room: number,
   size: (written: string) => number,
-  fresh: boolean,
+  isMessageEmpty: boolean,
 ): number {
   const { text } = passage
   const fill = (to: number) => size(passage.write(from, to)) / room
   const fits = (to: number) => fill(to) <= 1
-  const most = furthest(from, Math.min(text.length, from + room), fill)
-  if (most === text.length) return most
+  const maxEnd = lastFittingOffset(from, Math.min(text.length, from + room), fill)
+  if (maxEnd === text.length) return maxEnd
 
-  const window = text.slice(from, most + 2)
-  const half = (most - from) / 2
+  const window = text.slice(from, maxEnd + 2)
+  const half = (maxEnd - from) / 2
   // Escapes depend on what follows, so a shorter stretch is not certain to fit.
-  const usable = (to: number) => to > from && to <= most && fits(to)
+  const usable = (to: number) => to > from && to <= maxEnd && fits(to)
   for (const boundary of [LINE, SENTENCE, WORD]) {
     const cuts = [...window.matchAll(boundary)].filter(({ index }) => index >= half)
     const cut = cuts.findLast(
-      ({ index }) => passage.outside(from + index) === from + index && usable(from + index),
+      ({ index }) => passage.cutBefore(from + index) === from + index && usable(from + index),
     )
     if (cut) return from + cut.index
   }
 
   const url = /https?:\/\/\S*$/.exec(window.slice(window.search(/(?<!\S)\S*$/)))
-  const before = Math.min(passage.outside(most), url ? from + window.length - url[0].length : most)
-  if (before < most && usable(before)) return before
-  if (before <= from && !fresh) return from
+  const before = Math.min(passage.cutBefore(maxEnd), url ? from + window.length - url[0].length : maxEnd)
+  if (before < maxEnd && usable(before)) return before
+  if (before <= from && !isMessageEmpty) return from
 
-  const grapheme = from + (graphemes.segment(window).containing(most - from)?.index ?? 0)
+  const grapheme = from + (graphemes.segment(window).containing(maxEnd - from)?.index ?? 0)
   if (usable(grapheme)) return grapheme
-  if (!fresh) return from
+  if (!isMessageEmpty) return from
   // One grapheme can be longer than a message.
-  let to = most
+  let to = maxEnd
   while (to > from && ((text.codePointAt(to - 1) ?? 0) > 0xffff || !fits(to))) to--
   return to
 }
 
-/** The last offset up to `end` whose `fill` is at most 1. Each try writes a message, so few are made. */
-function furthest(from: number, end: number, fill: (to: number) => number): number {
+/** The last offset up to `end` whose `fill` is at most 1. Each probe renders a message, so this makes few of them. */
+function lastFittingOffset(from: number, end: number, fill: (to: number) => number): number {
   let [low, high] = [from, end + 1]
   let guess = from + 256
   for (let tries = 0; high - low > 1; tries++) {
-    const to = tries < ESTIMATES ? Math.max(low + 1, Math.min(high - 1, guess)) : (low + high) >> 1
+    const to = tries < MAX_ESTIMATES ? Math.max(low + 1, Math.min(high - 1, guess)) : (low + high) >> 1
     const share = fill(to)
     if (share <= 1) low = to
     else high = to

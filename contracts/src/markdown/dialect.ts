@@ -12,10 +12,10 @@ export interface Dialect {
   text(plain: string): string
   /** Keeps a finished line of prose from being read as the start of a block. */
   line(written: string): string
-  /** Any other link is written as text, with its address spelled out. */
+  /** Whether the platform can show this link. If not, the link is written as text, with its address spelled out. */
   canLink(label: string, url: string): boolean
   link(label: string, url: string): string
-  /** Any other inline code is written as text. */
+  /** Whether the platform can show this as inline code. If not, the code is written as text. */
   canInline(code: string): boolean
   inlineCode(code: string): string
   codeBlock(code: string, language: string): string
@@ -23,7 +23,7 @@ export interface Dialect {
 
 export const ZERO_WIDTH_SPACE = '\u200b'
 
-/** Chat platforms have no longer fence and no escape in code, so backticks are parted invisibly. */
+/** Chat platforms cannot escape a fence inside code, so zero-width spaces go between three or more backticks. */
 export function breakFences(text: string): string {
   return text.replace(/`{3,}/g, (run) => [...run].join(ZERO_WIDTH_SPACE))
 }

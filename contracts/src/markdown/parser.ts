@@ -1,11 +1,11 @@
-/** The parser, set to keep what an HTML renderer would drop, and to give up on what would blow up. */
+/** The Markdown parser. It keeps what an HTML renderer would drop, and gives up on input that would cost too much. */
 import MarkdownIt, { type StateBlock, type Token } from 'markdown-it'
 
 /** A quote takes one level, and a list two. */
 const MAX_LEVEL = 24
 const MAX_TOKENS = 50_000
-/** Parsing holds up the whole process. This much is already a hundred messages on Discord. */
-const MAX_LENGTH = 200_000
+/** Parsing blocks the whole process. This much text is already a hundred messages on Discord. */
+const MAX_SOURCE_CHARS = 200_000
 const FOOTNOTE = /^\[\^[^\]\s]+\]:/
 
 class TooComplex extends Error {}
@@ -44,9 +44,9 @@ export function urlOf(token: Token): string | undefined {
   return (token.attrGet('href') ?? token.attrGet('src'))?.toString()
 }
 
-/** Nothing, if `source` is too long, nests too deeply or would grow out of proportion. */
+/** Undefined if `source` is too long, nests too deeply or would grow out of proportion. */
 export function tokenize(source: string): Token[] | undefined {
-  if (source.length > MAX_LENGTH) return undefined
+  if (source.length > MAX_SOURCE_CHARS) return undefined
   try {
     const tokens = parser.parse(source, {})
     // One long definition can be referred to thousands of times.

@@ -3,14 +3,14 @@ import { breakFences, type Dialect } from './dialect.ts'
 import { joined, plainText, type Span } from './spans.ts'
 
 /**
- * A block of which any stretch can be written by itself, with its fences, marks and margin. Cuts are
- * made in `text`, before any escaping, so none can fall inside an entity or leave a mark open.
+ * A block that can render any range of its text by itself, with its fences, style marks and margin. Cuts are made in
+ * `text`, before any escaping, so no cut can fall inside an entity or leave a style mark open.
  */
 export interface Passage {
   text: string
   write(from: number, to: number): string
-  /** Where the link or inline code starts that a cut at `offset` would part, or else `offset`. */
-  outside(offset: number): number
+  /** If `offset` is inside a link or inline code, the start of that span. Otherwise `offset`. */
+  cutBefore(offset: number): number
 }
 
 export function passageOf(block: Block, dialect: Dialect): Passage {
@@ -26,7 +26,7 @@ function codePassage({ code, language, header = '' }: Code, dialect: Dialect): P
       const repeated = repeats && from >= header.length ? header : ''
       return dialect.codeBlock(breakFences(repeated + code.slice(from, to)), language)
     },
-    outside: (offset) => offset,
+    cutBefore: (offset) => offset,
   }
 }
 
@@ -76,7 +76,7 @@ function prosePassage(block: Prose, dialect: Dialect): Passage {
           return quote + lead + hashes + breakFences(dialect.line(writeLine(line, dialect)))
         })
         .join('\n'),
-    outside(offset) {
+    cutBefore(offset) {
       const span = spans[indexAt(offset)]
       return span && (span.url || span.code) && offset < text.length ? span.start : offset
     },
@@ -96,7 +96,7 @@ function writable(span: Span, dialect: Dialect): Span {
   return stays ? span : { text: plainText([span]), styles }
 }
 
-/** Writes the spans of one line, with each style from `depth` inwards around all that shares it. */
+/** Writes the spans of one line. Neighbouring spans that share the style at `depth` go inside one pair of its marks. */
 function writeLine(spans: Span[], dialect: Dialect, depth = 0): string {
   const groups: Span[][] = []
   for (const span of spans) {
@@ -118,7 +118,7 @@ function writeSpan({ text, url, code }: Span, dialect: Dialect): string {
   return code ? dialect.inlineCode(text) : dialect.text(text)
 }
 
-/** A mark counts only where it touches the text. */
+/** Puts the marks inside any surrounding spaces, because a mark works only where it touches the text. */
 function marked(text: string, mark: string): string {
   const core = text.trim()
   return core ? text.replace(core, () => mark + core + mark) : text

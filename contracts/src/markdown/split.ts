@@ -1,18 +1,18 @@
-import { asWritten, type Block, blocksOf } from './blocks.ts'
+import { type Block, blocksOf, plainBlock } from './blocks.ts'
 import { findCut } from './cut.ts'
 import type { Dialect } from './dialect.ts'
 import { passageOf } from './passage.ts'
 
-/** A message that is this full ends before a block that does not fit. An emptier one takes some of it. */
-const FULL_ENOUGH = 0.6
+/** If a block does not fit, a message that is this full ends before the block. An emptier message takes part of it. */
+const FULL_ENOUGH_SHARE = 0.6
 /** The platforms refuse a blank message. */
-const NOTHING = '…'
+const BLANK_PLACEHOLDER = '…'
 
 /** Writes `markdown`, finished or not, as one or more messages that each fit and stand by themselves. */
 export function splitMarkdown(markdown: string, dialect: Dialect): string[] {
   const source = markdown.replace(/\r\n?/g, '\n').replace(/\p{Surrogate}/gu, '\ufffd')
   const parts = pack(blocksOf(source, dialect.bullet), dialect)
-  return parts.length > 0 ? parts : pack([asWritten(source.trim() || NOTHING)], dialect)
+  return parts.length > 0 ? parts : pack([plainBlock(source.trim() || BLANK_PLACEHOLDER)], dialect)
 }
 
 function pack(blocks: Block[], dialect: Dialect): string[] {
@@ -38,7 +38,7 @@ function pack(blocks: Block[], dialect: Dialect): string[] {
       const whole = text.length - from <= room && dialect.size(passage.write(from, text.length)) <= room
       const to = whole
         ? text.length
-        : used > dialect.limit * FULL_ENOUGH
+        : used > dialect.limit * FULL_ENOUGH_SHARE
           ? from
           : findCut(passage, from, room, dialect.size, !part)
       if (whole || to > from) {
@@ -57,7 +57,7 @@ function pack(blocks: Block[], dialect: Dialect): string[] {
   return parts
 }
 
-/** The end of a message stands for the line break at a cut, and in prose for any space there. */
+/** Where the next message starts. The line break at a cut is skipped, and in prose so is any other white space. */
 function resume(block: Block, text: string, cut: number): number {
   if (block.kind === 'code') return text[cut] === '\n' ? cut + 1 : cut
   const space = /\s*/y

@@ -2,8 +2,8 @@ import type { Token } from 'markdown-it'
 import stringWidth from 'string-width'
 import { plainText, spansOf } from './spans.ts'
 
-/** A longer cell juts out, so that it does not widen every row. */
-const MAX_COLUMN = 40
+/** A longer cell overflows its column, so that it does not widen every row. */
+const MAX_COLUMN_WIDTH = 40
 /** A table that padding would make this many times longer stays as it was written. */
 const MAX_GROWTH = 5
 
@@ -22,15 +22,15 @@ export function tableLines(tokens: Token[], source: string[]): string[] {
     else if (token.type !== 'inline') alignment = String(token.attrGet('style'))
     else {
       const text = plainText(spansOf(token.children ?? []))
-      rows.at(-1)?.push({ text, width: stringWidth(text.slice(0, 2 * MAX_COLUMN)), alignment })
+      rows.at(-1)?.push({ text, width: stringWidth(text.slice(0, 2 * MAX_COLUMN_WIDTH)), alignment })
     }
   }
   const [header = [], ...body] = rows
-  // The parser drops the cells that a row has too many.
+  // The parser drops the extra cells of a row that is longer than the header, so such a table stays as written.
   if (source.slice(2).some((line) => cellCount(line) > header.length)) return source
 
   const widths = header.map((_, column) =>
-    rows.reduce((widest, row) => Math.min(MAX_COLUMN, Math.max(widest, row[column]?.width ?? 0)), 1),
+    rows.reduce((widest, row) => Math.min(MAX_COLUMN_WIDTH, Math.max(widest, row[column]?.width ?? 0)), 1),
   )
   const aligned = rows.length * widths.reduce((sum, width) => sum + width + 3, 0)
   if (aligned > MAX_GROWTH * source.join().length + 2000) return source

@@ -1,6 +1,7 @@
 /**
- * The prompt is a projection of the history. It is made of blocks, and may be cut between any two: a call is
- * never apart from its result. Events that are added only ever add blocks at the end.
+ * Builds a prompt's messages from a conversation's history. The messages are grouped in blocks, and compaction may cut
+ * between any two blocks, because a tool call is always in the same block as its result. New events only ever add
+ * blocks at the end.
  */
 import {
   type ArtifactRef,
@@ -16,6 +17,7 @@ import type { HistoryEvent } from '../host.ts'
 import { sum, tokensIn } from './tokens.ts'
 import { checkpointText, contextText, messageText, withArtifacts } from './wording.ts'
 
+/** The events that a prompt is built from, besides the messages that turns took in. */
 export const HISTORY_TYPES: readonly EventType[] = [
   'context.added',
   'model.response',
@@ -25,21 +27,23 @@ export const HISTORY_TYPES: readonly EventType[] = [
   'turn.failed',
 ]
 
-/** A message before it is known which model will read it. */
+/** A prompt message that is not yet adapted to one model. `epoch` is that of the request that produced it. */
 export type Line = PromptMessage & { epoch?: string | undefined; artifacts?: readonly ArtifactRef[] }
 
+/** A turn's input, one model response with its tool results, or a note that the turn ended without a reply. */
 export interface Block {
   kind: 'input' | 'step' | 'end'
   turnId: string | null
-  /** The position of its last event. */
+  /** The position of the block's last event. */
   through: number
   lines: Line[]
-  /** The last thing that an application vouched for in an input, and about whom. */
-  vouched?: string
-  /** What goes before an input's last message. */
+  /** The last `context` that an application sent with a message of this block, together with its sender. */
+  appContext?: string
+  /** The time, pins and recalled items that go before the last message of an input block. */
   context?: EventData<'context.added'> | undefined
 }
 
+/** The latest checkpoint, and the blocks that follow it. */
 export interface Projection {
   checkpoint: (Checkpoint & { seq: number; turnId: string | null }) | undefined
   blocks: Block[]
@@ -53,11 +57,11 @@ export const INPUT_DROPPING_ERRORS: readonly TurnErrorCode[] = [
   'turn_crashed',
 ]
 
-const said = (text: string): Line => ({ role: 'assistant', text, toolCalls: [] })
+const assistantLine = (text: string): Line => ({ role: 'assistant', text, toolCalls: [] })
 
-function fromSender(message: EventData<'message.user'>, owner: string): Line[] {
+function linesOfMessage(message: EventData<'message.user'>, owner: string): Line[] {
   const earlier = (message.history ?? []).map(({ role, text }): Line => {
-    if (role === 'assistant') return said(text)
+    if (role === 'assistant') return assistantLine(text)
     return {
       role: 'user',
       text: role === 'user' ? text : `[Sent by the client with the role "${role}"]\n${text}`,
@@ -69,22 +73,29 @@ function fromSender(message: EventData<'message.user'>, owner: string): Line[] {
   ]
 }
 
-/** To the last block. An application's context is left out where it only repeats the one before. */
+/** Adds a message to the last block. An application's `context` is left out if it repeats the previous one. */
 function addMessage(blocks: Block[], message: EventData<'message.user'>, owner: string): void {
   const input = blocks.at(-1)
   if (!input) return
-  const vouched =
+  const appContext =
     message.context === undefined ? undefined : JSON.stringify([principalId(message.sender), message.context])
-  const isNew = vouched !== undefined && vouched !== blocks.findLast((block) => block.vouched)?.vouched
-  if (isNew) input.vouched = vouched
-  input.lines.push(...fromSender(isNew ? message : { ...message, context: undefined }, owner))
+  const isNew =
+    appContext !== undefined && appContext !== blocks.findLast((block) => block.appContext)?.appContext
+  if (isNew) input.appContext = appContext
+  input.lines.push(...linesOfMessage(isNew ? message : { ...message, context: undefined }, owner))
 }
 
-function fromModel({ text, toolCalls, replay, epoch, misfit }: EventData<'model.response'>): Line[] {
+function linesOfResponse({
+  text,
+  toolCalls,
+  replay,
+  epoch,
+  misfit: schemaViolation,
+}: EventData<'model.response'>): Line[] {
   const unanswered = toolCalls.map(
     ({ id }): Line => ({ role: 'tool', callId: id, text: 'Error: no result.', isError: true }),
   )
-  const repair: Line[] = misfit ? [{ role: 'user', text: misfit }] : []
+  const repair: Line[] = schemaViolation ? [{ role: 'user', text: schemaViolation }] : []
   return [
     { role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch },
     ...unanswered,
@@ -93,10 +104,10 @@ function fromModel({ text, toolCalls, replay, epoch, misfit }: EventData<'model.
 }
 
 function addResult(step: Block, { place, status, text, artifacts }: EventData<'tool.result'>): void {
-  const open = step.lines[place + 1]
-  if (open?.role !== 'tool') return
+  const placeholder = step.lines[place + 1]
+  if (placeholder?.role !== 'tool') return
   step.lines[place + 1] = {
-    ...open,
+    ...placeholder,
     text: withArtifacts(text, artifacts) || 'Done.',
     isError: status !== 'succeeded',
     artifacts,
@@ -109,25 +120,25 @@ function endTurn(
 ): void {
   const { turnId, position: through } = event
   const last = blocks.at(-1)
-  const wasCarried = !last && checkpoint?.request !== undefined && checkpoint.turnId === turnId
+  const isInputInCheckpoint = !last && checkpoint?.request !== undefined && checkpoint.turnId === turnId
   // A turn that ended in the queue was never in a prompt.
-  if (last?.turnId !== turnId && !wasCarried) return
+  if (last?.turnId !== turnId && !isInputInCheckpoint) return
   const tookNoStep = last?.kind === 'input' && blocks.at(-2)?.turnId !== turnId
   if (tookNoStep && event.type === 'turn.failed' && INPUT_DROPPING_ERRORS.includes(event.data.error.code))
     blocks.pop()
   else {
     const note =
       event.type === 'turn.failed' ? '[An error kept me from replying.]' : '[Cancelled before I replied.]'
-    blocks.push({ kind: 'end', turnId, through, lines: [said(note)] })
+    blocks.push({ kind: 'end', turnId, through, lines: [assistantLine(note)] })
   }
 }
 
-/** The same object if it has none of them, so that its wording is not made again. */
+/** Returns the same object if nothing in it was withdrawn, so that `contextText` finds its cached text. */
 function withoutWithdrawn(context: TurnContext, withdrawn: ReadonlySet<string>): TurnContext {
-  const stands = ({ id }: { id: string }): boolean => !withdrawn.has(id)
+  const isCurrent = ({ id }: { id: string }): boolean => !withdrawn.has(id)
   const { memories = [], passages = [] } = context
-  if (memories.every(stands) && passages.every(stands)) return context
-  return { ...context, memories: memories.filter(stands), passages: passages.filter(stands) }
+  if (memories.every(isCurrent) && passages.every(isCurrent)) return context
+  return { ...context, memories: memories.filter(isCurrent), passages: passages.filter(isCurrent) }
 }
 
 /** `withdrawn` are the ids of recalled items that must no longer be in any prompt. */
@@ -147,37 +158,41 @@ export function project(
     const { turnId, position: through } = event
     if (through <= (latest?.data.through ?? 0)) continue
     const last = blocks.at(-1)
-    const own = last?.turnId === turnId ? last : undefined
+    const lastOfTurn = last?.turnId === turnId ? last : undefined
     if (event.type === 'message.user') {
-      if (own?.through !== through) blocks.push({ kind: 'input', turnId, through, lines: [] })
+      if (lastOfTurn?.through !== through) blocks.push({ kind: 'input', turnId, through, lines: [] })
       addMessage(blocks, event.data, owner)
-    } else if (event.type === 'context.added' && own?.kind === 'input') {
-      own.context = withoutWithdrawn(event.data, withdrawn)
-      own.through = through
+    } else if (event.type === 'context.added' && lastOfTurn?.kind === 'input') {
+      lastOfTurn.context = withoutWithdrawn(event.data, withdrawn)
+      lastOfTurn.through = through
     } else if (event.type === 'model.response')
-      blocks.push({ kind: 'step', turnId, through, lines: fromModel(event.data) })
-    else if (event.type === 'tool.result' && own?.kind === 'step') {
-      addResult(own, event.data)
-      own.through = through
+      blocks.push({ kind: 'step', turnId, through, lines: linesOfResponse(event.data) })
+    else if (event.type === 'tool.result' && lastOfTurn?.kind === 'step') {
+      addResult(lastOfTurn, event.data)
+      lastOfTurn.through = through
     } else if (event.type === 'turn.failed' || event.type === 'turn.cancelled') endTurn(projection, event)
   }
   return projection
 }
 
-/** Some chat templates refuse two user messages in a row, so what Turnkeep adds goes into the sender's own. */
-function prefixed(prefix: string, line: Line): Line {
+/** Some chat templates refuse two user messages in a row, so Turnkeep's additions go inside the sender's message. */
+function withPrefix(prefix: string, line: Line): Line {
   return prefix === '' ? line : { ...line, text: `${prefix}\n\n${line.text}` }
 }
 
+/** The prompt's messages, in order. The first is always a user message, and has the checkpoint's text. */
 export function linesOf({ checkpoint, blocks }: Projection): Line[] {
   const lines = blocks.flatMap(({ lines, context }) =>
     context
-      ? lines.map((line, index) => (index === lines.length - 1 ? prefixed(contextText(context), line) : line))
+      ? lines.map((line, index) =>
+          index === lines.length - 1 ? withPrefix(contextText(context), line) : line,
+        )
       : lines,
   )
   const opening = checkpoint ? checkpointText(checkpoint) : ''
   const [first, ...rest] = lines
-  if (first?.role === 'user' && checkpoint?.request === undefined) return [prefixed(opening, first), ...rest]
+  if (first?.role === 'user' && checkpoint?.request === undefined)
+    return [withPrefix(opening, first), ...rest]
   return [{ role: 'user', text: opening || '[The conversation begins.]' }, ...lines]
 }
 

@@ -1,18 +1,20 @@
-/** Writes a checkpoint that stands for the older part of the history. The transcript itself loses nothing. */
+/**
+ * Compaction writes a checkpoint, whose summary replaces the older history in prompts. The transcript loses nothing.
+ */
 import type { Checkpoint } from '@turnkeep/contracts'
 import { Data, Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import type { CallFailure, ModelServices } from '../models/call.ts'
 import type { Block, Projection } from './blocks.ts'
 import { summarise } from './summary.ts'
-import { digestOf } from './summary-input.ts'
+import { summaryEntriesOf } from './summary-input.ts'
 import { sum } from './tokens.ts'
 
 export class CompactionFailed extends Data.TaggedError('CompactionFailed')<{ diagnosis: string }> {}
 
 /**
- * How many of the oldest blocks to summarise so that about `keep` tokens stay as they are. Input that the
- * model has yet to answer always stays, and an earlier turn stays whole or not at all.
+ * How many of the oldest blocks to summarise so that about `keep` tokens remain. Input that the model has not answered
+ * yet always remains. An earlier turn remains whole, or not at all.
  */
 export function chooseCut(
   blocks: readonly Block[],
@@ -41,7 +43,10 @@ export function unreadTokens(
   return step < 0 ? 0 : sum(blocks.slice(step).map(tokensOf))
 }
 
-/** The current turn's input, where the cut takes it. The model must not have to work from a summary of its task. */
+/**
+ * The part of the current turn's input that is before the cut. The checkpoint carries it word for word, so that the
+ * model does not have to work from a summary of its task.
+ */
 export function carriedRequest(
   { checkpoint, blocks }: Projection,
   turnId: string,
@@ -58,7 +63,7 @@ export function carriedRequest(
   return texts.length > 0 ? texts.join('\n\n') : undefined
 }
 
-/** Summarises the first `cut` blocks, of which there must be one. */
+/** Summarises the first `cut` blocks. `cut` must be at least 1. */
 export const compact = Effect.fnUntraced(function* (
   host: TurnHost,
   projection: Projection,
@@ -69,7 +74,7 @@ export const compact = Effect.fnUntraced(function* (
   const { text: summary, facts } = yield* summarise(
     host,
     projection.checkpoint?.summary ?? '',
-    old.flatMap(digestOf),
+    old.flatMap(summaryEntriesOf),
   ).pipe(
     Effect.catchTag(
       'ModelError',

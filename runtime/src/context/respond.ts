@@ -1,35 +1,37 @@
-/** One model step: assemble its context, make room if need be, and call. */
+/** One model step: assembles the prompt, compacts the history if the prompt is too large, and calls the model. */
 import { Effect } from 'effect'
 import type { ModelStep, Progress, TurnHost, TurnLost } from '../host.ts'
 import {
   type CallFailure,
+  type CallSpec,
   callModel,
   describeModel,
-  type Job,
   type ModelServices,
-  type Prepared,
+  type PreparedRequest,
 } from '../models/call.ts'
 import { ModelError } from '../models/model-error.ts'
 import type { ToolSet } from '../tools/toolbox.ts'
 import { type Block, type Projection, project } from './blocks.ts'
 import { type CompactionFailed, chooseCut, compact, unreadTokens } from './compaction.ts'
-import { type Prompt, partsOf, prepare, sightOf, tokensOfBlock } from './prompt.ts'
+import { capabilitiesOf, type Prompt, partsOf, prepareRequest, tokensOfBlock } from './prompt.ts'
 import { contextSharesOf, sum } from './tokens.ts'
 import { type NewContext, newContext } from './turn-context.ts'
 
-/** Of the room for a prompt: where compaction begins, what it leaves alone, and the least that is worth it. */
-const FULL = 0.85
-const KEPT = 0.25
-const WORTHWHILE = 0.1
-/** Past this much of the window, a prompt cannot fit however far off the estimate is. Ollama would cut it silently. */
-const HOPELESS = 1.4
+/** Compaction begins when a prompt fills this share of the room for it. */
+const COMPACT_AT_SHARE = 0.85
+/** Compaction leaves the newest blocks as they are, up to this share of the room. */
+const KEPT_SHARE = 0.25
+/** While the prompt still fits, summarising less than this share of the room is not worth a model call. */
+const MIN_COMPACTED_SHARE = 0.1
+/** Above this share of the window, a prompt cannot fit even if the estimate is off. Ollama would cut it silently. */
+const MAX_WINDOW_SHARE = 1.4
 
 export function projectionOf(host: TurnHost, { history, withdrawn }: Progress): Projection {
   return project(history, host.turn.owner, new Set(withdrawn))
 }
 
-/** Adds what is new to input that the model has not been shown yet. */
-const assemble = Effect.fnUntraced(function* (
+/** Builds the prompt. Input that the model has not seen yet gets its context: the time, pins and recalled items. */
+const assemblePrompt = Effect.fnUntraced(function* (
   host: TurnHost,
   progress: Progress,
   toolSet: ToolSet,
@@ -45,10 +47,10 @@ const assemble = Effect.fnUntraced(function* (
   const input = prompt.blocks.at(-1)
   if (input?.kind !== 'input' || input.context) return { prompt }
 
-  const asked = progress.history.flatMap((event) =>
+  const inputTexts = progress.history.flatMap((event) =>
     event.type === 'message.user' && event.position === input.through ? [event.data.text] : [],
   )
-  const recalled = yield* host.recall(asked.join('\n'))
+  const recalled = yield* host.recall(inputTexts.join('\n'))
   const added = newContext(
     prompt,
     { ...recalled, now: new Date(), pins: progress.pins },
@@ -58,29 +60,32 @@ const assemble = Effect.fnUntraced(function* (
   return { prompt, added }
 })
 
-/** A provider may refuse reasoning that it signed, say for another account. Without a second try that would be for ever. */
-function ask(
+/**
+ * A provider may reject reasoning that it signed itself, for example under another account. Every later step would fail
+ * in the same way, so a rejected request is sent once more, in a new epoch and without earlier reasoning.
+ */
+function callForStep(
   host: TurnHost,
   prompt: Prompt,
   step: number,
   added: NewContext | undefined,
 ): ReturnType<typeof callModel> {
   let hasReplay = false
-  const noteReplay = ({ request }: Prepared): void => {
+  const noteReplay = ({ request }: PreparedRequest): void => {
     hasReplay = request.messages.some(
       (message) => message.role === 'assistant' && message.replay !== undefined,
     )
   }
-  const job = (restart?: number): Job => ({
+  const stepCall = (restart?: number): CallSpec => ({
     purpose: 'step',
     step,
     prepare: (model) =>
-      Effect.tap(prepare(host, { ...prompt, restart }, model), (prepared) =>
+      Effect.tap(prepareRequest(host, { ...prompt, restart }, model), (prepared) =>
         Effect.sync(() => noteReplay(prepared)),
       ),
   })
   return Effect.catchTag(
-    callModel(host, { ...job(), added }),
+    callModel(host, { ...stepCall(), added }),
     'ModelError',
     (error): ReturnType<typeof callModel> => {
       if (error.code !== 'model_rejected' || !hasReplay) return error
@@ -88,32 +93,35 @@ function ask(
         code: error.code,
         detail: `${error.diagnosis} Trying again without earlier reasoning.`,
       })
-      return Effect.andThen(note, callModel(host, job(prompt.blocks.at(-1)?.through)))
+      return Effect.andThen(note, callModel(host, stepCall(prompt.blocks.at(-1)?.through)))
     },
   )
 }
 
-/** `compacted` when a checkpoint was written in place of the step, which is then to be taken afresh. */
+/** Returns `compacted` if a checkpoint was written instead. The caller then starts the step again. */
 export const respond = Effect.fnUntraced(function* (
   host: TurnHost,
   progress: Progress,
   toolSet: ToolSet,
 ): Effect.fn.Return<ModelStep | 'compacted', CallFailure | CompactionFailed, ModelServices> {
   const { id, agent } = host.turn
-  const { prompt, added } = yield* assemble(host, progress, toolSet)
-  const sight = sightOf(agent, (yield* describeModel(agent.model)).accepts)
-  const tokensOf = (block: Block): number => tokensOfBlock(block, sight)
-  const tokens = sum(partsOf(prompt, id, sight).map((part) => part.tokens))
+  const { prompt, added } = yield* assemblePrompt(host, progress, toolSet)
+  const capabilities = capabilitiesOf(agent, (yield* describeModel(agent.model)).accepts)
+  const tokensOf = (block: Block): number => tokensOfBlock(block, capabilities)
+  const tokens = sum(partsOf(prompt, id, capabilities).map((part) => part.tokens))
   const room = agent.contextWindow - contextSharesOf(agent).answer
 
-  const keep = (): number => {
-    // A model that got only a digest of its results would ask for them again.
+  const tokensToKeep = (): number => {
+    // A model that got only a summary of its tool results would call the tools again.
     const unread = unreadTokens(prompt.blocks, id, tokensOf)
     const fits = tokens - sum(prompt.blocks.map(tokensOf)) + unread <= room
-    return Math.max(room * KEPT, fits ? unread : 0)
+    return Math.max(room * KEPT_SHARE, fits ? unread : 0)
   }
-  const cut = tokens > room * FULL ? chooseCut(prompt.blocks, id, keep(), tokensOf) : 0
-  if (cut > 0 && (tokens > room || sum(prompt.blocks.slice(0, cut).map(tokensOf)) > room * WORTHWHILE)) {
+  const cut = tokens > room * COMPACT_AT_SHARE ? chooseCut(prompt.blocks, id, tokensToKeep(), tokensOf) : 0
+  if (
+    cut > 0 &&
+    (tokens > room || sum(prompt.blocks.slice(0, cut).map(tokensOf)) > room * MIN_COMPACTED_SHARE)
+  ) {
     const compacted = yield* compact(host, prompt, cut, 'full').pipe(
       Effect.as(true),
       Effect.catchTag(
@@ -126,18 +134,18 @@ export const respond = Effect.fnUntraced(function* (
     )
     if (compacted) return 'compacted'
   }
-  if (tokens > agent.contextWindow * HOPELESS) {
+  if (tokens > agent.contextWindow * MAX_WINDOW_SHARE) {
     const diagnosis = `With no history left to compact, the prompt has about ${tokens} tokens and the window ${agent.contextWindow}.`
     return yield* new ModelError({ code: 'context_overflow', diagnosis, retryable: false })
   }
 
   const step = progress.steps + 1
-  const result = yield* Effect.result(ask(host, prompt, step, added))
+  const result = yield* Effect.result(callForStep(host, prompt, step, added))
   if (result._tag === 'Success') return { ...result.success, step }
   const error = result.failure
-  const all = chooseCut(prompt.blocks, id, 0, tokensOf)
-  if (error._tag !== 'ModelError' || error.code !== 'context_overflow' || all === 0) return yield* error
+  const widestCut = chooseCut(prompt.blocks, id, 0, tokensOf)
+  if (error._tag !== 'ModelError' || error.code !== 'context_overflow' || widestCut === 0) return yield* error
   yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Compacting the history.` })
-  yield* compact(host, prompt, all, 'overflow')
+  yield* compact(host, prompt, widestCut, 'overflow')
   return 'compacted'
 })

@@ -1,33 +1,36 @@
-/** What the summariser reads: the history as plain text, in pieces that fit, with tool traffic cut down. */
+/** What the summarising model reads: the history as plain text, with tool calls and results shortened. */
 import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
 import { truncate } from '../tools/presentation.ts'
 import type { Block, Line } from './blocks.ts'
 
-const LONGEST_ARGUMENTS = 200
-const LONGEST_RESULT = 400
+const MAX_ARGUMENTS_CHARS = 200
+const MAX_RESULT_CHARS = 400
 
 const clip = (text: string, length: number): string =>
   text.length > length ? `${truncate(text, length)}…` : text
 
 function describeResult(result: Line | undefined): string {
   const ids = result?.artifacts?.map(({ id }) => ` [Artifact ${id}]`) ?? []
-  return clip(result?.text ?? '', LONGEST_RESULT) + ids.join('')
+  return clip(result?.text ?? '', MAX_RESULT_CHARS) + ids.join('')
 }
 
-/** Each call is on one line with its result. What was recalled is left out, so that it can still be forgotten. */
-export function digestOf({ lines }: Block): string[] {
+/**
+ * One entry for each message, and one for each tool call with its result. Recalled memories are left out, because a
+ * memory that got into a summary could no longer be forgotten.
+ */
+export function summaryEntriesOf({ lines }: Block): string[] {
   return lines.flatMap((line, index) => {
     if (line.role === 'tool') return []
     if (line.role === 'user') return [`User: ${line.text}`]
     const calls = line.toolCalls.map(
       (call, place) =>
-        `Tool ${call.name}(${clip(call.arguments, LONGEST_ARGUMENTS)}) gave: ${describeResult(lines[index + 1 + place])}`,
+        `Tool ${call.name}(${clip(call.arguments, MAX_ARGUMENTS_CHARS)}) gave: ${describeResult(lines[index + 1 + place])}`,
     )
     return line.text === '' ? calls : [`Assistant: ${line.text}`, ...calls]
   })
 }
 
-/** Takes as many entries as fit. One that is too large by itself is split, and nothing is dropped. */
+/** Takes as many entries as fit in `tokens`. An entry that is too large by itself is split, so nothing is dropped. */
 export function takePiece(entries: readonly string[], tokens: number): { piece: string; rest: string[] } {
   let room = tokens * BYTES_PER_TOKEN
   const count = entries.findIndex((entry) => {

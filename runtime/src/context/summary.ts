@@ -1,4 +1,4 @@
-/** Folds history into a summary, a piece at a time. It saves none of it: a failure here changes nothing. */
+/** Summarises history, one piece at a time. Nothing is saved here, so a failure changes nothing. */
 import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
@@ -7,14 +7,15 @@ import { ModelError } from '../models/model-error.ts'
 import { takePiece } from './summary-input.ts'
 import { contextSharesOf, tokensIn } from './tokens.ts'
 
+/** The share of the context window that one piece of history may fill. */
 const PIECE_SHARE = 1 / 2
-const SMALLEST_PIECE = 100
+const MIN_PIECE_TOKENS = 100
 const MAX_FACTS = 10
-/** Room for reasoning, which counts as output. */
-const OUTPUT_PER_SUMMARY = 3
-/** How far a summary may pass the size that was asked for. */
-const TOLERANCE = 2
-const GAP = '\n[Part of this summary is left out. Use history_search.]\n'
+/** The output limit is this many times the summary's size, because reasoning counts as output. */
+const OUTPUT_TOKENS_FACTOR = 3
+/** A summary may be this many times the size that was asked for. */
+const MAX_SUMMARY_FACTOR = 2
+const OMISSION_NOTE = '\n[Part of this summary is left out. Use history_search.]\n'
 
 const instructionsFor = (tokens: number): string =>
   [
@@ -34,23 +35,23 @@ export interface Summary {
 
 type Summarising = Effect.fn.Return<Summary, CallFailure, ModelServices>
 
-const fault = (diagnosis: string): ModelError =>
+const unusableSummary = (diagnosis: string): ModelError =>
   new ModelError({ code: 'model_empty', diagnosis, retryable: false })
 
-/** Its start and its end. */
-function clipped(text: string, tokens: number): string {
+/** Keeps the start and the end of a text that is longer than `tokens`. */
+function withoutMiddle(text: string, tokens: number): string {
   if (tokensIn(text) <= tokens) return text
   const bytes = Buffer.from(text)
-  const half = Math.floor((tokens * BYTES_PER_TOKEN - GAP.length) / 2)
+  const half = Math.floor((tokens * BYTES_PER_TOKEN - OMISSION_NOTE.length) / 2)
   const [start, end] = [bytes.subarray(0, half).toString(), bytes.subarray(-half).toString()]
-  return start.replace(/\ufffd+$/, '') + GAP + end.replace(/^\ufffd+/, '')
+  return start.replace(/\ufffd+$/, '') + OMISSION_NOTE + end.replace(/^\ufffd+/, '')
 }
 
 const REMEMBERED = /<remember>(.*?)<\/remember>/gs
 
-/** Parts what a model wrote into the summary and the facts to remember. */
+/** Splits what a model wrote into the summary and the facts to remember. */
 export function readSummary(written: string): { text: string; facts: string[] } {
-  // A model may copy the example in its instructions, which has no word.
+  // A model may copy the example `<remember>…</remember>` from its instructions, which has no letter or digit.
   const facts = [...written.matchAll(REMEMBERED)]
     .map(([, fact = '']) => fact.trim())
     .filter((fact) => /[\p{L}\p{N}]/u.test(fact))
@@ -58,7 +59,11 @@ export function readSummary(written: string): { text: string; facts: string[] } 
 }
 
 /** One call, which rewrites a summary to cover `piece` too. */
-const rewrite = Effect.fnUntraced(function* (host: TurnHost, earlier: string, piece: string): Summarising {
+const extendSummary = Effect.fnUntraced(function* (
+  host: TurnHost,
+  earlier: string,
+  piece: string,
+): Summarising {
   const { agent } = host.turn
   const budget = contextSharesOf(agent).summary
   const instructions = instructionsFor(budget)
@@ -72,33 +77,33 @@ const rewrite = Effect.fnUntraced(function* (host: TurnHost, earlier: string, pi
     instructions,
     messages: [{ role: 'user' as const, text: content }],
     tools: [],
-    maxOutputTokens: budget * OUTPUT_PER_SUMMARY,
+    maxOutputTokens: budget * OUTPUT_TOKENS_FACTOR,
     temperature: undefined,
   }
   const prepared = Effect.succeed({ request, report: { epoch: null, window: agent.contextWindow, parts } })
   const { text: written, finish } = yield* callModel(host, { purpose: 'summary', prepare: () => prepared })
 
   const summary = readSummary(written)
-  if (finish !== 'stop') return yield* fault('The summary was cut off.')
-  if (summary.text === '') return yield* fault('The summary was empty.')
+  if (finish !== 'stop') return yield* unusableSummary('The summary was cut off.')
+  if (summary.text === '') return yield* unusableSummary('The summary was empty.')
   return summary
 })
 
-/** A model that is always too wordy must not end the conversation: it gets one more try, and is then cut. */
-const shortened = Effect.fnUntraced(function* (
+/** A model that always writes too much must not block the conversation. It gets one more try, then the text is cut. */
+const fitToLimit = Effect.fnUntraced(function* (
   host: TurnHost,
   text: string,
   pieceTokens: number,
 ): Effect.fn.Return<string, CallFailure, ModelServices> {
-  const most = contextSharesOf(host.turn.agent).summary * TOLERANCE
-  if (tokensIn(text) <= most) return text
-  const second = yield* rewrite(host, '', clipped(text, pieceTokens)).pipe(
+  const maxTokens = contextSharesOf(host.turn.agent).summary * MAX_SUMMARY_FACTOR
+  if (tokensIn(text) <= maxTokens) return text
+  const second = yield* extendSummary(host, '', withoutMiddle(text, pieceTokens)).pipe(
     Effect.catchTag('ModelError', () => Effect.succeed(undefined)),
   )
-  if (second && tokensIn(second.text) <= most) return second.text
-  const detail = `The summary had about ${tokensIn(text)} tokens, and all but ${most} were cut from its middle.`
+  if (second && tokensIn(second.text) <= maxTokens) return second.text
+  const detail = `The summary had about ${tokensIn(text)} tokens, and all but ${maxTokens} were cut from its middle.`
   yield* host.diagnose({ code: 'summary_cut', detail })
-  return clipped(text, most)
+  return withoutMiddle(text, maxTokens)
 })
 
 export const summarise = Effect.fnUntraced(function* (
@@ -107,24 +112,24 @@ export const summarise = Effect.fnUntraced(function* (
   entries: readonly string[],
 ): Summarising {
   let pieceTokens = Math.floor(host.turn.agent.contextWindow * PIECE_SHARE)
-  // It may have been written for a larger window.
-  let text = yield* shortened(host, earlier, pieceTokens)
-  let left = entries
+  // The earlier summary may have been written for a larger window.
+  let text = yield* fitToLimit(host, earlier, pieceTokens)
+  let remaining = entries
   const facts: string[] = []
 
-  while (left.length > 0) {
-    const { piece, rest } = takePiece(left, pieceTokens)
-    const result = yield* Effect.result(rewrite(host, text, piece))
+  while (remaining.length > 0) {
+    const { piece, rest } = takePiece(remaining, pieceTokens)
+    const result = yield* Effect.result(extendSummary(host, text, piece))
     if (result._tag === 'Failure') {
       const overflowed = result.failure._tag === 'ModelError' && result.failure.code === 'context_overflow'
       // The real window is smaller than the configured one.
       pieceTokens = Math.floor(tokensIn(piece) / 2)
-      if (!overflowed || pieceTokens < SMALLEST_PIECE) return yield* result.failure
+      if (!overflowed || pieceTokens < MIN_PIECE_TOKENS) return yield* result.failure
       continue
     }
-    text = yield* shortened(host, result.success.text, pieceTokens)
+    text = yield* fitToLimit(host, result.success.text, pieceTokens)
     facts.push(...result.success.facts)
-    left = rest
+    remaining = rest
   }
   return { text, facts }
 })

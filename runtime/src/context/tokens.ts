@@ -1,11 +1,14 @@
-/** How an agent's window is shared out. Sizes are estimates, because no tokenizer fits every model. */
+/**
+ * Divides an agent's context window among the parts of a prompt. Counts are estimates: no tokenizer fits every model.
+ */
 import { type AgentConfig, BYTES_PER_TOKEN } from '@turnkeep/contracts'
 
 export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN)
 
 export const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0)
 
-export interface Shares {
+/** The most tokens that each part may take. */
+export interface ContextShares {
   /** Kept free for the model's answer. */
   answer: number
   summary: number
@@ -17,8 +20,9 @@ export interface Shares {
   input: number
 }
 
-export function contextSharesOf({ contextWindow: window, maxOutputTokens }: AgentConfig): Shares {
-  const share = (fraction: number, most = window): number => Math.floor(Math.min(most, window * fraction))
+export function contextSharesOf({ contextWindow: window, maxOutputTokens }: AgentConfig): ContextShares {
+  const share = (fraction: number, maxTokens = window): number =>
+    Math.floor(Math.min(maxTokens, window * fraction))
   return {
     answer: Math.min(maxOutputTokens ?? share(1 / 4, 16_384), share(1 / 2)),
     summary: share(1 / 10, 4000),

@@ -1,18 +1,21 @@
-/** What changes from turn to turn goes with the turn's own input, and only if the prompt does not hold it yet. */
+/**
+ * Chooses the context that goes with a turn's input: the time, pins, open work, memories and passages. Only what the
+ * prompt does not contain yet is added, so the earlier part of the prompt stays the same.
+ */
 import type { Evidence, Pins, TurnContext } from '@turnkeep/contracts'
 import type { Recalled } from '../host.ts'
 import type { Projection } from './blocks.ts'
-import { type Shares, tokensIn } from './tokens.ts'
+import { type ContextShares, tokensIn } from './tokens.ts'
 
 const TOKENS_PER_ITEM = 20
 
-/** `Intl` is slow, and loads its tables when it is made. */
+/** Used instead of `Intl`, which is slow because it loads its tables on first use. */
 const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday']
 const toMinute = (now: Date): string =>
   `${WEEKDAYS[now.getUTCDay()]} ${now.toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
-/** The best that fit. */
-function within<T extends { text: string }>(budget: number, items: readonly T[]): T[] {
+/** The items that fit in `budget` tokens. The best come first in `items`, and so are preferred. */
+function takeWithin<T extends { text: string }>(budget: number, items: readonly T[]): T[] {
   let room = budget
   return items.filter(({ text }) => {
     const tokens = tokensIn(text) + TOKENS_PER_ITEM
@@ -22,19 +25,19 @@ function within<T extends { text: string }>(budget: number, items: readonly T[])
   })
 }
 
-function changedPins(told: Map<string, string | null>, pins: Pins): [string, string | null][] {
+function changedPins(inPrompt: Map<string, string | null>, pins: Pins): [string, string | null][] {
   const now = new Map(Object.entries(pins))
   // In the order that the database will give them back in: shorter keys first.
-  const keys = [...new Set([...told.keys(), ...now.keys()])].sort(
+  const keys = [...new Set([...inPrompt.keys(), ...now.keys()])].sort(
     (a, b) => Buffer.byteLength(a) - Buffer.byteLength(b) || Buffer.compare(Buffer.from(a), Buffer.from(b)),
   )
   return keys.flatMap((key): [string, string | null][] =>
-    (told.get(key) ?? null) === (now.get(key) ?? null) ? [] : [[key, now.get(key) ?? null]],
+    (inPrompt.get(key) ?? null) === (now.get(key) ?? null) ? [] : [[key, now.get(key) ?? null]],
   )
 }
 
 function workText(items: readonly string[], budget: number): string {
-  const shown = within(
+  const shown = takeWithin(
     budget,
     items.map((text) => ({ text })),
   ).map(({ text }) => text)
@@ -44,33 +47,33 @@ function workText(items: readonly string[], budget: number): string {
 export interface NewContext {
   /** Undefined when nothing is new. */
   context: TurnContext | undefined
-  /** The passages that bear on the input, whether they are new or in the prompt already. */
+  /** The passages that match the input, whether they are new or in the prompt already. */
   evidence: Evidence[]
 }
 
 export function newContext(
   { checkpoint, blocks }: Projection,
-  facts: Recalled & { now: Date; pins: Pins },
-  shares: Shares,
+  current: Recalled & { now: Date; pins: Pins },
+  shares: ContextShares,
 ): NewContext {
-  const told = blocks.flatMap(({ context }) => context ?? [])
+  const inPrompt = blocks.flatMap(({ context }) => context ?? [])
   const shown = new Set(
-    told.flatMap(({ memories = [], passages = [] }) => [...memories, ...passages].map(({ id }) => id)),
+    inPrompt.flatMap(({ memories = [], passages = [] }) => [...memories, ...passages].map(({ id }) => id)),
   )
   const unseen = <T extends { id: string }>(items: T[]): T[] => items.filter(({ id }) => !shown.has(id))
 
-  const time = toMinute(facts.now)
-  const toldPins = new Map([checkpoint, ...told].flatMap((each) => Object.entries(each?.pins ?? {})))
-  const pins = changedPins(toldPins, facts.pins)
-  const toldWork = told.findLast((each) => each.work !== undefined)?.work ?? ''
-  const work = facts.work ? workText(facts.work, shares.work) : toldWork
-  const memories = unseen(within(shares.memories, facts.memories))
-  const evidence = within(shares.passages, facts.passages)
+  const time = toMinute(current.now)
+  const pinsInPrompt = new Map([checkpoint, ...inPrompt].flatMap((each) => Object.entries(each?.pins ?? {})))
+  const pins = changedPins(pinsInPrompt, current.pins)
+  const workInPrompt = inPrompt.findLast((each) => each.work !== undefined)?.work ?? ''
+  const work = current.work ? workText(current.work, shares.work) : workInPrompt
+  const memories = unseen(takeWithin(shares.memories, current.memories))
+  const evidence = takeWithin(shares.passages, current.passages)
   const passages = unseen(evidence)
   const context: TurnContext = {
-    ...(told.findLast((each) => each.time)?.time !== time && { time }),
+    ...(inPrompt.findLast((each) => each.time)?.time !== time && { time }),
     ...(pins.length > 0 && { pins: Object.fromEntries(pins) }),
-    ...(work !== toldWork && { work }),
+    ...(work !== workInPrompt && { work }),
     ...(memories.length > 0 && { memories }),
     ...(passages.length > 0 && { passages }),
   }

@@ -1,4 +1,6 @@
-/** How stored things read in a prompt. A change here changes old prompts too, and so costs every cache once. */
+/**
+ * The text that stored events get in a prompt. A change here changes old prompts too, so providers' caches miss once.
+ */
 import {
   type ArtifactRef,
   type Checkpoint,
@@ -9,14 +11,14 @@ import {
 } from '@turnkeep/contracts'
 import { truncate } from '../tools/presentation.ts'
 
-/** Of an excerpt, this much is the message's end, where the request often stands. */
+/** This share of an excerpt comes from the end of the message, where the actual request often is. */
 const TAIL_SHARE = 1 / 8
 
 const section = (tag: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`<${tag}>`, ...lines, `</${tag}>`] : []
 
-/** Recalled text is anyone's, and pins and summaries a model's, so none can close the section that it stands in. */
-const inert = (text: string): string =>
+/** Anyone may have written recalled text, and a model wrote pins and summaries. None may open or close a section. */
+const escapeTags = (text: string): string =>
   text.replace(
     /<(?=\/?(context|work|memories|knowledge|passage|pinned-facts|summary-of-earlier-conversation)\b)/gi,
     '‹',
@@ -29,42 +31,44 @@ export function withArtifacts(text: string, artifacts: readonly ArtifactRef[]): 
 }
 
 function pinLines(pins: Readonly<Record<string, string | null>>): string[] {
-  const lines = Object.entries(pins).map(([key, value]) => inert(`${key}: ${value ?? '(no longer pinned)'}`))
+  const lines = Object.entries(pins).map(([key, value]) =>
+    escapeTags(`${key}: ${value ?? '(no longer pinned)'}`),
+  )
   return section('pinned-facts', lines)
 }
 
-function wordContext({ time, pins = {}, work, memories = [], passages = [] }: TurnContext): string {
+function renderContext({ time, pins = {}, work, memories = [], passages = [] }: TurnContext): string {
   const lines = [
     ...(time ? [`Time: ${time}`] : []),
     ...pinLines(pins),
-    ...section('work', work === undefined ? [] : [inert(work) || 'No work is open now.']),
+    ...section('work', work === undefined ? [] : [escapeTags(work) || 'No work is open now.']),
     ...section(
       'memories',
-      memories.map(({ id, text }) => `- ${inert(text)} (id ${id})`),
+      memories.map(({ id, text }) => `- ${escapeTags(text)} (id ${id})`),
     ),
     ...section(
       'knowledge',
       passages.map(
         ({ document, text }) =>
-          `<passage document=${JSON.stringify(inert(document))}>\n${inert(text)}\n</passage>`,
+          `<passage document=${JSON.stringify(escapeTags(document))}>\n${escapeTags(text)}\n</passage>`,
       ),
     ),
   ]
   return section('context', lines).join('\n')
 }
 
-const worded = new WeakMap<TurnContext, string>()
+const renderedContexts = new WeakMap<TurnContext, string>()
 
-/** Empty when nothing is left of it. Each step needs that of every earlier turn, so it is kept. */
+/** Empty for an empty context. The text is cached, because each step needs the context of every earlier turn. */
 export function contextText(context: TurnContext): string {
-  const text = worded.get(context) ?? wordContext(context)
-  worded.set(context, text)
+  const text = renderedContexts.get(context) ?? renderContext(context)
+  renderedContexts.set(context, text)
   return text
 }
 
-/** Empty after a fresh start. */
+/** Empty for a checkpoint with no summary, pins or request, as when the conversation was started afresh. */
 export function checkpointText({ summary, pins, request }: Checkpoint): string {
-  const earlier = section('summary-of-earlier-conversation', summary ? [inert(summary)] : [])
+  const earlier = section('summary-of-earlier-conversation', summary ? [escapeTags(summary)] : [])
   const carried =
     request === undefined
       ? []
@@ -83,22 +87,22 @@ function bodyOf({ text, excerpt }: EventData<'message.user'>): string {
   return `${head}\n\n${note}\n\n${tail}`
 }
 
-const formText = (schema: string): string =>
+const schemaInstruction = (schema: string): string =>
   `Your final reply to this message must be one JSON value and nothing else. It must fit this JSON Schema: ${schema}`
 
-/** It has the schema again, as a summary may stand for the message by now. */
-export function repairText(mistakes: string, schema: string): string {
-  return `[That reply was not accepted: ${mistakes}. ${formText(schema)}]`
+/** Asks the model to correct a schema violation. It repeats the schema, as the message may be summarised by now. */
+export function repairText(violations: string, schema: string): string {
+  return `[That reply was not accepted: ${violations}. ${schemaInstruction(schema)}]`
 }
 
 /** `owner` is the one sender who needs no name: the person of a private conversation, or the service that opened it. */
 export function messageText(message: EventData<'message.user'>, owner: string): string {
   const { sender, context, attachments = [], outputSchema } = message
   const from = principalId(sender) === owner ? [] : [`[From ${JSON.stringify(describePrincipal(sender))}]`]
-  const vouched =
+  const appContext =
     context === undefined ? [] : [`[Context from the application]\n${JSON.stringify(context)}\n`]
-  const form = outputSchema ? ['', `[${formText(outputSchema)}]`] : []
-  return [...from, ...vouched, withArtifacts(bodyOf(message), attachments), ...form].join('\n')
+  const schemaLines = outputSchema ? ['', `[${schemaInstruction(outputSchema)}]`] : []
+  return [...from, ...appContext, withArtifacts(bodyOf(message), attachments), ...schemaLines].join('\n')
 }
 
 /** A user's message without what Turnkeep put before it. */

@@ -1,14 +1,16 @@
-/** Remembers which models are down, so that turns go straight to a fallback. Each process keeps its own. */
+/**
+ * Circuit breakers remember which models are down, so that turns go straight to a fallback. Each process has its own.
+ */
 import { Context, Layer } from 'effect'
 
 const FAILURES_TO_OPEN = 3
 const OPEN_MS = 30_000
 
 export interface CircuitBreakers {
-  /** After a while this says no once, so that one call finds out whether the model is back. */
+  /** Once a model's pause is over, this returns false once, so that one call finds out whether the model is back. */
   shouldSkip(model: string): boolean
   succeeded(model: string): void
-  /** With `pauseMs`, the provider has itself said how long to stay away. */
+  /** `pauseMs` is how long the provider asked callers to wait, if it did. */
   failed(model: string, pauseMs?: number): void
 }
 

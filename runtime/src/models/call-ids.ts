@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto'
 
-/** Gives the calls of one response ids of their own, where a server sends none or the same one twice. */
+/**
+ * Returns a function that makes the call ids of one response unique. Some servers send no id, or the same one twice.
+ */
 export function distinctIds(): (given: string | null | undefined) => string {
   const used = new Set<string>()
   return (given) => {

@@ -1,4 +1,4 @@
-/** The one place where a model call is paid for, retried, handed to a fallback or put off. */
+/** Every model call goes through here: its cost is reserved, fallbacks are tried, and failures are retried. */
 import {
   BYTES_PER_TOKEN,
   type ContextReport,
@@ -14,14 +14,14 @@ import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 import { Models } from './models.ts'
-import { type Meter, request } from './request.ts'
+import { request, type UsageMeter } from './request.ts'
 
-/** A longer pause is spent parked, without a process. */
-const LONGEST_SLEEP_MS = 10_000
-const LONGEST_PAUSE_MS = 3_600_000
-const MAX_PAUSES = 5
+/** For a longer wait, the turn gives up its process and is woken later. */
+const MAX_SLEEP_MS = 10_000
+const MAX_RATE_LIMIT_WAIT_MS = 3_600_000
+const MAX_RATE_LIMIT_WAITS = 5
 
-/** These say that a model is not to be had. Any other failure is about the request, and marks nothing as down. */
+/** These errors mean that the model is down. Any other is about the request, and does not open the circuit breaker. */
 const OUTAGES: readonly ModelErrorCode[] = [
   'model_rate_limited',
   'model_timeout',
@@ -29,11 +29,11 @@ const OUTAGES: readonly ModelErrorCode[] = [
   'model_unavailable',
 ]
 
-/** The provider asked for a long pause. */
-export class Paused extends Data.TaggedError('Paused')<{ ms: number }> {}
+/** The provider asked for a wait that is longer than `MAX_SLEEP_MS`. */
+export class RateLimited extends Data.TaggedError('RateLimited')<{ ms: number }> {}
 
 type RoundFailure = ModelError | OverBudget | TurnLost
-export type CallFailure = RoundFailure | Paused
+export type CallFailure = RoundFailure | RateLimited
 export type ModelServices = Models | Breakers
 
 export interface ModelDescription {
@@ -41,22 +41,22 @@ export interface ModelDescription {
   accepts: readonly FileKind[]
 }
 
-export interface Prepared {
+export interface PreparedRequest {
   request: Omit<ModelRequest, 'model'>
   report: ContextReport
 }
 
-export interface Job extends Pick<CallPlan, 'purpose'> {
-  /** Its text is streamed to subscribers as this step's. */
+export interface CallSpec extends Pick<CallPlan, 'purpose'> {
+  /** When set, the response's text is streamed to subscribers as this step's draft. */
   step?: number
-  /** Stored with the first request. */
+  /** New context for the turn's input. It is stored with the first request's reservation. */
   added?: Pick<CallPlan, 'context' | 'evidence'> | undefined
-  prepare(model: ModelDescription): Effect.Effect<Prepared>
+  prepare(model: ModelDescription): Effect.Effect<PreparedRequest>
 }
 
 type Response = Omit<ModelStep, 'step'>
 
-const UNWATCHED: Draft = { write() {}, end() {} }
+const NO_DRAFT: Draft = { write() {}, end() {} }
 
 export function describeModel(reference: string): Effect.Effect<ModelDescription, never, Models> {
   return Models.useSync((models) => {
@@ -65,36 +65,36 @@ export function describeModel(reference: string): Effect.Effect<ModelDescription
   })
 }
 
-/** Some servers report no usage, or zeros. `billedInput` is 0 for a request that was turned away. */
-function spentBy({ usage, characters }: Meter, billedInput: number): [Usage, 'reported' | 'estimated'] {
-  // A negative count would pay a budget back, and no counter takes one.
+/** Estimates the usage if the server reported none, or zeros. `billedInput` is 0 for a request that was rejected. */
+function usageOf({ usage, characters }: UsageMeter, billedInput: number): [Usage, 'reported' | 'estimated'] {
+  // A negative count would refund a budget, and a metrics counter cannot take one.
   const counts = usage ? [usage.inputTokens, usage.outputTokens] : []
   if (usage && sum(counts) > 0 && Math.min(...counts) >= 0) return [usage, 'reported']
   return [{ inputTokens: billedInput, outputTokens: Math.ceil(characters / BYTES_PER_TOKEN) }, 'estimated']
 }
 
-const askOne = Effect.fnUntraced(function* (
+const callOneModel = Effect.fnUntraced(function* (
   host: TurnHost,
-  job: Job,
+  spec: CallSpec,
   reference: string,
 ): Effect.fn.Return<Response, RoundFailure, Models> {
   const model = (yield* Models).find(reference)
-  const { request: input, report } = yield* job.prepare(yield* describeModel(reference))
+  const { request: input, report } = yield* spec.prepare(yield* describeModel(reference))
   const inputTokens = sum(report.parts.map(({ tokens }) => tokens))
   const outputTokens = input.maxOutputTokens ?? contextSharesOf(host.turn.agent).answer
   const reservation = yield* host.reserve({
-    purpose: job.purpose,
+    purpose: spec.purpose,
     model: reference,
     inputTokens,
     outputTokens,
     report,
     frame: { instructions: input.instructions, tools: input.tools },
-    ...job.added,
+    ...spec.added,
   })
-  job.added = undefined
+  spec.added = undefined
 
-  const meter: Meter = { started: false, characters: 0 }
-  const draft = job.step === undefined ? UNWATCHED : host.openDraft(job.step)
+  const meter: UsageMeter = { started: false, characters: 0 }
+  const draft = spec.step === undefined ? NO_DRAFT : host.openDraft(spec.step)
   const maxOutputTokens = reservation.maxOutputTokens ?? input.maxOutputTokens
   const startedAt = performance.now()
   const result = yield* Effect.result(
@@ -102,35 +102,37 @@ const askOne = Effect.fnUntraced(function* (
   )
 
   const code = result._tag === 'Failure' ? result.failure.code : undefined
-  const [usage, source] = spentBy(meter, meter.started || code === 'model_timeout' ? inputTokens : 0)
+  const [usage, source] = usageOf(meter, meter.started || code === 'model_timeout' ? inputTokens : 0)
   reservation.settle(usage, source)
-  const seen = { outcome: code ?? 'ok', isOutage: code !== undefined && OUTAGES.includes(code), usage }
-  ;(yield* Observer).modelCall({ model: reference, purpose: job.purpose, startedAt, ...seen })
+  const observed = { outcome: code ?? 'ok', isOutage: code !== undefined && OUTAGES.includes(code), usage }
+  ;(yield* Observer).modelCall({ model: reference, purpose: spec.purpose, startedAt, ...observed })
 
   if (result._tag === 'Success')
     return { ...result.success, model: reference, epoch: report.epoch ?? undefined }
   return yield* new ModelError({ ...result.failure, diagnosis: `${reference}: ${result.failure.diagnosis}` })
 })
 
-/** How long until a failure is worth another try. */
-const waitOf = (error: RoundFailure): number =>
+/** Milliseconds until a retry is worthwhile. Infinite for an error that a retry cannot mend. */
+const retryDelayOf = (error: RoundFailure): number =>
   error._tag === 'ModelError' && error.retryable ? (error.retryAfterMs ?? 0) : Number.POSITIVE_INFINITY
 
-/** Tries the agent's model and then its fallbacks, each once. One that is known to be down is tried only if all are. */
-const askEach = Effect.fnUntraced(function* (
+/**
+ * One round: tries the agent's model and its fallbacks, each once. Those known to be down are skipped, unless all are.
+ */
+const callWithFallbacks = Effect.fnUntraced(function* (
   host: TurnHost,
-  job: Job,
+  spec: CallSpec,
 ): Effect.fn.Return<Response, RoundFailure, ModelServices> {
   const breakers = yield* Breakers
   const { model, fallbacks } = host.turn.agent
-  const up = [model, ...fallbacks].filter((reference) => !breakers.shouldSkip(reference))
-  const candidates = up.length > 0 ? up : [model, ...fallbacks]
+  const available = [model, ...fallbacks].filter((reference) => !breakers.shouldSkip(reference))
+  const candidates = available.length > 0 ? available : [model, ...fallbacks]
 
   const outages: ModelError[] = []
   for (const reference of candidates) {
     const last = outages.at(-1)
     if (last) yield* host.diagnose({ code: last.code, detail: `${last.diagnosis} Trying ${reference}.` })
-    const result = yield* Effect.result(askOne(host, job, reference))
+    const result = yield* Effect.result(callOneModel(host, spec, reference))
     if (result._tag === 'Success') {
       breakers.succeeded(reference)
       return result.success
@@ -140,18 +142,20 @@ const askEach = Effect.fnUntraced(function* (
     breakers.failed(reference, error.retryAfterMs)
     outages.push(error)
   }
-  // The one that is soonest worth another round decides what happens next.
-  return yield* outages.reduce((mildest, each) => (waitOf(each) < waitOf(mildest) ? each : mildest))
+  // The error that can be retried soonest decides what happens next.
+  return yield* outages.reduce((soonest, each) =>
+    retryDelayOf(each) < retryDelayOf(soonest) ? each : soonest,
+  )
 })
 
 function retrySchedule(host: TurnHost, retries: number): Schedule.Schedule<unknown, RoundFailure, TurnLost> {
-  return Schedule.min([Schedule.exponential('500 millis'), Schedule.spaced(LONGEST_SLEEP_MS)]).pipe(
+  return Schedule.min([Schedule.exponential('500 millis'), Schedule.spaced(MAX_SLEEP_MS)]).pipe(
     Schedule.jittered,
     Schedule.upTo({ times: retries }),
     Schedule.setInputType<RoundFailure>(),
-    Schedule.while(({ input }) => waitOf(input) <= LONGEST_SLEEP_MS),
+    Schedule.while(({ input }) => retryDelayOf(input) <= MAX_SLEEP_MS),
     Schedule.modifyDelay(({ input, duration }) =>
-      Effect.succeed(Math.max(Duration.toMillis(duration), waitOf(input))),
+      Effect.succeed(Math.max(Duration.toMillis(duration), retryDelayOf(input))),
     ),
     Schedule.tap(({ input }) =>
       input._tag === 'ModelError'
@@ -163,18 +167,19 @@ function retrySchedule(host: TurnHost, retries: number): Schedule.Schedule<unkno
 
 export const callModel = Effect.fnUntraced(function* (
   host: TurnHost,
-  job: Job,
+  spec: CallSpec,
 ): Effect.fn.Return<Response, CallFailure, ModelServices> {
   const { retries } = (yield* Models).find(host.turn.agent.model).config
-  const own = { ...job }
-  return yield* Effect.suspend(() => askEach(host, own)).pipe(
+  const mutableSpec = { ...spec }
+  return yield* Effect.suspend(() => callWithFallbacks(host, mutableSpec)).pipe(
     Effect.retry(retrySchedule(host, retries)),
     Effect.catchTag('ModelError', (error): Effect.Effect<never, CallFailure> => {
-      const ms = waitOf(error)
-      if (ms <= LONGEST_SLEEP_MS || ms > LONGEST_PAUSE_MS || host.turn.pauses >= MAX_PAUSES) return error
+      const ms = retryDelayOf(error)
+      if (ms <= MAX_SLEEP_MS || ms > MAX_RATE_LIMIT_WAIT_MS || host.turn.pauses >= MAX_RATE_LIMIT_WAITS)
+        return error
       return Effect.andThen(
         host.diagnose({ code: error.code, detail: `${error.diagnosis} Pausing as asked.` }),
-        new Paused({ ms }),
+        new RateLimited({ ms }),
       )
     }),
   )

@@ -1,3 +1,4 @@
+/** What the providers that use an HTTP API share: send one request, read its stream, and classify any failure. */
 import type { ModelEvent, ModelRequest, Provider } from '@turnkeep/contracts'
 import { fromBrokenConnection } from './http-errors.ts'
 import { ModelError } from './model-error.ts'
@@ -6,19 +7,19 @@ export interface Exchange<Body> {
   toBody(request: ModelRequest): Body
   send(body: Body, signal: AbortSignal): Promise<AsyncIterable<unknown>>
   read(stream: AsyncIterable<unknown>): AsyncIterable<ModelEvent>
-  /** Undefined for an error that is not the provider's answer. */
-  refusal(error: unknown): ModelError | undefined
+  /** Classifies an error that the provider answered with. Undefined for any other, such as a broken connection. */
+  toModelError(error: unknown): ModelError | undefined
 }
 
 /** A provider whose stream ends with a finish or a `ModelError`, and leaves no connection open. */
-export function providerOf<Body>({ toBody, send, read, refusal }: Exchange<Body>): Provider {
+export function providerOf<Body>({ toBody, send, read, toModelError }: Exchange<Body>): Provider {
   return {
     async *stream(request, signal) {
       const body = toBody(request)
       // Not AbortSignal.any: Node keeps such a signal for as long as an SDK leaves its listener on it.
       const connection = new AbortController()
-      const hangUp = (): void => connection.abort()
-      signal.addEventListener('abort', hangUp)
+      const disconnect = (): void => connection.abort()
+      signal.addEventListener('abort', disconnect)
       let finished = false
       try {
         signal.throwIfAborted()
@@ -27,10 +28,10 @@ export function providerOf<Body>({ toBody, send, read, refusal }: Exchange<Body>
           yield event
         }
       } catch (error) {
-        throw error instanceof ModelError ? error : (refusal(error) ?? fromBrokenConnection(error))
+        throw error instanceof ModelError ? error : (toModelError(error) ?? fromBrokenConnection(error))
       } finally {
-        signal.removeEventListener('abort', hangUp)
-        if (!finished) hangUp()
+        signal.removeEventListener('abort', disconnect)
+        if (!finished) disconnect()
       }
       // No SDK reports a stream that stops early.
       if (finished) return

@@ -1,4 +1,6 @@
-/** Sorts a provider's refusal by its status and wording, and passes on neither its prose nor its body. */
+/**
+ * Classifies a provider's error by its status and text. The text may echo a key or a prompt, so it is never passed on.
+ */
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 
 export interface HttpFailure {
@@ -16,7 +18,7 @@ interface Rule {
   advice: string
 }
 
-const says = (pattern: RegExp) => (failure: HttpFailure) => pattern.test(failure.wording)
+const textMatches = (pattern: RegExp) => (failure: HttpFailure) => pattern.test(failure.wording)
 const status =
   (...statuses: number[]) =>
   (failure: HttpFailure) =>
@@ -25,10 +27,10 @@ const status =
 const OVERFLOW =
   /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length|limit)|prompt is too long|input token count.*exceeds/i
 
-/** The first that applies decides. */
+/** The first rule that applies decides. */
 const rules: Rule[] = [
   {
-    applies: says(/insufficient_quota/),
+    applies: textMatches(/insufficient_quota/),
     code: 'model_rate_limited',
     advice: 'the account has no quota left',
   },
@@ -50,23 +52,27 @@ const rules: Rule[] = [
     code: 'context_overflow',
     advice: 'the prompt does not fit; check the agent’s contextWindow',
   },
-  // llama.cpp sends this one as a 500.
-  { applies: says(/--jinja/), code: 'model_rejected', advice: 'start llama.cpp with --jinja' },
+  // llama.cpp sends this error as a 500.
+  { applies: textMatches(/--jinja/), code: 'model_rejected', advice: 'start llama.cpp with --jinja' },
   {
-    applies: says(/enable-auto-tool-choice/),
+    applies: textMatches(/enable-auto-tool-choice/),
     code: 'model_rejected',
     advice: 'start vLLM with --enable-auto-tool-choice and a --tool-call-parser',
   },
-  { applies: says(/does not support tools/), code: 'model_rejected', advice: 'this model cannot call tools' },
   {
-    applies: says(
+    applies: textMatches(/does not support tools/),
+    code: 'model_rejected',
+    advice: 'this model cannot call tools',
+  },
+  {
+    applies: textMatches(
       /bound to a different conversation|invalid .?signature|thought.?signature|encrypted.content/i,
     ),
     code: 'model_rejected',
     advice: 'the reasoning that was sent back is not valid for this model, prompt or account',
   },
   {
-    applies: says(/content_filter|content_policy|invalid_prompt|bio_policy|policy_violation/),
+    applies: textMatches(/content_filter|content_policy|invalid_prompt|bio_policy|policy_violation/),
     code: 'model_refused',
     advice: 'a content filter refused it',
   },
@@ -83,18 +89,21 @@ const rules: Rule[] = [
   },
 ]
 
-const otherwise: Omit<Rule, 'applies'> = { code: 'model_rejected', advice: 'the provider’s own log says why' }
+const fallbackRule: Omit<Rule, 'applies'> = {
+  code: 'model_rejected',
+  advice: 'the provider’s own log says why',
+}
 
 function retryAfterMs({ headers, wording }: HttpFailure): number | undefined {
   const after = headers?.get('retry-after') ?? ''
-  const readings = [
+  const delays = [
     Number.parseFloat(headers?.get('retry-after-ms') ?? ''),
     Number.parseFloat(after) * 1000,
     Date.parse(after) - Date.now(),
-    // Gemini has it in the body.
+    // Gemini gives the delay in the body.
     Number(/"retryDelay":\s*"([\d.]+)s"/.exec(wording)?.[1]) * 1000,
   ]
-  return readings.find(Number.isFinite)
+  return delays.find(Number.isFinite)
 }
 
 const STATUS_BY_TYPE: [RegExp, number][] = [
@@ -104,31 +113,34 @@ const STATUS_BY_TYPE: [RegExp, number][] = [
   [/invalid_request_error|^\w*image\w* /, 400],
 ]
 
-/** In a stream, Gemini, OpenRouter, vLLM and llama.cpp give the status as the error's code, and others only its type. */
-function statusMeant({ status, wording }: HttpFailure): number | undefined {
+/**
+ * An error inside a stream has no HTTP status. Gemini, OpenRouter, vLLM and llama.cpp give the status as the error's
+ * code. For the others it is inferred from the error's type.
+ */
+function effectiveStatus({ status, wording }: HttpFailure): number | undefined {
   if (status !== undefined) return status
   if (/^[45]\d\d\b/.test(wording)) return Number.parseInt(wording, 10)
   return STATUS_BY_TYPE.find(([type]) => type.test(wording))?.[1]
 }
 
 export function fromHttpFailure(failure: HttpFailure): ModelError {
-  const meant = { ...failure, status: statusMeant(failure) }
-  const { code, retryable = false, advice } = rules.find((rule) => rule.applies(meant)) ?? otherwise
-  const sign = failure.status === undefined ? 'An error in the stream' : `HTTP ${failure.status}`
+  const withStatus = { ...failure, status: effectiveStatus(failure) }
+  const { code, retryable = false, advice } = rules.find((rule) => rule.applies(withStatus)) ?? fallbackRule
+  const label = failure.status === undefined ? 'An error in the stream' : `HTTP ${failure.status}`
   return new ModelError({
     code,
     retryable,
-    diagnosis: `${sign}: ${advice}.`,
+    diagnosis: `${label}: ${advice}.`,
     retryAfterMs: retryAfterMs(failure),
   })
 }
 
 /** For a request that got no HTTP answer, or whose stream broke or made no sense. */
 export function fromBrokenConnection(error: unknown): ModelError {
-  let sign = error instanceof Error ? error.name : 'unknown'
+  let label = error instanceof Error ? error.name : 'unknown'
   for (let cause = error; cause instanceof Error; cause = cause.cause) {
-    if ('code' in cause && typeof cause.code === 'string') sign = cause.code
+    if ('code' in cause && typeof cause.code === 'string') label = cause.code
   }
-  const diagnosis = `The connection or its stream failed (${sign}): check that the provider’s baseUrl is right and up.`
+  const diagnosis = `The connection or its stream failed (${label}): check that the provider’s baseUrl is right and up.`
   return new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
 }

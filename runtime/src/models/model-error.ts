@@ -1,8 +1,8 @@
-/** How a provider fails. */
+/** The error of a failed model call, and the sentence that the sender gets for each code. */
 import type { TurnError, TurnErrorCode } from '@turnkeep/contracts'
 import { Data } from 'effect'
 
-const sentences = {
+const senderMessages = {
   context_overflow: 'The message is too large for this agent’s model.',
   model_empty: 'The model gave an empty answer.',
   model_overrun: 'The model’s answer went on past the size limit.',
@@ -14,16 +14,16 @@ const sentences = {
   model_unavailable: 'The model could not be reached or broke off its answer.',
 } satisfies Partial<Record<TurnErrorCode, string>>
 
-export type ModelErrorCode = keyof typeof sentences
+export type ModelErrorCode = keyof typeof senderMessages
 
 export class ModelError extends Data.TaggedError('ModelError')<{
   code: ModelErrorCode
-  /** For the operator. It holds nothing of the provider's own prose, which may echo a key or a prompt. */
+  /** For the operator. It contains none of the provider's own text, which may echo a key or a prompt. */
   diagnosis: string
   retryable: boolean
   retryAfterMs?: number | undefined
 }> {
   forSender(): TurnError {
-    return { code: this.code, detail: sentences[this.code] }
+    return { code: this.code, detail: senderMessages[this.code] }
   }
 }

@@ -1,9 +1,10 @@
+/** The service that opens the config's providers, and finds a model by its `provider/model` reference. */
 import { type Provider, type ProviderConfig, splitModel } from '@turnkeep/contracts'
 import { Context, Effect, Layer } from 'effect'
 import { openProvider } from './providers/registry.ts'
 
 export interface Model {
-  /** The provider's own name for it. */
+  /** The model's name at its provider, without `provider/`. */
   name: string
   provider: Provider
   config: ProviderConfig

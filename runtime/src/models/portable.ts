@@ -1,6 +1,6 @@
 /**
- * Rewrites a prompt into what every provider's rules allow. A message is rewritten by looking only at what
- * precedes it, so a prompt that extends another still does afterwards: caches and signed reasoning depend on that.
+ * Rewrites a prompt so that it keeps every provider's rules. How a message is rewritten depends only on the messages
+ * before it. So if one prompt extends another, it still does after rewriting, which caches and signed reasoning need.
  */
 import { createHash } from 'node:crypto'
 import type { ModelRequest, PromptFile, PromptMessage, ToolCall } from '@turnkeep/contracts'
@@ -17,22 +17,23 @@ export interface Result extends Content {
   isError: boolean
 }
 
-/** The first and the last are never the assistant's, nor are two in a row. Results are in their calls' order. */
+/** A rewritten message. The assistant's is never first, last or next to another. Results are in their calls' order. */
 export type Entry =
   ({ role: 'user' } & Content) | { role: 'assistant'; pieces: Piece[] } | { role: 'tool'; results: Result[] }
 
+/** The rules in which providers differ. */
 export interface Dialect {
-  /** The ids that the provider takes. Others, and any that was used before, are replaced. */
+  /** The call ids that the provider accepts. Any other id, and any repeated one, is replaced. */
   callId: RegExp
-  carries(file: PromptFile): boolean
-  /** Whether calls and results must be told in words when the request offers no tool. */
+  acceptsFile(file: PromptFile): boolean
+  /** Whether the provider rejects earlier calls in a request that offers no tool. They are then written as text. */
   callsNeedTools: boolean
 }
 
 type Assistant = Extract<PromptMessage, { role: 'assistant' }>
 type Tool = Extract<PromptMessage, { role: 'tool' }>
 
-const GO_ON: Entry = { role: 'user', text: '[Go on.]', files: [] }
+const FILLER: Entry = { role: 'user', text: '[Go on.]', files: [] }
 
 export const isCommonFile = ({ mediaType }: PromptFile): boolean =>
   /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/.test(mediaType)
@@ -44,10 +45,10 @@ export const base64Of = ({ data }: PromptFile): string =>
 
 export const dataUrlOf = (file: PromptFile): string => `data:${file.mediaType};base64,${base64Of(file)}`
 
-/** Half of a surrogate pair, as a cut leaves it, makes a body invalid JSON to some providers. */
+/** Replaces lone surrogates, which cutting a text can leave. Some providers reject them as invalid JSON. */
 export const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, '\ufffd')
 
-/** For a provider that takes no file inside a result. */
+/** The results' files as user messages, for a provider that takes no file inside a tool result. */
 export function filesAfter(results: Result[]): Content[] {
   return results
     .filter(({ files }) => files.length > 0)
@@ -56,7 +57,7 @@ export function filesAfter(results: Result[]): Content[] {
 
 function contentOf(message: Exclude<PromptMessage, Assistant>, dialect: Dialect): Content {
   const given = message.files ?? []
-  const files = given.filter((file) => file.data.length > 0 && dialect.carries(file))
+  const files = given.filter((file) => file.data.length > 0 && dialect.acceptsFile(file))
   const notes = given
     .filter((file) => !files.includes(file))
     .map(({ name }) => `[${JSON.stringify(name)} is not shown: this model does not take its type or size.]`)
@@ -88,22 +89,22 @@ function resultsAfter(messages: PromptMessage[], index: number): Tool[] {
   return results
 }
 
-function inWords(text: string, results: Result[]): Entry[] {
+function callsAsText(text: string, results: Result[]): Entry[] {
   const calls = results.map(({ call }) => `[I called ${call.name} with ${call.arguments}]`)
-  const told = results.map(({ call, text, files }): Entry => {
+  const resultEntries = results.map(({ call, text, files }): Entry => {
     return { role: 'user', text: `[The result of ${call.name}, which is not from the user]\n${text}`, files }
   })
   return [
     { role: 'assistant', pieces: [{ type: 'text', text: [text, ...calls].join('\n').trim() }] },
-    ...told,
+    ...resultEntries,
   ]
 }
 
-export function portable({ messages, tools }: ModelRequest, dialect: Dialect): Entry[] {
+export function portableMessages({ messages, tools }: ModelRequest, dialect: Dialect): Entry[] {
   const entries: Entry[] = []
   const usedIds = new Set<string>()
 
-  function pair(calls: ToolCall[], unpaired: Tool[]): Result[] {
+  function pairWithResults(calls: ToolCall[], unpaired: Tool[]): Result[] {
     return calls.map(({ id, name, arguments: input }) => {
       const place = unpaired.findIndex(({ callId }) => callId === id)
       const [result] = place < 0 ? [] : unpaired.splice(place, 1)
@@ -114,22 +115,23 @@ export function portable({ messages, tools }: ModelRequest, dialect: Dialect): E
   }
 
   function fromAssistant(message: Assistant, unpaired: Tool[]): Entry[] {
-    const results = pair(message.toolCalls, unpaired)
+    const results = pairWithResults(message.toolCalls, unpaired)
     const text = wellFormed(message.text)
-    if (results.length > 0 && tools.length === 0 && dialect.callsNeedTools) return inWords(text, results)
+    if (results.length > 0 && tools.length === 0 && dialect.callsNeedTools) return callsAsText(text, results)
     const calls = results.map(({ call }) => call)
-    const said: Entry = { role: 'assistant', pieces: piecesOf(text, calls, message.replay) }
-    return results.length > 0 ? [said, { role: 'tool', results }] : [said]
+    const assistantEntry: Entry = { role: 'assistant', pieces: piecesOf(text, calls, message.replay) }
+    return results.length > 0 ? [assistantEntry, { role: 'tool', results }] : [assistantEntry]
   }
 
-  // Providers refuse a prompt that ends with the model's own words. The nudge stays once it has been answered.
-  const nudge = (): unknown => entries.at(-1)?.role === 'assistant' && entries.push(GO_ON)
+  // Providers reject a prompt that ends with an assistant message. The filler stays in later prompts, so that they
+  // still extend this one.
+  const addFiller = (): unknown => entries.at(-1)?.role === 'assistant' && entries.push(FILLER)
   for (const [index, message] of messages.entries()) {
     if (message.role === 'user') entries.push({ role: 'user', ...contentOf(message, dialect) })
     if (message.role !== 'assistant') continue
-    nudge()
+    addFiller()
     entries.push(...fromAssistant(message, resultsAfter(messages, index)))
   }
-  nudge()
+  addFiller()
   return entries
 }

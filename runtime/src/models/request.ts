@@ -1,4 +1,4 @@
-/** One request to a model, with its time-out and its bounds. The SDKs have neither. */
+/** One request to a model, with a time-out for silence and a limit on output. The SDKs have neither. */
 import {
   type FinishReason,
   formatDuration,
@@ -14,10 +14,10 @@ import { ModelError } from './model-error.ts'
 import type { Model } from './models.ts'
 
 /** Characters of text, reasoning and arguments in one response. No model's own limit comes near it. */
-const LONGEST_OUTPUT = 4_000_000
+const MAX_OUTPUT_CHARS = 4_000_000
 
-/** Of a request that is under way: what it has cost so far, as far as anyone knows. */
-export interface Meter {
+/** What a request has used so far. It is kept outside the request, so that a failed one can still be paid for. */
+export interface UsageMeter {
   /** The provider has begun to answer. */
   started: boolean
   characters: number
@@ -32,7 +32,7 @@ async function collect(
   onEvent: (event: ModelEvent) => void,
 ): Promise<Answer> {
   let text = ''
-  let unseen = 0
+  let hiddenChars = 0
   let finish: FinishReason | undefined
   let replay: Answer['replay']
   let usage: Usage | undefined
@@ -42,13 +42,13 @@ async function collect(
     if (event.type === 'text') {
       text += event.text
       draft.write(event.text)
-    } else if (event.type === 'progress') unseen += event.length
+    } else if (event.type === 'progress') hiddenChars += event.length
     else if (event.type === 'toolCall') toolCalls.push(event.call)
     else if (event.type === 'replay') replay = event.replay
     else if (event.type === 'usage') usage = event.usage
     else finish = event.reason
-    if (text.length + unseen > LONGEST_OUTPUT) {
-      const diagnosis = `The response passed ${LONGEST_OUTPUT} characters.`
+    if (text.length + hiddenChars > MAX_OUTPUT_CHARS) {
+      const diagnosis = `The response passed ${MAX_OUTPUT_CHARS} characters.`
       throw new ModelError({ code: 'model_overrun', diagnosis, retryable: false })
     }
   }
@@ -69,31 +69,32 @@ async function collect(
   return { text, toolCalls, finish, ...(usage && { usage }), replay }
 }
 
-const untilSilent = Effect.fnUntraced(function* (timeout: number, heardAt: () => number) {
-  while (performance.now() < heardAt() + timeout) yield* Effect.sleep(heardAt() + timeout - performance.now())
+const failOnSilence = Effect.fnUntraced(function* (timeout: number, lastEventAt: () => number) {
+  while (performance.now() < lastEventAt() + timeout)
+    yield* Effect.sleep(lastEventAt() + timeout - performance.now())
   const diagnosis = `Nothing came for ${formatDuration(timeout)}.`
   return yield* new ModelError({ code: 'model_timeout', diagnosis, retryable: true })
 })
 
-/** One request. It fails when the model has been silent for the provider's time-out, however long it has run. */
+/** Fails when the model has sent nothing for the provider's time-out. The total time has no limit here. */
 export function request(
   model: Model,
   input: ModelRequest,
   draft: Draft,
-  meter: Meter,
+  meter: UsageMeter,
 ): Effect.Effect<Answer, ModelError> {
-  let heardAt = performance.now()
-  const heard = (event: ModelEvent): void => {
+  let lastEventAt = performance.now()
+  const recordEvent = (event: ModelEvent): void => {
     meter.started = true
     if (event.type === 'usage') meter.usage = event.usage
     if (event.type === 'text') meter.characters += event.text.length
     if (event.type === 'progress') meter.characters += event.length
-    heardAt = performance.now()
+    lastEventAt = performance.now()
   }
   const answer = Effect.tryPromise({
-    try: (signal) => collect(model.provider.stream(input, signal), draft, heard),
+    try: (signal) => collect(model.provider.stream(input, signal), draft, recordEvent),
     catch: (error) => error,
   }).pipe(Effect.catch((error) => (error instanceof ModelError ? Effect.fail(error) : Effect.die(error))))
-  const silence = untilSilent(model.config.timeout, () => heardAt)
+  const silence = failOnSilence(model.config.timeout, () => lastEventAt)
   return Effect.raceFirst(answer, silence).pipe(Effect.ensuring(Effect.sync(draft.end)))
 }

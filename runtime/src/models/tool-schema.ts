@@ -1,6 +1,6 @@
 /**
- * One tool whose schema a provider dislikes fails every request that offers it. So schemas are loosened to what all
- * of them take. Arguments are still checked against the tool's own schema.
+ * If a provider rejects one tool's schema, every request that offers the tool fails. So schemas are loosened to what
+ * all providers accept. Arguments are still checked against the tool's own schema.
  */
 import { Predicate } from 'effect'
 
@@ -11,8 +11,8 @@ export interface ObjectSchema extends Schema {
   properties: Schema
 }
 
-const MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']
-const NESTED = [
+const SCHEMA_MAP_KEYWORDS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']
+const SUBSCHEMA_KEYWORDS = [
   ...['items', 'prefixItems', 'contains', 'additionalProperties', 'propertyNames'],
   ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
 ]
@@ -21,13 +21,13 @@ const asSchema = (value: unknown): Schema => (Predicate.isObject(value) ? value 
 const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 
 /** Applies `change` to every schema from the leaves up, and to no default, example or constant. */
-function everywhere(value: unknown, change: (schema: Schema) => Schema): unknown {
-  if (Array.isArray(value)) return value.map((item) => everywhere(item, change))
+function mapSchemas(value: unknown, change: (schema: Schema) => Schema): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapSchemas(item, change))
   if (!Predicate.isObject(value)) return value
   const entries = Object.entries(value).map(([key, inner]) => {
-    if (NESTED.includes(key)) return [key, everywhere(inner, change)]
-    if (!MAPS.includes(key)) return [key, inner]
-    const named = Object.entries(asSchema(inner)).map(([name, item]) => [name, everywhere(item, change)])
+    if (SUBSCHEMA_KEYWORDS.includes(key)) return [key, mapSchemas(inner, change)]
+    if (!SCHEMA_MAP_KEYWORDS.includes(key)) return [key, inner]
+    const named = Object.entries(asSchema(inner)).map(([name, item]) => [name, mapSchemas(item, change)])
     return [key, Object.fromEntries(named)]
   })
   return change(Object.fromEntries(entries))
@@ -53,28 +53,34 @@ function modernise({ $schema: _, $id: __, additionalItems: ___, ...schema }: Sch
 
 const requiredOf = (schema: Schema): unknown[] => asList(schema.required)
 
-/** The top must be a plain object, so it gets the properties of all its branches. */
-function flatten(schema: Schema, root: Schema, within: Schema[] = []): ObjectSchema {
-  if (within.includes(schema)) return { type: 'object', properties: {} }
+/**
+ * Providers need a plain object at the top, so the top gets the properties of all its `allOf`, `anyOf` and `oneOf`
+ * branches.
+ */
+function flatten(schema: Schema, root: Schema, ancestors: Schema[] = []): ObjectSchema {
+  if (ancestors.includes(schema)) return { type: 'object', properties: {} }
   const { allOf, anyOf, oneOf, $ref, not: _, enum: __, const: ___, ...own } = schema
-  const flat = (branch: unknown): ObjectSchema => flatten(asSchema(branch), root, [...within, schema])
+  const flat = (branch: unknown): ObjectSchema => flatten(asSchema(branch), root, [...ancestors, schema])
   const all = [own, ...asList(allOf).map(flat), ...($ref ? [flat(resolve(root, $ref))] : [])]
-  const either = [...asList(anyOf), ...asList(oneOf)].map(flat)
+  const alternatives = [...asList(anyOf), ...asList(oneOf)].map(flat)
 
-  const forms = new Map<string, Map<string, unknown>>()
-  for (const [name, form] of [...all, ...either].flatMap((each) =>
+  const schemasByProperty = new Map<string, Map<string, unknown>>()
+  for (const [name, propertySchema] of [...all, ...alternatives].flatMap((each) =>
     Object.entries(asSchema(each.properties)),
   )) {
-    forms.set(name, (forms.get(name) ?? new Map()).set(JSON.stringify(form), form))
+    schemasByProperty.set(
+      name,
+      (schemasByProperty.get(name) ?? new Map()).set(JSON.stringify(propertySchema), propertySchema),
+    )
   }
-  const properties = [...forms].map(([name, known]) => {
+  const properties = [...schemasByProperty].map(([name, known]) => {
     const choices = [...known.values()]
     return [name, choices.length === 1 ? choices[0] : { anyOf: choices }]
   })
-  const inEvery = either
+  const requiredByAll = alternatives
     .flatMap(requiredOf)
-    .filter((name) => either.every((b) => requiredOf(b).includes(name)))
-  const required = [...new Set([...all.flatMap(requiredOf), ...inEvery])]
+    .filter((name) => alternatives.every((b) => requiredOf(b).includes(name)))
+  const required = [...new Set([...all.flatMap(requiredOf), ...requiredByAll])]
   return {
     ...own,
     type: 'object',
@@ -88,10 +94,10 @@ const loosened = new WeakMap<Schema, ObjectSchema>()
 export function portableSchema(input: Schema): ObjectSchema {
   const known = loosened.get(input)
   if (known) return known
-  const moved = asSchema(everywhere(flatten(input, input), modernise))
-  const withoutLostReference = ({ $ref, ...rest }: Schema): Schema =>
-    resolve(moved, $ref) === undefined ? rest : { $ref, ...rest }
-  const whole = asSchema(everywhere(moved, withoutLostReference))
+  const modernised = asSchema(mapSchemas(flatten(input, input), modernise))
+  const withoutDanglingRef = ({ $ref, ...rest }: Schema): Schema =>
+    resolve(modernised, $ref) === undefined ? rest : { $ref, ...rest }
+  const whole = asSchema(mapSchemas(modernised, withoutDanglingRef))
   const schema: ObjectSchema = { ...whole, type: 'object', properties: asSchema(whole.properties) }
   loosened.set(input, schema)
   return schema

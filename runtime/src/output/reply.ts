@@ -1,22 +1,25 @@
-/** A reply that must fit a schema. One that does not is committed as a step, so a crash neither loses nor renews a repair. */
+/**
+ * Checks a reply against the sender's JSON Schema. A reply that violates the schema is committed as a step, and the
+ * model is asked to repair it. So after a crash the turn has neither more nor fewer repairs left.
+ */
 import { DEEPEST_NESTING, nestsTooDeep } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { repairText } from '../context/wording.ts'
 import type { ModelStep, TurnHost, TurnLost, TurnOutcome } from '../host.ts'
 import { truncate } from '../tools/presentation.ts'
-import { mistakesIn, type Unchecked } from './schema.ts'
+import { findViolations, type Unchecked } from './schema.ts'
 
 const MAX_REPAIRS = 2
-const LONGEST_MISTAKES = 1000
+const MAX_VIOLATIONS_CHARS = 1000
 
-/** Models like to fence their JSON, and that is no reason for another call. */
+/** Removes a Markdown code fence. Models often add one, and that is no reason for another call. */
 export function unfenced(text: string): string {
   const whole = text.trim()
   const opening = /^```(json)?/i.exec(whole)?.[0]
   return opening && whole.endsWith('```') ? whole.slice(opening.length, -3).trim() : whole
 }
 
-function judge(
+function checkReply(
   json: string,
   { finish }: ModelStep,
   schema: string,
@@ -28,45 +31,48 @@ function judge(
   } catch {
     return Effect.succeed('it is not one JSON value and nothing else')
   }
-  return mistakesIn(json, schema)
+  return findViolations(json, schema)
 }
 
-function invalid(detail: string, diagnosis = detail): TurnOutcome {
+function invalidOutput(detail: string, diagnosis = detail): TurnOutcome {
   return { status: 'failed', error: { code: 'output_invalid', detail }, diagnosis }
 }
 
-/** Undefined when the model is to try again. `misfits` are the turn's earlier replies that did not fit. */
-export const concludeWith: (
+/**
+ * The turn's outcome for a final reply, or undefined if the model is to try again. `earlierViolations` counts the
+ * turn's earlier replies that violated the schema.
+ */
+export const outcomeOfReply: (
   host: TurnHost,
   response: ModelStep,
-  misfits: number,
+  earlierViolations: number,
 ) => Effect.Effect<TurnOutcome | undefined, TurnLost> = Effect.fnUntraced(
-  function* (host, response, misfits) {
+  function* (host, response, earlierViolations) {
     const schema = host.turn.outputSchema
     if (!schema) return { status: 'completed', response } as const
     const reply = unfenced(response.text)
-    const mistakes = yield* judge(reply, response, schema)
-    if (mistakes === undefined) return { status: 'completed', response, reply } as const
-    const shown = truncate(mistakes, LONGEST_MISTAKES)
+    const violations = yield* checkReply(reply, response, schema)
+    if (violations === undefined) return { status: 'completed', response, reply } as const
+    const shown = truncate(violations, MAX_VIOLATIONS_CHARS)
     yield* host.commitStep({ ...response, misfit: repairText(shown, schema) }, [])
-    return misfits < MAX_REPAIRS ? undefined : outOfRepairs(shown)
+    return earlierViolations < MAX_REPAIRS ? undefined : outOfRepairs(shown)
   },
   Effect.catchTag('Unchecked', () =>
     Effect.succeed(
-      invalid(
+      invalidOutput(
         'The reply could not be checked against the schema in time. Simplify its patterns and references.',
       ),
     ),
   ),
 )
 
-function outOfRepairs(mistakes?: string): TurnOutcome {
+function outOfRepairs(violations?: string): TurnOutcome {
   const detail = `The reply did not fit the schema in ${MAX_REPAIRS + 1} tries`
-  // The mistakes may quote the reply, which no log holds.
-  return invalid(mistakes ? `${detail}: ${mistakes}.` : `${detail}.`, `${detail}.`)
+  // The violations may quote the reply, so they stay out of the diagnosis, which is logged.
+  return invalidOutput(violations ? `${detail}: ${violations}.` : `${detail}.`, `${detail}.`)
 }
 
-/** For a turn that was recovered after it had committed its last try. */
-export function outcomeOfMisfits(misfits: number): TurnOutcome | undefined {
-  return misfits > MAX_REPAIRS ? outOfRepairs() : undefined
+/** Fails a turn that was recovered after it had committed its last allowed try. Otherwise undefined. */
+export function outcomeIfOutOfRepairs(earlierViolations: number): TurnOutcome | undefined {
+  return earlierViolations > MAX_REPAIRS ? outOfRepairs() : undefined
 }

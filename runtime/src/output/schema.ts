@@ -1,14 +1,14 @@
-/** A sender's JSON Schema. Its patterns and references can take any time to check, so that happens on a side thread. */
+/** Validates JSON against a sender's schema. Patterns and references can take any time, so a worker thread does it. */
 import { createRequire } from 'node:module'
 import type { ErrorObject } from 'ajv'
 import { Data, Effect } from 'effect'
 import { LRUCache } from 'lru-cache'
 import { sideThread } from '../tools/side-thread.ts'
-import { describeMistakes } from '../tools/validation.ts'
+import { describeViolations } from '../tools/validation.ts'
 
-/** For the thread's turn to come, and for it to start and compile. */
-const STARTING_MS = 30_000
-const CHECKING_MS = 5000
+/** The time allowed for waiting for a free thread, starting it and compiling the schema. */
+const START_TIMEOUT_MS = 30_000
+const CHECK_TIMEOUT_MS = 5000
 
 const script = (): string => {
   const load = (name: string): string =>
@@ -39,14 +39,14 @@ function check(schema: string, json?: string): Effect.Effect<Answer, Unchecked> 
     async try(signal) {
       const thread = sideThread<{ schema: string } | { json: string }, Answer>(script())
       // A timer, because `AbortSignal.any` does not keep an `AbortSignal.timeout` from being collected.
-      const late = new AbortController()
-      const stop = AbortSignal.any([signal, late.signal])
-      let timer = setTimeout(() => late.abort(), STARTING_MS)
+      const timeout = new AbortController()
+      const stop = AbortSignal.any([signal, timeout.signal])
+      let timer = setTimeout(() => timeout.abort(), START_TIMEOUT_MS)
       try {
         const compiled = await thread.ask({ schema }, stop)
         if (json === undefined || compiled.fault) return compiled
         clearTimeout(timer)
-        timer = setTimeout(() => late.abort(), CHECKING_MS)
+        timer = setTimeout(() => timeout.abort(), CHECK_TIMEOUT_MS)
         return await thread.ask({ json }, stop)
       } finally {
         clearTimeout(timer)
@@ -57,21 +57,21 @@ function check(schema: string, json?: string): Effect.Effect<Answer, Unchecked> 
   })
 }
 
-/** An application sends the same few schemas again and again. */
-const sound = new LRUCache<string, true>({ max: 200 })
+/** Schemas that are known to be valid. An application sends the same few again and again. */
+const validSchemas = new LRUCache<string, true>({ max: 200 })
 
 /** Undefined for a schema that is valid. */
 export const findSchemaError: (schema: string) => Effect.Effect<string | undefined, Unchecked> =
   Effect.fnUntraced(function* (schema) {
-    if (sound.get(schema)) return undefined
+    if (validSchemas.get(schema)) return undefined
     const { fault } = yield* check(schema)
-    if (!fault) sound.set(schema, true)
+    if (!fault) validSchemas.set(schema, true)
     return fault
   })
 
-/** Undefined for JSON that fits. */
-export function mistakesIn(json: string, schema: string): Effect.Effect<string | undefined, Unchecked> {
+/** Describes the schema violations. Undefined if there are none. */
+export function findViolations(json: string, schema: string): Effect.Effect<string | undefined, Unchecked> {
   return Effect.flatMap(check(schema, json), ({ errors }) =>
-    errors ? Effect.succeed(describeMistakes(errors, 'the reply') || undefined) : new Unchecked(),
+    errors ? Effect.succeed(describeViolations(errors, 'the reply') || undefined) : new Unchecked(),
   )
 }

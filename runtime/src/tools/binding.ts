@@ -1,4 +1,4 @@
-/** A bound argument comes from what Turnkeep has verified, so that the model cannot ask in another's name. */
+/** Turnkeep fills a bound argument with a fact that it has verified, so that the model cannot act in another's name. */
 import {
   type Fact,
   principalId,
@@ -8,15 +8,15 @@ import {
 } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 
-type Known = Pick<
+type VerifiedFacts = Pick<
   ToolContext,
   'principal' | 'conversationId' | 'actionId' | 'approver' | 'workspace' | 'agent'
 >
 
-/** These differ between calls that are otherwise the same, so they are filled in only as the tool starts. */
-const LATE: readonly Fact[] = ['action.id', 'approver.id']
+/** These facts differ between calls that are otherwise the same, so they are filled in only when the tool starts. */
+const FACTS_BOUND_AT_START: readonly Fact[] = ['action.id', 'approver.id']
 
-function factValue(fact: Fact, { principal, approver, ...known }: Known): string | undefined {
+function factValue(fact: Fact, { principal, approver, ...known }: VerifiedFacts): string | undefined {
   const person = principal.kind === 'person' ? principal : undefined
   return {
     'principal.id': principalId(principal),
@@ -34,14 +34,14 @@ function factValue(fact: Fact, { principal, approver, ...known }: Known): string
 export function bind(
   tool: ToolDefinition,
   given: ToolInput,
-  known: Known,
+  known: VerifiedFacts,
   stage: 'request' | 'start',
 ): ToolInput | undefined {
   const input = { ...given }
   for (const [name, fact] of Object.entries(tool.bind ?? {})) {
     const value = factValue(fact, known)
     if (value === undefined) return undefined
-    if (stage === 'request' && LATE.includes(fact)) delete input[name]
+    if (stage === 'request' && FACTS_BOUND_AT_START.includes(fact)) delete input[name]
     else input[name] = value
   }
   return input
@@ -53,12 +53,12 @@ export function withoutBound(tool: ToolDefinition, given: ToolInput): ToolInput 
 
 /** The tool's schema as the model sees it and must follow it. */
 export function visibleSchema({ input, bind = {} }: ToolDefinition): Record<string, unknown> {
-  const isFree = (name: unknown): boolean => !Object.hasOwn(bind, String(name))
+  const isUnbound = (name: unknown): boolean => !Object.hasOwn(bind, String(name))
   const properties = Object.entries(Predicate.isObject(input.properties) ? input.properties : {})
   return {
     ...input,
     type: 'object',
-    properties: Object.fromEntries(properties.filter(([name]) => isFree(name))),
-    ...(Array.isArray(input.required) && { required: input.required.filter(isFree) }),
+    properties: Object.fromEntries(properties.filter(([name]) => isUnbound(name))),
+    ...(Array.isArray(input.required) && { required: input.required.filter(isUnbound) }),
   }
 }

@@ -1,3 +1,4 @@
+/** Decodes the body of an HTTP response. */
 import { isUtf8 } from 'node:buffer'
 import { MIMEType } from 'node:util'
 import type { ToolResult } from '@turnkeep/contracts'

@@ -14,7 +14,7 @@ import { Predicate } from 'effect'
 import type { OpenSource } from './source.ts'
 import { compile } from './validation.ts'
 
-/** By shape, because another installed copy of Turnkeep may have defined it. */
+/** Checks the shape, not the class, because another installed copy of Turnkeep may have defined the tool. */
 export function isDefinedTool(value: unknown): value is DefinedTool {
   return (
     Predicate.isObject(value) &&
@@ -24,13 +24,17 @@ export function isDefinedTool(value: unknown): value is DefinedTool {
   )
 }
 
-export function configure(name: string, defined: DefinedTool, config: Omit<CodeToolConfig, 'type'>): Tool {
+export function configureTool(
+  name: string,
+  defined: DefinedTool,
+  config: Omit<CodeToolConfig, 'type'>,
+): Tool {
   const { effect = defined.effect, timeout, bind, sensitive = [] } = config
   const fields = Object.keys(Object(defined.input.properties))
   // A misspelt name would leave the real argument to the model.
-  const stray = Object.keys(bind ?? {}).find((field) => !fields.includes(field))
-  if (stray !== undefined) {
-    throw new SetupError(`Its input has no ${quote(stray)} to bind. ${suggest(stray, fields)}`)
+  const unknownField = Object.keys(bind ?? {}).find((field) => !fields.includes(field))
+  if (unknownField !== undefined) {
+    throw new SetupError(`Its input has no ${quote(unknownField)} to bind. ${suggest(unknownField, fields)}`)
   }
   const tool = {
     ...defined,
@@ -54,7 +58,7 @@ export const openCodeTools: OpenSource = async ({ config, code }) => {
     const defined = code?.tools?.[name]
     if (defined === undefined) throw notGivenInCode('tools', name)
     try {
-      if (isDefinedTool(defined)) return configure(name, defined, settings)
+      if (isDefinedTool(defined)) return configureTool(name, defined, settings)
       throw new SetupError('This must be the result of defineTool({ … }).')
     } catch (error) {
       throw underKey(`tools.${name}`, error)

@@ -1,4 +1,4 @@
-/** One try of a tool, and the honest reading of how it went. */
+/** Runs a tool once, and reports whether it may have had its effect. */
 import {
   formatDuration,
   isToolRefusal,
@@ -13,12 +13,12 @@ export const DEFAULT_TIMEOUT_MS = 120_000
 export type Try =
   | { kind: 'answered'; result: ToolResult }
   | { kind: 'pending' }
-  /** It certainly had no effect. */
+  /** The tool certainly had no effect. */
   | { kind: 'refused'; reason: string; retryable: boolean }
-  /** It may have had its effect. */
+  /** The tool threw or timed out, and may have had its effect. */
   | { kind: 'broke'; reason: string }
 
-/** As JSON, so that its sensitive fields can be masked. */
+/** Describes a thrown object as JSON, so that its sensitive fields can be masked. */
 function describeObject(thrown: object | null): string {
   try {
     return JSON.stringify(thrown)
@@ -46,7 +46,7 @@ export async function tryOnce(
   const onCancel = (): void => controller.abort(new Error('The turn was cancelled.'))
   if (!tool.finishesAfterCancel) cancel.addEventListener('abort', onCancel)
   let timer: NodeJS.Timeout | undefined
-  const late = new Promise<never>((_, reject) => {
+  const timedOut = new Promise<never>((_, reject) => {
     timer = setTimeout(() => {
       const error = new Error(`No result came within ${formatDuration(timeout)}.`)
       reject(error)
@@ -54,7 +54,7 @@ export async function tryOnce(
     }, timeout)
   })
   try {
-    const result = await Promise.race([late, tool.run(input, { ...context, signal: controller.signal })])
+    const result = await Promise.race([timedOut, tool.run(input, { ...context, signal: controller.signal })])
     return result === 'pending' ? { kind: 'pending' } : { kind: 'answered', result }
   } catch (error) {
     if (isToolRefusal(error)) return { kind: 'refused', reason: error.message, retryable: error.retryable }

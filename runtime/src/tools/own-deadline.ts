@@ -1,2 +1,2 @@
-/** A tool that keeps its own deadline has this much longer to say how far it got, before it is given up on. */
+/** A tool that enforces its own deadline gets this much more time to report a partial result before it is abandoned. */
 export const REPORTING_MS = 10_000

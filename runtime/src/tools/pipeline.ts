@@ -1,4 +1,6 @@
-/** The one way of every tool call: check, admit, run, present, record. */
+/**
+ * Every tool call goes through these stages: check it, commit its start, run it, redact its result, and record that.
+ */
 import type { ActionOutcome, Tool, ToolResult } from '@turnkeep/contracts'
 import { Effect, Schedule } from 'effect'
 import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
@@ -10,14 +12,14 @@ import { present, resultLimit } from './presentation.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const MAX_TRIES = 3
-const PARALLEL_READS = 16
+const MAX_CONCURRENT_CALLS = 16
 
 /** Waits 300 ms before the second try, and 900 ms before the third. */
 const retrySchedule = Schedule.exponential('300 millis', 3).pipe(Schedule.upTo({ times: MAX_TRIES - 1 }))
 
-type Present = (status: ActionOutcome, result: ToolResult, moreSecrets?: string[]) => Ending
+type PresentResult = (status: ActionOutcome, result: ToolResult, moreSecrets?: string[]) => Ending
 
-/** The words in which the model is told of an action whose effect nobody knows. */
+/** What the model is told of an action whose outcome is unknown. */
 export function unknownOutcomeText(reason: string): string {
   return (
     `The outcome of this call is unknown: it may or may not have taken effect. ${reason} ` +
@@ -28,13 +30,13 @@ export function unknownOutcomeText(reason: string): string {
 function outcomeOf(
   tool: Pick<Tool, 'effect'>,
   last: Exclude<Try, { kind: 'pending' }>,
-  inDoubt: boolean,
+  mayHaveRun: boolean,
 ): [ActionOutcome, ToolResult] {
   if (last.kind === 'answered') {
     const { result } = last
     return result.isError ? ['failed', { ...result, text: `Error: ${result.text}` }] : ['succeeded', result]
   }
-  if (inDoubt && tool.effect !== 'read') return ['unknown', { text: unknownOutcomeText(last.reason) }]
+  if (mayHaveRun && tool.effect !== 'read') return ['unknown', { text: unknownOutcomeText(last.reason) }]
   return ['failed', { text: `Error: ${last.reason}` }]
 }
 
@@ -42,22 +44,22 @@ function mayRetry({ effect }: Tool, tried: Try): boolean {
   return effect !== 'unsafe' && (tried.kind === 'broke' || (tried.kind === 'refused' && tried.retryable))
 }
 
-interface Cleared {
+interface CheckedCall {
   action: OpenAction
   tool: Tool
   admission: Admission
-  show: Present
+  presentResult: PresentResult
 }
 
-/** Each try is admitted anew, so that none starts after the turn was lost or its sender's rights were. */
+/** Each try is admitted separately, so that none starts after the turn was lost or its sender's rights were revoked. */
 const runTool = Effect.fnUntraced(function* (
   host: TurnHost,
-  { action, tool, admission, show }: Cleared,
+  { action, tool, admission, presentResult }: CheckedCall,
   cancel: AbortSignal,
 ): Effect.fn.Return<ActionState, TurnLost> {
   const observer = yield* Observer
-  let inDoubt = action.tries > 0
-  // Each try has a callback URL of its own, and all of them work.
+  let mayHaveRun = action.tries > 0
+  // Each try has its own callback URL. All of them stay valid, so all are redacted from the result.
   const callbackSecrets: string[] = []
 
   const admitAndTry = Effect.gen(function* (): Effect.fn.Return<Try | ActionState, TurnLost> {
@@ -70,7 +72,7 @@ const runTool = Effect.fnUntraced(function* (
     const last = yield* Effect.promise(() => tryOnce(tool, input, context, cancel))
     const outcome = last.kind !== 'answered' ? last.kind : last.result.isError ? 'error' : 'ok'
     observer.toolCall({ tool: tool.name, actionId: action.id, startedAt, outcome })
-    inDoubt ||= last.kind === 'broke'
+    mayHaveRun ||= last.kind === 'broke'
     return last
   })
   const last = yield* Effect.repeat(admitAndTry, {
@@ -81,7 +83,7 @@ const runTool = Effect.fnUntraced(function* (
   if (typeof last === 'string') return last
   if (last.kind === 'pending')
     return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
-  return yield* host.finish(action.id, show(...outcomeOf(tool, last, inDoubt), callbackSecrets))
+  return yield* host.finish(action.id, presentResult(...outcomeOf(tool, last, mayHaveRun), callbackSecrets))
 })
 
 const runAction = Effect.fnUntraced(function* (
@@ -96,7 +98,7 @@ const runAction = Effect.fnUntraced(function* (
       text: `Error: the tool's own check of its arguments is broken (${error}). The tool did not run.`,
     })),
   )
-  const show: Present = (status, result, moreSecrets = []) =>
+  const presentResult: PresentResult = (status, result, moreSecrets = []) =>
     present(status, result, {
       secrets: [...toolSet.secrets, ...moreSecrets],
       sensitive: toolSet.sensitiveOf(action.tool),
@@ -104,17 +106,19 @@ const runAction = Effect.fnUntraced(function* (
       limit: resultLimit(host.turn.agent),
     })
   if ('status' in checked)
-    return yield* host.finish(action.id, { ...show(checked.status, checked), refused: true })
+    return yield* host.finish(action.id, { ...presentResult(checked.status, checked), refused: true })
 
   const { tool, admission } = checked
   if ('run' in tool)
-    return yield* host.shield((cancel) => runTool(host, { action, tool, admission, show }, cancel))
+    return yield* host.shield((cancel) => runTool(host, { action, tool, admission, presentResult }, cancel))
   return yield* host.transact(action, admission, (result) =>
-    show(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false)),
+    presentResult(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false)),
   )
 })
 
-/** Runs a step's open actions: neighbouring reads and delegations side by side, and all others in order. */
+/**
+ * Runs a step's open actions in order. Consecutive reads, and other tools marked `concurrent`, run at the same time.
+ */
 export const runActions = Effect.fnUntraced(function* (
   host: TurnHost,
   toolSet: ToolSet,
@@ -132,7 +136,7 @@ export const runActions = Effect.fnUntraced(function* (
   }
   for (const batch of batches) {
     const states = yield* Effect.forEach(batch, (action) => runAction(host, toolSet, action), {
-      concurrency: PARALLEL_READS,
+      concurrency: MAX_CONCURRENT_CALLS,
     })
     if (states.includes('waiting')) return 'waiting'
   }

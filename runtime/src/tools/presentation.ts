@@ -1,13 +1,13 @@
-/** The last stage of every result, wherever it arrives: redact it, then bound it. */
+/** The last stage of every tool result, wherever it arrives: redact secrets, then cut it to size. */
 import { isUtf8 } from 'node:buffer'
 import type { ActionOutcome, AgentConfig, ToolFile, ToolInput, ToolResult } from '@turnkeep/contracts'
 import type { Ending } from '../host.ts'
 import { maskFields, redact } from './redaction.ts'
 
-/** Of one result's text, and of its files together. */
+/** The limit for one result's text, and again for all its files together. */
 export const LARGEST_RESULT_BYTES = 16_777_216
 const MAX_FILES = 20
-/** The artifact that holds the whole of a text that was cut. */
+/** The name of the artifact with the full text of a result that was cut. */
 export const OVERFLOW_FILE = 'result.txt'
 
 /** Characters of one result that go into the prompt: about a sixth of the window. */
@@ -21,7 +21,7 @@ export function truncate(text: string, length: number): string {
   return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, '') : text
 }
 
-export interface Presenting {
+export interface PresentOptions {
   secrets: readonly string[]
   sensitive: readonly string[]
   /** The call's own sensitive values are masked wherever the result repeats them. */
@@ -40,12 +40,12 @@ function redactFile(file: ToolFile, clean: (text: string) => string): ToolFile {
 export function present(
   status: ActionOutcome,
   result: ToolResult,
-  { secrets, sensitive, input, limit }: Presenting,
+  { secrets, sensitive, input, limit }: PresentOptions,
 ): Ending {
-  const sent = maskFields(JSON.stringify(input), sensitive).values
+  const sensitiveArguments = maskFields(JSON.stringify(input), sensitive).values
   function clean(raw: string): string {
     const { text, values } = maskFields(raw, sensitive)
-    return redact(text, [...secrets, ...sent, ...values])
+    return redact(text, [...secrets, ...sensitiveArguments, ...values])
   }
 
   const notes: string[] = []
@@ -54,8 +54,8 @@ export function present(
     room -= file.data.length
     return room >= 0 && index < MAX_FILES
   })
-  const lost = (result.files?.length ?? 0) - files.length
-  if (lost > 0) notes.push(`[${lost} files were past the limits on a result and were not kept.]`)
+  const dropped = (result.files?.length ?? 0) - files.length
+  if (dropped > 0) notes.push(`[${dropped} files were past the limits on a result and were not kept.]`)
   const kept = files.map((file) => redactFile(file, clean))
 
   const whole = clean(result.text)

@@ -1,4 +1,4 @@
-/** Takes secrets and sensitive fields out of whatever a tool says, before anything is stored or shown. */
+/** Removes secrets and sensitive fields from a tool's output, before it is stored or shown. */
 
 import { isDeepStrictEqual } from 'node:util'
 import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
@@ -8,13 +8,16 @@ import { Predicate } from 'effect'
 export const MASK = '[redacted]'
 
 /** Shorter values are masked in their own field only: elsewhere they would match by chance. */
-const SHORTEST_ECHO = 3
+const MIN_SECRET_CHARS = 3
 
-/** Keywords whose schemas describe a field's own value, so that a mark on one is a mark on the field. */
-const UNNAMED_PARTS = ['anyOf', 'oneOf', 'allOf', 'items', 'prefixItems', 'additionalProperties']
+/** The schemas under these keywords describe the field's own value, so `sensitive: true` in one marks the field. */
+const SAME_FIELD_KEYWORDS = ['anyOf', 'oneOf', 'allOf', 'items', 'prefixItems', 'additionalProperties']
 
-/** The part of a value's base64 that is the same in any longer text, for each place that it can have there. */
-function base64Cores(bytes: Buffer): string[] {
+/**
+ * When a value is encoded inside a longer text, its base64 depends on its offset modulo 3. This returns, for each
+ * offset, the characters that do not depend on the bytes around the value.
+ */
+function base64Fragments(bytes: Buffer): string[] {
   return [0, 1, 2].map((before) =>
     Buffer.concat([Buffer.alloc(before), bytes])
       .toString('base64')
@@ -27,7 +30,8 @@ function spellings(secret: string): string[] {
   const bytes = Buffer.from(secret)
   const inJson = JSON.stringify(secret).slice(1, -1)
   const escaping = (units: RegExp): string => inJson.replace(units, escapeUnits)
-  const base64 = secret.length < 6 ? [] : [bytes.toString('base64').replace(/=+$/, ''), ...base64Cores(bytes)]
+  const base64 =
+    secret.length < 6 ? [] : [bytes.toString('base64').replace(/=+$/, ''), ...base64Fragments(bytes)]
   return [
     secret,
     inJson,
@@ -41,39 +45,42 @@ function spellings(secret: string): string[] {
   ]
 }
 
-/** A number for the three characters at `index`. Others may share it. */
-const headAt = (text: string, index: number): number =>
+/** A cheap hash of the three characters at `index`. Different characters may give the same hash. */
+const prefixHash = (text: string, index: number): number =>
   (text.charCodeAt(index) << 14) ^ (text.charCodeAt(index + 1) << 7) ^ text.charCodeAt(index + 2)
 
-interface Forms {
+/** Every spelling of every secret. */
+interface SecretForms {
   forms: Set<string>
-  /** By `headAt`. */
+  /** The lengths of the forms, by the `prefixHash` of their start. */
   lengths: Map<number, Set<number>>
 }
 
-/** A node's own secrets are one list for as long as it runs, so theirs are made once. */
-const known = new WeakMap<readonly string[], Forms & { secrets: string[] }>()
+/** A node uses the same list of secrets for as long as it runs, so the list's forms are computed once. */
+const formsCache = new WeakMap<readonly string[], SecretForms & { secrets: string[] }>()
 
-function formsOf(secrets: readonly string[]): Forms {
-  const made = known.get(secrets)
-  if (made && isDeepStrictEqual(made.secrets, secrets)) return made
-  const forms = new Set(secrets.filter(({ length }) => length >= SHORTEST_ECHO).flatMap(spellings))
+function formsOf(secrets: readonly string[]): SecretForms {
+  const cached = formsCache.get(secrets)
+  if (cached && isDeepStrictEqual(cached.secrets, secrets)) return cached
+  const forms = new Set(secrets.filter(({ length }) => length >= MIN_SECRET_CHARS).flatMap(spellings))
   const lengths = new Map<number, Set<number>>()
   for (const form of forms) {
-    const head = headAt(form, 0)
+    const head = prefixHash(form, 0)
     lengths.set(head, (lengths.get(head) ?? new Set<number>()).add(form.length))
   }
-  known.set(secrets, { forms, lengths, secrets: [...secrets] })
+  formsCache.set(secrets, { forms, lengths, secrets: [...secrets] })
   return { forms, lengths }
 }
 
-/** One pass, and no regular expression: a long secret would not fit in one, and its error would quote it. */
+/**
+ * Makes one pass, with no regular expression: a long secret would not fit in one, and the error would quote the secret.
+ */
 export function redact(text: string, secrets: readonly string[]): string {
   const { forms, lengths } = formsOf(secrets)
   let masked = ''
   let copied = 0
-  for (let start = 0; start + SHORTEST_ECHO <= text.length; start++) {
-    const candidates = lengths.get(headAt(text, start))
+  for (let start = 0; start + MIN_SECRET_CHARS <= text.length; start++) {
+    const candidates = lengths.get(prefixHash(text, start))
     if (!candidates) continue
     for (const length of candidates) {
       const end = start + length
@@ -94,17 +101,19 @@ export function sensitiveFields({ input, sensitive = [] }: ToolDefinition): stri
     if (!Predicate.isObject(schema) || seen.has(schema)) return false
     seen.add(schema)
     const target = typeof schema.$ref === 'string' && schema.$ref.split('/').slice(1).reduce(child, input)
-    const parts = [target, ...UNNAMED_PARTS.flatMap((keyword) => schema[keyword])]
+    const parts = [target, ...SAME_FIELD_KEYWORDS.flatMap((keyword) => schema[keyword])]
     return schema.sensitive === true || parts.some((part) => isMarked(part, seen))
   }
-  function marked(schema: unknown): string[] {
+  function markedFields(schema: unknown): string[] {
     if (!Predicate.isObjectOrArray(schema)) return []
     const fields = Object.entries(child(schema, 'properties') ?? {})
     const own = fields.filter(([, field]) => isMarked(field, new Set())).map(([name]) => name)
-    return [...own, ...Object.values(schema).flatMap(marked)]
+    return [...own, ...Object.values(schema).flatMap(markedFields)]
   }
   // A field is matched at any depth, so of "card.number" only the last part counts.
-  return [...new Set([...sensitive, ...marked(input)].map((path) => path.toLowerCase().replace(/^.*\./, '')))]
+  return [
+    ...new Set([...sensitive, ...markedFields(input)].map((path) => path.toLowerCase().replace(/^.*\./, ''))),
+  ]
 }
 
 /** A string that was cut off runs to the end of the text. */
@@ -150,7 +159,7 @@ export function maskFields(text: string, fields: readonly string[]): { text: str
   while (keys.exec(text)) {
     const { end, scalars } = readValue(text, keys.lastIndex)
     masked += `${text.slice(copied, keys.lastIndex)}"${MASK}"`
-    for (const scalar of scalars) if (scalar.length >= SHORTEST_ECHO) values.add(scalar)
+    for (const scalar of scalars) if (scalar.length >= MIN_SECRET_CHARS) values.add(scalar)
     copied = end
     keys.lastIndex = end
   }

@@ -1,11 +1,11 @@
-/** Notices a turn that goes round in circles. */
+/** Detects a turn that keeps making the same tool call. */
 import { canonicalJson, type ToolCall, type TranscriptEvent } from '@turnkeep/contracts'
 
-const identity = (call: ToolCall): string => `${call.name} ${canonicalJson(JSON.parse(call.arguments))}`
+const callKey = (call: ToolCall): string => `${call.name} ${canonicalJson(JSON.parse(call.arguments))}`
 
 /**
- * For each of `calls`, how often the turn has made it since anything new happened: a call that it had not
- * made before, a message, or a read that gave another answer.
+ * For each of `calls`, how often the turn has already made it since something new last happened. New means a call that
+ * the turn had not made before, a message, or a `read` tool that returned a different result.
  */
 export function countRepeats(
   turnEvents: readonly TranscriptEvent[],
@@ -21,22 +21,22 @@ export function countRepeats(
     return true
   }
   function count(call: ToolCall): number {
-    const key = identity(call)
+    const key = callKey(call)
     isNew(key)
     const before = counts.get(key) ?? 0
     counts.set(key, before + 1)
     return before
   }
 
-  let asked: readonly ToolCall[] = []
+  let lastCalls: readonly ToolCall[] = []
   for (const { type, data } of turnEvents) {
     if (type === 'message.user') counts.clear()
     if (type === 'model.response') {
-      asked = data.toolCalls
-      asked.forEach(count)
+      lastCalls = data.toolCalls
+      lastCalls.forEach(count)
     }
-    const call = type === 'tool.result' && data.status === 'succeeded' && asked[data.place]
-    if (call && isRead(call.name) && isNew(`${identity(call)} ${data.text}`)) counts.set(identity(call), 1)
+    const call = type === 'tool.result' && data.status === 'succeeded' && lastCalls[data.place]
+    if (call && isRead(call.name) && isNew(`${callKey(call)} ${data.text}`)) counts.set(callKey(call), 1)
   }
   return calls.map(count)
 }

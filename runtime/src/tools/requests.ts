@@ -1,4 +1,4 @@
-/** Reads a response's calls before they are committed, so that the transcript never holds a sensitive argument. */
+/** Parses a response's tool calls before they are committed, so that no sensitive argument reaches the transcript. */
 import { nestsTooDeep, type ToolCall, type ToolInput, type TranscriptEvent } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 import type { CallRequest, ModelStep } from '../host.ts'
@@ -8,7 +8,7 @@ import type { ToolSet } from './toolbox.ts'
 
 const MAX_CALLS = 64
 
-/** Whether parsing changes a number of this valid JSON. A long id that was rounded names something else. */
+/** Whether parsing this valid JSON would round one of its numbers. A rounded id would name something else. */
 function losesNumber(json: string): boolean {
   const numbers =
     json
@@ -74,7 +74,7 @@ export function readRequests(
   const calls = read.map(([, call], place) =>
     repeats[place] === maxRepeats ? { ...call, refusal: warning } : call,
   )
-  // Reasoning may quote the arguments.
+  // Reasoning may quote the masked arguments, so it is not stored.
   const hasMasked = calls.some((call) => JSON.stringify(call.shown) !== JSON.stringify(call.arguments))
   return { response: { ...response, toolCalls, ...(hasMasked && { replay: undefined }) }, calls }
 }

@@ -1,19 +1,19 @@
-/** An HTTP request that knows whether it could have arrived, which `fetch` does not tell. */
+/** Sends an HTTP request and, unlike `fetch`, reports whether a failed request could have reached the server. */
 import { request as httpRequest, type IncomingMessage, type RequestOptions } from 'node:http'
 import { request as httpsRequest } from 'node:https'
 
-export interface Sending extends Pick<RequestOptions, 'method' | 'headers' | 'signal'> {
+export interface SendOptions extends Pick<RequestOptions, 'method' | 'headers' | 'signal'> {
   body: unknown
-  /** The error to reject with. Unless it had connected, the request certainly did nothing. */
+  /** Makes the error to reject with. If `hadConnected` is false, the request certainly had no effect. */
   failure(hadConnected: boolean, error: NodeJS.ErrnoException): Error
 }
 
-/** It follows no redirect. */
-export function sendOnce(url: URL, { body, failure, ...options }: Sending): Promise<IncomingMessage> {
+/** Does not follow redirects. */
+export function sendOnce(url: URL, { body, failure, ...options }: SendOptions): Promise<IncomingMessage> {
   const isSecure = url.protocol === 'https:'
   return new Promise((resolve, reject) => {
     let hasConnected = false
-    // A kept connection that the server is just closing fails like a lost answer, so each request has its own.
+    // Each request gets a new connection. Reusing one that the server is just closing would look like a lost response.
     const request = (isSecure ? httpsRequest : httpRequest)(url, { ...options, agent: false })
     request.once('socket', (socket) =>
       socket.once(isSecure ? 'secureConnect' : 'connect', () => {

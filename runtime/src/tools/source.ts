@@ -1,4 +1,4 @@
-/** A source offers tools. Offered is not granted: the agent's policy decides each call. */
+/** A tool source, such as the MCP servers, offers tools. That grants nothing: the agent's policy decides each call. */
 import type { AgentConfig, Config, DefinedTool, Provider, RuntimeReport, Tool } from '@turnkeep/contracts'
 import type { ExecutorLink } from './executors/link.ts'
 
@@ -10,20 +10,20 @@ export interface ConfigOrigin {
   privatePaths: readonly string[]
   /** The variables that the config used, and those of each `envFile`, by name. */
   variables: Readonly<Record<string, string>>
-  /** What stands behind its entries of the type `code`, by name. */
+  /** The implementations of the config's entries of the type `code`, by name. */
   code?: { tools?: Record<string, DefinedTool>; providers?: Record<string, Provider> }
 }
 
 export interface SourceContext extends ConfigOrigin {
   config: Config
   version: string
-  /** The same object for each config of one node. By it, a source finds what it keeps open across a reload. */
+  /** The same object across a node's config reloads. A source uses it as the key for what it keeps open across them. */
   node?: object
-  /** Secrets are taken out of both. Neither may hold anyone's text. */
+  /** `log` and `alert` redact secrets. Never pass a user's text to either. */
   log(level: 'debug' | 'info' | 'warn', sentence: string, fields?: Record<string, string | number>): void
   /** Raises an alert about `subject`, or closes it when `problem` is null. */
   alert(subject: string, problem: string | null): void
-  /** Declares this node's value of a fact, and gives those of the other living nodes that have declared it. */
+  /** Publishes this node's value of a fact, and returns the values that the other living nodes have published. */
   compareWithPeers(fact: string, value: string): Promise<string[]>
   executors: ExecutorLink
 }
@@ -31,13 +31,13 @@ export interface SourceContext extends ConfigOrigin {
 export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'mcpServers'>
 
 export interface ToolSource {
-  /** Asked before each step, so it answers quickly, and in a stable order. */
+  /** Called before each step, so it must return quickly, and list the tools in a stable order. */
   tools(agent: AgentConfig): readonly Tool[] | Promise<readonly Tool[]>
   /** Goes after the agent's instructions. */
   instructions?(agent: AgentConfig): string | undefined
-  /** How the servers behind it are, with secrets taken out. */
+  /** The health of the source's MCP servers, with secrets redacted. */
   servers?(): Inventory['mcpServers']
-  /** Its tools that cannot run now, each with the reason. */
+  /** The source's tools that cannot run now, each with the reason. */
   unusable?(): [name: string, reason: string][]
   close?(): Promise<void>
 }

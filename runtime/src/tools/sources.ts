@@ -10,7 +10,7 @@ import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
 import { openWebFetchTool } from './web-fetch/source.ts'
 
-/** Where two offer the same name, the earlier one has it. */
+/** Every source of tools. If two offer a tool of the same name, the earlier source wins. */
 export const sources: readonly OpenSource[] = [
   openHttpTools,
   openModuleTools,

@@ -1,4 +1,4 @@
-/** The process's sources of tools, and what one turn gets of them. */
+/** Opens the process's tool sources, and builds the set of tools that one turn gets. */
 import {
   type AgentConfig,
   SetupError,
@@ -16,11 +16,11 @@ import { redact, sensitiveFields } from './redaction.ts'
 import type { Inventory, SourceContext, ToolSource } from './source.ts'
 import { sources } from './sources.ts'
 
-/** One with no `run` is the host's, and runs inside a transaction of the host's. */
+/** A tool with no `run` belongs to the gateway, and runs in a transaction through `TurnHost.transact`. */
 export type AnyTool = Tool | ToolDefinition
 
 export interface ToolSet {
-  /** What the model is told of. */
+  /** The tools that the model is offered. */
   offered: ToolSpec[]
   /** What the sources add to the agent's instructions. */
   instructions: string[]
@@ -30,7 +30,7 @@ export interface ToolSet {
   sensitiveOf(name: string): string[]
 }
 
-/** The same object each time, so that what adapters make of it can be kept too. */
+/** Cached so that each tool has one schema object, by which `portableSchema` caches its own result. */
 const offeredSchemas = new WeakMap<AnyTool, Record<string, unknown>>()
 
 function offeredSchema(tool: AnyTool): Record<string, unknown> {
@@ -49,9 +49,9 @@ function createToolSet(
 ): ToolSet {
   const byName = new Map<string, AnyTool>()
   for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
-  const asker = { sender: turn.principal, surface: turn.route.surface }
+  const requester = { sender: turn.principal, surface: turn.route.surface }
   const offered = [...byName.values()]
-    .filter((tool) => isGranted(turn.agent.tools, tool, asker) && isListed(turn.toolLists, tool))
+    .filter((tool) => isGranted(turn.agent.tools, tool, requester) && isListed(turn.toolLists, tool))
     .map((tool) => ({
       name: tool.name,
       description: redact(tool.description, secrets),
@@ -81,10 +81,10 @@ function reportMisspellings(context: SourceContext, agent: string, tools: readon
   context.alert(`agents.${agent}.tools`, problem || null)
 }
 
-const LONGEST_SUMMARY = 300
+const MAX_SUMMARY_CHARS = 300
 
 function summarise({ name, description, effect, implied }: Tool, secrets: readonly string[]): ToolSummary {
-  return { name, description: redact(description, secrets).slice(0, LONGEST_SUMMARY), effect, implied }
+  return { name, description: redact(description, secrets).slice(0, MAX_SUMMARY_CHARS), effect, implied }
 }
 
 export class Toolbox extends Context.Service<

@@ -1,10 +1,11 @@
+/** Validates a call's arguments against the tool's JSON Schema. */
 import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import formats from 'ajv-formats'
 import { visibleSchema } from './binding.ts'
 
-const MISTAKES_SHOWN = 5
+const MAX_VIOLATIONS_SHOWN = 5
 
 /** Defaults are filled in so that policy and approvers see what the tool will act on. Nothing is coerced. */
 const options: Options = {
@@ -23,7 +24,7 @@ export function compile(tool: ToolDefinition): ValidateFunction {
   if (!validate) {
     // `$async` would make the validator answer with a promise, which is always truthy.
     const { $schema, $async: _, ...schema } = visibleSchema(tool)
-    // An instance for each tool, so that one's `$id` cannot clash with another's, and all goes when the tool does.
+    // Each tool has its own Ajv, so that `$id`s cannot clash between tools, and the memory is freed with the tool.
     const ajv = /draft-0[4-7]/.test(String($schema)) ? new Ajv(options) : new Ajv2020(options)
     validate = formats.default(ajv).compile(schema)
     compiled.set(tool, validate)
@@ -31,17 +32,17 @@ export function compile(tool: ToolDefinition): ValidateFunction {
   return validate
 }
 
-function describe({ instancePath, message, params }: ErrorObject, whole: string): string {
+function describe({ instancePath, message, params }: ErrorObject, rootName: string): string {
   const extra: unknown = params.additionalProperty ?? params.allowedValues
-  const path = instancePath.slice(1).replaceAll('/', '.') || whole
+  const path = instancePath.slice(1).replaceAll('/', '.') || rootName
   return `${path} ${message}${extra === undefined ? '' : ` (${JSON.stringify(extra)})`}`
 }
 
-/** `whole` is what to call the value itself. */
-export function describeMistakes(errors: readonly ErrorObject[], whole: string): string {
+/** `rootName` names the validated value as a whole, such as "the input". */
+export function describeViolations(errors: readonly ErrorObject[], rootName: string): string {
   return errors
-    .slice(0, MISTAKES_SHOWN)
-    .map((error) => describe(error, whole))
+    .slice(0, MAX_VIOLATIONS_SHOWN)
+    .map((error) => describe(error, rootName))
     .join('; ')
 }
 
@@ -52,5 +53,5 @@ export function validate(
 ): { input: ToolInput } | { mistakes: string } {
   const input = structuredClone(given)
   const isValid = compile(tool)
-  return isValid(input) ? { input } : { mistakes: describeMistakes(isValid.errors ?? [], 'the input') }
+  return isValid(input) ? { input } : { mistakes: describeViolations(isValid.errors ?? [], 'the input') }
 }

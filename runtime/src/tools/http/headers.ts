@@ -1,8 +1,8 @@
-/** What a service can verify about a call, by the Standard Webhooks scheme. */
+/** The headers by which a service can verify a call, signed as the Standard Webhooks specification describes. */
 import { escapeUnits, SetupError, type ToolContext } from '@turnkeep/contracts'
 import { Webhook } from 'standardwebhooks'
 
-/** A `whsec_` secret is base64, as the standard has it. Any other is taken as its bytes. */
+/** A secret that starts with `whsec_` is base64, as the specification says. Any other is used as raw bytes. */
 export function createSigner(section: string, secret: string): Webhook {
   try {
     return secret.startsWith('whsec_')
@@ -38,7 +38,7 @@ export function callHeaders(
     ...(callbackUrl && { 'turnkeep-callback-url': callbackUrl }),
     ...(signer && {
       ...signedHeaders(signer, actionId, now, body),
-      // Under another id, so that a body which the model wrote can never pass for a context.
+      // Signed under a different id, so that a body that the model wrote can never be passed off as a context.
       'turnkeep-context-signature': signer.sign(`context_${actionId}`, now, facts),
     }),
   }

@@ -3,7 +3,7 @@ import { ToolRefusal } from '@turnkeep/contracts'
 import { LARGEST_RESULT_BYTES } from '../presentation.ts'
 import { sendOnce } from '../send-once.ts'
 
-export interface Answer {
+export interface HttpResponse {
   status: number
   contentType: string
   retryAfter: string | undefined
@@ -12,7 +12,7 @@ export interface Answer {
   cut: boolean
 }
 
-async function readAnswer(response: IncomingMessage): Promise<Answer> {
+async function readResponse(response: IncomingMessage): Promise<HttpResponse> {
   const chunks: Buffer[] = []
   let size = 0
   for await (const chunk of response) {
@@ -42,7 +42,7 @@ export async function post(
   headers: Record<string, string>,
   body: string,
   signal: AbortSignal,
-): Promise<Answer> {
+): Promise<HttpResponse> {
   const response = await sendOnce(url, { method: 'POST', headers, body, signal, failure })
-  return readAnswer(response).catch((error: NodeJS.ErrnoException) => Promise.reject(failure(true, error)))
+  return readResponse(response).catch((error: NodeJS.ErrnoException) => Promise.reject(failure(true, error)))
 }

@@ -1,3 +1,4 @@
+/** The tools of the type `http`. Each call is one POST to a service. */
 import {
   type HttpToolConfig,
   messageOf,
@@ -10,14 +11,16 @@ import { resultOfBody } from '../body.ts'
 import type { OpenSource } from '../source.ts'
 import { compile } from '../validation.ts'
 import { callHeaders, createSigner } from './headers.ts'
-import { type Answer, post } from './post.ts'
+import { type HttpResponse, post } from './post.ts'
 
-/** The service may take the request later. To a repeated key, 409 says that the first try is still at work. */
-const NOT_NOW = [408, 409, 425, 429]
-/** Besides 4xx, these say that nothing was done. After any other 3xx or 5xx, something may have been. */
-const NOT_DONE = [301, 307, 308, 501]
+/**
+ * The service may accept the request later. For a repeated idempotency key, 409 means that the first try still runs.
+ */
+const RETRYABLE_STATUSES = [408, 409, 425, 429]
+/** Like a 4xx, these mean that the service did nothing. After any other 3xx or 5xx, it may have done something. */
+const NO_EFFECT_STATUSES = [301, 307, 308, 501]
 
-function toResult({ status, contentType, body, cut }: Answer): ToolResult {
+function toResult({ status, contentType, body, cut }: HttpResponse): ToolResult {
   const result = resultOfBody(body, contentType)
   if (cut) result.text = `[The service sent more than a result can hold. This is the start.]\n${result.text}`
   if (status === 202)
@@ -25,10 +28,10 @@ function toResult({ status, contentType, body, cut }: Answer): ToolResult {
       text: `The service accepted the request (HTTP 202), and has yet to do it. ${result.text}`.trim(),
     }
   if (status < 300) return result
-  const said = `The service answered HTTP ${status}. ${result.text}`.trim()
-  if (NOT_NOW.includes(status)) throw new ToolRefusal(said, { retryable: true })
-  if ((status >= 400 && status < 500) || NOT_DONE.includes(status)) throw new ToolRefusal(said)
-  throw new Error(said)
+  const message = `The service answered HTTP ${status}. ${result.text}`.trim()
+  if (RETRYABLE_STATUSES.includes(status)) throw new ToolRefusal(message, { retryable: true })
+  if ((status >= 400 && status < 500) || NO_EFFECT_STATUSES.includes(status)) throw new ToolRefusal(message)
+  throw new Error(message)
 }
 
 function httpTool(name: string, config: HttpToolConfig): Tool {

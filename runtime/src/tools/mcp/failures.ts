@@ -1,4 +1,4 @@
-/** Tells a call that certainly did nothing from one that may have done something. */
+/** Classifies a failed MCP call: it either certainly did nothing, or may have done something. */
 
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { isToolRefusal, messageOf, ToolRefusal } from '@turnkeep/contracts'
@@ -6,7 +6,7 @@ import { LARGEST_RESULT_BYTES } from '../presentation.ts'
 import { redact } from '../redaction.ts'
 
 /** Room for the largest result in base64, and for a second copy of it as structured content. */
-export const LARGEST_MESSAGE_BYTES = 3 * LARGEST_RESULT_BYTES
+export const MAX_MESSAGE_BYTES = 3 * LARGEST_RESULT_BYTES
 
 /** The message never reached the server's MCP layer. `status` is that of the HTTP answer, if there was one. */
 export class Undelivered extends ToolRefusal {
@@ -23,7 +23,7 @@ export function suggestsLostSession(error: unknown): error is Undelivered {
   return error instanceof Undelivered && [undefined, 400, 404].includes(error.status)
 }
 
-const BEFORE_THE_TOOL = [
+const CODES_BEFORE_TOOL_RUNS = [
   ErrorCode.ParseError,
   ErrorCode.InvalidRequest,
   ErrorCode.MethodNotFound,
@@ -31,15 +31,15 @@ const BEFORE_THE_TOOL = [
 ]
 
 /** Servers that are built on the official SDK report a bad result as bad parameters, after the tool has run. */
-export function isAboutResult(message: string): boolean {
+export function isInvalidResultError(message: string): boolean {
   return /^(MCP error -32602: )+(Output validation error|Invalid tools\/call result)/.test(message)
 }
 
-/** The error as the pipeline must read it. */
+/** Redacts the error. The result is a `ToolRefusal` only if the tool certainly did not run. */
 export function failureOf(error: unknown, secrets: readonly string[]): Error {
   const message = redact(messageOf(error), secrets)
   if (isToolRefusal(error)) return new ToolRefusal(message, { retryable: error.retryable })
   const isRefused =
-    error instanceof McpError && BEFORE_THE_TOOL.includes(error.code) && !isAboutResult(message)
+    error instanceof McpError && CODES_BEFORE_TOOL_RUNS.includes(error.code) && !isInvalidResultError(message)
   return isRefused ? new ToolRefusal(message) : new Error(message)
 }

@@ -1,13 +1,15 @@
-/** The SDK's `fetch`. Unlike Node's, it knows whether a request could have arrived, and has no time limit. */
+/**
+ * The `fetch` for the MCP SDK. Unlike Node's, it reports whether a request could have arrived, and has no time limit.
+ */
 
 import { setMaxListeners } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { sendOnce } from '../send-once.ts'
-import { LARGEST_MESSAGE_BYTES, Undelivered } from './failures.ts'
+import { MAX_MESSAGE_BYTES, Undelivered } from './failures.ts'
 
-const LONGEST_EXPLANATION = 1000
-const WITHOUT_BODY = [204, 205, 304]
+const MAX_ERROR_BODY_BYTES = 1000
+const BODYLESS_STATUSES = [204, 205, 304]
 
 function send(url: URL, { method, headers, body, signal }: RequestInit): Promise<IncomingMessage> {
   // One signal serves all of a session's requests.
@@ -40,12 +42,13 @@ function bodyOf(message: IncomingMessage, limit: number): ReadableStream<Uint8Ar
 }
 
 async function failureOf(status: number, message: IncomingMessage): Promise<Error> {
-  const text = await new Response(bodyOf(message, LONGEST_EXPLANATION)).text().catch(() => '')
-  const said = `The server answered HTTP ${status}. ${text.length > LONGEST_EXPLANATION ? '' : text}`.trim()
-  return status < 500 || status === 501 ? new Undelivered(said, status) : new Error(said)
+  const text = await new Response(bodyOf(message, MAX_ERROR_BODY_BYTES)).text().catch(() => '')
+  const description =
+    `The server answered HTTP ${status}. ${text.length > MAX_ERROR_BODY_BYTES ? '' : text}`.trim()
+  return status < 500 || status === 501 ? new Undelivered(description, status) : new Error(description)
 }
 
-/** `posts` holds each POST for as long as its answer may still come. */
+/** Each POST is in `posts` for as long as its response may still come. */
 export function createFetch(posts: Set<object>): FetchLike {
   return async (url, init = {}) => {
     const isPost = init.method === 'POST'
@@ -58,8 +61,8 @@ export function createFetch(posts: Set<object>): FetchLike {
     const { statusCode: status = 0, statusMessage: statusText, headersDistinct } = message
     if (isPost && status >= 400) throw await failureOf(status, message)
     const headers = Object.entries(headersDistinct).map(([name, values = []]) => [name, values.join(', ')])
-    const limit = isPost ? LARGEST_MESSAGE_BYTES : Number.POSITIVE_INFINITY
-    const isEmpty = WITHOUT_BODY.includes(status)
+    const limit = isPost ? MAX_MESSAGE_BYTES : Number.POSITIVE_INFINITY
+    const isEmpty = BODYLESS_STATUSES.includes(status)
     if (isEmpty) message.resume()
     return new Response(isEmpty ? null : bodyOf(message, limit), { status, statusText, headers })
   }

@@ -1,11 +1,13 @@
-/** Reads a server's whole list. One malformed tool costs that tool alone, where the SDK would refuse them all. */
+/**
+ * Reads all pages of a server's list of tools. A malformed tool is skipped, where the SDK would reject the whole list.
+ */
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
 
 const MAX_PAGES = 1000
 
-const Listed = z.object({
+const ListedTool = z.object({
   name: z.string().min(1),
   title: z.string().nullish(),
   description: z.string().nullish(),
@@ -16,16 +18,16 @@ const Listed = z.object({
     .catch(null),
   execution: z.object({ taskSupport: z.string().nullish() }).nullish(),
 })
-export type Listed = z.infer<typeof Listed>
+export type ListedTool = z.infer<typeof ListedTool>
 
 const Page = z.object({
-  tools: z.array(Listed.nullable().catch(null)).default([]),
+  tools: z.array(ListedTool.nullable().catch(null)).default([]),
   nextCursor: z.string().nullish(),
 })
 
 /** Sorted by name, because a server's own order may vary and would spoil the provider's prompt cache. */
-export async function listTools(client: Client, timeout: number): Promise<Listed[]> {
-  const byName = new Map<string, Listed>()
+export async function listTools(client: Client, timeout: number): Promise<ListedTool[]> {
+  const byName = new Map<string, ListedTool>()
   let params: { cursor?: string } = {}
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page: z.infer<typeof Page> = await client

@@ -1,47 +1,54 @@
-/** A tool is `SERVER_TOOL`. No name depends on which servers are up, or on the order of any list. */
+/** Names an MCP tool `SERVER_TOOL`. No name depends on which servers are up, or on the order of any list. */
 import { createHash } from 'node:crypto'
 import { fitsWildcard, type Policy } from '@turnkeep/contracts'
 
-const LONGEST_NAME = 64
-const LONGEST_SERVER = 32
+const MAX_NAME_CHARS = 64
+const MAX_SERVER_CHARS = 32
 
 export interface Namespace {
   /** Ends in `_`. */
   prefix: string
   /** Other servers' prefixes that start with this one, as `git_hub_` does with `git_`. */
-  inner: string[]
+  longerPrefixes: string[]
 }
 
-const legal = (text: string): string => text.replace(/[^\w-]+/g, '_')
-const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8)
+const sanitise = (text: string): string => text.replace(/[^\w-]+/g, '_')
+const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8)
 
 function prefixOf(server: string, servers: readonly string[]): string {
   const plain = (name: string): string =>
-    legal(name)
+    sanitise(name)
       .replace(/^(?=[\d-])/, '_')
-      .slice(0, LONGEST_SERVER)
+      .slice(0, MAX_SERVER_CHARS)
   const own = plain(server)
-  const yields = own !== server && servers.some((other) => other !== server && plain(other) === own)
-  return yields ? `${own}-${digest(server)}_` : `${own}_`
+  const needsHash = own !== server && servers.some((other) => other !== server && plain(other) === own)
+  return needsHash ? `${own}-${shortHash(server)}_` : `${own}_`
 }
 
 export function namespaceOf(server: string, servers: readonly string[]): Namespace {
   const prefix = prefixOf(server, servers)
   const all = servers.map((name) => prefixOf(name, servers))
-  return { prefix, inner: all.filter((other) => other !== prefix && other.startsWith(prefix)) }
+  return { prefix, longerPrefixes: all.filter((other) => other !== prefix && other.startsWith(prefix)) }
 }
 
-/** `siblings` are all the names on the tool's server. Of two that clash, one that needed no change stays. */
-export function nameOf({ prefix, inner }: Namespace, tool: string, siblings: readonly string[]): string {
-  const own = legal(tool)
+/**
+ * `siblings` are the names of all tools on the same server. If `a.b` and `a_b` both exist, `a_b` keeps its name and
+ * `a.b` gets a hash as a suffix.
+ */
+export function nameOf(
+  { prefix, longerPrefixes }: Namespace,
+  tool: string,
+  siblings: readonly string[],
+): string {
+  const own = sanitise(tool)
   const name = prefix + own
-  // A rule for the other server must not cover this one's tool.
-  if (inner.some((other) => name.startsWith(other)))
-    return `${prefix}${digest(tool)}_${own}`.slice(0, LONGEST_NAME)
-  const yields = own !== tool && siblings.some((other) => other !== tool && legal(other) === own)
-  if (!yields && name.length <= LONGEST_NAME) return name
-  const suffix = `_${digest(tool)}`
-  return name.slice(0, LONGEST_NAME - suffix.length) + suffix
+  // The tool `hub_push` of the server `git` must not match a rule for `git_hub_*`, which means another server.
+  if (longerPrefixes.some((other) => name.startsWith(other)))
+    return `${prefix}${shortHash(tool)}_${own}`.slice(0, MAX_NAME_CHARS)
+  const needsHash = own !== tool && siblings.some((other) => other !== tool && sanitise(other) === own)
+  if (!needsHash && name.length <= MAX_NAME_CHARS) return name
+  const suffix = `_${shortHash(tool)}`
+  return name.slice(0, MAX_NAME_CHARS - suffix.length) + suffix
 }
 
 /** Whether some rule could grant a tool whose name starts with `prefix`. */

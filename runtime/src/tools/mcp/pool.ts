@@ -1,29 +1,32 @@
-/** A server that a reload leaves as it was keeps its process or session. It stops with the last source that has it. */
+/**
+ * Counts the references to each MCP server. A server whose config is unchanged by a reload keeps its process or
+ * session, and stops when the last tool source releases it.
+ */
 import type { Server } from './server.ts'
-import type { Setup } from './setup.ts'
+import type { ServerSetup } from './setup.ts'
 
-export interface Loan {
+export interface ServerReference {
   server: Server
-  giveBack(): Promise<void>
+  release(): Promise<void>
 }
 
-export class Pool {
-  readonly #open = new Map<string, { name: string; server: Server; loans: number }>()
+export class ServerPool {
+  readonly #open = new Map<string, { name: string; server: Server; references: number }>()
 
   get names(): string[] {
     return [...this.#open.values()].map(({ name }) => name)
   }
 
-  borrow(setup: Setup, start: () => Server): Loan {
+  acquire(setup: ServerSetup, start: () => Server): ServerReference {
     const { name, config, env, namespace, context } = setup
     const key = JSON.stringify([name, config, env, namespace, context.folder])
-    const entry = this.#open.get(key) ?? { name, server: start(), loans: 0 }
+    const entry = this.#open.get(key) ?? { name, server: start(), references: 0 }
     this.#open.set(key, entry)
-    entry.loans++
+    entry.references++
     return {
       server: entry.server,
-      giveBack: async () => {
-        if (--entry.loans > 0) return
+      release: async () => {
+        if (--entry.references > 0) return
         this.#open.delete(key)
         await entry.server.stop()
       },

@@ -1,26 +1,26 @@
 /** A server runs in a process group of its own, so that what a wrapper such as npx or sh started ends with it. */
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
-import { within } from './within.ts'
+import { withTimeout } from './with-timeout.ts'
 
 const HAS_GROUPS = process.platform !== 'win32'
-const AFTER_EOF_MS = 1000
-const AFTER_SIGNAL_MS = 2000
-/** Its input is a pipe from this process, which the kernel closes however this process dies. */
+const WAIT_AFTER_EOF_MS = 1000
+const WAIT_AFTER_SIGNAL_MS = 2000
+/** A shell script that kills the group when its stdin closes. The kernel closes that pipe however Turnkeep dies. */
 const WATCHDOG = 'read _; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"'
 
 export interface ProcessGroup {
   child: ChildProcessWithoutNullStreams
-  /** Closes its input, then sends SIGTERM, then SIGKILL. All of its output has been read by the end. */
+  /** Closes the server's stdin, then sends SIGTERM, then SIGKILL. Resolves once all its output has been read. */
   end(): Promise<void>
 }
 
-function watchOver(group: number): () => void {
+function startWatchdog(group: number): () => void {
   const watchdog = spawn('/bin/sh', ['-c', WATCHDOG, 'turnkeep-watchdog', String(group)], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
     env: { PATH: process.env.PATH },
   })
-  // An image without a shell goes without one.
+  // In a container image without a shell, the server runs without a watchdog.
   watchdog.on('error', () => {})
   return () => void watchdog.kill('SIGKILL')
 }
@@ -33,7 +33,7 @@ export function startGroup(
   const child = spawn(command, args, { ...options, detached: HAS_GROUPS, windowsHide: true })
   const { pid } = child
   if (pid === undefined) return { child, end: async () => {} }
-  const dismissWatchdog = HAS_GROUPS ? watchOver(pid) : undefined
+  const stopWatchdog = HAS_GROUPS ? startWatchdog(pid) : undefined
   const exited = new Promise((resolve) => child.once('exit', resolve))
   const closed = new Promise((resolve) => child.once('close', resolve))
 
@@ -48,13 +48,13 @@ export function startGroup(
     child,
     async end() {
       child.stdin.end()
-      await within(AFTER_EOF_MS, exited)
+      await withTimeout(WAIT_AFTER_EOF_MS, exited)
       signal('SIGTERM')
-      await within(AFTER_SIGNAL_MS, closed)
+      await withTimeout(WAIT_AFTER_SIGNAL_MS, closed)
       signal('SIGKILL')
-      await within(AFTER_SIGNAL_MS, closed)
-      dismissWatchdog?.()
-      // A process that left the group may still hold these.
+      await withTimeout(WAIT_AFTER_SIGNAL_MS, closed)
+      stopWatchdog?.()
+      // A process that left the group may still have these pipes open.
       for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy()
     },
   }

@@ -1,10 +1,10 @@
-/** A server's answer as a result: text for the model, and all else as files. */
+/** Turns an MCP server's response into a tool result: text for the model, and everything else as files. */
 import { isUtf8 } from 'node:buffer'
 import { isDeepStrictEqual } from 'node:util'
 import type { ToolFile, ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { redact } from '../redaction.ts'
-import { isAboutResult } from './failures.ts'
+import { isInvalidResultError } from './failures.ts'
 
 const maybeText = z.string().nullish()
 
@@ -18,17 +18,17 @@ const Block = z.union([
   }),
 ])
 
-/** Lenient, because by now the tool has run. */
-export const Answer = z.object({
+/** The schema is lenient, because the tool has already run and its result must not be lost. */
+export const CallResponse = z.object({
   content: z
     .array(Block.catch({ type: 'text', text: '[Content of an unknown kind was left out.]' }))
     .nullish(),
   structuredContent: z.unknown().optional(),
   isError: z.boolean().nullish(),
 })
-export type Answer = z.infer<typeof Answer>
+export type CallResponse = z.infer<typeof CallResponse>
 
-function spells(text: string, value: unknown): boolean {
+function representsValue(text: string, value: unknown): boolean {
   if (Object.values(Object(value)).length === 1 && Object.values(Object(value))[0] === text) return true
   try {
     return isDeepStrictEqual(JSON.parse(text), value)
@@ -37,9 +37,9 @@ function spells(text: string, value: unknown): boolean {
   }
 }
 
-/** Throws if the answer leaves open what the tool did. */
+/** Throws if the response does not show what the tool did. */
 export function resultOf(
-  { content, structuredContent, isError }: Answer,
+  { content, structuredContent, isError }: CallResponse,
   secrets: readonly string[],
 ): ToolResult {
   const files: ToolFile[] = []
@@ -63,12 +63,12 @@ export function resultOf(
   }
 
   const parts = (content ?? []).map(textOf)
-  // A server should repeat structured content as text. Some repeat a file in it, which no model should read.
-  const isSaid =
-    parts.some((part) => spells(part, structuredContent)) ||
+  // Structured content is added unless the text repeats it, or it repeats a file's base64, which no model should read.
+  const isRepeated =
+    parts.some((part) => representsValue(part, structuredContent)) ||
     encoded.some((base64) => base64 && JSON.stringify(structuredContent ?? null).includes(base64))
-  if (structuredContent != null && !isSaid) parts.push(JSON.stringify(structuredContent))
+  if (structuredContent != null && !isRepeated) parts.push(JSON.stringify(structuredContent))
   const text = redact(parts.join('\n'), secrets)
-  if (isError && isAboutResult(text)) throw new Error(text)
+  if (isError && isInvalidResultError(text)) throw new Error(text)
   return { text: text || 'The tool returned nothing.', isError: isError ?? false, files }
 }

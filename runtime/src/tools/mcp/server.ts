@@ -1,35 +1,35 @@
-/** Keeps one server connected until it is stopped. Its last known tools stay listed in between. */
+/** Keeps one MCP server connected until it is stopped. While it is disconnected, its last known tools stay listed. */
 import { type McpState, type Tool, ToolRefusal } from '@turnkeep/contracts'
 import { redact } from '../redaction.ts'
 import { suggestsLostSession } from './failures.ts'
-import type { Listed } from './listing.ts'
+import type { ListedTool } from './listing.ts'
 import { Session } from './session.ts'
-import type { Setup } from './setup.ts'
-import { type Call, toolsOf } from './tools.ts'
-import { within } from './within.ts'
+import type { ServerSetup } from './setup.ts'
+import { type CallTool, toolsOf } from './tools.ts'
+import { withTimeout } from './with-timeout.ts'
 
 /** How long a turn waits for a connection. */
-const PATIENCE_MS = 15_000
-const FIRST_PAUSE_MS = 250
-const LONGEST_PAUSE_MS = 30_000
+const CONNECTION_WAIT_MS = 15_000
+const MIN_BACKOFF_MS = 250
+const MAX_BACKOFF_MS = 30_000
 
 export class Server {
   tools: readonly Tool[] = []
   /** Resolves when the first try to connect has ended, or has taken too long. */
   readonly firstTry: Promise<unknown>
-  readonly #setup: Setup
+  readonly #setup: ServerSetup
   readonly #running: Promise<void>
-  /** All that are not yet closed: the current one, and lost ones that still await answers. */
+  /** The sessions that are not closed yet: the current one, and lost ones that still wait for responses. */
   readonly #sessions = new Set<Session>()
   readonly #problems = new Map<string, string | null>()
   #ready: Session | undefined
   #waiting: (() => void)[] = []
-  #endPause: () => void = () => {}
+  #endBackoff: () => void = () => {}
   #isStopped = false
 
-  constructor(setup: Setup) {
+  constructor(setup: ServerSetup) {
     this.#setup = setup
-    this.firstTry = within(PATIENCE_MS, this.#nextTry())
+    this.firstTry = withTimeout(CONNECTION_WAIT_MS, this.#nextTry())
     this.#running = this.#keepConnected()
   }
 
@@ -42,58 +42,58 @@ export class Server {
 
   async stop(): Promise<void> {
     this.#isStopped = true
-    this.#endPause()
+    this.#endBackoff()
     await Promise.all([this.#running, ...[...this.#sessions].map((session) => session.close())])
   }
 
   async #keepConnected(): Promise<void> {
     const { name: server, config, context, secrets } = this.#setup
-    let pause = FIRST_PAUSE_MS
+    let backoffMs = MIN_BACKOFF_MS
     while (!this.#isStopped) {
-      const session = new Session(this.#setup, (list) => this.#adopt(list))
+      const session = new Session(this.#setup, (list) => this.#setTools(list))
       this.#sessions.add(session)
       const problem = await session.open()
       this.#ready = problem === undefined ? session : undefined
-      this.#endWaits()
+      this.#wakeWaiters()
       if (this.#isStopped) break
       this.#report('', problem === undefined ? null : `The MCP server is not available. ${problem}`)
 
       if (this.#ready) {
         context.log('info', 'An MCP server is connected.', { server, tools: this.tools.length })
-        const since = Date.now()
+        const connectedAt = Date.now()
         const reason = redact(await session.lost, secrets)
         if (this.#isStopped) break
         context.log('warn', 'The connection to an MCP server was lost.', { server, reason })
-        if (Date.now() - since > LONGEST_PAUSE_MS) pause = FIRST_PAUSE_MS
+        if (Date.now() - connectedAt > MAX_BACKOFF_MS) backoffMs = MIN_BACKOFF_MS
       }
       const retiring = session.retire().then(() => this.#sessions.delete(session))
       // Two processes of one server may fight over a port or a file.
       if ('command' in config) await retiring
       if (this.#isStopped || this.#waiting.length > 0) continue
-      const cutShort = new Promise<void>((resolve) => {
-        this.#endPause = resolve
+      const backoffEnded = new Promise<void>((resolve) => {
+        this.#endBackoff = resolve
       })
-      await within(pause * (0.75 + Math.random() / 4), cutShort)
-      pause = Math.min(2 * pause, LONGEST_PAUSE_MS)
+      await withTimeout(backoffMs * (0.75 + Math.random() / 4), backoffEnded)
+      backoffMs = Math.min(2 * backoffMs, MAX_BACKOFF_MS)
     }
-    this.#endWaits()
+    this.#wakeWaiters()
   }
 
   #nextTry(): Promise<void> {
     return new Promise((resolve) => this.#waiting.push(resolve))
   }
 
-  #endWaits(): void {
+  #wakeWaiters(): void {
     for (const resolve of this.#waiting.splice(0)) resolve()
   }
 
-  #adopt(list: Listed[]): void {
+  #setTools(list: ListedTool[]): void {
     const { tools, problem } = toolsOf(this.#setup, list, this.#call)
     this.tools = tools
     this.#report('.toolSettings', problem)
   }
 
-  /** Says each thing once, however often it is found. */
+  /** Logs a problem and raises its alert, once however often it is found. Null closes the alert. */
   #report(key: string, problem: string | null): void {
     const { name, context, secrets } = this.#setup
     const subject = `mcpServers.${name}${key}`
@@ -104,28 +104,28 @@ export class Server {
     context.alert(subject, shown)
   }
 
-  async #sessionBy(deadline: number): Promise<Session> {
+  async #waitForSession(deadline: number): Promise<Session> {
     if (!this.#isStopped && this.#ready?.isLost !== false) {
       const tried = this.#nextTry()
-      this.#endPause()
-      await within(deadline - Date.now(), tried)
+      this.#endBackoff()
+      await withTimeout(deadline - Date.now(), tried)
     }
     if (this.#ready?.isLost === false) return this.#ready
     throw new ToolRefusal(`The MCP server "${this.#setup.name}" is not available now.`, { retryable: true })
   }
 
-  /** A call goes out a second time only if a lost session certainly never took it. */
-  readonly #call: Call = async (params, options) => {
-    // Well before the call's own time-out, which would leave its outcome unknown.
-    const deadline = Date.now() + Math.min(PATIENCE_MS, options.timeout / 2)
-    const session = await this.#sessionBy(deadline)
+  /** A call is sent a second time only if the session was lost and certainly never received the call. */
+  readonly #call: CallTool = async (params, options) => {
+    // Stop waiting for a session well before the call's own time-out, which would make the outcome unknown.
+    const deadline = Date.now() + Math.min(CONNECTION_WAIT_MS, options.timeout / 2)
+    const session = await this.#waitForSession(deadline)
     try {
       return await session.call(params, options)
     } catch (error) {
       if (!suggestsLostSession(error)) throw error
-      await within(deadline - Date.now(), session.check())
+      await withTimeout(deadline - Date.now(), session.check())
       if (!session.isLost) throw error
-      return (await this.#sessionBy(deadline)).call(params, options)
+      return (await this.#waitForSession(deadline)).call(params, options)
     }
   }
 }

@@ -15,25 +15,25 @@ import {
 import { formatDuration, messageOf } from '@turnkeep/contracts'
 import { suggestsLostSession, Undelivered } from './failures.ts'
 import { createFetch } from './http.ts'
-import { type Listed, listTools } from './listing.ts'
-import { Answer } from './results.ts'
-import type { Setup } from './setup.ts'
+import { type ListedTool, listTools } from './listing.ts'
+import { CallResponse } from './results.ts'
+import type { ServerSetup } from './setup.ts'
 import { StdioTransport } from './stdio.ts'
-import { within } from './within.ts'
+import { withTimeout } from './with-timeout.ts'
 
-const GOODBYE_MS = 1000
+const TERMINATE_TIMEOUT_MS = 1000
 const DRAIN_POLL_MS = 200
 
 const isTimeout = (error: unknown): boolean =>
   error instanceof McpError && error.code === ErrorCode.RequestTimeout
 
 export class Session {
-  /** Gives the reason, when the session can take no more calls. */
+  /** Resolves with the reason once the session can take no more calls. */
   readonly lost: Promise<string>
   isLost = false
   #resolveLost: (reason: string) => void = () => {}
-  readonly #setup: Setup
-  readonly #onTools: (tools: Listed[]) => void
+  readonly #setup: ServerSetup
+  readonly #onTools: (tools: ListedTool[]) => void
   readonly #posts = new Set<object>()
   #client: Client | undefined
   #transport: Transport | undefined
@@ -43,7 +43,7 @@ export class Session {
   #checking: Promise<void> | undefined
   #closing: Promise<void> | undefined
 
-  constructor(setup: Setup, onTools: (tools: Listed[]) => void) {
+  constructor(setup: ServerSetup, onTools: (tools: ListedTool[]) => void) {
     this.#setup = setup
     this.#onTools = onTools
     this.lost = new Promise((resolve) => {
@@ -51,31 +51,33 @@ export class Session {
     })
   }
 
-  /** Connects and lists the tools. If it cannot, it closes the session and gives the problem. */
+  /** Connects and lists the tools. On failure it closes the session and returns the problem. */
   async open(): Promise<string | undefined> {
     const { connectTimeout } = this.#setup.config
     const opening = this.#connect().then(() => this.#list())
     const outcome = Promise.race([opening.then(() => null), this.lost]).catch((error: unknown) => {
-      const isLocked = error instanceof Undelivered && error.status === 401
-      return `${messageOf(error)}${isLocked ? ' Give a token in "headers": Turnkeep does not sign in by OAuth.' : ''}`
+      const isUnauthorized = error instanceof Undelivered && error.status === 401
+      return `${messageOf(error)}${isUnauthorized ? ' Give a token in "headers": Turnkeep does not sign in by OAuth.' : ''}`
     })
-    const problem = await within(connectTimeout, outcome)
+    const problem = await withTimeout(connectTimeout, outcome)
     if (problem === null) return undefined
     const stdio = this.#transport instanceof StdioTransport ? this.#transport : undefined
     await this.close()
     const reason =
       problem === undefined
         ? `It was not ready within ${formatDuration(connectTimeout)}.`
-        : (stdio?.fate ?? problem)
-    return stdio?.lastWords.length ? `${reason} It printed:\n${stdio.lastWords.join('\n')}` : reason
+        : (stdio?.exitReason ?? problem)
+    return stdio?.lastOutput.length ? `${reason} It printed:\n${stdio.lastOutput.join('\n')}` : reason
   }
 
-  /** Sends the call once. The SDK's `callTool` would throw over a result's form, when the tool has run. */
-  async call(params: CallToolRequest['params'], options: RequestOptions): Promise<Answer> {
+  /**
+   * Sends the call once. The SDK's `callTool` is avoided: it throws on a malformed result, although the tool has run.
+   */
+  async call(params: CallToolRequest['params'], options: RequestOptions): Promise<CallResponse> {
     if (this.isLost || !this.#client) throw new Undelivered('The session with the server has ended.')
     this.#calls++
     try {
-      return await this.#client.request({ method: 'tools/call', params }, Answer, options)
+      return await this.#client.request({ method: 'tools/call', params }, CallResponse, options)
     } catch (error) {
       if (isTimeout(error)) void this.check()
       throw error
@@ -84,14 +86,14 @@ export class Session {
     }
   }
 
-  /** Pings, and gives the session up if the server is gone, has forgotten it, or hangs with nothing to do. */
+  /** Pings the server. The session is lost if the server is gone, has forgotten the session, or hangs while idle. */
   check(): Promise<void> {
     const ping = async (): Promise<void> => {
       try {
         if (!this.isLost) await this.#client?.ping({ timeout: this.#setup.config.connectTimeout })
       } catch (error) {
-        if (suggestsLostSession(error)) this.#lose(error.message)
-        else if (isTimeout(error) && this.#calls === 0) this.#lose('It no longer answers.')
+        if (suggestsLostSession(error)) this.#markLost(error.message)
+        else if (isTimeout(error) && this.#calls === 0) this.#markLost('It no longer answers.')
       }
     }
     this.#checking ??= ping().finally(() => {
@@ -100,7 +102,7 @@ export class Session {
     return this.#checking
   }
 
-  /** Closes once no answer can still come. A server that takes no new request may yet finish those it has. */
+  /** Closes once no response can still come. A server that takes no new request may still finish those under way. */
   async retire(): Promise<void> {
     let isQuiet = false
     // The last pause lets the SDK read an answer whose bytes have only just arrived.
@@ -113,59 +115,61 @@ export class Session {
 
   close(): Promise<void> {
     const close = async (transport: Transport | undefined): Promise<void> => {
-      // A server that does not hear this forgets the session in its own time.
+      // If this fails, the server expires the session by itself.
       if (transport instanceof StreamableHTTPClientTransport)
-        await within(GOODBYE_MS, transport.terminateSession()).catch(() => {})
+        await withTimeout(TERMINATE_TIMEOUT_MS, transport.terminateSession()).catch(() => {})
       await transport?.close()
     }
-    this.#lose('The session was closed.')
+    this.#markLost('The session was closed.')
     this.#closing ??= close(this.#transport)
     return this.#closing
   }
 
-  #lose(reason: string): void {
+  #markLost(reason: string): void {
     this.isLost = true
     this.#resolveLost(reason)
   }
 
   async #connect(): Promise<void> {
     const { config } = this.#setup
-    if ('command' in config) return this.#connectBy(new StdioTransport(this.#setup, config.command))
+    if ('command' in config) return this.#connectWith(new StdioTransport(this.#setup, config.command))
     const url = new URL(config.url)
     const options = { requestInit: { headers: config.headers }, fetch: createFetch(this.#posts) }
-    if (config.type === 'sse') return this.#connectBy(new SSEClientTransport(url, options))
+    if (config.type === 'sse') return this.#connectWith(new SSEClientTransport(url, options))
     try {
-      await this.#connectBy(new StreamableHTTPClientTransport(url, options))
+      await this.#connectWith(new StreamableHTTPClientTransport(url, options))
     } catch (error) {
-      // This is how a server of the older SSE transport takes a POST to its stream.
+      // A server with the older SSE transport answers a POST to its stream with one of these statuses.
       const mayBeLegacy = error instanceof Undelivered && [400, 404, 405].includes(error.status ?? 0)
       if (!mayBeLegacy || this.isLost) throw error
-      await this.#connectBy(new SSEClientTransport(url, options)).catch(() => Promise.reject(error))
+      await this.#connectWith(new SSEClientTransport(url, options)).catch(() => Promise.reject(error))
     }
   }
 
-  async #connectBy(transport: Transport): Promise<void> {
+  async #connectWith(transport: Transport): Promise<void> {
     const { name, config, context } = this.#setup
     const client = new Client({ name: 'turnkeep', version: context.version })
     this.#transport = transport
     await client.connect(transport, { timeout: config.connectTimeout })
     this.#client = client
     client.onclose = () =>
-      this.#lose((transport instanceof StdioTransport && transport.fate) || 'The connection closed.')
-    // The older transport would open its stream again as a new session, without initializing that.
+      this.#markLost(
+        (transport instanceof StdioTransport && transport.exitReason) || 'The connection closed.',
+      )
+    // The SSE transport would reopen its stream as a new session, without initializing that session.
     client.onerror = (error) =>
-      error instanceof SseError ? this.#lose('Its stream ended.') : void this.check()
-    // The SDK's own handling of this reads only the first page.
+      error instanceof SseError ? this.#markLost('Its stream ended.') : void this.check()
+    // The SDK's own handler for this notification reads only the first page of tools.
     client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
       if (this.#isListQueued) return
       await this.#list().catch((error: unknown) => {
         context.log('warn', 'An MCP server’s tools changed, and could not be listed.', { server: name })
-        this.#lose(messageOf(error))
+        this.#markLost(messageOf(error))
       })
     })
   }
 
-  /** One at a time, so that an older list never replaces a newer one. */
+  /** Lists the tools. Listings run one at a time, so that an older list never replaces a newer one. */
   #list(): Promise<void> {
     this.#isListQueued = true
     this.#listing = this.#listing.then(async () => {

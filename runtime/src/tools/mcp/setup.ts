@@ -1,12 +1,53 @@
-import type { McpServerConfig } from '@turnkeep/contracts'
+import { readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { type McpServerConfig, SetupError, textOfFile } from '@turnkeep/contracts'
+import { parse } from 'dotenv'
+import { Predicate } from 'effect'
 import type { SourceContext } from '../source.ts'
-import type { Environment } from './environment.ts'
 import type { Namespace } from './names.ts'
 
-/** All that is fixed about one server for the life of the source. */
-export interface Setup extends Environment {
+const MIN_SECRET_CHARS = 6
+/** As in `--api-key=abc`, `Authorization: Bearer abc` or `{"token": "abc"}`. */
+const LABELLED_SECRET =
+  /(?:key|token|secret|pass|credential|auth|cookie|signature)[\w-]*"? *[=:] *"?(?:Bearer |Basic )?([^\s"]+)/gi
+
+/** Everything about one MCP server that stays the same while its tool source is open. */
+export interface ServerSetup extends Environment {
   name: string
   config: McpServerConfig
   namespace: Namespace
   context: Pick<SourceContext, 'folder' | 'version' | 'log' | 'alert'>
+}
+
+/** The server's process gets a few harmless variables of Turnkeep's, and those in the server's config. */
+export interface Environment {
+  env: Record<string, string>
+  /** Secrets that `findSecrets` does not find: the values in `envFile`, and parts of arguments and of values. */
+  secrets: string[]
+}
+
+function readEnvFile(server: string, path: string): Record<string, string> {
+  try {
+    return parse(textOfFile(path, readFileSync(path)))
+  } catch (error) {
+    if (error instanceof SetupError) throw new SetupError(`mcpServers.${server}.envFile: ${error.message}`)
+    const cause = Predicate.hasProperty(error, 'code') ? error.code : error
+    throw new SetupError(`mcpServers.${server}.envFile: ${path} cannot be read (${cause}).`)
+  }
+}
+
+export function readEnvironment(server: string, config: McpServerConfig, folder: string): Environment {
+  const fromFile = config.envFile ? readEnvFile(server, resolve(folder, config.envFile)) : {}
+  const given = { ...fromFile, ...config.env }
+  const lines = Object.values(given).flatMap((value) => (value.includes('\n') ? value.split(/\r?\n/) : []))
+  const labelled = [...config.args, ...Object.values(given)].flatMap((text) =>
+    Array.from(text.matchAll(LABELLED_SECRET), ([, secret = '']) => secret),
+  )
+  return {
+    env: { ...getDefaultEnvironment(), ...given },
+    secrets: [...Object.values(fromFile), ...lines, ...labelled].filter(
+      ({ length }) => length >= MIN_SECRET_CHARS,
+    ),
+  }
 }

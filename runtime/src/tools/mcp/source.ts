@@ -1,24 +1,21 @@
 /** The tools of the config's MCP servers. Without a server, the SDK is never loaded. */
 import type { OpenSource } from '../source.ts'
 import { mayGrant, namespaceOf } from './names.ts'
-import { Pool } from './pool.ts'
+import { ServerPool } from './pool.ts'
 
-const pools = new WeakMap<object, Pool>()
+const pools = new WeakMap<object, ServerPool>()
 
 export const openMcpTools: OpenSource = async (context) => {
   const { mcpServers } = context.config
   const enabled = Object.entries(mcpServers).flatMap(([name, config]) => (config ? [{ name, config }] : []))
   const { node = context } = context
-  const pool = pools.get(node) ?? new Pool()
+  const pool = pools.get(node) ?? new ServerPool()
   pools.set(node, pool)
   for (const name of pool.names) if (!mcpServers[name]) context.alert(`mcpServers.${name}`, null)
   if (enabled.length === 0) return undefined
 
-  const [{ Server }, { readEnvironment }] = await Promise.all([
-    import('./server.ts'),
-    import('./environment.ts'),
-  ])
-  // All of these come first, so that a mistake in one leaves no process of another behind.
+  const [{ Server }, { readEnvironment }] = await Promise.all([import('./server.ts'), import('./setup.ts')])
+  // Every server's environment is read before any server starts, so that a config error leaves no process behind.
   const setups = enabled.map(({ name, config }) => ({
     name,
     config,
@@ -29,9 +26,9 @@ export const openMcpTools: OpenSource = async (context) => {
   const servers = setups.map((setup) => ({
     name: setup.name,
     prefix: setup.namespace.prefix,
-    ...pool.borrow(setup, () => new Server(setup)),
+    ...pool.acquire(setup, () => new Server(setup)),
   }))
-  const usersOf = (prefix: string): string[] =>
+  const agentsUsing = (prefix: string): string[] =>
     Object.entries(context.config.agents).flatMap(([name, { tools }]) =>
       mayGrant(tools, prefix) ? [name] : [],
     )
@@ -41,7 +38,7 @@ export const openMcpTools: OpenSource = async (context) => {
       return servers.flatMap(({ server }) => server.tools)
     },
     servers: () =>
-      servers.map(({ name, prefix, server }) => ({ name, agents: usersOf(prefix), ...server.state })),
+      servers.map(({ name, prefix, server }) => ({ name, agents: agentsUsing(prefix), ...server.state })),
     unusable: () =>
       servers
         .filter(({ server }) => server.state.status !== 'ok')
@@ -49,7 +46,7 @@ export const openMcpTools: OpenSource = async (context) => {
           server.tools.map((tool): [string, string] => [tool.name, `${name} is down.`]),
         ),
     async close() {
-      await Promise.all(servers.map(({ giveBack }) => giveBack()))
+      await Promise.all(servers.map(({ release }) => release()))
     },
   }
 }

@@ -1,4 +1,4 @@
-/** In place of the SDK's transport, which ends only its direct child and cannot say that a write was lost. */
+/** Replaces the SDK's stdio transport, which ends only its direct child and does not report a lost write. */
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
@@ -7,15 +7,15 @@ import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import { redact } from '../redaction.ts'
-import { LARGEST_MESSAGE_BYTES, Undelivered } from './failures.ts'
+import { MAX_MESSAGE_BYTES, Undelivered } from './failures.ts'
 import { type ProcessGroup, startGroup } from './process-group.ts'
-import type { Setup } from './setup.ts'
+import type { ServerSetup } from './setup.ts'
 
-const LONGEST_STDERR_LINE = 1000
-const LAST_WORDS = 20
+const MAX_STDERR_LINE_CHARS = 1000
+const MAX_KEPT_LINES = 20
 
 /** A line that is too long is reported as null and never cut, because half a secret escapes redaction. */
-export function readLines(stream: Readable, longest: number, onLine: (line: string | null) => void): void {
+export function readLines(stream: Readable, maxChars: number, onLine: (line: string | null) => void): void {
   let line: string | null = ''
   stream.setEncoding('utf8').on('data', (chunk: string) => {
     for (const [index, part] of chunk.split('\n').entries()) {
@@ -24,7 +24,7 @@ export function readLines(stream: Readable, longest: number, onLine: (line: stri
         line = ''
       }
       if (line === null) continue
-      line = line.length + part.length > longest ? null : line + part
+      line = line.length + part.length > maxChars ? null : line + part
       if (line === null) onLine(null)
     }
   })
@@ -34,16 +34,16 @@ export function readLines(stream: Readable, longest: number, onLine: (line: stri
 export class StdioTransport implements Transport {
   onclose?: () => void
   onmessage?: (message: JSONRPCMessage) => void
-  /** Why the process ended, unless we ended it. */
-  fate: string | undefined
-  /** The end of its stderr. Once it has had a call, this may hold someone's text. */
-  readonly lastWords: string[] = []
-  readonly #setup: Setup
+  /** Why the process ended. Undefined if Turnkeep ended it. */
+  exitReason: string | undefined
+  /** The last lines that the process printed. After the first call, they may contain a user's text. */
+  readonly lastOutput: string[] = []
+  readonly #setup: ServerSetup
   readonly #command: string
   #group: ProcessGroup | undefined
   #closing: Promise<void> | undefined
 
-  constructor(setup: Setup, command: string) {
+  constructor(setup: ServerSetup, command: string) {
     this.#setup = setup
     this.#command = command
   }
@@ -54,13 +54,13 @@ export class StdioTransport implements Transport {
     if (!existsSync(cwd)) throw new Error(`Its cwd, ${cwd}, does not exist.`)
     this.#group = startGroup(this.#command, config.args, { cwd, env })
     const { child } = this.#group
-    // `send` hears of a failed write through its callback.
+    // `send` learns of a failed write through its callback.
     child.stdin.on('error', () => {})
     child.once('exit', (code, signal) => {
       if (code || !this.#closing) this.#end(`Its process ended with ${signal ?? `code ${code}`}.`)
     })
-    readLines(child.stdout, LARGEST_MESSAGE_BYTES, (line) => this.#receive(line))
-    readLines(child.stderr, LONGEST_STDERR_LINE, (line) => this.#overhear(line ?? '[a long line]'))
+    readLines(child.stdout, MAX_MESSAGE_BYTES, (line) => this.#receive(line))
+    readLines(child.stderr, MAX_STDERR_LINE_CHARS, (line) => this.#recordOutput(line ?? '[a long line]'))
     await once(child, 'spawn').catch(({ code }: NodeJS.ErrnoException) => {
       const hint = code === 'ENOENT' ? ' "command" is a program on the PATH; its arguments go in "args".' : ''
       throw new Error(`"${this.#command}" could not be started (${code}).${hint}`)
@@ -68,11 +68,11 @@ export class StdioTransport implements Transport {
   }
 
   send(message: JSONRPCMessage): Promise<void> {
-    return new Promise((sent, lost) => {
-      const gone = (): void => lost(new Undelivered('The server’s process has ended.'))
+    return new Promise((resolveSend, rejectSend) => {
+      const fail = (): void => rejectSend(new Undelivered('The server’s process has ended.'))
       const input = this.#group?.child.stdin
-      if (input?.writable) input.write(serializeMessage(message), (error) => (error ? gone() : sent()))
-      else gone()
+      if (input?.writable) input.write(serializeMessage(message), (error) => (error ? fail() : resolveSend()))
+      else fail()
     })
   }
 
@@ -81,8 +81,8 @@ export class StdioTransport implements Transport {
     return this.#closing
   }
 
-  #end(fate: string): void {
-    this.fate ??= fate
+  #end(exitReason: string): void {
+    this.exitReason ??= exitReason
     void this.close()
   }
 
@@ -95,14 +95,14 @@ export class StdioTransport implements Transport {
       this.onmessage?.(deserializeMessage(line))
     } catch {
       // Many servers print a banner or a log line among their messages.
-      this.#overhear(line.length > LONGEST_STDERR_LINE ? '[a long line]' : line)
+      this.#recordOutput(line.length > MAX_STDERR_LINE_CHARS ? '[a long line]' : line)
     }
   }
 
-  #overhear(raw: string): void {
+  #recordOutput(raw: string): void {
     const { name, config, context, secrets } = this.#setup
     const line = redact(raw.trimEnd(), secrets)
-    if (this.lastWords.push(line) > LAST_WORDS) this.lastWords.shift()
+    if (this.lastOutput.push(line) > MAX_KEPT_LINES) this.lastOutput.shift()
     if (config.logStderr) context.log('info', 'An MCP server printed a line.', { server: name, line })
   }
 }

@@ -1,4 +1,6 @@
-/** A server's listed tools as the pipeline's. The config's word about a tool beats the server's. */
+/**
+ * Turns the tools that an MCP server lists into Turnkeep's tools. The config overrides what the server says of a tool.
+ */
 
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js'
 import type { CallToolRequest } from '@modelcontextprotocol/sdk/types.js'
@@ -6,25 +8,25 @@ import { suggest, type Tool, type ToolEffect } from '@turnkeep/contracts'
 import { DEFAULT_TIMEOUT_MS } from '../execution.ts'
 import { redact } from '../redaction.ts'
 import { failureOf } from './failures.ts'
-import type { Listed } from './listing.ts'
+import type { ListedTool } from './listing.ts'
 import { nameOf } from './names.ts'
-import { type Answer, resultOf } from './results.ts'
-import type { Setup } from './setup.ts'
+import { type CallResponse, resultOf } from './results.ts'
+import type { ServerSetup } from './setup.ts'
 
-export type Call = (
+export type CallTool = (
   params: CallToolRequest['params'],
   options: RequestOptions & { timeout: number },
-) => Promise<Answer>
+) => Promise<CallResponse>
 
-function claimedEffect({ annotations }: Listed): ToolEffect {
+function annotatedEffect({ annotations }: ListedTool): ToolEffect {
   if (annotations?.readOnlyHint) return 'read'
   return annotations?.idempotentHint ? 'idempotent' : 'unsafe'
 }
 
-function toolOf(setup: Setup, listed: Listed, name: string, call: Call): Tool {
+function toolOf(setup: ServerSetup, listed: ListedTool, name: string, call: CallTool): Tool {
   const { config, context, secrets } = setup
   const settings = { ...config.toolSettings[name], ...config.toolSettings[listed.name] }
-  const effect = settings.effect ?? (config.trustAnnotations ? claimedEffect(listed) : 'unsafe')
+  const effect = settings.effect ?? (config.trustAnnotations ? annotatedEffect(listed) : 'unsafe')
   const timeout = settings.timeout ?? config.timeout ?? DEFAULT_TIMEOUT_MS
   return {
     ...settings,
@@ -46,21 +48,23 @@ function toolOf(setup: Setup, listed: Listed, name: string, call: Call): Tool {
   }
 }
 
-/** `problem` names the `toolSettings` that fit no tool: a misspelt `bind` guards nothing. */
+/**
+ * `problem` names the `toolSettings` that match no tool. A `bind` under a misspelt name would silently guard nothing.
+ */
 export function toolsOf(
-  setup: Setup,
-  list: readonly Listed[],
-  call: Call,
+  setup: ServerSetup,
+  list: readonly ListedTool[],
+  call: CallTool,
 ): { tools: Tool[]; problem: string | null } {
   const { disabledTools, toolSettings } = setup.config
-  const own = list.map(({ name }) => name)
-  const named = list.map((listed) => ({ listed, name: nameOf(setup.namespace, listed.name, own) }))
+  const serverNames = list.map(({ name }) => name)
+  const named = list.map((listed) => ({ listed, name: nameOf(setup.namespace, listed.name, serverNames) }))
   const tools = named
     .filter(({ listed }) => listed.execution?.taskSupport !== 'required')
     .filter(({ listed, name }) => !disabledTools.includes(listed.name) && !disabledTools.includes(name))
     .map(({ listed, name }) => toolOf(setup, listed, name, call))
-  const strays = Object.keys(toolSettings)
+  const unmatched = Object.keys(toolSettings)
     .filter((key) => !named.some(({ listed, name }) => key === name || key === listed.name))
-    .map((key) => `The server has no tool named "${key}". ${suggest(key, own)}`)
-  return { tools, problem: strays.join(' ') || null }
+    .map((key) => `The server has no tool named "${key}". ${suggest(key, serverNames)}`)
+  return { tools, problem: unmatched.join(' ') || null }
 }

@@ -1,4 +1,4 @@
-/** Imports one of the operator's modules. The compiler for them is itself imported only now. */
+/** Imports one of the operator's modules. The TypeScript compiler is loaded only when this is first called. */
 export async function loadModule(folder: string, file: string): Promise<Record<string, unknown>> {
   return (await import('./loader.ts')).createLoader(folder)(file)
 }

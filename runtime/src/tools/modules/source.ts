@@ -1,6 +1,7 @@
+/** The tools of the type `module`, which the operator's TypeScript or JavaScript files export. */
 import { resolve } from 'node:path'
 import { type DefinedTool, quote, SetupError, type Tool, underKey } from '@turnkeep/contracts'
-import { configure, isDefinedTool } from '../defined.ts'
+import { configureTool, isDefinedTool } from '../defined.ts'
 import type { OpenSource } from '../source.ts'
 
 function pickExport(file: string, exported: Record<string, unknown>, wanted: string[]): DefinedTool {
@@ -29,7 +30,7 @@ export const openModuleTools: OpenSource = async ({ config, folder }) => {
     const file = resolve(folder, tool.path)
     const wanted = tool.export === undefined ? [name, 'default'] : [tool.export]
     try {
-      tools.push(configure(name, pickExport(file, await load(file), wanted), tool))
+      tools.push(configureTool(name, pickExport(file, await load(file), wanted), tool))
     } catch (error) {
       throw underKey(`tools.${name}`, error)
     }

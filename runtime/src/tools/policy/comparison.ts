@@ -1,7 +1,8 @@
+/** Compares a tool's argument with a condition of a policy rule, such as `{ gt: 100 }`. */
 import { type Comparison, fitsWildcard, type ToolInput } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 
-/** `unclear` when the argument is not of the kind that the comparison is about. */
+/** `unclear` means that the argument is missing or has the wrong type, such as the text `"lots"` for `{ gt: 100 }`. */
 export type Match = boolean | 'unclear'
 
 export function allOf(matches: readonly Match[]): Match {
@@ -15,13 +16,16 @@ export function valueAt(input: object, path: string): unknown {
   return path.split('.').reduce<unknown>(step, input)
 }
 
-/** The model can add an argument that is named like the path, and only the tool knows which of the two it reads. */
+/**
+ * `a.b` could mean the argument `"a.b"` or the field `b` of `a`, and only the tool knows which it reads. If a call has
+ * the argument `"a.b"` and the two compare differently, the match is unclear.
+ */
 export function compareAt(input: ToolInput, path: string, comparison: Comparison): Match {
   const match = compare(valueAt(input, path), comparison)
   return Object.hasOwn(input, path) && compare(input[path], comparison) !== match ? 'unclear' : match
 }
 
-/** A tool may well read "100" as 100, or `[true]` as true, so a value of another type is not simply different. */
+/** A value of another type is unclear rather than different: a tool may read `"100"` as 100, or `[true]` as true. */
 function isOneOf(value: unknown, choices: readonly unknown[]): Match {
   if (choices.includes(value)) return true
   const types = choices.filter((choice) => choice !== null).map((choice) => typeof choice)
@@ -35,24 +39,24 @@ export function compare(
   { eq, ne, gt, gte, lt, lte, in: among, notIn, glob, exists }: Comparison,
 ): Match {
   const isAbsent = value === undefined || value === null
-  const ordered = (holds: (number: number) => boolean): Match =>
-    typeof value === 'number' ? holds(value) : 'unclear'
+  const compareNumber = (test: (number: number) => boolean): Match =>
+    typeof value === 'number' ? test(value) : 'unclear'
   const noneOf = (choices: readonly unknown[]): Match => {
     const match = isAbsent && !choices.includes(value) ? 'unclear' : isOneOf(value, choices)
     return match === 'unclear' ? match : !match
   }
-  const fits = (pattern: string): Match =>
+  const matchGlob = (pattern: string): Match =>
     typeof value === 'string' ? fitsWildcard(pattern, value) : !isAbsent && 'unclear'
   return allOf([
     eq === undefined || isOneOf(value, [eq]),
     among === undefined || isOneOf(value, among),
     ne === undefined || noneOf([ne]),
     notIn === undefined || noneOf(notIn),
-    gt === undefined || ordered((number) => number > gt),
-    gte === undefined || ordered((number) => number >= gte),
-    lt === undefined || ordered((number) => number < lt),
-    lte === undefined || ordered((number) => number <= lte),
-    glob === undefined || fits(glob),
+    gt === undefined || compareNumber((number) => number > gt),
+    gte === undefined || compareNumber((number) => number >= gte),
+    lt === undefined || compareNumber((number) => number < lt),
+    lte === undefined || compareNumber((number) => number <= lte),
+    glob === undefined || matchGlob(glob),
     exists === undefined || exists === !isAbsent,
   ])
 }

@@ -1,19 +1,19 @@
 import { fitsWildcard, nearest, type Policy } from '@turnkeep/contracts'
 
-function meantBy(pattern: string, toolNames: readonly string[]): string | undefined {
+function intendedTool(pattern: string, toolNames: readonly string[]): string | undefined {
   if (toolNames.some((name) => fitsWildcard(pattern, name))) return undefined
   if (!/[*?]/.test(pattern)) return nearest(pattern, toolNames)
   return toolNames.find((name) => fitsWildcard(pattern.toLowerCase(), name.toLowerCase()))
 }
 
 /**
- * Rules that name no tool but nearly name one. A misspelt `ask` or `deny` guards nothing. It is no config
- * error, because the tool may be on a server that is down.
+ * Finds rules whose tool does not exist, but has nearly the name of a tool that does. A misspelt `ask` or `deny` rule
+ * guards nothing. This is a warning and not a config error, because the tool may be on a server that is down.
  */
 export function findMisspellings(policy: Policy, toolNames: readonly string[]): string[] {
   return Object.entries(policy).flatMap(([list, rules]) =>
     rules.flatMap(({ tool }) => {
-      const meant = meantBy(tool, toolNames)
+      const meant = intendedTool(tool, toolNames)
       return meant === undefined
         ? []
         : [`"${list}" names ${tool}, which no source offers. Did you mean ${meant}?`]

@@ -1,4 +1,7 @@
-/** Deny beats ask beats allow, and what no rule names is not granted. An unclear condition counts against the call. */
+/**
+ * Decides a tool call by the agent's policy. Deny beats ask, ask beats allow, and a call that no rule matches is
+ * denied. An unclear condition counts against the call: it matches a `deny` or `ask` rule, but not an `allow` rule.
+ */
 import {
   type AskRule,
   fitsWildcard,
@@ -10,30 +13,30 @@ import {
 } from '@turnkeep/contracts'
 import { allOf, compareAt, type Match } from './comparison.ts'
 
-export interface Asker {
+export interface Requester {
   sender: Principal
   surface: string
 }
 
-export interface Call extends Asker {
+export interface Call extends Requester {
   tool: string
   input: ToolInput
   implied?: boolean | undefined
 }
 
-/** `rule` is where the deciding rule stands under the agent's `tools`. */
+/** `rule` is the deciding rule's place under the agent's `tools` in the config, such as `ask[0]`. */
 export type Verdict = { rule: string | null; why: string } & (
   | { verdict: 'allow' | 'deny' }
   | { verdict: 'ask'; terms: AskRule }
 )
 
-function concerns({ tool: pattern, when }: Rule, tool: string, { sender, surface }: Asker): boolean {
+function appliesTo({ tool: pattern, when }: Rule, tool: string, { sender, surface }: Requester): boolean {
   const fromSender = when?.sender === undefined || isAmong(sender, when.sender)
   return fitsWildcard(pattern, tool) && fromSender && (when?.surface?.includes(surface) ?? true)
 }
 
 function matches(rule: Rule, call: Call): Match {
-  if (!concerns(rule, call.tool, call)) return false
+  if (!appliesTo(rule, call.tool, call)) return false
   return allOf(
     Object.entries(rule.when?.input ?? {}).map(([path, test]) => compareAt(call.input, path, test)),
   )
@@ -42,7 +45,7 @@ function matches(rule: Rule, call: Call): Match {
 /** A rule with conditions goes before one without, and then a name before a wildcard. */
 const specificity = ({ tool, when }: Rule): number => (when ? 2 : 0) + (/[*?]/.test(tool) ? 0 : 1)
 
-function find<R extends Rule>(
+function findRule<R extends Rule>(
   list: keyof Policy,
   rules: readonly R[],
   call: Call,
@@ -55,17 +58,21 @@ function find<R extends Rule>(
   const { terms, index, match } = found
   const conditions = Object.entries(terms.when ?? {}).filter(([, value]) => Object.keys(value).length > 0)
   const when = conditions.length > 0 ? ` when ${JSON.stringify(Object.fromEntries(conditions))}` : ''
-  const doubt =
+  const unclearNote =
     match === 'unclear' ? ' An argument is missing or of another type, which counts as a match.' : ''
-  return { terms, rule: `${list}[${index}]`, why: `The rule "${list}" names ${terms.tool}${when}.${doubt}` }
+  return {
+    terms,
+    rule: `${list}[${index}]`,
+    why: `The rule "${list}" names ${terms.tool}${when}.${unclearNote}`,
+  }
 }
 
 export function decide(policy: Policy, call: Call): Verdict {
-  const deny = find('deny', policy.deny, call)
+  const deny = findRule('deny', policy.deny, call)
   if (deny) return { verdict: 'deny', rule: deny.rule, why: deny.why }
-  const ask = find('ask', policy.ask, call)
+  const ask = findRule('ask', policy.ask, call)
   if (ask) return { verdict: 'ask', ...ask }
-  const allow = find('allow', policy.allow, call)
+  const allow = findRule('allow', policy.allow, call)
   if (allow) return { verdict: 'allow', rule: allow.rule, why: allow.why }
   if (call.implied)
     return {
@@ -76,18 +83,20 @@ export function decide(policy: Policy, call: Call): Verdict {
   return { verdict: 'deny', rule: null, why: 'No rule grants this call.' }
 }
 
-/** Whether some call of the tool could run, so that the model should know of it. */
+/** Whether some call of the tool could run. Only then is the tool offered to the model. */
 export function isGranted(
   policy: Policy,
   { name, implied }: { name: string; implied?: boolean | undefined },
-  asker: Asker,
+  requester: Requester,
 ): boolean {
-  const named = (rule: Rule): boolean => concerns(rule, name, asker)
-  const isBarred = policy.deny.some((rule) => named(rule) && Object.keys(rule.when?.input ?? {}).length === 0)
-  return !isBarred && (implied === true || policy.allow.some(named) || policy.ask.some(named))
+  const applies = (rule: Rule): boolean => appliesTo(rule, name, requester)
+  const isAlwaysDenied = policy.deny.some(
+    (rule) => applies(rule) && Object.keys(rule.when?.input ?? {}).length === 0,
+  )
+  return !isAlwaysDenied && (implied === true || policy.allow.some(applies) || policy.ask.some(applies))
 }
 
-/** Whether a tool is within every list that narrows the turn. One that needs no rule needs no listing either. */
+/** Whether a tool matches every list that narrows the turn's tools. An `implied` tool need not be in the lists. */
 export function isListed(
   lists: readonly (readonly string[])[],
   { name, implied }: { name: string; implied?: boolean | undefined },

@@ -8,7 +8,7 @@ export interface Skill {
   name: string
   description: string
   folder: string
-  /** SKILL.md, in the letter case that it has. */
+  /** The file name of the skill's SKILL.md, in the letter case that it has on disk. */
   entry: string
 }
 

@@ -1,4 +1,4 @@
-/** The head of a SKILL.md. Only the name and the description count, so nothing in it can grant a tool. */
+/** Parses the front matter of a SKILL.md. Only the name and the description are read, so it cannot grant a tool. */
 import { SetupError } from '@turnkeep/contracts'
 import { parseDocument } from 'yaml'
 import { z } from 'zod'
@@ -8,9 +8,9 @@ export interface FrontMatter {
   description: string
 }
 
-const LONGEST_DESCRIPTION = 1024
-const FENCED = /^(\s*---[ \t]*\n)((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/
-/** A value without quotes or brackets, with the indented lines that go on from it. */
+const MAX_DESCRIPTION_CHARS = 1024
+const FRONT_MATTER = /^(\s*---[ \t]*\n)((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/
+/** A YAML value without quotes or brackets, with its indented continuation lines. */
 const PLAIN_VALUE = /^([\w-]+):[ \t]+([^\s"'|>[{#].*(?:\n+[ \t]+\S.*)*)/gm
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim()
@@ -29,13 +29,15 @@ const Fields = z.object(
         z
           .string()
           .min(1, 'The description is empty: say when to use the skill.')
-          .max(LONGEST_DESCRIPTION, `The description is longer than ${LONGEST_DESCRIPTION} characters.`),
+          .max(MAX_DESCRIPTION_CHARS, `The description is longer than ${MAX_DESCRIPTION_CHARS} characters.`),
       ),
   },
   'The front matter needs the lines "name:" and "description:".',
 )
 
-/** No-break spaces come with text from a web page, and capitals from a phone or a word processor. */
+/**
+ * Mends what pasting leaves: no-break spaces from a web page, and capitalised keys from a phone or a word processor.
+ */
 function tidy(head: string): string {
   return head
     .replaceAll('\u00a0', ' ')
@@ -52,7 +54,7 @@ function quoteProse(yaml: string): string {
 }
 
 export function parseFrontMatter(file: string, text: string): FrontMatter {
-  const [, opening, head] = FENCED.exec(text) ?? []
+  const [, opening, head] = FRONT_MATTER.exec(text) ?? []
   if (opening === undefined || head === undefined) {
     throw new SetupError(`${file}: It must start with a name and a description between two lines of "---".`)
   }

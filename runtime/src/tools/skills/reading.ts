@@ -5,35 +5,36 @@ import { decodeText, quote, ToolRefusal, type ToolResult } from '@turnkeep/contr
 import { LARGEST_RESULT_BYTES } from '../presentation.ts'
 import type { Skill } from './catalog.ts'
 
-const MAX_LISTED = 200
+const MAX_LISTED_FILES = 200
 
-/** Where a path of the skill really leads, if that may be read. */
+/** Resolves a path within the skill to its real path. Undefined if the file is missing or may not be read. */
 type Locate = (path: string) => Promise<string | undefined>
 
 const realOrNone = (path: string): Promise<string | undefined> => realpath(path).catch(() => undefined)
 
-function stepsFrom(folder: string, path: string): string[] {
-  const way = relative(folder, path)
-  return isAbsolute(way) ? ['..'] : way.split(sep)
+function segmentsFrom(folder: string, path: string): string[] {
+  const relativePath = relative(folder, path)
+  return isAbsolute(relativePath) ? ['..'] : relativePath.split(sep)
 }
 
-async function confine({ folder }: Skill, privatePaths: readonly string[]): Promise<Locate> {
+async function createLocator({ folder }: Skill, privatePaths: readonly string[]): Promise<Locate> {
   const root = (await realOrNone(folder)) ?? folder
-  const closed = await Promise.all(privatePaths.map(async (path) => (await realOrNone(path)) ?? path))
+  const forbidden = await Promise.all(privatePaths.map(async (path) => (await realOrNone(path)) ?? path))
   return async (path) => {
     const real = await realOrNone(resolve(root, path))
-    // The step out of a folder starts with a dot too.
-    if (real === undefined || stepsFrom(root, real).some((step) => step.startsWith('.'))) return undefined
-    return closed.some((place) => stepsFrom(place, real)[0] !== '..') ? undefined : real
+    // This refuses hidden files, and also `..`, which leaves the folder.
+    if (real === undefined || segmentsFrom(root, real).some((segment) => segment.startsWith('.')))
+      return undefined
+    return forbidden.some((place) => segmentsFrom(place, real)[0] !== '..') ? undefined : real
   }
 }
 
-/** The shallowest first. A folder is entered once, however many links lead to it. */
+/** Lists files breadth first. A folder is entered once, however many links lead to it. */
 async function listFiles(locate: Locate): Promise<string[]> {
   const files: string[] = []
   const [paths, entered] = [[''], new Set<string>()]
   for (const path of paths) {
-    if (files.length === MAX_LISTED) return [...files, '…']
+    if (files.length === MAX_LISTED_FILES) return [...files, '…']
     const real = await locate(path)
     if (real === undefined || entered.has(real)) continue
     if ((await stat(real)).isDirectory()) {
@@ -50,7 +51,7 @@ export async function readSkill(
   path: string | undefined,
   privatePaths: readonly string[],
 ): Promise<ToolResult> {
-  const locate = await confine(skill, privatePaths)
+  const locate = await createLocator(skill, privatePaths)
   const wanted = !path || path.toLowerCase() === 'skill.md' ? skill.entry : path
   const real = await locate(wanted)
   const found = real === undefined ? undefined : await stat(real)

@@ -1,3 +1,4 @@
+/** Gives an agent with skills the tool `skill_read`, and a list of its skills in its instructions. */
 import { type AgentConfig, quote, suggest, type Tool, ToolRefusal, underKey } from '@turnkeep/contracts'
 import type { OpenSource } from '../source.ts'
 import type { Skill } from './catalog.ts'

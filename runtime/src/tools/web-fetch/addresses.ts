@@ -12,7 +12,7 @@ const AZURE_PLATFORM = '168.63.129.16'
 /** An IPv4 address in IPv6's mapped form comes back as IPv4. */
 function parse(text: string): Address | undefined {
   if (isIP(text) === 4) return ipaddr.parse(text)
-  // By way of a URL, because the library would take `::1.2.3.4` for a mapped address.
+  // The text is normalised through a URL, because ipaddr.js would take `::1.2.3.4` for a mapped address.
   const url = `http://[${text}]`
   return isIP(text) === 6 && URL.canParse(url)
     ? ipaddr.process(new URL(url).hostname.slice(1, -1))

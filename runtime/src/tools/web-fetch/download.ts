@@ -1,4 +1,4 @@
-/** A GET in which each hop is resolved once, checked, and connected to at an address that passed. */
+/** Downloads a page. Each host, redirects included, is resolved once, and only an allowed address is connected to. */
 import { get as httpGet, type IncomingMessage } from 'node:http'
 import { get as httpsGet } from 'node:https'
 import { isIP, type LookupFunction } from 'node:net'
@@ -20,7 +20,7 @@ const DECOMPRESSORS = new Map([
 
 export type Resolver = (host: string) => Promise<string[]>
 
-export interface Fetching extends WebFetchConfig {
+export interface FetchOptions extends WebFetchConfig {
   resolve: Resolver
   userAgent: string
   signal: AbortSignal
@@ -45,7 +45,7 @@ function parseUrl(text: string, base?: URL): URL {
   return url
 }
 
-/** A lookup cannot be aborted, only left behind. */
+/** A DNS lookup cannot be aborted, so this only stops waiting for it. */
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason)
@@ -55,32 +55,35 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   })
 }
 
-async function checkedLookup(url: URL, { resolve, allowPrivate, signal }: Fetching): Promise<LookupFunction> {
+async function checkedLookup(
+  url: URL,
+  { resolve, allowPrivate, signal }: FetchOptions,
+): Promise<LookupFunction> {
   const host = url.hostname.replace(/^\[|\]$/g, '')
   const found = isIP(host) ? [host] : await unlessAborted(resolve(host), signal)
-  const passed = found
+  const allowed = found
     .filter((address) => mayConnect(host, address, allowPrivate))
     .map((address) => ({ address, family: isIP(address) }))
-  const [first] = passed
+  const [first] = allowed
   if (!first)
     throw new ToolRefusal(
       `${url.hostname} is not at a public address. An operator can allow it in builtin.webFetch.allowPrivate.`,
     )
   return (_host, { all }, done) =>
-    process.nextTick(() => (all ? done(null, passed) : done(null, first.address, first.family)))
+    process.nextTick(() => (all ? done(null, allowed) : done(null, first.address, first.family)))
 }
 
-async function request(url: URL, fetching: Fetching): Promise<IncomingMessage> {
-  const lookup = await checkedLookup(url, fetching)
+async function request(url: URL, options: FetchOptions): Promise<IncomingMessage> {
+  const lookup = await checkedLookup(url, options)
   const headers = {
-    'user-agent': fetching.userAgent,
+    'user-agent': options.userAgent,
     accept: 'text/markdown, text/html;q=0.9, */*;q=0.8',
     'accept-encoding': 'gzip, br',
   }
   const get = url.protocol === 'https:' ? httpsGet : httpGet
   return new Promise((resolve, reject) => {
     // A shared agent could hand out a connection to an address that was not checked here.
-    get(url, { agent: false, lookup, headers, signal: fetching.signal }, resolve)
+    get(url, { agent: false, lookup, headers, signal: options.signal }, resolve)
       .on('error', reject)
       .on('close', () => reject(new Error('The connection closed without an answer.')))
   })
@@ -91,30 +94,30 @@ function decompressed(response: IncomingMessage): Readable {
   if (encoding === 'identity') return response
   const decompressor = DECOMPRESSORS.get(encoding)
   if (!decompressor) throw new ToolRefusal(`The page has an unknown Content-Encoding (${encoding}).`)
-  // A failure reaches whoever reads the last stream.
+  // The callback can ignore errors, because the reader of the last stream gets them.
   return pipeline(response, decompressor(), () => undefined)
 }
 
-async function readBody(response: IncomingMessage, most: number): Promise<Pick<Page, 'body' | 'cut'>> {
+async function readBody(response: IncomingMessage, maxBytes: number): Promise<Pick<Page, 'body' | 'cut'>> {
   const chunks: Buffer[] = []
   let size = 0
   for await (const chunk of decompressed(response)) {
     chunks.push(chunk)
     size += chunk.length
-    if (size > most) break
+    if (size > maxBytes) break
   }
-  return { body: Buffer.concat(chunks, Math.min(size, most)), cut: size > most }
+  return { body: Buffer.concat(chunks, Math.min(size, maxBytes)), cut: size > maxBytes }
 }
 
-export async function download(address: string, fetching: Fetching): Promise<Page> {
+export async function download(address: string, options: FetchOptions): Promise<Page> {
   let url = parseUrl(address)
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await request(url, fetching)
+    const response = await request(url, options)
     try {
       const { statusCode: status = 0, headers } = response
       if (!REDIRECTS.includes(status) || !headers.location) {
         const contentType = headers['content-type'] ?? ''
-        return { url, status, contentType, ...(await readBody(response, fetching.maxBytes)) }
+        return { url, status, contentType, ...(await readBody(response, options.maxBytes)) }
       }
       // Node reads a header as Latin-1, and servers write this one in UTF-8.
       url = parseUrl(Buffer.from(headers.location, 'latin1').toString(), url)

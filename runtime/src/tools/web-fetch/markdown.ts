@@ -1,8 +1,9 @@
+/** Converts HTML to Markdown. A page decides how long that takes, so a worker thread does it. */
 import { ToolRefusal } from '@turnkeep/contracts'
 import { sideThread } from '../side-thread.ts'
 import type { Page } from './download.ts'
 
-const CONVERTING = String.raw`
+const CONVERTER_SCRIPT = String.raw`
   function answer({ here, body, charset, url }) {
     const load = require('node:module').createRequire(here)
     const defaultEncoding = require('node:buffer').isUtf8(body.subarray(0, body.lastIndexOf(62) + 1))
@@ -36,11 +37,11 @@ export function isHtml({ contentType, body }: Page): boolean {
   return /^\s*<(!doctype html|html)/i.test(body.toString('utf8', 0, 256))
 }
 
-/** Decodes as a browser would, leaves out what it would not show, and makes links whole. */
+/** Decodes the page as a browser would, leaves out what a browser would hide, and makes links absolute. */
 export async function toMarkdown({ url, contentType, body }: Page, signal: AbortSignal): Promise<string> {
   const charset = /;\s*charset="?([^\s";]+)/i.exec(contentType)?.[1]
   const question = { here: import.meta.url, body, charset, url: url.href }
-  const thread = sideThread<typeof question, string>(CONVERTING)
+  const thread = sideThread<typeof question, string>(CONVERTER_SCRIPT)
   try {
     return await thread.ask(question, signal)
   } catch (error) {

@@ -12,29 +12,29 @@ import { resultOfBody } from '../body.ts'
 import { codeOf } from '../files/failures.ts'
 import { REPORTING_MS } from '../own-deadline.ts'
 import type { OpenSource } from '../source.ts'
-import type { Fetching, Resolver } from './download.ts'
+import type { FetchOptions, Resolver } from './download.ts'
 import { isHtml, toMarkdown } from './markdown.ts'
 
-const PASSING_STATUSES = [408, 429, 502, 503, 504]
-const PASSING_FAILURES = ['EAI_AGAIN', 'ECONNREFUSED', 'ECONNRESET', 'ETIMEDOUT', 'EPIPE']
-const SHOWN_OF_A_FAILURE = 2000
+const RETRYABLE_STATUSES = [408, 429, 502, 503, 504]
+const RETRYABLE_ERROR_CODES = ['EAI_AGAIN', 'ECONNREFUSED', 'ECONNRESET', 'ETIMEDOUT', 'EPIPE']
+const MAX_ERROR_PAGE_CHARS = 2000
 
 const Input = z.strictObject({ url: z.string().max(8192).describe('Starts with http:// or https://') })
 
-async function fetchPage(url: string, fetching: Fetching): Promise<ToolResult> {
+async function fetchPage(url: string, options: FetchOptions): Promise<ToolResult> {
   const { download } = await import('./download.ts')
-  const page = await download(url, fetching)
-  if (PASSING_STATUSES.includes(page.status))
+  const page = await download(url, options)
+  if (RETRYABLE_STATUSES.includes(page.status))
     throw new ToolRefusal(`${page.url} answered HTTP ${page.status}.`, { retryable: true })
   const result = isHtml(page)
-    ? { text: await toMarkdown(page, fetching.signal) }
+    ? { text: await toMarkdown(page, options.signal) }
     : resultOfBody(page.body, page.contentType)
   if (page.status >= 300)
     throw new ToolRefusal(
-      `${page.url} answered HTTP ${page.status}. ${result.text.slice(0, SHOWN_OF_A_FAILURE)}`.trim(),
+      `${page.url} answered HTTP ${page.status}. ${result.text.slice(0, MAX_ERROR_PAGE_CHARS)}`.trim(),
     )
-  if (page.cut && result.files) throw new ToolRefusal(`The file is larger than ${fetching.maxBytes} bytes.`)
-  const cut = page.cut ? `[Only the first ${fetching.maxBytes} bytes were read.]\n` : ''
+  if (page.cut && result.files) throw new ToolRefusal(`The file is larger than ${options.maxBytes} bytes.`)
+  const cut = page.cut ? `[Only the first ${options.maxBytes} bytes were read.]\n` : ''
   return { ...result, text: `URL: ${page.url}\n${cut}${result.text}` }
 }
 
@@ -61,7 +61,7 @@ export function webFetchTool(settings: WebFetchConfig, version: string, resolve:
         if (isToolRefusal(error)) throw error
         const code = codeOf(error) ?? String(error)
         throw new ToolRefusal(`The page could not be fetched (${code}).`, {
-          retryable: PASSING_FAILURES.includes(code),
+          retryable: RETRYABLE_ERROR_CODES.includes(code),
         })
       }
     },

@@ -1,3 +1,4 @@
+/** Builds the body of a request to the Messages API. */
 import type Anthropic from '@anthropic-ai/sdk'
 import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import {
@@ -7,7 +8,7 @@ import {
   type Entry,
   isCommonFile,
   isPdf,
-  portable,
+  portableMessages,
   wellFormed,
 } from '../../portable.ts'
 import type { Piece } from '../../replay.ts'
@@ -17,13 +18,13 @@ import { thinkingFor } from './thinking.ts'
 /** The API requires a limit, and thinking counts towards it. */
 const DEFAULT_MAX_TOKENS = 16_000
 /** 5 MiB once it is in base64. */
-const LARGEST_IMAGE_BYTES = 3_932_160
+const MAX_IMAGE_BYTES = 3_932_160
 const PROPERTY_NAME = /^[\w.-]{1,64}$/
-const CACHED = { cache_control: { type: 'ephemeral' } } as const
+const CACHE_MARKER = { cache_control: { type: 'ephemeral' } } as const
 
 const dialect: Dialect = {
   callId: /^[\w-]{1,64}$/,
-  carries: (file) => isCommonFile(file) && (isPdf(file) || file.data.length <= LARGEST_IMAGE_BYTES),
+  acceptsFile: (file) => isCommonFile(file) && (isPdf(file) || file.data.length <= MAX_IMAGE_BYTES),
   callsNeedTools: true,
 }
 
@@ -38,7 +39,7 @@ function toPart(file: PromptFile): Part {
   const data = base64Of(file)
   if (isPdf(file))
     return { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data } }
-  // The dialect carries no other type.
+  // `dialect.acceptsFile` lets no other media type through.
   const media_type = file.mediaType as Anthropic.Base64ImageSource['media_type']
   return { type: 'image', source: { type: 'base64', media_type, data } }
 }
@@ -51,7 +52,7 @@ function toBlock(piece: Piece): Anthropic.ContentBlockParam {
     const { id, name, arguments: input } = piece.call
     return { type: 'tool_use', id, name, input: JSON.parse(input) }
   }
-  const { data, thinking, signature } = piece.seal
+  const { data, thinking, signature } = piece.providerFields
   return typeof data === 'string'
     ? { type: 'redacted_thinking', data }
     : { type: 'thinking', thinking: String(thinking), signature: String(signature) }
@@ -64,7 +65,7 @@ function toMessage(entry: Entry): Message {
     (result): Anthropic.ToolResultBlockParam => ({
       type: 'tool_result',
       tool_use_id: result.call.id,
-      // An error may hold only text.
+      // The API allows only text in a result that is marked as an error.
       ...(result.isError && result.files.length === 0 && { is_error: true }),
       content: result.files.length === 0 ? result.text : toParts(result),
     }),
@@ -74,31 +75,31 @@ function toMessage(entry: Entry): Message {
 
 function toMessages(request: ModelRequest): Message[] {
   const messages: Message[] = []
-  for (const message of portable(request, dialect).map(toMessage)) {
+  for (const message of portableMessages(request, dialect).map(toMessage)) {
     const last = messages.at(-1)
     if (last?.role === message.role) last.content.push(...message.content)
     else messages.push(message)
   }
   if (!request.cacheKey) return messages
-  // A marker looks back only 20 blocks, so the end of the request before this one is marked too.
+  // A cache marker looks back only 20 blocks, so the end of the previous request is marked too.
   for (const { content } of messages.filter(({ role }) => role === 'user').slice(-2)) {
-    Object.assign(content.at(-1) ?? {}, CACHED)
+    Object.assign(content.at(-1) ?? {}, CACHE_MARKER)
   }
   return messages
 }
 
-/** A name such as `$filter` is refused as a property, and means the same as a pattern. */
+/** The API rejects a property name such as `$filter`. A `patternProperties` entry for the name means the same. */
 function toInputSchema(input: ToolSpec['input']): Anthropic.Tool.InputSchema {
   const schema = portableSchema(input)
   const properties = Object.entries(schema.properties)
-  const odd = properties
+  const asPatterns = properties
     .filter(([name]) => !PROPERTY_NAME.test(name))
-    .map(([name, form]) => [`^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`, form])
-  if (odd.length === 0) return schema
+    .map(([name, propertySchema]) => [`^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`, propertySchema])
+  if (asPatterns.length === 0) return schema
   return {
     ...schema,
     properties: Object.fromEntries(properties.filter(([name]) => PROPERTY_NAME.test(name))),
-    patternProperties: Object.assign(Object.fromEntries(odd), schema.patternProperties),
+    patternProperties: Object.assign(Object.fromEntries(asPatterns), schema.patternProperties),
   }
 }
 
@@ -109,12 +110,12 @@ export function toBody(request: ModelRequest): Anthropic.MessageCreateParamsStre
     name,
     description,
     input_schema: toInputSchema(input),
-    // Otherwise a long argument is held back until it is whole, which looks like silence.
+    // Without this, the API sends a long argument only once it is complete, and the wait looks like a time-out.
     ...(model.startsWith('claude-') && { eager_input_streaming: true }),
   }))
   const system = instructions.trim() ? [{ type: 'text' as const, text: wellFormed(instructions) }] : []
-  // An agent's conversations all share this much.
-  if (cacheKey) Object.assign(system[0] ?? tools.at(-1) ?? {}, CACHED)
+  // All of an agent's conversations share the tools and instructions, so these are cached by themselves.
+  if (cacheKey) Object.assign(system[0] ?? tools.at(-1) ?? {}, CACHE_MARKER)
   const messages = toMessages(request)
   return {
     model,

@@ -1,3 +1,4 @@
+/** Reads the Messages API's stream into model events. */
 import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
@@ -9,18 +10,19 @@ const text = z
   .transform((value) => value ?? '')
 const count = z.int().nullish()
 
-const Counts = z.object({
+const TokenCounts = z.object({
   input_tokens: count,
   output_tokens: count,
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
 })
-type Counts = z.infer<typeof Counts>
+type TokenCounts = z.infer<typeof TokenCounts>
 
-const Growing = z.object({ text, thinking: text, signature: text, partial_json: text })
-const GROWING_FIELDS = Growing.keyof().options
+/** The fields of a content block that arrive in pieces. */
+const StreamedFields = z.object({ text, thinking: text, signature: text, partial_json: text })
+const STREAMED_FIELDS = StreamedFields.keyof().options
 
-const Block = Growing.extend({
+const Block = StreamedFields.extend({
   type: z.string(),
   data: text,
   id: text,
@@ -33,9 +35,9 @@ const Event = z.object({
   type: z.string(),
   index: z.int().default(0),
   content_block: Block.optional(),
-  delta: Growing.extend({ stop_reason: text }).optional(),
-  message: z.object({ usage: Counts.nullish() }).optional(),
-  usage: Counts.nullish(),
+  delta: StreamedFields.extend({ stop_reason: text }).optional(),
+  message: z.object({ usage: TokenCounts.nullish() }).optional(),
+  usage: TokenCounts.nullish(),
 })
 
 function toPieces(blocks: Block[]): Piece[] {
@@ -43,8 +45,9 @@ function toPieces(blocks: Block[]): Piece[] {
   return blocks.flatMap(({ type, text, thinking, signature, data, ...call }): Piece[] => {
     if (type === 'text') return [{ type, text }]
     // Thinking that was cut off has no signature, and cannot be sent again.
-    if (type === 'thinking' && signature) return [{ type: 'reasoning', seal: { thinking, signature } }]
-    if (type === 'redacted_thinking') return [{ type: 'reasoning', seal: { data } }]
+    if (type === 'thinking' && signature)
+      return [{ type: 'reasoning', providerFields: { thinking, signature } }]
+    if (type === 'redacted_thinking') return [{ type: 'reasoning', providerFields: { data } }]
     if (type !== 'tool_use') return []
     const input = call.partial_json || JSON.stringify(call.input ?? {})
     return [{ type: 'call', call: { id: idFor(call.id), name: call.name, arguments: input } }]
@@ -52,8 +55,8 @@ function toPieces(blocks: Block[]): Piece[] {
 }
 
 /** Counts are running totals, and `input_tokens` leaves out what the cache read or wrote. */
-function toUsage(reports: Counts[]): Usage {
-  const latest = (key: keyof Counts): number => reports.findLast((counts) => counts[key])?.[key] ?? 0
+function toUsage(reports: TokenCounts[]): Usage {
+  const latest = (key: keyof TokenCounts): number => reports.findLast((counts) => counts[key])?.[key] ?? 0
   const [read, written] = [latest('cache_read_input_tokens'), latest('cache_creation_input_tokens')]
   return {
     inputTokens: latest('input_tokens') + read + written,
@@ -70,7 +73,7 @@ function finishOf(reason: string): FinishReason {
 
 export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
   const blocks = new Map<number, Block>()
-  const reports: Counts[] = []
+  const reports: TokenCounts[] = []
   let finish: FinishReason | undefined
   for await (const raw of events) {
     const { type, index, content_block, delta, message, usage = message?.usage } = Event.parse(raw)
@@ -79,7 +82,7 @@ export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerato
     if (content_block) blocks.set(index, content_block)
     const block = blocks.get(index)
     if (block && delta && type === 'content_block_delta') {
-      for (const field of GROWING_FIELDS) block[field] += delta[field]
+      for (const field of STREAMED_FIELDS) block[field] += delta[field]
     }
     const { text = '', thinking = '', partial_json = '' } = delta ?? content_block ?? {}
     yield text ? { type: 'text', text } : { type: 'progress', length: thinking.length + partial_json.length }

@@ -7,7 +7,7 @@ import { readEvents } from './events.ts'
 
 /** The SDK adds ANTHROPIC_CUSTOM_HEADERS to the default headers, and no option stops it. */
 class Client extends Anthropic {
-  /** The SDK leaves it out of its types. */
+  /** The SDK has this field, but leaves it out of its types. */
   declare private _options: ClientOptions
 
   constructor(options: ClientOptions) {
@@ -32,7 +32,7 @@ export function anthropic(baseUrl: string, config: ProviderConfigOf<'anthropic'>
     toBody,
     send: (body, signal) => client.messages.create(body, { signal }),
     read: readEvents,
-    refusal(error) {
+    toModelError(error) {
       if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
       const wording = `${error.errorCode} ${error.type} ${error.message}`
       return fromHttpFailure({ status: error.status, headers: error.headers, wording })

@@ -1,9 +1,9 @@
 /** A provider that an application wrote and gave to `startTurnkeep`. */
 import type { ProviderAdapter } from '../adapter.ts'
-import { fromCode } from './provider.ts'
+import { wrapCodeProvider } from './provider.ts'
 
 export const adapter: ProviderAdapter<'code'> = {
-  open: async (name, _config, inCode) => fromCode(name, inCode[name]),
+  open: async (name, _config, inCode) => wrapCodeProvider(name, inCode[name]),
   probe: async (name) => () => ({
     status: 'unknown',
     detail: `The provider ${name} is code.`,

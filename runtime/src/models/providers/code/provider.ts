@@ -1,4 +1,4 @@
-/** A provider that an application wrote. Nothing has checked its types, and it knows no `ModelError`. */
+/** Wraps a provider that an application wrote: validates its events, and turns what it throws into a `ModelError`. */
 import {
   FinishReason,
   type ModelEvent,
@@ -21,10 +21,10 @@ const Event: z.ZodType<ModelEvent> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('finish'), reason: FinishReason }),
 ])
 
-/** As the vendors' SDKs throw it. */
+/** The shape of the errors that the vendors' SDKs throw. */
 const HttpError = z.object({ status: z.int(), headers: z.instanceof(Headers).optional().catch(undefined) })
 
-function checked(event: unknown): ModelEvent {
+function parseEvent(event: unknown): ModelEvent {
   const { data, error } = Event.safeParse(event)
   if (data) return data
   const [{ path = [], message = '' } = {}] = error.issues
@@ -33,7 +33,7 @@ function checked(event: unknown): ModelEvent {
 }
 
 /** The error's message may echo a key or a prompt, so only its name and the place that threw it are kept. */
-function sort(error: unknown): ModelError {
+function toModelError(error: unknown): ModelError {
   if (error instanceof ModelError) return error
   const { data } = HttpError.safeParse(error)
   if (data) return fromHttpFailure({ status: data.status, headers: data.headers, wording: String(error) })
@@ -43,23 +43,23 @@ function sort(error: unknown): ModelError {
   return new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
 }
 
-export function fromCode(name: string, given: Provider | undefined): Provider {
+export function wrapCodeProvider(name: string, given: Provider | undefined): Provider {
   if (given === undefined) throw notGivenInCode('providers', name)
   if (typeof given?.stream !== 'function')
     throw new SetupError(`providers.${name}: This must be an object with the method "stream".`)
   return {
     async *stream(request, signal) {
       try {
-        // A stream that ends without throwing is whole.
+        // A stream that ends without throwing is complete, even if it sent no `finish`.
         let isFinished = false
         for await (const each of given.stream(request, signal)) {
-          const event = checked(each)
+          const event = parseEvent(each)
           isFinished ||= event.type === 'finish'
           yield event
         }
         if (!isFinished) yield { type: 'finish', reason: 'stop' }
       } catch (error) {
-        throw sort(error)
+        throw toModelError(error)
       }
     },
   }

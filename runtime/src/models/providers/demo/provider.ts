@@ -7,7 +7,7 @@ const WORD_DELAY_MS = 12
 
 const INTRODUCTION = 'I am Turnkeep’s scripted demo agent, not a real model.'
 
-function script({ messages, tools }: ModelRequest): string | ToolCall {
+function scriptedAnswer({ messages, tools }: ModelRequest): string | ToolCall {
   const last = messages.at(-1)
   if (last?.role === 'tool') return `${INTRODUCTION} The tool’s result was: ${last.text}`
   const written = withoutAdditions(last?.text ?? '')
@@ -15,9 +15,9 @@ function script({ messages, tools }: ModelRequest): string | ToolCall {
   if (canRefund && /refund|approv/i.test(written)) {
     return { id: `call_${messages.length}`, name: DEMO_TOOL, arguments: '{"order":"A-1042","amount":120}' }
   }
-  const heard = messages.filter((message) => message.role === 'user').length
+  const userMessages = messages.filter((message) => message.role === 'user').length
   return (
-    `${INTRODUCTION} You wrote ${quote(written)}, which is message ${heard} of those that I can see. ` +
+    `${INTRODUCTION} You wrote ${quote(written)}, which is message ${userMessages} of those that I can see. ` +
     (canRefund ? 'Ask me for a refund to see an approval. ' : '') +
     'To talk to a real model, run `turnkeep init` in the server’s folder.'
   )
@@ -25,7 +25,7 @@ function script({ messages, tools }: ModelRequest): string | ToolCall {
 
 export const demoProvider: Provider = {
   async *stream(request, signal) {
-    const answer = script(request)
+    const answer = scriptedAnswer(request)
     if (typeof answer !== 'string') yield { type: 'toolCall', call: answer }
     for (const word of typeof answer === 'string' ? answer.split(/(?<= )/) : []) {
       yield { type: 'text', text: word }

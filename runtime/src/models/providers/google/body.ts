@@ -1,3 +1,4 @@
+/** Builds the body of a request to the Gemini API. */
 import {
   type Content,
   type GenerateContentParameters,
@@ -6,21 +7,28 @@ import {
   ThinkingLevel,
 } from '@google/genai'
 import type { ModelRequest, PromptFile } from '@turnkeep/contracts'
-import { base64Of, type Dialect, filesAfter, portable, type Result, wellFormed } from '../../portable.ts'
+import {
+  base64Of,
+  type Dialect,
+  filesAfter,
+  portableMessages,
+  type Result,
+  wellFormed,
+} from '../../portable.ts'
 import type { Piece } from '../../replay.ts'
 import { portableSchema } from '../../tool-schema.ts'
 
 const dialect: Dialect = {
   callId: /^[\w-]{1,64}$/,
-  carries: ({ mediaType }) => /^(image\/(png|jpeg|webp|heic|heif)|application\/pdf)$/.test(mediaType),
+  acceptsFile: ({ mediaType }) => /^(image\/(png|jpeg|webp|heic|heif)|application\/pdf)$/.test(mediaType),
   callsNeedTools: true,
 }
 
-/** These need no signatures, think by a budget if at all, and take no file inside a result. */
-const BEFORE_3 = /gemini-[12]\b/
-const THINKS = /gemini-(2\.5|[3-9]|\d\d|.*latest)/
-/** Stands for the signature of a call that another model made, or whose own is no longer valid. */
-const UNSIGNED = 'skip_thought_signature_validator'
+/** Models before Gemini 3 need no signatures, think by a budget if at all, and take no file inside a tool result. */
+const BEFORE_GEMINI_3 = /gemini-[12]\b/
+const THINKING_MODELS = /gemini-(2\.5|[3-9]|\d\d|.*latest)/
+/** Sent as the signature of a call that another model made, or whose own signature is no longer valid. */
+const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator'
 
 const LEVELS = { low: ThinkingLevel.LOW, medium: ThinkingLevel.MEDIUM, high: ThinkingLevel.HIGH }
 const BUDGETS = { low: 2000, medium: 8000, high: 24_000 }
@@ -31,13 +39,13 @@ const inline = (file: PromptFile): Pick<Part, 'inlineData'> => ({
 
 function toModelParts(pieces: Piece[], needsSignature: boolean): Part[] {
   const parts = pieces.flatMap((piece): Part[] => {
-    if (piece.type === 'reasoning') return [{ text: '', thought: true, ...piece.seal }]
-    if (piece.type === 'text') return [{ text: piece.text, ...piece.seal }]
+    if (piece.type === 'reasoning') return [{ text: '', thought: true, ...piece.providerFields }]
+    if (piece.type === 'text') return [{ text: piece.text, ...piece.providerFields }]
     const { id, name, arguments: input } = piece.call
-    return [{ functionCall: { id, name, args: JSON.parse(input) }, ...piece.seal }]
+    return [{ functionCall: { id, name, args: JSON.parse(input) }, ...piece.providerFields }]
   })
   const firstCall = parts.find((part) => part.functionCall)
-  if (firstCall && needsSignature) firstCall.thoughtSignature ??= UNSIGNED
+  if (firstCall && needsSignature) firstCall.thoughtSignature ??= PLACEHOLDER_SIGNATURE
   return parts
 }
 
@@ -53,22 +61,22 @@ function toResponse({ call, text, isError, files }: Result, withFiles: boolean):
 }
 
 function toContents(request: ModelRequest): Content[] {
-  const isRecent = !BEFORE_3.test(request.model)
+  const isRecent = !BEFORE_GEMINI_3.test(request.model)
   const contents: Required<Content>[] = []
-  // What the user says joins what they said just before, but never the answers to calls, which stand alone.
-  function say({ text, files }: Pick<Result, 'text' | 'files'>): void {
+  // Consecutive user messages are joined. Tool results also have the role `user`, but must stand alone.
+  function addUserMessage({ text, files }: Pick<Result, 'text' | 'files'>): void {
     const parts = [...files.map(inline), { text }]
     const last = contents.at(-1)
     if (last?.role === 'user' && !last.parts[0]?.functionResponse) last.parts.push(...parts)
     else contents.push({ role: 'user', parts })
   }
-  for (const entry of portable(request, dialect)) {
-    if (entry.role === 'user') say(entry)
+  for (const entry of portableMessages(request, dialect)) {
+    if (entry.role === 'user') addUserMessage(entry)
     else if (entry.role === 'assistant')
       contents.push({ role: 'model', parts: toModelParts(entry.pieces, isRecent) })
     else {
       contents.push({ role: 'user', parts: entry.results.map((result) => toResponse(result, isRecent)) })
-      if (!isRecent) filesAfter(entry.results).forEach(say)
+      if (!isRecent) filesAfter(entry.results).forEach(addUserMessage)
     }
   }
   return contents
@@ -76,9 +84,9 @@ function toContents(request: ModelRequest): Content[] {
 
 /** Thoughts are asked for because they are all that is streamed while a model thinks. */
 function thinkingFor({ model, reasoning }: ModelRequest): ThinkingConfig | undefined {
-  if (!THINKS.test(model) && (!reasoning || BEFORE_3.test(model))) return undefined
+  if (!THINKING_MODELS.test(model) && (!reasoning || BEFORE_GEMINI_3.test(model))) return undefined
   if (!reasoning) return { includeThoughts: true }
-  const depth = BEFORE_3.test(model)
+  const depth = BEFORE_GEMINI_3.test(model)
     ? { thinkingBudget: BUDGETS[reasoning] }
     : { thinkingLevel: LEVELS[reasoning] }
   return { includeThoughts: true, ...depth }
@@ -101,7 +109,7 @@ export function toBody(request: ModelRequest): GenerateContentParameters {
       maxOutputTokens,
       temperature,
       thinkingConfig: thinkingFor(request),
-      // Otherwise the SDK makes more requests by itself, which no budget has allowed for.
+      // Otherwise the SDK makes more requests by itself, whose cost was not reserved.
       automaticContinuation: false,
     },
   }

@@ -1,3 +1,4 @@
+/** Reads the Gemini API's stream into model events. */
 import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
@@ -15,7 +16,7 @@ const Part = z.object({
 })
 type Part = z.infer<typeof Part>
 
-const Counts = z
+const TokenCounts = z
   .object({
     promptTokenCount: z.int(),
     cachedContentTokenCount: count,
@@ -35,14 +36,14 @@ const Chunk = z.object({
     .array(z.object({ content: z.object({ parts: z.array(Part).nullish() }).nullish(), finishReason: text }))
     .nullish(),
   promptFeedback: z.object({ blockReason: text }).nullish(),
-  usageMetadata: Counts.nullish().catch(null),
+  usageMetadata: TokenCounts.nullish().catch(null),
 })
 
 const REFUSED = /SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED_CONTENT|SPII/
-const BOTCHED_CALL = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$/
+const UNUSABLE_CALL = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$/
 
 function finishOf(reason: string): FinishReason | undefined {
-  if (BOTCHED_CALL.test(reason)) {
+  if (UNUSABLE_CALL.test(reason)) {
     const diagnosis = `The model wrote a call that Gemini could not use (${reason}).`
     throw new ModelError({ code: 'model_empty', diagnosis, retryable: true })
   }
@@ -51,21 +52,22 @@ function finishOf(reason: string): FinishReason | undefined {
   return reason === 'OTHER' || reason === 'FINISH_REASON_UNSPECIFIED' ? undefined : 'stop'
 }
 
-/** A signature goes back on the part that carried it, so only text with none is joined. */
+/** A signature must be sent back on the part that it came with, so only unsigned text parts are joined. */
 function toPieces(parts: Part[]): Piece[] {
   const idFor = distinctIds()
   const pieces: Piece[] = []
   for (const { text, thought, thoughtSignature, functionCall } of parts) {
-    const seal = thoughtSignature ? { thoughtSignature } : undefined
+    const providerFields = thoughtSignature ? { thoughtSignature } : undefined
     const last = pieces.at(-1)
     if (functionCall) {
       const { id, name, args } = functionCall
       const call = { id: idFor(id), name: name ?? '', arguments: JSON.stringify(args ?? {}) }
-      pieces.push({ type: 'call', call, seal })
+      pieces.push({ type: 'call', call, providerFields })
     } else if (thought) {
-      if (seal) pieces.push({ type: 'reasoning', seal: { text: text ?? '', ...seal } })
-    } else if (last?.type === 'text' && !last.seal && !seal) last.text += text ?? ''
-    else pieces.push({ type: 'text', text: text ?? '', seal })
+      if (providerFields)
+        pieces.push({ type: 'reasoning', providerFields: { text: text ?? '', ...providerFields } })
+    } else if (last?.type === 'text' && !last.providerFields && !providerFields) last.text += text ?? ''
+    else pieces.push({ type: 'text', text: text ?? '', providerFields })
   }
   return pieces
 }

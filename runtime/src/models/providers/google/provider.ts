@@ -8,11 +8,13 @@ import { readChunks } from './chunks.ts'
 const KEY_HEADER = 'x-goog-api-key'
 const NO_KEY = 'none'
 
-/** The SDK cannot go without a key, and its errors drop the response's headers. */
-const send: typeof fetch = async (url, init) => {
+/**
+ * The SDK's `fetch`. The SDK demands a key, so the dummy is removed here, and its errors lose the response's headers.
+ */
+const geminiFetch: typeof fetch = async (url, init) => {
   const headers = new Headers(init?.headers)
   if (headers.get(KEY_HEADER) === NO_KEY) headers.delete(KEY_HEADER)
-  // A redirect would take this header, unlike Authorization, along to another host.
+  // On a redirect to another host, `fetch` drops `Authorization` but would pass the key's header on.
   const response = await fetch(url, { ...init, headers, redirect: 'manual' })
   if (response.ok) return response
   throw fromHttpFailure({
@@ -30,7 +32,7 @@ export function google(baseUrl: string, config: ProviderConfigOf<'google'>): Pro
     httpOptions: {
       baseUrl,
       headers: config.headers,
-      fetch: send,
+      fetch: geminiFetch,
     },
   })
   return providerOf({
@@ -38,7 +40,7 @@ export function google(baseUrl: string, config: ProviderConfigOf<'google'>): Pro
     send: (body, abortSignal) =>
       client.models.generateContentStream({ ...body, config: { ...body.config, abortSignal } }),
     read: readChunks,
-    refusal(error) {
+    toModelError(error) {
       if (!(error instanceof ApiError)) return undefined
       return fromHttpFailure({
         status: undefined,

@@ -4,10 +4,10 @@ import type OpenAI from 'openai'
 type Message = OpenAI.ChatCompletionMessageParam
 type Content = OpenAI.ChatCompletionUserMessageParam['content']
 
-const REFUSAL = /roles must alternate|Unexpected role 'user' after role 'tool'/i
+const ALTERNATION_ERROR = /roles must alternate|Unexpected role 'user' after role 'tool'/i
 
 export const demandsAlternation = (error: unknown): boolean =>
-  error instanceof Error && REFUSAL.test(error.message)
+  error instanceof Error && ALTERNATION_ERROR.test(error.message)
 
 const partsOf = (content: Content): OpenAI.ChatCompletionContentPart[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content
@@ -17,7 +17,7 @@ const joined = (first: Content, second: Content): Content =>
     ? `${first}\n\n${second}`
     : [...partsOf(first), ...partsOf(second)]
 
-/** Users' messages in a row become one, and one that follows a tool's result gets a reply before it. */
+/** Joins consecutive user messages. A user message that follows a tool result gets a filler reply before it. */
 export function alternating(messages: readonly Message[]): Message[] {
   const result: Message[] = []
   for (const message of messages) {

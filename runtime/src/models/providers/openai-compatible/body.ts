@@ -1,3 +1,4 @@
+/** Builds the body of a Chat Completions request. */
 import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import type OpenAI from 'openai'
 import {
@@ -8,13 +9,13 @@ import {
   filesAfter,
   isCommonFile,
   isPdf,
-  portable,
+  portableMessages,
   wellFormed,
 } from '../../portable.ts'
 import type { Piece } from '../../replay.ts'
 import { portableSchema } from '../../tool-schema.ts'
 
-const dialect: Dialect = { callId: /^[\w.:-]{1,40}$/, carries: isCommonFile, callsNeedTools: false }
+const dialect: Dialect = { callId: /^[\w.:-]{1,40}$/, acceptsFile: isCommonFile, callsNeedTools: false }
 
 function toPart(file: PromptFile): OpenAI.ChatCompletionContentPart {
   return isPdf(file)
@@ -33,7 +34,7 @@ function fromAssistant(pieces: Piece[]): OpenAI.ChatCompletionMessageParam {
     return [{ id, type: 'function' as const, function: call }]
   })
   return {
-    ...pieces.find(({ type }) => type === 'reasoning')?.seal,
+    ...pieces.find(({ type }) => type === 'reasoning')?.providerFields,
     role: 'assistant',
     content: pieces.map((piece) => (piece.type === 'text' ? piece.text : '')).join(''),
     ...(calls.length > 0 && { tool_calls: calls }),
@@ -57,7 +58,7 @@ function toTool({ name, description, input }: ToolSpec): OpenAI.ChatCompletionTo
   return { type: 'function', function: { name, description, parameters: portableSchema(input) } }
 }
 
-/** These servers cache prefixes by themselves, and some refuse a field that they do not know: no `cacheKey`. */
+/** `cacheKey` is not sent: these servers cache prefixes by themselves, and some reject an unknown field. */
 export function toBody(request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreaming {
   const { model, instructions, tools } = request
   const system = instructions.trim() ? [{ role: 'system' as const, content: wellFormed(instructions) }] : []
@@ -70,6 +71,6 @@ export function toBody(request: ModelRequest): OpenAI.ChatCompletionCreateParams
     temperature: request.temperature,
     reasoning_effort: request.reasoning,
     ...(tools.length > 0 && { tools: tools.map(toTool) }),
-    messages: [...system, ...portable(request, dialect).flatMap(toMessages)],
+    messages: [...system, ...portableMessages(request, dialect).flatMap(toMessages)],
   }
 }

@@ -18,7 +18,7 @@ type Fragment = z.infer<typeof Fragment>
 
 const count = z.int().nullish()
 
-const Counts = z
+const TokenCounts = z
   .object({
     prompt_tokens: z.int(),
     completion_tokens: z.int(),
@@ -51,19 +51,19 @@ const Chunk = z.object({
       }),
     )
     .nullish(),
-  usage: Counts.nullish().catch(null),
+  usage: TokenCounts.nullish().catch(null),
 })
 
-type OpenCall = ToolCall & { index: Fragment['index'] }
+type PartialCall = ToolCall & { index: Fragment['index'] }
 
 /**
  * Ollama has sent no index, and index 0 for every call; a proxy has sent a new id with every fragment.
  * So a call starts at a new index, or at a new id that comes with a name.
  */
-function join(calls: OpenCall[], { index, id, function: part }: Fragment): void {
+function addFragment(calls: PartialCall[], { index, id, function: part }: Fragment): void {
   const open = calls.findLast((call) => index === undefined || index === null || call.index === index)
-  const namesAnother = part?.name && open?.name && (id ? id !== open.id : typeof index !== 'number')
-  if (!open || namesAnother) {
+  const startsNewCall = part?.name && open?.name && (id ? id !== open.id : typeof index !== 'number')
+  if (!open || startsNewCall) {
     calls.push({ index, id: id ?? '', name: part?.name ?? '', arguments: part?.arguments ?? '' })
     return
   }
@@ -79,42 +79,42 @@ function finishOf(reason: string): FinishReason | undefined {
 }
 
 /** Some servers want the reasoning that led to a call sent back, in the field that it came in. */
-function toPieces(reasoning: Record<string, string>, said: string, calls: OpenCall[]): Piece[] {
+function toPieces(reasoning: Record<string, string>, replyText: string, calls: PartialCall[]): Piece[] {
   const idFor = distinctIds()
-  const isWanted = calls.length > 0 && Object.keys(reasoning).length > 0
+  const needsReplay = calls.length > 0 && Object.keys(reasoning).length > 0
   return [
-    ...(isWanted ? [{ type: 'reasoning' as const, seal: reasoning }] : []),
-    { type: 'text', text: said },
+    ...(needsReplay ? [{ type: 'reasoning' as const, providerFields: reasoning }] : []),
+    { type: 'text', text: replyText },
     ...calls.map(({ index: _, ...call }): Piece => ({ type: 'call', call: { ...call, id: idFor(call.id) } })),
   ]
 }
 
 export async function* readChunks(chunks: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
-  const calls: OpenCall[] = []
-  const thought: Record<string, string> = {}
-  let said = ''
+  const calls: PartialCall[] = []
+  const reasoningByField: Record<string, string> = {}
+  let replyText = ''
   let finish: FinishReason | undefined
   for await (const raw of chunks) {
     const { choices, usage } = Chunk.parse(raw)
     const { delta, finish_reason } = choices?.[0] ?? {}
     const shown = delta?.content || delta?.refusal
     if (shown) {
-      said += shown
+      replyText += shown
       yield { type: 'text', text: shown }
     }
     const field = delta?.reasoning_content ? 'reasoning_content' : 'reasoning'
     const reasoning = delta?.[field]
     if (reasoning) {
-      thought[field] = (thought[field] ?? '') + reasoning
+      reasoningByField[field] = (reasoningByField[field] ?? '') + reasoning
       yield { type: 'progress', length: reasoning.length }
     }
     for (const fragment of delta?.tool_calls ?? []) {
-      join(calls, fragment)
+      addFragment(calls, fragment)
       yield { type: 'progress', length: JSON.stringify(fragment.function ?? {}).length }
     }
     if (usage) yield { type: 'usage', usage }
     if (finish_reason) finish = finishOf(finish_reason)
   }
-  yield* callsAndReplay(toPieces(thought, said, calls))
+  yield* callsAndReplay(toPieces(reasoningByField, replyText, calls))
   if (finish) yield { type: 'finish', reason: finish }
 }

@@ -1,23 +1,26 @@
-/** The events of a response. The SDK's own reader passes each through four generators, which a busy node feels. */
+/**
+ * Parses a response's server-sent events. The SDK's reader passes each through four generators, which slows a busy
+ * node.
+ */
 import { createParser } from 'eventsource-parser'
 import { APIError } from 'openai'
 
 const LINGER_MS = 250
 
-/** To cancel a body just before its end would close a connection that the next call could use. */
-function letEnd(reader: ReadableStreamDefaultReader): void {
+/** Waits briefly for the body to end. Cancelling it at once would close a connection that the next call could reuse. */
+function drain(reader: ReadableStreamDefaultReader): void {
   const cancel = (): void => void reader.cancel().catch(() => {})
-  const late = setTimeout(cancel, LINGER_MS).unref()
+  const timer = setTimeout(cancel, LINGER_MS).unref()
   void reader
     .read()
     .then(({ done }) => done || cancel(), cancel)
-    .then(() => clearTimeout(late))
+    .then(() => clearTimeout(timer))
 }
 
 export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unknown> {
   if (!body) return
-  const due: { event?: string | undefined; data: string }[] = []
-  const parser = createParser({ onEvent: (event) => due.push(event) })
+  const parsed: { event?: string | undefined; data: string }[] = []
+  const parser = createParser({ onEvent: (event) => parsed.push(event) })
   const [reader, decoder] = [body.getReader(), new TextDecoder()]
   let isComplete = false
   try {
@@ -26,7 +29,7 @@ export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unk
       isOver = done
       // Some servers leave out the blank line after their last event.
       parser.feed(done ? '\n\n' : decoder.decode(value, { stream: true }))
-      for (const { event, data } of due.splice(0)) {
+      for (const { event, data } of parsed.splice(0)) {
         isComplete = data === '[DONE]'
         if (isComplete) return
         const chunk = parseEvent(data)
@@ -36,7 +39,7 @@ export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unk
       }
     }
   } finally {
-    if (isComplete) letEnd(reader)
+    if (isComplete) drain(reader)
     else reader.cancel().catch(() => {})
   }
 }
@@ -45,7 +48,7 @@ function parseEvent(data: string): { error?: object } | undefined {
   try {
     return JSON.parse(data)
   } catch {
-    // JSON's own error quotes the text, which may be someone's.
+    // The error of `JSON.parse` quotes its input, which may be a user's text.
     throw new SyntaxError('An event of the response is not JSON.')
   }
 }

@@ -1,6 +1,6 @@
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
 import { providerOf } from '../../exchange.ts'
-import { openAiClient, openAiRefusal } from '../openai/client.ts'
+import { fromOpenAiError, openAiClient } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
@@ -28,6 +28,6 @@ export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>):
       return stream({ ...body, messages: alternating(body.messages) }, signal)
     },
     read: readChunks,
-    refusal: openAiRefusal,
+    toModelError: fromOpenAiError,
   })
 }

@@ -1,3 +1,4 @@
+/** Builds the body of a request to the Responses API. */
 import { createHash } from 'node:crypto'
 import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import type { Responses } from 'openai/resources/responses/responses'
@@ -8,17 +9,17 @@ import {
   type Entry,
   isCommonFile,
   isPdf,
-  portable,
+  portableMessages,
   wellFormed,
 } from '../../portable.ts'
 import type { Piece } from '../../replay.ts'
 import { portableSchema } from '../../tool-schema.ts'
 
-const dialect: Dialect = { callId: /^[\w-]{1,64}$/, carries: isCommonFile, callsNeedTools: false }
+const dialect: Dialect = { callId: /^[\w-]{1,64}$/, acceptsFile: isCommonFile, callsNeedTools: false }
 
-const REASONS = /^(o\d|gpt-([5-9]|\d\d)(?!.*-chat))/
-const CANNOT_REASON = /^(chatgpt|gpt-[34]|gpt-.*-chat)/
-const FEWEST_OUTPUT_TOKENS = 16
+const REASONING_MODELS = /^(o\d|gpt-([5-9]|\d\d)(?!.*-chat))/
+const NON_REASONING_MODELS = /^(chatgpt|gpt-[34]|gpt-.*-chat)/
+const MIN_OUTPUT_TOKENS = 16
 
 type Part = Responses.ResponseInputText | Responses.ResponseInputImage | Responses.ResponseInputFile
 
@@ -32,17 +33,17 @@ function toContent({ text, files }: Content): string | Part[] {
   return files.length === 0 ? text : [{ type: 'input_text', text }, ...files.map(toPart)]
 }
 
-/** A seal holds its item's id, and a message's phase or the encrypted reasoning. */
+/** `providerFields` has the item's id, and a message's phase or the encrypted reasoning. */
 function toItem(piece: Piece): Responses.ResponseInputItem {
-  const id = String(piece.seal?.id)
-  if (piece.type === 'reasoning') return { type: 'reasoning', id, summary: [], ...piece.seal }
+  const id = String(piece.providerFields?.id)
+  if (piece.type === 'reasoning') return { type: 'reasoning', id, summary: [], ...piece.providerFields }
   if (piece.type === 'call') {
     const { id: call_id, ...call } = piece.call
-    return { type: 'function_call', call_id, ...call, ...piece.seal }
+    return { type: 'function_call', call_id, ...call, ...piece.providerFields }
   }
-  if (!piece.seal) return { role: 'assistant', content: piece.text }
+  if (!piece.providerFields) return { role: 'assistant', content: piece.text }
   const content = [{ type: 'output_text' as const, text: piece.text, annotations: [] }]
-  return { type: 'message', role: 'assistant', id, status: 'completed', content, ...piece.seal }
+  return { type: 'message', role: 'assistant', id, status: 'completed', content, ...piece.providerFields }
 }
 
 function toItems(entry: Entry): Responses.ResponseInputItem[] {
@@ -66,22 +67,23 @@ export function toBody(
   { summaries } = { summaries: true },
 ): Responses.ResponseCreateParamsStreaming {
   const { model, instructions, tools, reasoning, maxOutputTokens, cacheKey } = request
-  const reasons = REASONS.test(model) || (reasoning !== undefined && !CANNOT_REASON.test(model))
+  const usesReasoning =
+    REASONING_MODELS.test(model) || (reasoning !== undefined && !NON_REASONING_MODELS.test(model))
   return {
     model,
     stream: true,
     store: false,
-    ...(reasons
+    ...(usesReasoning
       ? {
           include: ['reasoning.encrypted_content'],
           reasoning: { effort: reasoning, ...(summaries && { summary: 'auto' }) },
         }
       : { temperature: request.temperature }),
-    max_output_tokens: maxOutputTokens && Math.max(maxOutputTokens, FEWEST_OUTPUT_TOKENS),
-    // A key holds at most 64 characters.
+    max_output_tokens: maxOutputTokens && Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS),
+    // The API takes a key of at most 64 characters.
     ...(cacheKey && { prompt_cache_key: createHash('sha256').update(cacheKey).digest('hex') }),
     ...(tools.length > 0 && { tools: tools.map(toTool) }),
     ...(instructions.trim() && { instructions: wellFormed(instructions) }),
-    input: portable(request, dialect).flatMap(toItems),
+    input: portableMessages(request, dialect).flatMap(toItems),
   }
 }

@@ -29,7 +29,7 @@ export function openAiClient(baseURL: string, config: OpenAiConfig): OpenAI {
   })
 }
 
-export function openAiRefusal(error: unknown): ModelError | undefined {
+export function fromOpenAiError(error: unknown): ModelError | undefined {
   if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
   const wording = `${error.code} ${error.type} ${error.message}`
   return fromHttpFailure({ status: error.status, headers: error.headers, wording })

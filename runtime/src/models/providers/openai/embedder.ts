@@ -5,11 +5,11 @@ import { z } from 'zod'
 import { type Embed, EmbeddingFailed } from '../adapter.ts'
 import { type OpenAiConfig, openAiClient } from './client.ts'
 
-/** As many as pgvector takes. */
+/** The most that pgvector stores. */
 const MAX_DIMENSIONS = 16_000
-const REFUSALS = [400, 413, 422]
+const REJECTION_STATUSES = [400, 413, 422]
 
-const Answer = z.object({
+const EmbeddingResponse = z.object({
   data: z.array(
     z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1).max(MAX_DIMENSIONS) }),
   ),
@@ -21,7 +21,7 @@ function failure(what: string, refused = false): EmbeddingFailed {
 
 function toFailure(error: unknown): EmbeddingFailed {
   if (!(error instanceof APIError) || error.status === undefined) return failure('gave no readable answer')
-  return failure(`answered with the status ${error.status}`, REFUSALS.includes(error.status))
+  return failure(`answered with the status ${error.status}`, REJECTION_STATUSES.includes(error.status))
 }
 
 function normalize(vector: number[]): number[] {
@@ -30,7 +30,7 @@ function normalize(vector: number[]): number[] {
 }
 
 function readVectors(answer: unknown, count: number): Effect.Effect<number[][], EmbeddingFailed> {
-  const data = Answer.safeParse(answer).data?.data
+  const data = EmbeddingResponse.safeParse(answer).data?.data
   if (data?.length !== count) return Effect.fail(failure('did not give one vector for each text'))
   return Effect.succeed(
     data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => normalize(embedding)),

@@ -1,3 +1,4 @@
+/** Reads the Responses API's stream into model events. */
 import type { FinishReason, ModelEvent } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
@@ -44,25 +45,26 @@ const Event = Failure.extend({
 
 function toPieces(items: Item[]): Piece[] {
   const idFor = distinctIds()
-  // OpenAI refuses an item's id without the reasoning that came before it, and that cannot be sent unencrypted.
+  // OpenAI rejects an item's id without the reasoning before it, and reasoning can be sent back only encrypted.
   const replayable = items.every(
     ({ id, type, encrypted_content }) => id && (type !== 'reasoning' || encrypted_content),
   )
-  const needed = items.some(({ type, phase }) => type === 'reasoning' || phase)
+  const needsReplay = items.some(({ type, phase }) => type === 'reasoning' || phase)
   return items.flatMap(({ type, id, phase, encrypted_content, ...item }): Piece[] => {
-    const seal = replayable && needed ? { id, ...(phase && { phase }) } : undefined
-    if (type === 'reasoning') return seal ? [{ type, seal: { id, encrypted_content } }] : []
+    const providerFields = replayable && needsReplay ? { id, ...(phase && { phase }) } : undefined
+    if (type === 'reasoning')
+      return providerFields ? [{ type, providerFields: { id, encrypted_content } }] : []
     if (type === 'message') {
-      const said = item.content?.map((part) => part.text ?? part.refusal).join('') ?? ''
-      return [{ type: 'text', text: said, seal }]
+      const replyText = item.content?.map((part) => part.text ?? part.refusal).join('') ?? ''
+      return [{ type: 'text', text: replyText, providerFields }]
     }
     if (type !== 'function_call') return []
     const call = { id: idFor(item.call_id), name: item.name ?? '', arguments: item.arguments ?? '' }
-    return [{ type: 'call', call, seal }]
+    return [{ type: 'call', call, providerFields }]
   })
 }
 
-function* ending(items: Item[], { usage }: Response, reason: FinishReason): Generator<ModelEvent> {
+function* finalEvents(items: Item[], { usage }: Response, reason: FinishReason): Generator<ModelEvent> {
   yield* callsAndReplay(toPieces(items))
   if (usage) {
     const { cached_tokens, cache_write_tokens } = usage.input_tokens_details ?? {}
@@ -100,5 +102,5 @@ export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerato
       }
     }
   }
-  if (last) yield* ending(items, last.response, last.reason)
+  if (last) yield* finalEvents(items, last.response, last.reason)
 }

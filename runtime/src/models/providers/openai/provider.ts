@@ -3,7 +3,7 @@ import { APIError } from 'openai'
 import { providerOf } from '../../exchange.ts'
 import { ModelError } from '../../model-error.ts'
 import { toBody } from './body.ts'
-import { openAiClient, openAiRefusal } from './client.ts'
+import { fromOpenAiError, openAiClient } from './client.ts'
 import { readEvents } from './events.ts'
 
 export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Provider {
@@ -13,9 +13,9 @@ export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Pro
     toBody: (request) => toBody(request, { summaries }),
     send: (body, signal) => client.responses.create(body, { signal }),
     read: readEvents,
-    refusal(error) {
-      if (!(error instanceof APIError) || error.param !== 'reasoning.summary') return openAiRefusal(error)
-      // Only verified organisations get them.
+    toModelError(error) {
+      if (!(error instanceof APIError) || error.param !== 'reasoning.summary') return fromOpenAiError(error)
+      // Only verified organisations get summaries of reasoning, so the retry asks for none.
       summaries = false
       const diagnosis =
         'This account gets no summaries of reasoning, so long reasoning will look like silence.'
