@@ -534,7 +534,10 @@ CREATE TABLE turnkeep.tokens (
     parent_id uuid,
     created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
     expires_at timestamp(3) with time zone,
-    revoked_at timestamp(3) with time zone
+    revoked_at timestamp(3) with time zone,
+    minted_by jsonb,
+    minted_with uuid,
+    claims jsonb
 );
 
 CREATE TABLE turnkeep.turns (

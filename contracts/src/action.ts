@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { isAmong, Principal, principalId } from './access.ts'
+import { isAmong, isSameParty, Principal } from './access.ts'
 import { ToolEffect, ToolInput } from './tool.ts'
 
 /** How an action can end. `unknown` means that it started, and nobody knows whether it had its effect. */
@@ -80,12 +80,12 @@ export const Grant = z.object({
 })
 export type Grant = z.infer<typeof Grant>
 
-/** What keeps someone from deciding an approval, if anything does. */
+/** Why this principal may not decide the approval. Undefined if they may. */
 export function reasonNotToDecide(
   decider: Principal,
   { approvers, selfApproval, requester }: Pick<Approval, 'approvers' | 'selfApproval' | 'requester'>,
 ): 'viewer' | 'notNamed' | 'own' | undefined {
   if (decider.role === 'viewer') return 'viewer'
   if (!isAmong(decider, approvers)) return 'notNamed'
-  return !selfApproval && principalId(decider) === principalId(requester) ? 'own' : undefined
+  return !selfApproval && isSameParty(decider, requester) ? 'own' : undefined
 }

@@ -1,6 +1,7 @@
 /** What a source of tools implements. Grants, validation, approval, time-outs and redaction are not its business. */
 import { z } from 'zod'
 import type { Audience, Principal } from './access.ts'
+import type { MemoryAudience } from './memory.ts'
 import type { Mistake } from './mistakes.ts'
 
 /** `read` may be repeated freely, `idempotent` with the same action id, and `unsafe` never. */
@@ -18,7 +19,7 @@ export const ToolName = z
 export const ToolInput = z.record(z.string(), z.json())
 export type ToolInput = z.infer<typeof ToolInput>
 
-/** What Turnkeep vouches for about a call. An argument can be bound to one. */
+/** A fact about a call that comes from Turnkeep and not from the model. `bind` fills an argument with one. */
 export const Fact = z.enum([
   'principal.id',
   'principal.user',
@@ -39,6 +40,11 @@ export interface ToolContext {
   workspace: string
   agent: string
   audience: Audience
+  /**
+   * Who shares the conversation's memories and files: its audience, or `service:NAME` if it is a service's own.
+   * It is missing only in an executor whose server is 0.1.0.
+   */
+  scope?: MemoryAudience
   surface: string
   principal: Principal
   /** Who approved this call or gave the grant that covers it. */
@@ -55,7 +61,7 @@ export interface ToolFile {
   data: Uint8Array
 }
 
-/** A definite answer. With `isError`, the call failed and is known to have. */
+/** A definite answer. With `isError`, the call is known to have failed. */
 export interface ToolResult {
   text: string
   isError?: boolean
@@ -84,7 +90,7 @@ export interface ToolDefinition {
 export interface Tool extends ToolDefinition {
   /** Milliseconds to wait for a callback after `run` has answered `pending`. */
   callbackTimeout?: number
-  /** A cancel does not abort the call, because hearing how it ended is worth more. */
+  /** A cancel does not abort the call, because its outcome would then be unknown. */
   finishesAfterCancel?: boolean
   /** Checks what the JSON Schema cannot say, before anyone is asked to approve. */
   check?(input: ToolInput): Promise<Mistake[]>
@@ -104,7 +110,7 @@ export class ToolRefusal extends Error {
   }
 }
 
-/** By name, because a module may throw the class of another installed copy of Turnkeep. */
+/** Compares the error's name, because a module may throw the class of another installed copy of Turnkeep. */
 export function isToolRefusal(error: unknown): error is ToolRefusal {
   return error instanceof Error && error.name === 'ToolRefusal'
 }

@@ -12,6 +12,7 @@ import { sessions } from './migrations/0009-sessions.ts'
 import { connectors } from './migrations/0010-connectors.ts'
 import { executors } from './migrations/0011-executors.ts'
 import { configs } from './migrations/0012-configs.ts'
+import { tokenOrigins } from './migrations/0013-token-origins.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -27,15 +28,16 @@ export const migrations: readonly string[] = [
   connectors,
   executors,
   configs,
+  tokenOrigins,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length
 
-const OLDEST_POSTGRES = 150_000
+const MIN_POSTGRES_VERSION = 150_000
 const CHECK_DEADLINE_MS = 5000
 const MIGRATION_DEADLINE_MS = 3_600_000
 
-/** A pooler that lends connections by the transaction gives two idle sessions the same one. */
+/** Detects a pooler in transaction mode: it gives two idle sessions the same backend, or moves a session between backends. */
 async function refuseTransactionPooler(engine: Engine, session: Session): Promise<void> {
   const other = await engine.openSession({ deadlineMs: CHECK_DEADLINE_MS })
   const backends: unknown[] = []
@@ -59,7 +61,7 @@ export async function checkServer(engine: Engine, session: Session): Promise<voi
     `select current_setting('server_version_num') as version, current_setting('server_encoding') as encoding`,
   )
   const version = Number(rows[0]?.version)
-  if (version < OLDEST_POSTGRES) {
+  if (version < MIN_POSTGRES_VERSION) {
     throw new SetupError(
       `This is PostgreSQL ${Math.floor(version / 10_000)}, and Turnkeep needs 15 or later.`,
     )
@@ -85,12 +87,12 @@ export async function schemaVersion(db: Queryable): Promise<number> {
   return Number(stored.rows[0]?.version)
 }
 
-/** One process at a time changes the schema: the one that holds this session. */
+/** Opens a session with the lock that lets only one process change the schema. Closing the session releases it. */
 export async function lockSchema(engine: Engine): Promise<Session> {
   const session = await engine.openSession({ deadlineMs: MIGRATION_DEADLINE_MS })
   try {
     await checkServer(engine, session)
-    // A process that froze while it held the lock must not keep the others from starting.
+    // A process that froze while it had the lock must not keep the others from starting.
     if (engine.shared) await session.query(`set idle_session_timeout = '60s'`)
     await session.query(`select pg_advisory_lock(hashtextextended('turnkeep.migrations', 0))`)
     await createSchemas(session)

@@ -41,7 +41,7 @@ interface OfConversation {
   createdAt: Generated<Date>
 }
 
-/** The migrations say what the columns mean. */
+/** The migrations say what the columns mean. A column named `digest` is a hash. */
 export interface Tables
   extends ExecutorTables,
     BoardTables,
@@ -67,6 +67,9 @@ export interface Tables
     principal: Principal
     agents: string[] | null
     parentId: string | null
+    mintedBy: Principal | null
+    mintedWith: string | null
+    claims: Record<string, unknown> | null
     createdAt: Generated<Date>
     expiresAt: Date | null
     revokedAt: Date | null
@@ -143,6 +146,7 @@ export interface Tables
     tokenId: string | null
     purpose: Generated<'reply' | 'compact'>
     evidence: Generated<Evidence[]>
+    /** The stored name for the rest of the turn's authority, beside `principal` and `tokenId`. See `stored-authority.ts`. */
     mandate: Generated<StoredAuthority['mandate']>
     parentId: string | null
     handoff: { agent: string; note: string } | null
@@ -160,6 +164,7 @@ export interface Tables
     crashes: Generated<number>
     steps: Generated<number>
     outputSchema: string | null
+    /** How many replies violated `outputSchema`. */
     misfits: Generated<number>
     webhooks: Generated<Record<string, WebhookEvent[]>>
     replySeq: number | null
@@ -251,6 +256,7 @@ export interface Tables
     appliedAt: Date | null
   }
   frames: { workspaceId: string; digest: string; frame: Frame }
+  /** Has a row while a restored database is held, so that no work starts. */
   hold: { backupAt: Date; restoredAt: Generated<Date> }
   pausedAgents: {
     workspaceId: string

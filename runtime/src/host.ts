@@ -11,6 +11,7 @@ import type {
   Evidence,
   Frame,
   GivenCall,
+  MemoryAudience,
   ModelCall,
   Pins,
   Policy,
@@ -45,29 +46,31 @@ export interface TurnInfo {
   policyNow(): Policy
   principal: Principal
   audience: Audience
+  /** Who shares the conversation's memories and files. */
+  scope: MemoryAudience
   route: Route
-  /** The id of the one principal whose messages need no name on them. */
+  /** The id of the conversation's only expected sender. The prompt names every other sender. Empty if there are many. */
   owner: string
   /** A tool must fit a name or wildcard in each of these, as well as the agent's policy. */
   toolLists: readonly (readonly string[])[]
-  /** The one call that it makes, in place of asking a model. */
+  /** If set, the turn makes this one tool call and asks no model. */
   call?: GivenCall | undefined
-  /** The JSON Schema that its reply must fit, as text. */
+  /** The JSON Schema that the turn's reply must fit, as text. */
   outputSchema: string | null
   /** A `compact` turn only writes a checkpoint. */
   purpose: 'reply' | 'compact'
-  /** How often it has parked for its model. */
+  /** How often the turn has been parked because its model was rate limited. */
   pauses: number
 }
 
 /** A message's `position` is where a turn took it in, and any other event's is its own `seq`. */
 export type HistoryEvent = TranscriptEvent & { position: number }
 
-/** Best first. */
+/** What was recalled for a turn's input. Each list has the most relevant first. */
 export interface Recalled {
   memories: { id: string; text: string }[]
   passages: Evidence[]
-  /** The digest of the board, one text for each item. */
+  /** A summary of each open work item. */
   work?: string[]
 }
 
@@ -77,7 +80,7 @@ export interface CallPlan extends Pick<ModelCall, 'purpose' | 'model'> {
   outputTokens: number
   report: ContextReport
   frame: Frame
-  /** Stored with the turn's input, as the request holds it. */
+  /** The context that this request adds. It is stored with the turn's input. */
   context?: TurnContext | undefined
   evidence?: Evidence[] | undefined
 }
@@ -92,14 +95,14 @@ export interface Reservation {
 export interface Progress {
   /** The turn's committed model calls. */
   steps: number
-  /** Those of them that were replies and did not fit the turn's schema. */
+  /** How many of those were replies that violated the turn's output schema. The name is that of the stored column. */
   misfits: number
-  /** All that the last checkpoint does not stand for, by position. It must not be changed. */
+  /** The events that the last checkpoint does not summarise, ordered by position. Callers must not change the list. */
   history: readonly HistoryEvent[]
   /** The ids of what was recalled into that history, and has since been forgotten or replaced. */
   withdrawn: string[]
   pins: Pins
-  /** The calls of its last step that have no result yet, in order. */
+  /** The tool calls of the turn's last step that have no result yet, in order. */
   actions: OpenAction[]
 }
 
@@ -118,13 +121,13 @@ export interface OpenAction {
   tool: string
   arguments: ToolInput
   status: ActionStatus
-  /** How often it has been started. */
+  /** How often the action has been started. */
   tries: number
 }
 
 /** A call that has passed grant, validation and policy. */
 export interface Admission {
-  /** What will run. An approval holds for exactly this. */
+  /** What will run. An approval covers exactly these arguments. */
   input: ToolInput
   shown: ToolInput
   sensitive: readonly string[]
@@ -135,12 +138,12 @@ export interface Admission {
 
 export type Permit = Pick<ToolContext, 'approver' | 'callbackUrl'>
 
-/** A result that is fit to be stored and shown. */
+/** How an action ended, with secrets masked, ready to be stored and shown. */
 export interface Ending {
   status: ActionOutcome
   text: string
   files?: ToolFile[]
-  /** It was stopped before this attempt could start it. If an earlier one did, the outcome is unknown. */
+  /** The call was refused before this attempt started it. If an earlier attempt did start it, the outcome is unknown. */
   refused?: true
 }
 
@@ -160,12 +163,12 @@ export interface Draft {
  */
 export interface TurnHost {
   readonly turn: TurnInfo
-  /** Takes in the messages that are the turn's by now, and reads where it stands. */
+  /** Takes in the messages that have joined the turn so far, and reads the turn's progress. */
   takeInput(types: readonly EventType[]): Effect.Effect<Progress, TurnLost>
   /** Open work, and memory and knowledge that bear on `text`, that the turn's audience may see. It never fails a turn. */
   recall(text: string): Effect.Effect<Recalled>
   readArtifact(id: string): Effect.Effect<Uint8Array>
-  /** Sets a call's cost aside in every budget that it counts against. */
+  /** Reserves a model call's cost in every budget that it counts against. */
   reserve(plan: CallPlan): Effect.Effect<Reservation, TurnLost | OverBudget>
   /** Commits a checkpoint with the pins as they stand, and saves `facts` as memories where the agent may. */
   commitCheckpoint(checkpoint: Omit<Checkpoint, 'pins'>, facts: string[]): Effect.Effect<void, TurnLost>
@@ -187,13 +190,13 @@ export interface TurnHost {
   /** Runs `work` to its end even if the turn is interrupted, which only aborts `cancel`. A stopping node waits for it. */
   shield<A>(work: (cancel: AbortSignal) => Effect.Effect<A, TurnLost>): Effect.Effect<A, TurnLost>
 
-  /** Tells the operator of a failure that the turn has outlived. */
+  /** Records, for operators, a failure that did not end the turn. */
   diagnose(diagnostic: EventData<'diagnostic'>): Effect.Effect<void, TurnLost>
   openDraft(step: number): Draft
 }
 
 export type TurnOutcome =
-  /** `reply` is there if it is not all of the response's text. */
+  /** `reply` is set only if it differs from the response's text. */
   | { status: 'completed'; response: ModelStep; reply?: string }
   /** Turnkeep's own reply, which is in no prompt. */
   | { status: 'completed'; reply: string }

@@ -282,6 +282,11 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
     input: () => ({ name: 'phone', role: 'user', user: 'bob' }),
     stranger: atHome,
   },
+  'tokens.issuers': {
+    allowed: ['admin'],
+    input: async () => ({ name: 'laptop', user: 'bob' }),
+    stranger: atHome,
+  },
   'tokens.list': { allowed: ['admin', 'app'], input: nothing, stranger: atHome },
   'tokens.revoke': {
     allowed: ['admin', 'app'],

@@ -24,7 +24,8 @@ export const configWith = (parts = {}) =>
 
 /** The kind is `ok`, `error` (a result that says so), `refused` (nothing happened) or `broke` (unknown). */
 export async function attempt(tool, input, { signal = new AbortController().signal, ...who } = {}) {
-  const facts = { workspace: 'default', agent: 'helper', audience: 'workspace', ...who }
+  const principal = { kind: 'service', name: 'shop', role: 'app' }
+  const facts = { workspace: 'default', agent: 'helper', audience: 'workspace', principal, ...who }
   const last = await tryOnce(tool, input, facts, signal)
   if (last.kind !== 'answered') return { ...last, text: last.reason }
   return { kind: last.result.isError ? 'error' : 'ok', ...last.result }

@@ -119,7 +119,7 @@ inBrowser('the chat', () => {
     second.say('Half a thought')
     await seen(transcript.getByText('Half a thought'))
     await button('Stop').click()
-    await seen(transcript.getByText('Stopped by server'))
+    await seen(transcript.getByText('Stopped by owner'))
     rig.model.script('plan a trip', (call) => call.reply('Take the 9:15.'))
     rig.model.script('plan a trip\n\nby train', (call) => call.reply('Take the 9:15.'))
     await button('Retry').click()

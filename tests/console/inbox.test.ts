@@ -110,7 +110,7 @@ inBrowser('the inbox', () => {
     await button(page, 'It took effect').tap()
     await page.getByLabel('Note').fill('It is in the ledger.')
     await button(page, 'Resolve').tap()
-    await seen(page.getByText('Resolved by server'))
+    await seen(page.getByText('Resolved by owner'))
     expect(await actionsOf(rig.api, turn)).toMatchObject([
       { status: 'succeeded', resolution: { note: 'It is in the ledger.' } },
     ])

@@ -3,6 +3,7 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Page } from 'playwright-core'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { apiAt } from '../rig/api.ts'
 import { expectAccessible, inBrowser, openConsole, seen } from '../rig/browser.ts'
 import { configFor } from '../rig/config.ts'
 import { newDatabase } from '../rig/databases.ts'
@@ -43,27 +44,83 @@ inBrowser('signing in', () => {
     await page.getByRole('button', { name: 'Sign in' }).click()
   }
 
+  const useLink = (page: Page) => page.getByRole('button', { name: 'Use the link' }).click()
+
   test('a link works once, and leaves its secret nowhere', async () => {
     const link = await node.signInLink()
     const page = await visit(link)
+    await useLink(page)
     await seen(account(page))
     expect(page.url()).not.toContain('link=')
     expect(await page.context().cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }])
     await seen((await visit(link)).getByRole('alert').getByText('This link was used'))
   })
 
+  test('a link says as whom it signs in, and does nothing until the reader agrees', async () => {
+    const { path } = await (await node.api.as('user', { user: 'eve' })).ok('POST', '/sign-in-links')
+    const page = await visit(path)
+    await seen(page.getByText('Sign in as eve?'))
+    await seen(page.getByText('Role: User · Issuer: server'))
+    await expectAccessible(page)
+    await page.getByRole('link', { name: 'Cancel' }).click()
+    await seen(heading(page, 'Sign in to Turnkeep'))
+    expect(await page.context().cookies()).toEqual([])
+    await page.goto(path)
+    await useLink(page)
+    await seen(account(page).getByText('eve'))
+  })
+
   test('a link replaces a session only when the reader says so', async () => {
     const page = await visit((await node.api.ok('POST', '/sign-in-links')).path)
-    await seen(account(page).getByText('server'))
+    await useLink(page)
+    await seen(account(page).getByText('owner'))
     const { path } = await (await node.api.as('user', { user: 'eve' })).ok('POST', '/sign-in-links')
     await page.goto(path)
-    await seen(page.getByText('You are already signed in as server'))
+    await seen(page.getByText('You are already signed in as owner'))
     await expectAccessible(page)
     await page.getByRole('link', { name: 'Stay signed in' }).click()
-    await seen(account(page).getByText('server'))
+    await seen(account(page).getByText('owner'))
     await page.goto(path)
-    await page.getByRole('button', { name: 'Use the link' }).click()
+    await useLink(page)
     await seen(account(page).getByText('eve'))
+  })
+
+  test('the form for a token says which person it means, and takes another issuer', async () => {
+    await (await node.api.as('admin', { name: 'first' })).as('user', { name: 'laptop', user: 'grace' })
+    const page = await openConsole(node.api, '/overview/tokens')
+    await page.getByRole('button', { name: 'New token' }).click()
+    await page.getByLabel('Name').fill('laptop')
+    await page.getByLabel('Role').selectOption('user')
+    await page.getByLabel('User ID').fill('grace')
+    await seen(page.getByText('This is the grace whom first already knows.'))
+    await page.getByLabel('Issuer').fill('sales')
+    await seen(page.getByText('This makes a new person: grace of sales.'))
+    await expectAccessible(page)
+    await page.getByRole('button', { name: 'Create', exact: true }).click()
+    const minted = apiAt(url, await page.getByText(/^tk_/).innerText())
+    expect((await minted.ok('GET', '/me')).principal).toMatchObject({ issuer: 'sales', user: 'grace' })
+  })
+
+  test('disabling a person lists the tokens that they made, and their namesakes', async () => {
+    const admin = await node.api.as('admin', { name: 'desk', user: 'hal' })
+    await admin.as('admin', { name: 'spare' })
+    await admin.as('app', { name: 'shop' })
+    await node.api.as('user', { name: 'phone', issuer: 'sales', user: 'hal' })
+    const page = await openConsole(node.api, '/overview/tokens')
+    const disable = { name: 'Disable person' }
+    await page
+      .getByRole('row', { name: /^desk hal/ })
+      .getByRole('button', disable)
+      .click()
+    await page.getByRole('dialog').getByRole('button', disable).click()
+    const dialog = page.getByRole('dialog', { name: 'server/hal is disabled' })
+    await seen(dialog)
+    expect(await dialog.getByRole('listitem').allInnerTexts()).toEqual([
+      'spare · Admin',
+      'shop · App',
+      'sales/hal',
+    ])
+    await expectAccessible(page)
   })
 
   test('a token leads to the page that was asked for, is not kept, and signing out ends it', async () => {
@@ -109,7 +166,9 @@ inBrowser('signing in', () => {
     const names = ['url', 'server', 'api', 'gateway', 'gatewayUrl', 'baseUrl', 'ws', 'next', 'redirect']
     const pointers = new URLSearchParams(names.map((name) => [name, otherUrl]))
     const withLink = (await node.signInLink()).replace('#', `?${pointers}#${pointers}&`)
-    await seen(account(await visit(withLink)))
+    const linked = await visit(withLink)
+    await useLink(linked)
+    await seen(account(linked))
     for (const path of ['/sign-in', `${url}/${otherUrl.slice('http:/'.length)}`]) {
       const page = await visit(`${path}?${pointers}#${pointers}`)
       await enterToken(page, node.api.token)

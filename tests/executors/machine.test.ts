@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, type TestContext, test } from 'vitest'
@@ -26,7 +27,8 @@ async function setUp(context: TestContext) {
   const { api } = await cluster.join('gateway')
   const { token } = await api.as('executor', { name: 'box' })
   const cwd = scratchFolder()
-  const file = (name: string) => join(cwd, 'turnkeep-files/default/helper/workspace', name)
+  const hash = createHash('sha256').update('service:server').digest('hex').slice(0, 24)
+  const file = (name: string) => join(cwd, `turnkeep-files/default/helper/service-server-${hash}`, name)
   const send = (tool: string, input: object) => api.send(plan(cluster.model, [[tool, input]]))
   async function outcome(receipt: { turnId: string }) {
     const { reply } = await ended(api, receipt)

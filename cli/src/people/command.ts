@@ -13,7 +13,7 @@ export function peopleCommand(program: Command): void {
     .requiredOption('--user <id>', 'their id there')
     .option('--move', 'take it from the person who has it now, whose history stays behind')
     .action(async (id, flags) => (await work()).link(id, flags))
-  itemCommand(people, 'disable <id>', 'refuse a person everywhere, and end what they hold').action(
+  itemCommand(people, 'disable <id>', 'refuse a person everywhere, and end their tokens and work').action(
     async (id, flags) => (await work()).disable(id, flags),
   )
   itemCommand(people, 'enable <id>', 'let a disabled person in again').action(async (id, flags) =>

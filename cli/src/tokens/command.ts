@@ -12,6 +12,7 @@ export function tokensCommand(program: Command): void {
         .makeOptionMandatory(),
     )
     .option('--user <id>', 'the person that it is; a user token needs one')
+    .option('--issuer <name>', 'whose user that is; by default your own token’s name')
     .option('--agent <names...>', 'the agents that it reaches')
     .option('--expires <when>', 'a duration such as 30d, or an ISO time')
     .option('--workspace <name>', 'its workspace')

@@ -19,6 +19,9 @@ export const Token = z.object({
   role: Role,
   principal: Principal,
   agents: z.array(z.string()).nullable().describe('Null means every agent of the workspace.'),
+  mintedBy: Principal.nullable().describe(
+    'Null for the token of a sign-in with OIDC, or if it is not known.',
+  ),
   createdAt: z.iso.datetime(),
   expiresAt: z.iso.datetime().nullable(),
   revokedAt: z.iso.datetime().nullable(),
@@ -37,6 +40,18 @@ export const Person = z.object({
   erasedAt: z.iso.datetime().nullable(),
 })
 export type Person = z.infer<typeof Person>
+
+/** The answer to disabling or erasing a person. It lists what an admin may want to follow up. */
+export const DisabledPerson = Person.extend({
+  revokedTokens: z
+    .array(Token)
+    .describe('The staff tokens that were revoked because this person minted them, directly or not.'),
+  remainingTokens: z.array(Token).describe('The other tokens that they minted. These are still valid.'),
+  namesakes: z
+    .array(Person)
+    .describe('People who have the same user id under another issuer, and are not disabled.'),
+})
+export type DisabledPerson = z.infer<typeof DisabledPerson>
 
 export const AuditEntry = z.object({
   id: z.uuid(),
@@ -74,6 +89,17 @@ export const accessOperations = {
       ...inWorkspace,
     }),
     output: Token.extend({ token: z.string() }),
+  },
+  'tokens.issuers': {
+    summary: 'Say which issuer a new token for this user would have by default',
+    method: 'GET',
+    path: '/token-issuers',
+    roles: admins,
+    input: z.strictObject({ name: Identifier, user: Identifier, ...inWorkspace }),
+    output: z.object({
+      default: z.string(),
+      known: z.array(z.string()).describe('The issuers that already have a user with this id.'),
+    }),
   },
   'tokens.list': {
     summary: 'List tokens, newest first; an app sees those of its users',
@@ -136,13 +162,13 @@ export const accessOperations = {
     output: Person,
   },
   'people.disable': {
-    summary: 'Refuse a person everywhere, and end what they hold',
+    summary: 'Refuse a person everywhere, and end their tokens and work',
     method: 'POST',
     path: '/people/{id}/disable',
     repeatable: true,
     roles: admins,
     input: z.strictObject({ id: Id }),
-    output: Person,
+    output: DisabledPerson,
   },
   'people.enable': {
     summary: 'Let a disabled person in again',
@@ -160,7 +186,7 @@ export const accessOperations = {
     repeatable: true,
     roles: admins,
     input: z.strictObject({ id: Id }),
-    output: Person,
+    output: DisabledPerson,
   },
   'audit.list': {
     summary: 'Read the audit log, newest first',

@@ -1,7 +1,8 @@
-/** What a process does to offer tools. Its token's name is the executor's. */
+/** The operations of an executor: a process that offers tools and runs their calls. It is named after its token. */
 import { z } from 'zod'
 import { Audience, Principal } from '../access.ts'
 import { Name } from '../config/values.ts'
+import { MemoryAudience } from '../memory.ts'
 import { ToolEffect, ToolInput, ToolName } from '../tool.ts'
 import { inWorkspace, listOf, type Operation, staff } from './operation.ts'
 
@@ -15,8 +16,9 @@ export const MACHINE_TOOLS: readonly string[] = [
   'shell',
 ]
 
-/** An executor that has not called `take` for this long is gone, and so are the calls that it began. */
+/** An executor that has not called `take` for this long counts as gone, and the calls that it began as lost. */
 export const EXECUTOR_SILENCE_MS = 15_000
+/** How many unfinished calls one executor may have. */
 export const MAX_HELD_CALLS = 256
 
 export const OfferedTool = z.strictObject({
@@ -44,6 +46,7 @@ export const ExecutorCall = z.object({
     workspace: Name,
     agent: Name,
     audience: Audience,
+    scope: MemoryAudience.optional().describe('Who shares its files. A 0.1.0 server leaves it out.'),
     surface: z.string(),
     principal: Principal,
     approver: Principal.nullable(),

@@ -1,8 +1,12 @@
-/** Signing a browser in and out. These set a cookie, so they are HTTP routes and no rows of the table. */
+/** Signing a browser in and out. These set a cookie, so they are plain HTTP routes and not in the table of operations. */
 import { z } from 'zod'
+import type { Principal } from '../access.ts'
 
 /** Below `/api/v1`. GET gives the ways to sign in, POST signs in, and DELETE signs out. */
 export const SESSION_PATH = '/session'
+
+/** Below `/api/v1`. POST a `LinkSecret` to get a `LinkPreview`. That does not use the link up. */
+export const LINK_PREVIEW_PATH = `${SESSION_PATH}/link-preview`
 
 /** Below `/api/v1`. A browser goes here to sign in with the team's provider, and comes back to `/callback`. */
 export const OIDC_PATH = `${SESSION_PATH}/oidc`
@@ -19,6 +23,13 @@ export const Credential = z
     'Give either "token" or "link"',
   )
 export type Credential = z.infer<typeof Credential>
+
+export const LinkSecret = z.strictObject({ link: Secret })
+
+/** As whom a one-time link would sign a browser in. */
+export interface LinkPreview {
+  principal: Principal
+}
 
 export interface SignInWays {
   oidc: { label: string; url: string } | null

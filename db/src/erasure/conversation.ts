@@ -1,4 +1,4 @@
-/** Takes a person out of one conversation, whose lock the caller holds. */
+/** Erases a person's data from one conversation. The caller must have locked the conversation. */
 import { ERASED, privateTo, type TranscriptEvent } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
@@ -11,7 +11,9 @@ import { isCopy, isTheirs, type PersonTraces } from './traces.ts'
 
 export interface MarkedEvent {
   event: TranscriptEvent
+  /** The event is the erased person's own. */
   isTheirs: boolean
+  /** The event quotes something of the erased person's. */
   isCopy: boolean
 }
 
@@ -28,7 +30,7 @@ export async function readMarkedEvents(
   return rows.map(({ isTheirs, isCopy, ...row }) => ({ event: toEvent(row), isTheirs, isCopy }))
 }
 
-/** The facts that they have pinned here, at any time. */
+/** The facts that the person has ever pinned in this conversation. */
 export async function pinnedBy(tx: Sql, { id }: Ref, person: Ref): Promise<{ key: string; value: string }[]> {
   const { rows } = await sql<{ key: string; value: string }>`
     select data->>'key' as key, data->>'value' as value from events
@@ -55,7 +57,7 @@ export async function rewriteEvents(
   notifyChanged(tx, 'conversations', conversation)
 }
 
-/** All that hangs from their turns, and in a conversation of their own from every turn. */
+/** Blanks the person's turns with their actions, approvals and deliveries. In their private conversation, that is every turn. */
 export async function blankTurns(tx: Sql, conversation: ConversationRow, person: Ref): Promise<void> {
   const { id, audience, openedBy } = conversation
   const isOwn = audience === privateTo(person.id)
@@ -73,13 +75,13 @@ export async function blankTurns(tx: Sql, conversation: ConversationRow, person:
     sql`update approvals set offer = null, reason = null, why = ${ERASED} where ${ofTheirTurns}`,
     sql`delete from grants where ${here} and ${theirs}`,
     sql`delete from signals where ${here} and (${isOwn} or ${isPerson(`maker->'principal'`, person)})`,
-    // An edit has no text of its own, and takes their input off an approval's card.
+    // Edits are left to be sent: an edit has no text of its own, and removes the person's input from an approval's card.
     sql`update deliveries set text = '', parts = null, files = '{}', error = null, draft = draft || '{"text": ""}',
       status = case when status in ('pending', 'dead') then 'void' else status end,
       node_id = case when status = 'pending' then null else node_id end, ended_at = coalesce(ended_at, now())
       where turn_id in (select id from turns where ${here} and ${theirs}) and edits is null`,
     sql`update conversations set title = null where id = ${id} and ${isOwn || openedBy === privateTo(person.id)}`,
-    // With another key, whoever writes in that place later begins anew.
+    // The key changes, so that a later message to the same thread starts a new conversation.
     sql`update conversations set thread = null, key = id::text, archived = true where id = ${id} and ${isOwn}`,
   ]
   for (const statement of statements) await statement.execute(tx)

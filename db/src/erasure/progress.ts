@@ -11,7 +11,7 @@ export async function beginErasure(tx: Sql, { id, workspaceId }: Ref): Promise<v
     .execute()
 }
 
-/** Those that nobody has finished this long after they began. Taking one begins it anew. */
+/** The people whose erasure began more than `afterMs` ago and is unfinished. Their clock restarts, so no other node takes them. */
 export function takeStalledErasures(db: Sql, afterMs: number): Promise<Ref[]> {
   return db
     .updateTable('people')
@@ -21,7 +21,7 @@ export function takeStalledErasures(db: Sql, afterMs: number): Promise<Ref[]> {
     .execute()
 }
 
-/** A hash stays in place of each identity, so that they are still refused. */
+/** A hash stays in place of each identity, so that the person is still refused. */
 export async function finishErasure(tx: Sql, { id, workspaceId, identities }: PersonRow): Promise<void> {
   for (const identity of identities) {
     await tx
@@ -35,7 +35,7 @@ export async function finishErasure(tx: Sql, { id, workspaceId, identities }: Pe
   )
 }
 
-/** Whoever then comes with one of them is a new person. False if they had none. */
+/** Deletes an erased person's identities, so that whoever next uses one is a new person. False if there were none. */
 export async function forgetIdentities(tx: Sql, { id: personId }: Ref): Promise<boolean> {
   const { numDeletedRows } = await tx
     .deleteFrom('identities')

@@ -8,15 +8,15 @@ import type { Ref, Sql } from '../tables.ts'
 
 export interface PersonTraces {
   person: Ref
-  /** Of their memories, the work that they wrote in, and approvals with their reasons. A copy names one of these. */
+  /** The ids of the person's memories, of work items that they wrote in, and of approvals that they gave a reason for. An event that copies one contains its id. */
   ids: string[]
-  /** How each line of theirs begins where a thread is quoted. */
+  /** How the person's lines begin in a quoted thread, such as a newline and then `"Ada": `. */
   quoted: string[]
 }
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'
 
-/** Those about them, and those that they wrote for others. */
+/** The memories that are private to the person, and those that the person wrote for others. */
 export async function memoriesOf(
   db: Sql,
   person: Ref,
@@ -53,7 +53,7 @@ export async function findPersonTraces(db: Sql, person: PersonRow): Promise<Pers
   }
 }
 
-/** Of `events`, with `conversations`. */
+/** Whether an event is the person's own. For a query on `events` joined with `conversations`. */
 export function isTheirs({ person }: PersonTraces): RawBuilder<boolean> {
   return sql`coalesce(conversations.audience = ${privateTo(person.id)}
     or type = 'message.user' and ${isPerson(`data->'sender'`, person)}
@@ -61,7 +61,7 @@ export function isTheirs({ person }: PersonTraces): RawBuilder<boolean> {
     or exists (select from turns where turns.id = events.turn_id and ${isPerson('principal', person)}), false)`
 }
 
-/** Of `events`. */
+/** Whether an event quotes something of the person's. For a query on `events`. */
 export function isCopy({ ids, quoted }: PersonTraces): RawBuilder<boolean> {
   return sql`coalesce(${ids.length > 0}
       and (type in ('context.added', 'tool.result', 'approval.closed') or type = 'message.user' and data ? 'source')
@@ -70,19 +70,19 @@ export function isCopy({ ids, quoted }: PersonTraces): RawBuilder<boolean> {
       select from unnest(${quoted}::text[]) as start where strpos(data#>>'{history,0,text}', start) > 0), false)`
 }
 
-export interface Touched extends Ref {
-  /** The first event with anything of theirs, or null if there is none. */
+export interface ConversationToErase extends Ref {
+  /** The first event with anything of the person's, or null if there is none. */
   firstSeq: number | null
 }
 
-/** The workspace's next conversations by id, whether they are touched or not. */
+/** The workspace's next conversations by id, whether or not they have anything of the person's. */
 export async function nextConversations(
   db: Sql,
   traces: PersonTraces,
   after: string,
   limit: number,
-): Promise<Touched[]> {
-  const { rows } = await sql<Touched>`
+): Promise<ConversationToErase[]> {
+  const { rows } = await sql<ConversationToErase>`
     select id, workspace_id, (
       select seq from events where conversation_id = conversations.id and (${isTheirs(traces)} or ${isCopy(traces)})
       order by seq limit 1) as first_seq

@@ -1,4 +1,4 @@
-/** Takes a person out of what hangs from no conversation. */
+/** Erases a person's data from what belongs to no conversation: queued jobs, the board and other records. */
 import { ERASED, privateTo } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
@@ -10,7 +10,7 @@ async function runAll(tx: Sql, statements: RawBuilder<unknown>[]): Promise<void>
   for (const statement of statements) await statement.execute(tx)
 }
 
-/** Messages that were to be sent for them go. Outcomes are still reported, with no text. */
+/** Deletes the jobs that would send a message for the person. Jobs that report an outcome stay, without their text. */
 export function blankJobs(tx: Sql, person: Ref): Promise<void> {
   const payload = `data->'payload'`
   const ofTheirTurn = (path: string): RawBuilder<unknown> => sql`exists (
@@ -24,7 +24,7 @@ export function blankJobs(tx: Sql, person: Ref): Promise<void> {
   ])
 }
 
-/** The caller holds the board's lock. What others wrote in a shared item stays, but for quotes of earlier wording. */
+/** The caller must have locked the board. What others wrote in a shared item stays, except where it quotes earlier wording. */
 export async function blankWork(tx: Sql, person: Ref): Promise<void> {
   const { workspaceId } = person
   const here = sql`workspace_id = ${workspaceId}`
@@ -60,7 +60,7 @@ export async function blankWork(tx: Sql, person: Ref): Promise<void> {
   notifyChanged(tx, 'work', { workspaceId })
 }
 
-/** Their names, where those stand outside a principal, the reasons that they gave, and their calls to executors. */
+/** Erases the person's names outside principals, their claims, the reasons that they gave, and their calls to executors. */
 export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
   const { id, workspaceId, identities } = person
   const here = sql`workspace_id = ${workspaceId}`
@@ -72,7 +72,7 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
     sql`update actions set resolution = resolution || jsonb_build_object('note', ${ERASED}::text)
       where ${here} and resolution is not null and ${isPerson(`resolution->'by'`, person)}`,
     sql`update paused_agents set reason = ${ERASED} where ${here} and ${isPerson('paused_by', person)}`,
-    sql`update tokens set name = ${ERASED} where id::text in (${tokens})`,
+    sql`update tokens set name = ${ERASED}, claims = null where id::text in (${tokens})`,
     sql`update audit set detail = detail - 'name' - 'user' where ${here}
       and (target = ${id} or target in (${tokens}) or what like 'pairing.%' and detail->>'user' = ${subjects})`,
     sql`update audit set detail = detail - 'reason' where ${here} and ${isPerson('actor', person)} and detail ? 'reason'`,

@@ -1,11 +1,14 @@
-/** What a person holds, for when it is taken from them. */
+/** Queries for disabling a person: their state, and the tokens, grants, schedules and turns that must end. */
+import type { Principal } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
+import { toJson } from '../values.ts'
 import type { TurnRef } from './claims.ts'
+import type { TokenRow } from './tokens.ts'
 
-/** `principal` is SQL that gives one. */
+/** Whether the jsonb principal that the SQL expression `principal` gives is this person. */
 export const isPerson = (principal: string, { id }: Ref): RawBuilder<SqlBool> =>
   sql`${sql.raw(principal)}->>'personId' = ${id}`
 
@@ -19,7 +22,7 @@ const selectState = compiled((tx, { lock, ...person }: Ref & { lock: boolean }) 
     .$if(lock, (query) => query.forShare()),
 )
 
-/** With `lock`, a disabling waits for this transaction, and so finds whatever it makes. */
+/** With `lock`, a disabling waits for this transaction, and so finds whatever the transaction creates. */
 export async function readPersonState(
   tx: Sql,
   { id, workspaceId }: Ref,
@@ -28,7 +31,7 @@ export async function readPersonState(
   return (await selectState(tx, { id, workspaceId, lock }))[0]
 }
 
-/** Those that are left of this person from before a link: they have no identity, and all that they used are this person's now. */
+/** The people whom linking left with no identity, because every identity that they used was moved to this person. */
 export async function peopleLeftByLinking(db: Sql, { id, workspaceId }: Ref): Promise<Ref[]> {
   const here = sql`workspace_id = ${workspaceId}`
   const { rows } = await sql<Ref>`
@@ -44,7 +47,7 @@ export async function peopleLeftByLinking(db: Sql, { id, workspaceId }: Ref): Pr
   return rows
 }
 
-/** False if they were so already. Its transaction must lock nothing else, since intake waits for this row. */
+/** False if the person was disabled already. The transaction must lock nothing else, since intake waits for this row. */
 export async function markDisabled(tx: Sql, { id, workspaceId }: Ref): Promise<boolean> {
   const { numUpdatedRows } = await tx
     .updateTable('people')
@@ -83,7 +86,47 @@ export async function revokeRights(tx: Sql, person: Ref): Promise<string[]> {
   return rows.map(({ id }) => id)
 }
 
-/** Those that run on their behalf. */
+/** A disabled person, and the services with whose tokens they signed in to the console. */
+export interface TokenHolder extends Ref {
+  services: Extract<Principal, { kind: 'service' }>[]
+}
+
+/**
+ * The services' tokens that the person had when they were disabled, the tokens that the person minted, and all that
+ * those minted in turn. Revoked and expired tokens are included, since what they minted lives on. The tokens that
+ * applications minted are not. Oldest first.
+ */
+export async function tokensDescendedFrom(db: Sql, person: TokenHolder): Promise<TokenRow[]> {
+  const { rows } = await sql<TokenRow>`
+    with recursive candidates as materialized (
+      -- A 0.1.0 gateway records the minter only in the audit log.
+      select id, principal, minted_with, created_at, coalesce(minted_by, (
+        select actor from audit where target = tokens.id::text and what = 'token.created' limit 1)) as minter
+      from tokens where workspace_id = ${person.workspaceId} and parent_id is null
+    ), descended as (
+      select id, principal, created_at from candidates
+      where ${isPerson('minter', person)}
+        or principal in (select jsonb_array_elements(${toJson(person.services)}::jsonb))
+          and created_at <= (select disabled_at from people where id = ${person.id})
+      union
+      -- Where the minting token is not known, any earlier token of the same principal may have been the one.
+      select child.id, child.principal, child.created_at from descended as parent join candidates as child
+        on child.minted_with = parent.id
+          or child.minted_with is null and child.minter = parent.principal and child.created_at >= parent.created_at
+      where parent.principal->>'role' = 'admin'
+    )
+    select * from tokens where id in (select id from descended) order by created_at, id`.execute(db)
+  return rows
+}
+
+/** Signs out every browser that used one of these tokens. Gives the sessions' ids. */
+export async function deleteSessionsOf(tx: Sql, tokenIds: string[]): Promise<string[]> {
+  const { rows } = await sql<{ id: string }>`
+    delete from sessions where token_id = any(${tokenIds}::uuid[]) returning id`.execute(tx)
+  return rows.map(({ id }) => id)
+}
+
+/** The schedules that run on the person's behalf. */
 export function schedulesOf(db: Sql, person: Ref): Promise<Ref[]> {
   return db
     .selectFrom('schedules')
@@ -93,7 +136,7 @@ export function schedulesOf(db: Sql, person: Ref): Promise<Ref[]> {
     .execute()
 }
 
-/** The last come first, so that ending one never lets the next of them start. */
+/** Newest first, so that cancelling them in this order never lets a queued one start. */
 export function openTurnsOf(db: Sql, person: Ref): Promise<TurnRef[]> {
   return db
     .selectFrom('turns')

@@ -8,7 +8,7 @@ import { type Paging, page } from './page.ts'
 
 export type PersonRow = Row<'people'> & { identities: Identity[] }
 
-/** What stands for an identity once its person has been erased. */
+/** The hash that replaces a user id once its person has been erased. */
 export function erasedSubject({ issuer, user }: Identity): string {
   return `erased:${createHash('sha256')
     .update(JSON.stringify([issuer, user]))
@@ -16,13 +16,15 @@ export function erasedSubject({ issuer, user }: Identity): string {
 }
 
 /** Two lookups, since `subject in (…)` reads all of the issuer's identities until the table has statistics. */
-const selectHolder = compiled(
+const selectPersonId = compiled(
   (_, { workspaceId, issuer, user, erased }: Identity & { workspaceId: string; erased: string }) => {
-    const holder = (subject: string): RawBuilder<unknown> => sql`(
+    const personWith = (subject: string): RawBuilder<unknown> => sql`(
       select person_id from turnkeep.identities
       where workspace_id = ${workspaceId} and issuer = ${issuer} and subject = ${subject})`
-    // An admin may have linked it to someone since its erasure.
-    return sql<{ personId: string | null }>`select coalesce(${holder(user)}, ${holder(erased)}) as person_id`
+    // An admin may have linked the identity to someone else since the erasure, so the plain user id comes first.
+    return sql<{
+      personId: string | null
+    }>`select coalesce(${personWith(user)}, ${personWith(erased)}) as person_id`
   },
 )
 
@@ -31,7 +33,7 @@ export async function findPersonId(
   workspaceId: string,
   { issuer, user }: Identity,
 ): Promise<string | undefined> {
-  const [found] = await selectHolder(db, {
+  const [found] = await selectPersonId(db, {
     workspaceId,
     issuer,
     user,
@@ -55,7 +57,7 @@ export async function ensurePerson(db: Sql, workspaceId: string, identity: Ident
   return ensurePerson(db, workspaceId, identity)
 }
 
-/** Does nothing if the identity is anyone's already. */
+/** Does nothing if any person has the identity already. */
 export async function addIdentity(tx: Sql, person: Ref, { issuer, user }: Identity): Promise<void> {
   await tx
     .insertInto('identities')
@@ -100,4 +102,15 @@ export function listPeople(
     query.where(sql<SqlBool>`id in (select person_id from turnkeep.identities where subject = ${user})`),
   )
   return page(found, ['people', 'createdAt'], paging)
+}
+
+/** The people who have one of these user ids, under any issuer. Oldest first. */
+export function peopleWithUserIds(db: Sql, workspaceId: string, users: string[]): Promise<PersonRow[]> {
+  return people(db, workspaceId)
+    .where(
+      sql<SqlBool>`id in (
+        select person_id from turnkeep.identities where workspace_id = ${workspaceId} and subject = any(${users}::text[]))`,
+    )
+    .orderBy('createdAt')
+    .execute()
 }

@@ -5,7 +5,7 @@ export type SessionRow = Row<'sessions'>
 
 const isLive = sql<SqlBool>`expires_at > now()`
 
-/** It never outlives its token. */
+/** The session expires after `lifeMs`, or with its token if that is sooner. */
 export function insertSession(
   db: Sql,
   session: Omit<SessionRow, 'id' | 'expiresAt'>,
@@ -20,17 +20,21 @@ export function insertSession(
     .executeTakeFirstOrThrow()
 }
 
-/** This is how a request finds its workspace, so it looks in all of them. */
-export function findSession(db: Sql, hash: string): Promise<SessionRow | undefined> {
+/** A request learns its workspace from its session, so this looks in all workspaces. */
+export function findSession(
+  db: Sql,
+  kind: SessionRow['kind'],
+  hash: string,
+): Promise<SessionRow | undefined> {
   return db
     .selectFrom('sessions')
     .selectAll()
-    .where((where) => where.and({ kind: 'cookie', hash }))
+    .where((where) => where.and({ kind, hash }))
     .where(isLive)
     .executeTakeFirst()
 }
 
-/** Removes it, and returns it unless it had expired. */
+/** Deletes a session or link that has not expired, and returns it. */
 export function takeSession(
   db: Sql,
   kind: SessionRow['kind'],

@@ -8,10 +8,10 @@ import { visibleRows } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
 
 export type TokenRow = Row<'tokens'>
-export type TokenStanding = TokenRow & { standing: 'valid' | 'expired' | 'revoked' }
+export type TokenWithStatus = TokenRow & { status: 'valid' | 'expired' | 'revoked' }
 
-/** A token falls with the app token that minted it, even if it was minted during that one's revocation. */
-const standing = sql<TokenStanding['standing']>`case
+/** A token counts as revoked if the app token that minted it is, even if it was minted during that revocation. */
+const status = sql<TokenWithStatus['status']>`case
   when revoked_at is not null
     or exists (select from turnkeep.tokens as parent where id = tokens.parent_id and revoked_at is not null)
     then 'revoked'
@@ -28,26 +28,37 @@ const selectToken = compiled((db, { byHash, value }: { byHash: boolean; value: s
   db
     .selectFrom('tokens')
     .selectAll()
-    .select(standing.as('standing'))
+    .select(status.as('status'))
     .where(byHash ? 'hash' : 'id', '=', value),
 )
 
-/** This is how a request finds its workspace, so it looks in all of them. */
+/** A request learns its workspace from its token, so this looks in all workspaces. */
 export async function findTokenBy(
   db: Sql,
   key: 'hash' | 'id',
   value: string,
-): Promise<TokenStanding | undefined> {
+): Promise<TokenWithStatus | undefined> {
   return (await selectToken(db, { byHash: key === 'hash', value }))[0]
 }
 
-export async function validTokenIds(db: Sql, ids: string[]): Promise<string[]> {
-  const rows = await db
+/** Those of these tokens that are neither revoked nor expired, from any workspace. */
+export function validTokensAmong(db: Sql, ids: string[]): Promise<TokenRow[]> {
+  return db
     .selectFrom('tokens')
-    .select('id')
-    .where(sql<SqlBool>`id = any(${ids}) and ${standing} = 'valid'`)
+    .selectAll()
+    .where(sql<SqlBool>`id = any(${ids}) and ${status} = 'valid'`)
     .execute()
-  return rows.map((row) => row.id)
+}
+
+/** False if the token is revoked. Otherwise a revocation waits for this transaction, and so finds what it mints. */
+export async function lockUnlessRevoked(tx: Sql, id: string): Promise<boolean> {
+  const row = await tx
+    .selectFrom('tokens')
+    .select('revokedAt')
+    .where('id', '=', id)
+    .forShare()
+    .executeTakeFirst()
+  return row?.revokedAt === null
 }
 
 function tokens(db: Sql, visibility: Visibility): SelectQueryBuilder<Tables, 'tokens', TokenRow> {
@@ -66,7 +77,7 @@ export function listTokens(db: Sql, visibility: Visibility, paging: Paging): Pro
   return page(tokens(db, visibility), ['tokens', 'createdAt'], paging)
 }
 
-/** Revokes a token and those that fall with it. Returns the ones that were not revoked before. */
+/** Revokes a token and, for an app token, the user tokens that it minted. Returns the ones that were not revoked before. */
 export async function revokeToken(tx: Sql, { id, workspaceId }: Ref): Promise<TokenRow[]> {
   const rows = await tx
     .updateTable('tokens')
@@ -102,6 +113,39 @@ export function unrevokedTokens(
 ): Promise<TokenRow[]> {
   return tokens(tx, { workspaceId })
     .where(sql<SqlBool>`name = ${name} and principal->>'personId' = ${personId} and revoked_at is null`)
+    .execute()
+}
+
+/** From every workspace, expired ones included. Tokens that applications minted are left out. */
+export function unrevokedTokensWithPrefix(db: Sql, namePrefix: string): Promise<TokenRow[]> {
+  return db
+    .selectFrom('tokens')
+    .selectAll()
+    .where(sql<SqlBool>`starts_with(name, ${namePrefix}) and revoked_at is null and parent_id is null`)
+    .execute()
+}
+
+/** The tokens of this name for this user id, under any issuer, oldest first. Those that applications minted are left out. */
+export function tokensOfUser(
+  db: Sql,
+  workspaceId: string,
+  { name, user }: { name: string; user: string },
+): Promise<TokenRow[]> {
+  return tokens(db, { workspaceId })
+    .where(sql<SqlBool>`name = ${name} and principal->>'user' = ${user} and parent_id is null`)
+    .orderBy('createdAt')
+    .execute()
+}
+
+export async function setTokenClaims(
+  tx: Sql,
+  { id, workspaceId }: Ref,
+  claims: TokenRow['claims'],
+): Promise<void> {
+  await tx
+    .updateTable('tokens')
+    .set({ claims })
+    .where((where) => where.and({ id, workspaceId }))
     .execute()
 }
 
@@ -152,6 +196,6 @@ export function validTokensOfService(
   service: Extract<Principal, { kind: 'service' }>,
 ): Promise<TokenRow[]> {
   return tokens(db, { workspaceId })
-    .where(sql<SqlBool>`principal = ${service}::jsonb and ${standing} = 'valid'`)
+    .where(sql<SqlBool>`principal = ${service}::jsonb and ${status} = 'valid'`)
     .execute()
 }

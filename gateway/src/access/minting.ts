@@ -1,14 +1,16 @@
 /** What a new token may be. It never reaches further than the one that mints it. */
-import { type Config, type Identity, type Input, Name, parseDuration, quote } from '@turnkeep/contracts'
+import { type Config, type Input, Name, parseDuration, quote } from '@turnkeep/contracts'
+import { findPersonId, type Sql, tokensOfUser } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { z } from 'zod'
 import { agentsOf, type Caller, chooseAgent, SERVER_NAME } from './caller.ts'
 import { type Refusal, refuse } from './refusal.ts'
+import { isSignInToken } from './sign-in-identity.ts'
 
 const HOUR_MS = 3_600_000
 const APP_DEFAULT_LIFE_MS = HOUR_MS
-const APP_LONGEST_LIFE_MS = 30 * 24 * HOUR_MS
-const LONGEST_LIFE_MS = 100 * 366 * 24 * HOUR_MS
+const MAX_APP_LIFE_MS = 30 * 24 * HOUR_MS
+const MAX_LIFE_MS = 100 * 366 * 24 * HOUR_MS
 
 const IsoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()])
 
@@ -16,8 +18,6 @@ type Request = Input<'tokens.create'>
 
 export interface TokenTerms {
   workspaceId: string
-  /** The person that the token is, if it is not a service. */
-  identity: Identity | undefined
   agents: string[] | null
   expiresAt: Date | null
 }
@@ -31,13 +31,11 @@ function expiry(caller: Caller, { expires }: Request): Effect.Effect<Date | null
     refuse('invalid_request', `expires: ${quote(String(expires))} ${why}.`)
   if (life === undefined) return invalid('is neither a duration, such as 12h, nor an ISO time with a zone')
   if (life <= 0) return invalid('is not in the future')
-  if (byApp && life > APP_LONGEST_LIFE_MS) return invalid('is more than the 30 days that an app can grant')
-  return life > LONGEST_LIFE_MS
-    ? invalid('is more than 100 years away')
-    : Effect.succeed(new Date(now + life))
+  if (byApp && life > MAX_APP_LIFE_MS) return invalid('is more than the 30 days that an app can grant')
+  return life > MAX_LIFE_MS ? invalid('is more than 100 years away') : Effect.succeed(new Date(now + life))
 }
 
-function objection(
+function reasonToRefuse(
   caller: Caller,
   { name, role, user, agents, issuer = caller.name }: Request,
 ): Refusal | undefined {
@@ -59,8 +57,8 @@ function objection(
       'invalid_request',
       'An "executor" token has no "user" or "agents". An agent’s config names its executors.',
     )
-  const [unfit] = (role === 'executor' && Name.safeParse(name).error?.issues) || []
-  if (unfit) return refuse('invalid_request', `name: ${unfit.message}.`)
+  const [nameIssue] = (role === 'executor' && Name.safeParse(name).error?.issues) || []
+  if (nameIssue) return refuse('invalid_request', `name: ${nameIssue.message}.`)
   // A name is an issuer, and these are the server's own and those of the surfaces.
   if (role !== 'user' && (name === SERVER_NAME || name.includes(':'))) {
     return refuse('invalid_request', `name: "${SERVER_NAME}" and names with a colon are reserved.`)
@@ -73,7 +71,7 @@ export const decideTerms = Effect.fnUntraced(function* (
   request: Request,
   config: Config,
 ): Effect.fn.Return<TokenTerms, Refusal> {
-  const refusal = objection(caller, request)
+  const refusal = reasonToRefuse(caller, request)
   if (refusal) return yield* refusal
 
   const first = yield* chooseAgent(agentsOf(caller, config, request.workspace), request.agents?.[0])
@@ -83,9 +81,23 @@ export const decideTerms = Effect.fnUntraced(function* (
 
   return {
     workspaceId: first.workspace,
-    identity:
-      request.user === undefined ? undefined : { issuer: request.issuer ?? caller.name, user: request.user },
     agents: request.agents ?? inherited,
     expiresAt: yield* expiry(caller, request),
   }
 })
+
+/**
+ * The issuer of a new token's user, if the request names none. It is the minting token's name, except that a second
+ * admin who mints the same name for the same user id means the same person as the first did.
+ */
+export async function defaultIssuer(
+  db: Sql,
+  caller: Caller,
+  workspaceId: string,
+  token: { name: string; user: string },
+): Promise<string> {
+  if (caller.principal.role !== 'admin') return caller.name
+  if (await findPersonId(db, workspaceId, { issuer: caller.name, user: token.user })) return caller.name
+  const first = (await tokensOfUser(db, workspaceId, token)).find((each) => !isSignInToken(each))
+  return first?.principal.kind === 'person' ? first.principal.issuer : caller.name
+}

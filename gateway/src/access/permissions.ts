@@ -4,6 +4,7 @@
  */
 import type { Audience, Authority, Principal } from '@turnkeep/contracts'
 import {
+  actsAs,
   isOperator,
   isPrivate,
   mayControl,
@@ -29,9 +30,8 @@ export function mayCancelTurn(caller: Caller, { principal }: Authority): boolean
 
 /** An application sees all its users' conversations, but may not put one user's words into another's. */
 export function mayWriteTo(sender: Principal, audience: Audience): boolean {
-  const isAnothers =
-    sender.kind === 'person' && isPrivate(audience) && audience !== privateTo(sender.personId)
-  return !isAnothers || isOperator(sender.role)
+  if (sender.kind === 'service' || sender.serviceToken !== undefined || isOperator(sender.role)) return true
+  return !isPrivate(audience) || audience === privateTo(sender.personId)
 }
 
 /**
@@ -42,7 +42,7 @@ export function mayAnswerQuestion(
   { principal: sender }: Authority,
   { principal: asked }: Authority,
 ): boolean {
-  return principalId(sender) === principalId(asked) && (sender.role === asked.role || isOperator(sender.role))
+  return actsAs(sender, asked) && (sender.role === asked.role || isOperator(sender.role))
 }
 
 /** Why this authority may not decide an approval that it can see. Undefined if it may. */
@@ -52,13 +52,13 @@ export function whyMayNotDecide(
 ): string | undefined {
   // An application that asked in a user's name counts as the requester, so it cannot approve its own request.
   const requester = tokenId !== null && tokenId === approval.tokenId ? principal : approval.principal
-  const bar = reasonNotToDecide(principal, { ...approval, requester })
+  const reason = reasonNotToDecide(principal, { ...approval, requester })
   const reasons = {
     viewer: 'A viewer changes nothing.',
     notNamed: `This approval is for ${approval.approvers.join(' or ') || 'nobody'} to decide.`,
     own: 'The rule does not let you decide your own request. Ask another approver.',
   }
-  return bar && reasons[bar]
+  return reason && reasons[reason]
 }
 
 /** Whether `actor` may start, or add to the prompt of, work that runs with the authority of `maker`. */

@@ -8,7 +8,7 @@ import type { ConversationRow, Sql, TokenRow, TurnRow } from '@turnkeep/db'
 import { findTokenBy, validTokensOfService } from '@turnkeep/db'
 import { reachesAgent } from './authority.ts'
 import { findDisabled } from './disabled.ts'
-import { hasLostProvider, isSignInToken } from './sign-in-identity.ts'
+import { hasSignInLapsed, isSignInToken, lacksStoredClaims } from './sign-in-identity.ts'
 import { isInAllowList, isListed, mayMessageDirectly } from './surface-lists.ts'
 
 /** An authority, and what it is about to be used for. */
@@ -48,7 +48,7 @@ async function isStillLetIn(
  */
 async function outlivesExpiry(db: Sql, token: TokenRow): Promise<boolean> {
   const { parentId, principal, workspaceId } = token
-  if (isSignInToken(token)) return true
+  if (isSignInToken(token)) return !lacksStoredClaims(token)
   if (parentId === null || principal.kind !== 'person') return false
   const application = { kind: 'service', name: principal.issuer, role: 'app' } as const
   return (await validTokensOfService(db, workspaceId, application)).length > 0
@@ -63,9 +63,9 @@ async function hasSuccessor(db: Sql, token: TokenRow, agent: string): Promise<bo
 
 async function tokenStands(db: Sql, tokenId: string, use: AuthorityInUse, config: Config): Promise<boolean> {
   const token = await findTokenBy(db, 'id', tokenId)
-  if (!token || !reachesAgent(token, use.agent) || hasLostProvider(token, config)) return false
-  if (token.standing === 'valid') return true
-  if (token.standing === 'expired') {
+  if (!token || !reachesAgent(token, use.agent) || hasSignInLapsed(token, config)) return false
+  if (token.status === 'valid') return true
+  if (token.status === 'expired') {
     const wasValidWhenAccepted = use.acceptedAt && token.expiresAt && use.acceptedAt <= token.expiresAt
     if (wasValidWhenAccepted || (await outlivesExpiry(db, token))) return true
   }

@@ -33,6 +33,10 @@ function ofItsOwnAudience(caller: Caller): Rule {
   return own === null ? NO_ROW : where({ field: 'audience', isOneOf: [own] })
 }
 
+function issuedByIt({ name }: Caller): Rule {
+  return where({ field: 'issuer', isOneOf: [name] })
+}
+
 function notPrivateToOthers(caller: Caller): Rule {
   return either(where({ field: 'audience', lacksPrefix: privateTo('') }), ofItsOwnAudience(caller))
 }
@@ -45,7 +49,7 @@ function allowedByItsRole(caller: Caller): Rule {
     case 'viewer':
       return notPrivateToOthers(caller)
     case 'app':
-      return where({ field: 'issuer', isOneOf: [caller.name] })
+      return either(issuedByIt(caller), ofItsOwnAudience(caller))
     case 'user':
       return ofItsOwnAudience(caller)
     case 'executor':
@@ -79,7 +83,7 @@ const rules = {
   /** An application sees only the tokens of its own users. */
   token: (caller) =>
     caller.principal.role === 'app'
-      ? both(where({ field: 'role', isOneOf: ['user'] }), allowedByItsRole(caller))
+      ? both(where({ field: 'role', isOneOf: ['user'] }), issuedByIt(caller))
       : EVERY_ROW,
   /** What belongs to an agent and holds nobody's text: webhooks, usage and statistics. */
   agentData: ofItsAgents,

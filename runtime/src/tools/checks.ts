@@ -16,6 +16,7 @@ export function factsOf(turn: TurnInfo, actionId: string): Omit<ToolContext, 'si
     workspaceId: workspace,
     agentName: agent,
     audience,
+    scope,
     principal,
     route,
   } = turn
@@ -27,6 +28,7 @@ export function factsOf(turn: TurnInfo, actionId: string): Omit<ToolContext, 'si
     workspace,
     agent,
     audience,
+    scope,
     principal,
     surface: route.surface,
     ...unknownYet,

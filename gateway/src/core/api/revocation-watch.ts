@@ -1,16 +1,19 @@
-/** A token is checked when a request begins. This ends the long ones whose token or session ends meanwhile. */
+/**
+ * A token is checked when a request begins. This watch ends streams, sockets and waiting requests whose token or
+ * session ends later. A revocation sends a hint, and polling catches expiry and lost hints.
+ */
 
 import {
   liveSessionIds,
   removeExpiredSessions,
   removeExpiredTickets,
   type Sql,
-  validTokenIds,
+  validTokensAmong,
 } from '@turnkeep/db'
 import { Context, Effect, Latch, Layer } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { type Refusal, refuse } from '../../access/refusal.ts'
-import { hasLostProvider } from '../../access/sign-in-identity.ts'
+import { hasSignInLapsed } from '../../access/sign-in-identity.ts'
 import { query } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
 import type { NodeServices } from '../node/node.ts'
@@ -33,16 +36,11 @@ const watch = Effect.gen(function* () {
     const valid = new Set(yield* query((db) => stillValid(db, ids)))
     for (const id of ids) if (!valid.has(id)) hints.deliver({ kind: 'revoked', key: id })
   })
-  const checkProviders = Effect.sync(() => {
-    for (const { caller } of watched)
-      if (caller.tokenId && hasLostProvider(caller, active.config))
-        hints.deliver({ kind: 'revoked', key: caller.tokenId })
-  })
-  const checkAll = Effect.all([
-    checkProviders,
-    check('tokenId', validTokenIds),
-    check('sessionId', liveSessionIds),
-  ])
+  async function validTokenIds(db: Sql, ids: string[]): Promise<string[]> {
+    const tokens = await validTokensAmong(db, ids)
+    return tokens.filter((token) => !hasSignInLapsed(token, active.config)).map(({ id }) => id)
+  }
+  const checkAll = Effect.all([check('tokenId', validTokenIds), check('sessionId', liveSessionIds)])
   yield* every(
     CHECK_MS,
     'Checking who is signed in',
@@ -70,7 +68,7 @@ const watch = Effect.gen(function* () {
 export class RevocationWatch extends Context.Service<
   RevocationWatch,
   { untilLost(caller: Caller): Effect.Effect<never, Refusal> }
->()('turnkeep/Standing') {
+>()('turnkeep/RevocationWatch') {
   static readonly layer: Layer.Layer<RevocationWatch, never, NodeServices> = Layer.effect(
     RevocationWatch,
     watch,

@@ -1,4 +1,4 @@
-/** The console's cookie, and the requests that may use it. A browser adds it to whatever any page sends. */
+/** The console's cookie. A browser adds it to requests from other pages too, so this also decides which requests may use it. */
 import type { IncomingMessage } from 'node:http'
 import { API_PREFIX, type Config, consoleUrlOf } from '@turnkeep/contracts'
 import { parse, serialize } from 'hono/utils/cookie'
@@ -18,7 +18,7 @@ export function sessionSecret({ headers }: IncomingMessage): string | undefined 
   return cookies[SECURE_NAME] || (!isSecure && cookies[PLAIN_NAME]) || undefined
 }
 
-/** A gateway speaks plain HTTP, so only the browser, the proxy or the config can say. */
+/** A gateway speaks plain HTTP, so only the browser, the proxy or the config can tell whether https was used. */
 function isOverHttps(request: IncomingMessage, config: Config): boolean {
   const { headers } = request
   if (headers.origin !== undefined) return headers.origin.startsWith('https:')
@@ -36,7 +36,7 @@ export function setSessionCookie(
     httpOnly: true,
     sameSite: 'Strict',
     secure,
-    // A cookie goes to every port of its host. The prefix demands the root, though.
+    // A cookie goes to every port of its host. So the path is narrow, except that `__Host-` requires `/`.
     path: secure ? '/' : API_PREFIX,
     maxAge: session ? Math.max(0, Math.ceil((session.expiresAt.getTime() - Date.now()) / 1000)) : 0,
   })
@@ -59,7 +59,7 @@ export function refuseForgery({ method, headers }: IncomingMessage): Refusal | u
       'With the console’s cookie, this needs an Origin header. Send a token.',
     )
   }
-  // A form can post any other type without asking first.
+  // An HTML form on another page can post other content types with no CORS preflight.
   if (method === 'POST' && !/^application\/json\b/i.test(headers['content-type'] ?? '')) {
     return refuse('forbidden', 'With the console’s cookie, send "Content-Type: application/json".')
   }

@@ -17,6 +17,7 @@ import type {
 } from '@turnkeep/runtime'
 import type { Scope } from 'effect'
 import { Effect } from 'effect'
+import { scopeOf } from '../../access/scope.ts'
 import type { GatewayTools } from '../actions/gateway-tool.ts'
 import type { StoreError } from '../database/store.ts'
 import { query, retryWhileUnavailable, runHook } from '../database/store.ts'
@@ -88,6 +89,7 @@ function describeTurn(claimed: ClaimedTurn, agent: AgentConfig, active: ActiveCo
     workspaceId,
     conversationId,
     audience,
+    scope: scopeOf(claimed),
     purpose,
     pauses,
     outputSchema,

@@ -9,7 +9,7 @@ import {
 import type { MarkedEvent, PersonTraces } from '@turnkeep/db'
 import type { ResultClasses } from '../../access/data-classes.ts'
 
-const whole = <T>(data: T): T => data
+const unchanged = <T>(data: T): T => data
 
 const emptied = ({ id }: ArtifactRef): ArtifactRef => ({
   id,
@@ -18,25 +18,25 @@ const emptied = ({ id }: ArtifactRef): ArtifactRef => ({
   bytes: 0,
 })
 
-/** Where a type holds text, this names what stays, so that a field which is added later goes. */
+/** For a type with text, each function lists the fields that stay. So a field that is added later is erased by default. */
 const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
   'message.user': ({ sender, source }) => ({ text: ERASED, sender, source }),
   'message.assistant': () => ({ text: ERASED }),
   'question.asked': ({ actionId }) => ({ actionId, text: ERASED, options: [] }),
   notice: ({ code }) => ({ code, text: ERASED }),
-  'turn.started': whole,
-  'turn.input': whole,
-  'turn.requeued': whole,
-  'turn.waiting': whole,
+  'turn.started': unchanged,
+  'turn.input': unchanged,
+  'turn.requeued': unchanged,
+  'turn.waiting': unchanged,
   'turn.completed': () => ({}),
   'turn.failed': ({ error: { code } }) => ({ error: { code, detail: ERASED } }),
-  'turn.cancelled': whole,
-  'turn.merged': whole,
-  'child.started': whole,
-  'child.ended': whole,
+  'turn.cancelled': unchanged,
+  'turn.merged': unchanged,
+  'child.started': unchanged,
+  'child.ended': unchanged,
   'conversation.handoff': ({ from, to }) => ({ from, to, note: ERASED }),
-  'action.started': whole,
-  'action.ended': whole,
+  'action.started': unchanged,
+  'action.ended': unchanged,
   'approval.requested': ({ approvalId, actionId, tool, offersAlways, expiresAt }) => ({
     approvalId,
     actionId,
@@ -79,7 +79,7 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
 
 export interface Quotes extends PersonTraces {
   resultClasses: ResultClasses
-  /** What they pinned in this conversation. */
+  /** What the erased person pinned in this conversation. */
   pins: { key: string; value: string | null }[]
 }
 
@@ -96,7 +96,7 @@ function blank<T extends EventType>({ type, data }: { type: T; data: EventData<T
   return blanks[type](data)
 }
 
-/** Someone else's event, from the first trace of the person on. Undefined if none of it can stay. */
+/** Removes what someone else's event may quote of the erased person. Undefined if the whole event must be blanked. */
 function withoutQuotes(
   { event, isCopy }: MarkedEvent,
   { ids, quoted, pins, resultClasses }: Quotes,
@@ -136,7 +136,7 @@ function withoutQuotes(
   }
 }
 
-export function eraseFrom(
+export function eraseFromEvent(
   marked: MarkedEvent,
   quotes: Quotes,
 ): { data: TranscriptEvent['data']; isBlank: boolean } {

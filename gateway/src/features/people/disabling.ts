@@ -1,19 +1,22 @@
 import type { Principal } from '@turnkeep/contracts'
-import { lockSchedule, openTurnsOf, type Ref, revokeRights, schedulesOf } from '@turnkeep/db'
+import { lockSchedule, openTurnsOf, type PersonRow, revokeRights, schedulesOf } from '@turnkeep/db'
 import { Effect } from 'effect'
 import type { StoreServices } from '../../core/database/store.ts'
 import { query, type StoreError, transaction } from '../../core/database/store.ts'
 import { changeTurn } from '../../core/turns/locked-conversation.ts'
 import { auditSchedule } from '../schedules/controls.ts'
 import { stop } from '../schedules/locked.ts'
+import { endConsoleSessions, revokeMintedStaffTokens } from './minted-tokens.ts'
 
-/** Ends what a person holds and has under way, once they are marked as disabled. Safe to repeat. */
-export const windDown = Effect.fnUntraced(function* (
-  person: Ref,
+/** Ends the tokens, grants, schedules and turns of a person who is marked as disabled. Safe to repeat. */
+export const endAccessAndWork = Effect.fnUntraced(function* (
+  person: PersonRow,
   by: Principal,
 ): Effect.fn.Return<void, StoreError, StoreServices> {
-  yield* transaction(async ({ db, hint }) => {
-    for (const key of await revokeRights(db, person)) hint({ kind: 'revoked', key })
+  yield* transaction(async (tx) => {
+    for (const key of await revokeRights(tx.db, person)) tx.hint({ kind: 'revoked', key })
+    await revokeMintedStaffTokens(tx, person, by)
+    await endConsoleSessions(tx, person)
   })
   for (const ref of yield* query((db) => schedulesOf(db, person))) {
     yield* transaction(async (tx) => {

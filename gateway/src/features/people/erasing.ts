@@ -1,4 +1,7 @@
-/** Whatever leads to a copy goes after that copy, so that an erasure which broke off finds the rest again. */
+/**
+ * Erases a person in many transactions. What is needed to find a copy (such as the person's names) is erased after the
+ * copies, so that an erasure which broke off can be run again and still find the rest.
+ */
 import { type Principal, privateTo } from '@turnkeep/contracts'
 import {
   blankJobs,
@@ -36,22 +39,22 @@ import { ActiveConfig } from '../../core/node/node.ts'
 import { every } from '../../core/node/worker.ts'
 import { artifactsOf } from '../../core/transcript/artifacts.ts'
 import { changeConversation } from '../../core/turns/locked-conversation.ts'
-import { eraseFrom, withoutPins } from './blanking.ts'
-import { windDown } from './disabling.ts'
+import { eraseFromEvent, withoutPins } from './blanking.ts'
+import { endAccessAndWork } from './disabling.ts'
 
 const BATCH = { memories: 200, conversations: 100, events: 100 }
 const BEFORE_ALL_IDS = '00000000-0000-0000-0000-000000000000'
 const SWEEP_MS = 60_000
-const STALLED_MS = 600_000
+const STALLED_AFTER_MS = 600_000
 
 const eraseMemories = Effect.fnUntraced(function* (person: Ref, actor: Principal) {
   const { workspaceId, id: personId } = person
   for (;;) {
-    const shelves = yield* query((db) => memoriesOf(db, person, BATCH.memories))
-    if (shelves.length === 0) return
-    for (const { ids, ...shelf } of shelves) {
+    const indexes = yield* query((db) => memoriesOf(db, person, BATCH.memories))
+    if (indexes.length === 0) return
+    for (const { ids, ...index } of indexes) {
       yield* transaction(async ({ db, buffered }) => {
-        for (const target of await deleteItems(db, await lockSearchIndex(db, shelf), ids))
+        for (const target of await deleteItems(db, await lockSearchIndex(db, index), ids))
           await insertAudit(buffered, {
             workspaceId,
             actor,
@@ -64,7 +67,7 @@ const eraseMemories = Effect.fnUntraced(function* (person: Ref, actor: Principal
   }
 })
 
-const eraseIn = Effect.fnUntraced(function* (
+const eraseInConversation = Effect.fnUntraced(function* (
   ref: Ref,
   firstSeq: number,
   traces: PersonTraces,
@@ -95,7 +98,7 @@ const eraseIn = Effect.fnUntraced(function* (
       if (!row) return
       const results = (await readMarkedEvents(db, row, traces, range)).map((marked) => ({
         event: marked.event,
-        ...eraseFrom(marked, start.quotes),
+        ...eraseFromEvent(marked, start.quotes),
       }))
       await rewriteEvents(
         db,
@@ -107,14 +110,14 @@ const eraseIn = Effect.fnUntraced(function* (
   }
 })
 
-/** For a person whose erasure has begun, and for whom intake therefore stores no more text. */
+/** `beginErasure` must have committed, so that intake stores no more text from the person. */
 export const erase = Effect.fnUntraced(function* (
   ref: Ref,
   by: Principal,
 ): Effect.fn.Return<void, StoreError, StoreServices | GatewayTools> {
   const person = yield* query((db) => findPerson(db, ref.workspaceId, ref.id))
   if (!person) return
-  yield* windDown(person, by)
+  yield* endAccessAndWork(person, by)
   yield* transaction(({ db }) => blankJobs(db, person))
   yield* eraseMemories(person, by)
 
@@ -123,7 +126,7 @@ export const erase = Effect.fnUntraced(function* (
     const from: string = after
     const batch = yield* query((db) => nextConversations(db, traces, from, BATCH.conversations))
     for (const { firstSeq, ...each } of batch)
-      if (firstSeq !== null) yield* eraseIn(each, firstSeq, traces, by)
+      if (firstSeq !== null) yield* eraseInConversation(each, firstSeq, traces, by)
     after = batch.at(-1)?.id
   }
 
@@ -138,7 +141,7 @@ export const erase = Effect.fnUntraced(function* (
 
 const finishStalled = Effect.gen(function* () {
   const { principal } = serverCaller((yield* ActiveConfig).config)
-  for (const person of yield* query((db) => takeStalledErasures(db, STALLED_MS)))
+  for (const person of yield* query((db) => takeStalledErasures(db, STALLED_AFTER_MS)))
     yield* erase(person, principal)
 })
 

@@ -10,12 +10,16 @@ import {
   revokeTokensOfIdentity,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { workspaceOf } from '../../access/caller.ts'
-import { notFound, refuse } from '../../access/refusal.ts'
+import { hasServerToken, workspaceOf } from '../../access/caller.ts'
+import { isOwner } from '../../access/console-person.ts'
+import { notFound, type Refusal, refuse } from '../../access/refusal.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 
 const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stays with that person.'
+
+export const onlyForServerToken = (): Refusal =>
+  refuse('forbidden', 'The owner signs in with the server’s own token. Only that token may change them.')
 
 export function toPerson({ id, workspaceId, identities, ...times }: PersonRow): Person {
   return {
@@ -38,6 +42,7 @@ export const identityHandlers: Handlers<'people.list' | 'people.link'> = {
     transaction(async ({ db }) => {
       const person = await findPerson(db, workspaceOf(caller), id)
       if (!person) throw notFound('person', id)
+      if (isOwner(identity) && !hasServerToken(caller)) throw onlyForServerToken()
       if (person.erasingAt) throw refuse('conflict', 'This person has been erased. Link it to another.')
       const { workspaceId, identities } = person
       if (identities.some(({ issuer, user }) => issuer === identity.issuer && user === identity.user))
@@ -48,7 +53,7 @@ export const identityHandlers: Handlers<'people.list' | 'people.link'> = {
         const name = `${quote(identity.user)} of ${quote(identity.issuer)}`
         if (!move) throw refuse('conflict', `${name} is already another person. ${HOW_TO_MOVE}`)
         await moveIdentity(db, person, identity)
-        // They would go on speaking as the other person.
+        // Those tokens would go on speaking as the person that the identity has left.
         await revokeTokensOfIdentity(db, workspaceId, identity)
       }
       await insertAudit(db, {

@@ -1,5 +1,6 @@
 import type { Feature } from '../../core/feature.ts'
 import { oidcRoutes } from './oidc/routes.ts'
+import { revokingLapsedSignIns } from './oidc/tokens.ts'
 import { linkHandlers } from './opening.ts'
 import { sessionRoutes } from './routes.ts'
 
@@ -7,4 +8,5 @@ import { sessionRoutes } from './routes.ts'
 export const sessionsFeature: Feature<keyof typeof linkHandlers> = {
   handlers: linkHandlers,
   routes: () => [...sessionRoutes, ...oidcRoutes],
+  services: { gateway: revokingLapsedSignIns },
 }

@@ -13,7 +13,7 @@ import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 
 const LINK_LIFE_MS = 15 * 60_000
 
-async function mint(
+async function createSession(
   db: Sql,
   { tokenId, workspace }: Caller,
   { kind, lifeMs, serverToken }: { kind: SessionRow['kind']; lifeMs: number; serverToken: string },
@@ -50,7 +50,7 @@ export const openSession: (
       target: caller.tokenId ?? caller.name,
       detail: { by },
     })
-    return mint(db, caller, { kind: 'cookie', lifeMs, serverToken })
+    return createSession(db, caller, { kind: 'cookie', lifeMs, serverToken })
   })
   setSessionCookie(exchange, config, session)
   return session.expiresAt
@@ -58,7 +58,9 @@ export const openSession: (
 
 export const createLink = Effect.fnUntraced(function* (caller: Caller) {
   const { token: serverToken } = yield* NodeInfo
-  const link = yield* query((db) => mint(db, caller, { kind: 'link', lifeMs: LINK_LIFE_MS, serverToken }))
+  const link = yield* query((db) =>
+    createSession(db, caller, { kind: 'link', lifeMs: LINK_LIFE_MS, serverToken }),
+  )
   return { path: `${SIGN_IN_PAGE}#link=${link.secret}`, expiresAt: link.expiresAt.toISOString() }
 })
 

@@ -3,13 +3,16 @@ import {
   type Config,
   Credential,
   consoleUrlOf,
+  LINK_PREVIEW_PATH,
+  type LinkPreview,
+  LinkSecret,
   OIDC_PATH,
   SESSION_PATH,
   type SignInWays,
 } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { refuse } from '../../access/refusal.ts'
-import { redeemLink, verifyToken } from '../../core/api/authenticate.ts'
+import { inBrowser, previewLink, redeemLink, verifyToken } from '../../core/api/authenticate.ts'
 import { checkInput, parseJson } from '../../core/api/input.ts'
 import { RateLimit } from '../../core/api/rate-limit.ts'
 import type { Exchange } from '../../core/api/respond.ts'
@@ -20,9 +23,9 @@ import { refuseForgery, setSessionCookie } from '../../core/api/session-cookie.t
 import { ActiveConfig } from '../../core/node/node.ts'
 import { closeSession, openSession } from './opening.ts'
 
-const LARGEST_CREDENTIAL = 8192
+const MAX_CREDENTIAL_BYTES = 8192
 
-function waysOf(config: Config): SignInWays {
+function signInWaysOf(config: Config): SignInWays {
   const { oidc } = config.signIn
   if (!oidc) return { oidc: null }
   return {
@@ -33,21 +36,30 @@ function waysOf(config: Config): SignInWays {
   }
 }
 
-/** Another page must not sign the browser in either, or what its user then typed would be somebody else's. */
-const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
+/** Refuses forgeries: if another page could sign the browser in, what its user then typed would be somebody else's. */
+const readCredential = Effect.fnUntraced(function* (exchange: Exchange) {
   const forgery = refuseForgery(exchange.env.incoming)
   if (forgery) return yield* forgery
-  const body = yield* readBody(exchange, LARGEST_CREDENTIAL, () =>
+  const body = yield* readBody(exchange, MAX_CREDENTIAL_BYTES, () =>
     refuse('too_large', 'This is too long to be a token or a link.'),
   )
-  const { token, link = '' } = yield* checkInput(Credential, yield* parseJson(body))
-  const caller = yield* token === undefined ? redeemLink(link) : verifyToken(token)
+  return yield* parseJson(body)
+})
+
+const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
+  const { token, link = '' } = yield* checkInput(Credential, yield* readCredential(exchange))
+  const caller = yield* token === undefined ? redeemLink(link) : Effect.flatMap(verifyToken(token), inBrowser)
   yield* (yield* RateLimit).spend(caller)
-  if (caller.principal.role === 'executor')
-    return yield* refuse('forbidden', 'An executor’s token cannot sign in.')
   const lifeMs = (yield* ActiveConfig).config.signIn.sessionLife
   const expiresAt = yield* openSession(exchange, caller, { by: token ? 'token' : 'link', lifeMs })
   return jsonResponse(exchange, { expiresAt: expiresAt.toISOString() }, 201)
+})
+
+const showLink = Effect.fnUntraced(function* (exchange: Exchange) {
+  const { link } = yield* checkInput(LinkSecret, yield* readCredential(exchange))
+  const caller = yield* previewLink(link)
+  yield* (yield* RateLimit).spend(caller)
+  return jsonResponse(exchange, { principal: caller.principal } satisfies LinkPreview)
 })
 
 const signOut = Effect.fnUntraced(function* (exchange: Exchange) {
@@ -64,8 +76,9 @@ export const sessionRoutes: readonly HttpRoute[] = [
   {
     method: 'GET',
     path,
-    handle: (exchange) => ActiveConfig.useSync(({ config }) => jsonResponse(exchange, waysOf(config))),
+    handle: (exchange) => ActiveConfig.useSync(({ config }) => jsonResponse(exchange, signInWaysOf(config))),
   },
   { method: 'POST', path, handle: signIn },
   { method: 'DELETE', path, handle: signOut },
+  { method: 'POST', path: API_PREFIX + LINK_PREVIEW_PATH, handle: showLink },
 ]

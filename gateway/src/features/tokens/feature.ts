@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Principal, Token } from '@turnkeep/contracts'
+import type { Input, Principal } from '@turnkeep/contracts'
 import { mapList } from '@turnkeep/contracts'
 import {
   ensurePerson,
@@ -9,83 +9,83 @@ import {
   insertTicket,
   insertToken,
   listTokens,
-  revokeToken,
+  lockUnlessRevoked,
+  peopleWithUserIds,
   type Sql,
-  type TokenRow,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
-import type { Caller } from '../../access/caller.ts'
+import { type Caller, hasServerToken, serverCaller } from '../../access/caller.ts'
 import { disabled, findDisabled } from '../../access/disabled.ts'
-import { decideTerms } from '../../access/minting.ts'
-import { notFound } from '../../access/refusal.ts'
+import { decideTerms, defaultIssuer } from '../../access/minting.ts'
+import { notFound, refuse } from '../../access/refusal.ts'
 import { newSecret } from '../../access/secrets.ts'
 import { visibleTo } from '../../access/visibility.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 import type { Feature } from '../../core/feature.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { revokeAndAudit } from './revoking.ts'
+import { toToken } from './view.ts'
 
 const TICKET_LIFE_MS = 30_000
 
-function toToken({ id, workspaceId, name, principal, agents, ...times }: TokenRow): Token {
-  return {
-    id,
-    workspace: workspaceId,
-    name,
-    role: principal.role,
-    principal,
-    agents,
-    createdAt: times.createdAt.toISOString(),
-    expiresAt: times.expiresAt?.toISOString() ?? null,
-    revokedAt: times.revokedAt?.toISOString() ?? null,
-  }
-}
-
-const isApp = (caller: Caller): boolean => caller.principal.role === 'app'
-
-function audit(
+async function principalOfNewToken(
   db: Sql,
   caller: Caller,
-  what: string,
-  { id, workspaceId, name, principal }: TokenRow,
-): Promise<void> {
-  return insertAudit(db, {
-    workspaceId,
-    actor: caller.principal,
-    what,
-    target: id,
-    detail: { name, role: principal.role },
-  })
+  workspaceId: string,
+  { name, role, user, issuer }: Input<'tokens.create'>,
+): Promise<Principal> {
+  if (user === undefined) return { kind: 'service', name, role }
+  const identity = { issuer: issuer ?? (await defaultIssuer(db, caller, workspaceId, { name, user })), user }
+  return { kind: 'person', personId: await ensurePerson(db, workspaceId, identity), ...identity, role }
 }
 
 const tokenHandlers: Handlers<
-  'me.get' | 'tokens.create' | 'tokens.list' | 'tokens.revoke' | 'tickets.create'
+  'me.get' | 'tokens.create' | 'tokens.issuers' | 'tokens.list' | 'tokens.revoke' | 'tickets.create'
 > = {
   'me.get': ({ name, workspace, principal }) =>
     Effect.succeed({ name, workspace, principal, role: principal.role }),
 
   'tokens.create': Effect.fnUntraced(function* (caller, input) {
-    const { identity, ...terms } = yield* decideTerms(caller, input, (yield* ActiveConfig).config)
+    const { config } = yield* ActiveConfig
+    const terms = yield* decideTerms(caller, input, config)
+    const { workspaceId } = terms
     const { name, role } = input
     const secret = newSecret()
     return yield* transaction(async ({ db }) => {
-      const principal: Principal = identity
-        ? { kind: 'person', personId: await ensurePerson(db, terms.workspaceId, identity), ...identity, role }
-        : { kind: 'service', name, role }
-      if (await findDisabled(db, terms.workspaceId, principal, { lock: true })) throw disabled()
-      const parentId = isApp(caller) ? caller.tokenId : null
+      // An app needs no lock, as its users' tokens count as revoked whenever their parent is.
+      const isApp = caller.principal.role === 'app'
+      if (!isApp && caller.tokenId !== null && !(await lockUnlessRevoked(db, caller.tokenId)))
+        throw refuse('unauthorized', 'The token was revoked. Ask an admin for a new one.')
+      const principal = await principalOfNewToken(db, caller, workspaceId, input)
+      if (await findDisabled(db, workspaceId, principal, { lock: true })) throw disabled()
       const row = await insertToken(db, {
         ...terms,
         id: randomUUID(),
         name,
         hash: hashJson(secret),
         principal,
-        parentId,
+        parentId: isApp ? caller.tokenId : null,
+        // The server's token is never revoked, so what it mints in the console does not depend on its person either.
+        mintedBy: (hasServerToken(caller) ? serverCaller(config) : caller).principal,
+        mintedWith: caller.tokenId,
       })
-      await audit(db, caller, 'token.created', row)
+      const entry = { workspaceId, actor: caller.principal, target: row.id, detail: { name, role } }
+      await insertAudit(db, { ...entry, what: 'token.created' })
       return { ...toToken(row), token: secret }
     })
   }),
+
+  'tokens.issuers': (caller, { workspace = caller.workspace, ...token }) =>
+    query(async (db) => {
+      const identities = (await peopleWithUserIds(db, workspace, [token.user])).flatMap(
+        (each) => each.identities,
+      )
+      return {
+        default: await defaultIssuer(db, caller, workspace, token),
+        known: identities.filter(({ user }) => user === token.user).map(({ issuer }) => issuer),
+      }
+    }),
 
   'tokens.list': (caller, input) =>
     query((db) => listTokens(db, visibleTo(caller, 'token', input.workspace), input)).pipe(
@@ -93,14 +93,10 @@ const tokenHandlers: Handlers<
     ),
 
   'tokens.revoke': (caller, { id }) =>
-    transaction(async ({ db, hint }) => {
-      const token = await findToken(db, visibleTo(caller, 'token'), id)
+    transaction(async (tx) => {
+      const token = await findToken(tx.db, visibleTo(caller, 'token'), id)
       if (!token) throw notFound('token', id)
-      const revoked = await revokeToken(db, token)
-      for (const each of revoked) hint({ kind: 'revoked', key: each.id })
-      const changed = revoked.find((each) => each.id === token.id)
-      if (changed) await audit(db, caller, 'token.revoked', changed)
-      return toToken(changed ?? token)
+      return toToken((await revokeAndAudit(tx, token, caller.principal)) ?? token)
     }),
 
   'tickets.create': ({ tokenId, sessionId = null, workspace }) =>

@@ -10,7 +10,7 @@ interface ExecutorRef {
 
 /** How a runtime reaches executors. Both methods wait out an absent database. */
 export interface ExecutorLink {
-  /** Its last offer as JSON, whether or not it is there now. */
+  /** The tools that the executor last offered, as JSON, whether or not it is connected now. */
   offerOf(executor: ExecutorRef): Promise<string | undefined>
   call(
     executor: ExecutorRef,

@@ -1,4 +1,4 @@
-/** Tools that run in another process. Whatever comes back says where it is from. */
+/** Tools that run in an executor, which is another process. Each result and error is labelled with the executor's name. */
 import {
   type ExecutorOutcome,
   MACHINE_TOOLS,
@@ -14,20 +14,21 @@ import { type ExecutorLink, PICK_UP_MS } from './link.ts'
 
 export const remoteName = (executor: string, tool: string): string => `${executor}_${tool}`
 
-const from = (executor: string, text: string): string => `[Executor ${quote(executor)}] ${text}`
+const labelled = (executor: string, text: string): string => `[Executor ${quote(executor)}] ${text}`
 
 function resultOf(executor: string, outcome: ExecutorOutcome): ToolResult {
-  if (outcome.kind === 'refused') throw new ToolRefusal(from(executor, outcome.reason), outcome)
-  if (outcome.kind === 'broke') throw new Error(from(executor, outcome.reason))
+  if (outcome.kind === 'refused') throw new ToolRefusal(labelled(executor, outcome.reason), outcome)
+  if (outcome.kind === 'broke') throw new Error(labelled(executor, outcome.reason))
   const files = outcome.files?.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))
-  return { text: from(executor, `Result:\n${outcome.text}`), isError: outcome.isError, files }
+  return { text: labelled(executor, `Result:\n${outcome.text}`), isError: outcome.isError, files }
 }
 
 function remoteTool(link: ExecutorLink, executor: string, offered: OfferedTool, name: string): Tool {
   return {
     ...offered,
     name,
-    // The executor keeps the tool's own deadline. A call that it never took must be known as such before this one.
+    // The executor keeps the tool's own deadline. This one is longer, so that a call which the executor never took
+    // is reported as not run, and not as timed out.
     timeout: PICK_UP_MS + offered.timeout + REPORTING_MS,
     async run(input, { signal, callbackUrl: _, ...context }) {
       const ref = { workspaceId: context.workspace, name: executor }
@@ -36,20 +37,20 @@ function remoteTool(link: ExecutorLink, executor: string, offered: OfferedTool, 
   }
 }
 
-/** Holds the name, so that the model hears why and no other source can answer to it. */
+/** A placeholder that keeps the tool's name taken, so that the model is told why it is missing and no other source answers. */
 function missingTool(executor: string, name: string, hasOffered: boolean): Tool {
   const why = hasOffered ? 'It does not offer this tool' : 'It is not connected'
   return {
     name,
-    description: from(executor, `${why}.`),
+    description: labelled(executor, `${why}.`),
     input: { type: 'object' },
     effect: 'read',
-    run: () => Promise.reject(new ToolRefusal(from(executor, `${why}, so nothing ran.`))),
+    run: () => Promise.reject(new ToolRefusal(labelled(executor, `${why}, so nothing ran.`))),
   }
 }
 
-/** The same offer gives the same objects, whose schemas are then compiled once. */
-function byOffer(
+/** Caches an executor's tools until its offer changes, so that their schemas are compiled only once. */
+function cachedByOffer(
   link: ExecutorLink,
   toolsOf: (executor: string, offered: OfferedTool[] | undefined) => Tool[],
 ): (workspaceId: string, executor: string) => Promise<Tool[]> {
@@ -66,7 +67,7 @@ function byOffer(
 
 /** The shell and file tools of an agent that has an `executor`. */
 export const openExecutorsMachine: OpenSource = async ({ executors: link }) => {
-  const toolsAt = byOffer(link, (executor, offered) =>
+  const toolsAt = cachedByOffer(link, (executor, offered) =>
     MACHINE_TOOLS.map((name) => {
       const tool = offered?.find((each) => each.name === name)
       return tool
@@ -78,7 +79,7 @@ export const openExecutorsMachine: OpenSource = async ({ executors: link }) => {
 }
 
 export const openRemoteTools: OpenSource = async ({ executors: link }) => {
-  const toolsAt = byOffer(link, (executor, offered = []) =>
+  const toolsAt = cachedByOffer(link, (executor, offered = []) =>
     offered.map((tool) => remoteTool(link, executor, tool, remoteName(executor, tool.name))),
   )
   return {

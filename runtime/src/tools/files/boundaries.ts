@@ -1,4 +1,4 @@
-/** What of the host the built-in tools must stay clear of, judged by real paths. */
+/** The host's paths that the built-in tools must never reach: config, data, modules and skills. Links are resolved first. */
 import { readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { type Config, fitsWildcard, type Rule, SetupError } from '@turnkeep/contracts'
@@ -77,7 +77,7 @@ export function rootOf({ config, folder }: SourceContext): string {
   return realPathOf(resolve(folder, config.builtin.files.root))
 }
 
-/** A path that only passes through the root overlaps too, as an agent could point the link there elsewhere. */
+/** A path that only passes through the root counts as overlapping too: an agent could change a link in the root to redirect it. */
 function passesThrough(root: string, path: string): boolean {
   return isWithin(root, realPathOf(path)) || (dirname(path) !== path && passesThrough(root, dirname(path)))
 }

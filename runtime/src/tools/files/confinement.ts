@@ -1,5 +1,5 @@
 /**
- * A path is walked one name at a time from a folder that is held open, and no link is followed. So a command
+ * A path is walked one name at a time from an open folder handle, and no link is followed. So a command
  * that swaps a folder for a link meanwhile cannot lead a tool outside, as it could between a check and an open.
  */
 import { constants, existsSync, type Stats } from 'node:fs'
@@ -12,16 +12,16 @@ export const FOLDER_IN_SANDBOX = '/workspace'
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = constants
 
-/** Stands in for `openat`, which Node lacks. A system without it has no sandbox to race against either. */
+/** Stands in for `openat`, which Node lacks. A system without /proc cannot run the sandbox either. */
 const hasProc = existsSync('/proc/self/fd')
 
-export interface HeldFolder {
+export interface OpenFolder {
   handle: FileHandle
   /** Leads to this very folder for as long as the handle is open, whatever is renamed. */
   path: string
 }
 
-export function namesOf(path: string): string[] {
+export function splitPath(path: string): string[] {
   if (path.includes('\0')) throw new PathProblem('holds a NUL character')
   const own = `${path}/`.startsWith(`${FOLDER_IN_SANDBOX}/`)
     ? `.${path.slice(FOLDER_IN_SANDBOX.length)}`
@@ -32,29 +32,29 @@ export function namesOf(path: string): string[] {
   return names.filter((name) => name !== '' && name !== '.')
 }
 
-/** Only the last name of `path` may be an agent's. The caller closes the handle. */
-export async function hold(path: string): Promise<HeldFolder> {
+/** Only the last part of `path` is checked for a link, so no earlier part may be under an agent's control. The caller closes the handle. */
+export async function openFolder(path: string): Promise<OpenFolder> {
   if ((await lstat(path)).isSymbolicLink()) throw new PathProblem(IS_LINK)
   const handle = await open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)
   return { handle, path: hasProc ? `/proc/self/fd/${handle.fd}` : path }
 }
 
-function unlessItExists(error: unknown): void {
+function ignoreIfExists(error: unknown): void {
   if (codeOf(error) !== 'EEXIST') throw error
 }
 
 export async function inFolder<T>(
-  top: string,
+  agentFolder: string,
   names: readonly string[],
-  use: (folder: HeldFolder) => Promise<T>,
+  use: (folder: OpenFolder) => Promise<T>,
   { create = false } = {},
 ): Promise<T> {
-  let folder = await hold(top)
+  let folder = await openFolder(agentFolder)
   try {
     for (const name of names) {
       const [parent, path] = [folder, join(folder.path, name)]
-      if (create) await mkdir(path).catch(unlessItExists)
-      folder = await hold(path)
+      if (create) await mkdir(path).catch(ignoreIfExists)
+      folder = await openFolder(path)
       await parent.handle.close()
     }
     return await use(folder)
@@ -63,17 +63,17 @@ export async function inFolder<T>(
   }
 }
 
-/** Holds the folder that a file is in, or will be. */
+/** Opens the folder that a file is in, or will be in, for as long as `use` runs. */
 export function atFile<T>(
-  top: string,
+  agentFolder: string,
   path: string,
-  use: (folder: HeldFolder, name: string) => Promise<T>,
+  use: (folder: OpenFolder, name: string) => Promise<T>,
   options?: { create: boolean },
 ): Promise<T> {
-  const names = namesOf(path)
+  const names = splitPath(path)
   const name = names.pop()
   if (name === undefined) throw new PathProblem('is a folder')
-  return inFolder(top, names, (folder) => use(folder, name), options)
+  return inFolder(agentFolder, names, (folder) => use(folder, name), options)
 }
 
 export function requireRegular(stats: Stats): void {
@@ -83,7 +83,7 @@ export function requireRegular(stats: Stats): void {
 
 /** Opens without blocking, because a FIFO would wait for a writer for ever. */
 export async function withFile<T>(
-  folder: HeldFolder,
+  folder: OpenFolder,
   name: string,
   use: (file: FileHandle, size: number) => Promise<T>,
 ): Promise<T> {

@@ -23,8 +23,8 @@ export function codeOf(error: unknown): string | undefined {
 /** What is wrong with the path that a call names. The message follows that path in a sentence. */
 export class PathProblem extends Error {}
 
-/** Says it in terms of the model's path, as the system's own message holds a path of the host. */
-export function explain(path: string, error: unknown): unknown {
+/** Words a file system error with the path that the model gave, since the system's message would reveal the host's path. */
+export function toRefusal(path: string, error: unknown): unknown {
   const refusal = (predicate: string): ToolRefusal => new ToolRefusal(`${JSON.stringify(path)} ${predicate}.`)
   if (error instanceof PathProblem) return refusal(error.message)
   const code = codeOf(error)

@@ -1,17 +1,17 @@
 import type { Dirent } from 'node:fs'
 import { lstat, opendir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type HeldFolder, hold } from './confinement.ts'
+import { type OpenFolder, openFolder } from './confinement.ts'
 
-const MAX_LISTED = 1000
-const MAX_IN_A_FOLDER = 20_000
-const DEEPEST = 32
+const MAX_LISTED_ENTRIES = 1000
+const MAX_ENTRIES_PER_FOLDER = 20_000
+const MAX_DEPTH = 32
 
 export interface Entry {
-  /** Held until the walk goes on. */
-  folder: HeldFolder
+  /** Open only until the walk takes its next step. */
+  folder: OpenFolder
   name: string
-  /** From the agent's folder. */
+  /** Relative to the agent's folder. */
   path: string
   kind: 'file' | 'folder' | 'link' | 'special'
 }
@@ -19,7 +19,7 @@ export interface Entry {
 export interface Walk {
   recursive: boolean
   signal: AbortSignal
-  /** Hears of each folder that was not walked to its end. */
+  /** Called for each folder that was not walked to its end. */
   onSkip(path: string): void
 }
 
@@ -29,11 +29,11 @@ function kindOf(entry: Dirent): Entry['kind'] {
   return entry.isFile() ? 'file' : 'special'
 }
 
-/** In the order of names. It enters no link, and no `.git` that it did not start in. */
-export async function* walk(folder: HeldFolder, names: readonly string[], how: Walk): AsyncGenerator<Entry> {
+/** Yields entries sorted by name. It follows no link, and enters `.git` only if it starts there. */
+export async function* walk(folder: OpenFolder, names: readonly string[], how: Walk): AsyncGenerator<Entry> {
   const entries: Dirent[] = []
   for await (const entry of await opendir(folder.path)) {
-    if (entries.push(entry) < MAX_IN_A_FOLDER) continue
+    if (entries.push(entry) < MAX_ENTRIES_PER_FOLDER) continue
     how.onSkip(names.join('/') || '.')
     break
   }
@@ -43,7 +43,8 @@ export async function* walk(folder: HeldFolder, names: readonly string[], how: W
     const path = [...names, name].join('/')
     yield { folder, name, path, kind: kindOf(entry) }
     if (!how.recursive || !entry.isDirectory() || name === '.git') continue
-    const inner = names.length < DEEPEST && (await hold(join(folder.path, name)).catch(() => undefined))
+    const inner =
+      names.length < MAX_DEPTH && (await openFolder(join(folder.path, name)).catch(() => undefined))
     try {
       if (inner) yield* walk(inner, [...names, name], how)
       else how.onSkip(path)
@@ -68,15 +69,15 @@ async function describe({ folder, name, path, kind }: Entry): Promise<string> {
 }
 
 export async function list(
-  folder: HeldFolder,
+  folder: OpenFolder,
   names: readonly string[],
   how: Omit<Walk, 'onSkip'>,
 ): Promise<string> {
   const lines: string[] = []
   const skipped: string[] = []
   for await (const entry of walk(folder, names, { ...how, onSkip: (path) => skipped.push(path) })) {
-    if (lines.length === MAX_LISTED) {
-      lines.push(`[These are the first ${MAX_LISTED} entries.]`)
+    if (lines.length === MAX_LISTED_ENTRIES) {
+      lines.push(`[These are the first ${MAX_LISTED_ENTRIES} entries.]`)
       break
     }
     lines.push(await describe(entry))

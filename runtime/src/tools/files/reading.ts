@@ -2,8 +2,8 @@ import type { FileHandle } from 'node:fs/promises'
 import type { ToolResult } from '@turnkeep/contracts'
 import { PathProblem } from './failures.ts'
 
-/** For what has to be in memory whole. */
-export const LARGEST_FILE_BYTES = 8_388_608
+/** The limit for a file that must be in memory whole: to write, edit or search it, or to read it as binary. */
+export const MAX_FILE_BYTES = 8_388_608
 const PAGE_BYTES = 262_144
 const SNIFFED_BYTES = 8192
 const NEWLINE = 10
@@ -23,15 +23,15 @@ const readPage = (file: FileHandle, position: number): Promise<Buffer> => readAt
 
 /** No more than `size` bytes, however the file grows meanwhile. */
 export function readWhole(file: FileHandle, size: number): Promise<Buffer> {
-  if (size > LARGEST_FILE_BYTES)
-    throw new PathProblem(`has ${size} bytes, and the most for this is ${LARGEST_FILE_BYTES}`)
+  if (size > MAX_FILE_BYTES)
+    throw new PathProblem(`has ${size} bytes, and the most for this is ${MAX_FILE_BYTES}`)
   return readAt(file, 0, size)
 }
 
 export const isBinary = (start: Buffer): boolean => start.subarray(0, SNIFFED_BYTES).includes(0)
 
-/** Passes up to `most` line ends. `end` is just after the last of them. */
-function passLines(page: Buffer, most: number): { lines: number; end: number } {
+/** Skips up to `most` lines. `end` is the offset just after the last newline that was skipped. */
+function skipLines(page: Buffer, most: number): { lines: number; end: number } {
   let [lines, end] = [0, 0]
   for (; lines < most; lines++) {
     const found = page.indexOf(NEWLINE, end)
@@ -47,14 +47,14 @@ async function positionOfLine(file: FileHandle, line: number, signal: AbortSigna
     signal.throwIfAborted()
     const page = await readPage(file, position)
     if (page.length === 0) break
-    const { lines, end } = passLines(page, left)
+    const { lines, end } = skipLines(page, left)
     left -= lines
     position += left === 0 ? end : page.length
   }
   return position
 }
 
-/** Holds one page in memory at a time, so the file's size does not matter. */
+/** Keeps one page in memory at a time, so the file's size does not matter. */
 export async function readLines(
   file: FileHandle,
   { name, size, offset, limit }: { name: string; size: number; offset: number; limit: number },
@@ -68,7 +68,7 @@ export async function readLines(
   const position = await positionOfLine(file, offset, signal)
   const page = await readPage(file, position)
   if (page.length === 0) throw new PathProblem(`has fewer than ${offset} lines`)
-  const { lines, end } = passLines(page, limit)
+  const { lines, end } = skipLines(page, limit)
   const isLast = position + page.length >= size
   if (isLast && (lines < limit || end === page.length)) return { text: page.toString() }
   if (lines === 0)

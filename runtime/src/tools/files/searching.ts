@@ -2,14 +2,14 @@ import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { fitsWildcard, formatDuration, messageOf, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
 import { sideThread } from '../side-thread.ts'
-import { atFile, inFolder, namesOf, withFile } from './confinement.ts'
+import { atFile, inFolder, splitPath, withFile } from './confinement.ts'
 import { type Entry, noteOnSkipped, walk } from './listing.ts'
 import { isBinary, readWhole } from './reading.ts'
 
 const MAX_MATCHES = 200
 
-/** Of a long line, it gives the part around the match. */
-const MATCHING = String.raw`
+/** Runs in a worker thread, so that a slow pattern can be stopped. A long line is cut to the part around the match. */
+const MATCHER_SOURCE = String.raw`
   function answer({ pattern, text, most }) {
     const found = []
     for (const [index, line] of text.replace(/\r?\n$/, '').split(/\r?\n/).entries()) {
@@ -42,18 +42,20 @@ function fitsGlob(glob: string, { name, path }: Entry): boolean {
 }
 
 export async function search(
-  top: string,
+  agentFolder: string,
   query: Search,
   timeout: number,
   cancel: AbortSignal,
 ): Promise<ToolResult> {
-  const [pattern, names] = [compile(query), namesOf(query.path)]
+  const [pattern, names] = [compile(query), splitPath(query.path)]
   const isFile =
     names.length > 0 &&
-    (await atFile(top, query.path, async (folder, name) => (await lstat(join(folder.path, name))).isFile()))
+    (await atFile(agentFolder, query.path, async (folder, name) =>
+      (await lstat(join(folder.path, name))).isFile(),
+    ))
   const deadline = AbortSignal.timeout(timeout)
   const signal = AbortSignal.any([cancel, deadline])
-  const thread = sideThread<{ pattern: RegExp; text: string; most: number }, string[]>(MATCHING)
+  const thread = sideThread<{ pattern: RegExp; text: string; most: number }, string[]>(MATCHER_SOURCE)
   const matches: string[] = []
   const skipped: string[] = []
 
@@ -66,7 +68,7 @@ export async function search(
   }
 
   const searchFolder = (): Promise<void> =>
-    inFolder(top, names, async (folder) => {
+    inFolder(agentFolder, names, async (folder) => {
       const how = { recursive: true, signal, onSkip: (path: string) => skipped.push(path) }
       for await (const entry of walk(folder, names, how)) {
         if (entry.kind === 'file' && fitsGlob(query.glob || '*', entry)) await searchFile(entry)
@@ -76,7 +78,9 @@ export async function search(
 
   try {
     if (isFile)
-      await atFile(top, query.path, (folder, name) => searchFile({ folder, name, path: names.join('/') }))
+      await atFile(agentFolder, query.path, (folder, name) =>
+        searchFile({ folder, name, path: names.join('/') }),
+      )
     else await searchFolder()
   } catch (error) {
     if (!deadline.aborted) throw error

@@ -2,8 +2,8 @@ import type { Tool, ToolEffect, ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { REPORTING_MS } from '../own-deadline.ts'
 import type { OpenSource } from '../source.ts'
-import { atFile, type HeldFolder, inFolder, namesOf, withFile } from './confinement.ts'
-import { explain } from './failures.ts'
+import { atFile, inFolder, type OpenFolder, splitPath, withFile } from './confinement.ts'
+import { toRefusal } from './failures.ts'
 import { list } from './listing.ts'
 import { readLines } from './reading.ts'
 import { search } from './searching.ts'
@@ -17,8 +17,8 @@ interface FileTool<Input> {
   description: string
   effect: ToolEffect
   input: z.ZodType<Input>
-  /** `top` is the agent's folder. An error of the file system must mean that no file has changed. */
-  run(input: Input, top: string, signal: AbortSignal): Promise<ToolResult>
+  /** It may throw a file system error only if no file has changed. */
+  run(input: Input, agentFolder: string, signal: AbortSignal): Promise<ToolResult>
 }
 
 function fileTool<Input extends { path: string }>(
@@ -33,7 +33,7 @@ function fileTool<Input extends { path: string }>(
       try {
         return await run(parsed, await folderOf(call), call.signal)
       } catch (error) {
-        throw explain(parsed.path, error)
+        throw toRefusal(parsed.path, error)
       }
     },
   }
@@ -58,8 +58,8 @@ export const openFileTools: OpenSource = async (context) => {
       offset: z.int().min(1).default(1).describe('The first line to read.'),
       limit: z.int().min(1).default(2000).describe('How many lines to read.'),
     }),
-    run: (input, top, signal) =>
-      atFile(top, input.path, (folder, name) =>
+    run: (input, agentFolder, signal) =>
+      atFile(agentFolder, input.path, (folder, name) =>
         withFile(folder, name, (file, size) => readLines(file, { ...input, name, size }, signal)),
       ),
   })
@@ -69,10 +69,10 @@ export const openFileTools: OpenSource = async (context) => {
     description: 'Create or overwrite a text file in your folder. Missing folders are made.',
     effect: 'idempotent',
     input: z.strictObject({ path, content: z.string() }),
-    async run({ path, content }, top, signal) {
-      const replace = (folder: HeldFolder, name: string): Promise<void> =>
+    async run({ path, content }, agentFolder, signal) {
+      const replace = (folder: OpenFolder, name: string): Promise<void> =>
         replaceFile(folder, name, content, signal)
-      await oneAtATime(top, () => atFile(top, path, replace, { create: true }))
+      await oneAtATime(agentFolder, () => atFile(agentFolder, path, replace, { create: true }))
       return { text: `Wrote ${Buffer.byteLength(content)} bytes to ${path}.` }
     },
   })
@@ -89,9 +89,9 @@ export const openFileTools: OpenSource = async (context) => {
       new_text: z.string(),
       replace_all: z.boolean().default(false),
     }),
-    async run(input, top, signal) {
-      const places = await oneAtATime(top, () =>
-        atFile(top, input.path, (folder, name) => editFile(folder, name, input, signal)),
+    async run(input, agentFolder, signal) {
+      const places = await oneAtATime(agentFolder, () =>
+        atFile(agentFolder, input.path, (folder, name) => editFile(folder, name, input, signal)),
       )
       return { text: `Changed ${places} ${places === 1 ? 'place' : 'places'} in ${input.path}.` }
     },
@@ -102,9 +102,11 @@ export const openFileTools: OpenSource = async (context) => {
     description: 'List your folder, or a folder in it.',
     effect: 'read',
     input: z.strictObject({ path: path.default('.'), recursive: z.boolean().default(false) }),
-    async run({ path, recursive }, top, signal) {
-      const names = namesOf(path)
-      return { text: await inFolder(top, names, (folder) => list(folder, names, { recursive, signal })) }
+    async run({ path, recursive }, agentFolder, signal) {
+      const names = splitPath(path)
+      return {
+        text: await inFolder(agentFolder, names, (folder) => list(folder, names, { recursive, signal })),
+      }
     },
   })
 
@@ -118,7 +120,7 @@ export const openFileTools: OpenSource = async (context) => {
       glob: z.string().max(200).optional().describe('Only files with such a name, like *.md'),
       ignore_case: z.boolean().default(false),
     }),
-    run: (input, top, signal) => search(top, input, searchTimeout, signal),
+    run: (input, agentFolder, signal) => search(agentFolder, input, searchTimeout, signal),
   })
 
   const tools = [read, write, edit, listing, { ...searching, timeout: searchTimeout + REPORTING_MS }]

@@ -1,11 +1,12 @@
-/** The root that holds every agent's folders. A marker in it tells whether all runtimes see the same one. */
+/** Finds each call's folder under `builtin.files.root`. A marker file in the root shows whether all runtimes see the same disk. */
 import { createHash, randomUUID } from 'node:crypto'
 import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type Audience, type ToolContext, ToolRefusal } from '@turnkeep/contracts'
+import { type MemoryAudience, principalId, type ToolContext, ToolRefusal } from '@turnkeep/contracts'
 import type { SourceContext } from '../source.ts'
 import { couldBeGranted, refuseOverlap, rootOf } from './boundaries.ts'
 import { codeOf } from './failures.ts'
+import { copyFolderOnce } from './first-copy.ts'
 
 const MARKER = '.turnkeep-volume'
 const SETTING = 'builtin.files.root'
@@ -14,20 +15,40 @@ const NOT_SHARED =
   'The runtimes do not see the same files. Several runtimes need a shared volume: ' +
   `mount one at ${SETTING} on each of them.`
 
-/** Gives the path of a call's folder, which it makes if need be. */
-export type FolderOf = (call: Pick<ToolContext, 'workspace' | 'agent' | 'audience'>) => Promise<string>
+/** In 0.1.0, all of an agent's services kept their files in this one folder. */
+const SHARED_FOLDER = 'workspace'
 
-/** A channel's id is a surface's text, so it is never a name as it stands. */
-function nameOf(audience: Audience): string {
-  const plain = audience.replaceAll(/[^\w-]/g, '-').slice(0, 64)
-  if (/^(workspace|person:[0-9a-f-]{36})$/.test(audience)) return plain
-  return `${plain}-${createHash('sha256').update(audience).digest('hex').slice(0, 24)}`
+type Call = Pick<ToolContext, 'workspace' | 'agent' | 'audience' | 'scope' | 'principal'>
+
+/** Gives the path of a call's folder, `ROOT/WORKSPACE/AGENT/SCOPE`, and makes the folder if need be. */
+export type FolderOf = (call: Call) => Promise<string>
+
+/** A channel's id or a service's name can be any text, so it is made safe, and a hash keeps similar ones apart. */
+function folderNameOf(scope: MemoryAudience): string {
+  const plain = scope.replaceAll(/[^\w-]/g, '-').slice(0, 64)
+  if (/^(workspace|person:[0-9a-f-]{36})$/.test(scope)) return plain
+  return `${plain}-${createHash('sha256').update(scope).digest('hex').slice(0, 24)}`
+}
+
+/** Those who used the shared folder start with a copy of it: services, and people signed in with a service's token. */
+function inheritsSharedFolder(scope: MemoryAudience, { principal }: Call): boolean {
+  if (scope.startsWith('service:')) return true
+  return (
+    scope === principalId(principal) && principal.kind === 'person' && principal.serviceToken !== undefined
+  )
+}
+
+function refuseFailedCopy(error: unknown): never {
+  throw new ToolRefusal(
+    `The files in the agent's folder "${SHARED_FOLDER}" cannot be copied (${codeOf(error)}). ` +
+      `An operator must check that folder under ${SETTING}.`,
+  )
 }
 
 const readMarker = (root: string): Promise<string | undefined> =>
   readFile(join(root, MARKER), 'utf8').catch(() => undefined)
 
-/** A link appears whole or not at all, and of two nodes that make one, one wins. */
+/** The marker is made by a hard link, which appears whole or not at all. If two nodes race, both read the winner's. */
 async function makeMarker(root: string): Promise<string> {
   await mkdir(root, { recursive: true, mode: 0o700 })
   const id = randomUUID()
@@ -43,7 +64,7 @@ async function makeMarker(root: string): Promise<string> {
   return readFile(join(root, MARKER), 'utf8')
 }
 
-/** `toolNames` are those that will work in the folders. Nothing is made on disk until one does. */
+/** `toolNames` are the tools that will use the folders. Nothing is made on disk until one of them runs. */
 export async function openVolume(context: SourceContext, toolNames: readonly string[]): Promise<FolderOf> {
   const root = rootOf(context)
   let wasShared: boolean | undefined
@@ -63,7 +84,7 @@ export async function openVolume(context: SourceContext, toolNames: readonly str
 
   if (couldBeGranted(context.config, toolNames)) {
     refuseOverlap(context)
-    // Only an early warning: each call asks again.
+    // This only warns early. Each call checks again.
     await isShared(await readMarker(root)).catch(() => undefined)
   }
 
@@ -73,13 +94,17 @@ export async function openVolume(context: SourceContext, toolNames: readonly str
     )
   }
 
-  return async ({ workspace, agent, audience }) => {
+  return async (call) => {
     const marker = (await readMarker(root)) ?? (await makeMarker(root).catch(unusable))
     const shared = await isShared(marker).catch(() => {
       throw new ToolRefusal('The database could not be reached.', { retryable: true })
     })
     if (!shared) throw new ToolRefusal(NOT_SHARED)
-    const folder = join(root, workspace, agent, nameOf(audience))
+    const scopesOfAgent = join(root, call.workspace, call.agent)
+    const scope = call.scope ?? call.audience
+    const folder = join(scopesOfAgent, folderNameOf(scope))
+    if (inheritsSharedFolder(scope, call))
+      await copyFolderOnce(join(scopesOfAgent, SHARED_FOLDER), folder).catch(refuseFailedCopy)
     await mkdir(folder, { recursive: true, mode: 0o700 }).catch(unusable)
     return folder
   }

@@ -2,22 +2,22 @@ import { isUtf8 } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
 import { lstat, open, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type HeldFolder, requireRegular, withFile } from './confinement.ts'
+import { type OpenFolder, requireRegular, withFile } from './confinement.ts'
 import { codeOf, PathProblem } from './failures.ts'
-import { LARGEST_FILE_BYTES, readWhole } from './reading.ts'
+import { MAX_FILE_BYTES, readWhole } from './reading.ts'
 
-function requireFit(bytes: number): void {
-  if (bytes > LARGEST_FILE_BYTES) throw new PathProblem(`would be larger than ${LARGEST_FILE_BYTES} bytes`)
+function requireWithinLimit(bytes: number): void {
+  if (bytes > MAX_FILE_BYTES) throw new PathProblem(`would be larger than ${MAX_FILE_BYTES} bytes`)
 }
 
 /** The file changes whole or not at all, and nothing is thrown once it has. */
 export async function replaceFile(
-  folder: HeldFolder,
+  folder: OpenFolder,
   name: string,
   text: string,
   signal: AbortSignal,
 ): Promise<void> {
-  requireFit(Buffer.byteLength(text))
+  requireWithinLimit(Buffer.byteLength(text))
   const [path, draftPath] = [join(folder.path, name), join(folder.path, `.draft-${randomUUID()}`)]
   const before = await lstat(path).catch((error: unknown) => {
     if (codeOf(error) !== 'ENOENT') throw error
@@ -50,7 +50,7 @@ export interface Edit {
 
 /** Gives the number of places that it changed. */
 export async function editFile(
-  folder: HeldFolder,
+  folder: OpenFolder,
   name: string,
   edit: Edit,
   signal: AbortSignal,
@@ -64,19 +64,21 @@ export async function editFile(
     throw new PathProblem(
       `holds old_text ${places} times: give more of the text around it, or set replace_all`,
     )
-  requireFit(bytes.length + places * (Buffer.byteLength(edit.new_text) - Buffer.byteLength(edit.old_text)))
+  requireWithinLimit(
+    bytes.length + places * (Buffer.byteLength(edit.new_text) - Buffer.byteLength(edit.old_text)),
+  )
   await replaceFile(folder, name, parts.join(edit.new_text), signal)
   return places
 }
 
 const lastChanges = new Map<string, Promise<unknown>>()
 
-/** Conversations share a folder, and of two edits that read the same text, one would be lost. */
-export function oneAtATime<T>(top: string, change: () => Promise<T>): Promise<T> {
-  const result = (lastChanges.get(top) ?? Promise.resolve()).then(change)
+/** Runs the changes to one folder in order. Conversations share a folder, and two edits at once would lose one of them. */
+export function oneAtATime<T>(agentFolder: string, change: () => Promise<T>): Promise<T> {
+  const result = (lastChanges.get(agentFolder) ?? Promise.resolve()).then(change)
   const last: Promise<unknown> = result
     .catch(() => undefined)
-    .then(() => lastChanges.get(top) === last && lastChanges.delete(top))
-  lastChanges.set(top, last)
+    .then(() => lastChanges.get(agentFolder) === last && lastChanges.delete(agentFolder))
+  lastChanges.set(agentFolder, last)
   return result
 }

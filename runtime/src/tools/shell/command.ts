@@ -6,11 +6,11 @@ import { constants } from 'node:os'
 import { Output } from './output.ts'
 
 /** Descriptor 3 closes when this process ends, even by SIGKILL. A watcher then kills the group. */
-const WATCHED = '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 4>&- & exec "$@" 3<&-'
+const KILL_WITH_PARENT = '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 4>&- & exec "$@" 3<&-'
 /** A line on descriptor 4 tells a command that failed from a sandbox that never came up. */
-const ANNOUNCED = 'echo >&4 && exec "$0" -c "$1" 4>&- 2>&1'
+const ANNOUNCE_START = 'echo >&4 && exec "$0" -c "$1" 4>&- 2>&1'
 /** Without a sandbox, a process can leave the group and keep the pipes open. */
-const DRAIN_MS = 2000
+const DRAIN_TIMEOUT_MS = 2000
 
 export interface Launch {
   /** The program and arguments that go before the shell's. */
@@ -19,8 +19,8 @@ export interface Launch {
   env: Record<string, string>
 }
 
-export interface Ending {
-  /** Unless it was killed from here, false means that none of the command ran. */
+export interface CommandResult {
+  /** False means that none of the command ran, unless `killed` is true. */
   started: boolean
   killed: boolean
   exitCode: number
@@ -32,13 +32,13 @@ export async function runCommand(
   command: string,
   { sandbox, cwd, env }: Launch,
   signal: AbortSignal,
-): Promise<Ending> {
+): Promise<CommandResult> {
   signal.throwIfAborted()
   const shell = existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh'
   // `detached` also takes the terminal away, so that a command cannot type into it.
   const child = spawn(
     '/bin/sh',
-    ['-c', WATCHED, 'sh', ...sandbox, '/bin/sh', '-c', ANNOUNCED, shell, command],
+    ['-c', KILL_WITH_PARENT, 'sh', ...sandbox, '/bin/sh', '-c', ANNOUNCE_START, shell, command],
     {
       cwd,
       env,
@@ -49,7 +49,7 @@ export async function runCommand(
   await once(child, 'spawn')
   const output = new Output()
   let [started, killed] = [false, false]
-  const [, stdout, stderr, lifeline, announcement] = child.stdio
+  const [, stdout, stderr, parentPipe, announcement] = child.stdio
   for (const stream of [stdout, stderr]) stream?.on('data', (chunk: Buffer) => output.add(chunk))
   announcement?.on('data', () => {
     started = true
@@ -72,10 +72,10 @@ export async function runCommand(
   await once(child, 'exit')
   signal.removeEventListener('abort', stop)
   killGroup()
-  lifeline?.destroy()
+  parentPipe?.destroy()
   const drain = setTimeout(() => {
     for (const stream of [stdout, stderr]) stream?.destroy()
-  }, DRAIN_MS)
+  }, DRAIN_TIMEOUT_MS)
   await closed
   clearTimeout(drain)
   const exitCode = child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL']

@@ -56,8 +56,8 @@ export function checkExtraPaths(context: SourceContext): void {
   }
 }
 
-/** Mounts a path and covers what is hidden inside it. */
-function show(path: string, hidden: readonly string[]): string[] {
+/** The arguments that mount a path, and mask each `hidden` path inside it. */
+function mountReadOnly(path: string, hidden: readonly string[]): string[] {
   const real = realPathOf(path)
   const inside = hidden.filter((one) => isWithin(real, one) && existsSync(one))
   const covers = inside
@@ -69,7 +69,7 @@ function show(path: string, hidden: readonly string[]): string[] {
   return ['--ro-bind', real, path, ...covers]
 }
 
-/** Worked out for each command, as a `.env` may appear at any time. Without `folder`, it works in an empty one. */
+/** Worked out for each command, as a `.env` may appear at any time. Without `folder`, the command runs in an empty one. */
 export function sandboxArguments(context: SourceContext, folder?: string): string[] {
   const { network } = context.config.builtin.shell
   const homes = [homedir(), context.folder]
@@ -79,7 +79,7 @@ export function sandboxArguments(context: SourceContext, folder?: string): strin
     existsSync(path),
   )
   const guarded = [rootOf(context), ...guardedPaths(context).map(({ path }) => realPathOf(path))]
-  // What the config names itself is shown, even if it is a home or holds skills.
+  // A path that `readOnly` names is mounted even if it is a home folder or holds skills.
   const hiddenIn = (path: string): string[] => [
     ...privateRealPaths(context),
     ...homes.filter((home) => home !== realPathOf(path)),
@@ -87,8 +87,8 @@ export function sandboxArguments(context: SourceContext, folder?: string): strin
   return [
     ...['--unshare-all', ...(network ? ['--share-net'] : []), '--die-with-parent', '--cap-drop', 'ALL'],
     ...['--hostname', 'sandbox', '--tmpfs', '/tmp'],
-    ...system.flatMap((path) => show(path, [...guarded, ...homes])),
-    ...extraPaths(context).flatMap((path) => show(path, hiddenIn(path))),
+    ...system.flatMap((path) => mountReadOnly(path, [...guarded, ...homes])),
+    ...extraPaths(context).flatMap((path) => mountReadOnly(path, hiddenIn(path))),
     ...['--proc', '/proc', '--dev', '/dev'],
     ...(folder ? ['--bind', folder, FOLDER_IN_SANDBOX] : ['--dir', FOLDER_IN_SANDBOX]),
     ...['--chdir', FOLDER_IN_SANDBOX, '--remount-ro', '/', '--'],

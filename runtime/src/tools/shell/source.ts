@@ -12,12 +12,12 @@ import { codeOf } from '../files/failures.ts'
 import { openVolume } from '../files/volume.ts'
 import { REPORTING_MS } from '../own-deadline.ts'
 import type { OpenSource, SourceContext } from '../source.ts'
-import { type Ending, type Launch, runCommand } from './command.ts'
+import { type CommandResult, type Launch, runCommand } from './command.ts'
 import { checkExtraPaths, findBwrap, sandboxArguments } from './sandbox.ts'
 
 const NAME = 'shell'
 const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
-const PROBE_MS = 10_000
+const PROBE_TIMEOUT_MS = 10_000
 
 /** Linux takes 128 KiB in one argument. */
 const Input = z.strictObject({ command: z.string().min(1).max(32_000) })
@@ -44,34 +44,34 @@ async function execute(
   command: string,
   folder: string | undefined,
   signal: AbortSignal,
-): Promise<Ending> {
+): Promise<CommandResult> {
   const launch = launchOf(context, folder)
-  const ending = await runCommand(command, launch, signal).catch((error: unknown) => {
+  const result = await runCommand(command, launch, signal).catch((error: unknown) => {
     throw new ToolRefusal(`The command was not started (${codeOf(error) ?? 'the call was stopped'}).`)
   })
-  if (ending.started || ending.killed) return ending
-  const reason = ending.output.trim().replace(/\.$/, '') || `exit code ${ending.exitCode}`
+  if (result.started || result.killed) return result
+  const reason = result.output.trim().replace(/\.$/, '') || `exit code ${result.exitCode}`
   throw launch.sandbox.length > 0
     ? noSandbox(reason)
     : new ToolRefusal(`The command was not started (${reason}).`)
 }
 
 function resultOf(
-  { killed, exitCode, output }: Ending,
+  { killed, exitCode, output }: CommandResult,
   { sandbox, network, timeout }: ShellConfig,
 ): ToolResult {
   if (!killed && exitCode === 0) return { text: output || '[The command succeeded and printed nothing.]' }
   if (!killed)
     return { isError: true, text: `The command ended with exit code ${exitCode}.\n${output}`.trimEnd() }
   const stopped = `The command was killed after ${formatDuration(timeout)}.`
-  // What it did beyond its folder, the model cannot look up.
+  // The command may have had effects outside its folder, which the model cannot check. So the outcome is unknown.
   if (network || !sandbox) throw new Error(`${stopped} Its output ended with: ${output.slice(-2000)}`)
   return { isError: true, text: `${stopped} What it wrote to files until then remains.\n${output}`.trimEnd() }
 }
 
-/** Tells operators at the start what the first call would otherwise find out. */
+/** Tries the sandbox at start-up, so that operators hear of a problem before the first call fails. */
 async function probe(context: SourceContext): Promise<string | null> {
-  const problem = await execute(context, 'true', undefined, AbortSignal.timeout(PROBE_MS)).then(
+  const problem = await execute(context, 'true', undefined, AbortSignal.timeout(PROBE_TIMEOUT_MS)).then(
     () => null,
     (error: Error) => error.message,
   )
@@ -105,14 +105,14 @@ export const openShellTool: OpenSource = async (context) => {
       const { command } = Input.parse(input)
       if (command.includes('\0')) throw new ToolRefusal('A command cannot hold a NUL character.')
       const deadline = AbortSignal.timeout(settings.timeout)
-      const ending = await execute(
+      const result = await execute(
         context,
         command,
         await folderOf(call),
         AbortSignal.any([call.signal, deadline]),
       )
-      if (ending.killed && !deadline.aborted) throw call.signal.reason
-      return resultOf(ending, settings)
+      if (result.killed && !deadline.aborted) throw call.signal.reason
+      return resultOf(result, settings)
     },
   }
   return {

@@ -1,5 +1,5 @@
 import { Role, type Token } from '@turnkeep/contracts'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useId, useState } from 'react'
 import { useRead, useWrite } from '../api/hooks.ts'
 import { useMe } from '../api/me.ts'
 import { t } from '../text/index.ts'
@@ -24,6 +24,41 @@ function Secret({ secret, onClose }: { secret: string; onClose: () => void }): R
   )
 }
 
+interface IssuerFieldProps {
+  user: string
+  issuer: string
+  /** The issuers that already have a user with this id. */
+  known: string[] | undefined
+  onChange: (issuer: string) => void
+}
+
+/** A person is an issuer and a user id together, so the form says which person the token will be. */
+function IssuerField({ user, issuer, known, onChange }: IssuerFieldProps): ReactNode {
+  const listId = useId()
+  const others = known?.filter((each) => each !== issuer) ?? []
+  const sentences = [
+    (known?.includes(issuer) ? words.knownPerson : words.newPerson)(user, issuer),
+    ...(others.length > 0 ? [words.otherIssuers(others.join(', '))] : []),
+  ]
+  return (
+    <>
+      <Field label={words.issuer} hint={known && issuer ? sentences.join(' ') : undefined}>
+        <Input
+          maxLength={256}
+          list={listId}
+          value={issuer}
+          onChange={({ target }) => onChange(target.value)}
+        />
+      </Field>
+      <datalist id={listId}>
+        {known?.map((each) => (
+          <option key={each} value={each} />
+        ))}
+      </datalist>
+    </>
+  )
+}
+
 export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
   const [form, setForm] = useState({
     name: '',
@@ -34,14 +69,19 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
   })
   const [chosen, setChosen] = useState<string[]>([])
   const [secret, setSecret] = useState<string>()
+  const [typedIssuer, setTypedIssuer] = useState<string>()
+  const { name, user, workspace } = form
+  const issuers = useRead('tokens.issuers', name && user ? { name, user, workspace } : null, {
+    keepPrevious: true,
+  }).data
   const all = useRead('agents.list', {}).data?.items ?? []
   const write = useWrite('tokens.create', { inlineError: true, onSuccess: ({ token }) => setSecret(token) })
   if (secret) return <Secret secret={secret} onClose={onClose} />
 
   const role = Role.parse(form.role)
   const mayBePerson = role !== 'app' && role !== 'executor'
-  const workspaces = [...new Set(all.map(({ workspace }) => workspace))]
-  const offered = all.filter(({ workspace }) => workspace === form.workspace).map(({ name }) => name)
+  const workspaces = [...new Set(all.map((agent) => agent.workspace))]
+  const offered = all.filter((agent) => agent.workspace === workspace).map((agent) => agent.name)
   const agents = chosen.filter((name) => offered.includes(name))
   const control = (key: keyof typeof form) => ({
     value: form[key],
@@ -52,6 +92,7 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
       ...form,
       role,
       user: (mayBePerson && form.user) || undefined,
+      issuer: (mayBePerson && form.user && typedIssuer) || undefined,
       expires: form.expires || undefined,
       agents: agents.length > 0 && role !== 'executor' ? agents : undefined,
     })
@@ -73,6 +114,14 @@ export function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
         <Field label={words.person} hint={role === 'user' ? undefined : words.personHint}>
           <Input required={role === 'user'} maxLength={256} {...control('user')} />
         </Field>
+      )}
+      {mayBePerson && user && (
+        <IssuerField
+          user={user}
+          issuer={typedIssuer ?? issuers?.default ?? ''}
+          known={issuers?.known}
+          onChange={setTypedIssuer}
+        />
       )}
       {workspaces.length > 1 && (
         <Field label={t.agents.settings.workspace}>

@@ -3,6 +3,7 @@ import { KeyRound, Plus } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { Who } from '../agents/who.tsx'
 import { useList } from '../api/hooks.ts'
+import { useMay } from '../api/me.ts'
 import { t } from '../text/index.ts'
 import { Badge } from '../ui/badge.tsx'
 import { Button } from '../ui/button.tsx'
@@ -10,6 +11,7 @@ import { Section } from '../ui/page.tsx'
 import { Empty } from '../ui/states.tsx'
 import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
+import { DisablePerson, type PersonPrincipal } from './disable-person.tsx'
 import { CreateToken, RevokeToken } from './token-dialogs.tsx'
 
 const words = t.overview.tokens
@@ -18,6 +20,8 @@ export function Tokens(): ReactNode {
   const tokens = useList('tokens.list', { limit: 50 })
   const [isCreating, setCreating] = useState(false)
   const [revoking, setRevoking] = useState<Token>()
+  const [disabling, setDisabling] = useState<PersonPrincipal>()
+  const mayDisable = useMay('people.disable')
   const spansWorkspaces = new Set(tokens.data?.map(({ workspace }) => workspace)).size > 1
   const columns: Column<Token>[] = [
     {
@@ -32,6 +36,11 @@ export function Tokens(): ReactNode {
     },
     { header: words.role, className: 'whitespace-nowrap', cell: ({ role }) => t.ui.roles[role] },
     { header: t.agents.title, wideOnly: true, cell: ({ agents }) => agents?.join(', ') ?? words.all },
+    {
+      header: words.mintedBy,
+      wideOnly: true,
+      cell: ({ mintedBy }) => mintedBy && <Who principal={mintedBy} />,
+    },
     { header: words.createdAt, wideOnly: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
     {
       header: words.expires,
@@ -42,12 +51,18 @@ export function Tokens(): ReactNode {
       header: t.agents.actions,
       right: true,
       cell(token) {
+        const { principal } = token
         if (token.revokedAt) return <Badge>{words.revoked}</Badge>
         // The tokens that an expired app minted live on until it is revoked.
         const hasExpired = token.expiresAt !== null && Date.parse(token.expiresAt) < Date.now()
         return (
-          <div className="flex items-center justify-end gap-2">
+          <div className="flex flex-wrap items-center justify-end gap-2">
             {hasExpired && <Badge>{words.expired}</Badge>}
+            {mayDisable && principal.kind === 'person' && (
+              <Button small variant="quiet" onClick={() => setDisabling(principal)}>
+                {words.disable}
+              </Button>
+            )}
             {(!hasExpired || token.role === 'app') && (
               <Button small onClick={() => setRevoking(token)}>
                 {words.revoke}
@@ -77,6 +92,7 @@ export function Tokens(): ReactNode {
       />
       {isCreating && <CreateToken onClose={() => setCreating(false)} />}
       {revoking && <RevokeToken token={revoking} onClose={() => setRevoking(undefined)} />}
+      {disabling && <DisablePerson person={disabling} onClose={() => setDisabling(undefined)} />}
     </Section>
   )
 }

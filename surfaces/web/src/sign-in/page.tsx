@@ -1,4 +1,4 @@
-/** It stands in for any page until the reader is signed in. Of its URL it trusts nothing but a link's secret. */
+/** The sign-in page stands in for any page until the reader is signed in. It takes no address from its URL. */
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { type Credential, OidcFailure, pageOrHome, SIGN_IN_PAGE } from '@turnkeep/contracts'
 import { type ReactNode, useState } from 'react'
@@ -14,7 +14,7 @@ import { LinkGate } from './link-gate.tsx'
 const COMMAND = 'npx turnkeep console'
 
 /** Loading the page anew leaves nothing in memory of whoever was signed in before. */
-function enter(): void {
+function reloadSignedIn(): void {
   if (location.pathname === SIGN_IN_PAGE) location.replace('/')
   else location.reload()
 }
@@ -41,7 +41,7 @@ export default function SignInPage(): ReactNode {
   const oidc = useQuery({ queryKey: ['session.ways'], queryFn: () => client.session.ways() }).data?.oidc
   const { mutate, variables, error, isPending, isSuccess } = useMutation({
     mutationFn: (credential: Credential) => client.session.open(credential),
-    onSuccess: enter,
+    onSuccess: reloadSignedIn,
   })
   const isBusy = isPending || isSuccess
 
@@ -50,12 +50,12 @@ export default function SignInPage(): ReactNode {
     void navigate(SIGN_IN_PAGE, { replace: true })
     mutate({ link })
   }
-  if (link) return <LinkGate onPass={() => redeem(link)} />
   if (isBusy && variables?.link) return <Loading />
 
   const failure = OidcFailure.safeParse(new URLSearchParams(search).get('error')).data
   const refusal = variables?.link ? t.signIn.badLink : t.signIn.badToken
-  return (
+  const problemOnArrival = link ? t.signIn.badLink : failure && t.signIn.failures[failure]
+  const form = (
     <main className="flex flex-1 flex-col items-center gap-5 overflow-y-auto px-4 pt-[16vh] pb-8">
       <title>{`${t.signIn.title} · Turnkeep`}</title>
       <img src="/icon.svg" alt="" className="size-10" />
@@ -67,9 +67,7 @@ export default function SignInPage(): ReactNode {
           mutate({ token })
         }}
       >
-        <InlineError
-          error={isSignedOut(error) ? refusal : (error ?? (failure && t.signIn.failures[failure]))}
-        />
+        <InlineError error={isSignedOut(error) ? refusal : (error ?? problemOnArrival)} />
         {oidc && <ProviderButton {...oidc} />}
         <Field label={t.signIn.token}>
           <Input
@@ -93,4 +91,5 @@ export default function SignInPage(): ReactNode {
       </p>
     </main>
   )
+  return link ? <LinkGate link={link} onConfirm={() => redeem(link)} ifInvalid={form} /> : form
 }

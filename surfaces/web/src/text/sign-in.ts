@@ -11,11 +11,13 @@ export const signIn = translated(
     signOut: 'Sign out',
     badToken: 'This token is unknown, has expired or was revoked. Ask an admin for a new one.',
     badLink: 'This link was used or has expired. Get a new one as shown below.',
-    switching: {
-      title: (who: string) => `You are already signed in as ${who}`,
-      hint: 'This link signs you in as whoever made it. Use it only if you asked for it.',
+    link: {
+      title: (who: string) => `Sign in as ${who}?`,
+      roleAndIssuer: (role: string, issuer: string) => `Role: ${role} · Issuer: ${issuer}`,
+      hint: 'Whoever made this link can read what you write under that name. Use it only if you asked for it.',
+      signedIn: (who: string) => `You are already signed in as ${who}.`,
       stay: 'Stay signed in',
-      pass: 'Use the link',
+      confirm: 'Use the link',
     },
     failures: {
       unreachable: 'The identity provider cannot be reached. Try again shortly.',
@@ -36,11 +38,13 @@ export const signIn = translated(
     signOut: '退出登录',
     badToken: '此令牌无效、已过期或已被吊销。请向管理员申请新令牌。',
     badLink: '此链接已被使用或已过期。请按下方说明获取新链接。',
-    switching: {
-      title: (who) => `你已作为 ${who} 登录`,
-      hint: '此链接会让你以其创建者的身份登录。请仅在链接由你本人申请时使用。',
+    link: {
+      title: (who) => `以 ${who} 的身份登录？`,
+      roleAndIssuer: (role, issuer) => `角色：${role} · 签发方：${issuer}`,
+      hint: '此链接的创建者可以读到你以该身份写下的内容。请仅在链接由你本人申请时使用。',
+      signedIn: (who) => `你已作为 ${who} 登录。`,
       stay: '保持当前登录',
-      pass: '使用此链接',
+      confirm: '使用此链接',
     },
     failures: {
       unreachable: '无法连接身份提供方，请稍后重试。',

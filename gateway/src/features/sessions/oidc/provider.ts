@@ -1,7 +1,7 @@
 /** The authorization code flow, with PKCE, state and nonce. Only a config that names a provider loads this. */
 import type { OidcConfig } from '@turnkeep/contracts'
 import * as openid from 'openid-client'
-import { type Claims, lacksClaims } from './claims.ts'
+import { type Claims, lacksClaims } from '../../../access/sign-in-claims.ts'
 
 const TIMEOUT_SECONDS = 10
 

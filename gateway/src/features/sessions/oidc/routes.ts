@@ -14,24 +14,24 @@ import { parse, serialize } from 'hono/utils/cookie'
 import { z } from 'zod'
 import { tokenCaller } from '../../../access/caller.ts'
 import { refuse } from '../../../access/refusal.ts'
+import { userOf } from '../../../access/sign-in-claims.ts'
 import type { Api, ApiServices } from '../../../core/api/handler.ts'
 import type { Exchange } from '../../../core/api/respond.ts'
 import type { HttpRoute } from '../../../core/api/route.ts'
 import { type StoreError, transaction } from '../../../core/database/store.ts'
 import { ActiveConfig } from '../../../core/node/node.ts'
 import { openSession } from '../opening.ts'
-import { roleOf, userOf } from './claims.ts'
 import type { Provider } from './provider.ts'
-import { tokenFor } from './tokens.ts'
+import { tokenForSignIn } from './tokens.ts'
 
-const START = API_PREFIX + OIDC_PATH
-const CALLBACK = `${START}/callback`
-const FLOW_SECONDS = 600
+const START_PATH = API_PREFIX + OIDC_PATH
+const CALLBACK_PATH = `${START_PATH}/callback`
+const FLOW_LIFE_SECONDS = 600
 
-const KeptFlow = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() })
+const FlowCookie = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() })
 
 /** `why` is for the sign-in page, and `reason` for the log. */
-class Failed extends Data.TaggedError('Failed')<{ why: OidcFailure; reason: string }> {}
+class SignInFailed extends Data.TaggedError('SignInFailed')<{ why: OidcFailure; reason: string }> {}
 
 function reasonOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error)
@@ -39,22 +39,25 @@ function reasonOf(error: unknown): string {
   return error.message + code + (error.cause instanceof Error ? `: ${reasonOf(error.cause)}` : '')
 }
 
-function attempt<A>(why: OidcFailure, call: () => Promise<A>): Effect.Effect<A, Failed> {
-  return Effect.tryPromise({ try: call, catch: (error) => new Failed({ why, reason: reasonOf(error) }) })
+function callProvider<A>(why: OidcFailure, call: () => Promise<A>): Effect.Effect<A, SignInFailed> {
+  return Effect.tryPromise({
+    try: call,
+    catch: (error) => new SignInFailed({ why, reason: reasonOf(error) }),
+  })
 }
 
-/** Every outcome is a redirect, as a person is looking. */
-function redirecting(
-  route: (exchange: Exchange) => Effect.Effect<string, Failed | StoreError, ApiServices>,
+/** A browser navigates to these routes, so a failure redirects to the sign-in page and is not shown as JSON. */
+function asRedirect(
+  route: (exchange: Exchange) => Effect.Effect<string, SignInFailed | StoreError, ApiServices>,
 ): (exchange: Exchange) => Api<Response> {
-  const explain = Effect.fnUntraced(function* ({ why, reason }: Failed) {
+  const explain = Effect.fnUntraced(function* ({ why, reason }: SignInFailed) {
     const { secrets } = yield* ActiveConfig
     yield* Effect.logWarning('Signing in with OIDC failed', { why, reason: redact(reason, secrets) })
     return `${SIGN_IN_PAGE}?error=${why}`
   })
   return (exchange) =>
     route(exchange).pipe(
-      Effect.catchTag('Failed', explain),
+      Effect.catchTag('SignInFailed', explain),
       Effect.map((location) => exchange.redirect(location, 303)),
     )
 }
@@ -64,62 +67,65 @@ const cookieFor = (config: Config): { name: string; secure: boolean } =>
     ? { name: '__Host-turnkeep_oidc', secure: true }
     : { name: 'turnkeep_oidc', secure: false }
 
-/** Lax, because the way back from the provider starts on another site. */
-function keep({ env }: Exchange, config: Config, flow: z.infer<typeof KeptFlow> | undefined): void {
+/** The cookie is SameSite=Lax, because the provider's redirect comes from another site. With no flow, it is removed. */
+function setFlowCookie(
+  { env }: Exchange,
+  config: Config,
+  flow: z.infer<typeof FlowCookie> | undefined,
+): void {
   const { name, secure } = cookieFor(config)
-  const options = { httpOnly: true, sameSite: 'Lax', secure, path: secure ? '/' : START } as const
-  const maxAge = flow ? FLOW_SECONDS : 0
+  const options = { httpOnly: true, sameSite: 'Lax', secure, path: secure ? '/' : START_PATH } as const
+  const maxAge = flow ? FLOW_LIFE_SECONDS : 0
   env.outgoing.appendHeader(
     'set-cookie',
     serialize(name, String(new URLSearchParams(flow)), { ...options, maxAge }),
   )
 }
 
-/** By config, so that a reload forgets it. */
+/** Keyed by the config, so that the provider is discovered again after a reload. */
 const discovered = new WeakMap<Config, Provider>()
 
-/** The provider is found at the first sign-in, so that its outage keeps no gateway from starting. */
-const current = Effect.gen(function* () {
+/** The provider is discovered at the first sign-in, so that its outage keeps no gateway from starting. */
+const currentProvider = Effect.gen(function* () {
   const { config } = yield* ActiveConfig
   const { oidc } = config.signIn
   if (!oidc) return yield* refuse('not_found', 'This server has no identity provider. Sign in with a token.')
   const provider =
     discovered.get(config) ??
-    (yield* attempt('unreachable', async () =>
-      (await import('./provider.ts')).discover(oidc, consoleUrlOf(config) + CALLBACK),
+    (yield* callProvider('unreachable', async () =>
+      (await import('./provider.ts')).discover(oidc, consoleUrlOf(config) + CALLBACK_PATH),
     ))
   discovered.set(config, provider)
   return { config, oidc, provider }
 })
 
-const leave = Effect.fnUntraced(function* (exchange: Exchange) {
-  const { config, provider } = yield* current
-  const { url, flow } = yield* attempt('unreachable', provider.begin)
-  keep(exchange, config, { ...flow, next: pageOrHome(exchange.req.query('next')) })
+const redirectToProvider = Effect.fnUntraced(function* (exchange: Exchange) {
+  const { config, provider } = yield* currentProvider
+  const { url, flow } = yield* callProvider('unreachable', provider.begin)
+  setFlowCookie(exchange, config, { ...flow, next: pageOrHome(exchange.req.query('next')) })
   return url.href
 })
 
-const comeBack = Effect.fnUntraced(function* (exchange: Exchange) {
+const handleCallback = Effect.fnUntraced(function* (exchange: Exchange) {
   const { req } = exchange
-  const { config, oidc, provider } = yield* current
-  const kept = new URLSearchParams(parse(req.header('cookie') ?? '')[cookieFor(config).name])
-  const flow = KeptFlow.safeParse(Object.fromEntries(kept)).data
+  const { config, oidc, provider } = yield* currentProvider
+  const fromCookie = new URLSearchParams(parse(req.header('cookie') ?? '')[cookieFor(config).name])
+  const flow = FlowCookie.safeParse(Object.fromEntries(fromCookie)).data
   if (!flow || flow.state !== req.query('state'))
-    return yield* new Failed({ why: 'expired', reason: 'This browser has no such sign-in under way.' })
-  keep(exchange, config, undefined)
-  const claims = yield* attempt(req.query('error') ? 'refused' : 'invalid', () =>
+    return yield* new SignInFailed({ why: 'expired', reason: 'This browser has no such sign-in under way.' })
+  setFlowCookie(exchange, config, undefined)
+  const claims = yield* callProvider(req.query('error') ? 'refused' : 'invalid', () =>
     provider.finish(new URL(req.url).search, flow),
   )
   const user = userOf(oidc, claims)
-  const token =
-    user && (yield* transaction((tx) => tokenFor(tx, config, oidc, { user, role: roleOf(oidc, claims) })))
+  const token = user && (yield* transaction((tx) => tokenForSignIn(tx, config, oidc, { user, claims })))
   if (!token) {
-    const lack = user
+    const cause = user
       ? 'No rule fits, or they are disabled'
       : `"${oidc.userClaim}" is missing or not verified`
-    return yield* new Failed({
+    return yield* new SignInFailed({
       why: 'no_role',
-      reason: `${lack}. The claims were: ${Object.keys(claims).join(', ')}.`,
+      reason: `${cause}. The claims were: ${Object.keys(claims).join(', ')}.`,
     })
   }
   yield* openSession(exchange, tokenCaller(token), { by: 'oidc', lifeMs: oidc.sessionLife })
@@ -127,6 +133,6 @@ const comeBack = Effect.fnUntraced(function* (exchange: Exchange) {
 })
 
 export const oidcRoutes: readonly HttpRoute[] = [
-  { method: 'GET', path: START, handle: redirecting(leave) },
-  { method: 'GET', path: CALLBACK, handle: redirecting(comeBack) },
+  { method: 'GET', path: START_PATH, handle: asRedirect(redirectToProvider) },
+  { method: 'GET', path: CALLBACK_PATH, handle: asRedirect(handleCallback) },
 ]

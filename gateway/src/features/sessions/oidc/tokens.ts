@@ -1,87 +1,91 @@
 /**
- * Someone whom the provider vouches for acts under a token whose secret nobody has. So an admin sees and revokes
- * it like any other, and what they set going is checked against it at each action.
+ * A person whom the identity provider signs in acts under a token whose secret nobody has. So an admin sees and
+ * revokes it like any other token, and the person's work is checked against it at each action.
  */
 
 import { randomUUID } from 'node:crypto'
-import {
-  type Config,
-  type OidcConfig,
-  oidcWorkspaceAndAgents,
-  type Principal,
-  SIGN_IN_ROLES,
-  type SignInRole,
-} from '@turnkeep/contracts'
+import { type Config, type OidcConfig, oidcWorkspaceAndAgents, type Principal } from '@turnkeep/contracts'
 import {
   ensurePerson,
   findPersonId,
   hashJson,
-  insertAudit,
   insertToken,
   renewToken,
-  revokeToken,
+  setTokenClaims,
   type TokenRow,
   unrevokedTokens,
+  unrevokedTokensWithPrefix,
 } from '@turnkeep/db'
+import { Effect, Layer } from 'effect'
+import { serverCaller } from '../../../access/caller.ts'
 import { findDisabled } from '../../../access/disabled.ts'
 import { newSecret } from '../../../access/secrets.ts'
-import { issuerOfProvider, tokenNameOf } from '../../../access/sign-in-identity.ts'
-import type { Transaction } from '../../../core/database/store.ts'
+import type { Claims } from '../../../access/sign-in-claims.ts'
+import {
+  hasSignInLapsed,
+  includesRights,
+  isSignInToken,
+  issuerOfProvider,
+  rightsOfClaims,
+  rightsOfToken,
+  SIGN_IN_TOKEN_PREFIX,
+  tokenNameOf,
+} from '../../../access/sign-in-identity.ts'
+import { query, retryWhileUnavailable, type Transaction, transaction } from '../../../core/database/store.ts'
+import type { NodeServices } from '../../../core/node/node.ts'
+import { Reloads } from '../../../core/node/reloads.ts'
+import { revokeAndAudit } from '../../tokens/revoking.ts'
 
-export interface Vouched {
-  user: string
-  role: SignInRole | undefined
-}
-
-const STRONGEST_FIRST: readonly string[] = SIGN_IN_ROLES
-
-type Rights = Pick<TokenRow, 'agents'> & { role: string }
-
-function covers(rights: Rights, other: Rights): boolean {
-  const rank = ({ role }: Rights): number => STRONGEST_FIRST.indexOf(role)
-  const { agents } = rights
-  return (
-    rank(rights) <= rank(other) &&
-    (!agents || (other.agents?.every((name) => agents.includes(name)) ?? false))
-  )
-}
-
-const rightsOf = ({ principal, agents }: TokenRow): Rights => ({ role: principal.role, agents })
-
-/** Revokes what the person was given before and has lost since. Undefined for someone who has no role or is disabled. */
-export async function tokenFor(
-  { db, hint }: Transaction,
+/**
+ * The token for a person who has just signed in, or undefined if they have no role or are disabled. Their earlier
+ * tokens are revoked if these claims give less, and otherwise take these claims.
+ */
+export async function tokenForSignIn(
+  tx: Transaction,
   config: Config,
   oidc: OidcConfig,
-  { user, role }: Vouched,
+  { user, claims }: { user: string; claims: Claims },
 ): Promise<TokenRow | undefined> {
-  const { workspace: workspaceId, agents: all } = oidcWorkspaceAndAgents(config, oidc)
+  const { db } = tx
+  const { workspace: workspaceId } = oidcWorkspaceAndAgents(config, oidc)
   const identity = { issuer: issuerOfProvider(oidc), user }
-  const personId = await (role ? ensurePerson : findPersonId)(db, workspaceId, identity)
+  const rights = rightsOfClaims(config, oidc, claims)
+  const personId = await (rights ? ensurePerson : findPersonId)(db, workspaceId, identity)
   if (personId === undefined) return undefined
-  const name = tokenNameOf(user)
-  const rights = role && { role, agents: role === 'user' ? (oidc.userAgents ?? all.slice(0, 1)) : null }
-
-  let same: TokenRow | undefined
-  for (const token of await unrevokedTokens(db, workspaceId, { name, personId })) {
-    if (rights && covers(rights, rightsOf(token))) {
-      if (covers(rightsOf(token), rights)) same = token
-      continue
-    }
-    await revokeToken(db, token)
-    hint({ kind: 'revoked', key: token.id })
-    const { id: target, principal: actor } = token
-    const detail = { name, role: actor.role, because: 'claims' }
-    await insertAudit(db, { workspaceId, actor, what: 'token.revoked', target, detail })
+  const principal: Principal | undefined = rights && {
+    kind: 'person',
+    personId,
+    ...identity,
+    role: rights.role,
   }
-  if (!rights) return undefined
+  // The lock keeps an erasure from passing by before the claims are stored.
+  if (principal && (await findDisabled(db, workspaceId, principal, { lock: true }))) return undefined
 
-  const principal: Principal = { kind: 'person', personId, ...identity, role: rights.role }
-  if (await findDisabled(db, workspaceId, principal, { lock: true })) return undefined
-  const fresh = { id: randomUUID(), workspaceId, name, hash: hashJson(newSecret()), principal }
-  return renewToken(
-    db,
-    same ?? (await insertToken(db, { ...fresh, agents: rights.agents })),
-    oidc.sessionLife,
-  )
+  const name = tokenNameOf(user)
+  let withSameRights: TokenRow | undefined
+  for (const token of (await unrevokedTokens(db, workspaceId, { name, personId })).filter(isSignInToken)) {
+    if (rights && includesRights(rights, rightsOfToken(token))) {
+      await setTokenClaims(db, token, claims)
+      if (includesRights(rightsOfToken(token), rights)) withSameRights = token
+    } else await revokeAndAudit(tx, token, token.principal, 'claims')
+  }
+  if (!rights || !principal) return undefined
+
+  const fresh = { id: randomUUID(), workspaceId, name, hash: hashJson(newSecret()), principal, claims }
+  const token = withSameRights ?? (await insertToken(db, { ...fresh, agents: rights.agents }))
+  return renewToken(db, token, oidc.sessionLife)
 }
+
+const revokeLapsedSignIns = Effect.fnUntraced(function* (config: Config) {
+  const tokens = yield* query((db) => unrevokedTokensWithPrefix(db, SIGN_IN_TOKEN_PREFIX))
+  for (const token of tokens.filter((each) => hasSignInLapsed(each, config)))
+    yield* transaction((tx) => revokeAndAudit(tx, token, serverCaller(config).principal, 'config'))
+})
+
+/** At a gateway's start and at each reload, revokes the sign-ins that its config refuses, so that no later config revives them. */
+export const revokingLapsedSignIns: Layer.Layer<never, never, NodeServices | Reloads> = Layer.effectDiscard(
+  Effect.gen(function* () {
+    const revoke = (config: Config) => Effect.orDie(retryWhileUnavailable(revokeLapsedSignIns(config)))
+    yield* Effect.orDie((yield* Reloads).follow(({ config }) => Effect.succeed(revoke(config))))
+  }),
+)

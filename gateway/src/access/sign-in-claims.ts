@@ -1,4 +1,4 @@
-/** Who a provider's claims make someone here. Whoever fits no rule is nobody. */
+/** Reads a user id and a role from an identity provider's claims, by the rules in `signIn.oidc`. */
 import {
   fitsWildcard,
   Identifier,
@@ -10,7 +10,7 @@ import { Predicate } from 'effect'
 
 export type Claims = Record<string, unknown>
 
-/** A dot leads into an object, unless the claim's own name holds it, as a URL does. */
+/** `realm.roles` is the field `roles` of the claim `realm`, unless a claim has that whole name, as a URL can. */
 function valuesOf(claims: Claims, name: string): string[] {
   // Many providers let anyone type in any address.
   if (name === 'email' && String(claims.email_verified) !== 'true') return []
@@ -22,6 +22,7 @@ function valuesOf(claims: Claims, name: string): string[] {
     .map(String)
 }
 
+/** Whether the config names a claim that these lack. */
 export function lacksClaims({ roles, userClaim }: OidcConfig, claims: Claims): boolean {
   const used = [userClaim, ...Object.values(roles).flat().flatMap(Object.keys)]
   return used.some((name) => valuesOf(claims, name).length === 0)
@@ -32,9 +33,9 @@ export function userOf({ userClaim }: OidcConfig, claims: Claims): string | unde
   return values.length === 1 ? Identifier.safeParse(values[0]).data : undefined
 }
 
-/** The strongest role that fits. */
+/** The strongest role with a rule that the claims fit. */
 export function roleOf({ roles }: OidcConfig, claims: Claims): SignInRole | undefined {
-  const holds = ([name, wanted]: [string, string[]]): boolean =>
+  const hasClaim = ([name, wanted]: [string, string[]]): boolean =>
     valuesOf(claims, name).some((value) => wanted.some((pattern) => fitsWildcard(pattern, value)))
-  return SIGN_IN_ROLES.find((role) => roles[role]?.some((rule) => Object.entries(rule).every(holds)))
+  return SIGN_IN_ROLES.find((role) => roles[role]?.some((rule) => Object.entries(rule).every(hasClaim)))
 }
