@@ -13,7 +13,8 @@ export interface ConversationFilter {
   surface: string | undefined
   thread: string | undefined
   audience: Audience | undefined
-  openedBy: string | undefined
+  /** Any of these principal ids. */
+  openedBy: string[] | undefined
   parentId: string | null | undefined
 }
 
@@ -35,7 +36,7 @@ function containsText(q: string, readable: Visibility): Expression<SqlBool> {
 export function listConversations(
   db: Sql,
   { visibility, readable }: Record<'visibility' | 'readable', Visibility>,
-  { q, ...equal }: ConversationFilter,
+  { q, openedBy, ...equal }: ConversationFilter,
   paging: Paging,
 ): Promise<List<ConversationRow & { opening: string | null; status: TurnStatus | null }>> {
   const opening = sql<string | null>`(
@@ -52,6 +53,7 @@ export function listConversations(
     .where(visibleRows(visibility, 'conversations'))
     .where(sql<SqlBool>`not expired`)
     .where((where) => where.and(equal))
+    .$if(openedBy !== undefined, (query) => query.where('openedBy', 'in', openedBy ?? []))
   return page(
     q === undefined ? query : query.where(containsText(q, readable)),
     ['conversations', 'updatedAt'],

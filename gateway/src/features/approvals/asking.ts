@@ -5,7 +5,14 @@
 
 import { randomUUID } from 'node:crypto'
 import type { NewEvent } from '@turnkeep/contracts'
-import { AskRule, isAmong, type Principal, principalId, type ToolInput } from '@turnkeep/contracts'
+import {
+  AskRule,
+  isAmong,
+  isSameParty,
+  type Principal,
+  principalId,
+  type ToolInput,
+} from '@turnkeep/contracts'
 import {
   type ActionRow,
   type ApprovalRow,
@@ -78,9 +85,7 @@ function approversOf({ approvers }: AskRule, turn: TurnRow): string[] {
 function isStillValid(approval: ApprovalRow, terms: AskRule, turn: TurnRow): boolean {
   const { decidedBy, selfApproval } = approval
   if (!decidedBy || !isAmong(decidedBy, approversOf(terms, turn))) return false
-  return (
-    terms.selfApproval || !selfApproval || principalId(decidedBy) !== principalId(turn.authority.principal)
-  )
+  return terms.selfApproval || !selfApproval || !isSameParty(decidedBy, turn.authority.principal)
 }
 
 /**

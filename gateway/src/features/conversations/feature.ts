@@ -1,4 +1,4 @@
-import { mapList, principalId, privateTo } from '@turnkeep/contracts'
+import { mapList, namesOf, privateTo } from '@turnkeep/contracts'
 import {
   findPersonId,
   listConversations,
@@ -44,7 +44,8 @@ const conversationHandlers: Handlers<
       const identity = user === undefined ? undefined : { issuer: caller.name, user }
       const audience =
         identity && privateTo((await findPersonId(db, workspace ?? caller.workspace, identity)) ?? 'nobody')
-      const openedBy = mine ? principalId(caller.principal) : undefined
+      // A console person's include those that their service's token opened.
+      const openedBy = mine ? namesOf(caller.principal) : undefined
       const readable = visibleTo(caller, 'listedText', workspace)
       const filter = { q, agent, surface, thread, audience, openedBy, parentId, archived }
       return listConversations(db, { visibility, readable }, filter, paging)

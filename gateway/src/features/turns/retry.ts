@@ -2,7 +2,7 @@
  * A retry sends the turn's messages again, as one new message with a new turn. The model sees what the first turn did,
  * and none of that turn's tool calls is run again for it.
  */
-import { type Attachment, type Input, principalId, type Receipt } from '@turnkeep/contracts'
+import { type Attachment, actsAs, type Input, type Receipt } from '@turnkeep/contracts'
 import { findArtifact, readSentMessages, type Sql, type TurnRow } from '@turnkeep/db'
 import { INPUT_DROPPING_ERRORS } from '@turnkeep/runtime'
 import { Effect } from 'effect'
@@ -46,7 +46,7 @@ export const retryTurn: (caller: Caller, input: Input<'turns.retry'>) => Api<Rec
       authority: { principal },
       status,
     } = turn
-    const isOwn = principalId(principal) === principalId(caller.principal)
+    const isOwn = actsAs(caller.principal, principal)
     const user = speaksFor(caller, principal) ? principal.user : undefined
     // An operator's retry would run someone else's words with an operator's rights.
     if (!isOwn && user === undefined)

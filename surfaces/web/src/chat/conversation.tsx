@@ -1,5 +1,5 @@
 /** One conversation, or the start of one. It stays mounted when that begins, so that typing goes on. */
-import { mayControl, principalId, type QueueMode } from '@turnkeep/contracts'
+import { actsAs, mayControl, principalId, type QueueMode } from '@turnkeep/contracts'
 import { MessageSquare } from 'lucide-react'
 import { type ReactNode, useMemo, useState } from 'react'
 import { useList, useRead, useWrite } from '../api/hooks.ts'
@@ -54,7 +54,7 @@ export function ConversationView(): ReactNode {
   const shown = withPresent(rows, transcript, outgoing)
 
   const isMine = (sender = live?.principal): boolean =>
-    maySend && sender !== undefined && principalId(sender) === principalId(principal)
+    maySend && sender !== undefined && actsAs(principal, sender)
   const isAsked = live?.waitingFor === 'answer' && isMine()
   const lastSender = rows.findLast((row) => row.kind === 'message')?.message.data.sender
   const last = shown.at(-1)

@@ -1,5 +1,5 @@
 /** What people send: in the transcript, in the queue, or still on its way. */
-import { describePrincipal, mayControl, principalId } from '@turnkeep/contracts'
+import { actsAs, describePrincipal, mayControl } from '@turnkeep/contracts'
 import { Clock, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { useWrite } from '../api/hooks.ts'
@@ -35,7 +35,7 @@ function Bubble({
 }
 
 export function SentMessage({ message: { data, at } }: { message: Message }): ReactNode {
-  const isMine = principalId(data.sender) === principalId(useMe().principal)
+  const isMine = actsAs(useMe().principal, data.sender)
   const from = data.source ? t.chat.from(data.source) : !isMine && describePrincipal(data.sender)
   return (
     <Bubble text={data.text} files={<Artifacts files={data.attachments} />}>
