@@ -1,8 +1,8 @@
 /** Deeper JSON could overflow a stack, in this process or in Postgres. */
-export const DEEPEST_NESTING = 64
+export const MAX_JSON_DEPTH = 64
 
 export function nestsTooDeep(root: unknown): boolean {
-  return measureJson(root).depth > DEEPEST_NESTING
+  return measureJson(root).depth > MAX_JSON_DEPTH
 }
 
 const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
@@ -11,7 +11,7 @@ const isContainer = (value: unknown): value is object => typeof value === 'objec
 export function measureJson(root: unknown, maxValues = Infinity): { depth: number; values: number } {
   const size = { depth: 0, values: 0 }
   let level = [root].filter(isContainer)
-  while (level.length > 0 && size.values <= maxValues && ++size.depth <= DEEPEST_NESTING) {
+  while (level.length > 0 && size.values <= maxValues && ++size.depth <= MAX_JSON_DEPTH) {
     const values = level.flatMap((container) => Object.values(container))
     size.values += values.length
     level = values.filter(isContainer)

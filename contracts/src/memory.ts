@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Audience, Principal } from './access.ts'
 
-export const LONGEST_MEMORY = 4000
+export const MAX_MEMORY_CHARS = 4000
 
 /**
  * Where a memory is recalled. `workspace` means every conversation of its agent. `service:NAME` means the conversations
@@ -12,7 +12,7 @@ export const MemoryAudience = z.union([...Audience.options, z.templateLiteral(['
 })
 export type MemoryAudience = z.infer<typeof MemoryAudience>
 
-export const MemoryText = z.string().trim().min(1).max(LONGEST_MEMORY)
+export const MemoryText = z.string().trim().min(1).max(MAX_MEMORY_CHARS)
 
 export const MemorySource = z.object({
   kind: z.enum(['api', 'tool', 'compaction']),

@@ -51,7 +51,7 @@ export interface Sender {
 }
 
 /** Who did something, and where. */
-export interface Happening extends Place {
+export interface SurfaceEvent extends Place {
   /** The Slack team or Discord server. */
   account?: string | undefined
   /** The channel is between the sender and the agent alone. */
@@ -69,7 +69,7 @@ export interface IncomingFile {
   fetch(signal: AbortSignal): Promise<Response>
 }
 
-export interface SurfaceMessage extends Happening {
+export interface SurfaceMessage extends SurfaceEvent {
   /** Unique in its channel. A thread that starts from this message has the same id. */
   id: string
   /** Markdown or plain text, without the mention that addresses the agent. */
@@ -129,7 +129,7 @@ export interface Surface {
 export type SurfaceStatus = 'starting' | 'ok' | 'degraded' | 'down'
 
 /** A press of one of an approval's buttons. */
-export type Press = Happening & { approvalId: string; decision: 'approve' | 'always' | 'deny' }
+export type Press = SurfaceEvent & { approvalId: string; decision: 'approve' | 'always' | 'deny' }
 
 /** The gateway, as a surface sees it. */
 export interface SurfaceContext<Options = Record<string, unknown>> {
@@ -145,7 +145,7 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
    */
   receive(message: SurfaceMessage): Promise<void>
   /** Runs one of `commands`, once for each `id`. Returns the answer, which only the sender should be shown. */
-  command(command: Happening & { id: string; name: string }): Promise<string>
+  command(command: SurfaceEvent & { id: string; name: string }): Promise<string>
   /**
    * Handles a press of an approval's button. If the press decided nothing, returns the reason to show to its sender.
    */

@@ -18,8 +18,8 @@ export interface NodeSession {
   /** As of the last heartbeat. */
   restrictions(): Restrictions
   /** Whether any other node may be listening. */
-  hasCompany(): boolean
-  /** Sends the payloads to the other nodes, in order. Each must be shorter than `NOTIFICATION_BYTES`. */
+  hasPeers(): boolean
+  /** Sends the payloads to the other nodes, in order. Each must be shorter than `MAX_NOTIFICATION_BYTES`. */
   notify(payloads: string[]): Promise<void>
   /**
    * Removes the other nodes that are dead by the database's clock, and returns their ids. It runs on this connection,
@@ -46,7 +46,7 @@ export interface Lease {
   silentMs: number
 }
 
-export const NOTIFICATION_BYTES = 8000
+export const MAX_NOTIFICATION_BYTES = 8000
 
 const DEADLINE_MS = 5000
 
@@ -91,20 +91,20 @@ const REMOVE_DEAD = `
 const REMOVE_OTHERS = 'delete from turnkeep.nodes where id <> $1 returning id'
 
 export async function openNodeSession(engine: Engine, node: NodeSessionOptions): Promise<NodeSession> {
-  let hasCompany = false
+  let hasPeers = false
   let greetings = 0
   let heartbeatAt: unknown
   let restrictions: Restrictions = { isHeld: false, isOutdated: false }
   function onNotification(payload: string): void {
     if (!payload.startsWith(HELLO)) node.onNotification(payload)
-    else if (payload !== HELLO + node.id) [hasCompany, greetings] = [true, greetings + 1]
+    else if (payload !== HELLO + node.id) [hasPeers, greetings] = [true, greetings + 1]
   }
   const session = await engine.openSession({ onNotification, onEnd: node.onEnd, deadlineMs: DEADLINE_MS })
   async function heartbeat(): Promise<void> {
     const before = greetings
     const { rows } = await session.query(HEARTBEAT, [node.id, node.role])
     heartbeatAt = rows[0]?.beat
-    hasCompany = rows[0]?.company === true || greetings > before
+    hasPeers = rows[0]?.company === true || greetings > before
     restrictions = { isHeld: rows[0]?.held === true, isOutdated: rows[0]?.outdated === true }
   }
   try {
@@ -125,7 +125,7 @@ export async function openNodeSession(engine: Engine, node: NodeSessionOptions):
   return {
     heartbeat,
     restrictions: () => restrictions,
-    hasCompany: () => hasCompany,
+    hasPeers: () => hasPeers,
     async notify(payloads) {
       await session.query(`select pg_notify('turnkeep', payload) from unnest($1::text[]) as payload`, [
         payloads,

@@ -2,7 +2,7 @@ export { examineDatabase, readBackup, restoreDatabase, rowsIn } from '@turnkeep/
 export { openMachineTools, tryOnce } from '@turnkeep/runtime'
 export { newSecret } from './access/secrets.ts'
 export type { NodeRole } from './core/node/node.ts'
-export { driftIn, fingerprintOf } from './features/config-drift/feature.ts'
+export { differingSections, fingerprintOf } from './features/config-drift/feature.ts'
 export type { Connectors } from './features/surfaces/opening.ts'
 export { examineConfig } from './server/examine.ts'
 export { type NodeOptions, type RunningNode, startNode } from './server/start.ts'

@@ -96,7 +96,7 @@ export interface Progress {
   /** The turn's committed model calls. */
   steps: number
   /** How many of those were replies that violated the turn's output schema. The name is that of the stored column. */
-  misfits: number
+  schemaViolations: number
   /** The events that the last checkpoint does not summarise, ordered by position. Callers must not change the list. */
   history: readonly HistoryEvent[]
   /** The ids of what was recalled into that history, and has since been forgotten or replaced. */

@@ -1,4 +1,10 @@
-export { HISTORY_TYPES, INPUT_DROPPING_ERRORS, type Line, linesOf, project } from './context/blocks.ts'
+export {
+  HISTORY_TYPES,
+  INPUT_DROPPING_ERRORS,
+  messagesOf,
+  type ProjectedMessage as Line,
+  project,
+} from './context/blocks.ts'
 export { contextSharesOf, tokensIn } from './context/tokens.ts'
 export * from './host.ts'
 export { Breakers } from './models/breakers.ts'
@@ -6,11 +12,11 @@ export { loadEmbedder } from './models/embedder.ts'
 export { Models } from './models/models.ts'
 export { type Embed, EmbeddingFailed } from './models/providers/adapter.ts'
 export { probeProvider } from './models/providers/registry.ts'
-export { type CallObserver, type ModelCallSeen, Observer } from './observer.ts'
+export { type CallObserver, type ObservedModelCall, Observer } from './observer.ts'
 export { findSchemaError } from './output/schema.ts'
 export { resultOfBody, textOfBody } from './tools/body.ts'
 export { tryOnce } from './tools/execution.ts'
-export { type ExecutorLink, PICK_UP_MS } from './tools/executors/link.ts'
+export { type ExecutorLink, PICK_UP_TIMEOUT_MS } from './tools/executors/link.ts'
 export { openMachineTools } from './tools/executors/machine.ts'
 export { remoteName } from './tools/executors/source.ts'
 export { createSigner, signedHeaders } from './tools/http/headers.ts'
@@ -19,7 +25,7 @@ export { loadModule } from './tools/modules/load-module.ts'
 export { unknownOutcomeText } from './tools/pipeline.ts'
 export { compare, valueAt } from './tools/policy/comparison.ts'
 export { decide } from './tools/policy/policy.ts'
-export { LARGEST_RESULT_BYTES, OVERFLOW_FILE, present, resultLimit, truncate } from './tools/presentation.ts'
+export { MAX_RESULT_BYTES, OVERFLOW_FILE, present, resultLimit, truncate } from './tools/presentation.ts'
 export { redact } from './tools/redaction.ts'
 export { findSecrets } from './tools/secrets.ts'
 export type { ConfigOrigin, SourceContext } from './tools/source.ts'

@@ -1,7 +1,7 @@
 import type { Usage } from '@turnkeep/contracts'
 import { Context } from 'effect'
 
-export interface ModelCallSeen {
+export interface ObservedModelCall {
   /** `provider/model`. */
   model: string
   purpose: string
@@ -23,7 +23,7 @@ export interface ObservedToolCall {
 
 /** Called at the end of each try of a model call or tool call, for metrics and traces. It gets no user's text. */
 export interface CallObserver {
-  modelCall(call: ModelCallSeen): void
+  modelCall(call: ObservedModelCall): void
   toolCall(call: ObservedToolCall): void
 }
 

@@ -35,7 +35,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
     }
 
     const ownEvents = progress.history.filter(({ turnId }) => turnId === id)
-    const outcome = call ? outcomeOfGivenCall(ownEvents) : outcomeIfOutOfRepairs(progress.misfits)
+    const outcome = call ? outcomeOfGivenCall(ownEvents) : outcomeIfOutOfRepairs(progress.schemaViolations)
     if (outcome) return outcome
     if (progress.steps >= agent.maxSteps) {
       return failed({
@@ -46,7 +46,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
     const response = call ? stepOfGivenCall(call) : yield* respond(host, progress, toolSet)
     if (response === 'compacted') continue
     if (response.toolCalls.length === 0) {
-      const conclusion = yield* outcomeOfReply(host, response, progress.misfits)
+      const conclusion = yield* outcomeOfReply(host, response, progress.schemaViolations)
       if (conclusion) return conclusion
       continue
     }

@@ -19,13 +19,13 @@ export async function load(database: Database, agent: string, texts: string[]) {
   for (let start = 0; start < texts.length; start += BATCH) {
     const items = texts.slice(start, start + BATCH).map(toItem)
     await database.transaction(async ({ db }) => {
-      const shelf = await lockSearchIndex(db, {
+      const index = await lockSearchIndex(db, {
         workspaceId: 'default',
         kind: 'memory',
         name: agent,
         audience: 'workspace',
       })
-      await insertItems(db, shelf, { source: { kind: 'api', principal: admin } }, items)
+      await insertItems(db, index, { source: { kind: 'api', principal: admin } }, items)
     })
   }
 }

@@ -1,5 +1,5 @@
 import type { Config, NodeHealth } from '@turnkeep/contracts'
-import { driftIn, fingerprintOf } from '@turnkeep/gateway'
+import { differingSections, fingerprintOf } from '@turnkeep/gateway'
 import { type Finding, makeFinding } from './finding.ts'
 
 const nameOf = ({ role, host, id }: NodeHealth): string => `${role} ${id.slice(0, 8)} on ${host}`
@@ -46,10 +46,10 @@ export function checkNodes(
       ...findings,
       makeFinding(about('configs'), 'skip', 'Only the server’s own token may compare them.'),
     ]
-  const sections = driftIn(fingerprints)
+  const sections = differingSections(fingerprints)
   const own = local && fingerprintOf(local.config)
   const isOwn = (fingerprint: string): boolean =>
-    own !== undefined && driftIn([own, fingerprint]).length === 0
+    own !== undefined && differingSections([own, fingerprint]).length === 0
   if (sections.length > 0) {
     const lines = configs.map(
       ([each, names]) => `${isOwn(each) ? `As ${local?.file}` : 'One config'}: ${names}`,
@@ -61,7 +61,7 @@ export function checkNodes(
     ]
   }
   if (own === undefined || fingerprints.some(isOwn)) return [...findings, makeFinding(about('configs'), 'ok')]
-  const detail = `What runs differs from ${local?.file} in: ${driftIn([own, ...fingerprints]).join(', ')}.`
+  const detail = `What runs differs from ${local?.file} in: ${differingSections([own, ...fingerprints]).join(', ')}.`
   const fix =
     'Look for a refused edit in "turnkeep alerts", a change that needs a restart, or other variables here.'
   return [...findings, makeFinding(about('configs'), 'warn', detail, fix)]

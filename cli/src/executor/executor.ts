@@ -8,7 +8,7 @@ import { TurnkeepError } from '@turnkeep/client'
 import {
   ExecutorCall,
   type ExecutorOutcome,
-  MAX_HELD_CALLS,
+  MAX_CLAIMED_CALLS,
   type Output,
   quote,
   SetupError,
@@ -106,7 +106,7 @@ export async function run(options: ExecutorOptions): Promise<void> {
         `Connected as the executor ${quote(name)}, offering ${tools.map((tool) => tool.name).join(', ')}.`,
       )
       const take = (): Promise<Output<'executors.take'>> => {
-        const limit = stop.aborted ? 0 : Math.min(MAX_CALLS_PER_TAKE, MAX_HELD_CALLS - activeCalls.size)
+        const limit = stop.aborted ? 0 : Math.min(MAX_CALLS_PER_TAKE, MAX_CLAIMED_CALLS - activeCalls.size)
         return channel.call('executors.take', { instance, holding: [...activeCalls.keys()], limit })
       }
       const { calls, dropped } = await withRetries(take, ended.signal).catch(async (error: unknown) => {

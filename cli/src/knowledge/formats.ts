@@ -5,7 +5,7 @@
 import { readFileSync } from 'node:fs'
 import { extname } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
-import { fileErrorReason, LONGEST_DOCUMENT, SetupError, textOfFile } from '@turnkeep/contracts'
+import { fileErrorReason, MAX_DOCUMENT_CHARS, SetupError, textOfFile } from '@turnkeep/contracts'
 
 type Reader = (path: string, bytes: Buffer) => string | Promise<string>
 
@@ -41,9 +41,9 @@ export async function readDocument(path: string): Promise<string> {
     .join('\n')
     .trim()
   if (text === '') throw new SetupError(`${path}: It holds no text.`)
-  if (text.length > LONGEST_DOCUMENT) {
+  if (text.length > MAX_DOCUMENT_CHARS) {
     throw new SetupError(
-      `${path}: It has ${text.length} characters, and a document may have ${LONGEST_DOCUMENT}. Split it.`,
+      `${path}: It has ${text.length} characters, and a document may have ${MAX_DOCUMENT_CHARS}. Split it.`,
     )
   }
   return text.normalize('NFC')

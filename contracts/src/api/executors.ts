@@ -19,7 +19,7 @@ export const MACHINE_TOOLS: readonly string[] = [
 /** An executor that has not called `take` for this long counts as gone, and the calls that it began as lost. */
 export const EXECUTOR_SILENCE_MS = 15_000
 /** How many unfinished calls one executor may have. */
-export const MAX_HELD_CALLS = 256
+export const MAX_CLAIMED_CALLS = 256
 
 export const OfferedTool = z.strictObject({
   name: ToolName,
@@ -110,7 +110,7 @@ export const executorOperations = {
       instance,
       holding: z
         .array(z.uuid())
-        .max(MAX_HELD_CALLS)
+        .max(MAX_CLAIMED_CALLS)
         .default([])
         .describe('The calls that it has and has not finished.'),
       limit: z.int().min(0).max(16).default(16),

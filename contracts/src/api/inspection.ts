@@ -111,12 +111,12 @@ export const SeenPrompt = Frame.extend({
 export type SeenPrompt = z.infer<typeof SeenPrompt>
 
 /** A conversation in a tree of parents and children. */
-export const Relative = Conversation.extend({
+export const ConversationInTree = Conversation.extend({
   opening,
   status: TurnStatus.nullable().describe('That of its latest turn.'),
   spent: Spent,
 })
-export type Relative = z.infer<typeof Relative>
+export type ConversationInTree = z.infer<typeof ConversationInTree>
 
 export const inspectionOperations = {
   'conversations.outline': {
@@ -134,7 +134,7 @@ export const inspectionOperations = {
     roles: staff,
     input: z.strictObject({ id: Id }),
     output: z.object({
-      items: z.array(Relative).describe('The top, and then up to 500 of the newest below it.'),
+      items: z.array(ConversationInTree).describe('The top, and then up to 500 of the newest below it.'),
       more: z.boolean(),
     }),
   },

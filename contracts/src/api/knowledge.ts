@@ -3,7 +3,7 @@ import { Name } from '../config/values.ts'
 import { Evidence } from '../memory.ts'
 import { Id, Identifier, inWorkspace, listOf, type Operation, operators, paging, staff } from './operation.ts'
 
-export const LONGEST_DOCUMENT = 2_000_000
+export const MAX_DOCUMENT_CHARS = 2_000_000
 
 export const KnowledgeDocument = z.object({
   id: z.uuid(),
@@ -33,7 +33,11 @@ export const knowledgeOperations = {
     input: z.strictObject({
       collection: Name,
       name: Identifier,
-      text: z.string().max(LONGEST_DOCUMENT).regex(/\S/, 'This holds no text').describe('Markdown or plain.'),
+      text: z
+        .string()
+        .max(MAX_DOCUMENT_CHARS)
+        .regex(/\S/, 'This holds no text')
+        .describe('Markdown or plain.'),
       ...inWorkspace,
     }),
     output: KnowledgeDocument,

@@ -85,7 +85,10 @@ interface Sections extends SurfaceSections {
 type ScheduledWork = Pick<ScheduleConfig, 'agent' | 'prompt' | 'workflow' | 'inputs' | 'deliver' | 'overlap'>
 
 /** Checks the prompt or workflow that a schedule starts. `workflows` are those that the schedule may name. */
-export function checkJob(work: ScheduledWork, workflows: ReadonlyMap<string, WorkflowConfig>): Mistake[] {
+export function checkScheduleTask(
+  work: ScheduledWork,
+  workflows: ReadonlyMap<string, WorkflowConfig>,
+): Mistake[] {
   const { workflow: name, prompt, inputs } = work
   if ((name === undefined) === (prompt === undefined))
     return [{ path: ['prompt'], message: 'Give exactly one of "prompt" and "workflow".' }]
@@ -125,7 +128,7 @@ export function checkSchedules(sections: Sections): Mistake[] {
   const workflows = new Map(Object.entries(sections.workflows))
   return [
     ...Object.entries(sections.schedules).flatMap(([name, entry]) =>
-      checkJob(entry, workflows).map(({ path, message }) => ({
+      checkScheduleTask(entry, workflows).map(({ path, message }) => ({
         path: ['schedules', name, ...path],
         message,
       })),

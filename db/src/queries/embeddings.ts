@@ -81,7 +81,7 @@ export async function findPgvector(db: Sql): Promise<string | undefined> {
 }
 
 export interface NearSearch extends Embedding {
-  shelves: number[]
+  indexIds: number[]
   model: string
   minSimilarity: number
   limit: number
@@ -107,7 +107,7 @@ export async function searchNear(db: Sql, search: NearSearch): Promise<FoundItem
   const { rows } = await sql<FoundItem>`
     with shortlist as (
       select item_id, vector from turnkeep.embeddings
-      where shelf_id = any(${search.shelves}::integer[]) and model = ${search.model} and dimensions = ${vector.length}
+      where shelf_id = any(${search.indexIds}::integer[]) and model = ${search.model} and dimensions = ${vector.length}
       order by bit_count(sketch # ${sketch})
       limit ${Math.max(search.limit, pgvector ? SHORTLIST.pgvector : SHORTLIST.plain)}
     ), nearest as (

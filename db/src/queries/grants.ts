@@ -24,7 +24,7 @@ export async function insertGrant(
 }
 
 /** The lock makes a revocation wait, so that no call starts on a grant after its revocation was answered. */
-export function lockStandingGrant(
+export function lockActiveGrant(
   tx: Sql,
   workspaceId: string,
   key: string,

@@ -30,7 +30,7 @@ export async function findMemory(
   return memories(db).where(inSelectedIndexes(selection)).where('items.id', '=', id).executeTakeFirst()
 }
 
-export function findMemoryByDigest(
+export function findMemoryByHash(
   db: Sql,
   index: SearchIndexRow,
   hash: string,

@@ -66,7 +66,7 @@ function withReferrers(keys: ForeignKey[], table: string, condition: RawBuilder<
 }
 
 /** The deletions, in order, that remove some of the expired conversations. None if there are none. */
-export async function purgeOfExpired(db: Sql, limit: number): Promise<Deletion[]> {
+export async function deletionsForExpired(db: Sql, limit: number): Promise<Deletion[]> {
   const found = await db
     .selectFrom('conversations')
     .select('id')
@@ -82,7 +82,7 @@ export async function purgeOfExpired(db: Sql, limit: number): Promise<Deletion[]
 }
 
 /** A work item's tasks, history and signals are deleted with it. */
-export const purgeOfWork = (ageMs: number): Deletion[] => [
+export const deletionsForWork = (ageMs: number): Deletion[] => [
   deletion(
     'turnkeep.work_items',
     sql`closed_at < ${cutoff(ageMs)} and not exists (select from work_tasks where item_id = work_items.id and live)`,
@@ -90,7 +90,7 @@ export const purgeOfWork = (ageMs: number): Deletion[] => [
   ),
 ]
 
-export const purgeOfAudit = (ageMs: number): Deletion[] => [
+export const deletionsForAudit = (ageMs: number): Deletion[] => [
   deletion('turnkeep.audit', sql`created_at < ${cutoff(ageMs)}`),
   deletion('turnkeep.alerts', sql`closed_at < ${cutoff(ageMs)}`),
 ]

@@ -14,18 +14,18 @@ import {
 
 export interface IndexTermCounts extends Pick<SearchIndexRow, 'id' | 'kind' | 'items' | 'length'> {
   /** Each wanted term that the index has, with the number of items that contain it. */
-  holding: [string, number][]
+  termCounts: [string, number][]
 }
 
 /** The `select` around the terms hides their number, which would make the server plan this afresh each time. */
 const selectCounts = compiled(
-  (_, { terms, ...shelves }: IndexFilter & { terms: string[] }) => sql<IndexTermCounts>`
+  (_, { terms, ...filter }: IndexFilter & { terms: string[] }) => sql<IndexTermCounts>`
     select id, kind, items, length, (
       select coalesce(jsonb_agg(jsonb_build_array(wanted, found.items)), '[]')
       from unnest((select ${terms}::text[])) as wanted,
         lateral (select items from turnkeep.terms where shelf_id = shelves.id and term = wanted limit 1) found
-    ) as holding
-    from turnkeep.shelves where ${filterIndexes(shelves)} and items > 0`,
+    ) as term_counts
+    from turnkeep.shelves where ${filterIndexes(filter)} and items > 0`,
 )
 
 export function countTerms(db: Sql, selection: IndexSelection, terms: string[]): Promise<IndexTermCounts[]> {
@@ -36,7 +36,7 @@ export interface FoundItem {
   id: string
   text: string
   /** The name of the item's search index, which is that of its agent or collection. */
-  shelf: string
+  indexName: string
   audience: MemoryAudience
   source: MemorySource | null
   document: string | null
@@ -45,15 +45,15 @@ export interface FoundItem {
 
 /** Reads the items whose `number` and `score` are in the relation `best`. */
 export const foundItems: RawBuilder<unknown> = sql`
-  select items.id, text, source, created_at, shelves.name as shelf, audience,
+  select items.id, text, source, created_at, shelves.name as index_name, audience,
     (select name from turnkeep.documents where id = document_id) as document
   from best, lateral (select * from turnkeep.items where number = best.number limit 1) items,
     lateral (select * from turnkeep.shelves where id = shelf_id limit 1) shelves
   order by score desc, best.number desc`
 
 export interface TextSearch {
-  /** The posting lists to read. `shelf` is the search index's id, and `most` the number of postings to read. */
-  lists: { shelf: number; term: string; weight: number; most: number }[]
+  /** The posting lists to read. */
+  lists: { indexId: number; term: string; weight: number; maxPostings: number }[]
   /** The terms by which the shortlist is scored in full. */
   weights: { term: string; weight: number }[]
   /** A term that occurs `times` times in an item scores `weight * times / (times + base + slope * length)`. */
@@ -72,11 +72,11 @@ const selectBest = compiled(
     with shortlist as (
       select item
       from jsonb_to_recordset(${search.lists}::jsonb)
-          as list (shelf integer, term text, weight float8, most integer),
+          as list ("indexId" integer, term text, weight float8, "maxPostings" integer),
         lateral (
           select item, times, length from turnkeep.postings
-          where shelf_id = list.shelf and term = list.term
-          order by length, item desc limit list.most) postings
+          where shelf_id = list."indexId" and term = list.term
+          order by length, item desc limit list."maxPostings") postings
       group by item order by ${score} desc, item desc limit ${search.shortlist}
     ), weights as materialized (
       select * from jsonb_to_recordset(${search.weights}::jsonb) as (term text, weight float8)

@@ -28,7 +28,10 @@ export const HISTORY_TYPES: readonly EventType[] = [
 ]
 
 /** A prompt message that is not yet adapted to one model. `epoch` is that of the request that produced it. */
-export type Line = PromptMessage & { epoch?: string | undefined; artifacts?: readonly ArtifactRef[] }
+export type ProjectedMessage = PromptMessage & {
+  epoch?: string | undefined
+  artifacts?: readonly ArtifactRef[]
+}
 
 /** A turn's input, one model response with its tool results, or a note that the turn ended without a reply. */
 export interface Block {
@@ -36,7 +39,7 @@ export interface Block {
   turnId: string | null
   /** The position of the block's last event. */
   through: number
-  lines: Line[]
+  lines: ProjectedMessage[]
   /** The last `context` that an application sent with a message of this block, together with its sender. */
   appContext?: string
   /** The time, pins and recalled items that go before the last message of an input block. */
@@ -57,10 +60,10 @@ export const INPUT_DROPPING_ERRORS: readonly TurnErrorCode[] = [
   'turn_crashed',
 ]
 
-const assistantLine = (text: string): Line => ({ role: 'assistant', text, toolCalls: [] })
+const assistantLine = (text: string): ProjectedMessage => ({ role: 'assistant', text, toolCalls: [] })
 
-function linesOfMessage(message: EventData<'message.user'>, owner: string): Line[] {
-  const earlier = (message.history ?? []).map(({ role, text }): Line => {
+function linesOfMessage(message: EventData<'message.user'>, owner: string): ProjectedMessage[] {
+  const earlier = (message.history ?? []).map(({ role, text }): ProjectedMessage => {
     if (role === 'assistant') return assistantLine(text)
     return {
       role: 'user',
@@ -91,11 +94,11 @@ function linesOfResponse({
   replay,
   epoch,
   misfit: schemaViolation,
-}: EventData<'model.response'>): Line[] {
+}: EventData<'model.response'>): ProjectedMessage[] {
   const unanswered = toolCalls.map(
-    ({ id }): Line => ({ role: 'tool', callId: id, text: 'Error: no result.', isError: true }),
+    ({ id }): ProjectedMessage => ({ role: 'tool', callId: id, text: 'Error: no result.', isError: true }),
   )
-  const repair: Line[] = schemaViolation ? [{ role: 'user', text: schemaViolation }] : []
+  const repair: ProjectedMessage[] = schemaViolation ? [{ role: 'user', text: schemaViolation }] : []
   return [
     { role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch },
     ...unanswered,
@@ -176,12 +179,12 @@ export function project(
 }
 
 /** Some chat templates refuse two user messages in a row, so Turnkeep's additions go inside the sender's message. */
-function withPrefix(prefix: string, line: Line): Line {
+function withPrefix(prefix: string, line: ProjectedMessage): ProjectedMessage {
   return prefix === '' ? line : { ...line, text: `${prefix}\n\n${line.text}` }
 }
 
 /** The prompt's messages, in order. The first is always a user message, and has the checkpoint's text. */
-export function linesOf({ checkpoint, blocks }: Projection): Line[] {
+export function messagesOf({ checkpoint, blocks }: Projection): ProjectedMessage[] {
   const lines = blocks.flatMap(({ lines, context }) =>
     context
       ? lines.map((line, index) =>
@@ -198,7 +201,7 @@ export function linesOf({ checkpoint, blocks }: Projection): Line[] {
 
 const TOKENS_PER_MESSAGE = 4
 
-export function tokensOfLine(line: Line): number {
+export function tokensOfLine(line: ProjectedMessage): number {
   if (line.role !== 'assistant') return TOKENS_PER_MESSAGE + tokensIn(line.text)
   const calls = sum(
     line.toolCalls.map((call) => TOKENS_PER_MESSAGE + tokensIn(call.id + call.name + call.arguments)),

@@ -1,6 +1,6 @@
 /** Chooses the artifacts whose content is sent to a model. The model learns only the names of the others. */
 import type { ArtifactRef, FileKind } from '@turnkeep/contracts'
-import type { Line } from './blocks.ts'
+import type { ProjectedMessage } from './blocks.ts'
 
 /** The largest file, before base64, that every provider with support for the kind accepts. */
 const MAX_FILE_BYTES: Record<FileKind, number> = { image: 3_750_000, pdf: 8_000_000 }
@@ -22,7 +22,7 @@ export interface ModelCapabilities {
 }
 
 export function visibleFiles(
-  { artifacts = [] }: Line,
+  { artifacts = [] }: ProjectedMessage,
   { accepts, maxFileTokens }: ModelCapabilities,
 ): ArtifactRef[] {
   let room = maxFileTokens

@@ -11,7 +11,7 @@ import type {
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import type { PreparedRequest } from '../models/call.ts'
-import { type Block, type Line, linesOf, type Projection, tokensOfLine } from './blocks.ts'
+import { type Block, messagesOf, type ProjectedMessage, type Projection, tokensOfLine } from './blocks.ts'
 import { type ModelCapabilities, tokensOfFile, visibleFiles } from './files.ts'
 import { contextSharesOf, sum, tokensIn } from './tokens.ts'
 import { checkpointText, contextText } from './wording.ts'
@@ -105,7 +105,10 @@ function epochOf(prompt: Prompt, model: string, capabilities: ModelCapabilities)
 }
 
 /** Providers accept earlier reasoning only after the very prompt that produced it, so only within its epoch. */
-function toMessage({ epoch: producedIn, artifacts: _, ...message }: Line, epoch: string): PromptMessage {
+function toMessage(
+  { epoch: producedIn, artifacts: _, ...message }: ProjectedMessage,
+  epoch: string,
+): PromptMessage {
   return message.role === 'assistant' && producedIn !== epoch ? { ...message, replay: undefined } : message
 }
 
@@ -118,7 +121,7 @@ export const prepareRequest = Effect.fnUntraced(function* (
   const capabilities = capabilitiesOf(agent, model.accepts)
   const epoch = epochOf(prompt, model.reference, capabilities)
   const messages: PromptMessage[] = []
-  for (const line of linesOf(prompt)) {
+  for (const line of messagesOf(prompt)) {
     const [message, visible] = [toMessage(line, epoch), visibleFiles(line, capabilities)]
     if (message.role !== 'assistant' && visible.length > 0) {
       message.files = yield* Effect.forEach(visible, (file) =>

@@ -1,7 +1,7 @@
 /** What the summarising model reads: the history as plain text, with tool calls and results shortened. */
 import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
 import { truncate } from '../tools/presentation.ts'
-import type { Block, Line } from './blocks.ts'
+import type { Block, ProjectedMessage } from './blocks.ts'
 
 const MAX_ARGUMENTS_CHARS = 200
 const MAX_RESULT_CHARS = 400
@@ -9,7 +9,7 @@ const MAX_RESULT_CHARS = 400
 const clip = (text: string, length: number): string =>
   text.length > length ? `${truncate(text, length)}…` : text
 
-function describeResult(result: Line | undefined): string {
+function describeResult(result: ProjectedMessage | undefined): string {
   const ids = result?.artifacts?.map(({ id }) => ` [Artifact ${id}]`) ?? []
   return clip(result?.text ?? '', MAX_RESULT_CHARS) + ids.join('')
 }

@@ -65,6 +65,6 @@ export async function probeModelList(
     return () =>
       signal.aborted
         ? { status: 'down', detail: `${where} did not answer in ${TIMEOUT_MS / 1000} s.`, fix }
-        : { status: 'down', detail: `${where} cannot be reached (${reason}).`, fix, isSure: true }
+        : { status: 'down', detail: `${where} cannot be reached (${reason}).`, fix, isConclusive: true }
   }
 }

@@ -2,12 +2,12 @@
  * Checks a reply against the sender's JSON Schema. A reply that violates the schema is committed as a step, and the
  * model is asked to repair it. So after a crash the turn has neither more nor fewer repairs left.
  */
-import { DEEPEST_NESTING, nestsTooDeep } from '@turnkeep/contracts'
+import { MAX_JSON_DEPTH, nestsTooDeep } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { repairText } from '../context/wording.ts'
 import type { ModelStep, TurnHost, TurnLost, TurnOutcome } from '../host.ts'
 import { truncate } from '../tools/presentation.ts'
-import { findViolations, type Unchecked } from './schema.ts'
+import { findViolations, type SchemaCheckFailed } from './schema.ts'
 
 const MAX_REPAIRS = 2
 const MAX_VIOLATIONS_CHARS = 1000
@@ -23,11 +23,10 @@ function checkReply(
   json: string,
   { finish }: ModelStep,
   schema: string,
-): Effect.Effect<string | undefined, Unchecked> {
+): Effect.Effect<string | undefined, SchemaCheckFailed> {
   if (finish === 'length') return Effect.succeed('it was cut off at the limit on its length')
   try {
-    if (nestsTooDeep(JSON.parse(json)))
-      return Effect.succeed(`it is more than ${DEEPEST_NESTING} levels deep`)
+    if (nestsTooDeep(JSON.parse(json))) return Effect.succeed(`it is more than ${MAX_JSON_DEPTH} levels deep`)
   } catch {
     return Effect.succeed('it is not one JSON value and nothing else')
   }
@@ -57,7 +56,7 @@ export const outcomeOfReply: (
     yield* host.commitStep({ ...response, misfit: repairText(shown, schema) }, [])
     return earlierViolations < MAX_REPAIRS ? undefined : outOfRepairs(shown)
   },
-  Effect.catchTag('Unchecked', () =>
+  Effect.catchTag('SchemaCheckFailed', () =>
     Effect.succeed(
       invalidOutput(
         'The reply could not be checked against the schema in time. Simplify its patterns and references.',

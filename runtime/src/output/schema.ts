@@ -32,9 +32,9 @@ const script = (): string => {
 type Answer = { fault?: string; errors?: ErrorObject[] }
 
 /** The check ran out of time, stack or memory. */
-export class Unchecked extends Data.TaggedError('Unchecked') {}
+export class SchemaCheckFailed extends Data.TaggedError('SchemaCheckFailed') {}
 
-function check(schema: string, json?: string): Effect.Effect<Answer, Unchecked> {
+function check(schema: string, json?: string): Effect.Effect<Answer, SchemaCheckFailed> {
   return Effect.tryPromise({
     async try(signal) {
       const thread = sideThread<{ schema: string } | { json: string }, Answer>(script())
@@ -53,7 +53,7 @@ function check(schema: string, json?: string): Effect.Effect<Answer, Unchecked> 
         await thread.end()
       }
     },
-    catch: () => new Unchecked(),
+    catch: () => new SchemaCheckFailed(),
   })
 }
 
@@ -61,7 +61,7 @@ function check(schema: string, json?: string): Effect.Effect<Answer, Unchecked> 
 const validSchemas = new LRUCache<string, true>({ max: 200 })
 
 /** Undefined for a schema that is valid. */
-export const findSchemaError: (schema: string) => Effect.Effect<string | undefined, Unchecked> =
+export const findSchemaError: (schema: string) => Effect.Effect<string | undefined, SchemaCheckFailed> =
   Effect.fnUntraced(function* (schema) {
     if (validSchemas.get(schema)) return undefined
     const { fault } = yield* check(schema)
@@ -70,8 +70,11 @@ export const findSchemaError: (schema: string) => Effect.Effect<string | undefin
   })
 
 /** Describes the schema violations. Undefined if there are none. */
-export function findViolations(json: string, schema: string): Effect.Effect<string | undefined, Unchecked> {
+export function findViolations(
+  json: string,
+  schema: string,
+): Effect.Effect<string | undefined, SchemaCheckFailed> {
   return Effect.flatMap(check(schema, json), ({ errors }) =>
-    errors ? Effect.succeed(describeViolations(errors, 'the reply') || undefined) : new Unchecked(),
+    errors ? Effect.succeed(describeViolations(errors, 'the reply') || undefined) : new SchemaCheckFailed(),
   )
 }

@@ -45,10 +45,10 @@ const invalid = (mistakes: string): Checked => ({
 export async function checkCall(turn: TurnInfo, toolSet: ToolSet, action: OpenAction): Promise<Checked> {
   // A reload can take rights from a running turn and add none, as its rules were written for other tools.
   const policies = [turn.policyNow(), turn.agent.tools]
-  const asker = { sender: turn.principal, surface: turn.route.surface }
+  const requester = { sender: turn.principal, surface: turn.route.surface }
   const tool = toolSet.find(action.tool)
   const named = tool ?? { name: action.tool }
-  if (!policies.every((policy) => isGranted(policy, named, asker)) || !isListed(turn.toolLists, named)) {
+  if (!policies.every((policy) => isGranted(policy, named, requester)) || !isListed(turn.toolLists, named)) {
     const names = toolSet.offered.map(({ name }) => name)
     return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
   }
@@ -63,7 +63,7 @@ export async function checkCall(turn: TurnInfo, toolSet: ToolSet, action: OpenAc
   if (mistakes?.length)
     return invalid(mistakes.map(({ path, message }) => `${path.join('.')} ${message}`).join('; '))
 
-  const call = { ...asker, tool: tool.name, implied: tool.implied, input }
+  const call = { ...requester, tool: tool.name, implied: tool.implied, input }
   const decisions = policies.map((policy) => decide(policy, call))
   if (decisions.some(({ verdict }) => verdict === 'deny'))
     return denied('The policy does not allow this call.')

@@ -64,3 +64,6 @@ export async function tryOnce(
     cancel.removeEventListener('abort', onCancel)
   }
 }
+
+/** A tool that enforces its own deadline gets this much more time to report a partial result before it is abandoned. */
+export const DEADLINE_GRACE_MS = 10_000

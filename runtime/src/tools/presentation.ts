@@ -5,7 +5,7 @@ import type { Ending } from '../host.ts'
 import { maskFields, redact } from './redaction.ts'
 
 /** The limit for one result's text, and again for all its files together. */
-export const LARGEST_RESULT_BYTES = 16_777_216
+export const MAX_RESULT_BYTES = 16_777_216
 const MAX_FILES = 20
 /** The name of the artifact with the full text of a result that was cut. */
 export const OVERFLOW_FILE = 'result.txt'
@@ -49,7 +49,7 @@ export function present(
   }
 
   const notes: string[] = []
-  let room = LARGEST_RESULT_BYTES
+  let room = MAX_RESULT_BYTES
   const files = (result.files ?? []).filter((file, index) => {
     room -= file.data.length
     return room >= 0 && index < MAX_FILES
@@ -65,13 +65,12 @@ export function present(
     kept.unshift({
       name: OVERFLOW_FILE,
       mediaType: 'text/plain',
-      data: data.subarray(0, LARGEST_RESULT_BYTES),
+      data: data.subarray(0, MAX_RESULT_BYTES),
     })
     notes.push(
       `[This is ${part.length} of ${whole.length} characters. Read on in ${OVERFLOW_FILE} with artifact_read, from offset ${part.length}.]`,
     )
-    if (data.length > LARGEST_RESULT_BYTES)
-      notes.push(`[Only its first ${LARGEST_RESULT_BYTES} bytes were kept.]`)
+    if (data.length > MAX_RESULT_BYTES) notes.push(`[Only its first ${MAX_RESULT_BYTES} bytes were kept.]`)
   }
   return { status, text: [part, ...notes].join('\n\n'), files: kept }
 }

@@ -2,10 +2,10 @@
  * Maps between Discord's channels and the gateway's places. To Discord, a thread or a DM is a channel like any other.
  */
 import { type API, ChannelType } from '@discordjs/core'
-import { type Happening, parseAddress, quote, SurfaceRefusal } from '@turnkeep/contracts'
+import { parseAddress, quote, type SurfaceEvent, SurfaceRefusal } from '@turnkeep/contracts'
 import { Cache } from './cache.ts'
 
-export type Location = Omit<Happening, 'sender'>
+export type Location = Omit<SurfaceEvent, 'sender'>
 
 interface Channel {
   id: string

@@ -9,7 +9,7 @@ import {
   InteractionType,
   MessageFlags,
 } from '@discordjs/core'
-import type { Happening } from '@turnkeep/contracts'
+import type { SurfaceEvent } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import { readButton, shorten } from './card.ts'
 import { describeError } from './errors.ts'
@@ -33,7 +33,7 @@ export async function registerCommands({ api, context }: Bot, application: strin
 function happeningOf(
   bot: Bot,
   { channel, guild_id, member, user = member?.user }: APIInteraction,
-): Happening | undefined {
+): SurfaceEvent | undefined {
   if (!channel || !user) return undefined
   bot.people.rememberUser(user, guild_id, member)
   return { ...bot.channels.remember(channel, guild_id), sender: { id: user.id, name: nameOf(user, member) } }

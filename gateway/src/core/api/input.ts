@@ -1,5 +1,5 @@
 /** Bytes become checked input here, the same for HTTP and WebSocket. */
-import { type Config, check, DEEPEST_NESTING, type Mistake, measureJson } from '@turnkeep/contracts'
+import { type Config, check, MAX_JSON_DEPTH, type Mistake, measureJson } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { z } from 'zod'
 import { type Refusal, refuse } from '../../access/refusal.ts'
@@ -24,8 +24,8 @@ export function tooLarge(config: Config): Refusal {
 /** Checking costs time and memory for each value, and a stack frame for each level. */
 function checkShape(root: unknown): Effect.Effect<void, Refusal> {
   const { depth, values } = measureJson(root, MAX_VALUES)
-  if (depth > DEEPEST_NESTING)
-    return refuse('invalid_request', `The JSON nests more than ${DEEPEST_NESTING} levels deep. Flatten it.`)
+  if (depth > MAX_JSON_DEPTH)
+    return refuse('invalid_request', `The JSON nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`)
   if (values > MAX_VALUES)
     return refuse('invalid_request', `The JSON holds more than ${MAX_VALUES} values. Send bulk data as text.`)
   return Effect.void

@@ -84,7 +84,7 @@ export const takeInput = Effect.fnUntraced(function* (
       )
       await takeMessages(conversation, turn, open.length > 0)
       const actions = open.map((action) => ({ ...action, arguments: action.arguments ?? {} }))
-      return { row, steps: turn.steps, misfits: turn.misfits, actions }
+      return { row, steps: turn.steps, schemaViolations: turn.misfits, actions }
     },
     (db: Sql) => Promise.all([findPause(db, claimed), findLapseOfTurn(db, claimed, claimed, active.config)]),
   )

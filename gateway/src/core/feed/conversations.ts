@@ -1,4 +1,5 @@
 import type { Conversation, Snapshot } from '@turnkeep/contracts'
+import type { Sql } from '@turnkeep/db'
 import {
   type ConversationRow,
   findConversation,
@@ -59,4 +60,22 @@ export const openSnapshot = Effect.fnUntraced(function* (
   if (!rows) return yield* notFound('conversation', id)
   yield* auditOpening(caller, rows.conversation)
   return rows
+})
+
+/**
+ * Like `openConversation` followed by `read`, but both see the database at one moment. Otherwise a handoff that
+ * commits between the two could show the caller the words of an agent that its token does not reach.
+ */
+export const readInConversation = Effect.fnUntraced(function* <A>(
+  caller: Caller,
+  id: string,
+  read: (db: Sql, conversation: ConversationRow) => Promise<A>,
+): Effect.fn.Return<A, StoreError, Store> {
+  const { conversation, result } = yield* readAtOneMoment(async (db) => {
+    const conversation = await findConversation(db, visibleTo(caller, 'conversation'), id)
+    if (!conversation) throw notFound('conversation', id)
+    return { conversation, result: await read(db, conversation) }
+  })
+  yield* auditOpening(caller, conversation)
+  return result
 })

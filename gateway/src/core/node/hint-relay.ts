@@ -1,5 +1,5 @@
 /** Carries hints between processes by NOTIFY: after the commit, batched and in order. */
-import { NOTIFICATION_BYTES, type NodeSession } from '@turnkeep/db'
+import { MAX_NOTIFICATION_BYTES, type NodeSession } from '@turnkeep/db'
 import { Effect, Queue, type Scope } from 'effect'
 import { z } from 'zod'
 import { liftDatabaseCall, type StoreError } from '../database/store.ts'
@@ -7,7 +7,7 @@ import { type Hint, type HintBus, SharedHint } from '../hints/hints.ts'
 
 /** When the database is slower than the hints, the oldest are dropped. */
 const MAX_WAITING = 10_000
-const ROOM_FOR_HINTS = NOTIFICATION_BYTES - 100
+const ROOM_FOR_HINTS = MAX_NOTIFICATION_BYTES - 100
 
 /** A node of another version may send kinds that this one does not know. */
 const Payload = z.object({ from: z.string(), hints: z.array(SharedHint.nullable().catch(null)) })
@@ -48,7 +48,7 @@ export const sendHints = Effect.fnUntraced(function* (
   const waiting = yield* Queue.sliding<Hint>(MAX_WAITING)
   const send = (hints: readonly Hint[]): Effect.Effect<void, StoreError> =>
     hints.length === 0 ? Effect.void : liftDatabaseCall(() => session.notify(pack(nodeId, hints)))
-  yield* bus.tap((hint) => hint.kind !== 'stored' && session.hasCompany() && Queue.offerUnsafe(waiting, hint))
+  yield* bus.tap((hint) => hint.kind !== 'stored' && session.hasPeers() && Queue.offerUnsafe(waiting, hint))
   return yield* Queue.takeAll(waiting).pipe(
     Effect.flatMap(send),
     Effect.forever,

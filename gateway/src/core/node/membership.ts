@@ -55,12 +55,12 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
 
   const reap = (session: NodeSession): Effect.Effect<never, StoreError> =>
     Effect.gen(function* () {
-      const dead = session.hasCompany() ? yield* liftDatabaseCall(() => session.removeDeadNodes(LEASE)) : []
+      const dead = session.hasPeers() ? yield* liftDatabaseCall(() => session.removeDeadNodes(LEASE)) : []
       for (const nodeId of dead) {
         yield* Effect.logWarning('A node is dead; its turns will go on elsewhere', { nodeId })
         deaths.openUnsafe()
       }
-      yield* Effect.sleep(session.hasCompany() ? REAP_MS : LEASE.unlockedMs)
+      yield* Effect.sleep(session.hasPeers() ? REAP_MS : LEASE.unlockedMs)
     }).pipe(Effect.forever)
 
   const runSession = Effect.gen(function* () {

@@ -5,7 +5,7 @@
 
 import { findAgent } from '@turnkeep/contracts'
 import { findAction, hashJson, readAction, type TurnRow } from '@turnkeep/db'
-import { LARGEST_RESULT_BYTES, present, resultLimit, resultOfBody } from '@turnkeep/runtime'
+import { MAX_RESULT_BYTES, present, resultLimit, resultOfBody } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { endAction, takeLateResult } from '../../core/actions/ending.ts'
@@ -32,8 +32,8 @@ const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced
     return yield* refuse('invalid_request', 'status: This must be "succeeded" or "failed".')
   }
   const tooLarge = (): Refusal =>
-    refuse('too_large', `A result may have ${LARGEST_RESULT_BYTES} bytes. Send less.`)
-  const body = yield* readBody(exchange, LARGEST_RESULT_BYTES, tooLarge)
+    refuse('too_large', `A result may have ${MAX_RESULT_BYTES} bytes. Send less.`)
+  const body = yield* readBody(exchange, MAX_RESULT_BYTES, tooLarge)
   const result = resultOfBody(body, exchange.req.header('content-type') ?? '')
   if (status === 'failed') result.text = `Error: ${result.text}`
 

@@ -20,7 +20,7 @@ import {
   hashJson,
   insertApproval,
   latestApproval,
-  lockStandingGrant,
+  lockActiveGrant,
   type TurnRow,
   updateAction,
 } from '@turnkeep/db'
@@ -117,7 +117,7 @@ async function findApproverOrRequest(
     return { terms, offer: null, why: `It would repeat action ${unknownDuplicate.id}, ${outcome}.` }
   }
   const offer = grantOfferOf(row.agent, turn, action.tool, admission, terms)
-  const grant = offer && (await lockStandingGrant(db, row.workspaceId, offer.key))
+  const grant = offer && (await lockActiveGrant(db, row.workspaceId, offer.key))
   return grant ? { approver: grant.grantedBy } : { terms, offer, why: admission.ask?.why ?? '' }
 }
 

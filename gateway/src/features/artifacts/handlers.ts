@@ -9,7 +9,7 @@ import { visibleTo } from '../../access/visibility.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import { auditOpening } from '../../core/feed/audit.ts'
-import { readInConversation } from '../conversations/read.ts'
+import { readInConversation } from '../../core/feed/conversations.ts'
 
 function toArtifact({
   id,

@@ -28,7 +28,7 @@ export function fingerprintOf(config: Config): string {
 }
 
 /** The names of the sections in which these fingerprints differ. */
-export function driftIn(all: readonly string[]): string[] {
+export function differingSections(all: readonly string[]): string[] {
   const lists = all.map((fingerprint) => fingerprint.split(' '))
   const unshared = lists.flat().filter((hash) => !lists.every((list) => list.includes(hash)))
   return [...new Set(unshared.map((hash) => hash.slice(0, hash.indexOf(':'))))].sort()
@@ -44,7 +44,7 @@ const watchForDrift = Effect.gen(function* () {
   const compare = Effect.gen(function* () {
     const own = fingerprintOf(active.config)
     const others = yield* query((db) => compareWithPeers(db, node.id, 'config', own))
-    const sections = driftIn([own, ...others])
+    const sections = differingSections([own, ...others])
     const isDrifting = sections.length > 0
     if (!isDrifting) lastEqualAt = performance.now()
     if (isDrifting === wasDrifting || (isDrifting && performance.now() - lastEqualAt < MAX_DRIFT_MS)) return

@@ -7,9 +7,8 @@ import { visibleTo } from '../../access/visibility.ts'
 import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
-import { toConversation } from '../../core/feed/conversations.ts'
+import { readInConversation, toConversation } from '../../core/feed/conversations.ts'
 import { artifactsOf } from '../../core/transcript/artifacts.ts'
-import { readInConversation } from './read.ts'
 
 const MAX_EVENTS_PER_PAGE = 1000
 /** A page ends with the event whose artifacts bring it to this size. */

@@ -13,9 +13,14 @@ import { GatewayTools } from '../../core/actions/gateway-tool.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
 import type { Feature } from '../../core/feature.ts'
-import { openConversation, openSnapshot, toConversation, toSnapshot } from '../../core/feed/conversations.ts'
+import {
+  openConversation,
+  openSnapshot,
+  readInConversation,
+  toConversation,
+  toSnapshot,
+} from '../../core/feed/conversations.ts'
 import { exportConversation } from './export.ts'
-import { readInConversation } from './read.ts'
 
 const conversationHandlers: Handlers<
   | 'conversations.list'

@@ -14,7 +14,7 @@ import {
   removeAbandonedExecutorCalls,
   removeExecutorCall,
 } from '@turnkeep/db'
-import { type ExecutorLink, PICK_UP_MS } from '@turnkeep/runtime'
+import { type ExecutorLink, PICK_UP_TIMEOUT_MS } from '@turnkeep/runtime'
 import { Effect, FiberSet, Latch, type Scope } from 'effect'
 import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
@@ -48,7 +48,7 @@ const waitForCall = Effect.fnUntraced(function* (ref: Ref, finished: Latch.Latch
     const { begunBy, instance, seenAt } = call
     if (seenAt.getTime() !== lastSeen.seenAt) lastSeen = { seenAt: seenAt.getTime(), at: performance.now() }
     if (begunBy === null && instance === null) return NOT_CONNECTED
-    if (begunBy === null && now - startedAt > PICK_UP_MS) return 'It did not take the call'
+    if (begunBy === null && now - startedAt > PICK_UP_TIMEOUT_MS) return 'It did not take the call'
     if (begunBy !== null && (begunBy !== instance || now - lastSeen.at > EXECUTOR_SILENCE_MS))
       return 'It has gone'
     yield* Effect.timeoutOption(finished.await, POLL_MS)

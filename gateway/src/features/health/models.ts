@@ -30,9 +30,9 @@ export async function examineModels(
     if (providerModels.length === 0) return []
     const probeResultOf = await probeProvider(name, config)
     return providerModels.map((reference): [string, Health] => {
-      const { isSure, ...probed } = probeResultOf(splitModel(reference).model)
+      const { isConclusive, ...probed } = probeResultOf(splitModel(reference).model)
       const call = lastCalls.get(reference)
-      if (!isSure && call && performance.now() - call.endedAt < MAX_CALL_AGE_MS)
+      if (!isConclusive && call && performance.now() - call.endedAt < MAX_CALL_AGE_MS)
         return [reference, healthFromLastCall(call, name)]
       return [reference, { ...probed, detail: probed.detail && redact(probed.detail, secrets) }]
     })

@@ -14,7 +14,7 @@ import {
   readHistory,
   type Sql,
 } from '@turnkeep/db'
-import { HISTORY_TYPES, type Line, linesOf, project, redact } from '@turnkeep/runtime'
+import { HISTORY_TYPES, type Line, messagesOf, project, redact } from '@turnkeep/runtime'
 import type { Caller } from '../../access/caller.ts'
 import type { ResultClasses } from '../../access/data-classes.ts'
 import { eventFor, mayRead } from '../../access/data-classes.ts'
@@ -71,7 +71,7 @@ export async function rebuildPrompt(
     ...event,
     ...eventFor(caller, withoutForgottenMemories(event, forgottenIds, resultClasses), resultClasses),
   }))
-  const lines = linesOf(project(shown, ownerOf(conversation), forgottenIds))
+  const lines = messagesOf(project(shown, ownerOf(conversation), forgottenIds))
 
   let hasSecrets = false
   const messages = lines.map((line) =>

@@ -3,8 +3,8 @@ import type { FoundItem } from '@turnkeep/db'
 import { type TurnRow, updateTurn } from '@turnkeep/db'
 import type { Transaction } from '../../core/database/store.ts'
 
-export function toEvidence({ id, shelf, document, text }: FoundItem): Evidence {
-  return { id, collection: shelf, document: document ?? '', text }
+export function toEvidence({ id, indexName, document, text }: FoundItem): Evidence {
+  return { id, collection: indexName, document: document ?? '', text }
 }
 
 /** Records on the turn, as its evidence, which passages its model was given. The turn must be locked. */

@@ -5,7 +5,7 @@
 import type { MemoryAudience, MemorySource, Principal } from '@turnkeep/contracts'
 import {
   deleteItems,
-  findMemoryByDigest,
+  findMemoryByHash,
   hashJson,
   insertAudit,
   insertItems,
@@ -74,7 +74,7 @@ export async function writeMemory(
   const item = toItem(text)
   const hasRoom = replaces !== undefined || index.items < maxItems
   const duplicate = !hasRoom || (await insertItems(db, index, { source }, [item])).length === 0
-  const memory = await findMemoryByDigest(db, index, item.digest)
+  const memory = await findMemoryByHash(db, index, item.digest)
   if (!memory) return 'full'
   if (replaces !== undefined) {
     await auditMemory(db, owner, source.principal, 'memory.replaced', replaces, { by: memory.id })

@@ -78,7 +78,7 @@ const addressOfThread = Effect.fnUntraced(function* (caller: Caller, thread: str
 
 const checkSchema = Effect.fnUntraced(function* (schema: string) {
   const schemaError = yield* findSchemaError(schema).pipe(
-    Effect.catchTag('Unchecked', () => unavailable('The server is too busy to check the schema.')),
+    Effect.catchTag('SchemaCheckFailed', () => unavailable('The server is too busy to check the schema.')),
   )
   if (schemaError)
     return yield* refuse('invalid_request', `The schema for the output is not valid: ${schemaError}.`)

@@ -5,7 +5,7 @@ import type { StoreServices } from '../../core/database/store.ts'
 import { query, type StoreError, transaction } from '../../core/database/store.ts'
 import { changeTurn } from '../../core/turns/locked-conversation.ts'
 import { auditSchedule } from '../schedules/controls.ts'
-import { stop } from '../schedules/locked.ts'
+import { stopSchedule } from '../schedules/locked.ts'
 import { endConsoleSessions, revokeMintedStaffTokens } from './minted-tokens.ts'
 
 /** Ends the tokens, grants, schedules and turns of a person who is marked as disabled. Safe to repeat. */
@@ -23,7 +23,7 @@ export const endAccessAndWork = Effect.fnUntraced(function* (
       const row = await lockSchedule(tx.db, ref)
       if (row?.status !== 'active') return
       const schedule = { ...tx, row }
-      await stop(schedule, 'paused', 'The person for whom it runs was disabled.')
+      await stopSchedule(schedule, 'paused', 'The person for whom it runs was disabled.')
       await auditSchedule(schedule, by, 'paused')
     })
   }

@@ -1,5 +1,11 @@
 /** Deletion goes in small batches, so that no statement keeps its locks for long. */
-import { type Deletion, expireConversations, purgeOfAudit, purgeOfExpired, purgeOfWork } from '@turnkeep/db'
+import {
+  type Deletion,
+  deletionsForAudit,
+  deletionsForExpired,
+  deletionsForWork,
+  expireConversations,
+} from '@turnkeep/db'
 import { Effect } from 'effect'
 import { query, transaction } from '../../core/database/store.ts'
 import type { Feature } from '../../core/feature.ts'
@@ -17,14 +23,14 @@ const runDeletions = Effect.fnUntraced(function* (deletions: Deletion[]) {
 const sweep = Effect.gen(function* () {
   if (!mayTakeJobs(yield* NodeStatus)) return
   const { conversations, work, audit } = (yield* ActiveConfig).config.retention
-  if (work !== undefined) yield* runDeletions(purgeOfWork(work))
-  if (audit !== undefined) yield* runDeletions(purgeOfAudit(audit))
+  if (work !== undefined) yield* runDeletions(deletionsForWork(work))
+  if (audit !== undefined) yield* runDeletions(deletionsForAudit(audit))
   let count = 0
   for (;;) {
     if (conversations !== undefined)
       count += yield* transaction(({ db }) => expireConversations(db, conversations, CONVERSATIONS_PER_BATCH))
     // This also finds conversations that an earlier sweep marked as expired but did not finish deleting.
-    const deletions = yield* query((db) => purgeOfExpired(db, CONVERSATIONS_PER_BATCH))
+    const deletions = yield* query((db) => deletionsForExpired(db, CONVERSATIONS_PER_BATCH))
     if (deletions.length === 0) break
     yield* runDeletions(deletions)
   }

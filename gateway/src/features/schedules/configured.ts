@@ -26,7 +26,7 @@ import { authorityWithoutToken } from '../../access/authority.ts'
 import type { StoreServices } from '../../core/database/store.ts'
 import { query, type StoreError, type Transaction, transaction } from '../../core/database/store.ts'
 import type { ScheduleDefinition } from './creating.ts'
-import { dueAfter, patchSchedule, stop } from './locked.ts'
+import { dueAfter, patchSchedule, stopSchedule } from './locked.ts'
 
 function toDefinition(
   config: Config,
@@ -141,7 +141,7 @@ export const storeConfiguredSchedules: (config: Config) => Effect.Effect<void, S
         continue
       yield* transaction(async (tx) => {
         const row = await lockSchedule(tx.db, known)
-        if (row) await stop({ ...tx, row }, 'ended', 'It is no longer in the config.')
+        if (row) await stopSchedule({ ...tx, row }, 'ended', 'It is no longer in the config.')
       })
     }
   })

@@ -8,7 +8,7 @@ import {
   type ScheduleRunRow,
 } from '@turnkeep/db'
 import { refuse } from '../../access/refusal.ts'
-import { clearAlerts, dueAfter, dueAt, type LockedSchedule, patchSchedule, stop } from './locked.ts'
+import { clearAlerts, dueAfter, dueAt, type LockedSchedule, patchSchedule, stopSchedule } from './locked.ts'
 import { addRun } from './runs.ts'
 
 export function auditSchedule(
@@ -27,7 +27,7 @@ export function refuseIfEnded({ status, reason }: ScheduleRow): void {
 export async function pauseSchedule(schedule: LockedSchedule, by: Principal): Promise<void> {
   refuseIfEnded(schedule.row)
   if (schedule.row.status === 'paused') return
-  await stop(schedule, 'paused', 'It was paused on request.')
+  await stopSchedule(schedule, 'paused', 'It was paused on request.')
   await auditSchedule(schedule, by, 'paused')
 }
 

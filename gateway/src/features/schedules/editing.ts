@@ -3,7 +3,7 @@
 import {
   type Config,
   canonicalJson,
-  checkJob,
+  checkScheduleTask,
   checkTarget,
   type Input,
   isPrivate,
@@ -41,7 +41,7 @@ function editedTask(row: ScheduleRow, edit: Edit, caller: Caller, config: Config
   const deliver = edit.deliver ?? undefined
   const workflows = workflowsIn(config, workspaceId)
   const task = { workflow, prompt, inputs, agent: edit.agent, deliver, overlap: edit.overlap ?? row.overlap }
-  const mistakes = checkJob(task, workflows)
+  const mistakes = checkScheduleTask(task, workflows)
   if (mistakes.length > 0) throw refuseMistakes(mistakes)
   const badTarget = deliver && checkTarget(config, deliver, workspaceId)
   if (badTarget) throw refuse('invalid_request', `deliver: ${badTarget}`)

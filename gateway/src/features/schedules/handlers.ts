@@ -1,6 +1,6 @@
 import {
   type Config,
-  checkJob,
+  checkScheduleTask,
   checkTarget,
   mapList,
   NO_LINEAGE,
@@ -95,7 +95,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
     const { config } = yield* ActiveConfig
     const { name, prompt = '', workflow, inputs = {}, missed, overlap, maxFailures, deliver, tools } = input
     const workflows = workflowsIn(config, workspaceOf(caller))
-    const mistakes = checkJob(input, workflows)
+    const mistakes = checkScheduleTask(input, workflows)
     if (mistakes.length > 0) return yield* refuseMistakes(mistakes)
     const named = workflow === undefined ? input.agent : workflows.get(workflow)?.agent
     const { name: agent, workspace: workspaceId } = yield* chooseAgent(agentsOf(caller, config), named)

@@ -57,7 +57,7 @@ export function dueAfter(timing: Timing, now: Date): DueState {
 }
 
 /** Pauses or ends the schedule and cancels its queued runs. A run that has already started goes on. */
-export async function stop(
+export async function stopSchedule(
   schedule: LockedSchedule,
   status: 'paused' | 'ended',
   reason: string,
@@ -100,7 +100,7 @@ export async function countFailure(schedule: LockedSchedule): Promise<void> {
   await raiseScheduleAlert(schedule, 'schedule_failed', 'had a run that failed. Its history says why.')
   const { failures, maxFailures, status } = schedule.row
   if (failures < maxFailures || status !== 'active') return
-  await stop(schedule, 'paused', `Failed runs in a row: ${failures}.`)
+  await stopSchedule(schedule, 'paused', `Failed runs in a row: ${failures}.`)
   await raiseScheduleAlert(
     schedule,
     'schedule_stopped',

@@ -16,7 +16,7 @@ import { cancelTurn } from '../../core/turns/cancel.ts'
 import { startWorkflow } from '../workflows/start.ts'
 import { MAX_OPEN_RUNS } from './catch-up.ts'
 import { beatPrompt } from './heartbeat.ts'
-import { countFailure, type LockedSchedule, raiseScheduleAlert, stop } from './locked.ts'
+import { countFailure, type LockedSchedule, raiseScheduleAlert, stopSchedule } from './locked.ts'
 
 const MAX_RUNS_KEPT = 500
 
@@ -79,7 +79,7 @@ async function beginWork(
       lapse === 'tokenEnded'
         ? 'The token that made it was revoked or has expired.'
         : 'Whoever made it is no longer let in.'
-    await stop(schedule, 'ended', detail)
+    await stopSchedule(schedule, 'ended', detail)
     await raiseScheduleAlert(
       schedule,
       'schedule_stopped',

@@ -18,7 +18,7 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 /** Returns undefined if no search index contains any of the terms. */
 export function planSearch(indexes: readonly IndexTermCounts[], limit: number): TextSearch | undefined {
   const itemsByTerm = new Map<string, number>()
-  for (const [term, items] of indexes.flatMap(({ holding }) => holding)) {
+  for (const [term, items] of indexes.flatMap(({ termCounts }) => termCounts)) {
     itemsByTerm.set(term, (itemsByTerm.get(term) ?? 0) + items)
   }
   if (itemsByTerm.size === 0) return undefined
@@ -41,12 +41,12 @@ export function planSearch(indexes: readonly IndexTermCounts[], limit: number): 
       ]
     }),
   )
-  const lists = indexes.flatMap(({ id, holding }) =>
-    holding.flatMap(([term, items]) => {
+  const lists = indexes.flatMap(({ id, termCounts }) =>
+    termCounts.flatMap(([term, items]) => {
       const plan = terms.get(term)
       // The minimum lets a small index, such as one person's beside a large shared one, be read in full.
-      const most = Math.max(Math.ceil(items * (plan?.share ?? 0)), SHORTLIST_ITEMS)
-      return plan ? [{ shelf: id, term, weight: plan.weight, most }] : []
+      const maxPostings = Math.max(Math.ceil(items * (plan?.share ?? 0)), SHORTLIST_ITEMS)
+      return plan ? [{ indexId: id, term, weight: plan.weight, maxPostings }] : []
     }),
   )
   const readsAllPostings = [...terms.values()].every(({ share }) => share === 1)

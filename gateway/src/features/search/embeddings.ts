@@ -17,7 +17,7 @@ import { queryOf } from './terms.ts'
 const PAUSE_AFTER_FAILURE_MS = 30_000
 
 /** A query's vector, with the settings for comparing it to stored vectors. */
-export type QueryEmbedding = Omit<NearSearch, 'shelves' | 'limit'>
+export type QueryEmbedding = Omit<NearSearch, 'indexIds' | 'limit'>
 
 /** Gives undefined if there is no embedding model, or if the model is failing or slow. */
 export type EmbedQuery = (text: string) => Effect.Effect<QueryEmbedding | undefined>

@@ -69,7 +69,7 @@ async function rank(
     if (!embedding || indexes.length === 0) return byWords
     const byVector = await searchNear(db, {
       ...embedding,
-      shelves: indexes.map(({ id }) => id),
+      indexIds: indexes.map(({ id }) => id),
       limit: depth,
     })
     return fuse(byWords, byVector).slice(0, limit)

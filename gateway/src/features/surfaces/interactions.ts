@@ -2,10 +2,10 @@
 import {
   addressOf,
   ENVELOPE_VERSION,
-  type Happening,
   type Press,
   principalId,
   quote,
+  type SurfaceEvent,
 } from '@turnkeep/contracts'
 import { findTurn, lastConversationOf } from '@turnkeep/db'
 import { Effect } from 'effect'
@@ -40,7 +40,7 @@ function describeError(error: DeliveryError | StoreError): string {
  */
 const commandTarget = Effect.fnUntraced(function* (
   opened: OpenedSurface,
-  command: Happening,
+  command: SurfaceEvent,
   sender: Person,
 ) {
   const { channel, thread, isDirect } = command
@@ -58,12 +58,12 @@ const commandTarget = Effect.fnUntraced(function* (
 export const runCommand: (
   opened: OpenedSurface,
   receiver: Receiver,
-  command: Happening & { id: string; name: string },
+  command: SurfaceEvent & { id: string; name: string },
 ) => Effect.Effect<string, never, Services> = Effect.fnUntraced(
   function* (
     opened: OpenedSurface,
     { rateLimit }: Receiver,
-    command: Happening & { id: string; name: string },
+    command: SurfaceEvent & { id: string; name: string },
   ) {
     const text = `/${command.name.trim().toLowerCase()}`
     if (!findCommand(text)) return `There is no command ${quote(command.name)}. Try "help".`

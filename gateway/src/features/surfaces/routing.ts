@@ -3,11 +3,11 @@ import {
   type Audience,
   addressOf,
   type Envelope,
-  type Happening,
   type Place,
   type PlaceKind,
   privateTo,
   type SurfaceConfig,
+  type SurfaceEvent,
 } from '@turnkeep/contracts'
 import { isListed } from '../../access/surface-lists.ts'
 import type { OpenedSurface } from './opened.ts'
@@ -15,14 +15,14 @@ import type { Person } from './senders.ts'
 
 export function replyPlace(
   { replyIn }: SurfaceConfig,
-  { id, channel, thread, isDirect }: Happening & { id: string },
+  { id, channel, thread, isDirect }: SurfaceEvent & { id: string },
 ): Place {
   return { channel, thread: thread ?? (!isDirect && replyIn === 'thread' ? id : undefined) }
 }
 
 function agentFor(
   { settings, agent }: OpenedSurface,
-  { account = '', channel, thread, isDirect }: Happening,
+  { account = '', channel, thread, isDirect }: SurfaceEvent,
 ): string {
   const kind: PlaceKind = isDirect ? 'dm' : thread ? 'thread' : 'channel'
   const route = settings.routes.find(
@@ -36,7 +36,7 @@ function agentFor(
 
 export function audienceAt(
   { issuer }: OpenedSurface,
-  { channel, thread, isDirect, isPrivateThread }: Happening,
+  { channel, thread, isDirect, isPrivateThread }: SurfaceEvent,
   sender: Person,
 ): Audience {
   if (isDirect) return privateTo(sender.personId)
@@ -46,7 +46,7 @@ export function audienceAt(
 /** A thread keeps the agent that it began with. A DM or channel whose route changes starts a new conversation. */
 export function conversationAt(
   opened: OpenedSurface,
-  happening: Happening,
+  happening: SurfaceEvent,
   place: Place,
   sender: Person,
 ): Extract<Envelope['conversation'], { key: unknown }> {

@@ -1,5 +1,5 @@
 /** Who a sender on a surface is, and whether they are let in. */
-import type { Happening, Principal } from '@turnkeep/contracts'
+import type { Principal, SurfaceEvent } from '@turnkeep/contracts'
 import { ensurePerson } from '@turnkeep/db'
 import { truncate } from '@turnkeep/runtime'
 import { Effect } from 'effect'
@@ -29,7 +29,7 @@ export function cleanName(name: string | undefined): string | undefined {
 /** Fails if the sender's groups cannot be looked up, since a rule may deny one of those groups. */
 export const recogniseSender: (
   opened: OpenedSurface,
-  happening: Happening,
+  happening: SurfaceEvent,
 ) => Effect.Effect<RecognisedSender, DeliveryError | StoreError, Store> = Effect.fnUntraced(
   function* (opened, happening) {
     const { surface, settings, issuer, ref } = opened

@@ -1,7 +1,7 @@
 /** Records a node's work as metrics and spans. Each event is recorded after it has ended, and needs no SQL. */
 import type { Lineage } from '@turnkeep/contracts'
 import type { ClaimedDelivery, ClaimedTurn, TurnRow } from '@turnkeep/db'
-import type { CallObserver, ModelCallSeen } from '@turnkeep/runtime'
+import type { CallObserver, ObservedModelCall } from '@turnkeep/runtime'
 import { Context } from 'effect'
 import type { Metrics } from './metrics.ts'
 import { spanIdOf, traceIdOf } from './trace-ids.ts'
@@ -17,7 +17,7 @@ interface AcceptedMessage {
   startedAt: number
 }
 
-export type LastCall = Pick<ModelCallSeen, 'outcome'> & { endedAt: number }
+export type LastCall = Pick<ObservedModelCall, 'outcome'> & { endedAt: number }
 
 export interface Recorder {
   metrics: Metrics

@@ -6,9 +6,9 @@ import { refuse } from '../../access/refusal.ts'
 import { type Handlers, whileAuthorized } from '../../core/api/handler.ts'
 import { transaction } from '../../core/database/store.ts'
 import type { Feature } from '../../core/feature.ts'
+import { readInConversation } from '../../core/feed/conversations.ts'
 import { awaitRest, openTurn, readTurn, toTurn } from '../../core/feed/turns.ts'
 import { changeTurn } from '../../core/turns/locked-conversation.ts'
-import { readInConversation } from '../conversations/read.ts'
 import { retryTurn } from './retry.ts'
 
 const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {

@@ -15,8 +15,8 @@ export interface ProviderAdapter<T extends ProviderType> {
   openEmbedder?(config: ProviderConfigOf<T>, model: string, dimensions: number | undefined): Promise<Embed>
 }
 
-/** `isSure` means that the result stands even if a recent call to the model succeeded. */
-export type ProbeResult = Health & { isSure?: true }
+/** `isConclusive` means that the result stands even if a recent call to the model succeeded. */
+export type ProbeResult = Health & { isConclusive?: true }
 
 /** What one health check found, for any of the provider's models. */
 export type Probe = (model: string) => ProbeResult

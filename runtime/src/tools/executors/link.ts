@@ -1,7 +1,7 @@
 import type { ExecutorCall, ExecutorOutcome } from '@turnkeep/contracts'
 
 /** How long a call waits for its executor to begin it. */
-export const PICK_UP_MS = 10_000
+export const PICK_UP_TIMEOUT_MS = 10_000
 
 interface ExecutorRef {
   workspaceId: string

@@ -8,9 +8,9 @@ import {
   ToolRefusal,
   type ToolResult,
 } from '@turnkeep/contracts'
-import { REPORTING_MS } from '../own-deadline.ts'
+import { DEADLINE_GRACE_MS } from '../execution.ts'
 import type { OpenSource } from '../source.ts'
-import { type ExecutorLink, PICK_UP_MS } from './link.ts'
+import { type ExecutorLink, PICK_UP_TIMEOUT_MS } from './link.ts'
 
 export const remoteName = (executor: string, tool: string): string => `${executor}_${tool}`
 
@@ -29,7 +29,7 @@ function remoteTool(link: ExecutorLink, executor: string, offered: OfferedTool, 
     name,
     // The executor keeps the tool's own deadline. This one is longer, so that a call which the executor never took
     // is reported as not run, and not as timed out.
-    timeout: PICK_UP_MS + offered.timeout + REPORTING_MS,
+    timeout: PICK_UP_TIMEOUT_MS + offered.timeout + DEADLINE_GRACE_MS,
     async run(input, { signal, callbackUrl: _, ...context }) {
       const ref = { workspaceId: context.workspace, name: executor }
       return resultOf(executor, await link.call(ref, { tool: offered.name, input, context }, signal))

@@ -1,6 +1,6 @@
 import type { Tool, ToolEffect, ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
-import { REPORTING_MS } from '../own-deadline.ts'
+import { DEADLINE_GRACE_MS } from '../execution.ts'
 import type { OpenSource } from '../source.ts'
 import { atFile, inFolder, type OpenFolder, splitPath, withFile } from './confinement.ts'
 import { toRefusal } from './failures.ts'
@@ -123,6 +123,6 @@ export const openFileTools: OpenSource = async (context) => {
     run: (input, agentFolder, signal) => search(agentFolder, input, searchTimeout, signal),
   })
 
-  const tools = [read, write, edit, listing, { ...searching, timeout: searchTimeout + REPORTING_MS }]
+  const tools = [read, write, edit, listing, { ...searching, timeout: searchTimeout + DEADLINE_GRACE_MS }]
   return { tools: (agent) => (agent.executor ? [] : tools) }
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http'
 import { ToolRefusal } from '@turnkeep/contracts'
-import { LARGEST_RESULT_BYTES } from '../presentation.ts'
+import { MAX_RESULT_BYTES } from '../presentation.ts'
 import { sendOnce } from '../send-once.ts'
 
 export interface HttpResponse {
@@ -18,7 +18,7 @@ async function readResponse(response: IncomingMessage): Promise<HttpResponse> {
   for await (const chunk of response) {
     chunks.push(chunk)
     size += chunk.length
-    if (size > LARGEST_RESULT_BYTES) break
+    if (size > MAX_RESULT_BYTES) break
   }
   const { statusCode: status = 0, headers } = response
   return {
@@ -26,7 +26,7 @@ async function readResponse(response: IncomingMessage): Promise<HttpResponse> {
     contentType: headers['content-type'] ?? '',
     retryAfter: headers['retry-after'],
     body: Buffer.concat(chunks),
-    cut: size > LARGEST_RESULT_BYTES,
+    cut: size > MAX_RESULT_BYTES,
   }
 }
 

@@ -2,11 +2,11 @@
 
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { isToolRefusal, messageOf, ToolRefusal } from '@turnkeep/contracts'
-import { LARGEST_RESULT_BYTES } from '../presentation.ts'
+import { MAX_RESULT_BYTES } from '../presentation.ts'
 import { redact } from '../redaction.ts'
 
 /** Room for the largest result in base64, and for a second copy of it as structured content. */
-export const MAX_MESSAGE_BYTES = 3 * LARGEST_RESULT_BYTES
+export const MAX_MESSAGE_BYTES = 3 * MAX_RESULT_BYTES
 
 /** The message never reached the server's MCP layer. `status` is that of the HTTP answer, if there was one. */
 export class Undelivered extends ToolRefusal {

@@ -6,11 +6,11 @@ import {
   type ToolResult,
 } from '@turnkeep/contracts'
 import { z } from 'zod'
+import { DEADLINE_GRACE_MS } from '../execution.ts'
 import { couldBeGranted } from '../files/boundaries.ts'
 import { FOLDER_IN_SANDBOX } from '../files/confinement.ts'
 import { codeOf } from '../files/failures.ts'
 import { openVolume } from '../files/volume.ts'
-import { REPORTING_MS } from '../own-deadline.ts'
 import type { OpenSource, SourceContext } from '../source.ts'
 import { type CommandResult, type Launch, runCommand } from './command.ts'
 import { checkExtraPaths, findBwrap, sandboxArguments } from './sandbox.ts'
@@ -100,7 +100,7 @@ export const openShellTool: OpenSource = async (context) => {
       (settings.sandbox && !settings.network ? ' There is no network.' : ''),
     input: z.toJSONSchema(Input),
     effect: 'unsafe',
-    timeout: settings.timeout + REPORTING_MS,
+    timeout: settings.timeout + DEADLINE_GRACE_MS,
     async run(input, call) {
       const { command } = Input.parse(input)
       if (command.includes('\0')) throw new ToolRefusal('A command cannot hold a NUL character.')

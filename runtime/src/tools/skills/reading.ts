@@ -2,7 +2,7 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { decodeText, quote, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
-import { LARGEST_RESULT_BYTES } from '../presentation.ts'
+import { MAX_RESULT_BYTES } from '../presentation.ts'
 import type { Skill } from './catalog.ts'
 
 const MAX_LISTED_FILES = 200
@@ -59,7 +59,7 @@ export async function readSkill(
     const files = (await listFiles(locate)).join(', ')
     throw new ToolRefusal(`The skill has no file ${quote(wanted)}. Its files are: ${files}`)
   }
-  if (found.size > LARGEST_RESULT_BYTES) throw new ToolRefusal(`${quote(wanted)} is too large to read.`)
+  if (found.size > MAX_RESULT_BYTES) throw new ToolRefusal(`${quote(wanted)} is too large to read.`)
 
   const data = await readFile(real)
   const decoded = decodeText(data)

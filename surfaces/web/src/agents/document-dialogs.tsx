@@ -1,4 +1,4 @@
-import { type KnowledgeDocument, LONGEST_DOCUMENT } from '@turnkeep/contracts'
+import { type KnowledgeDocument, MAX_DOCUMENT_CHARS } from '@turnkeep/contracts'
 import { type ReactNode, useState } from 'react'
 import { useWrite } from '../api/hooks.ts'
 import { t } from '../text/index.ts'
@@ -7,20 +7,26 @@ import { Field, Input, Textarea } from '../ui/fields.tsx'
 
 const words = t.agents.knowledge
 
-export type Shelf = Pick<KnowledgeDocument, 'workspace' | 'collection'>
+export type CollectionRef = Pick<KnowledgeDocument, 'workspace' | 'collection'>
 
 /** Undefined for what is too long or is not UTF-8 text. */
 async function textOf(file: File): Promise<string | undefined> {
-  if (file.size > 4 * LONGEST_DOCUMENT) return undefined
+  if (file.size > 4 * MAX_DOCUMENT_CHARS) return undefined
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(await file.arrayBuffer())
-    return text.length > LONGEST_DOCUMENT || text.includes('\0') ? undefined : text
+    return text.length > MAX_DOCUMENT_CHARS || text.includes('\0') ? undefined : text
   } catch {
     return undefined
   }
 }
 
-export function AddDocument({ shelf, onClose }: { shelf: Shelf; onClose: () => void }): ReactNode {
+export function AddDocument({
+  collectionRef,
+  onClose,
+}: {
+  collectionRef: CollectionRef
+  onClose: () => void
+}): ReactNode {
   const [name, setName] = useState('')
   const [text, setText] = useState('')
   const [isUnreadable, setUnreadable] = useState(false)
@@ -42,7 +48,7 @@ export function AddDocument({ shelf, onClose }: { shelf: Shelf; onClose: () => v
       description={words.addHint}
       submit={t.ui.save}
       write={write}
-      onSubmit={() => write.mutate({ ...shelf, name, text })}
+      onSubmit={() => write.mutate({ ...collectionRef, name, text })}
       onClose={onClose}
     >
       <Field label={words.file} hint={words.fileHint} error={isUnreadable ? words.unreadable : undefined}>

@@ -13,14 +13,14 @@ import { Section } from '../ui/page.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
 import { type Column, PagedTable } from '../ui/table.tsx'
 import { Time } from '../ui/time.tsx'
-import { AddDocument, RemoveDocument, type Shelf } from './document-dialogs.tsx'
+import { AddDocument, type CollectionRef, RemoveDocument } from './document-dialogs.tsx'
 
 const words = t.agents.knowledge
 
 const TONES = { ready: 'good', embedding: 'info', failed: 'bad' } as const
 
-function Documents({ shelf }: { shelf: Shelf }): ReactNode {
-  const documents = useList('knowledge.list', { ...shelf, limit: 50 })
+function Documents({ collectionRef }: { collectionRef: CollectionRef }): ReactNode {
+  const documents = useList('knowledge.list', { ...collectionRef, limit: 50 })
   const [removing, setRemoving] = useState<KnowledgeDocument>()
   const columns: Column<KnowledgeDocument>[] = [
     {
@@ -52,7 +52,7 @@ function Documents({ shelf }: { shelf: Shelf }): ReactNode {
   return (
     <>
       <PagedTable
-        label={shelf.collection}
+        label={collectionRef.collection}
         columns={columns}
         list={documents}
         keyOf={({ id }) => id}
@@ -63,8 +63,8 @@ function Documents({ shelf }: { shelf: Shelf }): ReactNode {
   )
 }
 
-function Passages({ shelf, q }: { shelf: Shelf; q: string }): ReactNode {
-  const found = useRead('knowledge.search', { ...shelf, q }, { keepPrevious: true })
+function Passages({ collectionRef, q }: { collectionRef: CollectionRef; q: string }): ReactNode {
+  const found = useRead('knowledge.search', { ...collectionRef, q }, { keepPrevious: true })
   return (
     <div className="rounded-lg border">
       <Loaded query={found}>
@@ -89,7 +89,7 @@ function Passages({ shelf, q }: { shelf: Shelf; q: string }): ReactNode {
 
 export function Knowledge({ agent: { name, workspace, knowledge } }: { agent: AgentDetail }): ReactNode {
   const [search, setSearch] = useSearchParams()
-  const [adding, setAdding] = useState<Shelf>()
+  const [adding, setAdding] = useState<CollectionRef>()
   const mayAdd = useMay('knowledge.add')
   const q = search.get('q') ?? ''
   if (knowledge.length === 0)
@@ -102,19 +102,23 @@ export function Knowledge({ agent: { name, workspace, knowledge } }: { agent: Ag
         onSearch={(text) => setSearch(text ? { q: text } : {}, { replace: true })}
       />
       {knowledge.map((collection) => {
-        const shelf = { workspace, collection }
+        const collectionRef = { workspace, collection }
         const add = (
-          <Button icon={Plus} onClick={() => setAdding(shelf)}>
+          <Button icon={Plus} onClick={() => setAdding(collectionRef)}>
             {words.add}
           </Button>
         )
         return (
           <Section key={collection} title={collection} actions={mayAdd && add}>
-            {q ? <Passages shelf={shelf} q={q} /> : <Documents shelf={shelf} />}
+            {q ? (
+              <Passages collectionRef={collectionRef} q={q} />
+            ) : (
+              <Documents collectionRef={collectionRef} />
+            )}
           </Section>
         )
       })}
-      {adding && <AddDocument shelf={adding} onClose={() => setAdding(undefined)} />}
+      {adding && <AddDocument collectionRef={adding} onClose={() => setAdding(undefined)} />}
     </>
   )
 }

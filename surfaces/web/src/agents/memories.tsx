@@ -1,4 +1,4 @@
-import { describePrincipal, LONGEST_MEMORY, type Memory, principalId } from '@turnkeep/contracts'
+import { describePrincipal, MAX_MEMORY_CHARS, type Memory, principalId } from '@turnkeep/contracts'
 import { Brain, Lock, Pencil, Plus, SearchX, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { Link, useSearchParams } from 'react-router'
@@ -46,7 +46,7 @@ function Write({ agent, memory, onClose }: DialogProps & { memory?: Memory }): R
         <Textarea
           required
           rows={5}
-          maxLength={LONGEST_MEMORY}
+          maxLength={MAX_MEMORY_CHARS}
           value={text}
           onChange={(event) => setText(event.target.value)}
         />
