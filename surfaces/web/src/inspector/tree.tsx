@@ -1,4 +1,4 @@
-import type { Relative } from '@turnkeep/contracts'
+import type { ConversationInTree } from '@turnkeep/contracts'
 import { clsx } from 'clsx'
 import { GitFork } from 'lucide-react'
 import type { ReactNode } from 'react'
@@ -14,7 +14,15 @@ import { conversationPath } from './paths.ts'
 
 const words = t.inspector
 
-function Branch({ node, all, current }: { node: Relative; all: Relative[]; current: string }): ReactNode {
+function Branch({
+  node,
+  all,
+  current,
+}: {
+  node: ConversationInTree
+  all: ConversationInTree[]
+  current: string
+}): ReactNode {
   const children = all.filter(({ parentId }) => parentId === node.id).reverse()
   return (
     <li className="mt-2">
@@ -45,7 +53,7 @@ function Branch({ node, all, current }: { node: Relative; all: Relative[]; curre
   )
 }
 
-function totalOf(all: Relative[]): string {
+function totalOf(all: ConversationInTree[]): string {
   const sum = (key: 'inputTokens' | 'outputTokens' | 'cost'): number =>
     all.reduce((total, { spent }) => total + (spent[key] ?? 0), 0)
   const cost = all.some(({ spent }) => spent.cost !== null) ? sum('cost') : null
