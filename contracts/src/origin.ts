@@ -1,10 +1,12 @@
 /** Where a turn comes from: what waits for its outcome, and which turns led to it. */
 import { z } from 'zod'
 
-/** What waits for a turn's outcome. */
+/** What started a turn, and so what waits for its outcome. */
 export const Origin = z.discriminatedUnion('kind', [
-  /** Nothing but the sender waits: a person, an application, a webhook or an earlier turn. */
+  /** Nothing but the sender waits: a person, an application, a webhook or the board. */
   z.object({ kind: z.literal('message') }),
+  /** An earlier turn of the same conversation: its background child's result, its handoff or its follow-up. */
+  z.object({ kind: z.literal('continuation'), cause: z.enum(['child', 'handoff', 'follow-up']) }),
   /** A call of the parent turn. With `waits: false`, the outcome reaches the parent's conversation as a message. */
   z.object({ kind: z.literal('delegation'), actionId: z.string(), waits: z.boolean() }),
   /** One run of a task on the board. Runs are numbered from 1. */

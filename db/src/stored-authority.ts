@@ -20,10 +20,9 @@ export interface StoredAuthority {
   }
 }
 
-interface StoredOrigin {
-  kind: 'delegate' | 'delegate-later' | 'task' | 'schedule' | 'heartbeat'
-  id: string
-}
+type StoredOrigin =
+  | { kind: 'delegate' | 'delegate-later' | 'task' | 'schedule' | 'heartbeat'; id: string }
+  | { kind: 'continuation'; id: Extract<Origin, { kind: 'continuation' }>['cause'] }
 
 /** What a later turn inherits from whoever made a schedule, a task or a signal. */
 export interface Maker {
@@ -43,6 +42,8 @@ function encodeOrigin(origin: Origin): StoredOrigin | undefined {
   switch (origin.kind) {
     case 'message':
       return undefined
+    case 'continuation':
+      return { kind: 'continuation', id: origin.cause }
     case 'delegation':
       return { kind: origin.waits ? 'delegate' : 'delegate-later', id: origin.actionId }
     case 'task':
@@ -57,6 +58,8 @@ function decodeOrigin(stored: StoredOrigin | undefined): Origin {
   switch (stored?.kind) {
     case undefined:
       return { kind: 'message' }
+    case 'continuation':
+      return { kind: 'continuation', cause: stored.id }
     case 'delegate':
     case 'delegate-later':
       return { kind: 'delegation', actionId: stored.id, waits: stored.kind === 'delegate' }

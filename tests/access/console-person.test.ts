@@ -66,6 +66,19 @@ test('an app in the console still sees and stops its own work, and lists its use
   expect((await ended(rig.api, receipt)).status).toBe('cancelled')
 })
 
+test('an app in the console starts its own conversation afresh', async () => {
+  const app = await rig.api.as('app')
+  const { conversationId } = await app.ask('hello')
+  const receipt = await (await signedInWith(app)).ok('POST', '/messages', { text: '/new', conversationId })
+  expect((await ended(rig.api, receipt)).reply).toBe((await app.ask('/new', { conversationId })).reply)
+})
+
+test('no admin can mint a token for the owner', async () => {
+  const admin = await rig.api.as('admin')
+  const owner = { role: 'user', name: 'laptop', issuer: 'console:server', user: 'owner' }
+  expect((await admin.request('POST', '/tokens', owner)).status).toBe(403)
+})
+
 test('no app can take the name of a console person’s issuer', async () => {
   const { issuer } = await principalOf(await signedInWith(rig.api))
   expect((await rig.api.request('POST', '/tokens', { name: issuer, role: 'app' })).status).toBe(400)

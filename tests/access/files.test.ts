@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { holdTasks, task } from '../board/work.ts'
 import { openSources, put } from '../builtin/sources.ts'
 import { scratchFolder } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
@@ -44,6 +45,16 @@ test('those who had the shared folder of 0.1.0 keep its files, and their changes
   expect(await read(one, 'notes/plan.md', fields)).toBe('changed')
   expect(await read(one, 'notes/plan.md', { ...fields, user: 'ada' })).toContain('does not exist')
   expect(readFileSync(shared, 'utf8')).toBe('from before')
+})
+
+test('a shared work item gets no copy of that folder', async () => {
+  put(join(root, 'default/old/workspace/large.bin'), 'from before')
+  const asked = holdTasks(rig.model)
+  await rig.api.ok('POST', '/work', { title: 'Work', shared: true, tasks: [task('heldA', { agent: 'old' })] })
+  ;(await asked('heldA')).callTools(['file_write', { path: 'new.txt', content: 'new' }])
+  ;(await asked('heldA')).reply()
+  const folders = readdirSync(join(root, 'default/old')).filter((name) => name.startsWith('service-work'))
+  expect(folders.map((name) => readdirSync(join(root, 'default/old', name)))).toEqual([['new.txt']])
 })
 
 test('the copy is whole for calls that come together, keeps links as links, and skips pipes', async () => {

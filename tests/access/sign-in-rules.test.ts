@@ -37,7 +37,7 @@ async function start(context) {
     ...cluster,
     api,
     signIn,
-    reload: (signIn: object) => node.reload(cluster.edition({ signIn })),
+    reload: (signIn: object, rest = {}) => node.reload(cluster.edition({ signIn, ...rest })),
     startWith: (signIn: object) =>
       startInProcess(cluster.database, configFor(cluster.model, { ...parts, signIn }), 'gateway'),
     async expireSessions() {
@@ -110,6 +110,15 @@ describe.skipIf(!hasPostgres)('a sign-in', () => {
     expect([await fire(adas), await fire(bobs)]).toEqual(['ended', 'ran'])
   })
 
+  test('for the default agent outlasts a new agent at the top of the config', async (context) => {
+    const { signIn, reload } = await start(context)
+    const rules = { oidc: { ...oidc, roles: { user: { groups: 'support' } } } }
+    await reload(rules)
+    const bob = await signIn('bob')
+    await reload(rules, { agents: { analyst: {}, helper: {} } })
+    expect(await statusOf(bob)).toBe(200)
+  })
+
   test('is judged by its claims even where no gateway has revoked it', async (context) => {
     const { api, signIn, sql, fire } = await start(context)
     const ada = await signIn('ada')
@@ -135,7 +144,7 @@ describe.skipIf(!hasPostgres)('a sign-in', () => {
     expect(model.calls).toHaveLength(calls)
   })
 
-  test('of 0.1.0 must be repeated, and until then its work lasts only to its expiry', async (context) => {
+  test('of 0.1.0 must be repeated, while its work goes on', async (context) => {
     const { signIn, sql, reload, expireSessions, fire } = await start(context)
     const [ada, bob] = [await signIn('ada'), await signIn('bob')]
     const [adas, bobs] = [await schedule(ada), await schedule(bob)]
@@ -144,7 +153,7 @@ describe.skipIf(!hasPostgres)('a sign-in', () => {
     expect([await statusOf(ada), await fire(adas)]).toEqual([401, 'ran'])
     await signIn('bob')
     await expireSessions()
-    expect([await fire(adas), await fire(bobs)]).toEqual(['ended', 'ran'])
+    expect([await fire(adas), await fire(bobs)]).toEqual(['ran', 'ran'])
   })
 
   test('loses its claims when the person is erased, and never shows them', async (context) => {

@@ -114,6 +114,47 @@ describe.skipIf(!hasPostgres)('authority', () => {
     expect([(await ended(api, receipt)).reply, tools.requestsFor('late').length]).toEqual(['done', 1])
   })
 
+  test('of a token that expires still finishes a handoff of that turn', async (context) => {
+    const { api, model, expire, followUpIn } = await start(context)
+    const ada = await api.as('user', { user: 'ada', agents: ['helper', 'other'] })
+    const held = model.hold('slow')
+    const receipt = await ada.send('slow')
+    const call = await held.next()
+    await expire(ada)
+    call.callTools(['handoff', { agent: 'other', note: 'over to you' }])
+    ;(await held.next()).reply('handed over')
+    expect(await followUpIn(receipt)).toMatchObject({ status: 'completed', error: null })
+  })
+
+  test('of a revoked token pays for no retry of a model call', async (context) => {
+    const { api, model } = await start(context)
+    const ada = await api.as('user', { user: 'ada' })
+    const held = model.hold('slow')
+    const receipt = await ada.send('slow')
+    const call = await held.next()
+    await api.ok('DELETE', `/tokens/${ada.id}`)
+    model.script('slow', (retry) => retry.reply('answered'))
+    call.refuse(500)
+    expect([(await ended(api, receipt)).error?.code, model.calls.length]).toEqual(['access_ended', 1])
+  })
+
+  test('of a wider token is not directed by a narrower token of the same person', async (context) => {
+    const { api } = await start(context)
+    const wide = await api.as('user', { user: 'ada', agents: ['helper', 'other'] })
+    const narrow = await api.as('user', { user: 'ada', agents: ['helper'] })
+    const tasks = [
+      { key: 'gate', title: 'Gate' },
+      { key: 'own', title: 'Own', agent: 'helper', dependsOn: ['gate'] },
+      { key: 'later', title: 'Later', agent: 'other', dependsOn: ['gate'] },
+    ]
+    const { id } = await wide.ok('POST', '/work', { title: 'Work', tasks })
+    const describe = async (author) => {
+      const { version } = await author.ok('GET', `/work/${id}`)
+      return (await author.request('PATCH', `/work/${id}`, { version, description: 'new words' })).status
+    }
+    expect([await describe(narrow), await describe(wide)]).toEqual([403, 200])
+  })
+
   test('of an application’s user outlives their short token, and ends with the application’s', async (context) => {
     const { api, model, expire, makeJobsDue, followUpIn } = await start(context)
     const shop = await api.as('app')

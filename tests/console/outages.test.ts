@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from 'vitest'
 import { eventually, gone, inBrowser, openConsole, seen, useServer } from '../rig/browser.ts'
 import { approvalOf, ended, plan } from '../rig/plans.ts'
+import { signedInWith } from '../rig/signed-in.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { chatOn } from './chat-page.ts'
 
@@ -69,7 +70,8 @@ inBrowser('the console through outages', () => {
     await eventually(texts).toEqual(['only once', 're: only once'])
     expect(await box.inputValue()).toBe('typed meanwhile')
     expect(await stored(conversationId())).toEqual(['only once'])
-    expect((await rig.api.ok('GET', '/conversations?q=only+once')).items).toHaveLength(1)
+    const owner = await signedInWith(rig.api)
+    expect((await owner.ok('GET', '/conversations?q=only+once')).items).toHaveLength(1)
   })
 
   test('a message that has waited for long is sent only when asked again', async () => {

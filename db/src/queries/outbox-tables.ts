@@ -1,4 +1,4 @@
-import type { Arrival, Delivery, DeliveryStatus, WebhookSettings } from '@turnkeep/contracts'
+import type { Arrival, Authority, Delivery, DeliveryStatus, WebhookSettings } from '@turnkeep/contracts'
 import type { Generated } from 'kysely'
 
 interface Stored {
@@ -8,7 +8,12 @@ interface Stored {
 }
 
 export interface OutboxTables {
-  webhooks: Stored & { name: string; settings: WebhookSettings & { agent: string }; secret: string }
+  webhooks: Stored & {
+    name: string
+    /** `makerAgents` are the agents of the token that made the webhook. Without them, it reaches every agent. */
+    settings: WebhookSettings & { agent: string; makerAgents?: Authority['agents'] }
+    secret: string
+  }
   arrivals: Stored &
     Omit<Arrival, 'repeats' | 'createdAt'> & { webhookId: string; repeats: Generated<number> }
   deliveries: Stored &

@@ -7,10 +7,10 @@ export function reachesAgent({ agents }: Pick<Authority, 'agents'>, agent: strin
   return agents === null || agents.includes(agent)
 }
 
-/** For a sender whom a surface or the config vouches for. No token limits which agents it uses. */
+/** For a sender whom a surface or the config vouches for. It reaches every agent unless `limits` names some. */
 export function authorityWithoutToken(
   principal: Principal,
-  limits: Partial<Pick<Authority, 'toolLists' | 'policySurface'>> = {},
+  limits: Partial<Pick<Authority, 'agents' | 'toolLists' | 'policySurface'>> = {},
 ): Authority {
   return { principal, tokenId: null, agents: null, toolLists: [], ...limits }
 }
@@ -33,8 +33,15 @@ export function isSameAuthority(a: Authority, b: Authority): boolean {
   return comparable(a) === comparable(b)
 }
 
-/** Whether `a` is limited by a list of tools that `b` is free of. */
-export function hasFewerTools(a: Authority, b: Authority): boolean {
+/** Whether `a` cannot use an agent that `b` can. */
+export function hasFewerAgents(a: Pick<Authority, 'agents'>, b: Pick<Authority, 'agents'>): boolean {
+  return b.agents === null ? a.agents !== null : !b.agents.every((agent) => reachesAgent(a, agent))
+}
+
+/** Whether `a` lacks an agent that `b` has, or is limited by a list of tools that `b` is free of. */
+export function isNarrower(a: Authority, b: Authority): boolean {
   const listsOfB = b.toolLists.map(String)
-  return a.toolLists.some((list) => !listsOfB.includes(String(list)))
+  if (a.toolLists.some((list) => !listsOfB.includes(String(list)))) return true
+  // One token has one list of agents, although a row of format 1 does not repeat it.
+  return (a.tokenId === null || a.tokenId !== b.tokenId) && hasFewerAgents(a, b)
 }

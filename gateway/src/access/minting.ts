@@ -3,7 +3,8 @@ import { type Config, type Input, Name, parseDuration, quote } from '@turnkeep/c
 import { findPersonId, type Sql, tokensOfUser } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { z } from 'zod'
-import { agentsOf, type Caller, chooseAgent, SERVER_NAME } from './caller.ts'
+import { agentsOf, type Caller, chooseAgent, hasServerToken, SERVER_NAME } from './caller.ts'
+import { isOwner } from './console-person.ts'
 import { type Refusal, refuse } from './refusal.ts'
 import { isSignInToken } from './sign-in-identity.ts'
 
@@ -42,6 +43,8 @@ function reasonToRefuse(
   if (caller.principal.role === 'app' && (role !== 'user' || issuer !== caller.name)) {
     return refuse('forbidden', 'An app token mints only "user" tokens, for its own users.')
   }
+  if (user !== undefined && isOwner({ issuer, user }) && !hasServerToken(caller))
+    return refuse('forbidden', 'Only the server’s own token can mint a token for its owner.')
   if (role === 'user' && user === undefined)
     return refuse('invalid_request', 'user: A "user" token needs one.')
   if (role === 'app' && user !== undefined) {

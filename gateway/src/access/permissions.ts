@@ -8,12 +8,13 @@ import {
   isOperator,
   isPrivate,
   mayControl,
+  namesOf,
   principalId,
   privateTo,
   reasonNotToDecide,
 } from '@turnkeep/contracts'
-import type { ApprovalView } from '@turnkeep/db'
-import { hasFewerTools } from './authority.ts'
+import type { ApprovalView, ConversationRow } from '@turnkeep/db'
+import { isNarrower } from './authority.ts'
 import type { Caller } from './caller.ts'
 
 /** Whether the caller is the application whose user this principal is. */
@@ -63,11 +64,19 @@ export function whyMayNotDecide(
 
 /** Whether `actor` may start, or add to the prompt of, work that runs with the authority of `maker`. */
 export function mayDirect(actor: Authority, maker: Authority): boolean {
-  return mayControl(actor.principal, maker.principal) && !hasFewerTools(actor, maker)
+  return mayControl(actor.principal, maker.principal) && !isNarrower(actor, maker)
 }
 
 /** Whether `actor` may take over part of `maker`'s text without rewriting all of it. */
 export function isSameAuthor(actor: Authority, maker: Authority): boolean {
-  const haveSameTools = !hasFewerTools(actor, maker) && !hasFewerTools(maker, actor)
-  return principalId(actor.principal) === principalId(maker.principal) && haveSameTools
+  const haveSameLimits = !isNarrower(actor, maker) && !isNarrower(maker, actor)
+  return principalId(actor.principal) === principalId(maker.principal) && haveSameLimits
+}
+
+/** Whether the sender may compact a conversation or start it afresh: whoever began it, the person whose it is, or an operator. */
+export function ownsConversation(
+  sender: Principal,
+  { openedBy, audience }: Pick<ConversationRow, 'openedBy' | 'audience'>,
+): boolean {
+  return isOperator(sender.role) || namesOf(sender).some((name) => name === openedBy || name === audience)
 }

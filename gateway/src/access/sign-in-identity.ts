@@ -57,14 +57,17 @@ export function hasSignInLapsed(token: TokenRow, config: Config): boolean {
   if (!isSignInToken(token) || principal.kind !== 'person') return false
   const { oidc } = config.signIn
   if (!oidc || principal.issuer !== issuerOfProvider(oidc)) return true
-  if (token.workspaceId !== oidcWorkspaceAndAgents(config, oidc).workspace) return true
+  // The defaults of `workspace` and `userAgents` follow the config's first agent. Adding an agent above it changes no rule.
+  if (oidc.workspace !== undefined && token.workspaceId !== oidc.workspace) return true
   if (claims === null) return false
   const rights = rightsOfClaims(config, oidc, claims)
-  return userOf(oidc, claims) !== principal.user || !rights || !includesRights(rights, rightsOfToken(token))
+  if (!rights || userOf(oidc, claims) !== principal.user) return true
+  const hasDefaultAgent = oidc.userAgents === undefined && token.agents?.length === 1
+  return !includesRights(hasDefaultAgent ? { ...rights, agents: token.agents } : rights, rightsOfToken(token))
 }
 
 /**
- * A sign-in token of 0.1.0 cannot be judged by today's rules. So it serves no browser, and its work stops at its expiry.
+ * A sign-in token of 0.1.0 cannot be judged by today's rules. So it serves no browser, although its stored work goes on.
  * The person's next sign-in stores the claims.
  */
 export function lacksStoredClaims(token: TokenRow): boolean {

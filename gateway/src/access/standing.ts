@@ -8,7 +8,7 @@ import type { ConversationRow, Sql, TokenRow, TurnRow } from '@turnkeep/db'
 import { findTokenBy, validTokensOfService } from '@turnkeep/db'
 import { reachesAgent } from './authority.ts'
 import { findDisabled } from './disabled.ts'
-import { hasSignInLapsed, isSignInToken, lacksStoredClaims } from './sign-in-identity.ts'
+import { hasSignInLapsed, isSignInToken } from './sign-in-identity.ts'
 import { isInAllowList, isListed, mayMessageDirectly } from './surface-lists.ts'
 
 /** An authority, and what it is about to be used for. */
@@ -48,7 +48,7 @@ async function isStillLetIn(
  */
 async function outlivesExpiry(db: Sql, token: TokenRow): Promise<boolean> {
   const { parentId, principal, workspaceId } = token
-  if (isSignInToken(token)) return !lacksStoredClaims(token)
+  if (isSignInToken(token)) return true
   if (parentId === null || principal.kind !== 'person') return false
   const application = { kind: 'service', name: principal.issuer, role: 'app' } as const
   return (await validTokensOfService(db, workspaceId, application)).length > 0
@@ -93,8 +93,10 @@ export function findLapseOfTurn(
   { agent, audience }: Pick<ConversationRow, 'agent' | 'audience'>,
   config: Config,
 ): Promise<Lapse | undefined> {
-  // A child is part of its parent's work, which was accepted while the token was valid.
-  const acceptedAt = origin.kind === 'delegation' ? new Date(0) : createdAt
+  // A child, its result and a handoff all carry on a turn that was accepted while the token was valid.
+  const isPartOfEarlierTurn =
+    origin.kind === 'delegation' || (origin.kind === 'continuation' && origin.cause !== 'follow-up')
+  const acceptedAt = isPartOfEarlierTurn ? new Date(0) : createdAt
   return findLapse(db, { authority, workspaceId, agent, audience, acceptedAt }, config)
 }
 

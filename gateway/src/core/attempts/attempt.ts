@@ -8,7 +8,7 @@ import { Effect } from 'effect'
 import type { Hook } from '../hooks.ts'
 import { defineHook, Hooks } from '../hooks.ts'
 import { describeError } from '../node/logging.ts'
-import type { HostServices, Slot } from './host.ts'
+import type { AttemptCallbacks, HostServices } from './host.ts'
 import { createHost } from './host.ts'
 import { settle } from './settle.ts'
 import { failureOfLapse } from './take-input.ts'
@@ -27,13 +27,13 @@ export const attemptStarted: Hook<(turn: ClaimedTurn) => Effect.Effect<AttemptOb
 
 const run = Effect.fnUntraced(function* (
   writer: TurnWriter,
-  slot: Slot,
+  callbacks: AttemptCallbacks,
 ): Effect.fn.Return<TurnOutcome, TurnLost, AttemptServices | Scope.Scope> {
   const { turn } = writer
   const { config, services } = yield* (yield* Tooling).borrow
   const agent = findAgent(config, turn.agent)
   if (agent?.workspace !== turn.workspaceId) return failureOfLapse('agentRemoved', turn)
-  return yield* Effect.provideContext(runTurn(yield* createHost(writer, agent, slot)), services)
+  return yield* Effect.provideContext(runTurn(yield* createHost(writer, agent, callbacks)), services)
 }, Effect.scoped)
 
 function internalFailure(defect: unknown): TurnOutcome {
@@ -44,7 +44,7 @@ function internalFailure(defect: unknown): TurnOutcome {
 /** If this ends with the turn unsettled, the dispatcher finds the claim and gives the turn back. */
 export const runAttempt = Effect.fnUntraced(function* (
   turn: ClaimedTurn,
-  slot: Slot,
+  callbacks: AttemptCallbacks,
 ): Effect.fn.Return<void, never, AttemptServices> {
   const writer = yield* openTurnWriter(turn)
   const started = yield* Effect.forEach((yield* Hooks).listenersOf(attemptStarted), (listener) =>
@@ -56,7 +56,7 @@ export const runAttempt = Effect.fnUntraced(function* (
     yield* settle(writer, outcome)
     ending = outcome.status
   })
-  yield* run(writer, slot).pipe(
+  yield* run(writer, callbacks).pipe(
     Effect.flatMap(settleAs),
     Effect.catchDefect((defect) => settleAs(internalFailure(defect))),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),

@@ -14,7 +14,7 @@ export interface Claim extends ClaimResult {
   more: boolean
 }
 
-/** pg-boss writes the limit into its statement, and each different statement is planned apart. So there are few. */
+/** Only these limits are used: pg-boss writes the limit into its statement, and Postgres plans each distinct one anew. */
 const FETCH_LIMITS = [64, 16, 4, 1]
 
 export function claim(nodeId: string, fetch: Fetch): Effect.Effect<Claim, StoreError, StoreServices> {
@@ -30,7 +30,7 @@ export function claim(nodeId: string, fetch: Fetch): Effect.Effect<Claim, StoreE
 /** Most locks on a turn are those of an intake that is about to commit. */
 const LOCKED_RETRY_MS = 20
 
-/** Gives the turns that a claim skipped their jobs back. If the node dies first, the sweep for lost jobs does. */
+/** Enqueues new jobs for turns that a claim skipped. If the node dies first, the sweep for lost jobs enqueues them. */
 export function enqueueAgain(
   queue: TurnQueue,
   turns: Claim['locked'],

@@ -130,6 +130,7 @@ export const startDispatcher: Effect.Effect<
 
   yield* Effect.addFinalizer(() => logFailures('Handing turns back', handBack))
   yield* hints.listen('runnable', 'turns', () => wake('turns'))
+  // An operator has released a database that was held since its restore.
   yield* hints.listen('released', 'database', () => wake('turns'))
   yield* hints.listen('runnable', 'suspects', () => wake('suspects'))
   yield* hints.listen('stopped', node.id, ({ turnId, attempt }) =>

@@ -30,7 +30,7 @@ import type { Histories } from '../transcript/histories.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { createActionPort, requestActions } from './action-port.ts'
 import { openDrafts } from './drafts.ts'
-import { takeInput } from './take-input.ts'
+import { confirmAuthority, takeInput } from './take-input.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
 export type HostServices = NodeServices | Histories | GatewayTools
@@ -51,7 +51,7 @@ export const historySummarised: Hook<
 > = defineHook()
 
 /** What an attempt shares with the dispatcher that started it. */
-export interface Slot {
+export interface AttemptCallbacks {
   shield: TurnHost['shield']
   /** Called after each committed step. */
   onStep(): void
@@ -62,7 +62,10 @@ export function ownerOf({ audience, openedBy }: Pick<ClaimedTurn, 'audience' | '
   return isPrivate(audience) ? audience : openedBy.startsWith('service:') ? openedBy : ''
 }
 
-/** A given call with `ask` is a pure approval: its one tool is granted on the call's own terms, whatever the agent's policy says. */
+/**
+ * A workflow's approval step is a turn whose one call is given, with `ask` set. That call runs nothing and only asks, so
+ * the step's own rule replaces the agent's policy.
+ */
 function agentFor({ givenCall }: ClaimedTurn, agent: AgentConfig): AgentConfig {
   if (!givenCall?.ask) return agent
   return {
@@ -156,19 +159,27 @@ const diagnose = Effect.fnUntraced(function* ({ turn, write }: TurnWriter, data:
 export const createHost = Effect.fnUntraced(function* (
   writer: TurnWriter,
   agent: AgentConfig,
-  { shield, onStep }: Slot,
+  { shield, onStep }: AttemptCallbacks,
 ): Effect.fn.Return<TurnHost, never, HostServices | Scope.Scope> {
   const { turn: claimed, write } = writer
   const { workspaceId } = claimed
   const withServices = Effect.provideContext(yield* Effect.context<HostServices>())
+  let modelCallsInStep = 0
   return {
     turn: describeTurn(claimed, agent, yield* ActiveConfig),
     openDraft: yield* openDrafts(claimed),
     ...(yield* createActionPort(writer, agent)),
     shield,
-    takeInput: (types) => withServices(takeInput(writer, types)),
+    takeInput(types) {
+      modelCallsInStep = 0
+      return withServices(takeInput(writer, types))
+    },
     recall: (text) => withServices(recallContext(claimed, text)),
-    reserve: (plan) => withServices(reserveModelCall(writer, plan)),
+    reserve: Effect.fnUntraced(function* (plan) {
+      // `takeInput` has just checked the authority for the step's first call.
+      if (modelCallsInStep++ > 0) yield* confirmAuthority(writer)
+      return yield* reserveModelCall(writer, plan)
+    }, withServices),
     diagnose: (data) => diagnose(writer, data),
     readArtifact: (id) =>
       query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()).pipe(

@@ -17,11 +17,10 @@ import type { LockedConversation } from '../turns/locked-conversation.ts'
 import type { Conclusion } from '../turns/transitions.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
+type Failure = Extract<Conclusion, { status: 'failed' }>
+
 /** How a turn ends whose authority no longer stands. */
-export function failureOfLapse(
-  lapse: Lapse,
-  { agent, workspaceId }: ClaimedTurn,
-): Extract<Conclusion, { status: 'failed' }> {
+export function failureOfLapse(lapse: Lapse, { agent, workspaceId }: ClaimedTurn): Failure {
   if (lapse === 'agentRemoved') {
     const error = {
       code: 'agent_missing',
@@ -58,6 +57,38 @@ async function takeMessages(
   for (const other of merging) await conversation.move(other, { type: 'merged', into: turn.id })
 }
 
+/** Ends the turn inside the transaction that found its authority lapsed. */
+async function failForLapse(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  claimed: ClaimedTurn,
+  lapse: Lapse,
+): Promise<Failure> {
+  const outcome = failureOfLapse(lapse, claimed)
+  await conversation.move(turn, { type: 'settled', outcome })
+  return outcome
+}
+
+function giveUp({ error, diagnosis }: Failure): Effect.Effect<never, TurnLost> {
+  return Effect.andThen(
+    Effect.logWarning('Turn failed', { code: error.code, detail: diagnosis }),
+    Effect.fail(new TurnLost()),
+  )
+}
+
+/** The check of `takeInput` by itself, for a further model call within one step: a retry, a fallback or a summary. */
+export const confirmAuthority = Effect.fnUntraced(function* ({
+  turn: claimed,
+  write,
+}: TurnWriter): Effect.fn.Return<void, TurnLost, ActiveConfig> {
+  const { config } = yield* ActiveConfig
+  const failure = yield* write(
+    async (conversation, turn, lapse) => lapse && failForLapse(conversation, turn, claimed, lapse),
+    (db: Sql) => findLapseOfTurn(db, claimed, claimed, config),
+  )
+  if (failure) return yield* giveUp(failure)
+})
+
 /** Fails with `TurnLost` also after it has itself sent the turn back to the queue, or ended it. */
 export const takeInput = Effect.fnUntraced(function* (
   { turn: claimed, write }: TurnWriter,
@@ -71,11 +102,7 @@ export const takeInput = Effect.fnUntraced(function* (
       const { db, row } = conversation
       const open = turn.steps === 0 ? [] : await readOpenActions(db, turn)
       // Open actions come first: admission denies each, which records why it did not run.
-      if (lapse && open.length === 0) {
-        const outcome = failureOfLapse(lapse, claimed)
-        await conversation.move(turn, { type: 'settled', outcome })
-        return outcome
-      }
+      if (lapse && open.length === 0) return failForLapse(conversation, turn, claimed, lapse)
       conversation.readAfterCommit(
         (reader) => histories.read(reader, row, types),
         (answer) => {
@@ -88,9 +115,8 @@ export const takeInput = Effect.fnUntraced(function* (
     },
     (db: Sql) => Promise.all([findPause(db, claimed), findLapseOfTurn(db, claimed, claimed, active.config)]),
   )
-  if (taken && 'error' in taken)
-    yield* Effect.logWarning('Turn failed', { code: taken.error.code, detail: taken.diagnosis })
-  if (!taken || 'error' in taken) return yield* new TurnLost()
+  if (!taken) return yield* new TurnLost()
+  if ('error' in taken) return yield* giveUp(taken)
   const { row, ...progress } = taken
   while (!history) history = yield* retryWhileUnavailable(query((db) => histories.read(db, row, types)))
   return { ...progress, pins: row.pins, ...history }

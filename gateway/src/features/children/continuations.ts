@@ -58,7 +58,11 @@ export function sendContinuation(
   const { source, text, delayMs, payer = turn.lineage.payer } = continuation
   const { lineage = NO_LINEAGE, ...rest } = continuationOf(turn, source, text)
   const { id, conversationId, workspaceId } = turn
-  const envelope = encodeEnvelope({ ...rest, lineage: { ...lineage, payer } })
+  const envelope = encodeEnvelope({
+    ...rest,
+    origin: { kind: 'continuation', cause: source.name },
+    lineage: { ...lineage, payer },
+  })
   return startContinuation.send(
     conversation,
     workspaceId,

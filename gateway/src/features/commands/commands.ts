@@ -3,6 +3,7 @@
  */
 import { type Config, isOperator, mayControl, type Principal, principalId } from '@turnkeep/contracts'
 import { type BackgroundChild, backgroundChildren, type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
+import { ownsConversation } from '../../access/permissions.ts'
 import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
 import { cancelTurn } from '../../core/turns/cancel.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
@@ -26,10 +27,6 @@ export interface Command {
 }
 
 const NOT_YOURS = 'Only whoever began this, or an operator, can do that.'
-
-function ownsConversation({ conversation: { row }, sender }: Invocation): boolean {
-  return isOperator(sender.role) || [row.openedBy, row.audience].includes(principalId(sender))
-}
 
 async function cancelOpenTurn({ conversation, sender }: Invocation, turn: TurnRow): Promise<void> {
   await conversation.move(turn, { type: 'cancelled', reason: 'requested', by: sender })
@@ -98,7 +95,7 @@ export const commands: Record<string, Command> = {
       const { conversation, open, sender, turnId } = invocation
       const background = await childrenOfEndedTurns(invocation)
       if (
-        !ownsConversation(invocation) ||
+        !ownsConversation(invocation.sender, invocation.conversation.row) ||
         ![...open.map(({ authority }) => authority), ...background].every(({ principal }) =>
           mayControl(sender, principal),
         )
@@ -141,7 +138,7 @@ export const commands: Record<string, Command> = {
   compact: {
     summary: 'Replace the conversation so far with a summary.',
     async run(invocation) {
-      if (!ownsConversation(invocation)) return NOT_YOURS
+      if (!ownsConversation(invocation.sender, invocation.conversation.row)) return NOT_YOURS
       return invocation.open.some(({ purpose }) => purpose === 'compact')
         ? 'That is already on its way.'
         : null

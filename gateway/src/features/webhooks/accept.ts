@@ -27,9 +27,10 @@ export function threadKeyOf(
   return thread === undefined ? undefined : renderKey(thread, facts)
 }
 
-function actorOf({ name, settings: { service, tools } }: WebhookEntry) {
+function actorOf({ name, agents, settings: { service, tools } }: WebhookEntry) {
   const sender: Principal = { kind: 'service', name: service ?? name, role: 'app' }
   const authority = authorityWithoutToken(sender, {
+    agents,
     policySurface: 'webhook',
     toolLists: tools ? [tools] : [],
   })

@@ -19,6 +19,7 @@ import {
   setWebhookSecret,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
+import { hasFewerAgents, reachesAgent } from '../../access/authority.ts'
 import { agentsOf, type Caller, chooseAgent, workspaceOf } from '../../access/caller.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
 import { maySee } from '../../access/visibility.ts'
@@ -41,6 +42,11 @@ function toWebhook(
 
 function toArrival({ id: _, workspaceId: __, webhookId: ___, createdAt, ...arrival }: ArrivalRow): Arrival {
   return { ...arrival, createdAt: createdAt.toISOString() }
+}
+
+function agentsOfSteps(config: Config, workflow: string | undefined): string[] {
+  const steps = workflowsIn(config, null).get(workflow ?? '')?.steps ?? {}
+  return Object.values(steps).flatMap(({ agent }) => agent ?? [])
 }
 
 const maySeeWebhook = (
@@ -87,12 +93,25 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
     const settings = { ...given, agent }
     const [mistake] = checkWebhook(config, settings)
     if (mistake) return yield* refuse('invalid_request', `${mistake.path.join('.')}: ${mistake.message}`)
+    const outOfReach = agentsOfSteps(config, given.workflow).find((each) => !reachesAgent(caller, each))
+    if (outOfReach)
+      return yield* refuse(
+        'forbidden',
+        `workflow: It uses the agent ${quote(outOfReach)}, which this token does not reach.`,
+      )
     const isTaken = configuredWebhooks(config).some(
       (webhook) => webhook.name === name && webhook.workspaceId === workspaceId,
     )
     return yield* transaction(async ({ db }) => {
       const kept = secretToStore(settings.verify, secret)
-      const row = !isTaken && (await insertWebhook(db, { workspaceId, name, settings, secret: kept }))
+      const row =
+        !isTaken &&
+        (await insertWebhook(db, {
+          workspaceId,
+          name,
+          settings: { ...settings, makerAgents: caller.agents },
+          secret: kept,
+        }))
       if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
       await audit(db, caller, 'webhook.created', storedWebhook(row))
       return { ...toWebhook(storedWebhook(row), config), secret }
@@ -117,9 +136,11 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
   }),
 
   'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
-    changeStored(caller, id, 'webhook.rotated', (db, webhook) =>
-      setWebhookSecret(db, webhook, secretToStore(webhook.settings.verify, secret)),
-    ).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
+    changeStored(caller, id, 'webhook.rotated', async (db, webhook) => {
+      if (hasFewerAgents(caller, webhook))
+        throw refuse('forbidden', 'This webhook may use agents that this token does not reach.')
+      await setWebhookSecret(db, webhook, secretToStore(webhook.settings.verify, secret))
+    }).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
 
   'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
 

@@ -1,4 +1,5 @@
 /** The config's webhooks and the stored ones, in one form. */
+import type { Authority } from '@turnkeep/contracts'
 import {
   agentOfWebhook,
   type Config,
@@ -15,6 +16,8 @@ export interface WebhookEntry {
   name: string
   source: 'config' | 'api'
   settings: WebhookSettings & { agent: string }
+  /** The agents that its work may use: those of the token that made it. Null for all. */
+  agents: Authority['agents']
   /** In the form that `secretToStore` returns. */
   secrets: string[]
 }
@@ -28,13 +31,15 @@ export function configuredWebhooks(config: Config): WebhookEntry[] {
       name,
       source: 'config',
       settings: { ...settings, agent },
+      agents: null,
       secrets: secret.map((each) => secretToStore(settings.verify, each.secret)),
     }
   })
 }
 
-export function storedWebhook({ id, workspaceId, name, settings, secret }: WebhookRow): WebhookEntry {
-  return { id, workspaceId, name, source: 'api', settings, secrets: [secret] }
+export function storedWebhook({ id, workspaceId, name, settings: stored, secret }: WebhookRow): WebhookEntry {
+  const { makerAgents: agents = null, ...settings } = stored
+  return { id, workspaceId, name, source: 'api', settings, agents, secrets: [secret] }
 }
 
 export async function findWebhookEntry(

@@ -32,7 +32,8 @@ function folderNameOf(scope: MemoryAudience): string {
 
 /** Those who used the shared folder start with a copy of it: services, and people signed in with a service's token. */
 function inheritsSharedFolder(scope: MemoryAudience, { principal }: Call): boolean {
-  if (scope.startsWith('service:')) return true
+  // Each shared work item is a scope of its own, and a copy for every one of them would fill the disk.
+  if (scope.startsWith('service:')) return !scope.startsWith('service:work:')
   return (
     scope === principalId(principal) && principal.kind === 'person' && principal.serviceToken !== undefined
   )
