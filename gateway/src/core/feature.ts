@@ -19,7 +19,7 @@ type Workers<R> = readonly Effect.Effect<void, never, R | Workload | GatewayTool
  */
 export interface Feature<Operation extends OperationName = never, Needs = never> {
   handlers?: Handlers<Operation>
-  /** Called once for each listener of a gateway. */
+  /** Called once for each HTTP server of a gateway. */
   routes?: () => readonly HttpRoute<Needs>[]
   /** Served by every node. */
   nodeRoutes?: readonly NodeRoute[]

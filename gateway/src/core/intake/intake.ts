@@ -1,7 +1,7 @@
 /**
- * The one way in, for people, applications, schedules and agents alike. In one transaction, intake refuses a
- * duplicate, appends the message to the transcript, gives it a turn and enqueues that turn's job. The sender is answered
- * only after the commit, so whatever was accepted survives a crash.
+ * The one way in, for people, applications, schedules and agents alike. In one transaction, intake appends the
+ * message to the transcript, gives it a turn and enqueues that turn's job. The sender is answered only after the commit,
+ * so whatever was accepted survives a crash. A repeat gets the first message's receipt.
  */
 import { randomUUID } from 'node:crypto'
 import type { Config, Envelope, Receipt } from '@turnkeep/contracts'

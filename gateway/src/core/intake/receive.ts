@@ -29,15 +29,15 @@ export interface IncomingEnvelope {
 }
 
 /**
- * Lets a feature take a message that must pass the queue, its modes and its limit, such as a command. The first
+ * Lets a feature take a message that bypasses the queue, its modes and its limit, such as a command. The first
  * listener that returns a value has appended the message itself, and nothing else is done with it.
  */
 export const messageArrived: Hook<(incoming: IncomingEnvelope) => Promise<Received | undefined>> =
   defineHook()
 
 /**
- * Lets a feature store with a new turn what must follow its end. Deciding that at intake means that the config of the
- * node which ends the turn has no say.
+ * Lets a feature record, as a turn is created, what is to happen when it ends. That is decided at intake because the
+ * node which ends the turn may have another config.
  */
 export const turnCreating: Hook<
   (incoming: IncomingEnvelope) => Partial<Pick<TurnRow, 'route' | 'webhooks'>>
