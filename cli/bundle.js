@@ -45,6 +45,7 @@ const [server] = await Promise.all([
       turnkeep: './cli/src/main.ts',
       index: './cli/src/index.ts',
       'embedded-worker': './db/src/embedded/worker.ts',
+      'pool-thread': './runtime/src/pool/thread.ts',
     },
     // Each command, and each vendor's SDK, loads only when it is used.
     splitting: true,

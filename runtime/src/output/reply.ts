@@ -6,6 +6,8 @@ import { MAX_JSON_DEPTH, nestsTooDeep } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { repairText } from '../context/wording.ts'
 import type { ModelStep, TurnHost, TurnLost, TurnOutcome } from '../host.ts'
+import { ownerOf } from '../pool/pool.ts'
+import type { TaskOwner } from '../pool/shares.ts'
 import { truncate } from '../tools/presentation.ts'
 import { findViolations, type SchemaCheckFailed } from './schema.ts'
 
@@ -23,6 +25,7 @@ function checkReply(
   json: string,
   { finish }: ModelStep,
   schema: string,
+  owner: TaskOwner,
 ): Effect.Effect<string | undefined, SchemaCheckFailed> {
   if (finish === 'length') return Effect.succeed('it was cut off at the limit on its length')
   try {
@@ -30,7 +33,7 @@ function checkReply(
   } catch {
     return Effect.succeed('it is not one JSON value and nothing else')
   }
-  return findViolations(json, schema)
+  return findViolations(json, schema, owner)
 }
 
 function invalidOutput(detail: string, diagnosis = detail): TurnOutcome {
@@ -50,16 +53,16 @@ export const outcomeOfReply: (
     const schema = host.turn.outputSchema
     if (!schema) return { status: 'completed', response } as const
     const reply = unfenced(response.text)
-    const violations = yield* checkReply(reply, response, schema)
+    const violations = yield* checkReply(reply, response, schema, ownerOf(host.turn))
     if (violations === undefined) return { status: 'completed', response, reply } as const
     const shown = truncate(violations, MAX_VIOLATIONS_CHARS)
     yield* host.commitStep({ ...response, misfit: repairText(shown, schema) }, [])
     return earlierViolations < MAX_REPAIRS ? undefined : outOfRepairs(shown)
   },
-  Effect.catchTag('SchemaCheckFailed', () =>
+  Effect.catchTag('SchemaCheckFailed', ({ reason, isBusy }) =>
     Effect.succeed(
       invalidOutput(
-        'The reply could not be checked against the schema in time. Simplify its patterns and references.',
+        `The reply could not be checked against the schema in time, because ${reason}. ${isBusy ? 'Try again.' : 'Simplify its patterns and references.'}`,
       ),
     ),
   ),

@@ -1,6 +1,7 @@
 /** The stages before a call may start: grant, validate, bind, policy. They run again whenever the turn resumes. */
 import { quote, suggest, type ToolContext } from '@turnkeep/contracts'
 import type { Admission, OpenAction, TurnInfo } from '../host.ts'
+import { ownerOf } from '../pool/pool.ts'
 import { bind, withoutBound } from './binding.ts'
 import { decide, isGranted, isListed } from './policy/policy.ts'
 import { maskInput, sensitiveFields } from './redaction.ts'
@@ -41,8 +42,13 @@ const invalid = (mistakes: string): Checked => ({
   text: `Error: invalid arguments: ${mistakes}. The tool did not run.`,
 })
 
-/** Rejects if the tool's own schema or check is broken. */
-export async function checkCall(turn: TurnInfo, toolSet: ToolSet, action: OpenAction): Promise<Checked> {
+/** Rejects if the tool's own schema or check is broken, and with a `TaskFailed` if validating ran out of time. */
+export async function checkCall(
+  turn: TurnInfo,
+  toolSet: ToolSet,
+  action: OpenAction,
+  signal?: AbortSignal,
+): Promise<Checked> {
   // A reload can take rights from a running turn and add none, as its rules were written for other tools.
   const policies = [turn.policyNow(), turn.agent.tools]
   const requester = { sender: turn.principal, surface: turn.route.surface }
@@ -54,7 +60,7 @@ export async function checkCall(turn: TurnInfo, toolSet: ToolSet, action: OpenAc
   }
   if (!tool) return { status: 'failed', text: `Error: no tool named ${quote(action.tool)} is available now.` }
 
-  const validated = validate(tool, withoutBound(tool, action.arguments))
+  const validated = await validate(tool, withoutBound(tool, action.arguments), ownerOf(turn), signal)
   if ('mistakes' in validated) return invalid(validated.mistakes)
   const facts = factsOf(turn, action.id)
   const input = bind(tool, validated.input, facts, 'request')

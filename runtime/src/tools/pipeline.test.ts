@@ -20,6 +20,8 @@ async function call(effect: Tool['effect'], run: (tries: number, cancel: AbortCo
     turn: {
       agent: { tools: policy, contextWindow: 8000 },
       policyNow: () => policy,
+      workspaceId: 'default',
+      principal: { kind: 'service', name: 'shop', role: 'app' },
       route: {},
       toolLists: [],
     },

@@ -5,10 +5,12 @@ import type { ActionOutcome, Tool, ToolResult } from '@turnkeep/contracts'
 import { Effect, Schedule } from 'effect'
 import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
+import { ownerOf, TaskFailed } from '../pool/pool.ts'
 import { bind } from './binding.ts'
 import { checkCall, factsOf } from './checks.ts'
 import { type Try, tryOnce } from './execution.ts'
-import { present, resultLimit } from './presentation.ts'
+import { type PresentOptions, present, resultLimit } from './presentation.ts'
+import { presentWithinDeadline } from './presenting.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const MAX_TRIES = 3
@@ -17,7 +19,11 @@ const MAX_CONCURRENT_CALLS = 16
 /** Waits 300 ms before the second try, and 900 ms before the third. */
 const retrySchedule = Schedule.exponential('300 millis', 3).pipe(Schedule.upTo({ times: MAX_TRIES - 1 }))
 
-type PresentResult = (status: ActionOutcome, result: ToolResult, moreSecrets?: string[]) => Ending
+type PresentResult = (
+  status: ActionOutcome,
+  result: ToolResult,
+  moreSecrets?: string[],
+) => Effect.Effect<Ending>
 
 /** What the model is told of an action whose outcome is unknown. */
 export function unknownOutcomeText(reason: string): string {
@@ -83,8 +89,17 @@ const runTool = Effect.fnUntraced(function* (
   if (typeof last === 'string') return last
   if (last.kind === 'pending')
     return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
-  return yield* host.finish(action.id, presentResult(...outcomeOf(tool, last, mayHaveRun), callbackSecrets))
+  return yield* host.finish(
+    action.id,
+    yield* presentResult(...outcomeOf(tool, last, mayHaveRun), callbackSecrets),
+  )
 })
+
+function describeFailedCheck(error: unknown): string {
+  return error instanceof TaskFailed
+    ? `the arguments could not be checked against the tool's schema, because ${error.message}`
+    : `the tool's own check of its arguments is broken (${error})`
+}
 
 const runAction = Effect.fnUntraced(function* (
   host: TurnHost,
@@ -92,27 +107,34 @@ const runAction = Effect.fnUntraced(function* (
   action: OpenAction,
 ): Effect.fn.Return<ActionState, TurnLost> {
   if (action.status === 'waiting') return 'waiting'
-  const checked = yield* Effect.promise(() =>
-    checkCall(host.turn, toolSet, action).catch((error: unknown) => ({
+  const checked = yield* Effect.promise((signal) =>
+    checkCall(host.turn, toolSet, action, signal).catch((error: unknown) => ({
       status: 'failed' as const,
-      text: `Error: the tool's own check of its arguments is broken (${error}). The tool did not run.`,
+      text: `Error: ${describeFailedCheck(error)}. The tool did not run.`,
     })),
   )
-  const presentResult: PresentResult = (status, result, moreSecrets = []) =>
-    present(status, result, {
-      secrets: [...toolSet.secrets, ...moreSecrets],
-      sensitive: toolSet.sensitiveOf(action.tool),
-      input: action.arguments,
-      limit: resultLimit(host.turn.agent),
-    })
+  const presentOptions = (moreSecrets: string[] = []): PresentOptions => ({
+    secrets: [...toolSet.secrets, ...moreSecrets],
+    sensitive: toolSet.sensitiveOf(action.tool),
+    input: action.arguments,
+    limit: resultLimit(host.turn.agent),
+  })
+  const presentResult: PresentResult = (status, result, moreSecrets) =>
+    Effect.promise(() =>
+      presentWithinDeadline(status, result, presentOptions(moreSecrets), ownerOf(host.turn)),
+    )
   if ('status' in checked)
-    return yield* host.finish(action.id, { ...presentResult(checked.status, checked), refused: true })
+    return yield* host.finish(action.id, {
+      ...(yield* presentResult(checked.status, checked)),
+      refused: true,
+    })
 
   const { tool, admission } = checked
   if ('run' in tool)
     return yield* host.shield((cancel) => runTool(host, { action, tool, admission, presentResult }, cancel))
+  // A gateway tool bounds its own result, which is presented inside its transaction.
   return yield* host.transact(action, admission, (result) =>
-    presentResult(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false)),
+    present(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false), presentOptions()),
   )
 })
 

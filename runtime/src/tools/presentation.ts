@@ -37,6 +37,7 @@ function redactFile(file: ToolFile, clean: (text: string) => string): ToolFile {
   return { name: clean(file.name), mediaType: clean(file.mediaType), data }
 }
 
+/** It has no deadline. What a tool or a callback sent goes through `presentWithinDeadline`. */
 export function present(
   status: ActionOutcome,
   result: ToolResult,
@@ -73,4 +74,13 @@ export function present(
     if (data.length > MAX_RESULT_BYTES) notes.push(`[Only its first ${MAX_RESULT_BYTES} bytes were kept.]`)
   }
   return { status, text: [part, ...notes].join('\n\n'), files: kept }
+}
+
+/** `present` as a task. */
+export function presentResult(task: {
+  status: ActionOutcome
+  result: ToolResult
+  options: PresentOptions
+}): Ending {
+  return present(task.status, task.result, task.options)
 }

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
 import { escapeUnits } from '@turnkeep/contracts'
-import { Predicate } from 'effect'
+import * as Predicate from 'effect/Predicate'
 
 export const MASK = '[redacted]'
 
@@ -77,6 +77,7 @@ function formsOf(secrets: readonly string[]): SecretForms {
  */
 export function redact(text: string, secrets: readonly string[]): string {
   const { forms, lengths } = formsOf(secrets)
+  if (forms.size === 0) return text
   let masked = ''
   let copied = 0
   for (let start = 0; start + MIN_SECRET_CHARS <= text.length; start++) {

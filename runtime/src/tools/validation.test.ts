@@ -2,12 +2,13 @@ import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
 import { expect, test } from 'vitest'
 import { validate } from './validation.ts'
 
+const owner = { workspace: 'default', principal: { kind: 'service', name: 'shop', role: 'app' } } as const
 const check = (input: ToolDefinition['input'], given: ToolInput) =>
-  validate({ name: 'tool', description: '', effect: 'read', input }, given)
+  validate({ name: 'tool', description: '', effect: 'read', input }, given, owner)
 
-test('defaults are filled into a copy', () => {
+test('defaults are filled into a copy', async () => {
   const given = {}
-  expect(check({ properties: { size: { default: 3 } } }, given)).toEqual({ input: { size: 3 } })
+  expect(await check({ properties: { size: { default: 3 } } }, given)).toEqual({ input: { size: 3 } })
   expect(given).toEqual({})
 })
 
@@ -22,10 +23,10 @@ test.each([
     { a: [2] },
     'a.0 must be equal to one of the allowed values ([1])',
   ],
-])('%j refuses %j', (schema, given, mistake) => {
-  expect(check(schema, given)).toEqual({ mistakes: expect.stringContaining(mistake) })
+])('%j refuses %j', async (schema, given, mistake) => {
+  expect(await check(schema, given)).toEqual({ mistakes: expect.stringContaining(mistake) })
 })
 
-test('a broken schema lets nothing through', () => {
-  expect(() => check({ properties: { a: { type: 'text' } } }, {})).toThrow('schema is invalid')
+test('a broken schema lets nothing through', async () => {
+  await expect(check({ properties: { a: { type: 'text' } } }, {})).rejects.toThrow('schema is invalid')
 })

@@ -1,57 +1,36 @@
 /** Validates a call's arguments against the tool's JSON Schema. */
 import type { ToolDefinition, ToolInput } from '@turnkeep/contracts'
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
-import { Ajv2020 } from 'ajv/dist/2020.js'
-import formats from 'ajv-formats'
+import { compileSchema } from '../json-schema/compile.ts'
+import { runCheck } from '../json-schema/run-check.ts'
+import type { TaskOwner } from '../pool/shares.ts'
 import { visibleSchema } from './binding.ts'
 
-const MAX_VIOLATIONS_SHOWN = 5
-
-/** Defaults are filled in so that policy and approvers see what the tool will act on. Nothing is coerced. */
-const options: Options = {
-  strict: false,
-  allErrors: true,
-  useDefaults: true,
-  ownProperties: true,
-  logger: false,
+/** Throws if the tool's schema is not a valid one. It has no deadline, so it is only for the config's own tools. */
+export function compile(tool: ToolDefinition): void {
+  compileSchema(visibleSchema(tool), true)
 }
 
-const compiled = new WeakMap<ToolDefinition, ValidateFunction>()
-
-/** Throws if the tool's schema is not a valid one. */
-export function compile(tool: ToolDefinition): ValidateFunction {
-  let validate = compiled.get(tool)
-  if (!validate) {
-    // `$async` would make the validator answer with a promise, which is always truthy.
-    const { $schema, $async: _, ...schema } = visibleSchema(tool)
-    // Each tool has its own Ajv, so that `$id`s cannot clash between tools, and the memory is freed with the tool.
-    const ajv = /draft-0[4-7]/.test(String($schema)) ? new Ajv(options) : new Ajv2020(options)
-    validate = formats.default(ajv).compile(schema)
-    compiled.set(tool, validate)
-  }
-  return validate
+/** What is wrong with the schema of an outsider's tool. Rejects with a `TaskFailed` if that could not be found out. */
+export async function findToolSchemaError(
+  tool: ToolDefinition,
+  owner: TaskOwner,
+): Promise<string | undefined> {
+  return (await runCheck({ schema: JSON.stringify(visibleSchema(tool)), useDefaults: true }, owner)).fault
 }
 
-function describe({ instancePath, message, params }: ErrorObject, rootName: string): string {
-  const extra: unknown = params.additionalProperty ?? params.allowedValues
-  const path = instancePath.slice(1).replaceAll('/', '.') || rootName
-  return `${path} ${message}${extra === undefined ? '' : ` (${JSON.stringify(extra)})`}`
-}
-
-/** `rootName` names the validated value as a whole, such as "the input". */
-export function describeViolations(errors: readonly ErrorObject[], rootName: string): string {
-  return errors
-    .slice(0, MAX_VIOLATIONS_SHOWN)
-    .map((error) => describe(error, rootName))
-    .join('; ')
-}
-
-/** The input with its defaults, or what is wrong with it. */
-export function validate(
+/**
+ * The input with its defaults, so that policy and approvers see what the tool will act on, or what is wrong with it.
+ * Nothing is coerced. Rejects if the schema is not a valid one, and with a `TaskFailed` if the check ran out of time.
+ */
+export async function validate(
   tool: ToolDefinition,
   given: ToolInput,
-): { input: ToolInput } | { mistakes: string } {
-  const input = structuredClone(given)
-  const isValid = compile(tool)
-  return isValid(input) ? { input } : { mistakes: describeViolations(isValid.errors ?? [], 'the input') }
+  owner: TaskOwner,
+  signal?: AbortSignal,
+): Promise<{ input: ToolInput } | { mistakes: string }> {
+  const value = { json: JSON.stringify(given), name: 'the input' }
+  const check = { schema: JSON.stringify(visibleSchema(tool)), value, useDefaults: true }
+  const { fault, violations = '', json } = await runCheck(check, owner, signal)
+  if (fault !== undefined) throw new Error(fault)
+  return json === undefined ? { mistakes: violations } : { input: JSON.parse(json) }
 }

@@ -4,8 +4,8 @@
  */
 
 import { findAgent } from '@turnkeep/contracts'
-import { findAction, hashJson, readAction, type TurnRow } from '@turnkeep/db'
-import { MAX_RESULT_BYTES, present, resultLimit, resultOfBody } from '@turnkeep/runtime'
+import { findAction, findConversation, findTurn, hashJson, readAction, type TurnRow } from '@turnkeep/db'
+import { MAX_RESULT_BYTES, presentWithinDeadline, resultLimit, resultOfBody } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { endAction, takeLateResult } from '../../core/actions/ending.ts'
@@ -37,18 +37,30 @@ const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced
   const result = resultOfBody(body, exchange.req.header('content-type') ?? '')
   if (status === 'failed') result.text = `Error: ${result.text}`
 
+  // Masking can take long, so it comes before the transaction.
+  const { workspaceId, turnId, conversationId } = found
+  const [turn, conversation] = yield* query((db) =>
+    Promise.all([
+      findTurn(db, { workspaceId }, turnId),
+      findConversation(db, { workspaceId }, conversationId),
+    ]),
+  )
+  if (!turn || !conversation)
+    return yield* refuse('not_found', 'The conversation of this call has been deleted.')
+  const presentation = {
+    secrets: [...secrets, secret],
+    sensitive: found.sensitive,
+    input: found.arguments ?? {},
+    limit: resultLimit(findAgent(config, conversation.agent)),
+  }
+  const owner = { workspace: workspaceId, principal: turn.authority.principal }
+  const ending = yield* Effect.promise(() => presentWithinDeadline(status, result, presentation, owner))
+
   const recordResult = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {
     const action = await readAction(conversation.db, found)
     if (action.endedAt !== null)
       return takeLateResult(conversation.db, action, status, 'Its callback came late.')
-    const limit = resultLimit(findAgent(config, conversation.row.agent))
-    const presentation = {
-      secrets: [...secrets, secret],
-      sensitive: action.sensitive,
-      input: action.arguments ?? {},
-      limit,
-    }
-    await endAction(conversation, action, present(status, result, presentation))
+    await endAction(conversation, action, ending)
     await wakeTurn(conversation, turn)
     return true
   }

@@ -20,7 +20,7 @@ import {
   saveOffer,
   touchExecutor,
 } from '@turnkeep/db'
-import { compile, remoteName } from '@turnkeep/runtime'
+import { findToolSchemaError, remoteName } from '@turnkeep/runtime'
 import { Effect, Latch } from 'effect'
 import { type Caller, workspaceOf } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
@@ -48,19 +48,19 @@ function toExecutor({ name, workspaceId, tools, instance, seenAt, silentMs }: Ex
   }
 }
 
-function findToolProblem(
-  executor: string,
+async function findToolProblem(
+  executor: Caller,
   tool: OfferedTool,
   all: readonly OfferedTool[],
-): string | undefined {
+): Promise<string | undefined> {
   if (all.find(({ name }) => name === tool.name) !== tool) return 'Another tool has this name.'
-  if (!ToolName.safeParse(remoteName(executor, tool.name)).success)
+  if (!ToolName.safeParse(remoteName(executor.name, tool.name)).success)
     return 'With the executor’s name before it, the name is longer than 64 characters.'
   try {
-    compile(tool)
-    return undefined
+    const fault = await findToolSchemaError(tool, executor)
+    return fault && `Its input is no JSON Schema (${fault}).`
   } catch (error) {
-    return `Its input is no JSON Schema (${messageOf(error)}).`
+    return `Its input could not be compiled, because ${messageOf(error)}.`
   }
 }
 
@@ -73,7 +73,7 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
 
   'executors.offer': Effect.fnUntraced(function* (caller, { instance, tools }) {
     for (const tool of tools) {
-      const problem = findToolProblem(caller.name, tool, tools)
+      const problem = yield* Effect.promise(() => findToolProblem(caller, tool, tools))
       if (problem) return yield* refuse('invalid_request', `tools.${tool.name}: ${problem}`)
     }
     yield* query((db) => saveOffer(db, { ...instanceRefOf(caller, instance), tools: JSON.stringify(tools) }))

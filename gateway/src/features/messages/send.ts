@@ -76,9 +76,16 @@ const addressOfThread = Effect.fnUntraced(function* (caller: Caller, thread: str
   return { workspace, sender, conversation: { key, agent, audience, issuer, thread } } satisfies Address
 })
 
-const checkSchema = Effect.fnUntraced(function* (schema: string) {
-  const schemaError = yield* findSchemaError(schema).pipe(
-    Effect.catchTag('SchemaCheckFailed', () => unavailable('The server is too busy to check the schema.')),
+const checkSchema = Effect.fnUntraced(function* (schema: string, caller: Caller) {
+  const schemaError = yield* findSchemaError(schema, caller).pipe(
+    Effect.catchTag('SchemaCheckFailed', ({ reason, isBusy }) =>
+      isBusy
+        ? unavailable('The server is too busy to check the schema.')
+        : refuse(
+            'invalid_request',
+            `The schema for the output could not be compiled, because ${reason}. Simplify it.`,
+          ),
+    ),
   )
   if (schemaError)
     return yield* refuse('invalid_request', `The schema for the output is not valid: ${schemaError}.`)
@@ -93,7 +100,7 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
         'A "user" token speaks only for itself. Leave out "user" and "context".',
       )
     }
-    if (content.outputSchema) yield* checkSchema(content.outputSchema)
+    if (content.outputSchema) yield* checkSchema(content.outputSchema, caller)
     const { sender, ...address } = yield* conversationId === undefined
       ? addressOfThread(caller, thread, message)
       : addressOfConversation(caller, conversationId, message)

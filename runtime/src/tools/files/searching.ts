@@ -1,25 +1,19 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { fitsWildcard, formatDuration, messageOf, ToolRefusal, type ToolResult } from '@turnkeep/contracts'
-import { sideThread } from '../side-thread.ts'
+import {
+  fitsWildcard,
+  formatDuration,
+  messageOf,
+  type ToolContext,
+  ToolRefusal,
+  type ToolResult,
+} from '@turnkeep/contracts'
+import { runTask, TaskFailed } from '../../pool/pool.ts'
 import { atFile, inFolder, splitPath, withFile } from './confinement.ts'
 import { type Entry, noteOnSkipped, walk } from './listing.ts'
 import { isBinary, readWhole } from './reading.ts'
 
 const MAX_MATCHES = 200
-
-/** Runs in a worker thread, so that a slow pattern can be stopped. A long line is cut to the part around the match. */
-const MATCHER_SOURCE = String.raw`
-  function answer({ pattern, text, most }) {
-    const found = []
-    for (const [index, line] of text.replace(/\r?\n$/, '').split(/\r?\n/).entries()) {
-      const at = line.search(pattern)
-      if (at < 0) continue
-      const start = line.length > 400 ? Math.max(0, at - 100) : 0
-      if (found.push(index + 1 + ': ' + line.slice(start, start + 400)) === most) break
-    }
-    return found
-  }`
 
 export interface Search {
   pattern: string
@@ -45,7 +39,7 @@ export async function search(
   agentFolder: string,
   query: Search,
   timeout: number,
-  cancel: AbortSignal,
+  call: ToolContext,
 ): Promise<ToolResult> {
   const [pattern, names] = [compile(query), splitPath(query.path)]
   const isFile =
@@ -54,8 +48,7 @@ export async function search(
       (await lstat(join(folder.path, name))).isFile(),
     ))
   const deadline = AbortSignal.timeout(timeout)
-  const signal = AbortSignal.any([cancel, deadline])
-  const thread = sideThread<{ pattern: RegExp; text: string; most: number }, string[]>(MATCHER_SOURCE)
+  const signal = AbortSignal.any([call.signal, deadline])
   const matches: string[] = []
   const skipped: string[] = []
 
@@ -63,7 +56,8 @@ export async function search(
     const bytes = await withFile(folder, name, readWhole).catch(() => void skipped.push(path))
     if (!bytes || isBinary(bytes)) return
     const most = MAX_MATCHES - matches.length
-    const found = await thread.ask({ pattern, text: bytes.toString(), most }, signal)
+    const options = { owner: call, deadlineMs: timeout, size: bytes.length, signal }
+    const found = await runTask('matchLines', { pattern, text: bytes.toString(), most }, options)
     matches.push(...found.map((line) => `${path}:${line}`))
   }
 
@@ -83,11 +77,10 @@ export async function search(
       )
     else await searchFolder()
   } catch (error) {
-    if (!deadline.aborted) throw error
-    const advice = `The search was stopped after ${formatDuration(timeout)}. Simplify the pattern or narrow the path.`
+    if (!deadline.aborted && !(error instanceof TaskFailed)) throw error
+    const why = deadline.aborted ? `after ${formatDuration(timeout)}` : `because ${messageOf(error)}`
+    const advice = `The search was stopped ${why}. Simplify the pattern or narrow the path.`
     return { isError: true, text: [advice, ...matches].join('\n') }
-  } finally {
-    await thread.end()
   }
   if (matches.length === MAX_MATCHES) matches.push(`[These are the first ${MAX_MATCHES} matches.]`)
   return { text: [matches.join('\n') || 'No line matches.', ...noteOnSkipped(skipped)].join('\n') }

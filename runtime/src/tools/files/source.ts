@@ -1,4 +1,4 @@
-import type { Tool, ToolEffect, ToolResult } from '@turnkeep/contracts'
+import type { Tool, ToolContext, ToolEffect, ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { DEADLINE_GRACE_MS } from '../execution.ts'
 import type { OpenSource } from '../source.ts'
@@ -18,7 +18,7 @@ interface FileTool<Input> {
   effect: ToolEffect
   input: z.ZodType<Input>
   /** It may throw a file system error only if no file has changed. */
-  run(input: Input, agentFolder: string, signal: AbortSignal): Promise<ToolResult>
+  run(input: Input, agentFolder: string, call: ToolContext): Promise<ToolResult>
 }
 
 function fileTool<Input extends { path: string }>(
@@ -31,7 +31,7 @@ function fileTool<Input extends { path: string }>(
     async run(given, call) {
       const parsed = input.parse(given)
       try {
-        return await run(parsed, await folderOf(call), call.signal)
+        return await run(parsed, await folderOf(call), call)
       } catch (error) {
         throw toRefusal(parsed.path, error)
       }
@@ -58,7 +58,7 @@ export const openFileTools: OpenSource = async (context) => {
       offset: z.int().min(1).default(1).describe('The first line to read.'),
       limit: z.int().min(1).default(2000).describe('How many lines to read.'),
     }),
-    run: (input, agentFolder, signal) =>
+    run: (input, agentFolder, { signal }) =>
       atFile(agentFolder, input.path, (folder, name) =>
         withFile(folder, name, (file, size) => readLines(file, { ...input, name, size }, signal)),
       ),
@@ -69,7 +69,7 @@ export const openFileTools: OpenSource = async (context) => {
     description: 'Create or overwrite a text file in your folder. Missing folders are made.',
     effect: 'idempotent',
     input: z.strictObject({ path, content: z.string() }),
-    async run({ path, content }, agentFolder, signal) {
+    async run({ path, content }, agentFolder, { signal }) {
       const replace = (folder: OpenFolder, name: string): Promise<void> =>
         replaceFile(folder, name, content, signal)
       await oneAtATime(agentFolder, () => atFile(agentFolder, path, replace, { create: true }))
@@ -89,7 +89,7 @@ export const openFileTools: OpenSource = async (context) => {
       new_text: z.string(),
       replace_all: z.boolean().default(false),
     }),
-    async run(input, agentFolder, signal) {
+    async run(input, agentFolder, { signal }) {
       const places = await oneAtATime(agentFolder, () =>
         atFile(agentFolder, input.path, (folder, name) => editFile(folder, name, input, signal)),
       )
@@ -102,7 +102,7 @@ export const openFileTools: OpenSource = async (context) => {
     description: 'List your folder, or a folder in it.',
     effect: 'read',
     input: z.strictObject({ path: path.default('.'), recursive: z.boolean().default(false) }),
-    async run({ path, recursive }, agentFolder, signal) {
+    async run({ path, recursive }, agentFolder, { signal }) {
       const names = splitPath(path)
       return {
         text: await inFolder(agentFolder, names, (folder) => list(folder, names, { recursive, signal })),
@@ -120,7 +120,7 @@ export const openFileTools: OpenSource = async (context) => {
       glob: z.string().max(200).optional().describe('Only files with such a name, like *.md'),
       ignore_case: z.boolean().default(false),
     }),
-    run: (input, agentFolder, signal) => search(agentFolder, input, searchTimeout, signal),
+    run: (input, agentFolder, call) => search(agentFolder, input, searchTimeout, call),
   })
 
   const tools = [read, write, edit, listing, { ...searching, timeout: searchTimeout + DEADLINE_GRACE_MS }]

@@ -8,6 +8,7 @@ import {
   type WebFetchConfig,
 } from '@turnkeep/contracts'
 import { z } from 'zod'
+import type { TaskOptions } from '../../pool/pool.ts'
 import { resultOfBody } from '../body.ts'
 import { DEADLINE_GRACE_MS } from '../execution.ts'
 import { codeOf } from '../files/failures.ts'
@@ -21,13 +22,13 @@ const MAX_ERROR_PAGE_CHARS = 2000
 
 const Input = z.strictObject({ url: z.string().max(8192).describe('Starts with http:// or https://') })
 
-async function fetchPage(url: string, options: FetchOptions): Promise<ToolResult> {
+async function fetchPage(url: string, options: FetchOptions, task: TaskOptions): Promise<ToolResult> {
   const { download } = await import('./download.ts')
   const page = await download(url, options)
   if (RETRYABLE_STATUSES.includes(page.status))
     throw new ToolRefusal(`${page.url} answered HTTP ${page.status}.`, { retryable: true })
   const result = isHtml(page)
-    ? { text: await toMarkdown(page, options.signal) }
+    ? { text: await toMarkdown(page, task) }
     : resultOfBody(page.body, page.contentType)
   if (page.status >= 300)
     throw new ToolRefusal(
@@ -49,11 +50,11 @@ export function webFetchTool(settings: WebFetchConfig, version: string, resolve:
       const deadline = AbortSignal.timeout(settings.timeout)
       const signal = AbortSignal.any([call.signal, deadline])
       try {
-        return await fetchPage(Input.parse(input).url, {
-          ...settings,
-          resolve,
+        const options = { ...settings, resolve, signal, userAgent: `Turnkeep/${version}` }
+        return await fetchPage(Input.parse(input).url, options, {
+          owner: call,
+          deadlineMs: settings.timeout,
           signal,
-          userAgent: `Turnkeep/${version}`,
         })
       } catch (error) {
         if (deadline.aborted)

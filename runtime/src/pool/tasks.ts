@@ -1,0 +1,24 @@
+/**
+ * Every kind of task that the pool runs. A task is a synchronous function of one value, which has no effect and may be
+ * stopped at any point. Its input and output are copied between threads, so both are plain data. A module loads only in
+ * a thread that needs it.
+ */
+export const tasks = {
+  checkJson: async () => (await import('../json-schema/check.ts')).checkJson,
+  convertHtml: async () => (await import('../tools/web-fetch/convert-html.ts')).convertHtml,
+  matchLines: async () => (await import('../tools/files/match-lines.ts')).matchLines,
+  presentResult: async () => (await import('../tools/presentation.ts')).presentResult,
+} satisfies Record<string, () => Promise<(input: never) => unknown>>
+
+export type TaskName = keyof typeof tasks
+
+type TaskFunction<Name extends TaskName> = Awaited<ReturnType<(typeof tasks)[Name]>>
+export type TaskInput<Name extends TaskName> = Parameters<TaskFunction<Name>>[0]
+export type TaskOutput<Name extends TaskName> = ReturnType<TaskFunction<Name>>
+
+export function loadTask<Name extends TaskName>(
+  name: Name,
+): Promise<(input: TaskInput<Name>) => TaskOutput<Name>> {
+  // TypeScript does not see that one name picks both the function and its types.
+  return tasks[name]() as Promise<(input: TaskInput<Name>) => TaskOutput<Name>>
+}
