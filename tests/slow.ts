@@ -18,7 +18,7 @@ const slow = {
     'sign-in',
   ],
   context: ['crashes', 'long-life', 'projection', 'small-models'],
-  database: ['embedded'],
+  database: ['embedded', 'full-disk'],
   discord: ['connection', 'crabline', 'crashes'],
   examples: [
     'daily-briefing',

@@ -1,9 +1,11 @@
 /** Opens the database, PostgreSQL or embedded, and offers what the gateway uses of it. */
 import type { Readable } from 'node:stream'
+import { SetupError } from '@turnkeep/contracts'
 import { dump } from './backup/dump.ts'
 import { type ChangeListener, withChangeListener } from './changes.ts'
+import { watchDisk } from './disk-watch.ts'
 import { embeddedEngine } from './embedded/engine.ts'
-import type { Engine } from './engine.ts'
+import { type Engine, OutageError } from './engine.ts'
 import { migrate } from './migrate.ts'
 import { type NodeSession, type NodeSessionOptions, openNodeSession } from './node-session.ts'
 import { postgresEngine } from './postgres/engine.ts'
@@ -29,6 +31,8 @@ export interface Database {
   /** For a view that is built from several statements, which a commit between two of them would otherwise tear. */
   readAtOneMoment<T>(read: (db: Sql) => Promise<T>): Promise<T>
   openNodeSession(node: NodeSessionOptions): Promise<NodeSession>
+  /** From a write that found no space until there is space again. */
+  isDiskFull(): boolean
   /** Everything as of one moment, as the bytes of a backup. */
   backup(): Readable
   close(): Promise<void>
@@ -45,16 +49,26 @@ export async function openEngine(
   return 'url' in location ? postgresEngine(location.url) : embeddedEngine(location.dataDir, onError)
 }
 
-/** Connects and migrates. `onError` is called for failures in the background, and `onChange` for committed writes. */
+/**
+ * Connects and migrates. `onError` is called for failures in the background, `onChange` for committed writes, and
+ * `onDiskChange` when the disk has become full or has space again.
+ */
 export async function openDatabase(
   location: DatabaseLocation,
   onError: (error: unknown) => void,
   onChange: ChangeListener = () => {},
+  onDiskChange: (isFull: boolean) => void = () => {},
 ): Promise<Database> {
   const description = describeLocation(location)
-  const engine = await openEngine(location, onError)
-  const queue = createQueue(engine, onError)
+  // A full disk is reported once, and not again by each thing that fails because of it.
+  function onOtherError(error: unknown): void {
+    if (!(error instanceof OutageError && disk.isFull())) onError(error)
+  }
+  const engine = await openEngine(location, onOtherError)
+  const disk = watchDisk(engine, onDiskChange)
+  const queue = createQueue(engine, onOtherError)
   async function close(): Promise<void> {
+    disk.stop()
     await queue.stop()
     await engine.close()
   }
@@ -63,6 +77,8 @@ export async function openDatabase(
     await migrate(engine, queue.start)
   } catch (error) {
     await close()
+    if (disk.isFull())
+      throw new SetupError(`The disk of the database (${description}) is full: free some space.`)
     throw engine.shared ? explainSetupFailure(error, description) : error
   }
 
@@ -75,6 +91,7 @@ export async function openDatabase(
     transaction: (work) => transaction(engine, work, onChange),
     readAtOneMoment: (read) => readAtOneMoment(engine, read),
     openNodeSession: (node) => openNodeSession(engine, node),
+    isDiskFull: disk.isFull,
     backup: () => dump(engine),
     close,
   }

@@ -54,13 +54,25 @@ export interface Engine {
   readonly shared: boolean
   connect(): Promise<Connection>
   openSession(options: SessionOptions): Promise<Session>
+  /** Sets the one listener that is called when a write has failed because the database's disk is full. */
+  onDiskFull(listener: () => void): void
+  /** Rejects unless the database's files can grow. After a full disk, the embedded database works again only then. */
+  checkSpace(): Promise<void>
   close(): Promise<void>
 }
 
 /** The database is away, overloaded or blocked. Trying again may work, and a write may have committed. */
 export class OutageError extends Error {
   override readonly name = 'OutageError'
+  readonly isDiskFull: boolean = false
 }
+
+export class DiskFullError extends OutageError {
+  override readonly isDiskFull = true
+}
+
+/** PostgreSQL's SQLSTATE for a write that found no space. */
+export const DISK_FULL_STATE = '53100'
 
 /** The server cancelled a statement that ran too long. Unlike after an outage, trying again may never help. */
 export class StatementTimeoutError extends Error {

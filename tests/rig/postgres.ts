@@ -1,7 +1,7 @@
 /** A private PostgreSQL, started from the installed binaries. */
 import { execFile, execFileSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs'
+import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
@@ -26,19 +26,23 @@ export const postgresClient = (name: 'psql' | 'pg_dump') =>
   join(dirname(realpathSync(join(findPostgres() ?? '', 'postgres'))), name)
 
 /** PostgreSQL refuses to run as root. */
-function unprivileged() {
+export function unprivileged() {
   if (process.getuid?.() !== 0) return {}
   const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody']))
   return { uid: id('-u'), gid: id('-g') }
 }
 
-export async function startPostgres({ fsync = false, bin = findPostgres() } = {}) {
+/** `data` and `wal` are folders for the tables and the log, where the test wants them on a disk of its own. */
+export async function startPostgres({ fsync = false, bin = findPostgres(), data = '', wal = '' } = {}) {
   if (!bin) throw new Error('PostgreSQL 15 or later is not installed')
   const user = unprivileged()
   const folder = mkdtempSync(join(tmpdir(), 'turnkeep-postgres-'))
   if (user.uid !== undefined) chownSync(folder, user.uid, user.gid)
   const run = (program: string, ...args: string[]) =>
-    promisify(execFile)(join(bin, program), ['-D', join(folder, 'data'), ...args], { ...user, cwd: folder })
+    promisify(execFile)(join(bin, program), ['-D', data || join(folder, 'data'), ...args], {
+      ...user,
+      cwd: folder,
+    })
   const port = await freePort()
   const durability = `-c fsync=${fsync} -c full_page_writes=${fsync}`
   const settings = `-p ${port} -h 127.0.0.1 -k ${folder} ${durability} -c max_connections=600`
@@ -47,7 +51,8 @@ export async function startPostgres({ fsync = false, bin = findPostgres() } = {}
   /** As a crash does: no checkpoint and no goodbye. */
   const crash = () => run('pg_ctl', '-w', '-m', 'immediate', 'stop')
 
-  await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync')
+  const walFolder = wal ? ['--waldir', wal, '--wal-segsize', '1'] : []
+  await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync', ...walFolder)
   await start()
   const adminUrl = `postgres://postgres@127.0.0.1:${port}/postgres`
   await runSql(adminUrl, 'create role turnkeep login')
@@ -55,6 +60,7 @@ export async function startPostgres({ fsync = false, bin = findPostgres() } = {}
     adminUrl,
     start,
     crash,
+    log: () => readFileSync(join(folder, 'log'), 'utf8'),
     async remove() {
       await crash().catch(() => {})
       rmSync(folder, { recursive: true, force: true })

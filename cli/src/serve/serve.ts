@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { setFlagsFromString } from 'node:v8'
 import { SetupError } from '@turnkeep/contracts'
 import { type NodeRole, newSecret, startNode } from '@turnkeep/gateway'
-import { type Logger, pino } from 'pino'
+import { destination, type Logger, pino } from 'pino'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { describeVendor } from '../config/vendor-keys.ts'
 import { DEFAULT_DATA_DIR, invocation } from '../flags.ts'
@@ -30,14 +30,21 @@ export interface ServeFlags {
 const MIN_TOKEN_CHARS = 16
 /** Added to the grace period for running tools. After it the node exits, and other nodes recover its turns. */
 const STOP_DEADLINE_MS = 8000
+const MAX_UNWRITTEN_LOG_BYTES = 16_777_216
 
 /** On a machine with much memory, V8 lets the heap grow to four times what is in use before it collects. */
 function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=100')
 }
 
+/** The log may be on a disk that is full. Its lines then wait in memory, up to a limit, and the node goes on. */
+function standardOutput(): ReturnType<typeof destination> {
+  return destination({ dest: process.stdout.fd, maxLength: MAX_UNWRITTEN_LOG_BYTES }).on('error', () => {})
+}
+
 async function createLogger(level: string): Promise<Logger> {
-  if (!process.stdout.isTTY) return pino({ level, timestamp: pino.stdTimeFunctions.isoTime })
+  if (!process.stdout.isTTY)
+    return pino({ level, timestamp: pino.stdTimeFunctions.isoTime }, standardOutput())
   const { default: pretty } = await import('pino-pretty')
   return pino(
     { level },

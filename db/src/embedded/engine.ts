@@ -1,10 +1,11 @@
 /** PGlite is one connection. It is lent to one borrower at a time, from `begin` through `commit` or `rollback`. */
 import { join } from 'node:path'
 import { SetupError } from '@turnkeep/contracts'
-import { type Connection, type Engine, OutageError, type Queryable } from '../engine.ts'
+import { type Connection, DiskFullError, type Engine, OutageError, type Queryable } from '../engine.ts'
 import { lockFolder } from './folder-lock.ts'
+import { writeTrialFile } from './full-disk.ts'
 import { runMaintenance } from './maintenance.ts'
-import { startThread, type Thread } from './thread.ts'
+import { DISK_IS_FULL, startThread, type Thread } from './thread.ts'
 
 const MAINTENANCE_INTERVAL_MS = 5000
 /** A borrower that has waited this long is refused, which bounds the queue. */
@@ -13,7 +14,13 @@ const MAX_WAIT_MS = 30_000
 export async function embeddedEngine(dataDir: string, onError: (error: unknown) => void): Promise<Engine> {
   const unlock = lockFolder(dataDir)
   const folder = join(dataDir, 'database')
-  let thread: Thread = await startThread(folder).catch((error: Error) => {
+  let isDiskFull = false
+  let diskListener: (() => void) | undefined
+  function noteFullDisk(): void {
+    isDiskFull = true
+    diskListener?.()
+  }
+  let thread: Thread = await startThread(folder, noteFullDisk).catch((error: Error) => {
     unlock()
     throw new SetupError(`Cannot open the embedded database in ${folder} (${error.message}).`)
   })
@@ -34,7 +41,8 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
       if (closed) throw new OutageError('the embedded database is closed')
       if (performance.now() - askedAt > MAX_WAIT_MS)
         throw new OutageError('the embedded database is overloaded')
-      if (!thread.isAlive()) thread = await startThread(folder)
+      if (isDiskFull) throw new DiskFullError(DISK_IS_FULL)
+      if (!thread.isAlive()) thread = await startThread(folder, noteFullDisk)
     } catch (error) {
       done()
       throw error
@@ -71,6 +79,14 @@ export async function embeddedEngine(dataDir: string, onError: (error: unknown) 
       query: statements.query,
       close: async () => void (await statements.query('select pg_advisory_unlock_all()')),
     }),
+    onDiskFull(listener) {
+      diskListener = listener
+    },
+    async checkSpace() {
+      await writeTrialFile(dataDir)
+      isDiskFull = false
+      await statements.query('select')
+    },
     async close() {
       clearTimeout(maintenanceTimer)
       const done = await acquire()

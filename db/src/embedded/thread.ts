@@ -2,12 +2,14 @@ import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
 import {
   type Connection,
+  DiskFullError,
   fieldName,
   NO_RESULT,
   OutageError,
   type QueryResult,
   type Statement,
 } from '../engine.ts'
+import { DISK_FULL_EXIT_CODE } from './full-disk.ts'
 import type { Reply, Request } from './worker.ts'
 
 /** A PGlite that runs in a worker thread. Its replies come in the order of the requests. */
@@ -24,7 +26,10 @@ function withFieldNames({ rows, ...result }: QueryResult): QueryResult {
   }
 }
 
-export async function startThread(folder: string): Promise<Thread> {
+export const DISK_IS_FULL = 'its disk is full'
+
+/** `onDiskFull` is called when the thread has ended for lack of space, before its open queries fail. */
+export async function startThread(folder: string, onDiskFull: () => void): Promise<Thread> {
   const worker = new Worker(createRequire(import.meta.url).resolve('#embedded-worker'), {
     workerData: folder,
   })
@@ -37,9 +42,13 @@ export async function startThread(folder: string): Promise<Thread> {
   }
   worker.on('message', (reply: Reply) => waiting.shift()?.resolve(reply))
   worker.on('error', (error: Error) => failAll(error.message))
-  const exited = new Promise<void>((resolve) => worker.on('exit', () => resolve())).then(() =>
-    failAll('the embedded database has stopped'),
-  )
+  const exited = new Promise<number>((resolve) => worker.on('exit', resolve)).then((code) => {
+    if (code === DISK_FULL_EXIT_CODE) {
+      exitError = new DiskFullError(DISK_IS_FULL)
+      onDiskFull()
+    }
+    failAll('the embedded database has stopped')
+  })
 
   const nextReply = (): Promise<Reply> =>
     new Promise((resolve, reject) => {

@@ -1,6 +1,14 @@
 /** The `Engine` for a PostgreSQL server: a pool, its time-outs, and which errors count as an outage. */
+import { randomBytes } from 'node:crypto'
 import pg from 'pg'
-import { type Connection, type Engine, OutageError, StatementTimeoutError } from '../engine.ts'
+import {
+  type Connection,
+  DISK_FULL_STATE,
+  DiskFullError,
+  type Engine,
+  OutageError,
+  StatementTimeoutError,
+} from '../engine.ts'
 import { runBatch } from './batch.ts'
 
 /**
@@ -29,19 +37,29 @@ const POOL_SETTINGS = `${SESSION_SETTINGS}; set lock_timeout = ${LOCK_TIMEOUT_MS
 const TRANSIENT_STATES = /^(08|40|53|57P|55P03|25006|25P03)/
 const QUERY_CANCELLED = '57014'
 
+/** Writes 16 MiB into a table that is never committed. The table is unlogged, so that a trial adds little to the log. */
+const spaceTrial = (): string => `begin;
+  create unlogged table turnkeep.space_trial_${randomBytes(8).toString('hex')} as
+  select repeat('x', 1900) from generate_series(1, 8192); rollback`
+
 /** A newer node's migration can change what a prepared statement returns. Only a new connection mends that. */
 function isTransient({ code = '', routine }: pg.DatabaseError): boolean {
   return TRANSIENT_STATES.test(code) || routine === 'RevalidateCachedQuery'
 }
 
 function asOutage(cause: unknown): OutageError {
+  if (cause instanceof pg.DatabaseError && cause.code === DISK_FULL_STATE)
+    return new DiskFullError(cause.message, { cause })
   // Connecting to a name with several addresses fails with one error for each, and no message of its own.
   const first: unknown = cause instanceof AggregateError ? cause.errors[0] : cause
   return new OutageError(first instanceof Error ? first.message : String(first), { cause: first })
 }
 
 /** Once a query has had no answer, the connection's state is unknown, so later ones fail at once. */
-function withOutageDetection(client: pg.Client): Omit<Connection, 'release'> & { isBroken(): boolean } {
+function withOutageDetection(
+  client: pg.Client,
+  onDiskFull: () => void,
+): Omit<Connection, 'release'> & { isBroken(): boolean } {
   let broken: OutageError | undefined
   async function guard<T>(call: () => Promise<T>): Promise<T> {
     if (broken) throw broken
@@ -52,6 +70,7 @@ function withOutageDetection(client: pg.Client): Omit<Connection, 'release'> & {
         throw new StatementTimeoutError(error.message, { cause: error })
       if (error instanceof pg.DatabaseError && !isTransient(error)) throw error
       broken = asOutage(error)
+      if (broken.isDiskFull) onDiskFull()
       throw broken
     }
   }
@@ -93,13 +112,32 @@ export function postgresEngine(url: string): Engine {
   // If this fails, so does the borrower's first statement.
   pool.on('connect', (client) => void client.query(POOL_SETTINGS).catch(() => {}))
 
+  let diskListener: (() => void) | undefined
+  const noteFullDisk = (): void => diskListener?.()
+
+  function failToConnect(error: unknown): never {
+    const outage = asOutage(error)
+    if (outage.isDiskFull) noteFullDisk()
+    throw outage
+  }
+
+  async function connect(): Promise<Connection> {
+    const client = await pool.connect().catch(failToConnect)
+    const { query, batch, isBroken } = withOutageDetection(client, noteFullDisk)
+    return { query, batch, release: (isDirty) => client.release(isDirty || isBroken()) }
+  }
+
   return {
     shared: true,
+    connect,
 
-    async connect(): Promise<Connection> {
-      const client = await pool.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
-      const { query, batch, isBroken } = withOutageDetection(client)
-      return { query, batch, release: (isDirty) => client.release(isDirty || isBroken()) }
+    onDiskFull(listener) {
+      diskListener = listener
+    },
+
+    async checkSpace() {
+      const { query, release } = await connect()
+      await query(spaceTrial()).finally(() => release(true))
     },
 
     async openSession({ deadlineMs, onNotification, onEnd }) {
@@ -107,8 +145,8 @@ export function postgresEngine(url: string): Engine {
       leaveErrorsToQueries(client)
       client.on('notification', ({ payload }) => onNotification?.(payload ?? ''))
       client.on('end', () => onEnd?.())
-      await client.connect().catch((error: unknown) => Promise.reject(asOutage(error)))
-      const { query } = withOutageDetection(client)
+      await client.connect().catch(failToConnect)
+      const { query } = withOutageDetection(client, noteFullDisk)
       // If this fails, so does the session's first statement.
       query(SESSION_SETTINGS).catch(() => {})
       return {

@@ -43,7 +43,9 @@ const internalError = Effect.suspend(() =>
 export function failAsRefusal<A, R>(work: Effect.Effect<A, StoreError, R>): Effect.Effect<A, Refusal, R> {
   return work.pipe(
     Effect.mapError((error) =>
-      error instanceof Refusal ? error : unavailable('The database is away or busy.'),
+      error instanceof Refusal
+        ? error
+        : unavailable(error.isDiskFull ? 'The database’s disk is full.' : 'The database is away or busy.'),
     ),
     Effect.catchDefect((defect) =>
       Effect.andThen(Effect.logError('A request failed', defect), internalError),

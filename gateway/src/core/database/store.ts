@@ -18,6 +18,7 @@ export class DatabaseUnavailable extends Data.TaggedError('DatabaseUnavailable')
   message: string
   /** The server was there, and cancelled a statement that took too long. */
   timedOut?: boolean
+  isDiskFull?: boolean
 }> {}
 
 export type StoreError = Refusal | DatabaseUnavailable
@@ -45,7 +46,8 @@ export async function runHook<Args extends unknown[]>(
 
 function toStoreError(error: unknown): Effect.Effect<never, StoreError> {
   if (error instanceof Refusal) return error
-  if (error instanceof OutageError) return new DatabaseUnavailable({ message: error.message })
+  if (error instanceof OutageError)
+    return new DatabaseUnavailable({ message: error.message, isDiskFull: error.isDiskFull })
   if (error instanceof StatementTimeoutError)
     return new DatabaseUnavailable({ message: error.message, timedOut: true })
   if (error instanceof BadCursorError)
@@ -61,6 +63,11 @@ export function liftDatabaseCall<A>(call: () => Promise<A>): Effect.Effect<A, St
   )
 }
 
+const logFullDisk = Effect.logError(
+  'The database’s disk is full. Free some space, and work goes on by itself',
+)
+const logFreedDisk = Effect.logInfo('The database’s disk has space again')
+
 export class Store extends Context.Service<Store, Database>()('turnkeep/Store') {
   static layer(location: DatabaseLocation): Layer.Layer<Store, SetupError, Hints> {
     const open = Effect.gen(function* () {
@@ -68,8 +75,9 @@ export class Store extends Context.Service<Store, Database>()('turnkeep/Store') 
       const onError = (error: unknown): void => void fork(Effect.logWarning('Database upkeep failed', error))
       const hints = yield* Hints
       const onChange = (change: Change): void => hints.publish({ kind: 'changed', key: 'any', change })
+      const onDiskChange = (isFull: boolean): void => void fork(isFull ? logFullDisk : logFreedDisk)
       return yield* Effect.tryPromise({
-        try: () => openDatabase(location, onError, onChange),
+        try: () => openDatabase(location, onError, onChange, onDiskChange),
         catch: (error) => error,
       })
     }).pipe(Effect.catch((error) => (error instanceof SetupError ? Effect.fail(error) : Effect.die(error))))

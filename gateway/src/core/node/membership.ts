@@ -81,7 +81,7 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
     )
     // The database may have been away from all nodes, so the others get time to return before any is judged dead.
     const isReturning = joined.isOpen()
-    if (isReturning) yield* Effect.logInfo('The database is back')
+    if (isReturning && isAway) yield* Effect.logInfo('The database is back')
     const duties = [
       Deferred.await(ended),
       beat(session),
@@ -94,10 +94,12 @@ const join = Effect.fnUntraced(function* (): Effect.fn.Return<
   }).pipe(Effect.scoped)
 
   const noteLoss = Effect.fnUntraced(function* (error: unknown) {
+    beatAt = undefined
+    // A full disk has its own line in the log.
+    if (error instanceof DatabaseUnavailable && error.isDiskFull) return
     const reason = messageOf(error)
     if (!isAway) yield* Effect.logWarning('Lost the database; trying again until it is back', { reason })
     isAway = true
-    beatAt = undefined
   })
 
   yield* runSession.pipe(

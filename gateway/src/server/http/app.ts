@@ -21,7 +21,7 @@ import type { Exchange } from '../../core/api/respond.ts'
 import { jsonResponse, problemResponse } from '../../core/api/respond.ts'
 import type { HttpRoute, NodeRoute } from '../../core/api/route.ts'
 import { authenticated } from '../../core/api/route.ts'
-import type { StoreError } from '../../core/database/store.ts'
+import { Store, type StoreError } from '../../core/database/store.ts'
 import { Membership } from '../../core/node/membership.ts'
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
@@ -60,6 +60,8 @@ const readiness: NodeRoute['handle'] = Effect.fnUntraced(function* (exchange) {
   const { stopping, restrictions } = yield* NodeStatus
   if (stopping.isOpen()) return yield* unavailable('This node is stopping.')
   if (restrictions.isOutdated) return yield* refuse('unavailable', OUTDATED_WARNING)
+  if ((yield* Store).isDiskFull())
+    return yield* unavailable('The database’s disk is full, or was when the database last answered.')
   if (!(yield* Membership).isAlive()) return yield* unavailable('The database is away.')
   // A held node is ready, or no load balancer would pass on the request that releases it.
   return jsonResponse(exchange, { status: 'ready', ...(restrictions.isHeld && { held: true }) })
