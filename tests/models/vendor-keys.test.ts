@@ -115,6 +115,15 @@ describe('init', () => {
     expect((await init({ GEMINI_API_KEY: KEY })).agents.helper.model).toBe('google/gemini-flash-latest')
   })
 
+  test('writes a daily budget, which is larger for a model on this machine', async () => {
+    const configs = await Promise.all([
+      init({ OPENAI_API_KEY: KEY }),
+      init({}, '--base-url', 'https://models.example/v1'),
+      init({}),
+    ])
+    expect(configs.map(({ workspaces }) => workspaces.default?.budget.tokensPerDay)).toEqual([5e6, 5e6, 50e6])
+  })
+
   test('gives no vendor’s key to the server that --base-url names', async () => {
     const { providers } = await init({ OPENAI_API_KEY: KEY }, '--base-url', server.baseUrl)
     expect([providers.local.type, providers.local.apiKey]).toEqual(['openai-compatible', undefined])

@@ -17,11 +17,16 @@ export interface InitFlags {
 
 const OLLAMA = { baseUrl: 'http://127.0.0.1:11434/v1', model: 'qwen3' }
 
+/** A day's tokens, input and output together: a few hundred turns with tools, or more where tokens cost nothing. */
+const TOKENS_PER_DAY = { paid: 5_000_000, onThisMachine: 50_000_000 }
+const THIS_MACHINE = ['localhost', '127.0.0.1', '[::1]']
+
 interface Choice {
   /** As YAML, under `providers`. */
   provider: string
   model: string
   description: string
+  tokensPerDay: number
 }
 
 const scalar = (text: string): string => stringify(text.split('${').join('$${'), { lineWidth: 0 }).trimEnd()
@@ -34,7 +39,9 @@ function compatibleServer(baseUrl: string, model: string): Choice {
     baseUrl: ${scalar(baseUrl)}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
     # apiKey: \${MODEL_API_KEY}`
-  return { provider, model: `local/${model}`, description: `the model ${model}` }
+  const tokensPerDay =
+    TOKENS_PER_DAY[THIS_MACHINE.includes(new URL(baseUrl).hostname) ? 'onThisMachine' : 'paid']
+  return { provider, model: `local/${model}`, description: `the model ${model}`, tokensPerDay }
 }
 
 function vendorsApi(vendor: FoundVendor): Choice {
@@ -44,7 +51,12 @@ function vendorsApi(vendor: FoundVendor): Choice {
     type: ${type}
     # \${NAME} reads the environment and .env, so that secrets stay out of this file.
     apiKey: \${${keyVariable}}${baseUrlVariable ? `\n    baseUrl: \${${baseUrlVariable}}` : ''}`
-  return { provider, model: `${type}/${model}`, description: describeVendor(vendor) }
+  return {
+    provider,
+    model: `${type}/${model}`,
+    description: describeVendor(vendor),
+    tokensPerDay: TOKENS_PER_DAY.paid,
+  }
 }
 
 function choose({ baseUrl, model }: InitFlags): Choice {
@@ -54,7 +66,7 @@ function choose({ baseUrl, model }: InitFlags): Choice {
     : compatibleServer(baseUrl ?? OLLAMA.baseUrl, model ?? OLLAMA.model)
 }
 
-function template({ provider, model }: Choice): string {
+function template({ provider, model, tokensPerDay }: Choice): string {
   return `# yaml-language-server: $schema=./${SCHEMA_FILE}
 # Turnkeep reads this file when it starts, and again when it changes.
 # ${manualPage('reference')} lists every key.
@@ -73,6 +85,14 @@ agents:
     # See ${manualPage('guides/policy')}.
     # tools:
     #   ask: [orders_refund]
+
+workspaces:
+  default:
+    # All agents together may use this many tokens in a UTC day, input and output. Then turns
+    # fail until midnight, and operators get an alert. For caps on money, on one agent or on
+    # each person, see ${manualPage('guides/budgets')}.
+    budget:
+      tokensPerDay: ${tokensPerDay}
 
 # The model's arguments are POSTed to the URL as JSON. See ${manualPage('guides/tools')}.
 # tools:
