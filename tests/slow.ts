@@ -33,7 +33,7 @@ const slow = {
   library: ['library'],
   mcp: ['reference', 'turns'],
   memory: ['hybrid', 'recall'],
-  models: ['vendor-keys'],
+  models: ['limits', 'vendor-keys'],
   operating: ['compose', 'drift', 'health', 'listeners', 'poolers', 'reload', 'telemetry'],
   outbox: ['takeover'],
   output: ['output'],

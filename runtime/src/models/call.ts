@@ -14,7 +14,7 @@ import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 import { Models } from './models.ts'
-import { request, type UsageMeter } from './request.ts'
+import { createMeter, outputSizeOf, request, type UsageMeter } from './request.ts'
 
 /** For a longer wait, the turn gives up its process and is woken later. */
 const MAX_SLEEP_MS = 10_000
@@ -66,11 +66,15 @@ export function describeModel(reference: string): Effect.Effect<ModelDescription
 }
 
 /** Estimates the usage if the server reported none, or zeros. `billedInput` is 0 for a request that was rejected. */
-function usageOf({ usage, characters }: UsageMeter, billedInput: number): [Usage, 'reported' | 'estimated'] {
+function usageOf(meter: UsageMeter, billedInput: number): [Usage, 'reported' | 'estimated'] {
+  const { usage } = meter
   // A negative count would refund a budget, and a metrics counter cannot take one.
   const counts = usage ? [usage.inputTokens, usage.outputTokens] : []
-  if (usage && sum(counts) > 0 && Math.min(...counts) >= 0) return [usage, 'reported']
-  return [{ inputTokens: billedInput, outputTokens: Math.ceil(characters / BYTES_PER_TOKEN) }, 'estimated']
+  if (usage && meter.finished && sum(counts) > 0 && Math.min(...counts) >= 0) return [usage, 'reported']
+  return [
+    { inputTokens: billedInput, outputTokens: Math.ceil(outputSizeOf(meter) / BYTES_PER_TOKEN) },
+    'estimated',
+  ]
 }
 
 const callOneModel = Effect.fnUntraced(function* (
@@ -93,7 +97,7 @@ const callOneModel = Effect.fnUntraced(function* (
   })
   spec.added = undefined
 
-  const meter: UsageMeter = { started: false, characters: 0 }
+  const meter = createMeter()
   const draft = spec.step === undefined ? NO_DRAFT : host.openDraft(spec.step)
   const maxOutputTokens = reservation.maxOutputTokens ?? input.maxOutputTokens
   const startedAt = performance.now()

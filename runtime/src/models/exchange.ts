@@ -1,14 +1,16 @@
 /** What the providers that use an HTTP API share: send one request, read its stream, and classify any failure. */
 import type { ModelEvent, ModelRequest, Provider } from '@turnkeep/contracts'
+import { eventsOf } from './event-stream.ts'
 import { fromBrokenConnection } from './http-errors.ts'
 import { ModelError } from './model-error.ts'
 
 export interface Exchange<Body> {
   toBody(request: ModelRequest): Body
-  send(body: Body, signal: AbortSignal): Promise<AsyncIterable<unknown>>
+  /** Gives the response with its body unread, and throws if its status is an error. */
+  send(body: Body, signal: AbortSignal): Promise<Response>
   read(stream: AsyncIterable<unknown>): AsyncIterable<ModelEvent>
-  /** Classifies an error that the provider answered with. Undefined for any other, such as a broken connection. */
-  toModelError(error: unknown): ModelError | undefined
+  /** Classifies an SDK's error for an HTTP status. Undefined for any other, such as a broken connection. */
+  toModelError?(error: unknown): ModelError | undefined
 }
 
 /** A provider whose stream ends with a finish or a `ModelError`, and leaves no connection open. */
@@ -23,12 +25,12 @@ export function providerOf<Body>({ toBody, send, read, toModelError }: Exchange<
       let finished = false
       try {
         signal.throwIfAborted()
-        for await (const event of read(await send(body, connection.signal))) {
+        for await (const event of read(eventsOf(await send(body, connection.signal)))) {
           finished = event.type === 'finish'
           yield event
         }
       } catch (error) {
-        throw error instanceof ModelError ? error : (toModelError(error) ?? fromBrokenConnection(error))
+        throw error instanceof ModelError ? error : (toModelError?.(error) ?? fromBrokenConnection(error))
       } finally {
         signal.removeEventListener('abort', disconnect)
         if (!finished) disconnect()

@@ -1,6 +1,7 @@
 /**
  * Classifies a provider's error by its status and text. The text may echo a key or a prompt, so it is never passed on.
  */
+import { MAX_ERROR_BYTES } from './limits.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 
 export interface HttpFailure {
@@ -25,7 +26,7 @@ const status =
     statuses.includes(failure.status ?? 0)
 
 const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length|limit)|prompt is too long|input token count.*exceeds/i
+  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length|limit)|prompt is too long|input token count.{0,100}exceeds/i
 
 /** The first rule that applies decides. */
 const rules: Rule[] = [
@@ -110,7 +111,7 @@ const STATUS_BY_TYPE: [RegExp, number][] = [
   [/rate_limit_(error|exceeded)/, 429],
   [/authentication_error|permission_error/, 401],
   [/billing_error/, 402],
-  [/invalid_request_error|^\w*image\w* /, 400],
+  [/invalid_request_error|^\w{0,50}image\w{0,50} /, 400],
 ]
 
 /**
@@ -123,14 +124,17 @@ function effectiveStatus({ status, wording }: HttpFailure): number | undefined {
   return STATUS_BY_TYPE.find(([type]) => type.test(wording))?.[1]
 }
 
-export function fromHttpFailure(failure: HttpFailure): ModelError {
+export function fromHttpFailure(whole: HttpFailure): ModelError {
+  const failure = { ...whole, wording: whole.wording.slice(0, MAX_ERROR_BYTES) }
+  const cutNote =
+    whole.wording.length >= MAX_ERROR_BYTES ? ` Its text was cut off at ${MAX_ERROR_BYTES / 1024} KiB.` : ''
   const withStatus = { ...failure, status: effectiveStatus(failure) }
   const { code, retryable = false, advice } = rules.find((rule) => rule.applies(withStatus)) ?? fallbackRule
   const label = failure.status === undefined ? 'An error in the stream' : `HTTP ${failure.status}`
   return new ModelError({
     code,
     retryable,
-    diagnosis: `${label}: ${advice}.`,
+    diagnosis: `${label}: ${advice}.${cutNote}`,
     retryAfterMs: retryAfterMs(failure),
   })
 }

@@ -1,18 +1,24 @@
 /** A health probe that asks a provider for its list of models. That is free, and shows whether the key works. */
 import { nearest, quote } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
-import { z } from 'zod'
+import { hasMoreValuesThan, parseJson, readStart } from './bodies.ts'
+import { MAX_ERROR_BYTES } from './limits.ts'
 import type { Probe, ProbeResult } from './providers/adapter.ts'
 
 const TIMEOUT_MS = 3000
+const MAX_LIST_BYTES = 4 * 1024 * 1024
+const MAX_LIST_VALUES = 200_000
+
+function listedUnder(json: unknown, listKey: string, nameKey: string): string[] | undefined {
+  const list = Predicate.hasProperty(json, listKey) && json[listKey]
+  if (!Array.isArray(list)) return undefined
+  const names = list.map((model) => model?.[nameKey])
+  return names.every(Predicate.isString) ? names : undefined
+}
 
 /** OpenAI and Anthropic send the first form, and Gemini the second. */
-const ModelList = z.union([
-  z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map(({ id }) => id)),
-  z
-    .object({ models: z.array(z.object({ name: z.string() })) })
-    .transform(({ models }) => models.map(({ name }) => name)),
-])
+const namesIn = (json: unknown): string[] | undefined =>
+  listedUnder(json, 'data', 'id') ?? listedUnder(json, 'models', 'name')
 
 function resultFromList(name: string, listed: string[], model: string): ProbeResult {
   const names = listed.map((each) => each.replace(/^models\/|:latest$/, ''))
@@ -51,10 +57,12 @@ export async function probeModelList(
   try {
     // A redirect would take the key along to another host.
     const response = await fetch(url, { headers, redirect: 'manual', signal })
-    const body = await response.text()
-    const listed = response.ok
-      ? ModelList.safeParse(await new Response(body).json().catch(() => {})).data
-      : undefined
+    const { text: body, isCut } = await readStart(response, response.ok ? MAX_LIST_BYTES : MAX_ERROR_BYTES)
+    if (response.ok && (isCut || hasMoreValuesThan(MAX_LIST_VALUES, body))) {
+      const detail = `The provider ${name} answers a request for its models with more than can be read.`
+      return () => ({ status: 'unknown', detail, fix: 'Send a message to find out.' })
+    }
+    const listed = response.ok ? namesIn(parseJson(body)) : undefined
     return (model) =>
       listed ? resultFromList(name, listed, model) : resultFromStatus(name, response.status, body)
   } catch (error) {

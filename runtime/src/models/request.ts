@@ -10,18 +10,41 @@ import {
 } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { Draft } from '../host.ts'
+import { createPacer, MAX_EVENTS, MAX_OUTPUT_BYTES, overrun, PartCounter } from './limits.ts'
 import { ModelError } from './model-error.ts'
 import type { Model } from './models.ts'
 
-/** Characters of text, reasoning and arguments in one response. No model's own limit comes near it. */
-const MAX_OUTPUT_CHARS = 4_000_000
-
-/** What a request has used so far. It is kept outside the request, so that a failed one can still be paid for. */
+/** What a request has used so far. It is kept outside the request, so that one which is cut off can be paid for. */
 export interface UsageMeter {
   /** The provider has begun to answer. */
   started: boolean
-  characters: number
+  /** The stream has come to its finish, so `usage` is final. */
+  finished: boolean
+  /** Bytes of the text. */
+  textBytes: number
+  /** Characters of reasoning and of the calls that were streamed in pieces. */
+  progressChars: number
+  /** Characters of the whole calls. An application's provider may give a call with no pieces before it. */
+  callChars: number
   usage?: Usage
+}
+
+export function createMeter(): UsageMeter {
+  return { started: false, finished: false, textBytes: 0, progressChars: 0, callChars: 0 }
+}
+
+/** The size of all that the model has written, in bytes where those are known. */
+export function outputSizeOf({ textBytes, progressChars, callChars }: UsageMeter): number {
+  return textBytes + Math.max(progressChars, callChars)
+}
+
+function measure(meter: UsageMeter, event: ModelEvent): void {
+  meter.started = true
+  if (event.type === 'text') meter.textBytes += Buffer.byteLength(event.text)
+  else if (event.type === 'progress') meter.progressChars += event.length
+  else if (event.type === 'toolCall') meter.callChars += event.call.name.length + event.call.arguments.length
+  else if (event.type === 'usage') meter.usage = event.usage
+  else if (event.type === 'finish') meter.finished = true
 }
 
 export type Answer = Omit<ModelResponse, 'model'>
@@ -29,28 +52,33 @@ export type Answer = Omit<ModelResponse, 'model'>
 async function collect(
   events: AsyncIterable<ModelEvent>,
   draft: Draft,
-  onEvent: (event: ModelEvent) => void,
+  meter: UsageMeter,
+  onEvent: () => void,
 ): Promise<Answer> {
   let text = ''
-  let hiddenChars = 0
+  let eventCount = 0
   let finish: FinishReason | undefined
   let replay: Answer['replay']
-  let usage: Usage | undefined
   const toolCalls: ToolCall[] = []
+  const [kept, pace] = [new PartCounter(), createPacer()]
   for await (const event of events) {
-    onEvent(event)
+    onEvent()
+    measure(meter, event)
+    if (outputSizeOf(meter) > MAX_OUTPUT_BYTES)
+      throw overrun(MAX_OUTPUT_BYTES, 'bytes of text, reasoning and arguments')
+    // An adapter may make two events of one in its stream: a piece of the answer, and the usage so far.
+    if (++eventCount > MAX_EVENTS * 2) throw overrun(MAX_EVENTS, 'events')
     if (event.type === 'text') {
       text += event.text
       draft.write(event.text)
-    } else if (event.type === 'progress') hiddenChars += event.length
-    else if (event.type === 'toolCall') toolCalls.push(event.call)
-    else if (event.type === 'replay') replay = event.replay
-    else if (event.type === 'usage') usage = event.usage
-    else finish = event.reason
-    if (text.length + hiddenChars > MAX_OUTPUT_CHARS) {
-      const diagnosis = `The response passed ${MAX_OUTPUT_CHARS} characters.`
-      throw new ModelError({ code: 'model_overrun', diagnosis, retryable: false })
-    }
+    } else if (event.type === 'toolCall') {
+      kept.addPart(event.call)
+      toolCalls.push(event.call)
+    } else if (event.type === 'replay') {
+      kept.addChars(JSON.stringify(event.replay).length)
+      replay = event.replay
+    } else if (event.type === 'finish') finish = event.reason
+    await pace()
   }
   if (finish === undefined) {
     throw new ModelError({
@@ -66,7 +94,7 @@ async function collect(
     const diagnosis = `The response had no text, and its finish was "${finish}".`
     throw new ModelError({ code: 'model_empty', diagnosis, retryable: finish === 'stop' })
   }
-  return { text, toolCalls, finish, ...(usage && { usage }), replay }
+  return { text, toolCalls, finish, ...(meter.usage && { usage: meter.usage }), replay }
 }
 
 const failOnSilence = Effect.fnUntraced(function* (timeout: number, lastEventAt: () => number) {
@@ -84,15 +112,11 @@ export function request(
   meter: UsageMeter,
 ): Effect.Effect<Answer, ModelError> {
   let lastEventAt = performance.now()
-  const recordEvent = (event: ModelEvent): void => {
-    meter.started = true
-    if (event.type === 'usage') meter.usage = event.usage
-    if (event.type === 'text') meter.characters += event.text.length
-    if (event.type === 'progress') meter.characters += event.length
+  const noteEvent = (): void => {
     lastEventAt = performance.now()
   }
   const answer = Effect.tryPromise({
-    try: (signal) => collect(model.provider.stream(input, signal), draft, recordEvent),
+    try: (signal) => collect(model.provider.stream(input, signal), draft, meter, noteEvent),
     catch: (error) => error,
   }).pipe(Effect.catch((error) => (error instanceof ModelError ? Effect.fail(error) : Effect.die(error))))
   const silence = failOnSilence(model.config.timeout, () => lastEventAt)

@@ -2,6 +2,7 @@
 import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
+import { PartCounter } from '../../limits.ts'
 import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z
@@ -17,6 +18,7 @@ const TokenCounts = z.object({
   cache_creation_input_tokens: count,
 })
 type TokenCounts = z.infer<typeof TokenCounts>
+const COUNT_KEYS = TokenCounts.keyof().options
 
 /** The fields of a content block that arrive in pieces. */
 const StreamedFields = z.object({ text, thinking: text, signature: text, partial_json: text })
@@ -27,7 +29,10 @@ const Block = StreamedFields.extend({
   data: text,
   id: text,
   name: text,
-  input: z.unknown().optional(),
+  input: z
+    .unknown()
+    .optional()
+    .transform((input) => JSON.stringify(input ?? {})),
 })
 type Block = z.infer<typeof Block>
 
@@ -49,18 +54,17 @@ function toPieces(blocks: Block[]): Piece[] {
       return [{ type: 'reasoning', providerFields: { thinking, signature } }]
     if (type === 'redacted_thinking') return [{ type: 'reasoning', providerFields: { data } }]
     if (type !== 'tool_use') return []
-    const input = call.partial_json || JSON.stringify(call.input ?? {})
+    const input = call.partial_json || call.input
     return [{ type: 'call', call: { id: idFor(call.id), name: call.name, arguments: input } }]
   })
 }
 
 /** Counts are running totals, and `input_tokens` leaves out what the cache read or wrote. */
-function toUsage(reports: TokenCounts[]): Usage {
-  const latest = (key: keyof TokenCounts): number => reports.findLast((counts) => counts[key])?.[key] ?? 0
-  const [read, written] = [latest('cache_read_input_tokens'), latest('cache_creation_input_tokens')]
+function toUsage(counts: TokenCounts): Usage {
+  const [read, written] = [counts.cache_read_input_tokens ?? 0, counts.cache_creation_input_tokens ?? 0]
   return {
-    inputTokens: latest('input_tokens') + read + written,
-    outputTokens: latest('output_tokens'),
+    inputTokens: (counts.input_tokens ?? 0) + read + written,
+    outputTokens: counts.output_tokens ?? 0,
     ...(read > 0 && { cacheReadTokens: read }),
     ...(written > 0 && { cacheWriteTokens: written }),
   }
@@ -73,22 +77,31 @@ function finishOf(reason: string): FinishReason {
 
 export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
   const blocks = new Map<number, Block>()
-  const reports: TokenCounts[] = []
+  const counts: TokenCounts = {}
+  const kept = new PartCounter()
   let finish: FinishReason | undefined
   for await (const raw of events) {
     const { type, index, content_block, delta, message, usage = message?.usage } = Event.parse(raw)
-    if (usage) reports.push(usage)
+    if (usage) {
+      for (const key of COUNT_KEYS) counts[key] = usage[key] || counts[key]
+      yield { type: 'usage', usage: toUsage(counts) }
+    }
     if (delta?.stop_reason) finish = finishOf(delta.stop_reason)
-    if (content_block) blocks.set(index, content_block)
+    if (content_block) {
+      kept.addPart(content_block)
+      blocks.set(index, content_block)
+    }
     const block = blocks.get(index)
     if (block && delta && type === 'content_block_delta') {
-      for (const field of STREAMED_FIELDS) block[field] += delta[field]
+      for (const field of STREAMED_FIELDS) {
+        kept.addChars(delta[field].length)
+        block[field] += delta[field]
+      }
     }
     const { text = '', thinking = '', partial_json = '' } = delta ?? content_block ?? {}
     yield text ? { type: 'text', text } : { type: 'progress', length: thinking.length + partial_json.length }
   }
   if (!finish) return
   yield* callsAndReplay(toPieces([...blocks.values()]))
-  if (reports.length > 0) yield { type: 'usage', usage: toUsage(reports) }
   yield { type: 'finish', reason: finish }
 }

@@ -1,5 +1,6 @@
 import Anthropic, { APIConnectionError, APIError, type ClientOptions } from '@anthropic-ai/sdk'
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import { fetchWithShortErrors } from '../../bodies.ts'
 import { providerOf } from '../../exchange.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
 import { toBody } from './body.ts'
@@ -22,6 +23,7 @@ export function anthropic(baseUrl: string, config: ProviderConfigOf<'anthropic'>
     // With no key the SDK would look for credentials in the environment and the home folder.
     apiKey: config.apiKey || 'none',
     defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
+    fetch: fetchWithShortErrors,
     maxRetries: 0,
     timeout: config.timeout + 1000,
     streamIdleTimeout: null,
@@ -30,7 +32,7 @@ export function anthropic(baseUrl: string, config: ProviderConfigOf<'anthropic'>
   })
   return providerOf({
     toBody,
-    send: (body, signal) => client.messages.create(body, { signal }),
+    send: (body, signal) => client.messages.create(body, { signal }).asResponse(),
     read: readEvents,
     toModelError(error) {
       if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined

@@ -2,6 +2,7 @@
 import type { FinishReason, ModelEvent, Usage } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
+import { PartCounter, partsOf } from '../../limits.ts'
 import { ModelError } from '../../model-error.ts'
 import { callsAndReplay, type Piece } from '../../replay.ts'
 
@@ -12,7 +13,16 @@ const Part = z.object({
   text,
   thought: z.boolean().nullish(),
   thoughtSignature: text,
-  functionCall: z.object({ id: text, name: text, args: z.unknown().optional() }).nullish(),
+  functionCall: z
+    .object({
+      id: text,
+      name: text,
+      args: z
+        .unknown()
+        .optional()
+        .transform((args) => JSON.stringify(args ?? {})),
+    })
+    .nullish(),
 })
 type Part = z.infer<typeof Part>
 
@@ -31,10 +41,13 @@ const TokenCounts = z
     }),
   )
 
+const Candidate = z.object({
+  content: z.object({ parts: partsOf(Part).nullish() }).nullish(),
+  finishReason: text,
+})
+
 const Chunk = z.object({
-  candidates: z
-    .array(z.object({ content: z.object({ parts: z.array(Part).nullish() }).nullish(), finishReason: text }))
-    .nullish(),
+  candidates: z.tuple([Candidate.optional()], z.unknown()).nullish(),
   promptFeedback: z.object({ blockReason: text }).nullish(),
   usageMetadata: TokenCounts.nullish().catch(null),
 })
@@ -61,7 +74,7 @@ function toPieces(parts: Part[]): Piece[] {
     const last = pieces.at(-1)
     if (functionCall) {
       const { id, name, args } = functionCall
-      const call = { id: idFor(id), name: name ?? '', arguments: JSON.stringify(args ?? {}) }
+      const call = { id: idFor(id), name: name ?? '', arguments: args }
       pieces.push({ type: 'call', call, providerFields })
     } else if (thought) {
       if (providerFields)
@@ -74,22 +87,23 @@ function toPieces(parts: Part[]): Piece[] {
 
 export async function* readChunks(chunks: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
   const parts: Part[] = []
-  let usage: Usage | undefined
+  const kept = new PartCounter()
   let finish: FinishReason | undefined
   for await (const raw of chunks) {
     const { candidates, promptFeedback, usageMetadata } = Chunk.parse(raw)
     const { content, finishReason } = candidates?.[0] ?? {}
     for (const part of content?.parts ?? []) {
+      if (part.functionCall || part.thoughtSignature) kept.addPart(part)
       parts.push(part)
       if (part.text && !part.thought) yield { type: 'text', text: part.text }
-      else yield { type: 'progress', length: (part.text ?? JSON.stringify(part.functionCall ?? '')).length }
+      else
+        yield { type: 'progress', length: (part.text?.length ?? 0) + (part.functionCall?.args.length ?? 0) }
     }
-    usage = usageMetadata ?? usage
+    if (usageMetadata) yield { type: 'usage', usage: usageMetadata }
     if (promptFeedback?.blockReason) finish = 'refused'
     if (finishReason) finish = finishOf(finishReason)
   }
   if (!finish) return
   yield* callsAndReplay(toPieces(parts))
-  if (usage) yield { type: 'usage', usage }
   yield { type: 'finish', reason: finish }
 }

@@ -1,5 +1,6 @@
-import { ApiError, GoogleGenAI } from '@google/genai'
+import { GoogleGenAI } from '@google/genai'
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import { fetchWithShortErrors } from '../../bodies.ts'
 import { providerOf } from '../../exchange.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
 import { toBody } from './body.ts'
@@ -15,7 +16,7 @@ const geminiFetch: typeof fetch = async (url, init) => {
   const headers = new Headers(init?.headers)
   if (headers.get(KEY_HEADER) === NO_KEY) headers.delete(KEY_HEADER)
   // On a redirect to another host, `fetch` drops `Authorization` but would pass the key's header on.
-  const response = await fetch(url, { ...init, headers, redirect: 'manual' })
+  const response = await fetchWithShortErrors(url, { ...init, headers, redirect: 'manual' })
   if (response.ok) return response
   throw fromHttpFailure({
     status: response.status,
@@ -29,24 +30,25 @@ export function google(baseUrl: string, config: ProviderConfigOf<'google'>): Pro
     // Whatever is left out here the SDK reads from GOOGLE_* variables.
     vertexai: false,
     apiKey: config.apiKey || NO_KEY,
-    httpOptions: {
-      baseUrl,
-      headers: config.headers,
-      fetch: geminiFetch,
-    },
+    httpOptions: { baseUrl, headers: config.headers },
   })
   return providerOf({
     toBody,
+    // The SDK has no way to give a response unread. So its `fetch` keeps the real one, and hands it an empty stream.
     send: (body, abortSignal) =>
-      client.models.generateContentStream({ ...body, config: { ...body.config, abortSignal } }),
+      new Promise((resolve, reject) => {
+        const keepResponse: typeof fetch = async (url, init) => {
+          resolve(await geminiFetch(url, init))
+          return new Response('')
+        }
+        client.models
+          .generateContentStream({
+            ...body,
+            config: { ...body.config, abortSignal, httpOptions: { fetch: keepResponse } },
+          })
+          .then((stream) => stream.next())
+          .catch(reject)
+      }),
     read: readChunks,
-    toModelError(error) {
-      if (!(error instanceof ApiError)) return undefined
-      return fromHttpFailure({
-        status: undefined,
-        headers: undefined,
-        wording: `${error.status} ${error.message}`,
-      })
-    },
   })
 }

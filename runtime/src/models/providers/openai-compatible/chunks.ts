@@ -1,7 +1,9 @@
 /** Reads Chat Completions chunks as servers really send them, which is not always as OpenAI's types say. */
 import type { FinishReason, ModelEvent, ToolCall, Usage } from '@turnkeep/contracts'
+import { Predicate } from 'effect'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
+import { PartCounter, partsOf } from '../../limits.ts'
 import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z.string().nullish()
@@ -11,7 +13,10 @@ const Fragment = z.object({
   id: text,
   // Some servers send the arguments whole, as an object.
   function: z
-    .object({ name: text, arguments: z.union([text, z.looseObject({}).transform((o) => JSON.stringify(o))]) })
+    .object({
+      name: text,
+      arguments: z.union([text, z.custom(Predicate.isObject).transform((o) => JSON.stringify(o))]),
+    })
     .nullish(),
 })
 type Fragment = z.infer<typeof Fragment>
@@ -33,24 +38,22 @@ const TokenCounts = z
     }),
   )
 
-const Chunk = z.object({
-  choices: z
-    .array(
-      z.object({
-        delta: z
-          .object({
-            content: text,
-            refusal: text,
-            // vLLM has used both names.
-            reasoning: text,
-            reasoning_content: text,
-            tool_calls: z.array(Fragment).nullish(),
-          })
-          .nullish(),
-        finish_reason: text,
-      }),
-    )
+const Choice = z.object({
+  delta: z
+    .object({
+      content: text,
+      refusal: text,
+      // vLLM has used both names.
+      reasoning: text,
+      reasoning_content: text,
+      tool_calls: partsOf(Fragment).nullish(),
+    })
     .nullish(),
+  finish_reason: text,
+})
+
+const Chunk = z.object({
+  choices: z.tuple([Choice.optional()], z.unknown()).nullish(),
   usage: TokenCounts.nullish().catch(null),
 })
 
@@ -60,10 +63,11 @@ type PartialCall = ToolCall & { index: Fragment['index'] }
  * Ollama has sent no index, and index 0 for every call; a proxy has sent a new id with every fragment.
  * So a call starts at a new index, or at a new id that comes with a name.
  */
-function addFragment(calls: PartialCall[], { index, id, function: part }: Fragment): void {
+function addFragment(calls: PartialCall[], { index, id, function: part }: Fragment, kept: PartCounter): void {
   const open = calls.findLast((call) => index === undefined || index === null || call.index === index)
   const startsNewCall = part?.name && open?.name && (id ? id !== open.id : typeof index !== 'number')
   if (!open || startsNewCall) {
+    kept.addPart({ id })
     calls.push({ index, id: id ?? '', name: part?.name ?? '', arguments: part?.arguments ?? '' })
     return
   }
@@ -91,6 +95,7 @@ function toPieces(reasoning: Record<string, string>, replyText: string, calls: P
 
 export async function* readChunks(chunks: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
   const calls: PartialCall[] = []
+  const kept = new PartCounter()
   const reasoningByField: Record<string, string> = {}
   let replyText = ''
   let finish: FinishReason | undefined
@@ -109,8 +114,9 @@ export async function* readChunks(chunks: AsyncIterable<unknown>): AsyncGenerato
       yield { type: 'progress', length: reasoning.length }
     }
     for (const fragment of delta?.tool_calls ?? []) {
-      addFragment(calls, fragment)
-      yield { type: 'progress', length: JSON.stringify(fragment.function ?? {}).length }
+      addFragment(calls, fragment, kept)
+      const { name, arguments: written } = fragment.function ?? {}
+      yield { type: 'progress', length: (name?.length ?? 0) + (written?.length ?? 0) }
     }
     if (usage) yield { type: 'usage', usage }
     if (finish_reason) finish = finishOf(finish_reason)

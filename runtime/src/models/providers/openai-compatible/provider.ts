@@ -4,16 +4,12 @@ import { fromOpenAiError, openAiClient } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
-import { eventsOf } from './events.ts'
 
 export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>): Provider {
   const client = openAiClient(config.baseUrl, config)
   const mustAlternate = new Set<string>()
-  const stream = async (
-    body: ReturnType<typeof toBody>,
-    signal: AbortSignal,
-  ): Promise<AsyncIterable<unknown>> =>
-    eventsOf(await client.chat.completions.create(body, { signal }).asResponse())
+  const stream = (body: ReturnType<typeof toBody>, signal: AbortSignal): Promise<Response> =>
+    client.chat.completions.create(body, { signal }).asResponse()
   return providerOf({
     toBody,
     async send(body, signal) {

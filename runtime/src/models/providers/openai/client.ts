@@ -1,6 +1,7 @@
 /** OpenAI's SDK, for its own API and for compatible servers. */
 import type { ProviderConfigOf } from '@turnkeep/contracts'
 import OpenAI, { APIConnectionError, APIError, type ClientOptions } from 'openai'
+import { fetchWithShortErrors } from '../../bodies.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
 import type { ModelError } from '../../model-error.ts'
 
@@ -23,6 +24,7 @@ export function openAiClient(baseURL: string, config: OpenAiConfig): OpenAI {
     organization: null,
     project: null,
     defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
+    fetch: fetchWithShortErrors,
     maxRetries: 0,
     timeout: config.timeout + 1000,
     logLevel: 'off',

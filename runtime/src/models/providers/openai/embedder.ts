@@ -2,6 +2,7 @@
 import { Effect } from 'effect'
 import { APIError } from 'openai'
 import { z } from 'zod'
+import { hasMoreValuesThan, parseJson, readStart } from '../../bodies.ts'
 import { type Embed, EmbeddingFailed } from '../adapter.ts'
 import { type OpenAiConfig, openAiClient } from './client.ts'
 
@@ -9,11 +10,16 @@ import { type OpenAiConfig, openAiClient } from './client.ts'
 const MAX_DIMENSIONS = 16_000
 const REJECTION_STATUSES = [400, 413, 422]
 
-const EmbeddingResponse = z.object({
-  data: z.array(
-    z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1).max(MAX_DIMENSIONS) }),
-  ),
-})
+/** For each text. A number of an indented vector takes about 30 bytes. */
+const MAX_BYTES = MAX_DIMENSIONS * 40
+const MAX_VALUES = MAX_DIMENSIONS + 100
+
+/** Not `z.array`, which would describe each bad item of a long list. */
+const isVector = (value: unknown): boolean =>
+  Array.isArray(value) && value.length > 0 && value.length <= MAX_DIMENSIONS && value.every(Number.isFinite)
+
+const EmbeddingList = z.object({ data: z.array(z.unknown()) })
+const Embeddings = z.array(z.object({ index: z.int().default(0), embedding: z.custom<number[]>(isVector) }))
 
 function failure(what: string, refused = false): EmbeddingFailed {
   return new EmbeddingFailed({ message: `The embedding model ${what}.`, refused })
@@ -29,9 +35,17 @@ function normalize(vector: number[]): number[] {
   return vector.map((value) => Math.fround(value / length))
 }
 
-function readVectors(answer: unknown, count: number): Effect.Effect<number[][], EmbeddingFailed> {
-  const data = EmbeddingResponse.safeParse(answer).data?.data
-  if (data?.length !== count) return Effect.fail(failure('did not give one vector for each text'))
+function readVectors(
+  { text, isCut }: { text: string; isCut: boolean },
+  count: number,
+): Effect.Effect<number[][], EmbeddingFailed> {
+  if (isCut || hasMoreValuesThan(count * MAX_VALUES, text))
+    return Effect.fail(failure(`gave more than a vector of ${MAX_DIMENSIONS} numbers for each text`))
+  const answer = parseJson(text)
+  if (answer === undefined) return Effect.fail(failure('gave no readable answer'))
+  const listed = EmbeddingList.safeParse(answer).data?.data
+  const data = listed?.length === count ? Embeddings.safeParse(listed).data : undefined
+  if (!data) return Effect.fail(failure('did not give one vector for each text'))
   return Effect.succeed(
     data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => normalize(embedding)),
   )
@@ -48,7 +62,10 @@ export function openAiEmbedder(
   const body = { model, encoding_format: 'float' as const, ...(dimensions && { dimensions }) }
   return (input, timeoutMs) =>
     Effect.tryPromise({
-      try: (signal) => client.embeddings.create({ ...body, input }, { signal }),
+      try: async (signal) => {
+        const response = await client.embeddings.create({ ...body, input }, { signal }).asResponse()
+        return readStart(response, input.length * MAX_BYTES)
+      },
       catch: toFailure,
     }).pipe(
       Effect.timeoutOrElse({

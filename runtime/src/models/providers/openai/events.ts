@@ -3,6 +3,7 @@ import type { FinishReason, ModelEvent } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { distinctIds } from '../../call-ids.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
+import { PartCounter, partsOf } from '../../limits.ts'
 import { callsAndReplay, type Piece } from '../../replay.ts'
 
 const text = z.string().nullish()
@@ -18,7 +19,7 @@ const Item = z.object({
   call_id: text,
   name: text,
   arguments: text,
-  content: z.array(z.object({ text, refusal: text })).nullish(),
+  content: partsOf(z.object({ text, refusal: text })).nullish(),
 })
 type Item = z.infer<typeof Item>
 
@@ -83,6 +84,7 @@ function* finalEvents(items: Item[], { usage }: Response, reason: FinishReason):
 
 export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerator<ModelEvent> {
   const items: Item[] = []
+  const kept = new PartCounter()
   let last: { response: Response; reason: FinishReason } | undefined
   for await (const raw of events) {
     const { type, delta, item, response, ...failure } = Event.parse(raw)
@@ -93,7 +95,10 @@ export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerato
     const isShown = type === 'response.output_text.delta' || type === 'response.refusal.delta'
     yield isShown && delta ? { type: 'text', text: delta } : { type: 'progress', length: delta?.length ?? 0 }
     // The encrypted reasoning is whole only here, and not when its item is added.
-    if (type === 'response.output_item.done' && item) items.push(item)
+    if (type === 'response.output_item.done' && item) {
+      kept.addPart(item)
+      items.push(item)
+    }
     if (type === 'response.completed' && response) last = { response, reason: 'stop' }
     if (type === 'response.incomplete' && response) {
       last = {

@@ -11,7 +11,7 @@ export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Pro
   let summaries = true
   return providerOf({
     toBody: (request) => toBody(request, { summaries }),
-    send: (body, signal) => client.responses.create(body, { signal }),
+    send: (body, signal) => client.responses.create(body, { signal }).asResponse(),
     read: readEvents,
     toModelError(error) {
       if (!(error instanceof APIError) || error.param !== 'reasoning.summary') return fromOpenAiError(error)

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { eventsOf } from './events.ts'
+import { eventsOf } from './event-stream.ts'
 
 async function readToLastEvent() {
   vi.useFakeTimers()
