@@ -1,7 +1,8 @@
 import { z } from 'zod'
+import { type FlowSettings, mergeFlowSettings } from './mark.ts'
 import { type Tool, type ToolContext, ToolEffect, ToolRefusal } from './tool.ts'
 
-export interface ToolOptions<Input extends z.ZodObject> {
+export interface ToolOptions<Input extends z.ZodObject> extends FlowSettings {
   description: string
   input: Input
   /** `unsafe` when left out. */
@@ -13,7 +14,8 @@ export interface ToolOptions<Input extends z.ZodObject> {
 }
 
 /** A tool for a module to export. The config gives it its name. */
-export type DefinedTool = Pick<Tool, 'description' | 'input' | 'effect' | 'sensitive' | 'check' | 'run'>
+export type DefinedTool = Pick<Tool, 'description' | 'input' | 'effect' | 'sensitive' | 'check' | 'run'> &
+  FlowSettings
 
 /** The options are validated at run time, because no compiler checks the types of an operator's module. */
 const Options = z.strictObject({
@@ -21,6 +23,9 @@ const Options = z.strictObject({
   input: z.instanceof(z.ZodObject, { error: 'This must be a z.object({ … })' }),
   effect: ToolEffect.optional(),
   sensitive: z.array(z.string()).optional(),
+  outside: z.boolean().optional(),
+  outbound: z.boolean().optional(),
+  private: z.boolean().optional(),
   run: z.function(),
 })
 
@@ -32,6 +37,7 @@ export function defineTool<Input extends z.ZodObject>(options: ToolOptions<Input
     description,
     effect,
     sensitive,
+    ...mergeFlowSettings(options),
     input: z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' }),
     async check(given) {
       const issues = (await input.safeParseAsync(given)).error?.issues ?? []

@@ -15,7 +15,7 @@ export const McpState = z.object({
 })
 export type McpState = z.infer<typeof McpState>
 
-export type ToolSummary = Pick<ToolDefinition, 'name' | 'description' | 'effect' | 'implied'>
+export type ToolSummary = Pick<ToolDefinition, 'name' | 'description' | 'effect' | 'implied' | 'outbound'>
 
 export interface RuntimeReport {
   slots: number

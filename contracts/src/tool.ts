@@ -1,6 +1,7 @@
 /** What a source of tools implements. Grants, validation, approval, time-outs and redaction are not its business. */
 import { z } from 'zod'
 import type { Audience, Principal } from './access.ts'
+import type { Flow, FlowSettings } from './mark.ts'
 import type { MemoryAudience } from './memory.ts'
 import type { Mistake } from './mistakes.ts'
 
@@ -69,7 +70,7 @@ export interface ToolResult {
   files?: ToolFile[]
 }
 
-export interface ToolDefinition {
+export interface ToolDefinition extends FlowSettings {
   name: string
   description: string
   /** The JSON Schema of an object. A property with `sensitive: true` counts as listed in `sensitive`. */
@@ -92,6 +93,9 @@ export interface Tool extends ToolDefinition {
   callbackTimeout?: number
   /** A cancel does not abort the call, because its outcome would then be unknown. */
   finishesAfterCancel?: boolean
+  folder?: Flow['folder']
+  /** For a tool whose flow depends on its arguments. It replaces what the tool's settings say. */
+  flowOf?(input: ToolInput): Flow
   /** Checks what the JSON Schema cannot say, before anyone is asked to approve. */
   check?(input: ToolInput): Promise<Mistake[]>
   /** Any error but a `ToolRefusal` leaves open whether the call had its effect. */

@@ -9,6 +9,7 @@ import {
   ExecutorCall,
   type ExecutorOutcome,
   MAX_CLAIMED_CALLS,
+  mergeFlowSettings,
   type Output,
   quote,
   SetupError,
@@ -66,7 +67,9 @@ export async function run(options: ExecutorOptions): Promise<void> {
   }
 
   function offer(): Promise<Output<'executors.offer'>> {
-    const offered = tools.map(({ name, description, input, effect, timeout, sensitive = [] }) => ({
+    const offered = tools.map(({ name, description, input, effect, timeout, sensitive = [], ...rest }) => ({
+      // The server works these out for a built-in tool, and a 0.1.0 server refuses them.
+      ...(!rest.folder && mergeFlowSettings(rest)),
       name,
       description,
       effect,

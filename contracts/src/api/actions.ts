@@ -21,7 +21,7 @@ const Explanation = z.object({
   rule: z
     .string()
     .nullable()
-    .describe('Where the deciding rule stands in the config; null when none grants the call.'),
+    .describe('Where the deciding rule stands in the config; null when no rule decides.'),
   why: z.string(),
   approvers: z.array(z.string()).nullable(),
 })
@@ -135,6 +135,8 @@ export const actionOperations = {
       ),
       role: Role.optional().describe('The sender’s role.'),
       surface: z.string().default('api'),
+      outside: z.boolean().default(false).describe('The model has read outside text.'),
+      private: z.boolean().default(false).describe('The model has read private data.'),
     }),
     output: Explanation,
   },

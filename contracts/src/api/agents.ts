@@ -24,6 +24,8 @@ export const PolicyRule = z.object({
       input: z.record(z.string(), z.record(z.string(), z.unknown())),
       sender: z.array(z.string()).optional(),
       surface: z.array(z.string()).optional(),
+      outside: z.boolean().optional(),
+      private: z.boolean().optional(),
     })
     .nullable(),
   terms: z

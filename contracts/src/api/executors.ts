@@ -31,6 +31,9 @@ export const OfferedTool = z.strictObject({
   effect: ToolEffect.default('unsafe'),
   timeout: z.int().min(1).max(86_400_000).default(120_000).describe('Milliseconds for one try.'),
   sensitive: z.array(z.string()).default([]),
+  outside: z.boolean().optional().describe('Its results are outside text.'),
+  outbound: z.boolean().optional().describe('It can send data to a place that the model chooses.'),
+  private: z.boolean().optional().describe('With false, its results do not count as private data.'),
 })
 export type OfferedTool = z.infer<typeof OfferedTool>
 

@@ -12,6 +12,10 @@ const Shell = z.strictObject({
   sandbox: Flag.default(true).describe('Without it, a command can do all that Turnkeep’s user can.'),
   bwrap: Path.default('bwrap').describe('The bubblewrap program.'),
   network: Flag.default(false).describe('Gives commands the host’s network, private addresses included.'),
+  outside: Flag.optional().describe('Whether output is outside text. By default it is, given a network.'),
+  outbound: Flag.optional().describe(
+    'Whether a command can send data out. By default it can, given a network.',
+  ),
   readOnly: listed(Path).default([]).describe('More paths of the host that commands may read.'),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'This is no variable’s name'), Text).default({}),
   timeout: Duration.prefault('2m'),
@@ -28,8 +32,16 @@ const Destination = z
     'Write a host (wiki.internal, *.corp.example), an address or a range (10.1.0.0/16), with no scheme or port',
   )
 
+const TrustedHost = z
+  .string()
+  .refine(
+    (text) => text === '*' || HOST_NAME.test(text) || z.ipv4().safeParse(text).success,
+    'Write a host (docs.example.com, *.corp.example), with no scheme or port',
+  )
+
 const WebFetch = z.strictObject({
   allowPrivate: listed(Destination).default([]).describe('Hosts and ranges that need not be public.'),
+  trustedHosts: listed(TrustedHost).default([]).describe('Hosts to which any address may be sent unasked.'),
   maxBytes: numeric(z.int().min(1).max(16_777_216)).default(4_194_304).describe('After decompression.'),
   timeout: Duration.prefault('30s'),
 })

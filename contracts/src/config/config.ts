@@ -16,7 +16,7 @@ import { RetentionConfig } from './retention.ts'
 import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
 import { checkSignIn, SignInConfig } from './sign-in.ts'
 import { checkSurfaces, Surfaces } from './surfaces.ts'
-import { ToolConfig } from './tools.ts'
+import { ExecutorConfig, ToolConfig } from './tools.ts'
 import { Count, Duration, HttpUrl, Name, numeric } from './values.ts'
 import { checkWebhooks, Webhooks } from './webhooks.ts'
 
@@ -47,6 +47,7 @@ export const Config = z
     tools: z.record(ToolName, ToolConfig).default({}),
     builtin: BuiltinConfig.prefault({}),
     mcpServers: McpServers,
+    executors: z.record(Name, ExecutorConfig).default({}).describe('By the name of the executor’s token.'),
     workflows: z.record(Name, WorkflowConfig).default({}),
     surfaces: Surfaces,
     webhooks: Webhooks,

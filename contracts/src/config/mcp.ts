@@ -1,6 +1,6 @@
 /** An MCP server's entry, in the form that Claude Desktop, Cursor and similar clients use, plus Turnkeep's own keys. */
 import { z } from 'zod'
-import { toolSettings } from './tools.ts'
+import { flowSettings, toolSettings } from './tools.ts'
 import { Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
 
 /** Keys of other clients, which Turnkeep ignores. None of them grants a tool here. */
@@ -47,6 +47,7 @@ const Server = z
     connectTimeout: Duration.prefault('1m'),
     trustAnnotations: Flag.default(false).describe('Whether the server’s word decides a tool’s effect.'),
     logStderr: Flag.default(false),
+    ...flowSettings,
     toolSettings: z.record(z.string(), z.strictObject(toolSettings)).default({}),
   })
   .transform(({ command, url, ...server }, context) => {

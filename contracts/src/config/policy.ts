@@ -47,6 +47,8 @@ const When = z.strictObject({
   input: z.record(z.string(), Comparison).default({}).describe('By argument; a dot leads into an object.'),
   sender: listed(Who.refine((who) => who !== 'requester', 'Every sender is the requester')).optional(),
   surface: listed(z.string()).optional(),
+  outside: Flag.optional().describe('Whether the model had read outside text when it made the call.'),
+  private: Flag.optional().describe('Whether it had read private data.'),
 })
 
 const rule = {

@@ -1,6 +1,13 @@
 import { z } from 'zod'
 import { Fact, ToolEffect } from '../tool.ts'
-import { byType, Duration, Headers, HttpUrl, listed, Text } from './values.ts'
+import { byType, Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
+
+/** For one tool, or for all the tools of an MCP server or an executor. */
+export const flowSettings = {
+  outside: Flag.optional().describe('Results are outside text, which strangers can write.'),
+  outbound: Flag.optional().describe('A call can send data to a place that the model chooses.'),
+  private: Flag.optional().describe('With false, results do not count as private data.'),
+}
 
 /** What the config can say about a tool from any source. */
 export const toolSettings = {
@@ -13,6 +20,7 @@ export const toolSettings = {
   sensitive: listed(z.string())
     .optional()
     .describe('Fields of the input or the result whose values are masked.'),
+  ...flowSettings,
 }
 
 export const HttpToolConfig = z.strictObject({
@@ -40,6 +48,9 @@ const ModuleToolConfig = z.strictObject({
 /** A tool that the application gives to `startTurnkeep`. */
 export const CodeToolConfig = z.strictObject({ type: z.literal('code'), ...toolSettings })
 export type CodeToolConfig = z.infer<typeof CodeToolConfig>
+
+/** What the config says of an executor's own tools beats what the executor says. */
+export const ExecutorConfig = z.strictObject(flowSettings)
 
 export const ToolConfig = byType('tool', [HttpToolConfig, ModuleToolConfig, CodeToolConfig])
 export type ToolConfig = z.infer<typeof ToolConfig>

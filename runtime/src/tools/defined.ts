@@ -2,6 +2,7 @@
 import {
   type CodeToolConfig,
   type DefinedTool,
+  mergeFlowSettings,
   messageOf,
   notGivenInCode,
   quote,
@@ -38,6 +39,7 @@ export function configureTool(
   }
   const tool = {
     ...defined,
+    ...mergeFlowSettings(defined, config),
     name,
     effect,
     timeout,

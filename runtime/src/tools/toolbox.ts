@@ -83,8 +83,17 @@ function reportMisspellings(context: SourceContext, agent: string, tools: readon
 
 const MAX_SUMMARY_CHARS = 300
 
-function summarise({ name, description, effect, implied }: Tool, secrets: readonly string[]): ToolSummary {
-  return { name, description: redact(description, secrets).slice(0, MAX_SUMMARY_CHARS), effect, implied }
+function summarise(
+  { name, description, effect, implied, outbound }: Tool,
+  secrets: readonly string[],
+): ToolSummary {
+  return {
+    name,
+    description: redact(description, secrets).slice(0, MAX_SUMMARY_CHARS),
+    effect,
+    implied,
+    outbound,
+  }
 }
 
 export class Toolbox extends Context.Service<

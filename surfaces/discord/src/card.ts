@@ -51,7 +51,7 @@ export function drawCard(approval: Approval): { text: string; file?: ToolFile } 
   const head = `**${TITLES[status]}:** ${inline(tool)}\n\`\`\`json\n`
   const asked = `Asked by ${inline(describePrincipal(requester))} through ${inline(agent, 64)}.`
   const always = describeAlways(approval)
-  const terms = `${inline(why, 200)}${always ? `\n${inline(always, 300)}` : ''}`
+  const terms = `${inline(why, 500)}${always ? `\n${inline(always, 300)}` : ''}`
   const foot = `${asked} ${terms}\n${describeState(approval)}\n-# ${id}`
   // JSON's own escape keeps a backtick from ending the block.
   const [indented = '', compact = ''] = [2, 0].map((indent) =>

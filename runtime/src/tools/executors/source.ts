@@ -1,7 +1,10 @@
 /** Tools that run in an executor, which is another process. Each result and error is labelled with the executor's name. */
 import {
+  type Config,
   type ExecutorOutcome,
+  type FlowSettings,
   MACHINE_TOOLS,
+  mergeFlowSettings,
   type OfferedTool,
   quote,
   type Tool,
@@ -9,6 +12,7 @@ import {
   type ToolResult,
 } from '@turnkeep/contracts'
 import { DEADLINE_GRACE_MS } from '../execution.ts'
+import { flowSettingsOfShell, folderUseOf, NO_NETWORK } from '../flow.ts'
 import type { OpenSource } from '../source.ts'
 import { type ExecutorLink, PICK_UP_TIMEOUT_MS } from './link.ts'
 
@@ -23,9 +27,24 @@ function resultOf(executor: string, outcome: ExecutorOutcome): ToolResult {
   return { text: labelled(executor, `Result:\n${outcome.text}`), isError: outcome.isError, files }
 }
 
-function remoteTool(link: ExecutorLink, executor: string, offered: OfferedTool, name: string): Tool {
+/** A file tool sends nothing anywhere, so the config's `outbound` passes it by. */
+function flowSettingsOf(offered: OfferedTool, configured: FlowSettings = {}): FlowSettings {
+  if (offered.name === 'shell')
+    return flowSettingsOfShell(!offered.description.includes(NO_NETWORK), configured)
+  return folderUseOf(offered.name) ? { outside: configured.outside } : mergeFlowSettings(offered, configured)
+}
+
+function remoteTool(
+  link: ExecutorLink,
+  config: Config,
+  executor: string,
+  offered: OfferedTool,
+  name: string,
+): Tool {
   return {
     ...offered,
+    ...flowSettingsOf(offered, config.executors[executor]),
+    folder: folderUseOf(offered.name),
     name,
     // The executor keeps the tool's own deadline. This one is longer, so that a call which the executor never took
     // is reported as not run, and not as timed out.
@@ -45,6 +64,7 @@ function missingTool(executor: string, name: string, hasOffered: boolean): Tool 
     description: labelled(executor, `${why}.`),
     input: { type: 'object' },
     effect: 'read',
+    private: false,
     run: () => Promise.reject(new ToolRefusal(labelled(executor, `${why}, so nothing ran.`))),
   }
 }
@@ -66,21 +86,21 @@ function cachedByOffer(
 }
 
 /** The shell and file tools of an agent that has an `executor`. */
-export const openExecutorsMachine: OpenSource = async ({ executors: link }) => {
+export const openExecutorsMachine: OpenSource = async ({ config, executors: link }) => {
   const toolsAt = cachedByOffer(link, (executor, offered) =>
     MACHINE_TOOLS.map((name) => {
       const tool = offered?.find((each) => each.name === name)
       return tool
-        ? remoteTool(link, executor, tool, name)
+        ? remoteTool(link, config, executor, tool, name)
         : missingTool(executor, name, offered !== undefined)
     }),
   )
   return { tools: ({ workspace, executor }) => (executor ? toolsAt(workspace, executor) : []) }
 }
 
-export const openRemoteTools: OpenSource = async ({ executors: link }) => {
+export const openRemoteTools: OpenSource = async ({ config, executors: link }) => {
   const toolsAt = cachedByOffer(link, (executor, offered = []) =>
-    offered.map((tool) => remoteTool(link, executor, tool, remoteName(executor, tool.name))),
+    offered.map((tool) => remoteTool(link, config, executor, tool, remoteName(executor, tool.name))),
   )
   return {
     tools: async ({ workspace, executorTools }) =>

@@ -1,6 +1,7 @@
 import type { Tool, ToolContext, ToolEffect, ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { DEADLINE_GRACE_MS } from '../execution.ts'
+import { folderUseOf } from '../flow.ts'
 import type { OpenSource } from '../source.ts'
 import { atFile, inFolder, type OpenFolder, splitPath, withFile } from './confinement.ts'
 import { toRefusal } from './failures.ts'
@@ -27,6 +28,7 @@ function fileTool<Input extends { path: string }>(
 ): Tool {
   return {
     ...definition,
+    folder: folderUseOf(definition.name),
     input: z.toJSONSchema(input, { io: 'input' }),
     async run(given, call) {
       const parsed = input.parse(given)

@@ -4,7 +4,7 @@
 
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js'
 import type { CallToolRequest } from '@modelcontextprotocol/sdk/types.js'
-import { suggest, type Tool, type ToolEffect } from '@turnkeep/contracts'
+import { mergeFlowSettings, suggest, type Tool, type ToolEffect } from '@turnkeep/contracts'
 import { DEFAULT_TIMEOUT_MS } from '../execution.ts'
 import { redact } from '../redaction.ts'
 import { failureOf } from './failures.ts'
@@ -30,6 +30,7 @@ function toolOf(setup: ServerSetup, listed: ListedTool, name: string, call: Call
   const timeout = settings.timeout ?? config.timeout ?? DEFAULT_TIMEOUT_MS
   return {
     ...settings,
+    ...mergeFlowSettings(config, settings),
     name,
     description: redact(listed.description ?? listed.title ?? '', secrets),
     input: listed.inputSchema ?? {},

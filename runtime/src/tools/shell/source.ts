@@ -11,6 +11,7 @@ import { couldBeGranted } from '../files/boundaries.ts'
 import { FOLDER_IN_SANDBOX } from '../files/confinement.ts'
 import { codeOf } from '../files/failures.ts'
 import { openVolume } from '../files/volume.ts'
+import { flowSettingsOfShell, NO_NETWORK } from '../flow.ts'
 import type { OpenSource, SourceContext } from '../source.ts'
 import { type CommandResult, type Launch, runCommand } from './command.ts'
 import { checkExtraPaths, findBwrap, sandboxArguments } from './sandbox.ts'
@@ -92,12 +93,15 @@ export const openShellTool: OpenSource = async (context) => {
       context.alert('builtin.shell', null)
     }
   }
+  const hasNetwork = settings.network || !settings.sandbox
   const tool: Tool = {
+    ...flowSettingsOfShell(hasNetwork, settings),
+    folder: 'both',
     name: NAME,
     description:
       'Run a shell command in your folder. Only files there last from one command to the next, and background ' +
       `processes end with the command. It is killed after ${formatDuration(settings.timeout)}.` +
-      (settings.sandbox && !settings.network ? ' There is no network.' : ''),
+      (hasNetwork ? '' : ` ${NO_NETWORK}`),
     input: z.toJSONSchema(Input),
     effect: 'unsafe',
     timeout: settings.timeout + DEADLINE_GRACE_MS,

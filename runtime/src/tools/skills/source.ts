@@ -21,6 +21,8 @@ function skillRead(skills: Skill[], privatePaths: readonly string[]): Tool {
     },
     effect: 'read',
     implied: true,
+    // A skill is part of the agent's instructions.
+    private: false,
     async run({ name, path }) {
       const skill = skills.find((one) => one.name === name)
       if (skill) return readSkill(skill, typeof path === 'string' ? path : undefined, privatePaths)

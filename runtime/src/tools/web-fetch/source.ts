@@ -14,6 +14,7 @@ import { DEADLINE_GRACE_MS } from '../execution.ts'
 import { codeOf } from '../files/failures.ts'
 import type { OpenSource } from '../source.ts'
 import type { FetchOptions, Resolver } from './download.ts'
+import { flowOfFetch } from './flow.ts'
 import { isHtml, toMarkdown } from './markdown.ts'
 
 const RETRYABLE_STATUSES = [408, 429, 502, 503, 504]
@@ -46,6 +47,7 @@ export function webFetchTool(settings: WebFetchConfig, version: string, resolve:
     input: z.toJSONSchema(Input),
     effect: 'read',
     timeout: settings.timeout + DEADLINE_GRACE_MS,
+    flowOf: ({ url }) => flowOfFetch(String(url), settings.trustedHosts),
     async run(input, call) {
       const deadline = AbortSignal.timeout(settings.timeout)
       const signal = AbortSignal.any([call.signal, deadline])

@@ -22,7 +22,7 @@ function Conditions({ when }: Pick<PolicyRule, 'when'>): ReactNode {
     ...Object.entries(input).flatMap(([path, tests]) =>
       Object.entries(tests).map(([test, value]) => `${path} ${SIGNS[test] ?? test} ${exactJson(value)}`),
     ),
-    ...Object.entries(origins).map(([key, names]) => `${key}: ${names?.join(' | ')}`),
+    ...Object.entries(origins).map(([key, value]) => `${key}: ${[value].flat().join(' | ')}`),
   ]
   return <code className="wrap-anywhere text-soft text-xs">{parts.join(' & ')}</code>
 }
