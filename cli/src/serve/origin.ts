@@ -1,6 +1,6 @@
 /** Lists what the node must hide from tools: the files that a config is made of, and the variables in them. */
 import { join, resolve } from 'node:path'
-import { SetupError } from '@turnkeep/contracts'
+import { type Config, SetupError } from '@turnkeep/contracts'
 import type { NodeOptions } from '@turnkeep/gateway'
 import { parse } from 'dotenv'
 import type { LoadedConfig } from '../config/load.ts'
@@ -15,6 +15,19 @@ function variablesIn(file: string): [string, string][] {
     if (error instanceof SetupError) return []
     throw error
   }
+}
+
+/** Narrower than the rule for a config's own variables, which would also take `GIT_AUTHOR_NAME` for a secret. */
+const SECRET_VARIABLE = /(key|token|secret|password|_pass|credentials)$/i
+
+/** The operator's own tools and surfaces run in this process, so they can use secrets that the config never names. */
+function secretsOfEnvironment({ tools, surfaces }: Config): [string, string][] {
+  const entries = [...Object.values(tools), ...Object.values(surfaces)]
+  if (!entries.some(({ type }) => type === 'module' || type === 'code')) return []
+  return Object.entries(process.env).flatMap(([name, value = '']): [string, string][] => {
+    const hasPassword = URL.canParse(value) && new URL(value).password !== ''
+    return hasPassword || SECRET_VARIABLE.test(name) ? [[`${name} of the process`, value]] : []
+  })
 }
 
 export function originOf(loaded: LoadedConfig, dataDir: string): NonNullable<NodeOptions['origin']> {
@@ -32,6 +45,7 @@ export function originOf(loaded: LoadedConfig, dataDir: string): NonNullable<Nod
     variables: Object.fromEntries([
       ...substituted.map(({ name, value }) => [name, value]),
       ...serverVariables,
+      ...secretsOfEnvironment(config),
     ]),
   }
 }
