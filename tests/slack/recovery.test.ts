@@ -131,4 +131,15 @@ describe.runIf(hasPostgres).concurrent('after a process ends', () => {
     await shows(slack, 'DUNEW', 're: first ever')
     expect(model.calls).toHaveLength(2)
   })
+
+  test('the DMs that it knows leave the room for a first DM', async (context) => {
+    const { slack, join } = await ownSlack(context, { catchUp: { places: 1 } })
+    await (await join()).stop()
+    for (const user of ['UOLD', 'UNEW']) {
+      slack.write('first ever', { user, channel: `D${user}` })
+      const node = await join()
+      await shows(slack, `D${user}`, 're: first ever')
+      await node.stop()
+    }
+  })
 })

@@ -66,6 +66,23 @@ describe.runIf(hasPostgres)('listening to a surface', () => {
     ])
   })
 
+  test('a gap with more places in use than it fetches raises an alert', async (context) => {
+    const { platform, cluster } = await setUp(context, { catchUp: { places: 2 } })
+    const { api } = await cluster.join()
+    async function alertsAfterGap(...newPlaces: string[]) {
+      for (const channel of newPlaces) await platform.at(api).say('hello', { channel })
+      const missed = platform.write('missed')
+      await platform.at(api).catchUp()
+      await platform.textsAt(missed.address)
+      return (await api.ok('GET', '/alerts')).items
+    }
+    await health(api, 'ok')
+    for (const channel of ['D-1', 'D-2', 'D-3']) await platform.at(api).say('long ago', { channel })
+    await cluster.sql(`update turnkeep.places set updated_at = now() - interval '2 days'`)
+    expect(await alertsAfterGap('D-4', 'D-5')).toEqual([])
+    expect(await alertsAfterGap('D-6')).toMatchObject([{ kind: 'surface', target: 'chat gap' }])
+  })
+
   test('a surface that cannot connect says why and is tried again, while the rest runs on', async (context) => {
     const { platform, cluster } = await setUp(context)
     const mend = platform.fault(

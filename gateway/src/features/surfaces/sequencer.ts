@@ -53,7 +53,17 @@ export interface Sequencer {
   problem(): string | undefined
 }
 
-const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: OpenedSurface) {
+function alertOfGap({ name, ref, settings }: OpenedSurface): Effect.Effect<void, StoreError, Services> {
+  const { messages, places, within } = settings.catchUp
+  const detail = `After a gap, ${quote(name)} may have left messages unanswered: it fetches ${messages} for each of ${places} places, up to ${formatDuration(within)} old.`
+  return query((db) =>
+    raiseAlert(db, { workspaceId: ref.workspaceId, kind: 'surface', target: `${name} gap`, detail }),
+  )
+}
+
+const findGaps = Effect.fnUntraced(function* (opened: OpenedSurface) {
+  const { name, ref, surface, settings } = opened
+  const { places: limit } = settings.catchUp
   const listener = yield* query((db) => findListener(db, ref))
   if (!listener) return []
   const oldest = Date.now() - settings.catchUp.within
@@ -61,8 +71,10 @@ const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: 
   const listed = settings.allow.channels
     .filter((channel) => channel !== '*')
     .map((channel): Gap => ({ channel, since, mayBeOld: since.getTime() < oldest }))
-  const known = (yield* query((db) => recentPlaces(db, ref, settings.catchUp.places)))
-    .filter(({ isDirect, channel }) => isDirect || isListed(settings.allow.channels, channel))
+  const isAdmitted = ({ isDirect, channel }: Place & { isDirect: boolean }): boolean =>
+    isDirect || isListed(settings.allow.channels, channel)
+  const known = (yield* query((db) => recentPlaces(db, ref, limit)))
+    .filter(isAdmitted)
     .map(({ channel, thread, cursor, updatedAt }): Gap => {
       const from = cursor === null ? { since } : { after: cursor }
       return {
@@ -77,16 +89,25 @@ const findGaps = Effect.fnUntraced(function* ({ name, ref, surface, settings }: 
       Effect.as(Effect.logWarning('Could not look for new places', { surface: name, reason }), undefined),
     ),
   )
+  const covered = new Set([...listed, ...known].map(addressOf))
+  const isLeftOut = (place: Place & { isDirect: boolean }): boolean =>
+    isAdmitted(place) && !covered.has(addressOf(place))
   const unknown = (active ?? [])
-    .filter(({ isDirect, channel }) => isDirect || isListed(settings.allow.channels, channel))
-    .slice(0, settings.catchUp.places)
+    .filter(isLeftOut)
+    .slice(0, limit)
     .map(({ channel, thread }): Gap => ({ channel, thread, since, mayBeOld: since.getTime() < oldest }))
+  for (const gap of unknown) covered.add(addressOf(gap))
+
+  // Every busy team has more known places than the limit, so one that has long been quiet is no reason for an alert.
+  const withNextKnown = yield* query((db) => recentPlaces(db, ref, limit + 1))
+  const inUse = withNextKnown.filter(({ updatedAt }) => +updatedAt > +since - settings.catchUp.within)
+  if ([...(active ?? []), ...inUse].some(isLeftOut)) yield* alertOfGap(opened)
   // If a place is listed twice, the later entry wins.
   return [...listed, ...unknown, ...known]
 })
 
 export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequencer {
-  const { name, ref, surface, settings } = opened
+  const { name, surface, settings } = opened
   const { within, messages: limit } = settings.catchUp
   const [conversationQueue, placeQueue] = [createKeyedQueue(), createKeyedQueue()]
   const gaps = new Map<string, Gap>()
@@ -122,11 +143,7 @@ export function createSequencer(opened: OpenedSurface, receiver: Receiver): Sequ
           gaps.set(addressOf(reply), { ...reply, after: message.id, mayBeOld })
       }
     }
-    if (skipped === 0 && found.length < limit) return
-    const detail = `After a gap, ${quote(name)} may have left messages unanswered: it fetches ${limit} for each place, up to ${formatDuration(within)} old.`
-    yield* query((db) =>
-      raiseAlert(db, { workspaceId: ref.workspaceId, kind: 'surface', target: `${name} gap`, detail }),
-    )
+    if (skipped > 0 || found.length >= limit) yield* alertOfGap(opened)
   })
 
   /** Fetches one place's gap. A failure is recorded for a retry, and does not delay new messages. */
