@@ -343,6 +343,12 @@ CREATE TABLE turnkeep.listeners (
     created_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
+CREATE TABLE turnkeep.message_stops (
+    conversation_id uuid NOT NULL,
+    workspace_id text NOT NULL,
+    source_id text NOT NULL
+);
+
 CREATE TABLE turnkeep.migrations (
     version integer NOT NULL,
     at timestamp with time zone DEFAULT now() NOT NULL
@@ -409,6 +415,14 @@ CREATE TABLE turnkeep.postings (
     length integer NOT NULL,
     times integer NOT NULL,
     term text NOT NULL COLLATE pg_catalog."C"
+);
+
+CREATE TABLE turnkeep.root_turns (
+    day date NOT NULL,
+    root_id uuid NOT NULL,
+    workspace_id text NOT NULL,
+    turns integer NOT NULL,
+    told boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE turnkeep.schedule_runs (
@@ -538,6 +552,13 @@ CREATE TABLE turnkeep.tokens (
     minted_by jsonb,
     minted_with uuid,
     claims jsonb
+);
+
+CREATE TABLE turnkeep.turn_stops (
+    turn_id uuid NOT NULL,
+    workspace_id text NOT NULL,
+    reason text NOT NULL,
+    stopped_by jsonb NOT NULL
 );
 
 CREATE TABLE turnkeep.turns (
@@ -754,6 +775,9 @@ ALTER TABLE ONLY turnkeep.items
 ALTER TABLE ONLY turnkeep.listeners
     ADD CONSTRAINT listeners_pkey PRIMARY KEY (workspace_id, surface);
 
+ALTER TABLE ONLY turnkeep.message_stops
+    ADD CONSTRAINT message_stops_pkey PRIMARY KEY (conversation_id, source_id);
+
 ALTER TABLE ONLY turnkeep.migrations
     ADD CONSTRAINT migrations_pkey PRIMARY KEY (version);
 
@@ -774,6 +798,9 @@ ALTER TABLE ONLY turnkeep.people
 
 ALTER TABLE ONLY turnkeep.places
     ADD CONSTRAINT places_pkey PRIMARY KEY (workspace_id, surface, channel, thread);
+
+ALTER TABLE ONLY turnkeep.root_turns
+    ADD CONSTRAINT root_turns_pkey PRIMARY KEY (day, root_id);
 
 ALTER TABLE ONLY turnkeep.schedule_runs
     ADD CONSTRAINT schedule_runs_pkey PRIMARY KEY (id);
@@ -810,6 +837,9 @@ ALTER TABLE ONLY turnkeep.tokens
 
 ALTER TABLE ONLY turnkeep.tokens
     ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY turnkeep.turn_stops
+    ADD CONSTRAINT turn_stops_pkey PRIMARY KEY (turn_id);
 
 ALTER TABLE ONLY turnkeep.turns
     ADD CONSTRAINT turns_conversation_id_first_seq_key UNIQUE (conversation_id, first_seq);
@@ -1048,6 +1078,9 @@ ALTER TABLE ONLY turnkeep.items
 ALTER TABLE ONLY turnkeep.listeners
     ADD CONSTRAINT listeners_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
 
+ALTER TABLE ONLY turnkeep.message_stops
+    ADD CONSTRAINT message_stops_conversation_id_workspace_id_fkey FOREIGN KEY (conversation_id, workspace_id) REFERENCES turnkeep.conversations(id, workspace_id);
+
 ALTER TABLE ONLY turnkeep.pairings
     ADD CONSTRAINT pairings_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
 
@@ -1095,6 +1128,9 @@ ALTER TABLE ONLY turnkeep.tokens
 
 ALTER TABLE ONLY turnkeep.tokens
     ADD CONSTRAINT tokens_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
+
+ALTER TABLE ONLY turnkeep.turn_stops
+    ADD CONSTRAINT turn_stops_turn_id_fkey FOREIGN KEY (turn_id) REFERENCES turnkeep.turns(id);
 
 ALTER TABLE ONLY turnkeep.turns
     ADD CONSTRAINT turns_conversation_id_workspace_id_fkey FOREIGN KEY (conversation_id, workspace_id) REFERENCES turnkeep.conversations(id, workspace_id);

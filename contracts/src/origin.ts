@@ -6,7 +6,12 @@ export const Origin = z.discriminatedUnion('kind', [
   /** Nothing but the sender waits: a person, an application, a webhook or the board. */
   z.object({ kind: z.literal('message') }),
   /** An earlier turn of the same conversation: its background child's result, its handoff or its follow-up. */
-  z.object({ kind: z.literal('continuation'), cause: z.enum(['child', 'handoff', 'follow-up']) }),
+  z.object({
+    kind: z.literal('continuation'),
+    cause: z.enum(['child', 'handoff', 'follow-up']),
+    /** That earlier turn. Format 1 does not have it. */
+    turnId: z.uuid().optional(),
+  }),
   /** A call of the parent turn. With `waits: false`, the outcome reaches the parent's conversation as a message. */
   z.object({ kind: z.literal('delegation'), actionId: z.string(), waits: z.boolean() }),
   /** One run of a task on the board. Runs are numbered from 1. */
@@ -19,12 +24,22 @@ export type Origin = z.infer<typeof Origin>
 export const Lineage = z.object({
   /** The turns that it was delegated by, from the top down. Cancelling any of them cancels it. */
   ancestors: z.array(z.object({ turnId: z.uuid(), conversationId: z.uuid() })),
-  /** The turn whose budget it draws on, and that turn's agent. When it is left out, the turn pays for itself. */
-  payer: z.object({ turnId: z.uuid(), agent: z.string() }).optional(),
+  /**
+   * The first turn of the message, firing or delivery that it descends from, and that turn's agent. It shares that
+   * turn's budget and limit on turns. When this is left out, the turn is such a first turn itself.
+   */
+  root: z.object({ turnId: z.uuid(), agent: z.string() }).optional(),
+  /** A background child's result started it, or a follow-up or handoff from such a turn did. */
+  followsChildResult: z.boolean().optional(),
   /** How many turns lie between this one and the last message that a person or a program sent. */
   hops: z.int(),
 })
 export type Lineage = z.infer<typeof Lineage>
+
+/** The id that names a turn's root. */
+export function rootIdOf({ id, lineage }: { id: string; lineage: Lineage }): string {
+  return lineage.root?.turnId ?? id
+}
 
 export const NO_LINEAGE: Lineage = { ancestors: [], hops: 0 }
 

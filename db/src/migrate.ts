@@ -13,6 +13,7 @@ import { connectors } from './migrations/0010-connectors.ts'
 import { executors } from './migrations/0011-executors.ts'
 import { configs } from './migrations/0012-configs.ts'
 import { tokenOrigins } from './migrations/0013-token-origins.ts'
+import { stops } from './migrations/0014-stops.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -29,6 +30,7 @@ export const migrations: readonly string[] = [
   executors,
   configs,
   tokenOrigins,
+  stops,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

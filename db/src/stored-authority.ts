@@ -14,7 +14,8 @@ export interface StoredAuthority {
     surface?: string | undefined
     origin?: StoredOrigin | undefined
     ancestors?: Lineage['ancestors'] | undefined
-    payer?: Lineage['payer']
+    payer?: Lineage['root']
+    followsChildResult?: boolean | undefined
     hops?: number | undefined
     call?: GivenCall | undefined
   }
@@ -22,7 +23,11 @@ export interface StoredAuthority {
 
 type StoredOrigin =
   | { kind: 'delegate' | 'delegate-later' | 'task' | 'schedule' | 'heartbeat'; id: string }
-  | { kind: 'continuation'; id: Extract<Origin, { kind: 'continuation' }>['cause'] }
+  | {
+      kind: 'continuation'
+      id: Extract<Origin, { kind: 'continuation' }>['cause']
+      turnId?: string | undefined
+    }
 
 /** What a later turn inherits from whoever made a schedule, a task or a signal. */
 export interface Maker {
@@ -43,7 +48,7 @@ function encodeOrigin(origin: Origin): StoredOrigin | undefined {
     case 'message':
       return undefined
     case 'continuation':
-      return { kind: 'continuation', id: origin.cause }
+      return { kind: 'continuation', id: origin.cause, turnId: origin.turnId }
     case 'delegation':
       return { kind: origin.waits ? 'delegate' : 'delegate-later', id: origin.actionId }
     case 'task':
@@ -59,7 +64,7 @@ function decodeOrigin(stored: StoredOrigin | undefined): Origin {
     case undefined:
       return { kind: 'message' }
     case 'continuation':
-      return { kind: 'continuation', cause: stored.id }
+      return { kind: 'continuation', cause: stored.id, turnId: stored.turnId }
     case 'delegate':
     case 'delegate-later':
       return { kind: 'delegation', actionId: stored.id, waits: stored.kind === 'delegate' }
@@ -83,7 +88,8 @@ export function encodeTerms<T extends GivenTerms>(value: T): Omit<T, keyof TurnT
     surface: policySurface,
     origin: origin && encodeOrigin(origin),
     ancestors: lineage.ancestors.length > 0 ? lineage.ancestors : undefined,
-    payer: lineage.payer,
+    payer: lineage.root,
+    followsChildResult: lineage.followsChildResult,
     hops: lineage.hops || undefined,
     call: givenCall,
   }
@@ -92,9 +98,17 @@ export function encodeTerms<T extends GivenTerms>(value: T): Omit<T, keyof TurnT
 
 export function decodeMaker<T extends StoredAuthority>(row: T): Omit<T, keyof StoredAuthority> & Maker {
   const { principal, tokenId, mandate, ...rest } = row
-  const { agents = null, tools = [], surface, ancestors = [], payer, hops = 0 } = mandate
+  const {
+    agents = null,
+    tools = [],
+    surface,
+    ancestors = [],
+    payer: root,
+    followsChildResult,
+    hops = 0,
+  } = mandate
   const authority = { principal, tokenId, agents, toolLists: tools, policySurface: surface }
-  return { ...rest, authority, lineage: { ancestors, payer, hops } }
+  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops } }
 }
 
 export function decodeTerms<T extends StoredAuthority>(row: T): Omit<T, keyof StoredAuthority> & TurnTerms {

@@ -7,6 +7,7 @@ import type {
   Audience,
   AuditEntry,
   ContextReport,
+  EventData,
   EventType,
   Evidence,
   Frame,
@@ -173,6 +174,13 @@ export interface Tables
     createdAt: Generated<Date>
     endedAt: Date | null
   }
+  turnStops: {
+    turnId: string
+    workspaceId: string
+    reason: EventData<'turn.cancelled'>['reason']
+    stoppedBy: Principal
+  }
+  messageStops: { conversationId: string; workspaceId: string; sourceId: string }
   envelopes: {
     workspaceId: string
     conversationId: string

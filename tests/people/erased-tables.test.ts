@@ -26,10 +26,13 @@ const EXEMPT = {
     'arrivals',
     'calls',
     'heard',
+    'message_stops',
     'places',
+    'root_turns',
     'sessions',
     'spending',
     'tickets',
+    'turn_stops',
   ],
   'It is about the system’s own state.': ['alerts', 'executors', 'hold', 'listeners', 'migrations', 'nodes'],
 }

@@ -17,6 +17,7 @@ export const Alert = z.object({
     'schedule_stopped',
     'surface',
     'turn_crashed',
+    'turn_limit',
     'tool_source',
     'work_blocked',
   ]),

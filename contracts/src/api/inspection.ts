@@ -78,7 +78,7 @@ export const Timeline = z.object({
     .describe('Its first 20, each cut to 10,000 characters.'),
   spans: z.array(Span).describe('In the order in which they began.'),
   spent: Spent,
-  spentForIt: Spent.describe('By children and tasks that draw on this turn’s budget.'),
+  spentForIt: Spent.describe('By the children, tasks and later turns that draw on this turn’s budget.'),
 })
 export type Timeline = z.infer<typeof Timeline>
 

@@ -8,9 +8,14 @@ const Cost = numeric(z.number().positive())
 export const DailyBudget = z.strictObject({ tokensPerDay: Count.optional(), costPerDay: Cost.optional() })
 export type DailyBudget = z.infer<typeof DailyBudget>
 
+export const DEFAULT_TURNS_PER_ROOT = 100
+
 export const AgentBudget = DailyBudget.extend({
   tokensPerTurn: Count.optional(),
   costPerTurn: Cost.optional(),
+  turnsPerRoot: Count.default(DEFAULT_TURNS_PER_ROOT).describe(
+    'Turns that one message, firing or delivery may start in a day, with all that its model sets going.',
+  ),
 })
 
 export const WorkspaceConfig = z.strictObject({

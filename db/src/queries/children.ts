@@ -12,15 +12,6 @@ export async function childTurns(tx: Sql, { id: parentId, workspaceId }: Ref): P
   return rows.map(decodeTerms)
 }
 
-/** Takes no lock, since only a cancel that has already committed has to be seen. */
-export async function isAnyCancelled(tx: Sql, workspaceId: string, turnIds: string[]): Promise<boolean> {
-  const query = tx
-    .selectFrom('turns')
-    .select('id')
-    .where((where) => where.and({ workspaceId, status: 'cancelled' }))
-  return (await query.where(sql<SqlBool>`id = any(${turnIds})`).executeTakeFirst()) !== undefined
-}
-
 export type BackgroundChild = Pick<Row<'turns'>, 'id' | 'conversationId' | 'principal' | 'parentId'>
 
 /** The open turns of a conversation's children that were delegated with `wait: false`. It locks none of them. */

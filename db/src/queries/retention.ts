@@ -6,6 +6,7 @@ import { type RawBuilder, sql } from 'kysely'
 import { asQueryable, type ForeignKey, readForeignKeys } from '../catalogue.ts'
 import { notifyChanged } from '../changes.ts'
 import type { Sql } from '../tables.ts'
+import { today } from './calls.ts'
 
 const BATCH_ROWS = 1000
 
@@ -89,6 +90,9 @@ export const deletionsForWork = (ageMs: number): Deletion[] => [
     50,
   ),
 ]
+
+/** A root's count of turns matters only on its own day. */
+export const deletionsForRootCounts: Deletion[] = [deletion('turnkeep.root_turns', sql`day < ${today}`)]
 
 export const deletionsForAudit = (ageMs: number): Deletion[] => [
   deletion('turnkeep.audit', sql`created_at < ${cutoff(ageMs)}`),

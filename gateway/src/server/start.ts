@@ -24,7 +24,8 @@ import { query, Store } from '../core/database/store.ts'
 import { TranscriptWatch } from '../core/feed/transcript-watch.ts'
 import { Hints } from '../core/hints/hints.ts'
 import { Hooks } from '../core/hooks.ts'
-import { intakeJob } from '../core/intake/continuation.ts'
+import { reportTurnLimit } from '../core/intake/allowance.ts'
+import { continueLater } from '../core/intake/continuation.ts'
 import { Intake } from '../core/intake/intake.ts'
 import { startJobRunners } from '../core/jobs/runner.ts'
 import { logTo } from '../core/node/logging.ts'
@@ -35,8 +36,8 @@ import type { LoadedConfig } from '../core/node/reloads.ts'
 import { Reloads } from '../core/node/reloads.ts'
 import { Workload } from '../core/node/workload.ts'
 import { Histories } from '../core/transcript/histories.ts'
-import { cancelTurn } from '../core/turns/cancel.ts'
 import { startRecovery } from '../core/turns/recovery.ts'
+import { cancelTurn } from '../core/turns/stops.ts'
 import { createLink } from '../features/sessions/opening.ts'
 import type { Connectors } from '../features/surfaces/opening.ts'
 import { SurfaceConnectors } from '../features/surfaces/surfaces.ts'
@@ -79,7 +80,7 @@ export interface RunningNode {
   stop(): Promise<void>
 }
 
-const jobs = [cancelTurn, intakeJob, ...features.flatMap(({ jobs = [] }) => jobs)]
+const jobs = [cancelTurn, continueLater, reportTurnLimit, ...features.flatMap(({ jobs = [] }) => jobs)]
 const hooks = [closeOpenActions, ...features.flatMap(({ hooks = [] }) => hooks)]
 
 type BaseServices = NodeServices | Reloads | Membership | Workload | GatewayTools

@@ -1,12 +1,13 @@
 /** The last gate before a tool runs. The action's start is committed here, so that no effect goes unrecorded. */
 import type { Config, Principal } from '@turnkeep/contracts'
 import type { ActionRow, TurnRow } from '@turnkeep/db'
-import { findPause, hashJson, isAnyCancelled, updateAction } from '@turnkeep/db'
+import { findPause, hashJson, updateAction } from '@turnkeep/db'
 import type { ActionState, Admission } from '@turnkeep/runtime'
 import { findLapseOfTurn } from '../../access/standing.ts'
 import type { Hook } from '../hooks.ts'
 import { defineHook } from '../hooks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
+import { findStopAbove } from '../turns/stops.ts'
 import { stopAction } from './ending.ts'
 
 export interface ActionStart extends Admission {
@@ -46,10 +47,6 @@ async function whyDenied(
     return lapse === 'agentRemoved'
       ? 'this agent is no longer in the config.'
       : 'whoever asked for this no longer has access.'
-  // The job that cancels a child takes a moment, and no tool may start in that moment.
-  const ancestorIds = turn.lineage.ancestors.map(({ turnId }) => turnId)
-  if (ancestorIds.length > 0 && (await isAnyCancelled(db, turn.workspaceId, ancestorIds)))
-    return 'the work that this is for was cancelled.'
   if (action.digest !== null && action.digest !== digest)
     return 'a change of config has changed its arguments.'
   const startedInEarlierAttempt = action.tries > 0 && action.attempt !== turn.attempt
@@ -68,10 +65,16 @@ export async function admitAction(
   if (action.endedAt !== null) return 'ended'
   if (action.status === 'waiting') return 'waiting'
   const digest = hashJson([action.tool, start.input])
-  const [pause, denial] = await Promise.all([
+  const [stop, pause, denial] = await Promise.all([
+    findStopAbove(conversation.db, turn),
     findPause(conversation.db, conversation.row),
     whyDenied(conversation, turn, action, start, digest),
   ])
+  if (stop) {
+    // Cancelling the turn ends all its open actions.
+    await conversation.move(turn, stop)
+    return 'ended'
+  }
   // This write repeats a first start that committed before the pause. Stopping it now would leave its outcome unknown.
   const isRepeatedStart = action.attempt === turn.attempt && action.tries === 0
   if (pause && !isRepeatedStart) return 'waiting'

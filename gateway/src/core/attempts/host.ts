@@ -30,7 +30,8 @@ import type { Histories } from '../transcript/histories.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { createActionPort, requestActions } from './action-port.ts'
 import { openDrafts } from './drafts.ts'
-import { confirmAuthority, takeInput } from './take-input.ts'
+import { unlessHindered } from './hindrances.ts'
+import { takeInput } from './take-input.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
 export type HostServices = NodeServices | Histories | GatewayTools
@@ -40,7 +41,10 @@ export const contextRecalling: Hook<
   (turn: ClaimedTurn, text: string) => Effect.Effect<Partial<Recalled>, StoreError, NodeServices>
 > = defineHook()
 
-/** Runs before each model call. A listener can refuse the call or limit its output, and is told what it used. */
+/**
+ * Runs before each model call. A listener can refuse the call or limit its output, and is told what it used. The write
+ * in which it records the call is the call's start: `writer` fails it if the turn was stopped, paused or lost its access.
+ */
 export const modelCallStarting: Hook<
   (writer: TurnWriter, plan: CallPlan) => Effect.Effect<Reservation, TurnLost | OverBudget, NodeServices>
 > = defineHook()
@@ -164,22 +168,15 @@ export const createHost = Effect.fnUntraced(function* (
   const { turn: claimed, write } = writer
   const { workspaceId } = claimed
   const withServices = Effect.provideContext(yield* Effect.context<HostServices>())
-  let modelCallsInStep = 0
+  const active = yield* ActiveConfig
   return {
-    turn: describeTurn(claimed, agent, yield* ActiveConfig),
+    turn: describeTurn(claimed, agent, active),
     openDraft: yield* openDrafts(claimed),
     ...(yield* createActionPort(writer, agent)),
     shield,
-    takeInput(types) {
-      modelCallsInStep = 0
-      return withServices(takeInput(writer, types))
-    },
+    takeInput: (types) => withServices(takeInput(writer, types)),
     recall: (text) => withServices(recallContext(claimed, text)),
-    reserve: Effect.fnUntraced(function* (plan) {
-      // `takeInput` has just checked the authority for the step's first call.
-      if (modelCallsInStep++ > 0) yield* confirmAuthority(writer)
-      return yield* reserveModelCall(writer, plan)
-    }, withServices),
+    reserve: (plan) => withServices(reserveModelCall(unlessHindered(writer, active), plan)),
     diagnose: (data) => diagnose(writer, data),
     readArtifact: (id) =>
       query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()).pipe(

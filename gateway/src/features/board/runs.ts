@@ -8,7 +8,8 @@ import { quote } from '@turnkeep/contracts'
 import type { TaskRow } from '@turnkeep/db'
 import { Refusal, refuse } from '../../access/refusal.ts'
 import { findLapse } from '../../access/standing.ts'
-import { cancelTurn } from '../../core/turns/cancel.ts'
+import { takeTurnFromRoot } from '../../core/intake/allowance.ts'
+import { stopTurn } from '../../core/turns/stops.ts'
 import type { Child } from '../children/open-child.ts'
 import { openChild } from '../children/open-child.ts'
 import type { Actor } from './actor.ts'
@@ -28,6 +29,10 @@ async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run'
   if (lapse === 'agentRemoved')
     throw refuse('unknown_agent', `The agent ${quote(agent)} is no longer in the config.`)
   if (lapse) throw refuse('forbidden', 'Whoever asked for this no longer has access.')
+
+  // The config lays out a workflow's steps, so however many there are, they do not use up their root's turns.
+  const overLimit = task.step ? undefined : await takeTurnFromRoot(tx, workspaceId, lineage, config)
+  if (overLimit) throw refuse('conflict', `It did not start, because ${overLimit}.`)
 
   const call = toolCallOf(locked, task)
   const run = task.runs + 1
@@ -67,7 +72,7 @@ export async function stopRun(
   { authority: { principal } }: Actor,
 ): Promise<void> {
   if (status !== 'running' || !run) return
-  await cancelTurn.send(tx, workspaceId, {
+  await stopTurn(tx, workspaceId, {
     id: run.turnId,
     conversationId: run.conversationId,
     reason: 'requested',

@@ -23,7 +23,7 @@ import { z } from 'zod'
 import { notFound, refuse } from '../../access/refusal.ts'
 import { workVisibleIn } from '../../access/visibility.ts'
 import type { Transaction } from '../../core/database/store.ts'
-import { continuationOf, intakeJob } from '../../core/intake/continuation.ts'
+import { continuationOf, continueLater } from '../../core/intake/continuation.ts'
 import { delayOf } from '../../core/jobs/delay.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { isClosed } from './locked-item.ts'
@@ -39,7 +39,7 @@ export function wakeConversation(
   source: { name: string; id: string },
   text: string,
 ): Promise<void> {
-  return intakeJob.send(
+  return continueLater.send(
     tx,
     destination.workspaceId,
     encodeEnvelope(continuationOf({ ...destination, ...maker }, source, text)),

@@ -4,6 +4,7 @@ import {
   type Config,
   MAX_TASKS,
   type NewTask,
+  NO_LINEAGE,
   quote,
   suggest,
   type TaskChange,
@@ -183,8 +184,11 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
       detail: detail || (change.reason ?? ''),
       actor: actor.authority.principal,
     })
+  const { maker = task.maker } = plan || {}
+  // A run that a person or a program asks for is a root of its own, so it starts even if the task's root has run out.
+  const asOwnRoot = change.status === 'ready' && !actor.from && { maker: { ...maker, lineage: NO_LINEAGE } }
   await stopRun(locked, task, actor)
-  await locked.setTask(task, { ...plan, ...statusPatch(change) }, actor)
+  await locked.setTask(task, { ...plan, ...asOwnRoot, ...statusPatch(change) }, actor)
 }
 
 /**

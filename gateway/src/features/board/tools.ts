@@ -30,6 +30,7 @@ import {
   refusalAsResult,
 } from '../../core/actions/gateway-tool.ts'
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { findStopAbove } from '../../core/turns/stops.ts'
 import { type Actor, makerOf } from './actor.ts'
 import { closeItem, createItem, editItem, reviseItem } from './items.ts'
 import type { Edit } from './locked-item.ts'
@@ -40,19 +41,17 @@ import { readItem, toChange, toSignal } from './views.ts'
 
 const MAX_LISTED_ENTRIES = 30
 
-/** The actor for a tool call. Its tasks draw on the turn's budget, as children do, but they outlive the turn. */
+/** The actor for a tool call. Its tasks have the turn's root, as children do, but they outlive the turn. */
 export function actorOfToolCall({ conversation: { row }, turn }: GatewayToolCall): Actor {
   const { workspaceId, audience, issuer, agent } = row
   const { route } = turn
-  const { hops, payer = { turnId: turn.id, agent } } = turn.lineage
-  if (hops >= MAX_HOPS)
+  if (turn.lineage.hops >= MAX_HOPS)
     throw refuse(
       'conflict',
       `This is the last of ${MAX_HOPS} turns that nobody asked for. Report where things stand.`,
     )
   const from = { conversationId: row.id, agent, route }
-  const { authority, lineage } = inheritedFrom(turn)
-  return { workspaceId, audience, issuer, from, authority, lineage: { ...lineage, payer } }
+  return { workspaceId, audience, issuer, from, ...inheritedFrom(turn, agent) }
 }
 
 /** Gives the model the result as JSON, or the refusal. */
@@ -102,9 +101,13 @@ function editingTool<Input extends z.ZodObject>(
         'forbidden',
         'This item has a wider audience than this conversation, so it cannot be changed from here.',
       )
-    const unlessStopped: typeof edit = (locked, ...rest) => {
-      const isStopped = locked.tasks.some((task) => task.run?.turnId === turn.id && task.status !== 'running')
-      if (isStopped) throw refuse('conflict', 'This run was stopped, and its task is no longer yours.')
+    // A stop may have committed while this call waited for the board's lock. Tasks that it added now would escape that stop.
+    const unlessStopped: typeof edit = async (locked, ...rest) => {
+      const isTaskTaken = locked.tasks.some(
+        (task) => task.run?.turnId === turn.id && task.status !== 'running',
+      )
+      if (isTaskTaken || (await findStopAbove(conversation.db, turn)))
+        throw refuse('conflict', 'This run was stopped, and its task is no longer yours.')
       return edit(locked, ...rest)
     }
     await editItem(conversation, config, actorOfToolCall(call), item.id, unlessStopped, fields.parse(input))

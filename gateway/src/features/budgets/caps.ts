@@ -1,11 +1,13 @@
 /** Works out which caps apply to a model call, what the call costs, and how many output tokens the caps leave it. */
-import type { Principal } from '@turnkeep/contracts'
+import type { AgentConfig, Principal } from '@turnkeep/contracts'
 import { type Config, findAgent, type Price, principalId, type Usage } from '@turnkeep/contracts'
 import type { Spend } from '@turnkeep/db'
 
 export interface Cap {
   /** `turn` for the cap on one turn. Otherwise the key of a daily sum: `workspace`, `agent:NAME` or a person's id. */
   scope: string
+  /** For the cap on one turn, if it is an earlier turn's: the id of that turn, which is the first of the root. */
+  sharedWith?: string
   /** The subject of the message "… is used up." */
   label: string
   tokens: number | undefined
@@ -21,7 +23,7 @@ export function capsOf(
   config: Config,
   { workspaceId, agent, principal }: { workspaceId: string; agent: string; principal: Principal },
 ): Cap[] {
-  const agentBudget = findAgent(config, agent)?.budget ?? {}
+  const agentBudget: Partial<AgentConfig['budget']> = findAgent(config, agent)?.budget ?? {}
   const { budget, personBudget } = config.workspaces[workspaceId] ?? {}
   const daily = (scope: string, label: string, limits = budget): Cap => ({
     scope,

@@ -31,20 +31,20 @@ const whileOthersReserve = Schedule.min([
   Schedule.spaced('1 second'),
 ]).pipe(Schedule.upTo({ duration: '20 seconds' }))
 
-/**
- * Delegated work counts against the caps of the turn and agent that delegated it, and against its own agent's daily
- * cap.
- */
+/** A turn counts against the caps of its root's first turn and agent. If its own agent is another, it has those caps too. */
 function capsOfTurn(
   config: Config,
-  { workspaceId, agent, authority: { principal }, lineage: { payer } }: ClaimedTurn,
+  { workspaceId, agent, authority: { principal }, lineage: { root } }: ClaimedTurn,
 ): Cap[] {
   const ownCaps = capsOf(config, { workspaceId, agent, principal })
-  if (!payer || payer.agent === agent) return ownCaps
-  return [
-    ...capsOf(config, { workspaceId, agent: payer.agent, principal }),
-    ...ownCaps.filter(({ scope }) => scope.startsWith('agent:')),
-  ]
+  if (!root) return ownCaps
+  const rootCaps = capsOf(config, { workspaceId, agent: root.agent, principal }).map((cap) =>
+    cap.scope === 'turn'
+      ? { ...cap, label: 'The budget for one turn and all that it sets going', sharedWith: root.turnId }
+      : cap,
+  )
+  const isOfAgent = ({ scope }: Cap): boolean => scope === 'turn' || scope.startsWith('agent:')
+  return root.agent === agent ? rootCaps : [...rootCaps, ...ownCaps.filter(isOfAgent)]
 }
 
 /**

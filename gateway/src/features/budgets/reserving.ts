@@ -79,10 +79,10 @@ export async function reserve(
   const { id, price } = request
   const [scopes, caps] = [dailyScopesOf(request.caps), request.caps.filter(isCapped)]
 
-  const payerId = turn.lineage.payer?.turnId ?? null
-  const spentByTurn = caps.some(({ scope }) => scope === 'turn')
-    ? await lockPayer(db, workspaceId, payerId ?? turnId)
-    : undefined
+  const payerId = turn.lineage.root?.turnId ?? null
+  const spentUnderTurnCap = new Map<Cap, Spend>()
+  for (const cap of caps.filter((each) => !isDaily(each)))
+    spentUnderTurnCap.set(cap, await lockPayer(db, workspaceId, cap.sharedWith ?? turnId))
   const dailyCaps = caps.filter(isDaily)
   const isFarFromCaps = dailyCaps.every((cap) => fitsWholeCall(unlockedSums, cap, plan, price))
   if (!isFarFromCaps) await openSums(buffered, workspaceId, dailyScopesOf(caps))
@@ -90,8 +90,7 @@ export async function reserve(
   let { outputTokens } = plan
   for (const cap of caps) {
     const { scope } = cap
-    const spent =
-      scope === 'turn' ? (spentByTurn ?? NO_SPEND) : (sums.find((sum) => sum.scope === scope) ?? NO_SPEND)
+    const spent = spentUnderTurnCap.get(cap) ?? sums.find((sum) => sum.scope === scope) ?? NO_SPEND
     const allowed = allowedOutputTokens(cap, spent, plan, price)
     const isLimited = allowed === undefined || allowed < plan.outputTokens
     if (isLimited && scope !== 'turn') {

@@ -3,65 +3,75 @@
  * follow-up. A continuation is dropped if its turn was cancelled, or if the conversation has started afresh (`/new`)
  * since.
  */
-import type { Lineage } from '@turnkeep/contracts'
-import { NO_LINEAGE } from '@turnkeep/contracts'
-import type { TurnRow } from '@turnkeep/db'
-import { decodeEnvelope, encodeEnvelope } from '@turnkeep/db'
+import type { ConversationRow, TurnRow } from '@turnkeep/db'
+import { decodeEnvelope, encodeEnvelope, lockOpenTurns } from '@turnkeep/db'
 import { z } from 'zod'
-import { continuationOf, EnvelopePayload } from '../../core/intake/continuation.ts'
-import { intake } from '../../core/intake/intake.ts'
+import type { HookRegistration } from '../../core/hooks.ts'
+import {
+  continuationOf,
+  continueConversation,
+  EnvelopePayload,
+  inheritedFrom,
+} from '../../core/intake/continuation.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
-import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { changeTurn, type LockedConversation, turnEnded } from '../../core/turns/locked-conversation.ts'
 
 const ContinuationPayload = z.object({
   turn: z.object({ id: z.uuid(), conversationId: z.uuid() }),
   envelope: EnvelopePayload,
 })
 
-/** `sequel`, in the job's name and in the notice's code, is the stored word for a continuation. */
+/** `sequel` is the stored word for a continuation. */
 export const startContinuation: Job<z.infer<typeof ContinuationPayload>> = defineJob(
   'sequel',
   ContinuationPayload,
-  async (tx, workspaceId, { turn: ref, envelope: stored }, config) => {
-    const envelope = decodeEnvelope(stored)
-    const isWanted = await changeTurn(tx, { ...ref, workspaceId }, async ({ row, append }, turn) => {
-      const isCancelled = turn.status === 'cancelled'
-      // A heartbeat's conversation starts afresh by itself after every run, which is no reason to drop a continuation.
-      const isBeforeFreshStart = turn.firstSeq <= row.freshAfter && row.surface !== 'heartbeat'
-      if (!isCancelled && !isBeforeFreshStart) return true
-      const why = isCancelled ? 'its turn was cancelled' : 'the conversation has started afresh'
-      const what = envelope.source.name === 'child' ? 'child’s outcome' : envelope.source.name
-      const text = `A ${what} starts no turn, because ${why}.`
-      append({ type: 'notice', turnId: turn.id, data: { code: 'sequel_dropped', text } })
-      return false
-    })
-    if (isWanted) await intake(tx, envelope, config)
+  async (tx, workspaceId, { turn: ref, envelope }, config) => {
+    const from = await changeTurn(tx, { ...ref, workspaceId }, async ({ row }, turn) => ({
+      turnId: turn.id,
+      whyUnwanted: whyNotContinued(row, turn),
+    }))
+    if (from) await continueConversation(tx, decodeEnvelope(envelope), config, from)
   },
 )
+
+/** Why the turn's continuations start no turn, as a clause that follows "because". Undefined if they do. */
+export function whyNotContinued(
+  { freshAfter, surface }: ConversationRow,
+  { status, firstSeq }: TurnRow,
+): string | undefined {
+  if (status === 'cancelled') return 'its turn was cancelled'
+  // A heartbeat's conversation starts afresh by itself after every run, which is no reason to drop a continuation.
+  return firstSeq <= freshAfter && surface !== 'heartbeat' ? 'the conversation has started afresh' : undefined
+}
+
+/** A continuation that arrived while its turn was still open has a queued turn by now. That is cancelled with it. */
+export const cancelQueuedContinuations: HookRegistration = turnEnded.on(async (conversation, turn) => {
+  if (turn.status !== 'cancelled' || turn.steps === 0) return
+  // Last turn first, so that no turn is enqueued only to be cancelled.
+  for (const queued of (await lockOpenTurns(conversation.db, conversation.row)).toReversed()) {
+    if (queued.origin.kind === 'continuation' && queued.origin.turnId === turn.id)
+      await conversation.move(queued, { type: 'cancelled', reason: 'parent', by: turn.authority.principal })
+  }
+})
 
 export interface Continuation {
   source: { name: 'child' | 'handoff' | 'follow-up'; id: string }
   text: string
   delayMs?: number
-  /**
-   * The turn whose budget the continuation draws on. By default that is the payer of the turn itself: a turn with a
-   * payer may not start background children, and its continuations must not either.
-   */
-  payer?: Lineage['payer']
 }
 
 export function sendContinuation(
   conversation: LockedConversation,
   turn: TurnRow,
-  continuation: Continuation,
+  { source, text, delayMs }: Continuation,
 ): Promise<void> {
-  const { source, text, delayMs, payer = turn.lineage.payer } = continuation
-  const { lineage = NO_LINEAGE, ...rest } = continuationOf(turn, source, text)
   const { id, conversationId, workspaceId } = turn
+  const { lineage } = inheritedFrom(turn, conversation.row.agent)
+  const followsChildResult = source.name === 'child' || turn.lineage.followsChildResult
   const envelope = encodeEnvelope({
-    ...rest,
-    origin: { kind: 'continuation', cause: source.name },
-    lineage: { ...lineage, payer },
+    ...continuationOf(turn, source, text),
+    origin: { kind: 'continuation', cause: source.name, turnId: id },
+    lineage: { ...lineage, followsChildResult },
   })
   return startContinuation.send(
     conversation,

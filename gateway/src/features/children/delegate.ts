@@ -1,6 +1,7 @@
 import { childTurns, updateAction } from '@turnkeep/db'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
+import { takeTurnFromRoot } from '../../core/intake/allowance.ts'
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { whyNotCallable } from './callable.ts'
 import type { Child } from './open-child.ts'
@@ -47,10 +48,16 @@ export const delegate: GatewayTool = defineGatewayTool({
     if (refusal) return { isError: true, text: refusal }
 
     // A child cannot delegate with `wait: false`: it ends with its one turn, so nobody would read the result. Neither
-    // can a turn that another pays for, such as one that a child's result started, or children could multiply without end.
-    const waits = wait || turn.route.surface === 'child' || turn.lineage.payer !== undefined
-    const { ancestors, payer = { turnId: turn.id, agent: row.agent } } = turn.lineage
-    const { authority, lineage } = inheritedFrom(turn)
+    // can a turn that a child's result started, or each result could bring many more.
+    const { ancestors, followsChildResult = false } = turn.lineage
+    const waits = wait || turn.route.surface === 'child' || followsChildResult
+    const { authority, lineage } = inheritedFrom(turn, row.agent)
+    const overLimit = await takeTurnFromRoot(conversation, row.workspaceId, lineage, config)
+    if (overLimit)
+      return {
+        isError: true,
+        text: `Nothing was delegated, because ${overLimit}. Report where things stand.`,
+      }
     const { timeout: timeoutMs } = agent.delegation
     const child: Child = {
       parent: row,
@@ -60,7 +67,7 @@ export const delegate: GatewayTool = defineGatewayTool({
       authority,
       source: { name: waits ? 'delegate' : 'delegate-later', id: action.id },
       origin: { kind: 'delegation', actionId: action.id, waits },
-      lineage: { ...lineage, payer, ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }] },
+      lineage: { ...lineage, ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }] },
     }
     const { conversationId, turnId } = await openChild(conversation, child, config)
     conversation.append({

@@ -1,6 +1,6 @@
 import type { Feature } from '../../core/feature.ts'
 import { copyApprovalsOfChildren, copyApprovalToRoot } from './approvals.ts'
-import { startContinuation } from './continuations.ts'
+import { cancelQueuedContinuations, startContinuation } from './continuations.ts'
 import { delegate } from './delegate.ts'
 import { followUp } from './follow-up.ts'
 import { completeHandoff, handoff } from './handoff.ts'
@@ -10,5 +10,11 @@ import { cancelChildren, reportChildOutcome, reportToParent } from './outcomes.t
 export const childrenFeature: Feature = {
   tools: [delegate, handoff, followUp],
   jobs: [reportToParent, startContinuation, copyApprovalToRoot],
-  hooks: [cancelChildren, reportChildOutcome, completeHandoff, ...copyApprovalsOfChildren],
+  hooks: [
+    cancelChildren,
+    cancelQueuedContinuations,
+    reportChildOutcome,
+    completeHandoff,
+    ...copyApprovalsOfChildren,
+  ],
 }

@@ -3,7 +3,7 @@ import { type Config, ENVELOPE_VERSION, type Receipt } from '@turnkeep/contracts
 import type { ConversationRow, Maker } from '@turnkeep/db'
 import type { Transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
-import { cancelTurn } from '../../core/turns/cancel.ts'
+import { cancelTurn } from '../../core/turns/stops.ts'
 
 export interface Child extends Maker, Pick<Envelope, 'givenCall'> {
   /** The child inherits the parent's audience. `id` is missing if the work did not come from a conversation. */

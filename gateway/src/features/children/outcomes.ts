@@ -10,8 +10,8 @@ import { endAction } from '../../core/actions/ending.ts'
 import { wakeTurn } from '../../core/actions/waits.ts'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
-import { cancelTurn } from '../../core/turns/cancel.ts'
 import { changeTurn, turnEnded } from '../../core/turns/locked-conversation.ts'
+import { stopTurn } from '../../core/turns/stops.ts'
 import { sendContinuation } from './continuations.ts'
 
 const MAX_QUOTED_TASK_CHARACTERS = 300
@@ -68,7 +68,6 @@ export const reportToParent: Job<Outcome> = defineJob(
           await sendContinuation(conversation, turn, {
             source: { name: 'child', id: actionId },
             text: backgroundResultMessage(outcome, action.input.task),
-            payer: turn.lineage.payer ?? { turnId: turn.id, agent: conversation.row.agent },
           })
         }
       },
@@ -97,7 +96,7 @@ export const cancelChildren: HookRegistration = turnEnded.on(async (conversation
   for (const { id, conversationId, origin, endedAt } of await childTurns(conversation.db, turn)) {
     const isAwaited = origin.kind === 'delegation' && origin.waits
     if (endedAt !== null || (turn.status === 'failed' && !isAwaited)) continue
-    await cancelTurn.send(conversation, turn.workspaceId, {
+    await stopTurn(conversation, turn.workspaceId, {
       id,
       conversationId,
       reason: 'parent',

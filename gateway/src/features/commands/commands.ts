@@ -5,8 +5,8 @@ import { type Config, isOperator, mayControl, type Principal, principalId } from
 import { type BackgroundChild, backgroundChildren, type Spend, sumCalls, type TurnRow } from '@turnkeep/db'
 import { ownsConversation } from '../../access/permissions.ts'
 import { writeCheckpoint } from '../../core/transcript/checkpoints.ts'
-import { cancelTurn } from '../../core/turns/cancel.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { stopTurn } from '../../core/turns/stops.ts'
 import { describeWait } from '../../core/turns/transitions.ts'
 import { type Cap, capsOf } from '../budgets/caps.ts'
 
@@ -51,7 +51,7 @@ async function cancelBackgroundChildren(
   children: BackgroundChild[],
 ): Promise<void> {
   for (const { id, conversationId } of children)
-    await cancelTurn.send(conversation, conversation.row.workspaceId, {
+    await stopTurn(conversation, conversation.row.workspaceId, {
       id,
       conversationId,
       reason: 'requested',

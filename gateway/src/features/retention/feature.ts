@@ -3,6 +3,7 @@ import {
   type Deletion,
   deletionsForAudit,
   deletionsForExpired,
+  deletionsForRootCounts,
   deletionsForWork,
   expireConversations,
 } from '@turnkeep/db'
@@ -23,6 +24,7 @@ const runDeletions = Effect.fnUntraced(function* (deletions: Deletion[]) {
 const sweep = Effect.gen(function* () {
   if (!mayTakeJobs(yield* NodeStatus)) return
   const { conversations, work, audit } = (yield* ActiveConfig).config.retention
+  yield* runDeletions(deletionsForRootCounts)
   if (work !== undefined) yield* runDeletions(deletionsForWork(work))
   if (audit !== undefined) yield* runDeletions(deletionsForAudit(audit))
   let count = 0

@@ -1,6 +1,6 @@
 /** Starts a schedule's runs. Each run becomes a turn or, for a workflow, a work item. */
 
-import { type Config, ENVELOPE_VERSION, type Envelope } from '@turnkeep/contracts'
+import { type Config, ENVELOPE_VERSION, type Envelope, type Lineage } from '@turnkeep/contracts'
 import {
   insertScheduleRun,
   openScheduleRuns,
@@ -11,14 +11,23 @@ import {
 } from '@turnkeep/db'
 import { Refusal } from '../../access/refusal.ts'
 import { findLapse } from '../../access/standing.ts'
+import { takeTurnFromRoot } from '../../core/intake/allowance.ts'
 import { intake } from '../../core/intake/intake.ts'
-import { cancelTurn } from '../../core/turns/cancel.ts'
+import { stopTurn } from '../../core/turns/stops.ts'
 import { startWorkflow } from '../workflows/start.ts'
 import { MAX_OPEN_RUNS } from './catch-up.ts'
 import { beatPrompt } from './heartbeat.ts'
 import { countFailure, type LockedSchedule, raiseScheduleAlert, stopSchedule } from './locked.ts'
 
 const MAX_RUNS_KEPT = 500
+
+/**
+ * Each firing of a recurring schedule is a root of its own. A schedule that a model set for one time keeps the root of
+ * that turn, as a follow-up does, or a chain of them would get round the root's limits.
+ */
+function lineageOfRun({ timing, lineage }: LockedSchedule['row']): Lineage {
+  return 'at' in timing ? lineage : { ...lineage, root: undefined }
+}
 
 function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string): Envelope {
   const { id, agent, audience, issuer, conversationId } = row
@@ -27,7 +36,7 @@ function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string):
     workspace: row.workspaceId,
     source: { name: 'schedule', id: run.id },
     authority: row.authority,
-    lineage: row.lineage,
+    lineage: lineageOfRun(row),
     conversation:
       conversationId === null
         ? { key: ['schedule', run.id], agent, audience, issuer }
@@ -94,6 +103,8 @@ async function beginWork(
   if (row.workflow) return beginWorkflow(schedule, row.workflow, config)
   const text = promptOf(schedule)
   if (text === undefined) return { status: 'skipped', detail: 'There was nothing to check.' }
+  const overLimit = await takeTurnFromRoot(schedule, row.workspaceId, lineageOfRun(row), config)
+  if (overLimit) return { status: 'skipped', detail: `It did not start, because ${overLimit}.` }
   const { conversationId, turnId } = await intake(schedule, envelopeOf(schedule, run, text), config)
   return { status: 'running', conversationId, turnId }
 }
@@ -123,7 +134,7 @@ async function cancelOpenRuns(schedule: LockedSchedule, open: ScheduleRunRow[]):
   for (const run of open) {
     const { turnId: id, conversationId } = run
     if (id && conversationId)
-      await cancelTurn.send(schedule, workspaceId, { id, conversationId, reason: 'requested', by })
+      await stopTurn(schedule, workspaceId, { id, conversationId, reason: 'requested', by })
     else
       await updateScheduleRun(schedule.db, run, { status: 'cancelled', detail: 'A later run replaced it.' })
   }

@@ -77,7 +77,7 @@ const createTool = defineGatewayTool({
         prompt,
         timing,
         route: turn.route,
-        ...inheritedFrom(turn),
+        ...inheritedFrom(turn, agent),
       })
       await auditSchedule({ ...conversation, row }, turn.authority.principal, 'created')
       return describeSchedule(row)

@@ -1,6 +1,9 @@
 import { agentsOfWorkflow, describePrincipal } from '@turnkeep/contracts'
+import { lockBoard } from '@turnkeep/db'
 import { z } from 'zod'
+import { refuse } from '../../access/refusal.ts'
 import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
+import { takeTurnFromRoot } from '../../core/intake/allowance.ts'
 import { APPROVAL_TOOL } from '../board/step-template.ts'
 import { actorOfToolCall, jsonToolResult, outlineItem } from '../board/tools.ts'
 import { toWorkflow } from './handlers.ts'
@@ -27,11 +30,13 @@ const workflowStart = defineGatewayTool({
   effect: 'idempotent',
   isOffered: outsideChildren,
   run: jsonToolResult(async ({ workflow, inputs = {} }, call) => {
-    const { itemId } = await startWorkflow(
-      call.conversation,
-      { ...actorOfToolCall(call), workflow, inputs },
-      call.config,
-    )
+    const { conversation, config } = call
+    const actor = actorOfToolCall(call)
+    // A whole workflow counts as one turn. The board is locked first, as it is when a task's run is counted.
+    await lockBoard(conversation.buffered, actor.workspaceId)
+    const overLimit = await takeTurnFromRoot(conversation, actor.workspaceId, actor.lineage, config)
+    if (overLimit) throw refuse('conflict', `The workflow did not start, because ${overLimit}.`)
+    const { itemId } = await startWorkflow(conversation, { ...actor, workflow, inputs }, config)
     return outlineItem(call, itemId)
   }),
 })
