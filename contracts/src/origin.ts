@@ -1,5 +1,6 @@
 /** Where a turn comes from: what waits for its outcome, and which turns led to it. */
 import { z } from 'zod'
+import { Mark } from './mark.ts'
 
 /** What started a turn, and so what waits for its outcome. */
 export const Origin = z.discriminatedUnion('kind', [
@@ -33,6 +34,8 @@ export const Lineage = z.object({
   followsChildResult: z.boolean().optional(),
   /** How many turns lie between this one and the last message that a person or a program sent. */
   hops: z.int(),
+  /** What whoever wrote the turn's message had read. Intake adds it to the conversation's mark. */
+  mark: Mark.optional(),
 })
 export type Lineage = z.infer<typeof Lineage>
 

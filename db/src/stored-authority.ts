@@ -17,6 +17,7 @@ export interface StoredAuthority {
     payer?: Lineage['root']
     followsChildResult?: boolean | undefined
     hops?: number | undefined
+    mark?: Lineage['mark']
     call?: GivenCall | undefined
   }
 }
@@ -91,6 +92,7 @@ export function encodeTerms<T extends GivenTerms>(value: T): Omit<T, keyof TurnT
     payer: lineage.root,
     followsChildResult: lineage.followsChildResult,
     hops: lineage.hops || undefined,
+    mark: lineage.mark,
     call: givenCall,
   }
   return { ...rest, principal, tokenId, mandate }
@@ -108,7 +110,7 @@ export function decodeMaker<T extends StoredAuthority>(row: T): Omit<T, keyof St
     hops = 0,
   } = mandate
   const authority = { principal, tokenId, agents, toolLists: tools, policySurface: surface }
-  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops } }
+  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops, mark: mandate.mark } }
 }
 
 export function decodeTerms<T extends StoredAuthority>(row: T): Omit<T, keyof StoredAuthority> & TurnTerms {
