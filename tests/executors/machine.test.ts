@@ -90,6 +90,14 @@ describe.skipIf(!hasPostgres).concurrent('turnkeep executor', () => {
     ]).toEqual([[], ['note'], []])
   })
 
+  test('limits a command as its flags say, and the model is told', async (context) => {
+    const { cluster, api, call, executor } = await setUp(context)
+    await Promise.all([executor(api, '--file-bytes', '1000'), cluster.join('runtime')])
+    context
+      .expect(await call('shell', { command: 'head -c 2000 /dev/zero > big' }))
+      .toEqual(['failed', context.expect.stringContaining('a command may use 1000 bytes for one file')])
+  })
+
   test('a command that had begun when it was killed is unknown, and is not run again', async (context) => {
     const { cluster, file, hold, outcome, call, executor } = await setUp(context)
     const [box] = await Promise.all([executor(), cluster.join('runtime')])
@@ -146,6 +154,7 @@ describe.skipIf(!hasPostgres).concurrent('turnkeep executor', () => {
 test.for([
   [[], undefined, 4, 'tokens create NAME --role executor'],
   [['--timeout', 'soon'], 'a-token', 2, '--timeout: "soon" is not a duration'],
+  [['--tmp-bytes', '1GB'], 'a-token', 2, '--tmp-bytes: Write a number'],
   [['--url', 'localhost:7420', '--no-shell'], 'a-token', 1, 'must start with http://'],
   [['--root', '.'], 'a-token', 1, 'give it a folder of its own'],
 ])('turnkeep executor %j says what is wrong', async ([flags, TURNKEEP_TOKEN, code, message], { expect }) => {

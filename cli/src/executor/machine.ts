@@ -16,6 +16,11 @@ export interface ExecutorFlags {
   network?: boolean
   readOnly?: string[]
   timeout?: string
+  memoryBytes?: string
+  processes?: string
+  cpuTime?: string
+  fileBytes?: string
+  tmpBytes?: string
 }
 
 export async function offerMachine({ url, root, shell: hasShell, ...shell }: ExecutorFlags): Promise<void> {
@@ -29,7 +34,7 @@ export async function offerMachine({ url, root, shell: hasShell, ...shell }: Exe
   const builtin = check(BuiltinConfig, { files: { root }, shell })
   if (!builtin.ok) {
     const lines = builtin.mistakes.map(
-      ({ path, message }) => `--${String(path[1]).replace('readOnly', 'read-only')}: ${message}`,
+      ({ path, message }) => `--${String(path[1]).replace(/[A-Z]/g, '-$&').toLowerCase()}: ${message}`,
     )
     throw new CommandError('usage', lines.join('\n'))
   }

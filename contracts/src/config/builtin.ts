@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Duration, Flag, listed, numeric, Text } from './values.ts'
+import { Count, Duration, Flag, listed, numeric, Text } from './values.ts'
 
 const Path = z.string().min(1)
 
@@ -19,6 +19,13 @@ const Shell = z.strictObject({
   readOnly: listed(Path).default([]).describe('More paths of the host that commands may read.'),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'This is no variable’s name'), Text).default({}),
   timeout: Duration.prefault('2m'),
+  memoryBytes: numeric(z.int().min(16_777_216))
+    .default(2_147_483_648)
+    .describe('For all of a command’s processes.'),
+  processes: Count.default(512).describe('A command’s processes and threads at a time.'),
+  cpuTime: Duration.optional().describe('For all of a command’s processes. By default twice `timeout`.'),
+  fileBytes: Count.default(1_073_741_824).describe('The size of one file that a command writes.'),
+  tmpBytes: Count.default(536_870_912).describe('The size of /tmp, and of /dev/shm.'),
 })
 export type ShellConfig = z.infer<typeof Shell>
 

@@ -6,6 +6,8 @@ import { SetupError } from '@turnkeep/contracts'
 import { guardedPaths, isWithin, realPathOf, rootOf } from '../files/boundaries.ts'
 import { FOLDER_IN_SANDBOX } from '../files/confinement.ts'
 import type { SourceContext } from '../source.ts'
+import { INFO_DESCRIPTOR } from './command.ts'
+import { limitArguments } from './limits.ts'
 
 const PROGRAMS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64']
 const inEtc = (...names: string[]): string[] => names.map((name) => `/etc/${name}`)
@@ -56,6 +58,9 @@ export function checkExtraPaths(context: SourceContext): void {
   }
 }
 
+/** An empty folder in memory. Without a size, it could take half of the host's. */
+const memoryFolder = (path: string, bytes: number): string[] => ['--size', String(bytes), '--tmpfs', path]
+
 /** The arguments that mount a path, and mask each `hidden` path inside it. */
 function mountReadOnly(path: string, hidden: readonly string[]): string[] {
   const real = realPathOf(path)
@@ -64,14 +69,15 @@ function mountReadOnly(path: string, hidden: readonly string[]): string[] {
     .filter((one) => !inside.some((outer) => outer !== one && isWithin(outer, one)))
     .flatMap((one) => {
       const place = join(path, relative(real, one))
-      return statSync(one).isDirectory() ? ['--tmpfs', place] : ['--ro-bind', '/dev/null', place]
+      return statSync(one).isDirectory() ? memoryFolder(place, 1) : ['--ro-bind', '/dev/null', place]
     })
   return ['--ro-bind', real, path, ...covers]
 }
 
 /** Worked out for each command, as a `.env` may appear at any time. Without `folder`, the command runs in an empty one. */
 export function sandboxArguments(context: SourceContext, folder?: string): string[] {
-  const { network } = context.config.builtin.shell
+  const settings = context.config.builtin.shell
+  const { network, tmpBytes } = settings
   const homes = [homedir(), context.folder]
     .map((path) => realPathOf(path))
     .filter((path) => !ESSENTIAL.test(path))
@@ -86,11 +92,14 @@ export function sandboxArguments(context: SourceContext, folder?: string): strin
   ]
   return [
     ...['--unshare-all', ...(network ? ['--share-net'] : []), '--die-with-parent', '--cap-drop', 'ALL'],
-    ...['--hostname', 'sandbox', '--tmpfs', '/tmp'],
+    // In a user namespace of its own, a command could mount a folder in memory that has no limit.
+    ...['--unshare-user', '--disable-userns'],
+    ...['--hostname', 'sandbox', '--info-fd', String(INFO_DESCRIPTOR), ...memoryFolder('/tmp', tmpBytes)],
     ...system.flatMap((path) => mountReadOnly(path, [...guarded, ...homes])),
     ...extraPaths(context).flatMap((path) => mountReadOnly(path, hiddenIn(path))),
-    ...['--proc', '/proc', '--dev', '/dev'],
+    ...['--proc', '/proc', '--dev', '/dev', ...memoryFolder('/dev/shm', tmpBytes), '--remount-ro', '/dev'],
     ...(folder ? ['--bind', folder, FOLDER_IN_SANDBOX] : ['--dir', FOLDER_IN_SANDBOX]),
     ...['--chdir', FOLDER_IN_SANDBOX, '--remount-ro', '/', '--'],
+    ...limitArguments(settings),
   ]
 }

@@ -14,6 +14,7 @@ import { openVolume } from '../files/volume.ts'
 import { flowSettingsOfShell, NO_NETWORK } from '../flow.ts'
 import type { OpenSource, SourceContext } from '../source.ts'
 import { type CommandResult, type Launch, runCommand } from './command.ts'
+import { describeLimits, limitNotes } from './limits.ts'
 import { checkExtraPaths, findBwrap, sandboxArguments } from './sandbox.ts'
 
 const NAME = 'shell'
@@ -25,18 +26,24 @@ const Input = z.strictObject({ command: z.string().min(1).max(32_000) })
 
 const noSandbox = (reason: string): ToolRefusal =>
   new ToolRefusal(
-    `The shell does not run without its sandbox: ${reason}. An operator can install bubblewrap (Linux: apt install ` +
+    `The shell does not run without its sandbox: ${reason}. An operator can install bubblewrap 0.8 or later (Linux: apt install ` +
       'bubblewrap) and allow it user namespaces, or set builtin.shell.sandbox to false, which lets commands do ' +
       'all that Turnkeep’s user can.',
   )
 
 function launchOf(context: SourceContext, folder: string | undefined): Launch {
-  const { sandbox, env } = context.config.builtin.shell
+  const settings = context.config.builtin.shell
+  const { sandbox, env } = settings
   const envAt = (HOME: string): Launch['env'] => ({ PATH, HOME, LANG: 'C.UTF-8', TERM: 'dumb', ...env })
   if (!sandbox && folder) return { sandbox: [], cwd: folder, env: envAt(folder) }
   const bwrap = findBwrap(context)
   if (!bwrap) throw noSandbox('bwrap was not found')
-  return { sandbox: [bwrap, ...sandboxArguments(context, folder)], cwd: '/', env: envAt(FOLDER_IN_SANDBOX) }
+  return {
+    sandbox: [bwrap, ...sandboxArguments(context, folder)],
+    limits: settings,
+    cwd: '/',
+    env: envAt(FOLDER_IN_SANDBOX),
+  }
 }
 
 /** Throws a `ToolRefusal` when none of the command ran. */
@@ -58,13 +65,18 @@ async function execute(
 }
 
 function resultOf(
-  { killed, exitCode, output }: CommandResult,
-  { sandbox, network, timeout }: ShellConfig,
+  { killed, passedLimit, exitCode, output: printed }: CommandResult,
+  settings: ShellConfig,
 ): ToolResult {
+  const { sandbox, network, timeout } = settings
+  const notes = sandbox && !passedLimit ? limitNotes(settings, exitCode, printed) : []
+  const output = notes.length > 0 ? [printed.trimEnd(), ...notes].join('\n').trimStart() : printed
   if (!killed && exitCode === 0) return { text: output || '[The command succeeded and printed nothing.]' }
   if (!killed)
     return { isError: true, text: `The command ended with exit code ${exitCode}.\n${output}`.trimEnd() }
-  const stopped = `The command was killed after ${formatDuration(timeout)}.`
+  const stopped = passedLimit
+    ? `The command was killed, because it used more than ${describeLimits(settings)[passedLimit]}.`
+    : `The command was killed after ${formatDuration(timeout)}.`
   // The command may have had effects outside its folder, which the model cannot check. So the outcome is unknown.
   if (network || !sandbox) throw new Error(`${stopped} Its output ended with: ${output.slice(-2000)}`)
   return { isError: true, text: `${stopped} What it wrote to files until then remains.\n${output}`.trimEnd() }
@@ -101,6 +113,7 @@ export const openShellTool: OpenSource = async (context) => {
     description:
       'Run a shell command in your folder. Only files there last from one command to the next, and background ' +
       `processes end with the command. It is killed after ${formatDuration(settings.timeout)}.` +
+      (settings.sandbox ? ` It may use ${Object.values(describeLimits(settings)).join(', ')}.` : '') +
       (hasNetwork ? '' : ` ${NO_NETWORK}`),
     input: z.toJSONSchema(Input),
     effect: 'unsafe',
@@ -115,7 +128,7 @@ export const openShellTool: OpenSource = async (context) => {
         await folderOf(call),
         AbortSignal.any([call.signal, deadline]),
       )
-      if (result.killed && !deadline.aborted) throw call.signal.reason
+      if (result.killed && !result.passedLimit && !deadline.aborted) throw call.signal.reason
       return resultOf(result, settings)
     },
   }
