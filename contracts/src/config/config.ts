@@ -31,6 +31,7 @@ const Limits = z.strictObject({
     .describe('The size of one message’s attachments together.'),
   queuedMessages: Count.default(500).describe('Messages that may wait in one conversation.'),
   requestsPerMinute: Count.default(3000).describe('For each token, on each gateway.'),
+  refusalsPerMinute: Count.default(300).describe('Requests with no valid credential, for each address.'),
 })
 
 const Runtime = z.strictObject({

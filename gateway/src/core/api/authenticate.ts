@@ -22,6 +22,7 @@ import { query, type StoreError } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig, NodeInfo } from '../node/node.ts'
 import { IsPublic } from './public-listener.ts'
+import { checkCredential } from './refusal-limit.ts'
 import { refuseForgery, sessionSecret } from './session-cookie.ts'
 
 export function bearerOf({ headers }: IncomingMessage): string | undefined {
@@ -92,21 +93,23 @@ const verifySession = Effect.fnUntraced(function* ({ tokenId, proof }: SessionRo
   return yield* inBrowser(yield* callerOfTokenId(tokenId))
 })
 
+const verifyRequest: (request: IncomingMessage) => Authentication = Effect.fnUntraced(function* (request) {
+  const token = bearerOf(request)
+  if (token !== undefined) return yield* limitOnPublicListener(verifyToken(token))
+  const secret = (yield* IsPublic) ? undefined : sessionSecret(request)
+  if (secret === undefined)
+    return yield* refuse('unauthorized', 'Send a token, as "Authorization: Bearer TOKEN".')
+  const forgery = refuseForgery(request)
+  if (forgery) return yield* forgery
+  const session = yield* query((db) => findSession(db, 'cookie', hashJson(secret)))
+  if (!session) return yield* refuse('unauthorized', 'The session has ended. Sign in again.')
+  return { ...(yield* verifySession(session, secret)), sessionId: session.id }
+})
+
 /** Uses the request's bearer token, or else the console's cookie. The request's Origin must have been checked. */
-export const authenticate: (request: IncomingMessage) => Authentication = Effect.fnUntraced(
-  function* (request) {
-    const token = bearerOf(request)
-    if (token !== undefined) return yield* limitOnPublicListener(verifyToken(token))
-    const secret = (yield* IsPublic) ? undefined : sessionSecret(request)
-    if (secret === undefined)
-      return yield* refuse('unauthorized', 'Send a token, as "Authorization: Bearer TOKEN".')
-    const forgery = refuseForgery(request)
-    if (forgery) return yield* forgery
-    const session = yield* query((db) => findSession(db, 'cookie', hashJson(secret)))
-    if (!session) return yield* refuse('unauthorized', 'The session has ended. Sign in again.')
-    return { ...(yield* verifySession(session, secret)), sessionId: session.id }
-  },
-)
+export function authenticate(request: IncomingMessage): Authentication {
+  return checkCredential(request, verifyRequest(request), bearerOf(request) ?? sessionSecret(request))
+}
 
 const verifyLink = Effect.fnUntraced(function* (secret: string, readLink: typeof findSession) {
   const link = yield* query((db) => readLink(db, 'link', hashJson(secret)))

@@ -17,6 +17,7 @@ export const readBody = Effect.fnUntraced(function* (
   { env: { incoming } }: Exchange,
   limit: number,
   ifLarger: () => Refusal,
+  onProgress?: (bytesRead: number) => void,
 ): Effect.fn.Return<Buffer, Refusal> {
   if (Number(incoming.headers['content-length']) > limit) return yield* ifLarger()
   const body = yield* Effect.tryPromise({
@@ -27,6 +28,7 @@ export const readBody = Effect.fnUntraced(function* (
         size += chunk.length
         if (size > limit) return undefined
         chunks.push(chunk)
+        onProgress?.(size)
       }
       return Buffer.concat(chunks)
     },

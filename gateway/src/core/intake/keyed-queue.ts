@@ -8,8 +8,10 @@ export type KeyedQueue = <A, E, R>(
   work: Effect.Effect<A, E, R>,
 ) => Effect.Effect<A, E | Refusal, R>
 
-/** Runs the work that shares a key one at a time, in the order of arrival. */
-export function createKeyedQueue(): KeyedQueue {
+/** Runs the work that shares a key one at a time, in the order of arrival. `ifBusy` refuses what waits too long. */
+export function createKeyedQueue(
+  ifBusy = 'The conversation is busy; the message was not taken.',
+): KeyedQueue {
   const lastByKey = new Map<string, Promise<unknown>>()
 
   function joinQueue(key: string): { before: Promise<unknown> | undefined; leave(): void } {
@@ -31,7 +33,7 @@ export function createKeyedQueue(): KeyedQueue {
       Effect.promise(() => before),
       {
         duration: MAX_WAIT_MS,
-        orElse: () => unavailable('The conversation is busy; the message was not taken.'),
+        orElse: () => unavailable(ifBusy),
       },
     )
 

@@ -11,6 +11,7 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 import { endAction, takeLateResult } from '../../core/actions/ending.ts'
 import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
 import type { Api } from '../../core/api/handler.ts'
+import { checkCredential } from '../../core/api/refusal-limit.ts'
 import type { Exchange } from '../../core/api/respond.ts'
 import { jsonResponse } from '../../core/api/respond.ts'
 import type { HttpRoute } from '../../core/api/route.ts'
@@ -23,10 +24,12 @@ import { changeTurn, type LockedConversation } from '../../core/turns/locked-con
 const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
   const { id = '', secret = '' } = exchange.req.param()
   const { config, secrets } = yield* ActiveConfig
-  const found = yield* query((db) => findAction(db, { workspaceId: null }, id))
-  if (!found?.callbackHashes.includes(hashJson(secret))) {
-    return yield* refuse('not_found', 'No call waits at this address. Use the URL exactly as it was given.')
-  }
+  const findCall = query(async (db) => {
+    const action = await findAction(db, { workspaceId: null }, id)
+    if (action?.callbackHashes.includes(hashJson(secret))) return action
+    throw refuse('not_found', 'No call waits at this address. Use the URL exactly as it was given.')
+  })
+  const found = yield* checkCredential(exchange.env.incoming, findCall)
   const status = exchange.req.query('status') ?? 'succeeded'
   if (status !== 'succeeded' && status !== 'failed') {
     return yield* refuse('invalid_request', 'status: This must be "succeeded" or "failed".')

@@ -25,12 +25,13 @@ async function createSession(
 }
 
 /** Ends the session whose cookie the request carries, if any, and its streams and sockets. */
-export const closeSession: (exchange: Exchange) => Api<void> = Effect.fnUntraced(function* (exchange) {
+export const closeSession: (exchange: Exchange) => Api<boolean> = Effect.fnUntraced(function* (exchange) {
   const secret = sessionSecret(exchange.env.incoming)
-  if (secret === undefined) return
-  yield* transaction(async ({ db, hint }) => {
+  if (secret === undefined) return false
+  return yield* transaction(async ({ db, hint }) => {
     const session = await takeSession(db, 'cookie', hashJson(secret))
     if (session) hint({ kind: 'revoked', key: session.id })
+    return session !== undefined
   })
 })
 

@@ -15,6 +15,7 @@ import { refuse } from '../../access/refusal.ts'
 import { inBrowser, previewLink, redeemLink, verifyToken } from '../../core/api/authenticate.ts'
 import { checkInput, parseJson } from '../../core/api/input.ts'
 import { RateLimit } from '../../core/api/rate-limit.ts'
+import { checkCredential, countRefusal, queueIfLimited } from '../../core/api/refusal-limit.ts'
 import type { Exchange } from '../../core/api/respond.ts'
 import { jsonResponse } from '../../core/api/respond.ts'
 import type { HttpRoute } from '../../core/api/route.ts'
@@ -48,7 +49,8 @@ const readCredential = Effect.fnUntraced(function* (exchange: Exchange) {
 
 const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
   const { token, link = '' } = yield* checkInput(Credential, yield* readCredential(exchange))
-  const caller = yield* token === undefined ? redeemLink(link) : Effect.flatMap(verifyToken(token), inBrowser)
+  const check = token === undefined ? redeemLink(link) : Effect.flatMap(verifyToken(token), inBrowser)
+  const caller = yield* checkCredential(exchange.env.incoming, check)
   yield* (yield* RateLimit).spend(caller)
   const lifeMs = (yield* ActiveConfig).config.signIn.sessionLife
   const expiresAt = yield* openSession(exchange, caller, { by: token ? 'token' : 'link', lifeMs })
@@ -57,15 +59,17 @@ const signIn = Effect.fnUntraced(function* (exchange: Exchange) {
 
 const showLink = Effect.fnUntraced(function* (exchange: Exchange) {
   const { link } = yield* checkInput(LinkSecret, yield* readCredential(exchange))
-  const caller = yield* previewLink(link)
+  const caller = yield* checkCredential(exchange.env.incoming, previewLink(link))
   yield* (yield* RateLimit).spend(caller)
   return jsonResponse(exchange, { principal: caller.principal } satisfies LinkPreview)
 })
 
 const signOut = Effect.fnUntraced(function* (exchange: Exchange) {
-  const forgery = refuseForgery(exchange.env.incoming)
+  const { incoming } = exchange.env
+  const forgery = refuseForgery(incoming)
   if (forgery) return yield* forgery
-  yield* closeSession(exchange)
+  const hadSession = yield* queueIfLimited(incoming, closeSession(exchange))
+  if (!hadSession) yield* countRefusal(incoming)
   setSessionCookie(exchange, (yield* ActiveConfig).config)
   return jsonResponse(exchange, {})
 })

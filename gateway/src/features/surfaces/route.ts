@@ -1,10 +1,11 @@
 /** The HTTP route for a platform's own requests, such as Slack's Events API. The surface verifies each request. */
 import { Effect } from 'effect'
-import { refuse, unavailable } from '../../access/refusal.ts'
+import { type Refusal, refuse, unavailable } from '../../access/refusal.ts'
+import { countRefusal, logSparingly, tooManyRefusals } from '../../core/api/refusal-limit.ts'
 import type { Exchange } from '../../core/api/respond.ts'
 import type { HttpRoute } from '../../core/api/route.ts'
-import { readBody } from '../../core/api/route.ts'
-import { NodeStatus } from '../../core/node/node.ts'
+import { withUnverifiedBody } from '../../core/api/unverified-body.ts'
+import { type NodeInfo, NodeStatus } from '../../core/node/node.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
 import { Surfaces } from './surfaces.ts'
 
@@ -18,17 +19,24 @@ const handle = Effect.fnUntraced(function* (exchange: Exchange) {
     return yield* refuse('not_found', 'No surface takes requests at this address. Check its URL.')
   if ((yield* NodeStatus).restrictions.isHeld)
     return yield* unavailable('The server is held after a restore.')
-  const body = yield* readBody(exchange, MAX_BODY_BYTES, () =>
-    refuse('too_large', `A surface takes ${MAX_BODY_BYTES} bytes.`),
-  )
   const hasBody = method !== 'GET' && method !== 'HEAD'
-  const request = new Request(url, { method, headers: raw.headers, ...(hasBody && { body }) })
-  return yield* callSurface(opened.settings.delivery.timeout, () => answer(request)).pipe(
-    Effect.tapError(({ reason }) =>
-      Effect.logWarning('A surface did not answer a request', { surface: opened.name, reason }),
-    ),
-    Effect.mapError(() => unavailable('The surface did not take this.')),
-  )
+  const askSurface = (body: Buffer): Effect.Effect<Response, Refusal, NodeInfo> => {
+    const request = new Request(url, { method, headers: raw.headers, ...(hasBody && { body }) })
+    return callSurface(opened.settings.delivery.timeout, () => answer(request)).pipe(
+      Effect.tapError(({ reason }) =>
+        logSparingly(
+          Effect.logWarning('A surface did not answer a request', { surface: opened.name, reason }),
+        ),
+      ),
+      Effect.mapError(() => unavailable('The surface did not take this.')),
+    )
+  }
+  const tooLarge = (): Refusal => refuse('too_large', `A surface takes ${MAX_BODY_BYTES} bytes.`)
+  const response = yield* withUnverifiedBody(exchange, MAX_BODY_BYTES, tooLarge, askSurface)
+  const wasRefused = response.status === 401 || response.status === 403
+  if (wasRefused && (yield* countRefusal(exchange.env.incoming)))
+    return yield* tooManyRefusals('The surface refused this one.')
+  return response
 })
 
 export const surfaceRoute: HttpRoute<Surfaces> = {

@@ -4,6 +4,7 @@ import { Effect, Option } from 'effect'
 import { refuse } from '../../access/refusal.ts'
 import { isSameSecret } from '../../access/secrets.ts'
 import { bearerOf } from '../../core/api/authenticate.ts'
+import { failRefused } from '../../core/api/refusal-limit.ts'
 import type { NodeRoute } from '../../core/api/route.ts'
 import { query } from '../../core/database/store.ts'
 import { Membership } from '../../core/node/membership.ts'
@@ -17,9 +18,12 @@ export const metricsRoute: NodeRoute = {
     const [{ config }, node, recorder] = [yield* ActiveConfig, yield* NodeInfo, yield* Telemetry]
     const given = bearerOf(exchange.env.incoming) ?? ''
     if (![node.token, config.metrics.token].some((token) => token && isSameSecret(given, token)))
-      return yield* refuse(
-        'unauthorized',
-        'Send the config’s metrics.token or the server’s own token, as "Authorization: Bearer TOKEN".',
+      return yield* failRefused(
+        exchange.env.incoming,
+        refuse(
+          'unauthorized',
+          'Send the config’s metrics.token or the server’s own token, as "Authorization: Bearer TOKEN".',
+        ),
       )
     if (!recorder) return yield* Effect.die(new Error('The telemetry service has not started'))
     const { metrics } = recorder

@@ -4,8 +4,10 @@ import { Effect, type Scope } from 'effect'
 import { RateLimiterMemory } from 'rate-limiter-flexible'
 import { type Refusal, refuse, unavailable } from '../../access/refusal.ts'
 import { spendOrRefuse } from '../../core/api/rate-limit.ts'
+import { checkCredential, failRefused } from '../../core/api/refusal-limit.ts'
 import { type Exchange, jsonResponse } from '../../core/api/respond.ts'
-import { type HttpRoute, readBody } from '../../core/api/route.ts'
+import type { HttpRoute } from '../../core/api/route.ts'
+import { withUnverifiedBody } from '../../core/api/unverified-body.ts'
 import { query, type Store, transaction } from '../../core/database/store.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
@@ -14,7 +16,7 @@ import { Precedence } from '../config-precedence/feature.ts'
 import { acceptRequest, threadKeyOf } from './accept.ts'
 import { factsOf } from './facts.ts'
 import { findWebhookEntry, type WebhookEntry } from './registry.ts'
-import { verify } from './verify.ts'
+import { verify, verifyHeaders } from './verify.ts'
 
 /** Counts each webhook's requests in this process. */
 function createRateLimit(): (webhook: WebhookEntry) => Effect.Effect<unknown, Refusal> {
@@ -26,6 +28,29 @@ function createRateLimit(): (webhook: WebhookEntry) => Effect.Effect<unknown, Re
     return spendOrRefuse(limiter, id, `This webhook takes ${requestsPerMinute} requests a minute.`)
   }
 }
+
+/** The body is read only once the headers give no reason to refuse the request. */
+const readVerified = Effect.fnUntraced(function* (exchange: Exchange, webhookId: string) {
+  const { config } = yield* ActiveConfig
+  const { incoming } = exchange.env
+  const header = (name: string): string | undefined => exchange.req.header(name)
+  const checkHeaders = Effect.gen(function* () {
+    const webhook = yield* query((db) => findWebhookEntry(db, config, webhookId))
+    if (!webhook) return yield* refuse('not_found', 'There is no webhook at this address. Check its URL.')
+    yield* verifyHeaders(webhook.settings.verify, header, webhook.secrets)
+    return webhook
+  })
+  const webhook = yield* checkCredential(incoming, checkHeaders)
+  const { settings, secrets } = webhook
+  const tooLarge = (): Refusal =>
+    refuse('too_large', `This webhook takes ${settings.maxBytes} bytes. Send less, or raise its maxBytes.`)
+  return yield* withUnverifiedBody(exchange, settings.maxBytes, tooLarge, (body) => {
+    const request = { body, header }
+    return Effect.map(verify(settings.verify, request, secrets), (id) => ({ webhook, request, id }))
+  }).pipe(
+    Effect.catch((refusal) => (refusal.code === 'unauthorized' ? failRefused(incoming, refusal) : refusal)),
+  )
+})
 
 export const WEBHOOK_PATH = '/webhooks'
 
@@ -42,14 +67,8 @@ export function createWebhookRoutes(): HttpRoute<Precedence>[] {
     const webhookId = exchange.req.param('id') ?? ''
     if ((yield* Precedence).isOutdated(webhookId))
       return yield* unavailable('This gateway has an older config of this webhook.')
-    const webhook = yield* query((db) => findWebhookEntry(db, config, webhookId))
-    if (!webhook) return yield* refuse('not_found', 'There is no webhook at this address. Check its URL.')
-    const { settings, secrets } = webhook
-    const body = yield* readBody(exchange, settings.maxBytes, () =>
-      refuse('too_large', `This webhook takes ${settings.maxBytes} bytes. Send less, or raise its maxBytes.`),
-    )
-    const request = { body, header: (name: string) => exchange.req.header(name) }
-    const id = yield* verify(settings.verify, request, secrets)
+    const { webhook, request, id } = yield* readVerified(exchange, webhookId)
+    const { settings } = webhook
     // Counted only after verification, or a stranger could use up the real sender's rate limit.
     yield* countRequest(webhook)
     const facts = yield* factsOf(settings, request, id)

@@ -73,6 +73,17 @@ const verifiers: Record<Scheme, Verifier> = {
   bearer: verifyBearer,
 }
 
+/** What can be checked before the body is read: all of a bearer secret, and that a signature is there. */
+export function verifyHeaders(
+  scheme: Scheme,
+  header: WebhookRequest['header'],
+  secrets: readonly string[],
+): Effect.Effect<unknown, Refusal> {
+  const request = { header, body: Buffer.alloc(0) }
+  if (scheme === 'bearer') return verifyBearer(request, secrets)
+  return requiredHeader(request, scheme === 'github' ? 'x-hub-signature-256' : 'webhook-signature')
+}
+
 export function verify(
   scheme: Scheme,
   request: WebhookRequest,

@@ -27,7 +27,6 @@ import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
 import { OUTDATED_WARNING } from '../../core/node/restrictions.ts'
 import { refuseOrigin } from '../api/origins.ts'
-import { logRefusal } from '../api/refusal-log.ts'
 import { features } from '../features.ts'
 import { followChanges } from './event-streams.ts'
 import { operationRoutes } from './operation-routes.ts'
@@ -46,7 +45,7 @@ function toHonoHandler<R>(
   const fork = Effect.runForkWith(services)
   return (exchange) => {
     const answer = Effect.catch(failAsRefusal(handle(exchange)), (refusal) =>
-      Effect.map(logRefusal(exchange.env.incoming, refusal), () => renderRefusal(exchange, refusal)),
+      Effect.sync(() => renderRefusal(exchange, refusal)),
     )
     const fiber = fork(answer)
     exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())

@@ -10,10 +10,10 @@ import type { ApiServices } from '../../core/api/handler.ts'
 import { failAsRefusal } from '../../core/api/handler.ts'
 import { largestRequest } from '../../core/api/input.ts'
 import { RateLimit } from '../../core/api/rate-limit.ts'
+import { checkCredential } from '../../core/api/refusal-limit.ts'
 import { refusalHeaders } from '../../core/api/respond.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { refuseOrigin } from '../api/origins.ts'
-import { logRefusal } from '../api/refusal-log.ts'
 import { serveSocket } from './socket.ts'
 
 export type Upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void
@@ -28,7 +28,9 @@ const identify = Effect.fnUntraced(function* (request: IncomingMessage) {
   const refusal = refuseOrigin((yield* ActiveConfig).config, request)
   if (refusal) return yield* refusal
   const ticket = new URLSearchParams(search).get('ticket')
-  const caller = yield* ticket === null ? authenticate(request) : redeemTicket(ticket)
+  const caller = yield* ticket === null
+    ? authenticate(request)
+    : checkCredential(request, redeemTicket(ticket))
   yield* (yield* RateLimit).spend(caller)
   return caller
 }, failAsRefusal)
@@ -58,17 +60,14 @@ export const makeUpgrade: Effect.Effect<Upgrade, never, ApiServices | Scope.Scop
   return (request, stream, head) => {
     stream.on('error', () => stream.destroy())
     sockets.options.maxPayload = largestRequest(active.config)
-    const upgrade = Effect.match(
-      Effect.tapError(identify(request), (refusal) => logRefusal(request, refusal)),
-      {
-        onFailure: (refusal) => refuseUpgrade(stream, refusal),
-        onSuccess: (caller) =>
-          sockets.handleUpgrade(request, stream, head, (socket) => {
-            socket.pause()
-            Fiber.runIn(fork(serveSocket(socket, caller)), scope)
-          }),
-      },
-    )
+    const upgrade = Effect.match(identify(request), {
+      onFailure: (refusal) => refuseUpgrade(stream, refusal),
+      onSuccess: (caller) =>
+        sockets.handleUpgrade(request, stream, head, (socket) => {
+          socket.pause()
+          Fiber.runIn(fork(serveSocket(socket, caller)), scope)
+        }),
+    })
     Fiber.runIn(fork(upgrade), scope)
   }
 })

@@ -16,6 +16,7 @@ import { tokenCaller } from '../../../access/caller.ts'
 import { refuse } from '../../../access/refusal.ts'
 import { userOf } from '../../../access/sign-in-claims.ts'
 import type { Api, ApiServices } from '../../../core/api/handler.ts'
+import { countRefusal, logSparingly, queueIfLimited } from '../../../core/api/refusal-limit.ts'
 import type { Exchange } from '../../../core/api/respond.ts'
 import type { HttpRoute } from '../../../core/api/route.ts'
 import { type StoreError, transaction } from '../../../core/database/store.ts'
@@ -50,14 +51,17 @@ function callProvider<A>(why: OidcFailure, call: () => Promise<A>): Effect.Effec
 function asRedirect(
   route: (exchange: Exchange) => Effect.Effect<string, SignInFailed | StoreError, ApiServices>,
 ): (exchange: Exchange) => Api<Response> {
-  const explain = Effect.fnUntraced(function* ({ why, reason }: SignInFailed) {
+  const explain = Effect.fnUntraced(function* ({ env }: Exchange, { why, reason }: SignInFailed) {
     const { secrets } = yield* ActiveConfig
-    yield* Effect.logWarning('Signing in with OIDC failed', { why, reason: redact(reason, secrets) })
+    yield* logSparingly(
+      Effect.logWarning('Signing in with OIDC failed', { why, reason: redact(reason, secrets) }),
+    )
+    yield* countRefusal(env.incoming)
     return `${SIGN_IN_PAGE}?error=${why}`
   })
   return (exchange) =>
-    route(exchange).pipe(
-      Effect.catchTag('SignInFailed', explain),
+    queueIfLimited(exchange.env.incoming, route(exchange), 'identity provider').pipe(
+      Effect.catchTag('SignInFailed', (failure) => explain(exchange, failure)),
       Effect.map((location) => exchange.redirect(location, 303)),
     )
 }
