@@ -1,4 +1,5 @@
 /** Compares a tool's argument with a condition of a policy rule, such as `{ gt: 100 }`. */
+import { posix } from 'node:path'
 import { type Comparison, fitsWildcard, type ToolInput } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 
@@ -16,13 +17,34 @@ export function valueAt(input: object, path: string): unknown {
   return path.split('.').reduce<unknown>(step, input)
 }
 
+/** Every value that a service would find at `path` if it ignored the case of names, as Go's and .NET's parsers do. */
+function valuesInAnyCase(input: object, path: string): unknown[] {
+  // Lowercasing alone would miss letters such as `ſ`, which those parsers read as `s`.
+  const fold = (name: string): string => name.toUpperCase().toLowerCase()
+  const step = (values: unknown[], key: string): unknown[] =>
+    values.flatMap((value) =>
+      Predicate.isObjectOrArray(value)
+        ? Object.entries(value).flatMap(([name, field]) => (fold(name) === key ? [field] : []))
+        : [],
+    )
+  return fold(path).split('.').reduce<unknown[]>(step, [input])
+}
+
 /**
- * `a.b` could mean the argument `"a.b"` or the field `b` of `a`, and only the tool knows which it reads. If a call has
- * the argument `"a.b"` and the two compare differently, the match is unclear.
+ * Only the tool knows which argument it reads. `a.b` could mean the argument `"a.b"` or the field `b` of `a`, and
+ * `region` could mean `Region`. If a call has several readings that compare differently, the match is unclear.
  */
 export function compareAt(input: ToolInput, path: string, comparison: Comparison): Match {
   const match = compare(valueAt(input, path), comparison)
-  return Object.hasOwn(input, path) && compare(input[path], comparison) !== match ? 'unclear' : match
+  const readings = [...valuesInAnyCase(input, path), ...(Object.hasOwn(input, path) ? [input[path]] : [])]
+  return readings.some((value) => compare(value, comparison) !== match) ? 'unclear' : match
+}
+
+/** A pattern with a slash is about a path. If resolving `..`, `.` and `//` changes the answer, the match is unclear. */
+function fitsGlob(pattern: string, text: string): Match {
+  const match = fitsWildcard(pattern, text)
+  if (!pattern.includes('/')) return match
+  return fitsWildcard(posix.normalize(pattern), posix.normalize(text)) === match ? match : 'unclear'
 }
 
 /** A value of another type is unclear rather than different: a tool may read `"100"` as 100, or `[true]` as true. */
@@ -46,7 +68,7 @@ export function compare(
     return match === 'unclear' ? match : !match
   }
   const matchGlob = (pattern: string): Match =>
-    typeof value === 'string' ? fitsWildcard(pattern, value) : !isAbsent && 'unclear'
+    typeof value === 'string' ? fitsGlob(pattern, value) : !isAbsent && 'unclear'
   return allOf([
     eq === undefined || isOneOf(value, [eq]),
     among === undefined || isOneOf(value, among),
