@@ -64,6 +64,7 @@ CREATE TABLE turnkeep.approvals (
     closed_at timestamp(3) with time zone,
     ancestors uuid[] DEFAULT '{}'::uuid[] NOT NULL,
     home_id uuid,
+    repeats uuid[],
     CONSTRAINT approvals_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'expired'::text, 'cancelled'::text])))
 );
 
@@ -155,7 +156,8 @@ CREATE TABLE turnkeep.conversations (
     history_after integer DEFAULT 0 NOT NULL,
     fresh_after integer DEFAULT 0 NOT NULL,
     parent_id uuid,
-    home_id uuid
+    home_id uuid,
+    untold integer[] DEFAULT '{}'::integer[] NOT NULL
 );
 
 CREATE TABLE turnkeep.deliveries (

@@ -34,6 +34,11 @@ export const Checkpoint = z.object({
   pins: Pins,
   /** The input of the turn that was running, word for word, if the checkpoint replaces that input too. */
   request: z.string().optional(),
+  /**
+   * The summary may hold memories and passages from the tool calls up to this event. It is 0 unless the summary goes
+   * back to one that 0.1.0 wrote. That release left the field out, which means the same as `through`.
+   */
+  copiesThrough: z.int().optional(),
 })
 export type Checkpoint = z.infer<typeof Checkpoint>
 
@@ -41,6 +46,10 @@ export type Checkpoint = z.infer<typeof Checkpoint>
 export const ContextReport = z.object({
   epoch: z.string().nullable().describe('Within one, each request extends the last.'),
   window: z.int(),
+  withheld: z
+    .int()
+    .optional()
+    .describe('How many memories and passages were kept out. 0.1.0 did not record it.'),
   parts: z.array(z.object({ part: z.string(), items: z.int(), tokens: z.int(), why: z.string() })),
 })
 export type ContextReport = z.infer<typeof ContextReport>

@@ -4,6 +4,7 @@ import { ActionOutcome, Approval, ApprovalStatus } from './action.ts'
 import { ArtifactRef } from './artifact.ts'
 import { Checkpoint, TurnContext } from './context.ts'
 import { Content } from './envelope.ts'
+import { Copy } from './memory.ts'
 import { ModelResponse } from './model.ts'
 import { TurnError, TurnWait } from './turn.ts'
 
@@ -14,6 +15,9 @@ export const ERASED = '[erased]'
 
 /** Each type of event has one category. A `user` token sees only `chat` and `activity`. */
 export type EventCategory = 'chat' | 'activity' | 'tool' | 'diagnostic'
+
+/** What an action whose outcome was unknown turned out to be. */
+const Resolution = z.object({ actionId: z.uuid(), tool: z.string(), status: z.enum(['succeeded', 'failed']) })
 
 const eventTypes = {
   'message.user': {
@@ -77,6 +81,8 @@ const eventTypes = {
     category: 'activity',
     data: z.object({ actionId: z.uuid(), tool: z.string(), status: ActionOutcome }),
   },
+  /** `by` is an operator, or null for a late result. The conversations above a child get this event too. */
+  'action.resolved': { category: 'activity', data: Resolution.extend({ by: Principal.nullable() }) },
   'approval.requested': {
     category: 'activity',
     data: Approval.pick({
@@ -111,6 +117,10 @@ const eventTypes = {
   },
   /** Context that goes into prompts together with the preceding input. */
   'context.added': { category: 'tool', data: TurnContext },
+  /** Memories and passages that nearby events quote, or may, although no other event in the prompt holds them. */
+  'context.quoted': { category: 'tool', data: z.object({ copies: z.array(Copy) }) },
+  /** From here on, prompts leave out exactly these memories and passages. The id `summary` stands for the summary. */
+  'context.withheld': { category: 'tool', data: z.object({ ids: z.array(z.string()) }) },
   'state.checkpoint': { category: 'tool', data: Checkpoint },
   'state.pinned': {
     category: 'tool',
@@ -129,6 +139,10 @@ const eventTypes = {
       artifacts: z.array(ArtifactRef),
     }),
   },
+  /** A resolution, as the model gets it once a `turn.told` names this event. */
+  'tool.resolved': { category: 'tool', data: Resolution.extend({ text: z.string() }) },
+  /** The turn put the `tool.resolved` events with these sequence numbers into its prompt. */
+  'turn.told': { category: 'tool', data: z.object({ events: z.array(z.int()) }) },
 
   /** The details of a failure, for operators. */
   diagnostic: { category: 'diagnostic', data: z.object({ code: z.string(), detail: z.string() }) },

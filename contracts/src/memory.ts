@@ -31,6 +31,15 @@ export const Memory = z.object({
 })
 export type Memory = z.infer<typeof Memory>
 
+/** The text of a memory or a passage, as a transcript holds it. */
+export const Copy = z.object({
+  id: z.uuid(),
+  kind: z.enum(['memory', 'passage']),
+  text: z.string(),
+  isReported: z.boolean().optional().describe('A child of another agent quoted it in its result.'),
+})
+export type Copy = z.infer<typeof Copy>
+
 /** A passage of a document, as a turn is given it. */
 export const Evidence = z.object({
   id: z.uuid(),

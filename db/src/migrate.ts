@@ -14,6 +14,7 @@ import { executors } from './migrations/0011-executors.ts'
 import { configs } from './migrations/0012-configs.ts'
 import { tokenOrigins } from './migrations/0013-token-origins.ts'
 import { stops } from './migrations/0014-stops.ts'
+import { resolutions } from './migrations/0015-resolutions.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -31,6 +32,7 @@ export const migrations: readonly string[] = [
   configs,
   tokenOrigins,
   stops,
+  resolutions,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

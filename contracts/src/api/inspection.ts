@@ -99,7 +99,15 @@ export const Frame = z.object({
 })
 export type Frame = z.infer<typeof Frame>
 
-export const PromptGap = z.enum(['summary', 'forgotten', 'memories', 'files', 'reasoning', 'secrets'])
+export const PromptGap = z.enum([
+  'summary',
+  'forgotten',
+  'erased',
+  'memories',
+  'files',
+  'reasoning',
+  'secrets',
+])
 export type PromptGap = z.infer<typeof PromptGap>
 
 /** The prompt of one model call, rebuilt from the transcript. */

@@ -26,6 +26,7 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
   notice: ({ code }) => ({ code, text: ERASED }),
   'turn.started': unchanged,
   'turn.input': unchanged,
+  'turn.told': unchanged,
   'turn.requeued': unchanged,
   'turn.waiting': unchanged,
   'turn.completed': () => ({}),
@@ -37,6 +38,7 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
   'conversation.handoff': ({ from, to }) => ({ from, to, note: ERASED }),
   'action.started': unchanged,
   'action.ended': unchanged,
+  'action.resolved': unchanged,
   'approval.requested': ({ approvalId, actionId, tool, offersAlways, expiresAt }) => ({
     approvalId,
     actionId,
@@ -58,6 +60,8 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     toolCalls: toolCalls.map(({ id, name }) => ({ id, name, arguments: '{}' })),
   }),
   'context.added': ({ time }) => ({ time }),
+  'context.quoted': () => ({ copies: [] }),
+  'context.withheld': unchanged,
   'state.checkpoint': ({ through, reason, summary }) => ({
     through,
     reason,
@@ -74,6 +78,7 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     text: ERASED,
     artifacts: artifacts.map(emptied),
   }),
+  'tool.resolved': ({ actionId, tool, status }) => ({ actionId, tool, status, text: ERASED }),
   diagnostic: ({ code }) => ({ code, detail: ERASED }),
 }
 
@@ -111,6 +116,8 @@ function withoutQuotes(
         work: ids.some((id) => data.work?.includes(id)) ? undefined : data.work,
       }
     }
+    case 'context.quoted':
+      return { copies: event.data.copies.filter(({ id }) => !ids.includes(id)) }
     case 'state.checkpoint':
       return {
         ...event.data,

@@ -144,7 +144,9 @@ export const inspector = translated(
     earlier: 'Show earlier messages',
     roles: { user: 'User', assistant: 'Model', tool: 'Tool result' },
     gaps: {
-      forgotten: 'Memories or passages that have since been forgotten or replaced are left out.',
+      forgotten: 'Memories or passages that have since been forgotten or replaced are not shown.',
+      erased:
+        'A person was erased from this conversation. The model may have been sent text where “[erased]” stands.',
       memories: 'Memories are left out, because a viewer may not read them.',
       files: 'Files are only named here. The model may also have been sent their content.',
       reasoning: 'The model’s earlier reasoning may have been sent along. It is never shown.',
@@ -319,7 +321,8 @@ export const inspector = translated(
     earlier: '显示更早的消息',
     roles: { user: '用户', assistant: '模型', tool: '工具结果' },
     gaps: {
-      forgotten: '此后被遗忘或替换的记忆和段落已略去。',
+      forgotten: '此后被遗忘或替换的记忆和段落不予显示。',
+      erased: '此对话中有人已被抹除。标有“[erased]”之处，模型当时可能收到了原文。',
       memories: '观察者无权读取记忆，因此记忆已略去。',
       files: '这里只列出文件名。模型可能还收到了文件内容。',
       reasoning: '模型之前的推理可能也一并发送了，但不会显示。',
