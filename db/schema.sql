@@ -540,6 +540,13 @@ CREATE TABLE turnkeep.tickets (
     session_id uuid
 );
 
+CREATE TABLE turnkeep.token_scales (
+    workspace_id text NOT NULL,
+    model text NOT NULL,
+    low double precision NOT NULL,
+    high double precision NOT NULL
+);
+
 CREATE TABLE turnkeep.tokens (
     id uuid NOT NULL,
     workspace_id text NOT NULL,
@@ -833,6 +840,9 @@ ALTER TABLE ONLY turnkeep.terms
 
 ALTER TABLE ONLY turnkeep.tickets
     ADD CONSTRAINT tickets_pkey PRIMARY KEY (hash);
+
+ALTER TABLE ONLY turnkeep.token_scales
+    ADD CONSTRAINT token_scales_pkey PRIMARY KEY (workspace_id, model);
 
 ALTER TABLE ONLY turnkeep.tokens
     ADD CONSTRAINT tokens_hash_key UNIQUE (hash);

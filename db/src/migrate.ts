@@ -15,6 +15,7 @@ import { configs } from './migrations/0012-configs.ts'
 import { tokenOrigins } from './migrations/0013-token-origins.ts'
 import { stops } from './migrations/0014-stops.ts'
 import { resolutions } from './migrations/0015-resolutions.ts'
+import { tokenScales } from './migrations/0016-token-scales.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -33,6 +34,7 @@ export const migrations: readonly string[] = [
   tokenOrigins,
   stops,
   resolutions,
+  tokenScales,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

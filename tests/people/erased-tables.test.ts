@@ -31,6 +31,7 @@ const EXEMPT = {
     'root_turns',
     'sessions',
     'spending',
+    'token_scales',
     'tickets',
     'turn_stops',
   ],
