@@ -1,23 +1,57 @@
+import { z } from 'zod'
+
 /** Deeper JSON could overflow a stack, in this process or in Postgres. */
-export const MAX_JSON_DEPTH = 64
+const MAX_JSON_DEPTH = 64
+/** Each value costs time and memory to build, and again in every check. */
+const MAX_JSON_VALUES = 100_000
+/** Every pass over an object with very many keys is several times slower than one over a list. */
+const MAX_KEYS_PER_OBJECT = 10_000
 
-export function nestsTooDeep(root: unknown): boolean {
-  return measureJson(root).depth > MAX_JSON_DEPTH
-}
-
-const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
-
-/** Measures the depth of a JSON value and counts the values in it. It stops early once either passes its limit. */
-export function measureJson(root: unknown, maxValues = Infinity): { depth: number; values: number } {
-  const size = { depth: 0, values: 0 }
-  let level = [root].filter(isContainer)
-  while (level.length > 0 && size.values <= maxValues && ++size.depth <= MAX_JSON_DEPTH) {
-    const values = level.flatMap((container) => Object.values(container))
-    size.values += values.length
-    level = values.filter(isContainer)
+/** Where the string that opens at `start` closes, or the end of the text. */
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let before = end - 1
+    while (text[before] === '\\') before--
+    if ((end - before) % 2 === 1) return end
   }
-  return size
+  return text.length
 }
+
+/**
+ * Call this before parsing an outsider's JSON. It reads the text once and builds nothing. If the text is past a limit,
+ * it says so in words that follow "the JSON". It does not check the syntax.
+ */
+export function findJsonExcess(text: string, maxValues: number = MAX_JSON_VALUES): string | undefined {
+  let [depth, values, isFirstInContainer] = [0, 0, false]
+  /** By depth, the keys so far of the container that is open there. */
+  const keys: number[] = []
+  for (let at = 0; at < text.length; at++) {
+    if (text.charCodeAt(at) <= 0x20) continue
+    const mark = text[at]
+    const closes = mark === ']' || mark === '}'
+    if (mark === ',' || (isFirstInContainer && !closes)) values++
+    isFirstInContainer = mark === '[' || mark === '{'
+    if (isFirstInContainer) keys[++depth] = 0
+    else if (mark === ':') keys[depth] = (keys[depth] ?? 0) + 1
+    else if (closes) depth--
+    else if (mark === '"') at = endOfString(text, at)
+    if (depth > MAX_JSON_DEPTH) return `nests more than ${MAX_JSON_DEPTH} levels deep`
+    if (values > maxValues) return `holds more than ${maxValues} values`
+    if ((keys[depth] ?? 0) > MAX_KEYS_PER_OBJECT)
+      return `has an object with more than ${MAX_KEYS_PER_OBJECT} keys`
+    // A parser builds nothing after the first value.
+    if (depth <= 0) break
+  }
+  return undefined
+}
+
+export type Json = z.infer<ReturnType<typeof z.json>>
+
+/**
+ * Any value in what `JSON.parse` gave. `z.json()` would check each value inside it against six schemas, which takes half
+ * a second for a large one.
+ */
+export const ParsedJson = z.unknown().refine((value) => value !== undefined) as z.ZodType<Json, Json>
 
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value

@@ -63,9 +63,10 @@ function toMistakes(issue: z.core.$ZodIssue): Mistake[] {
 
 export type Checked<T> = { ok: true; value: T } | { ok: false; mistakes: Mistake[] }
 
-/** Parses `input`, and describes each mistake for the person who made it. */
-export function check<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
-  const result = schema.safeParse(input, { error: describeIssue })
+/** Parses `input`, and describes each mistake for the person who made it. `stopEarly` may leave out all but the first. */
+export function check<T>(schema: z.ZodType<T>, input: unknown, { stopEarly = false } = {}): Checked<T> {
+  const options = { error: describeIssue, abortEarly: stopEarly }
+  const result = schema.safeParse(input, options)
   if (result.success) return { ok: true, value: result.data }
   // A misspelt key also makes its real key missing, and the misspelling is the one to read first.
   const isUnknownKey = (issue: z.core.$ZodIssue): number => Number(issue.code === 'unrecognized_keys')

@@ -95,6 +95,8 @@ export interface HistoryQuery extends Place {
 export interface Surface {
   /** Turns Markdown into parts that each fit one message. Without it, a text is one part. */
   split?(text: string): string[]
+  /** In place of `split`: the gateway makes the parts as for this platform, off the main thread if that takes long. */
+  dialect?: 'slack' | 'discord'
   /** After any error but a `SurfaceRefusal` the post may exist, so `find` is called before the next try. */
   send(post: Post, signal: AbortSignal): Promise<PostReceipt>
   /** Undefined if the post does not exist, or if sending it again does no harm. Throw if that is not known. */

@@ -1,6 +1,7 @@
 /** What a source of tools implements. Grants, validation, approval, time-outs and redaction are not its business. */
 import { z } from 'zod'
 import type { Audience, Principal } from './access.ts'
+import { findJsonExcess } from './json.ts'
 import type { Flow, FlowSettings } from './mark.ts'
 import type { MemoryAudience } from './memory.ts'
 import type { Mistake } from './mistakes.ts'
@@ -117,4 +118,12 @@ export class ToolRefusal extends Error {
 /** Compares the error's name, because a module may throw the class of another installed copy of Turnkeep. */
 export function isToolRefusal(error: unknown): error is ToolRefusal {
   return error instanceof Error && error.name === 'ToolRefusal'
+}
+
+/** For all the tools of one MCP server or executor. Every step of every turn handles their text. */
+const MAX_OFFER_CHARS = 2_000_000
+
+/** Takes the JSON of all the tools. If that is past a limit, it says so in words that follow "the list of tools". */
+export function findOfferExcess(json: string): string | undefined {
+  return json.length > MAX_OFFER_CHARS ? `has more than ${MAX_OFFER_CHARS} characters` : findJsonExcess(json)
 }

@@ -24,7 +24,12 @@ export async function openSource(mcpServers: object, folder = import.meta.dirnam
   const tools = (agent = 'all') => source.tools(config.agents[agent])
   const find = async (name: string) => (await tools()).find((tool) => tool.name === name)
   const call = async (name: string, input = {}) =>
-    tryOnce(await find(name), input, { actionId: 'action' }, new AbortController().signal)
+    tryOnce(
+      await find(name),
+      input,
+      { actionId: 'action', workspace: 'default', principal: { kind: 'service', name: 'shop', role: 'app' } },
+      new AbortController().signal,
+    )
   return {
     logs,
     alerts,

@@ -47,11 +47,11 @@ const cases: Record<string, Case[]> = {
     ['runtime/src/*.ts', "await import('@turnkeep/db')", RESTRICTED],
     ['runtime/src/*.test.ts', "import '@turnkeep/db'", RESTRICTED],
   ],
-  'the Markdown parser is only for chat surfaces': rooms.map(
+  'the Markdown parser is only for chat surfaces and the runtime’s pool': rooms.map(
     (room): Case => [
       `${room}/src/*.ts`,
       imports('@turnkeep/contracts/markdown'),
-      unless(room === 'surfaces/slack'),
+      unless(room === 'surfaces/slack' || room === 'runtime'),
     ],
   ),
   'Effect is only in gateway and runtime': rooms.flatMap((room) =>

@@ -16,6 +16,7 @@ import {
   WorkStatus,
   WorkSummary,
 } from '../board.ts'
+import { ParsedJson } from '../json.ts'
 import {
   everyone,
   Id,
@@ -199,7 +200,7 @@ export const boardOperations = {
     roles: senders,
     input: z.strictObject({
       name: Id,
-      inputs: z.record(z.string(), z.json()).default({}),
+      inputs: z.record(z.string(), ParsedJson).default({}),
       ...creationFields,
     }),
     output: CreatedItem,

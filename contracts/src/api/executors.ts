@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { Audience, Principal } from '../access.ts'
 import { Name } from '../config/values.ts'
+import { ParsedJson } from '../json.ts'
 import { MemoryAudience } from '../memory.ts'
 import { ToolEffect, ToolInput, ToolName } from '../tool.ts'
 import { inWorkspace, listOf, type Operation, staff } from './operation.ts'
@@ -25,7 +26,7 @@ export const OfferedTool = z.strictObject({
   name: ToolName,
   description: z.string().max(4000).default(''),
   input: z
-    .record(z.string(), z.json())
+    .record(z.string(), ParsedJson)
     .refine(({ type }) => type === 'object', 'A tool’s input is an object')
     .describe('A JSON Schema.'),
   effect: ToolEffect.default('unsafe'),

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Attachment } from '../artifact.ts'
 import { QueueMode } from '../envelope.ts'
+import { ParsedJson } from '../json.ts'
 import { Turn } from '../turn.ts'
 import { everyone, Id, Identifier, listOf, type Operation, paging, senders } from './operation.ts'
 
@@ -41,7 +42,7 @@ export const messageOperations = {
         id: Identifier.optional().describe('Makes the call idempotent within the conversation.'),
         user: Identifier.optional().describe('The person that an application speaks for.'),
         mode: QueueMode.optional(),
-        context: z.json().optional().describe('What the application vouches for. The model sees it.'),
+        context: ParsedJson.optional().describe('What the application vouches for. The model sees it.'),
         outputSchema: OutputSchema.optional().describe('A JSON Schema that the reply must fit.'),
       })
       .refine(

@@ -1,2 +1,4 @@
-export { breakFences, type Dialect, ZERO_WIDTH_SPACE } from './dialect.ts'
-export { splitMarkdown } from './split.ts'
+export { ZERO_WIDTH_SPACE } from './dialect.ts'
+export { escapeDiscord, splitForDiscord } from './discord.ts'
+export { splitInDialect } from './platforms.ts'
+export { escapeMrkdwn, splitForSlack } from './slack.ts'

@@ -4,7 +4,7 @@ import MarkdownIt, { type StateBlock, type Token } from 'markdown-it'
 /** A quote takes one level, and a list two. */
 const MAX_LEVEL = 24
 const MAX_TOKENS = 50_000
-/** Parsing blocks the whole process. This much text is already a hundred messages on Discord. */
+/** This much text is already a hundred messages on Discord. */
 const MAX_SOURCE_CHARS = 200_000
 const FOOTNOTE = /^\[\^[^\]\s]+\]:/
 

@@ -17,6 +17,10 @@ const SUBSCHEMA_KEYWORDS = [
   ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
 ]
 
+/** References can lead to one branch millions of times. Past these limits a branch adds no properties to the top. */
+const MAX_BRANCH_CHARS = 500_000
+const MAX_BRANCH_DEPTH = 16
+
 const asSchema = (value: unknown): Schema => (Predicate.isObject(value) ? value : {})
 const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 
@@ -57,10 +61,18 @@ const requiredOf = (schema: Schema): unknown[] => asList(schema.required)
  * Providers need a plain object at the top, so the top gets the properties of all its `allOf`, `anyOf` and `oneOf`
  * branches.
  */
-function flatten(schema: Schema, root: Schema, ancestors: Schema[] = []): ObjectSchema {
-  if (ancestors.includes(schema)) return { type: 'object', properties: {} }
+function flatten(
+  schema: Schema,
+  root: Schema,
+  room: { chars: number },
+  ancestors: Schema[] = [],
+): ObjectSchema {
+  if (room.chars < 0 || ancestors.length > MAX_BRANCH_DEPTH || ancestors.includes(schema))
+    return { type: 'object', properties: {} }
+  if (ancestors.length > 0) room.chars -= JSON.stringify(schema).length
   const { allOf, anyOf, oneOf, $ref, not: _, enum: __, const: ___, ...own } = schema
-  const flat = (branch: unknown): ObjectSchema => flatten(asSchema(branch), root, [...ancestors, schema])
+  const flat = (branch: unknown): ObjectSchema =>
+    flatten(asSchema(branch), root, room, [...ancestors, schema])
   const all = [own, ...asList(allOf).map(flat), ...($ref ? [flat(resolve(root, $ref))] : [])]
   const alternatives = [...asList(anyOf), ...asList(oneOf)].map(flat)
 
@@ -77,9 +89,8 @@ function flatten(schema: Schema, root: Schema, ancestors: Schema[] = []): Object
     const choices = [...known.values()]
     return [name, choices.length === 1 ? choices[0] : { anyOf: choices }]
   })
-  const requiredByAll = alternatives
-    .flatMap(requiredOf)
-    .filter((name) => alternatives.every((b) => requiredOf(b).includes(name)))
+  const [first = [], ...others] = alternatives.map((branch) => new Set(requiredOf(branch)))
+  const requiredByAll = [...first].filter((name) => others.every((names) => names.has(name)))
   const required = [...new Set([...all.flatMap(requiredOf), ...requiredByAll])]
   return {
     ...own,
@@ -94,7 +105,7 @@ const loosened = new WeakMap<Schema, ObjectSchema>()
 export function portableSchema(input: Schema): ObjectSchema {
   const known = loosened.get(input)
   if (known) return known
-  const modernised = asSchema(mapSchemas(flatten(input, input), modernise))
+  const modernised = asSchema(mapSchemas(flatten(input, input, { chars: MAX_BRANCH_CHARS }), modernise))
   const withoutDanglingRef = ({ $ref, ...rest }: Schema): Schema =>
     resolve(modernised, $ref) === undefined ? rest : { $ref, ...rest }
   const whole = asSchema(mapSchemas(modernised, withoutDanglingRef))

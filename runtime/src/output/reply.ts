@@ -2,7 +2,7 @@
  * Checks a reply against the sender's JSON Schema. A reply that violates the schema is committed as a step, and the
  * model is asked to repair it. So after a crash the turn has neither more nor fewer repairs left.
  */
-import { MAX_JSON_DEPTH, nestsTooDeep } from '@turnkeep/contracts'
+import { findJsonExcess } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { repairText } from '../context/wording.ts'
 import type { ModelStep, TurnHost, TurnLost, TurnOutcome } from '../host.ts'
@@ -28,8 +28,10 @@ function checkReply(
   owner: TaskOwner,
 ): Effect.Effect<string | undefined, SchemaCheckFailed> {
   if (finish === 'length') return Effect.succeed('it was cut off at the limit on its length')
+  const excess = findJsonExcess(json)
+  if (excess) return Effect.succeed(`it ${excess}`)
   try {
-    if (nestsTooDeep(JSON.parse(json))) return Effect.succeed(`it is more than ${MAX_JSON_DEPTH} levels deep`)
+    JSON.parse(json)
   } catch {
     return Effect.succeed('it is not one JSON value and nothing else')
   }

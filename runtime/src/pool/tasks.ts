@@ -5,9 +5,13 @@
  */
 export const tasks = {
   checkJson: async () => (await import('../json-schema/check.ts')).checkJson,
+  compactMcpMessage: async () => (await import('../tools/mcp/compact-message.ts')).compactMcpMessage,
   convertHtml: async () => (await import('../tools/web-fetch/convert-html.ts')).convertHtml,
   matchLines: async () => (await import('../tools/files/match-lines.ts')).matchLines,
   presentResult: async () => (await import('../tools/presentation.ts')).presentResult,
+  readMcpResult: async () => (await import('../tools/mcp/results.ts')).readMcpResult,
+  splitDocument: async () => (await import('../documents/passages.ts')).splitDocument,
+  splitMarkdown: async () => (await import('@turnkeep/contracts/markdown')).splitInDialect,
 } satisfies Record<string, () => Promise<(input: never) => unknown>>
 
 export type TaskName = keyof typeof tasks

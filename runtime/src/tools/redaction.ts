@@ -94,27 +94,42 @@ export function redact(text: string, secrets: readonly string[]): string {
   return masked + text.slice(copied)
 }
 
-/** The names of a tool's sensitive fields: those that are listed, and those that its schema marks. */
-export function sensitiveFields({ input, sensitive = [] }: ToolDefinition): string[] {
+/** Every object and list inside `root`, and `root` itself. */
+function partsOf(root: object): Set<object> {
+  const parts = new Set([root])
+  for (const part of parts)
+    for (const inner of Object.values(part)) if (Predicate.isObjectOrArray(inner)) parts.add(inner)
+  return parts
+}
+
+/** A schema from outside can refer to one part many times, so each part is visited only once. */
+function markedFields(input: object): string[] {
   const child = (part: unknown, key: string): unknown =>
     Predicate.isObjectOrArray(part) ? Reflect.get(part, key) : undefined
-  function isMarked(schema: unknown, seen: Set<unknown>): boolean {
-    if (!Predicate.isObject(schema) || seen.has(schema)) return false
-    seen.add(schema)
+  const schemas = [...partsOf(input)].filter(Predicate.isObject)
+  /** For each schema, those that it helps to describe. */
+  const users = new Map<unknown, object[]>(schemas.map((schema) => [schema, []]))
+  for (const schema of schemas) {
     const target = typeof schema.$ref === 'string' && schema.$ref.split('/').slice(1).reduce(child, input)
-    const parts = [target, ...SAME_FIELD_KEYWORDS.flatMap((keyword) => schema[keyword])]
-    return schema.sensitive === true || parts.some((part) => isMarked(part, seen))
+    for (const part of [target, ...SAME_FIELD_KEYWORDS.flatMap((keyword) => schema[keyword])])
+      users.get(part)?.push(schema)
   }
-  function markedFields(schema: unknown): string[] {
-    if (!Predicate.isObjectOrArray(schema)) return []
-    const fields = Object.entries(child(schema, 'properties') ?? {})
-    const own = fields.filter(([, field]) => isMarked(field, new Set())).map(([name]) => name)
-    return [...own, ...Object.values(schema).flatMap(markedFields)]
-  }
+  const marked = new Set<unknown>(schemas.filter(({ sensitive }) => sensitive === true))
+  for (const schema of marked) for (const user of users.get(schema) ?? []) marked.add(user)
+  const fields = schemas.flatMap(({ properties }) =>
+    Predicate.isObject(properties) ? Object.entries(properties) : [],
+  )
+  return fields.filter(([, field]) => marked.has(field)).map(([name]) => name)
+}
+
+const markedFieldsCache = new WeakMap<object, string[]>()
+
+/** The names of a tool's sensitive fields: those that are listed, and those that its schema marks. */
+export function sensitiveFields({ input, sensitive = [] }: ToolDefinition): string[] {
+  const marked = markedFieldsCache.get(input) ?? markedFields(input)
+  markedFieldsCache.set(input, marked)
   // A field is matched at any depth, so of "card.number" only the last part counts.
-  return [
-    ...new Set([...sensitive, ...markedFields(input)].map((path) => path.toLowerCase().replace(/^.*\./, ''))),
-  ]
+  return [...new Set([...sensitive, ...marked].map((path) => path.toLowerCase().replace(/^.*\./, '')))]
 }
 
 /** A string that was cut off runs to the end of the text. */

@@ -22,7 +22,8 @@ test.each([
   ['[1]', 'must be a JSON object'],
   ['null', 'must be a JSON object'],
   ['{"a": ', 'not valid JSON'],
-  [`{"a":${'['.repeat(100)}${']'.repeat(100)}}`, 'too deeply'],
+  [`{"a":${'['.repeat(100)}${']'.repeat(100)}}`, 'nests more than 64 levels'],
+  [JSON.stringify({ a: Array(25_000).fill(0) }), 'more than 25000 values'],
   ['{"order": 12345678901234567891}', 'rounded'],
   ['{"amount": [-1e999]}', 'rounded'],
 ])('the arguments %s are refused', (text, why) => {

@@ -11,7 +11,7 @@ import {
   type Press,
   type ToolFile,
 } from '@turnkeep/contracts'
-import { escapeDiscord } from './markdown.ts'
+import { escapeDiscord } from '@turnkeep/contracts/markdown'
 
 const MAX_MESSAGE_CHARS = 2000
 

@@ -5,14 +5,13 @@ import { withRefusals } from './errors.ts'
 import { find } from './find.ts'
 import { readHistory } from './history.ts'
 import { listen } from './listen.ts'
-import { splitForDiscord } from './markdown.ts'
 import { edit, remove, send, showTyping } from './posts.ts'
 
 export const openDiscord: OpenSurface<DiscordConfig> = (context) => {
   const bot = openBot(context)
   return {
     takesFiles: true,
-    split: splitForDiscord,
+    dialect: 'discord',
     send: (post, signal) => withRefusals(send(bot, post, signal)),
     find: (post, signal) => withRefusals(find(bot, post, signal)),
     edit: (id, post, signal) => withRefusals(edit(bot, id, post, signal)),

@@ -10,10 +10,10 @@ import {
   MessageFlags,
 } from '@discordjs/core'
 import type { SurfaceEvent } from '@turnkeep/contracts'
+import { splitForDiscord } from '@turnkeep/contracts/markdown'
 import type { Bot } from './bot.ts'
 import { readButton, shorten } from './card.ts'
 import { describeError } from './errors.ts'
-import { splitForDiscord } from './markdown.ts'
 import { NO_PINGS_OR_PREVIEWS } from './outgoing.ts'
 import { nameOf } from './people.ts'
 

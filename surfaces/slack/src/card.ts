@@ -2,7 +2,7 @@
  * Draws an approval as a message. All that a model or a person wrote goes into elements that Slack does not parse.
  */
 import { type Approval, describeAlways, exactJson, type Press, type Principal } from '@turnkeep/contracts'
-import { escapeMrkdwn } from './mrkdwn.ts'
+import { escapeMrkdwn } from '@turnkeep/contracts/markdown'
 
 /** An element of Slack's takes at most 3,000 characters. */
 const MAX_TEXT_CHARS = 2800

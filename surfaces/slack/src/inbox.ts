@@ -3,12 +3,12 @@
  */
 import { randomUUID } from 'node:crypto'
 import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
+import { escapeMrkdwn } from '@turnkeep/contracts/markdown'
 import { z } from 'zod'
 import { type Api, timeoutSignal } from './api.ts'
 import { DECISIONS } from './card.ts'
 import { messageOf } from './errors.ts'
 import { incomingMessage, isDirectChannel, SlackMessage } from './messages.ts'
-import { escapeMrkdwn } from './mrkdwn.ts'
 
 const Id = z.object({ id: z.string() })
 

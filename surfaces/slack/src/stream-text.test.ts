@@ -1,5 +1,5 @@
+import { splitForSlack } from '@turnkeep/contracts/markdown'
 import { expect, test } from 'vitest'
-import { splitForSlack } from './mrkdwn.ts'
 import { streamText } from './stream-text.ts'
 
 const streamed = (markdown: string) => streamText(splitForSlack(markdown)[0] ?? '')

@@ -5,7 +5,6 @@ import { eventsHandler } from './events-api.ts'
 import { readHistory } from './history.ts'
 import { Inbox } from './inbox.ts'
 import { listen } from './listening.ts'
-import { splitForSlack } from './mrkdwn.ts'
 import { People } from './people.ts'
 import { Posts } from './posts.ts'
 import { Signatures } from './signatures.ts'
@@ -21,7 +20,7 @@ export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
   const { mode, signingSecret } = options
   const signatures = mode === 'events' && signingSecret ? new Signatures(signingSecret) : undefined
   return {
-    split: (text) => splitForSlack(text),
+    dialect: 'slack',
     send: (post, signal) => posts.send(post, signal),
     find: (post, signal) => posts.find(post, signal),
     edit: (id, post, signal) => posts.edit(id, post, signal),

@@ -1,10 +1,11 @@
 /** Bytes become checked input here, the same for HTTP and WebSocket. */
-import { type Config, check, MAX_JSON_DEPTH, type Mistake, measureJson } from '@turnkeep/contracts'
+import { type Config, check, findJsonExcess, type Mistake } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { z } from 'zod'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 
-const MAX_VALUES = 100_000
+/** Describing a mistake takes time, so in a larger input only the first is looked for. */
+const MAX_VALUES_FULLY_CHECKED = 2000
 const MISTAKES_SHOWN = 3
 const MAX_PATH_CHARACTERS = 100
 
@@ -21,16 +22,6 @@ export function tooLarge(config: Config): Refusal {
   )
 }
 
-/** Checking costs time and memory for each value, and a stack frame for each level. */
-function checkShape(root: unknown): Effect.Effect<void, Refusal> {
-  const { depth, values } = measureJson(root, MAX_VALUES)
-  if (depth > MAX_JSON_DEPTH)
-    return refuse('invalid_request', `The JSON nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`)
-  if (values > MAX_VALUES)
-    return refuse('invalid_request', `The JSON holds more than ${MAX_VALUES} values. Send bulk data as text.`)
-  return Effect.void
-}
-
 const utf8 = new TextDecoder('utf-8', { fatal: true })
 
 export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
@@ -43,9 +34,12 @@ export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
       `This is not valid JSON${position ? ` at ${position}` : ''}. Send one JSON object.`,
     )
   }
-  return Effect.try({ try: (): unknown => JSON.parse(utf8.decode(bytes)), catch: malformed }).pipe(
-    Effect.tap(checkShape),
-  )
+  return Effect.gen(function* () {
+    const text = yield* Effect.try({ try: () => utf8.decode(bytes), catch: malformed })
+    const excess = findJsonExcess(text)
+    if (excess) return yield* refuse('invalid_request', `The JSON ${excess}. Send bulk data as text.`)
+    return yield* Effect.try({ try: (): unknown => JSON.parse(text), catch: malformed })
+  })
 }
 
 function describe({ path, message }: Mistake): string {
@@ -53,7 +47,10 @@ function describe({ path, message }: Mistake): string {
 }
 
 export function checkInput<T>(schema: z.ZodType<T>, input: unknown): Effect.Effect<T, Refusal> {
-  const result = check(schema, input)
-  if (result.ok) return Effect.succeed(result.value)
-  return refuse('invalid_request', result.mistakes.slice(0, MISTAKES_SHOWN).map(describe).join(' '))
+  const first = check(schema, input, { stopEarly: true })
+  if (first.ok) return Effect.succeed(first.value)
+  const isLarge = findJsonExcess(JSON.stringify(input) ?? '', MAX_VALUES_FULLY_CHECKED) !== undefined
+  const full = isLarge ? first : check(schema, input)
+  const { mistakes } = full.ok ? first : full
+  return refuse('invalid_request', mistakes.slice(0, MISTAKES_SHOWN).map(describe).join(' '))
 }

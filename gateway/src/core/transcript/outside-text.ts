@@ -8,6 +8,11 @@ export const UNTRUSTED_WARNING =
 const DECEPTIVE =
   /[<>\ufe64\ufe65\uff1c\uff1e\u0085\u2028\u2029\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu
 
+/** Whether `markUntrusted` would escape more than `most` characters of the value. It stops counting there. */
+export function needsMoreEscapesThan(value: unknown, most: number): boolean {
+  return JSON.stringify(value ?? null).split(DECEPTIVE, most + 2).length > most + 1
+}
+
 /** One line of JSON with no angle bracket in it, so nothing inside can end the element. */
 export function markUntrusted(value: unknown): string {
   return `<untrusted>${JSON.stringify(value ?? null).replace(DECEPTIVE, escapeUnits)}</untrusted>`

@@ -3,7 +3,7 @@
  * pass, so text in an input or an output is never itself read as a placeholder.
  */
 import type { GivenCall } from '@turnkeep/contracts'
-import { PLACEHOLDER, quote, type ToolInput, type WorkflowInputs } from '@turnkeep/contracts'
+import { findJsonExcess, PLACEHOLDER, quote, type ToolInput, type WorkflowInputs } from '@turnkeep/contracts'
 import type { TaskRow } from '@turnkeep/db'
 import { Predicate } from 'effect'
 import { refuse } from '../../access/refusal.ts'
@@ -23,6 +23,7 @@ export function templateValuesOf({ item, tasks }: LockedItem): TemplateValues {
 function fieldOf(output: string, fields: readonly string[]): Json | undefined {
   const readField = (value: unknown, field: string): unknown =>
     Predicate.isObjectOrArray(value) ? Object.entries(value).find(([key]) => key === field)?.[1] : undefined
+  if (findJsonExcess(output)) return undefined
   try {
     // A part of what JSON.parse gives is JSON.
     return fields.reduce(readField, JSON.parse(output)) as Json | undefined

@@ -3,6 +3,7 @@ import {
   EXECUTOR_SILENCE_MS,
   type Executor,
   type executorOperations,
+  findOfferExcess,
   messageOf,
   type OfferedTool,
   quote,
@@ -72,11 +73,14 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
     })),
 
   'executors.offer': Effect.fnUntraced(function* (caller, { instance, tools }) {
+    const offer = JSON.stringify(tools)
+    const excess = findOfferExcess(offer)
+    if (excess) return yield* refuse('too_large', `The list of tools ${excess}. Offer fewer.`)
     for (const tool of tools) {
       const problem = yield* Effect.promise(() => findToolProblem(caller, tool, tools))
       if (problem) return yield* refuse('invalid_request', `tools.${tool.name}: ${problem}`)
     }
-    yield* query((db) => saveOffer(db, { ...instanceRefOf(caller, instance), tools: JSON.stringify(tools) }))
+    yield* query((db) => saveOffer(db, { ...instanceRefOf(caller, instance), tools: offer }))
     yield* Effect.logInfo('An executor has offered tools', { executor: caller.name, tools: tools.length })
     return { name: caller.name, largestRequest: largestRequest((yield* ActiveConfig).config) }
   }),

@@ -2,7 +2,7 @@
  * Adds, replaces and removes documents. Each change is one transaction, so a search never sees a half-replaced
  * document.
  */
-import type { Principal } from '@turnkeep/contracts'
+import { messageOf, type Principal } from '@turnkeep/contracts'
 import {
   type DocumentView,
   deleteDocument,
@@ -17,14 +17,17 @@ import {
   type SearchIndexRow,
   type Sql,
 } from '@turnkeep/db'
+import { runTask, TaskFailed, type TaskOwner } from '@turnkeep/runtime'
 import { Array as Arrays, Effect } from 'effect'
-import { type Refusal, refuse } from '../../access/refusal.ts'
+import { type Refusal, refuse, unavailable } from '../../access/refusal.ts'
 import { termsOf } from '../search/terms.ts'
-import { passagesOf } from './passages.ts'
 
 const MAX_PASSAGES = 10_000
-/** How many passages one statement writes, and how many are prepared before other work gets the event loop. */
+const SPLIT_DEADLINE_MS = 30_000
+/** How many passages one statement writes. */
 const PASSAGES_PER_BATCH = 100
+/** How many passages get their terms before other work gets the event loop. */
+const PASSAGES_PER_SLICE = 10
 
 export type DocumentAddress = Pick<DocumentView, 'workspaceId' | 'collection' | 'name'>
 
@@ -38,13 +41,21 @@ export interface PreparedDocument {
  */
 export const prepareDocument = Effect.fnUntraced(function* (
   text: string,
+  owner: TaskOwner,
 ): Effect.fn.Return<PreparedDocument, Refusal> {
-  const texts = passagesOf(text)
-  if (texts.length > MAX_PASSAGES) {
+  const options = { owner, deadlineMs: SPLIT_DEADLINE_MS, size: text.length }
+  const texts = yield* Effect.tryPromise({
+    try: (signal) => runTask('splitDocument', { text, maxPassages: MAX_PASSAGES }, { ...options, signal }),
+    catch(error) {
+      const detail = `The document could not be split, because ${messageOf(error)}.`
+      return error instanceof TaskFailed && error.isBusy ? unavailable(detail) : refuse('too_large', detail)
+    },
+  })
+  if (!texts) {
     return yield* refuse('too_large', `A document may have ${MAX_PASSAGES} passages. Split it into several.`)
   }
   const passages: NewItem[] = []
-  for (const batch of Arrays.chunksOf(texts, PASSAGES_PER_BATCH)) {
+  for (const batch of Arrays.chunksOf(texts, PASSAGES_PER_SLICE)) {
     passages.push(...batch.map((text) => ({ text, digest: hashJson(text), terms: termsOf(text) })))
     yield* Effect.yieldNow
   }

@@ -38,7 +38,7 @@ export const knowledgeHandlers: Handlers<
         `None of this token's agents is bound to ${quote(collection)}. Use another token.`,
       )
     }
-    const prepared = yield* prepareDocument(text)
+    const prepared = yield* prepareDocument(text, caller)
     return yield* transaction(async ({ db }) => {
       const id = await addDocument(
         db,

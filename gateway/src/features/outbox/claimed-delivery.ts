@@ -4,6 +4,7 @@
  */
 import type { Post } from '@turnkeep/contracts'
 import { type ClaimedDelivery, type DeliveryPatch, updateDelivery } from '@turnkeep/db'
+import { runTask, TaskFailed } from '@turnkeep/runtime'
 import { Data, Effect } from 'effect'
 import { z } from 'zod'
 import { query, retryWhileUnavailable, type Store } from '../../core/database/store.ts'
@@ -11,6 +12,7 @@ import { callSurface, type DeliveryError, toDeliveryError } from './delivery-err
 import type { DeliveryTarget } from './targets.ts'
 
 const Parts = z.array(z.string()).min(1)
+const SPLIT_DEADLINE_MS = 30_000
 
 /** A confirmed claim is trusted for this long, which is less than it takes to declare a node dead. */
 const MAX_CONFIRMATION_AGE_MS = 1500
@@ -43,14 +45,30 @@ export const confirmClaim: (delivery: ClaimedDelivery) => Effect.Effect<void, De
       yield* saveProgress(delivery, { inDoubt: delivery.inDoubt })
   })
 
-export function splitText({ surface }: DeliveryTarget, text: string): Effect.Effect<string[], DeliveryError> {
-  return Effect.try({
-    try() {
+export function splitText(
+  { workspaceId: workspace, line }: ClaimedDelivery,
+  { surface }: DeliveryTarget,
+  text: string,
+): Effect.Effect<string[], DeliveryError> {
+  return Effect.tryPromise({
+    async try(signal) {
+      const { dialect } = surface
+      if (dialect) {
+        // A delivery has no principal, so each conversation has a share.
+        const owner = { workspace, principal: { kind: 'service', name: line, role: 'app' } } as const
+        const options = { owner, deadlineMs: SPLIT_DEADLINE_MS, size: text.length, signal }
+        return runTask('splitMarkdown', { markdown: text, dialect }, options)
+      }
       const parts = Parts.safeParse(surface.split ? surface.split(text) : [text])
       if (parts.success) return parts.data
       throw new Error('The surface’s "split" must return a list of one or more texts.')
     },
-    catch: toDeliveryError,
+    catch: (error) =>
+      toDeliveryError(
+        error instanceof TaskFailed
+          ? `The text could not be split into messages, because ${error.message}.`
+          : error,
+      ),
   })
 }
 

@@ -127,7 +127,7 @@ const followTurn = Effect.fnUntraced(function* (delivery: ClaimedDelivery, targe
   let shown = ''
 
   const updateDraft = Effect.gen(function* () {
-    const [part = ''] = yield* splitText(target, live.text.slice(0, MAX_DRAFT_CHARS))
+    const [part = ''] = yield* splitText(delivery, target, live.text.slice(0, MAX_DRAFT_CHARS))
     if (part !== shown) yield* putDraft(delivery, target, part)
     shown = part
     return EDIT_INTERVAL_MS

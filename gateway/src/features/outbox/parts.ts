@@ -22,7 +22,7 @@ export const splitDelivery: (
   const { turnId: id, workspaceId, kind, text } = delivery
   const hasFiles = kind === 'reply' && id !== null && target.surface.takesFiles && target.settings.files
   return {
-    parts: kind === 'approval' ? [''] : yield* splitText(target, text),
+    parts: kind === 'approval' ? [''] : yield* splitText(delivery, target, text),
     files: hasFiles
       ? yield* retryWhileUnavailable(
           query((db) => filesOfTurn(db, { id, workspaceId }, OVERFLOW_FILE, MAX_FILES)),

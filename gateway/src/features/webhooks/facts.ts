@@ -2,9 +2,11 @@
 import type { WebhookFacts, WebhookSettings } from '@turnkeep/contracts'
 import { compare, valueAt } from '@turnkeep/runtime'
 import { Effect, Predicate } from 'effect'
-import type { Refusal } from '../../access/refusal.ts'
+import { type Refusal, refuse } from '../../access/refusal.ts'
 import { parseJson } from '../../core/api/input.ts'
 import type { WebhookRequest } from './verify.ts'
+
+const MAX_FORM_FIELDS = 10_000
 
 /** A JSON body is parsed whatever its content type, since `curl -d` labels it as a form. */
 function payloadOf({ header, body }: WebhookRequest): Effect.Effect<unknown, Refusal> {
@@ -14,6 +16,11 @@ function payloadOf({ header, body }: WebhookRequest): Effect.Effect<unknown, Ref
   return Effect.catch(parseJson(body), (refusal) => {
     if (refusal.code !== 'invalid_json') return refusal
     if (!type.startsWith('application/x-www-form-urlencoded')) return Effect.succeed(body.toString())
+    if (body.toString().split('&', MAX_FORM_FIELDS + 1).length > MAX_FORM_FIELDS)
+      return refuse(
+        'invalid_request',
+        `The form has more than ${MAX_FORM_FIELDS} fields. Send bulk data as text.`,
+      )
     const form = Object.fromEntries(new URLSearchParams(body.toString()))
     // GitHub can also send its JSON as the form field `payload`.
     const isWrapped = form.payload?.startsWith('{') && Object.keys(form).length === 1

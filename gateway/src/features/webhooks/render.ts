@@ -1,14 +1,26 @@
 /** Fills in a webhook's templates. An inserted value is never parsed as a template itself. */
 import { parseWebhookTemplate, type WebhookFacts } from '@turnkeep/contracts'
 import { valueAt } from '@turnkeep/runtime'
-import { markUntrusted, UNTRUSTED_WARNING } from '../../core/transcript/outside-text.ts'
+import { refuse } from '../../access/refusal.ts'
+import { markUntrusted, needsMoreEscapesThan, UNTRUSTED_WARNING } from '../../core/transcript/outside-text.ts'
+
+/** Each escape takes time, and this many are already larger than a message may be by default. */
+const MAX_ESCAPES = 175_000
+
+function markValue(value: unknown): string {
+  if (!needsMoreEscapesThan(value, MAX_ESCAPES)) return markUntrusted(value)
+  throw refuse(
+    'too_large',
+    `The payload has more than ${MAX_ESCAPES} characters such as "<" to escape. Send less.`,
+  )
+}
 
 /** Marks each inserted value as untrusted, and puts a line in front that explains the marks to the model. */
 export function renderPrompt(template: string | undefined, facts: WebhookFacts): string {
   const pieces = parseWebhookTemplate(template ?? 'This event has arrived.')
   if (pieces.length === 1) pieces.push('\n', { path: 'payload' })
   const filled = pieces.map((piece) =>
-    typeof piece === 'string' ? piece : markUntrusted(valueAt(facts, piece.path)),
+    typeof piece === 'string' ? piece : markValue(valueAt(facts, piece.path)),
   )
   return `${UNTRUSTED_WARNING}\n${filled.join('')}`
 }

@@ -42,6 +42,9 @@ export async function replaceFile(
   await folder.handle.sync().catch(() => undefined)
 }
 
+/** Each place costs the main thread some time. */
+const MAX_PLACES = 100_000
+
 export interface Edit {
   old_text: string
   new_text: string
@@ -57,9 +60,10 @@ export async function editFile(
 ): Promise<number> {
   const bytes = await withFile(folder, name, readWhole)
   if (!isUtf8(bytes)) throw new PathProblem('is not UTF-8 text')
-  const parts = bytes.toString().split(edit.old_text)
+  const parts = bytes.toString().split(edit.old_text, MAX_PLACES + 2)
   const places = parts.length - 1
   if (places === 0) throw new PathProblem('does not hold old_text, which must match exactly, white space too')
+  if (places > MAX_PLACES) throw new PathProblem(`holds old_text more than ${MAX_PLACES} times`)
   if (places > 1 && !edit.replace_all)
     throw new PathProblem(
       `holds old_text ${places} times: give more of the text around it, or set replace_all`,

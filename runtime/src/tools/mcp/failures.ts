@@ -7,6 +7,7 @@ import { redact } from '../redaction.ts'
 
 /** Room for the largest result in base64, and for a second copy of it as structured content. */
 export const MAX_MESSAGE_BYTES = 3 * MAX_RESULT_BYTES
+export const TOO_LARGE = 'The server sent a message that is too large.'
 
 /** The message never reached the server's MCP layer. `status` is that of the HTTP answer, if there was one. */
 export class Undelivered extends ToolRefusal {
@@ -42,4 +43,9 @@ export function failureOf(error: unknown, secrets: readonly string[]): Error {
   const isRefused =
     error instanceof McpError && CODES_BEFORE_TOOL_RUNS.includes(error.code) && !isInvalidResultError(message)
   return isRefused ? new ToolRefusal(message) : new Error(message)
+}
+
+/** A JSON-RPC response that takes the place of one that cannot be read. Its code leaves open whether the tool ran. */
+export function errorResponse(id: string | number, message: string): string {
+  return JSON.stringify({ jsonrpc: '2.0', id, error: { code: ErrorCode.InternalError, message } })
 }

@@ -5,8 +5,11 @@
 import { setMaxListeners } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
+import { messageOf } from '@turnkeep/contracts'
 import { sendOnce } from '../send-once.ts'
-import { MAX_MESSAGE_BYTES, Undelivered } from './failures.ts'
+import { errorResponse, MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered } from './failures.ts'
+import { screenMessage } from './messages.ts'
+import { screenedBody } from './screened-body.ts'
 
 const MAX_ERROR_BODY_BYTES = 1000
 const BODYLESS_STATUSES = [204, 205, 304]
@@ -34,7 +37,7 @@ function bodyOf(message: IncomingMessage, limit: number): ReadableStream<Uint8Ar
       const { done, value } = await chunks.next()
       if (done) return controller.close()
       size += value.length
-      if (size > limit) message.destroy(new Error('The server sent a message that is too large.'))
+      if (size > limit) message.destroy(new Error(TOO_LARGE))
       controller.enqueue(value)
     },
     cancel: () => void message.destroy(),
@@ -48,8 +51,18 @@ async function failureOf(status: number, message: IncomingMessage): Promise<Erro
   return status < 500 || status === 501 ? new Undelivered(description, status) : new Error(description)
 }
 
-/** Each POST is in `posts` for as long as its response may still come. */
-export function createFetch(posts: Set<object>): FetchLike {
+/** Each POST is in `posts` for as long as its response may still come, and so is each message that is being screened. */
+export function createFetch(server: string, posts: Set<object>): FetchLike {
+  async function screen(json: string, request: RequestInit): Promise<string> {
+    const screening = screenMessage(server, json).catch((error: unknown) => {
+      // The SDK leaves a request waiting when its stream breaks, so the request gets an error in place of its answer.
+      const { id } = typeof request.body === 'string' ? JSON.parse(request.body) : {}
+      if (id === undefined) throw error
+      return errorResponse(id, messageOf(error))
+    })
+    posts.add(screening)
+    return screening.finally(() => posts.delete(screening))
+  }
   return async (url, init = {}) => {
     const isPost = init.method === 'POST'
     if (isPost) posts.add(init)
@@ -64,6 +77,11 @@ export function createFetch(posts: Set<object>): FetchLike {
     const limit = isPost ? MAX_MESSAGE_BYTES : Number.POSITIVE_INFINITY
     const isEmpty = BODYLESS_STATUSES.includes(status)
     if (isEmpty) message.resume()
-    return new Response(isEmpty ? null : bodyOf(message, limit), { status, statusText, headers })
+    const body = isEmpty
+      ? null
+      : screenedBody(bodyOf(message, limit), message.headers['content-type'] ?? '', (json) =>
+          screen(json, init),
+        )
+    return new Response(body, { status, statusText, headers })
   }
 }

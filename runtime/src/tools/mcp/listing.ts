@@ -3,9 +3,11 @@
  */
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
+import { findOfferExcess } from '@turnkeep/contracts'
 import { z } from 'zod'
 
 const MAX_PAGES = 1000
+const MAX_TOOLS = 1000
 
 const ListedTool = z.object({
   name: z.string().min(1),
@@ -21,13 +23,14 @@ const ListedTool = z.object({
 export type ListedTool = z.infer<typeof ListedTool>
 
 const Page = z.object({
-  tools: z.array(ListedTool.nullable().catch(null)).default([]),
+  tools: z.array(z.unknown()).default([]),
   nextCursor: z.string().nullish(),
 })
 
 /** Sorted by name, because a server's own order may vary and would spoil the provider's prompt cache. */
 export async function listTools(client: Client, timeout: number): Promise<ListedTool[]> {
   const byName = new Map<string, ListedTool>()
+  let listed = 0
   let params: { cursor?: string } = {}
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page: z.infer<typeof Page> = await client
@@ -36,7 +39,12 @@ export async function listTools(client: Client, timeout: number): Promise<Listed
         if (error instanceof McpError && error.code === ErrorCode.MethodNotFound) return { tools: [] }
         throw error
       })
-    for (const tool of page.tools) if (tool) byName.set(tool.name, tool)
+    listed += page.tools.length
+    if (listed > MAX_TOOLS) throw new Error(`It lists more than ${MAX_TOOLS} tools.`)
+    for (const { data: tool } of page.tools.map((each) => ListedTool.safeParse(each)))
+      if (tool) byName.set(tool.name, tool)
+    const excess = findOfferExcess(JSON.stringify([...byName.values()]))
+    if (excess) throw new Error(`Its list of tools ${excess}.`)
     if (!page.nextCursor) return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
     params = { cursor: page.nextCursor }
   }

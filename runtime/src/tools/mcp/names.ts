@@ -31,6 +31,18 @@ export function namespaceOf(server: string, servers: readonly string[]): Namespa
   return { prefix, longerPrefixes: all.filter((other) => other !== prefix && other.startsWith(prefix)) }
 }
 
+const countsCache = new WeakMap<readonly string[], Map<string, number>>()
+
+/** For each sanitised name, how many of `names` have it. */
+function countsOf(names: readonly string[]): Map<string, number> {
+  const known = countsCache.get(names)
+  if (known) return known
+  const counts = new Map<string, number>()
+  for (const name of [...new Set(names)].map(sanitise)) counts.set(name, (counts.get(name) ?? 0) + 1)
+  countsCache.set(names, counts)
+  return counts
+}
+
 /**
  * `siblings` are the names of all tools on the same server. If `a.b` and `a_b` both exist, `a_b` keeps its name and
  * `a.b` gets a hash as a suffix.
@@ -45,7 +57,7 @@ export function nameOf(
   // The tool `hub_push` of the server `git` must not match a rule for `git_hub_*`, which means another server.
   if (longerPrefixes.some((other) => name.startsWith(other)))
     return `${prefix}${shortHash(tool)}_${own}`.slice(0, MAX_NAME_CHARS)
-  const needsHash = own !== tool && siblings.some((other) => other !== tool && sanitise(other) === own)
+  const needsHash = own !== tool && (countsOf(siblings).get(own) ?? 0) > 1
   if (!needsHash && name.length <= MAX_NAME_CHARS) return name
   const suffix = `_${shortHash(tool)}`
   return name.slice(0, MAX_NAME_CHARS - suffix.length) + suffix

@@ -1,10 +1,13 @@
 /** Turns an MCP server's response into a tool result: text for the model, and everything else as files. */
 import { isUtf8 } from 'node:buffer'
 import { isDeepStrictEqual } from 'node:util'
-import type { ToolFile, ToolResult } from '@turnkeep/contracts'
+import { findJsonExcess, type ToolFile, type ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { redact } from '../redaction.ts'
 import { isInvalidResultError } from './failures.ts'
+
+/** More values than this would not fit in a thread's memory. */
+export const MAX_VALUES_IN_THREAD = 2_000_000
 
 const maybeText = z.string().nullish()
 
@@ -17,6 +20,7 @@ const Block = z.union([
     resource: z.object({ uri: z.string(), mimeType: maybeText, text: maybeText, blob: maybeText }),
   }),
 ])
+type Block = z.infer<typeof Block>
 
 /** The schema is lenient, because the tool has already run and its result must not be lost. */
 export const CallResponse = z.object({
@@ -30,6 +34,7 @@ export type CallResponse = z.infer<typeof CallResponse>
 
 function representsValue(text: string, value: unknown): boolean {
   if (Object.values(Object(value)).length === 1 && Object.values(Object(value))[0] === text) return true
+  if (findJsonExcess(text, MAX_VALUES_IN_THREAD)) return false
   try {
     return isDeepStrictEqual(JSON.parse(text), value)
   } catch {
@@ -37,23 +42,48 @@ function representsValue(text: string, value: unknown): boolean {
   }
 }
 
-/** Throws if the response does not show what the tool did. */
-export function resultOf(
-  { content, structuredContent, isError }: CallResponse,
-  secrets: readonly string[],
-): ToolResult {
+function base64Of(block: Block): string | undefined {
+  if (block.type === 'resource') return block.resource.text == null ? (block.resource.blob ?? '') : undefined
+  return 'data' in block ? block.data : undefined
+}
+
+/** Structured content is added as text unless a text repeats it, or it repeats a file's base64, which no model should read. */
+export function blocksOf({ content, structuredContent }: CallResponse): Block[] {
+  const blocks = content ?? []
+  if (structuredContent == null) return blocks
+  const text = JSON.stringify(structuredContent)
+  const isRepeated = blocks.some((block) => {
+    if (block.type === 'text') return representsValue(block.text, structuredContent)
+    const base64 = base64Of(block)
+    return Boolean(base64 && text.includes(base64))
+  })
+  return isRepeated ? blocks : [...blocks, { type: 'text', text }]
+}
+
+/**
+ * The task that reads the result of a call. A string is the problem with a response that does not show what the tool
+ * did.
+ */
+export function readMcpResult({
+  json,
+  secrets,
+}: {
+  json: string
+  secrets: readonly string[]
+}): ToolResult | string {
+  const response = CallResponse.safeParse(JSON.parse(json)).data
+  if (!response) return 'The server’s answer is not the result of a tool.'
+  const { isError } = response
   const files: ToolFile[] = []
-  const encoded: string[] = []
   function attach(stem: string, base64: string, given: string | null | undefined): string {
     const [mediaType = 'application/octet-stream', extension] = given?.match(/^[\w.+-]+\/(\w+)[\w.+-]*/) ?? []
     const name = `${stem}-${files.length + 1}.${extension ?? 'bin'}`
-    encoded.push(base64)
     const bytes = Buffer.from(base64, 'base64')
     const encoding = isUtf8(bytes) ? 'utf8' : 'latin1'
     files.push({ name, mediaType, data: Buffer.from(redact(bytes.toString(encoding), secrets), encoding) })
     return `[The file ${name}]`
   }
-  function textOf(block: z.infer<typeof Block>): string {
+  function textOf(block: Block): string {
     if (block.type === 'text') return block.text
     if (block.type === 'resource_link')
       return [`[A link to ${block.uri}]`, block.name, block.description].filter(Boolean).join(' ')
@@ -62,13 +92,7 @@ export function resultOf(
     return `[The resource ${uri}]\n${text ?? attach('resource', blob ?? '', mimeType)}`
   }
 
-  const parts = (content ?? []).map(textOf)
-  // Structured content is added unless the text repeats it, or it repeats a file's base64, which no model should read.
-  const isRepeated =
-    parts.some((part) => representsValue(part, structuredContent)) ||
-    encoded.some((base64) => base64 && JSON.stringify(structuredContent ?? null).includes(base64))
-  if (structuredContent != null && !isRepeated) parts.push(JSON.stringify(structuredContent))
-  const text = redact(parts.join('\n'), secrets)
-  if (isError && isInvalidResultError(text)) throw new Error(text)
+  const text = redact(blocksOf(response).map(textOf).join('\n'), secrets)
+  if (isError && isInvalidResultError(text)) return text
   return { text: text || 'The tool returned nothing.', isError: isError ?? false, files }
 }

@@ -13,10 +13,10 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js'
 import { formatDuration, messageOf } from '@turnkeep/contracts'
+import { z } from 'zod'
 import { suggestsLostSession, Undelivered } from './failures.ts'
 import { createFetch } from './http.ts'
 import { type ListedTool, listTools } from './listing.ts'
-import { CallResponse } from './results.ts'
 import type { ServerSetup } from './setup.ts'
 import { StdioTransport } from './stdio.ts'
 import { withTimeout } from './with-timeout.ts'
@@ -73,11 +73,11 @@ export class Session {
   /**
    * Sends the call once. The SDK's `callTool` is avoided: it throws on a malformed result, although the tool has run.
    */
-  async call(params: CallToolRequest['params'], options: RequestOptions): Promise<CallResponse> {
+  async call(params: CallToolRequest['params'], options: RequestOptions): Promise<unknown> {
     if (this.isLost || !this.#client) throw new Undelivered('The session with the server has ended.')
     this.#calls++
     try {
-      return await this.#client.request({ method: 'tools/call', params }, CallResponse, options)
+      return await this.#client.request({ method: 'tools/call', params }, z.unknown(), options)
     } catch (error) {
       if (isTimeout(error)) void this.check()
       throw error
@@ -134,7 +134,10 @@ export class Session {
     const { config } = this.#setup
     if ('command' in config) return this.#connectWith(new StdioTransport(this.#setup, config.command))
     const url = new URL(config.url)
-    const options = { requestInit: { headers: config.headers }, fetch: createFetch(this.#posts) }
+    const options = {
+      requestInit: { headers: config.headers },
+      fetch: createFetch(this.#setup.name, this.#posts),
+    }
     if (config.type === 'sse') return this.#connectWith(new SSEClientTransport(url, options))
     try {
       await this.#connectWith(new StreamableHTTPClientTransport(url, options))

@@ -6,8 +6,10 @@ import type { Readable } from 'node:stream'
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
+import { messageOf } from '@turnkeep/contracts'
 import { redact } from '../redaction.ts'
 import { MAX_MESSAGE_BYTES, Undelivered } from './failures.ts'
+import { MAX_SMALL_MESSAGE_CHARS, screenMessage } from './messages.ts'
 import { type ProcessGroup, startGroup } from './process-group.ts'
 import type { ServerSetup } from './setup.ts'
 
@@ -42,6 +44,8 @@ export class StdioTransport implements Transport {
   readonly #command: string
   #group: ProcessGroup | undefined
   #closing: Promise<void> | undefined
+  /** The last large message. A server may exit right after one, so closing waits for it. */
+  #screening: Promise<void> | undefined
 
   constructor(setup: ServerSetup, command: string) {
     this.#setup = setup
@@ -77,7 +81,9 @@ export class StdioTransport implements Transport {
   }
 
   close(): Promise<void> {
-    this.#closing ??= Promise.resolve(this.#group?.end()).then(() => this.onclose?.())
+    this.#closing ??= Promise.resolve(this.#group?.end())
+      .then(() => this.#screening)
+      .then(() => this.onclose?.())
     return this.#closing
   }
 
@@ -91,6 +97,23 @@ export class StdioTransport implements Transport {
       this.#end('It sent a message that is too large.')
       return
     }
+    if (line.length <= MAX_SMALL_MESSAGE_CHARS) this.#deliver(line)
+    else this.#screening = this.#deliverLarge(line, this.#screening)
+  }
+
+  /** Reading pauses meanwhile, so that large messages do not pile up. */
+  async #deliverLarge(line: string, earlier: Promise<void> | undefined): Promise<void> {
+    await earlier
+    const output = this.#group?.child.stdout.pause()
+    try {
+      this.#deliver(await screenMessage(this.#setup.name, line))
+    } catch (error) {
+      this.#end(messageOf(error))
+    }
+    output?.resume()
+  }
+
+  #deliver(line: string): void {
     try {
       this.onmessage?.(deserializeMessage(line))
     } catch {

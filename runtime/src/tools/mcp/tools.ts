@@ -9,14 +9,14 @@ import { DEFAULT_TIMEOUT_MS } from '../execution.ts'
 import { redact } from '../redaction.ts'
 import { failureOf } from './failures.ts'
 import type { ListedTool } from './listing.ts'
+import { resultOf } from './messages.ts'
 import { nameOf } from './names.ts'
-import { type CallResponse, resultOf } from './results.ts'
 import type { ServerSetup } from './setup.ts'
 
 export type CallTool = (
   params: CallToolRequest['params'],
   options: RequestOptions & { timeout: number },
-) => Promise<CallResponse>
+) => Promise<unknown>
 
 function annotatedEffect({ annotations }: ListedTool): ToolEffect {
   if (annotations?.readOnlyHint) return 'read'
@@ -44,7 +44,7 @@ function toolOf(setup: ServerSetup, listed: ListedTool, name: string, call: Call
       const answer = await call(params, { signal, timeout, onprogress, resetTimeoutOnProgress: true }).catch(
         (error: unknown) => Promise.reject(failureOf(error, secrets)),
       )
-      return resultOf(answer, secrets)
+      return resultOf(answer, secrets, facts)
     },
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { testSplitting } from '../../../tests/rig/markdown.ts'
-import { escapeMrkdwn, splitForSlack } from './mrkdwn.ts'
+import { escapeMrkdwn, splitForSlack } from './slack.ts'
 
 testSplitting({
   split: splitForSlack,

@@ -1,5 +1,5 @@
 /** Cuts Markdown or plain text into passages that make sense alone: each starts with the headings above it. */
-import { truncate } from '@turnkeep/runtime'
+import { truncate } from '../tools/presentation.ts'
 
 export const MAX_PASSAGE_CHARACTERS = 1000
 /** A longer line is treated as plain text, even if it starts with `#`. */
@@ -69,4 +69,16 @@ export function passagesOf(text: string): string[] {
     const hasSubsection = (sections[at + 1]?.headings.length ?? 0) > headings.length
     return headingPath && !hasSubsection ? [headingPath] : []
   })
+}
+
+/** `passagesOf` as a task. Undefined if there are more than `maxPassages`, which are then not copied between threads. */
+export function splitDocument({
+  text,
+  maxPassages,
+}: {
+  text: string
+  maxPassages: number
+}): string[] | undefined {
+  const passages = passagesOf(text)
+  return passages.length > maxPassages ? undefined : passages
 }

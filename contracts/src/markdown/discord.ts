@@ -1,4 +1,5 @@
-import { type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
+import { type Dialect, ZERO_WIDTH_SPACE } from './dialect.ts'
+import { splitMarkdown } from './split.ts'
 
 const MENTION = /@(?=everyone|here)|(?<=<)@(?=[!&]?\d)/g
 /** Discord links a bare URL exactly as written, so an escape would become part of the address. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { testSplitting } from '../../../tests/rig/markdown.ts'
-import { escapeDiscord, splitForDiscord } from './markdown.ts'
+import { escapeDiscord, splitForDiscord } from './discord.ts'
 
 testSplitting({
   split: splitForDiscord,

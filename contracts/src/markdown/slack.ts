@@ -1,4 +1,5 @@
-import { breakFences, type Dialect, splitMarkdown, ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
+import { breakFences, type Dialect, ZERO_WIDTH_SPACE } from './dialect.ts'
+import { splitMarkdown } from './split.ts'
 
 /** Slack turns these words into pings wherever it parses text by itself, as it does in blocks. */
 const GROUP_OR_URL = /(?<![a-z\d])@(?=(?:channel|everyone|here)(?![a-z\d]))|https?:\/\/[^\s<>]+/gi
