@@ -67,11 +67,16 @@ export function turnsOfNode(db: Sql, nodeId: string): Promise<TurnRef[]> {
   return db.selectFrom('turns').select(turnRef).where('nodeId', '=', nodeId).execute()
 }
 
-/** Running turns whose node is gone. */
-export function orphanedTurns(db: Sql, limit: number): Promise<TurnRef[]> {
+/** A node's lock (`node-session.ts`) ends with its process, and otherwise outlasts its lease by about 3 s. */
+const nodeHasItsLock = sql<boolean>`hashtextextended(turns.node_id::text, 0) in (
+  select classid::bigint << 32 | objid::bigint from pg_locks
+  where locktype = 'advisory' and objsubid = 1 and mode = 'ShareLock')`
+
+/** Running turns whose node is gone. `isNodeFrozen` means that it fell silent and did not exit. */
+export function orphanedTurns(db: Sql, limit: number): Promise<(TurnRef & { isNodeFrozen: boolean })[]> {
   return db
     .selectFrom('turns')
-    .select(turnRef)
+    .select([...turnRef, nodeHasItsLock.as('isNodeFrozen')])
     .where(
       sql<SqlBool>`node_id is not null and not exists (select from turnkeep.nodes where id = turns.node_id)`,
     )
