@@ -29,6 +29,7 @@ CREATE TABLE turnkeep.actions (
     created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
     started_at timestamp(3) with time zone,
     ended_at timestamp(3) with time zone,
+    mark jsonb,
     CONSTRAINT actions_check CHECK (((status = 'waiting'::text) = (waiting_for IS NOT NULL))),
     CONSTRAINT actions_check1 CHECK (((status = 'waiting'::text) = (deadline_at IS NOT NULL))),
     CONSTRAINT actions_check2 CHECK (((status = ANY (ARRAY['requested'::text, 'waiting'::text, 'approved'::text, 'running'::text])) = (ended_at IS NULL))),
@@ -90,7 +91,8 @@ CREATE TABLE turnkeep.artifacts (
     media_type text NOT NULL,
     bytes integer NOT NULL,
     data bytea NOT NULL,
-    created_at timestamp(3) with time zone DEFAULT now() NOT NULL
+    created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    mark jsonb
 );
 
 CREATE TABLE turnkeep.audit (
@@ -157,7 +159,8 @@ CREATE TABLE turnkeep.conversations (
     fresh_after integer DEFAULT 0 NOT NULL,
     parent_id uuid,
     home_id uuid,
-    untold integer[] DEFAULT '{}'::integer[] NOT NULL
+    untold integer[] DEFAULT '{}'::integer[] NOT NULL,
+    mark jsonb
 );
 
 CREATE TABLE turnkeep.deliveries (
@@ -267,6 +270,13 @@ CREATE TABLE turnkeep.executors (
     seen_at timestamp(3) with time zone DEFAULT now() NOT NULL
 );
 
+CREATE TABLE turnkeep.folder_marks (
+    workspace_id text NOT NULL,
+    agent text NOT NULL,
+    scope text NOT NULL,
+    mark jsonb NOT NULL
+);
+
 CREATE TABLE turnkeep.frames (
     workspace_id text NOT NULL,
     digest text NOT NULL,
@@ -322,6 +332,7 @@ CREATE TABLE turnkeep.items (
     embed_after timestamp(3) with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
     embed_error text,
     created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    mark jsonb,
     CONSTRAINT items_check CHECK (((document_id IS NULL) <> (source IS NULL)))
 );
 
@@ -664,6 +675,7 @@ CREATE TABLE turnkeep.work_items (
     created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
     updated_at timestamp(3) with time zone DEFAULT now() NOT NULL,
     closed_at timestamp(3) with time zone,
+    mark jsonb,
     CONSTRAINT work_items_stage_check CHECK ((stage = ANY (ARRAY['open'::text, 'blocked'::text, 'review'::text])))
 );
 
@@ -759,6 +771,9 @@ ALTER TABLE ONLY turnkeep.executor_calls
 
 ALTER TABLE ONLY turnkeep.executors
     ADD CONSTRAINT executors_pkey PRIMARY KEY (workspace_id, name);
+
+ALTER TABLE ONLY turnkeep.folder_marks
+    ADD CONSTRAINT folder_marks_pkey PRIMARY KEY (workspace_id, agent, scope);
 
 ALTER TABLE ONLY turnkeep.frames
     ADD CONSTRAINT frames_pkey PRIMARY KEY (workspace_id, digest);
@@ -1068,6 +1083,9 @@ ALTER TABLE ONLY turnkeep.envelopes
 
 ALTER TABLE ONLY turnkeep.events
     ADD CONSTRAINT events_conversation_id_workspace_id_fkey FOREIGN KEY (conversation_id, workspace_id) REFERENCES turnkeep.conversations(id, workspace_id);
+
+ALTER TABLE ONLY turnkeep.folder_marks
+    ADD CONSTRAINT folder_marks_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
 
 ALTER TABLE ONLY turnkeep.frames
     ADD CONSTRAINT frames_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);

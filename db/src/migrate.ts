@@ -16,6 +16,7 @@ import { tokenOrigins } from './migrations/0013-token-origins.ts'
 import { stops } from './migrations/0014-stops.ts'
 import { resolutions } from './migrations/0015-resolutions.ts'
 import { tokenScales } from './migrations/0016-token-scales.ts'
+import { marks } from './migrations/0017-marks.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -35,6 +36,7 @@ export const migrations: readonly string[] = [
   stops,
   resolutions,
   tokenScales,
+  marks,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

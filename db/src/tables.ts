@@ -12,6 +12,8 @@ import type {
   Evidence,
   Frame,
   Lane,
+  Mark,
+  MemoryAudience,
   ModelCall,
   NodeReport,
   Pins,
@@ -121,6 +123,8 @@ export interface Tables
     checkpointSeq: number | null
     historyAfter: Generated<number>
     freshAfter: Generated<number>
+    /** Null in any table means that 0.1.0 wrote the row. */
+    mark: Mark | null
     createdAt: Generated<Date>
     updatedAt: Generated<Date>
   }
@@ -210,6 +214,7 @@ export interface Tables
     tries: Generated<number>
     resultSeq: number | null
     resolution: Action['resolution']
+    mark: Mark | null
     startedAt: Date | null
     endedAt: Date | null
   }
@@ -236,7 +241,9 @@ export interface Tables
     grantedBy: Principal
     revokedAt: Date | null
   }
-  artifacts: OfConversation & Pick<Artifact, 'origin' | 'name' | 'mediaType' | 'bytes'> & { data: Uint8Array }
+  artifacts: OfConversation &
+    Pick<Artifact, 'origin' | 'name' | 'mediaType' | 'bytes'> & { data: Uint8Array; mark: Mark | null }
+  folderMarks: { workspaceId: string; agent: string; scope: MemoryAudience; mark: Mark }
   alerts: Pick<Alert, 'kind' | 'target' | 'detail' | 'closedBy'> & {
     id: Generated<string>
     workspaceId: string

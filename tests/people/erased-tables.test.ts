@@ -35,6 +35,7 @@ const EXEMPT = {
     'tickets',
     'turn_stops',
   ],
+  'It names sites, webhooks and tools, and lasts as long as the files that it describes.': ['folder_marks'],
   'It is about the system’s own state.': ['alerts', 'executors', 'hold', 'listeners', 'migrations', 'nodes'],
 }
 

@@ -34,7 +34,7 @@ export function listArtifacts(
   { id: conversationId, workspaceId }: Ref,
   origins: Origins,
   paging: Paging,
-): Promise<List<Omit<ArtifactRow, 'data'>>> {
+): Promise<List<Omit<ArtifactRow, 'data' | 'mark'>>> {
   const query = db
     .selectFrom('artifacts')
     .select(['id', 'workspaceId', 'conversationId', 'origin', 'name', 'mediaType', 'bytes', 'createdAt'])

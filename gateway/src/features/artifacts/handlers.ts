@@ -19,7 +19,7 @@ function toArtifact({
   mediaType,
   bytes,
   createdAt,
-}: Omit<ArtifactRow, 'data'>): Artifact {
+}: Omit<ArtifactRow, 'data' | 'mark'>): Artifact {
   return { id, conversationId, origin, name, mediaType, bytes, createdAt: createdAt.toISOString() }
 }
 
