@@ -210,6 +210,8 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
       return { id, signalId: (await setter.ok('POST', `/conversations/${id}/signals`, signal)).id }
     },
   },
+  'background.list': { allowed: all, input: conversation },
+  'background.stop': { allowed: allButViewer, input: conversation },
   'workflows.list': { allowed: all, input: nothing, stranger: atHome },
   'workflows.start': { allowed: allButViewer, input: () => ({ name: 'greet' }) },
   'memories.create': { allowed: operators, input: fact },

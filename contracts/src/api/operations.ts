@@ -4,6 +4,7 @@ import { actionOperations } from './actions.ts'
 import { agentOperations } from './agents.ts'
 import { alertOperations } from './alerts.ts'
 import { artifactOperations } from './artifacts.ts'
+import { backgroundOperations } from './background.ts'
 import { holdOperations } from './backup.ts'
 import { boardOperations } from './board.ts'
 import { capabilityOperations } from './capabilities.ts'
@@ -23,6 +24,7 @@ import { webhookOperations } from './webhooks.ts'
 export const operations = {
   ...messageOperations,
   ...conversationOperations,
+  ...backgroundOperations,
   ...contextOperations,
   ...inspectionOperations,
   ...artifactOperations,

@@ -1,6 +1,5 @@
-import { type SqlBool, sql } from 'kysely'
 import { decodeTerms } from '../stored-authority.ts'
-import type { Ref, Row, Sql } from '../tables.ts'
+import type { Ref, Sql } from '../tables.ts'
 import type { TurnRow } from './turns.ts'
 
 export async function childTurns(tx: Sql, { id: parentId, workspaceId }: Ref): Promise<TurnRow[]> {
@@ -12,16 +11,15 @@ export async function childTurns(tx: Sql, { id: parentId, workspaceId }: Ref): P
   return rows.map(decodeTerms)
 }
 
-export type BackgroundChild = Pick<Row<'turns'>, 'id' | 'conversationId' | 'principal' | 'parentId'>
-
-/** The open turns of a conversation's children that were delegated with `wait: false`. It locks none of them. */
-export function backgroundChildren(tx: Sql, { id, workspaceId }: Ref): Promise<BackgroundChild[]> {
-  return tx
+/** The open turns of a conversation's children, oldest first. Runs of tasks are among them. It locks none. */
+export async function openChildTurns(db: Sql, { id, workspaceId }: Ref): Promise<TurnRow[]> {
+  const rows = await db
     .selectFrom('turns')
     .innerJoin('conversations', 'conversations.id', 'turns.conversationId')
-    .select(['turns.id', 'turns.conversationId', 'turns.principal', 'turns.parentId'])
+    .selectAll('turns')
     .where((where) => where.and({ 'conversations.parentId': id, 'turns.workspaceId': workspaceId }))
     .where('turns.endedAt', 'is', null)
-    .where(sql<SqlBool>`turns.mandate->'origin'->>'kind' = 'delegate-later'`)
+    .orderBy('turns.createdAt')
     .execute()
+  return rows.map(decodeTerms)
 }

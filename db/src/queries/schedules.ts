@@ -184,3 +184,15 @@ export async function ownSchedules(
     .execute()
   return rows.map(decodeMaker)
 }
+
+/** The schedules that a model has made in this conversation, and that will fire. */
+export async function activeToolSchedules(
+  db: Sql,
+  { id: conversationId, workspaceId }: Ref,
+): Promise<ScheduleRow[]> {
+  const rows = await visibleSchedules(db, { workspaceId })
+    .where((where) => where.and({ conversationId, source: 'tool', status: 'active' }))
+    .orderBy('createdAt')
+    .execute()
+  return rows.map(decodeMaker)
+}

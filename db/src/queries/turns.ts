@@ -125,6 +125,33 @@ export function listTurns(db: Sql, conversation: Ref, paging: Paging): Promise<L
   return page(query, ['turns', 'firstSeq'], paging).then(mapList(decodeTerms))
 }
 
+/** Like `lockOpenTurns`, without the locks. */
+export async function readOpenTurns(db: Sql, conversationId: string): Promise<TurnRow[]> {
+  const rows = await db
+    .selectFrom('turns')
+    .selectAll()
+    .where((where) => where.and({ conversationId, endedAt: null }))
+    .orderBy('firstSeq')
+    .execute()
+  return rows.map(decodeTerms)
+}
+
+/** The conversation's latest turn that a runtime has claimed. A command's turn is never claimed, unless it is `/compact`. */
+export async function findLastStartedTurn(
+  db: Sql,
+  { id: conversationId, workspaceId }: Ref,
+): Promise<TurnRow | undefined> {
+  const row = await db
+    .selectFrom('turns')
+    .selectAll()
+    .where((where) => where.and({ conversationId, workspaceId, purpose: 'reply' }))
+    .where('attempt', '>', 0)
+    .orderBy('firstSeq', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  return row && decodeTerms(row)
+}
+
 export interface SnapshotRows {
   conversation: ConversationRow
   openTurns: TurnRow[]
@@ -140,12 +167,7 @@ export async function readConversationWithOpenTurns(
 
   const [conversation, openTurns] = await Promise.all([
     findConversation(db, visibility, id),
-    db
-      .selectFrom('turns')
-      .selectAll()
-      .where((where) => where.and({ conversationId: id, endedAt: null }))
-      .orderBy('firstSeq')
-      .execute(),
+    readOpenTurns(db, id),
   ])
-  return conversation && { conversation, openTurns: openTurns.map(decodeTerms) }
+  return conversation && { conversation, openTurns }
 }

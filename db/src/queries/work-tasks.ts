@@ -61,3 +61,26 @@ export function nextTask(
     .limit(1)
     .executeTakeFirst()
 }
+
+/**
+ * The tasks that a conversation's turns have given to agents, on any item, and that run or may yet start. A task stays
+ * among them when a person retries it, if its item came from the conversation.
+ */
+export async function openTasksOfConversation(db: Sql, { id, workspaceId }: Ref): Promise<TaskRow[]> {
+  const rows = await db
+    .selectFrom('workTasks')
+    .innerJoin('workItems', 'workItems.id', 'workTasks.itemId')
+    .selectAll('workTasks')
+    .where('workItems.workspaceId', '=', workspaceId)
+    .where('workItems.closedAt', 'is', null)
+    .where('workTasks.agent', 'is not', null)
+    .where('workTasks.status', 'in', ['waiting', 'ready', 'running', 'blocked'])
+    .where(
+      sql<SqlBool>`(work_items.conversation_id = ${id} or ${id} = (
+        select conversation_id from turnkeep.turns where id = (work_tasks.maker #>> '{mandate,payer,turnId}')::uuid))`,
+    )
+    .orderBy('workTasks.createdAt')
+    .orderBy('workTasks.place')
+    .execute()
+  return rows.map(decodeMakerColumn)
+}

@@ -9,6 +9,7 @@ import { alertsFeature } from '../features/alerts/feature.ts'
 import { approvalsFeature } from '../features/approvals/feature.ts'
 import { artifactsFeature } from '../features/artifacts/feature.ts'
 import { auditFeature } from '../features/audit/feature.ts'
+import { backgroundFeature } from '../features/background/feature.ts'
 import { backupFeature } from '../features/backup/feature.ts'
 import { boardFeature } from '../features/board/feature.ts'
 import { budgetsFeature } from '../features/budgets/feature.ts'
@@ -57,6 +58,7 @@ const list = [
   knowledgeFeature,
   boardFeature,
   workflowsFeature,
+  backgroundFeature,
   approvalsFeature,
   surfacesFeature,
   configPrecedenceFeature,

@@ -89,3 +89,8 @@ export function continuationOf(
     content: { text },
   }
 }
+
+/** A continuation's text is a line in brackets that says why it came, and then its note, if it has one. */
+export function noteOf({ content: { text } }: StoredEnvelope): string {
+  return text.slice(text.indexOf('\n') + 1)
+}

@@ -1,4 +1,5 @@
 import type { Feature } from '../../core/feature.ts'
+import { findSignalsAndTasks } from './background.ts'
 import { boardHandlers } from './handlers.ts'
 import { recallOpenWork } from './open-work.ts'
 import { finishRun, reportRunOutcome, retryTask } from './run-outcomes.ts'
@@ -10,5 +11,5 @@ export const boardFeature: Feature<keyof typeof boardHandlers> = {
   handlers: boardHandlers,
   tools: boardTools,
   jobs: [finishRun, retryTask, fireSignalOnTime],
-  hooks: [reportRunOutcome, recallOpenWork],
+  hooks: [reportRunOutcome, recallOpenWork, findSignalsAndTasks],
 }

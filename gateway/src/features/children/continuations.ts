@@ -16,7 +16,7 @@ import {
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { changeTurn, type LockedConversation, turnEnded } from '../../core/turns/locked-conversation.ts'
 
-const ContinuationPayload = z.object({
+export const ContinuationPayload = z.object({
   turn: z.object({ id: z.uuid(), conversationId: z.uuid() }),
   envelope: EnvelopePayload,
 })

@@ -1,5 +1,6 @@
 import type { Feature } from '../../core/feature.ts'
 import { copyApprovalsOfChildren, copyApprovalToRoot } from './approvals.ts'
+import { findChildrenAndContinuations } from './background.ts'
 import { cancelQueuedContinuations, startContinuation } from './continuations.ts'
 import { delegate } from './delegate.ts'
 import { followUp } from './follow-up.ts'
@@ -11,6 +12,7 @@ export const childrenFeature: Feature = {
   tools: [delegate, handoff, followUp],
   jobs: [reportToParent, startContinuation, copyApprovalToRoot],
   hooks: [
+    findChildrenAndContinuations,
     cancelChildren,
     cancelQueuedContinuations,
     reportChildOutcome,

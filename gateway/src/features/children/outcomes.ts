@@ -18,7 +18,7 @@ const MAX_QUOTED_TASK_CHARACTERS = 300
 /** A result of this length fits within any limit on a message. The full text stays in the child's transcript. */
 const MAX_BACKGROUND_RESULT_CHARACTERS = 100_000
 
-const Outcome = z.object({
+export const Outcome = z.object({
   parent: z.object({ turnId: z.uuid(), conversationId: z.uuid() }),
   actionId: z.uuid(),
   waits: z.boolean(),
@@ -26,7 +26,7 @@ const Outcome = z.object({
   status: z.enum(['completed', 'failed', 'cancelled', 'timeout']),
   text: z.string(),
 })
-type Outcome = z.infer<typeof Outcome>
+export type Outcome = z.infer<typeof Outcome>
 
 const describeUnfinished = ({ text }: Outcome): string =>
   `The child did not finish. ${text} What it did before that is not undone.`

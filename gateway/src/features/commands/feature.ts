@@ -12,7 +12,8 @@ const answerCommand = messageArrived.on(async (incoming) => {
   if (!command) return undefined
   const turnId = randomUUID()
   const { seq } = await appendMessage(conversation, turnId, envelope, agent)
-  const reply = await command.run({ ...incoming, sender: envelope.authority.principal, turnId })
+  const { authority: by } = envelope
+  const reply = await command.run({ ...incoming, by, sender: by.principal, turnId, argument: command.given })
   const purpose = reply === null ? 'compact' : 'reply'
   await addTurn(
     incoming,

@@ -2,6 +2,7 @@ import { hashJson } from '@turnkeep/db'
 import type { Feature } from '../../core/feature.ts'
 import type { Precedence } from '../config-precedence/feature.ts'
 import { configAdopted, configSummarising } from '../config-precedence/feature.ts'
+import { findToolSchedules } from './background.ts'
 import { definitionsIn, storeConfiguredSchedules } from './configured.ts'
 import { scheduleHandlers } from './handlers.ts'
 import { endScheduleRun, endWorkflowRun, reportWorkflowOutcome, startNextRun } from './outcomes.ts'
@@ -14,6 +15,7 @@ export const schedulesFeature: Feature<keyof typeof scheduleHandlers, Precedence
   tools: scheduleTools,
   jobs: [startNextRun, endWorkflowRun],
   hooks: [
+    findToolSchedules,
     endScheduleRun,
     reportWorkflowOutcome,
     // A webhook's name cannot contain a colon, so this key clashes with none.
