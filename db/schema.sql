@@ -69,6 +69,13 @@ CREATE TABLE turnkeep.approvals (
     CONSTRAINT approvals_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'expired'::text, 'cancelled'::text])))
 );
 
+CREATE TABLE turnkeep.arrival_bodies (
+    workspace_id text NOT NULL,
+    webhook_id text NOT NULL,
+    body_hash text NOT NULL,
+    delivery_id text NOT NULL
+);
+
 CREATE TABLE turnkeep.arrivals (
     id uuid DEFAULT gen_random_uuid() NOT NULL,
     workspace_id text NOT NULL,
@@ -721,6 +728,12 @@ ALTER TABLE ONLY turnkeep.alerts
 ALTER TABLE ONLY turnkeep.approvals
     ADD CONSTRAINT approvals_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY turnkeep.arrival_bodies
+    ADD CONSTRAINT arrival_bodies_pkey PRIMARY KEY (workspace_id, webhook_id, body_hash);
+
+ALTER TABLE ONLY turnkeep.arrival_bodies
+    ADD CONSTRAINT arrival_bodies_workspace_id_webhook_id_delivery_id_key UNIQUE (workspace_id, webhook_id, delivery_id);
+
 ALTER TABLE ONLY turnkeep.arrivals
     ADD CONSTRAINT arrivals_pkey PRIMARY KEY (id);
 
@@ -1050,6 +1063,9 @@ ALTER TABLE ONLY turnkeep.approvals
 
 ALTER TABLE ONLY turnkeep.approvals
     ADD CONSTRAINT approvals_turn_id_fkey FOREIGN KEY (turn_id) REFERENCES turnkeep.turns(id);
+
+ALTER TABLE ONLY turnkeep.arrival_bodies
+    ADD CONSTRAINT arrival_bodies_workspace_id_webhook_id_delivery_id_fkey FOREIGN KEY (workspace_id, webhook_id, delivery_id) REFERENCES turnkeep.arrivals(workspace_id, webhook_id, delivery_id) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED;
 
 ALTER TABLE ONLY turnkeep.arrivals
     ADD CONSTRAINT arrivals_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);

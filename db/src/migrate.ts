@@ -17,6 +17,7 @@ import { stops } from './migrations/0014-stops.ts'
 import { resolutions } from './migrations/0015-resolutions.ts'
 import { tokenScales } from './migrations/0016-token-scales.ts'
 import { marks } from './migrations/0017-marks.ts'
+import { arrivalBodies } from './migrations/0018-arrival-bodies.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -37,6 +38,7 @@ export const migrations: readonly string[] = [
   resolutions,
   tokenScales,
   marks,
+  arrivalBodies,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

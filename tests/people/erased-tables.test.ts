@@ -23,6 +23,7 @@ const EXEMPT = {
     'workspaces',
   ],
   'It holds ids, hashes, counts and times, but nobody’s words.': [
+    'arrival_bodies',
     'arrivals',
     'calls',
     'heard',

@@ -7,6 +7,7 @@ import { configFor } from '../rig/config.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
 import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
+import { withSql } from '../rig/stored.ts'
 import { startTestSurface } from '../rig/test-surface.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
@@ -56,7 +57,9 @@ const rig = useNode(eitherDatabase, parts)
 
 function fromGitHub(payload: object | string, headers = {}, secret = SECRET) {
   const body =
-    typeof payload === 'string' ? payload : JSON.stringify({ action: 'opened', ...payload }, null, 1)
+    typeof payload === 'string'
+      ? payload
+      : JSON.stringify({ action: 'opened', at: randomUUID(), ...payload }, null, 1)
   return postTo(`${rig.api.url}/webhooks/issues`, body, {
     'x-github-event': 'issues',
     'x-github-delivery': randomUUID(),
@@ -132,6 +135,45 @@ describe('a request', () => {
     expect(new Set(answers.map(({ body }) => body.turnId)).size).toBe(1)
     expect(answers.filter(({ body }) => !body.duplicate)).toHaveLength(1)
     expect(await arrivalsOf(hook)).toMatchObject([{ turnId: answers[0].body.turnId, repeats: 4 }])
+  })
+
+  const opened = () => JSON.stringify({ action: 'opened', title: randomUUID() })
+  const underId = (id: string) => ({ 'x-github-delivery': id })
+
+  test('from GitHub makes one turn under three delivery ids, at once or later', async () => {
+    const body = opened()
+    const answers = [...(await Promise.all([fromGitHub(body), fromGitHub(body)])), await fromGitHub(body)]
+    const [first, ...repeats] = answers.map(({ body }) => body).sort((a, b) => a.duplicate - b.duplicate)
+    expect(first).toMatchObject({ status: 'accepted', duplicate: false })
+    expect(repeats).toEqual([1, 2].map(() => ({ ...first, duplicate: true })))
+    expect((await fromGitHub(body, underId(first.deliveryId))).body).toEqual({ ...first, duplicate: true })
+    await rig.api.settled(first)
+    expect(
+      rig.model.calls.filter((call) => JSON.stringify(call.body).includes(JSON.parse(body).title)),
+    ).toHaveLength(1)
+  })
+
+  test('from GitHub does not pass the filter when it is sent again as another event', async () => {
+    const body = opened()
+    await fromGitHub(body, { 'x-github-event': 'pull_request' })
+    expect((await fromGitHub(body)).body).toMatchObject({ status: 'filtered', duplicate: true })
+  })
+
+  test('from GitHub is not lost because it first came under a used id', async () => {
+    const [{ body: earlier }, body] = [await fromGitHub({}), opened()]
+    expect((await fromGitHub(body, underId(earlier.deliveryId))).body.duplicate).toBe(true)
+    expect((await fromGitHub(body)).body).toMatchObject({ status: 'accepted', duplicate: false })
+  })
+
+  test('from GitHub is recognised by an arrival of 0.1.0, which has no body, and is forgotten with it', async () => {
+    const [body, deliveryId] = [opened(), randomUUID()]
+    const sql = (text: string) => withSql(rig.database, (run) => run(text))
+    await sql(`insert into arrivals (workspace_id, webhook_id, delivery_id, status)
+      values ('default', 'issues', '${deliveryId}', 'accepted')`)
+    for (const headers of [underId(deliveryId), {}])
+      expect((await fromGitHub(body, headers)).body).toMatchObject({ deliveryId, duplicate: true })
+    await sql(`delete from arrivals where delivery_id = '${deliveryId}'`)
+    expect((await fromGitHub(body)).body.duplicate).toBe(false)
   })
 
   test('is limited in size and rate, and a stranger uses none of the allowance', async () => {

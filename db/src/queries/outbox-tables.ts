@@ -16,6 +16,7 @@ export interface OutboxTables {
   }
   arrivals: Stored &
     Omit<Arrival, 'repeats' | 'createdAt'> & { webhookId: string; repeats: Generated<number> }
+  arrivalBodies: { workspaceId: string; webhookId: string; bodyHash: string; deliveryId: string }
   deliveries: Stored &
     Pick<Delivery, 'conversationId' | 'turnId' | 'surface' | 'address' | 'kind' | 'error'> & {
       position: Generated<string>

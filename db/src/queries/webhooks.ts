@@ -53,6 +53,28 @@ export async function deleteWebhook(db: Sql, { id, workspaceId }: Ref): Promise<
   notifyChanged(db, 'webhooks', { workspaceId, audience: 'workspace' })
 }
 
+/**
+ * The delivery id under which this body first came, which may be the given one. A repeat waits for the first to
+ * commit. The transaction must go on to record the arrival with that id.
+ */
+export async function firstDeliveryOf(db: Sql, body: Row<'arrivalBodies'>): Promise<string> {
+  const { workspaceId, webhookId, bodyHash } = body
+  const [, first] = await Promise.all([
+    db
+      .insertInto('arrivalBodies')
+      .values(body)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute(),
+    db
+      .selectFrom('arrivalBodies')
+      .select('deliveryId')
+      .where((where) => where.and({ workspaceId, webhookId, bodyHash }))
+      .executeTakeFirst(),
+  ])
+  // There is no row if the id came before with another body.
+  return first?.deliveryId ?? body.deliveryId
+}
+
 /** A repeated request waits for the first to commit, and then gets the first's row with `repeats` above 0. */
 export async function recordArrival(db: Sql, arrival: Insertable<Tables['arrivals']>): Promise<ArrivalRow> {
   const row = await db

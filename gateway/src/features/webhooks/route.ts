@@ -1,5 +1,5 @@
 /** The HTTP route for incoming webhooks. A request is answered only after its turn or work item is committed. */
-import { removeOldArrivals } from '@turnkeep/db'
+import { firstDeliveryOf, removeOldArrivals } from '@turnkeep/db'
 import { Effect, type Scope } from 'effect'
 import { RateLimiterMemory } from 'rate-limiter-flexible'
 import { type Refusal, refuse, unavailable } from '../../access/refusal.ts'
@@ -16,7 +16,7 @@ import { Precedence } from '../config-precedence/feature.ts'
 import { acceptRequest, threadKeyOf } from './accept.ts'
 import { factsOf } from './facts.ts'
 import { findWebhookEntry, type WebhookEntry } from './registry.ts'
-import { verify, verifyHeaders } from './verify.ts'
+import { bodyHashOf, verify, verifyHeaders } from './verify.ts'
 
 /** Counts each webhook's requests in this process. */
 function createRateLimit(): (webhook: WebhookEntry) => Effect.Effect<unknown, Refusal> {
@@ -72,9 +72,15 @@ export function createWebhookRoutes(): HttpRoute<Precedence>[] {
     // Counted only after verification, or a stranger could use up the real sender's rate limit.
     yield* countRequest(webhook)
     const facts = yield* factsOf(settings, request, id)
+    const bodyHash = bodyHashOf(settings.verify, request)
     const { deliveryId, status, conversationId, turnId, itemId, repeats } = yield* conversationQueue(
-      JSON.stringify([webhook.id, threadKeyOf(webhook, facts) ?? id]),
-      transaction((tx) => acceptRequest(tx, webhook, facts, config)),
+      JSON.stringify([webhook.id, threadKeyOf(webhook, facts) ?? bodyHash ?? id]),
+      transaction(async (tx) => {
+        // A body that came before counts as its first delivery, and so as a repeat.
+        const delivery = { workspaceId: webhook.workspaceId, webhookId: webhook.id, deliveryId: id }
+        const firstId = bodyHash ? await firstDeliveryOf(tx.db, { ...delivery, bodyHash }) : id
+        return acceptRequest(tx, webhook, { ...facts, id: firstId }, config)
+      }),
     )
     const answer = { deliveryId, status, conversationId, turnId, itemId, duplicate: repeats > 0 }
     return jsonResponse(exchange, answer, status === 'accepted' ? 202 : 200)

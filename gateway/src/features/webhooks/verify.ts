@@ -84,6 +84,16 @@ export function verifyHeaders(
   return requiredHeader(request, scheme === 'github' ? 'x-hub-signature-256' : 'webhook-signature')
 }
 
+/**
+ * Whether a scheme signs the body and not the id. Whoever has seen such a request can send it again under a new id,
+ * with any other headers, so a repeat must be recognised by its body. A bearer request holds the secret itself.
+ */
+const leavesIdUnsigned: Record<Scheme, boolean> = { standard: false, github: true, bearer: false }
+
+export function bodyHashOf(scheme: Scheme, { body }: WebhookRequest): string | undefined {
+  return leavesIdUnsigned[scheme] ? createHash('sha256').update(body).digest('hex') : undefined
+}
+
 export function verify(
   scheme: Scheme,
   request: WebhookRequest,
