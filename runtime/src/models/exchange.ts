@@ -8,7 +8,7 @@ export interface Exchange<Body> {
   toBody(request: ModelRequest): Body
   /** Gives the response with its body unread, and throws if its status is an error. */
   send(body: Body, signal: AbortSignal): Promise<Response>
-  read(stream: AsyncIterable<unknown>): AsyncIterable<ModelEvent>
+  read(stream: AsyncIterable<unknown>, body: Body): AsyncIterable<ModelEvent>
   /** Classifies an SDK's error for an HTTP status. Undefined for any other, such as a broken connection. */
   toModelError?(error: unknown): ModelError | undefined
 }
@@ -25,7 +25,7 @@ export function providerOf<Body>({ toBody, send, read, toModelError }: Exchange<
       let finished = false
       try {
         signal.throwIfAborted()
-        for await (const event of read(eventsOf(await send(body, connection.signal)))) {
+        for await (const event of read(eventsOf(await send(body, connection.signal)), body)) {
           finished = event.type === 'finish'
           yield event
         }

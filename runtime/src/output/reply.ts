@@ -13,6 +13,8 @@ import { findViolations, type SchemaCheckFailed } from './schema.ts'
 
 const MAX_REPAIRS = 2
 const MAX_VIOLATIONS_CHARS = 1000
+/** People would take a reply that stops in the middle for all that there is to say. */
+const CUT_OFF_NOTE = '\n\n[This answer was cut off at the limit on its length.]'
 
 /** Removes a Markdown code fence. Models often add one, and that is no reason for another call. */
 export function unfenced(text: string): string {
@@ -53,6 +55,8 @@ export const outcomeOfReply: (
 ) => Effect.Effect<TurnOutcome | undefined, TurnLost> = Effect.fnUntraced(
   function* (host, response, earlierViolations) {
     const schema = host.turn.outputSchema
+    if (!schema && response.finish === 'length')
+      return { status: 'completed', response, reply: response.text + CUT_OFF_NOTE } as const
     if (!schema) return { status: 'completed', response } as const
     const reply = unfenced(response.text)
     const violations = yield* checkReply(reply, response, schema, ownerOf(host.turn))

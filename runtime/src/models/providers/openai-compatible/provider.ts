@@ -4,6 +4,7 @@ import { fromOpenAiError, openAiClient } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
+import { unlessPromptWasCut } from './ollama.ts'
 
 export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>): Provider {
   const client = openAiClient(config.baseUrl, config)
@@ -23,7 +24,7 @@ export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>):
       }
       return stream({ ...body, messages: alternating(body.messages) }, signal)
     },
-    read: readChunks,
+    read: (chunks, body) => readChunks(unlessPromptWasCut(chunks, body, config)),
     toModelError: fromOpenAiError,
   })
 }
