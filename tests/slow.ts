@@ -17,7 +17,7 @@ const slow = {
     'schedules-and-webhooks',
     'sign-in',
   ],
-  context: ['crashes', 'long-life', 'projection', 'small-models'],
+  context: ['crashes', 'long-life', 'projection', 'small-models', 'spend'],
   database: ['embedded', 'full-disk'],
   discord: ['connection', 'crabline', 'crashes'],
   examples: [

@@ -12,6 +12,10 @@ export const Usage = z.object({
 })
 export type Usage = z.infer<typeof Usage>
 
+/** How many tokens a model counts for each one that Turnkeep estimates: at least `low`, and at most `high`. */
+export const TokenScale = z.object({ low: z.number(), high: z.number() })
+export type TokenScale = z.infer<typeof TokenScale>
+
 export const FinishReason = z.enum(['stop', 'length', 'refused'])
 export type FinishReason = z.infer<typeof FinishReason>
 
@@ -22,6 +26,7 @@ export const ModelResponse = z.object({
   toolCalls: z.array(ToolCall),
   finish: FinishReason,
   usage: Usage.optional(),
+  tokenScale: TokenScale.optional().describe('The reported input as a multiple of its estimate.'),
   replay: z.json().optional().describe('What its provider must be sent again, such as signed reasoning.'),
 })
 export type ModelResponse = z.infer<typeof ModelResponse>

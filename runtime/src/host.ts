@@ -17,6 +17,7 @@ import type {
   Policy,
   Principal,
   Route,
+  TokenScale,
   ToolContext,
   ToolDefinition,
   ToolEffect,
@@ -61,6 +62,8 @@ export interface TurnInfo {
   purpose: 'reply' | 'compact'
   /** How often the turn has been parked because its model was rate limited. */
   pauses: number
+  /** By `provider/model`, for the models that have reported a count. It takes in each call that is settled. */
+  tokenScales: Readonly<Record<string, TokenScale>>
 }
 
 /** A message's `position` is where a turn took it in, and any other event's is its own `seq`. */
@@ -76,8 +79,11 @@ export interface Recalled {
 
 /** A request to a model that is about to be sent. */
 export interface CallPlan extends Pick<ModelCall, 'purpose' | 'model'> {
+  /** At three bytes to a token, as are the sizes in `report`. */
   inputTokens: number
   outputTokens: number
+  /** What this model's last report in the conversation showed. */
+  lastReport: TokenScale | undefined
   report: ContextReport
   frame: Frame
   /** The context that this request adds. It is stored with the turn's input. */
@@ -85,11 +91,21 @@ export interface CallPlan extends Pick<ModelCall, 'purpose' | 'model'> {
   evidence?: Evidence[] | undefined
 }
 
+/** What a call used. */
+export interface CallUse {
+  usage: Usage
+  source: 'reported' | 'estimated'
+  /** What the call's report shows about how its model counts. */
+  tokenScale?: TokenScale | undefined
+}
+
 export interface Reservation {
+  /** How many tokens the model is expected to count for each one at three bytes. */
+  factor: number
   /** Set when a budget applies. The request must not ask for more. */
   maxOutputTokens: number | undefined
-  /** Committed with the turn's next write. Until then, and if there is none, all that was reserved counts as spent. */
-  settle(usage: Usage, source: 'reported' | 'estimated'): void
+  /** Committed with the turn's next write, or else when the attempt ends. Until then the reservation stands. */
+  settle(use: CallUse): void
 }
 
 export interface Progress {

@@ -7,11 +7,12 @@ export interface ObservedModelCall {
   purpose: string
   /** A value of `performance.now()`. */
   startedAt: number
-  /** `ok`, or the code of the call's error. */
+  /** `ok`, `cut_off` if its turn ended it, or the code of the call's error. */
   outcome: string
   /** Whether the error means that the model is down. */
   isOutage: boolean
   usage: Usage
+  source: 'reported' | 'estimated'
 }
 
 export interface ObservedToolCall {

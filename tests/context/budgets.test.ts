@@ -4,6 +4,7 @@ import { configFor } from '../rig/config.ts'
 import { hasPostgres, newPostgres, onBothDatabases } from '../rig/databases.ts'
 import { startInProcess, useNode } from '../rig/in-process.ts'
 import { type ModelCall, startModelServer } from '../rig/model-server.ts'
+import { until } from '../rig/until.ts'
 
 /** Answers as a model would that uses all the output it may, up to `wanted`. */
 const spending =
@@ -130,13 +131,15 @@ onBothDatabases('a budget', (kind) => {
     expect((await rig.api.ask('still there?', { agent: 'modest' })).reply).toBe('re: still there?')
   })
 
-  test('counts a cancelled call as all that it reserved', async () => {
+  test('counts a call that was cancelled before its first word as its input alone', async () => {
     const held = rig.model.hold('unseen')
     const { turnId } = await rig.api.send('unseen', { agent: 'careful' })
     await held.next()
     expect(await callsOf(turnId)).toMatchObject([{ status: 'reserved', outputTokens: 500 }])
     await rig.api.ok('POST', `/turns/${turnId}/cancel`)
-    expect(await callsOf(turnId)).toMatchObject([{ status: 'estimated', outputTokens: 500 }])
+    await until('it is booked', async () => (await callsOf(turnId))[0].status !== 'reserved')
+    const [{ status, inputTokens, outputTokens }] = await callsOf(turnId)
+    expect([status, inputTokens > 0, outputTokens]).toEqual(['estimated', true, 0])
   })
 })
 

@@ -9,6 +9,11 @@ const usageFields = {
   cost: z.number().nullable().describe('Null without prices in the config.'),
 }
 
+/** For a sum of calls. */
+export const estimatedTokens: z.ZodNumber = z
+  .number()
+  .describe('How many of the tokens are Turnkeep’s estimate. With any, the cost is an estimate too.')
+
 export const ModelCall = z.object({
   id: z.uuid(),
   turnId: z.uuid(),
@@ -56,13 +61,20 @@ export const contextOperations = {
     output: listOf(ModelCall),
   },
   'usage.list': {
-    summary: 'Sum usage by day, agent and model',
+    summary: 'Sum the usage of calls that have ended, by day, agent and model',
     method: 'GET',
     path: '/usage',
     roles: staff,
     input: z.strictObject({ days: z.int().min(1).max(92).default(7), ...inWorkspace }),
     output: listOf(
-      z.object({ day: z.iso.date(), agent: z.string(), model: z.string(), calls: z.int(), ...usageFields }),
+      z.object({
+        day: z.iso.date(),
+        agent: z.string(),
+        model: z.string(),
+        calls: z.int(),
+        ...usageFields,
+        estimatedTokens,
+      }),
     ),
   },
 } as const satisfies Record<string, Operation>

@@ -4,7 +4,7 @@ import { Principal } from '../access.ts'
 import { Action, ApprovalStatus } from '../action.ts'
 import { ToolCall } from '../model.ts'
 import { Turn, TurnStatus, TurnWait } from '../turn.ts'
-import { ModelCall } from './context.ts'
+import { estimatedTokens, ModelCall } from './context.ts'
 import { Conversation } from './conversations.ts'
 import { Id, listOf, type Operation, paging, staff } from './operation.ts'
 
@@ -60,7 +60,7 @@ export const Spent = ModelCall.pick({
   outputTokens: true,
   cacheReadTokens: true,
   cost: true,
-}).extend({ calls: z.int() })
+}).extend({ calls: z.int(), estimatedTokens })
 export type Spent = z.infer<typeof Spent>
 
 const opening = z.string().describe('The start of its first message.')

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { McpState } from '../node.ts'
+import { estimatedTokens } from './context.ts'
 import { inWorkspace, listOf, type Operation, staff } from './operation.ts'
 
 export const StatsRange = z.enum(['24h', '7d', '30d'])
@@ -31,6 +32,7 @@ export const BudgetUse = z.object({
   workspace: z.string(),
   agent: z.string().nullable().describe('Null for the whole workspace.'),
   tokens: z.number(),
+  estimatedTokens,
   cost: z.number(),
   tokensPerDay: z.number().nullable(),
   costPerDay: z.number().nullable(),

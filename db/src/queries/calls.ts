@@ -2,8 +2,9 @@
  * Records model calls. A call first reserves its estimated usage and is later settled with the real usage. Both steps
  * update the daily totals of the call's budget scopes, which are locked in the order of their names.
  */
-import type { List } from '@turnkeep/contracts'
-import { type RawBuilder, sql } from 'kysely'
+import type { ChangeSubject, List } from '@turnkeep/contracts'
+import { type RawBuilder, type SqlBool, sql } from 'kysely'
+import { notifyChanged } from '../changes.ts'
 import type { Writer } from '../sql.ts'
 import { compiledWrite, write } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
@@ -16,6 +17,16 @@ export type CallUsage = Pick<CallRow, 'inputTokens' | 'outputTokens' | 'cacheRea
 type TurnInConversation = Ref & { conversationId: string }
 
 export const today = sql`(now() at time zone 'utc')::date`
+
+/**
+ * A call that has yet to be settled. A node hears within a second that a call was cut off. If it has not settled the
+ * call after ten, the call was lost with its process, and what it reserved stands as the estimate.
+ */
+export const isReserved: RawBuilder<SqlBool> = sql`
+  (calls.status = 'reserved' and (calls.ended_at < now() - interval '10 seconds') is not true)`
+
+const statusNow = sql<CallRow['status']>`
+  case when calls.status = 'reserved' and not ${isReserved} then 'estimated' else calls.status end`
 
 /** The end of a statement. Its CTE `change` must have a call's workspace, day and scopes, and the amounts to add. */
 const addToSums = (tokens: RawBuilder<unknown>): RawBuilder<unknown> => sql`,
@@ -72,36 +83,44 @@ const settle = compiledWrite(
     with change as (
       update turnkeep.calls
       set status = ${status}, input_tokens = ${spent.inputTokens}, output_tokens = ${spent.outputTokens},
-        cache_read_tokens = ${spent.cacheReadTokens}, cost = ${spent.cost}, ended_at = now()
+        cache_read_tokens = ${spent.cacheReadTokens}, cost = ${spent.cost}, ended_at = coalesce(calls.ended_at, now())
       from turnkeep.calls as before
-      where calls.id = ${id} and calls.workspace_id = ${workspaceId} and calls.status = 'reserved' and before.id = ${id}
+      where calls.id = ${id} and calls.workspace_id = ${workspaceId} and before.id = ${id}
+        -- False if an earlier try has changed the row since this statement began.
+        and (calls.input_tokens, calls.output_tokens) = (before.input_tokens, before.output_tokens)
       returning calls.workspace_id, calls.day, calls.scopes, coalesce(calls.cost - before.cost, 0) as cost,
         calls.input_tokens + calls.output_tokens - before.input_tokens - before.output_tokens as tokens
     )${addToSums(sql`change.tokens`)}`,
 )
 
-/** Replaces a reservation with what was spent. It does nothing the second time. */
+/** Replaces a reservation with what was spent, even after the call was taken for lost. It is safe to repeat. */
 export async function settleCall(
   tx: Writer,
-  { id, workspaceId }: Ref,
+  call: Ref & ChangeSubject,
   status: 'reported' | 'estimated',
   spent: CallUsage,
 ): Promise<void> {
-  await settle(tx, { id, workspaceId, status, ...spent })
+  await settle(tx, { id: call.id, workspaceId: call.workspaceId, status, ...spent })
+  // A call that was cut off is settled after the last change to its turn.
+  if (status === 'estimated') notifyChanged(tx, 'conversations', call)
 }
 
 /**
- * Closes a turn's unsettled calls. Their real usage is unknown, so each counts as having spent all that it reserved.
+ * Ends the calls that a turn has under way. Only their node knows what they used, and it settles them when it hears.
+ * If that node is gone, they count as having spent all that they reserved.
  */
-export async function abandonCalls(
+export async function cutOffCalls(
   tx: Writer,
-  { id: turnId, workspaceId, conversationId }: TurnInConversation,
+  { id: turnId, workspaceId, conversationId, nodeId }: TurnInConversation & { nodeId: string | null },
 ): Promise<void> {
+  const status = sql<CallRow['status']>`
+    case when exists (select from turnkeep.nodes where id = ${nodeId}) then 'reserved' else 'estimated' end`
   await write(tx, (db) =>
     db
       .updateTable('calls')
-      .set({ status: 'estimated', endedAt: sql`now()` })
-      .where((where) => where.and({ conversationId, turnId, workspaceId, status: 'reserved' })),
+      .set({ status, endedAt: sql`now()` })
+      .where((where) => where.and({ conversationId, turnId, workspaceId, status: 'reserved' }))
+      .where('endedAt', 'is', null),
   )
 }
 
@@ -113,7 +132,7 @@ export function findCall(tx: Sql, { id, workspaceId }: Ref): Promise<CallRow | u
     .executeTakeFirst()
 }
 
-export function listCalls(
+export async function listCalls(
   db: Sql,
   { id: turnId, workspaceId, conversationId }: TurnInConversation,
   paging: Paging,
@@ -121,6 +140,8 @@ export function listCalls(
   const query = db
     .selectFrom('calls')
     .selectAll()
+    .select(statusNow.as('statusNow'))
     .where((where) => where.and({ conversationId, turnId, workspaceId }))
-  return page(query, ['calls', 'createdAt'], paging)
+  const calls = await page(query, ['calls', 'createdAt'], paging)
+  return { ...calls, items: calls.items.map(({ statusNow, ...call }) => ({ ...call, status: statusNow })) }
 }

@@ -4,9 +4,14 @@ import { compiled } from '../sql.ts'
 import { decodeTerms } from '../stored-authority.ts'
 import type { Sql } from '../tables.ts'
 import type { ConversationRow } from './conversations.ts'
+import { type TokenScales, tokenScalesOfTurn } from './token-scales.ts'
 import type { TurnRow } from './turns.ts'
 
-export type ClaimedTurn = TurnRow & Pick<ConversationRow, 'agent' | 'audience' | 'openedBy' | 'issuer'>
+export type ClaimedTurn = TurnRow &
+  Pick<ConversationRow, 'agent' | 'audience' | 'openedBy' | 'issuer'> & {
+    /** As they stood at the claim. The attempt adds what its own calls show. */
+    tokenScales: TokenScales
+  }
 export type TurnRef = Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'attempt'>
 
 const turnRef = ['id', 'workspaceId', 'conversationId', 'attempt'] as const
@@ -37,6 +42,7 @@ const claim = compiled((tx, { ids, nodeId }: { ids: string[]; nodeId: string }) 
       'conversations.audience',
       'conversations.openedBy',
       'conversations.issuer',
+      tokenScalesOfTurn.as('tokenScales'),
     ]),
 )
 

@@ -4,9 +4,11 @@ import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
 import type { Visibility } from '../visibility.ts'
 import { visibleRows } from '../visibility.ts'
+import { isReserved } from './calls.ts'
 import { OPENING_LENGTH } from './conversation-list.ts'
 import type { ConversationRow } from './conversations.ts'
 import { type EventRow, toEvent } from './events.ts'
+import { estimatedTokens } from './spending.ts'
 import type { TurnRow } from './turns.ts'
 
 const MAX_MESSAGES = 20
@@ -16,8 +18,8 @@ function spentBy(calls: RawBuilder<unknown>): RawBuilder<Spent> {
   return sql`(
     select jsonb_build_object('calls', count(*), 'inputTokens', coalesce(sum(input_tokens), 0),
       'outputTokens', coalesce(sum(output_tokens), 0), 'cacheReadTokens', coalesce(sum(cache_read_tokens), 0),
-      'cost', sum(cost))
-    from turnkeep.calls where calls.status <> 'reserved' and ${calls})`
+      'cost', sum(cost), 'estimatedTokens', ${estimatedTokens})
+    from turnkeep.calls where not ${isReserved} and ${calls})`
 }
 
 const spentByTurn = spentBy(sql`calls.conversation_id = turns.conversation_id and calls.turn_id = turns.id`)

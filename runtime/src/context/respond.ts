@@ -10,11 +10,12 @@ import {
   type PreparedRequest,
 } from '../models/call.ts'
 import { ModelError } from '../models/model-error.ts'
+import { windowFactorOf } from '../models/token-scale.ts'
 import type { ToolSet } from '../tools/toolbox.ts'
 import { type Block, type Projection, project } from './blocks.ts'
 import { type CompactionFailed, chooseCut, compact, unreadTokens } from './compaction.ts'
 import { capabilitiesOf, type Prompt, partsOf, prepareRequest, tokensOfBlock } from './prompt.ts'
-import { contextSharesOf, sum } from './tokens.ts'
+import { contextSharesOf, scaledShares, sum } from './tokens.ts'
 import { type NewContext, newContext } from './turn-context.ts'
 
 /** Compaction begins when a prompt fills this share of the room for it. */
@@ -54,7 +55,7 @@ const assemblePrompt = Effect.fnUntraced(function* (
   const added = newContext(
     prompt,
     { ...recalled, now: new Date(), pins: progress.pins },
-    contextSharesOf(agent),
+    scaledShares(contextSharesOf(agent), windowFactorOf(host.turn, progress.history)),
   )
   input.context = added.context
   return { prompt, added }
@@ -67,7 +68,7 @@ const assemblePrompt = Effect.fnUntraced(function* (
 function callForStep(
   host: TurnHost,
   prompt: Prompt,
-  step: number,
+  { steps, history }: Progress,
   added: NewContext | undefined,
 ): ReturnType<typeof callModel> {
   let hasReplay = false
@@ -78,7 +79,8 @@ function callForStep(
   }
   const stepCall = (restart?: number): CallSpec => ({
     purpose: 'step',
-    step,
+    step: steps + 1,
+    history,
     prepare: (model) =>
       Effect.tap(prepareRequest(host, { ...prompt, restart }, model), (prepared) =>
         Effect.sync(() => noteReplay(prepared)),
@@ -109,7 +111,8 @@ export const respond = Effect.fnUntraced(function* (
   const capabilities = capabilitiesOf(agent, (yield* describeModel(agent.model)).accepts)
   const tokensOf = (block: Block): number => tokensOfBlock(block, capabilities)
   const tokens = sum(partsOf(prompt, id, capabilities).map((part) => part.tokens))
-  const room = agent.contextWindow - contextSharesOf(agent).answer
+  const factor = windowFactorOf(host.turn, progress.history)
+  const room = (agent.contextWindow - contextSharesOf(agent).answer) / factor
 
   const tokensToKeep = (): number => {
     // A model that got only a summary of its tool results would call the tools again.
@@ -134,13 +137,13 @@ export const respond = Effect.fnUntraced(function* (
     )
     if (compacted) return 'compacted'
   }
-  if (tokens > agent.contextWindow * MAX_WINDOW_SHARE) {
-    const diagnosis = `With no history left to compact, the prompt has about ${tokens} tokens and the window ${agent.contextWindow}.`
+  if (tokens * factor > agent.contextWindow * MAX_WINDOW_SHARE) {
+    const diagnosis = `With no history left to compact, the prompt has about ${Math.ceil(tokens * factor)} tokens and the window ${agent.contextWindow}.`
     return yield* new ModelError({ code: 'context_overflow', diagnosis, retryable: false })
   }
 
   const step = progress.steps + 1
-  const result = yield* Effect.result(callForStep(host, prompt, step, added))
+  const result = yield* Effect.result(callForStep(host, prompt, progress, added))
   if (result._tag === 'Success') return { ...result.success, step }
   const error = result.failure
   const widestCut = chooseCut(prompt.blocks, id, 0, tokensOf)

@@ -4,6 +4,7 @@ import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import { type CallFailure, callModel, type ModelServices } from '../models/call.ts'
 import { ModelError } from '../models/model-error.ts'
+import { windowFactorOf } from '../models/token-scale.ts'
 import { takePiece } from './summary-input.ts'
 import { contextSharesOf, tokensIn } from './tokens.ts'
 
@@ -95,7 +96,9 @@ const fitToLimit = Effect.fnUntraced(function* (
   text: string,
   pieceTokens: number,
 ): Effect.fn.Return<string, CallFailure, ModelServices> {
-  const maxTokens = contextSharesOf(host.turn.agent).summary * MAX_SUMMARY_FACTOR
+  const maxTokens = Math.floor(
+    (contextSharesOf(host.turn.agent).summary * MAX_SUMMARY_FACTOR) / windowFactorOf(host.turn),
+  )
   if (tokensIn(text) <= maxTokens) return text
   const second = yield* extendSummary(host, '', withoutMiddle(text, pieceTokens)).pipe(
     Effect.catchTag('ModelError', () => Effect.succeed(undefined)),
@@ -111,7 +114,7 @@ export const summarise = Effect.fnUntraced(function* (
   earlier: string,
   entries: readonly string[],
 ): Summarising {
-  let pieceTokens = Math.floor(host.turn.agent.contextWindow * PIECE_SHARE)
+  let pieceTokens = Math.floor((host.turn.agent.contextWindow * PIECE_SHARE) / windowFactorOf(host.turn))
   // The earlier summary may have been written for a larger window.
   let text = yield* fitToLimit(host, earlier, pieceTokens)
   let remaining = entries

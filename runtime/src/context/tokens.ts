@@ -1,5 +1,6 @@
 /**
  * Divides an agent's context window among the parts of a prompt. Counts are estimates: no tokenizer fits every model.
+ * `models/token-scale.ts` corrects them for a model that counts more.
  */
 import { type AgentConfig, BYTES_PER_TOKEN } from '@turnkeep/contracts'
 
@@ -32,4 +33,10 @@ export function contextSharesOf({ contextWindow: window, maxOutputTokens }: Agen
     passages: share(1 / 8, 4000),
     input: share(2 / 5),
   }
+}
+
+/** The shares of what goes with an input, for a model that counts `factor` times the estimate. */
+export function scaledShares(shares: ContextShares, factor: number): ContextShares {
+  const { work, memories, passages } = shares
+  return { ...shares, work: work / factor, memories: memories / factor, passages: passages / factor }
 }

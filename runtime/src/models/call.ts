@@ -1,20 +1,21 @@
 /** Every model call goes through here: its cost is reserved, fallbacks are tried, and failures are retried. */
 import {
-  BYTES_PER_TOKEN,
   type ContextReport,
   type FileKind,
   type ModelRequest,
   modelFacts,
-  type Usage,
+  type TokenScale,
 } from '@turnkeep/contracts'
-import { Data, Duration, Effect, Schedule } from 'effect'
+import { Data, Duration, Effect, Exit, Option, Schedule } from 'effect'
 import { contextSharesOf, sum } from '../context/tokens.ts'
-import type { CallPlan, Draft, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
+import type { CallPlan, Draft, HistoryEvent, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 import { Models } from './models.ts'
-import { createMeter, outputSizeOf, request, type UsageMeter } from './request.ts'
+import { createMeter, request } from './request.ts'
+import { lastReportOf, scaleOfReport } from './token-scale.ts'
+import { useOf } from './usage.ts'
 
 /** For a longer wait, the turn gives up its process and is woken later. */
 const MAX_SLEEP_MS = 10_000
@@ -51,6 +52,8 @@ export interface CallSpec extends Pick<CallPlan, 'purpose'> {
   step?: number
   /** New context for the turn's input. It is stored with the first request's reservation. */
   added?: Pick<CallPlan, 'context' | 'evidence'> | undefined
+  /** The history that the prompt is made of. What the model has reported in it improves the estimates. */
+  history?: readonly HistoryEvent[]
   prepare(model: ModelDescription): Effect.Effect<PreparedRequest>
 }
 
@@ -65,16 +68,10 @@ export function describeModel(reference: string): Effect.Effect<ModelDescription
   })
 }
 
-/** Estimates the usage if the server reported none, or zeros. `billedInput` is 0 for a request that was rejected. */
-function usageOf(meter: UsageMeter, billedInput: number): [Usage, 'reported' | 'estimated'] {
-  const { usage } = meter
-  // A negative count would refund a budget, and a metrics counter cannot take one.
-  const counts = usage ? [usage.inputTokens, usage.outputTokens] : []
-  if (usage && meter.finished && sum(counts) > 0 && Math.min(...counts) >= 0) return [usage, 'reported']
-  return [
-    { inputTokens: billedInput, outputTokens: Math.ceil(outputSizeOf(meter) / BYTES_PER_TOKEN) },
-    'estimated',
-  ]
+/** How a call ended. With no error code, it was interrupted, or threw what is no `ModelError`. */
+function outcomeOf(exit: Exit.Exit<unknown, ModelError>): ModelErrorCode | 'ok' | 'cut_off' {
+  if (Exit.isSuccess(exit)) return 'ok'
+  return Option.getOrUndefined(Exit.findErrorOption(exit))?.code ?? 'cut_off'
 }
 
 const callOneModel = Effect.fnUntraced(function* (
@@ -82,7 +79,7 @@ const callOneModel = Effect.fnUntraced(function* (
   spec: CallSpec,
   reference: string,
 ): Effect.fn.Return<Response, RoundFailure, Models> {
-  const model = (yield* Models).find(reference)
+  const [model, observer] = [(yield* Models).find(reference), yield* Observer]
   const { request: input, report } = yield* spec.prepare(yield* describeModel(reference))
   const inputTokens = sum(report.parts.map(({ tokens }) => tokens))
   const outputTokens = input.maxOutputTokens ?? contextSharesOf(host.turn.agent).answer
@@ -91,6 +88,7 @@ const callOneModel = Effect.fnUntraced(function* (
     model: reference,
     inputTokens,
     outputTokens,
+    lastReport: lastReportOf(reference, spec.history ?? []),
     report,
     frame: { instructions: input.instructions, tools: input.tools },
     ...spec.added,
@@ -98,22 +96,28 @@ const callOneModel = Effect.fnUntraced(function* (
   spec.added = undefined
 
   const meter = createMeter()
+  const startedAt = performance.now()
+  // The tokens of an image or a PDF say nothing about how a model counts text.
+  const isTextOnly = input.messages.every((message) => message.role === 'assistant' || !message.files?.length)
+  let tokenScale: TokenScale | undefined
+  const book = (outcome: ReturnType<typeof outcomeOf>): void => {
+    const isBilled = meter.started || outcome === 'model_timeout' || outcome === 'cut_off'
+    const { factor } = reservation
+    const use = useOf(meter, isBilled ? Math.ceil(inputTokens * factor) : 0, factor)
+    if (use.source === 'reported' && isTextOnly)
+      tokenScale = scaleOfReport(inputTokens, use.usage.inputTokens, input.tools.length > 0)
+    reservation.settle({ ...use, tokenScale })
+    const isOutage = OUTAGES.some((code) => code === outcome)
+    observer.modelCall({ model: reference, purpose: spec.purpose, startedAt, outcome, isOutage, ...use })
+  }
+
   const draft = spec.step === undefined ? NO_DRAFT : host.openDraft(spec.step)
   const maxOutputTokens = reservation.maxOutputTokens ?? input.maxOutputTokens
-  const startedAt = performance.now()
-  const result = yield* Effect.result(
-    request(model, { ...input, model: model.name, maxOutputTokens }, draft, meter),
+  const answer = yield* request(model, { ...input, model: model.name, maxOutputTokens }, draft, meter).pipe(
+    Effect.onExit((exit) => Effect.sync(() => book(outcomeOf(exit)))),
+    Effect.mapError((error) => new ModelError({ ...error, diagnosis: `${reference}: ${error.diagnosis}` })),
   )
-
-  const code = result._tag === 'Failure' ? result.failure.code : undefined
-  const [usage, source] = usageOf(meter, meter.started || code === 'model_timeout' ? inputTokens : 0)
-  reservation.settle(usage, source)
-  const observed = { outcome: code ?? 'ok', isOutage: code !== undefined && OUTAGES.includes(code), usage }
-  ;(yield* Observer).modelCall({ model: reference, purpose: spec.purpose, startedAt, ...observed })
-
-  if (result._tag === 'Success')
-    return { ...result.success, model: reference, epoch: report.epoch ?? undefined }
-  return yield* new ModelError({ ...result.failure, diagnosis: `${reference}: ${result.failure.diagnosis}` })
+  return { ...answer, model: reference, epoch: report.epoch ?? undefined, tokenScale }
 })
 
 /** Milliseconds until a retry is worthwhile. Infinite for an error that a retry cannot mend. */

@@ -61,6 +61,7 @@ export const runAttempt = Effect.fnUntraced(function* (
     Effect.catchDefect((defect) => settleAs(internalFailure(defect))),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
     Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
+    Effect.ensuring(writer.flush),
     Effect.annotateLogs({ conversationId: turn.conversationId, turnId: turn.id, attempt: turn.attempt }),
     Effect.provideService(Observer, {
       modelCall: (call) => {

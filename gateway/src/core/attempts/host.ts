@@ -44,9 +44,13 @@ export const contextRecalling: Hook<
 /**
  * Runs before each model call. A listener can refuse the call or limit its output, and is told what it used. The write
  * in which it records the call is the call's start: `writer` fails it if the turn was stopped, paused or lost its access.
+ * The listener's scope is the attempt's.
  */
 export const modelCallStarting: Hook<
-  (writer: TurnWriter, plan: CallPlan) => Effect.Effect<Reservation, TurnLost | OverBudget, NodeServices>
+  (
+    writer: TurnWriter,
+    plan: CallPlan,
+  ) => Effect.Effect<Reservation, TurnLost | OverBudget, NodeServices | Scope.Scope>
 > = defineHook()
 
 /** Runs in the transaction that stores a summary, with the facts that the model picked out as worth keeping. */
@@ -99,6 +103,7 @@ function describeTurn(claimed: ClaimedTurn, agent: AgentConfig, active: ActiveCo
     scope: scopeOf(claimed),
     purpose,
     pauses,
+    tokenScales: claimed.tokenScales,
     outputSchema,
     principal: authority.principal,
     route: { ...route, surface: authority.policySurface ?? route.surface },
@@ -135,8 +140,9 @@ const reserveModelCall = Effect.fnUntraced(function* (writer: TurnWriter, plan: 
   const limits = reservations.flatMap(({ maxOutputTokens }) => maxOutputTokens ?? [])
   return {
     maxOutputTokens: limits.length > 0 ? Math.min(...limits) : undefined,
-    settle(usage, source) {
-      for (const reservation of reservations) reservation.settle(usage, source)
+    factor: Math.max(1, ...reservations.map(({ factor }) => factor)),
+    settle(use) {
+      for (const reservation of reservations) reservation.settle(use)
     },
   } satisfies Reservation
 })
@@ -167,7 +173,7 @@ export const createHost = Effect.fnUntraced(function* (
 ): Effect.fn.Return<TurnHost, never, HostServices | Scope.Scope> {
   const { turn: claimed, write } = writer
   const { workspaceId } = claimed
-  const withServices = Effect.provideContext(yield* Effect.context<HostServices>())
+  const withServices = Effect.provideContext(yield* Effect.context<HostServices | Scope.Scope>())
   const active = yield* ActiveConfig
   return {
     turn: describeTurn(claimed, agent, active),

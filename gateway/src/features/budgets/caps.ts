@@ -68,8 +68,8 @@ export function worstCaseCost(price: Price | undefined, { inputTokens, outputTok
 }
 
 /**
- * The limit on output for an agent that sets none. A call that is cancelled or lost is charged all that it reserved, so
- * one call may reserve only a share of the smallest daily cap.
+ * The limit on output for an agent that sets none. A call that is lost with its process is charged all that it reserved,
+ * and others wait for a running one. So one call may reserve only a share of the smallest daily cap.
  */
 export function defaultOutputTokens(caps: readonly Cap[], price: Price | undefined): number {
   const dailyCapsInTokens = caps

@@ -1,14 +1,15 @@
 /**
  * Where budgets join a turn. Before each model call, a hook reserves the call's worst-case cost (`reserving.ts`). After
- * the call, the reservation is replaced by the real usage, as part of the turn's next write.
+ * the call, the reservation is replaced by the real usage, as part of the turn's next write. A call that is cut off
+ * is settled in the same way by the node that ran it, even though that node has lost the turn.
  */
 import { randomUUID } from 'node:crypto'
 import type { Config } from '@turnkeep/contracts'
 import { findAgent, priceOf } from '@turnkeep/contracts'
 import type { ClaimedTurn, Sql } from '@turnkeep/db'
-import { abandonCalls, findCall, isOverBudget, settleCall } from '@turnkeep/db'
-import type { CallPlan, TurnLost } from '@turnkeep/runtime'
-import { OverBudget } from '@turnkeep/runtime'
+import { cutOffCalls, findCall, isOverBudget, settleCall, storeTokenScale } from '@turnkeep/db'
+import type { CallPlan, CallUse, TurnLost } from '@turnkeep/runtime'
+import { learnScale, likelyFactor, OverBudget } from '@turnkeep/runtime'
 import { Effect, Schedule } from 'effect'
 import { modelCallStarting } from '../../core/attempts/host.ts'
 import type { TurnWriter } from '../../core/attempts/turn-writer.ts'
@@ -20,16 +21,18 @@ import type { Cap } from './caps.ts'
 import { capsOf, costOf, defaultOutputTokens, isCapped } from './caps.ts'
 import { pendingFrame } from './frames.ts'
 import type { ReservationRequest, ReservationResult } from './reserving.ts'
-import { readSumsUnlocked, reserve } from './reserving.ts'
+import { readSumsUnlocked, reserve, scaleOf } from './reserving.ts'
 
 /**
- * Most of a reservation is released when its call ends. So a turn that is blocked only by other turns' reservations
- * retries for a while, even though it occupies a slot meanwhile.
+ * Most of a reservation is released when its call ends. So a turn that is blocked only by the reservations of running
+ * calls waits for them, even though it occupies a slot meanwhile. The turn's own time-out ends the wait.
  */
-const whileOthersReserve = Schedule.min([
-  Schedule.exponential('50 millis'),
-  Schedule.spaced('1 second'),
-]).pipe(Schedule.upTo({ duration: '20 seconds' }))
+const whileOthersReserve = Schedule.min([Schedule.exponential('50 millis'), Schedule.spaced('1 second')])
+
+const NOTHING_SENT: CallUse = { usage: { inputTokens: 0, outputTokens: 0 }, source: 'estimated' }
+
+/** A scale that has moved less than this is not stored, so that turns do not queue for its row. */
+const MIN_SCALE_CHANGE = 0.05
 
 /** A turn counts against the caps of its root's first turn and agent. If its own agent is another, it has those caps too. */
 function capsOfTurn(
@@ -59,7 +62,6 @@ function tryToReserve(
 ): Effect.Effect<ReservationResult, TurnLost> {
   const { workspaceId } = writer.turn
   let tries = 0
-  // The turn's previous call is still in these sums at its reserved size, which errs on the safe side.
   const readUnlocked = mayReadUnlocked
     ? (db: Sql) => readSumsUnlocked(db, workspaceId, request.caps)
     : undefined
@@ -80,6 +82,26 @@ function tryToReserve(
     )
 }
 
+function settleWithNextWrite(
+  { turn, withNextWrite }: TurnWriter,
+  { id, price }: ReservationRequest,
+  model: string,
+  { usage, source, tokenScale }: CallUse,
+): void {
+  const { workspaceId, tokenScales } = turn
+  const { inputTokens, outputTokens, cacheReadTokens = 0 } = usage
+  const used = { inputTokens, outputTokens, cacheReadTokens, cost: costOf(price, usage) }
+  withNextWrite(({ buffered }) => settleCall(buffered, { ...turn, id }, source, used))
+  if (!tokenScale) return
+
+  const known = tokenScales[model]
+  const learned = learnScale(known, tokenScale)
+  const change = known && Math.max(Math.abs(learned.low - known.low), Math.abs(learned.high - known.high))
+  if (change !== undefined && change < MIN_SCALE_CHANGE) return
+  tokenScales[model] = learned
+  withNextWrite(({ buffered }) => storeTokenScale(buffered, workspaceId, model, learned))
+}
+
 export const reserveBudget: HookRegistration = modelCallStarting.on(
   Effect.fnUntraced(function* (writer, wanted) {
     const { config, secrets } = yield* ActiveConfig
@@ -91,39 +113,39 @@ export const reserveBudget: HookRegistration = modelCallStarting.on(
       : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutputTokens(caps, price)) }
     const request = {
       id,
+      tokenScales: writer.turn.tokenScales,
       caps,
       price,
       frame: pendingFrame((yield* NodeInfo).id, secrets, workspaceId, plan.frame),
     }
 
+    // The last call's settlement locks daily sums, which a reservation must lock only after its root.
+    yield* writer.flush
+
+    let isSettled = false
+    const settle = (use: CallUse): void => {
+      if (!isSettled) settleWithNextWrite(writer, request, plan.model, use)
+      isSettled = true
+    }
+    // The attempt may be interrupted just when its reservation commits.
+    yield* Effect.addFinalizer(() => Effect.sync(() => settle(NOTHING_SENT)))
+
     let reserved = yield* tryToReserve(writer, plan, request, true)
-    if (reserved === 'busy') {
-      const tryWithLocks = tryToReserve(writer, plan, request, false)
-      reserved = yield* Effect.repeat(tryWithLocks, {
+    while (reserved === 'busy')
+      reserved = yield* Effect.repeat(tryToReserve(writer, plan, request, false), {
         schedule: whileOthersReserve,
         while: (result): boolean => result === 'busy',
-      })
-    }
-    if (reserved === 'busy')
-      return yield* new OverBudget({
-        detail: 'What is left of today’s budget is set aside for other turns. Try again later.',
       })
     if ('reached' in reserved)
       return yield* new OverBudget({ detail: `${reserved.reached.label} is used up.` })
     request.frame.markStored()
 
-    return {
-      maxOutputTokens: caps.some(isCapped) ? reserved.outputTokens : undefined,
-      settle(usage, source) {
-        const { inputTokens, outputTokens, cacheReadTokens = 0 } = usage
-        const used = { inputTokens, outputTokens, cacheReadTokens, cost: costOf(price, usage) }
-        writer.withNextWrite(({ buffered }) => settleCall(buffered, { id, workspaceId }, source, used))
-      },
-    }
+    const factor = likelyFactor(scaleOf(writer.turn.tokenScales[plan.model], plan))
+    return { maxOutputTokens: caps.some(isCapped) ? reserved.outputTokens : undefined, factor, settle }
   }),
 )
 
-/** When a running turn is interrupted, its open reservations are charged in full, as their real usage is unknown. */
-export const chargeUnfinishedCalls: HookRegistration = turnStopping.on(async ({ buffered }, turn, next) => {
-  if (turn.status === 'running' && next !== 'completed') await abandonCalls(buffered, turn)
+/** The node that runs such a call settles it when it hears that the turn is no longer its own. */
+export const endUnfinishedCalls: HookRegistration = turnStopping.on(async ({ buffered }, turn, next) => {
+  if (turn.status === 'running' && next !== 'completed') await cutOffCalls(buffered, turn)
 })

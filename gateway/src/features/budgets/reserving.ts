@@ -6,10 +6,12 @@
  * and the write checks the caps again, so that turns do not queue for those locks during a round trip.
  */
 
-import type { Price } from '@turnkeep/contracts'
+import type { Price, TokenScale, Usage } from '@turnkeep/contracts'
 import {
+  findTokenScale,
   lockPayer,
   markAlerted,
+  NO_SPEND,
   openSums,
   raiseAlert,
   readSums,
@@ -17,10 +19,11 @@ import {
   type Spend,
   type Sql,
   type Sum,
-  sumCalls,
+  sumReserved,
+  type TokenScales,
   type TurnRow,
 } from '@turnkeep/db'
-import type { CallPlan } from '@turnkeep/runtime'
+import { type CallPlan, learnScale, likelyFactor } from '@turnkeep/runtime'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { allowedOutputTokens, type Cap, isCapped, worstCaseCost } from './caps.ts'
 import type { PendingFrame } from './frames.ts'
@@ -29,14 +32,14 @@ export interface ReservationRequest {
   /** The id of the call's row. */
   id: string
   caps: Cap[]
+  /** The attempt's own. Near a cap, the model's entry is read again. */
+  tokenScales: TokenScales
   price: Price | undefined
   frame: PendingFrame
 }
 
 /** `busy` means that the call would fit if it were not for the reservations of other calls that are still running. */
 export type ReservationResult = { outputTokens: number } | { reached: Cap } | 'busy'
-
-const NO_SPEND: Spend = { tokens: 0, cost: 0 }
 
 async function alertOnce({ db, row }: LockedConversation, { scope }: Cap): Promise<void> {
   const { workspaceId, agent } = row
@@ -58,12 +61,35 @@ export async function readSumsUnlocked(db: Sql, workspaceId: string, caps: reado
   return scopes.length > 0 ? readSums(db, workspaceId, scopes) : []
 }
 
-function fitsWholeCall(sums: readonly Sum[], cap: Cap, plan: CallPlan, price: Price | undefined): boolean {
-  const spent = sums.find(({ scope }) => scope === cap.scope)
-  return spent !== undefined && allowedOutputTokens(cap, spent, plan, price) === plan.outputTokens
+export function scaleOf(ofModel: TokenScale | undefined, { lastReport }: CallPlan): TokenScale {
+  return learnScale(ofModel, lastReport)
+}
+
+const scaled = (tokens: number, factor: number): number => Math.ceil(tokens * factor)
+
+/** A call's size: as its model will likely count it, and at most. */
+function sizesOf(
+  plan: CallPlan,
+  { tokenScales }: ReservationRequest,
+): Record<'likely' | 'most', Usage> & { factor: number } {
+  const { inputTokens, outputTokens } = plan
+  const scale = scaleOf(tokenScales[plan.model], plan)
+  const factor = likelyFactor(scale)
+  return {
+    factor,
+    likely: { inputTokens: scaled(inputTokens, factor), outputTokens },
+    most: { inputTokens: scaled(inputTokens, scale.high), outputTokens },
+  }
+}
+
+function fitsWhole(cap: Cap, spent: Spend | undefined, call: Usage, price: Price | undefined): boolean {
+  return spent !== undefined && allowedOutputTokens(cap, spent, call, price) === call.outputTokens
 }
 
 /**
+ * A call reserves the most that it can use. If that does not fit, it waits until no other call has a reservation, and
+ * then runs alone if its likely size fits. So calls to a model whose count is still unknown cannot pass a cap together.
+ *
  * If `unlockedSums` showed room that another turn has taken since, the transaction fails with an error that
  * `isOverBudget` recognises.
  */
@@ -77,40 +103,51 @@ export async function reserve(
   const { db, buffered, row } = conversation
   const { id: turnId, workspaceId, conversationId } = turn
   const { id, price } = request
+  const { purpose, model } = plan
   const [scopes, caps] = [dailyScopesOf(request.caps), request.caps.filter(isCapped)]
 
   const payerId = turn.lineage.root?.turnId ?? null
-  const spentUnderTurnCap = new Map<Cap, Spend>()
+  const spentUnderTurnCap = new Map<Cap, Spend & { reserved: Spend }>()
   for (const cap of caps.filter((each) => !isDaily(each)))
     spentUnderTurnCap.set(cap, await lockPayer(db, workspaceId, cap.sharedWith ?? turnId))
   const dailyCaps = caps.filter(isDaily)
-  const isFarFromCaps = dailyCaps.every((cap) => fitsWholeCall(unlockedSums, cap, plan, price))
-  if (!isFarFromCaps) await openSums(buffered, workspaceId, dailyScopesOf(caps))
-  const sums = isFarFromCaps ? unlockedSums : await readSums(db, workspaceId, scopes, { lock: true })
+  const spentUnder = (cap: Cap, sums: readonly Sum[]): Spend | undefined =>
+    spentUnderTurnCap.get(cap) ?? sums.find(({ scope }) => scope === cap.scope)
+
+  const isFarFromCaps = caps.every((cap) =>
+    fitsWhole(cap, spentUnder(cap, unlockedSums), sizesOf(plan, request).most, price),
+  )
+  let sums = unlockedSums
+  if (!isFarFromCaps) {
+    await openSums(buffered, workspaceId, dailyScopesOf(caps))
+    // The scale is read after the locks, so that it includes the report of each call that has made room.
+    const [locked, scale] = await Promise.all([
+      readSums(db, workspaceId, scopes, { lock: true }),
+      findTokenScale(db, workspaceId, model),
+    ])
+    sums = locked
+    if (scale) request.tokenScales[model] = scale
+  }
+
+  const { factor, likely, most } = sizesOf(plan, request)
   let { outputTokens } = plan
   for (const cap of caps) {
-    const { scope } = cap
-    const spent = spentUnderTurnCap.get(cap) ?? sums.find((sum) => sum.scope === scope) ?? NO_SPEND
-    const allowed = allowedOutputTokens(cap, spent, plan, price)
-    const isLimited = allowed === undefined || allowed < plan.outputTokens
-    if (isLimited && scope !== 'turn') {
-      const reservedByOthers = await sumCalls(db, workspaceId, { scope, status: 'reserved' })
-      const settled = {
-        tokens: spent.tokens - reservedByOthers.tokens,
-        cost: spent.cost - reservedByOthers.cost,
-      }
-      if (reservedByOthers.tokens > 0 && allowedOutputTokens(cap, settled, plan, price) !== undefined)
-        return 'busy'
-    }
+    const spent = spentUnder(cap, sums) ?? NO_SPEND
+    if (fitsWhole(cap, spent, most, price)) continue
+    const reserved = spentUnderTurnCap.get(cap)?.reserved ?? (await sumReserved(db, workspaceId, cap.scope))
+    const settled = { tokens: spent.tokens - reserved.tokens, cost: spent.cost - reserved.cost }
+    const allowed = allowedOutputTokens(cap, settled, likely, price)
     if (allowed === undefined) {
       await alertOnce(conversation, cap)
       return { reached: cap }
     }
+    if (reserved.tokens > 0) return 'busy'
     outputTokens = Math.min(outputTokens, allowed)
   }
 
-  const { purpose, model, inputTokens, report } = plan
+  const { inputTokens } = most
   const worstCase = { inputTokens, outputTokens, cost: worstCaseCost(price, { inputTokens, outputTokens }) }
+  const parts = plan.report.parts.map((part) => ({ ...part, tokens: scaled(part.tokens, factor) }))
   if (plan.context) conversation.append({ type: 'context.added', turnId, data: plan.context })
   await request.frame.store(buffered)
   await reserveCall(
@@ -125,7 +162,7 @@ export async function reserve(
       payerId,
       purpose,
       model,
-      report,
+      report: { ...plan.report, parts },
       afterSeq: conversation.lastSeq(),
       frame: request.frame.hash,
       ...worstCase,

@@ -2,17 +2,18 @@
  * The gateway itself answers commands, on every surface. No model sees a command, and it does not wait in the queue.
  */
 import { isOperator, principalId } from '@turnkeep/contracts'
-import { type Spend, sumCalls } from '@turnkeep/db'
+import { type ShownSpend, sumCalls } from '@turnkeep/db'
 import { ownsConversation } from '../../access/permissions.ts'
 import { type Cap, capsOf } from '../budgets/caps.ts'
 import { type Command, countOf, NOT_YOURS } from './command.ts'
 import { newCommand, statusCommand, stopCommand } from './stopping.ts'
 
-function describeSpend({ tokens, cost }: Spend, cap?: Cap): string {
+function describeSpend({ tokens, cost, estimatedTokens }: ShownSpend, cap?: Cap): string {
   const capText = cap?.tokens === undefined ? '' : ` of ${cap.tokens.toLocaleString('en')}`
   const costText =
     cost > 0 || cap?.cost ? `, costing ${Number(cost.toFixed(4))}${cap?.cost ? ` of ${cap.cost}` : ''}` : ''
-  return `${countOf(tokens, 'token')}${capText}${costText}`
+  const estimateText = estimatedTokens > 0 ? ` (${countOf(estimatedTokens, 'token')} estimated)` : ''
+  return `${countOf(tokens, 'token')}${capText}${costText}${estimateText}`
 }
 
 export const commands: Record<string, Command> = {

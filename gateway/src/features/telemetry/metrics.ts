@@ -87,6 +87,14 @@ export function createMetrics() {
         'kind',
       ]),
     ),
+    estimatedTokens: new Counter(
+      described('model_estimated_tokens_total', 'The part of model_tokens_total that is an estimate.', [
+        'workspace',
+        'agent',
+        'model',
+        'kind',
+      ]),
+    ),
     startDelay: seconds('turn_start_delay', 'From a turn’s first message to its first claim.', ['workspace']),
     turns: seconds('turn_duration', 'From a turn’s first message to its end.', [
       'workspace',

@@ -63,12 +63,16 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
       if (attempt === 1) metrics.startDelay.observe({ workspace }, ageOf(turn) / 1000)
       return {
         modelCall(call) {
-          const { model, purpose, outcome, usage } = call
+          const { model, purpose, outcome, usage, source } = call
           const ms = msSince(call.startedAt)
           if (outcome === 'ok' || call.isOutage) lastCalls.set(model, { outcome, endedAt: performance.now() })
           metrics.modelCalls.observe({ model, outcome }, ms / 1000)
-          metrics.tokens.inc({ workspace, agent, model, kind: 'input' }, usage.inputTokens)
-          metrics.tokens.inc({ workspace, agent, model, kind: 'output' }, usage.outputTokens)
+          for (const counter of source === 'estimated'
+            ? [metrics.tokens, metrics.estimatedTokens]
+            : [metrics.tokens]) {
+            counter.inc({ workspace, agent, model, kind: 'input' }, usage.inputTokens)
+            counter.inc({ workspace, agent, model, kind: 'output' }, usage.outputTokens)
+          }
           tracer?.record({
             name: `chat ${model}`,
             ...parentSpan(),
@@ -78,6 +82,7 @@ export function createRecorder(metrics: Metrics, tracer: Tracer | undefined): Re
               'gen_ai.request.model': model,
               'gen_ai.usage.input_tokens': usage.inputTokens,
               'gen_ai.usage.output_tokens': usage.outputTokens,
+              'turnkeep.usage': source,
               'turnkeep.purpose': purpose,
             },
             error: outcome === 'ok' ? undefined : outcome,

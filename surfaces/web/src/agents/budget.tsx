@@ -1,7 +1,7 @@
 import { Meter } from '@base-ui/react/meter'
 import type { BudgetUse } from '@turnkeep/contracts'
 import type { ReactNode } from 'react'
-import { formatCompact, formatDollars } from '../text/format.ts'
+import { formatCompact, formatDollars, formatNumber, markEstimate } from '../text/format.ts'
 import { t } from '../text/index.ts'
 
 const NEARLY_SPENT = 0.8
@@ -17,7 +17,15 @@ export function BudgetMeter({ use, of }: { use: BudgetUse | undefined; of: Measu
   if (!use) return null
   const { format } = MEASURES[of]
   const [spent, cap] = [use[of], use[MEASURES[of].cap]]
-  if (cap === null) return <span className="tabular-nums">{spent > 0 ? format(spent) : '–'}</span>
+  const isEstimate = use.estimatedTokens > 0
+  const figure = markEstimate(format(spent), isEstimate)
+  const title = isEstimate ? t.overview.spend.estimated(formatNumber(use.estimatedTokens)) : undefined
+  if (cap === null)
+    return (
+      <span className="tabular-nums" title={title}>
+        {spent > 0 ? figure : '–'}
+      </span>
+    )
   const colour = spent >= cap ? 'bg-bad' : spent >= cap * NEARLY_SPENT ? 'bg-warn' : 'bg-accent'
   return (
     <Meter.Root
@@ -26,8 +34,8 @@ export function BudgetMeter({ use, of }: { use: BudgetUse | undefined; of: Measu
       aria-label={t.agents.today[of]}
       className="flex max-w-44 flex-col gap-1"
     >
-      <span className="whitespace-nowrap tabular-nums">
-        {format(spent)} <span className="text-soft">/ {format(cap)}</span>
+      <span className="whitespace-nowrap tabular-nums" title={title}>
+        {figure} <span className="text-soft">/ {format(cap)}</span>
       </span>
       <Meter.Track className="h-1 overflow-hidden rounded-full bg-hover">
         <Meter.Indicator className={colour} />

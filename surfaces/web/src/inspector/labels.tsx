@@ -1,7 +1,7 @@
 /** How conversations, their statuses and their spending are worded. */
 import { type Conversation, isPrivate, type MemoryAudience, type Spent } from '@turnkeep/contracts'
 import type { ReactNode } from 'react'
-import { formatCompact, formatDollars } from '../text/format.ts'
+import { formatCompact, formatDollars, markEstimate } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { wordFor } from '../text/language.ts'
 import { Badge, type Tone } from '../ui/badge.tsx'
@@ -44,10 +44,11 @@ export function audienceOf(audience: MemoryAudience): string {
 }
 
 export function describeSpent({
+  estimatedTokens,
   inputTokens,
   outputTokens,
   cost,
-}: Pick<Spent, 'inputTokens' | 'outputTokens' | 'cost'>): string {
+}: Pick<Spent, 'inputTokens' | 'outputTokens' | 'estimatedTokens' | 'cost'>): string {
   const tokens = t.inspector.tokens(formatCompact(inputTokens + outputTokens))
-  return cost === null ? tokens : `${tokens} · ${formatDollars(cost)}`
+  return markEstimate(cost === null ? tokens : `${tokens} · ${formatDollars(cost)}`, estimatedTokens > 0)
 }

@@ -54,10 +54,15 @@ function Branch({
 }
 
 function totalOf(all: ConversationInTree[]): string {
-  const sum = (key: 'inputTokens' | 'outputTokens' | 'cost'): number =>
+  const sum = (key: 'inputTokens' | 'outputTokens' | 'estimatedTokens' | 'cost'): number =>
     all.reduce((total, { spent }) => total + (spent[key] ?? 0), 0)
   const cost = all.some(({ spent }) => spent.cost !== null) ? sum('cost') : null
-  return describeSpent({ inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), cost })
+  return describeSpent({
+    inputTokens: sum('inputTokens'),
+    outputTokens: sum('outputTokens'),
+    estimatedTokens: sum('estimatedTokens'),
+    cost,
+  })
 }
 
 export function TreeView(): ReactNode {

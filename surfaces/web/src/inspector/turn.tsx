@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react'
 import { Link } from 'react-router'
 import { useRead, useWrite } from '../api/hooks.ts'
 import { useMay } from '../api/me.ts'
-import { formatDollars, formatDuration, formatExactTime, formatNumber } from '../text/format.ts'
+import { formatDollars, formatDuration, formatExactTime, formatNumber, markEstimate } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { Button } from '../ui/button.tsx'
 import { Code } from '../ui/code.tsx'
@@ -48,12 +48,13 @@ function CancelTurn({ turn }: { turn: Turn }): ReactNode {
 
 function Figures({ timeline: { spent, spentForIt }, ms }: { timeline: Timeline; ms: number }): ReactNode {
   const noCost = spent.calls > 0 ? words.noPrice : '–'
+  const marked = (figure: string): string => markEstimate(figure, spent.estimatedTokens > 0)
   const figures = [
     [words.duration, formatDuration(ms)],
     [words.modelCalls, formatNumber(spent.calls)],
-    [words.tokensIn, formatNumber(spent.inputTokens)],
-    [words.tokensOut, formatNumber(spent.outputTokens)],
-    [words.cost, spent.cost === null ? noCost : formatDollars(spent.cost)],
+    [words.tokensIn, marked(formatNumber(spent.inputTokens))],
+    [words.tokensOut, marked(formatNumber(spent.outputTokens))],
+    [words.cost, spent.cost === null ? noCost : marked(formatDollars(spent.cost))],
   ]
   return (
     <Card className="flex flex-col gap-2 py-3">
@@ -65,6 +66,9 @@ function Figures({ timeline: { spent, spentForIt }, ms }: { timeline: Timeline; 
           </div>
         ))}
       </dl>
+      {spent.estimatedTokens > 0 && (
+        <p className="text-soft text-xs">{t.overview.spend.estimated(formatNumber(spent.estimatedTokens))}</p>
+      )}
       {spentForIt.calls > 0 && (
         <p className="text-soft text-xs">{words.spentForIt(describeSpent(spentForIt))}</p>
       )}

@@ -13,7 +13,7 @@ import {
   Wrench,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { formatCompact, formatDollars, formatDuration } from '../text/format.ts'
+import { formatCompact, formatDollars, formatDuration, markEstimate } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { FoldingRow } from '../ui/folding-row.tsx'
 import { StatusBadge } from './labels.tsx'
@@ -99,8 +99,13 @@ function SpanRow({ span, turn, from, to }: Axis & { span: Span; turn: Turn }): R
           style={{ left: `${place(start)}%`, width: `${place(end) - place(start)}%` }}
         />
       </span>
-      <span className={WIDE_FIGURE}>{call && formatCompact(call.inputTokens + call.outputTokens)}</span>
-      <span className={WIDE_FIGURE}>{typeof call?.cost === 'number' && formatDollars(call.cost)}</span>
+      <span className={WIDE_FIGURE}>
+        {call &&
+          markEstimate(formatCompact(call.inputTokens + call.outputTokens), call.status !== 'reported')}
+      </span>
+      <span className={WIDE_FIGURE}>
+        {typeof call?.cost === 'number' && markEstimate(formatDollars(call.cost), call.status !== 'reported')}
+      </span>
       <span className={FIGURE}>{span.kind !== 'diagnostic' && formatDuration(Math.max(0, end - start))}</span>
     </>
   )

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react'
 import { BudgetMeter, MEASURES, type Measure } from '../agents/budget.tsx'
 import { FIGURES_MS } from '../agents/list.tsx'
 import { type ItemOf, useRead } from '../api/hooks.ts'
+import { formatNumber } from '../text/format.ts'
 import { t } from '../text/index.ts'
 import { locale } from '../text/language.ts'
 import { Loaded } from '../ui/states.tsx'
@@ -78,14 +79,18 @@ export function Spend({ days, workspace, agent }: SpendProps): ReactNode {
   return (
     <Loaded query={usage}>
       {({ items }) => {
-        const rows = byDay(
-          items.filter((row) => row.agent === (agent ?? row.agent)),
-          days,
-        )
+        const own = items.filter((row) => row.agent === (agent ?? row.agent))
+        const rows = byDay(own, days)
+        const estimatedTokens = own.reduce((sum, row) => sum + row.estimatedTokens, 0)
         return (
           <div className="grid gap-3 md:grid-cols-2">
             <SpendChart of="tokens" rows={rows} budget={budget} />
             <SpendChart of="cost" rows={rows} budget={budget} />
+            {estimatedTokens > 0 && (
+              <p className="text-soft text-xs md:col-span-2">
+                {words.estimated(formatNumber(estimatedTokens))}
+              </p>
+            )}
           </div>
         )
       }}

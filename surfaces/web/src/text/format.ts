@@ -49,6 +49,9 @@ export const formatNumber = (value: number): string => value.toLocaleString(loca
 
 export const formatCompact = (value: number): string => value.toLocaleString(locale, { notation: 'compact' })
 
+export const markEstimate = (figure: string, isEstimate: boolean): string =>
+  isEstimate ? `≈${figure}` : figure
+
 export function formatDollars(value: number): string {
   const maximumFractionDigits = value < 1 ? 4 : 2
   return value.toLocaleString(locale, { style: 'currency', currency: 'USD', maximumFractionDigits })

@@ -37,6 +37,8 @@ export const overview = translated(
       hint: 'Budgets count days in UTC.',
       perDay: { tokens: 'Tokens per day', cost: 'Cost per day' },
       budget: (cap: string) => `Budget ${cap}`,
+      estimated: (count: string) =>
+        `≈ ${count} of these tokens are estimated, because a call was cut off or its provider gave no count.`,
       none: {
         tokens: 'No model was called in this period.',
         cost: 'No cost in this period. A model needs a price in the config to have one.',
@@ -185,6 +187,7 @@ export const overview = translated(
       hint: '预算按 UTC 日期计算。',
       perDay: { tokens: '每日词元', cost: '每日费用' },
       budget: (cap) => `预算 ${cap}`,
+      estimated: (count) => `≈ 其中 ${count} 个词元为估算值，因为调用被中断或提供方未给出用量。`,
       none: { tokens: '此时段没有调用模型。', cost: '此时段没有费用。在配置中设置模型价格后才会计算费用。' },
     },
     health: {
