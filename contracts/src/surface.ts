@@ -140,14 +140,21 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
   options: Options
   /** The ids of the groups that the config names. */
   groups: readonly string[]
-  commands: readonly { name: string; summary: string }[]
+  /** A command with an `argument` may be followed by one word that matches its pattern. */
+  commands: readonly {
+    name: string
+    summary: string
+    argument?: { pattern: RegExp; description: string } | undefined
+  }[]
   /**
    * Hand over every message, in order, repeats too. Acknowledge it to the platform only once this resolves.
    * After a rejection the gateway catches up by itself.
    */
   receive(message: SurfaceMessage): Promise<void>
   /** Runs one of `commands`, once for each `id`. Returns the answer, which only the sender should be shown. */
-  command(command: SurfaceEvent & { id: string; name: string }): Promise<string>
+  command(
+    command: SurfaceEvent & { id: string; name: string; argument?: string | undefined },
+  ): Promise<string>
   /**
    * Handles a press of an approval's button. If the press decided nothing, returns the reason to show to its sender.
    */

@@ -51,10 +51,9 @@ describe.skipIf(!hasPostgres).concurrent('children across nodes', () => {
     await pauseErrands('now()')
     await api.ok('POST', `/turns/${turn.turnId}/cancel`)
     call.callTools(['note', { order: 'child' }])
-    const next = await held.next()
-    context.expect(next.results).toEqual([context.expect.stringContaining('was cancelled')])
+    const child = (await api.events(turn)).find(({ type }) => type === 'child.started')?.data
+    context.expect((await ended(api, child)).status).toBe('cancelled')
     await pauseErrands('null')
-    await next.closed
     context.expect([service.requestsFor('child'), service.requestsFor('parent')]).toEqual([[], []])
     context.expect((await api.ask('next', { thread: 't' })).reply).toBe('re: next')
   })

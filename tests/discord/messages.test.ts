@@ -125,6 +125,13 @@ test('slash commands are registered, and one is answered for its sender alone', 
   expect(answer).toEqual({ content: expect.stringContaining('/stop'), isEphemeral: true })
 })
 
+test('/stop takes the id of what to stop as an option', async () => {
+  const interaction = discord.command(discord.dm(ada), ada, 'stop', '0123abcd')
+  expect((await until('it is answered', () => interaction.answers[0])).content).toContain(
+    'has the id 0123abcd',
+  )
+})
+
 test('/stop in a channel ends the sender’s turn, and takes its draft away', async () => {
   const [channel, held] = [discord.channel(), rig.model.hold('a long story')]
   const { id: thread } = discord.mention(channel, ada, 'a long story')

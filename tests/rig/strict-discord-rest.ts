@@ -95,7 +95,7 @@ export function createRoutes(world: World, socketUrl: string, { dispatch, announ
     'GET /guilds/:/members/:': (_, __, id) =>
       members().find(({ user }) => user.id === id) ?? refuse(404, 10007, 'Unknown Member'),
     'PUT /applications/:/commands'({ body }) {
-      for (const { name, description } of body)
+      for (const { name, description } of body.flatMap((command) => [command, ...(command.options ?? [])]))
         mustBe(/^[-_a-z\d]{1,32}$/.test(name) && /^.{1,100}$/u.test(description), 'a command')
       state.commands = body
       return body

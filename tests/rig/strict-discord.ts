@@ -228,8 +228,10 @@ export async function startDiscord() {
     mention: (channel: string, user: User, text: string, fields?: object) =>
       say(channel, user, `<@${bot.id}> ${text}`, fields),
     onMessage: (listener: (message: Message) => void) => void listeners.push(listener),
-    command: (channel: string, user: User, name: string) =>
-      interact(channel, user, { type: 2, data: { name, type: 1 } }),
+    command: (channel: string, user: User, name: string, value?: string) => {
+      const options = value && [{ ...state.commands.find((known) => known.name === name).options[0], value }]
+      return interact(channel, user, { type: 2, data: { name, type: 1, options } })
+    },
     press(message: Message, user: User, label: string) {
       const button = message.components[0]?.components.find((one) => one.label === label)
       if (!button) throw new Error(`The message has no button "${label}"`)

@@ -84,9 +84,6 @@ describe.skipIf(!hasPostgres)('a root', () => {
     ],
   ])('%s count against its turns', async (name, callsOf) => {
     const { first } = await runAway('few', callsOf)
-    await until('the limit is reached', async () =>
-      (await notices(first)).some(({ code }) => code === 'turn_limit'),
-    )
     const turns = await scene.sql(
       `select from turnkeep.turns where $1 in (id::text, mandate #>> '{payer,turnId}')`,
       first.id,

@@ -45,11 +45,12 @@ export function useScene(parts: ConfigParts = {}) {
       await setJobsPausedOn('now()')
       return work().finally(() => setJobsPausedOn('null'))
     },
-    /** Until no turn is open and no job is due. */
+    /** Until no turn is open and no job or schedule is due. */
     quiet: () =>
       until('all is quiet', async () => {
         const busy = await scene.sql(`select 1 from turnkeep.turns where ended_at is null
-          union all select 1 from turnkeep_queue.job where start_after < now() + interval '5 seconds'`)
+          union all select 1 from turnkeep_queue.job where start_after < now() + interval '5 seconds'
+          union all select 1 from turnkeep.schedules where next_at < now() + interval '5 seconds'`)
         return busy.length === 0
       }),
     background: async ({ conversationId }: Receipt) =>

@@ -3,7 +3,9 @@
  * result.
  */
 import {
+  type APIApplicationCommandInteraction,
   type APIInteraction,
+  ApplicationCommandOptionType,
   ApplicationCommandType,
   InteractionContextType,
   InteractionType,
@@ -21,10 +23,19 @@ const MAX_DESCRIPTION_CHARS = 100
 const FAILED = 'That did not go through. Please try again.'
 
 export async function registerCommands({ api, context }: Bot, application: string): Promise<void> {
-  const commands = context.commands.map(({ name, summary }) => ({
+  const commands = context.commands.map(({ name, summary, argument }) => ({
     type: ApplicationCommandType.ChatInput as const,
     name,
     description: shorten(summary, MAX_DESCRIPTION_CHARS),
+    options: argument
+      ? [
+          {
+            type: ApplicationCommandOptionType.String as const,
+            name: 'what',
+            description: argument.description,
+          },
+        ]
+      : [],
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
   }))
   await api.applicationCommands.bulkOverwriteGlobalCommands(application, commands)
@@ -37,6 +48,11 @@ function happeningOf(
   if (!channel || !user) return undefined
   bot.people.rememberUser(user, guild_id, member)
   return { ...bot.channels.remember(channel, guild_id), sender: { id: user.id, name: nameOf(user, member) } }
+}
+
+function argumentOf(data: APIApplicationCommandInteraction['data']): string | undefined {
+  const [option] = (data.type === ApplicationCommandType.ChatInput && data.options) || []
+  return option?.type === ApplicationCommandOptionType.String ? option.value : undefined
 }
 
 export async function answerInteraction(bot: Bot, interaction: APIInteraction): Promise<void> {
@@ -59,7 +75,9 @@ export async function answerInteraction(bot: Bot, interaction: APIInteraction): 
   if (interaction.type === InteractionType.ApplicationCommand) {
     const [, answer] = await Promise.all([
       interactions.defer(id, token, { flags: MessageFlags.Ephemeral }),
-      context.command({ ...happening, id, name: interaction.data.name }).catch(failed),
+      context
+        .command({ ...happening, id, name: interaction.data.name, argument: argumentOf(interaction.data) })
+        .catch(failed),
     ])
     const [content, ...more] = splitForDiscord(answer)
     await interactions.editReply(application, token, { ...NO_PINGS_OR_PREVIEWS, content })

@@ -8,7 +8,7 @@ import { z } from 'zod'
 import { type Api, timeoutSignal } from './api.ts'
 import { DECISIONS } from './card.ts'
 import { messageOf } from './errors.ts'
-import { incomingMessage, isDirectChannel, SlackMessage } from './messages.ts'
+import { incomingMessage, isDirectChannel, readCommand, SlackMessage } from './messages.ts'
 
 const Id = z.object({ id: z.string() })
 
@@ -83,12 +83,22 @@ export class Inbox {
   async #run(slash: z.infer<typeof SlashCommand>): Promise<string> {
     const { commands } = this.#context
     const { command, channel_id: channel, team_id: account, trigger_id: id = randomUUID() } = slash
-    const name = slash.text.trim().toLowerCase().replace(/^\//, '')
-    if (name !== 'help' && commands.some((known) => known.name === name)) {
+    const given = readCommand(slash.text.trim().replace(/^\//, ''), commands)
+    if (given && given.name !== 'help') {
       const sender = { id: slash.user_id }
-      return this.#context.command({ id, name, account, channel, isDirect: isDirectChannel(channel), sender })
+      return this.#context.command({
+        id,
+        ...given,
+        account,
+        channel,
+        isDirect: isDirectChannel(channel),
+        sender,
+      })
     }
-    const lines = commands.map((known) => `${command} ${known.name}: ${known.summary}`)
+    const lines = commands.map(
+      ({ name, summary, argument }) =>
+        `${command} ${name}: ${summary}${argument ? ` It also takes ${argument.description}.` : ''}`,
+    )
     return [...lines, 'In a thread, write !stop, !status and so on.'].join('\n')
   }
 }

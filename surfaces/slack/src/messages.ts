@@ -87,9 +87,22 @@ function readAttached(
  * Turns `!stop` into `/stop`. Slack intercepts text that begins with a slash, and has no slash commands in threads.
  */
 function withCommand(text: string, commands: SurfaceContext['commands']): string {
-  return commands.some(({ name }) => text.toLowerCase() === `!${name}`)
+  return text.startsWith('!') && readCommand(text.slice(1), commands)
     ? `/${text.slice(1).toLowerCase()}`
     : text
+}
+
+/** Reads `stop` or `stop all`. Undefined for any text that is not exactly a command. */
+export function readCommand(
+  text: string,
+  commands: SurfaceContext['commands'],
+): { name: string; argument: string | undefined } | undefined {
+  // An id that was copied from a list may come with the backticks around it.
+  const [name = '', argument, more] = text.toLowerCase().replaceAll('`', '').split(/\s+/, 3)
+  const command = more === undefined && commands.find((known) => known.name === name)
+  return command && (argument === undefined || command.argument?.pattern.test(argument))
+    ? { name, argument }
+    : undefined
 }
 
 export interface Reader {

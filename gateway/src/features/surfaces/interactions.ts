@@ -1,4 +1,6 @@
 /** Handles a surface's slash commands and the buttons on approval cards. */
+
+import type { SurfaceContext } from '@turnkeep/contracts'
 import {
   addressOf,
   ENVELOPE_VERSION,
@@ -55,18 +57,16 @@ const commandTarget = Effect.fnUntraced(function* (
   }
 })
 
+type SlashCommand = Parameters<SurfaceContext['command']>[0]
+
 export const runCommand: (
   opened: OpenedSurface,
   receiver: Receiver,
-  command: SurfaceEvent & { id: string; name: string },
+  command: SlashCommand,
 ) => Effect.Effect<string, never, Services> = Effect.fnUntraced(
-  function* (
-    opened: OpenedSurface,
-    { rateLimit }: Receiver,
-    command: SurfaceEvent & { id: string; name: string },
-  ) {
-    const text = `/${command.name.trim().toLowerCase()}`
-    if (!findCommand(text)) return `There is no command ${quote(command.name)}. Try "help".`
+  function* (opened: OpenedSurface, { rateLimit }: Receiver, command: SlashCommand) {
+    const text = `/${command.name.trim()} ${command.argument ?? ''}`.trim().toLowerCase()
+    if (!findCommand(text)) return `There is no command ${quote(text.slice(1))}. Try "help".`
     const known = yield* recogniseSender(opened, command)
     if (!known.isAdmitted)
       return `You have no access ${command.isDirect ? 'yet' : 'in this channel'}. Ask an operator.`

@@ -119,7 +119,7 @@ export const openSurface = Effect.fnUntraced(function* (
     name,
     options: settings,
     groups: description.groups,
-    commands: Object.entries(commands).map(([name, { summary }]) => ({ name, summary })),
+    commands: Object.entries(commands).map(([name, { summary, argument }]) => ({ name, summary, argument })),
     receive: (message) => whenReady(({ sequencer }) => sequencer.receive(message)),
     command: (command) => whenReady(({ opened, receiver }) => runCommand(opened, receiver, command)),
     decide: (press) => whenReady(({ opened }) => decideByButton(opened, press)),
