@@ -43,6 +43,7 @@ const slow = {
   schedules: ['heartbeats', 'restarts'],
   sessions: ['links'],
   slack: ['drafts', 'health', 'recovery', 'third-party'],
+  stopping: ['roots'],
   surfaces: ['drafts', 'listening'],
 }
 
