@@ -36,6 +36,17 @@ inBrowser('the conversation inspector', () => {
     tools: { lookup: shop.tool('lookup', { effect: 'read' }), refund: shop.tool('refund') },
   })
 
+  test('marks the figures of a call that was cut off as estimates', async () => {
+    const held = rig.model.hold('Write a long report')
+    const turn = await rig.api.send('Write a long report')
+    await held.next()
+    const page = await openConsole(rig.api, `/conversations/${turn.conversationId}`)
+    await seen(step(page, 'test-model'))
+    await rig.api.ok('POST', `/turns/${turn.turnId}/cancel`)
+    await seen(page.getByText(/of these tokens are estimated/))
+    await seen(step(page, /≈\d+≈\$/))
+  })
+
   test('follows a turn with tools, an approval and a child, down to what the model saw', async () => {
     const markup = '<img src=x onerror=alert(1)> shipped'
     shop.script('A-17', (request) => request.answer(markup))

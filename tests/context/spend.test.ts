@@ -5,6 +5,7 @@ import type { ConfigParts } from '../rig/config.ts'
 import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
 import { isSummary, type ModelCall } from '../rig/model-server.ts'
+import { plan } from '../rig/plans.ts'
 import { openStream } from '../rig/stream.ts'
 import { strict } from '../rig/strict-providers.ts'
 import { startStrictServer } from '../rig/strict-server.ts'
@@ -135,6 +136,8 @@ describe.skipIf(!hasPostgres)('a call that runs on another node', () => {
     await expectBookedAtOneWord(api, paused.turnId)
 
     const handedBack = await streamOneWord(api, cluster.model, 'shut down')
+    const metrics = await (await fetch(`${runtime.url}/metrics`, { headers: api.headers })).text()
+    expect(metrics).toMatch(/model_estimated_tokens_total\{.*kind="output"\} 8\n/)
     await runtime.end('SIGTERM')
     await expectBookedAtOneWord(api, handedBack.turnId)
     expect(await cluster.sql(SUMS_AGREE)).toEqual([{ agree: true }])
@@ -251,16 +254,16 @@ describe.skipIf(!hasPostgres)('a provider that counts one token a byte', () => {
     expect(Math.max(...cluster.model.calls.map(bytesOf))).toBeLessThanOrEqual(6000)
   })
 
-  test('is not mistaken for one that wraps a small prompt in many tokens', async (context) => {
-    const cluster = await start(
-      context,
-      { agents: { helper: { budget: { tokensPerTurn: 10_000 } } } },
-      (call) => 80 + Math.ceil(bytesOf(call) / 4),
-    )
-    const { api } = await cluster.join()
-    await api.ask('Hi')
-    expect((await api.ask(textOf(24_000))).reply).toBe('ok')
-  })
+  test.for([80, 3000])(
+    'is not mistaken for one that adds %i tokens to every prompt',
+    async (added, context) => {
+      const agents = { helper: { budget: { tokensPerTurn: 10_000 } } }
+      const cluster = await start(context, { agents }, (call) => added + Math.ceil(bytesOf(call) / 4))
+      const { api } = await cluster.join()
+      await api.ask('Hi')
+      expect((await api.ask(textOf(24_000))).reply).toBe('ok')
+    },
+  )
 
   test('for one kind of text takes no room from a conversation in another', async (context) => {
     const countOf = (call: ModelCall) =>
@@ -274,3 +277,30 @@ describe.skipIf(!hasPostgres)('a provider that counts one token a byte', () => {
     expect(cluster.model.calls.filter(isSummary)).toEqual([])
   })
 })
+
+test.skipIf(!hasPostgres)(
+  'children whose reservations fill their root’s cap wait for each other',
+  async (context) => {
+    const helper = { tools: { allow: ['delegate'] }, budget: { tokensPerTurn: 6000 } }
+    const cluster = await startCluster(context, 'postgres', { agents: { helper } })
+    const { api } = await cluster.join()
+    const held = cluster.model.hold('part')
+    const receipt = await api.send(
+      plan(cluster.model, [
+        ['delegate', { task: 'part' }],
+        ['delegate', { task: 'part' }],
+      ]),
+    )
+    const first = await held.next()
+    await until(
+      'both have begun',
+      async () => (await cluster.sql('select from turnkeep.turns where started_attempt > 0')).length === 3,
+    )
+    // Another turn's whole round gives the second child the time to be refused, if it were to be.
+    await api.ask('meanwhile')
+    expect(await cluster.sql(`select from turnkeep.turns where status = 'failed'`)).toEqual([])
+    first.reply()
+    ;(await held.next()).reply()
+    expect((await api.settled(receipt)).status).toBe('completed')
+  },
+)

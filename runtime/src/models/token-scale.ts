@@ -8,7 +8,7 @@ import type { HistoryEvent, TurnInfo } from '../host.ts'
 
 /** For a model that has reported nothing. No tokenizer makes more than one token of a byte. */
 const UNMEASURED: TokenScale = { low: 1, high: BYTES_PER_TOKEN }
-/** A token for each byte, and for the JSON around it. One absurd report must not leave a model with no room. */
+/** A token for each byte, and for the JSON around it. */
 const MAX_SCALE = 4
 /** The most tokens that providers add to a prompt: a chat template, and their own instructions for tools. */
 const WRAPPING_TOKENS = { withTools: 400, withoutTools: 100 }
@@ -19,6 +19,8 @@ const clamp = (value: number, { low, high }: TokenScale): number => Math.min(hig
 /** The scales that fit one report. `estimated` is the prompt's size at three bytes to a token. */
 export function scaleOfReport(estimated: number, reported: number, hasTools: boolean): TokenScale {
   const wrapping = WRAPPING_TOKENS[hasTools ? 'withTools' : 'withoutTools']
+  // No tokenizer counts so many. The provider has added text of its own, and how much is unknown.
+  if (reported - wrapping > estimated * MAX_SCALE) return { low: 1, high: MAX_SCALE }
   const scaleOf = (tokens: number): number =>
     clamp(Math.ceil((tokens * 100) / Math.max(1, estimated)) / 100, { low: 1, high: MAX_SCALE })
   return { low: scaleOf(reported - wrapping), high: scaleOf(reported) }
