@@ -9,6 +9,8 @@ const MAX_CACHED_CHARS = 2_000_000
 
 // These are shared, so they are made as this module loads, where no time limit can stop them halfway.
 DRAFTS.forEach(schemaCheckerFor)
+// The first compilation is ten times slower than the rest, and would send an ordinary schema to the pool.
+compileSchema({ properties: { a: { type: 'string', format: 'uuid', default: '' } }, required: ['a'] }, true)
 
 export interface JsonCheck {
   /** As JSON text. */

@@ -23,14 +23,17 @@ export async function tryOnMainThread<Output>(work: () => Output): Promise<{ out
     })
   }
   context ??= createContext()
-  context.work = work
+  let finished: { output: Output } | undefined
+  context.work = (): void => {
+    finished = { output: work() }
+  }
   const startedAt = performance.now()
   try {
-    return { output: callWork.runInContext(context, { timeout: TRY_MS }) }
+    callWork.runInContext(context, { timeout: TRY_MS })
   } catch {
-    return undefined
-  } finally {
-    context.work = undefined
-    spentMs += performance.now() - startedAt
+    // On a busy machine the time can run out just after the work has finished, and then its output still counts.
   }
+  context.work = undefined
+  spentMs += performance.now() - startedAt
+  return finished
 }
