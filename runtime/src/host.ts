@@ -9,8 +9,10 @@ import type {
   EventData,
   EventType,
   Evidence,
+  Flow,
   Frame,
   GivenCall,
+  Mark,
   MemoryAudience,
   ModelCall,
   Pins,
@@ -139,6 +141,8 @@ export interface OpenAction {
   status: ActionStatus
   /** How often the action has been started. */
   tries: number
+  /** What the model had read when it made the call. */
+  mark: Mark
 }
 
 /** A call that has passed grant, validation and policy. */
@@ -149,6 +153,7 @@ export interface Admission {
   sensitive: readonly string[]
   effect: ToolEffect
   takesCallback: boolean
+  flow: Flow
   ask: { terms: AskRule; why: string } | undefined
 }
 

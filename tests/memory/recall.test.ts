@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { NO_MARK } from '@turnkeep/contracts'
 import { type Database, findMissingItems, openDatabase } from '@turnkeep/db'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
@@ -58,7 +59,9 @@ onBothDatabases('recall', (kind) => {
   const ownerOf = (audience: Owner['audience']) => ({ workspaceId: 'default', agent: 'helper', audience })
   async function write(owner: Owner, text: string, replaces?: string) {
     const source = { kind: 'api', principal: admin } as const
-    const memory = await database.transaction(({ db }) => writeMemory(db, owner, { text, source, replaces }))
+    const memory = await database.transaction(({ db }) =>
+      writeMemory(db, owner, { text, source, mark: NO_MARK, replaces }),
+    )
     if (typeof memory === 'string') throw new Error(memory)
     return memory.id
   }

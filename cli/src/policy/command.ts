@@ -18,5 +18,7 @@ export function policyCommand(program: Command): void {
       ]),
     )
     .option('--surface <name>', 'where the message comes from', 'api')
+    .option('--outside', 'the model has read outside text, such as a web page')
+    .option('--private', 'the model has read private data, such as a memory')
     .action(async (tool, input, flags) => (await import('./explain.ts')).explain(tool, input, flags))
 }

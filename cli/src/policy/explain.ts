@@ -10,6 +10,8 @@ interface ExplainFlags extends ItemFlags {
   issuer?: string
   role?: Role
   surface: string
+  outside?: boolean
+  private?: boolean
 }
 
 function parseInput(json: string): ToolInput {
@@ -26,8 +28,18 @@ function parseInput(json: string): ToolInput {
 export async function explain(tool: string, json: string, flags: ExplainFlags): Promise<void> {
   const input = parseInput(json)
   const { client } = await connect(flags)
-  const { agent, user, issuer, role, surface } = flags
-  const explanation = await client.policy.explain({ tool, input, agent, user, issuer, role, surface })
+  const { agent, user, issuer, role, surface, outside } = flags
+  const explanation = await client.policy.explain({
+    tool,
+    input,
+    agent,
+    user,
+    issuer,
+    role,
+    surface,
+    outside,
+    private: flags.private,
+  })
   const { verdict, why, approvers } = explanation
   const who = approvers ? `\nApprovers: ${approvers.join(', ') || 'nobody'}` : ''
   printResult(`${verdict}: ${why}${who}`, explanation, flags)

@@ -57,6 +57,9 @@ export async function rewriteEvents(
   notifyChanged(tx, 'conversations', conversation)
 }
 
+/** A mark must stay, since others' prompts may still hold what it stands for. It keeps the sites and loses the pages. */
+const markWithoutPages = sql`regexp_replace(mark::text, '"page:([^/"]*)[^"]*', '"site:\\1', 'g')::jsonb`
+
 /** Blanks the person's turns with their actions, approvals and deliveries. In their private conversation, that is every turn. */
 export async function blankTurns(tx: Sql, conversation: ConversationRow, person: Ref): Promise<void> {
   const { id, audience, openedBy } = conversation
@@ -72,6 +75,8 @@ export async function blankTurns(tx: Sql, conversation: ConversationRow, person:
       where ${ofTheirTurns}`,
     sql`update actions set arguments = null, input = '{}',
       resolution = resolution || jsonb_build_object('note', ${ERASED}::text) where ${ofTheirTurns}`,
+    sql`update actions set mark = ${markWithoutPages} where ${here} and mark::text like '%"page:%'`,
+    sql`update conversations set mark = ${markWithoutPages} where id = ${id}`,
     sql`update approvals set offer = null, reason = null, why = ${ERASED} where ${ofTheirTurns}`,
     sql`delete from grants where ${here} and ${theirs}`,
     sql`delete from signals where ${here} and (${isOwn} or ${isPerson(`maker->'principal'`, person)})`,

@@ -1,6 +1,7 @@
 import type {
   Audience,
   Closing,
+  Mark,
   MemoryAudience,
   Move,
   NewDecision,
@@ -37,6 +38,7 @@ export interface BoardTables {
     agent: string | null
     maker: StoredAuthority
     madeBy: string
+    mark: Mark | null
     conversationId: string | null
     route: Route | null
     workflow: string | null

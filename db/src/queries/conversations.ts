@@ -1,3 +1,4 @@
+import { NO_MARK } from '@turnkeep/contracts'
 import { type Insertable, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import type { Writer } from '../sql.ts'
@@ -34,7 +35,7 @@ export async function ensureConversation(
 ): Promise<string> {
   const { id } = await tx
     .insertInto('conversations')
-    .values(fresh)
+    .values({ ...fresh, mark: NO_MARK })
     // This update changes no column of a unique index, so it takes the same row lock as `lockConversation`.
     .onConflict((conflict) => conflict.columns(['workspaceId', 'key']).doUpdateSet({ expired: false }))
     .returning('id')

@@ -1,4 +1,4 @@
-import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import type { Mark, MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import type { Generated } from 'kysely'
 
 /** Terms, postings and embeddings are reached only by handwritten statements. */
@@ -28,6 +28,7 @@ export interface MemoryTables {
     shelfId: number
     documentId: string | null
     source: MemorySource | null
+    mark: Mark | null
     text: string
     digest: string
     embeddedBy: Generated<string>

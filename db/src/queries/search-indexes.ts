@@ -3,7 +3,7 @@
  * and deleted only here, under the index's lock, so that its counts and postings stay exact.
  */
 
-import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import type { Mark, MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import { type Expression, type RawBuilder, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
@@ -81,14 +81,14 @@ export async function lockSearchIndex(tx: Sql, key: SearchIndexKey): Promise<Sea
 export async function insertItems(
   tx: Sql,
   index: SearchIndexRow,
-  origin: { source: MemorySource } | { documentId: string },
+  origin: { source: MemorySource; mark: Mark } | { documentId: string },
   items: readonly NewItem[],
 ): Promise<string[]> {
-  const { source, documentId } = { source: null, documentId: null, ...origin }
+  const { source, mark, documentId } = { source: null, mark: null, documentId: null, ...origin }
   const { rows } = await sql<{ id: string }>`
     with added as (
-      insert into turnkeep.items (workspace_id, shelf_id, document_id, source, text, digest, terms)
-      select ${index.workspaceId}, ${index.id}, ${documentId}::uuid, ${source}::jsonb, text, digest, terms
+      insert into turnkeep.items (workspace_id, shelf_id, document_id, source, mark, text, digest, terms)
+      select ${index.workspaceId}, ${index.id}, ${documentId}::uuid, ${source}::jsonb, ${mark}::jsonb, text, digest, terms
       from jsonb_to_recordset(${toJson(items)}::jsonb) as given (text text, digest text, terms text[])
       on conflict do nothing
       returning id, number, terms, cardinality(terms) as length

@@ -1,5 +1,5 @@
 /** The two statements of a BM25 search. Their lateral joins keep to the indexes even with no statistics. */
-import type { MemoryAudience, MemorySource } from '@turnkeep/contracts'
+import type { Mark, MemoryAudience, MemorySource } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
 import { compiled } from '../sql.ts'
 import type { Sql } from '../tables.ts'
@@ -39,13 +39,14 @@ export interface FoundItem {
   indexName: string
   audience: MemoryAudience
   source: MemorySource | null
+  mark: Mark | null
   document: string | null
   createdAt: Date
 }
 
 /** Reads the items whose `number` and `score` are in the relation `best`. */
 export const foundItems: RawBuilder<unknown> = sql`
-  select items.id, text, source, created_at, shelves.name as index_name, audience,
+  select items.id, text, source, mark, created_at, shelves.name as index_name, audience,
     (select name from turnkeep.documents where id = document_id) as document
   from best, lateral (select * from turnkeep.items where number = best.number limit 1) items,
     lateral (select * from turnkeep.shelves where id = shelf_id limit 1) shelves

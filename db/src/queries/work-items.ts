@@ -80,21 +80,27 @@ export async function listItems(
   return page(query, ['workItems', 'createdAt'], filter).then(mapList(decodeMakerColumn))
 }
 
-export type OpenWorkItem = Pick<ListedItem, 'id' | 'title' | 'status' | 'pins' | 'tasks'>
+export type OpenWorkItem = Pick<
+  ListedItem,
+  'id' | 'title' | 'status' | 'pins' | 'tasks' | 'mark' | 'maker' | 'conversationId'
+>
 
 type Place = { workspaceId: string; scope: MemoryAudience; conversationId: string; agent: string }
 
 const selectRelevant = compiled(
-  (_, { workspaceId, scope, conversationId, agent, limit }: Place & { limit: number }) => sql<OpenWorkItem>`
-    select id, title, status, pins, ${taskSummaries} as tasks from turnkeep.work_items
+  (_, { workspaceId, scope, conversationId, agent, limit }: Place & { limit: number }) => sql<
+    Omit<OpenWorkItem, 'maker'> & Pick<Row<'workItems'>, 'maker'>
+  >`
+    select id, title, status, pins, mark, maker, conversation_id, ${taskSummaries} as tasks
+    from turnkeep.work_items
     where workspace_id = ${workspaceId} and scope in ('workspace', ${scope}) and closed_at is null
       and (conversation_id = ${conversationId} or owner = ${agent})
     order by conversation_id is distinct from ${conversationId}, updated_at desc, id limit ${limit}`,
 )
 
 /** The unclosed items that came from a conversation, and then those that its agent owns. */
-export function relevantItems(db: Sql, place: Place, limit: number): Promise<OpenWorkItem[]> {
-  return selectRelevant(db, { ...place, limit })
+export async function relevantItems(db: Sql, place: Place, limit: number): Promise<OpenWorkItem[]> {
+  return (await selectRelevant(db, { ...place, limit })).map(decodeMakerColumn)
 }
 
 export async function countUnclosedItems(db: Sql, workspaceId: string, madeBy: string): Promise<number> {

@@ -3,6 +3,7 @@ import { quote, suggest, type ToolContext } from '@turnkeep/contracts'
 import type { Admission, OpenAction, TurnInfo } from '../host.ts'
 import { ownerOf } from '../pool/pool.ts'
 import { bind, withoutBound } from './binding.ts'
+import { flowOf } from './flow.ts'
 import { decide, isGranted, isListed } from './policy/policy.ts'
 import { maskInput, sensitiveFields } from './redaction.ts'
 import type { AnyTool, ToolSet } from './toolbox.ts'
@@ -69,7 +70,7 @@ export async function checkCall(
   if (mistakes?.length)
     return invalid(mistakes.map(({ path, message }) => `${path.join('.')} ${message}`).join('; '))
 
-  const call = { ...requester, tool: tool.name, implied: tool.implied, input }
+  const call = { ...requester, tool: tool.name, implied: tool.implied, input, mark: action.mark }
   const decisions = policies.map((policy) => decide(policy, call))
   if (decisions.some(({ verdict }) => verdict === 'deny'))
     return denied('The policy does not allow this call.')
@@ -80,6 +81,7 @@ export async function checkCall(
     sensitive,
     effect: tool.effect,
     takesCallback: 'run' in tool && tool.callbackTimeout !== undefined,
+    flow: flowOf(tool, input),
     ask: decisions.find((decision) => decision.verdict === 'ask'),
   }
   return { tool, admission }

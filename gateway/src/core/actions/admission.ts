@@ -1,5 +1,5 @@
 /** The last gate before a tool runs. The action's start is committed here, so that no effect goes unrecorded. */
-import type { Config, Principal } from '@turnkeep/contracts'
+import type { Principal } from '@turnkeep/contracts'
 import type { ActionRow, TurnRow } from '@turnkeep/db'
 import { findPause, hashJson, updateAction } from '@turnkeep/db'
 import type { ActionState, Admission } from '@turnkeep/runtime'
@@ -9,9 +9,9 @@ import { defineHook } from '../hooks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { findStopAbove } from '../turns/stops.ts'
 import { stopAction } from './ending.ts'
+import { type FlowCheck, markStart, whyCouldLeak } from './flow.ts'
 
-export interface ActionStart extends Admission {
-  config: Config
+export interface ActionStart extends Admission, FlowCheck {
   /** Whether the tool runs in this same transaction, as a gateway tool does. */
   atomic: boolean
   callbackHash: string | undefined
@@ -23,6 +23,9 @@ export type CheckedCall = Pick<ActionRow, 'input' | 'sensitive' | 'effect' | 'at
 /** The action may start, and `approver` vouched for it if anyone had to. Or it was made to wait. */
 export type Consent = { approver: Principal | null } | 'waiting'
 
+/** `leak` says how the call could give private data away. Such a call needs an approval, as one with `ask` does. */
+export type JudgedAdmission = Admission & { leak: string | undefined }
+
 /** Runs just before an action starts. A listener can make the action wait, and names whoever approved it. */
 export const actionStarting: Hook<
   (
@@ -30,7 +33,7 @@ export const actionStarting: Hook<
     turn: TurnRow,
     action: ActionRow,
     checked: CheckedCall,
-    admission: Admission,
+    admission: JudgedAdmission,
   ) => Promise<Consent>
 > = defineHook()
 
@@ -85,15 +88,17 @@ export async function admitAction(
 
   const { shown: input, sensitive, effect, atomic, callbackHash } = start
   const checked: CheckedCall = { input, sensitive, effect, atomic, digest }
+  const leak = await whyCouldLeak(conversation, turn, action, start)
   let approver: Principal | null = null
   for (const findConsent of conversation.listenersOf(actionStarting)) {
-    const consent = await findConsent(conversation, turn, action, checked, start)
+    const consent = await findConsent(conversation, turn, action, checked, { ...start, leak })
     if (consent === 'waiting') return consent
     approver ??= consent.approver
   }
-  if (start.ask && approver === null)
+  if ((start.ask || leak) && approver === null)
     throw new Error(`${action.tool} needs approval, and no feature asked for it`)
 
+  await markStart(conversation, start.flow)
   if (action.attempt !== turn.attempt)
     conversation.append({
       type: 'action.started',

@@ -1,6 +1,7 @@
 /**
  * A gateway tool works on Turnkeep's own tables. It runs inside the fenced transaction that records its result, so
  * its effect happens exactly once. The runtime treats it as any other tool: grants, policy and approval all apply.
+ * One that gives the model stored text must add that text's mark with `addMark`.
  */
 import type { AgentConfig, Config, ToolDefinition, ToolInput, ToolResult } from '@turnkeep/contracts'
 import type { ActionRow, TurnRow } from '@turnkeep/db'
@@ -33,6 +34,8 @@ interface Offering {
   describeFor?: ((agent: AgentConfig) => string) | undefined
   /** For results that fewer roles may read than other results, or that erasing must find. */
   resultClass?: DataClass | undefined
+  /** No model can have written its results, so an address in one counts as a link. */
+  givesLinks?: boolean | undefined
 }
 
 /** `waiting` means that the tool has made its action wait, and something else will end it. */
@@ -53,11 +56,12 @@ export function defineGatewayTool<Input extends z.ZodObject, Prepared = undefine
       run(input: z.output<Input>, call: GatewayToolCall, prepared: Prepared | undefined): GatewayToolResult
     },
 ): GatewayTool {
-  const { input, prepare, run, isOffered, describeFor, resultClass, ...definition } = tool
+  const { input, prepare, run, isOffered, describeFor, resultClass, givesLinks, ...definition } = tool
   return {
     isOffered,
     describeFor,
     resultClass,
+    givesLinks,
     definition: { ...definition, input: z.toJSONSchema(input, { io: 'input' }) },
     prepare: Effect.fnUntraced(function* (given) {
       const parsed = input.safeParse(given)

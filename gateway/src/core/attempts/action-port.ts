@@ -1,18 +1,20 @@
 /** The part of `TurnHost` that starts and ends tool calls. */
 import { randomUUID } from 'node:crypto'
-import type { AgentConfig, ToolDefinition } from '@turnkeep/contracts'
+import type { AgentConfig, Flow, ToolDefinition } from '@turnkeep/contracts'
 import { type ActionRow, hashJson, insertActions, readAction, type TurnRow, updateAction } from '@turnkeep/db'
 import { type ActionState, type CallRequest, type TurnHost, TurnLost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { newSecret } from '../../access/secrets.ts'
 import { admitAction } from '../actions/admission.ts'
 import { endAction, takeLateResult } from '../actions/ending.ts'
+import { markReaderOfFolder } from '../actions/flow.ts'
 import type { GatewayTool } from '../actions/gateway-tool.ts'
 import { GatewayTools } from '../actions/gateway-tool.ts'
 import type { StoreServices } from '../database/store.ts'
 import { retryWhileUnavailable, transaction } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
+import { markOf } from '../transcript/marks.ts'
 import { isOwnedBy } from '../turns/fence.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
 import type { TurnWriter } from './turn-writer.ts'
@@ -59,6 +61,7 @@ export async function requestActions(
       tool,
       arguments: call.arguments,
       input: shown,
+      mark: markOf(conversation.row),
     }
   })
   for (const action of await insertActions(conversation.db, rows)) {
@@ -104,6 +107,9 @@ export const createActionPort = Effect.fnUntraced(function* (
   const { publicUrl } = config
   const { all: tools, resultClasses } = yield* GatewayTools
   const definitions = definitionsFor(agent, tools)
+  const echoingTools = tools.flatMap(({ definition, givesLinks }) => (givesLinks ? [] : definition.name))
+  /** By action, for those that this attempt has admitted. */
+  const flows = new Map<string, Flow>()
   const services = Effect.provideContext(yield* Effect.context<StoreServices>())
   const read = ({ db }: LockedConversation, id: string): Promise<ActionRow> =>
     readAction(db, { id, workspaceId: claimed.workspaceId })
@@ -114,8 +120,10 @@ export const createActionPort = Effect.fnUntraced(function* (
 
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
+      flows.set(id, admission.flow)
       const start = {
         ...admission,
+        echoingTools,
         config: active.config,
         atomic: false,
         callbackHash: secret && hashJson(secret),
@@ -146,6 +154,8 @@ export const createActionPort = Effect.fnUntraced(function* (
         turn: TurnRow,
       ): Promise<ActionState | undefined> {
         const action = await read(conversation, id)
+        const flow = flows.get(id)
+        if (flow) await markReaderOfFolder(conversation, flow)
         if (isOwnedBy(turn, claimed)) return finish(conversation, turn, action, how)
         if (action.attempt !== claimed.attempt || !('status' in how) || how.refused) return undefined
         if (how.status === 'succeeded' || how.status === 'failed') {
@@ -164,7 +174,13 @@ export const createActionPort = Effect.fnUntraced(function* (
       if (!tool) throw new Error(`${name} is not one of the host's tools`)
       const run = yield* tool.prepare(admission.input)
       return yield* write(async (conversation, turn) => {
-        const start = { ...admission, config: active.config, atomic: true, callbackHash: undefined }
+        const start = {
+          ...admission,
+          echoingTools,
+          config: active.config,
+          atomic: true,
+          callbackHash: undefined,
+        }
         const action = await admitAction(conversation, turn, await read(conversation, id), start)
         if (typeof action === 'string') return action
         const result = await run({ conversation, turn, action, agent, config, resultClasses })

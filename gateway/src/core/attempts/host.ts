@@ -2,8 +2,8 @@
  * The gateway's side of `TurnHost`, the port through which the runtime reaches storage. Every write passes the fence.
  * Features add to a turn through the three hooks here.
  */
-import type { AgentConfig, EventData } from '@turnkeep/contracts'
-import { findAgent, isPrivate } from '@turnkeep/contracts'
+import type { AgentConfig, EventData, Mark } from '@turnkeep/contracts'
+import { findAgent, isPrivate, mergeMarks, NO_MARK } from '@turnkeep/contracts'
 import type { ClaimedTurn, TurnRow } from '@turnkeep/db'
 import { findArtifact, readEvents } from '@turnkeep/db'
 import type {
@@ -27,6 +27,7 @@ import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import { writeCheckpoint } from '../transcript/checkpoints.ts'
 import type { Histories } from '../transcript/histories.ts'
+import { addMark } from '../transcript/marks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { createActionPort, requestActions } from './action-port.ts'
 import { openDrafts } from './drafts.ts'
@@ -36,9 +37,12 @@ import type { TurnWriter } from './turn-writer.ts'
 
 export type HostServices = NodeServices | Histories | GatewayTools
 
+/** `mark` is what the conversation takes in with all that was recalled. */
+export type MarkedRecall = Partial<Recalled> & { mark: Mark }
+
 /** Gathers what bears on a turn's input, for its context. The answers of all listeners are joined. */
 export const contextRecalling: Hook<
-  (turn: ClaimedTurn, text: string) => Effect.Effect<Partial<Recalled>, StoreError, NodeServices>
+  (turn: ClaimedTurn, text: string) => Effect.Effect<MarkedRecall, StoreError, NodeServices>
 > = defineHook()
 
 /**
@@ -123,6 +127,7 @@ const recallContext = Effect.fnUntraced(
       concurrency: 'unbounded',
     })
     return {
+      mark: mergeMarks(...parts.map(({ mark }) => mark)),
       memories: parts.flatMap(({ memories = [] }) => memories),
       passages: parts.flatMap(({ passages = [] }) => passages),
       work: parts.flatMap(({ work = [] }) => work),
@@ -130,9 +135,21 @@ const recallContext = Effect.fnUntraced(
   },
   retryWhileUnavailable,
   Effect.catchDefect((defect) =>
-    Effect.as(Effect.logError('Recall failed', defect), { memories: [], passages: [] }),
+    Effect.as(Effect.logError('Recall failed', defect), { memories: [], passages: [], mark: NO_MARK }),
   ),
 )
+
+/** What was recalled is stored with a model call's reservation, so its mark goes into that same commit. */
+function addingMark(writer: TurnWriter, mark: Mark): TurnWriter {
+  return {
+    ...writer,
+    write: (work, read) =>
+      writer.write(async (conversation, turn, known) => {
+        await addMark(conversation, mark)
+        return work(conversation, turn, known)
+      }, read),
+  }
+}
 
 const reserveModelCall = Effect.fnUntraced(function* (writer: TurnWriter, plan: CallPlan) {
   const listeners = (yield* Hooks).listenersOf(modelCallStarting)
@@ -175,14 +192,20 @@ export const createHost = Effect.fnUntraced(function* (
   const { workspaceId } = claimed
   const withServices = Effect.provideContext(yield* Effect.context<HostServices | Scope.Scope>())
   const active = yield* ActiveConfig
+  let recalledMark = NO_MARK
   return {
     turn: describeTurn(claimed, agent, active),
     openDraft: yield* openDrafts(claimed),
     ...(yield* createActionPort(writer, agent)),
     shield,
     takeInput: (types) => withServices(takeInput(writer, types)),
-    recall: (text) => withServices(recallContext(claimed, text)),
-    reserve: (plan) => withServices(reserveModelCall(unlessHindered(writer, active), plan)),
+    recall: Effect.fnUntraced(function* (text) {
+      const { mark, ...recalled } = yield* recallContext(claimed, text)
+      recalledMark = mark
+      return recalled
+    }, withServices),
+    reserve: (plan) =>
+      withServices(reserveModelCall(addingMark(unlessHindered(writer, active), recalledMark), plan)),
     diagnose: (data) => diagnose(writer, data),
     readArtifact: (id) =>
       query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()).pipe(

@@ -10,6 +10,7 @@ import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import type { History } from '../transcript/histories.ts'
 import { Histories } from '../transcript/histories.ts'
+import { addMark, markOf } from '../transcript/marks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { findHindrance, giveUp } from './hindrances.ts'
 import type { TurnWriter } from './turn-writer.ts'
@@ -49,7 +50,13 @@ export const takeInput = Effect.fnUntraced(function* (
         },
       )
       await takeMessages(conversation, turn, open.length > 0)
-      const actions = open.map((action) => ({ ...action, arguments: action.arguments ?? {} }))
+      // This gives a conversation from 0.1.0 its mark.
+      await addMark(conversation)
+      const actions = open.map((action) => ({
+        ...action,
+        arguments: action.arguments ?? {},
+        mark: action.mark ?? markOf(row),
+      }))
       return { row, steps: turn.steps, schemaViolations: turn.misfits, actions }
     },
     (db: Sql) => findHindrance(db, claimed, active.config),

@@ -6,11 +6,13 @@ import {
   type Content,
   type Envelope,
   type EventData,
+  privateMark,
 } from '@turnkeep/contracts'
 import { cleanText } from '@turnkeep/db'
 import { contextSharesOf } from '@turnkeep/runtime'
 import { refuse } from '../../access/refusal.ts'
 import { storeArtifacts } from '../transcript/artifacts.ts'
+import { addMark } from '../transcript/marks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 
 /** The bytes of input that one turn of this agent takes in whole. */
@@ -61,11 +63,18 @@ export async function appendMessage(
     authority: { principal: sender },
     source,
     lane,
+    lineage,
     route,
     content: { attachments = [], ...content },
   }: Envelope,
   agent: AgentConfig,
 ): Promise<EventData<'message.user'> & { seq: number }> {
+  await addMark(
+    conversation,
+    lineage?.mark,
+    attachments.length > 0 ? privateMark('attachment') : undefined,
+    content.context === undefined ? undefined : privateMark('context'),
+  )
   const files = attachments.map((file) => ({ ...file, data: Buffer.from(file.data, 'base64') }))
   const refs = await storeArtifacts(conversation, 'attachment', files)
   const excerpt = await excerptOf(conversation, content.text, inputBytesOf(agent))

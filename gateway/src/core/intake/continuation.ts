@@ -3,14 +3,15 @@
  * It enters through intake like any message, with the whole authority of the turn that gave rise to it.
  */
 import type { Config, Envelope, Route } from '@turnkeep/contracts'
-import { ENVELOPE_VERSION, NO_LINEAGE } from '@turnkeep/contracts'
-import type { Maker, StoredEnvelope, TurnRow } from '@turnkeep/db'
+import { ENVELOPE_VERSION, markToPassOn, NO_LINEAGE } from '@turnkeep/contracts'
+import type { ConversationRow, Maker, StoredEnvelope, TurnRow } from '@turnkeep/db'
 import { decodeEnvelope, findMessageStops, lockConversation } from '@turnkeep/db'
 import { Predicate } from 'effect'
 import { z } from 'zod'
 import type { Transaction } from '../database/store.ts'
 import type { Job } from '../jobs/job.ts'
 import { defineJob } from '../jobs/job.ts'
+import { markOf } from '../transcript/marks.ts'
 import { changeConversation } from '../turns/locked-conversation.ts'
 import { takeTurnFromRoot } from './allowance.ts'
 import { intake } from './intake.ts'
@@ -60,14 +61,14 @@ export const continueLater: Job<StoredEnvelope> = defineJob(
 function oneHopOn({ authority, lineage, route }: Maker & { route: Route }): Maker {
   return {
     authority: { ...authority, policySurface: authority.policySurface ?? route.surface },
-    lineage: { ancestors: [], root: lineage.root, hops: lineage.hops + 1 },
+    lineage: { ancestors: [], root: lineage.root, hops: lineage.hops + 1, mark: lineage.mark },
   }
 }
 
-/** What a turn of `agent` passes on to any turn that it gives rise to. */
-export function inheritedFrom(turn: TurnRow, agent: string): Maker {
-  const { root = { turnId: turn.id, agent } } = turn.lineage
-  return oneHopOn({ ...turn, lineage: { ...turn.lineage, root } })
+/** What a turn of this conversation passes on to any turn that it gives rise to. */
+export function inheritedFrom(turn: TurnRow, conversation: ConversationRow): Maker {
+  const { root = { turnId: turn.id, agent: conversation.agent } } = turn.lineage
+  return oneHopOn({ ...turn, lineage: { ...turn.lineage, root, mark: markToPassOn(markOf(conversation)) } })
 }
 
 /** The message for a later turn in the same conversation and on the same route. A full queue does not refuse it. */

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import type { Artifact, ArtifactRef, ToolFile, TranscriptEvent } from '@turnkeep/contracts'
+import { markToPassOn } from '@turnkeep/contracts'
 import { insertArtifact } from '@turnkeep/db'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
+import { markOf } from './marks.ts'
 
 export async function storeArtifacts(
   { db, row }: LockedConversation,
@@ -9,6 +11,7 @@ export async function storeArtifacts(
   files: readonly ToolFile[],
 ): Promise<ArtifactRef[]> {
   const refs: ArtifactRef[] = []
+  const mark = markToPassOn(markOf(row))
   for (const { name, mediaType, data } of files) {
     const ref = {
       id: randomUUID(),
@@ -16,7 +19,14 @@ export async function storeArtifacts(
       mediaType: mediaType.slice(0, 255),
       bytes: data.length,
     }
-    await insertArtifact(db, { ...ref, workspaceId: row.workspaceId, conversationId: row.id, origin, data })
+    await insertArtifact(db, {
+      ...ref,
+      workspaceId: row.workspaceId,
+      conversationId: row.id,
+      origin,
+      data,
+      mark,
+    })
     refs.push(ref)
   }
   return refs

@@ -2,13 +2,14 @@
 import {
   type EffectiveTool,
   fitsWildcard,
+  NO_MARK,
   type Policy,
   type PolicyRule,
   type Principal,
   type Rule,
   type ToolSummary,
 } from '@turnkeep/contracts'
-import { decide } from '@turnkeep/runtime'
+import { decide, dependsOnCall } from '@turnkeep/runtime'
 
 /** In order of precedence: `deny` beats `ask`, which beats `allow`. */
 const VERDICTS = ['deny', 'ask', 'allow'] as const
@@ -16,8 +17,9 @@ const VERDICTS = ['deny', 'ask', 'allow'] as const
 /** Rules with conditions are disabled before deciding, so no rule looks at this sender. */
 const PLACEHOLDER_SENDER: Principal = { kind: 'service', name: '', role: 'user' }
 
-function conditionsOf({ when }: Rule): PolicyRule['when'] {
-  return when && (Object.keys(when.input).length > 0 || when.sender || when.surface) ? when : null
+function conditionsOf(rule: Rule): PolicyRule['when'] {
+  const { when } = rule
+  return when && (dependsOnCall(rule) || when.sender || when.surface) ? when : null
 }
 
 export function rulesOf(policy: Policy): PolicyRule[] {
@@ -63,6 +65,7 @@ export function effectiveTools(policy: Policy, offered: readonly ToolSummary[]):
       input: {},
       sender: PLACEHOLDER_SENDER,
       surface: '',
+      mark: NO_MARK,
       implied,
     })
     const wouldOverride = (other: PolicyRule['verdict']): boolean =>

@@ -1,12 +1,13 @@
 /**
  * Decides whether a tool call may start, and requests an approval if not. A call needs one if an `ask` rule matches it,
- * or if it would repeat an identical call whose outcome is unknown.
+ * if it could give private data away after outside text, or if it would repeat an identical call whose outcome is unknown.
  */
 
 import { randomUUID } from 'node:crypto'
-import type { NewEvent } from '@turnkeep/contracts'
+import type { Mark, NewEvent } from '@turnkeep/contracts'
 import {
   AskRule,
+  describeSources,
   isAmong,
   isSameParty,
   type Principal,
@@ -25,10 +26,11 @@ import {
   updateAction,
 } from '@turnkeep/db'
 import type { Admission } from '@turnkeep/runtime'
-import { actionStarting } from '../../core/actions/admission.ts'
+import { actionStarting, type JudgedAdmission } from '../../core/actions/admission.ts'
 import { runHook } from '../../core/database/store.ts'
 import type { Hook, HookRegistration } from '../../core/hooks.ts'
 import { defineHook } from '../../core/hooks.ts'
+import { markOf } from '../../core/transcript/marks.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 
 /** Runs in the transaction that asks for an approval, so that approvers can be told. */
@@ -41,7 +43,7 @@ export const approvalRequested: Hook<
 > = defineHook()
 
 /**
- * For a call that needs approval only because it would repeat an unknown one, so that no `ask` rule gives the terms.
+ * For a call that needs approval although no `ask` rule gives the terms.
  */
 const DEFAULT_TERMS = AskRule.parse('*')
 
@@ -96,11 +98,11 @@ async function findApproverOrRequest(
   { db, row }: LockedConversation,
   turn: TurnRow,
   action: ActionRow & { digest: string },
-  admission: Admission,
+  admission: JudgedAdmission,
 ): Promise<{ approver: Principal | null } | ApprovalRequest> {
   const unknownDuplicate =
     admission.effect === 'read' ? undefined : await findUnknownDuplicate(db, action, action.digest)
-  if (!unknownDuplicate && !admission.ask) return { approver: action.approver }
+  if (!unknownDuplicate && !admission.ask && !admission.leak) return { approver: action.approver }
 
   const approval = await latestApproval(db, action)
   const wasRequestedAfterDuplicate =
@@ -116,9 +118,17 @@ async function findApproverOrRequest(
         : 'which succeeded after it was reported as unknown'
     return { terms, offer: null, why: `It would repeat action ${unknownDuplicate.id}, ${outcome}.` }
   }
+  // Whoever gave a grant did not know what this conversation would read.
+  if (admission.leak) return { terms, offer: null, why: admission.ask?.why ?? '' }
   const offer = grantOfferOf(row.agent, turn, action.tool, admission, terms)
   const grant = offer && (await lockActiveGrant(db, row.workspaceId, offer.key))
   return grant ? { approver: grant.grantedBy } : { terms, offer, why: admission.ask?.why ?? '' }
+}
+
+/** Whatever the reason for asking, an approver should know who may have put the call into the model's head. */
+function withOutsideText(why: string, { outside }: Mark, leak: string | undefined): string {
+  const origin = outside.length > 0 && `The agent has read outside text, from ${describeSources(outside)}.`
+  return [why, origin, leak].filter(Boolean).join(' ')
 }
 
 async function requestApproval(
@@ -167,7 +177,11 @@ export const requestApprovalIfNeeded: HookRegistration = actionStarting.on(
   async (conversation, turn, action, checked, admission) => {
     const answer = await findApproverOrRequest(conversation, turn, { ...action, ...checked }, admission)
     if ('approver' in answer) return answer
-    await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), answer)
+    const why = withOutsideText(answer.why, action.mark ?? markOf(conversation.row), admission.leak)
+    await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), {
+      ...answer,
+      why,
+    })
     return 'waiting'
   },
 )

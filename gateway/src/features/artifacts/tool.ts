@@ -1,8 +1,10 @@
+import { privateMark } from '@turnkeep/contracts'
 import { findArtifact } from '@turnkeep/db'
 import { resultLimit, textOfBody, truncate } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/actions/gateway-tool.ts'
 import { artifactsOf } from '../../core/transcript/artifacts.ts'
+import { addMark } from '../../core/transcript/marks.ts'
 
 /**
  * The share of the limit on tool results that a page may fill. The rest is room for the closing note, and for
@@ -23,10 +25,13 @@ export const artifactRead: GatewayTool = defineGatewayTool({
   resultClass: 'quotedTranscript',
   // A summary may name an artifact whose event is no longer in the history.
   isOffered: (offer) => hasSummary(offer) || offer.history.some((event) => artifactsOf(event).length > 0),
-  async run({ id, offset = 0 }, { conversation: { db, row }, agent }) {
+  async run({ id, offset = 0 }, { conversation, agent }) {
+    const { db, row } = conversation
     const artifact = await findArtifact(db, { workspaceId: row.workspaceId }, id)
     if (artifact?.conversationId !== row.id)
       return { isError: true, text: 'This conversation has no such artifact.' }
+    // It may be from before `/new`, which cleared the conversation's mark.
+    await addMark(conversation, artifact.mark ?? privateMark('attachment'))
     const fullText = textOfBody(artifact.data, artifact.mediaType)
     if (fullText === undefined)
       return { isError: true, text: `This artifact is ${artifact.mediaType}, not text.` }

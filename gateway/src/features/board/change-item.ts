@@ -11,6 +11,7 @@ import type { Actor } from './actor.ts'
 import { deriveTaskStates, statusOfItem } from './graph.ts'
 import type { ItemHistoryEntry, LockedItem } from './locked-item.ts'
 import { boardConfigOf, isClosed } from './locked-item.ts'
+import { markItem } from './marks.ts'
 import { announceChange } from './notices.ts'
 import { startRun } from './runs.ts'
 
@@ -63,6 +64,7 @@ async function applyChange(
     },
   }
   await work(locked)
+  markItem(locked, actor?.lineage.mark)
   await updateStatuses(locked)
   if (changes.length === 0) return
 

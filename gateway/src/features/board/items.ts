@@ -8,6 +8,7 @@ import {
   type Move,
   mayControl,
   type NewItem,
+  NO_MARK,
   principalId,
   type WorkflowInputs,
 } from '@turnkeep/contracts'
@@ -81,6 +82,8 @@ export async function createItem(
     agent,
     maker: makerOf(actor),
     madeBy,
+    // The change below adds the actor's.
+    mark: NO_MARK,
     conversationId: from?.conversationId ?? null,
     route: from?.route ?? null,
     workflow: workflow?.name ?? null,

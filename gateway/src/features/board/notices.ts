@@ -12,6 +12,7 @@ import { defineHook } from '../../core/hooks.ts'
 import type { Actor } from './actor.ts'
 import { describeOutputs, shorten } from './briefing.ts'
 import { type ItemHistoryEntry, isClosed, type LockedItem } from './locked-item.ts'
+import { markOfItem, markOfReading, withMark } from './marks.ts'
 import { fireSignal, wakeConversation } from './signals.ts'
 
 /** Runs under the board's lock, so a listener that must lock anything else sends a job. */
@@ -49,7 +50,7 @@ async function notifyOrigin(
     if (status === 'open' || actor?.from?.conversationId === conversationId) return
     return wakeConversation(
       tx,
-      { workspaceId, conversationId, route, maker },
+      { workspaceId, conversationId, route, maker: withMark(maker, markOfItem(item)) },
       { name: 'work', id: `${id}/${version}` },
       describeStatus(locked),
     )
@@ -79,6 +80,6 @@ export async function announceChange(
   for (const signal of await pendingSignals(tx.db, { workspaceId: item.workspaceId, itemId: item.id })) {
     const isOwnChange = actor?.from?.conversationId === signal.conversationId
     if (isClosed(item) || (signal.status === null ? !isOwnChange : signal.status === item.status))
-      await fireSignal(tx, signal, cause)
+      await fireSignal(tx, signal, cause, markOfReading(item, signal.conversationId))
   }
 }

@@ -1,10 +1,12 @@
 /** Adds a summary of the unclosed work items that are relevant to a conversation to the context of its turns. */
+import { mergeMarks, NO_MARK } from '@turnkeep/contracts'
 import { type ClaimedTurn, type OpenWorkItem, relevantItems, type Sql } from '@turnkeep/db'
 import { scopeOf } from '../../access/scope.ts'
-import { contextRecalling } from '../../core/attempts/host.ts'
+import { contextRecalling, type MarkedRecall } from '../../core/attempts/host.ts'
 import { query } from '../../core/database/store.ts'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { shorten } from './briefing.ts'
+import { markOfReading } from './marks.ts'
 
 const MAX_ITEMS = 10
 const MAX_LINES_PER_LIST = 8
@@ -32,14 +34,20 @@ function describeItem({ id, title, status, tasks, pins }: OpenWorkItem): string 
 }
 
 /** One text for each item, the most relevant first. A child gets none, as it sees only its task. */
-async function summariseOpenWork(db: Sql, turn: ClaimedTurn): Promise<string[]> {
-  if (turn.route.surface === 'child') return []
+async function summariseOpenWork(db: Sql, turn: ClaimedTurn): Promise<MarkedRecall> {
+  if (turn.route.surface === 'child') return { mark: NO_MARK }
   const { workspaceId, conversationId, agent } = turn
-  return (
-    await relevantItems(db, { workspaceId, conversationId, agent, scope: scopeOf(turn) }, MAX_ITEMS)
-  ).map(describeItem)
+  const items = await relevantItems(
+    db,
+    { workspaceId, conversationId, agent, scope: scopeOf(turn) },
+    MAX_ITEMS,
+  )
+  return {
+    work: items.map(describeItem),
+    mark: mergeMarks(...items.map((item) => markOfReading(item, conversationId))),
+  }
 }
 
 export const recallOpenWork: HookRegistration = contextRecalling.on((turn) =>
-  query(async (db) => ({ work: await summariseOpenWork(db, turn) })),
+  query((db) => summariseOpenWork(db, turn)),
 )

@@ -2,7 +2,8 @@
  * Applies the outcome of a run to its task: done, failed, or to be retried after a delay. The outcome arrives as a job,
  * because a run ends under the lock on its own conversation and not under the board's.
  */
-import type { TaskRow } from '@turnkeep/db'
+import { Mark, markToPassOn } from '@turnkeep/contracts'
+import { deriveMark, type TaskRow } from '@turnkeep/db'
 import { z } from 'zod'
 import type { HookRegistration } from '../../core/hooks.ts'
 import type { Job } from '../../core/jobs/job.ts'
@@ -12,6 +13,7 @@ import { shorten } from './briefing.ts'
 import { changeItem } from './change-item.ts'
 import type { LockedItem } from './locked-item.ts'
 import { boardConfigOf } from './locked-item.ts'
+import { markItem } from './marks.ts'
 
 /** The full output stays in the run's transcript. */
 const MAX_OUTPUT_CHARACTERS = 50_000
@@ -45,18 +47,23 @@ export const retryTask: Job<z.infer<typeof Run>> = defineJob(
   },
 )
 
-const Outcome = Run.extend({ isDone: z.boolean(), mayRetry: z.boolean(), text: z.string() })
+const Outcome = Run.extend({
+  isDone: z.boolean(),
+  mayRetry: z.boolean(),
+  text: z.string(),
+  /** The run's. It is missing if 0.1.0 ran it. */
+  mark: Mark.optional(),
+})
 
 type Outcome = z.infer<typeof Outcome>
 
-async function applyOutcome(
-  { tx, config, setTask }: LockedItem,
-  task: TaskRow,
-  outcome: Outcome,
-): Promise<void> {
-  const { isDone, mayRetry, text, ...run } = outcome
+async function applyOutcome(locked: LockedItem, task: TaskRow, outcome: Outcome): Promise<void> {
+  const { tx, config, setTask } = locked
+  const { isDone, mayRetry, text, mark, ...run } = outcome
   const { workspaceId, failures } = task
   if (task.status !== 'running') return setTask(task, { live: false, version: task.version })
+  const derived = !mark && task.run && (await deriveMark(tx.db, { id: task.run.conversationId, workspaceId }))
+  markItem(locked, derived || mark)
   if (isDone) return setTask(task, { live: false, status: 'done', output: text })
   const failed = { live: false, failures: failures + 1, reason: shorten(text, 2000) }
   if (!mayRetry || failures >= task.retries) return setTask(task, { ...failed, status: 'failed' })
@@ -85,5 +92,6 @@ export const reportRunOutcome: HookRegistration = turnEnded.on(async (conversati
     isDone: end.status === 'completed',
     mayRetry,
     text: shorten(end.text, MAX_OUTPUT_CHARACTERS),
+    mark: conversation.row.mark ? markToPassOn(conversation.row.mark) : undefined,
   })
 })

@@ -15,6 +15,7 @@ import { openChild } from '../children/open-child.ts'
 import type { Actor } from './actor.ts'
 import { briefingFor } from './briefing.ts'
 import { boardConfigOf, type LockedItem } from './locked-item.ts'
+import { markOfItem } from './marks.ts'
 import { toolCallOf } from './step-template.ts'
 
 async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run']> {
@@ -44,7 +45,7 @@ async function openRun(locked: LockedItem, task: TaskRow): Promise<TaskRow['run'
     source: { name: 'task', id: `${item.id}/${task.key}/${run}` },
     origin: { kind: 'task', itemId: item.id, key: task.key, run },
     authority,
-    lineage,
+    lineage: { ...lineage, mark: markOfItem(item) },
     givenCall: call,
     timeoutMs:
       task.step?.timeout ?? boardConfigOf(config, workspaceId).taskTimeout + (call?.ask?.expires ?? 0),

@@ -4,7 +4,15 @@
  */
 
 import { randomUUID } from 'node:crypto'
-import { mayControl, type NewSignal, type Principal, quote, type Route } from '@turnkeep/contracts'
+import {
+  type Mark,
+  mayControl,
+  type NewSignal,
+  NO_MARK,
+  type Principal,
+  quote,
+  type Route,
+} from '@turnkeep/contracts'
 import {
   type ConversationRow,
   encodeEnvelope,
@@ -27,6 +35,7 @@ import { continuationOf, continueLater } from '../../core/intake/continuation.ts
 import { delayOf } from '../../core/jobs/delay.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
 import { isClosed } from './locked-item.ts'
+import { withMark } from './marks.ts'
 
 const MAX_PENDING_SIGNALS = 20
 
@@ -46,13 +55,18 @@ export function wakeConversation(
   )
 }
 
-/** Returns undefined if the signal is no longer pending. */
-export async function fireSignal(tx: Transaction, ref: Ref, cause: string): Promise<SignalRow | undefined> {
+/** Returns undefined if the signal is no longer pending. `mark` is that of any stored text in `cause`. */
+export async function fireSignal(
+  tx: Transaction,
+  ref: Ref,
+  cause: string,
+  mark: Mark = NO_MARK,
+): Promise<SignalRow | undefined> {
   const signal = await endSignal(tx.db, ref, 'fired')
   if (signal)
     await wakeConversation(
       tx,
-      signal,
+      { ...signal, maker: withMark(signal.maker, mark) },
       { name: 'signal', id: signal.id },
       `[A signal has fired: ${cause}. Its note:]\n${signal.note}`,
     )

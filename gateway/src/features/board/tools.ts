@@ -17,7 +17,15 @@ import {
   ValueChange,
   type WorkItem,
 } from '@turnkeep/contracts'
-import { findItem, type ItemRow, listChanges, listItems, lockBoard, pendingSignals } from '@turnkeep/db'
+import {
+  findItem,
+  type ItemRow,
+  listChanges,
+  listItems,
+  lockBoard,
+  pendingSignals,
+  type Ref,
+} from '@turnkeep/db'
 import { z } from 'zod'
 import { refuse } from '../../access/refusal.ts'
 import { scopeOf } from '../../access/scope.ts'
@@ -30,10 +38,12 @@ import {
   refusalAsResult,
 } from '../../core/actions/gateway-tool.ts'
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { addMark } from '../../core/transcript/marks.ts'
 import { findStopAbove } from '../../core/turns/stops.ts'
 import { type Actor, makerOf } from './actor.ts'
 import { closeItem, createItem, editItem, reviseItem } from './items.ts'
 import type { Edit } from './locked-item.ts'
+import { markOfReading } from './marks.ts'
 import { attachArtifact, pinValue, recordDecision } from './records.ts'
 import { cancelSignal, setSignal } from './signals.ts'
 import { addTasks, reviseTask } from './tasks.ts'
@@ -51,7 +61,7 @@ export function actorOfToolCall({ conversation: { row }, turn }: GatewayToolCall
       `This is the last of ${MAX_HOPS} turns that nobody asked for. Report where things stand.`,
     )
   const from = { conversationId: row.id, agent, route }
-  return { workspaceId, audience, issuer, from, ...inheritedFrom(turn, agent) }
+  return { workspaceId, audience, issuer, from, ...inheritedFrom(turn, row) }
 }
 
 /** Gives the model the result as JSON, or the refusal. */
@@ -61,15 +71,24 @@ export function jsonToolResult<Input>(
   return (input, call) => refusalAsResult(async () => JSON.stringify(await run(input, call)))
 }
 
-/** An item's versions, statuses and pinned values: what a model needs in order to make its next change. */
-export async function outlineItem(
-  { conversation: { db, row } }: GatewayToolCall,
+/** Reads an item for the model, and adds its mark. Marks only grow, so the one read last covers all that was read. */
+async function readForModel<T>(
+  { conversation }: GatewayToolCall,
   id: string,
-): Promise<object> {
-  const { version, status, tasks, values }: WorkItem = await readItem(db, {
-    id,
-    workspaceId: row.workspaceId,
-  })
+  read: (item: Ref) => Promise<T>,
+): Promise<T> {
+  const { id: readerId, workspaceId } = conversation.row
+  const content = await read({ id, workspaceId })
+  const item = await findItem(conversation.db, { workspaceId }, id)
+  await addMark(conversation, item && markOfReading(item, readerId))
+  return content
+}
+
+/** An item's versions, statuses and pinned values: what a model needs in order to make its next change. */
+export async function outlineItem(call: GatewayToolCall, id: string): Promise<object> {
+  const { version, status, tasks, values }: WorkItem = await readForModel(call, id, (item) =>
+    readItem(call.conversation.db, item),
+  )
   return {
     id,
     version,
@@ -79,9 +98,12 @@ export async function outlineItem(
   }
 }
 
-async function findVisibleItem({ conversation: { db, row } }: GatewayToolCall, id: string): Promise<ItemRow> {
+async function findVisibleItem({ conversation }: GatewayToolCall, id: string): Promise<ItemRow> {
+  const { db, row } = conversation
   const item = await findItem(db, workVisibleIn(row), id)
   if (!item) throw refuse('not_found', `This conversation sees no work item with the id ${quote(id)}.`)
+  // Even a refusal can quote the item.
+  await addMark(conversation, markOfReading(item, row.id))
   return item
 }
 
@@ -131,15 +153,24 @@ const boardRead = defineGatewayTool({
     const { workspaceId } = row
     if (id) {
       const item = await findVisibleItem(call, id)
-      if (history) return (await listChanges(db, item, { limit: MAX_LISTED_ENTRIES })).items.map(toChange)
+      if (history)
+        return (
+          await readForModel(call, item.id, (ref) => listChanges(db, ref, { limit: MAX_LISTED_ENTRIES }))
+        ).items.map(toChange)
       // The lock keeps the item and its tasks from changing between the statements that read them.
       await lockBoard(db, workspaceId)
-      return readItem(db, item)
+      return readForModel(call, item.id, (ref) => readItem(db, ref))
     }
     const { items, next } = await listItems(db, workVisibleIn(row), {
       status: 'unclosed',
       limit: MAX_LISTED_ENTRIES,
     })
+    const signals = await pendingSignals(db, { workspaceId, conversationId: row.id })
+    await addMark(
+      call.conversation,
+      ...items.map((item) => markOfReading(item, row.id)),
+      ...signals.map(({ maker }) => maker.lineage.mark),
+    )
     return {
       items: items.map((item) => ({
         id: item.id,
@@ -148,7 +179,7 @@ const boardRead = defineGatewayTool({
         owner: item.owner,
       })),
       ...(next && { note: `These are the newest ${MAX_LISTED_ENTRIES}.` }),
-      signals: (await pendingSignals(db, { workspaceId, conversationId: row.id })).map(toSignal),
+      signals: signals.map(toSignal),
     }
   }),
 })
@@ -186,9 +217,11 @@ const boardCancelSignal = defineGatewayTool({
   input: z.object({ id: z.string() }),
   effect: 'idempotent',
   isOffered: outsideChildren,
-  run: jsonToolResult(async ({ id }, { conversation: { db, row }, turn }) =>
-    toSignal(await cancelSignal(db, row, id, turn.authority.principal)),
-  ),
+  run: jsonToolResult(async ({ id }, { conversation, turn }) => {
+    const signal = await cancelSignal(conversation.db, conversation.row, id, turn.authority.principal)
+    await addMark(conversation, signal.maker.lineage.mark)
+    return toSignal(signal)
+  }),
 })
 
 export const boardTools: readonly GatewayTool[] = [

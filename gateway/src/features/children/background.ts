@@ -73,7 +73,7 @@ export const findChildrenAndContinuations: HookRegistration = backgroundWorkFind
     const work: Work[] = [...children]
     for (const { fromTurnId, ...arriving } of await findArriving(db, row)) {
       const turn = await findTurn(db, { workspaceId: row.workspaceId }, fromTurnId)
-      if (turn && !whyNotContinued(row, turn)) work.push({ ...arriving, ...inheritedFrom(turn, row.agent) })
+      if (turn && !whyNotContinued(row, turn)) work.push({ ...arriving, ...inheritedFrom(turn, row) })
     }
     return {
       work,

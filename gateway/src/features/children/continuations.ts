@@ -3,6 +3,7 @@
  * follow-up. A continuation is dropped if its turn was cancelled, or if the conversation has started afresh (`/new`)
  * since.
  */
+import { type Mark, mergeMarks } from '@turnkeep/contracts'
 import type { ConversationRow, TurnRow } from '@turnkeep/db'
 import { decodeEnvelope, encodeEnvelope, lockOpenTurns } from '@turnkeep/db'
 import { z } from 'zod'
@@ -58,20 +59,22 @@ export interface Continuation {
   source: { name: 'child' | 'handoff' | 'follow-up'; id: string }
   text: string
   delayMs?: number
+  /** Of a text that comes from another conversation. */
+  mark?: Mark
 }
 
 export function sendContinuation(
   conversation: LockedConversation,
   turn: TurnRow,
-  { source, text, delayMs }: Continuation,
+  { source, text, delayMs, mark }: Continuation,
 ): Promise<void> {
   const { id, conversationId, workspaceId } = turn
-  const { lineage } = inheritedFrom(turn, conversation.row.agent)
+  const { lineage } = inheritedFrom(turn, conversation.row)
   const followsChildResult = source.name === 'child' || turn.lineage.followsChildResult
   const envelope = encodeEnvelope({
     ...continuationOf(turn, source, text),
     origin: { kind: 'continuation', cause: source.name, turnId: id },
-    lineage: { ...lineage, followsChildResult },
+    lineage: { ...lineage, followsChildResult, mark: mergeMarks(lineage.mark, mark) },
   })
   return startContinuation.send(
     conversation,

@@ -51,7 +51,7 @@ export const delegate: GatewayTool = defineGatewayTool({
     // can a turn that a child's result started, or each result could bring many more.
     const { ancestors, followsChildResult = false } = turn.lineage
     const waits = wait || turn.route.surface === 'child' || followsChildResult
-    const { authority, lineage } = inheritedFrom(turn, row.agent)
+    const { authority, lineage } = inheritedFrom(turn, row)
     const overLimit = await takeTurnFromRoot(conversation, row.workspaceId, lineage, config)
     if (overLimit)
       return {

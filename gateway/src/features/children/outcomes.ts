@@ -2,14 +2,15 @@
  * Passes a child's outcome to its parent, and a parent's cancellation to its children. The job that reports an outcome
  * is enqueued in the transaction that ends the child's turn, so it is enqueued exactly once.
  */
-import { findAgent } from '@turnkeep/contracts'
-import { childTurns, readAction } from '@turnkeep/db'
+import { findAgent, Mark, markToPassOn } from '@turnkeep/contracts'
+import { childTurns, deriveMark, readAction } from '@turnkeep/db'
 import { present, resultLimit } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { endAction } from '../../core/actions/ending.ts'
 import { wakeTurn } from '../../core/actions/waits.ts'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { addMark } from '../../core/transcript/marks.ts'
 import { changeTurn, turnEnded } from '../../core/turns/locked-conversation.ts'
 import { stopTurn } from '../../core/turns/stops.ts'
 import { sendContinuation } from './continuations.ts'
@@ -25,6 +26,8 @@ export const Outcome = z.object({
   conversationId: z.uuid(),
   status: z.enum(['completed', 'failed', 'cancelled', 'timeout']),
   text: z.string(),
+  /** The child's. It is missing if 0.1.0 ran the child. */
+  mark: Mark.optional(),
 })
 export type Outcome = z.infer<typeof Outcome>
 
@@ -54,7 +57,9 @@ export const reportToParent: Job<Outcome> = defineJob(
           data: { actionId, conversationId, status },
         })
         const action = await readAction(conversation.db, { id: actionId, workspaceId })
+        const mark = outcome.mark ?? (await deriveMark(conversation.db, { id: conversationId, workspaceId }))
         if (action.waitingFor === 'child') {
+          await addMark(conversation, mark)
           const limit = resultLimit(findAgent(config, conversation.row.agent))
           const text = status === 'completed' ? outcome.text : `Error: ${describeUnfinished(outcome)}`
           const presentation = { secrets: [], sensitive: [], input: {}, limit }
@@ -68,6 +73,7 @@ export const reportToParent: Job<Outcome> = defineJob(
           await sendContinuation(conversation, turn, {
             source: { name: 'child', id: actionId },
             text: backgroundResultMessage(outcome, action.input.task),
+            mark,
           })
         }
       },
@@ -87,6 +93,7 @@ export const reportChildOutcome: HookRegistration = turnEnded.on(async (conversa
     conversationId,
     status: end.status,
     text: end.text,
+    mark: conversation.row.mark ? markToPassOn(conversation.row.mark) : undefined,
   })
 })
 

@@ -1,5 +1,7 @@
+import { privateMark } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { addMark } from '../../core/transcript/marks.ts'
 import { embedQuery } from '../search/embeddings.ts'
 import { searchInTransaction } from '../search/search.ts'
 import { addEvidence, toEvidence } from './evidence.ts'
@@ -11,6 +13,7 @@ export const knowledgeSearch: GatewayTool = defineGatewayTool({
   description: 'Search the documents that you were given. The best passage comes first.',
   input: z.object({ query: z.string().describe('A question, or some words.') }),
   effect: 'read',
+  givesLinks: true,
   prepare: ({ query }) => embedQuery(query),
   async run({ query }, { conversation, turn, agent }, embedding) {
     const { db, row } = conversation
@@ -21,6 +24,7 @@ export const knowledgeSearch: GatewayTool = defineGatewayTool({
       embedding,
     )
     const passages = knowledge.map(toEvidence)
+    if (passages.length > 0) await addMark(conversation, privateMark('knowledge'))
     await addEvidence(conversation, turn, passages)
     return { text: passages.map((passage) => JSON.stringify(passage)).join('\n') || 'No passage matches.' }
   },

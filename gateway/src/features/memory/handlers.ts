@@ -1,4 +1,4 @@
-import { type Memory, type MemoryAudience, mapList, type Output, quote } from '@turnkeep/contracts'
+import { type Memory, type MemoryAudience, mapList, NO_MARK, type Output, quote } from '@turnkeep/contracts'
 import {
   findMemory,
   findPerson,
@@ -54,7 +54,12 @@ async function writeAsOperator(
   text: string,
   replaces: string | undefined,
 ): Promise<Output<'memories.create'>> {
-  const memory = await writeMemory(db, owner, { text, source: { kind: 'api', principal }, replaces })
+  const memory = await writeMemory(db, owner, {
+    text,
+    source: { kind: 'api', principal },
+    mark: NO_MARK,
+    replaces,
+  })
   // No `maxItems` is given, as an operator's writes have no limit. So the only failure is `gone`.
   if (typeof memory === 'string') throw notFound('memory', replaces ?? '')
   return { ...toMemory(memory), duplicate: memory.duplicate }

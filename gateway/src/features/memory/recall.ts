@@ -1,26 +1,40 @@
 /**
  * Where memory joins a turn: it recalls memories and passages for the turn's input, and saves facts at a compaction.
  */
-import { type AgentConfig, findAgent, MemoryText } from '@turnkeep/contracts'
-import type { TurnRow } from '@turnkeep/db'
-import type { Recalled } from '@turnkeep/runtime'
+import {
+  type AgentConfig,
+  findAgent,
+  type Mark,
+  MemoryText,
+  mergeMarks,
+  NO_MARK,
+  privateMark,
+} from '@turnkeep/contracts'
+import type { FoundItem, TurnRow } from '@turnkeep/db'
 import { decide } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { memoriesVisibleIn, type Place, scopeOf } from '../../access/scope.ts'
+import type { MarkedRecall } from '../../core/attempts/host.ts'
 import type { Store, StoreError } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { markOf } from '../../core/transcript/marks.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { toEvidence } from '../knowledge/evidence.ts'
 import { searchForRecall } from '../search/search.ts'
 import { writeMemory } from './writing.ts'
 
+/** What a conversation takes in by reading these memories. */
+export function markOfMemories(memories: readonly FoundItem[]): Mark {
+  return mergeMarks(...memories.flatMap(({ mark }) => [privateMark('memory'), mark]))
+}
+
 /** The memories and passages that match `text`, best match first. */
 export const recall = Effect.fnUntraced(function* (
   where: Place,
   text: string,
-): Effect.fn.Return<Recalled, StoreError, Store | ActiveConfig> {
+): Effect.fn.Return<MarkedRecall, StoreError, Store | ActiveConfig> {
   const agent = findAgent((yield* ActiveConfig).config, where.agent)
-  if (!agent) return { memories: [], passages: [] }
+  if (!agent) return { mark: NO_MARK }
   const found = yield* searchForRecall({
     selection: { ...memoriesVisibleIn(where), collections: agent.knowledge },
     text,
@@ -29,6 +43,10 @@ export const recall = Effect.fnUntraced(function* (
   return {
     memories: found.memory.map(({ id, text }) => ({ id, text })),
     passages: found.knowledge.map(toEvidence),
+    mark: mergeMarks(
+      markOfMemories(found.memory),
+      found.knowledge.length > 0 ? privateMark('knowledge') : NO_MARK,
+    ),
   }
 })
 
@@ -48,9 +66,10 @@ export async function remember(
   } = turn
   const owner = { workspaceId: row.workspaceId, agent: row.agent, audience: scopeOf(row) }
   const source = { kind: 'compaction', principal, conversationId: row.id, turnId: turn.id } as const
+  const mark = markOf(row)
   for (const text of texts.flatMap((given) => MemoryText.safeParse(given).data ?? [])) {
-    const call = { tool: 'memory_write', input: { text }, sender: principal, surface: route.surface }
+    const call = { tool: 'memory_write', input: { text }, sender: principal, surface: route.surface, mark }
     if (decide(agent.tools, call).verdict !== 'allow') continue
-    await writeMemory(db, owner, { text, source, maxItems: agent.memory.maxItems })
+    await writeMemory(db, owner, { text, source, mark, maxItems: agent.memory.maxItems })
   }
 }

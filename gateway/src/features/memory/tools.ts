@@ -4,8 +4,10 @@ import { resultLimit, truncate } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { memoriesVisibleIn, scopeOf, WHOLE_WORKSPACE } from '../../access/scope.ts'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
+import { addMark, markOf } from '../../core/transcript/marks.ts'
 import { embedQuery } from '../search/embeddings.ts'
 import { searchInTransaction } from '../search/search.ts'
+import { markOfMemories } from './recall.ts'
 import { forgetMemory, type Owner, writeMemory } from './writing.ts'
 
 const MAX_RESULTS = 10
@@ -40,7 +42,13 @@ async function writeFromTool(
   } = turn
   const source = { kind: 'tool', principal, conversationId, turnId } as const
   const { maxItems } = agent.memory
-  const memory = await writeMemory(conversation.db, owner, { text, source, replaces, maxItems })
+  const memory = await writeMemory(conversation.db, owner, {
+    text,
+    source,
+    mark: markOf(conversation.row),
+    replaces,
+    maxItems,
+  })
   if (memory === 'gone') return NO_SUCH_MEMORY
   if (memory === 'full') return errorResult(`Memory is full, at ${maxItems} items. Forget or supersede one.`)
   return { text: `${memory.duplicate ? 'Already remembered' : 'Remembered'} as ${memory.id}.` }
@@ -95,9 +103,11 @@ const memorySearch = defineGatewayTool({
   effect: 'read',
   resultClass: 'memory',
   prepare: ({ query }) => embedQuery(query),
-  async run({ query }, { conversation: { db, row }, agent }, embedding) {
+  async run({ query }, { conversation, agent }, embedding) {
+    const { db, row } = conversation
     const request = { selection: memoriesVisibleIn(row), text: query, limits: { memory: MAX_RESULTS } }
     const { memory } = await searchInTransaction(db, request, embedding)
+    await addMark(conversation, markOfMemories(memory))
     const lines = memory.map(({ id, text, createdAt }) =>
       JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
     )

@@ -2,7 +2,13 @@
  * Every change to memory is made here, together with its audit entry. Viewers can read the audit log, so an entry never
  * contains the text of a memory.
  */
-import type { MemoryAudience, MemorySource, Principal } from '@turnkeep/contracts'
+import {
+  type Mark,
+  type MemoryAudience,
+  type MemorySource,
+  markToPassOn,
+  type Principal,
+} from '@turnkeep/contracts'
 import {
   deleteItems,
   findMemoryByHash,
@@ -27,6 +33,8 @@ export interface Owner {
 export interface NewMemory {
   text: string
   source: MemorySource
+  /** The mark of the conversation in which a model wrote it. */
+  mark: Mark
   /** The id of the memory that this one replaces, which must have the same owner. */
   replaces?: string | undefined
   maxItems?: number
@@ -67,13 +75,14 @@ function auditMemory(
 export async function writeMemory(
   db: Sql,
   owner: Owner,
-  { text, source, replaces, maxItems = Number.POSITIVE_INFINITY }: NewMemory,
+  { text, source, mark, replaces, maxItems = Number.POSITIVE_INFINITY }: NewMemory,
 ): Promise<WrittenMemory | 'full' | 'gone'> {
   const index = await lockMemories(db, owner)
   if (replaces !== undefined && (await deleteItems(db, index, [replaces])).length === 0) return 'gone'
   const item = toItem(text)
   const hasRoom = replaces !== undefined || index.items < maxItems
-  const duplicate = !hasRoom || (await insertItems(db, index, { source }, [item])).length === 0
+  const duplicate =
+    !hasRoom || (await insertItems(db, index, { source, mark: markToPassOn(mark) }, [item])).length === 0
   const memory = await findMemoryByHash(db, index, item.digest)
   if (!memory) return 'full'
   if (replaces !== undefined) {

@@ -22,6 +22,7 @@ import {
   refusalAsResult,
 } from '../../core/actions/gateway-tool.ts'
 import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
+import { addMark } from '../../core/transcript/marks.ts'
 import { auditSchedule, pauseSchedule, removeSchedule, resumeSchedule } from './controls.ts'
 import { createSchedule, parseTiming } from './creating.ts'
 
@@ -39,8 +40,11 @@ function describeSchedule({ id, timing, nextAt, reason, prompt }: ScheduleRow): 
   return `${id}: ${describeTiming(timing)}. ${state} Task: ${quote(prompt)}`
 }
 
-function schedulesOfSender({ conversation: { db, row }, turn }: GatewayToolCall): Promise<ScheduleRow[]> {
-  return ownSchedules(db, row, turn.authority.principal)
+/** Other conversations may have written their tasks, so this one takes in their marks. */
+async function schedulesOfSender({ conversation, turn }: GatewayToolCall): Promise<ScheduleRow[]> {
+  const schedules = await ownSchedules(conversation.db, conversation.row, turn.authority.principal)
+  await addMark(conversation, ...schedules.map(({ lineage }) => lineage.mark))
+  return schedules
 }
 
 const createTool = defineGatewayTool({
@@ -77,7 +81,7 @@ const createTool = defineGatewayTool({
         prompt,
         timing,
         route: turn.route,
-        ...inheritedFrom(turn, agent),
+        ...inheritedFrom(turn, conversation.row),
       })
       await auditSchedule({ ...conversation, row }, turn.authority.principal, 'created')
       return describeSchedule(row)

@@ -4,6 +4,7 @@ import {
   ENVELOPE_VERSION,
   type Envelope,
   NO_LINEAGE,
+  outsideMark,
   type Principal,
   routeTo,
   type WebhookFacts,
@@ -34,12 +35,13 @@ function actorOf({ name, agents, settings: { service, tools } }: WebhookEntry) {
     policySurface: 'webhook',
     toolLists: tools ? [tools] : [],
   })
-  return { authority, issuer: `webhook:${name}`, audience: 'workspace' } as const
+  const lineage = { ...NO_LINEAGE, mark: outsideMark(`webhook:${name}`) }
+  return { authority, lineage, issuer: `webhook:${name}`, audience: 'workspace' } as const
 }
 
 function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: string): Envelope {
   const { agent, deliver, prompt } = webhook.settings
-  const { authority, issuer, audience } = actorOf(webhook)
+  const { authority, lineage, issuer, audience } = actorOf(webhook)
   const key = threadKeyOf(webhook, facts)
   const thread = key?.join('').slice(0, MAX_THREAD_CHARS)
   return {
@@ -47,6 +49,7 @@ function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: strin
     workspace: webhook.workspaceId,
     source: { name: issuer, id: arrivalId },
     authority,
+    lineage,
     conversation: {
       key: ['webhook', webhook.id, agent, ...(key ? ['thread', ...key] : ['alone', arrivalId])],
       agent,
@@ -70,7 +73,7 @@ async function startWork(
 ): Promise<ArrivalOutcome> {
   const { workflow, inputs = {} } = webhook.settings
   if (workflow !== undefined) {
-    const actor = { ...actorOf(webhook), lineage: NO_LINEAGE, workspaceId: webhook.workspaceId }
+    const actor = { ...actorOf(webhook), workspaceId: webhook.workspaceId }
     const { itemId } = await startWorkflow(
       tx,
       { ...actor, workflow, inputs: renderInputs(inputs, facts) },

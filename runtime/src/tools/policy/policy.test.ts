@@ -1,11 +1,11 @@
-import { Comparison, Policy, type Principal, type ToolInput } from '@turnkeep/contracts'
+import { Comparison, NO_MARK, Policy, type Principal, type ToolInput } from '@turnkeep/contracts'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { compare } from './comparison.ts'
 import { decide, isGranted } from './policy.ts'
 
 const sender: Principal = { kind: 'service', name: 'shop', role: 'app' }
-const asker = { sender, surface: 'api' }
+const asker = { sender, surface: 'api', mark: NO_MARK }
 const decision = (policy: object, input: ToolInput = {}, tool = 'refund') =>
   decide(Policy.parse(policy), { ...asker, tool, input })
 const when = (conditions: object) => [{ tool: 'refund', when: conditions }]

@@ -6,6 +6,7 @@ import {
   type AskRule,
   fitsWildcard,
   isAmong,
+  type Mark,
   type Policy,
   type Principal,
   type Rule,
@@ -22,6 +23,8 @@ export interface Call extends Requester {
   tool: string
   input: ToolInput
   implied?: boolean | undefined
+  /** What the model had read when it made the call. */
+  mark: Mark
 }
 
 /** `rule` is the deciding rule's place under the agent's `tools` in the config, such as `ask[0]`. */
@@ -35,8 +38,21 @@ function appliesTo({ tool: pattern, when }: Rule, tool: string, { sender, surfac
   return fitsWildcard(pattern, tool) && fromSender && (when?.surface?.includes(surface) ?? true)
 }
 
+const MARK_CONDITIONS = ['outside', 'private'] as const
+
+function fitsMark({ when }: Rule, mark: Mark): boolean {
+  return MARK_CONDITIONS.every((kind) => when?.[kind] === undefined || when[kind] === mark[kind].length > 0)
+}
+
+/** Whether the rule can match one call of a turn and not another. */
+export function dependsOnCall({ when }: Rule): boolean {
+  return (
+    Object.keys(when?.input ?? {}).length > 0 || MARK_CONDITIONS.some((kind) => when?.[kind] !== undefined)
+  )
+}
+
 function matches(rule: Rule, call: Call): Match {
-  if (!appliesTo(rule, call.tool, call)) return false
+  if (!appliesTo(rule, call.tool, call) || !fitsMark(rule, call.mark)) return false
   return allOf(
     Object.entries(rule.when?.input ?? {}).map(([path, test]) => compareAt(call.input, path, test)),
   )
@@ -56,7 +72,9 @@ function findRule<R extends Rule>(
     .sort((a, b) => specificity(b.terms) - specificity(a.terms))
   if (!found) return undefined
   const { terms, index, match } = found
-  const conditions = Object.entries(terms.when ?? {}).filter(([, value]) => Object.keys(value).length > 0)
+  const conditions = Object.entries(terms.when ?? {}).filter(
+    ([, value]) => typeof value === 'boolean' || Object.keys(value).length > 0,
+  )
   const when = conditions.length > 0 ? ` when ${JSON.stringify(Object.fromEntries(conditions))}` : ''
   const unclearNote =
     match === 'unclear' ? ' An argument is missing or of another type, which counts as a match.' : ''
@@ -90,9 +108,7 @@ export function isGranted(
   requester: Requester,
 ): boolean {
   const applies = (rule: Rule): boolean => appliesTo(rule, name, requester)
-  const isAlwaysDenied = policy.deny.some(
-    (rule) => applies(rule) && Object.keys(rule.when?.input ?? {}).length === 0,
-  )
+  const isAlwaysDenied = policy.deny.some((rule) => applies(rule) && !dependsOnCall(rule))
   return !isAlwaysDenied && (implied === true || policy.allow.some(applies) || policy.ask.some(applies))
 }
 

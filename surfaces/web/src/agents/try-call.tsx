@@ -4,7 +4,7 @@ import { type ReactNode, useId, useState } from 'react'
 import { client } from '../api/client.ts'
 import { t } from '../text/index.ts'
 import { FormDialog } from '../ui/dialog.tsx'
-import { Field, Input, Select, Textarea } from '../ui/fields.tsx'
+import { Checkbox, Field, Input, Select, Textarea } from '../ui/fields.tsx'
 import { Card, Facts } from '../ui/page.tsx'
 import { Verdict } from './verdict.tsx'
 
@@ -26,11 +26,13 @@ export interface TryCallProps {
 
 export function TryCall({ agent, tools, onClose }: TryCallProps): ReactNode {
   const [call, setCall] = useState({ tool: '', input: '', role: 'user', surface: 'api' })
+  const [mark, setMark] = useState({ outside: false, private: false })
   const names = useId()
   const explain = useMutation({
     mutationFn: async () =>
       client.policy.explain({
         ...call,
+        ...mark,
         agent,
         role: Role.parse(call.role),
         input: readArguments(call.input),
@@ -78,6 +80,17 @@ export function TryCall({ agent, tools, onClose }: TryCallProps): ReactNode {
           <Input required {...control('surface')} />
         </Field>
       </div>
+      {(['outside', 'private'] as const).map((kind) => (
+        <Checkbox
+          key={kind}
+          label={words.hasRead[kind]}
+          checked={mark[kind]}
+          onChange={(checked) => {
+            setMark({ ...mark, [kind]: checked })
+            explain.reset()
+          }}
+        />
+      ))}
       {answer && (
         <Card role="status">
           <Facts

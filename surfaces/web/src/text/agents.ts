@@ -57,6 +57,10 @@ export const agents = translated(
       badArguments: 'Write the arguments as a JSON object, such as {"amount": 250}.',
       role: 'Sender’s role',
       surface: 'Surface',
+      hasRead: {
+        outside: 'The model has read outside text, such as a web page',
+        private: 'The model has read private data, such as a memory',
+      },
       submit: 'Check',
       why: 'Why',
     },
@@ -183,6 +187,7 @@ export const agents = translated(
       badArguments: '请将参数写成 JSON 对象，例如 {"amount": 250}。',
       role: '发送者角色',
       surface: '渠道',
+      hasRead: { outside: '模型已读取外部文本，例如网页', private: '模型已读取私密数据，例如记忆' },
       submit: '检查',
       why: '原因',
     },

@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest'
+import { mentionsWhole, spellingsOf } from './links.ts'
+
+test.each([
+  ['https://a.example/b?c=d', 'See https://a.example/b?c=d.', true],
+  ['https://a.example/b#top', '[b](https://a.example/b "B")', true],
+  ['https://a.example/b', '<https://a.example/b#top|b>', true],
+  ['https://a.example/b_(c)', '[b](https://a.example/b_\\(c\\))', true],
+  ['https://a.example/', 'What is on a.example?', true],
+  ['https://a.example/é', '见 https://a.example/é。', true],
+  ['https://a.example/é', 'https://a.example/%C3%A9', true],
+  ['https://a.example/b', 'https://a.example/b?c=d', false],
+  ['https://a.example/b', 'https://a.example/b.html', false],
+  ['https://a.example/B', 'https://a.example/b', false],
+  ['https://a.example/', 'https://a.example.org/ and https://b.a.example/ and ann@a.example', false],
+  ['https://secret@a.example/b', 'https://a.example/bc', false],
+])('%s stands whole in "%s": %s', (address, text, isWhole) => {
+  expect(mentionsWhole(text, spellingsOf(address))).toBe(isWhole)
+})
