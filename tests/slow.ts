@@ -36,6 +36,7 @@ const slow = {
   models: ['limits', 'vendor-keys'],
   operating: ['compose', 'drift', 'health', 'listeners', 'poolers', 'reload', 'telemetry'],
   outbox: ['takeover'],
+  'outside-text': ['paths'],
   output: ['output'],
   people: ['erasing'],
   processes: ['leases', 'tool-crashes', 'tool-nodes'],
