@@ -99,6 +99,11 @@ export interface Tool extends ToolDefinition {
   flowOf?(input: ToolInput): Flow
   /** Checks what the JSON Schema cannot say, before anyone is asked to approve. */
   check?(input: ToolInput): Promise<Mistake[]>
+  /**
+   * For a tool that goes on to other arguments by itself, as a fetch does at a redirect. Gives the tool for one call,
+   * which goes on only where `mayGoOn` says that the policy would let it.
+   */
+  limitedBy?(mayGoOn: (input: ToolInput) => boolean): Tool
   /** Any error but a `ToolRefusal` leaves open whether the call had its effect. */
   run(input: ToolInput, context: ToolContext): Promise<ToolResult | 'pending'>
 }

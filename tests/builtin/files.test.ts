@@ -1,4 +1,5 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
@@ -44,6 +45,24 @@ describe('the file tools', () => {
     await Promise.all([edit('x', { replace_all: true }), ...['0', '1', '2', '3'].map((text) => edit(text))])
     expect(fs.readFileSync(file, 'utf8')).toBe('- - - - - -')
     expect(await call('file_read', { path: 'b' })).toMatchObject({ text: '"b" does not exist.' })
+  })
+
+  test('lose no edit that another process makes at the same time', async () => {
+    const { folder, call, own } = await open()
+    const words = Array.from({ length: 40 }, (_, index) => `<${index}>`)
+    const file = put(own('a'), words.join(''))
+    const script = `
+      const { openSources } = await import(${JSON.stringify(new URL('sources.ts', import.meta.url))})
+      const { call } = await openSources(process.argv[1])
+      console.log('ready')
+      for (const old_text of process.argv.slice(2)) await call('file_edit', { path: 'a', old_text, new_text: '' })`
+    const args = ['--import', 'tsx', '--input-type=module', '--eval', script, folder, ...words.slice(20)]
+    const other = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] })
+    const closed = once(other, 'close')
+    await once(other.stdout, 'data')
+    for (const old_text of words.slice(0, 20)) await call('file_edit', { path: 'a', old_text, new_text: '' })
+    await closed
+    expect(fs.readFileSync(file, 'utf8')).toBe('')
   })
 
   test('read on from a line, also far into a file, and give other files as they are', async () => {

@@ -1,5 +1,5 @@
 /** The stages before a call may start: grant, validate, bind, policy. They run again whenever the turn resumes. */
-import { quote, suggest, type ToolContext } from '@turnkeep/contracts'
+import { quote, suggest, type ToolContext, type ToolInput } from '@turnkeep/contracts'
 import type { Admission, OpenAction, TurnInfo } from '../host.ts'
 import { ownerOf } from '../pool/pool.ts'
 import { bind, withoutBound } from './binding.ts'
@@ -84,5 +84,11 @@ export async function checkCall(
     flow: flowOf(tool, input),
     ask: decisions.find((decision) => decision.verdict === 'ask'),
   }
-  return { tool, admission }
+  // An approval under one rule covers what that same rule would ask about.
+  const mayGoOn = (next: ToolInput): boolean =>
+    policies.every((policy, index) => {
+      const { verdict, rule } = decide(policy, { ...call, input: next })
+      return verdict === 'allow' || (verdict === 'ask' && rule === decisions[index]?.rule)
+    })
+  return { tool: ('run' in tool && tool.limitedBy?.(mayGoOn)) || tool, admission }
 }

@@ -5,11 +5,12 @@ import { folderUseOf } from '../flow.ts'
 import type { OpenSource } from '../source.ts'
 import { atFile, inFolder, type OpenFolder, splitPath, withFile } from './confinement.ts'
 import { toRefusal } from './failures.ts'
+import { oneAtATime } from './folder-lock.ts'
 import { list } from './listing.ts'
 import { readLines } from './reading.ts'
 import { search } from './searching.ts'
 import { type FolderOf, openVolume } from './volume.ts'
-import { editFile, oneAtATime, replaceFile } from './writing.ts'
+import { editFile, replaceFile } from './writing.ts'
 
 const path = z.string().max(1024).describe('From your folder, such as notes/plan.md')
 
@@ -74,7 +75,7 @@ export const openFileTools: OpenSource = async (context) => {
     async run({ path, content }, agentFolder, { signal }) {
       const replace = (folder: OpenFolder, name: string): Promise<void> =>
         replaceFile(folder, name, content, signal)
-      await oneAtATime(agentFolder, () => atFile(agentFolder, path, replace, { create: true }))
+      await oneAtATime(agentFolder, signal, () => atFile(agentFolder, path, replace, { create: true }))
       return { text: `Wrote ${Buffer.byteLength(content)} bytes to ${path}.` }
     },
   })
@@ -92,7 +93,7 @@ export const openFileTools: OpenSource = async (context) => {
       replace_all: z.boolean().default(false),
     }),
     async run(input, agentFolder, { signal }) {
-      const places = await oneAtATime(agentFolder, () =>
+      const places = await oneAtATime(agentFolder, signal, () =>
         atFile(agentFolder, input.path, (folder, name) => editFile(folder, name, input, signal)),
       )
       return { text: `Changed ${places} ${places === 1 ? 'place' : 'places'} in ${input.path}.` }

@@ -74,15 +74,3 @@ export async function editFile(
   await replaceFile(folder, name, parts.join(edit.new_text), signal)
   return places
 }
-
-const lastChanges = new Map<string, Promise<unknown>>()
-
-/** Runs the changes to one folder in order. Conversations share a folder, and two edits at once would lose one of them. */
-export function oneAtATime<T>(agentFolder: string, change: () => Promise<T>): Promise<T> {
-  const result = (lastChanges.get(agentFolder) ?? Promise.resolve()).then(change)
-  const last: Promise<unknown> = result
-    .catch(() => undefined)
-    .then(() => lastChanges.get(agentFolder) === last && lastChanges.delete(agentFolder))
-  lastChanges.set(agentFolder, last)
-  return result
-}

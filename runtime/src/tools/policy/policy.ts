@@ -13,6 +13,7 @@ import {
   type ToolInput,
 } from '@turnkeep/contracts'
 import { allOf, compareAt, type Match } from './comparison.ts'
+import { comparePlainly } from './spellings.ts'
 
 export interface Requester {
   sender: Principal
@@ -54,7 +55,10 @@ export function dependsOnCall({ when }: Rule): boolean {
 function matches(rule: Rule, call: Call): Match {
   if (!appliesTo(rule, call.tool, call) || !fitsMark(rule, call.mark)) return false
   return allOf(
-    Object.entries(rule.when?.input ?? {}).map(([path, test]) => compareAt(call.input, path, test)),
+    Object.entries(rule.when?.input ?? {}).map(([path, test]): Match => {
+      const match = compareAt(call.input, path, test)
+      return (comparePlainly(call.tool, call.input, path, test) ?? match) === match ? match : 'unclear'
+    }),
   )
 }
 
@@ -77,7 +81,9 @@ function findRule<R extends Rule>(
   )
   const when = conditions.length > 0 ? ` when ${JSON.stringify(Object.fromEntries(conditions))}` : ''
   const unclearNote =
-    match === 'unclear' ? ' An argument is missing or of another type, which counts as a match.' : ''
+    match === 'unclear'
+      ? ' An argument is missing, of another type or spelt in another way, which counts as a match.'
+      : ''
   return {
     terms,
     rule: `${list}[${index}]`,

@@ -24,6 +24,7 @@ export interface FetchOptions extends WebFetchConfig {
   resolve: Resolver
   userAgent: string
   signal: AbortSignal
+  mayFollow(redirect: URL): boolean
 }
 
 export interface Page {
@@ -121,6 +122,8 @@ export async function download(address: string, options: FetchOptions): Promise<
       }
       // Node reads a header as Latin-1, and servers write this one in UTF-8.
       url = parseUrl(Buffer.from(headers.location, 'latin1').toString(), url)
+      if (!options.mayFollow(url))
+        throw new ToolRefusal(`The page redirects to ${url}, which the policy does not let this call fetch.`)
     } finally {
       response.destroy()
     }
