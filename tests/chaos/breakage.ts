@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 
-const breakages: Record<'fence' | 'dedupe', [RegExp, string][]> = {
+const breakages: Record<'fence' | 'attempt' | 'stop' | 'dedupe', [RegExp, string][]> = {
   // It has three parts: the turn is the first open one, this attempt holds it, and an ended turn is not settled.
   fence: [
     [/lockOpenTurns\(tx\.db, ref\d*, 2\)/, 'lockTurn(tx.db, owner).then((turn) => [turn, turn])'],
@@ -15,6 +15,10 @@ const breakages: Record<'fence' | 'dedupe', [RegExp, string][]> = {
       '$& if ($2.type === "settled") $1 = { ...$1, status: "running" };',
     ],
   ],
+  // All the rest of the fence stays: an attempt still writes only while its turn is running.
+  attempt: [[/(function isOwnedBy\([^)]*\) \{[^}]*?) && \w+\.attempt === \w+/, '$1']],
+  // A cancel still reaches children and tasks' runs, as a job.
+  stop: [[/function findStopAbove\([^)]*\) \{/, '$& return Promise.resolve();']],
   dedupe: [[/const sourceKey = id\d* === void 0/, 'const sourceKey = true']],
 }
 

@@ -1,115 +1,109 @@
-/** People and programs that use the cluster while it suffers. They retry as real ones do, on any gateway. */
-import { setTimeout as sleep } from 'node:timers/promises'
-import { createParser } from 'eventsource-parser'
-import { SERVER_TOKEN } from '../rig/api.ts'
-import type { TestChat } from '../rig/test-chat.ts'
-import { type Kind, type Line, marksIn, type Observations, type SeenEvent } from './observations.ts'
+/** People and programs that talk to the agents: by HTTP, a WebSocket, a webhook, the chat platform or a schedule. */
+import { helperOf, WEBHOOK_SECRET } from './config.ts'
+import { type Caller, PATIENCE_MS } from './gateways.ts'
+import type { Kind, Line, SeenEvent, Workspace } from './observations.ts'
+import { compose, marksIn, openLine, WORKSPACES } from './observations.ts'
 import type { Random } from './random.ts'
+import type { Run } from './run.ts'
+import { followStream, keepSocket, toSeen } from './subscribers.ts'
 
 const MIX: Kind[] = ['chat', 'chat', 'chat', 'chat', 'chat', 'pay', 'pay', 'refund', 'decline', 'delegate']
 const MESSAGES_IN_A_LINE = 10
 const MAX_UNANSWERED = 3
-const PATIENCE_MS = 4000
-const headers = { authorization: `Bearer ${SERVER_TOKEN}`, 'content-type': 'application/json' }
 
-const toSeen = ({ seq, type, data }): SeenEvent => ({ seq, type, text: data.text })
 const repliesIn = (events: SeenEvent[]) =>
   events.filter(({ type }) => type === 'message.assistant').map(({ text }) => text)
 
-/** All of them give up when `signal` aborts. */
-export function createClients(gateways: string[], chat: TestChat, seen: Observations, signal: AbortSignal) {
-  let calls = 0
-  const anyGateway = () => gateways[calls++ % gateways.length]
-  const pause = (ms = 100) => sleep(ms, undefined, { signal })
-  /** What has to be read again at the end, since a second reply could come at any time. */
-  const rereads: (() => Promise<void>)[] = []
+interface Talk {
+  line: Line
+  workspace: Workspace
+  kinds: Kind[]
+  replies(): string[] | Promise<string[]>
+  /** Gives the function that sends this message until it is acknowledged. */
+  prepare(text: string, index: number): () => Promise<unknown>
+}
 
-  /** Undefined if the gateway is away, or says that its database is. */
-  async function once(path: string, body?: object) {
-    const request = { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) }
-    const answer = await fetch(anyGateway() + path, { ...request, signal: AbortSignal.timeout(PATIENCE_MS) })
-      .then(async (response) => ({ status: response.status, body: await response.json() }))
-      .catch(() => undefined)
-    if (answer && answer.status >= 300 && answer.status !== 503)
-      seen.surprises.push(`${path} answered ${answer.status}: ${answer.body.detail}`)
-    return answer && answer.status < 300 ? answer.body : undefined
-  }
+export function rereadTranscript({ seen, rereads }: Run, admin: Caller, line: Line) {
+  rereads.push(async () => {
+    const page = await admin.once(`GET /api/v1/conversations/${line.conversationId}/events?limit=1000`)
+    line.transcript = page?.items.map(toSeen)
+    line.replies = repliesIn(line.transcript ?? line.followed ?? [])
+    if (!line.transcript) seen.surprises.push(`${line.name} could not be read at the end`)
+  })
+}
 
-  async function insist(path: string, body?: object) {
-    while (true) {
-      const answer = await once(path, body)
-      if (answer) return answer
-      await pause()
-    }
-  }
+/** Gives the function that holds one more conversation. */
+export function createClients(run: Run) {
+  const { seen, admins, server, rereads } = run
+  const { chat } = run.world
+  const threadsIn = { default: 0, second: 0 }
 
-  function openLine(name: string): Line {
-    const line = { name, accepted: [], doubtful: [], replies: [] }
-    seen.lines.push(line)
-    return line
-  }
-
-  function compose(kind: Kind) {
-    const mark = `m${seen.kinds.size + 1}`
-    seen.kinds.set(mark, kind)
-    return { mark, text: `${kind} ${mark}` }
-  }
-
-  async function untilAnswered(line: Line, replies: () => string[], butFor = 0) {
-    while (line.accepted.length - new Set(replies().flatMap(marksIn)).size > butFor) await pause(25)
-  }
+  const untilAnswered = ({ line, replies }: Pick<Talk, 'line' | 'replies'>, butFor = 0) =>
+    run.until(async () => line.accepted.length - new Set((await replies()).flatMap(marksIn)).size <= butFor)
 
   /** A tenth of the messages are sent again although they were acknowledged. */
-  async function talk(line: Line, random: Random, kinds: Kind[], replies: () => string[], prepare) {
-    for (let sent = 0; sent < MESSAGES_IN_A_LINE; sent++) {
-      const { mark, text } = compose(random.pick(kinds))
-      const send = prepare(mark, text)
+  async function talk(random: Random, parts: Talk) {
+    const { line, workspace, kinds, prepare } = parts
+    for (let index = 0; index < MESSAGES_IN_A_LINE; index++) {
+      const { mark, text } = compose(seen, random.pick(kinds), workspace)
+      const send = prepare(text, index)
       await send()
       line.accepted.push(mark)
       if (random.chance(0.1)) await send()
-      await untilAnswered(line, replies, MAX_UNANSWERED - 1)
+      await untilAnswered(parts, MAX_UNANSWERED - 1)
     }
-    await untilAnswered(line, replies)
+    await untilAnswered(parts)
   }
 
-  async function follow(path: string, events: SeenEvent[], done: AbortSignal) {
-    while (!done.aborted) {
-      const parser = createParser({
-        onEvent: ({ event, data }) => void (event === undefined && events.push(toSeen(JSON.parse(data)))),
-      })
-      await fetch(`${anyGateway()}${path}?after=${events.at(-1)?.seq ?? 0}`, {
-        headers: { ...headers, accept: 'text/event-stream' },
-        signal: done,
-      })
-        .then(async ({ body }) => {
-          for await (const text of body.pipeThrough(new TextDecoderStream())) parser.feed(text)
-        })
-        .catch(() => {})
-      await sleep(100)
-    }
+  /** The admin of the other workspace knows the ids, and must find nothing under them. */
+  async function reachAcross(workspace: Workspace, text: string, { conversationId, turnId }) {
+    const other = WORKSPACES.find((each) => each !== workspace)
+    const tries: [string, object?][] = [
+      [`GET /api/v1/conversations/${conversationId}/events`],
+      [`POST /api/v1/turns/${turnId}/cancel`, {}],
+      ['POST /api/v1/messages', { conversationId, text: '/new' }],
+    ]
+    for (const [route, body] of tries)
+      if (await admins[other].once(route, body, { mayGet: 404 }))
+        seen.sightings.push({ workspace: other, where: route, marks: marksIn(text) })
   }
 
-  async function overTheApi(thread: string, random: Random) {
-    const line = Object.assign(openLine(thread), { followed: [] })
-    const [mode, kinds] = random.chance(0.2) ? ['collect', MIX.slice(0, 1)] : ['followup', MIX]
+  /** Both workspaces use the same threads and the same ids for their messages. */
+  async function inAThread(way: 'HTTP' | 'WebSocket' | 'webhook', random: Random) {
+    const workspace = random.pick(WORKSPACES)
+    const admin = admins[workspace]
+    const thread = `thread-${++threadsIn[workspace]}`
+    const line = Object.assign(openLine(seen, `${workspace}/${thread}`, way), { followed: [] })
+    const collects = way !== 'webhook' && random.chance(0.2)
     const done = new AbortController()
-    let path: string | undefined
-    const prepare = (id: string, text: string) => async () => {
-      const { conversationId } = await insist('/api/v1/messages', { thread, id, text, mode })
-      if (path) return
-      path = `/api/v1/conversations/${conversationId}/events`
-      void follow(path, line.followed, done.signal)
-      rereads.push(async () => {
-        line.transcript = (await once(`${path}?limit=1000`))?.items.map(toSeen)
-        line.replies = repliesIn(line.transcript ?? line.followed)
-        if (!line.transcript) seen.surprises.push(`${thread} could not be read at the end`)
-      })
+    const socket = way === 'WebSocket' ? keepSocket(run, admin, line, done.signal) : undefined
+
+    function send(text: string, id: string) {
+      const message = { thread, id, text, mode: collects ? 'collect' : 'followup' }
+      if (socket) return socket.send(message)
+      if (way === 'HTTP') return admin.insist('POST /api/v1/messages', message)
+      const options = { headers: { 'idempotency-key': `${thread}-${id}` } }
+      return run.callerWith(WEBHOOK_SECRET).insist(`POST /webhooks/${workspace}`, { thread, text }, options)
     }
-    await talk(line, random, kinds, () => repliesIn(line.followed), prepare).finally(() => done.abort())
+
+    const prepare = (text: string, index: number) => async () => {
+      const receipt = await send(text, String(index))
+      if (line.conversationId) return
+      line.conversationId = receipt.conversationId
+      if (!socket) void followStream(admin, line, done.signal)
+      rereadTranscript(run, admin, line)
+      await reachAcross(workspace, text, receipt)
+    }
+    async function replies() {
+      await socket?.stayConnected()
+      return repliesIn(line.followed)
+    }
+    const kinds = collects ? MIX.slice(0, 1) : MIX
+    await talk(random, { line, workspace, kinds, replies, prepare }).finally(() => done.abort())
   }
 
-  function openOnThePlatform(address: string) {
-    const line = openLine(address)
+  function openOnThePlatform(address: string, way: Line['way']) {
+    const line = openLine(seen, address, way)
     const posts = () => chat.postsAt(address).filter(({ kind }) => kind === 'reply' || kind === 'failure')
     rereads.push(async () => {
       line.replies = posts().map(({ text, draft }) => (draft ? `A draft: ${text}` : text))
@@ -119,62 +113,30 @@ export function createClients(gateways: string[], chat: TestChat, seen: Observat
 
   function inAChat(name: string, random: Random) {
     const channel = `D-${name}`
-    const { line, replies } = openOnThePlatform(channel)
-    return talk(line, random, MIX, replies, (_mark: string, text: string) => {
+    function prepare(text: string) {
       const message = chat.write(text, { user: name, channel })
-      return () => insist('/surfaces/chat/in', { message })
-    })
+      return () => server.insist('POST /surfaces/chat/in', { message })
+    }
+    return talk(random, { ...openOnThePlatform(channel, 'chat'), workspace: 'default', kinds: MIX, prepare })
   }
 
   /** Making a schedule takes no id, so one that got no answer is not asked for again. */
   async function bySchedule(address: string, random: Random) {
-    const { line, replies } = openOnThePlatform(address)
-    const { mark, text: prompt } = compose(random.pick(['chat', 'pay']))
-    const at = new Date(Date.now() + PATIENCE_MS + 1000).toISOString()
-    const made = await once('/api/v1/schedules', {
-      agent: 'helper',
+    const target = openOnThePlatform(address, 'schedule')
+    const { mark, text: prompt } = compose(seen, random.pick(['chat', 'pay']), 'default')
+    const made = await admins.default.once('POST /api/v1/schedules', {
+      agent: helperOf('default'),
       prompt,
-      at,
+      at: new Date(Date.now() + PATIENCE_MS + 1000).toISOString(),
       deliver: { surface: 'chat', address },
     })
-    line[made ? 'accepted' : 'doubtful'].push(mark)
-    await untilAnswered(line, replies)
+    target.line[made ? 'accepted' : 'doubtful'].push(mark)
+    await untilAnswered(target)
   }
 
-  /** It approves a `refund` message's first request, and denies all else: repeats of unknown calls too. */
-  async function approve() {
-    const firstOf = new Map<string, string>()
-    while (true) {
-      const { items } = await insist('/api/v1/approvals?status=pending')
-      const decide = ({ id, input: { order: mark } }) => {
-        if (!firstOf.has(mark)) firstOf.set(mark, id)
-        const approves = seen.kinds.get(mark) === 'refund' && firstOf.get(mark) === id
-        if (approves) seen.acts.push({ what: 'approved', mark })
-        return insist(`/api/v1/approvals/${id}/decision`, { decision: approves ? 'approve' : 'deny' })
-      }
-      await Promise.all(items.map(decide))
-      await pause(200)
-    }
-  }
-
-  async function underWay(): Promise<string[]> {
-    const found: string[] = []
-    const lists = ['approvals?status=pending', 'deliveries?status=pending', 'deliveries?status=dead']
-    for (const list of [...lists, 'actions?status=running', 'actions?status=waiting'])
-      found.push(...((await once(`/api/v1/${list}`))?.items ?? [{}]).map(({ id }) => `${list} has ${id}`))
-    const metrics = await fetch(`${anyGateway()}/metrics`, { headers }).then((response) => response.text())
-    found.push(...(metrics.match(/^turnkeep_open_turns.* [1-9]\d*$/gm) ?? []))
-    if (!metrics.includes('turnkeep_open_turns')) found.push('the metrics do not say which turns are open')
-    return [...found, ...[...chat.working].map((id) => `the chat message ${id} has a sign of work`)]
-  }
-
-  return {
-    approve,
-    underWay,
-    converse: (name: string, random: Random) =>
-      random.pick([overTheApi, overTheApi, overTheApi, inAChat, bySchedule])(name, random),
-    async reread() {
-      for (const read of rereads) await read()
-    },
+  return function converse(name: string, random: Random) {
+    const way = random.pick(['HTTP', 'WebSocket', 'webhook', 'chat', 'schedule'] as const)
+    if (way === 'chat') return inAChat(name, random)
+    return way === 'schedule' ? bySchedule(name, random) : inAThread(way, random)
   }
 }

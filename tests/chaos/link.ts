@@ -10,6 +10,8 @@ export async function startLink(databaseUrl: string) {
   let swallowed: (() => void)[] | undefined
   const pass = (deliver: () => void) => void (swallowed ? swallowed.push(deliver) : deliver())
 
+  let sought: { text: string; found(): void } | undefined
+
   function forward(from: Socket, to: Socket) {
     sockets.add(from)
     from.on('error', () => {})
@@ -24,6 +26,11 @@ export async function startLink(databaseUrl: string) {
     const server = connect(target)
     forward(client, server)
     forward(server, client)
+    server.on('data', (chunk) => {
+      if (!sought || !chunk.includes(sought.text)) return
+      sought.found()
+      sought = undefined
+    })
   }).listen(0, '127.0.0.1')
   await once(listener, 'listening')
   url.port = String((listener.address() as AddressInfo).port)
@@ -35,6 +42,11 @@ export async function startLink(databaseUrl: string) {
   return {
     url: url.href,
     cut,
+    /** Resolves when the database next sends this text to the node. A later call replaces it. */
+    carries: (text: string) =>
+      new Promise<void>((found) => {
+        sought = { text, found }
+      }),
     /** Gives the function that ends it. What was swallowed then arrives late, or its connections are reset. */
     blackHole() {
       swallowed = []

@@ -1,7 +1,7 @@
 /** The built product as processes that can be ended and started again at the same address. */
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { closeSync, openSync } from 'node:fs'
+import { closeSync, openSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { SERVER_TOKEN } from '../rig/api.ts'
 import { freePort } from '../rig/ports.ts'
@@ -22,6 +22,8 @@ export async function startChaosNode(name: string, role: string, options: NodeOp
   const url = `http://127.0.0.1:${port}`
   const args = [bin, 'serve', '--role', role, '--port', String(port), '--database-url', link.url]
   const env = { PATH: process.env.PATH, TURNKEEP_TOKEN: SERVER_TOKEN }
+  const logFile = join(folder, `${name}.log`)
+  let isUp = false
   let child: ChildProcess
   let exited: Promise<unknown>
 
@@ -35,7 +37,7 @@ export async function startChaosNode(name: string, role: string, options: NodeOp
   /** As a supervisor does, it tries again if the node cannot reach its database while it starts. */
   async function start() {
     do {
-      const log = openSync(join(folder, `${name}.log`), 'a')
+      const log = openSync(logFile, 'a')
       child = spawn(process.execPath, [...args, '--data-dir', name], {
         cwd: folder,
         env,
@@ -45,23 +47,38 @@ export async function startChaosNode(name: string, role: string, options: NodeOp
       exited = once(child, 'exit')
       await until(`${name} is ready`, async () => hasEnded() || (await isReady()), 120_000)
     } while (hasEnded())
+    isUp = true
     child.on('exit', (code) => onSurprise(`${name} ended by itself, with ${code}`))
   }
 
   async function end(signal: NodeJS.Signals) {
+    isUp = false
     if (hasEnded()) return
     exited = once(child.removeAllListeners('exit'), 'exit')
     child.kill(signal)
     await exited
   }
 
+  /** Tells what has happened since this call. */
+  function watchLog(text: string) {
+    const [from, watched] = [statSync(logFile).size, child]
+    return {
+      hasLogged: () => statSync(logFile).size > from && readFileSync(logFile).includes(text, from),
+      wasRestarted: () => child !== watched,
+    }
+  }
+
   return {
     name,
+    role,
     url,
     link,
     start,
     end,
     isReady,
+    /** It has started and has not been told to end. It may be frozen or cut off. */
+    isUp: () => isUp,
+    watchLog,
     signal: (signal: 'SIGSTOP' | 'SIGCONT') => void child.kill(signal),
     close: () => (child ? end('SIGKILL') : Promise.resolve()).then(link.close),
   }

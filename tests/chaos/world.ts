@@ -1,10 +1,10 @@
-/** The model, the tools and the chat platform of a chaos run, and the config that names them. */
-import { configFor } from '../rig/config.ts'
+/** The far side of a chaos run: the model, the tools, the chat platform and the receiver of outgoing webhooks. */
 import { type ModelCall, startModelServer } from '../rig/model-server.ts'
 import { startTestChat } from '../rig/test-chat.ts'
 import { startToolServer } from '../rig/tool-server.ts'
-import { marksIn, type Observations } from './observations.ts'
+import { marksIn, noteSighting, type Observations, type Workspace } from './observations.ts'
 import type { Random } from './random.ts'
+import { createStoppableWork } from './stoppable-work.ts'
 
 /** It is reckless: it repeats a call whose outcome is unknown, which only the gateway can stop. */
 function answer(call: ModelCall) {
@@ -31,19 +31,31 @@ function answer(call: ModelCall) {
   else call.reply(`re: ${mark} ${outcome}.`)
 }
 
+function notePrompt(seen: Observations, { body: { messages }, raw }: ModelCall) {
+  const [, workspace, edition] = /workspace (\w+), in edition (\d+)/.exec(messages[0].content) ?? []
+  noteSighting(seen, workspace as Workspace, 'a prompt', raw)
+  const asked = messages.filter(({ role }) => role === 'user').map(({ content }) => content)
+  if (!asked[0].includes('for a parent'))
+    seen.prompts.push({ marks: asked.flatMap(marksIn), edition: Number(edition) })
+}
+
 export async function startWorld(seen: Observations, random: Random) {
   /** Now and then slow enough for a draft to be posted. */
   const later = (work: () => void) =>
     void setTimeout(work, random.chance(0.05) ? 1200 : random.between(0, 150))
   const [model, chat] = [await startModelServer(), await startTestChat()]
+  const stoppableWork = createStoppableWork()
+
   const tools = await startToolServer((request) => {
-    seen.acts.push({ what: request.tool as 'pay' | 'refund', mark: String(request.input.order) })
-    later(request.answer)
+    seen.acts.push({ what: request.tool as 'pay' | 'refund' | 'ship', mark: String(request.input.order) })
+    if (request.tool === 'ship') stoppableWork.answerTool(request)
+    else later(request.answer)
   })
+
   model.otherwise((call) => {
     model.calls.length = 0
-    const asked = call.body.messages.filter(({ role }) => role === 'user').map(({ content }) => content)
-    if (!asked[0].includes('for a parent')) seen.prompts.push(asked.flatMap(marksIn))
+    if (stoppableWork.answerModel(call)) return
+    notePrompt(seen, call)
     // The start of the reply, so that a process can die with half of it shown.
     const { say } = call
     call.reply = (text = '') => {
@@ -56,12 +68,22 @@ export async function startWorld(seen: Observations, random: Random) {
     later(() => answer(call))
   })
 
-  const config = configFor(model, {
-    agents: { helper: { queueMode: 'followup', tools: { allow: ['pay', 'delegate'], ask: ['refund'] } } },
-    tools: { pay: tools.tool('pay'), refund: tools.tool('refund') },
-    surfaces: {
-      chat: chat.config({ allow: { users: ['*'] }, messagesPerMinute: 1000, delivery: { backoff: '200ms' } }),
-    },
+  // The path of an outgoing webhook's address is its workspace.
+  const receiver = await startToolServer(({ tool: workspace, input, headers, answer }) => {
+    noteSighting(seen, workspace as Workspace, 'an outgoing webhook', input)
+    const { conversationId, reply } = input.data as { conversationId: string; reply?: string }
+    if (reply) seen.announcements.push({ id: String(headers['webhook-id']), conversationId, reply })
+    answer()
   })
-  return { chat, config, close: () => Promise.all([model.close(), tools.close(), chat.close()]) }
+
+  return {
+    model,
+    tools,
+    chat,
+    stoppableWork,
+    receiverUrl: receiver.url,
+    close: () => Promise.all([model, tools, chat, receiver].map((server) => server.close())),
+  }
 }
+
+export type World = Awaited<ReturnType<typeof startWorld>>
