@@ -125,6 +125,7 @@ export interface Tables
     freshAfter: Generated<number>
     /** Null in any table means that 0.1.0 wrote the row. */
     mark: Mark | null
+    untold: Generated<number[]>
     createdAt: Generated<Date>
     updatedAt: Generated<Date>
   }
@@ -226,6 +227,7 @@ export interface Tables
     why: string
     approvers: string[]
     selfApproval: boolean
+    repeats: string[] | null
     offer: { key: string; input: ToolInput } | null
     status: Generated<ApprovalStatus>
     decidedBy: Principal | null

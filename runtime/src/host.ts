@@ -6,6 +6,7 @@ import type {
   Audience,
   Checkpoint,
   ContextReport,
+  Copy,
   EventData,
   EventType,
   Evidence,
@@ -117,8 +118,8 @@ export interface Progress {
   schemaViolations: number
   /** The events that the last checkpoint does not summarise, ordered by position. Callers must not change the list. */
   history: readonly HistoryEvent[]
-  /** The ids of what was recalled into that history, and has since been forgotten or replaced. */
-  withdrawn: string[]
+  /** The memories and passages in that history that are forgotten, replaced or not for this agent: their ids, sorted. */
+  withheld: string[]
   pins: Pins
   /** The tool calls of the turn's last step that have no result yet, in order. */
   actions: OpenAction[]
@@ -186,13 +187,22 @@ export interface TurnHost {
   readonly turn: TurnInfo
   /** Takes in the messages that have joined the turn so far, and reads the turn's progress. */
   takeInput(types: readonly EventType[]): Effect.Effect<Progress, TurnLost>
+  /** Reads the history of the latest `takeInput` again, and takes nothing in. */
+  rereadHistory(): Effect.Effect<Pick<Progress, 'history' | 'withheld'>>
   /** Open work, and memory and knowledge that bear on `text`, that the turn's audience may see. It never fails a turn. */
   recall(text: string): Effect.Effect<Recalled>
   readArtifact(id: string): Effect.Effect<Uint8Array>
   /** Reserves a model call's cost in every budget that it counts against. */
   reserve(plan: CallPlan): Effect.Effect<Reservation, TurnLost | OverBudget>
-  /** Commits a checkpoint with the pins as they stand, and saves `facts` as memories where the agent may. */
-  commitCheckpoint(checkpoint: Omit<Checkpoint, 'pins'>, facts: string[]): Effect.Effect<void, TurnLost>
+  /**
+   * Commits a checkpoint with the pins as they stand, and saves `facts` as memories where the agent may. `quoted` are
+   * the copies before the checkpoint that later prompts still quote.
+   */
+  commitCheckpoint(
+    checkpoint: Omit<Checkpoint, 'pins'>,
+    facts: string[],
+    quoted: Copy[],
+  ): Effect.Effect<void, TurnLost>
   /** Commits a model call that is not the turn's last. The last one goes with the outcome. */
   commitStep(response: ModelStep, calls: CallRequest[]): Effect.Effect<void, TurnLost>
 

@@ -5,7 +5,17 @@ export {
   type ProjectedMessage as Line,
   project,
 } from './context/blocks.ts'
+export { COPY_FORMAT, copiesIn, SEARCH_TOOLS } from './context/copies.ts'
+export { copiesQuotedIn, quoteFinder, type Range, replaceRanges } from './context/quotes.ts'
 export { contextSharesOf, tokensIn } from './context/tokens.ts'
+export {
+  hasWithholdingChanged,
+  recordedWithholding,
+  THE_SUMMARY,
+  WITHHELD,
+  withhold,
+  withholdFromPrompt,
+} from './context/withholding.ts'
 export * from './host.ts'
 export { Breakers } from './models/breakers.ts'
 export { loadEmbedder } from './models/embedder.ts'

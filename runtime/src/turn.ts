@@ -2,9 +2,9 @@
 
 import { formatDuration, type TurnError } from '@turnkeep/contracts'
 import { Effect } from 'effect'
-import { HISTORY_TYPES } from './context/blocks.ts'
+import { HISTORY_TYPES, project } from './context/blocks.ts'
 import { type CompactionFailed, compact } from './context/compaction.ts'
-import { projectionOf, respond } from './context/respond.ts'
+import { respond } from './context/respond.ts'
 import { outcomeOfGivenCall, stepOfGivenCall } from './given-call.ts'
 import type { TurnHost, TurnLost, TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
@@ -60,9 +60,9 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
 })
 
 const compactAll = Effect.fnUntraced(function* (host: TurnHost): Attempt {
-  const projection = projectionOf(host, yield* host.takeInput(HISTORY_TYPES))
-  const { blocks, checkpoint } = projection
-  if (blocks.length > 0) yield* compact(host, projection, blocks.length, 'compact')
+  const progress = yield* host.takeInput(HISTORY_TYPES)
+  const { blocks, checkpoint } = project(progress.history, host.turn.owner)
+  if (blocks.length > 0) yield* compact(host, progress, blocks.length, 'compact')
   const didCompact = blocks.length > 0 || checkpoint?.turnId === host.turn.id
   return {
     status: 'completed',

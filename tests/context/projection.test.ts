@@ -8,6 +8,7 @@ import { project } from '../../runtime/src/context/blocks.ts'
 import { carriedRequest, chooseCut } from '../../runtime/src/context/compaction.ts'
 import { prepareRequest } from '../../runtime/src/context/prompt.ts'
 import { takePiece } from '../../runtime/src/context/summary-input.ts'
+import { hasWithholdingChanged, withholdFromPrompt } from '../../runtime/src/context/withholding.ts'
 import type { HistoryEvent, TurnHost } from '../../runtime/src/host.ts'
 import { configFor } from '../rig/config.ts'
 import {
@@ -55,13 +56,13 @@ const tools = [{ name: 'look', description: 'Looks.', input: { type: 'object', p
 
 async function play(first: ProviderType, turns: Turns, seen: { replays: number; extensions: number }) {
   const history: HistoryEvent[] = []
-  const withdrawn: string[] = []
+  const withheld: string[] = []
   let type = first
   let last: { epoch: string | null; request: ModelRequest } | undefined
-  const projection = () => project(history, 'service:app', new Set(withdrawn))
+  const projection = () => project(withholdFromPrompt(history, withheld).history, 'service:app')
 
   function promptFor(each: ProviderType) {
-    const prompt = { ...projection(), instructions: 'You help.', skills: [], tools, withdrawn }
+    const prompt = { ...projection(), instructions: 'You help.', skills: [], tools, withheld }
     const { request, report } = Effect.runSync(prepareRequest(host, prompt, { reference: each, accepts: [] }))
     return { epoch: report.epoch, request: { ...request, model: strict[each].model } }
   }
@@ -82,6 +83,7 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
   }
 
   async function ask(turnId: string, answer: Parameters<typeof answerTo>[2]) {
+    if (hasWithholdingChanged(history, withheld)) add(turnId, 'context.withheld', { ids: [...withheld] })
     const now = promptFor(type)
     expect(objectionsTo(type, now.request)).toEqual([])
     if (last?.epoch === now.epoch)
@@ -97,7 +99,7 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
   for (const [index, { messages, recalls, forgets, switchesTo, steps, end }] of turns.entries()) {
     const id = `turn-${index}`
     type = switchesTo ?? type
-    if (forgets) withdrawn.push(`memory-${index - 1}`)
+    if (forgets) withheld.push(`memory-${index - 1}`)
     const position = history.length + 1
     for (const { text, told } of messages)
       add(
@@ -145,11 +147,11 @@ test('every history, cut at any point, gives each provider a valid prompt that e
 test('a change of instructions, skills, tools, model or checkpoint, or a forgotten memory, each begins an epoch', () => {
   const epochOf = (change: object, reference = 'local/one') => {
     const plain = {
-      ...project([], '', new Set()),
+      ...project([], ''),
       instructions: 'You help.',
       skills: [],
       tools,
-      withdrawn: [],
+      withheld: [],
     }
     return Effect.runSync(prepareRequest(host, { ...plain, ...change }, { reference, accepts: [] })).report
       .epoch
@@ -161,7 +163,7 @@ test('a change of instructions, skills, tools, model or checkpoint, or a forgott
     epochOf({ tools: [] }),
     epochOf({}, 'local/two'),
     epochOf({ checkpoint: { seq: 5, through: 4, summary: 'So far.', pins: {} } }),
-    epochOf({ withdrawn: ['memory-1'] }),
+    epochOf({ withheld: ['memory-1'] }),
   ]
   expect([new Set(epochs).size, epochOf({})]).toEqual([epochs.length, epochs[0]])
 })

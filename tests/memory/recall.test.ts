@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { NO_MARK } from '@turnkeep/contracts'
-import { type Database, findMissingItems, openDatabase } from '@turnkeep/db'
+import { type Database, findUnreadableItems, openDatabase } from '@turnkeep/db'
+import { COPY_FORMAT } from '@turnkeep/runtime'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { changeTurn } from '../../gateway/src/core/turns/locked-conversation.ts'
@@ -118,12 +119,16 @@ onBothDatabases('recall', (kind) => {
     await database.transaction(({ db }) => forgetMemory(db, owner, forgotten, admin))
     await write(owner, 'cy sings', corrected)
     const never = randomUUID()
-    expect(await findMissingItems(database.sql, 'default', [kept, forgotten, corrected, never])).toEqual([
+    const missing = async (workspaceId: string, ids: string[]) =>
+      (await findUnreadableItems(database.sql, { id: never, workspaceId }, { ...COPY_FORMAT, ids })).map(
+        ({ id }) => id,
+      )
+    expect(await missing('default', [kept, forgotten, corrected, never])).toEqual([
       forgotten,
       corrected,
       never,
     ])
-    expect(await findMissingItems(database.sql, 'away', [kept])).toEqual([kept])
+    expect(await missing('away', [kept])).toEqual([kept])
 
     const { rows } = await sql`
       select term, terms.items, shelves.items as total, shelves.length,

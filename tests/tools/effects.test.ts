@@ -115,7 +115,8 @@ onBothDatabases('an effect', (kind) => {
 
     request.answer()
     await until('the result is recorded', async () => (await statusesOf(rig.api, turn))[0] === 'succeeded')
-    expect([await rig.api.events(turn), service.requestsFor(next)]).toEqual([events, []])
+    const added = (await rig.api.events(turn)).slice(events.length).map(({ type }) => type)
+    expect([added, service.requestsFor(next)]).toEqual([['action.resolved', 'notice', 'tool.resolved'], []])
     // The model was told "unknown", so it may well try again.
     expect((await rig.api.settled(await call('unsafe', undefined, order, { thread: 'cancel' }))).status).toBe(
       'waiting',

@@ -24,7 +24,10 @@ function describeClosedApproval(
   { status, by, reason }: EventData<'approval.closed'>,
   { nameOf }: SpeakerNames,
 ): string {
-  if (!by) return `The approval ${status === 'expired' ? 'expired' : 'was withdrawn'}.`
+  if (!by)
+    return oneLine(
+      `The approval ${status === 'expired' ? 'expired' : 'was withdrawn'}. ${reason ?? ''}`.trim(),
+    )
   return oneLine(
     `${status === 'approved' ? 'Approved' : 'Denied'} by ${nameOf(by)}${reason ? `: ${reason}` : '.'}`,
   )

@@ -8,7 +8,7 @@ import type { Ref, Sql } from '../tables.ts'
 
 export interface PersonTraces {
   person: Ref
-  /** The ids of the person's memories, of work items that they wrote in, and of approvals that they gave a reason for. An event that copies one contains its id. */
+  /** The ids of the person's memories, of work items that they wrote in, of approvals that they gave a reason for, and of actions that they resolved. An event that copies one contains its id. */
   ids: string[]
   /** How the person's lines begin in a quoted thread, such as a newline and then `"Ada": `. */
   quoted: string[]
@@ -37,7 +37,7 @@ export async function findPersonTraces(db: Sql, person: PersonRow): Promise<Pers
   const here = sql`workspace_id = ${person.workspaceId}`
   const ids = await sql<{ id: string }>`
     select target as id from audit where ${here}
-      and (what = 'memory.written' and ${isPerson('actor', person)} or what = 'memory.erased' and ${isPerson('detail', person)})
+      and (what in ('memory.written', 'action.resolved') and ${isPerson('actor', person)} or what = 'memory.erased' and ${isPerson('detail', person)})
     union select item_id::text from work_changes where ${here} and ${isPerson('actor', person)}
     union select unnest(array[id, action_id])::text from approvals
       where ${here} and ${isPerson('decided_by', person)} and reason is not null`.execute(db)
@@ -64,7 +64,7 @@ export function isTheirs({ person }: PersonTraces): RawBuilder<boolean> {
 /** Whether an event quotes something of the person's. For a query on `events`. */
 export function isCopy({ ids, quoted }: PersonTraces): RawBuilder<boolean> {
   return sql`coalesce(${ids.length > 0}
-      and (type in ('context.added', 'tool.result', 'approval.closed') or type = 'message.user' and data ? 'source')
+      and (type in ('context.added', 'context.quoted', 'tool.result', 'tool.resolved', 'approval.closed') or type = 'message.user' and data ? 'source')
       and exists (select from regexp_matches(data::text, ${UUID}, 'g') as found where found[1] = any(${ids}::text[]))
     or type = 'message.user' and exists (
       select from unnest(${quoted}::text[]) as start where strpos(data#>>'{history,0,text}', start) > 0), false)`

@@ -60,15 +60,15 @@ export async function updateAction(
 }
 
 /**
- * Finds an earlier action with the same tool and arguments, whose effect a new action might repeat. That is any
- * action whose outcome is unknown, or one that succeeded after this conversation's model was told that it was
- * unknown.
+ * Finds the earlier actions with the same tool and arguments, whose effect a new action might repeat, newest first.
+ * Those are all whose outcome is unknown, and those that succeeded after this conversation's model was told that they
+ * were unknown. The lock makes a resolution wait, so that it finds any approval which this transaction requests.
  */
-export function findUnknownDuplicate(
+export function lockUnknownDuplicates(
   tx: Sql,
   { workspaceId, conversationId }: Pick<ActionRow, 'workspaceId' | 'conversationId'>,
   hash: string,
-): Promise<Pick<ActionRow, 'id' | 'status' | 'endedAt'> | undefined> {
+): Promise<Pick<ActionRow, 'id' | 'status' | 'endedAt'>[]> {
   return tx
     .selectFrom('actions')
     .select(['id', 'status', 'endedAt'])
@@ -76,8 +76,22 @@ export function findUnknownDuplicate(
     .where(sql<SqlBool>`(status = 'unknown' or resolution is not null)`)
     .where(sql<SqlBool>`(status = 'unknown' or status = 'succeeded' and conversation_id = ${conversationId})`)
     .orderBy('endedAt', 'desc')
-    .limit(1)
-    .executeTakeFirst()
+    .forShare()
+    .execute()
+}
+
+export function readStatuses(
+  tx: Sql,
+  workspaceId: string,
+  ids: readonly string[],
+): Promise<Pick<ActionRow, 'id' | 'status'>[]> {
+  return tx
+    .selectFrom('actions')
+    .select(['id', 'status'])
+    .where('workspaceId', '=', workspaceId)
+    .where('id', 'in', ids)
+    .orderBy('endedAt', 'desc')
+    .execute()
 }
 
 /** Waiting actions that are past their deadline, in all workspaces. */

@@ -7,14 +7,17 @@ import type { Ref, Row, Sql } from '../tables.ts'
 import type { AlertRow } from './alerts.ts'
 import type { SurfaceRef } from './surface-tables.ts'
 
-/** Queues an edit for each of the approval's cards. The caller has locked the approval's conversation. */
-export async function updateCards(tx: Writer, { id, workspaceId }: Ref): Promise<void> {
+/**
+ * Queues an edit for each of the approval's cards, once for each `change`. The caller has locked the approval's
+ * conversation.
+ */
+export async function updateCards(tx: Writer, { id, workspaceId }: Ref, change: string): Promise<void> {
   await write(
     tx,
     () => sql`
     insert into turnkeep.deliveries
       (workspace_id, key, line, conversation_id, turn_id, agent, surface, address, kind, text, approval_id, edits)
-    select workspace_id, key || ' closed', line, conversation_id, turn_id, agent, surface, address, kind, '', approval_id, id
+    select workspace_id, key || ' ' || ${change}, line, conversation_id, turn_id, agent, surface, address, kind, '', approval_id, id
     from turnkeep.deliveries
     where approval_id = ${id} and workspace_id = ${workspaceId} and kind = 'approval' and edits is null
     on conflict do nothing`,

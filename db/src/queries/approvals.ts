@@ -1,5 +1,6 @@
-import type { ApprovalStatus, List } from '@turnkeep/contracts'
+import type { ApprovalStatus, ChangeSubject, List } from '@turnkeep/contracts'
 import { type Insertable, type SqlBool, sql } from 'kysely'
+import { notifyChanged } from '../changes.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import type { Visibility } from '../visibility.ts'
 import { inWorkspace, visibleRows } from '../visibility.ts'
@@ -42,6 +43,36 @@ export function closeApproval(
     .where((where) => where.and({ actionId, workspaceId, status: 'pending' }))
     .returningAll()
     .executeTakeFirst()
+}
+
+export async function rewordApproval(
+  tx: Sql,
+  conversation: ChangeSubject,
+  { id, workspaceId }: Ref,
+  why: string,
+): Promise<void> {
+  await tx
+    .updateTable('approvals')
+    .set({ why })
+    .where((where) => where.and({ id, workspaceId }))
+    .execute()
+  notifyChanged(tx, 'approvals', conversation)
+}
+
+/** The workspace's actions that wait for approval of the call with this hash. */
+export function findPendingRepeats(
+  tx: Sql,
+  workspaceId: string,
+  hash: string,
+): Promise<Pick<Row<'actions'>, 'id' | 'conversationId' | 'turnId'>[]> {
+  return tx
+    .selectFrom('approvals')
+    .innerJoin('actions', 'actions.id', 'approvals.actionId')
+    .select(['actions.id', 'actions.conversationId', 'actions.turnId'])
+    .where((where) =>
+      where.and({ 'approvals.workspaceId': workspaceId, 'approvals.status': 'pending', digest: hash }),
+    )
+    .execute()
 }
 
 export interface ApprovalFilter {

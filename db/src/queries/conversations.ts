@@ -84,7 +84,7 @@ export function readLastSeqs(db: Sql, ids: string[]): Promise<{ id: string; last
 }
 
 export type StatePatch = Partial<
-  Pick<ConversationRow, 'pins' | 'checkpointSeq' | 'historyAfter' | 'freshAfter'>
+  Pick<ConversationRow, 'pins' | 'checkpointSeq' | 'historyAfter' | 'freshAfter' | 'untold'>
 >
 
 export async function updateState(tx: Writer, { id, workspaceId }: Ref, patch: StatePatch): Promise<void> {

@@ -7,10 +7,10 @@ import type { Reader } from '../sql.ts'
 import { compiledRead } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
-import { missingItems } from './search-indexes.ts'
 
 /**
- * `position` is the event's own `seq`. For a message, it is the `seq` of the `turn.input` that took the message in.
+ * `position` is the event's own `seq`. For a message or a resolution, it is the `seq` of the `turn.input` or `turn.told`
+ * that took it in.
  */
 export type HistoryRow = TranscriptEvent & { position: number; size: number }
 
@@ -25,7 +25,8 @@ function eventsInTurnOrder(
 ): RawBuilder<unknown> {
   return sql`turnkeep.events as step
     cross join jsonb_array_elements_text(
-      case when step.type = 'turn.input' then step.data->'messages' else to_jsonb(array[step.seq]) end
+      case step.type when 'turn.input' then step.data->'messages' when 'turn.told' then step.data->'events'
+      else to_jsonb(array[step.seq]) end
     ) as named (seq)
     cross join lateral (
       select * from turnkeep.events where conversation_id = ${id} and seq = named.seq::integer offset 0
@@ -49,27 +50,6 @@ const selectHistory = compiledRead(
 export async function readHistory(db: Reader, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
   const rows = await selectHistory(db, { id, workspaceId, ...span })
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
-}
-
-const selectWithdrawn = compiledRead(
-  (_, { id, workspaceId, after, earlier }: Ref & { after: number; earlier: string[] }) => sql<{ id: string }>`
-    with wanted as (
-      select unnest((select ${earlier}::uuid[])) as id
-      union all
-      select (item->>'id')::uuid
-      from turnkeep.events,
-        jsonb_array_elements(coalesce(data->'memories', '[]') || coalesce(data->'passages', '[]')) as item
-      where conversation_id = ${id} and seq > ${after} and type = 'context.added'
-    ) ${missingItems(workspaceId)}`,
-)
-
-/** The memories and passages that are gone, among `earlier` and those that were recalled past `after`. */
-export async function findWithdrawn(
-  db: Reader,
-  { id, workspaceId }: Ref,
-  recalled: { after: number; earlier: string[] },
-): Promise<string[]> {
-  return (await selectWithdrawn(db, { id, workspaceId, ...recalled })).map(({ id }) => id)
 }
 
 export interface HistoryHit {
@@ -97,7 +77,7 @@ export async function searchHistory(
   const { rows } = await sql<HistoryHit>`
     with texts as materialized (
       select event.seq, lower(event.data->>'text') as text
-      from ${eventsInTurnOrder(conversation, ['model.response', 'tool.result'], after)} and step.seq <= ${through}
+      from ${eventsInTurnOrder(conversation, ['model.response', 'tool.result', 'turn.told'], after)} and step.seq <= ${through}
         and coalesce(event.data->>'tool' <> all(${exceptTools}::text[]), true)
     ), hits as (
       select seq, 1 / sqrt(count(*) over (partition by term)) as weight

@@ -4,10 +4,9 @@
  */
 
 import type { Mark, MemoryAudience, MemorySource } from '@turnkeep/contracts'
-import { type Expression, type RawBuilder, type SqlBool, sql } from 'kysely'
+import { type Expression, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
-import { compiled } from '../sql.ts'
-import { isUuid, type Row, type Sql } from '../tables.ts'
+import type { Row, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 
 export type SearchIndexRow = Row<'shelves'>
@@ -140,25 +139,6 @@ export async function deleteItems(tx: Sql, index: SearchIndexRow, ids: readonly 
     select id from gone`.execute(tx)
   notifyIndexChanged(tx, index)
   return rows.map(({ id }) => id)
-}
-
-/**
- * Selects the ids in the relation `wanted` that no item has. It uses the primary key, however few items there are.
- */
-export const missingItems = (workspaceId: string): RawBuilder<{ id: string }> => sql`
-  select id from wanted
-  where (select workspace_id from turnkeep.items where items.id = wanted.id) is distinct from ${workspaceId}`
-
-const selectMissing = compiled(
-  (_, { workspaceId, ids }: { workspaceId: string; ids: string[] }) => sql<{ id: string }>`
-    with wanted as (select unnest((select ${ids}::uuid[])) as id) ${missingItems(workspaceId)}`,
-)
-
-/** The ids, among these, of memories and passages that have been forgotten, corrected, superseded or removed. */
-export async function findMissingItems(db: Sql, workspaceId: string, ids: string[]): Promise<string[]> {
-  if (ids.length === 0) return []
-  const missing = await selectMissing(db, { workspaceId, ids: ids.filter(isUuid) })
-  return [...missing.map(({ id }) => id), ...ids.filter((id) => !isUuid(id))]
 }
 
 function notifyIndexChanged(tx: Sql, { workspaceId, kind, name }: SearchIndexRow): void {

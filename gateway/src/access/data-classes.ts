@@ -49,6 +49,8 @@ export function eventFor(
       return mayRead(caller, 'reasoning') ? event : { ...event, data: { ...event.data, replay: undefined } }
     case 'context.added':
       return mayRead(caller, 'memory') ? event : { ...event, data: { ...event.data, memories: undefined } }
+    case 'context.quoted':
+      return mayRead(caller, 'memory') ? event : { ...event, data: { copies: [] } }
     case 'message.user': {
       const { context: _, ...data } = event.data
       return mayRead(caller, 'appContext') ? event : { ...event, data }

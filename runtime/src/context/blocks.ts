@@ -10,21 +10,23 @@ import {
   type EventType,
   type PromptMessage,
   principalId,
-  type TurnContext,
   type TurnErrorCode,
 } from '@turnkeep/contracts'
 import type { HistoryEvent } from '../host.ts'
 import { sum, tokensIn } from './tokens.ts'
-import { checkpointText, contextText, messageText, withArtifacts } from './wording.ts'
+import { checkpointText, contextText, messageText, resolutionsText, withArtifacts } from './wording.ts'
 
 /** The events that a prompt is built from, besides the messages that turns took in. */
 export const HISTORY_TYPES: readonly EventType[] = [
   'context.added',
+  'context.quoted',
+  'context.withheld',
   'model.response',
   'state.checkpoint',
   'tool.result',
   'turn.cancelled',
   'turn.failed',
+  'turn.told',
 ]
 
 /** A prompt message that is not yet adapted to one model. `epoch` is that of the request that produced it. */
@@ -33,9 +35,12 @@ export type ProjectedMessage = PromptMessage & {
   artifacts?: readonly ArtifactRef[]
 }
 
-/** A turn's input, one model response with its tool results, or a note that the turn ended without a reply. */
+/**
+ * A turn's input, one model response with its tool results, resolutions that came between two steps, or a note that the
+ * turn ended without a reply.
+ */
 export interface Block {
-  kind: 'input' | 'step' | 'end'
+  kind: 'input' | 'step' | 'resolutions' | 'end'
   turnId: string | null
   /** The position of the block's last event. */
   through: number
@@ -44,6 +49,8 @@ export interface Block {
   appContext?: string
   /** The time, pins and recalled items that go before the last message of an input block. */
   context?: EventData<'context.added'> | undefined
+  /** What became of calls whose outcome was unknown. It goes before the block's last message too. */
+  resolutions?: string[]
 }
 
 /** The latest checkpoint, and the blocks that follow it. */
@@ -117,6 +124,25 @@ function addResult(step: Block, { place, status, text, artifacts }: EventData<'t
   }
 }
 
+const resolutionsBlock = (turnId: string | null, through: number, resolutions: string[]): Block => ({
+  kind: 'resolutions',
+  turnId,
+  through,
+  lines: [{ role: 'user', text: '[This is news from Turnkeep, not a message from a person.]' }],
+  resolutions,
+})
+
+/** A resolution goes with the input that the turn is about to answer, or else in a message of its own. */
+function addResolution(
+  blocks: Block[],
+  { turnId, position, data }: HistoryEvent & { type: 'tool.resolved' },
+): void {
+  const last = blocks.at(-1)
+  if (last?.turnId === turnId && (last.kind === 'input' || last.through === position))
+    last.resolutions = [...(last.resolutions ?? []), data.text]
+  else blocks.push(resolutionsBlock(turnId, position, [data.text]))
+}
+
 function endTurn(
   { blocks, checkpoint }: Projection,
   event: HistoryEvent & { type: 'turn.failed' | 'turn.cancelled' },
@@ -127,29 +153,18 @@ function endTurn(
   // A turn that ended in the queue was never in a prompt.
   if (last?.turnId !== turnId && !isInputInCheckpoint) return
   const tookNoStep = last?.kind === 'input' && blocks.at(-2)?.turnId !== turnId
-  if (tookNoStep && event.type === 'turn.failed' && INPUT_DROPPING_ERRORS.includes(event.data.error.code))
+  if (tookNoStep && event.type === 'turn.failed' && INPUT_DROPPING_ERRORS.includes(event.data.error.code)) {
     blocks.pop()
-  else {
+    if (last.resolutions) blocks.push(resolutionsBlock(turnId, through, last.resolutions))
+  } else {
     const note =
       event.type === 'turn.failed' ? '[An error kept me from replying.]' : '[Cancelled before I replied.]'
     blocks.push({ kind: 'end', turnId, through, lines: [assistantLine(note)] })
   }
 }
 
-/** Returns the same object if nothing in it was withdrawn, so that `contextText` finds its cached text. */
-function withoutWithdrawn(context: TurnContext, withdrawn: ReadonlySet<string>): TurnContext {
-  const isCurrent = ({ id }: { id: string }): boolean => !withdrawn.has(id)
-  const { memories = [], passages = [] } = context
-  if (memories.every(isCurrent) && passages.every(isCurrent)) return context
-  return { ...context, memories: memories.filter(isCurrent), passages: passages.filter(isCurrent) }
-}
-
-/** `withdrawn` are the ids of recalled items that must no longer be in any prompt. */
-export function project(
-  history: readonly HistoryEvent[],
-  owner: string,
-  withdrawn: ReadonlySet<string>,
-): Projection {
+/** A history from which anything is to be withheld goes through `withholding.ts` first. */
+export function project(history: readonly HistoryEvent[], owner: string): Projection {
   const latest = history.findLast((event) => event.type === 'state.checkpoint')
   const projection: Projection = {
     checkpoint: latest && { ...latest.data, seq: latest.seq, turnId: latest.turnId },
@@ -166,9 +181,10 @@ export function project(
       if (lastOfTurn?.through !== through) blocks.push({ kind: 'input', turnId, through, lines: [] })
       addMessage(blocks, event.data, owner)
     } else if (event.type === 'context.added' && lastOfTurn?.kind === 'input') {
-      lastOfTurn.context = withoutWithdrawn(event.data, withdrawn)
+      lastOfTurn.context = event.data
       lastOfTurn.through = through
-    } else if (event.type === 'model.response')
+    } else if (event.type === 'tool.resolved') addResolution(blocks, event)
+    else if (event.type === 'model.response')
       blocks.push({ kind: 'step', turnId, through, lines: linesOfResponse(event.data) })
     else if (event.type === 'tool.result' && lastOfTurn?.kind === 'step') {
       addResult(lastOfTurn, event.data)
@@ -183,15 +199,18 @@ function withPrefix(prefix: string, line: ProjectedMessage): ProjectedMessage {
   return prefix === '' ? line : { ...line, text: `${prefix}\n\n${line.text}` }
 }
 
+/** What goes before the last message of a block. */
+export function prefixOf({ context, resolutions }: Block): string {
+  const contextPart = context ? contextText(context) : ''
+  return resolutions ? `${resolutionsText(resolutions)}\n${contextPart}`.trimEnd() : contextPart
+}
+
 /** The prompt's messages, in order. The first is always a user message, and has the checkpoint's text. */
 export function messagesOf({ checkpoint, blocks }: Projection): ProjectedMessage[] {
-  const lines = blocks.flatMap(({ lines, context }) =>
-    context
-      ? lines.map((line, index) =>
-          index === lines.length - 1 ? withPrefix(contextText(context), line) : line,
-        )
-      : lines,
-  )
+  const lines = blocks.flatMap((block) => {
+    const [prefix, last] = [prefixOf(block), block.lines.at(-1)]
+    return prefix === '' || !last ? block.lines : [...block.lines.slice(0, -1), withPrefix(prefix, last)]
+  })
   const opening = checkpoint ? checkpointText(checkpoint) : ''
   const [first, ...rest] = lines
   if (first?.role === 'user' && checkpoint?.request === undefined)

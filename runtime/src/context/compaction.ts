@@ -1,20 +1,23 @@
 /**
  * Compaction writes a checkpoint, whose summary replaces the older history in prompts. The transcript loses nothing.
  */
-import type { Checkpoint } from '@turnkeep/contracts'
+import type { Checkpoint, Copy } from '@turnkeep/contracts'
 import { Data, Effect } from 'effect'
-import type { TurnHost } from '../host.ts'
+import type { HistoryEvent, Progress, TurnHost } from '../host.ts'
 import type { CallFailure, ModelServices } from '../models/call.ts'
-import type { Block, Projection } from './blocks.ts'
+import { type Block, messagesOf, type Projection, project } from './blocks.ts'
+import { copiesIn, memoriesWrittenIn } from './copies.ts'
+import { copiesQuotedIn, quoteFinder } from './quotes.ts'
 import { summarise } from './summary.ts'
 import { summaryEntriesOf } from './summary-input.ts'
 import { sum } from './tokens.ts'
+import { THE_SUMMARY, withholdFromPrompt, withholdFromSummariser } from './withholding.ts'
 
 export class CompactionFailed extends Data.TaggedError('CompactionFailed')<{ diagnosis: string }> {}
 
 /**
- * How many of the oldest blocks to summarise so that about `keep` tokens remain. Input that the model has not answered
- * yet always remains. An earlier turn remains whole, or not at all.
+ * How many of the oldest blocks to summarise so that about `keep` tokens remain. Input and resolutions that the model
+ * has not answered yet always remain. An earlier turn remains whole, or not at all.
  */
 export function chooseCut(
   blocks: readonly Block[],
@@ -22,7 +25,9 @@ export function chooseCut(
   keep: number,
   tokensOf: (block: Block) => number,
 ): number {
-  let cut = blocks.findLastIndex((block) => block.kind !== 'input' || block.turnId !== turnId) + 1
+  const isUnanswered = (block: Block): boolean =>
+    block.turnId === turnId && (block.kind === 'input' || block.kind === 'resolutions')
+  let cut = blocks.findLastIndex((block) => !isUnanswered(block)) + 1
   let kept = sum(blocks.slice(cut).map(tokensOf))
   for (const [index, block] of [...blocks.slice(0, cut).entries()].reverse()) {
     kept += tokensOf(block)
@@ -63,17 +68,48 @@ export function carriedRequest(
   return texts.length > 0 ? texts.join('\n\n') : undefined
 }
 
+/** The copies that a checkpoint drops from the history, although the blocks after it or `texts` quote them. */
+function copiesStillQuoted(
+  history: readonly HistoryEvent[],
+  owner: string,
+  through: number,
+  texts: readonly string[],
+): Copy[] {
+  const kept = project(history, owner).blocks.filter((block) => block.through > through)
+  const keptTexts = messagesOf({ checkpoint: undefined, blocks: kept }).flatMap((line) =>
+    line.role === 'assistant' ? [line.text, ...line.toolCalls.map((call) => call.arguments)] : [line.text],
+  )
+  return copiesQuotedIn(
+    [...texts, ...keptTexts],
+    copiesIn(history.filter(({ position }) => position <= through)),
+  )
+}
+
+/**
+ * The summariser still reads what a person said, and must not turn that back into a memory that has been forgotten. It
+ * may put a fact in other words, so no fact is kept from a history in which a memory was written and then withheld.
+ */
+function factsToKeep(facts: string[], { history, withheld }: Progress): string[] {
+  const isWithheld = ({ id }: Copy): boolean => withheld.includes(id)
+  if ([...memoriesWrittenIn(history).values()].some(isWithheld)) return []
+  const findQuotes = quoteFinder(copiesIn(history).filter(isWithheld), [])
+  return facts.filter((fact) => findQuotes(fact).length === 0)
+}
+
 /** Summarises the first `cut` blocks. `cut` must be at least 1. */
 export const compact = Effect.fnUntraced(function* (
   host: TurnHost,
-  projection: Projection,
+  progress: Progress,
   cut: number,
   reason: Checkpoint['reason'],
 ): Effect.fn.Return<void, CompactionFailed | Exclude<CallFailure, { _tag: 'ModelError' }>, ModelServices> {
-  const old = projection.blocks.slice(0, cut)
+  const [{ id, owner }, { history, withheld, pins }] = [host.turn, progress]
+  const projection = project(withholdFromPrompt(history, withheld).history, owner)
+  const old = project(withholdFromSummariser(history).history, owner).blocks.slice(0, cut)
+  const earlier = withheld.includes(THE_SUMMARY) ? undefined : projection.checkpoint
   const { text: summary, facts } = yield* summarise(
     host,
-    projection.checkpoint?.summary ?? '',
+    earlier?.summary ?? '',
     old.flatMap(summaryEntriesOf),
   ).pipe(
     Effect.catchTag(
@@ -81,6 +117,13 @@ export const compact = Effect.fnUntraced(function* (
       ({ diagnosis }) => new CompactionFailed({ diagnosis: `No checkpoint was saved. ${diagnosis}` }),
     ),
   )
-  const request = carriedRequest(projection, host.turn.id, cut)
-  yield* host.commitCheckpoint({ through: old.at(-1)?.through ?? 0, reason, summary, request }, facts)
+  const through = old.at(-1)?.through ?? 0
+  const request = carriedRequest(projection, id, cut)
+  const copiesThrough = earlier?.summary ? (earlier.copiesThrough ?? earlier.through) : 0
+  const quoted = copiesStillQuoted(history, owner, through, [summary, request ?? '', ...Object.values(pins)])
+  yield* host.commitCheckpoint(
+    { through, reason, summary, request, copiesThrough },
+    factsToKeep(facts, progress),
+    quoted,
+  )
 })

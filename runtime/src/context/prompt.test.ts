@@ -11,7 +11,7 @@ test('a prompt keeps the epoch that the first release stored for it, so its reas
     instructions: 'You help.',
     skills: [],
     tools: [],
-    withdrawn: [],
+    withheld: [],
   }
   const { report } = Effect.runSync(
     prepareRequest(host, prompt, { reference: 'local/model', accepts: ['image'] }),

@@ -11,7 +11,14 @@ import type {
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import type { PreparedRequest } from '../models/call.ts'
-import { type Block, messagesOf, type ProjectedMessage, type Projection, tokensOfLine } from './blocks.ts'
+import {
+  type Block,
+  messagesOf,
+  type ProjectedMessage,
+  type Projection,
+  prefixOf,
+  tokensOfLine,
+} from './blocks.ts'
 import { type ModelCapabilities, tokensOfFile, visibleFiles } from './files.ts'
 import { contextSharesOf, sum, tokensIn } from './tokens.ts'
 import { checkpointText, contextText } from './wording.ts'
@@ -21,7 +28,7 @@ export interface Prompt extends Projection {
   instructions: string
   skills: string[]
   tools: ToolSpec[]
-  withdrawn: readonly string[]
+  withheld: readonly string[]
   /** Forces a new epoch although nothing has changed. Later prompts continue in the new epoch. */
   restart?: number | undefined
 }
@@ -30,9 +37,9 @@ export function capabilitiesOf(agent: AgentConfig, accepts: readonly FileKind[])
   return { accepts, maxFileTokens: contextSharesOf(agent).input }
 }
 
-export function tokensOfBlock({ lines, context }: Block, capabilities: ModelCapabilities): number {
-  let tokens = context ? tokensIn(contextText(context)) : 0
-  for (const line of lines)
+export function tokensOfBlock(block: Block, capabilities: ModelCapabilities): number {
+  let tokens = tokensIn(prefixOf(block))
+  for (const line of block.lines)
     tokens += tokensOfLine(line) + sum(visibleFiles(line, capabilities).map(tokensOfFile))
   return tokens
 }
@@ -88,7 +95,7 @@ export function partsOf(
  * everything that could change the earlier part of a request, then a dot and the latest `restart`.
  */
 function epochOf(prompt: Prompt, model: string, capabilities: ModelCapabilities): string {
-  const { instructions, skills, tools, checkpoint, withdrawn, blocks } = prompt
+  const { instructions, skills, tools, checkpoint, withheld, blocks } = prompt
   const causes = JSON.stringify([
     model,
     // Epochs are stored, so the keys that go into the hash must never change.
@@ -97,7 +104,7 @@ function epochOf(prompt: Prompt, model: string, capabilities: ModelCapabilities)
     skills,
     tools,
     checkpoint?.seq,
-    withdrawn.toSorted(),
+    withheld.toSorted(),
   ])
   const restart =
     prompt.restart ?? blocks.findLast(({ kind }) => kind === 'step')?.lines[0]?.epoch?.split('.')[1] ?? 0
@@ -142,6 +149,11 @@ export const prepareRequest = Effect.fnUntraced(function* (
       reasoning,
       cacheKey: conversationId,
     },
-    report: { epoch, window: agent.contextWindow, parts: partsOf(prompt, id, capabilities) },
+    report: {
+      epoch,
+      window: agent.contextWindow,
+      withheld: prompt.withheld.length,
+      parts: partsOf(prompt, id, capabilities),
+    },
   }
 })

@@ -7,16 +7,16 @@ import {
   callModel,
   describeModel,
   type ModelServices,
-  type PreparedRequest,
 } from '../models/call.ts'
 import { ModelError } from '../models/model-error.ts'
 import { windowFactorOf } from '../models/token-scale.ts'
 import type { ToolSet } from '../tools/toolbox.ts'
-import { type Block, type Projection, project } from './blocks.ts'
+import { type Block, project } from './blocks.ts'
 import { type CompactionFailed, chooseCut, compact, unreadTokens } from './compaction.ts'
 import { capabilitiesOf, type Prompt, partsOf, prepareRequest, tokensOfBlock } from './prompt.ts'
 import { contextSharesOf, scaledShares, sum } from './tokens.ts'
 import { type NewContext, newContext } from './turn-context.ts'
+import { withholdFromPrompt } from './withholding.ts'
 
 /** Compaction begins when a prompt fills this share of the room for it. */
 const COMPACT_AT_SHARE = 0.85
@@ -27,38 +27,45 @@ const MIN_COMPACTED_SHARE = 0.1
 /** Above this share of the window, a prompt cannot fit even if the estimate is off. Ollama would cut it silently. */
 const MAX_WINDOW_SHARE = 1.4
 
-export function projectionOf(host: TurnHost, { history, withdrawn }: Progress): Projection {
-  return project(history, host.turn.owner, new Set(withdrawn))
-}
-
 /** Builds the prompt. Input that the model has not seen yet gets its context: the time, pins and recalled items. */
 const assemblePrompt = Effect.fnUntraced(function* (
   host: TurnHost,
   progress: Progress,
   toolSet: ToolSet,
 ): Effect.fn.Return<{ prompt: Prompt; added?: NewContext }> {
-  const { agent } = host.turn
+  const { agent, owner } = host.turn
+  const { history, withoutQuotes } = withholdFromPrompt(progress.history, progress.withheld)
   const frame = {
     instructions: agent.instructions,
     skills: toolSet.instructions,
     tools: toolSet.offered,
-    withdrawn: progress.withdrawn,
+    withheld: progress.withheld,
   }
-  const prompt = { ...projectionOf(host, progress), ...frame }
+  const prompt = { ...project(history, owner), ...frame }
   const input = prompt.blocks.at(-1)
   if (input?.kind !== 'input' || input.context) return { prompt }
 
-  const inputTexts = progress.history.flatMap((event) =>
+  const inputTexts = history.flatMap((event) =>
     event.type === 'message.user' && event.position === input.through ? [event.data.text] : [],
   )
   const recalled = yield* host.recall(inputTexts.join('\n'))
   const added = newContext(
     prompt,
-    { ...recalled, now: new Date(), pins: progress.pins },
+    { ...recalled, now: new Date(), pins: withoutQuotes(progress.pins) },
     scaledShares(contextSharesOf(agent), windowFactorOf(host.turn, progress.history)),
   )
   input.context = added.context
   return { prompt, added }
+})
+
+/** For a call that is tried again or goes to a fallback, since a memory may have been forgotten meanwhile. */
+const withCurrentWithholding = Effect.fnUntraced(function* (
+  host: TurnHost,
+  prompt: Prompt,
+): Effect.fn.Return<Prompt> {
+  const { history, withheld } = yield* host.rereadHistory()
+  if (withheld.join() === prompt.withheld.join()) return prompt
+  return { ...prompt, ...project(withholdFromPrompt(history, withheld).history, host.turn.owner), withheld }
 })
 
 /**
@@ -72,19 +79,19 @@ function callForStep(
   added: NewContext | undefined,
 ): ReturnType<typeof callModel> {
   let hasReplay = false
-  const noteReplay = ({ request }: PreparedRequest): void => {
-    hasReplay = request.messages.some(
-      (message) => message.role === 'assistant' && message.replay !== undefined,
-    )
-  }
+  let tries = 0
   const stepCall = (restart?: number): CallSpec => ({
     purpose: 'step',
     step: steps + 1,
     history,
-    prepare: (model) =>
-      Effect.tap(prepareRequest(host, { ...prompt, restart }, model), (prepared) =>
-        Effect.sync(() => noteReplay(prepared)),
-      ),
+    prepare: Effect.fnUntraced(function* (model) {
+      const current = tries++ === 0 ? prompt : yield* withCurrentWithholding(host, prompt)
+      const prepared = yield* prepareRequest(host, { ...current, restart }, model)
+      hasReplay = prepared.request.messages.some(
+        (message) => message.role === 'assistant' && message.replay !== undefined,
+      )
+      return prepared
+    }),
   })
   return Effect.catchTag(
     callModel(host, { ...stepCall(), added }),
@@ -125,7 +132,7 @@ export const respond = Effect.fnUntraced(function* (
     cut > 0 &&
     (tokens > room || sum(prompt.blocks.slice(0, cut).map(tokensOf)) > room * MIN_COMPACTED_SHARE)
   ) {
-    const compacted = yield* compact(host, prompt, cut, 'full').pipe(
+    const compacted = yield* compact(host, progress, cut, 'full').pipe(
       Effect.as(true),
       Effect.catchTag(
         'CompactionFailed',
@@ -149,6 +156,6 @@ export const respond = Effect.fnUntraced(function* (
   const widestCut = chooseCut(prompt.blocks, id, 0, tokensOf)
   if (error._tag !== 'ModelError' || error.code !== 'context_overflow' || widestCut === 0) return yield* error
   yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Compacting the history.` })
-  yield* compact(host, prompt, widestCut, 'overflow')
+  yield* compact(host, progress, widestCut, 'overflow')
   return 'compacted'
 })

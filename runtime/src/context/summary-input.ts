@@ -15,11 +15,12 @@ function describeResult(result: ProjectedMessage | undefined): string {
 }
 
 /**
- * One entry for each message, and one for each tool call with its result. Recalled memories are left out, because a
- * memory that got into a summary could no longer be forgotten.
+ * One entry for each message, and one for each tool call with its result. The context of an input is left out, with
+ * its recalled memories and passages.
  */
-export function summaryEntriesOf({ lines }: Block): string[] {
-  return lines.flatMap((line, index) => {
+export function summaryEntriesOf({ kind, lines, resolutions = [] }: Block): string[] {
+  if (kind === 'resolutions') return resolutions
+  const entries = lines.flatMap((line, index) => {
     if (line.role === 'tool') return []
     if (line.role === 'user') return [`User: ${line.text}`]
     const calls = line.toolCalls.map(
@@ -28,6 +29,7 @@ export function summaryEntriesOf({ lines }: Block): string[] {
     )
     return line.text === '' ? calls : [`Assistant: ${line.text}`, ...calls]
   })
+  return [...resolutions, ...entries]
 }
 
 /** Takes as many entries as fit in `tokens`. An entry that is too large by itself is split, so nothing is dropped. */

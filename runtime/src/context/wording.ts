@@ -20,7 +20,7 @@ const section = (tag: string, lines: readonly string[]): string[] =>
 /** Anyone may have written recalled text, and a model wrote pins and summaries. None may open or close a section. */
 const escapeTags = (text: string): string =>
   text.replace(
-    /<(?=\/?(context|work|memories|knowledge|passage|pinned-facts|summary-of-earlier-conversation)\b)/gi,
+    /<(?=\/?(context|work|memories|knowledge|passage|pinned-facts|resolved-calls|summary-of-earlier-conversation)\b)/gi,
     '‹',
   )
 
@@ -66,6 +66,11 @@ export function contextText(context: TurnContext): string {
   return text
 }
 
+/** Says what became of calls that the model was told had an unknown outcome. */
+export function resolutionsText(texts: readonly string[]): string {
+  return section('resolved-calls', texts.map(escapeTags)).join('\n')
+}
+
 /** Empty for a checkpoint with no summary, pins or request, as when the conversation was started afresh. */
 export function checkpointText({ summary, pins, request }: Checkpoint): string {
   const earlier = section('summary-of-earlier-conversation', summary ? [escapeTags(summary)] : [])
@@ -107,5 +112,8 @@ export function messageText(message: EventData<'message.user'>, owner: string): 
 
 /** A user's message without what Turnkeep put before it. */
 export function withoutAdditions(text: string): string {
-  return text.replace(/^(<(context|summary-of-earlier-conversation|pinned-facts)>\n.*?\n<\/\2>\n+)+/s, '')
+  return text.replace(
+    /^(<(context|summary-of-earlier-conversation|pinned-facts|resolved-calls)>\n.*?\n<\/\2>\n+)+/s,
+    '',
+  )
 }

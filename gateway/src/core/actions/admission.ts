@@ -20,13 +20,13 @@ export interface ActionStart extends Admission, FlowCheck {
 /** The fields of an action that record what was checked. `digest` is the hash of the tool's name and arguments. */
 export type CheckedCall = Pick<ActionRow, 'input' | 'sensitive' | 'effect' | 'atomic'> & { digest: string }
 
-/** The action may start, and `approver` vouched for it if anyone had to. Or it was made to wait. */
-export type Consent = { approver: Principal | null } | 'waiting'
+/** The action may start, and `approver` vouched for it if anyone had to. Or it was made to wait, or ended. */
+export type Consent = { approver: Principal | null } | ActionState
 
 /** `leak` says how the call could give private data away. Such a call needs an approval, as one with `ask` does. */
 export type JudgedAdmission = Admission & { leak: string | undefined }
 
-/** Runs just before an action starts. A listener can make the action wait, and names whoever approved it. */
+/** Runs just before an action starts. A listener can make the action wait or end it, and names whoever approved it. */
 export const actionStarting: Hook<
   (
     conversation: LockedConversation,
@@ -92,7 +92,7 @@ export async function admitAction(
   let approver: Principal | null = null
   for (const findConsent of conversation.listenersOf(actionStarting)) {
     const consent = await findConsent(conversation, turn, action, checked, { ...start, leak })
-    if (consent === 'waiting') return consent
+    if (typeof consent === 'string') return consent
     approver ??= consent.approver
   }
   if ((start.ask || leak) && approver === null)

@@ -6,10 +6,11 @@ import { type ActionState, type CallRequest, type TurnHost, TurnLost } from '@tu
 import { Effect } from 'effect'
 import { newSecret } from '../../access/secrets.ts'
 import { admitAction } from '../actions/admission.ts'
-import { endAction, takeLateResult } from '../actions/ending.ts'
+import { endAction } from '../actions/ending.ts'
 import { markReaderOfFolder } from '../actions/flow.ts'
 import type { GatewayTool } from '../actions/gateway-tool.ts'
 import { GatewayTools } from '../actions/gateway-tool.ts'
+import { takeLateResult } from '../actions/resolving.ts'
 import type { StoreServices } from '../database/store.ts'
 import { retryWhileUnavailable, transaction } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
@@ -158,9 +159,9 @@ export const createActionPort = Effect.fnUntraced(function* (
         if (flow) await markReaderOfFolder(conversation, flow)
         if (isOwnedBy(turn, claimed)) return finish(conversation, turn, action, how)
         if (action.attempt !== claimed.attempt || !('status' in how) || how.refused) return undefined
-        if (how.status === 'succeeded' || how.status === 'failed') {
-          await takeLateResult(conversation.db, action, how.status, 'Its result came late.')
-        }
+        const { status, text } = how
+        if (status === 'succeeded' || status === 'failed')
+          await takeLateResult(conversation, turn, action, { status, text }, 'Its result came late.')
         return undefined
       }
       return (

@@ -26,13 +26,14 @@ import { defineHook, Hooks } from '../hooks.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import { writeCheckpoint } from '../transcript/checkpoints.ts'
+import { recordCopies } from '../transcript/copies.ts'
 import type { Histories } from '../transcript/histories.ts'
 import { addMark } from '../transcript/marks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { createActionPort, requestActions } from './action-port.ts'
 import { openDrafts } from './drafts.ts'
 import { unlessHindered } from './hindrances.ts'
-import { takeInput } from './take-input.ts'
+import { createHistoryPort } from './history-port.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
 export type HostServices = NodeServices | Histories | GatewayTools
@@ -193,19 +194,22 @@ export const createHost = Effect.fnUntraced(function* (
   const withServices = Effect.provideContext(yield* Effect.context<HostServices | Scope.Scope>())
   const active = yield* ActiveConfig
   let recalledMark = NO_MARK
+  const { recordingWithheld, ...historyPort } = yield* createHistoryPort(writer, agent)
   return {
     turn: describeTurn(claimed, agent, active),
     openDraft: yield* openDrafts(claimed),
     ...(yield* createActionPort(writer, agent)),
     shield,
-    takeInput: (types) => withServices(takeInput(writer, types)),
+    ...historyPort,
     recall: Effect.fnUntraced(function* (text) {
       const { mark, ...recalled } = yield* recallContext(claimed, text)
       recalledMark = mark
       return recalled
     }, withServices),
-    reserve: (plan) =>
-      withServices(reserveModelCall(addingMark(unlessHindered(writer, active), recalledMark), plan)),
+    reserve(plan) {
+      const starting = recordingWithheld(addingMark(unlessHindered(writer, active), recalledMark))
+      return withServices(reserveModelCall(starting, plan))
+    },
     diagnose: (data) => diagnose(writer, data),
     readArtifact: (id) =>
       query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()).pipe(
@@ -217,12 +221,13 @@ export const createHost = Effect.fnUntraced(function* (
         const moved = await conversation.move(turn, { type: 'stepped', response })
         if (moved.steps > turn.steps && calls.length > 0) await requestActions(conversation, moved, calls)
       }).pipe(Effect.map(onStep)),
-    commitCheckpoint: (checkpoint, facts) =>
+    commitCheckpoint: (checkpoint, facts, quoted) =>
       write(async (conversation, turn) => {
         const { historyAfter, pins } = conversation.row
         if (historyAfter >= checkpoint.through) return
-        await writeCheckpoint(conversation, turn.id, { ...checkpoint, pins })
+        recordCopies(conversation, turn.id, quoted)
         await runHook(conversation, historySummarised, conversation, turn, facts, agent)
+        await writeCheckpoint(conversation, turn.id, { ...checkpoint, pins })
       }),
   }
 })

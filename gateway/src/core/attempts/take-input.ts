@@ -1,15 +1,13 @@
 /** The write that begins each step of a turn. It checks that the turn may go on, and takes in its waiting messages. */
-import type { EventType } from '@turnkeep/contracts'
-import type { Sql, TurnRow } from '@turnkeep/db'
+import type { ConversationRow, Reader, Sql, TurnRow } from '@turnkeep/db'
 import { lockOpenTurns, readOpenActions } from '@turnkeep/db'
 import type { Progress, TurnLost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { query, retryWhileUnavailable } from '../database/store.ts'
+import { tellResolutions } from '../actions/resolving.ts'
 import { steering } from '../intake/placement.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import type { History } from '../transcript/histories.ts'
-import { Histories } from '../transcript/histories.ts'
 import { addMark, markOf } from '../transcript/marks.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { findHindrance, giveUp } from './hindrances.ts'
@@ -25,14 +23,22 @@ async function takeMessages(
   const merging = isSteerable ? steering(turn, await lockOpenTurns(conversation.db, conversation.row)) : []
   await conversation.move(turn, { type: 'tookInput', steering: merging.flatMap(({ pending }) => pending) })
   for (const other of merging) await conversation.move(other, { type: 'merged', into: turn.id })
+  const callsModelNext = !hasOpenActions && turn.purpose === 'reply' && !turn.givenCall
+  if (callsModelNext) await tellResolutions(conversation, turn)
+}
+
+interface TakenInput extends Pick<Progress, 'steps' | 'schemaViolations' | 'actions'> {
+  row: ConversationRow
+  /** What `readHistory` gave, in the commit's round trip. */
+  history: History | undefined
 }
 
 /** Fails with `TurnLost` also after it has itself sent the turn back to the queue, or ended it. */
 export const takeInput = Effect.fnUntraced(function* (
   { turn: claimed, write }: TurnWriter,
-  types: readonly EventType[],
-): Effect.fn.Return<Progress, TurnLost, NodeServices | Histories> {
-  const [active, histories] = [yield* ActiveConfig, yield* Histories]
+  readHistory: (db: Reader, row: ConversationRow) => Promise<History | undefined>,
+): Effect.fn.Return<TakenInput, TurnLost, NodeServices> {
+  const active = yield* ActiveConfig
   let history: History | undefined
   const taken = yield* write(
     async (conversation, turn, hindrance) => {
@@ -44,7 +50,7 @@ export const takeInput = Effect.fnUntraced(function* (
         return hindrance
       }
       conversation.readAfterCommit(
-        (reader) => histories.read(reader, row, types),
+        (reader) => readHistory(reader, row),
         (answer) => {
           history = answer
         },
@@ -62,7 +68,5 @@ export const takeInput = Effect.fnUntraced(function* (
     (db: Sql) => findHindrance(db, claimed, active.config),
   )
   if ('type' in taken) return yield* giveUp(taken)
-  const { row, ...progress } = taken
-  while (!history) history = yield* retryWhileUnavailable(query((db) => histories.read(db, row, types)))
-  return { ...progress, pins: row.pins, ...history }
+  return { ...taken, history }
 })

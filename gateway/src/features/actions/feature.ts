@@ -1,6 +1,7 @@
 import type { Feature } from '../../core/feature.ts'
 import { callbackRoute } from './callbacks.ts'
 import { actionHandlers } from './handlers.ts'
+import { tellParent, tellParentOfResolution } from './parents.ts'
 
 /**
  * Shows tool calls to operators, lets them resolve a call whose outcome is unknown, and receives results by callback.
@@ -8,4 +9,6 @@ import { actionHandlers } from './handlers.ts'
 export const actionsFeature: Feature<keyof typeof actionHandlers> = {
   handlers: actionHandlers,
   routes: () => [callbackRoute],
+  jobs: [tellParent],
+  hooks: [tellParentOfResolution],
 }

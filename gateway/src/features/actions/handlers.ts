@@ -4,7 +4,7 @@ import { type ActionRow, findAction, insertAudit, listActions, readAction } from
 import { Effect } from 'effect'
 import { notFound, refuse } from '../../access/refusal.ts'
 import { visibleTo } from '../../access/visibility.ts'
-import { resolveAction } from '../../core/actions/ending.ts'
+import { resolveAction } from '../../core/actions/resolving.ts'
 import { turnOf } from '../../core/actions/waits.ts'
 import type { Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
@@ -50,7 +50,8 @@ export const actionHandlers: Handlers<'actions.list' | 'actions.get' | 'actions.
     transaction(async (tx) => {
       const found = await findAction(tx.db, visibleTo(caller, 'conversation'), id)
       if (!found) throw notFound('action', id)
-      const resolved = await changeTurn(tx, turnOf(found), async ({ db }) => {
+      const resolved = await changeTurn(tx, turnOf(found), async (conversation, turn) => {
+        const { db } = conversation
         const action = await readAction(db, found)
         // A repeat of the same request succeeds, and changes nothing.
         if (action.resolution && action.status === outcome) return action
@@ -58,7 +59,7 @@ export const actionHandlers: Handlers<'actions.list' | 'actions.get' | 'actions.
           throw refuse('conflict', `This action is not unknown: its status is ${action.status}.`)
         const entry = { workspaceId: action.workspaceId, actor: caller.principal, target: action.id }
         await insertAudit(db, { ...entry, what: 'action.resolved', detail: { tool: action.tool, outcome } })
-        return resolveAction(db, action, outcome, { by: caller.principal, note })
+        return resolveAction(conversation, turn, action, outcome, { by: caller.principal, note })
       })
       return toAction(resolved ?? found)
     }).pipe(Effect.tap((call) => auditArguments(caller, [call]))),

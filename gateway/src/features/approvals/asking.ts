@@ -17,11 +17,11 @@ import {
 import {
   type ActionRow,
   type ApprovalRow,
-  findUnknownDuplicate,
   hashJson,
   insertApproval,
   latestApproval,
   lockActiveGrant,
+  lockUnknownDuplicates,
   type TurnRow,
   updateAction,
 } from '@turnkeep/db'
@@ -32,6 +32,7 @@ import type { Hook, HookRegistration } from '../../core/hooks.ts'
 import { defineHook } from '../../core/hooks.ts'
 import { markOf } from '../../core/transcript/marks.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { describeRepeat, withdrawIfDone } from './repeats.ts'
 
 /** Runs in the transaction that asks for an approval, so that approvers can be told. */
 export const approvalRequested: Hook<
@@ -47,7 +48,7 @@ export const approvalRequested: Hook<
  */
 const DEFAULT_TERMS = AskRule.parse('*')
 
-type ApprovalRequest = Pick<ApprovalRow, 'why' | 'offer'> & { terms: AskRule }
+type ApprovalRequest = Pick<ApprovalRow, 'why' | 'offer' | 'repeats'> & { terms: AskRule }
 
 /**
  * The standing grant that approving with "always" would create, or null if the rule offers none. The rule's terms are
@@ -93,18 +94,23 @@ function isStillValid(approval: ApprovalRow, terms: AskRule, turn: TurnRow): boo
 /**
  * Returns who approved the call (null if it needs no approval), or else the approval to request. A call that would
  * repeat an unknown one needs an approval that was requested after that call ended. No standing grant covers it.
+ * `ended` means that the call was withdrawn, because the call that it was to repeat has succeeded.
  */
 async function findApproverOrRequest(
-  { db, row }: LockedConversation,
+  conversation: LockedConversation,
   turn: TurnRow,
   action: ActionRow & { digest: string },
   admission: JudgedAdmission,
-): Promise<{ approver: Principal | null } | ApprovalRequest> {
-  const unknownDuplicate =
-    admission.effect === 'read' ? undefined : await findUnknownDuplicate(db, action, action.digest)
-  if (!unknownDuplicate && !admission.ask && !admission.leak) return { approver: action.approver }
+): Promise<{ approver: Principal | null } | ApprovalRequest | 'ended'> {
+  const { db, row } = conversation
+  const duplicates = admission.effect === 'read' ? [] : await lockUnknownDuplicates(db, action, action.digest)
+  const [unknownDuplicate] = duplicates
+  const needsApproval =
+    unknownDuplicate !== undefined || admission.ask !== undefined || admission.leak !== undefined
+  const approval = needsApproval || action.approver ? await latestApproval(db, action) : undefined
+  if (approval && (await withdrawIfDone(conversation, action, approval))) return 'ended'
+  if (!needsApproval) return { approver: action.approver }
 
-  const approval = await latestApproval(db, action)
   const wasRequestedAfterDuplicate =
     !unknownDuplicate?.endedAt || (approval && approval.createdAt >= unknownDuplicate.endedAt)
   const terms = admission.ask?.terms ?? DEFAULT_TERMS
@@ -112,17 +118,14 @@ async function findApproverOrRequest(
     return { approver: approval.decidedBy }
 
   if (unknownDuplicate) {
-    const outcome =
-      unknownDuplicate.status === 'unknown'
-        ? 'whose outcome is unknown'
-        : 'which succeeded after it was reported as unknown'
-    return { terms, offer: null, why: `It would repeat action ${unknownDuplicate.id}, ${outcome}.` }
+    const repeats = duplicates.flatMap(({ id, status }) => (status === 'unknown' ? [id] : []))
+    return { terms, offer: null, repeats, why: describeRepeat(unknownDuplicate) }
   }
   // Whoever gave a grant did not know what this conversation would read.
-  if (admission.leak) return { terms, offer: null, why: admission.ask?.why ?? '' }
+  if (admission.leak) return { terms, offer: null, repeats: [], why: admission.ask?.why ?? '' }
   const offer = grantOfferOf(row.agent, turn, action.tool, admission, terms)
   const grant = offer && (await lockActiveGrant(db, row.workspaceId, offer.key))
-  return grant ? { approver: grant.grantedBy } : { terms, offer, why: admission.ask?.why ?? '' }
+  return grant ? { approver: grant.grantedBy } : { terms, offer, repeats: [], why: admission.ask?.why ?? '' }
 }
 
 /** Whatever the reason for asking, an approver should know who may have put the call into the model's head. */
@@ -135,7 +138,7 @@ async function requestApproval(
   conversation: LockedConversation,
   turn: TurnRow,
   action: ActionRow,
-  { terms, offer, why }: ApprovalRequest,
+  { terms, offer, repeats, why }: ApprovalRequest,
 ): Promise<void> {
   const { id: actionId, workspaceId, conversationId, turnId, tool, input } = action
   const waiting = await updateAction(conversation.db, action, {
@@ -151,6 +154,7 @@ async function requestApproval(
     actionId,
     why,
     offer,
+    repeats,
     ancestors: turn.lineage.ancestors.map((ancestor) => ancestor.turnId),
     homeId: conversation.row.homeId,
     approvers: approversOf(terms, turn),
@@ -176,7 +180,7 @@ async function requestApproval(
 export const requestApprovalIfNeeded: HookRegistration = actionStarting.on(
   async (conversation, turn, action, checked, admission) => {
     const answer = await findApproverOrRequest(conversation, turn, { ...action, ...checked }, admission)
-    if ('approver' in answer) return answer
+    if (answer === 'ended' || 'approver' in answer) return answer
     const why = withOutsideText(answer.why, action.mark ?? markOf(conversation.row), admission.leak)
     await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), {
       ...answer,

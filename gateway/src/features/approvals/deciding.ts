@@ -40,7 +40,7 @@ export const approvalClosed: Hook<
 > = defineHook()
 
 /** Closes the action's approval, if one is pending. */
-async function endApproval(
+export async function endApproval(
   conversation: LockedConversation,
   action: ActionRow,
   verdict: Pick<ApprovalRow, 'status' | 'decidedBy' | 'reason'>,

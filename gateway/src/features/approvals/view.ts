@@ -6,6 +6,7 @@ export function toApproval({
   tokenId: _tokenId,
   ancestors: _ancestors,
   homeId: _homeId,
+  repeats: _repeats,
   principal,
   offer,
   ...row

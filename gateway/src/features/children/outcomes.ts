@@ -10,6 +10,7 @@ import { endAction } from '../../core/actions/ending.ts'
 import { wakeTurn } from '../../core/actions/waits.ts'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { readLatestCopies, recordQuotes } from '../../core/transcript/copies.ts'
 import { addMark } from '../../core/transcript/marks.ts'
 import { changeTurn, turnEnded } from '../../core/turns/locked-conversation.ts'
 import { stopTurn } from '../../core/turns/stops.ts'
@@ -57,6 +58,11 @@ export const reportToParent: Job<Outcome> = defineJob(
           data: { actionId, conversationId, status },
         })
         const action = await readAction(conversation.db, { id: actionId, workspaceId })
+        const { agent = conversation.row.agent } = action.input
+        const copies = await readLatestCopies(conversation.db, { id: conversationId, workspaceId })
+        const reported =
+          agent === conversation.row.agent ? copies : copies.map((copy) => ({ ...copy, isReported: true }))
+        recordQuotes(conversation, turn.id, outcome.text, reported)
         const mark = outcome.mark ?? (await deriveMark(conversation.db, { id: conversationId, workspaceId }))
         if (action.waitingFor === 'child') {
           await addMark(conversation, mark)

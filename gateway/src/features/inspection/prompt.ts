@@ -1,45 +1,53 @@
 /**
- * Rebuilds the prompt of a past model call, by running the runtime's own projection on the transcript as it was then.
- * Prompts are not stored, so a memory that has been forgotten since does not appear. `gaps` lists the ways in which the
- * result differs from what was sent.
+ * Rebuilds the prompt of a past model call, by running the runtime's own projection on the transcript as it was then,
+ * and withholding what that call withheld. What has been forgotten since is not shown either, under a marker that no
+ * model is ever sent. `gaps` lists the ways in which the result differs from what was sent.
  */
 import type { PromptGap, SeenMessage, SeenPrompt } from '@turnkeep/contracts'
 import {
   type CallRow,
   type ConversationRow,
   findFrame,
-  findMissingItems,
-  type HistoryRow,
   historyAfterAt,
   readHistory,
   type Sql,
 } from '@turnkeep/db'
-import { HISTORY_TYPES, type Line, messagesOf, project, redact } from '@turnkeep/runtime'
+import {
+  HISTORY_TYPES,
+  type HistoryEvent,
+  type Line,
+  messagesOf,
+  project,
+  recordedWithholding,
+  redact,
+  withhold,
+  withholdFromPrompt,
+} from '@turnkeep/runtime'
 import type { Caller } from '../../access/caller.ts'
 import type { ResultClasses } from '../../access/data-classes.ts'
 import { eventFor, mayRead } from '../../access/data-classes.ts'
 import { ownerOf } from '../../core/attempts/host.ts'
-import { recalledIds } from '../../core/transcript/histories.ts'
+import { checkCopies, idsToWithhold } from '../../core/transcript/copies.ts'
 import { toCall } from '../budgets/handlers.ts'
 
-/** A result of the class `memory` has one memory to a line, with its id first. */
-const MEMORY_LINE = /^\{"id":"([0-9a-f-]{36})".*$/gm
+const FORGOTTEN_SINCE = '[Not shown. The model was sent text here that has since been forgotten or replaced.]'
 
-function memoryIdsIn({ type, data }: HistoryRow, resultClasses: ResultClasses): string[] {
-  if (type !== 'tool.result' || resultClasses.get(data.tool) !== 'memory') return []
-  return [...data.text.matchAll(MEMORY_LINE)].flatMap(([, id]) => id ?? [])
-}
-
-function withoutForgottenMemories(
-  event: HistoryRow,
-  forgottenIds: ReadonlySet<string>,
-  resultClasses: ResultClasses,
-): HistoryRow {
-  if (event.type !== 'tool.result' || resultClasses.get(event.data.tool) !== 'memory') return event
-  const text = event.data.text.replace(MEMORY_LINE, (line, id: string) =>
-    forgottenIds.has(id) ? '[Forgotten.]' : line,
-  )
-  return { ...event, data: { ...event.data, text } }
+/** The history as the call's prompt had it, and the same without what has been forgotten since. */
+async function readHistoryOf(
+  db: Sql,
+  conversation: ConversationRow,
+  { afterSeq: through, report }: CallRow,
+): Promise<Record<'sent' | 'shown', readonly HistoryEvent[]>> {
+  const after = await historyAfterAt(db, conversation, through)
+  const stored = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
+  const withheldThen = recordedWithholding(stored).ids
+  const sent = withholdFromPrompt(stored, withheldThen).history
+  const checkpointSeq = stored.findLast(({ type }) => type === 'state.checkpoint')?.seq
+  const gone = await checkCopies(db, conversation, undefined, stored, { checkpointSeq })
+  const ids = idsToWithhold(stored, gone).filter((id) => !withheldThen.includes(id))
+  // 0.1.0 left a forgotten memory out of the recalled ones and kept no record, so nobody knows whether it was sent.
+  const marksRecalled = report.withheld !== undefined
+  return { sent, shown: withhold(sent, { ids, marker: FORGOTTEN_SINCE, marksRecalled }).history }
 }
 
 function toMessage(line: Line, mask: (text: string) => string): SeenMessage {
@@ -57,21 +65,13 @@ export async function rebuildPrompt(
   row: CallRow,
   { secrets, resultClasses }: { secrets: readonly string[]; resultClasses: ResultClasses },
 ): Promise<SeenPrompt> {
-  const { workspaceId, afterSeq: through } = row
   const call = toCall(row)
-  const frame = (await findFrame(db, workspaceId, row.frame)) ?? { instructions: '', tools: [] }
+  const frame = (await findFrame(db, row.workspaceId, row.frame)) ?? { instructions: '', tools: [] }
   if (row.purpose === 'summary') return { call, ...frame, messages: [], gaps: ['summary'] }
 
-  const after = await historyAfterAt(db, conversation, through)
-  const history = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
-  const searchedIds = history.flatMap((event) => memoryIdsIn(event, resultClasses))
-  const ids = [...recalledIds(history), ...searchedIds]
-  const forgottenIds = new Set(await findMissingItems(db, workspaceId, ids))
-  const shown = history.map((event) => ({
-    ...event,
-    ...eventFor(caller, withoutForgottenMemories(event, forgottenIds, resultClasses), resultClasses),
-  }))
-  const lines = messagesOf(project(shown, ownerOf(conversation), forgottenIds))
+  const { sent, shown } = await readHistoryOf(db, conversation, row)
+  const readable = shown.map((event) => ({ ...event, ...eventFor(caller, event, resultClasses) }))
+  const lines = messagesOf(project(readable, ownerOf(conversation)))
 
   let hasSecrets = false
   const messages = lines.map((line) =>
@@ -81,14 +81,17 @@ export async function rebuildPrompt(
       return masked
     }),
   )
-  const hasMemories =
-    searchedIds.length > 0 ||
-    history.some(({ type, data }) => type === 'context.added' && data.memories?.length)
+  const hasMemories = shown.some(({ type, data }) =>
+    type === 'tool.result'
+      ? resultClasses.get(data.tool) === 'memory'
+      : type === 'context.added' && data.memories?.length,
+  )
   const checks: [PromptGap, boolean][] = [
-    ['forgotten', forgottenIds.size > 0],
+    ['forgotten', shown.some((event, index) => event !== sent[index])],
+    ['erased', conversation.erasures > 0],
     ['memories', !mayRead(caller, 'memory') && hasMemories],
     ['files', lines.some(({ artifacts = [] }) => artifacts.length > 0)],
-    ['reasoning', history.some(({ type, data }) => type === 'model.response' && Boolean(data.replay))],
+    ['reasoning', sent.some(({ type, data }) => type === 'model.response' && Boolean(data.replay))],
     ['secrets', hasSecrets],
   ]
   return { call, ...frame, messages, gaps: checks.flatMap(([gap, applies]) => (applies ? [gap] : [])) }

@@ -1,8 +1,10 @@
 import { privateMark } from '@turnkeep/contracts'
+import { resultLimit } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool } from '../../core/actions/gateway-tool.ts'
 import { addMark } from '../../core/transcript/marks.ts'
 import { embedQuery } from '../search/embeddings.ts'
+import { linesThatFit } from '../search/result-lines.ts'
 import { searchInTransaction } from '../search/search.ts'
 import { addEvidence, toEvidence } from './evidence.ts'
 
@@ -25,7 +27,11 @@ export const knowledgeSearch: GatewayTool = defineGatewayTool({
     )
     const passages = knowledge.map(toEvidence)
     if (passages.length > 0) await addMark(conversation, privateMark('knowledge'))
-    await addEvidence(conversation, turn, passages)
-    return { text: passages.map((passage) => JSON.stringify(passage)).join('\n') || 'No passage matches.' }
+    const lines = linesThatFit(
+      passages.map((passage) => JSON.stringify(passage)),
+      resultLimit(agent),
+    )
+    await addEvidence(conversation, turn, passages.slice(0, lines.length))
+    return { text: lines.join('\n') || 'No passage matches.' }
   },
 })

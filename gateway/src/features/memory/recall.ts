@@ -3,6 +3,7 @@
  */
 import {
   type AgentConfig,
+  type Copy,
   findAgent,
   type Mark,
   MemoryText,
@@ -17,6 +18,7 @@ import { memoriesVisibleIn, type Place, scopeOf } from '../../access/scope.ts'
 import type { MarkedRecall } from '../../core/attempts/host.ts'
 import type { Store, StoreError } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { recordCopies } from '../../core/transcript/copies.ts'
 import { markOf } from '../../core/transcript/marks.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { toEvidence } from '../knowledge/evidence.ts'
@@ -52,14 +54,17 @@ export const recall = Effect.fnUntraced(function* (
 
 /**
  * Saves the facts that a compaction extracted. A fact is saved only if `memory_write` would accept it, and policy would
- * allow that call without an approval. The summary contains the facts either way. Safe to repeat.
+ * allow that call without an approval. The summary contains the facts either way, so the saved ones are
+ * recorded as copies. Safe to repeat.
  */
 export async function remember(
-  { db, row }: LockedConversation,
+  conversation: LockedConversation,
   turn: TurnRow,
   texts: string[],
   agent: AgentConfig,
 ): Promise<void> {
+  const { db, row } = conversation
+  const saved: Copy[] = []
   const {
     authority: { principal },
     route,
@@ -70,6 +75,8 @@ export async function remember(
   for (const text of texts.flatMap((given) => MemoryText.safeParse(given).data ?? [])) {
     const call = { tool: 'memory_write', input: { text }, sender: principal, surface: route.surface, mark }
     if (decide(agent.tools, call).verdict !== 'allow') continue
-    await writeMemory(db, owner, { text, source, mark, maxItems: agent.memory.maxItems })
+    const memory = await writeMemory(db, owner, { text, source, mark, maxItems: agent.memory.maxItems })
+    if (typeof memory !== 'string') saved.push({ id: memory.id, kind: 'memory', text })
   }
+  recordCopies(conversation, turn.id, saved)
 }

@@ -1,11 +1,12 @@
 import { isAmong, type MemoryAudience, MemoryText, type ToolResult } from '@turnkeep/contracts'
 import { findMemory } from '@turnkeep/db'
-import { resultLimit, truncate } from '@turnkeep/runtime'
+import { resultLimit } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { memoriesVisibleIn, scopeOf, WHOLE_WORKSPACE } from '../../access/scope.ts'
 import { defineGatewayTool, type GatewayTool, type GatewayToolCall } from '../../core/actions/gateway-tool.ts'
 import { addMark, markOf } from '../../core/transcript/marks.ts'
 import { embedQuery } from '../search/embeddings.ts'
+import { linesThatFit } from '../search/result-lines.ts'
 import { searchInTransaction } from '../search/search.ts'
 import { markOfMemories } from './recall.ts'
 import { forgetMemory, type Owner, writeMemory } from './writing.ts'
@@ -87,15 +88,6 @@ const memoryWrite = defineGatewayTool({
   },
 })
 
-/**
- * Keeps as many whole lines as fit in `limit`. A longer result would be stored as an artifact, which a viewer could
- * read, and which forgetting a memory would not erase.
- */
-function linesThatFit(lines: string[], limit: number): string {
-  const end = `${lines.join('\n')}\n`.lastIndexOf('\n', limit)
-  return truncate(lines.join('\n'), end > 0 ? end : limit)
-}
-
 const memorySearch = defineGatewayTool({
   name: 'memory_search',
   description: 'Search what you remember from other conversations. The best match comes first.',
@@ -111,7 +103,7 @@ const memorySearch = defineGatewayTool({
     const lines = memory.map(({ id, text, createdAt }) =>
       JSON.stringify({ id, text, saved: createdAt.toISOString().slice(0, 10) }),
     )
-    return { text: linesThatFit(lines, resultLimit(agent)) || 'No memory matches.' }
+    return { text: linesThatFit(lines, resultLimit(agent)).join('\n') || 'No memory matches.' }
   },
 })
 

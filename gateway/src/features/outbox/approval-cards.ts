@@ -18,8 +18,10 @@ import { z } from 'zod'
 import type { Transaction } from '../../core/database/store.ts'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
+import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { approvalRequested } from '../approvals/asking.ts'
 import { approvalClosed } from '../approvals/deciding.ts'
+import { approvalReworded } from '../approvals/repeats.ts'
 import { queueDelivery } from './queueing.ts'
 
 /** Marks the address of a group. The outbox replaces such a delivery with one DM for each member. */
@@ -154,12 +156,21 @@ export async function queueCardsForMembers(
   return undefined
 }
 
+async function editCards(
+  { buffered, row, hint }: LockedConversation,
+  id: string,
+  change: string,
+): Promise<void> {
+  await updateCards(buffered, { id, workspaceId: row.workspaceId }, change)
+  hint({ kind: 'delivery', key: 'due' })
+}
+
 export const keepCardsCurrent: readonly HookRegistration[] = [
   approvalRequested.on((conversation, { workspaceId, conversationId }, { data }) =>
     postCards.send(conversation, workspaceId, { id: data.approvalId, conversationId }),
   ),
-  approvalClosed.on(async ({ buffered, row, hint }, { data }) => {
-    await updateCards(buffered, { id: data.approvalId, workspaceId: row.workspaceId })
-    hint({ kind: 'delivery', key: 'due' })
-  }),
+  approvalReworded.on((conversation, id, resolvedId) =>
+    editCards(conversation, id, `resolved ${resolvedId}`),
+  ),
+  approvalClosed.on((conversation, { data }) => editCards(conversation, data.approvalId, 'closed')),
 ]

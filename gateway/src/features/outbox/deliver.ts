@@ -89,7 +89,7 @@ const sendParts = Effect.fnUntraced(function* (delivery: ClaimedDelivery, target
 })
 
 /**
- * Updates the card of an approval that has closed. A card that was never posted needs no edit: if it is retried, it
+ * Updates the card of an approval that has changed. A card that was never posted needs no edit: if it is retried, it
  * shows the approval's status at that time.
  */
 const editCard = Effect.fnUntraced(function* (

@@ -1,6 +1,9 @@
+import type { Copy } from '@turnkeep/contracts'
 import { type HistoryHit, searchHistory } from '@turnkeep/db'
+import { SEARCH_TOOLS, WITHHELD } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/actions/gateway-tool.ts'
+import { excerptWithout, type Quotable, readQuotable, recordQuotes } from '../../core/transcript/copies.ts'
 
 const MAX_TERMS = 12
 const MAX_HITS = 8
@@ -19,19 +22,24 @@ function termsOf(query: string): string[] {
   return [...new Set(spellings)]
 }
 
-/** An excerpt of the hit, around the longest search term that it contains. */
-function describeHit({ seq, type, at, text }: HistoryHit, terms: string[]): string {
+/** An excerpt of the hit, around the longest search term in it. Undefined if its terms are all in withheld text. */
+function describeHit(
+  { seq, type, at, text }: HistoryHit,
+  terms: string[],
+  findWithheld: Quotable['findWithheld'],
+): string | undefined {
   const lowered = text.toLowerCase()
   const position =
     terms
       .toSorted((a, b) => b.length - a.length)
       .map((term) => lowered.indexOf(term))
       .find((index) => index >= 0) ?? 0
-  const [start, end] = [
-    Math.max(0, position - EXCERPT_RADIUS_CHARACTERS),
-    position + EXCERPT_RADIUS_CHARACTERS,
-  ]
-  const excerpt = `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
+  const start = Math.max(0, position - EXCERPT_RADIUS_CHARACTERS)
+  const end = position + EXCERPT_RADIUS_CHARACTERS
+  const shown = excerptWithout(text, [start, end], findWithheld)
+  const rest = shown.replaceAll(WITHHELD, ' ').toLowerCase()
+  if (shown.includes(WITHHELD) && !terms.some((term) => rest.includes(term))) return undefined
+  const excerpt = `${start > 0 ? '…' : ''}${shown}${end < text.length ? '…' : ''}`
   return `[#${seq}, ${at.toISOString().slice(0, 16)}Z, ${speakers[type] ?? 'tool'}] ${excerpt}`
 }
 
@@ -43,16 +51,27 @@ export const historySearch: GatewayTool = defineGatewayTool({
   implied: true,
   resultClass: 'quotedTranscript',
   isOffered: hasSummary,
-  async run({ query }, { conversation: { db, row }, resultClasses }) {
+  async run({ query }, { conversation, turn, agent }) {
+    const { db, row } = conversation
     const terms = termsOf(query)
     const hits = await searchHistory(db, row, {
       after: row.freshAfter,
       through: row.historyAfter,
       terms,
       limit: MAX_HITS,
-      // Otherwise a forgotten memory could be found again here, and viewers could read memories in the result.
-      exceptTools: [...resultClasses].flatMap(([tool, dataClass]) => (dataClass === 'memory' ? [tool] : [])),
+      // Those results are copies, which may be outdated or forgotten, and which viewers could then read.
+      exceptTools: [...SEARCH_TOOLS.keys()],
     })
-    return { text: hits.map((hit) => describeHit(hit, terms)).join('\n\n') || 'Nothing matches.' }
+    const reader = { name: row.agent, collections: agent.knowledge }
+    const [excerpts, copies]: [string[], Copy[]] = [[], []]
+    for (const hit of hits) {
+      const { findWithheld, readable } = await readQuotable(db, row, reader, hit.seq)
+      const excerpt = describeHit(hit, terms, findWithheld)
+      if (excerpt !== undefined) excerpts.push(excerpt)
+      copies.push(...readable)
+    }
+    const text = excerpts.join('\n\n')
+    recordQuotes(conversation, turn.id, text, copies)
+    return { text: text || 'Nothing matches.' }
   },
 })

@@ -18,7 +18,7 @@ import type { Question, Request, ToolCall } from './rows.ts'
 
 const PREVIEW_LENGTH = 200
 
-function CallDetails({ call: { actionId, result, child } }: { call: ToolCall }): ReactNode {
+function CallDetails({ call: { actionId, result, resolution, child } }: { call: ToolCall }): ReactNode {
   const action = useRead('actions.get', { id: actionId })
   const isStaff = useMay('turns.timeline')
   return (
@@ -28,7 +28,7 @@ function CallDetails({ call: { actionId, result, child } }: { call: ToolCall }):
       {result && (
         <>
           <p className="text-soft text-xs">{t.approvals.result}</p>
-          <Code text={result.text} label={t.approvals.result} wrap />
+          <Code text={(resolution ?? result).text} label={t.approvals.result} wrap />
           <div className="flex flex-wrap gap-1.5 empty:hidden">
             <Artifacts files={result.artifacts} />
           </div>
@@ -49,14 +49,16 @@ function CallDetails({ call: { actionId, result, child } }: { call: ToolCall }):
 }
 
 export function ToolLine({ call }: { call: ToolCall }): ReactNode {
-  const { tool, status, startedAt, endedAt, result, child } = call
+  const { tool, status, startedAt, endedAt, result, resolution, child } = call
   const line = (
     <>
       <OutcomeIcon status={status} />
       <code className="max-w-1/2 shrink-0 truncate text-ink text-xs">{tool}</code>
       {child && <span>→ {child.agent}</span>}
       <span className={status === 'succeeded' ? 'sr-only' : ''}>{t.approvals.outcomes[status]}</span>
-      <span className="min-w-0 flex-1 truncate text-xs">{result?.text.slice(0, PREVIEW_LENGTH)}</span>
+      <span className="min-w-0 flex-1 truncate text-xs">
+        {!resolution && result?.text.slice(0, PREVIEW_LENGTH)}
+      </span>
       {startedAt && endedAt && (
         <span className="text-xs tabular-nums">
           {formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}
@@ -87,7 +89,7 @@ function PendingApproval({ request }: { request: Request }): ReactNode {
         <span className="ml-auto text-soft text-xs">
           <TimeLeft until={request.expiresAt} />
         </span>
-        <p className="wrap-anywhere mt-1 basis-full text-soft">{request.why}</p>
+        <p className="wrap-anywhere mt-1 basis-full text-soft">{approval.data?.why ?? request.why}</p>
       </div>
       <Json value={request.input} label={t.approvals.arguments} whole />
       <Loaded query={approval}>{(data) => data.status === 'pending' && <Decision approval={data} />}</Loaded>

@@ -99,6 +99,14 @@ export function RowView({ row, canRetry, onAnswer }: RowViewProps): ReactNode {
     case 'ending':
       return <Ending event={row.event} canRetry={canRetry} />
     case 'event':
+      if (row.event.type === 'action.resolved') {
+        const { tool, status, by } = row.event.data
+        return (
+          <p className={NOTE}>
+            <Info /> {t.chat.resolved(tool, status, by !== null)}
+          </p>
+        )
+      }
       return row.event.type === 'notice' ? (
         <p className={NOTE}>
           <Info /> {row.event.data.text}

@@ -11,6 +11,8 @@ export interface ToolCall {
   endedAt?: string
   /** A `user` is not sent this. */
   result?: EventData<'tool.result'>
+  /** What became of the call after its result had said that the outcome was unknown. A `user` is not sent this. */
+  resolution?: EventData<'tool.resolved'>
   child?: EventData<'child.started'>
 }
 
@@ -30,7 +32,7 @@ export type Row = { key: string } & (
   | { kind: 'tool'; call: ToolCall }
   | { kind: 'question'; question: Question }
   | { kind: 'approval'; request: Request }
-  | { kind: 'event'; event: TranscriptEvent<'notice' | 'conversation.handoff'> }
+  | { kind: 'event'; event: TranscriptEvent<'notice' | 'conversation.handoff' | 'action.resolved'> }
   | { kind: 'ending'; event: TranscriptEvent<'turn.failed' | 'turn.cancelled'> }
 )
 
@@ -132,6 +134,14 @@ export function rowsOf(
       case 'action.ended':
         updateCall(event.data.actionId, { ...event.data, endedAt: event.at })
         break
+      case 'action.resolved':
+        // A child's call has no row here.
+        if (rows.has(event.data.actionId)) updateCall(event.data.actionId, { status: event.data.status })
+        add({ key, kind: 'event', event })
+        break
+      case 'tool.resolved':
+        updateCall(event.data.actionId, { resolution: event.data })
+        break
       case 'question.asked':
         add({ key: event.data.actionId, kind: 'question', question: { ...event.data, isOpen: true } })
         break
@@ -144,8 +154,8 @@ export function rowsOf(
         break
       }
       case 'notice':
-        // The queue itself shows that a message waits.
-        if (!event.data.code.startsWith('waiting_for_')) add({ key, kind: 'event', event })
+        // The queue itself shows that a message waits, and a resolution has a row in the reader's language.
+        if (!/^(waiting_for_|action_resolved$)/.test(event.data.code)) add({ key, kind: 'event', event })
         break
       case 'conversation.handoff':
         add({ key, kind: 'event', event })

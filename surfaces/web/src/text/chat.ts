@@ -74,6 +74,8 @@ export const chat = translated(
     retry: 'Retry',
     handoff: (from: string, to: string) => `${from} handed the conversation to ${to}`,
     resolve: 'Resolve it in the inbox',
+    resolved: (tool: string, status: 'succeeded' | 'failed', byOperator: boolean) =>
+      `The outcome of a call of ${tool} was unknown. ${byOperator ? 'An operator has checked' : 'Its result has come'}: it ${status}.`,
     openChild: (agent: string) => `Open the conversation with ${agent}`,
   },
   {
@@ -149,6 +151,8 @@ export const chat = translated(
     retry: '重试',
     handoff: (from, to) => `${from} 已将对话移交给 ${to}`,
     resolve: '在收件箱中处理',
+    resolved: (tool, status, byOperator) =>
+      `对 ${tool} 的一次调用此前结果未知。${byOperator ? '操作员已核实' : '其结果已返回'}：调用${status === 'succeeded' ? '成功' : '失败'}。`,
     openChild: (agent) => `打开与 ${agent} 的对话`,
   },
 )
