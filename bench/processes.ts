@@ -42,6 +42,13 @@ export const startModel = (): Promise<Started> =>
 export const startTurnkeep = (folder: string, ...flags: string[]): Promise<Started> =>
   start([pathOf('../dist/turnkeep.js'), 'serve', '--port', '0', ...flags], folder)
 
+/** The same, with `stall-probe.js` in its process. */
+export const startProbedTurnkeep = (folder: string, ...flags: string[]): Promise<Started> =>
+  start(
+    ['--import', pathOf('stall-probe.js'), pathOf('../dist/turnkeep.js'), 'serve', '--port', '0', ...flags],
+    folder,
+  )
+
 export const startPeer = (file: string, ...args: string[]): Promise<Started> =>
   start([pathOf(`peers/${file}`), ...args])
 

@@ -30,6 +30,7 @@ const slow = {
   ],
   executors: ['machine'],
   formats: ['released-formats'],
+  inputs: ['costly'],
   library: ['library'],
   mcp: ['reference', 'turns'],
   memory: ['hybrid', 'recall'],

@@ -1,21 +1,26 @@
 /** Whether all of `text` fits `pattern`, where `*` is any run of characters and `?` is any one. */
 export function fitsWildcard(pattern: string, text: string): boolean {
-  const marks = [...pattern]
+  // Each part is one wildcard, or a run of other characters.
+  const parts = pattern.match(/[*?]|[^*?]+/g) ?? []
   const widthAt = (at: number): number => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1)
   // A regular expression could take polynomial time on text that the model chose.
   let [p, t, star, resume] = [0, 0, -1, 0]
   while (t < text.length) {
-    if (marks[p] === '*') {
+    const part = parts[p]
+    if (part === '*') {
       star = p++
       resume = t
-    } else if (marks[p] === '?' || marks[p]?.codePointAt(0) === text.codePointAt(t)) {
+      if (p === parts.length) return true
+    } else if (part === '?' || (part !== undefined && text.startsWith(part, t))) {
       p++
-      t += widthAt(t)
+      t += part === '?' ? widthAt(t) : part.length
     } else if (star >= 0) {
       p = star + 1
-      resume += widthAt(resume)
+      const next = parts[p] ?? '?'
+      resume = next === '?' ? resume + widthAt(resume) : text.indexOf(next, resume + 1)
+      if (resume < 0) return false
       t = resume
     } else return false
   }
-  return marks.slice(p).every((mark) => mark === '*')
+  return parts.slice(p).every((part) => part === '*')
 }

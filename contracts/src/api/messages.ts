@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Attachment } from '../artifact.ts'
 import { QueueMode } from '../envelope.ts'
-import { ParsedJson } from '../json.ts'
+import { findJsonExcess, ParsedJson } from '../json.ts'
 import { Turn } from '../turn.ts'
 import { everyone, Id, Identifier, listOf, type Operation, paging, senders } from './operation.ts'
 
@@ -21,6 +21,14 @@ export const OutputSchema = z
   .record(z.string(), z.unknown(), 'This must be a JSON Schema, as an object')
   .transform((schema) => JSON.stringify(schema))
   .refine((text) => text.length <= MAX_SCHEMA_CHARS, `A schema may have up to ${MAX_SCHEMA_CHARS} characters`)
+
+/** A context is hashed, stored, and written into each prompt. */
+const MAX_CONTEXT_VALUES = 20_000
+
+const Context = ParsedJson.refine(
+  (context) => !findJsonExcess(JSON.stringify(context), MAX_CONTEXT_VALUES),
+  `A context may hold ${MAX_CONTEXT_VALUES} values. Send bulk data as text`,
+)
 
 const MAX_WAIT_SECONDS = 600
 
@@ -42,7 +50,7 @@ export const messageOperations = {
         id: Identifier.optional().describe('Makes the call idempotent within the conversation.'),
         user: Identifier.optional().describe('The person that an application speaks for.'),
         mode: QueueMode.optional(),
-        context: ParsedJson.optional().describe('What the application vouches for. The model sees it.'),
+        context: Context.optional().describe('What the application vouches for. The model sees it.'),
         outputSchema: OutputSchema.optional().describe('A JSON Schema that the reply must fit.'),
       })
       .refine(

@@ -4,7 +4,11 @@
  * statements costs both sides more than running them.
  */
 import pg from 'pg'
+import { parse as parseArray } from 'postgres-array'
 import { fieldName, type QueryResult, type Statement } from '../engine.ts'
+
+/** The id of the type `text[]`. */
+const TEXT_ARRAY = 1009
 
 /** For each connection. Any further statement is planned each time. */
 const MAX_PREPARED = 400
@@ -28,7 +32,9 @@ const { prepareValue } = (pg as unknown as { utils: { prepareValue(value: unknow
 function shapeOf(fields: pg.FieldDef[]): Shape {
   const columns = fields.map(({ name, dataTypeID }) => ({
     name: fieldName(name),
-    parse: pg.types.getTypeParser(dataTypeID),
+    // pg's own parser of `text[]` goes by characters, which takes a quarter of a second for the parts of a long reply.
+    parse:
+      dataTypeID === TEXT_ARRAY ? (text: string) => parseArray(text) : pg.types.getTypeParser(dataTypeID),
   }))
   return { columns, blankRow: Object.fromEntries(columns.map(({ name }) => [name, null])) }
 }

@@ -1,9 +1,21 @@
 /** Passes each message in an HTTP response's body through `screenMessage`, since the SDK parses bodies itself. */
+import { setImmediate } from 'node:timers/promises'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts'
 
 type Screen = (json: string) => Promise<string>
 type Body = ReadableStream<Uint8Array>
+
+const SLICE_BYTES = 1_048_576
+
+/** The SDK decodes what it is given at once, so other work gets the event loop between the slices of a large text. */
+async function handOver(text: string, output: TransformStreamDefaultController<Uint8Array>): Promise<void> {
+  const bytes = Buffer.from(text)
+  for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
+    if (start > 0) await setImmediate()
+    output.enqueue(bytes.subarray(start, start + SLICE_BYTES))
+  }
+}
 
 function screenWhole(screen: Screen): TransformStream<string, Uint8Array> {
   let json = ''
@@ -12,7 +24,7 @@ function screenWhole(screen: Screen): TransformStream<string, Uint8Array> {
       json += text
       if (json.length > MAX_MESSAGE_BYTES) throw new Error(TOO_LARGE)
     },
-    flush: async (output) => output.enqueue(Buffer.from(await screen(json))),
+    flush: async (output) => handOver(await screen(json), output),
   })
 }
 
@@ -40,7 +52,7 @@ function screenEvents(screen: Screen): TransformStream<string, Uint8Array> {
           typeof item === 'number'
             ? `retry: ${item}\n`
             : writeEvent({ ...item, data: await screen(item.data) })
-        output.enqueue(Buffer.from(written))
+        await handOver(written, output)
       }
     },
   })
