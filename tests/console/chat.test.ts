@@ -28,6 +28,23 @@ inBrowser('the chat', () => {
   const open = async (path = '/chat', api = rig.api, options = {}) =>
     chatOn(await openConsole(api, path, options))
 
+  test('shows what became of a call whose outcome was unknown, and withdraws its repeat', async () => {
+    shop.script('lost', (request) => request.answer('no', 502))
+    const looking = () => plan(rig.model, [['lookup', { order: 'lost' }]])
+    const { conversationId, id } = await rig.api.ask(looking())
+    await rig.api.ask(looking(), { conversationId })
+    const { page, transcript } = await open(`/chat/${conversationId}`)
+    await seen(transcript.getByText('Outcome unknown', { exact: true }))
+    await seen(transcript.getByText('whose outcome is unknown'))
+
+    const [action] = (await rig.api.ok('GET', `/actions?turnId=${id}`)).items
+    await rig.api.ok('POST', `/actions/${action.id}/resolution`, { outcome: 'succeeded' })
+    await seen(transcript.getByText('An operator has checked: it succeeded.'))
+    await gone(transcript.getByText('Outcome unknown', { exact: true }))
+    await gone(transcript.getByRole('button', { name: 'Approve' }))
+    await expectAccessible(page)
+  })
+
   test('streams a reply as Markdown, and finds, renames and archives the conversation', async () => {
     const held = rig.model.hold('Show me code')
     const { page, say, transcript, list, button } = await open('/')
