@@ -624,6 +624,7 @@ CREATE TABLE turnkeep.turns (
     parent_id uuid,
     handoff jsonb,
     held_until timestamp with time zone,
+    barred_tools text[],
     CONSTRAINT turns_check CHECK (((status = 'running'::text) = (node_id IS NOT NULL))),
     CONSTRAINT turns_check1 CHECK (((status = ANY (ARRAY['queued'::text, 'running'::text, 'waiting'::text])) = (ended_at IS NULL))),
     CONSTRAINT turns_check2 CHECK (((status <> ALL (ARRAY['running'::text, 'waiting'::text])) OR (attempt > 0))),

@@ -30,7 +30,7 @@ const slow = {
   ],
   executors: ['machine'],
   formats: ['released-formats'],
-  inputs: ['costly'],
+  inputs: ['costly', 'freezing'],
   library: ['library'],
   mcp: ['reference', 'turns'],
   memory: ['hybrid', 'recall'],

@@ -18,6 +18,7 @@ import { resolutions } from './migrations/0015-resolutions.ts'
 import { tokenScales } from './migrations/0016-token-scales.ts'
 import { marks } from './migrations/0017-marks.ts'
 import { arrivalBodies } from './migrations/0018-arrival-bodies.ts'
+import { barredTools } from './migrations/0019-barred-tools.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -39,6 +40,7 @@ export const migrations: readonly string[] = [
   tokenScales,
   marks,
   arrivalBodies,
+  barredTools,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

@@ -168,6 +168,7 @@ export interface Tables
     startedAttempt: Generated<number>
     nodeId: string | null
     crashes: Generated<number>
+    barredTools: string[] | null
     steps: Generated<number>
     outputSchema: string | null
     /** How many replies violated `outputSchema`. */

@@ -65,6 +65,8 @@ export interface TurnInfo {
   purpose: 'reply' | 'compact'
   /** How often the turn has been parked because its model was rate limited. */
   pauses: number
+  /** Tools that the turn may no longer call, because one of them may have frozen or killed a node. */
+  barredTools?: readonly string[] | null
   /** By `provider/model`, for the models that have reported a count. It takes in each call that is settled. */
   tokenScales: Readonly<Record<string, TokenScale>>
 }

@@ -60,6 +60,11 @@ export async function checkCall(
     return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
   }
   if (!tool) return { status: 'failed', text: `Error: no tool named ${quote(action.tool)} is available now.` }
+  // This comes before `check`, which is the tool's own code too.
+  if (turn.barredTools?.includes(tool.name)) {
+    const why = 'the server stopped responding during a call of this tool, so this turn may not call it again'
+    return { status: 'failed', text: `Error: ${why}.` }
+  }
 
   const validated = await validate(tool, withoutBound(tool, action.arguments), ownerOf(turn), signal)
   if ('mistakes' in validated) return invalid(validated.mistakes)

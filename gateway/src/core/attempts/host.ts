@@ -110,6 +110,7 @@ function describeTurn(claimed: ClaimedTurn, agent: AgentConfig, active: ActiveCo
     pauses,
     tokenScales: claimed.tokenScales,
     outputSchema,
+    barredTools: claimed.barredTools,
     principal: authority.principal,
     route: { ...route, surface: authority.policySurface ?? route.surface },
     toolLists: givenCall?.ask ? [] : authority.toolLists,

@@ -53,7 +53,8 @@ export type Cause =
   | { type: 'cancelled'; reason: EventData<'turn.cancelled'>['reason']; by: Principal }
   | { type: 'merged'; into: string }
   | { type: 'released' }
-  | { type: 'crashed' }
+  /** `barredTools` are added to those that the turn may not call. */
+  | { type: 'crashed'; barredTools?: string[] }
 
 export interface Transition {
   patch: TurnPatch
@@ -197,9 +198,14 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
       if (!isRunning) return undefined
       const crashes = turn.crashes + (cause.type === 'crashed' ? 1 : 0)
       if (crashes < CRASHES_TO_FAIL) {
+        const patch = { status: 'queued', nodeId: null, crashes } as const
+        const requeued: NewEvent = { type: 'turn.requeued', turnId, data: { reason: cause.type } }
+        const barred = (cause.type === 'crashed' && cause.barredTools) || []
+        if (barred.length === 0) return { patch, events: [requeued] }
+        const detail = `Its node froze, or died again, with calls of these tools open: ${barred.join(', ')}.`
         return {
-          patch: { status: 'queued', nodeId: null, crashes },
-          events: [{ type: 'turn.requeued', turnId, data: { reason: cause.type } }],
+          patch: { ...patch, barredTools: [...new Set([...(turn.barredTools ?? []), ...barred])] },
+          events: [{ type: 'diagnostic', turnId, data: { code: 'tools_barred', detail } }, requeued],
         }
       }
       const outcome: Conclusion = {
