@@ -10,9 +10,11 @@ import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
 import type { ModelCall } from '../rig/model-server.ts'
 import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
+import { columnsWith } from '../rig/stored.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
 import { createWebhook } from '../rig/webhooks.ts'
+import { endedRuns } from '../schedules/history.ts'
 import { startSite } from './site.ts'
 
 const [site, service] = [await startSite(), await startToolServer()]
@@ -350,6 +352,43 @@ describe.skipIf(!hasPostgres)('what is stored', () => {
     await join('runtime')
     ;(await held.next()).callTools(fetching(madeUp()))
     expect((await approvalOf(api, turn)).why).toContain(`the web page ${site.host}`)
+  })
+
+  test('names no page of a person who was erased, and stays a mark', async (context) => {
+    const { join, model, database, sql } = await startCluster(context, 'postgres', parts)
+    const { api } = await join()
+    const page = fetching(site.page('Hello.', '/ada-lovelace'))
+    const { principal } = await api.ask(plan(model, [page], [lookUp]), { user: 'ada' })
+    expect(await columnsWith(database, 'ada-lovelace')).toEqual(
+      expect.arrayContaining(['conversations.mark']),
+    )
+    await until(
+      'it is erased',
+      async () => (await api.ok('POST', `/people/${principal.personId}/erase`, {})).erasedAt,
+    )
+    expect(await columnsWith(database, 'ada-lovelace')).toEqual([])
+    expect(await sql('select mark from turnkeep.conversations')).toEqual([
+      { mark: { outside: [`site:${site.host}`], private: ['tool:orders'] } },
+    ])
+  })
+
+  test('for a heartbeat outlasts the beat, and its last report gives no link', async (context) => {
+    const [listed, reported] = [madeUp(), madeUp()]
+    const heartbeats = { helper: { checklist: `- Look at ${listed}` } }
+    const { join, model } = await startCluster(context, 'postgres', { ...parts, heartbeats })
+    const { api } = await join()
+    const [{ id }] = (await api.ok('GET', '/schedules?agent=helper')).items
+    const answers = [
+      (call: ModelCall) => call.callTools(readPage(), lookUp),
+      (call: ModelCall) => call.reply(`Next, see ${reported}`),
+      (call: ModelCall) => call.callTools(fetching(listed), fetching(reported)),
+    ]
+    model.otherwise((call) => answers.shift()?.(call))
+    await ended(api, await api.ok('POST', `/schedules/${id}/runs`, {}))
+    await endedRuns(api, { id }, 1)
+    const second = await api.ok('POST', `/schedules/${id}/runs`, {})
+    expect((await approvalOf(api, second)).input).toEqual({ url: reported })
+    expect(await statusesOf(api, second)).toEqual(['succeeded', 'waiting'])
   })
 
   test('by 0.1.0 has no mark, so the mark is worked out from the transcript', async (context) => {

@@ -5,6 +5,8 @@ import type { Ref, Sql } from '../tables.ts'
 /** How far back each transcript is searched, and how many of the mentions are read. */
 const MAX_EVENTS = 2000
 const MAX_MENTIONS = 40
+/** A message can have megabytes. What a model wrote is read whole, or it could hide an address behind padding. */
+const MAX_CHARACTERS = 100_000
 
 export interface Mention {
   /** `sender` is a person, an application, a webhook or the config. `source` is a tool or a passage of knowledge. */
@@ -61,7 +63,7 @@ export async function findMentions(
           and coalesce(data->'artifacts', '[]') || coalesce(data->'attachments', '[]')
             || jsonb_build_array(data#>'{excerpt,artifact}') @> jsonb_build_array(jsonb_build_object('id', actions.input->'id')))
     )
-    select author as by, text from texts
+    select author as by, case when author = 'model' then text else left(text, ${MAX_CHARACTERS}) end as text from texts
     where exists (
       select from unnest(${spellings}::text[]) as spelling where strpos(lower(replace(text, chr(92), '')), spelling) > 0)
     order by author <> 'sender', at, seq limit ${MAX_MENTIONS}`.execute(db)

@@ -13,7 +13,12 @@ test.each([
   ['https://a.example/b', 'https://a.example/b.html', false],
   ['https://a.example/B', 'https://a.example/b', false],
   ['https://a.example/', 'https://a.example.org/ and https://b.a.example/ and ann@a.example', false],
-  ['https://secret@a.example/b', 'https://a.example/bc', false],
+  ['https://a.example:4711/b', 'https://a.example/b', false],
 ])('%s stands whole in "%s": %s', (address, text, isWhole) => {
   expect(mentionsWhole(text, spellingsOf(address))).toBe(isWhole)
+})
+
+test('a long run of backslashes is read in one pass', () => {
+  const text = `${'\\'.repeat(1_000_000)} https://a.example/b`
+  expect(mentionsWhole(text, spellingsOf('https://a.example/b'))).toBe(true)
 })

@@ -19,7 +19,8 @@ export function spellingsOf(address: string): string[] {
 }
 
 /** Undoes what JSON and Markdown do to an address and to the line break after it. */
-const unescaped = (text: string): string => text.replace(/\\+[nrt]/g, ' ').replaceAll('\\', '')
+const unescaped = (text: string): string =>
+  text.replace(/\\+([nrt]?)/g, (_, letter: string) => (letter ? ' ' : ''))
 
 /** Whether one of the spellings stands in the text as a whole address, and not as a part of a longer one. */
 export function mentionsWhole(escaped: string, spellings: readonly string[]): boolean {

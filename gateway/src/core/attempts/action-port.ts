@@ -156,7 +156,7 @@ export const createActionPort = Effect.fnUntraced(function* (
       ): Promise<ActionState | undefined> {
         const action = await read(conversation, id)
         const flow = flows.get(id)
-        if (flow) await markReaderOfFolder(conversation, flow)
+        if (flow && isOwnedBy(turn, claimed)) await markReaderOfFolder(conversation, flow)
         if (isOwnedBy(turn, claimed)) return finish(conversation, turn, action, how)
         if (action.attempt !== claimed.attempt || !('status' in how) || how.refused) return undefined
         const { status, text } = how
