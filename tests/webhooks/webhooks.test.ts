@@ -245,7 +245,10 @@ describe('its turn', () => {
       why,
       approvers,
     }))
-    expect([ours, turn.called()]).toEqual([theirs, []])
+    const why = expect.stringContaining(
+      `${theirs.why} The agent has read outside text, from the webhook hook-`,
+    )
+    expect([ours, turn.called()]).toEqual([{ ...theirs, why }, []])
     await decide(rig.api, approvals[0], 'approve')
     expect([await platform.textsAt('gated'), turn.called()]).toEqual([['done'], ['refund']])
   })
