@@ -50,6 +50,8 @@ export const NO_LINEAGE: Lineage = { ancestors: [], hops: 0 }
 export const GivenCall = z.object({
   tool: z.string(),
   input: z.record(z.string(), z.json()),
+  /** Fields of `input` to mask beside the tool's own, and values to mask in the result. */
+  sensitive: z.object({ fields: z.array(z.string()), values: z.array(z.string()) }).optional(),
   ask: z
     .object({ approvers: z.array(z.string()), expires: z.number(), selfApproval: z.boolean() })
     .optional(),

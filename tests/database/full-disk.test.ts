@@ -1,13 +1,16 @@
+import { spawn } from 'node:child_process'
 import { randomBytes, randomUUID } from 'node:crypto'
-import { cpSync, readdirSync } from 'node:fs'
+import { closeSync, cpSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { DatabaseLocation } from '@turnkeep/db'
 import { describe, expect, type TestContext, test } from 'vitest'
+import { apiAt, SERVER_TOKEN } from '../rig/api.ts'
 import { configFor } from '../rig/config.ts'
-import { hasPostgres, newEmbedded } from '../rig/databases.ts'
+import { hasPostgres, newDatabase, newEmbedded, scratchFolder } from '../rig/databases.ts'
 import { type ModelCall, startModelServer } from '../rig/model-server.ts'
+import { freePort } from '../rig/ports.ts'
 import { createDatabase, startPostgres, unprivileged } from '../rig/postgres.ts'
-import { spawnNode } from '../rig/processes.ts'
+import { BIN, spawnNode } from '../rig/processes.ts'
 import { canMount, MIB, smallDisk } from '../rig/small-disk.ts'
 import { until } from '../rig/until.ts'
 
@@ -114,3 +117,21 @@ describe
       await node.expectRecovery()
     })
   })
+
+test.skipIf(!canMount || !hasPostgres)('a node whose log finds no space goes on serving', async (context) => {
+  const [{ url }, port] = [await newDatabase('postgres'), await freePort()]
+  const fullLog = openSync('/dev/full', 'w')
+  const node = spawn(process.execPath, [BIN, 'serve', '--port', String(port), '--database-url', url], {
+    cwd: scratchFolder(),
+    env: { TURNKEEP_TOKEN: SERVER_TOKEN },
+    stdio: ['ignore', fullLog, 'ignore'],
+  })
+  closeSync(fullLog)
+  context.onTestFinished(() => void node.kill('SIGKILL'))
+  const api = apiAt(`http://127.0.0.1:${port}`)
+  await until(
+    'the node serves or has exited',
+    () => node.exitCode !== null || api.ok('GET', '/me').catch(() => false),
+  )
+  expect(await api.ask('hello')).toMatchObject({ status: 'completed' })
+})

@@ -29,6 +29,9 @@ const WorkflowInput = shorthand(
       type: z.enum(['string', 'number', 'boolean']).default('string'),
       description: z.string().default(''),
       default: InputValue.optional(),
+      sensitive: Flag.optional().describe(
+        'Only tools get its value. By default, if it goes into a sensitive field.',
+      ),
     })
     .refine(
       (input) => input.default === undefined || inputTypes[input.type].safeParse(input.default).success,
@@ -68,7 +71,10 @@ const Step = z
     'A step has exactly one of "prompt", "tool" and "approval"',
   )
   .refine(({ tool, input }) => tool || !input, { path: ['input'], message: 'This goes with "tool"' })
-export type WorkflowStep = z.infer<typeof Step>
+export type WorkflowStep = z.infer<typeof Step> & {
+  /** Only in a work item's copy of a tool step: the workflow's sensitive inputs when the item was made. */
+  sensitiveInputs?: string[]
+}
 
 export const WorkflowConfig = z.strictObject({
   agent: Name.describe('Owns its items, which are in that agent’s workspace.'),

@@ -20,12 +20,12 @@ export function findEnvelope(
 
 const insert = compiledWrite((tx, envelope: Row<'envelopes'>) => tx.insertInto('envelopes').values(envelope))
 
-/** Stores all of an envelope but its content, which is in the transcript. */
+/** Stores all of an envelope but its content, which is in the transcript, and its given call, which is in the turn. */
 export async function insertEnvelope(
   db: Writer,
   row: Omit<Row<'envelopes'>, 'header'>,
   envelope: Envelope,
 ): Promise<void> {
-  const { content: _, ...header } = encodeEnvelope(envelope)
+  const { content: _, ...header } = encodeEnvelope({ ...envelope, givenCall: undefined })
   await insert(db, { ...row, header })
 }

@@ -69,6 +69,16 @@ const update = compiledWrite((tx, { id, workspaceId, pauseMs, evidence, ends, ..
     .where((where) => where.and({ id, workspaceId })),
 )
 
+/** For a turn that has ended. Its action keeps the call's input, with sensitive values masked. */
+export async function forgetGivenInput(tx: Writer, { id, workspaceId }: Ref): Promise<void> {
+  await write(tx, (db) =>
+    db
+      .updateTable('turns')
+      .set({ mandate: sql`jsonb_set(mandate #- '{call,sensitive}', '{call,input}', '{}')` })
+      .where((where) => where.and({ id, workspaceId })),
+  )
+}
+
 export async function updateTurn(tx: Writer, { id, workspaceId }: Ref, patch: TurnPatch): Promise<void> {
   const { evidence, status } = patch
   const ends = status !== undefined && hasEnded(status)

@@ -122,18 +122,28 @@ export function insertItem(tx: Sql, item: WithMaker<Insertable<Tables['workItems
     .then(decodeMakerColumn)
 }
 
+/** A closed item runs no further step, so closing drops its workflow's inputs and its steps', which may be sensitive. */
 export async function updateItem(
   tx: Sql,
   { id, workspaceId }: Ref,
   patch: ItemPatch,
   closes = false,
 ): Promise<ItemRow> {
-  const row = await tx
-    .updateTable('workItems')
-    .set({ ...patch, updatedAt: sql`now()`, ...(closes && { closedAt: sql<Date>`now()` }) })
-    .where((where) => where.and({ id, workspaceId }))
-    .returningAll()
-    .executeTakeFirstOrThrow()
+  const [row] = await Promise.all([
+    tx
+      .updateTable('workItems')
+      .set({ ...patch, updatedAt: sql`now()`, ...(closes && { closedAt: sql<Date>`now()`, inputs: {} }) })
+      .where((where) => where.and({ id, workspaceId }))
+      .returningAll()
+      .executeTakeFirstOrThrow(),
+    closes &&
+      tx
+        .updateTable('workTasks')
+        .set({ step: sql`step - 'input'` })
+        .where((where) => where.and({ itemId: id, workspaceId }))
+        .where('step', 'is not', null)
+        .execute(),
+  ])
   notifyChanged(tx, 'work', { ...row, shared: row.scope === 'workspace' })
   return decodeMakerColumn(row)
 }

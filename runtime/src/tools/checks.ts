@@ -5,7 +5,7 @@ import { ownerOf } from '../pool/pool.ts'
 import { bind, withoutBound } from './binding.ts'
 import { flowOf } from './flow.ts'
 import { decide, isGranted, isListed } from './policy/policy.ts'
-import { maskInput, sensitiveFields } from './redaction.ts'
+import { maskInput } from './redaction.ts'
 import type { AnyTool, ToolSet } from './toolbox.ts'
 import { validate } from './validation.ts'
 
@@ -79,7 +79,7 @@ export async function checkCall(
   const decisions = policies.map((policy) => decide(policy, call))
   if (decisions.some(({ verdict }) => verdict === 'deny'))
     return denied('The policy does not allow this call.')
-  const sensitive = sensitiveFields(tool)
+  const sensitive = toolSet.sensitiveOf(tool.name)
   const admission: Admission = {
     input,
     shown: maskInput(input, sensitive),

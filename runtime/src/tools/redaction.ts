@@ -125,7 +125,10 @@ function markedFields(input: object): string[] {
 const markedFieldsCache = new WeakMap<object, string[]>()
 
 /** The names of a tool's sensitive fields: those that are listed, and those that its schema marks. */
-export function sensitiveFields({ input, sensitive = [] }: ToolDefinition): string[] {
+export function sensitiveFields({
+  input,
+  sensitive = [],
+}: Pick<ToolDefinition, 'input' | 'sensitive'>): string[] {
   const marked = markedFieldsCache.get(input) ?? markedFields(input)
   markedFieldsCache.set(input, marked)
   // A field is matched at any depth, so of "card.number" only the last part counts.

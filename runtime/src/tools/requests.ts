@@ -2,7 +2,7 @@
 import { findJsonExcess, type ToolCall, type ToolInput, type TranscriptEvent } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 import type { CallRequest, ModelStep } from '../host.ts'
-import { maskInput, sensitiveFields } from './redaction.ts'
+import { maskInput } from './redaction.ts'
 import { countRepeats } from './repeats.ts'
 import type { ToolSet } from './toolbox.ts'
 
@@ -70,8 +70,7 @@ export function readRequests(
         { tool, arguments: {}, shown: {}, refusal },
       ]
     }
-    const definition = toolSet.find(tool)
-    const shown = maskInput(parsed, definition ? sensitiveFields(definition) : [])
+    const shown = maskInput(parsed, toolSet.sensitiveOf(tool))
     return [
       { ...call, name: tool, arguments: JSON.stringify(shown) },
       { tool, arguments: parsed, shown },

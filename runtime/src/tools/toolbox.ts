@@ -49,6 +49,7 @@ function createToolSet(
 ): ToolSet {
   const byName = new Map<string, AnyTool>()
   for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
+  const given = turn.call?.sensitive
   const requester = { sender: turn.principal, surface: turn.route.surface }
   const offered = [...byName.values()]
     .filter((tool) => isGranted(turn.agent.tools, tool, requester) && isListed(turn.toolLists, tool))
@@ -60,11 +61,11 @@ function createToolSet(
   return {
     offered,
     instructions: instructions.map((text) => redact(text, secrets)),
-    secrets,
+    secrets: given ? [...secrets, ...given.values] : secrets,
     find: (name) => byName.get(name),
     sensitiveOf(name) {
       const tool = byName.get(name)
-      return tool ? sensitiveFields(tool) : []
+      return [...(tool ? sensitiveFields(tool) : []), ...(given?.fields ?? [])]
     },
   }
 }

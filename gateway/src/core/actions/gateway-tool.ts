@@ -32,6 +32,8 @@ interface Offering {
   isOffered?: ((offer: ToolOffer) => boolean) | undefined
   /** More text for its description, from the agent's config. */
   describeFor?: ((agent: AgentConfig) => string) | undefined
+  /** The fields of its input that the config makes sensitive. */
+  sensitiveFor?: ((config: Config) => string[]) | undefined
   /** For results that fewer roles may read than other results, or that erasing must find. */
   resultClass?: DataClass | undefined
   /** No model can have written its results, so an address in one counts as a link. */
@@ -56,10 +58,11 @@ export function defineGatewayTool<Input extends z.ZodObject, Prepared = undefine
       run(input: z.output<Input>, call: GatewayToolCall, prepared: Prepared | undefined): GatewayToolResult
     },
 ): GatewayTool {
-  const { input, prepare, run, isOffered, describeFor, resultClass, givesLinks, ...definition } = tool
+  const { input, prepare, run, isOffered, describeFor, sensitiveFor, resultClass, givesLinks, ...definition } = tool
   return {
     isOffered,
     describeFor,
+    sensitiveFor,
     resultClass,
     givesLinks,
     definition: { ...definition, input: z.toJSONSchema(input, { io: 'input' }) },

@@ -1,6 +1,6 @@
 /** The part of `TurnHost` that starts and ends tool calls. */
 import { randomUUID } from 'node:crypto'
-import type { AgentConfig, Flow, ToolDefinition } from '@turnkeep/contracts'
+import type { AgentConfig, Config, Flow, ToolDefinition } from '@turnkeep/contracts'
 import { type ActionRow, hashJson, insertActions, readAction, type TurnRow, updateAction } from '@turnkeep/db'
 import { type ActionState, type CallRequest, type TurnHost, TurnLost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
@@ -33,11 +33,12 @@ export const CALLBACK_PATH = '/callbacks'
 const definitionsByAgent = new WeakMap<AgentConfig, ToolDefinition[]>()
 
 /** One for each of `tools`, in the same order. */
-function definitionsFor(agent: AgentConfig, tools: readonly GatewayTool[]): ToolDefinition[] {
+function definitionsFor(agent: AgentConfig, tools: readonly GatewayTool[], config: Config): ToolDefinition[] {
   const definitions =
     definitionsByAgent.get(agent) ??
-    tools.map(({ definition, describeFor }) => ({
+    tools.map(({ definition, describeFor, sensitiveFor }) => ({
       ...definition,
+      sensitive: sensitiveFor?.(config),
       description: `${definition.description} ${describeFor?.(agent) ?? ''}`.trim(),
     }))
   definitionsByAgent.set(agent, definitions)
@@ -107,7 +108,7 @@ export const createActionPort = Effect.fnUntraced(function* (
   const { config } = active
   const { publicUrl } = config
   const { all: tools, resultClasses } = yield* GatewayTools
-  const definitions = definitionsFor(agent, tools)
+  const definitions = definitionsFor(agent, tools, config)
   const echoingTools = tools.flatMap(({ definition, givesLinks }) => (givesLinks ? [] : definition.name))
   /** By action, for those that this attempt has admitted. */
   const flows = new Map<string, Flow>()

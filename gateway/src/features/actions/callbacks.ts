@@ -51,7 +51,7 @@ const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced
   if (!turn || !conversation)
     return yield* refuse('not_found', 'The conversation of this call has been deleted.')
   const presentation = {
-    secrets: [...secrets, secret],
+    secrets: [...secrets, secret, ...(turn.givenCall?.sensitive?.values ?? [])],
     sensitive: found.sensitive,
     input: found.arguments ?? {},
     limit: resultLimit(findAgent(config, conversation.agent)),

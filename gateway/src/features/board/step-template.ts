@@ -3,7 +3,14 @@
  * pass, so text in an input or an output is never itself read as a placeholder.
  */
 import type { GivenCall } from '@turnkeep/contracts'
-import { findJsonExcess, PLACEHOLDER, quote, type ToolInput, type WorkflowInputs } from '@turnkeep/contracts'
+import {
+  findJsonExcess,
+  PLACEHOLDER,
+  placeholdersIn,
+  quote,
+  type ToolInput,
+  type WorkflowInputs,
+} from '@turnkeep/contracts'
 import type { TaskRow } from '@turnkeep/db'
 import { Predicate } from 'effect'
 import { refuse } from '../../access/refusal.ts'
@@ -63,12 +70,33 @@ export function fillInput(input: ToolInput, values: TemplateValues): ToolInput {
   return Object.fromEntries(Object.entries(input).map(([key, value]) => [key, fillValue(value, values)]))
 }
 
+/** A shorter sensitive value would turn up in other steps' results by chance, so it is masked only as a whole field. */
+const MIN_SOUGHT_CHARACTERS = 6
+
+/** The names, in lower case, of the innermost fields whose templates name one of these inputs. */
+function fieldsUsing(value: Json, inputs: readonly string[], field = ''): string[] {
+  if (Array.isArray(value)) return value.flatMap((each) => fieldsUsing(each, inputs, field))
+  if (typeof value === 'object' && value !== null)
+    return Object.entries(value).flatMap(([key, each]) => fieldsUsing(each, inputs, key.toLowerCase()))
+  const paths = placeholdersIn(value)
+  return inputs.some((name) => paths.includes(`inputs.${name}`)) ? [field] : []
+}
+
 /** The tool that a workflow's approval step calls. No model is offered it. */
 export const APPROVAL_TOOL = 'workflow_approval'
 
 /** The tool call that a tool step or an approval step makes, without a model. Undefined for any other task. */
 export function toolCallOf(locked: LockedItem, { step }: TaskRow): GivenCall | undefined {
-  if (step?.tool) return { tool: step.tool, input: fillInput(step.input ?? {}, templateValuesOf(locked)) }
+  if (step?.tool) {
+    const { tool, input = {}, sensitiveInputs } = step
+    const sensitive = sensitiveInputs && {
+      fields: fieldsUsing(input, sensitiveInputs),
+      values: sensitiveInputs
+        .map((name) => String(locked.item.inputs[name]))
+        .filter(({ length }) => length >= MIN_SOUGHT_CHARACTERS),
+    }
+    return { tool, input: fillInput(input, templateValuesOf(locked)), sensitive }
+  }
   if (!step?.approval) return undefined
   const { question, ...ask } = step.approval
   return { tool: APPROVAL_TOOL, input: { question: fillText(question, templateValuesOf(locked)) }, ask }

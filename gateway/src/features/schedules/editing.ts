@@ -11,6 +11,7 @@ import {
   type Timing,
 } from '@turnkeep/contracts'
 import { databaseTime, type SchedulePatch, type ScheduleRow } from '@turnkeep/db'
+import { MASK } from '@turnkeep/runtime'
 import { authorityOf } from '../../access/authority.ts'
 import { agentNamed, agentsOf, type Caller, ownAudience, ownIssuer } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
@@ -32,12 +33,23 @@ function editedTiming(old: Timing, { cron, timezone, every, at }: Edit): Timing 
   return parseTiming({ cron: cron ?? before?.cron, timezone: timezone ?? before?.timezone, every, at })
 }
 
+/** A client that sends back the mask which it was shown means to keep that input. */
+function editedInputs(given: Edit['inputs'], stored: Edit['inputs']): Edit['inputs'] {
+  if (!given) return stored
+  const inputs = Object.entries(given).map(([name, value]) => {
+    if (value !== MASK) return [name, value]
+    if (stored && Object.hasOwn(stored, name)) return [name, stored[name]]
+    throw refuse('invalid_request', `inputs.${name}: There is no value to keep. Give the real one.`)
+  })
+  return Object.fromEntries(inputs)
+}
+
 function editedTask(row: ScheduleRow, edit: Edit, caller: Caller, config: Config): SchedulePatch {
   const { workspaceId } = row
   const keepsKind = edit.prompt === undefined && edit.workflow === undefined
   const workflow = keepsKind ? row.workflow?.name : edit.workflow
   const prompt = keepsKind && !row.workflow ? row.prompt : edit.prompt
-  const inputs = edit.inputs ?? (workflow === row.workflow?.name ? row.workflow?.inputs : undefined)
+  const inputs = editedInputs(edit.inputs, workflow === row.workflow?.name ? row.workflow?.inputs : undefined)
   const deliver = edit.deliver ?? undefined
   const workflows = workflowsIn(config, workspaceId)
   const task = { workflow, prompt, inputs, agent: edit.agent, deliver, overlap: edit.overlap ?? row.overlap }

@@ -17,6 +17,7 @@ import {
   type ScheduleRow,
   type ScheduleRunRow,
 } from '@turnkeep/db'
+import { MASK } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { authorityOf } from '../../access/authority.ts'
 import {
@@ -33,17 +34,28 @@ import type { Api, Handlers } from '../../core/api/handler.ts'
 import { liftDatabaseCall, query, transaction } from '../../core/database/store.ts'
 import { auditOpening } from '../../core/feed/audit.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { isSensitiveInput } from '../workflows/sensitive.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { auditSchedule, pauseSchedule, removeSchedule, resumeSchedule, runNow } from './controls.ts'
 import { createSchedule, parseTiming, refuseMistakes } from './creating.ts'
 import { editSchedule } from './editing.ts'
 import { type LockedSchedule, lockToRun } from './locked.ts'
 
-function toSchedule(row: ScheduleRow): Schedule {
+function maskedWorkflow({ workflow }: ScheduleRow, config: Config): Schedule['workflow'] {
+  if (!workflow) return null
+  const inputs = Object.entries(workflow.inputs).map(([name, value]) => [
+    name,
+    isSensitiveInput(config, workflow.name, name) ? MASK : value,
+  ])
+  return { ...workflow, inputs: Object.fromEntries(inputs) }
+}
+
+function toSchedule(row: ScheduleRow, config: Config): Schedule {
   const { workspaceId: workspace, authority, issuer, lineage, lastReport, nextAt, createdAt, ...shown } = row
   return {
     ...shown,
     workspace,
+    workflow: maskedWorkflow(row, config),
     principal: authority.principal,
     tools: authority.toolLists.at(-1) ?? null,
     nextAt: nextAt?.toISOString() ?? null,
@@ -121,13 +133,13 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
         lineage: NO_LINEAGE,
       })
       await auditSchedule({ ...tx, row }, caller.principal, 'created')
-      return toSchedule(row)
+      return toSchedule(row, config)
     })
   }),
 
   'schedules.update': (caller, edit) =>
     withLockedSchedule(caller, edit.id, (schedule, config) =>
-      editSchedule(schedule, edit, caller, config).then(() => toSchedule(schedule.row)),
+      editSchedule(schedule, edit, caller, config).then(() => toSchedule(schedule.row, config)),
     ),
 
   'schedules.preview': (_caller, { from, count, ...when }) =>
@@ -141,10 +153,13 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
       listSchedules(db, visibleTo(caller, 'conversation', workspace), { agent, name, status }, paging),
     )
     for (const row of list.items) yield* auditReading(caller, row)
-    return mapList(toSchedule)(list)
+    const { config } = yield* ActiveConfig
+    return mapList((row: ScheduleRow) => toSchedule(row, config))(list)
   }),
 
-  'schedules.get': (caller, { id }) => Effect.map(findVisibleSchedule(caller, id), toSchedule),
+  'schedules.get': Effect.fnUntraced(function* (caller, { id }) {
+    return toSchedule(yield* findVisibleSchedule(caller, id), (yield* ActiveConfig).config)
+  }),
 
   'schedules.history': Effect.fnUntraced(function* (caller, { id, ...paging }) {
     const row = yield* findVisibleSchedule(caller, id)
@@ -156,12 +171,12 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
       runNow(schedule, caller.principal, config).then(toRun),
     ),
   'schedules.pause': (caller, { id }) =>
-    withLockedSchedule(caller, id, (schedule) =>
-      pauseSchedule(schedule, caller.principal).then(() => toSchedule(schedule.row)),
+    withLockedSchedule(caller, id, (schedule, config) =>
+      pauseSchedule(schedule, caller.principal).then(() => toSchedule(schedule.row, config)),
     ),
   'schedules.resume': (caller, { id }) =>
-    withLockedSchedule(caller, id, (schedule) =>
-      resumeSchedule(schedule, caller.principal).then(() => toSchedule(schedule.row)),
+    withLockedSchedule(caller, id, (schedule, config) =>
+      resumeSchedule(schedule, caller.principal).then(() => toSchedule(schedule.row, config)),
     ),
   'schedules.remove': (caller, { id }) =>
     withLockedSchedule(caller, id, (schedule) =>

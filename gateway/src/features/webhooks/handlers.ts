@@ -4,6 +4,7 @@ import {
   type Config,
   checkWebhook,
   mapList,
+  placeholdersIn,
   quote,
   type Webhook,
   type webhookOperations,
@@ -18,6 +19,7 @@ import {
   type Sql,
   setWebhookSecret,
 } from '@turnkeep/db'
+import { MASK } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { hasFewerAgents, reachesAgent } from '../../access/authority.ts'
 import { agentsOf, type Caller, chooseAgent, workspaceOf } from '../../access/caller.ts'
@@ -26,6 +28,7 @@ import { maySee } from '../../access/visibility.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { isSensitiveInput } from '../workflows/sensitive.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { configuredWebhooks, findWebhookEntry, storedWebhook, type WebhookEntry } from './registry.ts'
 import { WEBHOOK_PATH } from './route.ts'
@@ -33,11 +36,30 @@ import { secretToStore } from './verify.ts'
 
 const newSecret = (): string => `whsec_${randomBytes(24).toString('base64')}`
 
-function toWebhook(
-  { id, workspaceId, name, source, settings }: WebhookEntry,
-  { publicUrl = '' }: Config,
-): Webhook {
-  return { id, workspace: workspaceId, name, source, url: `${publicUrl}${WEBHOOK_PATH}/${id}`, ...settings }
+/** A template with no placeholder is the input's value itself. */
+function maskedInputs(
+  { workflow = '', inputs }: WebhookEntry['settings'],
+  config: Config,
+): Webhook['inputs'] {
+  if (!inputs) return undefined
+  const shown = Object.entries(inputs).map(([name, template]) => [
+    name,
+    placeholdersIn(template).length === 0 && isSensitiveInput(config, workflow, name) ? MASK : template,
+  ])
+  return Object.fromEntries(shown)
+}
+
+function toWebhook({ id, workspaceId, name, source, settings }: WebhookEntry, config: Config): Webhook {
+  const url = `${config.publicUrl ?? ''}${WEBHOOK_PATH}/${id}`
+  return {
+    id,
+    workspace: workspaceId,
+    name,
+    source,
+    url,
+    ...settings,
+    inputs: maskedInputs(settings, config),
+  }
 }
 
 function toArrival({ id: _, workspaceId: __, webhookId: ___, createdAt, ...arrival }: ArrivalRow): Arrival {

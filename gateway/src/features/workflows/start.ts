@@ -18,6 +18,7 @@ import type { Transaction } from '../../core/database/store.ts'
 import { type Actor, checkAgentsAreCallable } from '../board/actor.ts'
 import { type CreatedItem, createItem } from '../board/items.ts'
 import { fillText } from '../board/step-template.ts'
+import { maskStep, maskTemplate, sensitiveInputsOf } from './sensitive.ts'
 
 const MAX_TITLE_CHARACTERS = 200
 
@@ -72,14 +73,15 @@ export async function startWorkflow(
   const workflow = chooseWorkflow(workflowsIn(config, actor.workspaceId), name)
   const inputs = readInputs(workflow, given)
   await checkAgentsAreCallable(tx.db, config, actor, [workflow.agent])
-  const fillTitle = (template: string): string =>
-    fillText(template, { inputs }).slice(0, MAX_TITLE_CHARACTERS)
+  const sensitiveInputs = sensitiveInputsOf(config, workflow)
+  const fill = (template: string): string => fillText(maskTemplate(template, sensitiveInputs), { inputs })
+  const fillTitle = (template: string): string => fill(template).slice(0, MAX_TITLE_CHARACTERS)
   return createItem(tx, config, actor, {
     key,
     shared,
     title: fillTitle(workflow.title ?? name),
     description: workflow.description,
-    criteria: workflow.criteria.map((text) => fillText(text, { inputs })),
+    criteria: workflow.criteria.map(fill),
     workflow: { name, agent: workflow.agent, inputs },
     tasks: Object.entries(workflow.steps).map(([stepKey, step]) => ({
       key: stepKey,
@@ -88,7 +90,7 @@ export async function startWorkflow(
       agent: step.agent ?? workflow.agent,
       dependsOn: step.needs,
       retries: step.retries,
-      step,
+      step: maskStep(step, sensitiveInputs),
     })),
   })
 }

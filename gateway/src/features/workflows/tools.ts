@@ -7,6 +7,7 @@ import { takeTurnFromRoot } from '../../core/intake/allowance.ts'
 import { APPROVAL_TOOL } from '../board/step-template.ts'
 import { actorOfToolCall, jsonToolResult, outlineItem } from '../board/tools.ts'
 import { toWorkflow } from './handlers.ts'
+import { sensitiveInputsOf } from './sensitive.ts'
 import { startWorkflow, workflowsIn } from './start.ts'
 
 const workflowList = defineGatewayTool({
@@ -28,6 +29,8 @@ const workflowStart = defineGatewayTool({
   description: 'Start a workflow as a work item. You get a message here when it is done or blocked.',
   input: z.object({ workflow: z.string(), inputs: z.record(z.string(), z.unknown()).optional() }),
   effect: 'idempotent',
+  sensitiveFor: (config) =>
+    Object.values(config.workflows).flatMap((each) => sensitiveInputsOf(config, each)),
   isOffered: outsideChildren,
   run: jsonToolResult(async ({ workflow, inputs = {} }, call) => {
     const { conversation, config } = call

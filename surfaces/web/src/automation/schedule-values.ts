@@ -93,7 +93,8 @@ function jobOf({ agent, prompt, workflow, inputs }: ScheduleValues, workflows: W
   const typed = Object.entries(inputs)
     .filter(([, text]) => text !== '')
     .map(([name, text]) => {
-      const type = declared?.[name]?.type
+      // The server keeps a sensitive input whose mask comes back unchanged.
+      const type = text === '[redacted]' ? 'string' : declared?.[name]?.type
       return [name, type === 'number' ? Number(text) : type === 'boolean' ? text === 'true' : text]
     })
   return { workflow, inputs: Object.fromEntries(typed) }
