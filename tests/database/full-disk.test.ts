@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { randomBytes, randomUUID } from 'node:crypto'
+import { once } from 'node:events'
 import { closeSync, cpSync, openSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { DatabaseLocation } from '@turnkeep/db'
@@ -118,20 +119,25 @@ describe
     })
   })
 
-test.skipIf(!canMount || !hasPostgres)('a node whose log finds no space goes on serving', async (context) => {
-  const [{ url }, port] = [await newDatabase('postgres'), await freePort()]
-  const fullLog = openSync('/dev/full', 'w')
-  const node = spawn(process.execPath, [BIN, 'serve', '--port', String(port), '--database-url', url], {
-    cwd: scratchFolder(),
-    env: { TURNKEEP_TOKEN: SERVER_TOKEN },
-    stdio: ['ignore', fullLog, 'ignore'],
-  })
-  closeSync(fullLog)
-  context.onTestFinished(() => void node.kill('SIGKILL'))
-  const api = apiAt(`http://127.0.0.1:${port}`)
-  await until(
-    'the node serves or has exited',
-    () => node.exitCode !== null || api.ok('GET', '/me').catch(() => false),
-  )
-  expect(await api.ask('hello')).toMatchObject({ status: 'completed' })
-})
+test.skipIf(!canMount || !hasPostgres)(
+  'a node whose log finds no space goes on serving, and can stop',
+  async (context) => {
+    const [{ url }, port] = [await newDatabase('postgres'), await freePort()]
+    const fullLog = openSync('/dev/full', 'w')
+    const node = spawn(process.execPath, [BIN, 'serve', '--port', String(port), '--database-url', url], {
+      cwd: scratchFolder(),
+      env: { TURNKEEP_TOKEN: SERVER_TOKEN },
+      stdio: ['ignore', fullLog, 'ignore'],
+    })
+    closeSync(fullLog)
+    context.onTestFinished(() => void node.kill('SIGKILL'))
+    const api = apiAt(`http://127.0.0.1:${port}`)
+    await until(
+      'the node serves or has exited',
+      () => node.exitCode !== null || api.ok('GET', '/me').catch(() => false),
+    )
+    expect(await api.ask('hello')).toMatchObject({ status: 'completed' })
+    node.kill('SIGTERM')
+    expect(await once(node, 'exit')).toEqual([0, null])
+  },
+)

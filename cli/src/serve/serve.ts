@@ -39,7 +39,11 @@ function keepHeapSmall(): void {
 
 /** The log may be on a disk that is full. Its lines then wait in memory, up to a limit, and the node goes on. */
 function standardOutput(): ReturnType<typeof destination> {
-  return destination({ dest: process.stdout.fd, maxLength: MAX_UNWRITTEN_LOG_BYTES }).on('error', () => {})
+  const output = destination({ dest: process.stdout.fd, maxLength: MAX_UNWRITTEN_LOG_BYTES })
+  return output.on('error', () => {
+    // The flush at the process's exit would try again for ever.
+    output.flushSync = () => {}
+  })
 }
 
 async function createLogger(level: string): Promise<Logger> {

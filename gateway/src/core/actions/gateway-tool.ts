@@ -58,7 +58,17 @@ export function defineGatewayTool<Input extends z.ZodObject, Prepared = undefine
       run(input: z.output<Input>, call: GatewayToolCall, prepared: Prepared | undefined): GatewayToolResult
     },
 ): GatewayTool {
-  const { input, prepare, run, isOffered, describeFor, sensitiveFor, resultClass, givesLinks, ...definition } = tool
+  const {
+    input,
+    prepare,
+    run,
+    isOffered,
+    describeFor,
+    sensitiveFor,
+    resultClass,
+    givesLinks,
+    ...definition
+  } = tool
   return {
     isOffered,
     describeFor,
