@@ -10,6 +10,7 @@ const service = await startToolServer()
 afterAll(service.close)
 
 const PUBLIC_URL = 'https://turnkeep.example/base'
+const RESOLUTION = ['action.resolved', 'notice', 'tool.resolved']
 const config = {
   publicUrl: PUBLIC_URL,
   agents: { helper: { tools: { allow: ['*'] } } },
@@ -46,6 +47,9 @@ onBothDatabases('an effect', (kind) => {
       method: 'POST',
       body,
     })
+
+  const typesAfter = async (earlier: object[], turn) =>
+    (await rig.api.events(turn)).slice(earlier.length).map(({ type }) => type)
 
   const status = (code: number) => (request: ToolRequest) => request.answer('no', code)
   const reset = (request: ToolRequest) => void request.response.destroy()
@@ -115,9 +119,8 @@ onBothDatabases('an effect', (kind) => {
 
     request.answer()
     await until('the result is recorded', async () => (await statusesOf(rig.api, turn))[0] === 'succeeded')
-    const added = (await rig.api.events(turn)).slice(events.length).map(({ type }) => type)
-    expect([added, service.requestsFor(next)]).toEqual([['action.resolved', 'notice', 'tool.resolved'], []])
-    // The model was told "unknown", so it may well try again.
+    expect([await typesAfter(events, turn), service.requestsFor(next)]).toEqual([RESOLUTION, []])
+    // A model that has been told both "unknown" and "succeeded" may still try again.
     expect((await rig.api.settled(await call('unsafe', undefined, order, { thread: 'cancel' }))).status).toBe(
       'waiting',
     )
@@ -172,7 +175,10 @@ onBothDatabases('an effect', (kind) => {
     expect((await ended(rig.api, turn)).reply).toContain('unknown')
     const events = await rig.api.events(turn)
     expect((await callBack(turn.requests()[0], 'late')).status).toBe(200)
-    expect([await statusesOf(rig.api, turn), await rig.api.events(turn)]).toEqual([['succeeded'], events])
+    expect([await statusesOf(rig.api, turn), await typesAfter(events, turn)]).toEqual([
+      ['succeeded'],
+      RESOLUTION,
+    ])
   })
 
   async function resolveAsFailed(turn) {
@@ -182,14 +188,17 @@ onBothDatabases('an effect', (kind) => {
     return id
   }
 
-  test('raises an alert when a late callback contradicts an operator, and none when it agrees', async () => {
+  test('lets a late callback overrule an operator, with an alert, and changes nothing when it agrees', async () => {
     const turn = await call('forgetful', status(202))
     const id = await resolveAsFailed(turn)
     expect((await callBack(turn.requests()[0], 'no', '?status=failed')).status).toBe(409)
     expect(await alertsAbout(id)).toEqual([])
-    expect((await callBack(turn.requests()[0], 'done')).status).toBe(409)
+    expect((await callBack(turn.requests()[0], 'done')).status).toBe(200)
     expect(await alertsAbout(id)).toMatchObject([{ kind: 'action_contradicted' }])
-    expect(await statusesOf(rig.api, turn)).toEqual(['failed'])
+    expect((await callBack(turn.requests()[0], 'no', '?status=failed')).status).toBe(409)
+    expect(await statusesOf(rig.api, turn)).toEqual(['succeeded'])
+    const again = await call('forgetful', undefined, turn.order, { conversationId: turn.conversationId })
+    expect((await approvalOf(rig.api, again)).why).toContain('which succeeded')
   })
 
   test('raises an alert when the result of a cancelled call contradicts an operator', async () => {

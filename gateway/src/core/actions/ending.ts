@@ -1,8 +1,8 @@
 /** Every way in which an action ends. Each gives the model exactly one result for its call. */
 
-import type { Action, ActionOutcome, ArtifactRef } from '@turnkeep/contracts'
+import type { ActionOutcome, ArtifactRef } from '@turnkeep/contracts'
 import { hasEnded } from '@turnkeep/contracts'
-import { type ActionRow, closeAlert, raiseAlert, readOpenActions, type Sql, updateAction } from '@turnkeep/db'
+import { type ActionRow, raiseAlert, readOpenActions, updateAction } from '@turnkeep/db'
 import { type Ending, unknownOutcomeText } from '@turnkeep/runtime'
 import { runHook } from '../database/store.ts'
 import type { Hook, HookRegistration } from '../hooks.ts'
@@ -78,44 +78,3 @@ export const closeOpenActions: HookRegistration = turnStopping.on(async (convers
     }
   }
 })
-
-/** Records what really became of an unknown action. The transcript keeps what the model was told at the time. */
-export async function resolveAction(
-  db: Sql,
-  action: ActionRow,
-  status: 'succeeded' | 'failed',
-  resolution: NonNullable<Action['resolution']>,
-): Promise<ActionRow> {
-  const resolved = await updateAction(db, action, { status, resolution })
-  await closeAlert(
-    db,
-    { workspaceId: action.workspaceId, kind: 'action_unknown', target: action.id },
-    resolution.by,
-  )
-  return resolved
-}
-
-/**
- * Takes a result that came after its action had ended. True if it resolved an unknown action. An operator's
- * resolution stands, but a result that contradicts it raises an alert.
- */
-export async function takeLateResult(
-  db: Sql,
-  action: ActionRow,
-  status: 'succeeded' | 'failed',
-  note: string,
-): Promise<boolean> {
-  if (action.status === 'unknown') {
-    await resolveAction(db, action, status, { by: null, note })
-    return true
-  }
-  if (action.resolution?.by && action.status !== status) {
-    await raiseAlert(db, {
-      workspaceId: action.workspaceId,
-      kind: 'action_contradicted',
-      target: action.id,
-      detail: `A call of ${action.tool} was resolved as ${action.status}, but its result has come since and says that it ${status}. Check whatever was done on that resolution.`,
-    })
-  }
-  return false
-}

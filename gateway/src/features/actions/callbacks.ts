@@ -8,7 +8,8 @@ import { findAction, findConversation, findTurn, hashJson, readAction, type Turn
 import { MAX_RESULT_BYTES, presentWithinDeadline, resultLimit, resultOfBody } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { type Refusal, refuse } from '../../access/refusal.ts'
-import { endAction, takeLateResult } from '../../core/actions/ending.ts'
+import { endAction } from '../../core/actions/ending.ts'
+import { takeLateResult } from '../../core/actions/resolving.ts'
 import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { checkCredential } from '../../core/api/refusal-limit.ts'
@@ -61,8 +62,12 @@ const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced
 
   const recordResult = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {
     const action = await readAction(conversation.db, found)
-    if (action.endedAt !== null)
-      return takeLateResult(conversation.db, action, status, 'Its callback came late.')
+    if (action.endedAt !== null) {
+      // An action that has ended no longer has its sensitive arguments, so they cannot be masked in its result.
+      const text =
+        action.sensitive.length > 0 ? '(It is left out, because it may hold sensitive values.)' : ending.text
+      return takeLateResult(conversation, turn, action, { status, text }, 'Its callback came late.')
+    }
     await endAction(conversation, action, ending)
     await wakeTurn(conversation, turn)
     return true
