@@ -33,7 +33,7 @@ const slow = {
   inputs: ['costly', 'freezing'],
   library: ['library'],
   mcp: ['reference', 'turns'],
-  memory: ['hybrid', 'recall'],
+  memory: ['forgetting', 'hybrid', 'recall'],
   models: ['limits', 'vendor-keys'],
   operating: ['compose', 'drift', 'health', 'listeners', 'poolers', 'reload', 'telemetry'],
   outbox: ['takeover'],
