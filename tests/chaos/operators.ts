@@ -4,13 +4,16 @@ import type { Run } from './run.ts'
 
 /** It approves a `refund` message's first request, and denies all else: repeats of unknown calls too. */
 export async function keepApproving({ seen, admins, pause }: Run, workspace: Workspace) {
-  const { insist } = admins[workspace]
+  const { insist, once } = admins[workspace]
   const firstOf = new Map<string, string>()
   function decide({ id, input: { order: mark } }) {
     if (!firstOf.has(mark)) firstOf.set(mark, id)
     const approves = seen.messages.get(mark)?.kind === 'refund' && firstOf.get(mark) === id
-    if (approves) seen.acts.push({ what: 'approved', mark })
-    return insist(`POST /api/v1/approvals/${id}/decision`, { decision: approves ? 'approve' : 'deny' })
+    const route = `POST /api/v1/approvals/${id}/decision`
+    // A repeat's approval is withdrawn when the first call's result comes late.
+    if (!approves) return once(route, { decision: 'deny' }, { mayGet: 409 })
+    seen.acts.push({ what: 'approved', mark })
+    return insist(route, { decision: 'approve' })
   }
   while (true) {
     const { items } = await insist('GET /api/v1/approvals?status=pending')

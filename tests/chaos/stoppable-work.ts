@@ -6,6 +6,7 @@
 import type { ModelCall } from '../rig/model-server.ts'
 import type { ToolRequest } from '../rig/tool-server.ts'
 import type { Stop } from './observations.ts'
+import { readPrompt } from './prompts.ts'
 
 /** What the top turn does once it has three children: it waits for two, goes on by itself, or ends. */
 export type Shape = 'waiting' | 'working' | 'ended'
@@ -73,10 +74,9 @@ function openWork({ name, events }: Stop, shape: Shape) {
       for (const answer of answers) answer()
     },
     answerModel(call: ModelCall, role: Role) {
-      const { messages } = call.body
       events.push({ what: 'model call', stamps: stampsIn(call.raw) })
-      const ofThisTurn = messages.slice(messages.findLastIndex((message) => message.role === 'user'))
-      const step = scripts[role][ofThisTurn.filter(({ tool_calls }) => tool_calls).length] ?? { isHeld: true }
+      const { steps } = readPrompt(call)
+      const step = scripts[role][steps.filter(({ tool_calls }) => tool_calls).length] ?? { isHeld: true }
       if (step.isHeld) hold(role, () => takeStep(call, step))
       else takeStep(call, step)
     },
@@ -99,7 +99,7 @@ export function createStoppableWork() {
     },
     /** False if the call is for other work. */
     answerModel(call: ModelCall) {
-      const text = call.unanswered.at(-1) ?? ''
+      const text = readPrompt(call).unanswered.at(-1) ?? ''
       const [, name, role] = /work (s\d+) as (\w+)/.exec(text) ?? []
       // A background child's result quotes that child's task. The model takes it as a reason to call a tool.
       works.get(name)?.answerModel(call, text.includes('that you delegated') ? 'thinker' : (role as Role))

@@ -3,17 +3,16 @@ import { type ModelCall, startModelServer } from '../rig/model-server.ts'
 import { startTestChat } from '../rig/test-chat.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { marksIn, noteSighting, type Observations, type Workspace } from './observations.ts'
+import { readPrompt } from './prompts.ts'
 import type { Random } from './random.ts'
 import { createStoppableWork } from './stoppable-work.ts'
 
 /** It is reckless: it repeats a call whose outcome is unknown, which only the gateway can stop. */
 function answer(call: ModelCall) {
-  const { messages } = call.body
-  const marks = call.unanswered.flatMap(marksIn)
-  const [, kind, mark] = /(\w+) (m\d+)/.exec(call.unanswered[0]) ?? []
-  const results = messages
-    .slice(messages.findLastIndex(({ role }) => role === 'user'))
-    .filter(({ role }) => role === 'tool')
+  const { unanswered, steps } = readPrompt(call)
+  const marks = unanswered.flatMap(marksIn)
+  const [, kind, mark] = /(\w+) (m\d+)/.exec(unanswered[0]) ?? []
+  const results = steps.filter(({ role }) => role === 'tool')
   const said = results.map(({ content }) => content).join()
   const outcome = /unknown/.test(said)
     ? 'unknown'
@@ -31,10 +30,10 @@ function answer(call: ModelCall) {
   else call.reply(`re: ${mark} ${outcome}.`)
 }
 
-function notePrompt(seen: Observations, { body: { messages }, raw }: ModelCall) {
-  const [, workspace, edition] = /workspace (\w+), in edition (\d+)/.exec(messages[0].content) ?? []
-  noteSighting(seen, workspace as Workspace, 'a prompt', raw)
-  const asked = messages.filter(({ role }) => role === 'user').map(({ content }) => content)
+function notePrompt(seen: Observations, call: ModelCall) {
+  const [, workspace, edition] = /workspace (\w+), in edition (\d+)/.exec(call.body.messages[0].content) ?? []
+  noteSighting(seen, workspace as Workspace, 'a prompt', call.raw)
+  const { asked } = readPrompt(call)
   if (!asked[0].includes('for a parent'))
     seen.prompts.push({ marks: asked.flatMap(marksIn), edition: Number(edition) })
 }
