@@ -133,4 +133,3 @@ export async function lockPayer(
   const settled = rows.find((row) => !row.isReserved) ?? NO_SPEND
   return { tokens: reserved.tokens + settled.tokens, cost: reserved.cost + settled.cost, reserved }
 }
-export * from './token-scales.ts'
