@@ -12,7 +12,7 @@ import { callSurface, type DeliveryError, toDeliveryError } from './delivery-err
 import type { DeliveryTarget } from './targets.ts'
 
 const Parts = z.array(z.string()).min(1)
-const SPLIT_DEADLINE_MS = 30_000
+const SPLIT_DEADLINE_MS = 120_000
 
 /** A confirmed claim is trusted for this long, which is less than it takes to declare a node dead. */
 const MAX_CONFIRMATION_AGE_MS = 1500

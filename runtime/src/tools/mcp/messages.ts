@@ -2,7 +2,7 @@
  * Every message from a server passes here before the SDK parses it on the main thread. A large one is first made
  * cheap to parse, in the pool.
  */
-import { setImmediate } from 'node:timers/promises'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, type ToolResult } from '@turnkeep/contracts'
 import { runTask } from '../../pool/pool.ts'
 import type { TaskOwner } from '../../pool/shares.ts'
@@ -34,6 +34,8 @@ export async function resultOf(
   // The SDK has just parsed the answer, so other work gets the event loop before the next pass over it.
   await setImmediate()
   const json = JSON.stringify(answer)
+  // Copying a large answer to a thread is one more pass.
+  if (json.length > MAX_SMALL_MESSAGE_CHARS) await sleep(1)
   const options = { owner, deadlineMs: DEADLINE_MS, size: json.length }
   const result = await runTask('readMcpResult', { json, secrets }, options).catch(
     (error: unknown) => `The server’s answer could not be read, because ${messageOf(error)}.`,
