@@ -98,7 +98,11 @@ onBothDatabases('recall', (kind) => {
     expect(await heard({ audience: 'channel:one' })).toEqual(['channel:one', 'workspace'])
     expect(await heard({ audience: 'workspace', issuer: 'shop' })).toEqual(['service:shop', 'workspace'])
     expect(await heard({ audience: 'workspace', issuer: 'bank' })).toEqual(['workspace'])
-    expect(await recall('leave', { workspaceId: 'away' })).toEqual({ memories: [], passages: [] })
+    expect(await recall('leave', { workspaceId: 'away' })).toEqual({
+      memories: [],
+      passages: [],
+      mark: NO_MARK,
+    })
     expect((await recall('leave')).passages).toEqual([
       {
         id: expect.any(String),
@@ -148,7 +152,7 @@ onBothDatabases('recall', (kind) => {
     const save = (agent: keyof typeof agents, ...texts: string[]) =>
       database.transaction((handles) =>
         changeTurn(
-          { ...handles, queue: database.queue, hint() {}, listenersOf: () => [] },
+          { ...handles, queue: database.queue, hint() {}, withCommit() {}, listenersOf: () => [] },
           turn,
           (conversation, row) => remember(conversation, row, texts, config.agents[agent] as never),
         ),
