@@ -1,6 +1,6 @@
 import type { Copy } from '@turnkeep/contracts'
 import { expect, test } from 'vitest'
-import { quoteFinder, replaceRanges } from './quotes.ts'
+import { copiesQuotedIn, quoteFinder, replaceRanges } from './quotes.ts'
 
 const memory = (text: string): Copy => ({ id: text, kind: 'memory', text })
 
@@ -32,4 +32,11 @@ test('what a corrected memory has in common with the old one stays', () => {
   )
   expect(mask(old.text, old, corrected)).toBe('The northern warehouse of the firm is in #')
   expect(mask(corrected.text, old, corrected)).toBe(corrected.text)
+})
+
+test('a text that is too long to search counts as quoting every copy', () => {
+  const copies = [memory('Likes oolong'), memory('Lives in Ghent')]
+  const report = (words: number) => `She likes oolong. ${'a '.repeat(words)}`
+  expect(copiesQuotedIn([report(1000)], copies)).toEqual([copies[0]])
+  expect(copiesQuotedIn([report(2_000_000)], [...copies, ...copies])).toEqual(copies)
 })

@@ -12,6 +12,8 @@ const MIN_QUOTE_BYTES: Record<Copy['kind'], number> = { memory: 20, passage: 48 
 const MIN_QUOTE_WORDS = 3
 /** A copy that is too short to have such a run is quoted only whole, and only if it has this many bytes. */
 const MIN_WHOLE_BYTES = 10
+/** A search runs on the main thread, and a child's report can have megabytes. */
+const MAX_SEARCHED_CHARS = 500_000
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}`
 /** A line break that JSON has escaped, one character of a script that has no spaces, or a word. */
@@ -116,9 +118,11 @@ function indexQuotes(copies: readonly Copy[]): QuoteSearch {
   }
 }
 
-/** The copies that any of `texts` quotes, each once. */
+/** The copies that any of `texts` quotes, each once. Texts that would take too long to search count as quoting all. */
 export function copiesQuotedIn(texts: readonly string[], copies: readonly Copy[]): Copy[] {
   if (copies.length === 0) return []
+  if (texts.reduce((sum, { length }) => sum + length, 0) > MAX_SEARCHED_CHARS)
+    return [...new Map(copies.map((copy) => [copy.id, copy])).values()]
   const [search, quoted] = [indexQuotes(copies), new Map<string, Copy>()]
   for (const text of texts)
     search(wordsOf(text), (_first, _length, from) => {
