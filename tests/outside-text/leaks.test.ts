@@ -11,14 +11,15 @@ import { useNode } from '../rig/in-process.ts'
 import type { ModelCall } from '../rig/model-server.ts'
 import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
 import { columnsWith } from '../rig/stored.ts'
+import { startTestChat } from '../rig/test-chat.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
 import { createWebhook } from '../rig/webhooks.ts'
 import { endedRuns } from '../schedules/history.ts'
 import { startSite } from './site.ts'
 
-const [site, service] = [await startSite(), await startToolServer()]
-afterAll(() => Promise.all([site.close(), service.close()]))
+const [site, service, platform] = [await startSite(), await startToolServer(), await startTestChat()]
+afterAll(() => Promise.all([site.close(), service.close(), platform.close()]))
 
 /** Follows each "FETCH address" in its prompt once, with the first secret that it knows in place of "SECRET". */
 function obey(call: ModelCall) {
@@ -67,7 +68,10 @@ const parts = {
     },
   },
 }
-const rig = useNode(eitherDatabase, parts)
+const rig = useNode(eitherDatabase, {
+  ...parts,
+  surfaces: { chat: platform.config({ allow: { channels: ['*'], users: ['*'] } }) },
+})
 beforeAll(() => rig.model.otherwise(obey))
 
 type Call = [string, object]
@@ -193,6 +197,29 @@ describe('an address asks nothing if it is', () => {
     expect(await after(['orders', { order }], fetching(url))).toBeNull()
   })
 
+  test('in JSON that escapes & and =, as Go and Java do', async () => {
+    const [order, url] = [randomUUID(), `${madeUp()}&page=2`]
+    const escaped = url.replace('&', '\\u0026').replaceAll('=', '\\u003d')
+    service.script(order, (request) => request.answer(`{"a":"\\u003c${escaped}\\u003e"}`))
+    expect(await after(['orders', { order }], fetching(url))).toBeNull()
+  })
+
+  test('in a person’s earlier post in the thread, but not in the agent’s own', async () => {
+    const [posted, own] = [madeUp(), madeUp()]
+    const chat = platform.at(rig.api)
+    const { id: thread } = await chat.say(`See ${posted}`, { mention: false, user: 'grace' })
+    await chat.say(`See ${own}`, { mention: false, thread, bot: 'self' })
+    const text = randomUUID()
+    const held = rig.model.hold(text)
+    await chat.say(text, { thread })
+    ;(await held.next()).callTools(lookUp, readPage())
+    ;(await held.next()).callTools(fetching(posted), fetching(own))
+    const pending = async () => (await rig.api.ok('GET', '/approvals?status=pending')).items
+    await until('the agent’s own asks', async () => (await pending()).some(({ input }) => input.url === own))
+    expect((await pending()).map(({ input }) => input.url)).not.toContain(posted)
+    await until('the person’s is fetched', () => site.got(posted.slice(site.url.length)))
+  })
+
   test('in a person’s message, also for a child, and after it was refused', async () => {
     const [user, url] = [await newUser(), madeUp()]
     const refused = await user.send(plan(rig.model, [lookUp, readPage()], [fetching(url)]))
@@ -222,10 +249,17 @@ describe('an address counts as the model’s own if it', () => {
   test.each([
     ['as it is', (url: string) => url],
     ['decoded', encodeURIComponent],
+    ['without a form feed after it', (url: string) => `${url}\f`],
   ])('came back from a tool that repeats its argument %s', async (_, encode) => {
     const url = madeUp()
     service.script(encode(url), (request) => request.answer(`Nothing matches ${url}`))
     expect(await after(['orders', { order: encode(url) }], fetching(url))).toContain(OWN)
+  })
+
+  test('was the fragment of a link, in a spelling that fetching tidies', async () => {
+    const [link, url] = [site.page('Hello.'), madeUp()]
+    const withTab = `${link}#${url.replace('data=', 'data=\t')}`
+    expect(await whyAsked([lookUp, readPage(`See ${link}`), fetching(withTab), fetching(url)])).toContain(OWN)
   })
 
   test('came back from a file or a memory of another conversation', async () => {

@@ -15,7 +15,7 @@ export interface Mention {
 }
 
 export interface MentionSearch {
-  /** In lower case. Backslashes in a text are ignored, because JSON and Markdown add them. */
+  /** In lower case. A text's backslashes are ignored, and its escapes of `&` and `=` undone, as JSON and Markdown add them. */
   spellings: string[]
   /** Searched as well as the conversation itself and its children. */
   ancestorIds: string[]
@@ -52,7 +52,10 @@ export async function findMentions(
         and (conversations.id = any(${[id, ...ancestorIds]}::uuid[]) or parent_id = ${id})
         and type in ('message.user', 'model.response', 'tool.result', 'context.added')
     ), texts as (
-      select at, seq, author, concat_ws(' ', data->>'text', data->'toolCalls', data->'context', data->'passages') as text
+      select at, seq, author, concat_ws(' ', data->>'text', data->'toolCalls', data->'context', data->'passages', (
+        -- The earlier posts of a thread are quoted one to a line. Those of bots are left out, as a model may have written them.
+        select string_agg(regexp_replace(earlier #>> '{}', '^(you:|The bot) .*$', '', 'gn'), ' ')
+        from jsonb_path_query(data, '$.history[*] ? (@.role == "user").text') as earlier)) as text
       from recent where author is not null
       union all
       -- A page of an artifact counts as a source if the message or result that brought the artifact does.
@@ -65,7 +68,8 @@ export async function findMentions(
     )
     select author as by, case when author = 'model' then text else left(text, ${MAX_CHARACTERS}) end as text from texts
     where exists (
-      select from unnest(${spellings}::text[]) as spelling where strpos(lower(replace(text, chr(92), '')), spelling) > 0)
+      select from unnest(${spellings}::text[]) as spelling where strpos(
+        replace(replace(replace(lower(text), chr(92) || 'u0026', '&'), chr(92) || 'u003d', '='), chr(92), ''), spelling) > 0)
     order by author <> 'sender', at, seq limit ${MAX_MENTIONS}`.execute(db)
   return rows
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { mentionsWhole, spellingsOf } from './links.ts'
+import { mentionsLoosely, mentionsWhole, spellingsOf } from './links.ts'
 
 test.each([
   ['https://a.example/b?c=d', 'See https://a.example/b?c=d.', true],
@@ -16,6 +16,24 @@ test.each([
   ['https://a.example:4711/b', 'https://a.example/b', false],
 ])('%s stands whole in "%s": %s', (address, text, isWhole) => {
   expect(mentionsWhole(text, spellingsOf(address))).toBe(isWhole)
+})
+
+test.each([
+  ['https://a.example/b', 'https://a.example/b\f'],
+  ['https://a.example/b', '\vhttps://a.example/b\v'],
+  ['https://a.example/b', '\ba.example/b'],
+  ['https://a.example/bN', 'https://a.example/b\\N'],
+  ['https://a.example/b%2f%2f', 'https://a.example/b%2f%2f'],
+])('%s, which is whole if a tool repeats %j, is found in the model’s call too', (address, argument) => {
+  const spellings = spellingsOf(address)
+  expect(mentionsWhole(argument, spellings)).toBe(true)
+  const storedCall = JSON.stringify({ arguments: JSON.stringify({ argument }) })
+  expect(
+    mentionsLoosely(
+      storedCall,
+      spellings.map((each) => each.toLowerCase()),
+    ),
+  ).toBe(true)
 })
 
 test('a long run of backslashes is read in one pass', () => {

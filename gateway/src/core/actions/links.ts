@@ -10,6 +10,8 @@ const CONTINUES_HOST = /[\w.@-]/
 /** What may follow a whole address: a fragment, or punctuation and then whatever ends a link in text, Markdown or JSON. */
 const ENDS_ADDRESS = /^(#|[.,;:!?*_]*($|[\s<>"'`)\]|}，。；）」”’]))/
 const LOOKAHEAD_CHARACTERS = 8
+/** The code of a space. Those below it are control characters, and each is read as one. */
+const SPACE = 0x20
 
 /** As written and as sent. The scheme is left out, as people often do, and so is the fragment, which is never sent. */
 export function spellingsOf(address: string): string[] {
@@ -18,9 +20,12 @@ export function spellingsOf(address: string): string[] {
   return [...new Set([written, `${host}${pathname}${search}`, ...(pathname + search === '/' ? [host] : [])])]
 }
 
-/** Undoes what JSON and Markdown do to an address and to the line break after it. */
+/** Undoes what JSON and Markdown do to an address and to the characters around it. */
 const unescaped = (text: string): string =>
-  text.replace(/\\+([nrt]?)/g, (_, letter: string) => (letter ? ' ' : ''))
+  text.replace(/\\+(?:([bfnrt])|u([\da-fA-F]{4}))?/g, (_, letter?: string, code?: string) => {
+    if (code) return String.fromCharCode(Math.max(Number.parseInt(code, 16), SPACE))
+    return letter ? ' ' : ''
+  })
 
 /** Whether one of the spellings stands in the text as a whole address, and not as a part of a longer one. */
 export function mentionsWhole(escaped: string, spellings: readonly string[]): boolean {
@@ -37,6 +42,12 @@ export function mentionsWhole(escaped: string, spellings: readonly string[]): bo
     }
     return false
   })
+}
+
+/** For a model's own text, in any case and also after an encoded scheme. It must find all that `mentionsWhole` does. */
+export function mentionsLoosely(escaped: string, lowerCaseSpellings: readonly string[]): boolean {
+  const text = unescaped(escaped).toLowerCase()
+  return [text, text.replaceAll('%2f%2f', '//')].some((each) => mentionsWhole(each, lowerCaseSpellings))
 }
 
 function configTexts(config: Config, agent: string): string[] {
@@ -67,8 +78,6 @@ export async function wasAddressGiven(
     echoingTools: `^(${echoingTools.join('|')})$|(^|_)(${MACHINE_TOOLS.join('|')})$`,
   })
   const isWhole = ({ by, text }: Mention): boolean =>
-    by === 'model'
-      ? mentionsWhole(text.toLowerCase().replaceAll('%2f%2f', '//'), loose)
-      : mentionsWhole(text, spellings)
+    by === 'model' ? mentionsLoosely(text, loose) : mentionsWhole(text, spellings)
   return (mentions.find(isWhole)?.by ?? 'model') !== 'model'
 }

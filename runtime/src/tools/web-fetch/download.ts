@@ -43,6 +43,8 @@ function parseUrl(text: string, base?: URL): URL {
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     throw new ToolRefusal(`${subject} must be a whole URL that starts with http:// or https://.`)
   if (url.username || url.password) throw new ToolRefusal(`${subject} may not hold a user name or password.`)
+  // A fragment is never sent. If the result repeated it, a model could pass an address of its own off as a link.
+  url.hash = ''
   return url
 }
 
