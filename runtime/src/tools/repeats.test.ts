@@ -27,3 +27,19 @@ test('the order of keys makes no new call', () => {
   const calls = [call('a', '{"x":1,"y":2}'), call('a', '{"y":2,"x":1}')]
   expect(countRepeats([], calls, () => false)).toEqual([0, 1])
 })
+
+test('a call’s arguments are read once, however many steps follow', () => {
+  let reads = 0
+  const watched = {
+    ...call('read'),
+    get arguments() {
+      reads++
+      return '{}'
+    },
+  }
+  const [, result] = step('read')
+  const events = [{ type: 'model.response', data: { toolCalls: [watched] } }, result] as TranscriptEvent[]
+  for (let steps = 0; steps < 3; steps++)
+    expect(countRepeats(events, [call('read')], () => true)).toEqual([1])
+  expect(reads).toBe(1)
+})

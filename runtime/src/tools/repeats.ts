@@ -1,7 +1,14 @@
 /** Detects a turn that keeps making the same tool call. */
 import { canonicalJson, type ToolCall, type TranscriptEvent } from '@turnkeep/contracts'
 
-const callKey = (call: ToolCall): string => `${call.name} ${canonicalJson(JSON.parse(call.arguments))}`
+/** Each step goes over all the turn's calls again, and sorting the keys of large arguments is slow. */
+const keys = new WeakMap<ToolCall, string>()
+
+function callKey(call: ToolCall): string {
+  const key = keys.get(call) ?? `${call.name} ${canonicalJson(JSON.parse(call.arguments))}`
+  keys.set(call, key)
+  return key
+}
 
 /**
  * For each of `calls`, how often the turn has already made it since something new last happened. New means a call that
