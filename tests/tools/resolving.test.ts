@@ -16,7 +16,11 @@ afterAll(shop.close)
 const PUBLIC_URL = 'https://turnkeep.example'
 const parts = {
   publicUrl: PUBLIC_URL,
-  agents: { helper: { tools: { allow: ['*'] } }, second: { tools: { allow: ['*'] } } },
+  agents: {
+    helper: { tools: { allow: ['*'] } },
+    second: { tools: { allow: ['*'] } },
+    careful: { tools: { ask: ['render'] } },
+  },
   tools: { refund: shop.tool('refund'), render: shop.tool('render', { callbackTimeout: '0.1s' }) },
 }
 
@@ -241,6 +245,46 @@ onBothDatabases('resolving an unknown action', (kind) => {
       expect([await statusesOf(rig.api, retry), shop.requestsFor(order).length]).toEqual([['cancelled'], 1])
     },
   )
+
+  test('as failed, and then as succeeded by its late result, withdraws a repeat that a rule held back', async () => {
+    const [order, to] = [randomUUID(), { ...newThread(), agent: 'careful' }]
+    const render = () => rig.api.send(plan(rig.model, [['render', { order }]]), to)
+    shop.script(order, (request) => request.answer('', 202))
+    const first = await render()
+    await decide(rig.api, await approvalOf(rig.api, first), 'approve')
+    await ended(rig.api, first)
+    await resolve((await actionsOf(rig.api, first))[0], 'failed')
+    const retry = await render()
+    const approval = await approvalOf(rig.api, retry)
+
+    const url = String(shop.requestsFor(order)[0].headers['turnkeep-callback-url'])
+    await fetch(url.replace(PUBLIC_URL, rig.api.url), { method: 'POST', body: 'Done.' })
+    await decide(rig.api, approval, 'approve')
+    await ended(rig.api, retry)
+    expect([await statusesOf(rig.api, retry), shop.requestsFor(order).length]).toEqual([['cancelled'], 1])
+  })
+
+  test('of a child as succeeded holds back the repeat by the next child, which nobody has told', async () => {
+    const [order, to] = [randomUUID(), newThread()]
+    const delegate = (task: string) => rig.api.send(plan(rig.model, [['delegate', { task }]]), to)
+    shop.script(order, (request) => request.answer('no', 502))
+    await ended(rig.api, await delegate(plan(rig.model, [['refund', { order }]])))
+    const held = rig.model.hold(to.thread)
+    const retry = await delegate(to.thread)
+    const thinking = await held.next()
+    const id = shop.requestsFor(order)[0].headers['idempotency-key']
+    await resolve({ id }, 'succeeded')
+    thinking.callTools(['refund', { order }])
+
+    const approval = await until('the repeat has run or waits', async () => {
+      const { items } = await rig.api.ok('GET', '/approvals?status=pending')
+      return shop.requestsFor(order)[1] ?? items.find(({ input }) => input.order === order)
+    })
+    expect(approval.why).toBe(
+      `It would repeat action ${id}, which succeeded after it was reported as unknown.`,
+    )
+    await rig.api.ok('POST', `/turns/${retry.turnId}/cancel`)
+  })
 
   test('as failed leaves the repeat to its approver, and names the call that is still unknown', async () => {
     const to = newThread()

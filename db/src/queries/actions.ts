@@ -61,12 +61,16 @@ export async function updateAction(
 
 /**
  * Finds the earlier actions with the same tool and arguments, whose effect a new action might repeat, newest first.
- * Those are all whose outcome is unknown, and those that succeeded after this conversation's model was told that they
- * were unknown. The lock makes a resolution wait, so that it finds any approval which this transaction requests.
+ * Those are:
+ * - all whose outcome is unknown;
+ * - all that an operator has resolved as failed, since a late result can still overrule that;
+ * - those that succeeded after they were reported as unknown in the conversation `homeId`, or in a child below it.
+ *
+ * The lock makes a resolution wait, so that it finds any approval which this transaction requests.
  */
 export function lockUnknownDuplicates(
   tx: Sql,
-  { workspaceId, conversationId }: Pick<ActionRow, 'workspaceId' | 'conversationId'>,
+  { workspaceId, homeId }: { workspaceId: string; homeId: string },
   hash: string,
 ): Promise<Pick<ActionRow, 'id' | 'status' | 'endedAt'>[]> {
   return tx
@@ -74,7 +78,9 @@ export function lockUnknownDuplicates(
     .select(['id', 'status', 'endedAt'])
     .where((where) => where.and({ workspaceId, digest: hash }))
     .where(sql<SqlBool>`(status = 'unknown' or resolution is not null)`)
-    .where(sql<SqlBool>`(status = 'unknown' or status = 'succeeded' and conversation_id = ${conversationId})`)
+    .where(sql<SqlBool>`(status = 'unknown' or status = 'failed' and resolution->>'by' is not null
+      or status = 'succeeded' and ${homeId} = (
+        select coalesce(home_id, id) from turnkeep.conversations where id = actions.conversation_id))`)
     .orderBy('endedAt', 'desc')
     .forShare()
     .execute()

@@ -103,8 +103,9 @@ async function findApproverOrRequest(
   admission: JudgedAdmission,
 ): Promise<{ approver: Principal | null } | ApprovalRequest | 'ended'> {
   const { db, row } = conversation
-  const duplicates = admission.effect === 'read' ? [] : await lockUnknownDuplicates(db, action, action.digest)
-  const [unknownDuplicate] = duplicates
+  const home = { workspaceId: row.workspaceId, homeId: row.homeId ?? row.id }
+  const duplicates = admission.effect === 'read' ? [] : await lockUnknownDuplicates(db, home, action.digest)
+  const unknownDuplicate = duplicates.find(({ status }) => status !== 'failed')
   const needsApproval =
     unknownDuplicate !== undefined || admission.ask !== undefined || admission.leak !== undefined
   const approval = needsApproval || action.approver ? await latestApproval(db, action) : undefined
@@ -117,15 +118,14 @@ async function findApproverOrRequest(
   if (approval?.status === 'approved' && wasRequestedAfterDuplicate && isStillValid(approval, terms, turn))
     return { approver: approval.decidedBy }
 
-  if (unknownDuplicate) {
-    const repeats = duplicates.flatMap(({ id, status }) => (status === 'unknown' ? [id] : []))
-    return { terms, offer: null, repeats, why: describeRepeat(unknownDuplicate) }
-  }
+  // Whatever the reason for asking, the call is withdrawn if one of these turns out to have succeeded.
+  const repeats = duplicates.flatMap(({ id, status }) => (status === 'succeeded' ? [] : [id]))
+  if (unknownDuplicate) return { terms, offer: null, repeats, why: describeRepeat(unknownDuplicate) }
   // Whoever gave a grant did not know what this conversation would read.
-  if (admission.leak) return { terms, offer: null, repeats: [], why: admission.ask?.why ?? '' }
+  if (admission.leak) return { terms, offer: null, repeats, why: admission.ask?.why ?? '' }
   const offer = grantOfferOf(row.agent, turn, action.tool, admission, terms)
   const grant = offer && (await lockActiveGrant(db, row.workspaceId, offer.key))
-  return grant ? { approver: grant.grantedBy } : { terms, offer, repeats: [], why: admission.ask?.why ?? '' }
+  return grant ? { approver: grant.grantedBy } : { terms, offer, repeats, why: admission.ask?.why ?? '' }
 }
 
 /** Whatever the reason for asking, an approver should know who may have put the call into the model's head. */
