@@ -5,13 +5,14 @@ import type { Api } from '../rig/api.ts'
 import { onBothDatabases } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
 import { approvalOf, decide, ended, plan, statusesOf } from '../rig/plans.ts'
+import { runSql } from '../rig/postgres.ts'
 import { openSocket } from '../rig/socket.ts'
 import { until } from '../rig/until.ts'
 
 onBothDatabases('an executor', (kind) => {
   const rig = useNode(kind, {
     agents: {
-      helper: { executorTools: ['lab'], tools: { allow: ['lab_do'], ask: ['lab_gated'] } },
+      helper: { executorTools: ['lab'], tools: { allow: ['lab_do', 'delegate'], ask: ['lab_gated'] } },
       unlinked: { tools: { allow: ['*'] } },
       away: { workspace: 'away', executorTools: ['lab'], tools: { allow: ['*'] } },
     },
@@ -167,6 +168,24 @@ onBothDatabases('an executor', (kind) => {
         async () => (await statusesOf(rig.api, { turnId }))[0] === 'failed',
       )
     })
+
+    test.runIf(kind === 'postgres').for([1, 2])(
+      'may not begin a call %i turns below a stop, of which no job has brought the news yet',
+      async (depth) => {
+        const own = await connect(await tokenOf())
+        await own('offer', { tools })
+        let text = plan(rig.model, [['lab_do', { what: randomUUID() }]])
+        for (let level = 0; level < depth; level++) text = plan(rig.model, [['delegate', { task: text }]])
+        const { turnId } = await rig.api.send(text)
+        const { id } = await until('it is called', async () => (await own('take')).calls[0])
+        const pauseJobs = (at: string) =>
+          runSql(rig.database.url, `update turnkeep_queue.queue set paused_on = ${at} where name = 'errands'`)
+        await pauseJobs('now()')
+        onTestFinished(async () => void (await pauseJobs('null')))
+        await rig.api.ok('POST', `/turns/${turnId}/cancel`)
+        expect(await own('begin', { id })).toEqual({ run: false })
+      },
+    )
 
     test('is told what is wrong with its offer', async () => {
       const own = await connect(await tokenOf())

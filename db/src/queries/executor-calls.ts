@@ -10,9 +10,14 @@ import type { ExecutorRef, InstanceRef } from './executors.ts'
 export type CallState = Pick<Row<'executorCalls'>, 'begunBy' | 'outcome'>
 
 const isAwaited = sql<SqlBool>`not closed and exists (select from turnkeep.nodes where id = executor_calls.node_id)`
-/** The fence: a turn that was cancelled or taken over starts nothing. */
-const mayBegin = sql<SqlBool>`begun_by is null
-  and exists (select from turnkeep.actions where id = executor_calls.action_id and status = 'running')`
+/** The fence: a turn that was cancelled or taken over starts nothing, and nor does one with a stop at or above it. */
+const mayBegin = sql<SqlBool>`begun_by is null and exists (
+  select from turnkeep.actions join turnkeep.turns on turns.id = actions.turn_id
+  where actions.id = executor_calls.action_id and actions.status = 'running' and not exists (
+    select from turnkeep.turns as above
+    where above.id = any(turns.id || array(
+        select (ancestor->>'turnId')::uuid from jsonb_array_elements(turns.mandate->'ancestors') as ancestor))
+      and (above.status = 'cancelled' or exists (select from turnkeep.turn_stops where turn_id = above.id))))`
 
 export async function insertExecutorCall(db: Sql, call: Insertable<Tables['executorCalls']>): Promise<void> {
   await db.insertInto('executorCalls').values(call).execute()
