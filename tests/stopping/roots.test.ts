@@ -144,6 +144,24 @@ describe.skipIf(!hasPostgres)('a root', () => {
     await reaches(scene.api, item, 'review')
   })
 
+  test('a task that the agent retries counts against the message that had it retried', async () => {
+    const tasks = ['a', 'b', 'c', 'd'].map((key) => task(key, { agent: 'self' }))
+    const turn = await scene.api.ask(plan(scene.model, [['board_create', { title: 'Four', tasks }]]), {
+      agent: 'few',
+    })
+    const item = await reaches(scene.api, JSON.parse(turn.reply), 'blocked')
+    const retry = { id: item.id, key: 'd', version: item.tasks[3].version, status: 'ready' }
+    const next = await scene.api.ask(plan(scene.model, [['board_update_task', retry]]), {
+      conversationId: turn.conversationId,
+    })
+    await quiet()
+    const runs = await scene.sql(
+      `select status from turnkeep.turns where mandate #>> '{payer,turnId}' = $1`,
+      next.id,
+    )
+    expect(runs).toEqual([{ status: 'completed' }])
+  })
+
   test('has its turns anew on the next day', async () => {
     const tasks = ['a', 'b', 'c'].map((key) => task(key, { agent: 'self' }))
     const turn = await scene.api.ask(

@@ -4,7 +4,6 @@ import {
   type Config,
   MAX_TASKS,
   type NewTask,
-  NO_LINEAGE,
   quote,
   suggest,
   type TaskChange,
@@ -185,10 +184,10 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
       actor: actor.authority.principal,
     })
   const { maker = task.maker } = plan || {}
-  // A run that a person or a program asks for is a root of its own, so it starts even if the task's root has run out.
-  const asOwnRoot = change.status === 'ready' && !actor.from && { maker: { ...maker, lineage: NO_LINEAGE } }
+  // A retry counts against the root of the turn that asks for it. One by a person or a program is a root of its own.
+  const rerooted = change.status === 'ready' && { maker: { ...maker, lineage: actor.lineage } }
   await stopRun(locked, task, actor)
-  await locked.setTask(task, { ...plan, ...asOwnRoot, ...statusPatch(change) }, actor)
+  await locked.setTask(task, { ...plan, ...rerooted, ...statusPatch(change) }, actor)
 }
 
 /**
