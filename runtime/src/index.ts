@@ -10,6 +10,7 @@ export { copiesQuotedIn, quoteFinder, type Range, replaceRanges } from './contex
 export { contextSharesOf, tokensIn } from './context/tokens.ts'
 export {
   hasWithholdingChanged,
+  mayBeDelayed,
   recordedWithholding,
   THE_SUMMARY,
   WITHHELD,

@@ -3,12 +3,13 @@ import { afterAll, describe, expect, test } from 'vitest'
 import { startCluster } from '../rig/cluster.ts'
 import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
-import { ended, plan } from '../rig/plans.ts'
+import { actionsOf, ended, plan } from '../rig/plans.ts'
+import { runSql } from '../rig/postgres.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
 
 const service = await startToolServer(({ input, answer }) =>
-  answer(`${'filler '.repeat(3000)}\n${input.order}`),
+  input.order.startsWith('Lost') ? answer('no', 502) : answer(`${'filler '.repeat(3000)}\n${input.order}`),
 )
 afterAll(service.close)
 
@@ -18,7 +19,7 @@ const parts = {
     helper: { tools, knowledge: ['staff', 'public'], delegation: { agents: ['expert'] } },
     expert: { tools, knowledge: ['public'] },
   },
-  tools: { long: service.tool('long', { effect: 'read' }) },
+  tools: { long: service.tool('long', { effect: 'read' }), pay: service.tool('pay') },
 }
 
 /** Each secret has words of its own, so that no test recalls another's. */
@@ -168,6 +169,70 @@ onBothDatabases('a memory that is gone', (kind) => {
     expect(holds(await sentDuring(to), memory)).toBe(false)
     expect(holds(await sentDuring(to, () => compact(to)), memory)).toBe(false)
     expect(holds(await sentDuring(to), memory)).toBe(false)
+  })
+
+  /** Each has the model write the memory's text, and gives a function that brings that text back later. */
+  const delayedWays = {
+    async 'a follow-up’s note'(to, { text }) {
+      await use(to, ['follow_up', { when: '1d', note: `Remind them: ${text}` }])
+      return async () => {
+        const fire = `update turnkeep_queue.job set start_after = now() where data->>'name' = 'sequel'`
+        await untilSent('Remind them: ', () => runSql(rig.database.url, fire))
+      }
+    },
+    async 'a follow-up’s note, across a summary'(to, memory) {
+      const bringBack = await delayedWays['a follow-up’s note'](to, memory)
+      await compact(to)
+      return bringBack
+    },
+    async 'a background child’s result'(to, { topic, text }) {
+      const held = rig.model.hold(`Look up ${topic}`)
+      await use(to, ['delegate', { task: `Look up ${topic}`, wait: false }])
+      const call = await held.next()
+      return () => untilSent('I found: ', () => call.reply(`I found: ${text}`))
+    },
+    async 'the arguments of a resolved call'(to, { text }) {
+      const turn = await use(to, ['pay', { order: `Lost: ${text}` }])
+      const [{ id }] = await actionsOf(rig.api, { turnId: turn.id })
+      return async () => {
+        await rig.api.ok('POST', `/actions/${id}/resolution`, { outcome: 'failed' })
+        await rig.api.ask('And then?', to)
+      }
+    },
+  }
+
+  async function untilSent(text: string, cause: () => unknown) {
+    const from = rig.model.calls.length
+    await cause()
+    await until('the model has it', () =>
+      rig.model.calls.slice(from).some(({ raw }) => raw.messages.at(-1).content.includes(text)),
+    )
+  }
+
+  /** Only there can a test make a follow-up due. */
+  const onPostgres = test.runIf(kind === 'postgres')
+
+  onPostgres.for(Object.keys(delayedWays))('leaves %s, which comes some turns later', async (way) => {
+    const [to, memory] = [newThread(), await remember()]
+    await quote(to, memory)
+    const bringBack = await delayedWays[way](to, memory)
+    await forget(memory)
+    await rig.api.ask('Meanwhile', to)
+    expect(holds(await sentDuring(to, bringBack), memory)).toBe(false)
+    await compact(to)
+    const search = () => use(to, ['history_search', { query: 'remind found lost' }])
+    expect(holds(await sentDuring(to, search), memory)).toBe(false)
+  })
+
+  onPostgres('stays in a follow-up’s note if the model has been given it anew', async () => {
+    const [to, memory] = [newThread(), await remember()]
+    await quote(to, memory)
+    await forget(memory)
+    await rig.api.ask('Meanwhile', to)
+    await rig.api.ok('POST', '/agents/helper/memories', { text: memory.text })
+    await quote(to, memory)
+    await (await delayedWays['a follow-up’s note'](to, memory))()
+    expect(rig.model.calls.at(-1).raw.messages.at(-1).content).toContain(`Remind them: ${memory.text}`)
   })
 
   test('leaves the calls that wrote it, however short it is, and what replaced it stays whole', async () => {

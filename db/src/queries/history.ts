@@ -57,6 +57,8 @@ export interface HistoryHit {
   type: EventType
   at: Date
   text: string
+  /** Of a message that no person sent. */
+  source: string | null
 }
 
 /**
@@ -85,7 +87,7 @@ export async function searchHistory(
     ), best as (
       select seq, sum(weight) as score from hits group by seq order by score desc, seq desc limit ${limit}
     )
-    select seq, type, at, data->>'text' as text from best join turnkeep.events using (seq)
+    select seq, type, at, data->>'text' as text, data->>'source' as source from best join turnkeep.events using (seq)
     where conversation_id = ${conversation.id} order by score desc, seq desc`.execute(db)
   return rows
 }

@@ -5,7 +5,7 @@
  * A prompt withholds what has been forgotten or replaced, and what the conversation's present agent may not read. A
  * `context.withheld` event records that list whenever it changes, so the inspector can rebuild each prompt exactly.
  */
-import type { Copy, EventData, ToolCall } from '@turnkeep/contracts'
+import type { Copy, EventData, EventType, ToolCall } from '@turnkeep/contracts'
 import type { HistoryEvent } from '../host.ts'
 import { copiesIn, memoriesWrittenIn, replaceFound } from './copies.ts'
 import { quoteFinder, replaceRanges } from './quotes.ts'
@@ -29,7 +29,10 @@ export interface Withholding {
   summaryMarker?: string
   /** Whether a recalled item leaves the marker too. Otherwise it leaves nothing. */
   marksRecalled?: boolean
-  /** From this position on, the model no longer had the items. The same words then come from elsewhere, and stay. */
+  /**
+   * From this position on, the model no longer had the items. The same words then come from elsewhere, and stay, except
+   * in a text that was written earlier (see `mayBeDelayed`).
+   */
   quotedBefore?: number | undefined
 }
 
@@ -58,11 +61,21 @@ function maskPins<T extends string | null>(pins: Record<string, T>, mask: Mask):
   )
 }
 
+/**
+ * Whether a model may have written the event's text long before the event: a follow-up's note, a background child's
+ * result, or the arguments of a call that has been resolved. `source` is that of a message.
+ */
+export function mayBeDelayed(type: EventType, source: string | null | undefined): boolean {
+  return type === 'message.user' ? !!source && !source.startsWith('webhook:') : type === 'tool.resolved'
+}
+
 /** What `dataWithout` needs to know of one withholding. */
 interface Rules extends Withholding {
   isWithheld(id: string): boolean
   written: Map<ToolCall, Copy>
   maskQuotes: Mask
+  /** Like `maskQuotes`, but leaves what also quotes a copy that the model was given before `position`. */
+  maskQuotesAt(position: number): Mask
 }
 
 function contextWithout(context: EventData<'context.added'>, rules: Rules, mask: Mask): typeof context {
@@ -90,7 +103,8 @@ function dataWithout({ type, data, position }: HistoryEvent, rules: Rules): Hist
     quotedBefore = Number.POSITIVE_INFINITY,
   } = rules
   const mayQuote = position < quotedBefore
-  const mask: Mask = mayQuote ? maskQuotes : (text) => text
+  const isDelayed = mayBeDelayed(type, type === 'message.user' ? data.source : undefined)
+  const mask: Mask = mayQuote ? maskQuotes : isDelayed ? rules.maskQuotesAt(position) : (text) => text
   switch (type) {
     case 'context.added':
       return contextWithout(data, rules, mask)
@@ -131,15 +145,19 @@ export function withhold(history: readonly HistoryEvent[], withholding: Withhold
   if (withholding.ids.length === 0) return { history, withoutQuotes: (pins) => pins }
   const ids = new Set(withholding.ids)
   const { marker, quotedBefore = (history.at(-1)?.position ?? 0) + 1 } = withholding
-  const findQuotes = quoteFinder(
-    copiesIn(history).filter(({ id }) => ids.has(id)),
-    copiesIn(history.filter(({ position }) => position < quotedBefore)).filter(({ id }) => !ids.has(id)),
-  )
+  const withheld = copiesIn(history).filter(({ id }) => ids.has(id))
+  const keptBefore = (end: number): Copy[] =>
+    copiesIn(history.filter(({ position }) => position < end)).filter(({ id }) => !ids.has(id))
+  const findQuotes = quoteFinder(withheld, keptBefore(quotedBefore))
   const rules: Rules = {
     ...withholding,
     isWithheld: (id) => ids.has(id),
     written: memoriesWrittenIn(history),
     maskQuotes: (text) => replaceRanges(text, findQuotes(text), marker),
+    maskQuotesAt: (position) => (text) =>
+      findQuotes(text).length === 0
+        ? text
+        : replaceRanges(text, quoteFinder(withheld, keptBefore(position))(text), marker),
   }
   const key = JSON.stringify([withholding, quotedBefore, history[0]?.seq])
 

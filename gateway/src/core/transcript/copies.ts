@@ -71,9 +71,14 @@ export function idsToWithhold(
 
 const LARGEST_SEQ = 2 ** 31 - 1
 
+/** The copies that the event `seq` may quote. */
+export async function readCopiesAround(db: Sql, conversation: Ref, seq: number): Promise<Copy[]> {
+  return copiesIn(await readCopyEventsAround(db, conversation, seq, COPY_FORMAT.tools))
+}
+
 /** The copies that the conversation's latest reply may quote. */
-export async function readLatestCopies(db: Sql, conversation: Ref): Promise<Copy[]> {
-  return copiesIn(await readCopyEventsAround(db, conversation, LARGEST_SEQ, COPY_FORMAT.tools))
+export function readLatestCopies(db: Sql, conversation: Ref): Promise<Copy[]> {
+  return readCopiesAround(db, conversation, LARGEST_SEQ)
 }
 
 export interface Quotable {
@@ -83,12 +88,13 @@ export interface Quotable {
   readable: Copy[]
 }
 
-/** For a tool that is about to give the model the text of the earlier event `seq`. */
+/** For a tool that is about to give the model the text of the earlier event `seq`. `isDelayed` is from `mayBeDelayed`. */
 export async function readQuotable(
   db: Sql,
   conversation: Ref,
   reader: ReadingAgent,
   seq: number,
+  { isDelayed = false } = {},
 ): Promise<Quotable> {
   const events = await readCopyEventsAround(db, conversation, seq, COPY_FORMAT.tools)
   const copies = copiesIn(events)
@@ -99,7 +105,7 @@ export async function readQuotable(
   const before = events
     .filter((event) => event.type === 'context.withheld')
     .findLast((event) => event.seq < seq)
-  for (const id of before?.data.ids ?? []) withheld.delete(id)
+  if (!isDelayed) for (const id of before?.data.ids ?? []) withheld.delete(id)
   const quotable = copies.filter(({ id }) => withheld.has(id))
   return { findWithheld: quoteFinder(quotable, readable), readable }
 }

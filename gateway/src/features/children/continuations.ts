@@ -3,9 +3,9 @@
  * follow-up. A continuation is dropped if its turn was cancelled, or if the conversation has started afresh (`/new`)
  * since.
  */
-import { type Mark, mergeMarks } from '@turnkeep/contracts'
+import { type Envelope, type Mark, mergeMarks } from '@turnkeep/contracts'
 import type { ConversationRow, TurnRow } from '@turnkeep/db'
-import { decodeEnvelope, encodeEnvelope, lockOpenTurns } from '@turnkeep/db'
+import { decodeEnvelope, encodeEnvelope, lockOpenTurns, readAction } from '@turnkeep/db'
 import { z } from 'zod'
 import type { HookRegistration } from '../../core/hooks.ts'
 import {
@@ -15,6 +15,7 @@ import {
   inheritedFrom,
 } from '../../core/intake/continuation.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { readCopiesAround, recordQuotes } from '../../core/transcript/copies.ts'
 import { changeTurn, type LockedConversation, turnEnded } from '../../core/turns/locked-conversation.ts'
 
 export const ContinuationPayload = z.object({
@@ -26,14 +27,28 @@ export const ContinuationPayload = z.object({
 export const startContinuation: Job<z.infer<typeof ContinuationPayload>> = defineJob(
   'sequel',
   ContinuationPayload,
-  async (tx, workspaceId, { turn: ref, envelope }, config) => {
-    const from = await changeTurn(tx, { ...ref, workspaceId }, async ({ row }, turn) => ({
-      turnId: turn.id,
-      whyUnwanted: whyNotContinued(row, turn),
-    }))
-    if (from) await continueConversation(tx, decodeEnvelope(envelope), config, from)
+  async (tx, workspaceId, { turn: ref, envelope: stored }, config) => {
+    const envelope = decodeEnvelope(stored)
+    const from = await changeTurn(tx, { ...ref, workspaceId }, async (conversation, turn) => {
+      const whyUnwanted = whyNotContinued(conversation.row, turn)
+      if (!whyUnwanted) await recordQuotesOfFollowUp(conversation, envelope)
+      return { turnId: turn.id, whyUnwanted }
+    })
+    if (from) await continueConversation(tx, envelope, config, from)
   },
 )
+
+/** A compaction may have taken the memories that a note quotes out of the history. Only those in it can be withheld. */
+async function recordQuotesOfFollowUp(
+  conversation: LockedConversation,
+  { source: { name, id }, content }: Envelope,
+): Promise<void> {
+  if (name !== 'follow-up' || !id) return
+  const { db, row } = conversation
+  const { turnId, resultSeq } = await readAction(db, { id, workspaceId: row.workspaceId })
+  if (resultSeq !== null && resultSeq <= row.historyAfter)
+    recordQuotes(conversation, turnId, content.text, await readCopiesAround(db, row, resultSeq))
+}
 
 /** Why the turn's continuations start no turn, as a clause that follows "because". Undefined if they do. */
 export function whyNotContinued(

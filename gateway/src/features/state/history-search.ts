@@ -1,6 +1,6 @@
 import type { Copy } from '@turnkeep/contracts'
 import { type HistoryHit, searchHistory } from '@turnkeep/db'
-import { SEARCH_TOOLS, WITHHELD } from '@turnkeep/runtime'
+import { mayBeDelayed, SEARCH_TOOLS, WITHHELD } from '@turnkeep/runtime'
 import { z } from 'zod'
 import { defineGatewayTool, type GatewayTool, hasSummary } from '../../core/actions/gateway-tool.ts'
 import { excerptWithout, type Quotable, readQuotable, recordQuotes } from '../../core/transcript/copies.ts'
@@ -65,7 +65,8 @@ export const historySearch: GatewayTool = defineGatewayTool({
     const reader = { name: row.agent, collections: agent.knowledge }
     const [excerpts, copies]: [string[], Copy[]] = [[], []]
     for (const hit of hits) {
-      const { findWithheld, readable } = await readQuotable(db, row, reader, hit.seq)
+      const isDelayed = mayBeDelayed(hit.type, hit.source)
+      const { findWithheld, readable } = await readQuotable(db, row, reader, hit.seq, { isDelayed })
       const excerpt = describeHit(hit, terms, findWithheld)
       if (excerpt !== undefined) excerpts.push(excerpt)
       copies.push(...readable)
