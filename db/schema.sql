@@ -322,7 +322,8 @@ CREATE TABLE turnkeep.identities (
     workspace_id text NOT NULL,
     issuer text NOT NULL,
     subject text NOT NULL,
-    person_id uuid NOT NULL
+    person_id uuid NOT NULL,
+    not_in_groups text[]
 );
 
 CREATE TABLE turnkeep.items (

@@ -19,6 +19,7 @@ import { tokenScales } from './migrations/0016-token-scales.ts'
 import { marks } from './migrations/0017-marks.ts'
 import { arrivalBodies } from './migrations/0018-arrival-bodies.ts'
 import { barredTools } from './migrations/0019-barred-tools.ts'
+import { groupAbsences } from './migrations/0020-group-absences.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -41,6 +42,7 @@ export const migrations: readonly string[] = [
   marks,
   arrivalBodies,
   barredTools,
+  groupAbsences,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

@@ -61,7 +61,13 @@ export interface Tables
     erasingAt: Date | null
     erasedAt: Date | null
   }
-  identities: { workspaceId: string; issuer: string; subject: string; personId: string }
+  identities: {
+    workspaceId: string
+    issuer: string
+    subject: string
+    personId: string
+    notInGroups: string[] | null
+  }
   tokens: {
     id: string
     workspaceId: string

@@ -2,10 +2,10 @@
  * Work outlives the request that began it. So a stored authority is checked again before each model call, each tool
  * call and each start of scheduled work. It "stands" while its agent, its person and its credential all still do.
  */
-import type { Audience, Authority, Config } from '@turnkeep/contracts'
+import type { AgentConfig, Audience, Authority, Config } from '@turnkeep/contracts'
 import { findAgent, isPrivate, isSurfaceIssuer, issuerOf, surfacesIn } from '@turnkeep/contracts'
 import type { ConversationRow, Sql, TokenRow, TurnRow } from '@turnkeep/db'
-import { findTokenBy, validTokensOfService } from '@turnkeep/db'
+import { findTokenBy, readGroupAbsences, validTokensOfService } from '@turnkeep/db'
 import { reachesAgent } from './authority.ts'
 import { findDisabled } from './disabled.ts'
 import { hasSignInLapsed, isSignInToken } from './sign-in-identity.ts'
@@ -24,18 +24,30 @@ export interface AuthorityInUse {
 /** The first part of the check that failed. */
 export type Lapse = 'agentRemoved' | 'personDisabled' | 'notLetIn' | 'tokenEnded'
 
-/** For a sender on a surface, by today's lists. Their groups are those of the time when they wrote. */
+/** Policy goes by the groups that are stored with the work, so it would still grant what it gives to these. */
+function grantsToAny(agent: AgentConfig | undefined, issuer: string, groups: readonly string[]): boolean {
+  const names = groups.map((group) => `group:${issuer}/${group}`)
+  const rules = agent ? [...agent.tools.allow, ...agent.tools.ask] : []
+  return rules.some(({ when }) => when?.sender?.some((name) => names.includes(name)))
+}
+
+/** For a sender on a surface, by today's lists, and without the groups that they have left since they wrote. */
 async function isStillLetIn(
   db: Sql,
-  { authority: { principal }, workspaceId, audience }: AuthorityInUse,
+  { authority: { principal }, workspaceId, agent, audience }: AuthorityInUse,
   config: Config,
 ): Promise<boolean> {
   if (principal.kind !== 'person') return true
   const found = surfacesIn(config, workspaceId).find((entry) => issuerOf(...entry) === principal.issuer)
   if (!found) return !isSurfaceIssuer(principal.issuer)
   const [surface, settings] = found
-  if (principal.role === 'operator' && !isInAllowList(settings.operators, principal)) return false
-  if (isPrivate(audience)) return mayMessageDirectly(db, { workspaceId, surface }, settings, principal)
+  const { user, issuer, groups = [] } = principal
+  const absences = groups.length > 0 ? await readGroupAbsences(db, workspaceId, principal) : []
+  const left = groups.filter((group) => absences.includes(group))
+  if (grantsToAny(findAgent(config, agent), issuer, left)) return false
+  const member = { user, groups: groups.filter((group) => !left.includes(group)) }
+  if (principal.role === 'operator' && !isInAllowList(settings.operators, member)) return false
+  if (isPrivate(audience)) return mayMessageDirectly(db, { workspaceId, surface }, settings, member)
   const here = `channel:${principal.issuer}/`
   // A private thread's id follows its channel's.
   const [channel = ''] = audience.slice(here.length).split('/')

@@ -1,5 +1,6 @@
 import type { Feature } from '../../core/feature.ts'
 import type { DeliveryTargets } from '../outbox/targets.ts'
+import { watchGroups } from './groups.ts'
 import { surfaceHandlers } from './health.ts'
 import { pairingHandlers } from './pairing.ts'
 import { surfaceRoute } from './route.ts'
@@ -13,4 +14,5 @@ export const surfacesFeature: Feature<
   handlers: { ...surfaceHandlers, ...pairingHandlers },
   routes: () => [surfaceRoute],
   services: { gateway: Surfaces.layer },
+  workers: { gateway: [watchGroups] },
 }

@@ -1,6 +1,6 @@
 /** Who a sender on a surface is, and whether they are let in. */
 import type { Principal, SurfaceEvent } from '@turnkeep/contracts'
-import { ensurePerson } from '@turnkeep/db'
+import { ensurePerson, setGroupAbsences } from '@turnkeep/db'
 import { truncate } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { isInAllowList, isListed, mayMessageDirectly } from '../../access/surface-lists.ts'
@@ -26,17 +26,28 @@ export function cleanName(name: string | undefined): string | undefined {
   )
 }
 
+/** Undefined if the surface cannot look people up. */
+export function lookUpUser(
+  { surface, groups }: OpenedSurface,
+  user: string,
+): Effect.Effect<{ name?: string; groups: string[] } | undefined, DeliveryError> {
+  return callSurface(LOOKUP_TIMEOUT_MS, (signal) => surface.lookUp?.(user, groups, signal))
+}
+
+/** The groups that the config names, other than `groups`. */
+export function absencesOf(opened: OpenedSurface, groups: readonly string[] = []): string[] {
+  return opened.groups.filter((group) => !groups.includes(group))
+}
+
 /** Fails if the sender's groups cannot be looked up, since a rule may deny one of those groups. */
 export const recogniseSender: (
   opened: OpenedSurface,
   happening: SurfaceEvent,
 ) => Effect.Effect<RecognisedSender, DeliveryError | StoreError, Store> = Effect.fnUntraced(
   function* (opened, happening) {
-    const { surface, settings, issuer, ref } = opened
+    const { settings, issuer, ref } = opened
     const { sender, channel, isDirect } = happening
-    const lookUp = callSurface(LOOKUP_TIMEOUT_MS, (signal) =>
-      surface.lookUp?.(sender.id, opened.groups, signal),
-    )
+    const lookUp = lookUpUser(opened, sender.id)
     const found = yield* opened.groups.length > 0
       ? lookUp
       : sender.name
@@ -58,8 +69,14 @@ export const recogniseSender: (
 )
 
 export function personOf(
-  { ref }: OpenedSurface,
+  opened: OpenedSurface,
   { identity }: RecognisedSender,
 ): Effect.Effect<Person, StoreError, Store> {
-  return query(async (db) => ({ ...identity, personId: await ensurePerson(db, ref.workspaceId, identity) }))
+  const { workspaceId } = opened.ref
+  return query(async (db) => {
+    const personId = await ensurePerson(db, workspaceId, identity)
+    if (opened.groups.length > 0)
+      await setGroupAbsences(db, workspaceId, identity, absencesOf(opened, identity.groups))
+    return { ...identity, personId }
+  })
 }
