@@ -59,16 +59,16 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
   const withheld: string[] = []
   let type = first
   let last: { epoch: string | null; request: ModelRequest } | undefined
-  const projection = () => project(withholdFromPrompt(history, withheld).history, 'service:app')
+  const projection = async () => project((await withholdFromPrompt(history, withheld)).history, 'service:app')
 
-  function promptFor(each: ProviderType) {
-    const prompt = { ...projection(), instructions: 'You help.', skills: [], tools, withheld }
+  async function promptFor(each: ProviderType) {
+    const prompt = { ...(await projection()), instructions: 'You help.', skills: [], tools, withheld }
     const { request, report } = Effect.runSync(prepareRequest(host, prompt, { reference: each, accepts: [] }))
     return { epoch: report.epoch, request: { ...request, model: strict[each].model } }
   }
 
   /** A crash may leave the history cut at any event, so each must give a valid prompt once a message follows. */
-  function add(turnId: string, kind: string, data: object, position = history.length + 1) {
+  async function add(turnId: string, kind: string, data: object, position = history.length + 1) {
     history.push({ seq: history.length + 1, position, type: kind, turnId, at: '', data } as HistoryEvent)
     history.push({
       seq: 0,
@@ -78,13 +78,15 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
       at: '',
       data: { text: 'and?', sender },
     } as HistoryEvent)
-    for (const each of providerTypes) expect(objectionsTo(each, promptFor(each).request), each).toEqual([])
+    for (const each of providerTypes)
+      expect(objectionsTo(each, (await promptFor(each)).request), each).toEqual([])
     history.pop()
   }
 
   async function ask(turnId: string, answer: Parameters<typeof answerTo>[2]) {
-    if (hasWithholdingChanged(history, withheld)) add(turnId, 'context.withheld', { ids: [...withheld] })
-    const now = promptFor(type)
+    if (hasWithholdingChanged(history, withheld))
+      await add(turnId, 'context.withheld', { ids: [...withheld] })
+    const now = await promptFor(type)
     expect(objectionsTo(type, now.request)).toEqual([])
     if (last?.epoch === now.epoch)
       expect(extendsOnWire(type, last.request, now.request), `extends, for ${type}`).toBe(true)
@@ -93,7 +95,7 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
       (message) => message.role === 'assistant' && message.replay,
     ).length
     last = now
-    add(turnId, 'model.response', { ...(await answerTo(type, now.request, answer)), epoch: now.epoch })
+    await add(turnId, 'model.response', { ...(await answerTo(type, now.request, answer)), epoch: now.epoch })
   }
 
   for (const [index, { messages, recalls, forgets, switchesTo, steps, end }] of turns.entries()) {
@@ -102,34 +104,34 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
     if (forgets) withheld.push(`memory-${index - 1}`)
     const position = history.length + 1
     for (const { text, told } of messages)
-      add(
+      await add(
         id,
         'message.user',
         { text, sender, history: told ? [{ role: told, text: 'earlier' }] : [] },
         position,
       )
-    if (recalls) add(id, 'context.added', { memories: [{ id: `memory-${index}`, text: 'A fact.' }] })
+    if (recalls) await add(id, 'context.added', { memories: [{ id: `memory-${index}`, text: 'A fact.' }] })
 
     for (const { text, reasons, calls, resultsReversed, steer, compactTo } of steps) {
-      const cut = compactTo === null ? 0 : chooseCut(projection().blocks, id, compactTo, () => 1)
-      const through = projection().blocks[cut - 1]?.through
+      const cut = compactTo === null ? 0 : chooseCut((await projection()).blocks, id, compactTo, () => 1)
+      const through = (await projection()).blocks[cut - 1]?.through
       if (through)
-        add(id, 'state.checkpoint', {
+        await add(id, 'state.checkpoint', {
           through,
           summary: 'So far.',
           pins: {},
-          request: carriedRequest(projection(), id, cut),
+          request: carriedRequest(await projection(), id, cut),
         })
       await ask(id, { text, reasoning: reasons ? 'Hm.' : undefined, calls: calls.map(({ name }) => [name]) })
       const results = [...calls.entries()].flatMap(([place, { result }]) =>
         result === null ? [] : [{ place, text: result }],
       )
       for (const result of resultsReversed ? results.toReversed() : results)
-        add(id, 'tool.result', { ...result, status: 'succeeded', artifacts: [] })
-      if (steer !== null) add(id, 'message.user', { text: steer, sender })
+        await add(id, 'tool.result', { ...result, status: 'succeeded', artifacts: [] })
+      if (steer !== null) await add(id, 'message.user', { text: steer, sender })
     }
     if (end === 'reply') await ask(id, { text: 'Done.', reasoning: 'Hm.' })
-    else add(id, end === 'cancelled' ? 'turn.cancelled' : 'turn.failed', { error: { code: end } })
+    else await add(id, end === 'cancelled' ? 'turn.cancelled' : 'turn.failed', { error: { code: end } })
   }
 }
 

@@ -80,7 +80,10 @@ describe.skipIf(!hasPostgres).concurrent('across nodes', { timeout: 180_000 }, (
     await until('the result is recorded', async () => (await statusesOf(api, acting))[0] === 'succeeded')
     expect(await frozen.end('SIGTERM')).toBe(0)
 
-    expect(await Promise.all([acting, thinking].map(api.events))).toEqual(before)
+    const [acted, thoughtOf] = await Promise.all([acting, thinking].map(api.events))
+    expect([acted.slice(0, before[0].length), thoughtOf]).toEqual(before)
+    const added = acted.slice(before[0].length).map(({ type }) => type)
+    expect(added.sort()).toEqual(['action.resolved', 'notice', 'tool.resolved'])
     expect(effects('first', 'second', 'late')).toEqual([1, 1, 0])
     expect((await api.ok('GET', '/alerts')).items).toEqual([])
     current.reply()

@@ -104,8 +104,10 @@ export const compact = Effect.fnUntraced(function* (
   reason: Checkpoint['reason'],
 ): Effect.fn.Return<void, CompactionFailed | Exclude<CallFailure, { _tag: 'ModelError' }>, ModelServices> {
   const [{ id, owner }, { history, withheld, pins }] = [host.turn, progress]
-  const projection = project(withholdFromPrompt(history, withheld).history, owner)
-  const old = project(withholdFromSummariser(history).history, owner).blocks.slice(0, cut)
+  const forPrompt = yield* Effect.promise(() => withholdFromPrompt(history, withheld))
+  const forSummariser = yield* Effect.promise(() => withholdFromSummariser(history))
+  const projection = project(forPrompt.history, owner)
+  const old = project(forSummariser.history, owner).blocks.slice(0, cut)
   const earlier = withheld.includes(THE_SUMMARY) ? undefined : projection.checkpoint
   const { text: summary, facts } = yield* summarise(
     host,

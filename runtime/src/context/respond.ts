@@ -34,7 +34,9 @@ const assemblePrompt = Effect.fnUntraced(function* (
   toolSet: ToolSet,
 ): Effect.fn.Return<{ prompt: Prompt; added?: NewContext }> {
   const { agent, owner } = host.turn
-  const { history, withoutQuotes } = withholdFromPrompt(progress.history, progress.withheld)
+  const { history, withoutQuotes } = yield* Effect.promise(() =>
+    withholdFromPrompt(progress.history, progress.withheld),
+  )
   const frame = {
     instructions: agent.instructions,
     skills: toolSet.instructions,
@@ -65,7 +67,8 @@ const withCurrentWithholding = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Prompt> {
   const { history, withheld } = yield* host.rereadHistory()
   if (withheld.join() === prompt.withheld.join()) return prompt
-  return { ...prompt, ...project(withholdFromPrompt(history, withheld).history, host.turn.owner), withheld }
+  const current = yield* Effect.promise(() => withholdFromPrompt(history, withheld))
+  return { ...prompt, ...project(current.history, host.turn.owner), withheld }
 })
 
 /**

@@ -5,6 +5,7 @@
  * A prompt withholds what has been forgotten or replaced, and what the conversation's present agent may not read. A
  * `context.withheld` event records that list whenever it changes, so the inspector can rebuild each prompt exactly.
  */
+import { setImmediate } from 'node:timers/promises'
 import type { Copy, EventData, EventType, ToolCall } from '@turnkeep/contracts'
 import type { HistoryEvent } from '../host.ts'
 import { copiesIn, memoriesWrittenIn, replaceFound } from './copies.ts'
@@ -141,7 +142,13 @@ function dataWithout({ type, data, position }: HistoryEvent, rules: Rules): Hist
 /** Each step projects the same events again, so the latest result for each is kept. */
 const results = new WeakMap<HistoryEvent, { key: string; event: HistoryEvent }>()
 
-export function withhold(history: readonly HistoryEvent[], withholding: Withholding): WithheldHistory {
+/** A history can have megabytes, so the search for quotes lets other work run after each stretch of this length. */
+const MAX_STRETCH_MS = 20
+
+export async function withhold(
+  history: readonly HistoryEvent[],
+  withholding: Withholding,
+): Promise<WithheldHistory> {
   if (withholding.ids.length === 0) return { history, withoutQuotes: (pins) => pins }
   const ids = new Set(withholding.ids)
   const { marker, quotedBefore = (history.at(-1)?.position ?? 0) + 1 } = withholding
@@ -171,7 +178,16 @@ export function withhold(history: readonly HistoryEvent[], withholding: Withhold
     results.set(event, { key, event: result })
     return result
   }
-  return { history: history.map(eventWithout), withoutQuotes: (pins) => maskPins(pins, rules.maskQuotes) }
+
+  const events: HistoryEvent[] = []
+  let stretchEnd = performance.now() + MAX_STRETCH_MS
+  for (const event of history) {
+    events.push(eventWithout(event))
+    if (performance.now() < stretchEnd) continue
+    await setImmediate()
+    stretchEnd = performance.now() + MAX_STRETCH_MS
+  }
+  return { history: events, withoutQuotes: (pins) => maskPins(pins, rules.maskQuotes) }
 }
 
 /** The ids that the history's latest prompt withheld, and since when. */
@@ -189,13 +205,13 @@ export function hasWithholdingChanged(history: readonly HistoryEvent[], ids: rea
 export function withholdFromPrompt(
   history: readonly HistoryEvent[],
   ids: readonly string[],
-): WithheldHistory {
+): Promise<WithheldHistory> {
   const quotedBefore = hasWithholdingChanged(history, ids) ? undefined : recordedWithholding(history).position
   return withhold(history, { ids, marker: WITHHELD, summaryMarker: WITHHELD_SUMMARY, quotedBefore })
 }
 
 /** The history as a summariser reads it, with no copy at all. What got into a summary could not be withheld later. */
-export function withholdFromSummariser(history: readonly HistoryEvent[]): WithheldHistory {
+export function withholdFromSummariser(history: readonly HistoryEvent[]): Promise<WithheldHistory> {
   const ids = copiesIn(history).map(({ id }) => id)
   return withhold(history, { ids, marker: '[A memory or passage, left out.]' })
 }

@@ -41,13 +41,14 @@ async function readHistoryOf(
   const after = await historyAfterAt(db, conversation, through)
   const stored = await readHistory(db, conversation, { after, through, types: HISTORY_TYPES })
   const withheldThen = recordedWithholding(stored).ids
-  const sent = withholdFromPrompt(stored, withheldThen).history
+  const { history: sent } = await withholdFromPrompt(stored, withheldThen)
   const checkpointSeq = stored.findLast(({ type }) => type === 'state.checkpoint')?.seq
   const gone = await checkCopies(db, conversation, undefined, stored, { checkpointSeq })
   const ids = idsToWithhold(stored, gone).filter((id) => !withheldThen.includes(id))
   // 0.1.0 left a forgotten memory out of the recalled ones and kept no record, so nobody knows whether it was sent.
   const marksRecalled = report.withheld !== undefined
-  return { sent, shown: withhold(sent, { ids, marker: FORGOTTEN_SINCE, marksRecalled }).history }
+  const { history: shown } = await withhold(sent, { ids, marker: FORGOTTEN_SINCE, marksRecalled })
+  return { sent, shown }
 }
 
 function toMessage(line: Line, mask: (text: string) => string): SeenMessage {
