@@ -141,7 +141,9 @@ const eventTypes = {
   },
   /** A resolution, as the model gets it once a `turn.told` names this event. */
   'tool.resolved': { category: 'tool', data: Resolution.extend({ text: z.string() }) },
-  /** The turn put the `tool.resolved` events with these sequence numbers into its prompt. */
+  /** Says which background work was stopped, as the model gets it once a `turn.told` names this event. */
+  'tool.stopped': { category: 'tool', data: z.object({ text: z.string() }) },
+  /** The turn put the `tool.resolved` and `tool.stopped` events with these sequence numbers into its prompt. */
   'turn.told': { category: 'tool', data: z.object({ events: z.array(z.int()) }) },
 
   /** The details of a failure, for operators. */

@@ -13,6 +13,26 @@ test('/stop with no live turn cancels the children that go on', async () => {
   expect((await ended(rig.api, child)).status).toBe('cancelled')
 })
 
+test('the model hears once which child and follow-up were stopped, and of none after /new', async () => {
+  const to = { thread: 'told' }
+  const nextPrompt = async () => {
+    await rig.api.ask('Any news?', to)
+    return JSON.stringify(rig.model.calls.at(-1)?.raw.messages)
+  }
+  const remind = () => rig.api.ask(plan(rig.model, [['follow_up', { when: '2h', note: 'Remind them.' }]]), to)
+  const { child } = await leaveChild(to.thread)
+  await remind()
+  await rig.api.ask('/stop all', to)
+  const prompt = await nextPrompt()
+  expect(prompt).toContain(`- the work that you delegated (${child.conversationId})`)
+  expect(prompt).toMatch(/- your follow-up, due \d{4}-/)
+  expect((await nextPrompt()).match(/stopped on request/g)).toHaveLength(1)
+
+  await remind()
+  await rig.api.ask('/new', to)
+  expect(await nextPrompt()).not.toContain('stopped on request')
+})
+
 test('/new cancels the children that go on, and their outcomes start no turn', async () => {
   const { turn, child } = await leaveChild('new')
   expect((await rig.api.ask('/new', { thread: 'new' })).reply).toContain('1 delegated task')

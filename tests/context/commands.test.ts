@@ -32,6 +32,13 @@ onBothDatabases('a command', (kind) => {
       expect((await rig.api.ask(text)).reply).toBe(`re: ${text}`)
   })
 
+  test('/stop with a word that is no id says that it stopped nothing, and reaches no model', async () => {
+    for (const word of ['now', '5c1e09a', 'a61eb394-e953-4452-b0ce-fd5573385a92'])
+      expect((await rig.api.ask(`/stop ${word}`)).reply).toContain(
+        `Nothing was stopped: \`${word}\` is not an id`,
+      )
+  })
+
   test('/compact leaves a summary, and /new leaves nothing that the agent can reach', async () => {
     const to = { thread: 'fresh' }
     const { conversationId } = await rig.api.ask('The password is swordfish.', to)

@@ -128,7 +128,7 @@ test('slash commands are registered, and one is answered for its sender alone', 
 test('/stop takes the id of what to stop as an option', async () => {
   const interaction = discord.command(discord.dm(ada), ada, 'stop', '0123abcd')
   expect((await until('it is answered', () => interaction.answers[0])).content).toContain(
-    'has the id 0123abcd',
+    '`0123abcd` is not an id',
   )
 })
 

@@ -150,7 +150,10 @@ test('a command or a decision is a whole word, in any letter case and spacing', 
       (space, stop, once, more) => {
         expect(findCommand(space + stop + space)).toHaveProperty('summary', findCommand('/stop').summary)
         expect(parseDecision(space + once + space, true)).toEqual({ decision: 'approve' })
-        expect([findCommand(stop + more), findCommand(more + stop)]).toEqual([undefined, undefined])
+        expect([findCommand(`/new${more}`), findCommand(more + stop)]).toEqual([undefined, undefined])
+        // `/stop` takes one word. With anything else after it, it is no command.
+        const word = /^ `?([\w-]+)`?$/.exec(more)?.[1]?.toLowerCase()
+        expect(findCommand(stop + more)).toEqual(word && expect.objectContaining({ given: word }))
         expect([parseDecision(once + more, true), parseDecision(`always${more}`, true)]).toEqual([
           undefined,
           undefined,

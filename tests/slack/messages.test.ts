@@ -71,7 +71,7 @@ describe.for([
       response_type: 'ephemeral',
       text: expect.stringContaining('helper is idle'),
     })
-    expect((await slack.slash('stop `0123ABCD`')).text).toContain('has the id 0123abcd')
+    expect((await slack.slash('stop `0123ABCD`')).text).toContain('`0123abcd` is not an id')
     expect((await slack.slash('what')).text).toMatch(/\/turnkeep stop: Cancel.*!stop/s)
     expect((await slack.slash('new', { channel_id: 'C2' })).text).toContain('no access')
 

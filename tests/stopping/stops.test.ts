@@ -198,7 +198,7 @@ describe.skipIf(!hasPostgres)('stopping', () => {
 
     const [followUp] = await background(turn)
     expect(await say(`/stop ${followUp.id}`, turn)).toBe('Stopped 1 follow-up.')
-    expect(await say(`/stop ${followUp.id}`, turn)).toContain('Nothing that goes on here has the id')
+    expect(await say(`/stop ${followUp.id}`, turn)).toContain('Nothing was stopped')
     const noLaterCall = await withoutJobs(async () => {
       expect(await say('/stop all', turn)).toBe('Stopped 1 schedule, 1 signal and 2 board tasks.')
       return expectNothingStarts([call])
@@ -206,7 +206,7 @@ describe.skipIf(!hasPostgres)('stopping', () => {
     await bringTimersForward()
     await noLaterCall()
     expect(await notices(turn)).toEqual([
-      { code: 'sequel_dropped', text: 'A follow-up starts no turn, because it was stopped.' },
+      { code: 'sequel_dropped', text: 'A follow-up was dropped, because it was stopped.' },
     ])
   })
 

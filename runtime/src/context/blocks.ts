@@ -49,7 +49,7 @@ export interface Block {
   appContext?: string
   /** The time, pins and recalled items that go before the last message of an input block. */
   context?: EventData<'context.added'> | undefined
-  /** What became of calls whose outcome was unknown. It goes before the block's last message too. */
+  /** What became of calls whose outcome was unknown, or whose work was stopped. It goes before the block's last message too. */
   resolutions?: string[]
 }
 
@@ -135,7 +135,7 @@ const resolutionsBlock = (turnId: string | null, through: number, resolutions: s
 /** A resolution goes with the input that the turn is about to answer, or else in a message of its own. */
 function addResolution(
   blocks: Block[],
-  { turnId, position, data }: HistoryEvent & { type: 'tool.resolved' },
+  { turnId, position, data }: HistoryEvent & { type: 'tool.resolved' | 'tool.stopped' },
 ): void {
   const last = blocks.at(-1)
   if (last?.turnId === turnId && (last.kind === 'input' || last.through === position))
@@ -183,7 +183,7 @@ export function project(history: readonly HistoryEvent[], owner: string): Projec
     } else if (event.type === 'context.added' && lastOfTurn?.kind === 'input') {
       lastOfTurn.context = event.data
       lastOfTurn.through = through
-    } else if (event.type === 'tool.resolved') addResolution(blocks, event)
+    } else if (event.type === 'tool.resolved' || event.type === 'tool.stopped') addResolution(blocks, event)
     else if (event.type === 'model.response')
       blocks.push({ kind: 'step', turnId, through, lines: linesOfResponse(event.data) })
     else if (event.type === 'tool.result' && lastOfTurn?.kind === 'step') {

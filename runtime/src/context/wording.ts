@@ -66,7 +66,7 @@ export function contextText(context: TurnContext): string {
   return text
 }
 
-/** Says what became of calls that the model was told had an unknown outcome. */
+/** Says what became of calls that the model was told had an unknown outcome, or whose work was stopped. */
 export function resolutionsText(texts: readonly string[]): string {
   return section('resolved-calls', texts.map(escapeTags)).join('\n')
 }

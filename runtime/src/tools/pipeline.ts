@@ -28,7 +28,7 @@ type PresentResult = (
 /** What the model is told of an action whose outcome is unknown. */
 export function unknownOutcomeText(reason: string): string {
   return (
-    `The outcome of this call is unknown: it may or may not have taken effect. ${reason} ` +
+    `The outcome of this call is unknown: it may or may not have taken effect. ${reason}\n` +
     'Operators have been told. Do not assume either way; the same call now needs their approval.'
   )
 }

@@ -52,7 +52,7 @@ export async function announceResolution(
   await updateState(buffered, row, { untold: [...row.untold, seq] })
 }
 
-/** Puts the resolutions that the model has not been told of into its prompts, from the running turn's next one on. */
+/** Puts the resolutions and stops that the model has not been told of into its prompts, from the running turn's next one on. */
 export async function tellResolutions(conversation: LockedConversation, turn: TurnRow): Promise<void> {
   const { row, append, buffered } = conversation
   if (row.untold.length === 0) return

@@ -23,7 +23,10 @@ export const MAX_HOPS = 50
 export const EnvelopePayload: z.ZodType<StoredEnvelope> = z.custom<StoredEnvelope>(Predicate.isObject)
 
 /** What a notice calls a continuation, where that is not the name of its source. */
-const SOURCE_NOUNS: Record<string, string> = { child: 'child’s outcome', work: 'change of a work item' }
+const SOURCE_NOUNS: Record<string, string> = {
+  child: 'delegated task’s report',
+  work: 'change of a work item',
+}
 
 /**
  * Gives a continuation its turn, or leaves a notice that says why it has none. `turnId` is the turn that it comes from,
@@ -43,7 +46,7 @@ export async function continueConversation(
     from.whyUnwanted ??
     (isStopped ? 'it was stopped' : await takeTurnFromRoot(tx, workspaceId, lineage, config))
   if (why === undefined) return void (await intake(tx, envelope, config))
-  const text = `A ${SOURCE_NOUNS[source.name] ?? source.name} starts no turn, because ${why}.`
+  const text = `A ${SOURCE_NOUNS[source.name] ?? source.name} was dropped, because ${why}.`
   // `sequel` is the stored word for a continuation.
   await changeConversation(tx, row, async ({ append }) =>
     append({ type: 'notice', turnId: from.turnId, data: { code: 'sequel_dropped', text } }),

@@ -7,15 +7,16 @@
  */
 import { createHash } from 'node:crypto'
 import type { Authority, BackgroundWork, Config } from '@turnkeep/contracts'
-import { truncate } from '@turnkeep/runtime'
 import type { ConversationRow, Maker, Sql } from '@turnkeep/db'
-import { findMessageStops, insertMessageStop } from '@turnkeep/db'
+import { findMessageStops, insertMessageStop, updateState } from '@turnkeep/db'
+import { truncate } from '@turnkeep/runtime'
 import type { Hook, ListenersOf } from '../../core/hooks.ts'
 import { defineHook } from '../../core/hooks.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 
 const MAX_DESCRIPTION_CHARACTERS = 100
 const ID_CHARACTERS = 8
+const MAX_LINES_FOR_MODEL = 20
 
 export interface Work extends Maker, Pick<BackgroundWork, 'kind' | 'description'> {
   /**
@@ -25,6 +26,8 @@ export interface Work extends Maker, Pick<BackgroundWork, 'kind' | 'description'
   key: string
   dueAt?: Date | null
   targetId?: string
+  /** The id that the model was given for it, where that is not `targetId`. */
+  idForModel?: string
 }
 
 export interface Stopping {
@@ -94,6 +97,36 @@ export async function listBackgroundWork(
   return (await findAll(listenersOf, { db, row, isForStop: false })).work
 }
 
+const NAMES_FOR_MODEL: Record<Work['kind'], string> = {
+  child: 'the work that you delegated',
+  'follow-up': 'your follow-up',
+  handoff: 'your handoff',
+  signal: 'the signal',
+  task: 'a task of the work item',
+  schedule: 'the schedule',
+  turn: 'the waiting turn',
+}
+
+/**
+ * Without this, the model would go on promising a result or a reminder. Work is named by its id and time, because its
+ * description could hold outside text or a memory that is later forgotten.
+ */
+async function tellModel(
+  { append, buffered, row }: LockedConversation,
+  stopped: readonly Work[],
+): Promise<void> {
+  const lines = stopped
+    .slice(0, MAX_LINES_FOR_MODEL)
+    .map(({ kind, targetId, idForModel = targetId, dueAt }) => {
+      const id = idForModel ? ` (${idForModel})` : ''
+      return `- ${NAMES_FOR_MODEL[kind]}${id}${dueAt ? `, due ${dueAt.toISOString()}` : ''}`
+    })
+  if (stopped.length > lines.length) lines.push(`- and ${stopped.length - lines.length} more`)
+  const text = ['These were stopped on request. Nothing more comes of them:', ...lines].join('\n')
+  const seq = append({ type: 'tool.stopped', turnId: null, data: { text } })
+  await updateState(buffered, row, { untold: [...row.untold, seq] })
+}
+
 export interface StoppableWork {
   work: Work[]
   /** From the commit, nothing of `chosen` starts a tool, a model call or a turn. */
@@ -109,6 +142,7 @@ export async function lockBackgroundWork(stopping: Stopping): Promise<StoppableW
       const keys = new Set(chosen.map(({ key }) => key))
       for (const { key } of chosen.filter(endsInMessage)) await insertMessageStop(buffered, row, key)
       for (const { stop } of found) await stop?.(stopping, (key) => keys.has(key))
+      if (chosen.length > 0) await tellModel(stopping.conversation, chosen)
     },
   }
 }

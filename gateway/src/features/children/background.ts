@@ -27,6 +27,7 @@ async function findOpenChildren(db: Sql, row: ConversationRow): Promise<(Work & 
       kind: 'child',
       key: origin.actionId,
       targetId: id,
+      idForModel: turn.conversationId,
       description,
       authority,
       lineage,

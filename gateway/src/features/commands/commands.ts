@@ -67,7 +67,7 @@ export const commands: Record<string, Command> = {
  */
 export function findCommand(text: string): (Command & { given: string | undefined }) | undefined {
   const [, name = '', given] =
-    (text.length < 100 && /^\s*\/([a-z]+)(?:\s+`?(\w+)`?)?\s*$/.exec(text.toLowerCase())) || []
+    (text.length < 100 && /^\s*\/([a-z]+)(?:\s+`?([\w-]+)`?)?\s*$/.exec(text.toLowerCase())) || []
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined
   return command && (given === undefined || command.argument?.pattern.test(given))
     ? { ...command, given }

@@ -74,7 +74,8 @@ async function isCurrentWork({
 async function stopOne(invocation: Invocation, id: string): Promise<string> {
   const { work, stop } = await lockBackgroundWork(invocation)
   const named = work.filter((each) => idOf(each) === id)
-  if (named.length === 0) return `Nothing that goes on here has the id ${id}. \`/status\` lists what does.`
+  if (named.length === 0)
+    return `Nothing was stopped: \`${id}\` is not an id that \`/status\` lists. Send \`/stop\` alone to stop the current work, or \`/stop all\`.`
   if (!named.every(maySenderStop(invocation))) return NOT_YOURS
   await stop(named)
   return `Stopped ${inWords.format(countsOf(named))}.`
@@ -101,7 +102,8 @@ async function stopMany(invocation: Invocation): Promise<string> {
 
 export const stopCommand: Command = {
   summary: 'Cancel what the agent is doing. Messages that are waiting still run.',
-  argument: { pattern: /^(all|[0-9a-f]{6,10})$/, description: '"all", or an id that /status shows' },
+  // Any word fits, so that whoever mistypes an id hears that nothing was stopped.
+  argument: { pattern: /^[\w-]+$/, description: '"all", or an id that /status shows' },
   run: (invocation) =>
     invocation.argument === undefined || invocation.argument === 'all'
       ? stopMany(invocation)

@@ -79,6 +79,7 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     artifacts: artifacts.map(emptied),
   }),
   'tool.resolved': ({ actionId, tool, status }) => ({ actionId, tool, status, text: ERASED }),
+  'tool.stopped': () => ({ text: ERASED }),
   diagnostic: ({ code }) => ({ code, detail: ERASED }),
 }
 
