@@ -169,7 +169,8 @@ onBothDatabases('an executor', (kind) => {
       )
     })
 
-    test.runIf(kind === 'postgres').for([1, 2])(
+    // Only on PostgreSQL can a test hold a job back.
+    test.for(kind === 'postgres' ? [1, 2] : [])(
       'may not begin a call %i turns below a stop, of which no job has brought the news yet',
       async (depth) => {
         const own = await connect(await tokenOf())

@@ -210,9 +210,9 @@ onBothDatabases('a memory that is gone', (kind) => {
   }
 
   /** Only there can a test make a follow-up due. */
-  const onPostgres = test.runIf(kind === 'postgres')
+  const onPostgres = <Case>(cases: Case[]) => test.for(kind === 'postgres' ? cases : [])
 
-  onPostgres.for(Object.keys(delayedWays))('leaves %s, which comes some turns later', async (way) => {
+  onPostgres(Object.keys(delayedWays))('leaves %s, which comes some turns later', async (way) => {
     const [to, memory] = [newThread(), await remember()]
     await quote(to, memory)
     const bringBack = await delayedWays[way](to, memory)
@@ -224,7 +224,7 @@ onBothDatabases('a memory that is gone', (kind) => {
     expect(holds(await sentDuring(to, search), memory)).toBe(false)
   })
 
-  onPostgres('stays in a follow-up’s note if the model has been given it anew', async () => {
+  onPostgres(['a follow-up’s note'])('stays in %s if the model has been given it anew', async () => {
     const [to, memory] = [newThread(), await remember()]
     await quote(to, memory)
     await forget(memory)

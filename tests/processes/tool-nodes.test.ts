@@ -71,7 +71,7 @@ describe.skipIf(!hasPostgres).concurrent('across nodes', { timeout: 180_000 }, (
     const { api } = await join()
     frozen.child.kill('SIGSTOP')
 
-    expect((await ended(api, acting)).reply).toMatch(/unknown.*\ndone$/)
+    expect((await ended(api, acting)).reply).toMatch(/unknown.*\nOperators.*\ndone$/)
     const current = await thought.next()
     const before = await Promise.all([acting, thinking].map(api.events))
     request.answer()

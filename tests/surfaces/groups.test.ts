@@ -12,7 +12,10 @@ describe.skipIf(!hasPostgres)('leaving a group', () => {
     context.onTestFinished(platform.close)
     const users = ['stays', 'leaves-staff', 'leaves-finance', 'leaves-interns']
     Object.assign(platform.groups, { staff: users, finance: ['leaves-finance'], interns: ['leaves-interns'] })
-    const ofGroup = (group: string) => ({ tool: 'board_read', when: { sender: [`group:module:chat/${group}`] } })
+    const ofGroup = (group: string) => ({
+      tool: 'board_read',
+      when: { sender: [`group:module:chat/${group}`] },
+    })
     const { model, join, sql } = await startCluster(context, 'postgres', {
       agents: {
         helper: { tools: { allow: ['schedule_create', ofGroup('finance')], deny: [ofGroup('interns')] } },

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { type Dialect, splitMarkdown } from './index.ts'
+import type { Dialect } from './dialect.ts'
+import { splitMarkdown } from './split.ts'
 
 const dialect: Dialect = {
   limit: 100,

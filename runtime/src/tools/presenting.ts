@@ -20,7 +20,8 @@ export async function presentWithinDeadline(
     (sum, { data }) => sum + data.length,
     text.length + JSON.stringify(options.input).length,
   )
-  if (options.sensitive.length === 0 && size <= MAX_PLAIN_SIZE) return present(status, { text, files }, options)
+  if (options.sensitive.length === 0 && size <= MAX_PLAIN_SIZE)
+    return present(status, { text, files }, options)
   try {
     const input = { status, result: { text, files }, options }
     return await runTask('presentResult', input, { owner, deadlineMs: DEADLINE_MS, size })
