@@ -36,9 +36,37 @@ export const complete = (target: Target, user: string, content: string, stream =
     messages: [{ role: 'user', content }],
   })
 
+/** The server answered with an error's status. */
+export class Refused extends Error {}
+
+async function replyTo(target: Target, user: string, content: string): Promise<string> {
+  const response = await complete(target, user, content)
+  const answer = await readText(response)
+  if (response.statusCode !== 200) throw new Refused(`${response.statusCode} ${answer}`)
+  return JSON.parse(answer).choices?.[0].message.content ?? answer
+}
+
 export const through =
   (target: Target): Exchange =>
-  async (user, content) => {
-    const answer = await readText(await complete(target, user, content))
-    assert.equal(JSON.parse(answer).choices?.[0].message.content, `re: ${content}`, answer)
+  async (user, content) =>
+    assert.equal(await replyTo(target, user, content), `re: ${content}`)
+
+/**
+ * Turns in which the model calls the tool, for a target that has run none yet. Each reply has the number of its tool run.
+ * No number may come twice or exceed the turns begun, so a run too few or too many fails.
+ */
+export function throughTool(target: Target): Exchange {
+  const runs = new Set<number>()
+  let begun = 0
+  return async (user, content) => {
+    begun++
+    const reply = await replyTo(target, user, `order ${content}`)
+    const run = Number(reply.split(' ').at(-1))
+    assert.equal(reply, `re: ${content}, run ${run}`)
+    assert.ok(
+      run <= begun && !runs.has(run),
+      `The tool did not run once a turn: "${reply}" in ${begun} turns`,
+    )
+    runs.add(run)
   }
+}

@@ -1,11 +1,14 @@
 /** One process under many open connections: turns that stream, and subscribers that wait. */
 import assert from 'node:assert/strict'
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import type { IncomingMessage } from 'node:http'
+import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Command, Option } from 'commander'
 import { apiAt } from '../tests/rig/api.ts'
-import { complete, open, through } from './client.ts'
-import { converse, median, percentile } from './measure.ts'
+import { complete, open, Refused, type Target, through } from './client.ts'
+import { converse, median, percentile, printRow } from './measure.ts'
 import { type Bench, runBench } from './setting.ts'
 import { turnkeep } from './subjects.ts'
 import { cpuSeconds, peakMb, residentMb } from './usage.ts'
@@ -13,47 +16,97 @@ import { cpuSeconds, peakMb, residentMb } from './usage.ts'
 const STREAMS = 1000
 const STREAM_SECONDS = 30
 const BEGUN_PER_SECOND = 50
+const PLAIN_PAUSE_MS = 100
+const PLAIN_TURNS_EACH = 30
 const SUBSCRIBERS = 5000
 const FOLLOWED = 1000
 const IDLE_SECONDS = 20
 
-async function streaming(bench: Bench): Promise<void> {
-  const node = await turnkeep(bench, { databaseUrl: await bench.newDatabase(), slots: STREAMS + 1 })
+const { only, checkout } = new Command('npm run bench:crowd --')
+  .addOption(new Option('--only <load>', 'measure only this').choices(['streams', 'subscribers']))
+  .option('--checkout <folder>', 'measure the build of another checkout', (path) => resolve(path))
+  .parse()
+  .opts<{ only?: string; checkout?: string }>()
+
+/** Reads one streamed reply and checks it. `onFirstChunk` is called when its text begins. */
+async function readStream(node: Target, user: string, onFirstChunk: () => void): Promise<void> {
   const chunks = STREAM_SECONDS * 10
-  let [now, most] = [0, 0]
-  /** Seconds from its first chunk to its end. */
-  async function follow(index: number): Promise<number> {
+  const response = await complete(node, user, `stream ${chunks}`, true)
+  let [marks, tail] = [0, '']
+  response.setEncoding('utf8').on('data', (text: string) => {
+    if (marks === 0 && text.includes('~')) onFirstChunk()
+    marks += text.split('~').length - 1
+    tail = (tail + text).slice(-300)
+  })
+  await once(response, 'end')
+  if (response.statusCode !== 200) throw new Refused(`${response.statusCode} ${tail}`)
+  assert.ok(marks === chunks * 4 && tail.includes('[DONE]'), tail)
+}
+
+function printTimes(name: string, times: number[]): void {
+  const figures = times.length > 0 ? [median(times), percentile(times, 1)].map((ms) => ms.toFixed(0)) : []
+  printRow(name, String(times.length), ...figures)
+}
+
+/** Streams begin at a steady rate while the earlier ones run, and one client sends plain turns all the while. */
+async function streaming(bench: Bench): Promise<void> {
+  const databaseUrl = await bench.newDatabase()
+  const node = await turnkeep(bench, { databaseUrl, checkout, slots: STREAMS + 1 })
+  const exchange = through(node)
+  const before = await converse(exchange, 100)
+
+  const refusals: string[] = []
+  function noteRefusal(error: unknown): void {
+    if (!(error instanceof Refused)) throw error
+    refusals.push(error.message)
+  }
+
+  const [untilFirstChunk, untilEnd]: number[][] = [[], []]
+  let [refusedStreams, mostAtOnce] = [0, 0]
+  async function stream(index: number): Promise<void> {
     await sleep((index * 1000) / BEGUN_PER_SECOND)
-    const response = (
-      await complete(node, `user-${index}`, `stream ${chunks} among ${STREAMS}`, true)
-    ).setEncoding('utf8')
-    let [marks, firstAt, tail] = [0, 0, '']
-    response.on('data', (text: string) => {
-      marks += text.split('~').length - 1
-      tail = (tail + text).slice(-300)
-      if (marks === 0 || firstAt > 0) return
-      firstAt = performance.now()
-      most = Math.max(most, ++now)
-    })
-    await once(response, 'end')
-    now--
-    assert.ok(marks === chunks * 4 && tail.includes('[DONE]'), tail)
-    return (performance.now() - firstAt) / 1000
+    const began = performance.now()
+    try {
+      await readStream(node, `user-${index}`, () => {
+        untilFirstChunk.push(performance.now() - began)
+        mostAtOnce = Math.max(mostAtOnce, untilFirstChunk.length - untilEnd.length)
+      })
+      untilEnd.push(performance.now() - began)
+    } catch (error) {
+      noteRefusal(error)
+      refusedStreams++
+    }
   }
-  async function chatMeanwhile(): Promise<number[]> {
-    while (now < STREAMS) await sleep(100, undefined, { ref: false })
-    return converse(through(node), 3)
+
+  // The ramp lasts until every stream has begun or been refused, and the peak from then until the first one ends.
+  const [inRamp, atPeak]: number[][] = [[], []]
+  const isRamp = () => untilFirstChunk.length + refusedStreams < STREAMS
+  async function sendPlainTurns(): Promise<void> {
+    let user = ''
+    for (let turn = 0; isRamp() || (mostAtOnce > 0 && untilEnd.length === 0); turn++) {
+      if (turn % PLAIN_TURNS_EACH === 0) user = randomUUID()
+      const [times, began] = [isRamp() ? inRamp : atPeak, performance.now()]
+      await exchange(user, `message ${turn}`).then(() => times.push(performance.now() - began), noteRefusal)
+      await sleep(PLAIN_PAUSE_MS)
+    }
   }
-  const meanwhile = chatMeanwhile()
-  const seconds = await Promise.all(Array.from({ length: STREAMS }, (_, index) => follow(index)))
-  console.log(`${most} turns streamed at once, in at most ${peakMb(node.pid).toFixed(0)} MB.`)
-  const [middle, longest] = [median(seconds), percentile(seconds, 1)].map((value) => value.toFixed(1))
-  console.log(`A reply of ${STREAM_SECONDS} s took ${middle} s at the median, and ${longest} s at most.`)
-  if (most === STREAMS) console.log(`A plain turn took ${median(await meanwhile).toFixed(0)} ms meanwhile.`)
+
+  const cpuBefore = cpuSeconds(node.pid)
+  await Promise.all([sendPlainTurns(), ...Array.from({ length: STREAMS }, (_, index) => stream(index))])
+  const [memory, cpu] = [peakMb(node.pid).toFixed(0), (cpuSeconds(node.pid) - cpuBefore).toFixed(1)]
+  console.log(`${mostAtOnce} turns streamed at once, in at most ${memory} MB, and took ${cpu} s of CPU.`)
+  printRow('', 'Turns', 'Median, ms', 'Worst, ms')
+  printTimes('A plain turn before', before)
+  printTimes('A plain turn in the ramp', inRamp)
+  printTimes('A plain turn at the peak', atPeak)
+  printTimes('A stream’s first chunk', untilFirstChunk)
+  printTimes(`A whole stream of ${STREAM_SECONDS} s`, untilEnd)
+  console.log(`Refused: ${refusedStreams} streams and ${refusals.length - refusedStreams} plain turns.`)
+  if (refusals.length > 0) console.log(`The first refusal: ${refusals[0]}`)
 }
 
 async function subscribing(bench: Bench): Promise<void> {
-  const node = await turnkeep(bench, { databaseUrl: await bench.newDatabase() })
+  const node = await turnkeep(bench, { databaseUrl: await bench.newDatabase(), checkout })
   const api = apiAt(node.url, node.token)
   const conversations: string[] = []
   while (conversations.length < FOLLOWED) {
@@ -94,6 +147,6 @@ async function subscribing(bench: Bench): Promise<void> {
 }
 
 await runBench(async (bench) => {
-  await bench.scoped(() => streaming(bench))
-  await bench.scoped(() => subscribing(bench))
+  if (only !== 'subscribers') await bench.scoped(() => streaming(bench))
+  if (only !== 'streams') await bench.scoped(() => subscribing(bench))
 })

@@ -1,7 +1,8 @@
 /**
- * The tests' model server, as a process of its own. It prints its URL. It answers at once, but for two messages:
- * "park" calls a tool that needs approval, and "stream N among M" waits until there are M such calls, and then
- * sends N chunks, ten a second.
+ * The tests' model server, as a process of its own. It prints its URL. It answers at once, but for these messages:
+ * - "park" calls a tool that needs approval.
+ * - "order ITEM" calls the benchmark's tool, and then replies with the tool's result.
+ * - "stream N" sends N chunks, ten a second.
  */
 import { type ModelCall, startModelServer } from '../tests/rig/model-server.ts'
 
@@ -13,13 +14,12 @@ function stream(call: ModelCall, chunks: number): void {
 
 const model = await startModelServer()
 model.script('park', (call) => call.callTools(['memory_write', { text: 'Something to approve.' }]))
-const waiting: ModelCall[] = []
 model.otherwise((call) => {
-  const [, chunks, among] = /^stream (\d+) among (\d+)$/.exec(call.unanswered[0] ?? '') ?? []
-  if (!chunks) return call.reply()
-  if (waiting.push(call) < Number(among)) return
-  for (const [index, each] of waiting.splice(0).entries())
-    setTimeout(stream, index % 100, each, Number(chunks))
+  const [, command, argument = ''] = /^(order|stream) (.+)$/.exec(call.unanswered[0] ?? '') ?? []
+  if (command === 'stream') stream(call, Number(argument))
+  else if (command !== 'order') call.reply()
+  else if (call.results.length > 0) call.reply(`re: ${call.results.join(' + ')}`)
+  else call.callTools(['place_order', { item: argument }])
 })
 // The server keeps every call for tests to read; nobody reads them here.
 setInterval(() => model.calls.splice(0), 100)

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import type { Exchange } from './client.ts'
+import { cpuSeconds } from './usage.ts'
 
 export interface CallUsage {
   medianMs: number
   p95Ms: number
   perSecond: number
+  /** Of the subject's own processes for one turn under load, in all their threads. */
+  cpuMs: number
 }
 
 export const CONVERSATIONS = 16
@@ -44,14 +47,17 @@ export async function warmUp(exchange: Exchange): Promise<void> {
   await together(exchange)
 }
 
-export async function measure(exchange: Exchange): Promise<CallUsage> {
+export async function measure(exchange: Exchange, pids: readonly number[]): Promise<CallUsage> {
+  const cpuUsed = () => pids.reduce((seconds, pid) => seconds + cpuSeconds(pid), 0)
   const times = await converse(exchange, TURNS_ALONE)
-  const began = performance.now()
+  const [began, cpuBefore] = [performance.now(), cpuUsed()]
   await together(exchange)
   const seconds = (performance.now() - began) / 1000
+  const turns = CONVERSATIONS * TURNS_EACH
   return {
     medianMs: median(times),
     p95Ms: percentile(times, 0.95),
-    perSecond: (CONVERSATIONS * TURNS_EACH) / seconds,
+    perSecond: turns / seconds,
+    cpuMs: ((cpuUsed() - cpuBefore) * 1000) / turns,
   }
 }

@@ -1,6 +1,7 @@
 /** The processes that a benchmark measures. */
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { SERVER_TOKEN } from '../tests/rig/api.ts'
@@ -11,7 +12,7 @@ export interface Started {
   stop(): Promise<void>
 }
 
-const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url))
+export const pathOf = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url))
 
 /** Resolves at the first line of output that holds a URL. Later lines are read and dropped. */
 function start(args: string[], cwd?: string): Promise<Started> {
@@ -38,9 +39,13 @@ function start(args: string[], cwd?: string): Promise<Started> {
 export const startModel = (): Promise<Started> =>
   start(['--import', import.meta.resolve('tsx'), pathOf('instant-model.ts')])
 
-/** The built product, with the config that is in `folder`. */
+/** The product as it is built in `checkout`, with the config that is in `folder`. */
+export const startCheckout = (checkout: string, folder: string, ...flags: string[]): Promise<Started> =>
+  start([join(checkout, 'dist/turnkeep.js'), 'serve', '--port', '0', ...flags], folder)
+
+/** This checkout's product. */
 export const startTurnkeep = (folder: string, ...flags: string[]): Promise<Started> =>
-  start([pathOf('../dist/turnkeep.js'), 'serve', '--port', '0', ...flags], folder)
+  startCheckout(pathOf('..'), folder, ...flags)
 
 /** The same, with `stall-probe.js` in its process. */
 export const startProbedTurnkeep = (folder: string, ...flags: string[]): Promise<Started> =>

@@ -1,10 +1,10 @@
-/** One workflow for each turn, on a queue that keeps a thread's turns in order. */
+/** One workflow for each turn, on a queue that keeps a thread's turns in order. Each model or tool call is a step. */
 import { DBOS } from '@dbos-inc/dbos-sdk'
 import { answer, append, databaseUrl, replyTo, serve, tell } from './serving.js'
 
 async function turn(thread, text) {
-  await DBOS.runStep(() => append(thread, 'user', text), { name: 'append' })
-  tell(thread, await DBOS.runStep(() => answer(thread), { name: 'answer' }))
+  await DBOS.runStep(() => append(thread, { role: 'user', content: text }), { name: 'append' })
+  tell(thread, await answer(thread, (step, options) => DBOS.runStep(step, options)))
 }
 const workflow = DBOS.registerWorkflow(turn)
 

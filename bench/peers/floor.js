@@ -2,6 +2,6 @@
 import { answer, append, serve } from './serving.js'
 
 serve(async (thread, text) => {
-  await append(thread, 'user', text)
+  await append(thread, { role: 'user', content: text })
   return answer(thread)
 })

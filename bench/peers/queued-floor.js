@@ -26,7 +26,7 @@ serve(async (thread, text) => {
   const reply = replyTo(thread)
   const client = await pool.connect()
   await client.query('begin')
-  await append(thread, 'user', text, client)
+  await append(thread, { role: 'user', content: text }, client)
   await boss.send('turns', { thread }, { db: { executeSql: (...query) => client.query(...query) } })
   await client.query('commit')
   client.release()
