@@ -3,12 +3,12 @@
  * again. This runs no SQL.
  */
 import type { Change, ChangeSubject, Topic } from '@turnkeep/contracts'
-import type { Writer } from './sql.ts'
+import type { Pipeline, Writer } from './sql.ts'
 import type { Sql } from './tables.ts'
 
 export type ChangeListener = (change: Change) => void
 
-const listeners = new WeakMap<Writer, ChangeListener>()
+const listeners = new WeakMap<Writer | Pipeline, ChangeListener>()
 
 export function withChangeListener(listener: ChangeListener, db: Sql): Sql {
   listeners.set(db, listener)
@@ -19,7 +19,7 @@ export function withChangeListener(listener: ChangeListener, db: Sql): Sql {
  * Call this after the write: in a transaction the change is announced after the commit, and otherwise at once. Pass
  * the row itself as `subject` where you have it. The more is known about the row, the more tokens may be told.
  */
-export function notifyChanged(db: Writer, topic: Topic, subject: ChangeSubject): void {
+export function notifyChanged(db: Writer | Pipeline, topic: Topic, subject: ChangeSubject): void {
   const { workspaceId, agent, audience, issuer, shared } = subject
   listeners.get(db)?.({ topic, workspaceId, agent, audience, issuer, shared })
 }

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream'
 import { SetupError } from '@turnkeep/contracts'
 import { dump } from './backup/dump.ts'
 import { type ChangeListener, withChangeListener } from './changes.ts'
+import { groupCommits } from './commit-groups.ts'
 import { watchDisk } from './disk-watch.ts'
 import { embeddedEngine } from './embedded/engine.ts'
 import { type Engine, OutageError } from './engine.ts'
@@ -10,7 +11,9 @@ import { migrate } from './migrate.ts'
 import { type NodeSession, type NodeSessionOptions, openNodeSession } from './node-session.ts'
 import { postgresEngine } from './postgres/engine.ts'
 import { describeUrl, explainSetupFailure } from './postgres/setup-errors.ts'
+import type { ConversationState } from './queries/conversation-state.ts'
 import { createQueue, type Queue } from './queue.ts'
+import { rememberReads } from './remembered-reads.ts'
 import { createSql } from './sql.ts'
 import { standalone } from './standalone.ts'
 import type { Sql } from './tables.ts'
@@ -25,9 +28,14 @@ export interface Database {
   readonly shared: boolean
   /** For single statements. Never use it inside `transaction`: the embedded database has one connection. */
   readonly sql: Sql
+  /** Gives a read's last answer, which may be outdated. Whoever acts on it must read again through `tx.remembered`. */
+  readonly lastSeen: Sql
   readonly queue: Queue
-  /** `work` may await nothing but SQL. After an `OutageError`, the transaction may still have committed. */
-  transaction<T>(work: (transaction: SqlTransaction) => Promise<T>): Promise<T>
+  /**
+   * `work` may await nothing but SQL. After an `OutageError`, the transaction may still have committed. With
+   * `unchanged`, it commits only if that conversation is still in that state.
+   */
+  transaction<T>(work: (transaction: SqlTransaction) => Promise<T>, unchanged?: ConversationState): Promise<T>
   /** For a view that is built from several statements, which a commit between two of them would otherwise tear. */
   readAtOneMoment<T>(read: (db: Sql) => Promise<T>): Promise<T>
   openNodeSession(node: NodeSessionOptions): Promise<NodeSession>
@@ -83,13 +91,16 @@ export async function openDatabase(
   }
 
   const { run, read } = standalone(engine)
+  const reads = rememberReads()
+  const context = { engine, onChange, reads, commitInGroup: groupCommits(engine) }
   return {
     description,
     shared: engine.shared,
     sql: withChangeListener(onChange, createSql(run, read)),
+    lastSeen: createSql(run, async (each) => reads.recall(each)?.result ?? reads.refresh(each, read)),
     queue,
-    transaction: (work) => transaction(engine, work, onChange),
-    readAtOneMoment: (read) => readAtOneMoment(engine, read),
+    transaction: (work, unchanged) => transaction(context, work, unchanged),
+    readAtOneMoment: (read) => readAtOneMoment(context, read),
     openNodeSession: (node) => openNodeSession(engine, node),
     isDiskFull: disk.isFull,
     backup: () => dump(engine),

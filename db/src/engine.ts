@@ -19,7 +19,19 @@ export interface Queryable {
 export interface Statement {
   text: string
   values: readonly unknown[]
+  /** For a statement whose one value is a JSON array: a group of commits runs it once, for all their items, at this stage. */
+  mergesAt?: MergeStage | undefined
+  /** It only checks an assumption, so a group of commits runs it once. */
+  isCheck?: boolean
+  /** A transaction may assume that this read finds nothing, without having run it. */
+  isUsuallyEmpty?: boolean
 }
+
+/** In the order in which they run. The statements that do not merge come after `fence`. */
+export const MERGE_STAGES = ['fence', 'transcript', 'spending'] as const
+export type MergeStage = (typeof MERGE_STAGES)[number]
+
+export const withoutValues = (text: string): Statement => ({ text, values: [] })
 
 /** Turns a column's name into camel case, such as `workspace_id` into `workspaceId`. */
 export function fieldName(column: string): string {

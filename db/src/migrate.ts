@@ -20,6 +20,7 @@ import { marks } from './migrations/0017-marks.ts'
 import { arrivalBodies } from './migrations/0018-arrival-bodies.ts'
 import { barredTools } from './migrations/0019-barred-tools.ts'
 import { groupAbsences } from './migrations/0020-group-absences.ts'
+import { conflicts } from './migrations/0021-conflicts.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -43,6 +44,7 @@ export const migrations: readonly string[] = [
   arrivalBodies,
   barredTools,
   groupAbsences,
+  conflicts,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

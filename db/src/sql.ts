@@ -12,9 +12,9 @@ import {
   PostgresQueryCompiler,
   type RawBuilder,
 } from 'kysely'
-import type { QueryResult, Statement } from './engine.ts'
+import type { MergeStage, QueryResult, Statement } from './engine.ts'
 import type { Sql, Tables } from './tables.ts'
-import { toParameter } from './values.ts'
+import { toJson, toParameter } from './values.ts'
 
 export type Run = (statement: Statement) => Promise<QueryResult>
 
@@ -33,6 +33,12 @@ const dialect = {
 }
 
 const runners = new WeakMap<Sql, Record<'alone' | 'together', Run>>()
+
+function runnerOf(db: Sql, way: 'alone' | 'together'): Run {
+  const run = runners.get(db)?.[way]
+  if (!run) throw new Error('This statement needs the handle of a database or a transaction')
+  return run
+}
 
 function connectionOf(run: Run): DatabaseConnection {
   return {
@@ -74,11 +80,12 @@ const isPartOfText = (value: unknown): boolean => value === undefined || typeof 
 /**
  * A statement that is built once for each shape of its arguments: which are given, and how each boolean is set.
  * `build` may branch on that. Any other argument is a placeholder, which `build` can only pass on as a parameter. A
- * statement marked `mayBeSlow` shares no round trip, so that it delays no other caller.
+ * statement marked `mayBeSlow` shares no round trip, so that it delays no other caller. `isUsuallyEmpty` is for
+ * `remembered-reads.ts`.
  */
 export function compiled<Args extends object, Row>(
   build: (db: Sql, args: Args) => Compilable<Row> | RawBuilder<Row>,
-  { mayBeSlow = false } = {},
+  { mayBeSlow = false, isUsuallyEmpty = false } = {},
 ): (db: Sql, args: Args) => Promise<Row[]> {
   const variants = new Map<string, CompiledQuery<Row>>()
 
@@ -99,11 +106,10 @@ export function compiled<Args extends object, Row>(
   // Not async: arguments that cannot be sent must throw at once, even where the answer is awaited after the commit.
   return (db, given) => {
     const args = given as Record<string, unknown>
-    const run = runners.get(db)?.[mayBeSlow ? 'alone' : 'together']
-    if (!run) throw new Error('A compiled statement needs the handle of a database or a transaction')
+    const run = runnerOf(db, mayBeSlow ? 'alone' : 'together')
     const { sql: text, parameters } = variantFor(db, args)
     const values = parameters.map((each) => toParameter(each instanceof Placeholder ? args[each.key] : each))
-    return run({ text, values }).then(({ rows }) => rows as Row[])
+    return run({ text, values, isUsuallyEmpty }).then(({ rows }) => rows as Row[])
   }
 }
 
@@ -118,20 +124,18 @@ export interface WriteBuffer {
   readonly [handleKind]: 'write buffer'
 }
 
-/** For reads that follow a commit in its round trip. Only `compiledRead` can use it. */
-export interface AfterCommit {
-  readonly [handleKind]: 'after commit'
+/** Like the buffer, but its statements are answered, once they have been sent. Only `merged` can use it. */
+export interface Pipeline {
+  readonly [handleKind]: 'pipeline'
 }
 
 /** What a query takes if it needs no answer. */
 export type Writer = Sql | WriteBuffer
-/** What a query takes if it only reads, and gives all its statements before it awaits any. */
-export type Reader = Sql | AfterCommit
 
 // At run time every handle is an `Sql`. The narrower types exist to keep a query off a handle that does not suit it.
 export const asWriteBuffer = (db: Sql): WriteBuffer => db as unknown as WriteBuffer
-export const asAfterCommit = (db: Sql): AfterCommit => db as unknown as AfterCommit
-const unwrap = (handle: Writer | Reader): Sql => handle as Sql
+export const asPipeline = (db: Sql): Pipeline => db as unknown as Pipeline
+const unwrap = (handle: Writer | Pipeline): Sql => handle as Sql
 
 export async function write(
   handle: Writer,
@@ -148,11 +152,19 @@ export function compiledWrite<Args extends object>(
   return async (handle, args) => void (await run(unwrap(handle), args))
 }
 
-export function compiledRead<Args extends object, Row>(
-  build: (db: Sql, args: Args) => Compilable<Row> | RawBuilder<Row>,
-): (handle: Reader, args: Args) => Promise<Row[]> {
-  const run = compiled(build)
-  return (handle, args) => run(unwrap(handle), args)
+/**
+ * A statement that a group of commits runs once for all its members. `$1` is a JSON array of their items. Each member
+ * gets all the rows, and must pick its own. An item that cannot be sent throws at once.
+ */
+export function merged<Item, Row = never>(
+  mergesAt: MergeStage,
+  text: string,
+): (handle: Writer | Pipeline, item: Item) => Promise<Row[]> {
+  return (handle, item) =>
+    runnerOf(
+      unwrap(handle),
+      'alone',
+    )({ text, values: [toJson([item])], mergesAt }).then(({ rows }) => rows as Row[])
 }
 
 /** For pg-boss, which builds and runs its own statements. Its inserts and deletes need no answer. */

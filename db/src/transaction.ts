@@ -1,103 +1,159 @@
-/** A transaction that spends few round trips: statements that are given without waiting travel together. */
+/**
+ * A transaction that spends few round trips. It sends nothing until an answer is awaited, and then all its statements
+ * so far. A conditional one that never awaits an answer is sent whole, in a group with others.
+ */
 import type { Change } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import { type ChangeListener, withChangeListener } from './changes.ts'
-import { type Connection, type Engine, NO_RESULT, type QueryResult, type Statement } from './engine.ts'
-import type { AfterCommit, WriteBuffer } from './sql.ts'
-import { asAfterCommit, asWriteBuffer, createSql, type Run, write } from './sql.ts'
+import type { CommitInGroup } from './commit-groups.ts'
+import {
+  type Connection,
+  type Engine,
+  NO_RESULT,
+  type QueryResult,
+  type Statement,
+  withoutValues,
+} from './engine.ts'
+import { type ConversationState, requireUnchanged } from './queries/conversation-state.ts'
+import type { RememberedReads } from './remembered-reads.ts'
+import type { Pipeline, WriteBuffer } from './sql.ts'
+import { asPipeline, asWriteBuffer, createSql, type Run, write } from './sql.ts'
 import type { Sql } from './tables.ts'
 
 export interface SqlTransaction {
   db: Sql
   buffered: WriteBuffer
+  pipeline: Pipeline
   /**
-   * Runs `read` right behind the commit, in the same round trip, so that it holds no lock. `take` gets the answer
-   * before the transaction resolves. If the read fails, the transaction rejects although it has committed.
+   * For reads whose answers seldom change. A conditional transaction takes the last answer with no round trip, and
+   * fails if that was outdated. Any other transaction reads as it does through `db`.
    */
-  readAfterCommit<A>(read: (db: AfterCommit) => Promise<A>, take: (answer: A) => void): void
+  remembered: Sql
 }
 
-const withoutValues = (text: string): Statement => ({ text, values: [] })
+/** What all transactions on one database share. */
+export interface TransactionContext {
+  engine: Engine
+  onChange: ChangeListener
+  commitInGroup: CommitInGroup
+  reads: RememberedReads
+}
 
-/**
- * Batches a transaction's statements. `buffer` only queues a statement. `send` queues one and sends the queue on the
- * next tick, together with whatever else was queued by then. After one failure, all later statements fail.
- */
-function createBatcher(connection: Connection): { buffer: Run; send: Run; end(): Promise<void> } {
-  let queued = [withoutValues('begin')]
-  let next: Promise<QueryResult[]> | undefined
-  let last: Promise<unknown> = Promise.resolve()
+interface Batcher {
+  /** Queues a statement. Its answer comes once it has been sent, and never if it fails. */
+  queue: Run
+  /** Sends the statement on the next tick, with all that are queued by then. After one failure, all later ones fail. */
+  send: Run
+  hasSent(): boolean
+  commit(inGroup: CommitInGroup | undefined): Promise<void>
+  rollBack(): Promise<void>
+}
+
+function createBatcher(engine: Engine): Batcher {
+  let queued: { statement: Statement; answer(result: QueryResult): void }[] = []
+  let connection: Connection | undefined
+  let next: Promise<void> | undefined
+  let last: Promise<void> | undefined
   let isOver = false
 
-  function flush(): Promise<QueryResult[]> {
-    const statements = queued
+  async function flush(run: CommitInGroup): Promise<void> {
+    const sent = queued
     queued = []
     next = undefined
-    return connection.batch(statements)
+    const results = await run(sent.map(({ statement }) => statement))
+    for (const [index, { answer }] of sent.entries()) answer(results[index] ?? NO_RESULT)
   }
 
-  function enqueue(statement: Statement): number {
+  async function runOnOwnConnection(statements: readonly Statement[]): Promise<QueryResult[]> {
+    if (connection) return connection.batch(statements)
+    connection = await engine.connect()
+    return (await connection.batch([withoutValues('begin'), ...statements])).slice(1)
+  }
+
+  const queue: Run = (statement) => {
     // Such a statement, as from the other branch of a failed `Promise.all`, would commit by itself.
     if (isOver) throw new Error('A statement came after its transaction had ended')
-    return queued.push(statement) - 1
+    return new Promise((answer) => queued.push({ statement, answer }))
+  }
+
+  const send: Run = async (statement) => {
+    const answer = queue(statement)
+    next ??= Promise.resolve(last)
+      .then(() => new Promise((resolve) => process.nextTick(resolve)))
+      .then(() => flush(runOnOwnConnection))
+    last = next
+    await next
+    return answer
   }
 
   return {
-    async buffer(statement) {
-      enqueue(statement)
-      return NO_RESULT
-    },
-    async send(statement) {
-      const index = enqueue(statement)
-      next ??= last.then(() => new Promise((resolve) => process.nextTick(resolve))).then(flush)
-      last = next
-      return (await next)[index] ?? NO_RESULT
-    },
-    async end() {
+    queue,
+    send,
+    hasSent: () => last !== undefined,
+    async commit(inGroup) {
+      const committed = inGroup && !last ? flush(inGroup) : send(withoutValues('commit'))
       isOver = true
-      await last.catch(() => {})
+      await committed
+      connection?.release()
+    },
+    async rollBack() {
+      isOver = true
+      await last?.catch(() => {})
+      await connection?.query('rollback').then(
+        () => connection?.release(),
+        () => connection?.release(true),
+      )
     },
   }
 }
 
+/**
+ * With `unchanged`, the transaction is conditional: its first statement locks that conversation, and fails unless it is
+ * still in that state. It also fails if another transaction has the lock.
+ */
 export async function transaction<T>(
-  engine: Engine,
+  { engine, onChange, commitInGroup, reads }: TransactionContext,
   work: (transaction: SqlTransaction) => Promise<T>,
-  onChange: ChangeListener,
+  unchanged?: ConversationState,
 ): Promise<T> {
-  const connection = await engine.connect()
-  const { buffer, send, end } = createBatcher(connection)
+  const { queue, send, hasSent, commit, rollBack } = createBatcher(engine)
   const changes = new Map<string, Change>()
   const collectChange: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
-  const readsAfterCommit: (() => Promise<void>)[] = []
-  let isDirty = false
-  try {
-    const result = await work({
-      db: withChangeListener(collectChange, createSql(send)),
-      buffered: asWriteBuffer(withChangeListener(collectChange, createSql(buffer))),
-      readAfterCommit: (read, take) =>
-        void readsAfterCommit.push(() => read(asAfterCommit(createSql(send))).then(take)),
-    })
-    await Promise.all([send(withoutValues('commit')), ...readsAfterCommit.map((read) => read()), end()])
-    for (const change of changes.values()) onChange(change)
-    return result
-  } catch (error) {
-    await end()
-    isDirty = await connection.query('rollback').then(
-      () => false,
-      () => true,
-    )
-    throw error
-  } finally {
-    connection.release(isDirty)
+  const buffer: Run = async (statement) => {
+    void queue(statement)
+    return NO_RESULT
   }
+  const recall: Run = async (read) => {
+    // Once the transaction has a connection of its own, a real read costs little and cannot fail it.
+    const known = unchanged && !hasSent() ? reads.recall(read) : undefined
+    if (!known) return reads.refresh(read, send)
+    void queue(known.check)
+    return known.result
+  }
+  const buffered = asWriteBuffer(withChangeListener(collectChange, createSql(buffer)))
+  let result: T
+  try {
+    if (unchanged) await requireUnchanged(buffered, unchanged)
+    result = await work({
+      db: withChangeListener(collectChange, createSql(send)),
+      buffered,
+      pipeline: asPipeline(withChangeListener(collectChange, createSql(queue))),
+      remembered: createSql(send, recall),
+    })
+    await commit(unchanged && commitInGroup)
+  } catch (error) {
+    await rollBack()
+    throw error
+  }
+  for (const change of changes.values()) onChange(change)
+  return result
 }
 
 /** Runs reads that all see the database as it was at one moment. */
-export function readAtOneMoment<T>(engine: Engine, read: (db: Sql) => Promise<T>): Promise<T> {
+export function readAtOneMoment<T>(context: TransactionContext, read: (db: Sql) => Promise<T>): Promise<T> {
   async function work({ db, buffered }: SqlTransaction): Promise<T> {
     await write(buffered, () => sql`set transaction isolation level repeatable read`)
     return read(db)
   }
-  return transaction(engine, work, () => {})
+  return transaction(context, work)
 }

@@ -182,14 +182,17 @@ export interface Draft {
 }
 
 /**
- * All that a turn can reach of the world outside the runtime. Each write is fenced, commits before it
- * returns, and waits out an absent database.
+ * All that a turn can reach of the world outside the runtime. Each write is fenced, and waits out an absent
+ * database. It commits before it returns, unless it says otherwise.
  */
 export interface TurnHost {
   readonly turn: TurnInfo
-  /** Takes in the messages that have joined the turn so far, and reads the turn's progress. */
+  /**
+   * Takes in the messages that have joined the turn so far, and reads the turn's progress. That may be committed only
+   * with the turn's next write, so the positions of the history's last events can still change.
+   */
   takeInput(types: readonly EventType[]): Effect.Effect<Progress, TurnLost>
-  /** Reads the history of the latest `takeInput` again, and takes nothing in. */
+  /** Reads the history of the latest `takeInput` again, with its final positions. It takes nothing more in. */
   rereadHistory(): Effect.Effect<Pick<Progress, 'history' | 'withheld'>>
   /** Open work, and memory and knowledge that bear on `text`, that the turn's audience may see. It never fails a turn. */
   recall(text: string): Effect.Effect<Recalled>
@@ -212,7 +215,10 @@ export interface TurnHost {
   toolsFor(history: readonly HistoryEvent[]): readonly ToolDefinition[]
   /** Commits an action's start, unless it must wait for an approval or its principal has lost the right. */
   admit(actionId: string, admission: Admission): Effect.Effect<Permit | ActionState, TurnLost>
-  /** Records how a try ended. After the turn is lost, a result still settles its own `unknown` action. */
+  /**
+   * Records how a try ended. A step's last result may be committed only with the turn's next write. After the turn is
+   * lost, a result still settles its own `unknown` action.
+   */
   finish(actionId: string, ending: Ending | { callbackWithin: number }): Effect.Effect<ActionState, TurnLost>
   /** Admits one of the host's own tools, and commits its effect together with its result. */
   transact(

@@ -5,10 +5,15 @@ import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 
-const breakages: Record<'fence' | 'attempt' | 'stop' | 'dedupe', [RegExp, string][]> = {
-  // It has three parts: the turn is the first open one, this attempt holds it, and an ended turn is not settled.
+const breakages: Record<'version' | 'fence' | 'attempt' | 'stop' | 'dedupe', [RegExp, string][]> = {
+  // A write no longer depends on the state that it was decided from. It still takes the conversation's lock.
+  version: [[/where version is distinct from \(/, 'where null is not distinct from (']],
+  // It has three parts: the turn is an open one, this attempt holds it, and an ended turn is not settled.
   fence: [
-    [/lockOpenTurns\(tx\.db, ref\d*, 2\)/, 'lockTurn(tx.db, owner).then((turn) => [turn, turn])'],
+    [
+      /(\w+)\) => \{\s+const \[(\w+)\] = \w+\.before\.open;/,
+      '$1) => { return lockTurn($1.db, owner).then((turn) => arguments[2]($1, turn)); const $2 = undefined;',
+    ],
     [/function isOwnedBy\([^)]*\) \{/, '$& return true;'],
     [
       /function transition\((\w+), (\w+), \w+\) \{/,

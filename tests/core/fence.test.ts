@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { hasPostgres } from '../rig/databases.ts'
 import { useNode } from '../rig/in-process.ts'
-import { holdOpen } from '../rig/locks.ts'
+import { changeOfTurn, holdOpen } from '../rig/locks.ts'
 import { runSql } from '../rig/postgres.ts'
 import { until } from '../rig/until.ts'
 
@@ -23,7 +23,7 @@ describe.skipIf(!hasPostgres)('the fence', () => {
     const held = rig.model.hold(text)
     const receipt = await rig.api.send(text)
     const call = await held.next()
-    const update = `update turnkeep.turns set ${changes[change]} where id = $1`
+    const update = changeOfTurn(changes[change])
     const uncommitted = await holdOpen(rig.database.url, update, receipt.turnId)
     writes[write](call)
     await uncommitted.waitedFor()
@@ -40,7 +40,7 @@ describe.skipIf(!hasPostgres)('the fence', () => {
     const held = rig.model.hold('taken')
     const receipt = await rig.api.send('taken')
     const call = await held.next()
-    await runSql(rig.database.url, 'update turnkeep.turns set attempt = 2 where id = $1', [receipt.turnId])
+    await runSql(rig.database.url, changeOfTurn('attempt = 2'), [receipt.turnId])
     await until('the call is closed', () => call.response.closed)
     ;(await held.next()).reply()
     expect(await rig.api.settled(receipt)).toMatchObject({ reply: 're: taken', attempt: 3 })

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { setImmediate } from 'node:timers/promises'
 import {
-  appendEvents,
+  advanceConversation,
   type Database,
   ensureConversation,
   ensureWorkspaces,
   forgetPlaces,
   insertTurn,
-  isOverBudget,
   notePlace,
   OutageError,
   openDatabase,
@@ -116,26 +115,6 @@ alwaysOnBothDatabases('storage', (kind) => {
     expect((await sql`select * from turnkeep.stragglers`.execute(db.sql)).rows).toEqual([])
   })
 
-  test('reads afterwards what a transaction wrote, once that has let go of its locks', async () => {
-    await sql`create table turnkeep.written (n int)`.execute(db.sql)
-    const read = compiled(
-      () =>
-        sql`select n, exists (select from pg_locks where locktype = 'advisory' and objid = 77) as held from written`,
-    )
-    let answer: unknown
-    await db.transaction(async ({ db: tx, buffered, readAfterCommit }) => {
-      readAfterCommit(
-        (reader) => read(reader, {}),
-        (rows) => {
-          answer = rows
-        },
-      )
-      await sql`select pg_advisory_xact_lock(77)`.execute(tx)
-      await sql`insert into written values (1)`.execute(buffered)
-    })
-    expect(answer).toEqual([{ n: 1, held: false }])
-  })
-
   test('runs a statement whose first use failed, or followed a failure', async () => {
     const divide = (by: number, tx = db.sql) => sql`select 6 / ${by}::integer as first_use`.execute(tx)
     const follower = (tx = db.sql) => sql`select ${'x'}::text as after_it`.execute(tx)
@@ -185,7 +164,7 @@ alwaysOnBothDatabases('storage', (kind) => {
         db.transaction(({ buffered }) =>
           reserveCall(buffered, { id: randomUUID(), ...call, ...about, ...size }, [{ scope, ...most }]),
         )
-      const outcomes = await Promise.all([1, 2, 3, 4].map(() => reserve().then(() => 'made', isOverBudget)))
+      const outcomes = await Promise.all([1, 2, 3, 4].map(() => reserve().then(() => 'made', ({ code }) => code === 'TK001')))
       expect(outcomes.sort()).toEqual(['made', 'made', true, true])
       expect(await readSums(db.sql, 'w', [scope])).toEqual([{ scope, tokens: 200, cost: 2 }])
     },
@@ -194,9 +173,9 @@ alwaysOnBothDatabases('storage', (kind) => {
   test('commits nothing when events that travel with the commit cannot be written', async () => {
     const turn = job()
     const unwritable = [{ type: 'diagnostic', turnId: null, data: { size: 1n } }]
-    const failing = db.transaction(async ({ db: tx }) => {
+    const failing = db.transaction(async ({ db: tx, pipeline }) => {
       await db.queue.enqueue(tx, 'turns', turn)
-      appendEvents(tx, { id: turn.id, workspaceId: 'w', lastSeq: 0 }, unwritable).catch(() => {})
+      advanceConversation(pipeline, { id: turn.id, workspaceId: 'w', lastSeq: 0 }, unwritable).catch(() => {})
     })
     await expect(failing).rejects.toThrow(/BigInt/)
     expect(await take()).toEqual([])

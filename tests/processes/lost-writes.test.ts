@@ -22,8 +22,10 @@ describe.skipIf(!hasPostgres).concurrent('a commit whose acknowledgement is cut'
   })
 
   test('gives back a claim that its node never started', async (context) => {
-    const { api, network, model } = await behindProxy(context)
-    void network.cutAcknowledgement(/turns\.attempt \+ 1/)
+    const { join, proxy, model } = await startCluster(context)
+    const network = await proxy()
+    const [{ api }] = await Promise.all([join('gateway'), join('runtime', network)])
+    void network.cutAcknowledgement(/attempt = attempt \+ 1/)
     const receipt = await api.send('a')
     expect(await api.settled(receipt)).toMatchObject({ reply: 're: a', attempt: 2 })
     expect(await requeuesOf(api, receipt)).toHaveLength(1)

@@ -19,3 +19,10 @@ export async function holdOpen(url: string, text: string, ...values: unknown[]) 
     },
   }
 }
+
+/** A statement that changes the turn `$1` as another node would, and so also raises its conversation's version. */
+export const changeOfTurn = (assignments: string) => `
+  with raised as (
+    update turnkeep.conversations set last_seq = last_seq
+    where id = (select conversation_id from turnkeep.turns where id = $1) returning id)
+  update turnkeep.turns set ${assignments} where id = $1 and conversation_id = (select id from raised)`

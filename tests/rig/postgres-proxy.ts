@@ -4,6 +4,8 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
 
 const NOTIFICATION_RESPONSE = 'A'
 const COMMAND_COMPLETE = 'C'
+const READY_FOR_QUERY = 'Z'
+const ERROR_RESPONSE = 'E'
 
 /** Each message from the server is a letter, a length that counts itself, and a body. */
 function onMessages(server: Socket, listener: (type: string, message: Buffer) => void) {
@@ -29,6 +31,7 @@ export async function startPostgresProxy(databaseUrl: string) {
   const target = { host: url.hostname, port: Number(url.port), noDelay: true }
   const sockets = new Set<Socket>()
   const notifications = { dropping: false, dropped: 0 }
+  const counts = { commits: 0, roundTrips: 0, conflicts: 0 }
   let cut: { sign: RegExp; done(): void } | undefined
   let stall: { sign: RegExp; done(): void } | undefined
   let delayed: { server: Socket; deliver(): void }[] | undefined
@@ -58,6 +61,9 @@ export async function startPostgresProxy(databaseUrl: string) {
     })
     onMessages(server, (type, message) => {
       const tag = type === COMMAND_COMPLETE ? message.toString('latin1', 5, message.length - 1) : ''
+      if (tag === 'COMMIT') counts.commits++
+      if (type === READY_FOR_QUERY) counts.roundTrips++
+      if (type === ERROR_RESPONSE && message.includes('CTK001\0')) counts.conflicts++
       if (tag === 'COMMIT' && cut?.sign.test(transaction)) {
         client.destroy()
         cut.done()
@@ -72,6 +78,8 @@ export async function startPostgresProxy(databaseUrl: string) {
   return {
     url: url.href,
     notifications,
+    /** `conflicts` are the commits that failed because they were decided from an outdated state. */
+    counts,
     /** Lets the next transaction that holds `sign` commit, and ends its connection before the node hears so. */
     cutAcknowledgement: (sign: RegExp) =>
       new Promise<void>((done) => {

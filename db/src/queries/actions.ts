@@ -1,6 +1,7 @@
 import { ActionOutcome, type ActionStatus, type List } from '@turnkeep/contracts'
-import { type Insertable, type SqlBool, sql } from 'kysely'
+import { type Insertable, type SqlBool, sql, type UpdateQueryBuilder, type UpdateResult } from 'kysely'
 import { notifyChanged } from '../changes.ts'
+import { compiled, compiledWrite, type Writer } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import type { Visibility } from '../visibility.ts'
 import { visibleRows } from '../visibility.ts'
@@ -13,8 +14,12 @@ export type ActionPatch = Partial<Omit<ActionRow, 'id' | 'deadlineAt' | 'started
   waitMs?: number
 }
 
-export async function insertActions(tx: Sql, actions: Insertable<Tables['actions']>[]): Promise<ActionRow[]> {
-  return tx.insertInto('actions').values(actions).returningAll().execute()
+const insert = compiledWrite((tx, action: Insertable<Tables['actions']>) =>
+  tx.insertInto('actions').values(action),
+)
+
+export function insertAction(tx: Writer, action: Insertable<Tables['actions']>): Promise<void> {
+  return insert(tx, action)
 }
 
 /** Takes no lock: actions change only under their conversation's lock, which the caller has. */
@@ -37,27 +42,59 @@ export function readOpenActions(tx: Sql, { id: turnId, workspaceId }: Ref): Prom
     .execute()
 }
 
-export async function updateAction(
+type Update = Ref & ActionPatch & Record<'stopsWaiting' | 'starts' | 'ends', boolean>
+
+function buildUpdate(
   tx: Sql,
-  { id, workspaceId }: Ref,
-  { waitMs, ...patch }: ActionPatch,
-): Promise<ActionRow> {
-  const { status } = patch
-  const row = await tx
+  { id, workspaceId, waitMs, stopsWaiting, starts, ends, ...patch }: Update,
+): UpdateQueryBuilder<Tables, 'actions', 'actions', UpdateResult> {
+  return tx
     .updateTable('actions')
     .set({
       ...patch,
-      ...(status && status !== 'waiting' && { waitingFor: null, deadlineAt: null }),
+      ...(stopsWaiting && { waitingFor: null, deadlineAt: null }),
       ...(waitMs !== undefined && { deadlineAt: sql`now() + ${waitMs} * interval '1 ms'` }),
-      ...(status === 'running' && { startedAt: sql`coalesce(started_at, now())` }),
-      ...(ActionOutcome.safeParse(status).success && { endedAt: sql`coalesce(ended_at, now())` }),
+      ...(starts && { startedAt: sql`coalesce(started_at, now())` }),
+      ...(ends && { endedAt: sql`coalesce(ended_at, now())` }),
     })
     .where((where) => where.and({ id, workspaceId }))
-    .returningAll()
-    .executeTakeFirstOrThrow()
+}
+
+function updateOf({ id, workspaceId }: Ref, patch: ActionPatch): Update {
+  const { status } = patch
+  const stopsWaiting = status !== undefined && status !== 'waiting'
+  const ends = ActionOutcome.options.some((outcome) => outcome === status)
+  return { ...patch, id, workspaceId, stopsWaiting, starts: status === 'running', ends }
+}
+
+const update = compiledWrite(buildUpdate)
+
+export async function updateAction(tx: Writer, action: Ref, patch: ActionPatch): Promise<void> {
+  await update(tx, updateOf(action, patch))
+  notifyChanged(tx, 'actions', { workspaceId: action.workspaceId })
+}
+
+/** `updateAction` for a caller that needs the times which the database set. */
+export async function updateAndReadAction(tx: Sql, action: Ref, patch: ActionPatch): Promise<ActionRow> {
+  const row = await buildUpdate(tx, updateOf(action, patch)).returningAll().executeTakeFirstOrThrow()
   notifyChanged(tx, 'actions', { workspaceId: row.workspaceId })
   return row
 }
+
+const selectDuplicates = compiled(
+  (tx, { workspaceId, homeId, digest }: Record<'workspaceId' | 'homeId' | 'digest', string>) =>
+    tx
+      .selectFrom('actions')
+      .select(['id', 'status', 'endedAt'])
+      .where((where) => where.and({ workspaceId, digest }))
+      .where(sql<SqlBool>`(status = 'unknown' or resolution is not null)`)
+      .where(sql<SqlBool>`(status = 'unknown' or status = 'failed' and resolution->>'by' is not null
+        or status = 'succeeded' and ${homeId} = (
+          select coalesce(home_id, id) from turnkeep.conversations where id = actions.conversation_id))`)
+      .orderBy('endedAt', 'desc')
+      .forShare(),
+  { isUsuallyEmpty: true },
+)
 
 /**
  * Finds the earlier actions with the same tool and arguments, whose effect a new action might repeat, newest first.
@@ -73,17 +110,7 @@ export function lockUnknownDuplicates(
   { workspaceId, homeId }: { workspaceId: string; homeId: string },
   hash: string,
 ): Promise<Pick<ActionRow, 'id' | 'status' | 'endedAt'>[]> {
-  return tx
-    .selectFrom('actions')
-    .select(['id', 'status', 'endedAt'])
-    .where((where) => where.and({ workspaceId, digest: hash }))
-    .where(sql<SqlBool>`(status = 'unknown' or resolution is not null)`)
-    .where(sql<SqlBool>`(status = 'unknown' or status = 'failed' and resolution->>'by' is not null
-      or status = 'succeeded' and ${homeId} = (
-        select coalesce(home_id, id) from turnkeep.conversations where id = actions.conversation_id))`)
-    .orderBy('endedAt', 'desc')
-    .forShare()
-    .execute()
+  return selectDuplicates(tx, { workspaceId, homeId, digest: hash })
 }
 
 export function readStatuses(

@@ -6,9 +6,8 @@ import type { ChangeSubject, List } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import type { Writer } from '../sql.ts'
-import { compiledWrite, write } from '../sql.ts'
+import { merged, write } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
-import { toJson } from '../values.ts'
 import { type Paging, page } from './page.ts'
 
 export type CallRow = Row<'calls'>
@@ -28,79 +27,80 @@ export const isReserved: RawBuilder<SqlBool> = sql`
 const statusNow = sql<CallRow['status']>`
   case when calls.status = 'reserved' and not ${isReserved} then 'estimated' else calls.status end`
 
-/** The end of a statement. Its CTE `change` must have a call's workspace, day and scopes, and the amounts to add. */
-const addToSums = (tokens: RawBuilder<unknown>): RawBuilder<unknown> => sql`,
-  sums as (
-    select spending.workspace_id, spending.day, scope from turnkeep.spending join change using (workspace_id, day)
-    where scope = any(change.scopes) order by scope for update of spending
-  )
-  update turnkeep.spending set tokens = spending.tokens + ${tokens}, cost = spending.cost + change.cost
-  from sums, change
-  where (spending.workspace_id, spending.day, spending.scope) = (sums.workspace_id, sums.day, sums.scope)`
-
 type NewCall = Omit<CallRow, 'status' | 'cacheReadTokens' | 'createdAt' | 'endedAt'>
 
 /** The most that a scope may spend today. */
 export type Ceiling = { scope: string; tokens: number | undefined; cost: number | undefined }
 
-const reserve = compiledWrite(
-  (_, call: NewCall & { ceilings: string }) => sql`
-    with change as (
-      insert into turnkeep.calls (id, workspace_id, conversation_id, turn_id, agent, scopes, purpose, model,
-        input_tokens, output_tokens, cost, report, payer_id, after_seq, frame)
-      values (${call.id}, ${call.workspaceId}, ${call.conversationId}, ${call.turnId}, ${call.agent}, ${call.scopes},
-        ${call.purpose}, ${call.model}, ${call.inputTokens}, ${call.outputTokens}, ${call.cost}, ${call.report}, ${call.payerId},
-        ${call.afterSeq}, ${call.frame})
-      returning workspace_id, day, scopes, input_tokens + output_tokens as tokens, coalesce(cost, 0) as cost
-    )${addToSums(sql`
-      case when spending.tokens + change.tokens > (${call.ceilings}::jsonb->spending.scope->>'tokens')::float8
-        or spending.cost + change.cost > (${call.ceilings}::jsonb->spending.scope->>'cost')::float8
-      then null else change.tokens end`)}`,
-)
+type Reservation = NewCall & { status: 'reserved'; ceilings: readonly Ceiling[] }
+type Settlement = Ref & CallUsage & { status: 'reported' | 'estimated' }
 
-/**
- * If the reservation takes a total past its ceiling, the total is set to null. The transaction then fails with the
- * not-null violation that `isOverBudget` recognises.
- */
-export async function reserveCall(tx: Writer, call: NewCall, ceilings: readonly Ceiling[]): Promise<void> {
-  const byScope = Object.fromEntries(ceilings.map(({ scope, tokens, cost }) => [scope, { tokens, cost }]))
-  await reserve(tx, { ...call, ceilings: toJson(byScope) })
-}
-
-const NOT_NULL_VIOLATION = '23502'
-
-export function isOverBudget(error: unknown): boolean {
-  return (
-    error instanceof Error &&
-    'code' in error &&
-    error.code === NOT_NULL_VIOLATION &&
-    error.message.includes('spending')
+/** A group's reservations and settlements are one statement, which updates each daily total once. */
+const recordCall = merged<Reservation | Settlement>(
+  'spending',
+  `with given as (
+    select * from json_to_recordset($1) as (id uuid, status text, "workspaceId" text, "conversationId" uuid,
+      "turnId" uuid, agent text, scopes text[], purpose text, model text, "inputTokens" float8, "outputTokens" float8,
+      "cacheReadTokens" float8, cost float8, report json, "payerId" uuid, "afterSeq" integer, frame text, ceilings json)
+  ), reserved as (
+    insert into turnkeep.calls (id, workspace_id, conversation_id, turn_id, agent, scopes, purpose, model,
+      input_tokens, output_tokens, cost, report, payer_id, after_seq, frame)
+    select id, "workspaceId", "conversationId", "turnId", agent, scopes, purpose, model,
+      "inputTokens", "outputTokens", cost, report, "payerId", "afterSeq", frame
+    from given where status = 'reserved'
+    returning workspace_id, day, scopes, input_tokens + output_tokens as tokens, coalesce(cost, 0) as cost
+  ), settled as (
+    update turnkeep.calls
+    set status = given.status, input_tokens = "inputTokens", output_tokens = "outputTokens",
+      cache_read_tokens = "cacheReadTokens", cost = given.cost, ended_at = coalesce(calls.ended_at, now())
+    from given, lateral (
+      select id, input_tokens + output_tokens as tokens, cost from turnkeep.calls
+      where id = given.id and workspace_id = given."workspaceId" and given.status <> 'reserved' for no key update
+    ) as before
+    where calls.id = before.id and calls.id = any(array(select id from given))
+    returning calls.workspace_id, calls.day, calls.scopes,
+      calls.input_tokens + calls.output_tokens - before.tokens as tokens, coalesce(calls.cost - before.cost, 0) as cost
+  ), change as (
+    select * from (
+      select workspace_id, day, scope, sum(tokens) as tokens, sum(cost) as cost
+      from (select * from reserved union all select * from settled) as calls, unnest(scopes) as scope
+      group by 1, 2, 3 order by 1, 2, 3
+    ) as sums, lateral (
+      select from turnkeep.spending
+      where (workspace_id, day, scope) = (sums.workspace_id, sums.day, sums.scope) for update
+    ) as locked
+  ), totals as (
+    insert into turnkeep.spending (workspace_id, day, scope, tokens, cost)
+    select workspace_id, day, scope, tokens, cost from change
+    on conflict (workspace_id, day, scope)
+    do update set tokens = spending.tokens + excluded.tokens, cost = spending.cost + excluded.cost
+    returning workspace_id, day, scope, tokens, cost
   )
-}
-
-const settle = compiledWrite(
-  (_, { id, workspaceId, status, ...spent }: Ref & CallUsage & { status: string }) => sql`
-    with change as (
-      update turnkeep.calls
-      set status = ${status}, input_tokens = ${spent.inputTokens}, output_tokens = ${spent.outputTokens},
-        cache_read_tokens = ${spent.cacheReadTokens}, cost = ${spent.cost}, ended_at = coalesce(calls.ended_at, now())
-      from turnkeep.calls as before
-      where calls.id = ${id} and calls.workspace_id = ${workspaceId} and before.id = ${id}
-        -- False if an earlier try has changed the row since this statement began.
-        and (calls.input_tokens, calls.output_tokens) = (before.input_tokens, before.output_tokens)
-      returning calls.workspace_id, calls.day, calls.scopes, coalesce(calls.cost - before.cost, 0) as cost,
-        calls.input_tokens + calls.output_tokens - before.input_tokens - before.output_tokens as tokens
-    )${addToSums(sql`change.tokens`)}`,
+  select turnkeep.conflict()
+  from given, json_to_recordset(ceilings) as ceiling (scope text, tokens float8, cost float8)
+  where (
+    select (totals.tokens > ceiling.tokens or totals.cost > ceiling.cost) is not true from totals
+    where (workspace_id, day, scope) = (given."workspaceId", (now() at time zone 'utc')::date, ceiling.scope)
+  ) is not true`,
 )
+
+/** The transaction fails if the reservation takes a total past its ceiling, or if that total has not been opened today. */
+export async function reserveCall(tx: Writer, call: NewCall, ceilings: readonly Ceiling[]): Promise<void> {
+  await recordCall(tx, {
+    ...call,
+    status: 'reserved',
+    ceilings: ceilings.map(({ scope, tokens, cost }) => ({ scope, tokens, cost })),
+  })
+}
 
 /** Replaces a reservation with what was spent, even after the call was taken for lost. It is safe to repeat. */
 export async function settleCall(
   tx: Writer,
   call: Ref & ChangeSubject,
-  status: 'reported' | 'estimated',
+  status: Settlement['status'],
   spent: CallUsage,
 ): Promise<void> {
-  await settle(tx, { id: call.id, workspaceId: call.workspaceId, status, ...spent })
+  await recordCall(tx, { id: call.id, workspaceId: call.workspaceId, status, ...spent })
   // A call that was cut off is settled after the last change to its turn.
   if (status === 'estimated') notifyChanged(tx, 'conversations', call)
 }

@@ -1,10 +1,10 @@
 /** The queries that move turns between the queue and nodes. They serve all workspaces. */
 import { type SqlBool, sql } from 'kysely'
 import { compiled } from '../sql.ts'
-import { decodeTerms } from '../stored-authority.ts'
 import type { Sql } from '../tables.ts'
+import { type ConversationState, readStatesOfTurns } from './conversation-state.ts'
 import type { ConversationRow } from './conversations.ts'
-import { type TokenScales, tokenScalesOfTurn } from './token-scales.ts'
+import type { TokenScales } from './token-scales.ts'
 import type { TurnRow } from './turns.ts'
 
 export type ClaimedTurn = TurnRow &
@@ -25,25 +25,21 @@ const canRun = sql<SqlBool>`turns.status = 'queued' and (turns.held_until > now(
   select from turnkeep.paused_agents join turnkeep.conversations as own using (workspace_id, agent)
   where own.id = turns.conversation_id)`
 
-const claim = compiled((tx, { ids, nodeId }: { ids: string[]; nodeId: string }) =>
-  tx
-    .updateTable('turns')
-    .from('conversations')
-    .set({ status: 'running', nodeId, attempt: sql`turns.attempt + 1` })
-    .where(
-      sql<SqlBool>`turns.id = any(array(
-        select id from turnkeep.turns where id = any(${ids}) for no key update skip locked))`,
+const claim = compiled(
+  (_, { ids, nodeId }: { ids: string[]; nodeId: string }) => sql<{ id: string }>`
+    with raised as (
+      update turnkeep.conversations set last_seq = last_seq
+      where id = any(array(
+        select id from turnkeep.conversations
+        where id = any(array(select conversation_id from turnkeep.turns where id = any(${ids})))
+        for no key update skip locked))
+      returning id
     )
-    .whereRef('conversations.id', '=', 'turns.conversationId')
-    .where(canRun)
-    .returningAll('turns')
-    .returning([
-      'conversations.agent',
-      'conversations.audience',
-      'conversations.openedBy',
-      'conversations.issuer',
-      tokenScalesOfTurn.as('tokenScales'),
-    ]),
+    update turnkeep.turns set status = 'running', node_id = ${nodeId}, attempt = attempt + 1
+    where ${canRun} and id = any(array(
+      select id from turnkeep.turns where id = any(${ids}) and conversation_id in (select id from raised)
+      for no key update skip locked))
+    returning id`,
 )
 
 const selectRunnable = compiled((tx, { ids }: { ids: string[] }) =>
@@ -55,18 +51,23 @@ const selectRunnable = compiled((tx, { ids }: { ids: string[] }) =>
 )
 
 export interface ClaimResult {
-  claimed: ClaimedTurn[]
+  /** The states of the claimed turns' conversations. */
+  claimed: ConversationState[]
   /** Queued turns that another transaction had locked. Their jobs must be enqueued again. */
   locked: Pick<TurnRow, 'id' | 'workspaceId' | 'lane'>[]
 }
 
 /**
- * Claims for the node those of these turns that can run. It needs no conversation's lock, as it writes no event. It
- * waits for no turn's lock either, or one frozen transaction would stall all claims of this node.
+ * Claims for the node those of these turns that can run, and raises their conversations' versions. It waits for no
+ * lock, or one frozen transaction would stall all claims of this node.
  */
 export async function claimTurns(tx: Sql, ids: string[], nodeId: string): Promise<ClaimResult> {
-  const [claimed, locked] = await Promise.all([claim(tx, { ids, nodeId }), selectRunnable(tx, { ids })])
-  return { claimed: claimed.map(decodeTerms), locked }
+  const [claimed, locked, states] = await Promise.all([
+    claim(tx, { ids, nodeId }),
+    selectRunnable(tx, { ids }),
+    readStatesOfTurns(tx, ids),
+  ])
+  return { claimed: states.filter(({ open }) => claimed.some(({ id }) => id === open[0]?.id)), locked }
 }
 
 export function turnsOfNode(db: Sql, nodeId: string): Promise<TurnRef[]> {

@@ -28,19 +28,34 @@ export async function lockConversation(
   return row?.expired ? undefined : row
 }
 
-/** Inserts the conversation unless one with its key exists. Returns the id of the new or the existing one. */
-export async function ensureConversation(
-  tx: Sql,
-  fresh: Insertable<Tables['conversations']>,
-): Promise<string> {
-  const { id } = await tx
+export type NewConversation = Pick<
+  Insertable<Tables['conversations']>,
+  | 'id'
+  | 'workspaceId'
+  | 'key'
+  | 'agent'
+  | 'surface'
+  | 'issuer'
+  | 'openedBy'
+  | 'audience'
+  | 'thread'
+  | 'title'
+  | 'parentId'
+  | 'homeId'
+>
+
+const upsert = compiled((tx, fresh: NewConversation) =>
+  tx
     .insertInto('conversations')
     .values({ ...fresh, mark: NO_MARK })
     // This update changes no column of a unique index, so it takes the same row lock as `lockConversation`.
     .onConflict((conflict) => conflict.columns(['workspaceId', 'key']).doUpdateSet({ expired: false }))
-    .returning('id')
-    .executeTakeFirstOrThrow()
-  return id
+    .returning('id'),
+)
+
+/** Inserts the conversation unless one with its key exists. Returns the id of the new or the existing one. */
+export async function ensureConversation(tx: Sql, fresh: NewConversation): Promise<string> {
+  return (await upsert(tx, fresh))[0]?.id ?? fresh.id
 }
 
 export async function findConversation(

@@ -1,7 +1,7 @@
 /** Reads the copies of memories and passages that a transcript holds, and checks whether their items still stand. */
 import type { TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import { compiledRead, type Reader } from '../sql.ts'
+import { compiled } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
 
@@ -65,7 +65,7 @@ const summarisedBy = (check: Check): RawBuilder<unknown> => sql`
   cross join ${idsInResult(check)}`
 
 /** Each item and its index are looked up by their primary keys, however few there are. */
-const selectUnreadable = compiledRead((_, check: Check) => {
+const selectUnreadable = compiled((_, check: Check) => {
   const { workspaceId, ids, after, checkpointSeq, agent, collections } = check
   const isForAgent =
     agent === undefined
@@ -87,7 +87,7 @@ const selectUnreadable = compiledRead((_, check: Check) => {
 })
 
 export function findUnreadableItems(
-  db: Reader,
+  db: Sql,
   { id, workspaceId }: Ref,
   check: CopyCheck,
 ): Promise<UnreadableItem[]> {

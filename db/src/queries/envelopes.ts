@@ -1,21 +1,24 @@
 import type { Envelope } from '@turnkeep/contracts'
 import type { Writer } from '../sql.ts'
-import { compiledWrite } from '../sql.ts'
+import { compiled, compiledWrite } from '../sql.ts'
 import { encodeEnvelope } from '../stored-authority.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 
-export function findEnvelope(
+const selectEnvelope = compiled(
+  (tx, source: { conversationId: string; workspaceId: string; sourceKey: string }) =>
+    tx
+      .selectFrom('envelopes')
+      .select(['seq', 'turnId', 'digest'])
+      .where((where) => where.and(source)),
+  { isUsuallyEmpty: true },
+)
+
+export async function findEnvelope(
   tx: Sql,
-  conversation: Ref,
+  { id: conversationId, workspaceId }: Ref,
   sourceKey: string,
 ): Promise<Pick<Row<'envelopes'>, 'seq' | 'turnId' | 'digest'> | undefined> {
-  return tx
-    .selectFrom('envelopes')
-    .select(['seq', 'turnId', 'digest'])
-    .where('conversationId', '=', conversation.id)
-    .where('workspaceId', '=', conversation.workspaceId)
-    .where('sourceKey', '=', sourceKey)
-    .executeTakeFirst()
+  return (await selectEnvelope(tx, { conversationId, workspaceId, sourceKey }))[0]
 }
 
 const insert = compiledWrite((tx, envelope: Row<'envelopes'>) => tx.insertInto('envelopes').values(envelope))

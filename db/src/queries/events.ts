@@ -1,60 +1,10 @@
-import type { ChangeSubject } from '@turnkeep/contracts'
-import {
-  EVENT_VERSION,
-  type EventData,
-  type EventType,
-  type NewEvent,
-  type TranscriptEvent,
-} from '@turnkeep/contracts'
+import type { EventData, EventType, NewEvent, TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import { notifyChanged } from '../changes.ts'
-import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
-import { toJson } from '../values.ts'
 
 export type EventRow = NewEvent & { seq: number; at: Date }
 
 export const toEvent = (row: EventRow): TranscriptEvent => ({ ...row, at: row.at.toISOString() })
-
-const append = compiled(
-  (
-    _,
-    {
-      id,
-      workspaceId,
-      after,
-      last,
-      revives,
-      events,
-    }: Ref & Record<'after' | 'last', number> & { revives: boolean; events: string },
-  ) =>
-    sql<EventRow>`
-    with advanced as (
-      update turnkeep.conversations set last_seq = ${last}, updated_at = now(), archived = archived and ${!revives}
-      where id = ${id} and workspace_id = ${workspaceId}
-    )
-    insert into turnkeep.events (workspace_id, conversation_id, seq, turn_id, type, version, data, size)
-    select ${workspaceId}, ${id}::uuid, ${after}::integer + place, (event->>'turnId')::uuid, event->>'type',
-      ${EVENT_VERSION}::smallint, event->'data', octet_length(event->>'data')
-    from jsonb_array_elements(${events}::jsonb) with ordinality as batch (event, place)
-    returning seq, type, turn_id, at, data`,
-)
-
-/** Appends after `lastSeq`, which the caller read under the conversation's lock. Returns the events as stored. */
-export function appendEvents(
-  tx: Sql,
-  conversation: Ref & ChangeSubject & { lastSeq: number },
-  events: readonly NewEvent[],
-): Promise<TranscriptEvent[]> {
-  const { id, workspaceId, lastSeq: after } = conversation
-  const revives = events.some((event) => event.type === 'message.user')
-  notifyChanged(tx, 'conversations', conversation)
-  if (events.some(({ type }) => type.startsWith('approval.'))) notifyChanged(tx, 'approvals', conversation)
-  if (events.some(({ type }) => type.startsWith('action.'))) notifyChanged(tx, 'actions', conversation)
-  const last = after + events.length
-  const stored = append(tx, { id, workspaceId, after, last, revives, events: toJson(events) })
-  return stored.then((rows) => rows.map(toEvent))
-}
 
 /** A page ends early once its events are this large. */
 const MAX_PAGE_BYTES = 2_000_000

@@ -3,8 +3,7 @@
  */
 import type { EventType, TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
-import type { Reader } from '../sql.ts'
-import { compiledRead } from '../sql.ts'
+import { compiled } from '../sql.ts'
 import type { Ref, Sql } from '../tables.ts'
 import { type EventRow, toEvent } from './events.ts'
 
@@ -35,19 +34,31 @@ function eventsInTurnOrder(
       and (step.type = 'turn.input' or step.type = any(${types}))`
 }
 
-type Span = { after: number; through?: number | undefined; types: readonly EventType[] }
+interface Span {
+  after: number
+  through?: number | undefined
+  types: readonly EventType[]
+  /** Messages that a turn is about to take in. They come last, with the position after `through`. */
+  pending?: readonly number[] | undefined
+}
 
-const selectHistory = compiledRead(
-  (_, { after, through, types, ...conversation }: Ref & Span) => sql<
+const selectHistory = compiled(
+  (_, { after, through, types, pending, ...conversation }: Ref & Span) => sql<
     EventRow & { position: number; size: number }
   >`
     select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
     from ${eventsInTurnOrder(conversation, types, after)} ${through === undefined ? sql`` : sql`and step.seq <= ${through}`}
-    order by step.seq, event.seq`,
+    ${
+      pending === undefined
+        ? sql``
+        : sql`union all select seq, type, turn_id, at, data, size, ${through}::integer + 1 from turnkeep.events
+          where conversation_id = ${conversation.id} and seq = any(array(select unnest(${pending}::integer[])))`
+    }
+    order by position, seq`,
 )
 
 /** Events of these types with a position past `after`, up to `through`. A message has the id of the turn that took it in. */
-export async function readHistory(db: Reader, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
+export async function readHistory(db: Sql, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
   const rows = await selectHistory(db, { id, workspaceId, ...span })
   return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
 }

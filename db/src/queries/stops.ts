@@ -35,6 +35,7 @@ const selectStops = compiled(
     union all
     select id, 'requested', principal from turnkeep.turns
     where id = any(${ids}) and workspace_id = ${workspaceId} and status = 'cancelled'`,
+  { isUsuallyEmpty: true },
 )
 
 /** Those of the turns that are cancelled, or about to be. It takes no lock, so it sees only what has committed. */

@@ -1,17 +1,11 @@
 /** What each model's reports have shown about how it counts tokens, so that every node estimates with it. */
 import type { TokenScale } from '@turnkeep/contracts'
-import { type RawBuilder, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
 import { write } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 
 /** By `provider/model`. A model that has reported nothing is missing. */
 export type TokenScales = Record<string, TokenScale>
-
-/** A column for a statement on `turns`: the scales of the turn's workspace. */
-export const tokenScalesOfTurn: RawBuilder<TokenScales> = sql`(
-  select coalesce(json_object_agg(model, json_build_object('low', low, 'high', high)), '{}')
-  from turnkeep.token_scales where token_scales.workspace_id = turns.workspace_id)`
 
 export function findTokenScale(db: Sql, workspaceId: string, model: string): Promise<TokenScale | undefined> {
   return db

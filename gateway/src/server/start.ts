@@ -20,12 +20,14 @@ import { RateLimit } from '../core/api/rate-limit.ts'
 import { RevocationWatch } from '../core/api/revocation-watch.ts'
 import { startDispatcher } from '../core/attempts/dispatcher.ts'
 import { Tooling } from '../core/attempts/tooling.ts'
+import { KnownStates } from '../core/database/known-states.ts'
 import { query, Store } from '../core/database/store.ts'
 import { TranscriptWatch } from '../core/feed/transcript-watch.ts'
 import { Hints } from '../core/hints/hints.ts'
 import { Hooks } from '../core/hooks.ts'
 import { reportTurnLimit } from '../core/intake/allowance.ts'
 import { continueLater } from '../core/intake/continuation.ts'
+import { FreeSlots } from '../core/intake/early-claim.ts'
 import { Intake } from '../core/intake/intake.ts'
 import { startJobRunners } from '../core/jobs/runner.ts'
 import { logTo } from '../core/node/logging.ts'
@@ -83,7 +85,7 @@ export interface RunningNode {
 const jobs = [cancelTurn, continueLater, reportTurnLimit, ...features.flatMap(({ jobs = [] }) => jobs)]
 const hooks = [closeOpenActions, ...features.flatMap(({ hooks = [] }) => hooks)]
 
-type BaseServices = NodeServices | Reloads | Membership | Workload | GatewayTools
+type BaseServices = NodeServices | Reloads | Membership | Workload | GatewayTools | FreeSlots
 
 /** Builds each layer with the services of those before it, and gives all of them together. */
 const buildInOrder = Effect.fnUntraced(function* (
@@ -168,17 +170,18 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
 
   const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
   const secrets = findSecrets(config, origin.variables, 'url' in database ? [token, database.url] : [token])
-  const stopping = Latch.makeUnsafe()
+  const [id, stopping] = [randomUUID(), Latch.makeUnsafe()]
   const base = Layer.merge(Membership.layer, Workload.layer).pipe(
     Layer.provideMerge(Reloads.layer({ config, origin }, secrets)),
-    Layer.provideMerge(Store.layer(database)),
+    Layer.provideMerge(Layer.merge(Store.layer(database), KnownStates.layer(id))),
     Layer.provideMerge(
       Layer.mergeAll(
         Hints.layer,
+        FreeSlots.layer,
         Hooks.layer(hooks),
         GatewayTools.layer(gatewayTools),
         Layer.succeed(SurfaceConnectors, connectors),
-        Layer.succeed(NodeInfo, { id: randomUUID(), role, version, token }),
+        Layer.succeed(NodeInfo, { id, role, version, token }),
         Layer.succeed(NodeStatus, { restrictions: { isHeld: false, isOutdated: false }, stopping }),
       ),
     ),

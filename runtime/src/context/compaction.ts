@@ -89,7 +89,10 @@ function copiesStillQuoted(
  * The summariser still reads what a person said, and must not turn that back into a memory that has been forgotten. It
  * may put a fact in other words, so no fact is kept from a history in which a memory was written and then withheld.
  */
-function factsToKeep(facts: string[], { history, withheld }: Progress): string[] {
+function factsToKeep(
+  facts: string[],
+  { history, withheld }: Pick<Progress, 'history' | 'withheld'>,
+): string[] {
   const isWithheld = ({ id }: Copy): boolean => withheld.includes(id)
   if ([...memoriesWrittenIn(history).values()].some(isWithheld)) return []
   const findQuotes = quoteFinder(copiesIn(history).filter(isWithheld), [])
@@ -103,7 +106,9 @@ export const compact = Effect.fnUntraced(function* (
   cut: number,
   reason: Checkpoint['reason'],
 ): Effect.fn.Return<void, CompactionFailed | Exclude<CallFailure, { _tag: 'ModelError' }>, ModelServices> {
-  const [{ id, owner }, { history, withheld, pins }] = [host.turn, progress]
+  const [{ id, owner }, { pins }] = [host.turn, progress]
+  // A checkpoint names a position, so the positions must be final.
+  const { history, withheld } = yield* host.rereadHistory()
   const forPrompt = yield* Effect.promise(() => withholdFromPrompt(history, withheld))
   const forSummariser = yield* Effect.promise(() => withholdFromSummariser(history))
   const projection = project(forPrompt.history, owner)
@@ -125,7 +130,7 @@ export const compact = Effect.fnUntraced(function* (
   const quoted = copiesStillQuoted(history, owner, through, [summary, request ?? '', ...Object.values(pins)])
   yield* host.commitCheckpoint(
     { through, reason, summary, request, copiesThrough },
-    factsToKeep(facts, progress),
+    factsToKeep(facts, { history, withheld }),
     quoted,
   )
 })

@@ -39,13 +39,13 @@ export const actionStarting: Hook<
 
 /** Why the action must not start, as the end of a sentence. Undefined if nothing forbids it. */
 async function whyDenied(
-  { db, row }: LockedConversation,
+  { remembered, row }: LockedConversation,
   turn: TurnRow,
   action: ActionRow,
   start: ActionStart,
   digest: string,
 ): Promise<string | undefined> {
-  const lapse = await findLapseOfTurn(db, turn, row, start.config)
+  const lapse = await findLapseOfTurn(remembered, turn, row, start.config)
   if (lapse)
     return lapse === 'agentRemoved'
       ? 'this agent is no longer in the config.'
@@ -69,8 +69,8 @@ export async function admitAction(
   if (action.status === 'waiting') return 'waiting'
   const digest = hashJson([action.tool, start.input])
   const [stop, pause, denial] = await Promise.all([
-    findStopAbove(conversation.db, turn),
-    findPause(conversation.db, conversation.row),
+    findStopAbove(conversation.remembered, turn),
+    findPause(conversation.remembered, conversation.row),
     whyDenied(conversation, turn, action, start, digest),
   ])
   if (stop) {
@@ -112,5 +112,7 @@ export async function admitAction(
     tries: action.tries + 1,
     callbackHashes,
   } as const
-  return updateAction(conversation.db, action, { ...checked, approver, ...started })
+  const patch = { ...checked, approver, ...started }
+  await updateAction(conversation.buffered, action, patch)
+  return { ...action, ...patch }
 }

@@ -1,6 +1,6 @@
 /** Every way in which an action ends. Each gives the model exactly one result for its call. */
 
-import type { ActionOutcome, ArtifactRef } from '@turnkeep/contracts'
+import type { ActionOutcome, ArtifactRef, EventData } from '@turnkeep/contracts'
 import { hasEnded } from '@turnkeep/contracts'
 import { type ActionRow, raiseAlert, readOpenActions, updateAction } from '@turnkeep/db'
 import { type Ending, unknownOutcomeText } from '@turnkeep/runtime'
@@ -16,6 +16,15 @@ export const waitEnding: Hook<
   (conversation: LockedConversation, action: ActionRow, why: 'cancelled' | 'expired') => Promise<void>
 > = defineHook()
 
+export function resultOf(
+  { id: actionId, tool, step, place }: ActionRow,
+  status: ActionOutcome,
+  text: string,
+  artifacts: ArtifactRef[],
+): EventData<'tool.result'> {
+  return { actionId, tool, step, place, status, text, artifacts }
+}
+
 /** `attachments` are artifacts that are stored already and belong to the result. */
 export async function endAction(
   conversation: LockedConversation,
@@ -23,7 +32,7 @@ export async function endAction(
   ending: Ending,
   attachments: ArtifactRef[] = [],
 ): Promise<void> {
-  const { id: actionId, turnId, workspaceId, tool, step, place } = action
+  const { id: actionId, turnId, workspaceId, tool } = action
   // If an earlier try had started, refusing this one does not undo that.
   const mayHaveActed = ending.refused && action.tries > 0 && action.effect !== 'read' && !action.atomic
   const status = mayHaveActed ? 'unknown' : ending.status
@@ -36,10 +45,10 @@ export async function endAction(
   const resultSeq = conversation.append({
     type: 'tool.result',
     turnId,
-    data: { actionId, tool, step, place, status, text, artifacts },
+    data: resultOf(action, status, text, artifacts),
   })
   conversation.append({ type: 'action.ended', turnId, data: { actionId, tool, status } })
-  await updateAction(conversation.db, action, { status, resultSeq, arguments: null })
+  await updateAction(conversation.buffered, action, { status, resultSeq, arguments: null })
   if (status === 'unknown') {
     const detail = `Nobody knows whether a call of ${tool} had its effect. Find out, then resolve the action.`
     await raiseAlert(conversation.db, { workspaceId, kind: 'action_unknown', target: actionId, detail })
@@ -61,7 +70,8 @@ export function stopAction(
  * becomes unknown, and the next attempt starts the other actions again.
  */
 export const closeOpenActions: HookRegistration = turnStopping.on(async (conversation, turn, next) => {
-  if (turn.steps === 0) return
+  // A turn completes only after all its calls have results.
+  if (turn.steps === 0 || next === 'completed') return
   for (const action of await readOpenActions(conversation.db, turn)) {
     if (hasEnded(next)) {
       await stopAction(

@@ -3,7 +3,14 @@
  * time, so everyone who was told "unknown" gets a new event: the chat at once, and the model before its next call.
  */
 import type { Action, EventData } from '@turnkeep/contracts'
-import { type ActionRow, closeAlert, raiseAlert, type TurnRow, updateAction, updateState } from '@turnkeep/db'
+import {
+  type ActionRow,
+  closeAlert,
+  raiseAlert,
+  type TurnRow,
+  updateAndReadAction,
+  updateState,
+} from '@turnkeep/db'
 import { truncate } from '@turnkeep/runtime'
 import { runHook } from '../database/store.ts'
 import { defineHook, type Hook } from '../hooks.ts'
@@ -71,7 +78,7 @@ export async function resolveAction(
 ): Promise<ActionRow> {
   const { id: actionId, workspaceId, tool, input } = action
   const { by, note } = resolution
-  const resolved = await updateAction(conversation.db, action, { status, resolution })
+  const resolved = await updateAndReadAction(conversation.db, action, { status, resolution })
   await closeAlert(conversation.db, { workspaceId, kind: 'action_unknown', target: actionId }, by)
 
   const call = `${tool}(${clip(JSON.stringify(input), MAX_ARGUMENTS_CHARS)})`

@@ -1,22 +1,32 @@
 /** The part of `TurnHost` that starts and ends tool calls. */
 import { randomUUID } from 'node:crypto'
-import type { AgentConfig, Config, Flow, ToolDefinition } from '@turnkeep/contracts'
-import { type ActionRow, hashJson, insertActions, readAction, type TurnRow, updateAction } from '@turnkeep/db'
-import { type ActionState, type CallRequest, type TurnHost, TurnLost } from '@turnkeep/runtime'
+import type { AgentConfig, Config, EventData, ToolDefinition } from '@turnkeep/contracts'
+import {
+  type ActionRow,
+  cleanText,
+  hashJson,
+  insertAction,
+  readAction,
+  type TurnRef,
+  type TurnRow,
+  updateAction,
+} from '@turnkeep/db'
+import type { ActionState, Admission, CallRequest, TurnHost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { newSecret } from '../../access/secrets.ts'
 import { admitAction } from '../actions/admission.ts'
-import { endAction } from '../actions/ending.ts'
+import { endAction, resultOf } from '../actions/ending.ts'
 import { markReaderOfFolder } from '../actions/flow.ts'
 import type { GatewayTool } from '../actions/gateway-tool.ts'
 import { GatewayTools } from '../actions/gateway-tool.ts'
 import { takeLateResult } from '../actions/resolving.ts'
-import type { StoreServices } from '../database/store.ts'
+import { KnownStates } from '../database/known-states.ts'
+import type { StoreServices, Transaction } from '../database/store.ts'
 import { retryWhileUnavailable, transaction } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import { markOf } from '../transcript/marks.ts'
-import { isOwnedBy } from '../turns/fence.ts'
+import type { Deciding } from '../turns/decide.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
@@ -52,23 +62,18 @@ export async function requestActions(
   calls: CallRequest[],
 ): Promise<void> {
   const { id: turnId, workspaceId, conversationId, steps: step } = turn
-  const rows = calls.map(({ tool, shown, ...call }, place) => {
-    return {
-      id: randomUUID(),
-      workspaceId,
-      conversationId,
-      turnId,
-      step,
-      place,
-      tool,
-      arguments: call.arguments,
-      input: shown,
-      mark: markOf(conversation.row),
-    }
-  })
-  for (const action of await insertActions(conversation.db, rows)) {
-    const refusal = calls[action.place]?.refusal
-    if (refusal) await endAction(conversation, action, { status: 'failed', text: refusal })
+  const mark = markOf(conversation.row)
+  const requests = calls.map((call, place) => ({ ...call, place, id: randomUUID() }))
+  for (const { id, place, tool, arguments: given, shown: input } of requests) {
+    const row = { id, workspaceId, conversationId, turnId, step, place, tool, arguments: given, input, mark }
+    await insertAction(conversation.buffered, row)
+  }
+  for (const { id, refusal: text } of requests) {
+    if (text)
+      await endAction(conversation, await readAction(conversation.db, { id, workspaceId }), {
+        status: 'failed',
+        text,
+      })
   }
 }
 
@@ -83,7 +88,7 @@ async function finish(
   // The action's callback came early, or this write is a repeat of one that committed.
   if (action.endedAt !== null) return 'ended'
   if ('callbackWithin' in how) {
-    await updateAction(conversation.db, action, {
+    await updateAction(conversation.buffered, action, {
       status: 'waiting',
       waitingFor: 'callback',
       waitMs: how.callbackWithin,
@@ -95,8 +100,20 @@ async function finish(
   return 'ended'
 }
 
+/** For an attempt that has lost its turn. Its result still settles the action that it started. */
+async function recordLateResult(tx: Transaction, owner: TurnRef, id: string, how: Finish): Promise<void> {
+  if (!('status' in how) || how.refused) return
+  const { status, text } = how
+  if (status !== 'succeeded' && status !== 'failed') return
+  await changeTurn(tx, owner, async (conversation, turn) => {
+    const action = await readAction(conversation.db, { id, workspaceId: owner.workspaceId })
+    if (action.attempt === owner.attempt)
+      await takeLateResult(conversation, turn, action, { status, text }, 'Its result came late.')
+  })
+}
+
 export const createActionPort = Effect.fnUntraced(function* (
-  { turn: claimed, write }: TurnWriter,
+  { turn: claimed, write, defer }: TurnWriter,
   agent: AgentConfig,
 ): Effect.fn.Return<
   Pick<TurnHost, 'toolsFor' | 'admit' | 'finish' | 'transact'>,
@@ -111,10 +128,21 @@ export const createActionPort = Effect.fnUntraced(function* (
   const definitions = definitionsFor(agent, tools, config)
   const echoingTools = tools.flatMap(({ definition, givesLinks }) => (givesLinks ? [] : definition.name))
   /** By action, for those that this attempt has admitted. */
-  const flows = new Map<string, Flow>()
+  const admissions = new Map<string, Admission>()
   const services = Effect.provideContext(yield* Effect.context<StoreServices>())
-  const read = ({ db }: LockedConversation, id: string): Promise<ActionRow> =>
-    readAction(db, { id, workspaceId: claimed.workspaceId })
+  const states = yield* KnownStates
+  const { conversationId, workspaceId } = claimed
+  /** Only for an action that the transaction has not changed yet. */
+  const read = async ({ db, before }: Deciding, id: string): Promise<ActionRow> =>
+    before.actions.find((action) => action.id === id) ?? readAction(db, { id, workspaceId })
+
+  /** The result to show the model before it is committed. Nothing else may be able to end the action, or add to it. */
+  function resultToDefer(id: string, how: Finish): EventData<'tool.result'> | undefined {
+    const [action, another] = states.get({ id: conversationId, workspaceId })?.actions ?? []
+    if (action?.id !== id || another || admissions.get(id)?.takesCallback !== false) return undefined
+    if (!('status' in how) || how.refused || how.files?.length || how.status === 'unknown') return undefined
+    return resultOf(action, how.status, cleanText(how.text), [])
+  }
 
   return {
     toolsFor: (history) =>
@@ -122,7 +150,7 @@ export const createActionPort = Effect.fnUntraced(function* (
 
     admit: Effect.fnUntraced(function* (id, admission) {
       const secret = admission.takesCallback && publicUrl ? newSecret() : undefined
-      flows.set(id, admission.flow)
+      admissions.set(id, admission)
       const start = {
         ...admission,
         echoingTools,
@@ -151,24 +179,21 @@ export const createActionPort = Effect.fnUntraced(function* (
     }, services),
 
     finish: Effect.fnUntraced(function* (id, how) {
-      async function record(
-        conversation: LockedConversation,
-        turn: TurnRow,
-      ): Promise<ActionState | undefined> {
-        const action = await read(conversation, id)
-        const flow = flows.get(id)
-        if (flow && isOwnedBy(turn, claimed)) await markReaderOfFolder(conversation, flow)
-        if (isOwnedBy(turn, claimed)) return finish(conversation, turn, action, how)
-        if (action.attempt !== claimed.attempt || !('status' in how) || how.refused) return undefined
-        const { status, text } = how
-        if (status === 'succeeded' || status === 'failed')
-          await takeLateResult(conversation, turn, action, { status, text }, 'Its result came late.')
-        return undefined
+      async function record(conversation: Deciding, turn: TurnRow): Promise<ActionState> {
+        const flow = admissions.get(id)?.flow
+        if (flow) await markReaderOfFolder(conversation, flow)
+        return finish(conversation, turn, await read(conversation, id), how)
       }
-      return (
-        (yield* retryWhileUnavailable(transaction((tx) => changeTurn(tx, claimed, record)))) ??
-        (yield* new TurnLost())
-      )
+      const ifLost = (tx: Transaction): Promise<void> => recordLateResult(tx, claimed, id, how)
+      const result = resultToDefer(id, how)
+      if (!result)
+        return yield* Effect.tapError(write(record), () => retryWhileUnavailable(transaction(ifLost)))
+      yield* defer({
+        result,
+        ifLost,
+        apply: (conversation, turn) => record(conversation, turn).then(() => turn),
+      })
+      return 'ended'
     }, services),
 
     transact: Effect.fnUntraced(function* ({ id, tool: name }, admission, present) {

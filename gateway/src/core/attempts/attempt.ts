@@ -58,10 +58,10 @@ export const runAttempt = Effect.fnUntraced(function* (
   })
   yield* run(writer, callbacks).pipe(
     Effect.flatMap(settleAs),
-    Effect.catchDefect((defect) => settleAs(internalFailure(defect))),
+    Effect.catchDefect((defect) => Effect.andThen(writer.commitDeferred, settleAs(internalFailure(defect)))),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
     Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
-    Effect.ensuring(writer.flush),
+    Effect.ensuring(writer.close),
     Effect.annotateLogs({ conversationId: turn.conversationId, turnId: turn.id, attempt: turn.attempt }),
     Effect.provideService(Observer, {
       modelCall: (call) => {

@@ -1,8 +1,9 @@
 /**
  * A claim gives queued turns to this node. Fetching their jobs, raising their attempt numbers and removing the jobs are
  * one transaction. So no job is active while a turn runs, and the job of a turn that cannot run is simply dropped.
+ * Intake makes the same claim with no job, for a turn that can start at once (`intake/early-claim.ts`).
  */
-import type { ClaimResult, Fetch, TurnQueue } from '@turnkeep/db'
+import type { ClaimedTurn, ClaimResult, ConversationState, Fetch, TurnQueue } from '@turnkeep/db'
 import { claimTurns } from '@turnkeep/db'
 import { Effect } from 'effect'
 import type { StoreError, StoreServices } from '../database/store.ts'
@@ -14,11 +15,20 @@ export interface Claim extends ClaimResult {
   more: boolean
 }
 
+/** The turn that was just claimed in a conversation with this state. */
+export function claimedTurnOf({ row, open: [turn], tokenScales }: ConversationState): ClaimedTurn {
+  if (!turn) throw new Error('A claimed turn is not open')
+  const { agent, audience, openedBy, issuer } = row
+  return { ...turn, agent, audience, openedBy, issuer, tokenScales: { ...tokenScales } }
+}
+
 /** Only these limits are used: pg-boss writes the limit into its statement, and Postgres plans each distinct one anew. */
 const FETCH_LIMITS = [64, 16, 4, 1]
 
+export const limitOf = ({ limit }: Fetch): number => FETCH_LIMITS.find((each) => each <= limit) ?? 1
+
 export function claim(nodeId: string, fetch: Fetch): Effect.Effect<Claim, StoreError, StoreServices> {
-  const limit = FETCH_LIMITS.find((each) => each <= fetch.limit) ?? 1
+  const limit = limitOf(fetch)
   return transaction(async (tx) => {
     const ids = await tx.queue.take(tx, { ...fetch, limit })
     const result: Claim = { claimed: [], locked: [], more: ids.length === limit }

@@ -48,7 +48,7 @@ export function failureOfLapse(lapse: Lapse, { agent, workspaceId }: ClaimedTurn
 /** The cause that takes the turn from its attempt. */
 export type Hindrance = Cancellation | { type: 'agentPaused' } | { type: 'settled'; outcome: Failure }
 
-/** Its statements share the round trip that takes the fence's locks. */
+/** Its statements share one round trip. Through `tx.remembered` they take none, and the commit checks them. */
 export async function findHindrance(
   db: Sql,
   turn: ClaimedTurn,
@@ -77,17 +77,14 @@ export const giveUp = Effect.fnUntraced(function* (hindrance: Hindrance): Effect
 export function unlessHindered(writer: TurnWriter, active: ActiveConfig['Service']): TurnWriter {
   return {
     ...writer,
-    write: Effect.fnUntraced(function* <A, Known>(...[work, read]: FencedWrite<A, Known>) {
-      const written = yield* writer.write<
-        { result: A } | { hindrance: Hindrance },
-        [Hindrance | undefined, unknown]
-      >(
-        async (conversation, turn, [hindrance, known]) => {
-          if (!hindrance) return { result: await work(conversation, turn, known as Known) }
+    write: Effect.fnUntraced(function* <A>(change: FencedWrite<A>) {
+      const written = yield* writer.write<{ result: A } | { hindrance: Hindrance }>(
+        async (conversation, turn) => {
+          const hindrance = await findHindrance(conversation.remembered, writer.turn, active.config)
+          if (!hindrance) return { result: await change(conversation, turn) }
           await conversation.move(turn, hindrance)
           return { hindrance }
         },
-        (db) => Promise.all([findHindrance(db, writer.turn, active.config), read?.(db)]),
       )
       return 'result' in written ? written.result : yield* giveUp(written.hindrance)
     }),

@@ -1,12 +1,16 @@
 /** The part of `TurnHost` that reads a turn's history, and keeps the record of what its prompts withhold. */
 import type { AgentConfig, EventType } from '@turnkeep/contracts'
-import type { ConversationRow } from '@turnkeep/db'
-import { hasWithholdingChanged, type TurnHost } from '@turnkeep/runtime'
+import type { ConversationRow, Sql } from '@turnkeep/db'
+import { isCurrent } from '@turnkeep/db'
+import { hasWithholdingChanged, type Progress, type TurnHost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
+import { KnownStates } from '../database/known-states.ts'
 import { query, retryWhileUnavailable } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
+import { ActiveConfig } from '../node/node.ts'
 import { Histories, type History } from '../transcript/histories.ts'
-import { takeInput } from './take-input.ts'
+import { findHindrance } from './hindrances.ts'
+import { commitInput, progressOf, takePlainInput, turnWithPlainInput } from './take-input.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
 interface HistoryPort extends Pick<TurnHost, 'takeInput' | 'rereadHistory'> {
@@ -14,47 +18,81 @@ interface HistoryPort extends Pick<TurnHost, 'takeInput' | 'rereadHistory'> {
   recordingWithheld(starting: TurnWriter): TurnWriter
 }
 
+/** `wasJustAccepted` means that intake claimed the turn, and so has just found nothing in its way. */
 export const createHistoryPort = Effect.fnUntraced(function* (
   writer: TurnWriter,
   agent: AgentConfig,
+  wasJustAccepted: boolean,
 ): Effect.fn.Return<HistoryPort, never, NodeServices | Histories> {
   const withServices = Effect.provideContext(yield* Effect.context<NodeServices>())
-  const histories = yield* Histories
-  const { id: turnId, agent: name } = writer.turn
+  const [histories, states, active] = [yield* Histories, yield* KnownStates, yield* ActiveConfig]
+  const { id: turnId, agent: name, conversationId, workspaceId } = writer.turn
   const reader = { name, collections: agent.knowledge }
-  let latest: { row: ConversationRow; types: readonly EventType[] } | undefined
+  let latest: { row: ConversationRow; types: readonly EventType[]; read: History } | undefined
   let unrecorded: string[] | undefined
 
-  /** `known` is what the commit's own round trip has read, if that was enough. */
-  const readLatest = Effect.fnUntraced(function* (known: History | undefined) {
-    if (!latest) throw new Error('No input has been taken yet')
-    const { row, types } = latest
-    let read = known
-    while (!read) read = yield* retryWhileUnavailable(query((db) => histories.read(db, row, types, reader)))
+  function keep(row: ConversationRow, types: readonly EventType[], read: History): History {
+    latest = { row, types, read }
     unrecorded = hasWithholdingChanged(read.history, read.withheld) ? read.withheld : undefined
     return read
-  }, withServices)
+  }
+
+  const readStored = Effect.fnUntraced(function* (row: ConversationRow, types: readonly EventType[]) {
+    let read: History | undefined
+    while (!read) read = yield* retryWhileUnavailable(query((db) => histories.read(db, row, types, reader)))
+    return keep(row, types, read)
+  })
+
+  /** Takes the input in with no commit, if the known state allows that and proves to be current. */
+  async function takeDeferred(db: Sql, types: readonly EventType[]): Promise<Progress | undefined> {
+    const state = states.get({ id: conversationId, workspaceId })
+    const turn = state && turnWithPlainInput(state, writer)
+    if (!turn) return undefined
+    const { row, actions } = state
+    const results = writer
+      .deferred()
+      .flatMap(({ result }) => (result?.actionId === actions[0]?.id && result) || [])
+    // The step's calls are yet to run. Nothing is taken in before them, and admission checks all the rest.
+    if (actions.length > results.length)
+      return latest && { ...progressOf(row, turn, actions), ...latest.read }
+
+    const [read, isUnchanged, hindrance] = await Promise.all([
+      histories.read(db, row, types, reader, { turnId, messages: turn.pending, results }),
+      isCurrent(db, state),
+      // The reservation checks this too. But recall comes before that, and may ask a model for an embedding.
+      !latest && !wasJustAccepted && findHindrance(db, writer.turn, active.config),
+    ])
+    if (!read || !isUnchanged || hindrance) return undefined
+    return { ...progressOf(row, turn, []), ...keep(row, types, read) }
+  }
 
   return {
     takeInput: Effect.fnUntraced(function* (types) {
-      const { row, history, ...progress } = yield* takeInput(writer, (db, locked) =>
-        histories.read(db, locked, types, reader),
-      )
-      latest = { row, types }
-      return { ...progress, pins: row.pins, ...(yield* readLatest(history)) }
+      const isFirst = !latest
+      const deferred = yield* retryWhileUnavailable(query((db) => takeDeferred(db, types)))
+      if (deferred && isFirst) yield* writer.defer(takePlainInput)
+      if (deferred) return deferred
+      const { row, input } = yield* commitInput(writer)
+      return { ...input, ...(yield* readStored(row, types)) }
     }, withServices),
-    rereadHistory: () => readLatest(undefined),
+
+    rereadHistory: Effect.fnUntraced(function* () {
+      if (!latest) throw new Error('No input has been taken yet')
+      yield* writer.commitDeferred
+      return yield* readStored(latest.row, latest.types)
+    }, withServices),
+
     recordingWithheld(starting) {
       const ids = unrecorded
       unrecorded = undefined
       if (!ids) return starting
       return {
         ...starting,
-        write: (work, read) =>
-          starting.write((conversation, turn, known) => {
+        write: (change) =>
+          starting.write((conversation, turn) => {
             conversation.append({ type: 'context.withheld', turnId, data: { ids } })
-            return work(conversation, turn, known)
-          }, read),
+            return change(conversation, turn)
+          }),
       }
     },
   }

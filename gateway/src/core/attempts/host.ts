@@ -16,7 +16,7 @@ import type {
   TurnLost,
 } from '@turnkeep/runtime'
 import type { Scope } from 'effect'
-import { Effect } from 'effect'
+import { Effect, Fiber } from 'effect'
 import { scopeOf } from '../../access/scope.ts'
 import type { GatewayTools } from '../actions/gateway-tool.ts'
 import type { StoreError } from '../database/store.ts'
@@ -68,6 +68,8 @@ export interface AttemptCallbacks {
   shield: TurnHost['shield']
   /** Called after each committed step. */
   onStep(): void
+  /** The turn's message, if intake claimed the turn. */
+  acceptedText: string | undefined
 }
 
 /** The one sender whom a prompt need not name. Where many people talk, each of them is named. */
@@ -145,11 +147,11 @@ const recallContext = Effect.fnUntraced(
 function addingMark(writer: TurnWriter, mark: Mark): TurnWriter {
   return {
     ...writer,
-    write: (work, read) =>
-      writer.write(async (conversation, turn, known) => {
+    write: (change) =>
+      writer.write(async (conversation, turn) => {
         await addMark(conversation, mark)
-        return work(conversation, turn, known)
-      }, read),
+        return change(conversation, turn)
+      }),
   }
 }
 
@@ -188,14 +190,23 @@ const diagnose = Effect.fnUntraced(function* ({ turn, write }: TurnWriter, data:
 export const createHost = Effect.fnUntraced(function* (
   writer: TurnWriter,
   agent: AgentConfig,
-  { shield, onStep }: AttemptCallbacks,
+  { shield, onStep, acceptedText }: AttemptCallbacks,
 ): Effect.fn.Return<TurnHost, never, HostServices | Scope.Scope> {
   const { turn: claimed, write } = writer
   const { workspaceId } = claimed
   const withServices = Effect.provideContext(yield* Effect.context<HostServices | Scope.Scope>())
   const active = yield* ActiveConfig
   let recalledMark = NO_MARK
-  const { recordingWithheld, ...historyPort } = yield* createHistoryPort(writer, agent)
+  const { recordingWithheld, ...historyPort } = yield* createHistoryPort(
+    writer,
+    agent,
+    acceptedText !== undefined,
+  )
+  // Recall for a text that is known already shares the round trip that reads the history.
+  let earlyRecall =
+    acceptedText === undefined
+      ? undefined
+      : yield* Effect.forkScoped(recallContext(claimed, acceptedText), { startImmediately: true })
   return {
     turn: describeTurn(claimed, agent, active),
     openDraft: yield* openDrafts(claimed),
@@ -203,7 +214,10 @@ export const createHost = Effect.fnUntraced(function* (
     shield,
     ...historyPort,
     recall: Effect.fnUntraced(function* (text) {
-      const { mark, ...recalled } = yield* recallContext(claimed, text)
+      const recalling =
+        earlyRecall && text === acceptedText ? Fiber.join(earlyRecall) : recallContext(claimed, text)
+      earlyRecall = undefined
+      const { mark, ...recalled } = yield* recalling
       recalledMark = mark
       return recalled
     }, withServices),

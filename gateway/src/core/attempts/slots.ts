@@ -38,3 +38,16 @@ export function planFetch(
     skipWorkspaces: pass === 'fair' ? full : [],
   }
 }
+
+/** Whether a turn may skip the queue. `fetching` slots are promised to a fetch that is under way, for any workspace. */
+export function hasRoomFor(turn: Load['running'][number], load: Load, fetching: number): boolean {
+  const { slots, workspaces, running } = load
+  const countOf = (isLike: (other: typeof turn) => boolean): number =>
+    running.filter(isLike).length + fetching
+  const free = slots - running.length - fetching
+  if (turn.lane === 'background' && countOf(({ lane }) => lane === 'background') >= slots - reserveOf(slots))
+    return false
+  return (
+    free > 0 && countOf(({ workspaceId }) => workspaceId === turn.workspaceId) < Math.ceil(slots / workspaces)
+  )
+}

@@ -1,62 +1,135 @@
-/** The way in which one attempt writes. Every change to its turn and conversation passes the fence. */
-import type { ClaimedTurn } from '@turnkeep/db'
-import type { TurnLost } from '@turnkeep/runtime'
+/**
+ * The way in which one attempt writes. Every change to its turn and conversation passes the fence. A change that
+ * nothing outside the process depends on yet can be deferred, so that it shares a commit with the next.
+ */
+import type { EventData } from '@turnkeep/contracts'
+import type { ClaimedTurn, TurnRow } from '@turnkeep/db'
+import { TurnLost } from '@turnkeep/runtime'
 import { Effect, Schedule } from 'effect'
-import type { StoreServices, Transaction } from '../database/store.ts'
-import { transaction } from '../database/store.ts'
+import type { StoreError, StoreServices, Transaction } from '../database/store.ts'
+import { liftDatabaseCall, retryWhileUnavailable, runTransaction } from '../database/store.ts'
 import { NodeStatus } from '../node/node.ts'
 import { logFailures } from '../node/worker.ts'
 import type { FencedWrite } from '../turns/fence.ts'
 import { fenced } from '../turns/fence.ts'
 
 /** Records what the attempt itself did, which stays true if it loses its turn. It must be safe to repeat. */
-type DeferredWrite = (tx: Transaction) => Promise<void>
+type UnfencedWrite = (tx: Transaction) => Promise<unknown>
 
-const FLUSH_RETRY_MS = 250
+export interface DeferredChange {
+  /** Gives the turn as the change leaves it. */
+  apply: FencedWrite<TurnRow>
+  /** Runs instead if the attempt has lost its turn. */
+  ifLost?: UnfencedWrite
+  /** The tool's result that the change appends. */
+  result?: EventData<'tool.result'>
+}
+
+/** If the next write is longer in coming, a deferred change is committed by itself. */
+const MAX_DEFERRAL_MS = 100
+const RETRY_MS = 250
 
 export interface TurnWriter {
   readonly turn: ClaimedTurn
-  write<A, Known = undefined>(...write: FencedWrite<A, Known>): Effect.Effect<A, TurnLost>
-  /** Saves a commit: `write` runs first in the attempt's next write, or in `flush`. It is lost with the process. */
-  withNextWrite(write: DeferredWrite): void
-  /** Commits the deferred writes, if there are any, with no fence. It waits for the database unless the node is stopping. */
-  readonly flush: Effect.Effect<void>
+  /** Commits the change together with all that was deferred. It waits out an absent database. */
+  write<A>(change: FencedWrite<A>): Effect.Effect<A, TurnLost>
+  /** `change` runs first in the attempt's next write. Until then it is lost with the process. */
+  defer(change: DeferredChange): Effect.Effect<void>
+  deferred(): readonly DeferredChange[]
+  readonly commitDeferred: Effect.Effect<void>
+  /** Like `defer`, for a write that needs no fence. */
+  withNextWrite(write: UnfencedWrite): void
+  readonly commitUnfenced: Effect.Effect<void>
+  /** Commits all that is left. A tool that outlives the attempt can defer nothing. */
+  readonly close: Effect.Effect<void>
 }
 
 export const openTurnWriter = Effect.fnUntraced(function* (
   turn: ClaimedTurn,
 ): Effect.fn.Return<TurnWriter, never, StoreServices | NodeStatus> {
-  const withServices = Effect.provideContext(yield* Effect.context<StoreServices>())
+  const services = yield* Effect.context<StoreServices>()
   const { stopping } = yield* NodeStatus
-  let deferred: DeferredWrite[] = []
-  const flush = Effect.suspend(() => {
-    const writes = deferred.splice(0)
-    if (writes.length === 0) return Effect.void
-    const commit = transaction(async (tx) => {
-      for (const write of writes) await write(tx)
+  let changes: DeferredChange[] = []
+  let unfenced: UnfencedWrite[] = []
+  let timer: NodeJS.Timeout | undefined
+  let isClosed = false
+
+  function remove(done: readonly (DeferredChange | UnfencedWrite)[]): void {
+    changes = changes.filter((each) => !done.includes(each))
+    unfenced = unfenced.filter((each) => !done.includes(each))
+    if (changes.length === 0) clearTimeout(timer)
+  }
+
+  const tryToWrite = <A>(change: FencedWrite<A>): Promise<{ result: A } | undefined> =>
+    fenced(services, turn, async (conversation, row) => {
+      const [writes, earlier] = [unfenced, changes]
+      conversation.afterCommit(() => remove([...writes, ...earlier]))
+      for (const write of writes) await write(conversation)
+      let current = row
+      for (const { apply } of earlier) current = await apply(conversation, current)
+      return change(conversation, current)
     })
-    const untilStored = Effect.retry(commit, {
-      schedule: Schedule.spaced(FLUSH_RETRY_MS),
-      while: (error) => error._tag === 'DatabaseUnavailable' && !error.timedOut && !stopping.isOpen(),
+
+  /** Waits for the database unless the node is stopping. What cannot be committed is logged and dropped. */
+  function commitAlone(
+    what: string,
+    pending: () => readonly (DeferredChange | UnfencedWrite)[],
+    commit: () => Promise<unknown>,
+  ): Effect.Effect<void> {
+    const mayPass = (error: StoreError): boolean =>
+      error._tag === 'DatabaseUnavailable' && !error.timedOut && !stopping.isOpen()
+    return Effect.suspend(() => {
+      const done = pending()
+      if (done.length === 0) return Effect.void
+      const untilStored = Effect.retry(liftDatabaseCall(commit), {
+        schedule: Schedule.spaced(RETRY_MS),
+        while: mayPass,
+      })
+      return Effect.uninterruptible(Effect.map(logFailures(what, untilStored), () => remove(done)))
     })
-    return logFailures('Recording what a model call used', untilStored)
-  })
+  }
+
+  const commitDeferred = commitAlone(
+    'Recording a turn’s progress',
+    () => changes,
+    async () => {
+      const pending = changes
+      if (await tryToWrite(async () => {})) return
+      for (const { ifLost } of pending) if (ifLost) await runTransaction(services, ifLost)
+    },
+  )
+  const commitUnfenced = commitAlone(
+    'Recording what a model call used',
+    () => unfenced,
+    () =>
+      runTransaction(services, async (tx) => {
+        for (const write of unfenced) await write(tx)
+      }),
+  )
+
   return {
     turn,
-    flush: Effect.uninterruptible(withServices(flush)),
-    withNextWrite: (write) => void deferred.push(write),
-    write: Effect.fnUntraced(function* (work, read) {
-      const included = [...deferred]
-      const result = yield* fenced(
-        turn,
-        async (conversation, row, known) => {
-          for (const write of included) await write(conversation)
-          return work(conversation, row, known)
-        },
-        read,
-      )
-      deferred = deferred.filter((write) => !included.includes(write))
-      return result
-    }, withServices),
+    commitDeferred,
+    commitUnfenced,
+    deferred: () => changes,
+    write: (change) =>
+      Effect.flatMap(retryWhileUnavailable(liftDatabaseCall(() => tryToWrite(change))), (written) =>
+        written ? Effect.succeed(written.result) : new TurnLost(),
+      ),
+    defer: (change) =>
+      Effect.suspend(() => {
+        changes = [...changes, change]
+        if (isClosed) return commitDeferred
+        if (changes.length === 1)
+          timer = setTimeout(() => Effect.runForkWith(services)(commitDeferred), MAX_DEFERRAL_MS)
+        return Effect.void
+      }),
+    withNextWrite(write) {
+      unfenced = [...unfenced, write]
+    },
+    close: Effect.suspend(() => {
+      isClosed = true
+      return Effect.andThen(commitDeferred, commitUnfenced)
+    }),
   }
 })

@@ -4,7 +4,7 @@
  */
 import type { Change } from '@turnkeep/contracts'
 import { SetupError } from '@turnkeep/contracts'
-import type { Database, DatabaseLocation, Sql, SqlTransaction } from '@turnkeep/db'
+import type { ConversationState, Database, DatabaseLocation, Sql, SqlTransaction } from '@turnkeep/db'
 import { BadCursorError, OutageError, openDatabase, StatementTimeoutError } from '@turnkeep/db'
 import { Context, Data, Effect, Layer, Schedule } from 'effect'
 import { Refusal, refuse } from '../../access/refusal.ts'
@@ -12,6 +12,7 @@ import type { Hint } from '../hints/hints.ts'
 import { Hints } from '../hints/hints.ts'
 import type { Hook, ListenersOf } from '../hooks.ts'
 import { Hooks } from '../hooks.ts'
+import type { KnownStates } from './known-states.ts'
 
 /** The database is away or busy. A write that failed with this may still have committed. */
 export class DatabaseUnavailable extends Data.TaggedError('DatabaseUnavailable')<{
@@ -89,7 +90,7 @@ export class Store extends Context.Service<Store, Database>()('turnkeep/Store') 
 }
 
 /** The services that a transaction needs. */
-export type StoreServices = Store | Hints | Hooks
+export type StoreServices = Store | Hints | Hooks | KnownStates
 
 /** Runs statements outside any transaction, so each commits by itself and sees its own moment. */
 export function query<A>(work: (db: Sql) => Promise<A>): Effect.Effect<A, StoreError, Store> {
@@ -101,22 +102,23 @@ export function readAtOneMoment<A>(read: (db: Sql) => Promise<A>): Effect.Effect
   return Store.use((store) => liftDatabaseCall(() => store.readAtOneMoment(read)))
 }
 
-/** Runs `work`, which may await nothing but SQL, as one transaction. */
-export const transaction = Effect.fnUntraced(function* <A>(
+/** `transaction` as a plain async function. With `unchanged`, it commits only if that conversation is still in that state. */
+export async function runTransaction<A>(
+  services: Context.Context<StoreServices>,
   work: (tx: Transaction) => Promise<A>,
-): Effect.fn.Return<A, StoreError, StoreServices> {
-  const services = yield* Effect.context<StoreServices>()
-  const [store, hints, { listenersOf }] = [yield* Store, yield* Hints, yield* Hooks]
-  return yield* liftDatabaseCall(async () => {
-    const pendingHints: Hint[] = []
-    const answers: (() => Promise<void>)[] = []
-    const callbacks: (() => void)[] = []
-    const result = await store.transaction((handles) =>
+  unchanged?: ConversationState,
+): Promise<A> {
+  const [store, hints] = [Context.get(services, Store), Context.get(services, Hints)]
+  const pendingHints: Hint[] = []
+  const answers: (() => Promise<void>)[] = []
+  const callbacks: (() => void)[] = []
+  const result = await store.transaction(
+    (handles) =>
       work({
         ...handles,
         queue: store.queue,
         services,
-        listenersOf,
+        listenersOf: Context.get(services, Hooks).listenersOf,
         hint: (hint) => void pendingHints.push(hint),
         afterCommit: (run) => void callbacks.push(run),
         withCommit(answer, take) {
@@ -125,13 +127,22 @@ export const transaction = Effect.fnUntraced(function* <A>(
           answers.push(() => answer.then(take))
         },
       }),
-    )
-    for (const takeAnswer of answers) await takeAnswer()
-    for (const hint of pendingHints) hints.publish(hint)
-    for (const run of callbacks) run()
-    return result
-  })
-})
+    unchanged,
+  )
+  for (const takeAnswer of answers) await takeAnswer()
+  for (const hint of pendingHints) hints.publish(hint)
+  for (const run of callbacks) run()
+  return result
+}
+
+/** Runs `work`, which may await nothing but SQL, as one transaction. */
+export function transaction<A>(
+  work: (tx: Transaction) => Promise<A>,
+): Effect.Effect<A, StoreError, StoreServices> {
+  return Effect.contextWith((services: Context.Context<StoreServices>) =>
+    liftDatabaseCall(() => runTransaction(services, work)),
+  )
+}
 
 const outageBackoff = Schedule.min([Schedule.exponential('50 millis'), Schedule.spaced('1 second')]).pipe(
   Schedule.jittered,

@@ -55,6 +55,11 @@ export interface HintBus {
     key: string,
     listener: (hint: Extract<Hint, { kind: K }>) => void,
   ): Effect.Effect<void, never, Scope.Scope>
+  /** Hears the hints of one kind, whatever their keys. */
+  listenToAll<K extends Hint['kind']>(
+    kind: K,
+    listener: (hint: Extract<Hint, { kind: K }>) => void,
+  ): Effect.Effect<void, never, Scope.Scope>
   /** Hears all that this process publishes. */
   tap(listener: (hint: Hint) => void): Effect.Effect<void, never, Scope.Scope>
 }
@@ -68,7 +73,10 @@ function createBus(): HintBus {
       Effect.sync(() => void emitter.on(topic, listener)),
       () => Effect.sync(() => emitter.off(topic, listener)),
     )
-  const deliver = (hint: Hint): void => void emitter.emit(`${hint.kind} ${hint.key}`, hint)
+  function deliver(hint: Hint): void {
+    emitter.emit(hint.kind, hint)
+    emitter.emit(`${hint.kind} ${hint.key}`, hint)
+  }
   return {
     deliver,
     publish(hint) {
@@ -76,6 +84,7 @@ function createBus(): HintBus {
       deliver(hint)
     },
     listen: (kind, key, listener) => on(`${kind} ${key}`, listener),
+    listenToAll: on,
     tap: (listener) => on(PUBLISHED, listener),
   }
 }

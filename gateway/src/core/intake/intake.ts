@@ -1,33 +1,38 @@
 /**
- * The one way in, for people, applications, schedules and agents alike. In one transaction, intake appends the
- * message to the transcript, gives it a turn and enqueues that turn's job. The sender is answered only after the commit,
- * so whatever was accepted survives a crash. A repeat gets the first message's receipt.
+ * The one way in, for people, applications, schedules and agents alike. In one commit, intake appends the message to
+ * the transcript, gives it a turn, and enqueues or claims that turn. The sender is answered only after the commit, so
+ * whatever was accepted survives a crash. A repeat gets the first message's receipt.
  */
 import { randomUUID } from 'node:crypto'
 import type { Config, Envelope, Receipt } from '@turnkeep/contracts'
 import { ERASED, principalId, quote } from '@turnkeep/contracts'
-import type { ConversationRow, LockedForArrival, PersonState } from '@turnkeep/db'
+import type { ConversationRow, ConversationTarget, PersonState, Sql, TurnRow } from '@turnkeep/db'
 import {
   ensureConversation,
   findEnvelope,
+  findPause,
   hashJson,
   insertEnvelope,
-  lockForArrival,
+  lockState,
   lockTurn,
 } from '@turnkeep/db'
-import type { Effect } from 'effect'
-import { Context, Layer } from 'effect'
+import { Context, Effect, Layer } from 'effect'
 import { disabled, findDisabled } from '../../access/disabled.ts'
+import type { Refusal } from '../../access/refusal.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
 import type { StoreError, StoreServices, Transaction } from '../database/store.ts'
-import { runHook, transaction } from '../database/store.ts'
+import { liftDatabaseCall, runHook } from '../database/store.ts'
 import type { Hook } from '../hooks.ts'
 import { defineHook } from '../hooks.ts'
 import { ActiveConfig } from '../node/node.ts'
+import type { Deciding } from '../turns/decide.ts'
+import { decide } from '../turns/decide.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { changeConversation } from '../turns/locked-conversation.ts'
+import type { EarlyClaim, KeptSlot } from './early-claim.ts'
+import { FreeSlots } from './early-claim.ts'
 import { createKeyedQueue } from './keyed-queue.ts'
-import type { Received } from './receive.ts'
+import type { Arrival, Received } from './receive.ts'
 import { receive } from './receive.ts'
 
 /** Runs in the transaction that accepts a new message. `startedAt` is from `performance.now()`. */
@@ -45,39 +50,37 @@ export interface Accepted {
   idleConversation?: ConversationRow | undefined
 }
 
-/** Locks the envelope's conversation and its open turns. A conversation that is named by a key is made on first use. */
-async function lockTarget(tx: Transaction, envelope: Envelope): Promise<LockedForArrival> {
-  const { conversation: target, workspace: workspaceId } = envelope
-  if ('id' in target) {
-    const found = await lockForArrival(tx.db, { id: target.id, workspaceId })
-    if (!found) throw notFound('conversation', target.id)
-    return found
-  }
-  const key = hashJson(target.key)
-  const found = await lockForArrival(tx.db, { key, workspaceId })
-  if (found) return found
-  const { route, authority } = envelope
-  const fresh = {
-    id: randomUUID(),
-    workspaceId,
-    key,
-    surface: route.surface,
-    openedBy: principalId(authority.principal),
-  }
-  await ensureConversation(tx.db, { ...target, ...fresh })
-  return lockTarget(tx, envelope)
+function targetOf({ conversation, workspace: workspaceId }: Envelope): ConversationTarget {
+  return 'id' in conversation
+    ? { workspaceId, id: conversation.id }
+    : { workspaceId, key: hashJson(conversation.key) }
 }
 
+/** A conversation that is named by a key is made on first use. */
+async function ensureTarget(db: Sql, { conversation, workspace, route, authority }: Envelope): Promise<void> {
+  if ('id' in conversation) return
+  await ensureConversation(db, {
+    ...conversation,
+    id: randomUUID(),
+    workspaceId: workspace,
+    key: hashJson(conversation.key),
+    surface: route.surface,
+    openedBy: principalId(authority.principal),
+  })
+}
+
+const noSuchConversation = ({ conversation }: Envelope): Refusal =>
+  notFound('conversation', 'id' in conversation ? conversation.id : '')
+
 /** Work that a disabled person left behind gets a turn that is cancelled at once, so that whatever waits for it is told. */
-async function receiveAndCancel(
-  conversation: LockedConversation,
-  locked: LockedForArrival,
-  envelope: Envelope,
-  { erasingAt }: PersonState,
-  config: Config,
-): Promise<Received> {
+async function receiveAndCancel(arrival: Arrival, { erasingAt }: PersonState): Promise<Received> {
+  const { conversation, envelope } = arrival
   const content = erasingAt ? { text: ERASED } : envelope.content
-  const received = await receive(conversation, locked, { ...envelope, content, mode: 'followup' }, config)
+  const received = await receive({
+    ...arrival,
+    claim: undefined,
+    envelope: { ...envelope, content, mode: 'followup' },
+  })
   const turn = await lockTurn(conversation.db, { id: received.turnId, workspaceId: envelope.workspace })
   if (turn)
     await conversation.move(turn, {
@@ -88,65 +91,104 @@ async function receiveAndCancel(
   return received
 }
 
-async function accept(tx: Transaction, envelope: Envelope, config: Config): Promise<Accepted> {
+/** Decides what becomes of the message. `open` are the conversation's turns that have not ended. */
+async function accept(
+  conversation: LockedConversation,
+  open: readonly TurnRow[],
+  envelope: Envelope,
+  config: Config,
+  claim?: EarlyClaim,
+): Promise<Receipt> {
   const startedAt = performance.now()
+  const { row, remembered } = conversation
+  const { id: conversationId, workspaceId } = row
   const { name, id } = envelope.source
   const sourceKey = id === undefined ? null : hashJson([name, id])
   const digest = hashJson(envelope.content)
-  const [locked, disabledSender] = await Promise.all([
-    lockTarget(tx, envelope),
-    findDisabled(tx.db, envelope.workspace, envelope.authority.principal, { lock: true }),
+  const [disabledSender, pause, earlier] = await Promise.all([
+    findDisabled(remembered, workspaceId, envelope.authority.principal, { lock: true }),
+    findPause(remembered, row),
+    sourceKey === null ? undefined : findEnvelope(remembered, row, sourceKey),
   ])
   if (disabledSender && envelope.lane === 'interactive') throw disabled()
-  const { row } = locked
-  const { id: conversationId, workspaceId } = row
-
-  const earlier = sourceKey === null ? undefined : await findEnvelope(tx.db, row, sourceKey)
   if (earlier?.digest === digest)
-    return { receipt: { conversationId, turnId: earlier.turnId, seq: earlier.seq, duplicate: true } }
+    return { conversationId, turnId: earlier.turnId, seq: earlier.seq, duplicate: true }
   if (earlier)
     throw refuse(
       'id_conflict',
       `The id ${quote(id ?? '')} was used for other content. Give a new message a new id.`,
     )
 
-  return changeConversation(tx, row, async (conversation) => {
-    const received = await (disabledSender
-      ? receiveAndCancel(conversation, locked, envelope, disabledSender, config)
-      : receive(conversation, locked, envelope, config))
-    await insertEnvelope(
-      tx.buffered,
-      { workspaceId, conversationId, ...received, sourceKey, digest },
-      envelope,
-    )
-    await runHook(tx, messageAccepted, conversation, envelope, { turnId: received.turnId, startedAt })
-    return {
-      receipt: { conversationId, ...received, duplicate: false },
-      idleConversation: locked.open.length === 0 ? { ...row, lastSeq: conversation.lastSeq() } : undefined,
-    }
-  })
+  const arrival = { conversation, envelope, open, config, claim, isPaused: pause !== undefined }
+  const received = await (disabledSender ? receiveAndCancel(arrival, disabledSender) : receive(arrival))
+  await insertEnvelope(
+    conversation.buffered,
+    { workspaceId, conversationId, ...received, sourceKey, digest },
+    envelope,
+  )
+  await runHook(conversation, messageAccepted, conversation, envelope, { turnId: received.turnId, startedAt })
+  return { conversationId, ...received, duplicate: false }
 }
 
 /** Accepts an envelope within the caller's transaction, which must hold no other conversation's lock. */
 export async function intake(tx: Transaction, envelope: Envelope, config: Config): Promise<Receipt> {
-  return (await accept(tx, envelope, config)).receipt
+  const [, state] = await Promise.all([ensureTarget(tx.db, envelope), lockState(tx.db, targetOf(envelope))])
+  if (!state) throw noSuchConversation(envelope)
+  return changeConversation(tx, state.row, (conversation) =>
+    accept(conversation, state.open, envelope, config),
+  )
 }
 
-/** Accepts an envelope in a transaction of its own. */
+/** Runs in intake's commit, and throws if the envelope was made from something that has changed since. */
+export type EnvelopeCheck = (tx: Transaction) => Promise<void>
+
+/** Accepts an envelope in a commit of its own, and starts its turn here if there is a slot for it. */
+async function acceptAndStart(
+  services: Context.Context<StoreServices | ActiveConfig | FreeSlots>,
+  envelope: Envelope,
+  check: EnvelopeCheck | undefined,
+): Promise<Accepted> {
+  const { config } = Context.get(services, ActiveConfig)
+  const turn = { id: randomUUID(), workspaceId: envelope.workspace, lane: envelope.lane }
+  let slot: KeptSlot | undefined
+  function keepSlot(): string | undefined {
+    slot ??= Context.get(services, FreeSlots).keep(turn)
+    return slot?.nodeId
+  }
+  async function decision(conversation: Deciding): Promise<{ receipt: Receipt; wasIdle: boolean }> {
+    const { open } = conversation.before
+    await check?.(conversation)
+    const receipt = await accept(conversation, open, envelope, config, { turnId: turn.id, keepSlot })
+    return { receipt, wasIdle: open.length === 0 && !receipt.duplicate }
+  }
+  try {
+    const decided = await decide(services, targetOf(envelope), decision, (db) => ensureTarget(db, envelope))
+    if (!decided) throw noSuchConversation(envelope)
+    const { result, after } = decided
+    if (after.open[0]?.id === turn.id && after.open[0].status === 'running') {
+      slot?.start(after, envelope.content.text)
+      slot = undefined
+    }
+    return { receipt: result.receipt, idleConversation: result.wasIdle ? after.row : undefined }
+  } finally {
+    slot?.giveBack()
+  }
+}
+
 export class Intake extends Context.Service<
   Intake,
-  { accept(envelope: Envelope): Effect.Effect<Accepted, StoreError, StoreServices> }
+  { accept(envelope: Envelope, check?: EnvelopeCheck): Effect.Effect<Accepted, StoreError> }
 >()('turnkeep/Intake') {
-  static readonly layer: Layer.Layer<Intake, never, ActiveConfig> = Layer.effect(
+  static readonly layer: Layer.Layer<Intake, never, StoreServices | ActiveConfig | FreeSlots> = Layer.effect(
     Intake,
-    ActiveConfig.useSync((active) => {
+    Effect.map(Effect.context<StoreServices | ActiveConfig | FreeSlots>(), (services) => {
       // A conversation's messages wait for each other here, so that a flood takes one connection and not the whole pool.
       const inOrder = createKeyedQueue()
       return {
-        accept: (envelope) =>
+        accept: (envelope, check) =>
           inOrder(
             JSON.stringify([envelope.workspace, envelope.conversation]),
-            transaction((tx) => accept(tx, envelope, active.config)),
+            liftDatabaseCall(() => acceptAndStart(services, envelope, check)),
           ),
       }
     }),

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import type { AgentConfig, Config, Envelope, EventData, QueueMode, Receipt } from '@turnkeep/contracts'
 import { findAgent, NO_LINEAGE, principalId, quote } from '@turnkeep/contracts'
-import type { LockedForArrival, TurnRow } from '@turnkeep/db'
+import type { TurnRow } from '@turnkeep/db'
 import { delayTurnStart, insertTurn, lockTurn } from '@turnkeep/db'
 import { reachesAgent } from '../../access/authority.ts'
 import { Refusal, refuse } from '../../access/refusal.ts'
@@ -12,6 +12,7 @@ import { notifySender } from '../transcript/notices.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { describeWait } from '../turns/transitions.ts'
 import { appendMessage, checkMessageSize, inputBytesOf } from './content.ts'
+import type { EarlyClaim } from './early-claim.ts'
 import type { Placement } from './placement.ts'
 import { place } from './placement.ts'
 
@@ -19,13 +20,18 @@ import { place } from './placement.ts'
 export type Received = Pick<Receipt, 'turnId' | 'seq'>
 
 /** A message under its conversation's lock. */
-export interface IncomingEnvelope {
+export interface Arrival {
   conversation: LockedConversation
   envelope: Envelope
   /** The conversation's turns that have not ended, in order. */
   open: readonly TurnRow[]
-  agent: AgentConfig
   config: Config
+  isPaused: boolean
+  claim: EarlyClaim | undefined
+}
+
+export interface IncomingEnvelope extends Arrival {
+  agent: AgentConfig
 }
 
 /**
@@ -45,11 +51,14 @@ export const turnCreating: Hook<
 
 type NewTurn = Pick<TurnRow, 'id' | 'firstSeq' | 'mode' | 'purpose' | 'pending' | 'inputBytes'>
 
-/** With `enqueue`, a turn that is first in its conversation gets its job. Later turns get theirs when the one before ends. */
+/**
+ * With `enqueue`, a turn that is first in its conversation gets its job. Later turns get theirs when the one before ends.
+ * With `claimedBy`, the turn is that node's from the start.
+ */
 export async function addTurn(
   incoming: IncomingEnvelope,
   turn: NewTurn,
-  { enqueue }: { enqueue: boolean },
+  { enqueue, claimedBy }: { enqueue: boolean; claimedBy?: string | undefined },
 ): Promise<void> {
   const { conversation, envelope, open } = incoming
   const {
@@ -74,10 +83,11 @@ export async function addTurn(
     parentId: lineage.ancestors.at(-1)?.turnId,
     outputSchema: content.outputSchema,
     crashes: 0,
+    ...(claimedBy && { status: 'running' as const, nodeId: claimedBy, attempt: 1 }),
   }
   for (const addFields of conversation.listenersOf(turnCreating)) Object.assign(row, addFields(incoming))
   await insertTurn(conversation.buffered, row)
-  if (enqueue && open.length === 0) await conversation.enqueue(row)
+  if (enqueue && !claimedBy && open.length === 0) await conversation.enqueue(row)
 }
 
 /** Tells the sender why their message waits, unless `blocking` has already told them. */
@@ -111,7 +121,7 @@ async function explainPause(incoming: IncomingEnvelope, turnId: string): Promise
 
 /** Gives the message to a queued turn or to a new one, as its queue mode says. */
 async function queueMessage(incoming: IncomingEnvelope, bytes: number): Promise<Received> {
-  const { conversation, envelope, open, agent, config } = incoming
+  const { conversation, envelope, open, agent, config, isPaused, claim } = incoming
   const { queuedMessages } = config.limits
   if (!envelope.owed && open.reduce((sum, turn) => sum + turn.pending.length, 0) >= queuedMessages) {
     const detail = `${queuedMessages} messages are waiting in this conversation. Send this one when some are answered.`
@@ -127,7 +137,7 @@ async function queueMessage(incoming: IncomingEnvelope, bytes: number): Promise<
     place({ authority, route, lane, mode, bytes }, open, inputBytesOf(agent))
   const [{ joins }, { interrupts }] = [placeAs(mode), placeAs(askedMode)]
 
-  const turnId = joins?.id ?? randomUUID()
+  const turnId = joins?.id ?? claim?.turnId ?? randomUUID()
   const { seq } = await appendMessage(conversation, turnId, envelope, agent)
   if (joins) await conversation.move(joins, { type: 'joined', seq, bytes })
   else {
@@ -139,23 +149,23 @@ async function queueMessage(incoming: IncomingEnvelope, bytes: number): Promise<
       pending: [seq],
       inputBytes: bytes,
     }
-    await addTurn(incoming, turn, { enqueue: burstMs === undefined })
+    const canStartNow = open.length === 0 && burstMs === undefined && !isPaused
+    const claimedBy = canStartNow ? claim?.keepSlot() : undefined
+    await addTurn(incoming, turn, { enqueue: burstMs === undefined, claimedBy })
   }
   if (burstMs !== undefined)
     await delayTurnStart(conversation.buffered, { id: turnId, workspaceId: envelope.workspace }, burstMs)
 
-  if (interrupts)
-    await conversation.move(interrupts, { type: 'cancelled', reason: 'interrupted', by: authority.principal })
-  else if (open[0] && lane === 'interactive') await explainWait(incoming, open[0], turnId)
+  if (interrupts) {
+    // A turn that has only just been claimed takes its messages in first, or no later prompt would have them.
+    const started = await conversation.move(interrupts, { type: 'tookInput', steering: [] })
+    await conversation.move(started, { type: 'cancelled', reason: 'interrupted', by: authority.principal })
+  } else if (open[0] && lane === 'interactive') await explainWait(incoming, open[0], turnId)
   return { turnId, seq }
 }
 
-export async function receive(
-  conversation: LockedConversation,
-  { open, isPaused }: LockedForArrival,
-  envelope: Envelope,
-  config: Config,
-): Promise<Received> {
+export async function receive(arrival: Arrival): Promise<Received> {
+  const { conversation, envelope, config, isPaused } = arrival
   const { row } = conversation
   const agent = findAgent(config, row.agent)
   if (agent?.workspace !== row.workspaceId)
@@ -173,7 +183,7 @@ export async function receive(
   const bytes = envelope.owed
     ? Buffer.byteLength(envelope.content.text)
     : checkMessageSize(envelope.content, config.limits)
-  const incoming = { conversation, envelope, agent, config, open }
+  const incoming = { ...arrival, agent }
   // Only a model's reply can fit an output schema, so no feature may answer a message that has one.
   for (const take of envelope.content.outputSchema ? [] : conversation.listenersOf(messageArrived)) {
     const received = await take(incoming)

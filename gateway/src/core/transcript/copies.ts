@@ -6,7 +6,6 @@ import type { Copy, TranscriptEvent } from '@turnkeep/contracts'
 import {
   type CopyCheck,
   findUnreadableItems,
-  type Reader,
   type Ref,
   readCopyEventsAround,
   type Sql,
@@ -33,7 +32,7 @@ export interface ReadingAgent {
 
 /** One statement. Without `reader`, it finds only the items that are gone. */
 export function checkCopies(
-  db: Reader,
+  db: Sql,
   conversation: Ref,
   reader: ReadingAgent | undefined,
   events: readonly TranscriptEvent[],

@@ -1,6 +1,6 @@
 /** Keeps the histories that this process has read, so that a step reads only what was added since. */
-import type { EventType } from '@turnkeep/contracts'
-import type { Reader } from '@turnkeep/db'
+import type { EventData, EventType } from '@turnkeep/contracts'
+import type { Sql } from '@turnkeep/db'
 import { type ConversationRow, type HistoryRow, readHistory } from '@turnkeep/db'
 import { Context, Layer } from 'effect'
 import { LRUCache } from 'lru-cache'
@@ -17,12 +17,26 @@ export interface History {
   withheld: string[]
 }
 
+/** What a turn's next commit will add to the history. It follows the conversation's `lastSeq`, where reading then stops. */
+interface DeferredEvents {
+  turnId: string
+  /** The sequence numbers of stored messages. */
+  messages: readonly number[]
+  results: readonly EventData<'tool.result'>[]
+}
+
+function resultsOf({ turnId, results }: DeferredEvents, position: number): HistoryRow[] {
+  const at = new Date().toISOString()
+  return results.map((data) => ({ type: 'tool.result', turnId, data, at, seq: position, position, size: 0 }))
+}
+
 /** Takes one round trip. Undefined if the cached part no longer matches the database, and the caller must ask again. */
 type ReadHistory = (
-  db: Reader,
+  db: Sql,
   conversation: ConversationRow,
   types: readonly EventType[],
   reader: ReadingAgent,
+  deferred?: DeferredEvents,
 ) => Promise<History | undefined>
 
 function createReader(): ReadHistory {
@@ -33,7 +47,7 @@ function createReader(): ReadHistory {
     sizeCalculation: (events) => events.reduce((total, { size }) => total + size + BYTES_PER_EVENT, 1),
   })
 
-  return async (db, conversation, types, reader) => {
+  return async (db, conversation, types, reader, deferred) => {
     const key = `${conversation.id} ${conversation.erasures} ${types}`
     const known = cache.get(key)?.filter(({ position }) => position > conversation.historyAfter) ?? []
     // The last known position is read again, in case the database has been put back to an earlier state.
@@ -41,7 +55,12 @@ function createReader(): ReadHistory {
     const after = last ? last.position - 1 : conversation.historyAfter
     const kept = known.filter(({ position }) => position <= after)
     const [added, unreadable] = await Promise.all([
-      readHistory(db, conversation, { after, types }),
+      readHistory(db, conversation, {
+        after,
+        types,
+        through: deferred && conversation.lastSeq,
+        pending: deferred?.messages.length ? deferred.messages : undefined,
+      }),
       checkCopies(db, conversation, reader, kept, {
         after,
         checkpointSeq: conversation.checkpointSeq ?? undefined,
@@ -49,8 +68,8 @@ function createReader(): ReadHistory {
     ])
     if (last && !added.some(({ seq, at }) => seq === last.seq && at === last.at))
       return void cache.delete(key)
-    const history = [...kept, ...added]
-    cache.set(key, history)
+    const history = [...kept, ...added, ...(deferred ? resultsOf(deferred, conversation.lastSeq + 1) : [])]
+    cache.set(key, deferred ? history.filter(({ position }) => position <= conversation.lastSeq) : history)
     return { history, withheld: idsToWithhold(history, unreadable) }
   }
 }

@@ -1,48 +1,42 @@
 /**
- * The fence keeps a process that has lost its turn from changing anything. Every write of a running turn locks the
- * turn's row, and goes ahead only if the row still has the writer's attempt number.
+ * The fence keeps a process that has lost its turn from changing anything. A write of a running turn is decided from a
+ * state in which the turn has the writer's attempt number, and commits only if that state is the current one.
  */
-import type { Sql, TurnRef, TurnRow } from '@turnkeep/db'
-import { lockConversation, lockOpenTurns } from '@turnkeep/db'
-import { TurnLost } from '@turnkeep/runtime'
-import { Effect } from 'effect'
+import type { TurnRef, TurnRow } from '@turnkeep/db'
+import type { Context } from 'effect'
 import type { StoreServices } from '../database/store.ts'
-import { retryWhileUnavailable, transaction } from '../database/store.ts'
-import type { LockedConversation } from './locked-conversation.ts'
-import { changeConversation } from './locked-conversation.ts'
+import type { Deciding } from './decide.ts'
+import { decide } from './decide.ts'
 
-/** Whether `attempt` still owns the turn. The row must be locked, or a takeover could be under way unseen. */
-export function isOwnedBy(turn: TurnRow, { attempt }: TurnRef): boolean {
-  return turn.status === 'running' && turn.attempt === attempt
+/** Whether `attempt` owns the turn. Only a commit that has the conversation's lock proves that it still does. */
+export function isOwnedBy(turn: TurnRow, { id, attempt }: TurnRef): boolean {
+  return turn.id === id && turn.status === 'running' && turn.attempt === attempt
 }
 
-/** A write of a turn. `read` fetches what the write must know, in the round trip that takes the locks. */
-export type FencedWrite<A, Known> = [
-  write: (conversation: LockedConversation, turn: TurnRow, known: Known) => Promise<A>,
-  read?: (db: Sql) => Promise<Known>,
-]
+/** It must be safe to repeat: after an outage, the try before may have committed. */
+export type FencedWrite<A> = (conversation: Deciding, turn: TurnRow) => Promise<A>
 
-/**
- * Makes one write, if this attempt still owns the turn. It waits out an absent database and tries again, so `write`
- * must be safe to repeat: the try before may have committed.
- */
-export function fenced<A, Known = undefined>(
+const NOT_OWNED = new Error('The attempt does not own its turn')
+
+/** Makes one write, if this attempt still owns the turn. Otherwise it gives undefined. */
+export async function fenced<A>(
+  services: Context.Context<StoreServices>,
   owner: TurnRef,
-  ...[write, read]: FencedWrite<A, Known>
-): Effect.Effect<A, TurnLost, StoreServices> {
-  const ref = { id: owner.conversationId, workspaceId: owner.workspaceId }
-  const attempt = transaction(async (tx) => {
-    // The statements run in this order. A running turn is always its conversation's first open one.
-    const [row, [turn, next], known] = await Promise.all([
-      lockConversation(tx.db, ref),
-      lockOpenTurns(tx.db, ref, 2),
-      read?.(tx.db),
-    ])
-    if (!row || turn?.id !== owner.id || !isOwnedBy(turn, owner)) return undefined
-    const work = (conversation: LockedConversation): Promise<A> => write(conversation, turn, known as Known)
-    return { value: await changeConversation(tx, row, work, next ? undefined : turn.id) }
-  })
-  return Effect.flatMap(retryWhileUnavailable(attempt), (result) =>
-    result ? Effect.succeed(result.value) : new TurnLost(),
-  )
+  write: FencedWrite<A>,
+): Promise<{ result: A } | undefined> {
+  try {
+    return await decide(
+      services,
+      { id: owner.conversationId, workspaceId: owner.workspaceId },
+      (conversation) => {
+        // A running turn is always its conversation's first open one.
+        const [turn] = conversation.before.open
+        if (!turn || !isOwnedBy(turn, owner)) throw NOT_OWNED
+        return write(conversation, turn)
+      },
+    )
+  } catch (error) {
+    if (error === NOT_OWNED) return undefined
+    throw error
+  }
 }

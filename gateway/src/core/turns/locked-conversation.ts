@@ -1,11 +1,19 @@
 /**
- * Every change to a conversation's transcript and turns goes through here, under the lock on the conversation's row.
+ * Every change to a conversation's transcript, turns and actions goes through here, and raises its version. The
+ * transaction has the lock on the conversation's row, or takes it with its first statement (`decide.ts`).
  * A transaction locks one conversation, and only then that conversation's turns, so no two can deadlock.
  */
 import type { NewEvent, TurnStatus } from '@turnkeep/contracts'
 import { hasEnded } from '@turnkeep/contracts'
-import type { ConversationRow, TurnRef, TurnRow } from '@turnkeep/db'
-import { appendEvents, lockConversation, lockOpenTurns, lockTurn, raiseAlert, updateTurn } from '@turnkeep/db'
+import type { ConversationRow, ConversationState, TurnRef, TurnRow } from '@turnkeep/db'
+import {
+  advanceConversation,
+  lockConversation,
+  lockOpenTurns,
+  lockTurn,
+  raiseAlert,
+  updateTurn,
+} from '@turnkeep/db'
 import type { Transaction } from '../database/store.ts'
 import { runHook } from '../database/store.ts'
 import type { Hook } from '../hooks.ts'
@@ -53,15 +61,19 @@ function alertOfCrashes({ db }: Transaction, { id: target, workspaceId }: TurnRo
   return raiseAlert(db, { workspaceId, kind: 'turn_crashed', target, detail })
 }
 
-/**
- * Runs `work` on a conversation that `tx` has locked, and then writes the appended events in one statement.
- * A caller that has seen, under the lock, that only one turn is open gives its id as `onlyOpenTurn`. That saves a query.
- */
+interface ChangeOptions {
+  /** The id of the conversation's open turn, if it is known to have just one. That saves a query. */
+  onlyOpenTurn?: string | undefined
+  /** Gets the state that `work` left, once that is committed. */
+  onCommit?(state: ConversationState): void
+}
+
+/** Runs `work` on a conversation that `tx` has locked, and then writes the appended events in one statement. */
 export async function changeConversation<A>(
   tx: Transaction,
   row: ConversationRow,
   work: (conversation: LockedConversation) => Promise<A>,
-  onlyOpenTurn?: string,
+  { onlyOpenTurn, onCommit }: ChangeOptions = {},
 ): Promise<A> {
   const events: NewEvent[] = []
   const turnsAtRest = new Set<string>()
@@ -108,13 +120,13 @@ export async function changeConversation<A>(
 
   const conversation: LockedConversation = { ...tx, row, append, lastSeq, move, enqueue }
   const result = await work(conversation)
-  if (events.length > 0) {
-    tx.withCommit(appendEvents(tx.db, row, events), (stored) => {
-      tx.hint({ kind: 'stored', key: row.id, events: stored })
-      tx.hint({ kind: 'appended', key: row.id, lastSeq: lastSeq() })
-      for (const key of turnsAtRest) tx.hint({ kind: 'rested', key })
-    })
-  }
+  tx.withCommit(advanceConversation(tx.pipeline, row, events), ({ state, events: stored }) => {
+    onCommit?.(state)
+    if (stored.length === 0) return
+    tx.hint({ kind: 'stored', key: row.id, events: stored })
+    tx.hint({ kind: 'appended', key: row.id, lastSeq: lastSeq() })
+    for (const key of turnsAtRest) tx.hint({ kind: 'rested', key })
+  })
   return result
 }
 

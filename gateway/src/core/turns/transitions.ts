@@ -1,6 +1,7 @@
 /**
  * The pure function that decides how a turn changes. It takes the turn and a cause, and gives the new values of the
- * turn's row and the events to append. The only change that it does not decide is the claim (`attempts/claim.ts`).
+ * turn's row and the events to append. The only change that it does not decide is the claim (`attempts/claim.ts`,
+ * `intake/early-claim.ts`).
  */
 import {
   type EventData,

@@ -23,7 +23,7 @@ import {
   lockActiveGrant,
   lockUnknownDuplicates,
   type TurnRow,
-  updateAction,
+  updateAndReadAction,
 } from '@turnkeep/db'
 import type { Admission } from '@turnkeep/runtime'
 import { actionStarting, type JudgedAdmission } from '../../core/actions/admission.ts'
@@ -102,9 +102,10 @@ async function findApproverOrRequest(
   action: ActionRow & { digest: string },
   admission: JudgedAdmission,
 ): Promise<{ approver: Principal | null } | ApprovalRequest | 'ended'> {
-  const { db, row } = conversation
+  const { db, remembered, row } = conversation
   const home = { workspaceId: row.workspaceId, homeId: row.homeId ?? row.id }
-  const duplicates = admission.effect === 'read' ? [] : await lockUnknownDuplicates(db, home, action.digest)
+  const duplicates =
+    admission.effect === 'read' ? [] : await lockUnknownDuplicates(remembered, home, action.digest)
   const unknownDuplicate = duplicates.find(({ status }) => status !== 'failed')
   const needsApproval =
     unknownDuplicate !== undefined || admission.ask !== undefined || admission.leak !== undefined
@@ -141,7 +142,7 @@ async function requestApproval(
   { terms, offer, repeats, why }: ApprovalRequest,
 ): Promise<void> {
   const { id: actionId, workspaceId, conversationId, turnId, tool, input } = action
-  const waiting = await updateAction(conversation.db, action, {
+  const waiting = await updateAndReadAction(conversation.db, action, {
     status: 'waiting',
     waitingFor: 'approval',
     waitMs: terms.expires,
@@ -182,7 +183,7 @@ export const requestApprovalIfNeeded: HookRegistration = actionStarting.on(
     const answer = await findApproverOrRequest(conversation, turn, { ...action, ...checked }, admission)
     if (answer === 'ended' || 'approver' in answer) return answer
     const why = withOutsideText(answer.why, action.mark ?? markOf(conversation.row), admission.leak)
-    await requestApproval(conversation, turn, await updateAction(conversation.db, action, checked), {
+    await requestApproval(conversation, turn, await updateAndReadAction(conversation.db, action, checked), {
       ...answer,
       why,
     })

@@ -6,8 +6,8 @@
 import { randomUUID } from 'node:crypto'
 import type { Config } from '@turnkeep/contracts'
 import { findAgent, priceOf } from '@turnkeep/contracts'
-import type { ClaimedTurn, Sql } from '@turnkeep/db'
-import { cutOffCalls, findCall, isOverBudget, settleCall, storeTokenScale } from '@turnkeep/db'
+import type { ClaimedTurn } from '@turnkeep/db'
+import { cutOffCalls, findCall, settleCall, storeTokenScale } from '@turnkeep/db'
 import type { CallPlan, CallUse, TurnLost } from '@turnkeep/runtime'
 import { learnScale, likelyFactor, OverBudget } from '@turnkeep/runtime'
 import { Effect, Schedule } from 'effect'
@@ -21,7 +21,7 @@ import type { Cap } from './caps.ts'
 import { capsOf, costOf, defaultOutputTokens, isCapped } from './caps.ts'
 import { pendingFrame } from './frames.ts'
 import type { ReservationRequest, ReservationResult } from './reserving.ts'
-import { readSumsUnlocked, reserve, scaleOf } from './reserving.ts'
+import { reserve, scaleOf } from './reserving.ts'
 
 /**
  * Most of a reservation is released when its call ends. So a turn that is blocked only by the reservations of running
@@ -50,36 +50,22 @@ function capsOfTurn(
   return root.agent === agent ? rootCaps : [...rootCaps, ...ownCaps.filter(isOfAgent)]
 }
 
-/**
- * With `mayReadUnlocked`, the daily sums are first read without locks, which is enough while no cap is near. If another
- * turn then takes the room, this tries again with locks.
- */
 function tryToReserve(
   writer: TurnWriter,
   plan: CallPlan,
   request: ReservationRequest,
-  mayReadUnlocked: boolean,
 ): Effect.Effect<ReservationResult, TurnLost> {
   const { workspaceId } = writer.turn
   let tries = 0
-  const readUnlocked = mayReadUnlocked
-    ? (db: Sql) => readSumsUnlocked(db, workspaceId, request.caps)
-    : undefined
-  return writer
-    .write(async (conversation, turn, sums) => {
-      // The previous try may have committed, although the answer to its commit was lost.
-      const stored = tries++ > 0 && (await findCall(conversation.db, { id: request.id, workspaceId }))
-      if (stored) return stored
-      const reserved = await reserve(conversation, turn, plan, request, sums)
-      if (reserved === 'busy' || 'reached' in reserved) return reserved
-      await addEvidence(conversation, turn, plan.evidence ?? [])
-      return reserved
-    }, readUnlocked)
-    .pipe(
-      Effect.catchDefect((defect) =>
-        isOverBudget(defect) ? tryToReserve(writer, plan, request, false) : Effect.die(defect),
-      ),
-    )
+  return writer.write(async (conversation, turn) => {
+    // The previous try may have committed, although the answer to its commit was lost.
+    const stored = tries++ > 0 && (await findCall(conversation.db, { id: request.id, workspaceId }))
+    if (stored) return stored
+    const reserved = await reserve(conversation, turn, plan, request)
+    if (reserved === 'busy' || 'reached' in reserved) return reserved
+    await addEvidence(conversation, turn, plan.evidence ?? [])
+    return reserved
+  })
 }
 
 function settleWithNextWrite(
@@ -120,7 +106,7 @@ export const reserveBudget: HookRegistration = modelCallStarting.on(
     }
 
     // The last call's settlement locks daily sums, which a reservation must lock only after its root.
-    yield* writer.flush
+    yield* writer.commitUnfenced
 
     let isSettled = false
     const settle = (use: CallUse): void => {
@@ -130,9 +116,9 @@ export const reserveBudget: HookRegistration = modelCallStarting.on(
     // The attempt may be interrupted just when its reservation commits.
     yield* Effect.addFinalizer(() => Effect.sync(() => settle(NOTHING_SENT)))
 
-    let reserved = yield* tryToReserve(writer, plan, request, true)
+    let reserved = yield* tryToReserve(writer, plan, request)
     while (reserved === 'busy')
-      reserved = yield* Effect.repeat(tryToReserve(writer, plan, request, false), {
+      reserved = yield* Effect.repeat(tryToReserve(writer, plan, request), {
         schedule: whileOthersReserve,
         while: (result): boolean => result === 'busy',
       })

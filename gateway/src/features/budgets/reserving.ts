@@ -2,8 +2,8 @@
  * The transaction that reserves the worst-case cost of one model call, so that a cap applies across turns and
  * processes. `hooks.ts` runs it, and retries it.
  *
- * Near a daily cap, the daily sums are locked and read before deciding. Far from every cap, an unlocked read is enough
- * and the write checks the caps again, so that turns do not queue for those locks during a round trip.
+ * A first try assumes that the call fits under every daily cap, and its write checks that. If it does not fit, the
+ * second try locks and reads the daily sums before it decides.
  */
 
 import type { Price, TokenScale, Usage } from '@turnkeep/contracts'
@@ -17,13 +17,14 @@ import {
   readSums,
   reserveCall,
   type Spend,
-  type Sql,
   type Sum,
   sumReserved,
   type TokenScales,
   type TurnRow,
 } from '@turnkeep/db'
 import { type CallPlan, learnScale, likelyFactor } from '@turnkeep/runtime'
+import { LRUCache } from 'lru-cache'
+import type { Deciding } from '../../core/turns/decide.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { allowedOutputTokens, type Cap, isCapped, worstCaseCost } from './caps.ts'
 import type { PendingFrame } from './frames.ts'
@@ -55,11 +56,8 @@ async function alertOnce({ db, row }: LockedConversation, { scope }: Cap): Promi
 const isDaily = ({ scope }: Cap): boolean => scope !== 'turn'
 const dailyScopesOf = (caps: readonly Cap[]): string[] => caps.filter(isDaily).map(({ scope }) => scope)
 
-/** Reads the daily sums that have a cap, without locking them. */
-export async function readSumsUnlocked(db: Sql, workspaceId: string, caps: readonly Cap[]): Promise<Sum[]> {
-  const scopes = dailyScopesOf(caps.filter(isCapped))
-  return scopes.length > 0 ? readSums(db, workspaceId, scopes) : []
-}
+/** The daily caps that a call has lately not fitted under. A first try that assumed room there would only fail. */
+const nearlyReached = new LRUCache<string, true>({ max: 10_000, ttl: 10_000 })
 
 export function scaleOf(ofModel: TokenScale | undefined, { lastReport }: CallPlan): TokenScale {
   return learnScale(ofModel, lastReport)
@@ -89,16 +87,12 @@ function fitsWhole(cap: Cap, spent: Spend | undefined, call: Usage, price: Price
 /**
  * A call reserves the most that it can use. If that does not fit, it waits until no other call has a reservation, and
  * then runs alone if its likely size fits. So calls to a model whose count is still unknown cannot pass a cap together.
- *
- * If `unlockedSums` showed room that another turn has taken since, the transaction fails with an error that
- * `isOverBudget` recognises.
  */
 export async function reserve(
-  conversation: LockedConversation,
+  conversation: Deciding,
   turn: TurnRow,
   plan: CallPlan,
   request: ReservationRequest,
-  unlockedSums: readonly Sum[] = [],
 ): Promise<ReservationResult> {
   const { db, buffered, row } = conversation
   const { id: turnId, workspaceId, conversationId } = turn
@@ -114,10 +108,13 @@ export async function reserve(
   const spentUnder = (cap: Cap, sums: readonly Sum[]): Spend | undefined =>
     spentUnderTurnCap.get(cap) ?? sums.find(({ scope }) => scope === cap.scope)
 
+  const keyOf = ({ scope }: Cap): string => `${workspaceId} ${scope}`
   const isFarFromCaps = caps.every((cap) =>
-    fitsWhole(cap, spentUnder(cap, unlockedSums), sizesOf(plan, request).most, price),
+    isDaily(cap)
+      ? conversation.isFirstTry && !nearlyReached.has(keyOf(cap))
+      : fitsWhole(cap, spentUnderTurnCap.get(cap), sizesOf(plan, request).most, price),
   )
-  let sums = unlockedSums
+  let sums: readonly Sum[] = []
   if (!isFarFromCaps) {
     await openSums(buffered, workspaceId, dailyScopesOf(caps))
     // The scale is read after the locks, so that it includes the report of each call that has made room.
@@ -131,9 +128,10 @@ export async function reserve(
 
   const { factor, likely, most } = sizesOf(plan, request)
   let { outputTokens } = plan
-  for (const cap of caps) {
+  for (const cap of isFarFromCaps ? [] : caps) {
     const spent = spentUnder(cap, sums) ?? NO_SPEND
     if (fitsWhole(cap, spent, most, price)) continue
+    if (isDaily(cap)) nearlyReached.set(keyOf(cap), true)
     const reserved = spentUnderTurnCap.get(cap)?.reserved ?? (await sumReserved(db, workspaceId, cap.scope))
     const settled = { tokens: spent.tokens - reserved.tokens, cost: spent.cost - reserved.cost }
     const allowed = allowedOutputTokens(cap, settled, likely, price)

@@ -10,7 +10,7 @@ import {
   quote,
   type Receipt,
 } from '@turnkeep/contracts'
-import { ensurePerson, findConversation } from '@turnkeep/db'
+import { ensurePerson, findConversation, findPersonId } from '@turnkeep/db'
 import { findSchemaError } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { authorityOf } from '../../access/authority.ts'
@@ -19,9 +19,9 @@ import { mayWriteTo } from '../../access/permissions.ts'
 import { notFound, refuse, unavailable } from '../../access/refusal.ts'
 import { visibleTo } from '../../access/visibility.ts'
 import type { Api } from '../../core/api/handler.ts'
-import { query } from '../../core/database/store.ts'
+import { liftDatabaseCall, query, Store } from '../../core/database/store.ts'
 import { auditOpening } from '../../core/feed/audit.ts'
-import { type Accepted, Intake } from '../../core/intake/intake.ts'
+import { type Accepted, type EnvelopeCheck, Intake } from '../../core/intake/intake.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 
 export type Message = Omit<Input<'messages.send'>, keyof Content> & Content
@@ -30,18 +30,33 @@ type Address = Pick<Envelope, 'workspace' | 'conversation'> & { sender: Principa
 
 /**
  * If the caller speaks for a `user`, the sender is that person, with the role `user` whatever the caller's own role.
+ * With `fromMemory`, it is the person who had that identity when this node last looked.
  */
-function senderOf(caller: Caller, workspace: string, user: string | undefined): Api<Principal> {
+function senderOf(
+  caller: Caller,
+  workspace: string,
+  user: string | undefined,
+  fromMemory = false,
+): Api<Principal> {
   if (user === undefined) return Effect.succeed(caller.principal)
   const identity = { issuer: caller.name, user }
-  return query(async (db) => {
-    return {
-      kind: 'person',
-      personId: await ensurePerson(db, workspace, identity),
-      ...identity,
-      role: 'user',
-    }
-  })
+  return Store.use(({ sql, lastSeen }) =>
+    liftDatabaseCall(async () => {
+      const known = fromMemory ? await findPersonId(lastSeen, workspace, identity) : undefined
+      const personId = known ?? (await ensurePerson(sql, workspace, identity))
+      return { kind: 'person', personId, ...identity, role: 'user' }
+    }),
+  )
+}
+
+const identityMoved = unavailable('The user was linked to another person just now.')
+
+/** Lets intake's own commit check a sender that came from memory. */
+function checkSender(workspace: string, sender: Principal): EnvelopeCheck {
+  return async ({ remembered }) => {
+    if (sender.kind === 'person' && (await findPersonId(remembered, workspace, sender)) !== sender.personId)
+      throw identityMoved
+  }
 }
 
 const addressOfConversation = Effect.fnUntraced(function* (
@@ -68,7 +83,7 @@ const addressOfThread = Effect.fnUntraced(function* (caller: Caller, thread: str
     agentsOf(caller, (yield* ActiveConfig).config),
     message.agent,
   )
-  const sender = yield* senderOf(caller, workspace, message.user)
+  const sender = yield* senderOf(caller, workspace, message.user, true)
   const isPerson = sender.kind === 'person'
   const issuer = isPerson ? sender.issuer : sender.name
   const key = ['api', issuer, principalId(sender), agent, thread]
@@ -104,7 +119,7 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
     const { sender, ...address } = yield* conversationId === undefined
       ? addressOfThread(caller, thread, message)
       : addressOfConversation(caller, conversationId, message)
-    return yield* (yield* Intake).accept({
+    const envelope: Envelope = {
       version: ENVELOPE_VERSION,
       ...address,
       authority: { ...authorityOf(caller), principal: sender },
@@ -113,8 +128,17 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
       lane: 'interactive',
       mode,
       content,
-    })
+    }
+    const check = user === undefined ? undefined : checkSender(address.workspace, sender)
+    return yield* (yield* Intake).accept(envelope, check)
   },
+  // The failed check has put the identity's new owner into this node's memory.
+  (accepting) =>
+    Effect.catchIf(
+      accepting,
+      (error) => error === identityMoved,
+      () => accepting,
+    ),
 )
 
 export function sendMessage(caller: Caller, message: Message): Api<Receipt> {

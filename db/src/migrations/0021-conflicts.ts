@@ -1,0 +1,7 @@
+/** A statement calls this function to fail its transaction, if what the transaction assumed is no longer so. */
+export const conflicts: string = `
+create function turnkeep.conflict() returns integer language plpgsql as $$
+begin
+  raise exception 'Turnkeep decided from an outdated state, and will decide again' using errcode = 'TK001';
+end $$;
+`
