@@ -1,29 +1,37 @@
-/** Reads the bodies of a provider's responses that are no streams: errors, embeddings and lists of models. */
-import { MAX_ERROR_BYTES } from './limits.ts'
+/** Reads the bodies of a provider's responses. Streams of events are parsed in `event-stream.ts`. */
+import { Readable } from 'node:stream'
+
+/** A response whose body is a Node stream. To an SDK, which looks only at the status and the headers, it has no body. */
+export class StreamedResponse extends Response {
+  readonly stream: Readable
+
+  constructor(stream: Readable, status: number) {
+    super(null, { status })
+    // An error that comes before anyone reads must not end the process. The reader still gets it.
+    this.stream = stream.on('error', () => {})
+  }
+}
+
+/** Destroying the stream before its end closes the connection. */
+export function bodyOf(response: Response): Readable {
+  if (response instanceof StreamedResponse) return response.stream
+  return response.body ? Readable.fromWeb(response.body) : Readable.from([])
+}
 
 /** Reads at most `maxBytes`, and closes the connection if there is more. */
 export async function readStart(
-  { body }: Response,
+  response: Response,
   maxBytes: number,
 ): Promise<{ text: string; isCut: boolean }> {
   const chunks: Uint8Array[] = []
   let bytes = 0
-  for await (const chunk of body ?? []) {
+  for await (const chunk of bodyOf(response)) {
     chunks.push(chunk)
     bytes += chunk.length
     if (bytes > maxBytes) break
   }
   const text = new TextDecoder().decode(Buffer.concat(chunks, Math.min(bytes, maxBytes)))
   return { text, isCut: bytes > maxBytes }
-}
-
-/** For an SDK, which would read all of an error's body. */
-export const fetchWithShortErrors: typeof fetch = async (url, init) => {
-  const response = await fetch(url, init)
-  if (response.ok || !response.body) return response
-  const { text } = await readStart(response, MAX_ERROR_BYTES)
-  // The constructor refuses a status above 599, which a server can send.
-  return new Response(text, { status: Math.min(response.status, 599), headers: response.headers })
 }
 
 /** Parsing an object or a list takes about as long as parsing this many numbers. */

@@ -6,7 +6,7 @@ import {
   modelFacts,
   type TokenScale,
 } from '@turnkeep/contracts'
-import { Data, Duration, Effect, Exit, Option, Schedule } from 'effect'
+import { Data, Effect, Exit, Option } from 'effect'
 import { contextSharesOf, sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, HistoryEvent, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
@@ -17,6 +17,7 @@ import { createMeter, request } from './request.ts'
 import { lastReportOf, scaleOfReport } from './token-scale.ts'
 import { useOf } from './usage.ts'
 
+const FIRST_RETRY_MS = 500
 /** For a longer wait, the turn gives up its process and is woken later. */
 const MAX_SLEEP_MS = 10_000
 const MAX_RATE_LIMIT_WAIT_MS = 3_600_000
@@ -156,39 +157,29 @@ const callWithFallbacks = Effect.fnUntraced(function* (
   )
 })
 
-function retrySchedule(host: TurnHost, retries: number): Schedule.Schedule<unknown, RoundFailure, TurnLost> {
-  return Schedule.min([Schedule.exponential('500 millis'), Schedule.spaced(MAX_SLEEP_MS)]).pipe(
-    Schedule.jittered,
-    Schedule.upTo({ times: retries }),
-    Schedule.setInputType<RoundFailure>(),
-    Schedule.while(({ input }) => retryDelayOf(input) <= MAX_SLEEP_MS),
-    Schedule.modifyDelay(({ input, duration }) =>
-      Effect.succeed(Math.max(Duration.toMillis(duration), retryDelayOf(input))),
-    ),
-    Schedule.tap(({ input }) =>
-      input._tag === 'ModelError'
-        ? host.diagnose({ code: input.code, detail: `${input.diagnosis} Trying again.` })
-        : Effect.void,
-    ),
-  )
-}
+/** Doubles with each retry, and varies by a fifth so that turns which failed together do not retry together. */
+const backoffMs = (earlierRetries: number): number =>
+  Math.min(FIRST_RETRY_MS * 2 ** earlierRetries, MAX_SLEEP_MS) * (0.8 + Math.random() * 0.4)
 
+/** The retries are a loop, because building a `Schedule` would cost every call, and few are retried. */
 export const callModel = Effect.fnUntraced(function* (
   host: TurnHost,
   spec: CallSpec,
 ): Effect.fn.Return<Response, CallFailure, ModelServices> {
-  const { retries } = (yield* Models).find(host.turn.agent.model).config
   const mutableSpec = { ...spec }
-  return yield* Effect.suspend(() => callWithFallbacks(host, mutableSpec)).pipe(
-    Effect.retry(retrySchedule(host, retries)),
-    Effect.catchTag('ModelError', (error): Effect.Effect<never, CallFailure> => {
-      const ms = retryDelayOf(error)
-      if (ms <= MAX_SLEEP_MS || ms > MAX_RATE_LIMIT_WAIT_MS || host.turn.pauses >= MAX_RATE_LIMIT_WAITS)
-        return error
-      return Effect.andThen(
-        host.diagnose({ code: error.code, detail: `${error.diagnosis} Pausing as asked.` }),
-        new RateLimited({ ms }),
-      )
-    }),
-  )
+  for (let retries = 0; ; retries++) {
+    const result = yield* Effect.result(callWithFallbacks(host, mutableSpec))
+    if (result._tag === 'Success') return result.success
+    const error = result.failure
+    if (error._tag !== 'ModelError') return yield* error
+    const ms = retryDelayOf(error)
+    if (ms > MAX_SLEEP_MS) {
+      if (ms > MAX_RATE_LIMIT_WAIT_MS || host.turn.pauses >= MAX_RATE_LIMIT_WAITS) return yield* error
+      yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Pausing as asked.` })
+      return yield* new RateLimited({ ms })
+    }
+    if (retries >= (yield* Models).find(host.turn.agent.model).config.retries) return yield* error
+    yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Trying again.` })
+    yield* Effect.sleep(Math.max(backoffMs(retries), ms))
+  }
 })

@@ -3,9 +3,10 @@
  * the SDKs' own readers keep a line of any length, and never give the main thread up.
  */
 
+import type { Readable } from 'node:stream'
 import { Predicate } from 'effect'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import { hasMoreValuesThan, parseJson } from './bodies.ts'
+import { bodyOf, hasMoreValuesThan, parseJson } from './bodies.ts'
 import { fromHttpFailure } from './http-errors.ts'
 import {
   createPacer,
@@ -22,14 +23,14 @@ import type { ModelError } from './model-error.ts'
 const FEED_BYTES = 8192
 const LINGER_MS = 250
 
-/** Waits briefly for the body to end. Cancelling it at once would close a connection that the next call could reuse. */
-function drain(reader: ReadableStreamDefaultReader): void {
-  const cancel = (): void => void reader.cancel().catch(() => {})
-  const timer = setTimeout(cancel, LINGER_MS).unref()
-  void reader
-    .read()
-    .then(({ done }) => done || cancel(), cancel)
-    .then(() => clearTimeout(timer))
+/** Waits briefly for the body to end. Destroying it at once would close a connection that the next call could reuse. */
+function drain(body: Readable, chunks: AsyncIterator<unknown>): void {
+  const timer = setTimeout(() => body.destroy(), LINGER_MS).unref()
+  const close = (): void => {
+    clearTimeout(timer)
+    body.destroy()
+  }
+  chunks.next().then(close, close)
 }
 
 const errorIn = (json: unknown): unknown => Predicate.hasProperty(json, 'error') && json.error
@@ -49,8 +50,9 @@ function readEvent({ event, data }: EventSourceMessage, headers: Headers): unkno
 }
 
 /** Gives each event's JSON. An event that reports an error, and a stream past a limit, throw a `ModelError`. */
-export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unknown> {
-  if (!body) return
+export async function* eventsOf(response: Response): AsyncGenerator<unknown> {
+  const [body, { headers }] = [bodyOf(response), response]
+  const chunks: AsyncIterator<Uint8Array, undefined> = body[Symbol.asyncIterator]()
   const parsed: EventSourceMessage[] = []
   const seen = { events: 0, bytes: 0, bytesOfEvent: 0 }
   /** The lines since the last event that belong to none. Gemini ends a failed stream with bare JSON. */
@@ -67,12 +69,12 @@ export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unk
       strayText += line.slice(0, MAX_ERROR_BYTES - strayText.length)
     },
   })
-  const [reader, decoder, pace] = [body.getReader(), new TextDecoder(), createPacer()]
+  const [decoder, pace] = [new TextDecoder(), createPacer()]
   let isComplete = false
   try {
     for (let isOver = false; !isOver; ) {
       // Some servers leave out the blank line after their last event.
-      const { done, value = Buffer.from('\n\n') } = await reader.read()
+      const { done = false, value = Buffer.from('\n\n') } = await chunks.next()
       isOver = done
       for (let start = 0; start < value.length; start += FEED_BYTES) {
         const bytes = value.subarray(start, start + FEED_BYTES)
@@ -94,7 +96,7 @@ export async function* eventsOf({ body, headers }: Response): AsyncGenerator<unk
     const error = strayText && errorIn(parseJson(strayText))
     if (error) throw toModelError(error, headers)
   } finally {
-    if (isComplete) drain(reader)
-    else reader.cancel().catch(() => {})
+    if (isComplete) drain(body, chunks)
+    else body.destroy()
   }
 }

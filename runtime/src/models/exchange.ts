@@ -13,27 +13,23 @@ export interface Exchange<Body> {
   toModelError?(error: unknown): ModelError | undefined
 }
 
-/** A provider whose stream ends with a finish or a `ModelError`, and leaves no connection open. */
+/**
+ * A provider whose stream ends with a finish or a `ModelError`, and leaves no connection open. Each call needs a signal
+ * of its own, because an SDK may leave its listener on it.
+ */
 export function providerOf<Body>({ toBody, send, read, toModelError }: Exchange<Body>): Provider {
   return {
     async *stream(request, signal) {
       const body = toBody(request)
-      // Not AbortSignal.any: Node keeps such a signal for as long as an SDK leaves its listener on it.
-      const connection = new AbortController()
-      const disconnect = (): void => connection.abort()
-      signal.addEventListener('abort', disconnect)
       let finished = false
       try {
         signal.throwIfAborted()
-        for await (const event of read(eventsOf(await send(body, connection.signal)), body)) {
+        for await (const event of read(eventsOf(await send(body, signal)), body)) {
           finished = event.type === 'finish'
           yield event
         }
       } catch (error) {
         throw error instanceof ModelError ? error : (toModelError?.(error) ?? fromBrokenConnection(error))
-      } finally {
-        signal.removeEventListener('abort', disconnect)
-        if (!finished) disconnect()
       }
       // No SDK reports a stream that stops early.
       if (finished) return

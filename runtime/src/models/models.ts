@@ -25,7 +25,7 @@ export class Models extends Context.Service<Models, { find(reference: string): M
           const { provider, model } = splitModel(reference)
           const found = providers.get(provider)
           if (!found) throw new Error(`The config has no provider for ${reference}`)
-          return { ...found, name: model }
+          return { name: model, provider: found.provider, config: found.config }
         },
       })
     })

@@ -8,7 +8,7 @@ import {
   type ToolCall,
   type Usage,
 } from '@turnkeep/contracts'
-import { Effect } from 'effect'
+import { Effect, Exit } from 'effect'
 import type { Draft } from '../host.ts'
 import { createPacer, MAX_EVENTS, MAX_OUTPUT_BYTES, overrun, PartCounter } from './limits.ts'
 import { ModelError } from './model-error.ts'
@@ -97,28 +97,38 @@ async function collect(
   return { text, toolCalls, finish, ...(meter.usage && { usage: meter.usage }), replay }
 }
 
-const failOnSilence = Effect.fnUntraced(function* (timeout: number, lastEventAt: () => number) {
-  while (performance.now() < lastEventAt() + timeout)
-    yield* Effect.sleep(lastEventAt() + timeout - performance.now())
+function silenceError(timeout: number): ModelError {
   const diagnosis = `Nothing came for ${formatDuration(timeout)}.`
-  return yield* new ModelError({ code: 'model_timeout', diagnosis, retryable: true })
-})
+  return new ModelError({ code: 'model_timeout', diagnosis, retryable: true })
+}
 
-/** Fails when the model has sent nothing for the provider's time-out. The total time has no limit here. */
+/**
+ * Fails when the model has sent nothing for the provider's time-out. The total time has no limit here. It ends at once
+ * on a time-out or an interruption, even if the provider ignores its signal.
+ */
 export function request(
-  model: Model,
+  { provider, config: { timeout } }: Model,
   input: ModelRequest,
   draft: Draft,
   meter: UsageMeter,
 ): Effect.Effect<Answer, ModelError> {
-  let lastEventAt = performance.now()
-  const noteEvent = (): void => {
-    lastEventAt = performance.now()
-  }
-  const answer = Effect.tryPromise({
-    try: (signal) => collect(model.provider.stream(input, signal), draft, meter, noteEvent),
-    catch: (error) => error,
-  }).pipe(Effect.catch((error) => (error instanceof ModelError ? Effect.fail(error) : Effect.die(error))))
-  const silence = failOnSilence(model.config.timeout, () => lastEventAt)
-  return Effect.raceFirst(answer, silence).pipe(Effect.ensuring(Effect.sync(draft.end)))
+  return Effect.suspend(() => {
+    const connection = new AbortController()
+    let silence: NodeJS.Timeout | undefined
+    const answer = Effect.callback<Answer, ModelError>((resume) => {
+      silence = setTimeout(() => resume(Effect.fail(silenceError(timeout))), timeout)
+      collect(provider.stream(input, connection.signal), draft, meter, () => silence?.refresh()).then(
+        (whole) => resume(Effect.succeed(whole)),
+        (error) => resume(error instanceof ModelError ? Effect.fail(error) : Effect.die(error)),
+      )
+    })
+    return Effect.onExit(answer, (exit) =>
+      Effect.sync(() => {
+        clearTimeout(silence)
+        silence = undefined
+        if (Exit.isFailure(exit)) connection.abort()
+        draft.end()
+      }),
+    )
+  })
 }

@@ -1,8 +1,8 @@
 import Anthropic, { APIConnectionError, APIError, type ClientOptions } from '@anthropic-ai/sdk'
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
-import { fetchWithShortErrors } from '../../bodies.ts'
 import { providerOf } from '../../exchange.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
+import { fetchForSdk } from '../../transport.ts'
 import { toBody } from './body.ts'
 import { readEvents } from './events.ts'
 
@@ -23,7 +23,7 @@ export function anthropic(baseUrl: string, config: ProviderConfigOf<'anthropic'>
     // With no key the SDK would look for credentials in the environment and the home folder.
     apiKey: config.apiKey || 'none',
     defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
-    fetch: fetchWithShortErrors,
+    fetch: fetchForSdk,
     maxRetries: 0,
     timeout: config.timeout + 1000,
     streamIdleTimeout: null,

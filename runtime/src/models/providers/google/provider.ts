@@ -1,8 +1,8 @@
 import { GoogleGenAI } from '@google/genai'
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
-import { fetchWithShortErrors } from '../../bodies.ts'
 import { providerOf } from '../../exchange.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
+import { fetchForSdk } from '../../transport.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
 
@@ -16,7 +16,7 @@ const geminiFetch: typeof fetch = async (url, init) => {
   const headers = new Headers(init?.headers)
   if (headers.get(KEY_HEADER) === NO_KEY) headers.delete(KEY_HEADER)
   // On a redirect to another host, `fetch` drops `Authorization` but would pass the key's header on.
-  const response = await fetchWithShortErrors(url, { ...init, headers, redirect: 'manual' })
+  const response = await fetchForSdk(url, { ...init, headers, redirect: 'manual' })
   if (response.ok) return response
   throw fromHttpFailure({
     status: response.status,

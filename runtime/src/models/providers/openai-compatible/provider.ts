@@ -1,6 +1,6 @@
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
 import { providerOf } from '../../exchange.ts'
-import { fromOpenAiError, openAiClient } from '../openai/client.ts'
+import { fromOpenAiError, openAiClient, postForStream } from '../openai/client.ts'
 import { alternating, demandsAlternation } from './alternating.ts'
 import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
@@ -10,7 +10,7 @@ export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>):
   const client = openAiClient(config.baseUrl, config)
   const mustAlternate = new Set<string>()
   const stream = (body: ReturnType<typeof toBody>, signal: AbortSignal): Promise<Response> =>
-    client.chat.completions.create(body, { signal }).asResponse()
+    postForStream(client, '/chat/completions', body, signal)
   return providerOf({
     toBody,
     async send(body, signal) {

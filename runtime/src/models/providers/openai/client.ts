@@ -1,9 +1,9 @@
 /** OpenAI's SDK, for its own API and for compatible servers. */
 import type { ProviderConfigOf } from '@turnkeep/contracts'
 import OpenAI, { APIConnectionError, APIError, type ClientOptions } from 'openai'
-import { fetchWithShortErrors } from '../../bodies.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
 import type { ModelError } from '../../model-error.ts'
+import { fetchForSdk } from '../../transport.ts'
 
 export type OpenAiConfig = ProviderConfigOf<'openai' | 'openai-compatible'>
 
@@ -24,11 +24,21 @@ export function openAiClient(baseURL: string, config: OpenAiConfig): OpenAI {
     organization: null,
     project: null,
     defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
-    fetch: fetchWithShortErrors,
+    fetch: fetchForSdk,
     maxRetries: 0,
     timeout: config.timeout + 1000,
     logLevel: 'off',
   })
+}
+
+/** The SDK's `create` methods do the same, but watch each value as it is serialised, which is much slower. */
+export function postForStream(
+  client: OpenAI,
+  path: '/chat/completions' | '/responses',
+  body: { stream: true },
+  signal: AbortSignal,
+): Promise<Response> {
+  return client.post(path, { body, signal, stream: true }).asResponse()
 }
 
 export function fromOpenAiError(error: unknown): ModelError | undefined {

@@ -3,7 +3,7 @@ import { APIError } from 'openai'
 import { providerOf } from '../../exchange.ts'
 import { ModelError } from '../../model-error.ts'
 import { toBody } from './body.ts'
-import { fromOpenAiError, openAiClient } from './client.ts'
+import { fromOpenAiError, openAiClient, postForStream } from './client.ts'
 import { readEvents } from './events.ts'
 
 export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Provider {
@@ -11,7 +11,7 @@ export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Pro
   let summaries = true
   return providerOf({
     toBody: (request) => toBody(request, { summaries }),
-    send: (body, signal) => client.responses.create(body, { signal }).asResponse(),
+    send: (body, signal) => postForStream(client, '/responses', body, signal),
     read: readEvents,
     toModelError(error) {
       if (!(error instanceof APIError) || error.param !== 'reasoning.summary') return fromOpenAiError(error)
