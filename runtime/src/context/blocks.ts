@@ -2,6 +2,8 @@
  * Builds a prompt's messages from a conversation's history. The messages are grouped in blocks, and compaction may cut
  * between any two blocks, because a tool call is always in the same block as its result. New events only ever add
  * blocks at the end.
+ *
+ * Every step projects the whole history again. So an event's lines are made once and shared: never change a line.
  */
 import {
   type ArtifactRef,
@@ -12,8 +14,9 @@ import {
   principalId,
   type TurnErrorCode,
 } from '@turnkeep/contracts'
+import { memoize } from 'effect/Function'
 import type { HistoryEvent } from '../host.ts'
-import { sum, tokensIn } from './tokens.ts'
+import { tokensIn } from './tokens.ts'
 import { checkpointText, contextText, messageText, resolutionsText, withArtifacts } from './wording.ts'
 
 /** The events that a prompt is built from, besides the messages that turns took in. */
@@ -83,6 +86,19 @@ function linesOfMessage(message: EventData<'message.user'>, owner: string): Proj
   ]
 }
 
+const knownLines = new WeakMap<EventData<'message.user'>, { owner: string; lines: ProjectedMessage[] }>()
+
+function linesWithoutAppContext(message: EventData<'message.user'>, owner: string): ProjectedMessage[] {
+  const known = knownLines.get(message)
+  if (known?.owner === owner) return known.lines
+  const lines = linesOfMessage(
+    message.context === undefined ? message : { ...message, context: undefined },
+    owner,
+  )
+  knownLines.set(message, { owner, lines })
+  return lines
+}
+
 /** Adds a message to the last block. An application's `context` is left out if it repeats the previous one. */
 function addMessage(blocks: Block[], message: EventData<'message.user'>, owner: string): void {
   const input = blocks.at(-1)
@@ -92,16 +108,11 @@ function addMessage(blocks: Block[], message: EventData<'message.user'>, owner: 
   const isNew =
     appContext !== undefined && appContext !== blocks.findLast((block) => block.appContext)?.appContext
   if (isNew) input.appContext = appContext
-  input.lines.push(...linesOfMessage(isNew ? message : { ...message, context: undefined }, owner))
+  input.lines.push(...(isNew ? linesOfMessage(message, owner) : linesWithoutAppContext(message, owner)))
 }
 
-function linesOfResponse({
-  text,
-  toolCalls,
-  replay,
-  epoch,
-  misfit: schemaViolation,
-}: EventData<'model.response'>): ProjectedMessage[] {
+const linesOfResponse = memoize((response: EventData<'model.response'>): readonly ProjectedMessage[] => {
+  const { text, toolCalls, replay, epoch, misfit: schemaViolation } = response
   const unanswered = toolCalls.map(
     ({ id }): ProjectedMessage => ({ role: 'tool', callId: id, text: 'Error: no result.', isError: true }),
   )
@@ -111,13 +122,14 @@ function linesOfResponse({
     ...unanswered,
     ...repair,
   ]
-}
+})
 
 function addResult(step: Block, { place, status, text, artifacts }: EventData<'tool.result'>): void {
   const placeholder = step.lines[place + 1]
   if (placeholder?.role !== 'tool') return
   step.lines[place + 1] = {
-    ...placeholder,
+    role: 'tool',
+    callId: placeholder.callId,
     text: withArtifacts(text, artifacts) || 'Done.',
     isError: status !== 'succeeded',
     artifacts,
@@ -185,7 +197,7 @@ export function project(history: readonly HistoryEvent[], owner: string): Projec
       lastOfTurn.through = through
     } else if (event.type === 'tool.resolved' || event.type === 'tool.stopped') addResolution(blocks, event)
     else if (event.type === 'model.response')
-      blocks.push({ kind: 'step', turnId, through, lines: linesOfResponse(event.data) })
+      blocks.push({ kind: 'step', turnId, through, lines: linesOfResponse(event.data).slice() })
     else if (event.type === 'tool.result' && lastOfTurn?.kind === 'step') {
       addResult(lastOfTurn, event.data)
       lastOfTurn.through = through
@@ -207,10 +219,13 @@ export function prefixOf({ context, resolutions }: Block): string {
 
 /** The prompt's messages, in order. The first is always a user message, and has the checkpoint's text. */
 export function messagesOf({ checkpoint, blocks }: Projection): ProjectedMessage[] {
-  const lines = blocks.flatMap((block) => {
-    const [prefix, last] = [prefixOf(block), block.lines.at(-1)]
-    return prefix === '' || !last ? block.lines : [...block.lines.slice(0, -1), withPrefix(prefix, last)]
-  })
+  const lines: ProjectedMessage[] = []
+  for (const block of blocks) {
+    const prefix = prefixOf(block)
+    for (const line of block.lines) lines.push(line)
+    const last = block.lines.at(-1)
+    if (last) lines[lines.length - 1] = withPrefix(prefix, last)
+  }
   const opening = checkpoint ? checkpointText(checkpoint) : ''
   const [first, ...rest] = lines
   if (first?.role === 'user' && checkpoint?.request === undefined)
@@ -222,9 +237,9 @@ const TOKENS_PER_MESSAGE = 4
 
 export function tokensOfLine(line: ProjectedMessage): number {
   if (line.role !== 'assistant') return TOKENS_PER_MESSAGE + tokensIn(line.text)
-  const calls = sum(
-    line.toolCalls.map((call) => TOKENS_PER_MESSAGE + tokensIn(call.id + call.name + call.arguments)),
-  )
+  let calls = 0
+  for (const call of line.toolCalls)
+    calls += TOKENS_PER_MESSAGE + tokensIn(call.id + call.name + call.arguments)
   // Signatures and encryption make reasoning larger than the tokens that it counts as.
   const replay = line.replay === undefined ? 0 : Math.ceil(tokensIn(JSON.stringify(line.replay)) / 2)
   return TOKENS_PER_MESSAGE + tokensIn(line.text) + calls + replay

@@ -22,9 +22,10 @@ export interface ModelCapabilities {
 }
 
 export function visibleFiles(
-  { artifacts = [] }: ProjectedMessage,
+  { artifacts }: ProjectedMessage,
   { accepts, maxFileTokens }: ModelCapabilities,
 ): ArtifactRef[] {
+  if (!artifacts?.length) return []
   let room = maxFileTokens
   return artifacts.filter((artifact) => {
     const kind = kindOf(artifact.mediaType)

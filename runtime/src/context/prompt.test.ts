@@ -3,18 +3,27 @@ import { expect, test } from 'vitest'
 import type { TurnHost } from '../host.ts'
 import { prepareRequest } from './prompt.ts'
 
+const host = { turn: { id: 't', conversationId: 'c', agent: { contextWindow: 32_000 } } } as TurnHost
+const plain = {
+  checkpoint: undefined,
+  blocks: [],
+  instructions: 'You help.',
+  skills: [],
+  tools: [],
+  withheld: [],
+}
+const full = {
+  ...plain,
+  checkpoint: { seq: 7, summary: 'So far.', pins: {} },
+  skills: ['A skill.'],
+  tools: ['look', 'see'].map((name) => ({ name, description: 'Looks.', input: { type: 'object' } })),
+  withheld: ['b', 'a'],
+}
+
 test('a prompt keeps the epoch that the first release stored for it, so its reasoning is still replayed', () => {
-  const host = { turn: { id: 't', conversationId: 'c', agent: { contextWindow: 32_000 } } } as TurnHost
-  const prompt = {
-    checkpoint: undefined,
-    blocks: [],
-    instructions: 'You help.',
-    skills: [],
-    tools: [],
-    withheld: [],
-  }
-  const { report } = Effect.runSync(
-    prepareRequest(host, prompt, { reference: 'local/model', accepts: ['image'] }),
-  )
-  expect(report.epoch).toBe('QKVXNYZhSu2DXQiI.0')
+  const epochOf = (prompt) =>
+    Effect.runSync(prepareRequest(host, prompt, { reference: 'local/model', accepts: ['image'] })).report
+      .epoch
+  expect(epochOf(plain)).toBe('QKVXNYZhSu2DXQiI.0')
+  expect(epochOf(full)).toBe('Gr-qrhyr7KhjEt3Q.0')
 })

@@ -9,6 +9,7 @@ import type {
   TurnContext,
 } from '@turnkeep/contracts'
 import { Effect } from 'effect'
+import { memoize } from 'effect/Function'
 import type { TurnHost } from '../host.ts'
 import type { PreparedRequest } from '../models/call.ts'
 import {
@@ -39,10 +40,17 @@ export function capabilitiesOf(agent: AgentConfig, accepts: readonly FileKind[])
 
 export function tokensOfBlock(block: Block, capabilities: ModelCapabilities): number {
   let tokens = tokensIn(prefixOf(block))
-  for (const line of block.lines)
-    tokens += tokensOfLine(line) + sum(visibleFiles(line, capabilities).map(tokensOfFile))
+  for (const line of block.lines) {
+    tokens += tokensOfLine(line)
+    if (line.artifacts?.length) tokens += sum(visibleFiles(line, capabilities).map(tokensOfFile))
+  }
   return tokens
 }
+
+const jsonOfTool = memoize((tool: ToolSpec) => JSON.stringify(tool))
+
+/** The same text as `JSON.stringify(tools)`. */
+const jsonOfTools = (tools: readonly ToolSpec[]): string => `[${tools.map(jsonOfTool).join()}]`
 
 type Part = ContextReport['parts'][number]
 type Size = Pick<Part, 'items' | 'tokens'>
@@ -71,7 +79,7 @@ export function partsOf(
   const earlier = blocks.filter((block) => block.turnId !== turnId)
   const own = blocks.filter((block) => block.turnId === turnId)
   const ownWithoutContext = own.map((block) => ({ ...block, context: undefined }))
-  const toolText = tools.length > 0 ? JSON.stringify(tools) : ''
+  const toolText = tools.length > 0 ? jsonOfTools(tools) : ''
   const stateText = checkpoint ? checkpointText(checkpoint) : ''
   const whyRecalled = 'They match the input, and were not in the prompt yet.'
   const parts: [string, Size, string][] = [
@@ -87,7 +95,9 @@ export function partsOf(
     ['knowledge', sizeOfContext(own, 'passages'), whyRecalled],
     ['turn', sizeOfBlocks(ownWithoutContext, capabilities), 'This turn’s input and steps.'],
   ]
-  return parts.map(([part, size, why]) => ({ part, ...size, why })).filter(({ tokens }) => tokens > 0)
+  return parts
+    .map(([part, { items, tokens }, why]) => ({ part, items, tokens, why }))
+    .filter(({ tokens }) => tokens > 0)
 }
 
 /**
@@ -96,40 +106,42 @@ export function partsOf(
  */
 function epochOf(prompt: Prompt, model: string, capabilities: ModelCapabilities): string {
   const { instructions, skills, tools, checkpoint, withheld, blocks } = prompt
-  const causes = JSON.stringify([
+  // Epochs are stored, so this text must never change. It is one JSON list, with the tools as its fifth item.
+  const beforeTools = JSON.stringify([
     model,
-    // Epochs are stored, so the keys that go into the hash must never change.
     { accepts: capabilities.accepts, mostTokens: capabilities.maxFileTokens },
     instructions,
     skills,
-    tools,
-    checkpoint?.seq,
-    withheld.toSorted(),
   ])
+  const afterTools = JSON.stringify([checkpoint?.seq, withheld.toSorted()])
+  const causes = `${beforeTools.slice(0, -1)},${jsonOfTools(tools)},${afterTools.slice(1)}`
   const restart =
     prompt.restart ?? blocks.findLast(({ kind }) => kind === 'step')?.lines[0]?.epoch?.split('.')[1] ?? 0
   return `${createHash('sha256').update(causes).digest('base64url').slice(0, 16)}.${restart}`
 }
 
 /** Providers accept earlier reasoning only after the very prompt that produced it, so only within its epoch. */
-function toMessage(
-  { epoch: producedIn, artifacts: _, ...message }: ProjectedMessage,
-  epoch: string,
-): PromptMessage {
-  return message.role === 'assistant' && producedIn !== epoch ? { ...message, replay: undefined } : message
+function toMessage(line: ProjectedMessage, epoch: string): PromptMessage {
+  const { role, text } = line
+  if (role === 'user') return { role, text }
+  if (role === 'tool') return { role, callId: line.callId, text, isError: line.isError }
+  return { role, text, toolCalls: line.toolCalls, replay: line.epoch === epoch ? line.replay : undefined }
 }
 
+/** `parts` spares measuring again, if the caller has measured this prompt for this model. */
 export const prepareRequest = Effect.fnUntraced(function* (
   host: Pick<TurnHost, 'turn' | 'readArtifact'>,
   prompt: Prompt,
   model: { reference: string; accepts: readonly FileKind[] },
+  parts?: ContextReport['parts'],
 ): Effect.fn.Return<PreparedRequest> {
   const { id, agent, conversationId } = host.turn
   const capabilities = capabilitiesOf(agent, model.accepts)
   const epoch = epochOf(prompt, model.reference, capabilities)
   const messages: PromptMessage[] = []
   for (const line of messagesOf(prompt)) {
-    const [message, visible] = [toMessage(line, epoch), visibleFiles(line, capabilities)]
+    const message = toMessage(line, epoch)
+    const visible = visibleFiles(line, capabilities)
     if (message.role !== 'assistant' && visible.length > 0) {
       message.files = yield* Effect.forEach(visible, (file) =>
         Effect.map(host.readArtifact(file.id), (data) => ({ ...file, data })),
@@ -153,7 +165,7 @@ export const prepareRequest = Effect.fnUntraced(function* (
       epoch,
       window: agent.contextWindow,
       withheld: prompt.withheld.length,
-      parts: partsOf(prompt, id, capabilities),
+      parts: parts ?? partsOf(prompt, id, capabilities),
     },
   }
 })

@@ -1,4 +1,5 @@
 /** One model step: assembles the prompt, compacts the history if the prompt is too large, and calls the model. */
+import type { ContextReport } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { ModelStep, Progress, TurnHost, TurnLost } from '../host.ts'
 import {
@@ -37,19 +38,21 @@ const assemblePrompt = Effect.fnUntraced(function* (
   const { history, withoutQuotes } = yield* Effect.promise(() =>
     withholdFromPrompt(progress.history, progress.withheld),
   )
-  const frame = {
+  const { checkpoint, blocks } = project(history, owner)
+  const prompt = {
+    checkpoint,
+    blocks,
     instructions: agent.instructions,
     skills: toolSet.instructions,
     tools: toolSet.offered,
     withheld: progress.withheld,
   }
-  const prompt = { ...project(history, owner), ...frame }
   const input = prompt.blocks.at(-1)
   if (input?.kind !== 'input' || input.context) return { prompt }
 
-  const inputTexts = history.flatMap((event) =>
-    event.type === 'message.user' && event.position === input.through ? [event.data.text] : [],
-  )
+  const inputTexts: string[] = []
+  for (const event of history)
+    if (event.position === input.through && event.type === 'message.user') inputTexts.push(event.data.text)
   const recalled = yield* host.recall(inputTexts.join('\n'))
   const added = newContext(
     prompt,
@@ -71,13 +74,19 @@ const withCurrentWithholding = Effect.fnUntraced(function* (
   return { ...prompt, ...project(current.history, host.turn.owner), withheld }
 })
 
+interface MeasuredPrompt {
+  prompt: Prompt
+  /** As measured for the agent's own model. A fallback may take other files. */
+  parts: ContextReport['parts']
+}
+
 /**
  * A provider may reject reasoning that it signed itself, for example under another account. Every later step would fail
  * in the same way, so a rejected request is sent once more, in a new epoch and without earlier reasoning.
  */
 function callForStep(
   host: TurnHost,
-  prompt: Prompt,
+  { prompt, parts }: MeasuredPrompt,
   { steps, history }: Progress,
   added: NewContext | undefined,
 ): ReturnType<typeof callModel> {
@@ -89,7 +98,13 @@ function callForStep(
     history,
     prepare: Effect.fnUntraced(function* (model) {
       const current = tries++ === 0 ? prompt : yield* withCurrentWithholding(host, prompt)
-      const prepared = yield* prepareRequest(host, { ...current, restart }, model)
+      const measured = current === prompt && model.reference === host.turn.agent.model ? parts : undefined
+      const prepared = yield* prepareRequest(
+        host,
+        restart === undefined ? current : { ...current, restart },
+        model,
+        measured,
+      )
       hasReplay = prepared.request.messages.some(
         (message) => message.role === 'assistant' && message.replay !== undefined,
       )
@@ -120,7 +135,8 @@ export const respond = Effect.fnUntraced(function* (
   const { prompt, added } = yield* assemblePrompt(host, progress, toolSet)
   const capabilities = capabilitiesOf(agent, (yield* describeModel(agent.model)).accepts)
   const tokensOf = (block: Block): number => tokensOfBlock(block, capabilities)
-  const tokens = sum(partsOf(prompt, id, capabilities).map((part) => part.tokens))
+  const parts = partsOf(prompt, id, capabilities)
+  const tokens = sum(parts.map((part) => part.tokens))
   const factor = windowFactorOf(host.turn, progress.history)
   const room = (agent.contextWindow - contextSharesOf(agent).answer) / factor
 
@@ -153,7 +169,7 @@ export const respond = Effect.fnUntraced(function* (
   }
 
   const step = progress.steps + 1
-  const result = yield* Effect.result(callForStep(host, prompt, progress, added))
+  const result = yield* Effect.result(callForStep(host, { prompt, parts }, progress, added))
   if (result._tag === 'Success') return { ...result.success, step }
   const error = result.failure
   const widestCut = chooseCut(prompt.blocks, id, 0, tokensOf)

@@ -56,10 +56,10 @@ export function newContext(
   current: Recalled & { now: Date; pins: Pins },
   shares: ContextShares,
 ): NewContext {
-  const inPrompt = blocks.flatMap(({ context }) => context ?? [])
-  const shown = new Set(
-    inPrompt.flatMap(({ memories = [], passages = [] }) => [...memories, ...passages].map(({ id }) => id)),
-  )
+  const inPrompt = blocks.map(({ context }) => context).filter((context) => context !== undefined)
+  const shown = new Set<string>()
+  for (const { memories = [], passages = [] } of inPrompt)
+    for (const { id } of [...memories, ...passages]) shown.add(id)
   const unseen = <T extends { id: string }>(items: T[]): T[] => items.filter(({ id }) => !shown.has(id))
 
   const time = toMinute(current.now)

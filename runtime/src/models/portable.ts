@@ -33,6 +33,7 @@ export interface Dialect {
 type Assistant = Extract<PromptMessage, { role: 'assistant' }>
 type Tool = Extract<PromptMessage, { role: 'tool' }>
 
+const NO_TEXT = '[No text.]'
 const FILLER: Entry = { role: 'user', text: '[Go on.]', files: [] }
 
 export const isCommonFile = ({ mediaType }: PromptFile): boolean =>
@@ -56,13 +57,15 @@ export function filesAfter(results: Result[]): Content[] {
 }
 
 function contentOf(message: Exclude<PromptMessage, Assistant>, dialect: Dialect): Content {
-  const given = message.files ?? []
+  const given = message.files
+  if (!given?.length)
+    return { text: message.text.trim() === '' ? NO_TEXT : wellFormed(message.text), files: [] }
   const files = given.filter((file) => file.data.length > 0 && dialect.acceptsFile(file))
   const notes = given
     .filter((file) => !files.includes(file))
     .map(({ name }) => `[${JSON.stringify(name)} is not shown: this model does not take its type or size.]`)
   const text = [message.text, ...notes].filter((line) => line.trim() !== '').join('\n')
-  return { text: wellFormed(text) || '[No text.]', files }
+  return { text: wellFormed(text) || NO_TEXT, files }
 }
 
 /** A model may have called a name that no tool could have. */
@@ -110,7 +113,8 @@ export function portableMessages({ messages, tools }: ModelRequest, dialect: Dia
       const [result] = place < 0 ? [] : unpaired.splice(place, 1)
       if (!result) throw new Error('The prompt holds a call with no result')
       const call = { id: legalId(id, dialect, usedIds), name: legalName(name), arguments: wellFormed(input) }
-      return { ...contentOf(result, dialect), call, isError: result.isError ?? false }
+      const { text, files } = contentOf(result, dialect)
+      return { text, files, call, isError: result.isError ?? false }
     })
   }
 
@@ -127,7 +131,10 @@ export function portableMessages({ messages, tools }: ModelRequest, dialect: Dia
   // still extend this one.
   const addFiller = (): unknown => entries.at(-1)?.role === 'assistant' && entries.push(FILLER)
   for (const [index, message] of messages.entries()) {
-    if (message.role === 'user') entries.push({ role: 'user', ...contentOf(message, dialect) })
+    if (message.role === 'user') {
+      const { text, files } = contentOf(message, dialect)
+      entries.push({ role: 'user', text, files })
+    }
     if (message.role !== 'assistant') continue
     addFiller()
     entries.push(...fromAssistant(message, resultsAfter(messages, index)))

@@ -72,6 +72,7 @@ function arrange(layout: Layout, text: string, calls: ToolCall[]): Piece[] | und
 /** Returns at least one piece. A text is blank only if it has provider fields, and reasoning is never last. */
 export function piecesOf(text: string, calls: ToolCall[], replay: Replay | undefined): Piece[] {
   if (text.trim() === '' && calls.length === 0) return [{ type: 'text', text: '[No text.]' }]
+  if (replay === undefined && calls.length === 0) return [{ type: 'text', text }]
   const layout = replay === undefined ? undefined : Layout.safeParse(replay).data
   const plain: Piece[] = [{ type: 'text', text }, ...calls.map((call): Piece => ({ type: 'call', call }))]
   const pieces = ((layout && arrange(layout, text, calls)) ?? plain).filter(

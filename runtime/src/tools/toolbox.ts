@@ -30,15 +30,20 @@ export interface ToolSet {
   sensitiveOf(name: string): string[]
 }
 
-/** Cached so that each tool has one schema object, by which `portableSchema` caches its own result. */
-const offeredSchemas = new WeakMap<AnyTool, Record<string, unknown>>()
-
-function offeredSchema(tool: AnyTool): Record<string, unknown> {
-  const known = offeredSchemas.get(tool)
-  if (known) return known
-  const { $schema: _, ...schema } = visibleSchema(tool)
-  offeredSchemas.set(tool, schema)
-  return schema
+/**
+ * Cached so that each tool has one spec and one schema object, by which later stages cache their own results. A reload
+ * can add to `secrets`, and the specs are then made again.
+ */
+function createDescriber(secrets: readonly string[]): (tool: AnyTool) => ToolSpec {
+  const specs = new WeakMap<AnyTool, { spec: ToolSpec; secretCount: number }>()
+  return (tool) => {
+    const known = specs.get(tool)
+    if (known?.secretCount === secrets.length) return known.spec
+    const { $schema: _, ...input } = visibleSchema(tool)
+    const spec = { name: tool.name, description: redact(tool.description, secrets), input }
+    specs.set(tool, { spec, secretCount: secrets.length })
+    return spec
+  }
 }
 
 function createToolSet(
@@ -46,6 +51,7 @@ function createToolSet(
   tools: readonly AnyTool[],
   instructions: string[],
   secrets: readonly string[],
+  describe: (tool: AnyTool) => ToolSpec,
 ): ToolSet {
   const byName = new Map<string, AnyTool>()
   for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
@@ -53,11 +59,7 @@ function createToolSet(
   const requester = { sender: turn.principal, surface: turn.route.surface }
   const offered = [...byName.values()]
     .filter((tool) => isGranted(turn.agent.tools, tool, requester) && isListed(turn.toolLists, tool))
-    .map((tool) => ({
-      name: tool.name,
-      description: redact(tool.description, secrets),
-      input: offeredSchema(tool),
-    }))
+    .map(describe)
   return {
     offered,
     instructions: instructions.map((text) => redact(text, secrets)),
@@ -128,6 +130,7 @@ export class Toolbox extends Context.Service<
         const tools = Effect.promise(() => toolsOf(agent))
         yield* Effect.forkScoped(Effect.map(tools, (all) => reportMisspellings(context, name, all)))
       }
+      const describe = createDescriber(secrets)
       return Toolbox.of({
         inventory: Effect.promise(async () => {
           const tools: Inventory['tools'] = {}
@@ -140,7 +143,7 @@ export class Toolbox extends Context.Service<
           Effect.promise(async () => {
             const tools = [...hostTools, ...(await toolsOf(turn.agent))]
             const instructions = opened.flatMap((source) => source.instructions?.(turn.agent) ?? [])
-            return createToolSet(turn, tools, instructions, secrets)
+            return createToolSet(turn, tools, instructions, secrets, describe)
           }),
       })
     })

@@ -5,7 +5,6 @@ import {
   type Content,
   type Dialect,
   dataUrlOf,
-  type Entry,
   filesAfter,
   isCommonFile,
   isPdf,
@@ -28,30 +27,34 @@ function fromUser({ text, files }: Content): OpenAI.ChatCompletionMessageParam {
 }
 
 function fromAssistant(pieces: Piece[]): OpenAI.ChatCompletionMessageParam {
-  const calls = pieces.flatMap((piece) => {
-    if (piece.type !== 'call') return []
-    const { id, ...call } = piece.call
-    return [{ id, type: 'function' as const, function: call }]
-  })
-  return {
-    ...pieces.find(({ type }) => type === 'reasoning')?.providerFields,
-    role: 'assistant',
-    content: pieces.map((piece) => (piece.type === 'text' ? piece.text : '')).join(''),
-    ...(calls.length > 0 && { tool_calls: calls }),
+  let content = ''
+  const calls: OpenAI.ChatCompletionMessageToolCall[] = []
+  for (const piece of pieces) {
+    if (piece.type === 'text') content += piece.text
+    if (piece.type !== 'call') continue
+    const { id, name, arguments: input } = piece.call
+    calls.push({ id, type: 'function', function: { name, arguments: input } })
   }
+  const message: OpenAI.ChatCompletionAssistantMessageParam = { role: 'assistant', content }
+  if (calls.length > 0) message.tool_calls = calls
+  const reasoning = pieces.find(({ type }) => type === 'reasoning')
+  return reasoning ? { ...reasoning.providerFields, ...message } : message
 }
 
-function toMessages(entry: Entry): OpenAI.ChatCompletionMessageParam[] {
-  if (entry.role === 'user') return [fromUser(entry)]
-  if (entry.role === 'assistant') return [fromAssistant(entry.pieces)]
-  return [
-    ...entry.results.map(({ call, text }) => ({
-      role: 'tool' as const,
-      tool_call_id: call.id,
-      content: text,
-    })),
-    ...filesAfter(entry.results).map(fromUser),
-  ]
+function toMessages(request: ModelRequest): OpenAI.ChatCompletionMessageParam[] {
+  const messages: OpenAI.ChatCompletionMessageParam[] = []
+  if (request.instructions.trim())
+    messages.push({ role: 'system', content: wellFormed(request.instructions) })
+  for (const entry of portableMessages(request, dialect)) {
+    if (entry.role === 'user') messages.push(fromUser(entry))
+    else if (entry.role === 'assistant') messages.push(fromAssistant(entry.pieces))
+    else {
+      for (const { call, text } of entry.results)
+        messages.push({ role: 'tool', tool_call_id: call.id, content: text })
+      messages.push(...filesAfter(entry.results).map(fromUser))
+    }
+  }
+  return messages
 }
 
 function toTool({ name, description, input }: ToolSpec): OpenAI.ChatCompletionTool {
@@ -60,8 +63,7 @@ function toTool({ name, description, input }: ToolSpec): OpenAI.ChatCompletionTo
 
 /** `cacheKey` is not sent: these servers cache prefixes by themselves, and some reject an unknown field. */
 export function toBody(request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreaming {
-  const { model, instructions, tools } = request
-  const system = instructions.trim() ? [{ role: 'system' as const, content: wellFormed(instructions) }] : []
+  const { model, tools } = request
   return {
     model,
     stream: true,
@@ -71,6 +73,6 @@ export function toBody(request: ModelRequest): OpenAI.ChatCompletionCreateParams
     temperature: request.temperature,
     reasoning_effort: request.reasoning,
     ...(tools.length > 0 && { tools: tools.map(toTool) }),
-    messages: [...system, ...portableMessages(request, dialect).flatMap(toMessages)],
+    messages: toMessages(request),
   }
 }
