@@ -23,22 +23,46 @@ export interface JsonCheck {
 /** `fault` is what is wrong with the schema. `json` is the value with its defaults, if they were asked for. */
 export type JsonVerdict = { fault?: string; violations?: string; json?: string }
 
+/**
+ * Keywords with which a small schema can take any time on a small value: those that run a pattern, refer to another part,
+ * compare all items, or add a default that is checked in its turn.
+ */
+const COSTLY_KEYWORD =
+  /"(pattern|patternProperties|format|\$ref|\$dynamicRef|\$recursiveRef|uniqueItems)":|"default":[[{]/
+
+/**
+ * Without those keywords, each part of a schema is applied at most once to each part of the value, to which the schema
+ * may have added defaults. So the work grows with the value's length times the square of the schema's.
+ */
+const MAX_QUICK_WORK = 500_000_000
+
 /** A plain map, because a task may be stopped in the middle of any change that takes several steps. */
-const validators = new Map<string, ValidateFunction>()
+const validators = new Map<string, { validate: ValidateFunction; hasCostlyKeyword: boolean }>()
 let cachedChars = 0
 
+const keyOf = (schema: string, useDefaults: boolean): string => `${useDefaults} ${schema}`
+
 function validatorFor(schema: string, useDefaults: boolean): ValidateFunction {
-  const key = `${useDefaults} ${schema}`
+  const key = keyOf(schema, useDefaults)
   const known = validators.get(key)
-  if (known) return known
-  const validate = compileSchema(JSON.parse(schema), useDefaults)
+  if (known) return known.validate
+  const parsed = JSON.parse(schema)
+  // The schema is written again, because its author's text may spell a keyword with escapes or spaces.
+  const hasCostlyKeyword = COSTLY_KEYWORD.test(JSON.stringify(parsed))
+  const validate = compileSchema(parsed, useDefaults)
   // Even the smallest validator keeps a whole Ajv.
   cachedChars += Math.max(key.length, 4000)
   if (cachedChars > MAX_CACHED_CHARS) {
     validators.clear()
     cachedChars = 0
-  } else validators.set(key, validate)
+  } else validators.set(key, { validate, hasCostlyKeyword })
   return validate
+}
+
+/** Whether `checkJson` is sure to end within milliseconds in this thread, and so needs no deadline. */
+export function isQuickCheck({ schema, value, useDefaults = false }: JsonCheck): boolean {
+  if (schema.length ** 2 * (value?.json.length ?? 1) > MAX_QUICK_WORK) return false
+  return validators.get(keyOf(schema, useDefaults))?.hasCostlyKeyword === false
 }
 
 function describe({ instancePath, message, params }: ErrorObject, rootName: string): string {

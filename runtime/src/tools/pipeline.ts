@@ -11,6 +11,7 @@ import { checkCall, factsOf } from './checks.ts'
 import { type Try, tryOnce } from './execution.ts'
 import { type PresentOptions, present, resultLimit } from './presentation.ts'
 import { presentWithinDeadline } from './presenting.ts'
+import { withMoreSecrets } from './redaction.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const MAX_TRIES = 3
@@ -46,8 +47,8 @@ function outcomeOf(
   return ['failed', { text: `Error: ${last.reason}` }]
 }
 
-function mayRetry({ effect }: Tool, tried: Try): boolean {
-  return effect !== 'unsafe' && (tried.kind === 'broke' || (tried.kind === 'refused' && tried.retryable))
+function isWorthRetrying(tried: Try): boolean {
+  return tried.kind === 'broke' || (tried.kind === 'refused' && tried.retryable)
 }
 
 interface CheckedCall {
@@ -81,10 +82,12 @@ const runTool = Effect.fnUntraced(function* (
     mayHaveRun ||= last.kind === 'broke'
     return last
   })
-  const last = yield* Effect.repeat(admitAndTry, {
-    schedule: retrySchedule,
-    while: (tried): boolean => typeof tried !== 'string' && mayRetry(tool, tried) && !cancel.aborted,
-  })
+  const last = yield* tool.effect === 'unsafe'
+    ? admitAndTry
+    : Effect.repeat(admitAndTry, {
+        schedule: retrySchedule,
+        while: (tried): boolean => typeof tried !== 'string' && isWorthRetrying(tried) && !cancel.aborted,
+      })
 
   if (typeof last === 'string') return last
   if (last.kind === 'pending')
@@ -114,7 +117,7 @@ const runAction = Effect.fnUntraced(function* (
     })),
   )
   const presentOptions = (moreSecrets: string[] = []): PresentOptions => ({
-    secrets: [...toolSet.secrets, ...moreSecrets],
+    secrets: withMoreSecrets(toolSet.secrets, moreSecrets),
     sensitive: toolSet.sensitiveOf(action.tool),
     input: action.arguments,
     limit: resultLimit(host.turn.agent),
@@ -158,7 +161,7 @@ export const runActions = Effect.fnUntraced(function* (
   }
   for (const batch of batches) {
     const states = yield* Effect.forEach(batch, (action) => runAction(host, toolSet, action), {
-      concurrency: MAX_CONCURRENT_CALLS,
+      concurrency: Math.min(batch.length, MAX_CONCURRENT_CALLS),
     })
     if (states.includes('waiting')) return 'waiting'
   }

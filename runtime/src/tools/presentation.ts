@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer'
 import type { ActionOutcome, AgentConfig, ToolFile, ToolInput, ToolResult } from '@turnkeep/contracts'
 import type { Ending } from '../host.ts'
-import { maskFields, redact } from './redaction.ts'
+import { maskFields, redact, withMoreSecrets } from './redaction.ts'
 
 /** The limit for one result's text, and again for all its files together. */
 export const MAX_RESULT_BYTES = 16_777_216
@@ -46,7 +46,7 @@ export function present(
   const sensitiveArguments = maskFields(JSON.stringify(input), sensitive).values
   function clean(raw: string): string {
     const { text, values } = maskFields(raw, sensitive)
-    return redact(text, [...secrets, ...sensitiveArguments, ...values])
+    return redact(text, withMoreSecrets(secrets, [...sensitiveArguments, ...values]))
   }
 
   const notes: string[] = []

@@ -72,6 +72,11 @@ function formsOf(secrets: readonly string[]): SecretForms {
   return { forms, lengths }
 }
 
+/** With nothing to add this is the same list, whose forms are known already. */
+export function withMoreSecrets(secrets: readonly string[], more: readonly string[]): readonly string[] {
+  return more.length === 0 ? secrets : [...secrets, ...more]
+}
+
 /**
  * Makes one pass, with no regular expression: a long secret would not fit in one, and the error would quote the secret.
  */
