@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openDurable } from '../../db/src/embedded/durable.ts'
 import { embeddedEngine } from '../../db/src/embedded/engine.ts'
-import type { Engine, Session } from '../../db/src/engine.ts'
+import { type Engine, OutageError, type Session } from '../../db/src/engine.ts'
 import { asExecutor } from '../../db/src/queue.ts'
 import manifest from '../../package.json' with { type: 'json' }
 import { newEmbedded, scratchFolder } from '../rig/databases.ts'
@@ -31,6 +31,21 @@ describe('the embedded database', () => {
     const script = 'begin; create table half (); select 1 / 0; commit'
     await expect(asExecutor(engine).executeSql(script)).rejects.toThrow('division by zero')
     expect(await scalar(`select to_regclass('half')`)).toBeNull()
+  })
+
+  test('commits nothing of a batch in which PGlite crashes, and opens again', async () => {
+    await session.query('create table before_crash as select 1 as n')
+    // PGlite cannot start a program, and throws an exception that PostgreSQL never sees.
+    const texts = [
+      'begin',
+      'insert into before_crash values (2)',
+      `copy before_crash to program 'true'`,
+      'commit',
+    ]
+    const connection = await engine.connect()
+    const crashing = connection.batch(texts.map((text) => ({ text, values: [] })))
+    await expect(crashing.finally(connection.release)).rejects.toBeInstanceOf(OutageError)
+    expect((await session.query('select n from before_crash')).rows).toEqual([{ n: 1 }])
   })
 
   test('vacuums and checkpoints by itself', async () => {

@@ -1,77 +1,100 @@
+/**
+ * Starts PGlite in a worker thread and connects pg's client to it, as to a server. So both engines prepare and batch
+ * statements, write parameters and read rows with the same code.
+ */
 import { createRequire } from 'node:module'
+import { Duplex } from 'node:stream'
 import { Worker } from 'node:worker_threads'
-import {
-  type Connection,
-  DiskFullError,
-  fieldName,
-  NO_RESULT,
-  OutageError,
-  type QueryResult,
-  type Statement,
-} from '../engine.ts'
+import pg from 'pg'
+import { type Connection, DISK_FULL_STATE, DiskFullError, OutageError } from '../engine.ts'
+import { forgetPrepared, isStalePrepared, runBatch, runQuery } from '../postgres/batch.ts'
 import { DISK_FULL_EXIT_CODE } from './full-disk.ts'
 import type { Reply, Request } from './worker.ts'
 
-/** A PGlite that runs in a worker thread. Its replies come in the order of the requests. */
 export interface Thread extends Omit<Connection, 'release'> {
   isAlive(): boolean
   close(): Promise<void>
 }
 
-function withFieldNames({ rows, ...result }: QueryResult): QueryResult {
-  const names = Object.keys(rows[0] ?? {}).map((column) => [column, fieldName(column)] as const)
-  return {
-    ...result,
-    rows: rows.map((row) => Object.fromEntries(names.map(([column, name]) => [name, row[column]]))),
-  }
-}
-
 export const DISK_IS_FULL = 'its disk is full'
+
+/** With Node's 4 MB, a deeply nested value overflows the stack before PostgreSQL's own limit makes it an SQL error. */
+const STACK_MB = 64
+
+/** What pg's client needs of a socket. pg corks it while it writes a request, so a request is one message. */
+function socketTo(worker: Worker): Duplex {
+  const socket = new Duplex({
+    read() {},
+    writev(writes, done) {
+      worker.postMessage(Buffer.concat(writes.map(({ chunk }) => chunk)) satisfies Request)
+      done()
+    },
+  })
+  worker.on('message', (reply: Reply) => reply instanceof Uint8Array && socket.push(reply))
+  return Object.assign(socket, {
+    setNoDelay() {},
+    connect: () => process.nextTick(() => socket.emit('connect')),
+  })
+}
 
 /** `onDiskFull` is called when the thread has ended for lack of space, before its open queries fail. */
 export async function startThread(folder: string, onDiskFull: () => void): Promise<Thread> {
   const worker = new Worker(createRequire(import.meta.url).resolve('#embedded-worker'), {
     workerData: folder,
+    resourceLimits: { stackSizeMb: STACK_MB },
   })
-  const waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = []
+  const socket = socketTo(worker)
+  // What is left out here, pg would take from variables such as PGSSLMODE, which are meant for a server.
+  const client = new pg.Client({
+    stream: () => socket,
+    user: 'postgres',
+    database: 'postgres',
+    ssl: false,
+    sslnegotiation: 'postgres',
+  })
+  // The thread's end reaches the open queries. With no listener it would also end the process.
+  client.on('error', () => {})
+
+  let exitReason = 'the embedded database has stopped'
+  let isDiskFull = false
   let exitError: OutageError | undefined
-
-  function failAll(reason: string): void {
-    exitError ??= new OutageError(reason)
-    for (const { reject } of waiting.splice(0)) reject(exitError)
-  }
-  worker.on('message', (reply: Reply) => waiting.shift()?.resolve(reply))
-  worker.on('error', (error: Error) => failAll(error.message))
+  worker.on('error', (error: Error) => {
+    exitReason = error.message
+  })
+  worker.on('message', (reply: Reply) => {
+    if ('crash' in reply) exitReason = `the embedded database has crashed: ${reply.crash}`
+  })
   const exited = new Promise<number>((resolve) => worker.on('exit', resolve)).then((code) => {
-    if (code === DISK_FULL_EXIT_CODE) {
-      exitError = new DiskFullError(DISK_IS_FULL)
-      onDiskFull()
-    }
-    failAll('the embedded database has stopped')
+    isDiskFull ||= code === DISK_FULL_EXIT_CODE
+    exitError = isDiskFull ? new DiskFullError(DISK_IS_FULL) : new OutageError(exitReason)
+    if (isDiskFull) onDiskFull()
+    socket.destroy(exitError)
   })
 
-  const nextReply = (): Promise<Reply> =>
-    new Promise((resolve, reject) => {
-      if (exitError) reject(exitError)
-      else waiting.push({ resolve, reject })
-    })
-  const send = (request: Request): void => worker.postMessage(request)
-
-  async function run(statements: readonly Statement[]): Promise<QueryResult[]> {
-    send(statements)
-    const reply = await nextReply()
-    if (reply === 'ready') throw new Error('The embedded database announced itself twice')
-    if ('results' in reply) return reply.results
-    throw Object.assign(new Error(reply.error.message), { code: reply.error.code })
+  async function guard<T>(call: () => Promise<T>): Promise<T> {
+    try {
+      return await call()
+    } catch (error) {
+      // A write that fitted only in part raises no error in `fs`, so the thread has not ended by itself.
+      if (error instanceof pg.DatabaseError && error.code === DISK_FULL_STATE) {
+        isDiskFull = true
+        await Promise.all([worker.terminate(), exited])
+      }
+      if (exitError) throw exitError
+      if (!isStalePrepared(error)) throw error
+      forgetPrepared(client)
+      throw new OutageError(error.message, { cause: error })
+    }
   }
 
-  await nextReply()
+  await guard(() => client.connect())
+  await guard(() => client.query('set search_path = turnkeep'))
   return {
     isAlive: () => exitError === undefined,
-    batch: async (statements) => (await run(statements)).map(withFieldNames),
-    query: async (text, values = []) => (await run([{ text, values }]))[0] ?? NO_RESULT,
+    batch: (statements) => guard(() => runBatch(client, statements)),
+    query: (text, values) => guard(() => runQuery(client, text, values)),
     async close() {
-      send('close')
+      worker.postMessage('close' satisfies Request)
       await exited
     },
   }

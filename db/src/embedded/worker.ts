@@ -1,52 +1,51 @@
-/** PGlite's own thread. Its queries never yield, so on the main thread they would starve timers and sockets. */
+/**
+ * PGlite's own thread. Its queries never yield, so on the main thread they would starve timers and sockets.
+ * Each message from the main thread is a request in PostgreSQL's wire protocol, and gets the whole answer as one message.
+ */
 import { parentPort, workerData } from 'node:worker_threads'
 import type { PGlite } from '@electric-sql/pglite'
-import { DISK_FULL_STATE, type QueryResult, type Statement } from '../engine.ts'
 import { openDurable } from './durable.ts'
-import { DISK_FULL_EXIT_CODE, exitWhenDiskIsFull } from './full-disk.ts'
+import { exitWhenDiskIsFull } from './full-disk.ts'
 
-export type Request = readonly Statement[] | 'close'
-export type Reply = { results: QueryResult[] } | { error: { message: string; code?: string } } | 'ready'
+export type Request = Uint8Array | 'close'
+export type Reply = Uint8Array | { crash: string }
 
-async function run(pglite: PGlite, text: string, values: readonly unknown[]): Promise<QueryResult> {
-  const results =
-    values.length > 0
-      ? [await pglite.query<Record<string, unknown>>(text, [...values])]
-      : await pglite.exec(text)
-  const last = results.at(-1)
-  return {
-    command: last?.command ?? '',
-    rowCount: last?.affectedRows ?? 0,
-    rows: results.flatMap((r) => r.rows),
+/** The `status` of the exception with which PGlite unwinds the stack after an SQL error. */
+const SQL_ERROR_STATUS = 100
+
+const reply = (message: Reply): void => parentPort?.postMessage(message)
+
+/**
+ * PGlite ignores any other exception, such as a panic or a trap, and goes on with the request's next statement, which
+ * may be a commit. So the thread ends there, and a new one recovers from the log.
+ */
+function exitOnCrash({ Module: postgres }: PGlite): void {
+  const handleMessage = postgres._PostgresMainLoopOnce
+  postgres._PostgresMainLoopOnce = () => {
+    try {
+      handleMessage()
+    } catch (error) {
+      if (Reflect.get(Object(error), 'status') === SQL_ERROR_STATUS) throw error
+      reply({ crash: String(Reflect.get(Object(error), 'message') ?? error) })
+      process.exit(1)
+    }
   }
 }
 
-const reply = (message: Reply): void => parentPort?.postMessage(message)
 exitWhenDiskIsFull()
 const pglite = await openDurable(String(workerData))
+exitOnCrash(pglite)
 
-await pglite.exec('set search_path = turnkeep')
-
-async function answer(request: Request): Promise<void> {
+parentPort?.on('message', async (request: Request) => {
   if (request === 'close') {
     await pglite.close()
     process.exit(0)
   }
-  try {
-    const results: QueryResult[] = []
-    for (const { text, values } of request) results.push(await run(pglite, text, values))
-    reply({ results })
-  } catch (error) {
-    // After anything but an SQL error the WebAssembly instance may be corrupt, so the thread ends.
-    if (!(error instanceof Error && 'severity' in error && 'code' in error)) throw error
-    // A write that fitted only in part raises no error in `fs`.
-    if (error.code === DISK_FULL_STATE) process.exit(DISK_FULL_EXIT_CODE)
-    reply({ error: { message: error.message, code: String(error.code) } })
-  }
-}
-
-let last = Promise.resolve()
-parentPort?.on('message', (request: Request) => {
-  last = last.then(() => answer(request))
+  const chunks: Uint8Array[] = []
+  // A chunk is a view of a buffer that PostgreSQL fills again, so it is copied.
+  await pglite.execProtocolRawStream(request, {
+    syncToFs: false,
+    onRawData: (chunk) => void chunks.push(chunk.slice()),
+  })
+  reply(Buffer.concat(chunks))
 })
-reply('ready')

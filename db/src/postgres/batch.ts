@@ -1,7 +1,10 @@
 /**
- * Sends several statements as one request and gets one answer, through pg's interface for custom queries.
- * pg's own queries each make the server plan, describe its columns and write to the socket, which for small
- * statements costs both sides more than running them.
+ * Sends several prepared statements as one request and gets one answer, through pg's interface for custom queries.
+ * Both engines use it.
+ *
+ * pg's own pipeline mode does not replace this. It ends each statement with a Sync message, so the statements behind
+ * a failed one still run. The server also describes the columns and writes to the socket for each statement: a
+ * transaction of 4 to 10 small statements took 1.3 to 1.4 times as long, and 2 to 2.8 times as much of Node's CPU.
  */
 import pg from 'pg'
 import { parse as parseArray } from 'postgres-array'
@@ -124,4 +127,25 @@ export async function runBatch(client: pg.Client, statements: readonly Statement
     if (statement) statement.shape = shape
   }
   return results
+}
+
+/** Whether a prepared statement failed because a change to the schema has changed the columns that it returns. */
+export function isStalePrepared(error: unknown): error is pg.DatabaseError {
+  return error instanceof pg.DatabaseError && error.routine === 'RevalidateCachedQuery'
+}
+
+/** Each statement is prepared anew at its next use. */
+export function forgetPrepared(client: pg.Client): void {
+  for (const statement of preparedBy.get(client)?.values() ?? []) statement.shape = undefined
+}
+
+/** Runs a text that is not prepared, as `Queryable.query` describes. */
+export async function runQuery(
+  client: pg.Client,
+  text: string,
+  values: readonly unknown[] = [],
+): Promise<QueryResult> {
+  const results = [await client.query(text, [...values])].flat()
+  const last = results.at(-1)
+  return { command: last?.command ?? '', rowCount: last?.rowCount ?? 0, rows: results.flatMap((r) => r.rows) }
 }
