@@ -2,18 +2,8 @@
  * A query calls `notifyChanged` when it changes what a list in the API shows, so that subscribers can read the list
  * again. This runs no SQL.
  */
-import type { Change, ChangeSubject, Topic } from '@turnkeep/contracts'
-import type { Pipeline, Writer } from './sql.ts'
-import type { Sql } from './tables.ts'
-
-export type ChangeListener = (change: Change) => void
-
-const listeners = new WeakMap<Writer | Pipeline, ChangeListener>()
-
-export function withChangeListener(listener: ChangeListener, db: Sql): Sql {
-  listeners.set(db, listener)
-  return db
-}
+import type { ChangeSubject, Topic } from '@turnkeep/contracts'
+import { type Pipeline, unwrap, type Writer } from './sql.ts'
 
 /**
  * Call this after the write: in a transaction the change is announced after the commit, and otherwise at once. Pass
@@ -21,5 +11,5 @@ export function withChangeListener(listener: ChangeListener, db: Sql): Sql {
  */
 export function notifyChanged(db: Writer | Pipeline, topic: Topic, subject: ChangeSubject): void {
   const { workspaceId, agent, audience, issuer, shared } = subject
-  listeners.get(db)?.({ topic, workspaceId, agent, audience, issuer, shared })
+  unwrap(db).onChange?.({ topic, workspaceId, agent, audience, issuer, shared })
 }

@@ -2,7 +2,6 @@
 import type { Readable } from 'node:stream'
 import { SetupError } from '@turnkeep/contracts'
 import { dump } from './backup/dump.ts'
-import { type ChangeListener, withChangeListener } from './changes.ts'
 import { groupCommits } from './commit-groups.ts'
 import { watchDisk } from './disk-watch.ts'
 import { embeddedEngine } from './embedded/engine.ts'
@@ -14,7 +13,7 @@ import { describeUrl, explainSetupFailure } from './postgres/setup-errors.ts'
 import type { ConversationState } from './queries/conversation-state.ts'
 import { createQueue, type Queue } from './queue.ts'
 import { rememberReads } from './remembered-reads.ts'
-import { createSql } from './sql.ts'
+import { type ChangeListener, Handle } from './sql.ts'
 import { standalone } from './standalone.ts'
 import type { Sql } from './tables.ts'
 import { readAtOneMoment, type SqlTransaction, transaction } from './transaction.ts'
@@ -96,8 +95,10 @@ export async function openDatabase(
   return {
     description,
     shared: engine.shared,
-    sql: withChangeListener(onChange, createSql(run, read)),
-    lastSeen: createSql(run, async (each) => reads.recall(each)?.result ?? reads.refresh(each, read)),
+    sql: new Handle(run, { runCompiled: read, onChange }),
+    lastSeen: new Handle(run, {
+      runCompiled: async (each) => reads.recall(each)?.result ?? reads.refresh(each, read),
+    }),
     queue,
     transaction: (work, unchanged) => transaction(context, work, unchanged),
     readAtOneMoment: (read) => readAtOneMoment(context, read),

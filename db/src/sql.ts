@@ -1,8 +1,10 @@
 /** Runs Kysely on an `Engine`. `compiled` builds a statement's SQL only once, for those that every turn runs. */
+import type { Change } from '@turnkeep/contracts'
 import {
   CamelCasePlugin,
   type Compilable,
   type CompiledQuery,
+  type ConnectionProvider,
   type DatabaseConnection,
   DefaultQueryExecutor,
   DummyDriver,
@@ -18,9 +20,12 @@ import { toJson, toParameter } from './values.ts'
 
 export type Run = (statement: Statement) => Promise<QueryResult>
 
+export type ChangeListener = (change: Change) => void
+
 const camelCasePlugin = new CamelCasePlugin()
 // An engine's rows are in camel case already.
 camelCasePlugin.transformResult = async ({ result }) => result
+const plugins = [camelCasePlugin]
 
 // The driver is never asked for a connection: each handle's executor has its own way to one.
 const [adapter, compiler, driver] = [new PostgresAdapter(), new PostgresQueryCompiler(), new DummyDriver()]
@@ -32,12 +37,26 @@ const dialect = {
   createIntrospector: (db: Sql) => new PostgresIntrospector(db),
 }
 
-const runners = new WeakMap<Sql, Record<'alone' | 'together', Run>>()
+interface HandleOptions {
+  /** For `compiled` statements. It may share a round trip among callers. */
+  runCompiled?: Run
+  onChange?: ChangeListener
+}
 
-function runnerOf(db: Sql, way: 'alone' | 'together'): Run {
-  const run = runners.get(db)?.[way]
-  if (!run) throw new Error('This statement needs the handle of a database or a transaction')
-  return run
+/** What every handle is at run time. Handles share everything else, because each transaction needs several. */
+export class Handle extends Kysely<Tables> {
+  readonly run: Run
+  readonly runCompiled: Run
+  readonly onChange: ChangeListener | undefined
+
+  constructor(run: Run, { runCompiled = run, onChange }: HandleOptions = {}) {
+    const connections: ConnectionProvider = { provideConnection: (use) => use(connectionOf(run)) }
+    const executor = new DefaultQueryExecutor(compiler, adapter, connections, plugins)
+    super({ config: { dialect }, dialect, driver, executor })
+    this.run = run
+    this.runCompiled = runCompiled
+    this.onChange = onChange
+  }
 }
 
 function connectionOf(run: Run): DatabaseConnection {
@@ -50,22 +69,6 @@ function connectionOf(run: Run): DatabaseConnection {
       throw new Error('An engine has no cursors')
     },
   }
-}
-
-/**
- * Creates a handle. This is cheap, as each transaction needs several: handles share everything but `run`. `compiled`
- * statements go through `runBatched`, which may share a round trip among callers.
- */
-export function createSql(run: Run, runBatched = run): Sql {
-  const executor = new DefaultQueryExecutor(
-    compiler,
-    adapter,
-    { provideConnection: (use) => use(connectionOf(run)) },
-    [camelCasePlugin],
-  )
-  const db = new Kysely<Tables>({ config: { dialect }, dialect, driver, executor })
-  runners.set(db, { alone: run, together: runBatched })
-  return db
 }
 
 class Placeholder {
@@ -106,7 +109,7 @@ export function compiled<Args extends object, Row>(
   // Not async: arguments that cannot be sent must throw at once, even where the answer is awaited after the commit.
   return (db, given) => {
     const args = given as Record<string, unknown>
-    const run = runnerOf(db, mayBeSlow ? 'alone' : 'together')
+    const run = unwrap(db)[mayBeSlow ? 'run' : 'runCompiled']
     const { sql: text, parameters } = variantFor(db, args)
     const values = parameters.map((each) => toParameter(each instanceof Placeholder ? args[each.key] : each))
     return run({ text, values, isUsuallyEmpty }).then(({ rows }) => rows as Row[])
@@ -132,10 +135,10 @@ export interface Pipeline {
 /** What a query takes if it needs no answer. */
 export type Writer = Sql | WriteBuffer
 
-// At run time every handle is an `Sql`. The narrower types exist to keep a query off a handle that does not suit it.
+// The narrower types exist to keep a query off a handle that does not suit it.
 export const asWriteBuffer = (db: Sql): WriteBuffer => db as unknown as WriteBuffer
 export const asPipeline = (db: Sql): Pipeline => db as unknown as Pipeline
-const unwrap = (handle: Writer | Pipeline): Sql => handle as Sql
+export const unwrap = (handle: Writer | Pipeline): Handle => handle as Handle
 
 export async function write(
   handle: Writer,
@@ -161,10 +164,9 @@ export function merged<Item, Row = never>(
   text: string,
 ): (handle: Writer | Pipeline, item: Item) => Promise<Row[]> {
   return (handle, item) =>
-    runnerOf(
-      unwrap(handle),
-      'alone',
-    )({ text, values: [toJson([item])], mergesAt }).then(({ rows }) => rows as Row[])
+    unwrap(handle)
+      .run({ text, values: [toJson([item])], mergesAt })
+      .then(({ rows }) => rows as Row[])
 }
 
 /** For pg-boss, which builds and runs its own statements. Its inserts and deletes need no answer. */

@@ -4,7 +4,6 @@
  */
 import type { Change } from '@turnkeep/contracts'
 import { sql } from 'kysely'
-import { type ChangeListener, withChangeListener } from './changes.ts'
 import type { CommitInGroup } from './commit-groups.ts'
 import {
   type Connection,
@@ -16,8 +15,8 @@ import {
 } from './engine.ts'
 import { type ConversationState, requireUnchanged } from './queries/conversation-state.ts'
 import type { RememberedReads } from './remembered-reads.ts'
-import type { Pipeline, WriteBuffer } from './sql.ts'
-import { asPipeline, asWriteBuffer, createSql, type Run, write } from './sql.ts'
+import type { ChangeListener, Pipeline, WriteBuffer } from './sql.ts'
+import { asPipeline, asWriteBuffer, Handle, type Run, write } from './sql.ts'
 import type { Sql } from './tables.ts'
 
 export interface SqlTransaction {
@@ -118,7 +117,7 @@ export async function transaction<T>(
 ): Promise<T> {
   const { queue, send, hasSent, commit, rollBack } = createBatcher(engine)
   const changes = new Map<string, Change>()
-  const collectChange: ChangeListener = (change) => void changes.set(JSON.stringify(change), change)
+  const collecting = { onChange: (change: Change): void => void changes.set(JSON.stringify(change), change) }
   const buffer: Run = async (statement) => {
     void queue(statement)
     return NO_RESULT
@@ -130,15 +129,15 @@ export async function transaction<T>(
     void queue(known.check)
     return known.result
   }
-  const buffered = asWriteBuffer(withChangeListener(collectChange, createSql(buffer)))
+  const buffered = asWriteBuffer(new Handle(buffer, collecting))
   let result: T
   try {
     if (unchanged) await requireUnchanged(buffered, unchanged)
     result = await work({
-      db: withChangeListener(collectChange, createSql(send)),
+      db: new Handle(send, collecting),
       buffered,
-      pipeline: asPipeline(withChangeListener(collectChange, createSql(queue))),
-      remembered: createSql(send, recall),
+      pipeline: asPipeline(new Handle(queue, collecting)),
+      remembered: new Handle(send, { runCompiled: recall }),
     })
     await commit(unchanged && commitInGroup)
   } catch (error) {

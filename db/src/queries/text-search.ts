@@ -66,10 +66,9 @@ export interface TextSearch {
 
 type AsJson = Omit<TextSearch, 'lists' | 'weights'> & Record<'lists' | 'weights', string>
 
-const selectBest = compiled(
-  (_, search: AsJson) => {
-    const score = sql`sum(weight * times / (times + ${search.base}::float8 + ${search.slope}::float8 * length))`
-    return sql<FoundItem>`
+function buildSearch(_: Sql, search: AsJson): RawBuilder<FoundItem> {
+  const score = sql`sum(weight * times / (times + ${search.base}::float8 + ${search.slope}::float8 * length))`
+  return sql<FoundItem>`
     with shortlist as (
       select item
       from jsonb_to_recordset(${search.lists}::jsonb)
@@ -91,10 +90,16 @@ const selectBest = compiled(
       order by score desc, item desc limit ${search.limit}
     )
     ${foundItems}`
-  },
-  { mayBeSlow: true },
-)
+}
+
+const selectBestOfFew = compiled(buildSearch)
+const selectBestOfMany = compiled(buildSearch, { mayBeSlow: true })
+
+/** A search that reads no more postings than this is as quick as the other reads that may share its round trip. */
+const MAX_QUICK_POSTINGS = 1000
 
 export function searchText(db: Sql, search: TextSearch): Promise<FoundItem[]> {
-  return selectBest(db, { ...search, lists: toJson(search.lists), weights: toJson(search.weights) })
+  const postings = search.lists.reduce((sum, { maxPostings }) => sum + maxPostings, 0)
+  const select = postings > MAX_QUICK_POSTINGS ? selectBestOfMany : selectBestOfFew
+  return select(db, { ...search, lists: toJson(search.lists), weights: toJson(search.weights) })
 }

@@ -129,7 +129,7 @@ export const createActionPort = Effect.fnUntraced(function* (
   const echoingTools = tools.flatMap(({ definition, givesLinks }) => (givesLinks ? [] : definition.name))
   /** By action, for those that this attempt has admitted. */
   const admissions = new Map<string, Admission>()
-  const services = Effect.provideContext(yield* Effect.context<StoreServices>())
+  const services = Effect.setContext(yield* Effect.context<StoreServices>())
   const states = yield* KnownStates
   const { conversationId, workspaceId } = claimed
   /** Only for an action that the transaction has not changed yet. */
@@ -139,7 +139,8 @@ export const createActionPort = Effect.fnUntraced(function* (
   /** The result to show the model before it is committed. Nothing else may be able to end the action, or add to it. */
   function resultToDefer(id: string, how: Finish): EventData<'tool.result'> | undefined {
     const [action, another] = states.get({ id: conversationId, workspaceId })?.actions ?? []
-    if (action?.id !== id || another || admissions.get(id)?.takesCallback !== false) return undefined
+    const mayBeCalledBack = publicUrl && admissions.get(id)?.takesCallback
+    if (action?.id !== id || another || mayBeCalledBack) return undefined
     if (!('status' in how) || how.refused || how.files?.length || how.status === 'unknown') return undefined
     return resultOf(action, how.status, cleanText(how.text), [])
   }

@@ -24,7 +24,7 @@ export const createHistoryPort = Effect.fnUntraced(function* (
   agent: AgentConfig,
   wasJustAccepted: boolean,
 ): Effect.fn.Return<HistoryPort, never, NodeServices | Histories> {
-  const withServices = Effect.provideContext(yield* Effect.context<NodeServices>())
+  const withServices = Effect.setContext(yield* Effect.context<NodeServices>())
   const [histories, states, active] = [yield* Histories, yield* KnownStates, yield* ActiveConfig]
   const { id: turnId, agent: name, conversationId, workspaceId } = writer.turn
   const reader = { name, collections: agent.knowledge }

@@ -194,7 +194,7 @@ export const createHost = Effect.fnUntraced(function* (
 ): Effect.fn.Return<TurnHost, never, HostServices | Scope.Scope> {
   const { turn: claimed, write } = writer
   const { workspaceId } = claimed
-  const withServices = Effect.provideContext(yield* Effect.context<HostServices | Scope.Scope>())
+  const withServices = Effect.setContext(yield* Effect.context<HostServices | Scope.Scope>())
   const active = yield* ActiveConfig
   let recalledMark = NO_MARK
   const { recordingWithheld, ...historyPort } = yield* createHistoryPort(

@@ -26,6 +26,8 @@ export const settle = Effect.fnUntraced(function* (
   outcome: TurnOutcome,
 ): Effect.fn.Return<void, TurnLost> {
   yield* writer.write((conversation, turn) => applyOutcome(conversation, turn, outcome))
+  // Whoever waits for the reply goes before the log.
+  yield* Effect.uninterruptible(Effect.yieldNow)
   if (outcome.status === 'failed')
     yield* Effect.logWarning('Turn failed', { code: outcome.error.code, detail: outcome.diagnosis })
   else yield* Effect.logInfo(`Turn ${outcome.status}`)
