@@ -56,7 +56,7 @@ function combine([first, ...others]: [Statement, ...Statement[]]): Statement {
 function arrange(members: readonly Member[]): [Statement, ...Statement[]][] {
   const lists = new Map<string | Statement, [Statement, ...Statement[]]>()
   for (const statement of members.flatMap(({ statements }) => statements)) {
-    const key = sharedKeyOf(statement) ?? statement
+    const key = ((statement.mergesAt || members.length > 1) && sharedKeyOf(statement)) || statement
     const list = lists.get(key)
     if (list) list.push(statement)
     else lists.set(key, [statement])

@@ -13,6 +13,7 @@ import {
   PostgresIntrospector,
   PostgresQueryCompiler,
   type RawBuilder,
+  sql,
 } from 'kysely'
 import type { MergeStage, QueryResult, Statement } from './engine.ts'
 import type { Sql, Tables } from './tables.ts'
@@ -151,7 +152,8 @@ export async function write(
 export function compiledWrite<Args extends object>(
   build: (db: Sql, args: Args) => Compilable | RawBuilder<unknown>,
 ): (handle: Writer, args: Args) => Promise<void> {
-  const run = compiled(build)
+  // Outside a transaction, a write must not share the fate of others' reads.
+  const run = compiled(build, { mayBeSlow: true })
   return async (handle, args) => void (await run(unwrap(handle), args))
 }
 
@@ -171,3 +173,7 @@ export function merged<Item, Row = never>(
 
 /** For pg-boss, which builds and runs its own statements. Its inserts and deletes need no answer. */
 export const asSqlForQueue = (handle: Writer): Sql => unwrap(handle)
+
+/** A list for `= any(…)`. Its length is hidden from the planner, which would otherwise plan the statement anew each time. */
+export const listOfIds = (ids: readonly string[]): RawBuilder<unknown> =>
+  sql`array(select unnest(${ids}::uuid[]))`

@@ -2,7 +2,7 @@
 import { type Engine, NO_RESULT, OutageError, type QueryResult, type Statement } from './engine.ts'
 import type { Run } from './sql.ts'
 
-const MAX_BATCH_STATEMENTS = 16
+const MAX_BATCH_STATEMENTS = 64
 
 interface PendingRead {
   statement: Statement

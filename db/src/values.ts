@@ -13,7 +13,8 @@ export function cleanText(text: string): string {
 }
 
 export function toJson(value: unknown): string {
-  return JSON.stringify(value).replace(ESCAPES, (found) => (found === '\\\\' ? found : '\ufffd'))
+  const json = JSON.stringify(value)
+  return json.includes('\\u') ? json.replace(ESCAPES, (found) => (found === '\\\\' ? found : '\ufffd')) : json
 }
 
 /** A plain object is sent as JSON. An array is sent as an SQL array, so a JSON array needs `toJson`. */

@@ -48,6 +48,11 @@ describe.runIf(hasPostgres)('a short chaos run', { timeout: 600_000 }, () => {
         expect(details).toMatch(new RegExp(`a ${start} .* after ${how}$`, 'm'))
   })
 
+  test('fails on a build whose writes do not depend on the version', async () => {
+    const violations = await violationsOf({ breakage: 'version', faults: 1, only: ['late write'] })
+    expect(violations).not.toEqual([])
+  })
+
   test('fails on a build whose fence does not compare attempts', async () => {
     const violations = await violationsOf({ breakage: 'attempt', faults: 1, only: ['late write'] })
     expect(violations.map(({ rule }) => rule)).toEqual(['unfenced'])

@@ -2,7 +2,7 @@ import type { Audience, List } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import type { Writer } from '../sql.ts'
-import { write } from '../sql.ts'
+import { compiledWrite, write } from '../sql.ts'
 import type { Row, Sql } from '../tables.ts'
 import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
@@ -16,16 +16,15 @@ export async function insertAudit(db: Writer, entry: NewAuditEntry): Promise<voi
 }
 
 /** For reads, which come in bursts: the same actor, operation and target are recorded once in ten minutes. */
-export async function insertAuditUnlessRecent(db: Sql, entry: NewAuditEntry): Promise<void> {
-  const { workspaceId, actor, what, target, detail } = entry
-  await sql`
+export const insertAuditUnlessRecent: (db: Writer, entry: NewAuditEntry) => Promise<void> = compiledWrite(
+  (_, { workspaceId, actor, what, target, detail }: NewAuditEntry) => sql`
     insert into turnkeep.audit (workspace_id, actor, what, target, detail)
     select ${workspaceId}, ${actor}::jsonb, ${what}, ${target}, ${detail}::jsonb
     where not exists (
       select from turnkeep.audit
       where workspace_id = ${workspaceId} and target = ${target} and what = ${what} and actor = ${actor}::jsonb
-        and created_at > now() - interval '10 minutes')`.execute(db)
-}
+        and created_at > now() - interval '10 minutes')`,
+)
 
 /** Like `insertAuditUnlessRecent`, for each of these conversations that is private to someone other than `own`. */
 export async function insertAuditOfPrivate(

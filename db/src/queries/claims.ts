@@ -1,6 +1,6 @@
 /** The queries that move turns between the queue and nodes. They serve all workspaces. */
 import { type SqlBool, sql } from 'kysely'
-import { compiled } from '../sql.ts'
+import { compiled, listOfIds } from '../sql.ts'
 import type { Sql } from '../tables.ts'
 import { type ConversationState, readStatesOfTurns } from './conversation-state.ts'
 import type { ConversationRow } from './conversations.ts'
@@ -31,13 +31,13 @@ const claim = compiled(
       update turnkeep.conversations set last_seq = last_seq
       where id = any(array(
         select id from turnkeep.conversations
-        where id = any(array(select conversation_id from turnkeep.turns where id = any(${ids})))
+        where id = any(array(select conversation_id from turnkeep.turns where id = any(${listOfIds(ids)})))
         for no key update skip locked))
       returning id
     )
     update turnkeep.turns set status = 'running', node_id = ${nodeId}, attempt = attempt + 1
     where ${canRun} and id = any(array(
-      select id from turnkeep.turns where id = any(${ids}) and conversation_id in (select id from raised)
+      select id from turnkeep.turns where id = any(${listOfIds(ids)}) and conversation_id in (select id from raised)
       for no key update skip locked))
     returning id`,
 )
@@ -46,7 +46,7 @@ const selectRunnable = compiled((tx, { ids }: { ids: string[] }) =>
   tx
     .selectFrom('turns')
     .select(['id', 'workspaceId', 'lane'])
-    .where(sql<SqlBool>`id = any(${ids})`)
+    .where(sql<SqlBool>`id = any(${listOfIds(ids)})`)
     .where(canRun),
 )
 

@@ -8,7 +8,7 @@ import { EVENT_VERSION, type NewEvent, type TranscriptEvent } from '@turnkeep/co
 import { sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { fieldName } from '../engine.ts'
-import { compiled, merged, type Pipeline, type WriteBuffer } from '../sql.ts'
+import { compiled, listOfIds, merged, type Pipeline, type WriteBuffer } from '../sql.ts'
 import { decodeTerms } from '../stored-authority.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 import type { ActionRow } from './actions.ts'
@@ -55,29 +55,38 @@ type StateRow = ConversationRow & {
   tokenScales: [model: string, low: number, high: number][]
 }
 
-const fieldsByColumn = new Map<string, { name: string; isTime: boolean }>()
-
-/** Gives a row that came as JSON the form that it would have had as a statement's own row. */
-function fromJson<T>(json: JsonRow): T {
-  const row: JsonRow = {}
-  for (const column in json) {
-    const field = fieldsByColumn.get(column) ?? {
-      name: fieldName(column),
-      isTime: /(^|_)(at|until)$/.test(column),
+/** Gives rows of one table that came as JSON the form that they would have had as a statement's own rows. */
+function rowsFromJson<T>(): (json: JsonRow) => T {
+  let shape: { fields: { column: string; name: string; isTime: boolean }[]; blank: JsonRow } | undefined
+  return (json) => {
+    if (!shape) {
+      const isTime = (column: string): boolean => /(^|_)(at|until)$/.test(column)
+      const fields = Object.keys(json).map((column) => ({
+        column,
+        name: fieldName(column),
+        isTime: isTime(column),
+      }))
+      shape = { fields, blank: Object.fromEntries(fields.map(({ name }) => [name, null])) }
     }
-    fieldsByColumn.set(column, field)
-    const value = json[column]
-    row[field.name] = field.isTime && typeof value === 'string' ? new Date(value) : value
+    const row = { ...shape.blank }
+    for (const { column, name, isTime } of shape.fields) {
+      const value = json[column]
+      row[name] = isTime && typeof value === 'string' ? new Date(value) : value
+    }
+    return row as T
   }
-  return row as T
 }
+
+const turnFromJson = rowsFromJson<Row<'turns'>>()
+const actionFromJson = rowsFromJson<ActionRow>()
+const eventFromJson = rowsFromJson<EventRow>()
 
 function toState({ version, open, actions, tokenScales, ...row }: StateRow): ConversationState {
   return {
     row,
     version,
-    open: open.map((turn) => decodeTerms(fromJson<Row<'turns'>>(turn))),
-    actions: actions.map(fromJson<ActionRow>).sort((a, b) => a.place - b.place),
+    open: open.map((turn) => decodeTerms(turnFromJson(turn))),
+    actions: actions.map(actionFromJson).sort((a, b) => a.place - b.place),
     tokenScales: Object.fromEntries(tokenScales.map(([model, low, high]) => [model, { low, high }])),
   }
 }
@@ -111,7 +120,7 @@ export async function lockState(tx: Sql, target: ConversationTarget): Promise<Co
 const selectStatesOfTurns = compiled(
   (_, { ids }: { ids: string[] }) => sql<StateRow>`
     select ${sql.raw(STATE)} from turnkeep.conversations
-    where id = any(array(select conversation_id from turnkeep.turns where id = any(${ids})))`,
+    where id = any(array(select conversation_id from turnkeep.turns where id = any(${listOfIds(ids)})))`,
 )
 
 export async function readStatesOfTurns(db: Sql, ids: string[]): Promise<ConversationState[]> {
@@ -189,6 +198,6 @@ export function advanceConversation(
     const own = rows.find((each) => each.id === id)
     if (!own) throw new Error('A locked conversation is gone')
     const { stored, ...state } = own
-    return { state: toState(state), events: stored.map((event) => toEvent(fromJson<EventRow>(event))) }
+    return { state: toState(state), events: stored.map((event) => toEvent(eventFromJson(event))) }
   })
 }

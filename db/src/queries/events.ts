@@ -1,5 +1,7 @@
 import type { EventData, EventType, NewEvent, TranscriptEvent } from '@turnkeep/contracts'
+import { eventTypesIn } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
+import { compiled } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
 
 export type EventRow = NewEvent & { seq: number; at: Date }
@@ -19,25 +21,35 @@ interface PageOptions {
   types: readonly EventType[]
 }
 
-/** The first events in `range`, going by `order`. The page itself is always in rising order. */
-async function readPage(
-  db: Sql,
-  { id, workspaceId }: Ref,
-  { range, order, limit, types }: PageOptions & Record<'range' | 'order', RawBuilder<unknown>>,
-): Promise<EventPage> {
-  const { rows } = await sql<EventRow & { more: boolean }>`
+type PageRow = EventRow & { more: boolean }
+type PageRequest = Ref & PageOptions & { from: number; isBackwards: boolean }
+
+function buildPage(
+  _: Sql,
+  { id, workspaceId, from, limit, types, isBackwards }: PageRequest,
+): RawBuilder<PageRow> {
+  const [range, order] = isBackwards ? [sql`seq < ${from}`, sql`seq desc`] : [sql`seq > ${from}`, sql`seq`]
+  return sql<PageRow>`
     select seq, type, turn_id, at, data, more from (
       select *, sum(size) over earlier - size as bytes_before, row_number() over earlier as place,
         lead(seq) over earlier is not null as more
       from (
         select * from turnkeep.events
         where conversation_id = ${id} and workspace_id = ${workspaceId} and ${range} and type = any(${types})
-        order by ${order} limit ${limit + 1}
+        order by ${order} limit ${limit}::integer + 1
       ) as candidates
       window earlier as (order by ${order})
     ) as measured
     where bytes_before < ${MAX_PAGE_BYTES} and place <= ${limit}
-    order by seq`.execute(db)
+    order by seq`
+}
+
+const selectPage = compiled(buildPage, { mayBeSlow: true })
+const selectFew = compiled(buildPage)
+
+/** The nearest events on one side of `from`. The page itself is always in rising order. */
+async function readPage(db: Sql, request: PageRequest, select = selectPage): Promise<EventPage> {
+  const rows = await select(db, request)
   const events = rows.map(({ more: _, ...row }) => toEvent(row))
   return { events, more: rows.length > 0 && rows.every(({ more }) => more) }
 }
@@ -45,19 +57,33 @@ async function readPage(
 /** Events of these types past `after`, in order. */
 export function readEvents(
   db: Sql,
-  conversation: Ref,
-  { after, ...options }: PageOptions & { after: number },
+  { id, workspaceId }: Ref,
+  { after, limit, types }: PageOptions & { after: number },
 ): Promise<EventPage> {
-  return readPage(db, conversation, { ...options, range: sql`seq > ${after}`, order: sql`seq` })
+  return readPage(db, { id, workspaceId, from: after, limit, types, isBackwards: false })
+}
+
+const EVERY_TYPE = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
+const FEW_EVENTS = 16
+
+/** The events past `after`, of whatever type. A read of only a few shares its round trip with other reads. */
+export async function readNextEvents(
+  db: Sql,
+  { id, workspaceId }: Ref,
+  after: number,
+  limit: number,
+): Promise<TranscriptEvent[]> {
+  const request = { id, workspaceId, from: after, limit, types: EVERY_TYPE, isBackwards: false }
+  return (await readPage(db, request, limit <= FEW_EVENTS ? selectFew : selectPage)).events
 }
 
 /** The last events of these types before `before`, in order. */
 export function readEventsBefore(
   db: Sql,
-  conversation: Ref,
-  { before, ...options }: PageOptions & { before: number },
+  { id, workspaceId }: Ref,
+  { before, limit, types }: PageOptions & { before: number },
 ): Promise<EventPage> {
-  return readPage(db, conversation, { ...options, range: sql`seq < ${before}`, order: sql`seq desc` })
+  return readPage(db, { id, workspaceId, from: before, limit, types, isBackwards: true })
 }
 
 /** The messages that a turn has taken in, and those that are still pending for it. */

@@ -1,5 +1,5 @@
 import { type Audience, isOperator } from '@turnkeep/contracts'
-import { insertAuditOfPrivate, insertAuditUnlessRecent, type Ref } from '@turnkeep/db'
+import { insertAuditOfPrivate, insertAuditUnlessRecent, type Ref, type Writer } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { type Caller, ownAudience } from '../../access/caller.ts'
 import { isReadingOthersPrivateData } from '../../access/data-classes.ts'
@@ -22,17 +22,26 @@ export function auditArguments(
 }
 
 /** Records that an operator is about to see into another person's private conversation. */
-export function auditOpening(
+export async function recordOpening(
+  db: Writer,
   caller: Caller,
   { id, workspaceId, audience }: Ref & { audience: Audience },
-): Effect.Effect<void, StoreError, Store> {
-  if (!isReadingOthersPrivateData(caller, audience)) return Effect.void
-  const entry = {
+): Promise<void> {
+  if (!isReadingOthersPrivateData(caller, audience)) return
+  const actor = caller.principal
+  await insertAuditUnlessRecent(db, {
     workspaceId,
-    actor: caller.principal,
+    actor,
     what: 'conversation.opened',
     target: id,
     detail: { audience },
-  }
-  return query((db) => insertAuditUnlessRecent(db, entry))
+  })
+}
+
+/** `recordOpening`, in a commit of its own. */
+export function auditOpening(
+  caller: Caller,
+  conversation: Ref & { audience: Audience },
+): Effect.Effect<void, StoreError, Store> {
+  return query((db) => recordOpening(db, caller, conversation))
 }

@@ -2,8 +2,8 @@
  * One subscriber's view of a conversation: a snapshot, each stored event past its cursor once and in order,
  * and the deltas between them. Events are read only as fast as the subscriber takes them.
  */
-import { type Delta, eventTypesIn, type Snapshot, type TranscriptEvent } from '@turnkeep/contracts'
-import { readEvents, type SnapshotRows } from '@turnkeep/db'
+import type { Delta, Snapshot, TranscriptEvent } from '@turnkeep/contracts'
+import { readNextEvents, type SnapshotRows } from '@turnkeep/db'
 import { Effect, Queue, type Scope } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import type { Refusal } from '../../access/refusal.ts'
@@ -12,7 +12,6 @@ import { maySee } from '../../access/visibility.ts'
 import type { StoreError, StoreServices } from '../database/store.ts'
 import { query, retryWhileUnavailable, type Store } from '../database/store.ts'
 import { Hints } from '../hints/hints.ts'
-import { auditOpening } from './audit.ts'
 import { openSnapshot, toSnapshot } from './conversations.ts'
 import { createDeltaFilter } from './delta-filter.ts'
 import { TranscriptWatch } from './transcript-watch.ts'
@@ -24,7 +23,6 @@ const PAGE = 500
  */
 const MAX_WAITING = 4096
 const ASK_AGAIN_MS = 1000
-const EVERY_TYPE = eventTypesIn(['chat', 'activity', 'tool', 'diagnostic'])
 
 export interface Subscriber<E> {
   /** Gets every type of event. Hiding some from the caller is the subscriber's business. */
@@ -40,7 +38,8 @@ export interface Feed {
 
 /**
  * A conversation that the caller may not follow is refused here, before any stream has begun. A caller that has
- * only just written to the conversation passes it as `known`, which saves a read.
+ * only just written to the conversation passes it as `known`, which saves a read. That write must have
+ * recorded the opening.
  */
 export const openFeed: (
   caller: Caller,
@@ -66,7 +65,6 @@ export const openFeed: (
     yield* hints.listen('delta', key, ({ delta }) => Queue.offerUnsafe(waiting, delta))
 
     const rows = known ?? (yield* openSnapshot(caller, id))
-    if (known) yield* auditOpening(caller, known.conversation)
     const { conversation } = rows
     if (after > conversation.lastSeq) {
       return yield* refuse(
@@ -87,8 +85,7 @@ export const openFeed: (
 
     function nextEvents(limit: number): Effect.Effect<readonly TranscriptEvent[], never, Store> {
       if (lastStored[0]?.seq === cursor + 1) return Effect.succeed(lastStored.slice(0, limit))
-      const range = { after: cursor, limit, types: EVERY_TYPE }
-      return retryWhileUnavailable(query(async (db) => (await readEvents(db, conversation, range)).events))
+      return retryWhileUnavailable(query((db) => readNextEvents(db, conversation, cursor, limit)))
     }
 
     function run<E>(subscriber: Subscriber<E>): Effect.Effect<never, E | Refusal, Store> {

@@ -139,14 +139,14 @@ export async function intake(tx: Transaction, envelope: Envelope, config: Config
   )
 }
 
-/** Runs in intake's commit, and throws if the envelope was made from something that has changed since. */
-export type EnvelopeCheck = (tx: Transaction) => Promise<void>
+/** What the sender's side adds to intake's commit. It runs first, and can refuse the message by throwing. */
+export type AlsoInCommit = (conversation: LockedConversation) => Promise<void>
 
 /** Accepts an envelope in a commit of its own, and starts its turn here if there is a slot for it. */
 async function acceptAndStart(
   services: Context.Context<StoreServices | ActiveConfig | FreeSlots>,
   envelope: Envelope,
-  check: EnvelopeCheck | undefined,
+  also: AlsoInCommit | undefined,
 ): Promise<Accepted> {
   const { config } = Context.get(services, ActiveConfig)
   const turn = { id: randomUUID(), workspaceId: envelope.workspace, lane: envelope.lane }
@@ -157,7 +157,7 @@ async function acceptAndStart(
   }
   async function decision(conversation: Deciding): Promise<{ receipt: Receipt; wasIdle: boolean }> {
     const { open } = conversation.before
-    await check?.(conversation)
+    await also?.(conversation)
     const receipt = await accept(conversation, open, envelope, config, { turnId: turn.id, keepSlot })
     return { receipt, wasIdle: open.length === 0 && !receipt.duplicate }
   }
@@ -177,7 +177,7 @@ async function acceptAndStart(
 
 export class Intake extends Context.Service<
   Intake,
-  { accept(envelope: Envelope, check?: EnvelopeCheck): Effect.Effect<Accepted, StoreError> }
+  { accept(envelope: Envelope, also?: AlsoInCommit): Effect.Effect<Accepted, StoreError> }
 >()('turnkeep/Intake') {
   static readonly layer: Layer.Layer<Intake, never, StoreServices | ActiveConfig | FreeSlots> = Layer.effect(
     Intake,
@@ -185,10 +185,10 @@ export class Intake extends Context.Service<
       // A conversation's messages wait for each other here, so that a flood takes one connection and not the whole pool.
       const inOrder = createKeyedQueue()
       return {
-        accept: (envelope, check) =>
+        accept: (envelope, also) =>
           inOrder(
             JSON.stringify([envelope.workspace, envelope.conversation]),
-            liftDatabaseCall(() => acceptAndStart(services, envelope, check)),
+            liftDatabaseCall(() => acceptAndStart(services, envelope, also)),
           ),
       }
     }),

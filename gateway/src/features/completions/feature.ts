@@ -96,7 +96,7 @@ const createCompletion: AuthenticatedRoute = Effect.fnUntraced(function* (exchan
   const request = yield* checkInput(CompletionRequest, yield* readJson(exchange))
   const header = { 'Idempotency-Key': exchange.req.header('idempotency-key') || undefined }
   const key = (yield* checkInput(CompletionHeaders, header))['Idempotency-Key']
-  const accepted = yield* acceptMessage(caller, toMessage(request, key)).pipe(
+  const accepted = yield* acceptMessage(caller, toMessage(request, key), { readsReply: true }).pipe(
     // The commit may have gone through before the database went away.
     Effect.tapErrorTag('DatabaseUnavailable', () =>
       Effect.sync(() => key === undefined && forbidRetry(exchange)),

@@ -20,9 +20,10 @@ import { notFound, refuse, unavailable } from '../../access/refusal.ts'
 import { visibleTo } from '../../access/visibility.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { liftDatabaseCall, query, Store } from '../../core/database/store.ts'
-import { auditOpening } from '../../core/feed/audit.ts'
-import { type Accepted, type EnvelopeCheck, Intake } from '../../core/intake/intake.ts'
+import { auditOpening, recordOpening } from '../../core/feed/audit.ts'
+import { type Accepted, Intake } from '../../core/intake/intake.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 
 export type Message = Omit<Input<'messages.send'>, keyof Content> & Content
 
@@ -52,11 +53,12 @@ function senderOf(
 const identityMoved = unavailable('The user was linked to another person just now.')
 
 /** Lets intake's own commit check a sender that came from memory. */
-function checkSender(workspace: string, sender: Principal): EnvelopeCheck {
-  return async ({ remembered }) => {
-    if (sender.kind === 'person' && (await findPersonId(remembered, workspace, sender)) !== sender.personId)
-      throw identityMoved
-  }
+async function checkSender({ remembered, row }: LockedConversation, sender: Principal): Promise<void> {
+  if (
+    sender.kind === 'person' &&
+    (await findPersonId(remembered, row.workspaceId, sender)) !== sender.personId
+  )
+    throw identityMoved
 }
 
 const addressOfConversation = Effect.fnUntraced(function* (
@@ -106,8 +108,13 @@ const checkSchema = Effect.fnUntraced(function* (schema: string, caller: Caller)
     return yield* refuse('invalid_request', `The schema for the output is not valid: ${schemaError}.`)
 })
 
-export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> = Effect.fnUntraced(
-  function* (caller, message) {
+/** `readsReply` is for a caller that goes on to follow the conversation in the same request. */
+export const acceptMessage: (
+  caller: Caller,
+  message: Message,
+  options: { readsReply: boolean },
+) => Api<Accepted> = Effect.fnUntraced(
+  function* (caller, message, { readsReply }) {
     const { thread = '', conversationId, agent: _, id, user, mode, ...content } = message
     if (caller.principal.role === 'user' && (user !== undefined || content.context !== undefined)) {
       return yield* refuse(
@@ -129,8 +136,10 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
       mode,
       content,
     }
-    const check = user === undefined ? undefined : checkSender(address.workspace, sender)
-    return yield* (yield* Intake).accept(envelope, check)
+    return yield* (yield* Intake).accept(envelope, async (conversation) => {
+      if (user !== undefined) await checkSender(conversation, sender)
+      if (readsReply) await recordOpening(conversation.buffered, caller, conversation.row)
+    })
   },
   // The failed check has put the identity's new owner into this node's memory.
   (accepting) =>
@@ -142,5 +151,5 @@ export const acceptMessage: (caller: Caller, message: Message) => Api<Accepted> 
 )
 
 export function sendMessage(caller: Caller, message: Message): Api<Receipt> {
-  return Effect.map(acceptMessage(caller, message), ({ receipt }) => receipt)
+  return Effect.map(acceptMessage(caller, message, { readsReply: false }), ({ receipt }) => receipt)
 }
