@@ -3,6 +3,13 @@
 
 CREATE SCHEMA turnkeep;
 
+CREATE FUNCTION turnkeep.conflict() RETURNS integer
+    LANGUAGE plpgsql
+    AS $$
+begin
+  raise exception 'Turnkeep decided from an outdated state, and will decide again' using errcode = 'TK001';
+end $$;
+
 CREATE TABLE turnkeep.actions (
     id uuid NOT NULL,
     workspace_id text NOT NULL,

@@ -5,20 +5,12 @@ import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 
-const breakages: Record<'version' | 'fence' | 'attempt' | 'stop' | 'dedupe', [RegExp, string][]> = {
-  // A write no longer depends on the state that it was decided from. It still takes the conversation's lock.
-  version: [[/where version is distinct from \(/, 'where null is not distinct from (']],
-  // It has three parts: the turn is an open one, this attempt holds it, and an ended turn is not settled.
+const breakages: Record<'fence' | 'attempt' | 'stop' | 'dedupe', [RegExp, string][]> = {
+  // A write still locks its conversation, but commits whatever the version, with its events after those that are there.
   fence: [
-    [
-      /(\w+)\) => \{\s+const \[(\w+)\] = \w+\.before\.open;/,
-      '$1) => { return lockTurn($1.db, owner).then((turn) => arguments[2]($1, turn)); const $2 = undefined;',
-    ],
-    [/function isOwnedBy\([^)]*\) \{/, '$& return true;'],
-    [
-      /function transition\((\w+), (\w+), \w+\) \{/,
-      '$& if ($2.type === "settled") $1 = { ...$1, status: "running" };',
-    ],
+    [/where version is distinct from \(/, 'where null is not distinct from ('],
+    [/after \+ place/, '(select last_seq from turnkeep.conversations where id = given.id) + place'],
+    [/after \+ jsonb_array_length/, 'last_seq + jsonb_array_length'],
   ],
   // All the rest of the fence stays: an attempt still writes only while its turn is running.
   attempt: [[/(function isOwnedBy\([^)]*\) \{[^}]*?) && \w+\.attempt === \w+/, '$1']],

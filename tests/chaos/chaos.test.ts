@@ -49,8 +49,8 @@ describe.runIf(hasPostgres)('a short chaos run', { timeout: 600_000 }, () => {
   })
 
   test('fails on a build whose writes do not depend on the version', async () => {
-    const violations = await violationsOf({ breakage: 'version', faults: 1, only: ['late write'] })
-    expect(violations).not.toEqual([])
+    const violations = await violationsOf({ breakage: 'fence', faults: 1, only: ['late write'] })
+    expect(violations.map(({ rule }) => rule)).toContain('unfenced')
   })
 
   test('fails on a build whose fence does not compare attempts', async () => {
