@@ -55,15 +55,33 @@ export function partsOf<Part extends z.ZodType>(part: Part): z.ZodType<z.output<
 
 const MAX_BUSY_MS = 10
 
+let loopTurn = 0
+let isCountingTurn = false
+
+/** A number that has changed by the next call if the event loop has run in between. */
+function currentLoopTurn(): number {
+  if (isCountingTurn) return loopTurn
+  isCountingTurn = true
+  void setImmediate().then(() => {
+    loopTurn++
+    isCountingTurn = false
+  })
+  return loopTurn
+}
+
 /**
  * Awaiting events that have already arrived never lets timers or sockets run. A loop over them awaits what this
- * function gives, which is a real pause whenever the last one is a while ago.
+ * function gives, which is a real pause once the loop has been busy for a while. A loop that has had to wait for its
+ * next event has let others run already, and does not pause.
  */
 export function createPacer(): () => Promise<void> | undefined {
-  let pausedAt = performance.now()
-  const pause = async (): Promise<void> => {
-    await setImmediate()
-    pausedAt = performance.now()
+  let busyInTurn: number | undefined
+  let busySince = 0
+  return () => {
+    const turn = currentLoopTurn()
+    if (turn === busyInTurn) return performance.now() - busySince > MAX_BUSY_MS ? setImmediate() : undefined
+    busyInTurn = turn
+    busySince = performance.now()
+    return undefined
   }
-  return () => (performance.now() - pausedAt > MAX_BUSY_MS ? pause() : undefined)
 }
