@@ -60,22 +60,17 @@ export function memoriesWrittenIn(events: readonly TranscriptEvent[]): Map<ToolC
   return written
 }
 
-/** The copies in the calls and results of tools. */
-function copiesInToolTraffic(events: readonly TranscriptEvent[]): Copy[] {
-  const found = events.flatMap(({ type, data }) => (type === 'tool.result' ? copiesFound(data) : []))
-  return [...found, ...memoriesWrittenIn(events).values()]
-}
-
-function copiesInContext({ type, data }: TranscriptEvent): Copy[] {
-  if (type === 'context.quoted') return data.copies
-  if (type !== 'context.added') return []
-  return [
-    ...(data.memories ?? []).map(({ id, text }): Copy => ({ id, kind: 'memory', text })),
-    ...(data.passages ?? []).map(({ id, text }): Copy => ({ id, kind: 'passage', text })),
-  ]
-}
-
 /** All the copies in these events. An item that was copied several times is listed as often. */
 export function copiesIn(events: readonly TranscriptEvent[]): Copy[] {
-  return [...events.flatMap(copiesInContext), ...copiesInToolTraffic(events)]
+  const inContext: Copy[] = []
+  const found: Copy[] = []
+  for (const { type, data } of events) {
+    if (type === 'context.quoted') for (const copy of data.copies) inContext.push(copy)
+    else if (type === 'tool.result') for (const copy of copiesFound(data)) found.push(copy)
+    else if (type === 'context.added') {
+      for (const { id, text } of data.memories ?? []) inContext.push({ id, kind: 'memory', text })
+      for (const { id, text } of data.passages ?? []) inContext.push({ id, kind: 'passage', text })
+    }
+  }
+  return [...inContext, ...found, ...memoriesWrittenIn(events).values()]
 }
