@@ -54,7 +54,8 @@ describe.skipIf(!hasPostgres).concurrent('a lease', () => {
     const receipt = await frozen.api.send('a', { thread: 'locked' })
     const late = await held.next()
     const { api } = await join()
-    const lock = await holdOpen(database.url, 'select from turnkeep.turns for update')
+    // A write that finds the lock taken waits for it, and then keeps it from one round trip to the next.
+    const lock = await holdOpen(database.url, 'select from turnkeep.conversations for update')
     late.reply('late')
     await lock.waitedFor()
     frozen.child.kill('SIGSTOP')
