@@ -90,6 +90,15 @@ test('the embedded database syncs its log once for each commit, and not for a re
   expect(synced).toContain(fs.statSync(join(folder, rows[0].path)).ino)
 })
 
+test('the embedded database takes no more memory to analyze a large table', async () => {
+  const pglite = await openDurable(join((await newEmbedded()).dataDir, 'database'))
+  onTestFinished(() => pglite.close())
+  await pglite.exec(`create unlogged table wide as select repeat('x', 1900) from generate_series(1, 30000)`)
+  const before = pglite.Module.HEAPU8.length
+  await pglite.exec('analyze wide')
+  expect(pglite.Module.HEAPU8.length).toBe(before)
+})
+
 test('a data folder outlives a kill during its creation, and then admits one process', async () => {
   const dataDir = scratchFolder()
   const serve = () => runTurnkeep(['serve', '--port', '0', '--data-dir', dataDir])

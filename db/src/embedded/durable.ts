@@ -12,6 +12,14 @@ interface EmscriptenFs {
 
 const MOUNT_POINT = '/pglite/data'
 
+const SETTINGS = [
+  // Emscripten's fdatasync does nothing and cannot be replaced, so the WAL has to use fsync.
+  'wal_sync_method=fsync',
+  // ANALYZE holds 300 rows for each unit of this setting, and WebAssembly never gives memory back. At the default of
+  // 100, the process would grow with its tables until they had 30,000 rows.
+  'default_statistics_target=10',
+]
+
 function syncPath(path: string): void {
   // Windows cannot open a folder, and journals its entries by itself.
   if (process.platform === 'win32' && fs.statSync(path).isDirectory()) return
@@ -24,7 +32,7 @@ function syncPath(path: string): void {
 }
 
 /** Builds the cluster in a sibling folder and then renames that, so that a kill cannot leave half a cluster. */
-async function createCluster(folder: string): Promise<void> {
+export async function createCluster(folder: string): Promise<void> {
   const temporary = `${folder}.new`
   fs.rmSync(temporary, { recursive: true, force: true })
   await (await PGlite.create(temporary)).close()
@@ -35,10 +43,12 @@ async function createCluster(folder: string): Promise<void> {
   syncPath(dirname(folder))
 }
 
+/** The folder must hold a cluster already. */
 export async function openDurable(folder: string): Promise<PGlite> {
-  if (!fs.existsSync(folder)) await createCluster(folder)
-  // Emscripten's fdatasync does nothing and cannot be replaced, so the WAL has to use fsync.
-  const startParams = [...PGlite.defaultStartParams.filter((p) => p !== '-F'), '-c', 'wal_sync_method=fsync']
+  const startParams = [
+    ...PGlite.defaultStartParams.filter((p) => p !== '-F'),
+    ...SETTINGS.flatMap((s) => ['-c', s]),
+  ]
   const pglite = await PGlite.create(folder, { startParams })
   // PGlite's types leave out the internals named above.
   const files = pglite.Module.FS as unknown as EmscriptenFs

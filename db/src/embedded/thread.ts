@@ -20,6 +20,8 @@ export const DISK_IS_FULL = 'its disk is full'
 
 /** With Node's 4 MB, a deeply nested value overflows the stack before PostgreSQL's own limit makes it an SQL error. */
 const STACK_MB = 64
+/** The thread makes only short-lived garbage, for which V8 would otherwise grow this part of its heap to over 30 MB. */
+const YOUNG_HEAP_MB = 3
 
 /** What pg's client needs of a socket. pg corks it while it writes a request, so a request is one message. */
 function socketTo(worker: Worker): Duplex {
@@ -41,7 +43,7 @@ function socketTo(worker: Worker): Duplex {
 export async function startThread(folder: string, onDiskFull: () => void): Promise<Thread> {
   const worker = new Worker(createRequire(import.meta.url).resolve('#embedded-worker'), {
     workerData: folder,
-    resourceLimits: { stackSizeMb: STACK_MB },
+    resourceLimits: { stackSizeMb: STACK_MB, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   })
   const socket = socketTo(worker)
   // What is left out here, pg would take from variables such as PGSSLMODE, which are meant for a server.
@@ -57,11 +59,13 @@ export async function startThread(folder: string, onDiskFull: () => void): Promi
 
   let exitReason = 'the embedded database has stopped'
   let isDiskFull = false
+  let hasCreatedFolder = false
   let exitError: OutageError | undefined
   worker.on('error', (error: Error) => {
     exitReason = error.message
   })
   worker.on('message', (reply: Reply) => {
+    if ('created' in reply) hasCreatedFolder = true
     if ('crash' in reply) exitReason = `the embedded database has crashed: ${reply.crash}`
   })
   const exited = new Promise<number>((resolve) => worker.on('exit', resolve)).then((code) => {
@@ -87,7 +91,12 @@ export async function startThread(folder: string, onDiskFull: () => void): Promi
     }
   }
 
-  await guard(() => client.connect())
+  try {
+    await guard(() => client.connect())
+  } catch (error) {
+    if (hasCreatedFolder) return startThread(folder, onDiskFull)
+    throw error
+  }
   await guard(() => client.query('set search_path = turnkeep'))
   return {
     isAlive: () => exitError === undefined,

@@ -2,13 +2,14 @@
  * PGlite's own thread. Its queries never yield, so on the main thread they would starve timers and sockets.
  * Each message from the main thread is a request in PostgreSQL's wire protocol, and gets the whole answer as one message.
  */
+import { existsSync } from 'node:fs'
 import { parentPort, workerData } from 'node:worker_threads'
 import type { PGlite } from '@electric-sql/pglite'
-import { openDurable } from './durable.ts'
+import { createCluster, openDurable } from './durable.ts'
 import { exitWhenDiskIsFull } from './full-disk.ts'
 
 export type Request = Uint8Array | 'close'
-export type Reply = Uint8Array | { crash: string }
+export type Reply = Uint8Array | { crash: string } | { created: true }
 
 /** The `status` of the exception with which PGlite unwinds the stack after an SQL error. */
 const SQL_ERROR_STATUS = 100
@@ -33,7 +34,15 @@ function exitOnCrash({ Module: postgres }: PGlite): void {
 }
 
 exitWhenDiskIsFull()
-const pglite = await openDurable(String(workerData))
+const folder = String(workerData)
+if (!existsSync(folder)) {
+  // Creating takes two more instances of PGlite, whose memory would stay until a full garbage collection.
+  // Ending the thread frees it, and the main thread starts another.
+  await createCluster(folder)
+  reply({ created: true })
+  process.exit(0)
+}
+const pglite = await openDurable(folder)
 exitOnCrash(pglite)
 
 parentPort?.on('message', async (request: Request) => {
