@@ -1,9 +1,11 @@
 /** A node decides from what it last saw. Here another node changes things, and no hint tells the first one. */
 import { describe, expect, test } from 'vitest'
+import { startEmbeddingServer } from '../memory/embedding-server.ts'
 import { requeuesOf, startCluster } from '../rig/cluster.ts'
 import { hasPostgres } from '../rig/databases.ts'
 import { changeOfTurn, holdOpen } from '../rig/locks.ts'
-import { statusesOf } from '../rig/plans.ts'
+import { startModelServer } from '../rig/model-server.ts'
+import { plan, statusesOf } from '../rig/plans.ts'
 import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
 
@@ -17,8 +19,21 @@ async function startDeafNode(context) {
   const [deaf, other] = await Promise.all([cluster.join('all', network), cluster.join('gateway')])
   // The node has now read, and remembers, all that a turn asks about.
   await deaf.api.ask('hello', { thread: 't', user: 'ada' })
-  return { ...cluster, service, network, deaf: deaf.api, other: other.api }
+  return { ...cluster, service, network, deaf: deaf.api, stopDeaf: deaf.stop, other: other.api }
 }
+
+/** Fails the next `count` writes of a tool's result with this SQLSTATE. Gives a way to ask whether one has failed. */
+async function failResults(sql, count: number, state: string) {
+  await sql('create sequence public.tries')
+  await sql(`create function public.fail() returns trigger language plpgsql as $$ begin
+    if nextval('public.tries') <= ${count} then raise exception 'failed by the test' using errcode = '${state}'; end if;
+    return new; end $$`)
+  await sql(`create trigger fail before update on turnkeep.actions for each row when (new.status = 'succeeded')
+    execute function public.fail()`)
+  return async () => (await sql('select from public.tries where is_called')).length > 0
+}
+
+const [STATEMENT_TIMEOUT, SERIALIZATION_FAILURE] = ['57014', '40001']
 
 const typesOf = async (api, receipt) =>
   (await api.events(receipt)).filter(({ turnId }) => turnId === receipt.turnId).map(({ type }) => type)
@@ -66,19 +81,46 @@ describe.skipIf(!hasPostgres).concurrent('a node with an outdated state', () => 
     expect(seqs).toEqual(seqs.map((_, index) => index + 1))
   })
 
-  test.for(['token', 'pause', 'person'])('starts no tool on what it remembers of a %s', async (what, context) => {
-    const { deaf, other, model, service } = await startDeafNode(context)
-    const app = await deaf.as('app')
-    const held = model.hold('order')
-    const turn = await app.send('order', { user: 'bo' })
+  test.for(['token', 'pause', 'person'])(
+    'starts no tool on what it remembers of a %s',
+    async (what, context) => {
+      const { deaf, other, model, service } = await startDeafNode(context)
+      const app = await deaf.as('app')
+      const held = model.hold('order')
+      const turn = await app.send('order', { user: 'bo' })
+      const call = await held.next()
+      const { personId } = (await other.turn(turn)).principal
+      if (what === 'token') await other.ok('DELETE', `/tokens/${app.id}`)
+      if (what === 'pause') await other.ok('POST', '/agents/helper/pause', {})
+      if (what === 'person') await other.ok('POST', `/people/${personId}/disable`, {})
+      call.callTools(['ship', { order: 'late' }])
+      await until('the turn has stopped', async () => (await other.turn(turn)).status !== 'running')
+      expect([service.requestsFor('late'), model.callsWith('order').length]).toEqual([[], 1])
+    },
+  )
+
+  test('asks no embedding model for a search after a revocation', async (context) => {
+    const [model, embedder] = await Promise.all([startModelServer(), startEmbeddingServer()])
+    context.onTestFinished(model.close)
+    context.onTestFinished(embedder.close)
+    const { join } = await startCluster(context, 'postgres', {
+      providers: {
+        local: { type: 'openai-compatible', baseUrl: model.baseUrl },
+        vectors: { type: 'openai-compatible', baseUrl: embedder.baseUrl },
+      },
+      agents: { helper: { tools: { allow: ['memory_search'] } } },
+      embeddings: { model: 'vectors/first', timeout: '30s' },
+    })
+    const { api } = await join()
+    const app = await api.as('app')
+    await app.ask(plan(model, [['memory_search', { query: 'dog' }]]))
+    const held = model.hold('look')
+    const turn = await app.send('look')
     const call = await held.next()
-    const { personId } = (await other.turn(turn)).principal
-    if (what === 'token') await other.ok('DELETE', `/tokens/${app.id}`)
-    if (what === 'pause') await other.ok('POST', '/agents/helper/pause', {})
-    if (what === 'person') await other.ok('POST', `/people/${personId}/disable`, {})
-    call.callTools(['ship', { order: 'late' }])
-    await until('the turn has stopped', async () => (await other.turn(turn)).status !== 'running')
-    expect([service.requestsFor('late'), model.callsWith('order').length]).toEqual([[], 1])
+    await api.ok('DELETE', `/tokens/${app.id}`)
+    call.callTools(['memory_search', { query: 'car' }])
+    await api.settled(turn)
+    expect([await statusesOf(api, turn), embedder.embedded]).toEqual([['denied'], ['first: dog']])
   })
 
   test('claims no turn of an agent that was paused', async (context) => {
@@ -153,5 +195,33 @@ describe.skipIf(!hasPostgres)('a tool’s result that was to share the next comm
     request.answer()
     await until('the result is recorded', async () => (await statusesOf(other, turn))[0] === 'succeeded')
     expect(model.callsWith('order')).toHaveLength(1)
+  })
+
+  test('is kept if its own commit fails, so that the tool does not run again', async (context) => {
+    const { deaf, model, service, sql, database } = await startDeafNode(context)
+    const hasFailed = await failResults(sql, 1, STATEMENT_TIMEOUT)
+    const held = service.hold('one')
+    const turn = await deaf.send(plan(model, [['ship', { order: 'one' }]], [['ship', { order: 'two' }]]))
+    const request = await held.next()
+    // The next step's read of the history waits here, until the result has tried to commit by itself.
+    const lock = await holdOpen(database.url, 'lock table turnkeep.items')
+    request.answer()
+    await until('the commit has failed', hasFailed)
+    await lock.commit()
+    const again = held.next().then(() => 'ran again')
+    expect(await Promise.race([deaf.settled(turn), again])).toMatchObject({ status: 'completed' })
+    expect(await statusesOf(deaf, turn)).toEqual(['succeeded', 'succeeded'])
+  })
+
+  test('waits out an absent database while its node is stopping', async (context) => {
+    const { deaf, stopDeaf, other, model, service, sql } = await startDeafNode(context)
+    await failResults(sql, 3, SERIALIZATION_FAILURE)
+    const held = service.hold('one')
+    const turn = await deaf.send(plan(model, [['ship', { order: 'one' }]]))
+    const request = await held.next()
+    const stopped = stopDeaf()
+    request.answer()
+    await stopped
+    expect(await statusesOf(other, turn)).toEqual(['succeeded'])
   })
 })

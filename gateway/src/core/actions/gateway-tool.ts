@@ -45,8 +45,14 @@ type GatewayToolResult = Promise<ToolResult | 'waiting'>
 
 export interface GatewayTool extends Offering {
   definition: ToolDefinition
-  /** Does what must come before the transaction, and gives the function that runs inside it. */
-  prepare(input: ToolInput): Effect.Effect<(call: GatewayToolCall) => GatewayToolResult>
+  /**
+   * Does what must come before the transaction, and gives the function that runs inside it. That is before admission and
+   * may call a model, so it is left out unless `mayGoOn` says that the turn was not stopped.
+   */
+  prepare(
+    input: ToolInput,
+    mayGoOn: Effect.Effect<boolean>,
+  ): Effect.Effect<(call: GatewayToolCall) => GatewayToolResult>
 }
 
 export function defineGatewayTool<Input extends z.ZodObject, Prepared = undefined>(
@@ -76,10 +82,10 @@ export function defineGatewayTool<Input extends z.ZodObject, Prepared = undefine
     resultClass,
     givesLinks,
     definition: { ...definition, input: z.toJSONSchema(input, { io: 'input' }) },
-    prepare: Effect.fnUntraced(function* (given) {
+    prepare: Effect.fnUntraced(function* (given, mayGoOn) {
       const parsed = input.safeParse(given)
       if (!parsed.success) return async () => ({ isError: true, text: z.prettifyError(parsed.error) })
-      const prepared = prepare && (yield* prepare(parsed.data))
+      const prepared = prepare && (yield* mayGoOn) ? yield* prepare(parsed.data) : undefined
       return (call) => run(parsed.data, call, prepared)
     }),
   }

@@ -22,12 +22,13 @@ import { GatewayTools } from '../actions/gateway-tool.ts'
 import { takeLateResult } from '../actions/resolving.ts'
 import { KnownStates } from '../database/known-states.ts'
 import type { StoreServices, Transaction } from '../database/store.ts'
-import { retryWhileUnavailable, transaction } from '../database/store.ts'
+import { query, retryWhileUnavailable, transaction } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import { markOf } from '../transcript/marks.ts'
 import type { Deciding } from '../turns/decide.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
+import { findHindrance } from './hindrances.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
 /**
@@ -136,6 +137,10 @@ export const createActionPort = Effect.fnUntraced(function* (
   const read = async ({ db, before }: Deciding, id: string): Promise<ActionRow> =>
     before.actions.find((action) => action.id === id) ?? readAction(db, { id, workspaceId })
 
+  const mayGoOn = services(
+    retryWhileUnavailable(query(async (db) => !(await findHindrance(db, claimed, active.config)))),
+  )
+
   /** The result to show the model before it is committed. Nothing else may be able to end the action, or add to it. */
   function resultToDefer(id: string, how: Finish): EventData<'tool.result'> | undefined {
     const [action, another] = states.get({ id: conversationId, workspaceId })?.actions ?? []
@@ -200,7 +205,7 @@ export const createActionPort = Effect.fnUntraced(function* (
     transact: Effect.fnUntraced(function* ({ id, tool: name }, admission, present) {
       const tool = tools.find(({ definition }) => definition.name === name)
       if (!tool) throw new Error(`${name} is not one of the host's tools`)
-      const run = yield* tool.prepare(admission.input)
+      const run = yield* tool.prepare(admission.input, mayGoOn)
       return yield* write(async (conversation, turn) => {
         const start = {
           ...admission,

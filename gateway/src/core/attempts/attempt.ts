@@ -58,7 +58,8 @@ export const runAttempt = Effect.fnUntraced(function* (
   })
   yield* run(writer, callbacks).pipe(
     Effect.flatMap(settleAs),
-    Effect.catchDefect((defect) => Effect.andThen(writer.commitDeferred, settleAs(internalFailure(defect)))),
+    // A deferred change may be the defect's cause, and must not fail the settling as well.
+    Effect.catchDefect((defect) => Effect.andThen(writer.close, settleAs(internalFailure(defect)))),
     Effect.catchTag('TurnLost', () => Effect.logInfo('Turn is no longer this node’s')),
     Effect.tapDefect((defect) => Effect.logError('Could not settle the turn', defect)),
     Effect.ensuring(writer.close),

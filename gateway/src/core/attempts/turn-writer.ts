@@ -25,22 +25,27 @@ export interface DeferredChange {
   result?: EventData<'tool.result'>
 }
 
-/** If the next write is longer in coming, a deferred change is committed by itself. */
+/** If the next write is longer in coming, a deferred change tries once to commit by itself. */
 const MAX_DEFERRAL_MS = 100
 const RETRY_MS = 250
+const RECORDING_PROGRESS = 'Recording a turn’s progress'
 
 export interface TurnWriter {
   readonly turn: ClaimedTurn
   /** Commits the change together with all that was deferred. It waits out an absent database. */
   write<A>(change: FencedWrite<A>): Effect.Effect<A, TurnLost>
-  /** `change` runs first in the attempt's next write. Until then it is lost with the process. */
+  /**
+   * `change` runs first in the attempt's next write, and until then is lost with the process. It stays deferred until it
+   * is committed or the writer closes. Once the writer has closed or the node is stopping, it is committed at once.
+   */
   defer(change: DeferredChange): Effect.Effect<void>
   deferred(): readonly DeferredChange[]
+  /** It waits out an absent database. */
   readonly commitDeferred: Effect.Effect<void>
   /** Like `defer`, for a write that needs no fence. */
   withNextWrite(write: UnfencedWrite): void
   readonly commitUnfenced: Effect.Effect<void>
-  /** Commits all that is left. A tool that outlives the attempt can defer nothing. */
+  /** Commits all that is left, and drops what cannot be committed. So the attempt must take no step after it. */
   readonly close: Effect.Effect<void>
 }
 
@@ -71,7 +76,7 @@ export const openTurnWriter = Effect.fnUntraced(function* (
     })
 
   /** Waits for the database unless the node is stopping. What cannot be committed is logged and dropped. */
-  function commitAlone(
+  function commitOrDrop(
     what: string,
     pending: () => readonly (DeferredChange | UnfencedWrite)[],
     commit: () => Promise<unknown>,
@@ -89,16 +94,16 @@ export const openTurnWriter = Effect.fnUntraced(function* (
     })
   }
 
-  const commitDeferred = commitAlone(
-    'Recording a turn’s progress',
-    () => changes,
-    async () => {
-      const pending = changes
-      if (await tryToWrite(async () => {})) return
-      for (const { ifLost } of pending) if (ifLost) await runTransaction(services, ifLost)
-    },
-  )
-  const commitUnfenced = commitAlone(
+  async function storeDeferred(): Promise<void> {
+    const pending = changes
+    if (pending.length === 0 || (await tryToWrite(async () => {}))) return
+    for (const { ifLost } of pending) if (ifLost) await runTransaction(services, ifLost)
+    remove(pending)
+  }
+
+  const commitDeferred = retryWhileUnavailable(liftDatabaseCall(storeDeferred))
+  const tryToCommitDeferred = logFailures(RECORDING_PROGRESS, liftDatabaseCall(storeDeferred))
+  const commitUnfenced = commitOrDrop(
     'Recording what a model call used',
     () => unfenced,
     () =>
@@ -119,9 +124,9 @@ export const openTurnWriter = Effect.fnUntraced(function* (
     defer: (change) =>
       Effect.suspend(() => {
         changes = [...changes, change]
-        if (isClosed) return commitDeferred
+        if (isClosed || stopping.isOpen()) return commitDeferred
         if (changes.length === 1)
-          timer = setTimeout(() => Effect.runForkWith(services)(commitDeferred), MAX_DEFERRAL_MS)
+          timer = setTimeout(() => Effect.runForkWith(services)(tryToCommitDeferred), MAX_DEFERRAL_MS)
         return Effect.void
       }),
     withNextWrite(write) {
@@ -129,7 +134,10 @@ export const openTurnWriter = Effect.fnUntraced(function* (
     },
     close: Effect.suspend(() => {
       isClosed = true
-      return Effect.andThen(commitDeferred, commitUnfenced)
+      return Effect.andThen(
+        commitOrDrop(RECORDING_PROGRESS, () => changes, storeDeferred),
+        commitUnfenced,
+      )
     }),
   }
 })
