@@ -2,8 +2,10 @@
  * Commits that are due together share one transaction, and so one round trip and one write to the disk. Nothing waits
  * for a group to fill: a group is whatever became due while the one before it was under way.
  *
- * Each member is a whole transaction on a conversation of its own, and needs no answer before its commit.
+ * Each member is a whole transaction on a conversation of its own, and needs no answer before its commit. Two members
+ * on the same conversation would fail the statement that advances it, and so end up in different groups.
  */
+import pg from 'pg'
 import {
   type Engine,
   MERGE_STAGES,
@@ -16,7 +18,7 @@ import {
 
 const MAX_MEMBERS = 64
 /** A group that takes longer than this no longer holds back the next. */
-const MAX_LEAD_MS = 10
+const MAX_WAIT_FOR_EARLIER_GROUP_MS = 10
 /** A member that would have to wait longer for a lock leaves, and waits in a transaction of its own. */
 const LOCK_TIMEOUT_MS = 100
 
@@ -27,8 +29,13 @@ const COMMIT = withoutValues('commit')
 const BLOCKED_STATES: readonly unknown[] = ['55P03', '40P01']
 
 /** The commit met a row that another transaction has locked. Nothing was written. */
-export class BlockedError extends Error {
+class BlockedError extends Error {
   override readonly name = 'BlockedError'
+}
+
+/** Whether a commit failed because the database refused one of its statements, so that nothing was written. */
+export function wasRolledBack(error: unknown): boolean {
+  return error instanceof BlockedError || error instanceof pg.DatabaseError
 }
 
 interface Member {
@@ -110,9 +117,9 @@ export function groupCommits(engine: Engine): CommitInGroup {
   async function sendAll(): Promise<void> {
     while (due.length > 0) {
       await new Promise<void>((next) => {
-        const lead = setTimeout(next, MAX_LEAD_MS)
+        const timer = setTimeout(next, MAX_WAIT_FOR_EARLIER_GROUP_MS)
         void commit(engine, due.splice(0, MAX_MEMBERS)).then(() => {
-          clearTimeout(lead)
+          clearTimeout(timer)
           next()
         })
         if (due.length > 0) next()

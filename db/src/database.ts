@@ -97,7 +97,7 @@ export async function openDatabase(
     shared: engine.shared,
     sql: new Handle(run, { runCompiled: read, onChange }),
     lastSeen: new Handle(run, {
-      runCompiled: async (each) => reads.recall(each)?.result ?? reads.refresh(each, read),
+      runCompiled: async (each) => reads.assume(each)?.result ?? reads.refresh(each, read),
     }),
     queue,
     transaction: (work, unchanged) => transaction(context, work, unchanged),

@@ -23,7 +23,7 @@ export interface RememberedReads {
   /** Runs the read, and remembers its answer. */
   refresh(read: Statement, run: Run): Promise<QueryResult>
   /** The last answer, and a statement that fails its transaction unless the read still gives that. */
-  recall(read: Statement): { result: QueryResult; check: Statement } | undefined
+  assume(read: Statement): { result: QueryResult; check: Statement } | undefined
 }
 
 const keyOf = ({ text, values }: Statement): string => `${JSON.stringify(values)} ${text}`
@@ -45,7 +45,7 @@ export function rememberReads(): RememberedReads {
       answers.set(keyOf(read), { result, text: found.rows.map(({ rowText }) => rowText).join('') })
       return result
     },
-    recall(read) {
+    assume(read) {
       const answer = read.isUsuallyEmpty ? EMPTY : answers.get(keyOf(read))
       if (!answer) return undefined
       const check =

@@ -122,9 +122,9 @@ export async function transaction<T>(
     void queue(statement)
     return NO_RESULT
   }
-  const recall: Run = async (read) => {
+  const assumeOrRead: Run = async (read) => {
     // Once the transaction has a connection of its own, a real read costs little and cannot fail it.
-    const known = unchanged && !hasSent() ? reads.recall(read) : undefined
+    const known = unchanged && !hasSent() ? reads.assume(read) : undefined
     if (!known) return reads.refresh(read, send)
     void queue(known.check)
     return known.result
@@ -137,7 +137,7 @@ export async function transaction<T>(
       db: new Handle(send, collecting),
       buffered,
       pipeline: asPipeline(new Handle(queue, collecting)),
-      remembered: new Handle(send, { runCompiled: recall }),
+      remembered: new Handle(send, { runCompiled: assumeOrRead }),
     })
     await commit(unchanged && commitInGroup)
   } catch (error) {

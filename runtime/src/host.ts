@@ -40,6 +40,9 @@ export class TurnLost extends Data.TaggedError('TurnLost') {}
 /** A cap has been reached, and no call was made. */
 export class OverBudget extends Data.TaggedError('OverBudget')<{ detail: string }> {}
 
+/** What was read longer ago than this is read again before it goes into a prompt, as a memory may have been forgotten. */
+export const MAX_READ_AGE_MS = 100
+
 export interface TurnInfo {
   id: string
   workspaceId: string

@@ -6,7 +6,7 @@ import { HISTORY_TYPES, project } from './context/blocks.ts'
 import { type CompactionFailed, compact } from './context/compaction.ts'
 import { respond } from './context/respond.ts'
 import { outcomeOfGivenCall, stepOfGivenCall } from './given-call.ts'
-import type { TurnHost, TurnLost, TurnOutcome } from './host.ts'
+import { MAX_READ_AGE_MS, type TurnHost, type TurnLost, type TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
 import { outcomeIfOutOfRepairs, outcomeOfReply } from './output/reply.ts'
 import { runActions } from './tools/pipeline.ts'
@@ -28,6 +28,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
   const toolbox = yield* Toolbox
   while (true) {
     const progress = yield* host.takeInput(HISTORY_TYPES)
+    const readAt = performance.now()
     const toolSet = yield* toolbox.toolSetFor(host.turn, host.toolsFor(progress.history))
     if (progress.actions.length > 0) {
       if ((yield* runActions(host, toolSet, progress.actions)) === 'waiting') return { status: 'waiting' }
@@ -43,6 +44,8 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
         detail: `The agent gave no answer within ${agent.maxSteps} steps.`,
       })
     }
+    // A source of tools can take long to connect.
+    if (performance.now() - readAt > MAX_READ_AGE_MS) Object.assign(progress, yield* host.rereadHistory())
     const response = call ? stepOfGivenCall(call) : yield* respond(host, progress, toolSet)
     if (response === 'compacted') continue
     if (response.toolCalls.length === 0) {

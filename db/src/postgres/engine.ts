@@ -9,7 +9,7 @@ import {
   OutageError,
   StatementTimeoutError,
 } from '../engine.ts'
-import { runBatch } from './batch.ts'
+import { isStalePrepared, runBatch, runQuery } from './batch.ts'
 
 /**
  * A frozen process keeps its locks until the server ends its transaction. This is the shortest of the time-outs, so a
@@ -43,8 +43,8 @@ const spaceTrial = (): string => `begin;
   select repeat('x', 1900) from generate_series(1, 8192); rollback`
 
 /** A newer node's migration can change what a prepared statement returns. Only a new connection mends that. */
-function isTransient({ code = '', routine }: pg.DatabaseError): boolean {
-  return TRANSIENT_STATES.test(code) || routine === 'RevalidateCachedQuery'
+function isTransient(error: pg.DatabaseError): boolean {
+  return TRANSIENT_STATES.test(error.code ?? '') || isStalePrepared(error)
 }
 
 function asOutage(cause: unknown): OutageError {
@@ -77,15 +77,7 @@ function withOutageDetection(
   return {
     isBroken: () => broken !== undefined,
     batch: (statements) => guard(() => runBatch(client, statements)),
-    async query(text, values = []) {
-      const results = [await guard(() => client.query(text, [...values]))].flat()
-      const last = results.at(-1)
-      return {
-        command: last?.command ?? '',
-        rowCount: last?.rowCount ?? 0,
-        rows: results.flatMap((r) => r.rows),
-      }
-    },
+    query: (text, values) => guard(() => runQuery(client, text, values)),
   }
 }
 

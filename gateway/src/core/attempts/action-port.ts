@@ -26,7 +26,7 @@ import { query, retryWhileUnavailable, transaction } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import { markOf } from '../transcript/marks.ts'
-import type { Deciding } from '../turns/decide.ts'
+import type { ConversationInDecision } from '../turns/decide.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
 import { findHindrance } from './hindrances.ts'
 import type { TurnWriter } from './turn-writer.ts'
@@ -134,7 +134,7 @@ export const createActionPort = Effect.fnUntraced(function* (
   const states = yield* KnownStates
   const { conversationId, workspaceId } = claimed
   /** Only for an action that the transaction has not changed yet. */
-  const read = async ({ db, before }: Deciding, id: string): Promise<ActionRow> =>
+  const read = async ({ db, before }: ConversationInDecision, id: string): Promise<ActionRow> =>
     before.actions.find((action) => action.id === id) ?? readAction(db, { id, workspaceId })
 
   const mayGoOn = services(
@@ -185,7 +185,7 @@ export const createActionPort = Effect.fnUntraced(function* (
     }, services),
 
     finish: Effect.fnUntraced(function* (id, how) {
-      async function record(conversation: Deciding, turn: TurnRow): Promise<ActionState> {
+      async function record(conversation: ConversationInDecision, turn: TurnRow): Promise<ActionState> {
         const flow = admissions.get(id)?.flow
         if (flow) await markReaderOfFolder(conversation, flow)
         return finish(conversation, turn, await read(conversation, id), how)

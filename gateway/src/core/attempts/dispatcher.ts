@@ -45,7 +45,7 @@ export const startDispatcher: Effect.Effect<
   const fork = Effect.runForkWith(yield* Effect.context<AttemptServices>())
   const running = new Map<string, { turn: ClaimedTurn; fiber: Fiber.Fiber<void> }>()
   /** By id, the turns that intake is claiming. */
-  const kept = new Map<string, { turn: TurnToClaim; over: Latch.Latch }>()
+  const kept = new Map<string, { turn: TurnToClaim; released: Latch.Latch }>()
   /** The slots that the fetch under way may fill. */
   let fetching = 0
   const runningTools = yield* trackRunningTools
@@ -99,11 +99,11 @@ export const startDispatcher: Effect.Effect<
   function keepSlot(turn: TurnToClaim): KeptSlot | undefined {
     // A turn never overtakes those that are known to wait for a slot.
     if (backlogged.has('turns') || !mayClaim() || !hasRoomFor(turn, load(), fetching)) return undefined
-    const over = Latch.makeUnsafe()
-    kept.set(turn.id, { turn, over })
+    const released = Latch.makeUnsafe()
+    kept.set(turn.id, { turn, released })
     function release(): void {
       kept.delete(turn.id)
-      over.openUnsafe()
+      released.openUnsafe()
     }
     return {
       nodeId: node.id,
@@ -188,7 +188,7 @@ export const startDispatcher: Effect.Effect<
     })
     const mine = [...running.values()].map(({ turn }) => turn)
     yield* Effect.forEach(mine, release, { concurrency: 'unbounded', discard: true })
-    yield* Effect.forEach([...kept.values()], ({ over }) => over.await, { discard: true })
+    yield* Effect.forEach([...kept.values()], ({ released }) => released.await, { discard: true })
     // A claim may have committed although its answer was lost, so that no fiber was started for it.
     yield* Effect.forEach(yield* query((db) => turnsOfNode(db, node.id)), release, { discard: true })
     yield* toolsOf()

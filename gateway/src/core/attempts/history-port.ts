@@ -10,7 +10,7 @@ import type { NodeServices } from '../node/node.ts'
 import { ActiveConfig } from '../node/node.ts'
 import { Histories, type History } from '../transcript/histories.ts'
 import { findHindrance } from './hindrances.ts'
-import { commitInput, progressOf, takePlainInput, turnWithPlainInput } from './take-input.ts'
+import { commitInput, progressOf, takePendingMessages, turnWhoseInputCanWait } from './take-input.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
 interface HistoryPort extends Pick<TurnHost, 'takeInput' | 'rereadHistory'> {
@@ -43,15 +43,16 @@ export const createHistoryPort = Effect.fnUntraced(function* (
     return keep(row, types, read)
   })
 
-  /** Takes the input in with no commit, if the known state allows that and proves to be current. */
-  async function takeDeferred(db: Sql, types: readonly EventType[]): Promise<Progress | undefined> {
+  /** The turn's progress as it will be once the deferred changes are committed. Undefined if the input needs a commit now. */
+  async function previewProgress(db: Sql, types: readonly EventType[]): Promise<Progress | undefined> {
     const state = states.get({ id: conversationId, workspaceId })
-    const turn = state && turnWithPlainInput(state, writer)
+    const turn = state && turnWhoseInputCanWait(state, writer)
     if (!turn) return undefined
     const { row, actions } = state
+    const isOpen = (id: string): boolean => actions.some((action) => action.id === id)
     const results = writer
       .deferred()
-      .flatMap(({ result }) => (result?.actionId === actions[0]?.id && result) || [])
+      .flatMap(({ result }) => (result && isOpen(result.actionId) ? [result] : []))
     // The step's calls are yet to run. Nothing is taken in before them, and admission checks all the rest.
     if (actions.length > results.length)
       return latest && { ...progressOf(row, turn, actions), ...latest.read }
@@ -69,8 +70,8 @@ export const createHistoryPort = Effect.fnUntraced(function* (
   return {
     takeInput: Effect.fnUntraced(function* (types) {
       const isFirst = !latest
-      const deferred = yield* retryWhileUnavailable(query((db) => takeDeferred(db, types)))
-      if (deferred && isFirst) yield* writer.defer(takePlainInput)
+      const deferred = yield* retryWhileUnavailable(query((db) => previewProgress(db, types)))
+      if (deferred && isFirst) yield* writer.defer(takePendingMessages)
       if (deferred) return deferred
       const { row, input } = yield* commitInput(writer)
       return { ...input, ...(yield* readStored(row, types)) }
@@ -86,11 +87,16 @@ export const createHistoryPort = Effect.fnUntraced(function* (
       const ids = unrecorded
       unrecorded = undefined
       if (!ids) return starting
+      let isRecorded = false
       return {
         ...starting,
         write: (change) =>
           starting.write((conversation, turn) => {
-            conversation.append({ type: 'context.withheld', turnId, data: { ids } })
+            // A reservation that has to wait for room is written again and again.
+            if (!isRecorded) conversation.append({ type: 'context.withheld', turnId, data: { ids } })
+            conversation.afterCommit(() => {
+              isRecorded = true
+            })
             return change(conversation, turn)
           }),
       }

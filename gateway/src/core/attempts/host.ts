@@ -15,6 +15,7 @@ import type {
   TurnInfo,
   TurnLost,
 } from '@turnkeep/runtime'
+import { MAX_READ_AGE_MS } from '@turnkeep/runtime'
 import type { Scope } from 'effect'
 import { Effect, Fiber } from 'effect'
 import { scopeOf } from '../../access/scope.ts'
@@ -203,6 +204,7 @@ export const createHost = Effect.fnUntraced(function* (
     acceptedText !== undefined,
   )
   // Recall for a text that is known already shares the round trip that reads the history.
+  const earlyRecallAt = performance.now()
   let earlyRecall =
     acceptedText === undefined
       ? undefined
@@ -215,7 +217,9 @@ export const createHost = Effect.fnUntraced(function* (
     ...historyPort,
     recall: Effect.fnUntraced(function* (text) {
       const recalling =
-        earlyRecall && text === acceptedText ? Fiber.join(earlyRecall) : recallContext(claimed, text)
+        earlyRecall && text === acceptedText && performance.now() - earlyRecallAt < MAX_READ_AGE_MS
+          ? Fiber.join(earlyRecall)
+          : recallContext(claimed, text)
       earlyRecall = undefined
       const { mark, ...recalled } = yield* recalling
       recalledMark = mark

@@ -27,7 +27,7 @@ export function progressOf(row: ConversationRow, turn: TurnRow, open: readonly A
 }
 
 /** The attempt's turn, if all that it has to take in is the messages that it was claimed with. */
-export function turnWithPlainInput(
+export function turnWhoseInputCanWait(
   { row, open }: ConversationState,
   writer: TurnWriter,
 ): TurnRow | undefined {
@@ -44,7 +44,7 @@ export function turnWithPlainInput(
 }
 
 /** No message can join a claimed turn, so this takes the same messages whenever it is committed. */
-export const takePlainInput: DeferredChange = {
+export const takePendingMessages: DeferredChange = {
   apply: (conversation, turn) => conversation.move(turn, { type: 'tookInput', steering: [] }),
 }
 

@@ -15,7 +15,7 @@ interface StateCache {
   get(target: ConversationTarget): ConversationState | undefined
   remember(state: ConversationState): void
   forget(id: string): void
-  /** Of two changes that are decided from the same state, one would fail. So this node's own take turns. */
+  /** Of two changes that are decided from the same state, one would fail. So this node makes its changes to a conversation one after the other. */
   oneAtATime<A>(target: ConversationTarget, change: () => Promise<A>): Promise<A>
 }
 

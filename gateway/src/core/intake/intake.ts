@@ -25,7 +25,7 @@ import { liftDatabaseCall, runHook } from '../database/store.ts'
 import type { Hook } from '../hooks.ts'
 import { defineHook } from '../hooks.ts'
 import { ActiveConfig } from '../node/node.ts'
-import type { Deciding } from '../turns/decide.ts'
+import type { ConversationInDecision } from '../turns/decide.ts'
 import { decide } from '../turns/decide.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { changeConversation } from '../turns/locked-conversation.ts'
@@ -140,13 +140,13 @@ export async function intake(tx: Transaction, envelope: Envelope, config: Config
 }
 
 /** What the sender's side adds to intake's commit. It runs first, and can refuse the message by throwing. */
-export type AlsoInCommit = (conversation: LockedConversation) => Promise<void>
+export type BeforeAccepting = (conversation: LockedConversation) => Promise<void>
 
 /** Accepts an envelope in a commit of its own, and starts its turn here if there is a slot for it. */
 async function acceptAndStart(
   services: Context.Context<StoreServices | ActiveConfig | FreeSlots>,
   envelope: Envelope,
-  also: AlsoInCommit | undefined,
+  beforeAccepting: BeforeAccepting | undefined,
 ): Promise<Accepted> {
   const { config } = Context.get(services, ActiveConfig)
   const turn = { id: randomUUID(), workspaceId: envelope.workspace, lane: envelope.lane }
@@ -155,9 +155,11 @@ async function acceptAndStart(
     slot ??= Context.get(services, FreeSlots).keep(turn)
     return slot?.nodeId
   }
-  async function decision(conversation: Deciding): Promise<{ receipt: Receipt; wasIdle: boolean }> {
+  async function decision(
+    conversation: ConversationInDecision,
+  ): Promise<{ receipt: Receipt; wasIdle: boolean }> {
     const { open } = conversation.before
-    await also?.(conversation)
+    await beforeAccepting?.(conversation)
     const receipt = await accept(conversation, open, envelope, config, { turnId: turn.id, keepSlot })
     return { receipt, wasIdle: open.length === 0 && !receipt.duplicate }
   }
@@ -177,7 +179,7 @@ async function acceptAndStart(
 
 export class Intake extends Context.Service<
   Intake,
-  { accept(envelope: Envelope, also?: AlsoInCommit): Effect.Effect<Accepted, StoreError> }
+  { accept(envelope: Envelope, beforeAccepting?: BeforeAccepting): Effect.Effect<Accepted, StoreError> }
 >()('turnkeep/Intake') {
   static readonly layer: Layer.Layer<Intake, never, StoreServices | ActiveConfig | FreeSlots> = Layer.effect(
     Intake,
@@ -185,10 +187,10 @@ export class Intake extends Context.Service<
       // A conversation's messages wait for each other here, so that a flood takes one connection and not the whole pool.
       const inOrder = createKeyedQueue()
       return {
-        accept: (envelope, also) =>
+        accept: (envelope, beforeAccepting) =>
           inOrder(
             JSON.stringify([envelope.workspace, envelope.conversation]),
-            liftDatabaseCall(() => acceptAndStart(services, envelope, also)),
+            liftDatabaseCall(() => acceptAndStart(services, envelope, beforeAccepting)),
           ),
       }
     }),

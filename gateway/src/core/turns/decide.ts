@@ -6,7 +6,7 @@
  * A decision that awaits a query of its own sends the writes so far with it, and holds the lock from then on.
  */
 import type { ConversationState, ConversationTarget, Sql } from '@turnkeep/db'
-import { lockState, OutageError, readState, StatementTimeoutError } from '@turnkeep/db'
+import { lockState, OutageError, readState, StatementTimeoutError, wasRolledBack } from '@turnkeep/db'
 import { Context } from 'effect'
 import { KnownStates } from '../database/known-states.ts'
 import type { StoreServices, Transaction } from '../database/store.ts'
@@ -14,7 +14,7 @@ import { runTransaction, Store } from '../database/store.ts'
 import type { LockedConversation } from './locked-conversation.ts'
 import { changeConversation } from './locked-conversation.ts'
 
-export interface Deciding extends LockedConversation {
+export interface ConversationInDecision extends LockedConversation {
   /** The state before this transaction's changes. */
   readonly before: ConversationState
   /** If this try fails, another follows under the lock. So it may assume what a statement of its commit checks. */
@@ -28,7 +28,7 @@ export interface Decided<A> {
 }
 
 /** It may run twice, so it must have no effect outside its transaction. */
-export type Decision<A> = (conversation: Deciding) => Promise<A>
+export type Decision<A> = (conversation: ConversationInDecision) => Promise<A>
 
 async function commit<A>(
   services: Context.Context<StoreServices>,
@@ -67,12 +67,19 @@ async function decideNow<A>(
   const states = Context.get(services, KnownStates)
   const seen = states.get(target) ?? (await readState(Context.get(services, Store).sql, target))
   if (seen) {
+    let hasDecided = false
+    async function firstTry(conversation: ConversationInDecision): Promise<A> {
+      const result = await decision(conversation)
+      hasDecided = true
+      return result
+    }
     try {
-      return await commit(services, decision, seen)
+      return await commit(services, firstTry, seen)
     } catch (error) {
       states.forget(seen.row.id)
-      // Any other failure, even a refusal, may come from the outdated state, and has written nothing.
-      if (error instanceof OutageError || error instanceof StatementTimeoutError) throw error
+      // Even a refusal may come from the outdated state. But a try that may have committed is never repeated here.
+      const isOutage = error instanceof OutageError || error instanceof StatementTimeoutError
+      if (isOutage || (hasDecided && !wasRolledBack(error))) throw error
     }
   }
   return commit(

@@ -5,7 +5,7 @@
 import type { TurnRef, TurnRow } from '@turnkeep/db'
 import type { Context } from 'effect'
 import type { StoreServices } from '../database/store.ts'
-import type { Deciding } from './decide.ts'
+import type { ConversationInDecision } from './decide.ts'
 import { decide } from './decide.ts'
 
 /** Whether `attempt` owns the turn. Only a commit that has the conversation's lock proves that it still does. */
@@ -14,7 +14,7 @@ export function isOwnedBy(turn: TurnRow, { id, attempt }: TurnRef): boolean {
 }
 
 /** It must be safe to repeat: after an outage, the try before may have committed. */
-export type FencedWrite<A> = (conversation: Deciding, turn: TurnRow) => Promise<A>
+export type FencedWrite<A> = (conversation: ConversationInDecision, turn: TurnRow) => Promise<A>
 
 const NOT_OWNED = new Error('The attempt does not own its turn')
 

@@ -24,7 +24,7 @@ import {
 } from '@turnkeep/db'
 import { type CallPlan, learnScale, likelyFactor } from '@turnkeep/runtime'
 import { LRUCache } from 'lru-cache'
-import type { Deciding } from '../../core/turns/decide.ts'
+import type { ConversationInDecision } from '../../core/turns/decide.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { allowedOutputTokens, type Cap, isCapped, worstCaseCost } from './caps.ts'
 import type { PendingFrame } from './frames.ts'
@@ -89,7 +89,7 @@ function fitsWhole(cap: Cap, spent: Spend | undefined, call: Usage, price: Price
  * then runs alone if its likely size fits. So calls to a model whose count is still unknown cannot pass a cap together.
  */
 export async function reserve(
-  conversation: Deciding,
+  conversation: ConversationInDecision,
   turn: TurnRow,
   plan: CallPlan,
   request: ReservationRequest,
@@ -109,13 +109,13 @@ export async function reserve(
     spentUnderTurnCap.get(cap) ?? sums.find(({ scope }) => scope === cap.scope)
 
   const keyOf = ({ scope }: Cap): string => `${workspaceId} ${scope}`
-  const isFarFromCaps = caps.every((cap) =>
+  const isAssumedToFit = caps.every((cap) =>
     isDaily(cap)
       ? conversation.isFirstTry && !nearlyReached.has(keyOf(cap))
       : fitsWhole(cap, spentUnderTurnCap.get(cap), sizesOf(plan, request).most, price),
   )
   let sums: readonly Sum[] = []
-  if (!isFarFromCaps) {
+  if (!isAssumedToFit) {
     await openSums(buffered, workspaceId, dailyScopesOf(caps))
     // The scale is read after the locks, so that it includes the report of each call that has made room.
     const [locked, scale] = await Promise.all([
@@ -128,7 +128,7 @@ export async function reserve(
 
   const { factor, likely, most } = sizesOf(plan, request)
   let { outputTokens } = plan
-  for (const cap of isFarFromCaps ? [] : caps) {
+  for (const cap of isAssumedToFit ? [] : caps) {
     const spent = spentUnder(cap, sums) ?? NO_SPEND
     if (fitsWhole(cap, spent, most, price)) continue
     if (isDaily(cap)) nearlyReached.set(keyOf(cap), true)
@@ -165,7 +165,7 @@ export async function reserve(
       frame: request.frame.hash,
       ...worstCase,
     },
-    isFarFromCaps ? dailyCaps : [],
+    isAssumedToFit ? dailyCaps : [],
   )
   return { outputTokens }
 }
