@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { afterAll, describe, expect, test } from 'vitest'
 import { startCluster } from '../rig/cluster.ts'
 import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
@@ -63,6 +65,32 @@ function stepsOn(rig) {
 }
 
 const newThread = () => ({ thread: randomUUID() })
+
+test('a memory that is forgotten while a turn waits for a source of tools is not in its prompt', async (context) => {
+  const connections = []
+  const slow = createServer((_, response) => connections.push(response)).listen(0, '127.0.0.1')
+  await once(slow, 'listening')
+  context.onTestFinished(() => void slow.close().closeAllConnections())
+  const mcpServers = { slow: { url: `http://127.0.0.1:${slow.address().port}/mcp` } }
+  const agents = { helper: { tools: { allow: ['memory_*', 'slow_*'] } } }
+  const { join, model } = await startCluster(context, hasPostgres ? 'postgres' : 'embedded', {
+    agents,
+    mcpServers,
+  })
+  const { api } = await join()
+  const { remember, forget } = stepsOn({ api, model })
+  const [kept, gone] = [await remember(), await remember()]
+  const turn = await api.send(`Tell me of ${kept.topic} and ${gone.topic}.`)
+  await until('the turn has started', async () =>
+    (await api.events(turn)).some(({ type }) => type === 'turn.started'),
+  )
+  await forget(gone)
+  await until('the source is asked', () => connections.length > 0)
+  connections[0].writeHead(500).end()
+  await api.settled(turn)
+  const sent = JSON.stringify(model.calls.map(({ raw }) => raw))
+  expect([sent.includes(kept.word), sent.includes(gone.word)]).toEqual([true, false])
+})
 
 describe.runIf(hasPostgres)('across processes', () => {
   test('a memory that memory_search returned is never sent once it is forgotten, and the inspector shows what was sent', async (context) => {
