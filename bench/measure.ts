@@ -41,10 +41,11 @@ export async function converse(
 const together = (exchange: Exchange) =>
   Promise.all(Array.from({ length: CONVERSATIONS }, () => converse(exchange, TURNS_EACH)))
 
-/** Until the JavaScript engine has compiled what a turn runs. */
-export async function warmUp(exchange: Exchange): Promise<void> {
-  await together(exchange)
-  await together(exchange)
+export const WARM_UP_TURNS = 960
+
+/** Gives the JavaScript engine time to compile what a turn runs. */
+export async function warmUp(exchange: Exchange, turns = WARM_UP_TURNS): Promise<void> {
+  for (let done = 0; done < turns; done += CONVERSATIONS * TURNS_EACH) await together(exchange)
 }
 
 export async function measure(exchange: Exchange, pids: readonly number[]): Promise<CallUsage> {

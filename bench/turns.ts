@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { Command, Option } from 'commander'
 import { parseCount } from '../cli/src/flags.ts'
 import { through, throughTool } from './client.ts'
-import { type CallUsage, CONVERSATIONS, measure, median, printRow, warmUp } from './measure.ts'
+import { type CallUsage, CONVERSATIONS, measure, median, printRow, WARM_UP_TURNS, warmUp } from './measure.ts'
 import { installPeers } from './processes.ts'
 import { runBench } from './setting.ts'
 import { subjects, type TurnKind } from './subjects.ts'
@@ -11,6 +11,7 @@ import { subjects, type TurnKind } from './subjects.ts'
 const names = Object.keys(subjects)
 const command = new Command('npm run bench --')
   .option('--rounds <count>', 'each figure is the median of this many', parseCount, 3)
+  .option('--warm-up <turns>', 'how many turns come before the measurement', parseCount, WARM_UP_TURNS)
   .addOption(new Option('--only <subject...>', 'measure only these').choices(names))
   .addOption(
     new Option('--turn <kind>', 'plain turns, or those with one unsafe tool call')
@@ -23,6 +24,7 @@ const command = new Command('npm run bench --')
   .parse()
 const options = command.opts<{
   rounds: number
+  warmUp: number
   only?: string[]
   turn: TurnKind | 'both'
   baseline?: string
@@ -57,7 +59,7 @@ await runBench(async (bench) => {
       await bench.scoped(async () => {
         const subject = await subjects[name](bench, kind, baseline)
         const exchange = kind === 'tool' ? throughTool(subject) : through(subject)
-        await warmUp(exchange)
+        await warmUp(exchange, options.warmUp)
         results.push(await measure(exchange, subject.pids))
       })
     }

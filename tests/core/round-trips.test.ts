@@ -19,7 +19,9 @@ describe.skipIf(!hasPostgres)('with auth, recall and a budget, in one process,',
     await api.ok('POST', '/agents/helper/memories', { text: 'Every parcel leaves at noon.' })
     let orders = 0
     model.script('ship a parcel', (call) =>
-      call.body.messages.at(-1).role === 'tool' ? call.reply('sent') : call.callTools(['ship', { order: `${++orders}` }]),
+      call.body.messages.at(-1).role === 'tool'
+        ? call.reply('sent')
+        : call.callTools(['ship', { order: `${++orders}` }]),
     )
     const { headers } = await api.as('app')
     const body = JSON.stringify({ model: 'helper', user: 'ada', messages: [{ role: 'user', content: text }] })
@@ -41,10 +43,20 @@ describe.skipIf(!hasPostgres)('with auth, recall and a budget, in one process,',
   }
 
   test('a plain turn takes three commits and six round trips', async (context) => {
-    expect(await costOf(context, 'where is my parcel')).toEqual({ commits: 3, roundTrips: 6, conflicts: 1, toolCalls: 0 })
+    expect(await costOf(context, 'where is my parcel')).toEqual({
+      commits: 3,
+      roundTrips: 6,
+      conflicts: 1,
+      toolCalls: 0,
+    })
   })
 
   test('a step with an unsafe tool adds three commits and four round trips', async (context) => {
-    expect(await costOf(context, 'ship a parcel')).toEqual({ commits: 6, roundTrips: 10, conflicts: 1, toolCalls: TURNS })
+    expect(await costOf(context, 'ship a parcel')).toEqual({
+      commits: 6,
+      roundTrips: 10,
+      conflicts: 1,
+      toolCalls: TURNS,
+    })
   })
 })

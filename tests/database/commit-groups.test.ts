@@ -25,8 +25,17 @@ async function open(context, location) {
   await ensureWorkspaces(db.sql, ['w'])
   const stateOf = ({ row }) => readState(db.sql, { id: row.id, workspaceId: 'w' })
   async function newConversation() {
-    const names = { key: randomUUID(), agent: 'a', surface: 's', issuer: 'i', openedBy: 'o', audience: 'workspace' }
-    return stateOf({ row: { id: await ensureConversation(db.sql, { id: randomUUID(), workspaceId: 'w', ...names }) } })
+    const names = {
+      key: randomUUID(),
+      agent: 'a',
+      surface: 's',
+      issuer: 'i',
+      openedBy: 'o',
+      audience: 'workspace',
+    }
+    return stateOf({
+      row: { id: await ensureConversation(db.sql, { id: randomUUID(), workspaceId: 'w', ...names }) },
+    })
   }
   /** Appends one event on condition that the state is current, and gives what was stored or the error. */
   async function append(state, also = async (_tx) => {}) {
@@ -52,8 +61,22 @@ async function open(context, location) {
 const transactionOf = ({ state }) => state.version.split(' ')[0]
 
 function reservation({ row }, tokens: number) {
-  const call = { id: randomUUID(), workspaceId: 'w', conversationId: row.id, turnId: randomUUID(), agent: 'a' }
-  const about = { purpose: 'step', model: 'm', report: {}, afterSeq: 0, frame: 'f', scopes: ['day'], payerId: null }
+  const call = {
+    id: randomUUID(),
+    workspaceId: 'w',
+    conversationId: row.id,
+    turnId: randomUUID(),
+    agent: 'a',
+  }
+  const about = {
+    purpose: 'step',
+    model: 'm',
+    report: {},
+    afterSeq: 0,
+    frame: 'f',
+    scopes: ['day'],
+    payerId: null,
+  }
   return { ...call, ...about, inputTokens: tokens, outputTokens: 0, cost: null }
 }
 
@@ -74,13 +97,24 @@ alwaysOnBothDatabases('commits that are due together', (kind) => {
     const agent = { workspaceId: 'w', agent: 'a' }
     await db.transaction(({ remembered }) => findPause(remembered, agent))
     await pauseAgent(db.sql, { ...agent, pausedBy: {}, reason: 'test' })
-    await db.sql.updateTable('conversations').set({ title: 'new' }).where('id', '=', states[0].row.id).execute()
+    await db.sql
+      .updateTable('conversations')
+      .set({ title: 'new' })
+      .where('id', '=', states[0].row.id)
+      .execute()
     const mischief = {
       2: ({ buffered }) => sql`select 1 / 0`.execute(buffered),
       5: async ({ remembered }) => expect(await findPause(remembered, agent)).toBeUndefined(),
     }
     const results = await Promise.all(states.map((state, index) => append(state, mischief[index])))
-    expect(results.map(({ code }) => code)).toEqual(['TK001', undefined, '22012', undefined, undefined, 'TK001'])
+    expect(results.map(({ code }) => code)).toEqual([
+      'TK001',
+      undefined,
+      '22012',
+      undefined,
+      undefined,
+      'TK001',
+    ])
     expect(await lastSeqs(states)).toEqual([0, 1, 0, 1, 1, 0])
   })
 
@@ -90,16 +124,22 @@ alwaysOnBothDatabases('commits that are due together', (kind) => {
     await sql`create table updates (tokens float8)`.execute(db.sql)
     await sql`create function note() returns trigger language plpgsql
       as 'begin insert into updates values (new.tokens); return null; end'`.execute(db.sql)
-    await sql`create trigger note after update on spending for each row execute function note()`.execute(db.sql)
+    await sql`create trigger note after update on spending for each row execute function note()`.execute(
+      db.sql,
+    )
     const ceilings = [{ scope: 'day', tokens: 1000 }]
     const states = await conversations(12)
     const calls = states.map((state) => reservation(state, 100))
-    const reserve = (index) => append(states[index], ({ buffered }) => reserveCall(buffered, calls[index], ceilings))
+    const reserve = (index) =>
+      append(states[index], ({ buffered }) => reserveCall(buffered, calls[index], ceilings))
     const [first] = await Promise.all([0, 1, 2].map(reserve))
     const used = { inputTokens: 30, outputTokens: 20, cacheReadTokens: 0, cost: null }
     const settle = append(first.state, ({ buffered }) => settleCall(buffered, calls[0], 'reported', used))
     await Promise.all([settle, reserve(3)])
-    expect((await sql`select tokens from updates`.execute(db.sql)).rows).toEqual([{ tokens: 300 }, { tokens: 350 }])
+    expect((await sql`select tokens from updates`.execute(db.sql)).rows).toEqual([
+      { tokens: 300 },
+      { tokens: 350 },
+    ])
 
     const results = await Promise.all([4, 5, 6, 7, 8, 9, 10, 11].map(reserve))
     expect(results.filter(({ code }) => code === 'TK001')).toHaveLength(2)
@@ -115,7 +155,9 @@ describe.skipIf(!hasPostgres)('a group of commits', () => {
     const lockBoth = 'select pg_advisory_xact_lock(5) from turnkeep.conversations where id = $1 for update'
     const lock = await holdOpen(location.url, lockBoth, states[0].row.id)
     const needsLock = ({ buffered }) => sql`select pg_advisory_xact_lock(5)`.execute(buffered)
-    const results = await Promise.all(states.map((state, index) => append(state, index === 2 ? needsLock : undefined)))
+    const results = await Promise.all(
+      states.map((state, index) => append(state, index === 2 ? needsLock : undefined)),
+    )
     expect([results[0].code, results[2].name]).toEqual(['TK001', 'BlockedError'])
     expect(await lastSeqs(states)).toEqual([0, 1, 0, 1])
     await lock.commit()

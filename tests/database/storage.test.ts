@@ -164,7 +164,14 @@ alwaysOnBothDatabases('storage', (kind) => {
         db.transaction(({ buffered }) =>
           reserveCall(buffered, { id: randomUUID(), ...call, ...about, ...size }, [{ scope, ...most }]),
         )
-      const outcomes = await Promise.all([1, 2, 3, 4].map(() => reserve().then(() => 'made', ({ code }) => code === 'TK001')))
+      const outcomes = await Promise.all(
+        [1, 2, 3, 4].map(() =>
+          reserve().then(
+            () => 'made',
+            ({ code }) => code === 'TK001',
+          ),
+        ),
+      )
       expect(outcomes.sort()).toEqual(['made', 'made', true, true])
       expect(await readSums(db.sql, 'w', [scope])).toEqual([{ scope, tokens: 200, cost: 2 }])
     },
