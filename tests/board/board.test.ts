@@ -36,6 +36,21 @@ onBothDatabases('the board', (kind) => {
     })
   const byHand = (key: string, dependsOn: string[] = []) => ({ key, title: key, dependsOn })
 
+  test('withholds a task’s output from a token that does not reach its agent, unless the item is shared', async () => {
+    const narrow = await rig.api.as('operator', { agents: ['helper'] })
+    const outputsOf = async (more: object) => {
+      const item = await create(
+        ['helper', 'expert'].map((agent) => ({ key: agent, title: agent, agent })),
+        more,
+      )
+      const whole = await reaches(rig.api, item, 'review')
+      const seen = await narrow.ok('GET', `/work/${item.id}`)
+      return seen.tasks.map(({ output }, index) => (output === whole.tasks[index].output ? 'same' : output))
+    }
+    expect(await outputsOf({})).toEqual(['same', expect.stringMatching(/^\[Withheld/)])
+    expect(await outputsOf({ shared: true })).toEqual(['same', 'same'])
+  })
+
   test('runs tasks in order within the limit, and hands on outputs, values and decisions', async () => {
     const keys = ['held1', 'held2', 'held3']
     const item = await create([...keys.map((key) => task(key)), task('heldLast', { dependsOn: keys })])

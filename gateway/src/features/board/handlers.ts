@@ -64,7 +64,7 @@ function editingHandler<Input>(
     return yield* transaction(async (tx) => {
       const item = await openItem(tx.db, caller, input.id)
       await editItem(tx, config, actorOfCaller(caller, item.workspaceId), item.id, edit, input)
-      return readItem(tx.db, item)
+      return readItem(tx.db, item, caller)
     })
   })
 }
@@ -82,14 +82,14 @@ export const boardHandlers: Handlers<Extract<OperationName, `${'work' | 'tasks' 
         actorOfCaller(caller, workspaceId, plan.shared),
         plan,
       )
-      return { ...(await readItem(tx.db, await openItem(tx.db, caller, id))), duplicate }
+      return { ...(await readItem(tx.db, await openItem(tx.db, caller, id), caller)), duplicate }
     })
   }),
   'work.list': (caller, { workspace, ...filter }) =>
     query((db) => listItems(db, visibleTo(caller, 'workItem', workspace), filter).then(mapList(toSummary))),
   'work.get': Effect.fnUntraced(function* (caller, { id }) {
     const item = yield* query((db) => openItem(db, caller, id))
-    return yield* readAtOneMoment((db) => readItem(db, item))
+    return yield* readAtOneMoment((db) => readItem(db, item, caller))
   }),
   'work.history': (caller, { id, ...paging }) =>
     query(async (db) => mapList(toChange)(await listChanges(db, await openItem(db, caller, id), paging))),

@@ -87,7 +87,7 @@ async function readForModel<T>(
 /** An item's versions, statuses and pinned values: what a model needs in order to make its next change. */
 export async function outlineItem(call: GatewayToolCall, id: string): Promise<object> {
   const { version, status, tasks, values }: WorkItem = await readForModel(call, id, (item) =>
-    readItem(call.conversation.db, item),
+    readItem(call.conversation.db, item, call.turn.authority),
   )
   return {
     id,
@@ -159,7 +159,7 @@ const boardRead = defineGatewayTool({
         ).items.map(toChange)
       // The lock keeps the item and its tasks from changing between the statements that read them.
       await lockBoard(db, workspaceId)
-      return readForModel(call, item.id, (ref) => readItem(db, ref))
+      return readForModel(call, item.id, (ref) => readItem(db, ref, call.turn.authority))
     }
     const { items, next } = await listItems(db, workVisibleIn(row), {
       status: 'unclosed',

@@ -1,4 +1,5 @@
 import {
+  type Authority,
   type Signal,
   Task,
   TaskSummary,
@@ -9,13 +10,16 @@ import {
 import {
   type ChangeRow,
   findItem,
+  type ItemRow,
   type ListedItem,
   type Ref,
   readRecords,
   readTasks,
   type SignalRow,
   type Sql,
+  type TaskRow,
 } from '@turnkeep/db'
+import { reachesAgent } from '../../access/authority.ts'
 import { notFound } from '../../access/refusal.ts'
 
 export function toSummary(item: ListedItem): WorkSummary {
@@ -37,11 +41,30 @@ export function toSummary(item: ListedItem): WorkSummary {
   }
 }
 
+const OUTPUT_WITHHELD = '[Withheld: this token does not reach the agent that wrote this.]'
+
+/**
+ * A task's output is a reply of its agent, so a token must reach that agent. An item that an operator shared is for
+ * everyone, and the conversation that an item came from can read its outputs anyway.
+ */
+function outputFor(
+  reader: Authority,
+  item: Pick<ItemRow, 'scope' | 'conversationId'>,
+  { agent, output }: TaskRow,
+): string | null {
+  const isForReader =
+    item.scope === 'workspace' ||
+    item.conversationId !== null ||
+    agent === null ||
+    reachesAgent(reader, agent)
+  return isForReader || output === null ? output : OUTPUT_WITHHELD
+}
+
 /**
  * The caller must have checked that the item is visible. This takes three statements, so it must run under the board's
  * lock or in `readAtOneMoment`.
  */
-export async function readItem(db: Sql, ref: Ref): Promise<WorkItem> {
+export async function readItem(db: Sql, ref: Ref, reader: Authority): Promise<WorkItem> {
   const [item, tasks, changes] = await Promise.all([
     findItem(db, { workspaceId: ref.workspaceId }, ref.id),
     readTasks(db, ref),
@@ -59,7 +82,9 @@ export async function readItem(db: Sql, ref: Ref): Promise<WorkItem> {
       verdict: item.closing?.verdicts?.[index] ?? null,
     })),
     summary: item.closing?.summary ?? null,
-    tasks: tasks.map((task) => Task.parse({ ...task, step: task.step !== null })),
+    tasks: tasks.map((task) =>
+      Task.parse({ ...task, step: task.step !== null, output: outputFor(reader, item, task) }),
+    ),
     values: item.pins,
     decisions: records.filter((record) => 'decision' in record),
     artifacts: records.filter((record) => 'name' in record),

@@ -53,7 +53,7 @@ export const workflowHandlers: Handlers<'workflows.list' | 'workflows.start'> = 
         { ...actor, ...start, workflow: name },
         config,
       )
-      return { ...(await readItem(tx.db, { id, workspaceId: actor.workspaceId })), duplicate }
+      return { ...(await readItem(tx.db, { id, workspaceId: actor.workspaceId }, caller)), duplicate }
     })
   }),
 }
