@@ -48,6 +48,19 @@ describe('the official openai client', () => {
     expect(JSON.stringify(rig.model.calls.at(-1).body.messages).match(/I am Ann/g)).toHaveLength(1)
   })
 
+  test('gets an estimate, marked as one, if the provider counts nothing', async () => {
+    rig.model.script('uncounted', (call) => {
+      call.say('No count comes with this.')
+      call.send({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] })
+      call.response.end('data: [DONE]\n\n')
+    })
+    const { data, response } = await ask('uncounted').withResponse()
+    const [booked] = (await rig.api.ok('GET', `/turns/${response.headers.get('x-turn-id')}/calls`)).items
+    expect(booked.status).toBe('estimated')
+    expect(data.usage.estimated).toBe(true)
+    expect(Math.min(data.usage.prompt_tokens, data.usage.completion_tokens)).toBeGreaterThan(0)
+  })
+
   test('gets the reply of an ordinary turn', async () => {
     const { data, response } = await ask('hello', { temperature: 0.2, max_tokens: 5 }).withResponse()
     expect(data).toMatchObject({

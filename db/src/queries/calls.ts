@@ -132,6 +132,21 @@ export function findCall(tx: Sql, { id, workspaceId }: Ref): Promise<CallRow | u
     .executeTakeFirst()
 }
 
+/** The tokens that a turn's calls were booked at. */
+export function sumCallsOfTurn(
+  db: Sql,
+  { id: turnId, workspaceId, conversationId }: TurnInConversation,
+): Promise<Pick<CallUsage, 'inputTokens' | 'outputTokens'>> {
+  return db
+    .selectFrom('calls')
+    .select([
+      sql<number>`coalesce(sum(input_tokens), 0)`.as('inputTokens'),
+      sql<number>`coalesce(sum(output_tokens), 0)`.as('outputTokens'),
+    ])
+    .where((where) => where.and({ conversationId, turnId, workspaceId }))
+    .executeTakeFirstOrThrow()
+}
+
 export async function listCalls(
   db: Sql,
   { id: turnId, workspaceId, conversationId }: TurnInConversation,

@@ -46,6 +46,7 @@ export const messageAccepted: Hook<
 
 export interface Accepted {
   receipt: Receipt
+  workspaceId: string
   /** The conversation as it was committed, if no other turn was open. It saves a read for whoever follows the reply. */
   idleConversation?: ConversationRow | undefined
 }
@@ -171,7 +172,11 @@ async function acceptAndStart(
       slot?.start(after, envelope.content.text)
       slot = undefined
     }
-    return { receipt: result.receipt, idleConversation: result.wasIdle ? after.row : undefined }
+    return {
+      receipt: result.receipt,
+      workspaceId: turn.workspaceId,
+      idleConversation: result.wasIdle ? after.row : undefined,
+    }
   } finally {
     slot?.giveBack()
   }

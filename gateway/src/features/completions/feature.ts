@@ -36,11 +36,12 @@ function forbidRetry({ env: { outgoing } }: Exchange): void {
   outgoing.setHeader('x-should-retry', 'false')
 }
 
-function usageOf({ usage: { inputTokens, outputTokens } }: Reply): object {
+function usageOf({ usage: { inputTokens, outputTokens }, isEstimated }: Reply): object {
   return {
     prompt_tokens: inputTokens,
     completion_tokens: outputTokens,
     total_tokens: inputTokens + outputTokens,
+    ...(isEstimated && { estimated: true }),
   }
 }
 

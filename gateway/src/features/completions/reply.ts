@@ -3,10 +3,12 @@
  * fails if the model has to start again after some text was streamed.
  */
 import type { Delta, EventData, TranscriptEvent, Usage } from '@turnkeep/contracts'
+import { sumCallsOfTurn } from '@turnkeep/db'
 import { Data, Deferred, Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { Refusal } from '../../access/refusal.ts'
 import { type ApiServices, failAsRefusal, whileAuthorized } from '../../core/api/handler.ts'
+import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { openFeed } from '../../core/feed/feed.ts'
 import { readTurnAgain } from '../../core/feed/turns.ts'
 import type { Accepted } from '../../core/intake/intake.ts'
@@ -18,6 +20,8 @@ export interface Reply {
   text: string
   finish: 'stop' | 'length'
   usage: Usage
+  /** A provider gave no count, so `usage` is what the turn's calls were booked at. */
+  isEstimated: boolean
 }
 
 function failureOf(event: TranscriptEvent): NoReply | undefined {
@@ -66,13 +70,18 @@ function createTextStreamer<E>(
  */
 export function awaitReply<E = never>(
   caller: Caller,
-  { receipt: { conversationId, turnId, seq }, idleConversation }: Accepted,
+  { receipt: { conversationId, turnId, seq }, workspaceId, idleConversation }: Accepted,
   hasSchema: boolean,
   sendText?: (text: string) => Effect.Effect<void, E>,
 ): Effect.Effect<Reply, E | NoReply, ApiServices> {
   return Effect.gen(function* () {
     const done = yield* Deferred.make<Reply>()
-    const reply: Reply = { text: '', finish: 'stop', usage: { inputTokens: 0, outputTokens: 0 } }
+    const reply: Reply = {
+      text: '',
+      finish: 'stop',
+      usage: { inputTokens: 0, outputTokens: 0 },
+      isEstimated: false,
+    }
     const streamText = sendText ? createTextStreamer(sendText) : () => Effect.void
 
     const asNoReply = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
@@ -131,6 +140,7 @@ export function awaitReply<E = never>(
       const { step, text, finish, usage } = event.data
       reply.text = text
       reply.finish = finish === 'length' ? 'length' : 'stop'
+      reply.isEstimated ||= !usage || usage.inputTokens + usage.outputTokens <= 0
       reply.usage.inputTokens += usage?.inputTokens ?? 0
       reply.usage.outputTokens += usage?.outputTokens ?? 0
       return hasSchema ? Effect.void : streamText({ step, offset: 0, text }, true)
@@ -144,6 +154,9 @@ export function awaitReply<E = never>(
       (error) => error instanceof Refusal,
       (refusal) => (Deferred.isDoneUnsafe(done) ? Deferred.await(done) : new NoReply(refusal.toProblem())),
     )
-    return yield* Effect.raceFirst(follow, asNoReply(whileAuthorized(caller, Deferred.await(done))))
+    yield* Effect.raceFirst(follow, asNoReply(whileAuthorized(caller, Deferred.await(done))))
+    if (!reply.isEstimated) return reply
+    const turn = { id: turnId, conversationId, workspaceId }
+    return { ...reply, usage: yield* retryWhileUnavailable(query((db) => sumCallsOfTurn(db, turn))) }
   }).pipe(Effect.scoped)
 }
