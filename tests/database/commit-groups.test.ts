@@ -163,6 +163,21 @@ describe.skipIf(!hasPostgres)('a group of commits', () => {
     await lock.commit()
   })
 
+  test('that met a lock is rolled back before its members go on, however slowly a connection ends', async (context) => {
+    const location = await newDatabase('postgres')
+    const { db, append, conversations } = await open(context, location)
+    const [state] = await conversations(1)
+    const lock = await holdOpen(location.url, 'select pg_advisory_xact_lock($1)', 5)
+    const sessionOf = async () => (await sql`select pg_backend_pid() as id`.execute(db.sql)).rows[0].id
+    const before = await sessionOf()
+    const result = await append(state, ({ buffered }) =>
+      sql`select pg_advisory_xact_lock(5)`.execute(buffered),
+    )
+    // The pool lends the connection that came back last. One that was closed instead may still hold its locks.
+    expect([result.name, await sessionOf()]).toEqual(['BlockedError', before])
+    await lock.commit()
+  })
+
   test('whose answer is lost tells each member of an outage, and is not sent again', async (context) => {
     const network = await startPostgresProxy((await newDatabase('postgres')).url)
     context.onTestFinished(network.close)

@@ -36,6 +36,8 @@ const POOL_SETTINGS = `${SESSION_SETTINGS}; set lock_timeout = ${LOCK_TIMEOUT_MS
  */
 const TRANSIENT_STATES = /^(08|40|53|57P|55P03|25006|25P03)/
 const QUERY_CANCELLED = '57014'
+/** Of the transient states, those that end a transaction and leave its connection in order. */
+const CONTENTION_STATES = /^(40001|40P01|55P03)$/
 
 /** Writes 16 MiB into a table that is never committed. The table is unlogged, so that a trial adds little to the log. */
 const spaceTrial = (): string => `begin;
@@ -55,7 +57,10 @@ function asOutage(cause: unknown): OutageError {
   return new OutageError(first instanceof Error ? first.message : String(first), { cause: first })
 }
 
-/** Once a query has had no answer, the connection's state is unknown, so later ones fail at once. */
+/**
+ * Once a query has had no answer, the connection's state is unknown, so later ones fail at once. After contention a
+ * rollback still goes through: only its answer shows that the server has released the transaction's locks.
+ */
 function withOutageDetection(
   client: pg.Client,
   onDiskFull: () => void,
@@ -77,7 +82,10 @@ function withOutageDetection(
   return {
     isBroken: () => broken !== undefined,
     batch: (statements) => guard(() => runBatch(client, statements)),
-    query: (text, values) => guard(() => runQuery(client, text, values)),
+    query(text, values) {
+      if (text === 'rollback' && CONTENTION_STATES.test(Object(broken?.cause).code)) broken = undefined
+      return guard(() => runQuery(client, text, values))
+    },
   }
 }
 
