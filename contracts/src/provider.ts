@@ -33,6 +33,11 @@ export interface ModelRequest {
   reasoning?: 'low' | 'medium' | 'high' | undefined
   /** The same for requests that extend one another. Absent if no later request will extend this one. */
   cacheKey?: string | undefined
+  /**
+   * The JSON Schema that a reply without calls must fit. A provider may ignore it, because the prompt states it too and
+   * the reply is checked. It must not keep the model from calling `tools`.
+   */
+  outputSchema?: Record<string, unknown> | undefined
 }
 
 export type ModelEvent =

@@ -160,6 +160,7 @@ export const prepareRequest = Effect.fnUntraced(function* (
       temperature,
       reasoning,
       cacheKey: conversationId,
+      ...(host.turn.outputSchema && { outputSchema: JSON.parse(host.turn.outputSchema) }),
     },
     report: {
       epoch,
