@@ -38,7 +38,12 @@ const errorIn = (json: unknown): unknown => Predicate.hasProperty(json, 'error')
 function toModelError(error: unknown, headers: Headers): ModelError {
   const fields = Predicate.isObject(error) ? [error.code, error.type, error.message] : []
   const words = fields.filter((field) => typeof field === 'string' || typeof field === 'number')
-  return fromHttpFailure({ status: undefined, headers, wording: [...words, JSON.stringify(error)].join(' ') })
+  return fromHttpFailure({
+    status: undefined,
+    headers,
+    wording: [...words, JSON.stringify(error)].join(' '),
+    body: error,
+  })
 }
 
 function readEvent({ event, data }: EventSourceMessage, headers: Headers): unknown {

@@ -10,6 +10,8 @@ export interface HttpFailure {
   /** The provider's code, type and message, in that order. */
   wording: string
   headers: Headers | undefined
+  /** The error's JSON, or its text. Without it, `wording` is taken as the provider's message. */
+  body?: unknown
 }
 
 interface Rule {

@@ -37,7 +37,12 @@ export function anthropic(baseUrl: string, config: ProviderConfigOf<'anthropic'>
     toModelError(error) {
       if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
       const wording = `${error.errorCode} ${error.type} ${error.message}`
-      return fromHttpFailure({ status: error.status, headers: error.headers, wording })
+      return fromHttpFailure({
+        status: error.status,
+        headers: error.headers,
+        wording,
+        body: error.error ?? error.message,
+      })
     },
   })
 }

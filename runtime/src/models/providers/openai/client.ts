@@ -44,5 +44,10 @@ export function postForStream(
 export function fromOpenAiError(error: unknown): ModelError | undefined {
   if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
   const wording = `${error.code} ${error.type} ${error.message}`
-  return fromHttpFailure({ status: error.status, headers: error.headers, wording })
+  return fromHttpFailure({
+    status: error.status,
+    headers: error.headers,
+    wording,
+    body: error.error ?? error.message,
+  })
 }

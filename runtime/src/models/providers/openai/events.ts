@@ -90,7 +90,12 @@ export async function* readEvents(events: AsyncIterable<unknown>): AsyncGenerato
     const { type, delta, item, response, ...failure } = Event.parse(raw)
     if (type === 'error' || type === 'response.failed') {
       const { code, message } = response?.error ?? failure
-      throw fromHttpFailure({ status: undefined, headers: undefined, wording: `${code} ${message}` })
+      throw fromHttpFailure({
+        status: undefined,
+        headers: undefined,
+        wording: `${code} ${message}`,
+        body: { code, message },
+      })
     }
     const isShown = type === 'response.output_text.delta' || type === 'response.refusal.delta'
     yield isShown && delta ? { type: 'text', text: delta } : { type: 'progress', length: delta?.length ?? 0 }
