@@ -1,9 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { Config, check, demoConfig, SetupError } from '@turnkeep/contracts'
+import { Config, demoConfig, SetupError } from '@turnkeep/contracts'
 import { isMap, visit } from 'yaml'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
 import { readTextFile } from '../text-file.ts'
+import { checkConfig } from './check.ts'
 import { readDotEnv } from './dot-env.ts'
 import { configError, findNode, offsetOf, parseSource, type Source } from './source.ts'
 import { syntaxFault } from './syntax.ts'
@@ -96,7 +97,7 @@ export async function loadConfig(
   const byName = Object.fromEntries(variables)
   if (file === undefined) {
     const vendor = findVendor(byName)
-    const config = vendor ? configOfVendor(vendor, byName) : Config.parse(demoConfig)
+    const config = vendor ? await configOfVendor(vendor, byName) : Config.parse(demoConfig)
     return { config, file, vendor, folder: resolve(), substituted: [] }
   }
 
@@ -106,7 +107,7 @@ export async function loadConfig(
   if (faults.length > 0) throw configError(source, faults)
 
   normaliseScalars(source)
-  const result = check(Config, withVendorKeys(complete(sectionsOf(source)), byName))
+  const result = await checkConfig(withVendorKeys(complete(sectionsOf(source)), byName))
   if (result.ok) return { config: result.value, file, folder, substituted: values }
   throw configError(
     source,

@@ -1,13 +1,13 @@
 /** The vendors' standard variables are read here, so that their keys are in the config and count as its secrets. */
 import {
-  Config,
-  check,
+  type Config,
   isVendorsOwn,
   SetupError,
   VENDOR_TYPES,
   type VendorType,
   vendors,
 } from '@turnkeep/contracts'
+import { checkConfig } from './check.ts'
 
 type Variables = Readonly<Record<string, string | undefined>>
 
@@ -46,12 +46,12 @@ export function describeVendor({ type, model, keyVariable, baseUrlVariable }: Fo
 }
 
 /** One agent on that vendor's model, for when there is no config file. */
-export function configOfVendor(
+export async function configOfVendor(
   { type, model, keyVariable, baseUrlVariable }: FoundVendor,
   variables: Variables,
-): Config {
+): Promise<Config> {
   const baseUrl = baseUrlVariable && variables[baseUrlVariable]?.trim()
-  const result = check(Config, {
+  const result = await checkConfig({
     providers: { [type]: { type, apiKey: variables[keyVariable], baseUrl } },
     agents: { helper: { model: `${type}/${model}`, instructions: STARTER_INSTRUCTIONS } },
   })

@@ -3,7 +3,8 @@
  * surface that it passes in.
  */
 import { resolve } from 'node:path'
-import { Config, check, type Mistake, quote, SetupError } from '@turnkeep/contracts'
+import { type Mistake, quote, SetupError } from '@turnkeep/contracts'
+import { checkConfig } from '../config/check.ts'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { isMapping, withVendorKeys } from '../config/vendor-keys.ts'
 import type { TurnkeepOptions } from './options.ts'
@@ -36,7 +37,7 @@ function withCode(sections: object, options: TurnkeepOptions): object {
 export async function configOf(options: TurnkeepOptions): Promise<LoadedConfig> {
   const complete = (sections: object): object => withCode(sections, options)
   if (typeof options.config === 'string') return loadConfig(options.config, process.env, complete)
-  const result = check(Config, withVendorKeys(complete(options.config), process.env))
+  const result = await checkConfig(withVendorKeys(complete(options.config), process.env))
   if (!result.ok) throw optionsError(result.mistakes, 'config')
   return { config: result.value, file: undefined, folder: resolve(), substituted: [] }
 }

@@ -6,7 +6,7 @@ const usageFields = {
   inputTokens: z.number(),
   outputTokens: z.number(),
   cacheReadTokens: z.number(),
-  cost: z.number().nullable().describe('Null without prices in the config.'),
+  cost: z.number().nullable().describe('In US dollars. Null for a model with no price.'),
 }
 
 /** For a sum of calls. */

@@ -10,7 +10,7 @@ import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
 import { MetricsConfig, TracingConfig, TrustedProxies } from './operating.ts'
 import { checkOutgoingWebhooks, OutgoingWebhookConfig } from './outgoing-webhooks.ts'
-import { ProviderConfig } from './providers.ts'
+import { type FindListing, ProviderConfig } from './providers.ts'
 import { checkReferences } from './references.ts'
 import { RetentionConfig } from './retention.ts'
 import { checkSchedules, HeartbeatConfig, ScheduleConfig } from './schedules.ts'
@@ -39,58 +39,80 @@ const Runtime = z.strictObject({
   shutdownGrace: Duration.prefault('20s').describe('How long a stopping process lets running tools finish.'),
 })
 
-export const Config = z
-  .strictObject({
-    providers: z.record(Name, ProviderConfig).default({}),
-    agents: z
-      .record(Name, AgentSettings)
-      .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
-    tools: z.record(ToolName, ToolConfig).default({}),
-    builtin: BuiltinConfig.prefault({}),
-    mcpServers: McpServers,
-    executors: z.record(Name, ExecutorConfig).default({}).describe('By the name of the executor’s token.'),
-    workflows: z.record(Name, WorkflowConfig).default({}),
-    surfaces: Surfaces,
-    webhooks: Webhooks,
-    outgoingWebhooks: z.record(Name, OutgoingWebhookConfig).default({}),
-    embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
-    schedules: z.record(Name, ScheduleConfig).default({}),
-    heartbeats: z.record(Name, HeartbeatConfig).default({}).describe('By the name of the agent.'),
-    workspaces: z.record(Name, WorkspaceConfig).default({}),
-    publicUrl: BaseUrl.optional().describe(
-      'The address at which other services reach a gateway, for callbacks.',
-    ),
-    consoleUrl: BaseUrl.optional().describe('Where people reach the console, if not at publicUrl.'),
-    trustedProxies: TrustedProxies,
-    allowedOrigins: z
-      .array(HttpUrl.transform((url) => new URL(url).origin))
-      .default([])
-      .describe('Web origins whose pages may call the API.'),
-    signIn: SignInConfig.prefault({}),
-    retention: RetentionConfig.prefault({}),
-    limits: Limits.prefault({}),
-    runtime: Runtime.prefault({}),
-    metrics: MetricsConfig.prefault({}),
-    tracing: TracingConfig.optional(),
+const Sections = z.strictObject({
+  providers: z.record(Name, ProviderConfig).default({}),
+  agents: z
+    .record(Name, AgentSettings)
+    .refine((agents) => Object.keys(agents).length > 0, 'Name at least one agent'),
+  tools: z.record(ToolName, ToolConfig).default({}),
+  builtin: BuiltinConfig.prefault({}),
+  mcpServers: McpServers,
+  executors: z.record(Name, ExecutorConfig).default({}).describe('By the name of the executor’s token.'),
+  workflows: z.record(Name, WorkflowConfig).default({}),
+  surfaces: Surfaces,
+  webhooks: Webhooks,
+  outgoingWebhooks: z.record(Name, OutgoingWebhookConfig).default({}),
+  embeddings: EmbeddingsConfig.optional().describe('With a model, search also goes by meaning.'),
+  schedules: z.record(Name, ScheduleConfig).default({}),
+  heartbeats: z.record(Name, HeartbeatConfig).default({}).describe('By the name of the agent.'),
+  workspaces: z.record(Name, WorkspaceConfig).default({}),
+  publicUrl: BaseUrl.optional().describe(
+    'The address at which other services reach a gateway, for callbacks.',
+  ),
+  consoleUrl: BaseUrl.optional().describe('Where people reach the console, if not at publicUrl.'),
+  trustedProxies: TrustedProxies,
+  allowedOrigins: z
+    .array(HttpUrl.transform((url) => new URL(url).origin))
+    .default([])
+    .describe('Web origins whose pages may call the API.'),
+  signIn: SignInConfig.prefault({}),
+  retention: RetentionConfig.prefault({}),
+  limits: Limits.prefault({}),
+  runtime: Runtime.prefault({}),
+  metrics: MetricsConfig.prefault({}),
+  tracing: TracingConfig.optional(),
+})
+
+type Sections = Omit<z.infer<typeof Sections>, 'providers'> & { providers: Record<string, ProviderConfig> }
+
+/** Checks what involves more than one section, and gives each agent its window. */
+function complete(sections: Sections, context: z.RefinementCtx) {
+  for (const mistake of checkReferences(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkSurfaces(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkSignIn(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkOutgoingWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
+  const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
+    const { provider, model } = splitModel(agent.model)
+    const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]
+    const contextWindow = agent.contextWindow ?? (known ? modelFacts(known, model).contextWindow : 0)
+    return [name, { ...agent, contextWindow }]
   })
-  .transform((sections, context) => {
-    for (const mistake of checkReferences(sections)) context.addIssue({ code: 'custom', ...mistake })
-    for (const mistake of checkSurfaces(sections)) context.addIssue({ code: 'custom', ...mistake })
-    for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
-    for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
-    for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
-    for (const mistake of checkSignIn(sections)) context.addIssue({ code: 'custom', ...mistake })
-    for (const mistake of checkOutgoingWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
-    const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {
-      const { provider, model } = splitModel(agent.model)
-      const known = Object.hasOwn(sections.providers, provider) && sections.providers[provider]
-      const contextWindow = agent.contextWindow ?? (known ? modelFacts(known, model).contextWindow : 0)
-      return [name, { ...agent, contextWindow }]
-    })
-    return { ...sections, agents: Object.fromEntries(agents) }
-  })
+  return { ...sections, agents: Object.fromEntries(agents) }
+}
+
+/** A config that knows of its models only what it states, and their families. See `configWith`. */
+export const Config = Sections.transform(complete)
 export type Config = z.infer<typeof Config>
 export type ConfigInput = z.input<typeof Config>
+
+/**
+ * A config whose models also have the windows and prices of the catalogue. The catalogue is large, so the caller imports
+ * it, from `@turnkeep/contracts/catalogue`, and only for a config that can use it.
+ */
+export function configWith(
+  listingsOf: (provider: ProviderConfig) => FindListing | undefined,
+): z.ZodType<Config, ConfigInput> {
+  return Sections.transform((sections, context) => {
+    const providers = Object.entries(sections.providers).map(([name, provider]) => [
+      name,
+      { ...provider, findListing: listingsOf(provider) },
+    ])
+    return complete({ ...sections, providers: Object.fromEntries(providers) }, context)
+  })
+}
 
 /** What runs when there is no config file. */
 export const demoConfig: ConfigInput = {

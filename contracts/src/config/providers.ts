@@ -1,17 +1,23 @@
 import { z } from 'zod'
-import { byType, Duration, Headers, HeaderValue, HttpUrl, listed, numeric } from './values.ts'
+import { byType, Count, Duration, Headers, HeaderValue, HttpUrl, listed, numeric } from './values.ts'
 import { isVendorsOwn, type VendorType, vendors } from './vendors.ts'
 
 const PerMillion = numeric(z.number().min(0))
 
-/**
- * The price of a million tokens, in the currency of the budgets. Cached tokens cost the same as `input` unless stated.
- */
-export const Price = z.strictObject({
+/** US dollars for a million tokens. Cached tokens cost the same as `input` unless stated. */
+const Rates = z.strictObject({
   input: PerMillion,
   output: PerMillion,
   cacheRead: PerMillion.optional(),
   cacheWrite: PerMillion.optional(),
+})
+export type Rates = z.infer<typeof Rates>
+
+export const Price = Rates.extend({
+  tiers: z
+    .array(Rates.extend({ above: Count }))
+    .optional()
+    .describe('The rates of a whole call whose input has more than `above` tokens.'),
 })
 export type Price = z.infer<typeof Price>
 
@@ -61,6 +67,17 @@ export const ProviderConfig = byType('provider', [
   z.strictObject({ type: z.literal('demo'), ...commonSettings }),
   z.strictObject({ type: z.literal('code'), ...commonSettings }),
 ])
-export type ProviderConfig = z.infer<typeof ProviderConfig>
+
+/** What the catalogue says of a model at one provider, now. */
+export interface Listing {
+  /** Input and output together. */
+  contextWindow: number | undefined
+  price: Price | undefined
+}
+
+/** Finds a model in the catalogue. `configWith` gives one to each provider whose service is listed there. */
+export type FindListing = (model: string) => Listing | undefined
+
+export type ProviderConfig = z.infer<typeof ProviderConfig> & { findListing?: FindListing | undefined }
 export type ProviderType = ProviderConfig['type']
 export type ProviderConfigOf<T extends ProviderType> = Extract<ProviderConfig, { type: T }>

@@ -2,6 +2,7 @@
 import { type Mistake, quote, suggest } from '../mistakes.ts'
 import { type AgentSettings, splitModel } from './agents.ts'
 import type { WorkspaceConfig } from './budgets.ts'
+import { modelPrice } from './known-models.ts'
 import type { Price, ProviderConfig } from './providers.ts'
 
 interface Sections {
@@ -12,7 +13,8 @@ interface Sections {
 
 export function priceOf({ providers }: Pick<Sections, 'providers'>, reference: string): Price | undefined {
   const { provider, model } = splitModel(reference)
-  return providers[provider]?.models[model]?.price
+  const config = Object.hasOwn(providers, provider) ? providers[provider] : undefined
+  return config && modelPrice(config, model)
 }
 
 function checkModel(sections: Sections, agent: AgentSettings, reference: string): string | undefined {
@@ -24,7 +26,7 @@ function checkModel(sections: Sections, agent: AgentSettings, reference: string)
   const capsCost =
     agent.budget.costPerDay ?? agent.budget.costPerTurn ?? budget?.costPerDay ?? personBudget?.costPerDay
   if (capsCost === undefined || priceOf(sections, reference)) return undefined
-  return `A budget caps its cost, so it needs a price under providers.${provider}.models.${quote(model)}.`
+  return `A budget caps its cost and the catalogue has none for it, so it needs a price under providers.${provider}.models.${quote(model)}.`
 }
 
 export function checkReferences(sections: Sections): Mistake[] {

@@ -1,6 +1,6 @@
 /** Works out which caps apply to a model call, what the call costs, and how many output tokens the caps leave it. */
 import type { AgentConfig, Principal } from '@turnkeep/contracts'
-import { type Config, findAgent, type Price, principalId, type Usage } from '@turnkeep/contracts'
+import { type Config, findAgent, type Price, principalId, ratesOf, type Usage } from '@turnkeep/contracts'
 import type { Spend } from '@turnkeep/db'
 
 export interface Cap {
@@ -51,7 +51,7 @@ export const isCapped = ({ tokens, cost }: Cap): boolean => tokens !== undefined
 export function costOf(price: Price | undefined, usage: Usage): number | null {
   if (!price) return null
   const { inputTokens, outputTokens, cacheReadTokens: read = 0, cacheWriteTokens: written = 0 } = usage
-  const { input, output, cacheRead = input, cacheWrite = input } = price
+  const { input, output, cacheRead = input, cacheWrite = input } = ratesOf(price, inputTokens)
   return (
     ((inputTokens - read - written) * input +
       read * cacheRead +
@@ -63,21 +63,30 @@ export function costOf(price: Price | undefined, usage: Usage): number | null {
 
 /** The most that a call can cost. Some providers charge more for input that they write to their cache. */
 export function worstCaseCost(price: Price | undefined, { inputTokens, outputTokens }: Usage): number | null {
-  const isCacheWriteDearer = (price?.cacheWrite ?? 0) > (price?.input ?? 0)
+  if (!price) return null
+  const { input, cacheWrite = input } = ratesOf(price, inputTokens)
+  const isCacheWriteDearer = cacheWrite > input
   return costOf(price, { inputTokens, outputTokens, cacheWriteTokens: isCacheWriteDearer ? inputTokens : 0 })
+}
+
+/** How much output `cost` buys in a call with this much input. */
+function outputTokensFor(cost: number, price: Price | undefined, inputTokens: number): number {
+  const rate = price && ratesOf(price, inputTokens).output
+  return rate ? (cost * 1_000_000) / rate : Number.POSITIVE_INFINITY
 }
 
 /**
  * The limit on output for an agent that sets none. A call that is lost with its process is charged all that it reserved,
  * and others wait for a running one. So one call may reserve only a share of the smallest daily cap.
  */
-export function defaultOutputTokens(caps: readonly Cap[], price: Price | undefined): number {
+export function defaultOutputTokens(
+  caps: readonly Cap[],
+  price: Price | undefined,
+  inputTokens: number,
+): number {
   const dailyCapsInTokens = caps
     .filter(({ scope }) => scope !== 'turn')
-    .flatMap(({ tokens, cost }) => [
-      tokens,
-      cost && price?.output ? (cost * 1_000_000) / price.output : undefined,
-    ])
+    .flatMap(({ tokens, cost }) => [tokens, cost && outputTokensFor(cost, price, inputTokens)])
     .filter((tokens) => tokens !== undefined)
   return Math.max(MIN_OUTPUT_TOKENS, Math.floor(Math.min(...dailyCapsInTokens) * MAX_SHARE_OF_DAILY_CAP))
 }
@@ -94,7 +103,7 @@ export function allowedOutputTokens(
     (cap.cost ?? Number.POSITIVE_INFINITY) -
     spent.cost -
     (worstCaseCost(price, { ...wanted, outputTokens: 0 }) ?? 0)
-  const byCost = price?.output ? (costLeft * 1_000_000) / price.output : Number.POSITIVE_INFINITY
+  const byCost = outputTokensFor(costLeft, price, wanted.inputTokens)
   const allowed = Math.floor(Math.min(wanted.outputTokens, byTokens, byCost))
   return costLeft >= 0 && allowed >= Math.min(wanted.outputTokens, MIN_OUTPUT_TOKENS) ? allowed : undefined
 }

@@ -96,7 +96,10 @@ export const reserveBudget: HookRegistration = modelCallStarting.on(
     const hasExplicitLimit = wanted.purpose === 'summary' || findAgent(config, agent)?.maxOutputTokens
     const plan = hasExplicitLimit
       ? wanted
-      : { ...wanted, outputTokens: Math.min(wanted.outputTokens, defaultOutputTokens(caps, price)) }
+      : {
+          ...wanted,
+          outputTokens: Math.min(wanted.outputTokens, defaultOutputTokens(caps, price, wanted.inputTokens)),
+        }
     const request = {
       id,
       tokenScales: writer.turn.tokenScales,

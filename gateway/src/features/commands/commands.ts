@@ -11,7 +11,7 @@ import { newCommand, statusCommand, stopCommand } from './stopping.ts'
 function describeSpend({ tokens, cost, estimatedTokens }: ShownSpend, cap?: Cap): string {
   const capText = cap?.tokens === undefined ? '' : ` of ${cap.tokens.toLocaleString('en')}`
   const costText =
-    cost > 0 || cap?.cost ? `, costing ${Number(cost.toFixed(4))}${cap?.cost ? ` of ${cap.cost}` : ''}` : ''
+    cost > 0 || cap?.cost ? `, costing $${Number(cost.toFixed(4))}${cap?.cost ? ` of $${cap.cost}` : ''}` : ''
   const estimateText = estimatedTokens > 0 ? ` (${countOf(estimatedTokens, 'token')} estimated)` : ''
   return `${countOf(tokens, 'token')}${capText}${costText}${estimateText}`
 }

@@ -41,7 +41,7 @@ export const overview = translated(
         `≈ ${count} of these tokens are estimated, because a call was cut off or its provider gave no count.`,
       none: {
         tokens: 'No model was called in this period.',
-        cost: 'No cost in this period. A model needs a price in the config to have one.',
+        cost: 'No cost in this period. A model that the catalogue does not list needs a price in the config.',
       },
     },
     health: {
@@ -188,7 +188,10 @@ export const overview = translated(
       perDay: { tokens: '每日词元', cost: '每日费用' },
       budget: (cap) => `预算 ${cap}`,
       estimated: (count) => `≈ 其中 ${count} 个词元为估算值，因为调用被中断或提供方未给出用量。`,
-      none: { tokens: '此时段没有调用模型。', cost: '此时段没有费用。在配置中设置模型价格后才会计算费用。' },
+      none: {
+        tokens: '此时段没有调用模型。',
+        cost: '此时段没有费用。价格目录未收录的模型需要在配置中设置价格。',
+      },
     },
     health: {
       name: '名称',
