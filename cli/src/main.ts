@@ -5,6 +5,8 @@ import { program } from './program.ts'
 
 try {
   await prepareEnvironment()
+  if (Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name)))
+    await (await import('@turnkeep/gateway/network')).useProxy(process.env)
   await program.parseAsync()
 } catch (error) {
   if (!(error instanceof Error) || exitCodeOf(error) === undefined) throw error

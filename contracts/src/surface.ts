@@ -168,6 +168,11 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
   /** Whether the message `id` is already recorded as a delivered post. For a `find` that can only match by content. */
   hasReceipt(id: string): Promise<boolean>
   warn(message: string): void
+  /**
+   * Set only if the process has a proxy, which `fetch` follows by itself and a WebSocket does not. It gives a connected
+   * `net.Socket` to the URL's host, with TLS for `wss:` and `https:`.
+   */
+  openSocket?: ((url: string) => Promise<unknown>) | undefined
 }
 
 /**

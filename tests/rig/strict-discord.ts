@@ -36,14 +36,14 @@ async function readCall(incoming: IncomingMessage, { pathname, searchParams }: U
   }
 }
 
-export async function startDiscord() {
+export async function startDiscord({ hostname = '127.0.0.1' } = {}) {
   const world = createWorld()
   const { bot, guild, token } = world
   const server = createServer(
     (incoming, response) => void serve(incoming, response).catch(() => response.destroy()),
   )
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`
+  const host = `${hostname}:${(server.address() as AddressInfo).port}`
 
   const requests: Request[] = []
   const scripts: { matches(call: Call): unknown; run(request: Request): unknown }[] = []

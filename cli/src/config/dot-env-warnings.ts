@@ -17,6 +17,8 @@ function warningFor(line: string, variables: Record<string, string>): string | u
   const capitals = name.toUpperCase()
   if (name !== capitals && (capitals.startsWith('TURNKEEP_') || VENDOR_VARIABLES.has(capitals)))
     return `${name} has no effect in this letter case: write ${capitals}.`
+  if (name === 'NODE_EXTRA_CA_CERTS')
+    return `Node reads ${name} before this file, so it has no effect here: set it in the environment.`
   const value = variables[name] ?? ''
   const written = line.slice(line.indexOf(name) + name.length).replace(/^\s*[=:]\s*/, '')
   if (/^[“„”‘’]/.test(written)) return `The curly quotes are part of the value of ${name}: use straight ones.`

@@ -1,5 +1,6 @@
 /** Calls API operations over one WebSocket, which is opened again whenever it is lost. */
 
+import type { RequestOptions } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { TurnkeepError } from '@turnkeep/client'
 import {
@@ -10,6 +11,7 @@ import {
   SOCKET_PATH,
   withoutEndSlash,
 } from '@turnkeep/contracts'
+import { openSocket, readProxySettings } from '@turnkeep/gateway/network'
 import { WebSocket } from 'ws'
 import { z } from 'zod'
 
@@ -34,9 +36,17 @@ const unreachable = (why: string): TurnkeepError =>
 
 function open(url: string, token: string): Promise<WebSocket> {
   return new Promise((resolve, reject) => {
+    const proxies = readProxySettings(process.env)
+    const throughProxy: RequestOptions['createConnection'] = (_, done) =>
+      void openSocket(new URL(url), proxies).then(
+        (connection) => done(null, connection.setTimeout(CALL_TIMEOUT_MS)),
+        // Node takes an error without a socket, although its types ask for one.
+        (error) => done(error, undefined as never),
+      )
     const socket = new WebSocket(withoutEndSlash(url) + SOCKET_PATH, {
       headers: { authorization: `Bearer ${token}` },
       handshakeTimeout: CALL_TIMEOUT_MS,
+      ...(proxies && ({ createConnection: throughProxy } as object)),
     })
     socket.on('error', (error) => reject(unreachable(error.message || 'the connection failed')))
     socket.once('open', () => resolve(socket))

@@ -3,8 +3,10 @@ import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { check, SetupError } from '@turnkeep/contracts'
 import { type Connectors, newSecret, startNode } from '@turnkeep/gateway'
+import { useProxy } from '@turnkeep/gateway/network'
 import { type Logger, pino } from 'pino'
 import { z } from 'zod'
+import { readDotEnv } from '../config/dot-env.ts'
 import { DEFAULT_DATA_DIR, DEFAULT_HOST, DEFAULT_PORT } from '../flags.ts'
 import { reachableUrl } from '../serve/address.ts'
 import { connectors } from '../serve/connectors.ts'
@@ -77,6 +79,8 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
   } = checked.value
   const { tools, providers, surfaces, onLog } = options
   const loaded = await configOf(options)
+  const dotEnv = await readDotEnv(loaded.file === undefined ? [] : ['.', loaded.folder])
+  const stopUsingProxy = await useProxy({ ...dotEnv, ...process.env })
   const node = await startNode({
     config: loaded.config,
     origin: { ...originOf(loaded, dataDir), code: { tools, providers } },
@@ -91,6 +95,9 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
     logger: createLogger(logLevel, onLog),
     // In the package, the console's folder is next to the bundle that contains this code.
     consoleFolder: fileURLToPath(new URL('console', import.meta.url)),
+  }).catch((error: unknown) => {
+    stopUsingProxy()
+    throw error
   })
-  return { url: reachableUrl(node.url), token, stop: node.stop }
+  return { url: reachableUrl(node.url), token, stop: () => node.stop().finally(stopUsingProxy) }
 }

@@ -49,6 +49,7 @@ const TrustedHost = z
 const WebFetch = z.strictObject({
   allowPrivate: listed(Destination).default([]).describe('Hosts and ranges that need not be public.'),
   trustedHosts: listed(TrustedHost).default([]).describe('Hosts to which any address may be sent unasked.'),
+  trustProxy: z.boolean().default(false).describe('The proxy resolves names, and refuses private addresses.'),
   maxBytes: numeric(z.int().min(1).max(16_777_216)).default(4_194_304).describe('After decompression.'),
   timeout: Duration.prefault('30s'),
 })

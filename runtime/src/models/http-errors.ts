@@ -1,6 +1,7 @@
 /**
  * Classifies a provider's error by its status and text. The text may echo a key or a prompt, so it is never passed on.
  */
+import { explainConnectionFailure } from '@turnkeep/contracts'
 import { MAX_ERROR_BYTES } from './limits.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 
@@ -147,6 +148,6 @@ export function fromBrokenConnection(error: unknown): ModelError {
   for (let cause = error; cause instanceof Error; cause = cause.cause) {
     if ('code' in cause && typeof cause.code === 'string') label = cause.code
   }
-  const diagnosis = `The connection or its stream failed (${label}): check that the provider’s baseUrl is right and up.`
+  const diagnosis = `The connection or its stream failed (${label}): ${explainConnectionFailure(error) ?? 'check that the provider’s baseUrl is right and up'}.`
   return new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
 }

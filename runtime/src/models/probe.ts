@@ -1,5 +1,5 @@
 /** A health probe that asks a provider for its list of models. That is free, and shows whether the key works. */
-import { nearest, quote } from '@turnkeep/contracts'
+import { explainConnectionFailure, nearest, quote } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 import { hasMoreValuesThan, parseJson, readStart } from './bodies.ts'
 import { MAX_ERROR_BYTES } from './limits.ts'
@@ -67,7 +67,8 @@ export async function probeModelList(
       listed ? resultFromList(name, listed, model) : resultFromStatus(name, response.status, body)
   } catch (error) {
     const cause = error instanceof Error ? (error.cause ?? error) : error
-    const reason = Predicate.hasProperty(cause, 'code') ? cause.code : cause
+    const reason =
+      explainConnectionFailure(error) ?? (Predicate.hasProperty(cause, 'code') ? cause.code : cause)
     const where = `The provider ${name}, at ${new URL(url).host},`
     const fix = `Start it, or correct providers.${name}.baseUrl, or let the runtime reach it.`
     return () =>

@@ -1,6 +1,7 @@
 /** Finds the secrets in a config, in whichever section they are. */
 import type { Config } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
+import { currentProxySettings } from '../network/proxies.ts'
 
 const SECRET_NAME = /key|token|secret|pass|credential|auth|cookie|signature/i
 /** A shorter value occurs in ordinary text by chance, and the masks there would reveal what it is. */
@@ -17,7 +18,7 @@ function secretsInUrl(text: string): string[] {
 
 /**
  * A value is a secret if its key or its variable sounds like one, if it came from a variable into a header
- * or a server's environment, or if it is the password in a URL.
+ * or a server's environment, or if it is the password in a URL, the proxy's included.
  */
 export function findSecrets(
   config: Config,
@@ -57,6 +58,7 @@ export function findSecrets(
     ...fromVariables.flatMap(secretsInUrl),
     ...named.map(([, value]) => value),
     ...given,
+    ...(currentProxySettings()?.secrets ?? []),
   ]
   return [...new Set(all)].filter((secret) => secret.length >= MIN_SECRET_CHARS)
 }

@@ -17,6 +17,7 @@ import {
   type WebSocketShardDestroyOptions,
   WebSocketShardDestroyRecovery,
 } from '@discordjs/ws'
+import { type OpenSocket, routeNextRequest } from './proxy.ts'
 
 const HANDSHAKE_TIMEOUT_MS = 15_000
 /**
@@ -30,6 +31,8 @@ export interface ConnectionOptions {
   gateway: APIGatewayBotInfo
   /** The session to resume. Without one, the socket starts a new session, once. */
   session: SessionInfo | undefined
+  /** Set if the process has a proxy. */
+  openSocket?: OpenSocket | undefined
   /** Called before the session's first event. `ready` is left out for a resumed session. */
   onReady(ready?: GatewayReadyDispatchData): void
   onEvent(event: GatewayDispatchPayload): void
@@ -76,7 +79,11 @@ export function connect(connection: ConnectionOptions, signal: AbortSignal): Pro
           intents,
           gatewayInformation,
           shardCount: 1,
-          handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
+          // The SDK reads this only as an argument of its socket's constructor.
+          get handshakeTimeout() {
+            if (connection.openSocket) routeNextRequest(connection.openSocket)
+            return HANDSHAKE_TIMEOUT_MS
+          },
           helloTimeout: null,
           readyTimeout: null,
         },

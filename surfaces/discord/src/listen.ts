@@ -115,7 +115,7 @@ async function keepConnected(bot: Bot, signal: AbortSignal): Promise<void> {
       const began = performance.now()
       const token = context.options.botToken
       const { code = 0, ...ending } = await connect(
-        { token, intents, gateway, session, onReady, onEvent },
+        { token, intents, gateway, session, onReady, onEvent, openSocket: context.openSocket },
         signal,
       )
       signal.throwIfAborted()

@@ -4,6 +4,7 @@ import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
 import { clientOptions, silentLogger, timeoutSignal } from './api.ts'
 import { messageOf, toSurfaceError } from './errors.ts'
 import type { Inbox } from './inbox.ts'
+import { proxiedSocket } from './proxy.ts'
 
 /** If two sockets in a row close sooner than this, listening fails and the gateway's back-off takes over. */
 const MIN_STABLE_CONNECTION_MS = 10_000
@@ -40,8 +41,10 @@ async function acknowledge({ context, inbox }: SocketOwner, { ack, body }: Envel
 async function runSocket(owner: SocketOwner, signal: AbortSignal): Promise<void> {
   const { appToken = '', apiUrl } = owner.context.options
   const opening = timeoutSignal(signal)
+  const proxied = owner.context.openSocket && proxiedSocket(owner.context.openSocket)
   const client = new Client({
     appToken,
+    dispatcher: proxied?.dispatcher,
     autoReconnectEnabled: false,
     clientPingTimeout: 15_000,
     logger: silentLogger,
@@ -54,6 +57,7 @@ async function runSocket(owner: SocketOwner, signal: AbortSignal): Promise<void>
   opening.addEventListener('abort', close)
   try {
     await client.start().catch((error: unknown) => {
+      if (proxied?.failure) throw new Error(`Slack’s socket did not open: ${proxied.failure.message}.`)
       // The SDK rejects with nothing when the socket closes before its greeting.
       if (error === undefined || opening.aborted) throw new Error('Slack’s socket did not open.')
       throw toSurfaceError('apps.connections.open', error)
@@ -64,6 +68,7 @@ async function runSocket(owner: SocketOwner, signal: AbortSignal): Promise<void>
   } finally {
     opening.removeEventListener('abort', close)
     signal.removeEventListener('abort', close)
+    proxied?.destroy()
   }
 }
 

@@ -16,6 +16,7 @@ import {
 } from '@turnkeep/contracts'
 import { findListener, hasReceipt, writeListenerState } from '@turnkeep/db'
 import { loadModule, redact } from '@turnkeep/runtime'
+import { currentProxySettings, openSocket } from '@turnkeep/runtime/network'
 import { Deferred, Effect, Exit, FiberSet, Predicate, Scope } from 'effect'
 import { query } from '../../core/database/store.ts'
 import { ActiveConfig, NodeInfo, type NodeServices } from '../../core/node/node.ts'
@@ -129,6 +130,7 @@ export const openSurface = Effect.fnUntraced(function* (
     hasReceipt: (id) => run(query((db) => hasReceipt(db, description.ref, id))),
     warn: (message) =>
       whenReadyInBackground(() => Effect.logWarning(redact(message, active.secrets), { surface: name })),
+    openSocket: currentProxySettings() && (async (url) => openSocket(new URL(url))),
     state: {
       read: async () => (await run(query((db) => findListener(db, description.ref))))?.state ?? undefined,
       async write(value) {

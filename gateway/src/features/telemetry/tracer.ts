@@ -13,6 +13,7 @@ import {
   TraceIdRatioBasedSampler,
 } from '@opentelemetry/sdk-trace-base'
 import type { TracingConfig } from '@turnkeep/contracts'
+import { createAgent, proxyFor } from '@turnkeep/runtime/network'
 import type { NodeInfo } from '../../core/node/node.ts'
 
 /** A stopping node waits this long for its last spans. */
@@ -45,7 +46,13 @@ export function openTracer(
 ): Tracer {
   const address = new URL(url)
   if (address.pathname === '/') address.pathname = '/v1/traces'
-  const otlp = new OTLPTraceExporter({ url: address.href, headers, timeoutMillis: EXPORT_TIMEOUT_MS })
+  const otlp = new OTLPTraceExporter({
+    url: address.href,
+    headers,
+    timeoutMillis: EXPORT_TIMEOUT_MS,
+    // The exporter's own agent, which also reads OpenTelemetry's variables for certificates, knows no proxy.
+    httpAgentOptions: proxyFor(address) && ((protocol) => createAgent(protocol, { keepAlive: true })),
+  })
   let isFailing = false
   const exporter: SpanExporter = {
     shutdown: () => otlp.shutdown(),

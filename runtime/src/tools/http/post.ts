@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { ToolRefusal } from '@turnkeep/contracts'
 import { MAX_RESULT_BYTES } from '../presentation.ts'
-import { sendOnce } from '../send-once.ts'
+import { reasonOfFailure, sendOnce } from '../send-once.ts'
 
 export interface HttpResponse {
   status: number
@@ -30,10 +30,11 @@ async function readResponse(response: IncomingMessage): Promise<HttpResponse> {
   }
 }
 
-function failure(hadConnected: boolean, { code, name }: NodeJS.ErrnoException): Error {
+function failure(hadConnected: boolean, error: NodeJS.ErrnoException): Error {
+  const reason = reasonOfFailure(error)
   return hadConnected
-    ? new Error(`The connection broke before the service had answered (${code ?? name}).`)
-    : new ToolRefusal(`The service could not be reached (${code ?? name}).`, { retryable: true })
+    ? new Error(`The connection broke before the service had answered (${reason}).`)
+    : new ToolRefusal(`The service could not be reached (${reason}).`, { retryable: true })
 }
 
 /** Throws a `ToolRefusal` if no connection was made. It follows no redirect. */

@@ -6,7 +6,7 @@ import { setMaxListeners } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { messageOf } from '@turnkeep/contracts'
-import { sendOnce } from '../send-once.ts'
+import { reasonOfFailure, sendOnce } from '../send-once.ts'
 import { errorResponse, MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered } from './failures.ts'
 import { screenMessage } from './messages.ts'
 import { screenedBody } from './screened-body.ts'
@@ -22,10 +22,10 @@ function send(url: URL, { method, headers, body, signal }: RequestInit): Promise
     headers: { 'user-agent': 'turnkeep', ...Object.fromEntries(new Headers(headers)) },
     body: body ?? undefined,
     signal: signal ?? undefined,
-    failure: (hadConnected, { code, name }) =>
+    failure: (hadConnected, error) =>
       hadConnected
-        ? new Error(`The connection broke before the server had answered (${code ?? name}).`)
-        : new Undelivered(`The server could not be reached (${code ?? name}).`),
+        ? new Error(`The connection broke before the server had answered (${reasonOfFailure(error)}).`)
+        : new Undelivered(`The server could not be reached (${reasonOfFailure(error)}).`),
   })
 }
 

@@ -4,6 +4,7 @@ import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js
 import { type McpServerConfig, SetupError, textOfFile } from '@turnkeep/contracts'
 import { parse } from 'dotenv'
 import { Predicate } from 'effect'
+import { currentProxySettings } from '../../network/proxies.ts'
 import type { SourceContext } from '../source.ts'
 import type { Namespace } from './names.ts'
 
@@ -37,6 +38,26 @@ function readEnvFile(server: string, path: string): Record<string, string> {
   }
 }
 
+/** What makes Node, OpenSSL and Python trust a private authority, and Node use a proxy. */
+const NETWORK_VARIABLES = [
+  'NODE_EXTRA_CA_CERTS',
+  'NODE_USE_ENV_PROXY',
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'REQUESTS_CA_BUNDLE',
+]
+
+/** A server takes the same way out as Turnkeep. A variable in its config replaces Turnkeep's in both letter cases. */
+function networkVariables(given: Record<string, string>): Record<string, string> {
+  const replaced = Object.keys(given).map((name) => name.toUpperCase())
+  const own = NETWORK_VARIABLES.map((name): [string, string] => [name, process.env[name] ?? ''])
+  return Object.fromEntries(
+    [...own, ...Object.entries(currentProxySettings()?.variables ?? {})].filter(
+      ([name, value]) => value !== '' && !replaced.includes(name.toUpperCase()),
+    ),
+  )
+}
+
 export function readEnvironment(server: string, config: McpServerConfig, folder: string): Environment {
   const fromFile = config.envFile ? readEnvFile(server, resolve(folder, config.envFile)) : {}
   const given = { ...fromFile, ...config.env }
@@ -45,7 +66,7 @@ export function readEnvironment(server: string, config: McpServerConfig, folder:
     Array.from(text.matchAll(LABELLED_SECRET), ([, secret = '']) => secret),
   )
   return {
-    env: { ...getDefaultEnvironment(), ...given },
+    env: { ...getDefaultEnvironment(), ...networkVariables(given), ...given },
     secrets: [...Object.values(fromFile), ...lines, ...labelled].filter(
       ({ length }) => length >= MIN_SECRET_CHARS,
     ),

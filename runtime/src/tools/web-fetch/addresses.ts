@@ -24,9 +24,17 @@ function isPublic(address: Address): boolean {
   return address.kind() === 'ipv6' ? address.match(GLOBAL_IPV6) : address.toString() !== AZURE_PLATFORM
 }
 
+const fitsName = (entry: string, host: string): boolean =>
+  fitsWildcard(entry.toLowerCase(), host.replace(/\.$/, ''))
+
+/** Whether the host may be connected to whatever its address is. */
+export function isAllowedByName(host: string, allowPrivate: readonly string[]): boolean {
+  return !isIP(host) && allowPrivate.some((entry) => !isIP(entry) && fitsName(entry, host))
+}
+
 function covers(entry: string, host: string, address: Address): boolean {
   if (isIP(entry)) return parse(entry)?.toString() === address.toString()
-  if (!entry.includes('/')) return fitsWildcard(entry.toLowerCase(), host.replace(/\.$/, ''))
+  if (!entry.includes('/')) return fitsName(entry, host)
   const range = ipaddr.parseCIDR(entry)
   return range[0].kind() === address.kind() && address.match(range)
 }

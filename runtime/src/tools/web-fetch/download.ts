@@ -1,11 +1,11 @@
 /** Downloads a page. Each host, redirects included, is resolved once, and only an allowed address is connected to. */
 import { get as httpGet, type IncomingMessage } from 'node:http'
 import { get as httpsGet } from 'node:https'
-import { isIP, type LookupFunction } from 'node:net'
 import { pipeline, type Readable, type Transform } from 'node:stream'
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib'
 import { ToolRefusal, type WebFetchConfig } from '@turnkeep/contracts'
-import { mayConnect } from './addresses.ts'
+import { ProxyError, proxyRefusal } from '../../network/sockets.ts'
+import { type RouteOptions, routeTo, TRUST_PROXY_ADVICE } from './route.ts'
 
 const MAX_REDIRECTS = 5
 const REDIRECTS = [301, 302, 303, 307, 308]
@@ -18,12 +18,8 @@ const DECOMPRESSORS = new Map([
   ['br', () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
 ])
 
-export type Resolver = (host: string) => Promise<string[]>
-
-export interface FetchOptions extends WebFetchConfig {
-  resolve: Resolver
+export interface FetchOptions extends WebFetchConfig, RouteOptions {
   userAgent: string
-  signal: AbortSignal
   mayFollow(redirect: URL): boolean
 }
 
@@ -48,48 +44,27 @@ function parseUrl(text: string, base?: URL): URL {
   return url
 }
 
-/** A DNS lookup cannot be aborted, so this only stops waiting for it. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason)
-    signal.addEventListener('abort', abort)
-    if (signal.aborted) abort()
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
-  })
-}
-
-async function checkedLookup(
-  url: URL,
-  { resolve, allowPrivate, signal }: FetchOptions,
-): Promise<LookupFunction> {
-  const host = url.hostname.replace(/^\[|\]$/g, '')
-  const found = isIP(host) ? [host] : await unlessAborted(resolve(host), signal)
-  const allowed = found
-    .filter((address) => mayConnect(host, address, allowPrivate))
-    .map((address) => ({ address, family: isIP(address) }))
-  const [first] = allowed
-  if (!first)
-    throw new ToolRefusal(
-      `${url.hostname} is not at a public address. An operator can allow it in builtin.webFetch.allowPrivate.`,
-    )
-  return (_host, { all }, done) =>
-    process.nextTick(() => (all ? done(null, allowed) : done(null, first.address, first.family)))
-}
-
 async function request(url: URL, options: FetchOptions): Promise<IncomingMessage> {
-  const lookup = await checkedLookup(url, options)
+  const { agent, lookup, proxy, isPinned } = await routeTo(url, options)
   const headers = {
     'user-agent': options.userAgent,
     accept: 'text/markdown, text/html;q=0.9, */*;q=0.8',
     'accept-encoding': 'gzip, br',
   }
   const get = url.protocol === 'https:' ? httpsGet : httpGet
-  return new Promise((resolve, reject) => {
-    // A shared agent could hand out a connection to an address that was not checked here.
-    get(url, { agent: false, lookup, headers, signal: options.signal }, resolve)
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    get(url, { agent, lookup, headers, signal: options.signal }, resolve)
       .on('error', reject)
       .on('close', () => reject(new Error('The connection closed without an answer.')))
+  }).catch((error: unknown) => {
+    if (!isPinned || !(error instanceof ProxyError) || error.status !== 403) throw error
+    throw new ToolRefusal(
+      `The proxy refuses to connect to the checked address of ${url.hostname} (HTTP 403), and may take only names. ${TRUST_PROXY_ADVICE}`,
+    )
   })
+  if (!proxy || url.protocol === 'https:' || response.statusCode !== 407) return response
+  response.destroy()
+  throw proxyRefusal(proxy, url.host, 407)
 }
 
 function decompressed(response: IncomingMessage): Readable {

@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises'
 import {
+  explainConnectionFailure,
   formatDuration,
   isToolRefusal,
   type Tool,
@@ -9,14 +10,16 @@ import {
   type WebFetchConfig,
 } from '@turnkeep/contracts'
 import { z } from 'zod'
+import { proxyFor } from '../../network/proxies.ts'
 import type { TaskOptions } from '../../pool/pool.ts'
 import { resultOfBody } from '../body.ts'
 import { DEADLINE_GRACE_MS } from '../execution.ts'
 import { codeOf } from '../files/failures.ts'
 import type { OpenSource } from '../source.ts'
-import type { FetchOptions, Resolver } from './download.ts'
+import type { FetchOptions } from './download.ts'
 import { flowOfFetch } from './flow.ts'
 import { isHtml, toMarkdown } from './markdown.ts'
+import type { Resolver } from './route.ts'
 
 const RETRYABLE_STATUSES = [408, 429, 502, 503, 504]
 const RETRYABLE_ERROR_CODES = ['EAI_AGAIN', 'ECONNREFUSED', 'ECONNRESET', 'ETIMEDOUT', 'EPIPE']
@@ -46,6 +49,7 @@ export function webFetchTool(
   version: string,
   resolve: Resolver,
   mayGoOn: (input: ToolInput) => boolean = () => true,
+  findProxy: FetchOptions['findProxy'] = proxyFor,
 ): Tool {
   return {
     name: 'web_fetch',
@@ -54,7 +58,7 @@ export function webFetchTool(
     effect: 'read',
     timeout: settings.timeout + DEADLINE_GRACE_MS,
     flowOf: ({ url }) => flowOfFetch(String(url), settings.trustedHosts),
-    limitedBy: (policy) => webFetchTool(settings, version, resolve, policy),
+    limitedBy: (policy) => webFetchTool(settings, version, resolve, policy, findProxy),
     async run(input, call) {
       const deadline = AbortSignal.timeout(settings.timeout)
       const signal = AbortSignal.any([call.signal, deadline])
@@ -62,6 +66,7 @@ export function webFetchTool(
         const options = {
           ...settings,
           resolve,
+          findProxy,
           signal,
           userAgent: `Turnkeep/${version}`,
           mayFollow: ({ href }: URL) => mayGoOn({ url: href }),
@@ -76,7 +81,7 @@ export function webFetchTool(
           throw new ToolRefusal(`The page was not read within ${formatDuration(settings.timeout)}.`)
         if (isToolRefusal(error)) throw error
         const code = codeOf(error) ?? String(error)
-        throw new ToolRefusal(`The page could not be fetched (${code}).`, {
+        throw new ToolRefusal(`The page could not be fetched (${explainConnectionFailure(error) ?? code}).`, {
           retryable: RETRYABLE_ERROR_CODES.includes(code),
         })
       }

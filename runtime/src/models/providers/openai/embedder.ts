@@ -1,4 +1,5 @@
 /** The `/embeddings` route, as OpenAI, Ollama, vLLM and llama.cpp serve it. */
+import { explainConnectionFailure } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { APIError } from 'openai'
 import { z } from 'zod'
@@ -26,6 +27,8 @@ function failure(what: string, refused = false): EmbeddingFailed {
 }
 
 function toFailure(error: unknown): EmbeddingFailed {
+  const blocked = explainConnectionFailure(error)
+  if (blocked) return failure(`cannot be reached (${blocked})`)
   if (!(error instanceof APIError) || error.status === undefined) return failure('gave no readable answer')
   return failure(`answered with the status ${error.status}`, REJECTION_STATUSES.includes(error.status))
 }
