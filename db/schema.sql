@@ -424,6 +424,12 @@ CREATE TABLE turnkeep.people (
     erased_at timestamp(3) with time zone
 );
 
+CREATE TABLE turnkeep.person_timezones (
+    person_id uuid NOT NULL,
+    workspace_id text NOT NULL,
+    timezone text NOT NULL
+);
+
 CREATE TABLE turnkeep.places (
     workspace_id text NOT NULL,
     surface text NOT NULL,
@@ -842,6 +848,9 @@ ALTER TABLE ONLY turnkeep.paused_agents
 ALTER TABLE ONLY turnkeep.people
     ADD CONSTRAINT people_pkey PRIMARY KEY (id, workspace_id);
 
+ALTER TABLE ONLY turnkeep.person_timezones
+    ADD CONSTRAINT person_timezones_pkey PRIMARY KEY (person_id);
+
 ALTER TABLE ONLY turnkeep.places
     ADD CONSTRAINT places_pkey PRIMARY KEY (workspace_id, surface, channel, thread);
 
@@ -1144,6 +1153,9 @@ ALTER TABLE ONLY turnkeep.paused_agents
 
 ALTER TABLE ONLY turnkeep.people
     ADD CONSTRAINT people_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
+
+ALTER TABLE ONLY turnkeep.person_timezones
+    ADD CONSTRAINT person_timezones_person_id_workspace_id_fkey FOREIGN KEY (person_id, workspace_id) REFERENCES turnkeep.people(id, workspace_id);
 
 ALTER TABLE ONLY turnkeep.places
     ADD CONSTRAINT places_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);

@@ -36,6 +36,8 @@ export const Lineage = z.object({
   hops: z.int(),
   /** What whoever wrote the turn's message had read. Intake adds it to the conversation's mark. */
   mark: Mark.optional(),
+  /** The time zone of the sender or schedule that it descends from. Without one, intake takes its person's. */
+  timezone: z.string().optional(),
 })
 export type Lineage = z.infer<typeof Lineage>
 

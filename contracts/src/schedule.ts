@@ -29,6 +29,10 @@ export const Schedule = z.object({
   workflow: z.object({ name: z.string(), inputs: ScheduleInputs }).nullable(),
   tools: z.array(z.string()).nullable().describe('Names or wildcards that narrow the agent’s tools.'),
   timing: Timing,
+  timezone: z
+    .string()
+    .nullable()
+    .describe('In which its runs are told the time. Null means its person’s, or UTC.'),
   missed: MissedPolicy,
   overlap: OverlapPolicy,
   maxFailures: z.int(),

@@ -50,6 +50,14 @@ export interface Sender {
   name?: string | undefined
 }
 
+/** What a platform knows of a user. */
+export interface UserProfile {
+  name?: string
+  /** An IANA name, such as America/Denver. Anything else is ignored. */
+  timezone?: string
+  groups: string[]
+}
+
 /** Who did something, and where. */
 export interface SurfaceEvent extends Place {
   /** The Slack team or Discord server. */
@@ -122,7 +130,9 @@ export interface Surface {
    */
   activePlaces?(since: Date, signal: AbortSignal): Promise<(Place & { isDirect: boolean })[]>
   /** A user's name, and which of `groups` they are in. Throw if the groups are not known. */
-  lookUp?(user: string, groups: string[], signal: AbortSignal): Promise<{ name?: string; groups: string[] }>
+  lookUp?(user: string, groups: string[], signal: AbortSignal): Promise<UserProfile>
+  /** `lookUp` gives time zones, so it is asked about every sender, and must answer quickly. */
+  hasTimezones?: boolean
   /** The users in a group, for approvals that go to its members' DMs. */
   members?(group: string, signal: AbortSignal): Promise<string[]>
   close?(): Promise<void> | void

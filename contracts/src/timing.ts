@@ -2,7 +2,8 @@
 import { Cron } from 'croner'
 import { z } from 'zod'
 import { parseDuration } from './duration.ts'
-import { type Checked, nearest, quote } from './mistakes.ts'
+import { type Checked, quote } from './mistakes.ts'
+import { describeUnknownZone } from './timezone.ts'
 
 const MIN_INTERVAL_MS = 1000
 const MAX_INTERVAL_MS = 366 * 86_400_000
@@ -73,15 +74,13 @@ export function nextTimes(timing: Timing, after: Date, count: number): Date[] {
   return times
 }
 
+/** Unlike a person's zone, a schedule's may be whatever `Intl` takes, which can include a bare offset. */
 export function whyNotZone(zone: string): string | undefined {
   try {
     new Intl.DateTimeFormat('en', { timeZone: zone }).format()
     return undefined
   } catch {
-    const zones = Intl.supportedValuesOf('timeZone')
-    const city = `/${zone.toLowerCase().replaceAll(' ', '_')}`
-    const match = zones.find((each) => each.toLowerCase().endsWith(city)) ?? nearest(zone, zones)
-    return `${quote(zone)} is no time zone. ${match ? `Did you mean "${match}"?` : 'Write one like Europe/Paris.'}`
+    return describeUnknownZone(zone)
   }
 }
 
@@ -108,7 +107,7 @@ export function whyNotInterval(every: string): string | undefined {
 }
 
 /** An ISO time with its offset, or a local one with a zone. The seconds may be left out. */
-function instantOf(text: string, timezone: string | undefined): Date | null {
+export function instantOf(text: string, timezone: string | undefined): Date | null {
   const iso = text.replace(
     /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?/,
     (_, day, time, seconds = ':00') => `${day}T${time}${seconds}`,

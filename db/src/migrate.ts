@@ -21,6 +21,7 @@ import { arrivalBodies } from './migrations/0018-arrival-bodies.ts'
 import { barredTools } from './migrations/0019-barred-tools.ts'
 import { groupAbsences } from './migrations/0020-group-absences.ts'
 import { conflicts } from './migrations/0021-conflicts.ts'
+import { personTimezones } from './migrations/0022-person-timezones.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -45,6 +46,7 @@ export const migrations: readonly string[] = [
   barredTools,
   groupAbsences,
   conflicts,
+  personTimezones,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

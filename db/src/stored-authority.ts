@@ -18,6 +18,7 @@ export interface StoredAuthority {
     followsChildResult?: boolean | undefined
     hops?: number | undefined
     mark?: Lineage['mark']
+    timezone?: string | undefined
     call?: GivenCall | undefined
   }
 }
@@ -93,6 +94,7 @@ export function encodeTerms<T extends GivenTerms>(value: T): Omit<T, keyof TurnT
     followsChildResult: lineage.followsChildResult,
     hops: lineage.hops || undefined,
     mark: lineage.mark,
+    timezone: lineage.timezone,
     call: givenCall,
   }
   return { ...rest, principal, tokenId, mandate }
@@ -108,9 +110,11 @@ export function decodeMaker<T extends StoredAuthority>(row: T): Omit<T, keyof St
     payer: root,
     followsChildResult,
     hops = 0,
+    mark,
+    timezone,
   } = mandate
   const authority = { principal, tokenId, agents, toolLists: tools, policySurface: surface }
-  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops, mark: mandate.mark } }
+  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops, mark, timezone } }
 }
 
 export function decodeTerms<T extends StoredAuthority>(row: T): Omit<T, keyof StoredAuthority> & TurnTerms {

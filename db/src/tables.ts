@@ -61,6 +61,7 @@ export interface Tables
     erasingAt: Date | null
     erasedAt: Date | null
   }
+  personTimezones: { personId: string; workspaceId: string; timezone: string }
   identities: {
     workspaceId: string
     issuer: string

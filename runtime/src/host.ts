@@ -56,6 +56,8 @@ export interface TurnInfo {
   /** Who shares the conversation's memories and files. */
   scope: MemoryAudience
   route: Route
+  /** In which the model is told the time. Without one it is UTC. */
+  timezone?: string | undefined
   /** The id of the conversation's only expected sender. The prompt names every other sender. Empty if there are many. */
   owner: string
   /** A tool must fit a name or wildcard in each of these, as well as the agent's policy. */

@@ -297,6 +297,13 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'tickets.create': { allowed: all, input: nothing, stranger: 'selfOnly' },
   'signInLinks.create': { allowed: all, input: nothing, stranger: 'selfOnly' },
   'people.list': { allowed: staff, input: nothing, stranger: atHome },
+  'people.update': {
+    allowed: ['admin'],
+    input: async ({ admin }) => ({
+      id: (await admin.ok('GET', '/people')).items.at(-1).id,
+      timezone: 'Asia/Tokyo',
+    }),
+  },
   'people.link': {
     allowed: ['admin'],
     input: async ({ admin }) => ({

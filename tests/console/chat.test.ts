@@ -28,6 +28,15 @@ inBrowser('the chat', () => {
   const open = async (path = '/chat', api = rig.api, options = {}) =>
     chatOn(await openConsole(api, path, options))
 
+  test('sends the browser’s time zone with a message', async () => {
+    const { say, transcript } = await open('/chat', rig.api, { timezoneId: 'Pacific/Auckland' })
+    await say('what day is it here')
+    await seen(transcript.getByText('re: what day is it here'))
+    expect(JSON.stringify(rig.model.callsWith('what day is it here')[0].raw)).toContain(
+      'Pacific/Auckland (UTC+1',
+    )
+  })
+
   test('shows what became of a call whose outcome was unknown, and withdraws its repeat', async () => {
     shop.script('lost', (request) => request.answer('no', 502))
     const looking = () => plan(rig.model, [['lookup', { order: 'lost' }]])

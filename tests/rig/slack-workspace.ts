@@ -49,6 +49,7 @@ export class SlackWorkspace {
   /** Each text that would have notified somebody. */
   readonly pings: string[] = []
   readonly groups: Record<string, string[]> = {}
+  readonly timezones: Record<string, string> = {}
   readonly names: Record<string, string> = {}
   readonly files: Record<string, Json> = {}
   readonly uploads = new Map<string, { name: string; length: number; data?: Buffer }>()
@@ -210,7 +211,12 @@ export class SlackWorkspace {
     ],
     'users.info': [
       'users:read',
-      ({ user }) => ({ user: { profile: { display_name: this.names[user] ?? refuse('user_not_found') } } }),
+      ({ user }) => ({
+        user: {
+          tz: this.timezones[user],
+          profile: { display_name: this.names[user] ?? refuse('user_not_found') },
+        },
+      }),
     ],
     'usergroups.users.list': [
       'usergroups:read',

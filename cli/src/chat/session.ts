@@ -1,7 +1,7 @@
 /** A chat's conversation: sends messages, shows events, and tracks whether a turn is still at work. */
 import { EventEmitter, once } from 'node:events'
 import type { FollowUpdate, Receipt } from '@turnkeep/client'
-import { describePrincipal, principalId, type TranscriptEvent } from '@turnkeep/contracts'
+import { describePrincipal, principalId, type TranscriptEvent, withLocalTimezone } from '@turnkeep/contracts'
 import type { Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
 import { type Line, lineOf, linesOf, type SpeakerNames, toolActivity } from '../terminal/events.ts'
@@ -132,7 +132,9 @@ export function createSession(
     const onRetry = ({ code }: { code: string }): unknown => code === 'rate_limited' || setOffline(true)
     // A conversation may have been handed to another agent since it was found.
     const address = 'conversationId' in target ? { conversationId: target.conversationId } : target
-    const request = client.messages.send({ ...address, text }, { signal, retryFor: RESEND_FOR_MS, onRetry })
+    const request = withLocalTimezone((timezone) =>
+      client.messages.send({ ...address, text, timezone }, { signal, retryFor: RESEND_FOR_MS, onRetry }),
+    )
     sending = request
     const receipt = await request.catch((error: unknown) => {
       sending = undefined

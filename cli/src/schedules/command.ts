@@ -6,7 +6,7 @@ const load = () => import('./schedules.ts')
 function withTimingFlags(command: Command): Command {
   return command
     .option('--cron <expression>', 'such as "30 9 * * MON-FRI" or @daily')
-    .option('--timezone <zone>', 'for --cron or a local --at; without one, this machine’s')
+    .option('--timezone <zone>', 'of its times and its runs; without one, this machine’s')
     .option('--every <duration>', 'such as 90s or 1h30m')
     .option('--at <time>', 'an ISO time, for one run')
 }

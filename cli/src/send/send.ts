@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { buffer } from 'node:stream/consumers'
 import type { Client, Need, Outcome, Params, Receipt } from '@turnkeep/client'
-import { decodeText, parseDuration, type QueueMode } from '@turnkeep/contracts'
+import { decodeText, parseDuration, type QueueMode, withLocalTimezone } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import { type AddressFlags, invocation, type JsonFlag, type RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
@@ -96,13 +96,16 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
   const waiting = new AbortController()
   // The turn can start before its receipt arrives, so Ctrl-C is caught from now. A second Ctrl-C ends the process.
   if (flags.wait) process.once('SIGINT', () => waiting.abort('interrupted'))
-  const receipt = await client.messages.send({
-    ...addressOf(flags),
-    text,
-    attachments,
-    id: flags.id,
-    mode: flags.mode,
-  })
+  const receipt = await withLocalTimezone((timezone) =>
+    client.messages.send({
+      ...addressOf(flags),
+      text,
+      attachments,
+      id: flags.id,
+      mode: flags.mode,
+      timezone,
+    }),
+  )
   if (!flags.wait) return printResult(receipt.turnId, receipt, flags)
 
   if (timeout) setTimeout(() => waiting.abort('timedOut'), timeout).unref()

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Principal, Role } from '../access.ts'
+import { Timezone } from '../timezone.ts'
 import {
   admins,
   everyone,
@@ -35,6 +36,7 @@ export const Person = z.object({
   id: z.uuid(),
   workspace: z.string(),
   identities: z.array(Identity),
+  timezone: z.string().nullable().describe('The last one that came with a message of theirs, or was set.'),
   createdAt: z.iso.datetime(),
   disabledAt: z.iso.datetime().nullable(),
   erasedAt: z.iso.datetime().nullable(),
@@ -147,6 +149,15 @@ export const accessOperations = {
     roles: staff,
     input: z.strictObject({ user: Identifier.optional(), ...inWorkspace, ...paging }),
     output: listOf(Person),
+  },
+  'people.update': {
+    summary: 'Set a person’s time zone, or take it away',
+    method: 'PATCH',
+    path: '/people/{id}',
+    repeatable: true,
+    roles: admins,
+    input: z.strictObject({ id: Id, timezone: Timezone.nullable() }),
+    output: Person,
   },
   'people.link': {
     summary: 'Give a person another identity',

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { Attachment } from '../artifact.ts'
 import { QueueMode } from '../envelope.ts'
 import { findJsonExcess, ParsedJson } from '../json.ts'
+import { Timezone } from '../timezone.ts'
 import { Turn } from '../turn.ts'
 import { everyone, Id, Identifier, listOf, type Operation, paging, senders } from './operation.ts'
 
@@ -50,6 +51,9 @@ export const messageOperations = {
         id: Identifier.optional().describe('Makes the call idempotent within the conversation.'),
         user: Identifier.optional().describe('The person that an application speaks for.'),
         mode: QueueMode.optional(),
+        timezone: Timezone.optional().describe(
+          'The sender’s, such as America/Denver. A person’s is remembered.',
+        ),
         context: Context.optional().describe('What the application vouches for. The model sees it.'),
         outputSchema: OutputSchema.optional().describe('A JSON Schema that the reply must fit.'),
       })

@@ -16,7 +16,7 @@ const timingFields = {
     .string()
     .max(100)
     .optional()
-    .describe('For `cron`, where it is UTC by default, or a local `at`.'),
+    .describe('The zone of its runs, of a local `at`, and of `cron`, where it is UTC by default.'),
   every: z.string().max(40).optional().describe('An interval, such as 30m.'),
   at: z.string().max(40).optional().describe('An ISO time, for one run.'),
 }

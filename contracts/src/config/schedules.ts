@@ -45,7 +45,7 @@ export const ScheduleConfig = z
   })
   .transform(({ cron, timezone, every, at, ...rest }, context) => {
     const timing = readTiming({ cron, timezone, every, at })
-    if (timing.ok) return { ...rest, timing: timing.value }
+    if (timing.ok) return { ...rest, timezone, timing: timing.value }
     for (const mistake of timing.mistakes) context.addIssue({ code: 'custom', ...mistake })
     return z.NEVER
   })
@@ -63,6 +63,7 @@ const Days = listed(
 
 export const HeartbeatConfig = z.strictObject({
   every: checkedText(whyNotInterval).default('30m'),
+  timezone: checkedText(whyNotZone).optional().describe('For a heartbeat without `activeHours`.'),
   checklist: z.string().max(16_000).nullish().describe('What to check at each beat.'),
   activeHours: z
     .strictObject({

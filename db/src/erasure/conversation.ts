@@ -68,10 +68,10 @@ export async function blankTurns(tx: Sql, conversation: ConversationRow, person:
   const theirs = sql`(${isOwn} or ${isPerson('principal', person)})`
   const ofTheirTurns = sql`${here} and turn_id in (select id from turns where ${here} and ${theirs})`
   const statements = [
-    sql`update turns set evidence = '[]', handoff = null, output_schema = null, mandate = mandate - 'call',
+    sql`update turns set evidence = '[]', handoff = null, output_schema = null, mandate = mandate - 'call' - 'timezone',
       error = error || jsonb_build_object('detail', ${ERASED}::text) where ${here} and ${theirs}`,
     sql`update envelopes set digest = '',
-      header = (header #- '{source,id}' #- '{mandate,call}') || jsonb_build_object('conversation', jsonb_build_object('id', conversation_id))
+      header = (header #- '{source,id}' #- '{mandate,call}' #- '{mandate,timezone}') || jsonb_build_object('conversation', jsonb_build_object('id', conversation_id))
       where ${ofTheirTurns}`,
     sql`update actions set arguments = null, input = '{}',
       resolution = resolution || jsonb_build_object('note', ${ERASED}::text) where ${ofTheirTurns}`,

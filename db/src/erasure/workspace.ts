@@ -46,6 +46,10 @@ export async function blankWork(tx: Sql, person: Ref): Promise<void> {
       where id in (${own}) or id in (${changed('^value')})`,
     sql`update work_tasks set title = ${ERASED}, description = '', reason = null, maker = maker #- '{mandate,call}',
       output = case when output is not null then ${ERASED} end where ${theirTasks}`,
+    ...['work_items', 'work_tasks', 'signals'].map(
+      (table) =>
+        sql`update ${sql.table(table)} set maker = maker #- '{mandate,timezone}' where ${here} and ${madeByThem}`,
+    ),
     sql`update work_tasks set output = ${ERASED} where output is not null
       and (item_id, key) in (select item_id, task from work_changes where ${here} and ${byThem} and what = 'task.done')`,
     sql`update work_tasks set reason = null
@@ -60,7 +64,7 @@ export async function blankWork(tx: Sql, person: Ref): Promise<void> {
   notifyChanged(tx, 'work', { workspaceId })
 }
 
-/** Erases the person's names outside principals, their claims, the reasons that they gave, and their calls to executors. */
+/** Erases the person's names outside principals, their claims and time zone, the reasons that they gave, and their calls to executors. */
 export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
   const { id, workspaceId, identities } = person
   const here = sql`workspace_id = ${workspaceId}`
@@ -68,6 +72,7 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
   const tokens = sql`select id::text from tokens where ${here} and ${isPerson('principal', person)}`
   await runAll(tx, [
     sql`delete from schedules where ${here} and (${isPerson('principal', person)} or audience = ${privateTo(id)})`,
+    sql`delete from person_timezones where person_id = ${id}`,
     sql`update approvals set reason = null where ${here} and ${isPerson('decided_by', person)} and reason is not null`,
     sql`update actions set resolution = resolution || jsonb_build_object('note', ${ERASED}::text)
       where ${here} and resolution is not null and ${isPerson(`resolution->'by'`, person)}`,

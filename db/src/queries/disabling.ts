@@ -3,21 +3,22 @@ import type { Principal } from '@turnkeep/contracts'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { notifyChanged } from '../changes.ts'
 import { compiled } from '../sql.ts'
-import type { Ref, Row, Sql } from '../tables.ts'
+import type { Ref, Sql } from '../tables.ts'
 import { toJson } from '../values.ts'
 import type { TurnRef } from './claims.ts'
+import { type PersonRow, timezoneOfPerson } from './people.ts'
 import type { TokenRow } from './tokens.ts'
 
 /** Whether the jsonb principal that the SQL expression `principal` gives is this person. */
 export const isPerson = (principal: string, { id }: Ref): RawBuilder<SqlBool> =>
   sql`${sql.raw(principal)}->>'personId' = ${id}`
 
-export type PersonState = Pick<Row<'people'>, 'disabledAt' | 'erasingAt'>
+export type PersonState = Pick<PersonRow, 'disabledAt' | 'erasingAt' | 'timezone'>
 
 const selectState = compiled((tx, { lock, ...person }: Ref & { lock: boolean }) =>
   tx
     .selectFrom('people')
-    .select(['disabledAt', 'erasingAt'])
+    .select(['disabledAt', 'erasingAt', timezoneOfPerson.as('timezone')])
     .where((where) => where.and(person))
     .$if(lock, (query) => query.forShare()),
 )

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto'
 import type { Identity, List } from '@turnkeep/contracts'
 import { type RawBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
-import { compiled } from '../sql.ts'
+import { compiled, type Writer, write } from '../sql.ts'
 import { isUuid, type Ref, type Row, type Sql, type Tables } from '../tables.ts'
 import { inWorkspace } from '../visibility.ts'
 import { type Paging, page } from './page.ts'
 
-export type PersonRow = Row<'people'> & { identities: Identity[] }
+export type PersonRow = Row<'people'> & { identities: Identity[]; timezone: string | null }
 
 /** The hash that replaces a user id once its person has been erased. */
 export function erasedSubject({ issuer, user }: Identity): string {
@@ -74,6 +74,25 @@ export async function moveIdentity(tx: Sql, person: Ref, { issuer, user }: Ident
     .execute()
 }
 
+/** For a query from `people`. */
+export const timezoneOfPerson: RawBuilder<string | null> =
+  sql`(select timezone from turnkeep.person_timezones where person_id = people.id)`
+
+export function setPersonTimezone(
+  tx: Writer,
+  { id: personId, workspaceId }: Ref,
+  timezone: string | null,
+): Promise<void> {
+  return write(tx, (db) =>
+    timezone === null
+      ? db.deleteFrom('personTimezones').where((where) => where.and({ personId, workspaceId }))
+      : db
+          .insertInto('personTimezones')
+          .values({ personId, workspaceId, timezone })
+          .onConflict((conflict) => conflict.column('personId').doUpdateSet({ timezone })),
+  )
+}
+
 function people(db: Sql, workspaceId: string | null): SelectQueryBuilder<Tables, 'people', PersonRow> {
   const identities = sql<Identity[]>`(
     select coalesce(jsonb_agg(jsonb_build_object('issuer', issuer, 'user', subject) order by issuer, subject), '[]')
@@ -81,7 +100,7 @@ function people(db: Sql, workspaceId: string | null): SelectQueryBuilder<Tables,
   return db
     .selectFrom('people')
     .selectAll()
-    .select(identities.as('identities'))
+    .select([identities.as('identities'), timezoneOfPerson.as('timezone')])
     .where(inWorkspace('people', workspaceId))
 }
 

@@ -6,14 +6,19 @@ import { type Refusal, refuse } from './refusal.ts'
 export const disabled = (): Refusal =>
   refuse('forbidden', 'This person’s access has been disabled. An admin can enable it again.')
 
-/** Undefined for a principal that may act. `lock` is for whoever makes something that disabling must find. */
-export async function findDisabled(
+/** Undefined for a service. `lock` is for whoever makes something that disabling must find. */
+export async function readSenderState(
   db: Sql,
   workspaceId: string,
   principal: Principal,
   options?: { lock: boolean },
 ): Promise<PersonState | undefined> {
   if (principal.kind !== 'person') return undefined
-  const state = await readPersonState(db, { id: principal.personId, workspaceId }, options)
+  return readPersonState(db, { id: principal.personId, workspaceId }, options)
+}
+
+/** Undefined for a principal that may act. */
+export const findDisabled: typeof readSenderState = async (...query) => {
+  const state = await readSenderState(...query)
   return state?.disabledAt ? state : undefined
 }

@@ -56,7 +56,7 @@ const assemblePrompt = Effect.fnUntraced(function* (
   const recalled = yield* host.recall(inputTexts.join('\n'))
   const added = newContext(
     prompt,
-    { ...recalled, now: new Date(), pins: withoutQuotes(progress.pins) },
+    { ...recalled, now: new Date(), timezone: host.turn.timezone, pins: withoutQuotes(progress.pins) },
     scaledShares(contextSharesOf(agent), windowFactorOf(host.turn, progress.history)),
   )
   input.context = added.context

@@ -2,17 +2,12 @@
  * Chooses the context that goes with a turn's input: the time, pins, open work, memories and passages. Only what the
  * prompt does not contain yet is added, so the earlier part of the prompt stays the same.
  */
-import type { Evidence, Pins, TurnContext } from '@turnkeep/contracts'
+import { describeTime, type Evidence, type Pins, type TurnContext } from '@turnkeep/contracts'
 import type { Recalled } from '../host.ts'
 import type { Projection } from './blocks.ts'
 import { type ContextShares, tokensIn } from './tokens.ts'
 
 const TOKENS_PER_ITEM = 20
-
-/** Used instead of `Intl`, which is slow because it loads its tables on first use. */
-const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday']
-const toMinute = (now: Date): string =>
-  `${WEEKDAYS[now.getUTCDay()]} ${now.toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 /** The items that fit in `budget` tokens. The best come first in `items`, and so are preferred. */
 function takeWithin<T extends { text: string }>(budget: number, items: readonly T[]): T[] {
@@ -53,7 +48,7 @@ export interface NewContext {
 
 export function newContext(
   { checkpoint, blocks }: Projection,
-  current: Recalled & { now: Date; pins: Pins },
+  current: Recalled & { now: Date; timezone?: string | undefined; pins: Pins },
   shares: ContextShares,
 ): NewContext {
   const inPrompt = blocks.map(({ context }) => context).filter((context) => context !== undefined)
@@ -62,7 +57,7 @@ export function newContext(
     for (const { id } of [...memories, ...passages]) shown.add(id)
   const unseen = <T extends { id: string }>(items: T[]): T[] => items.filter(({ id }) => !shown.has(id))
 
-  const time = toMinute(current.now)
+  const time = describeTime(current.now, current.timezone)
   const pinsInPrompt = new Map([checkpoint, ...inPrompt].flatMap((each) => Object.entries(each?.pins ?? {})))
   const pins = changedPins(pinsInPrompt, current.pins)
   const workInPrompt = inPrompt.findLast((each) => each.work !== undefined)?.work ?? ''

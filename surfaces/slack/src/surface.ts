@@ -32,6 +32,7 @@ export function openSlack(context: SurfaceContext<SlackConfig>): Surface {
     history: async (query, signal) => readHistory({ api, self: await api.self(), commands }, query, signal),
     activePlaces: (since, signal) => activePlaces(api, since, signal),
     lookUp: (user, groups) => people.lookUp(user, groups),
+    hasTimezones: true,
     members: (group) => people.members(group),
   }
 }

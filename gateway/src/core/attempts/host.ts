@@ -114,6 +114,7 @@ function describeTurn(claimed: ClaimedTurn, agent: AgentConfig, active: ActiveCo
     tokenScales: claimed.tokenScales,
     outputSchema,
     barredTools: claimed.barredTools,
+    timezone: claimed.lineage.timezone,
     principal: authority.principal,
     route: { ...route, surface: authority.policySurface ?? route.surface },
     toolLists: givenCall?.ask ? [] : authority.toolLists,

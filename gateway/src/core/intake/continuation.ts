@@ -64,7 +64,13 @@ export const continueLater: Job<StoredEnvelope> = defineJob(
 function oneHopOn({ authority, lineage, route }: Maker & { route: Route }): Maker {
   return {
     authority: { ...authority, policySurface: authority.policySurface ?? route.surface },
-    lineage: { ancestors: [], root: lineage.root, hops: lineage.hops + 1, mark: lineage.mark },
+    lineage: {
+      ancestors: [],
+      root: lineage.root,
+      hops: lineage.hops + 1,
+      mark: lineage.mark,
+      timezone: lineage.timezone,
+    },
   }
 }
 

@@ -17,7 +17,7 @@ import {
   lockTurn,
 } from '@turnkeep/db'
 import { Context, Effect, Layer } from 'effect'
-import { disabled, findDisabled } from '../../access/disabled.ts'
+import { disabled, readSenderState } from '../../access/disabled.ts'
 import type { Refusal } from '../../access/refusal.ts'
 import { notFound, refuse } from '../../access/refusal.ts'
 import type { StoreError, StoreServices, Transaction } from '../database/store.ts'
@@ -34,6 +34,7 @@ import { FreeSlots } from './early-claim.ts'
 import { createKeyedQueue } from './keyed-queue.ts'
 import type { Arrival, Received } from './receive.ts'
 import { receive } from './receive.ts'
+import { settleTimezone } from './timezone.ts'
 
 /** Runs in the transaction that accepts a new message. `startedAt` is from `performance.now()`. */
 export const messageAccepted: Hook<
@@ -96,22 +97,23 @@ async function receiveAndCancel(arrival: Arrival, { erasingAt }: PersonState): P
 async function accept(
   conversation: LockedConversation,
   open: readonly TurnRow[],
-  envelope: Envelope,
+  given: Envelope,
   config: Config,
   claim?: EarlyClaim,
 ): Promise<Receipt> {
   const startedAt = performance.now()
   const { row, remembered } = conversation
   const { id: conversationId, workspaceId } = row
-  const { name, id } = envelope.source
+  const { name, id } = given.source
   const sourceKey = id === undefined ? null : hashJson([name, id])
-  const digest = hashJson(envelope.content)
-  const [disabledSender, pause, earlier] = await Promise.all([
-    findDisabled(remembered, workspaceId, envelope.authority.principal, { lock: true }),
+  const digest = hashJson(given.content)
+  const [sender, pause, earlier] = await Promise.all([
+    readSenderState(remembered, workspaceId, given.authority.principal, { lock: true }),
     findPause(remembered, row),
     sourceKey === null ? undefined : findEnvelope(remembered, row, sourceKey),
   ])
-  if (disabledSender && envelope.lane === 'interactive') throw disabled()
+  const disabledSender = sender?.disabledAt ? sender : undefined
+  if (disabledSender && given.lane === 'interactive') throw disabled()
   if (earlier?.digest === digest)
     return { conversationId, turnId: earlier.turnId, seq: earlier.seq, duplicate: true }
   if (earlier)
@@ -120,6 +122,7 @@ async function accept(
       `The id ${quote(id ?? '')} was used for other content. Give a new message a new id.`,
     )
 
+  const envelope = await settleTimezone(conversation.buffered, given, sender)
   const arrival = { conversation, envelope, open, config, claim, isPaused: pause !== undefined }
   const received = await (disabledSender ? receiveAndCancel(arrival, disabledSender) : receive(arrival))
   await insertEnvelope(

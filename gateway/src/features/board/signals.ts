@@ -86,7 +86,7 @@ export async function setSignal(
   const { id: conversationId, workspaceId } = conversation
   if (itemId === undefined && (when === undefined || status !== undefined))
     throw refuse('invalid_request', 'Give "when", or an "itemId", which "status" needs too.')
-  const delay = when === undefined ? undefined : delayOf(when)
+  const delay = when === undefined ? undefined : delayOf(when, by.maker.lineage.timezone)
   // The lock keeps the item from changing between reading it and storing the signal.
   await lockBoard(tx.buffered, workspaceId)
   const item = itemId === undefined ? undefined : await findItem(tx.db, workVisibleIn(conversation), itemId)

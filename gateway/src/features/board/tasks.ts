@@ -185,7 +185,8 @@ export const reviseTask: Edit<TaskChange> = async (locked, change, actor) => {
     })
   const { maker = task.maker } = plan || {}
   // A retry counts against the root of the turn that asks for it. One by a person or a program is a root of its own.
-  const rerooted = change.status === 'ready' && { maker: { ...maker, lineage: actor.lineage } }
+  const lineage = { ...actor.lineage, timezone: maker.lineage.timezone }
+  const rerooted = change.status === 'ready' && { maker: { ...maker, lineage } }
   await stopRun(locked, task, actor)
   await locked.setTask(task, { ...plan, ...rerooted, ...statusPatch(change) }, actor)
 }

@@ -22,7 +22,7 @@ export const followUp: GatewayTool = defineGatewayTool({
   isOffered: outsideChildren,
   run: ({ when, note }, { conversation, turn, action }) =>
     refusalAsResult(async () => {
-      const delayMs = delayOf(when)
+      const delayMs = delayOf(when, turn.lineage.timezone)
       // A turn may have only one follow-up or handoff. Otherwise the number of turns could double at every step.
       const hasContinuation =
         turn.handoff !== null || (await countActions(conversation.db, turn, action.tool)) > 0

@@ -22,6 +22,7 @@ import type { Api } from '../../core/api/handler.ts'
 import { liftDatabaseCall, query, Store } from '../../core/database/store.ts'
 import { auditOpening, recordOpening } from '../../core/feed/audit.ts'
 import { type Accepted, Intake } from '../../core/intake/intake.ts'
+import { withTimezone } from '../../core/intake/timezone.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
 
@@ -115,7 +116,7 @@ export const acceptMessage: (
   options: { readsReply: boolean },
 ) => Api<Accepted> = Effect.fnUntraced(
   function* (caller, message, { readsReply }) {
-    const { thread = '', conversationId, agent: _, id, user, mode, ...content } = message
+    const { thread = '', conversationId, agent: _, id, user, mode, timezone, ...content } = message
     if (caller.principal.role === 'user' && (user !== undefined || content.context !== undefined)) {
       return yield* refuse(
         'forbidden',
@@ -136,7 +137,7 @@ export const acceptMessage: (
       mode,
       content,
     }
-    return yield* (yield* Intake).accept(envelope, async (conversation) => {
+    return yield* (yield* Intake).accept(withTimezone(envelope, timezone), async (conversation) => {
       if (user !== undefined) await checkSender(conversation, sender)
       if (readsReply) await recordOpening(conversation.buffered, caller, conversation.row)
     })

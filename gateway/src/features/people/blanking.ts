@@ -59,7 +59,8 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     misfit: misfit && ERASED,
     toolCalls: toolCalls.map(({ id, name }) => ({ id, name, arguments: '{}' })),
   }),
-  'context.added': ({ time }) => ({ time }),
+  // A local time says where the person was.
+  'context.added': ({ time }) => ({ time: time?.endsWith(' UTC') ? time : undefined }),
   'context.quoted': () => ({ copies: [] }),
   'context.withheld': unchanged,
   'state.checkpoint': ({ through, reason, summary }) => ({

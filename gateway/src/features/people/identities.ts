@@ -7,7 +7,9 @@ import {
   listPeople,
   moveIdentity,
   type PersonRow,
+  readPersonState,
   revokeTokensOfIdentity,
+  setPersonTimezone,
 } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { hasServerToken, workspaceOf } from '../../access/caller.ts'
@@ -21,22 +23,42 @@ const HOW_TO_MOVE = 'With "move" it is linked all the same, and its history stay
 export const onlyForServerToken = (): Refusal =>
   refuse('forbidden', 'The owner signs in with the server’s own token. Only that token may change them.')
 
-export function toPerson({ id, workspaceId, identities, ...times }: PersonRow): Person {
+export function toPerson({ id, workspaceId, identities, timezone, ...times }: PersonRow): Person {
   return {
     id,
     workspace: workspaceId,
     identities,
+    timezone,
     createdAt: times.createdAt.toISOString(),
     disabledAt: times.disabledAt?.toISOString() ?? null,
     erasedAt: times.erasedAt?.toISOString() ?? null,
   }
 }
 
-export const identityHandlers: Handlers<'people.list' | 'people.link'> = {
+export const identityHandlers: Handlers<'people.list' | 'people.update' | 'people.link'> = {
   'people.list': (caller, input) =>
     query((db) => listPeople(db, workspaceOf(caller, input.workspace), input)).pipe(
       Effect.map(mapList(toPerson)),
     ),
+
+  'people.update': (caller, { id, timezone }) =>
+    transaction(async ({ db }) => {
+      const person = await findPerson(db, workspaceOf(caller), id)
+      if (!person) throw notFound('person', id)
+      // With the lock, an erasure that starts now waits, and then finds the zone.
+      if ((await readPersonState(db, person, { lock: true }))?.erasingAt)
+        throw refuse('conflict', 'This person has been erased.')
+      await setPersonTimezone(db, person, timezone)
+      const { workspaceId } = person
+      await insertAudit(db, {
+        workspaceId,
+        actor: caller.principal,
+        what: 'person.updated',
+        target: id,
+        detail: {},
+      })
+      return toPerson({ ...person, timezone })
+    }),
 
   'people.link': (caller, { id, move, ...identity }) =>
     transaction(async ({ db }) => {

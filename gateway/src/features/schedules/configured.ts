@@ -42,6 +42,7 @@ function toDefinition(
     inputs = {},
     deliver,
     tools,
+    timezone,
     ...settings
   } = entry
   const agent = (workflow ? config.workflows[workflow]?.agent : named) ?? Object.keys(config.agents)[0] ?? ''
@@ -58,7 +59,7 @@ function toDefinition(
       { kind: 'service', name: service, role: 'app' },
       { policySurface: surface, toolLists: tools ? [tools] : [] },
     ),
-    lineage: NO_LINEAGE,
+    lineage: { ...NO_LINEAGE, timezone },
     audience: 'workspace',
     // A token's name cannot contain a colon, so no token shares this schedule's conversations or memories.
     issuer: `${surface}:${service}`,
@@ -68,10 +69,11 @@ function toDefinition(
 
 function heartbeatAsSchedule(
   agent: string,
-  { every, activeHours, checklist, ...rest }: HeartbeatConfig,
+  { every, activeHours, checklist, timezone, ...rest }: HeartbeatConfig,
 ): ScheduleConfig {
   return {
     ...rest,
+    timezone,
     agent,
     prompt: checklist ?? '',
     timing: { every, ...(activeHours && { activeHours }) },

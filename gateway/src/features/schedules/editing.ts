@@ -19,6 +19,7 @@ import { workflowsIn } from '../workflows/start.ts'
 import { auditSchedule, refuseIfEnded } from './controls.ts'
 import { firstDue, parseTiming, refuseMistakes } from './creating.ts'
 import { type LockedSchedule, patchSchedule } from './locked.ts'
+import { timezoneOf } from './timezone.ts'
 
 type Edit = Input<'schedules.update'>
 
@@ -26,11 +27,12 @@ type Edit = Input<'schedules.update'>
 const serialiseTask = ({ agent, prompt, workflow, route, authority }: SchedulePatch): string =>
   canonicalJson({ agent, prompt, workflow, route, toolLists: authority?.toolLists })
 
-function editedTiming(old: Timing, { cron, timezone, every, at }: Edit): Timing {
-  const keepsKind = [cron, every, at].every((field) => field === undefined)
-  if (keepsKind && timezone === undefined) return old
-  const before = 'cron' in old && (keepsKind || cron !== undefined) ? old : undefined
-  return parseTiming({ cron: cron ?? before?.cron, timezone: timezone ?? before?.timezone, every, at })
+function editedTiming(row: ScheduleRow, { cron, timezone, every, at }: Edit): Timing {
+  const { timing: old } = row
+  if ([cron, every, at].some((field) => field !== undefined))
+    return parseTiming({ cron, every, at, timezone: timezone ?? timezoneOf(row) })
+  if (timezone === undefined) return old
+  return parseTiming({ ...old, timezone })
 }
 
 /** A client that sends back the mask which it was shown means to keep that input. */
@@ -68,7 +70,6 @@ function editedTask(row: ScheduleRow, edit: Edit, caller: Caller, config: Config
     workflow: workflow === undefined ? null : { name: workflow, inputs: inputs ?? {} },
     route: keepsRoute ? row.route : deliver ? routeTo(deliver) : { surface: 'schedule' },
     authority: { ...authorityOf(caller), policySurface: row.authority.policySurface, toolLists },
-    lineage: row.lineage,
   }
 }
 
@@ -101,7 +102,7 @@ export async function editSchedule(
   refuseIfEnded(row)
   const task = editedTask(row, edit, caller, config)
   const isRewritten = serialiseTask(task) !== serialiseTask(row)
-  const timing = editedTiming(row.timing, edit)
+  const timing = editedTiming(row, edit)
   const isRetimed = canonicalJson(timing) !== canonicalJson(row.timing)
   const due = isRetimed && firstDue(timing, await databaseTime(db))
   const { name = row.name, missed = row.missed, overlap = row.overlap, maxFailures = row.maxFailures } = edit
@@ -111,7 +112,9 @@ export async function editSchedule(
     overlap,
     maxFailures,
     timing,
+    authority: row.authority,
     ...(isRewritten && { ...task, ...audienceAfterEdit(caller, row) }),
+    lineage: { ...row.lineage, timezone: edit.timezone ?? timezoneOf(row) },
     ...(row.status === 'active' && due),
   })
   await auditSchedule(schedule, caller.principal, isRewritten ? 'rewritten' : 'updated')

@@ -40,6 +40,7 @@ import { auditSchedule, pauseSchedule, removeSchedule, resumeSchedule, runNow } 
 import { createSchedule, parseTiming, refuseMistakes } from './creating.ts'
 import { editSchedule } from './editing.ts'
 import { type LockedSchedule, lockToRun } from './locked.ts'
+import { timezoneOf } from './timezone.ts'
 
 function maskedWorkflow({ workflow }: ScheduleRow, config: Config): Schedule['workflow'] {
   if (!workflow) return null
@@ -56,6 +57,7 @@ function toSchedule(row: ScheduleRow, config: Config): Schedule {
     ...shown,
     workspace,
     workflow: maskedWorkflow(row, config),
+    timezone: timezoneOf(row) ?? null,
     principal: authority.principal,
     tools: authority.toolLists.at(-1) ?? null,
     nextAt: nextAt?.toISOString() ?? null,
@@ -130,7 +132,7 @@ export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
         issuer: ownIssuer(caller),
         route: deliver ? routeTo(deliver) : { surface: 'schedule' },
         authority: { ...authorityOf(caller), policySurface: 'schedule', toolLists: tools ? [tools] : [] },
-        lineage: NO_LINEAGE,
+        lineage: { ...NO_LINEAGE, timezone: input.timezone },
       })
       await auditSchedule({ ...tx, row }, caller.principal, 'created')
       return toSchedule(row, config)

@@ -18,6 +18,7 @@ import { startWorkflow } from '../workflows/start.ts'
 import { MAX_OPEN_RUNS } from './catch-up.ts'
 import { beatPrompt } from './heartbeat.ts'
 import { countFailure, type LockedSchedule, raiseScheduleAlert, stopSchedule } from './locked.ts'
+import { timezoneOf } from './timezone.ts'
 
 const MAX_RUNS_KEPT = 500
 
@@ -25,8 +26,9 @@ const MAX_RUNS_KEPT = 500
  * Each firing of a recurring schedule is a root of its own. A schedule that a model set for one time keeps the root of
  * that turn, as a follow-up does, or a chain of them would get round the root's limits.
  */
-function lineageOfRun({ timing, lineage }: LockedSchedule['row']): Lineage {
-  return 'at' in timing ? lineage : { ...lineage, root: undefined }
+function lineageOfRun(row: LockedSchedule['row']): Lineage {
+  const { timing, lineage } = row
+  return { ...lineage, root: 'at' in timing ? lineage.root : undefined, timezone: timezoneOf(row) }
 }
 
 function envelopeOf({ row }: LockedSchedule, run: ScheduleRunRow, text: string): Envelope {
@@ -63,7 +65,8 @@ async function beginWorkflow(
   { name: workflow, inputs }: NonNullable<LockedSchedule['row']['workflow']>,
   config: Config,
 ): Promise<ScheduleRunPatch> {
-  const { workspaceId, authority, lineage, audience, issuer } = schedule.row
+  const { workspaceId, authority, audience, issuer } = schedule.row
+  const lineage = { ...schedule.row.lineage, timezone: timezoneOf(schedule.row) }
   const wanted = { workspaceId, workflow, inputs, authority, lineage, audience, issuer }
   try {
     return { status: 'running', itemId: (await startWorkflow(schedule, wanted, config)).itemId }

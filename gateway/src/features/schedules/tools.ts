@@ -4,6 +4,7 @@
  */
 
 import {
+  describeTime,
   describeTiming,
   nextTimes,
   quote,
@@ -25,6 +26,7 @@ import { inheritedFrom, MAX_HOPS } from '../../core/intake/continuation.ts'
 import { addMark } from '../../core/transcript/marks.ts'
 import { auditSchedule, pauseSchedule, removeSchedule, resumeSchedule } from './controls.ts'
 import { createSchedule, parseTiming } from './creating.ts'
+import { timezoneOf } from './timezone.ts'
 
 const MIN_INTERVAL_MS = 5 * 60_000
 /** A cron expression's intervals are uneven, so this many are checked. */
@@ -35,8 +37,9 @@ function isTooFrequent(timing: Timing): boolean {
   return times.some((time, index) => time - (times[index - 1] ?? 0) < MIN_INTERVAL_MS)
 }
 
-function describeSchedule({ id, timing, nextAt, reason, prompt }: ScheduleRow): string {
-  const state = nextAt ? `Next at ${nextAt.toISOString()}.` : `Paused. ${reason}`
+function describeSchedule(row: ScheduleRow): string {
+  const { id, timing, nextAt, reason, prompt } = row
+  const state = nextAt ? `Next at ${describeTime(nextAt, timezoneOf(row))}.` : `Paused. ${reason}`
   return `${id}: ${describeTiming(timing)}. ${state} Task: ${quote(prompt)}`
 }
 
@@ -54,21 +57,27 @@ const createTool = defineGatewayTool({
   input: z.object({
     prompt: SchedulePrompt.describe('The task, complete in itself.'),
     cron: z.string().max(200).optional().describe('Such as 30 9 * * MON-FRI.'),
-    timezone: z.string().max(100).optional().describe('Such as Europe/Paris. Required with cron.'),
+    timezone: z
+      .string()
+      .max(100)
+      .optional()
+      .describe('Such as Europe/Paris. By default the sender’s, if the time that you were told names one.'),
     every: z.string().max(40).optional().describe('Such as 2h.'),
-    at: z.string().max(40).optional().describe('An ISO time.'),
+    at: z.string().max(40).optional().describe('An ISO time. Without an offset, it is local.'),
   }),
   effect: 'idempotent',
   isOffered: outsideChildren,
   run: ({ prompt, ...when }, { conversation, turn }) =>
     refusalAsResult(async () => {
-      const timing = parseTiming(when)
-      if (when.cron !== undefined && when.timezone === undefined)
+      const { timezone = turn.lineage.timezone } = when
+      const timing = parseTiming({ ...when, timezone })
+      if (when.cron !== undefined && timezone === undefined)
         throw refuse('invalid_request', 'timezone: Give one with cron. Ask if you do not know it.')
       if (isTooFrequent(timing)) throw refuse('invalid_request', 'Runs must be at least 5 minutes apart.')
       if (turn.lineage.hops >= MAX_HOPS)
         throw refuse('conflict', `A chain of turns that nobody asked for ends after ${MAX_HOPS}.`)
       const { id: conversationId, workspaceId, agent, audience, issuer } = conversation.row
+      const { authority, lineage } = inheritedFrom(turn, conversation.row)
 
       const row = await createSchedule(conversation, {
         ...SCHEDULE_DEFAULTS,
@@ -81,7 +90,8 @@ const createTool = defineGatewayTool({
         prompt,
         timing,
         route: turn.route,
-        ...inheritedFrom(turn, conversation.row),
+        authority,
+        lineage: { ...lineage, timezone },
       })
       await auditSchedule({ ...conversation, row }, turn.authority.principal, 'created')
       return describeSchedule(row)

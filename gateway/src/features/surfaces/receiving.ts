@@ -13,6 +13,7 @@ import { isListed } from '../../access/surface-lists.ts'
 import type { StoreServices } from '../../core/database/store.ts'
 import { query, type StoreError, type Transaction, transaction } from '../../core/database/store.ts'
 import { intake } from '../../core/intake/intake.ts'
+import { withTimezone } from '../../core/intake/timezone.ts'
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { logFailures } from '../../core/node/worker.ts'
@@ -24,7 +25,7 @@ import type { OpenedSurface } from './opened.ts'
 import { askToPair } from './pairing.ts'
 import { createSenderRateLimit, type SenderRateLimit } from './rate-limit.ts'
 import { conversationAt, replyPlace } from './routing.ts'
-import { type Person, personOf, recogniseSender } from './senders.ts'
+import { personOf, type RecognisedSender, recogniseSender } from './senders.ts'
 
 type Step<A> = Effect.Effect<A, DeliveryError | StoreError, NodeServices>
 
@@ -93,9 +94,10 @@ function queueNotice(
 const accept = Effect.fnUntraced(function* (
   opened: OpenedSurface,
   message: SurfaceMessage,
-  sender: Person,
+  known: RecognisedSender,
   joins: boolean,
 ) {
+  const sender = yield* personOf(opened, known)
   const { config } = yield* ActiveConfig
   const { name, ref, settings } = opened
   const place = replyPlace(settings, message)
@@ -115,7 +117,7 @@ const accept = Effect.fnUntraced(function* (
   }
 
   return yield* unlessSeen(opened, message, async (tx): Promise<Receipt> => {
-    const receipt = await intake(tx, envelope, config)
+    const receipt = await intake(tx, withTimezone(envelope, known.timezone), config)
     const turn = await findTurn(tx.db, ref, receipt.turnId)
     if (turn?.endedAt === null)
       await beginDelivery(tx, turn, {
@@ -175,7 +177,7 @@ export const createReceiver: (opened: OpenedSurface) => Effect.Effect<Receiver, 
         })
         return false
       }
-      const receipt = yield* accept(opened, message, yield* personOf(opened, known), addressed.joins)
+      const receipt = yield* accept(opened, message, known, addressed.joins)
       if (receipt && settings.burst)
         yield* Effect.forkIn(endBurst(ref.workspaceId, receipt.turnId, settings.burst), scope)
       return receipt !== undefined

@@ -1,5 +1,5 @@
 /** Who a sender on a surface is, and whether they are let in. */
-import type { Principal, SurfaceEvent } from '@turnkeep/contracts'
+import { isTimezone, type Principal, type SurfaceEvent, type UserProfile } from '@turnkeep/contracts'
 import { ensurePerson, setGroupAbsences } from '@turnkeep/db'
 import { truncate } from '@turnkeep/runtime'
 import { Effect } from 'effect'
@@ -16,6 +16,7 @@ export type Person = Extract<Principal, { kind: 'person' }>
 export interface RecognisedSender {
   /** The principal without its `personId`. A person's row is created only for a sender who gets to act. */
   identity: Omit<Person, 'personId'>
+  timezone: string | undefined
   isAdmitted: boolean
 }
 
@@ -30,7 +31,7 @@ export function cleanName(name: string | undefined): string | undefined {
 export function lookUpUser(
   { surface, groups }: OpenedSurface,
   user: string,
-): Effect.Effect<{ name?: string; groups: string[] } | undefined, DeliveryError> {
+): Effect.Effect<UserProfile | undefined, DeliveryError> {
   return callSurface(LOOKUP_TIMEOUT_MS, (signal) => surface.lookUp?.(user, groups, signal))
 }
 
@@ -50,7 +51,7 @@ export const recogniseSender: (
     const lookUp = lookUpUser(opened, sender.id)
     const found = yield* opened.groups.length > 0
       ? lookUp
-      : sender.name
+      : sender.name && !opened.surface.hasTimezones
         ? Effect.undefined
         : Effect.orElseSucceed(lookUp, () => undefined)
     const groups = opened.groups.filter((group) => found?.groups.includes(group))
@@ -63,8 +64,13 @@ export const recogniseSender: (
       displayName: cleanName(sender.name ?? found?.name),
       ...(groups.length > 0 && { groups }),
     }
-    if (!isDirect) return { identity, isAdmitted: isListed(settings.allow.channels, channel) }
-    return { identity, isAdmitted: yield* query((db) => mayMessageDirectly(db, ref, settings, identity)) }
+    const timezone = found?.timezone && isTimezone(found.timezone) ? found.timezone : undefined
+    if (!isDirect) return { identity, timezone, isAdmitted: isListed(settings.allow.channels, channel) }
+    return {
+      identity,
+      timezone,
+      isAdmitted: yield* query((db) => mayMessageDirectly(db, ref, settings, identity)),
+    }
   },
 )
 

@@ -34,6 +34,8 @@ async function rebuildMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<M
     // A `user` token may not send a context, so its retry goes without the one that an application sent.
     context: caller.principal.role === 'user' ? undefined : messages.at(-1)?.context,
     outputSchema: turn.outputSchema ?? undefined,
+    // A person may have moved since, and intake knows their present zone.
+    timezone: turn.authority.principal.kind === 'person' ? undefined : turn.lineage.timezone,
   }
 }
 

@@ -66,6 +66,7 @@ export function valuesOf(schedule: Schedule): ScheduleValues {
     prompt,
     missed,
     overlap,
+    timezone: schedule.timezone ?? READERS_ZONE,
     ...('cron' in timing && { kind: 'cron', ...timing }),
     ...('every' in timing && { kind: 'every', every: timing.every }),
     ...('at' in timing && { kind: 'at', at: toLocal(timing.at) }),
@@ -81,8 +82,8 @@ export function valuesOf(schedule: Schedule): ScheduleValues {
 /** Null while it is not filled in. */
 export function whenOf({ kind, cron, timezone, every, at }: ScheduleValues): TimingFields | null {
   if (kind === 'cron') return cron.trim() && timezone ? { cron, timezone } : null
-  if (kind === 'every') return every.trim() ? { every } : null
-  return Number.isNaN(Date.parse(at)) ? null : { at: new Date(at).toISOString() }
+  if (kind === 'every') return every.trim() ? { every, timezone } : null
+  return Number.isNaN(Date.parse(at)) ? null : { at: new Date(at).toISOString(), timezone }
 }
 
 type Update = Omit<Params<'schedules.update'>, 'id'>

@@ -3,7 +3,7 @@
  * once, so any tab may send it again after any failure.
  */
 import { TurnkeepError } from '@turnkeep/client'
-import type { QueueMode } from '@turnkeep/contracts'
+import { type QueueMode, withLocalTimezone } from '@turnkeep/contracts'
 import { isSignedOut, noticeSignOut } from '../api/cache.ts'
 import { client } from '../api/client.ts'
 import { t } from '../text/index.ts'
@@ -56,7 +56,9 @@ async function attempt(message: Outgoing): Promise<void> {
   try {
     const attachments = message.files.length > 0 ? await Promise.all(message.files.map(readFile)) : undefined
     const address = start ?? { conversationId: message.conversationId }
-    const { conversationId, seq } = await client.messages.send({ ...address, id, text, mode, attachments })
+    const { conversationId, seq } = await withLocalTimezone((timezone) =>
+      client.messages.send({ ...address, id, text, mode, attachments, timezone }),
+    )
     for (const other of outgoingOf(owner))
       if (start && other.start?.thread === start.thread) update(other, { conversationId })
     update(message, { seq })
