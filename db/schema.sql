@@ -576,7 +576,9 @@ CREATE TABLE turnkeep.token_scales (
     workspace_id text NOT NULL,
     model text NOT NULL,
     low double precision NOT NULL,
-    high double precision NOT NULL
+    high double precision NOT NULL,
+    window_tokens integer,
+    window_until timestamp with time zone
 );
 
 CREATE TABLE turnkeep.tokens (

@@ -29,7 +29,7 @@ export type TurnContext = z.infer<typeof TurnContext>
 /** Replaces, in prompts, everything that turns took in or did up to the event `through`. */
 export const Checkpoint = z.object({
   through: z.int(),
-  reason: z.enum(['full', 'overflow', 'compact', 'new']),
+  reason: z.enum(['full', 'overflow', 'refused', 'compact', 'new']),
   summary: z.string(),
   pins: Pins,
   /** The input of the turn that was running, word for word, if the checkpoint replaces that input too. */

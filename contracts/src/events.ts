@@ -111,6 +111,8 @@ const eventTypes = {
     data: ModelResponse.extend({
       step: z.int(),
       epoch: z.string().optional(),
+      /** The request passed only once these artifacts were left out. Later prompts leave them out too. */
+      refusedFiles: z.array(z.uuid()).optional(),
       /** Set when the response was a reply with a schema violation. It is the text that asks the model for a repair. */
       misfit: z.string().optional(),
     }),

@@ -22,6 +22,7 @@ import { barredTools } from './migrations/0019-barred-tools.ts'
 import { groupAbsences } from './migrations/0020-group-absences.ts'
 import { conflicts } from './migrations/0021-conflicts.ts'
 import { personTimezones } from './migrations/0022-person-timezones.ts'
+import { learnedWindows } from './migrations/0023-learned-windows.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -47,6 +48,7 @@ export const migrations: readonly string[] = [
   groupAbsences,
   conflicts,
   personTimezones,
+  learnedWindows,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

@@ -280,7 +280,14 @@ export interface Tables
     since: Generated<Date>
     appliedAt: Date | null
   }
-  tokenScales: { workspaceId: string; model: string; low: number; high: number }
+  tokenScales: {
+    workspaceId: string
+    model: string
+    low: number
+    high: number
+    windowTokens: number | null
+    windowUntil: Date | null
+  }
   frames: { workspaceId: string; digest: string; frame: Frame }
   /** Has a row while a restored database is held, so that no work starts. */
   hold: { backupAt: Date; restoredAt: Generated<Date> }

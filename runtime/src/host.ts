@@ -33,6 +33,7 @@ import type {
   Usage,
 } from '@turnkeep/contracts'
 import { Data, type Effect } from 'effect'
+import type { ModelError } from './models/model-error.ts'
 
 /** The turn is no longer this process's: it was cancelled or taken over. Nothing was written. */
 export class TurnLost extends Data.TaggedError('TurnLost') {}
@@ -74,6 +75,8 @@ export interface TurnInfo {
   barredTools?: readonly string[] | null
   /** By `provider/model`, for the models that have reported a count. It takes in each call that is settled. */
   tokenScales: Readonly<Record<string, TokenScale>>
+  /** By `provider/model`, the windows that providers have shown. It takes in each `learnWindow`. */
+  windows: Readonly<Record<string, number>>
 }
 
 /** A message's `position` is where a turn took it in, and any other event's is its own `seq`. */
@@ -107,6 +110,8 @@ export interface CallUse {
   source: 'reported' | 'estimated'
   /** What the call's report shows about how its model counts. */
   tokenScale?: TokenScale | undefined
+  /** Undefined if the call was cut off by its turn, or never made. */
+  ending?: 'ok' | Pick<ModelError, 'code' | 'diagnosis' | 'liesWith'> | undefined
 }
 
 export interface Reservation {
@@ -234,6 +239,10 @@ export interface TurnHost {
   /** Runs `work` to its end even if the turn is interrupted, which only aborts `cancel`. A stopping node waits for it. */
   shield<A>(work: (cancel: AbortSignal) => Effect.Effect<A, TurnLost>): Effect.Effect<A, TurnLost>
 
+  /** Remembers, for the whole workspace, how many tokens a model holds. It is committed with the turn's next write. */
+  learnWindow(model: string, tokens: number): void
+  /** Tells the sender something that is no part of the reply. It may be committed only with the turn's next write. */
+  notify(notice: EventData<'notice'>): Effect.Effect<void>
   /** Records, for operators, a failure that did not end the turn. */
   diagnose(diagnostic: EventData<'diagnostic'>): Effect.Effect<void, TurnLost>
   openDraft(step: number): Draft

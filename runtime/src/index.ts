@@ -7,7 +7,7 @@ export {
 } from './context/blocks.ts'
 export { COPY_FORMAT, copiesIn, SEARCH_TOOLS } from './context/copies.ts'
 export { copiesQuotedIn, quoteFinder, type Range, replaceRanges } from './context/quotes.ts'
-export { contextSharesOf, tokensIn } from './context/tokens.ts'
+export { contextSharesOf, tokensIn, withinLearnedWindow } from './context/tokens.ts'
 export {
   hasWithholdingChanged,
   mayBeDelayed,
@@ -17,6 +17,7 @@ export {
   withhold,
   withholdFromPrompt,
 } from './context/withholding.ts'
+export { typeOfBytes } from './documents/signatures.ts'
 export * from './host.ts'
 export { Breakers } from './models/breakers.ts'
 export { loadEmbedder } from './models/embedder.ts'
@@ -24,6 +25,7 @@ export { Models } from './models/models.ts'
 export { type Embed, EmbeddingFailed } from './models/providers/adapter.ts'
 export { probeProvider } from './models/providers/registry.ts'
 export { learnScale, likelyFactor } from './models/token-scale.ts'
+export { type Trial, tryAgent } from './models/trial.ts'
 export { type CallObserver, type ObservedModelCall, Observer } from './observer.ts'
 export { findSchemaError } from './output/schema.ts'
 export { runTask, TaskFailed } from './pool/pool.ts'

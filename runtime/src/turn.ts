@@ -8,6 +8,8 @@ import { respond } from './context/respond.ts'
 import { outcomeOfGivenCall, stepOfGivenCall } from './given-call.ts'
 import { MAX_READ_AGE_MS, type TurnHost, type TurnLost, type TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
+import { describeModel } from './models/description.ts'
+import { Models } from './models/models.ts'
 import { outcomeIfOutOfRepairs, outcomeOfReply } from './output/reply.ts'
 import { runActions } from './tools/pipeline.ts'
 import { readRequests } from './tools/requests.ts'
@@ -47,7 +49,7 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
     // A source of tools can take long to connect.
     if (performance.now() - readAt > MAX_READ_AGE_MS) Object.assign(progress, yield* host.rereadHistory())
     const response = call ? stepOfGivenCall(call) : yield* respond(host, progress, toolSet)
-    if (response === 'compacted') continue
+    if (response === 'again') continue
     if (response.toolCalls.length === 0) {
       const conclusion = yield* outcomeOfReply(host, response, progress.schemaViolations)
       if (conclusion) return conclusion
@@ -65,7 +67,8 @@ const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
 const compactAll = Effect.fnUntraced(function* (host: TurnHost): Attempt {
   const progress = yield* host.takeInput(HISTORY_TYPES)
   const { blocks, checkpoint } = project(progress.history, host.turn.owner)
-  if (blocks.length > 0) yield* compact(host, progress, blocks.length, 'compact')
+  const model = describeModel(yield* Models, host.turn)
+  if (blocks.length > 0) yield* compact(host, progress, { cut: blocks.length, reason: 'compact', model })
   const didCompact = blocks.length > 0 || checkpoint?.turnId === host.turn.id
   return {
     status: 'completed',

@@ -8,6 +8,7 @@ import { project } from '../../runtime/src/context/blocks.ts'
 import { carriedRequest, chooseCut } from '../../runtime/src/context/compaction.ts'
 import { prepareRequest } from '../../runtime/src/context/prompt.ts'
 import { takePiece } from '../../runtime/src/context/summary-input.ts'
+import { contextSharesOf } from '../../runtime/src/context/tokens.ts'
 import { hasWithholdingChanged, withholdFromPrompt } from '../../runtime/src/context/withholding.ts'
 import type { HistoryEvent, TurnHost } from '../../runtime/src/host.ts'
 import { configFor } from '../rig/config.ts'
@@ -54,6 +55,13 @@ const host = { turn: { id: '', agent, conversationId: 'c' } } as TurnHost
 const sender = { kind: 'service', name: 'app', role: 'app' }
 const tools = [{ name: 'look', description: 'Looks.', input: { type: 'object', properties: {} } }]
 
+const described = (reference: string) => ({
+  reference,
+  accepts: [],
+  window: host.turn.agent.contextWindow,
+  shares: contextSharesOf(host.turn.agent),
+})
+
 async function play(first: ProviderType, turns: Turns, seen: { replays: number; extensions: number }) {
   const history: HistoryEvent[] = []
   const withheld: string[] = []
@@ -63,7 +71,7 @@ async function play(first: ProviderType, turns: Turns, seen: { replays: number; 
 
   async function promptFor(each: ProviderType) {
     const prompt = { ...(await projection()), instructions: 'You help.', skills: [], tools, withheld }
-    const { request, report } = Effect.runSync(prepareRequest(host, prompt, { reference: each, accepts: [] }))
+    const { request, report } = Effect.runSync(prepareRequest(host, prompt, described(each)))
     return { epoch: report.epoch, request: { ...request, model: strict[each].model } }
   }
 
@@ -155,8 +163,7 @@ test('a change of instructions, skills, tools, model or checkpoint, or a forgott
       tools,
       withheld: [],
     }
-    return Effect.runSync(prepareRequest(host, { ...plain, ...change }, { reference, accepts: [] })).report
-      .epoch
+    return Effect.runSync(prepareRequest(host, { ...plain, ...change }, described(reference))).report.epoch
   }
   const epochs = [
     epochOf({}),

@@ -90,8 +90,8 @@ describe('a compatible server', () => {
       'model_unavailable',
     ],
     ['sends a web page', (call) => call.response.end('<p>SECRET</p>'), 'model_unavailable'],
-    ['sends an error in the stream', halfThen(inStream({ message: 'SECRET' })), 'model_unavailable'],
-    ['answers 503', refuses(503, { message: 'SECRET' }), 'model_unavailable'],
+    ['sends an error in the stream', halfThen(inStream({ message: 'SECRET-key' })), 'model_unavailable'],
+    ['answers 503', refuses(503, { message: 'SECRET-key' }), 'model_unavailable'],
     ['says nothing', (call) => call.finish(), 'model_empty'],
   ])('that %s is asked again, for one reply', async (name, failure, code) => {
     const turn = await askScripted(name, [failure, fine])
@@ -139,10 +139,10 @@ describe('a compatible server', () => {
 
   test.each([
     ['calls the request malformed', refuses(400, { message: 'SECRET-key' }), 'model_rejected'],
-    ['calls it so in the stream, by code', inStream({ code: 400, message: 'SECRET' }), 'model_rejected'],
+    ['calls it so in the stream, by code', inStream({ code: 400, message: 'SECRET-key' }), 'model_rejected'],
     ['calls it so in the stream, by type', inStream({ type: 'invalid_request_error' }), 'model_rejected'],
     ['refuses the key', refuses(401, { message: 'Wrong key SECRET-key' }), 'model_unauthorized'],
-    ['has no such model', refuses(404, { message: 'SECRET' }), 'model_rejected'],
+    ['has no such model', refuses(404, { message: 'SECRET-key' }), 'model_rejected'],
     ['has no quota', refuses(429, { code: 'insufficient_quota' }), 'model_rate_limited'],
     ['asks for a day’s pause', refuses(429, {}, { 'retry-after': '86400' }), 'model_rate_limited'],
     ['lacks --jinja', refuses(500, { message: 'tools param requires --jinja flag' }), 'model_rejected'],
@@ -153,7 +153,7 @@ describe('a compatible server', () => {
       'context_overflow',
     ],
     ['writes without end', (call) => call.delta({ reasoning: 'x'.repeat(4_000_001) }), 'model_overrun'],
-  ])('that %s is asked once, quoted nowhere, and used again', async (name, failure, code) => {
+  ])('that %s is asked once, quoted without the key, and used again', async (name, failure, code) => {
     const turn = await askScripted(name, [failure])
     expect(turn).toMatchObject({ status: 'failed', reply: null, error: { code }, calls: 1 })
     expect(JSON.stringify([turn, rig.logs])).not.toContain('SECRET')

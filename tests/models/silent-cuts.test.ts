@@ -60,3 +60,32 @@ test.skipIf(!hasPostgres)(
     expect(cluster.model.calls.at(-1).body.messages.at(-2).content).toBe('One, two')
   },
 )
+
+test.skipIf(!hasPostgres)(
+  'llama.cpp is asked for its window, which every node then uses',
+  async (context) => {
+    const server = createServer(async (request, response) => {
+      if (request.url === '/props')
+        return void response.end(JSON.stringify({ default_generation_settings: { n_ctx: 65_536 } }))
+      if (request.url !== '/v1/chat/completions') return void response.writeHead(404).end()
+      const call = new ModelCall((await json(request)) as WireBody, request.headers, response)
+      call.send({
+        system_fingerprint: 'b8771-9ef1fab9c',
+        choices: [{ index: 0, delta: { content: 'Yes.' } }],
+      })
+      call.finish()
+    }).listen(0, '127.0.0.1')
+    await once(server, 'listening')
+    context.onTestFinished(() => void server.close().closeAllConnections())
+    const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`
+    const cluster = await startCluster(context, 'postgres', { provider: { baseUrl } })
+    const windows = []
+    for (const _ of ['first', 'second']) {
+      const node = await cluster.join()
+      const { id } = await node.api.ask('Hello')
+      windows.push((await node.api.ok('GET', `/turns/${id}/calls`)).items[0].report.window)
+      await node.stop()
+    }
+    expect(windows).toEqual([32_000, 65_536])
+  },
+)

@@ -11,11 +11,13 @@ import { connect, type Remote } from '../remote/connect.ts'
 import { originOf } from '../serve/origin.ts'
 import { jsonLine, printable, type Style, styled } from '../terminal/text.ts'
 import { version } from '../version.ts'
+import { checkByCalling } from './call.ts'
 import { checkDataFolder, checkPostgres } from './database.ts'
 import { type Finding, failureFinding, fromHealth, fromParts, makeFinding } from './finding.ts'
 import { checkNodes } from './nodes.ts'
 
 export interface DoctorFlags extends ItemFlags {
+  call?: string | true
   config?: string
   databaseUrl?: string
 }
@@ -74,7 +76,14 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<Finding> {
     )
   }
   if (flags.databaseUrl) yield await checkPostgres(flags.databaseUrl)
+  yield* checkServerOrConfig(flags, loaded)
+  if (loaded && flags.call) yield* await checkByCalling(loaded, flags.dataDir, flags.call)
+}
 
+async function* checkServerOrConfig(
+  flags: DoctorFlags,
+  loaded: LoadedConfig | undefined,
+): AsyncGenerator<Finding> {
   try {
     yield* checkServer(await connect(flags), loaded)
     if (!flags.databaseUrl)

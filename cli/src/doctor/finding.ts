@@ -2,7 +2,17 @@ import type { Capabilities, Health, PartHealth } from '@turnkeep/contracts'
 import { invocation } from '../flags.ts'
 
 export interface Finding {
-  check: 'config' | 'server' | 'database' | 'provider' | 'mcp' | 'sandbox' | 'connector' | 'agent' | 'nodes'
+  check:
+    | 'config'
+    | 'server'
+    | 'database'
+    | 'provider'
+    | 'call'
+    | 'mcp'
+    | 'sandbox'
+    | 'connector'
+    | 'agent'
+    | 'nodes'
   subject: string
   status: 'ok' | 'warn' | 'fail' | 'skip'
   detail: string | null

@@ -5,6 +5,7 @@ import { decodeText, parseDuration, type QueueMode, withLocalTimezone } from '@t
 import { CommandError } from '../exit.ts'
 import { type AddressFlags, invocation, type JsonFlag, type RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
+import { readTranscript } from '../remote/pages.ts'
 import { formatRequest, whoDecides } from '../terminal/approval.ts'
 import { questionText } from '../terminal/events.ts'
 import { describeFailure } from '../terminal/failure.ts'
@@ -49,6 +50,22 @@ async function announceQueue(client: Client, { conversationId, turnId }: Receipt
   const [first, ...rest] = openTurns
   if (!first?.waitingFor || !rest.some(({ id }) => id === turnId)) return
   console.error(`Queued behind the turn ${first.id}, which waits for its ${first.waitingFor}.`)
+}
+
+/** Prints what the turn told its sender beside the reply. Gives the cause of its failure, if this token may read that. */
+async function readRemarks(
+  client: Client,
+  { conversationId, seq }: Receipt,
+  turnId: string,
+): Promise<string | undefined> {
+  let cause: string | undefined
+  for (const event of await readTranscript(client, conversationId, seq)) {
+    if (event.turnId !== turnId) continue
+    if (event.type === 'notice' && event.data.code === 'file_not_shown')
+      console.error(printable(event.data.text))
+    if (event.type === 'diagnostic') cause = printable(event.data.detail)
+  }
+  return cause
 }
 
 export interface SendFlags extends RemoteFlags, AddressFlags, JsonFlag {
@@ -111,6 +128,7 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
   if (timeout) setTimeout(() => waiting.abort('timedOut'), timeout).unref()
   if (receipt.seq > 1) await announceQueue(client, receipt)
   const turn = await awaitTurn(client, receipt.turnId, waiting.signal)
+  const cause = turn.error || attachments ? await readRemarks(client, receipt, turn.id) : undefined
   const said = turn.needs?.kind === 'answer' ? questionText(turn.needs.question) : turn.reply
   if (flags.json) process.stdout.write(jsonLine(turn))
   else if (said !== null) process.stdout.write(printable(said).replace(/\n?$/, '\n'))
@@ -120,7 +138,8 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
     const command = `${invocation()} send --conversation ${turn.conversationId} ANSWER`
     throw new CommandError('needsAnswer', `The turn waits for your answer. To give it: ${command}`)
   }
-  if (turn.error) throw new CommandError('turnFailed', `The turn failed: ${describeFailure(turn.error)}`)
+  if (turn.error)
+    throw new CommandError('turnFailed', `The turn failed: ${describeFailure(turn.error, cause)}`)
   if (waiting.signal.reason === 'interrupted') throw new CommandError('interrupted', 'Cancelled.')
   if (turn.status === 'cancelled') throw new CommandError('turnCancelled', 'The turn was cancelled.')
   const state = turn.waitingFor ? `still waits for its ${turn.waitingFor}` : 'goes on'

@@ -65,6 +65,8 @@ const formatters: { [T in EventType]?: (data: EventData<T>, names: SpeakerNames)
               : 'The turn lost its process, and goes on in another.',
           style: 'dim',
         },
+  // Only staff are sent these.
+  diagnostic: ({ detail }) => ({ note: detail, style: 'dim', tight: true }),
   'turn.failed': ({ error }) => ({ note: `Failed: ${describeFailure(error)}`, style: 'red' }),
   'turn.cancelled': ({ reason }) => ({
     note: reason === 'interrupted' ? 'Cancelled by a newer message.' : 'Cancelled.',

@@ -1,9 +1,10 @@
 import { invocation } from '../flags.ts'
 
-/** A sender is told little about a model's failure, so this adds where an operator finds the cause. */
-export function describeFailure({ code, detail }: { code: string; detail: string }): string {
+/** A sender is told little about a model's failure, so this adds its `cause`, or else where an operator finds that. */
+export function describeFailure({ code, detail }: { code: string; detail: string }, cause?: string): string {
+  if (cause !== undefined && cause !== detail) return `${detail} (${code})\n${cause}`
   const advice = code.startsWith('model_')
-    ? ` The server’s log has the cause, and "${invocation()} doctor" checks the provider.`
+    ? ` An operator sees the cause in the conversation and the server’s log, and "${invocation()} doctor --call" tries the model.`
     : ''
   return `${detail} (${code})${advice}`
 }

@@ -13,6 +13,7 @@ export const Alert = z.object({
     'config',
     'dead_letter',
     'errand',
+    'model',
     'schedule_failed',
     'schedule_stopped',
     'surface',

@@ -17,7 +17,7 @@ export const estimatedTokens: z.ZodNumber = z
 export const ModelCall = z.object({
   id: z.uuid(),
   turnId: z.uuid(),
-  purpose: z.enum(['step', 'summary']),
+  purpose: z.enum(['step', 'summary', 'trial']),
   model: z.string(),
   status: z
     .enum(['reserved', 'reported', 'estimated'])

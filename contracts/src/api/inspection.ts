@@ -101,6 +101,7 @@ export type Frame = z.infer<typeof Frame>
 
 export const PromptGap = z.enum([
   'summary',
+  'trial',
   'forgotten',
   'erased',
   'memories',

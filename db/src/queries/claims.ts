@@ -11,6 +11,7 @@ export type ClaimedTurn = TurnRow &
   Pick<ConversationRow, 'agent' | 'audience' | 'openedBy' | 'issuer'> & {
     /** As they stood at the claim. The attempt adds what its own calls show. */
     tokenScales: TokenScales
+    windows: ConversationState['windows']
   }
 export type TurnRef = Pick<TurnRow, 'id' | 'workspaceId' | 'conversationId' | 'attempt'>
 

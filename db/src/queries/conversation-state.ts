@@ -28,6 +28,8 @@ export interface ConversationState {
   actions: readonly ActionRow[]
   /** The workspace's, for whoever claims a turn. The version does not cover them. */
   tokenScales: TokenScales
+  /** The same goes for the windows that providers have shown, by `provider/model`. */
+  windows: Record<string, number>
 }
 
 /** `last_seq` tells two states apart even if a failover has handed out a transaction id twice. */
@@ -44,7 +46,8 @@ const STATE = `conversations.*, ${VERSION} as version,
       where conversation_id = conversations.id and attempt > 0 and ended_at is null and steps > 0)
   )) as actions,
   array_to_json(array(
-    select json_build_array(model, low, high) from turnkeep.token_scales where workspace_id = conversations.workspace_id
+    select json_build_array(model, low, high, case when (window_until < now()) is not true then window_tokens end)
+    from turnkeep.token_scales where workspace_id = conversations.workspace_id
   )) as token_scales`
 
 type JsonRow = Record<string, unknown>
@@ -52,7 +55,7 @@ type StateRow = ConversationRow & {
   version: string
   open: JsonRow[]
   actions: JsonRow[]
-  tokenScales: [model: string, low: number, high: number][]
+  tokenScales: [model: string, low: number, high: number, window: number | null][]
 }
 
 /** Gives rows of one table that came as JSON the form that they would have had as a statement's own rows. */
@@ -88,6 +91,9 @@ function toState({ version, open, actions, tokenScales, ...row }: StateRow): Con
     open: open.map((turn) => decodeTerms(turnFromJson(turn))),
     actions: actions.map(actionFromJson).sort((a, b) => a.place - b.place),
     tokenScales: Object.fromEntries(tokenScales.map(([model, low, high]) => [model, { low, high }])),
+    windows: Object.fromEntries(
+      tokenScales.flatMap(([model, , , window]) => (window ? [[model, window]] : [])),
+    ),
   }
 }
 

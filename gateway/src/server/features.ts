@@ -25,6 +25,7 @@ import { inspectionFeature } from '../features/inspection/feature.ts'
 import { knowledgeFeature } from '../features/knowledge/feature.ts'
 import { memoryFeature } from '../features/memory/feature.ts'
 import { messagesFeature } from '../features/messages/feature.ts'
+import { modelAlertsFeature } from '../features/model-alerts/feature.ts'
 import { outboxFeature } from '../features/outbox/feature.ts'
 import { outgoingWebhooksFeature } from '../features/outgoing-webhooks/feature.ts'
 import { overviewFeature } from '../features/overview/feature.ts'
@@ -74,6 +75,7 @@ const list = [
   healthFeature,
   inspectionFeature,
   messagesFeature,
+  modelAlertsFeature,
   overviewFeature,
   peopleFeature,
   retentionFeature,

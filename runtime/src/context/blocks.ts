@@ -35,6 +35,7 @@ export const HISTORY_TYPES: readonly EventType[] = [
 /** A prompt message that is not yet adapted to one model. `epoch` is that of the request that produced it. */
 export type ProjectedMessage = PromptMessage & {
   epoch?: string | undefined
+  refusedFiles?: readonly string[] | undefined
   artifacts?: readonly ArtifactRef[]
 }
 
@@ -112,13 +113,13 @@ function addMessage(blocks: Block[], message: EventData<'message.user'>, owner: 
 }
 
 const linesOfResponse = memoize((response: EventData<'model.response'>): readonly ProjectedMessage[] => {
-  const { text, toolCalls, replay, epoch, misfit: schemaViolation } = response
+  const { text, toolCalls, replay, epoch, refusedFiles, misfit: schemaViolation } = response
   const unanswered = toolCalls.map(
     ({ id }): ProjectedMessage => ({ role: 'tool', callId: id, text: 'Error: no result.', isError: true }),
   )
   const repair: ProjectedMessage[] = schemaViolation ? [{ role: 'user', text: schemaViolation }] : []
   return [
-    { role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch },
+    { role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch, refusedFiles },
     ...unanswered,
     ...repair,
   ]

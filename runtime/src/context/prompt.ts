@@ -1,17 +1,11 @@
 /** Measures a prompt, and turns it into a request for one model. */
 import { createHash } from 'node:crypto'
-import type {
-  AgentConfig,
-  ContextReport,
-  FileKind,
-  PromptMessage,
-  ToolSpec,
-  TurnContext,
-} from '@turnkeep/contracts'
+import type { ArtifactRef, ContextReport, PromptMessage, ToolSpec, TurnContext } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import { memoize } from 'effect/Function'
 import type { TurnHost } from '../host.ts'
 import type { PreparedRequest } from '../models/call.ts'
+import type { ModelDescription } from '../models/description.ts'
 import {
   type Block,
   messagesOf,
@@ -20,8 +14,16 @@ import {
   prefixOf,
   tokensOfLine,
 } from './blocks.ts'
-import { type ModelCapabilities, tokensOfFile, visibleFiles } from './files.ts'
-import { contextSharesOf, sum, tokensIn } from './tokens.ts'
+import {
+  type ChosenFile,
+  chooseFiles,
+  describeUnshown,
+  type ModelCapabilities,
+  readFile,
+  tokensOfFile,
+  visibleFiles,
+} from './files.ts'
+import { sum, tokensIn } from './tokens.ts'
 import { checkpointText, contextText } from './wording.ts'
 
 /** All that a prompt is made from. */
@@ -32,10 +34,17 @@ export interface Prompt extends Projection {
   withheld: readonly string[]
   /** Forces a new epoch although nothing has changed. Later prompts continue in the new epoch. */
   restart?: number | undefined
+  /** The ids of files to leave out, besides those that the steps in `blocks` left out. */
+  refusedFiles?: readonly string[] | undefined
 }
 
-export function capabilitiesOf(agent: AgentConfig, accepts: readonly FileKind[]): ModelCapabilities {
-  return { accepts, maxFileTokens: contextSharesOf(agent).input }
+export function capabilitiesOf(
+  { blocks, refusedFiles = [] }: Prompt,
+  model: ModelDescription,
+): ModelCapabilities {
+  const refused = [...refusedFiles]
+  for (const { lines } of blocks) refused.push(...(lines[0]?.refusedFiles ?? []))
+  return { accepts: model.accepts, maxFileTokens: model.shares.input, refused }
 }
 
 export function tokensOfBlock(block: Block, capabilities: ModelCapabilities): number {
@@ -113,7 +122,11 @@ function epochOf(prompt: Prompt, model: string, capabilities: ModelCapabilities)
     instructions,
     skills,
   ])
-  const afterTools = JSON.stringify([checkpoint?.seq, withheld.toSorted()])
+  const afterTools = JSON.stringify([
+    checkpoint?.seq,
+    withheld.toSorted(),
+    ...capabilities.refused.toSorted(),
+  ])
   const causes = `${beforeTools.slice(0, -1)},${jsonOfTools(tools)},${afterTools.slice(1)}`
   const restart =
     prompt.restart ?? blocks.findLast(({ kind }) => kind === 'step')?.lines[0]?.epoch?.split('.')[1] ?? 0
@@ -128,30 +141,47 @@ function toMessage(line: ProjectedMessage, epoch: string): PromptMessage {
   return { role, text, toolCalls: line.toolCalls, replay: line.epoch === epoch ? line.replay : undefined }
 }
 
+export interface PreparedPrompt extends PreparedRequest {
+  /** The images and PDFs that the request holds, and those that it only names. */
+  shown: ArtifactRef[]
+  unshown: ChosenFile[]
+}
+
 /** `parts` spares measuring again, if the caller has measured this prompt for this model. */
 export const prepareRequest = Effect.fnUntraced(function* (
   host: Pick<TurnHost, 'turn' | 'readArtifact'>,
   prompt: Prompt,
-  model: { reference: string; accepts: readonly FileKind[] },
+  model: ModelDescription,
   parts?: ContextReport['parts'],
-): Effect.fn.Return<PreparedRequest> {
+): Effect.fn.Return<PreparedPrompt> {
   const { id, agent, conversationId } = host.turn
-  const capabilities = capabilitiesOf(agent, model.accepts)
+  const capabilities = capabilitiesOf(prompt, model)
   const epoch = epochOf(prompt, model.reference, capabilities)
   const messages: PromptMessage[] = []
+  const [shown, unshown]: [ArtifactRef[], ChosenFile[]] = [[], []]
   for (const line of messagesOf(prompt)) {
     const message = toMessage(line, epoch)
-    const visible = visibleFiles(line, capabilities)
-    if (message.role !== 'assistant' && visible.length > 0) {
-      message.files = yield* Effect.forEach(visible, (file) =>
-        Effect.map(host.readArtifact(file.id), (data) => ({ ...file, data })),
-      )
-    }
     messages.push(message)
+    if (message.role === 'assistant' || !line.artifacts?.length) continue
+    for (const { artifact, problem } of chooseFiles(line, capabilities)) {
+      const file = problem ? { problem } : yield* readFile(host, artifact)
+      if ('problem' in file) {
+        unshown.push({ artifact, problem: file.problem })
+        message.text += `\n[${describeUnshown({ artifact, problem: file.problem })}]`
+      } else {
+        shown.push(artifact)
+        message.files = [...(message.files ?? []), file]
+      }
+    }
   }
   const instructions = [prompt.instructions, ...prompt.skills].filter(Boolean).join('\n\n')
-  const { maxOutputTokens, temperature, reasoning } = agent
+  const { temperature, reasoning } = agent
+  // Some servers count the limit on the answer against the window, which may be smaller than the config expected.
+  const isTight = agent.maxOutputTokens !== undefined && model.window < agent.contextWindow
+  const maxOutputTokens = isTight ? model.shares.answer : agent.maxOutputTokens
   return {
+    shown,
+    unshown,
     request: {
       instructions,
       tools: prompt.tools,
@@ -164,7 +194,7 @@ export const prepareRequest = Effect.fnUntraced(function* (
     },
     report: {
       epoch,
-      window: agent.contextWindow,
+      window: model.window,
       withheld: prompt.withheld.length,
       parts: parts ?? partsOf(prompt, id, capabilities),
     },

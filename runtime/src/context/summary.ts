@@ -2,7 +2,8 @@
 import { BYTES_PER_TOKEN } from '@turnkeep/contracts'
 import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
-import { type CallFailure, callModel, type ModelServices } from '../models/call.ts'
+import { type CallFailure, callModel, type ModelServices, type PreparedRequest } from '../models/call.ts'
+import type { ModelDescription } from '../models/description.ts'
 import { ModelError } from '../models/model-error.ts'
 import { windowFactorOf } from '../models/token-scale.ts'
 import { takePiece } from './summary-input.ts'
@@ -11,6 +12,10 @@ import { contextSharesOf, tokensIn } from './tokens.ts'
 /** The share of the context window that one piece of history may fill. */
 const PIECE_SHARE = 1 / 2
 const MIN_PIECE_TOKENS = 100
+/** A piece that is refused for no known reason may be too large. Below this size, that is not the reason. */
+const MIN_SUSPECT_TOKENS = 600
+/** However small the pieces get, the summary keeps its share of a window of this size. */
+const MIN_WINDOW = 2000
 const MAX_FACTS = 10
 /** The output limit is this many times the summary's size, because reasoning counts as output. */
 const OUTPUT_TOKENS_FACTOR = 3
@@ -59,14 +64,30 @@ export function readSummary(written: string): { text: string; facts: string[] } 
   return { text: written.replace(REMEMBERED, '').trim(), facts: facts.slice(0, MAX_FACTS) }
 }
 
+/** What one call may read and write, in tokens. */
+interface Sizes {
+  window: number
+  piece: number
+}
+
+const summaryShareOf = ({ window }: Sizes): number =>
+  contextSharesOf({ contextWindow: window, maxOutputTokens: undefined }).summary
+
+/** Whether the provider turned the request away for a reason that may lie in its text. */
+export const isRefusal = (failure: CallFailure): boolean =>
+  failure._tag === 'ModelError' &&
+  (failure.code === 'model_refused' ||
+    failure.status === 500 ||
+    (failure.code === 'model_rejected' && !failure.liesWith))
+
 /** One call, which rewrites a summary to cover `piece` too. */
 const extendSummary = Effect.fnUntraced(function* (
   host: TurnHost,
+  sizes: Sizes,
   earlier: string,
   piece: string,
 ): Summarising {
-  const { agent } = host.turn
-  const budget = contextSharesOf(agent).summary
+  const budget = summaryShareOf(sizes)
   const instructions = instructionsFor(budget)
   const content = `<summary>\n${earlier}\n</summary>\n\n<transcript>\n${piece}\n</transcript>`
   const parts = [
@@ -81,8 +102,12 @@ const extendSummary = Effect.fnUntraced(function* (
     maxOutputTokens: budget * OUTPUT_TOKENS_FACTOR,
     temperature: undefined,
   }
-  const prepared = Effect.succeed({ request, report: { epoch: null, window: agent.contextWindow, parts } })
-  const { text: written, finish } = yield* callModel(host, { purpose: 'summary', prepare: () => prepared })
+  const prepare = ({ reference, window }: ModelDescription): Effect.Effect<PreparedRequest, ModelError> => {
+    if (window >= sizes.window) return Effect.succeed({ request, report: { epoch: null, window, parts } })
+    const diagnosis = `${reference}: Its window is only ${window} tokens.`
+    return new ModelError({ code: 'context_overflow', diagnosis, retryable: false, window })
+  }
+  const { text: written, finish } = yield* callModel(host, { purpose: 'summary', prepare })
 
   const summary = readSummary(written)
   if (finish !== 'stop') return yield* unusableSummary('The summary was cut off.')
@@ -93,14 +118,14 @@ const extendSummary = Effect.fnUntraced(function* (
 /** A model that always writes too much must not block the conversation. It gets one more try, then the text is cut. */
 const fitToLimit = Effect.fnUntraced(function* (
   host: TurnHost,
+  sizes: Sizes,
   text: string,
-  pieceTokens: number,
 ): Effect.fn.Return<string, CallFailure, ModelServices> {
   const maxTokens = Math.floor(
-    (contextSharesOf(host.turn.agent).summary * MAX_SUMMARY_FACTOR) / windowFactorOf(host.turn),
+    (summaryShareOf(sizes) * MAX_SUMMARY_FACTOR) / windowFactorOf(host.turn, host.turn.agent.model),
   )
   if (tokensIn(text) <= maxTokens) return text
-  const second = yield* extendSummary(host, '', withoutMiddle(text, pieceTokens)).pipe(
+  const second = yield* extendSummary(host, sizes, '', withoutMiddle(text, sizes.piece)).pipe(
     Effect.catchTag('ModelError', () => Effect.succeed(undefined)),
   )
   if (second && tokensIn(second.text) <= maxTokens) return second.text
@@ -109,28 +134,39 @@ const fitToLimit = Effect.fnUntraced(function* (
   return withoutMiddle(text, maxTokens)
 })
 
+/** The sizes to try after `piece` has failed. Undefined if smaller ones would not help. */
+function smallerSizes({ window }: Sizes, piece: string, failure: CallFailure): Sizes | undefined {
+  if (failure._tag !== 'ModelError') return undefined
+  if (failure.window !== undefined && failure.window < window)
+    return { window: failure.window, piece: Math.floor(failure.window * PIECE_SHARE) }
+  const isOverflow = failure.code === 'context_overflow'
+  const isSuspect =
+    failure.code === 'model_rejected' && !failure.liesWith && tokensIn(piece) >= MIN_SUSPECT_TOKENS
+  const tokens = Math.floor(tokensIn(piece) / (isOverflow ? 2 : 3))
+  if (!(isOverflow || isSuspect) || tokens < MIN_PIECE_TOKENS) return undefined
+  return { window: Math.min(window, Math.max(MIN_WINDOW, Math.floor(tokens / PIECE_SHARE))), piece: tokens }
+}
+
 export const summarise = Effect.fnUntraced(function* (
   host: TurnHost,
+  { reference, window }: ModelDescription,
   earlier: string,
   entries: readonly string[],
 ): Summarising {
-  let pieceTokens = Math.floor((host.turn.agent.contextWindow * PIECE_SHARE) / windowFactorOf(host.turn))
+  let sizes = { window, piece: Math.floor((window * PIECE_SHARE) / windowFactorOf(host.turn, reference)) }
   // The earlier summary may have been written for a larger window.
-  let text = yield* fitToLimit(host, earlier, pieceTokens)
+  let text = yield* fitToLimit(host, sizes, earlier)
   let remaining = entries
   const facts: string[] = []
 
   while (remaining.length > 0) {
-    const { piece, rest } = takePiece(remaining, pieceTokens)
-    const result = yield* Effect.result(extendSummary(host, text, piece))
+    const { piece, rest } = takePiece(remaining, sizes.piece)
+    const result = yield* Effect.result(extendSummary(host, sizes, text, piece))
     if (result._tag === 'Failure') {
-      const overflowed = result.failure._tag === 'ModelError' && result.failure.code === 'context_overflow'
-      // The real window is smaller than the configured one.
-      pieceTokens = Math.floor(tokensIn(piece) / 2)
-      if (!overflowed || pieceTokens < MIN_PIECE_TOKENS) return yield* result.failure
+      sizes = smallerSizes(sizes, piece, result.failure) ?? (yield* result.failure)
       continue
     }
-    text = yield* fitToLimit(host, result.success.text, pieceTokens)
+    text = yield* fitToLimit(host, sizes, result.success.text)
     facts.push(...result.success.facts)
     remaining = rest
   }

@@ -21,7 +21,10 @@ export interface ContextShares {
   input: number
 }
 
-export function contextSharesOf({ contextWindow: window, maxOutputTokens }: AgentConfig): ContextShares {
+export function contextSharesOf({
+  contextWindow: window,
+  maxOutputTokens,
+}: Pick<AgentConfig, 'contextWindow' | 'maxOutputTokens'>): ContextShares {
   const share = (fraction: number, maxTokens = window): number =>
     Math.floor(Math.min(maxTokens, window * fraction))
   return {
@@ -39,4 +42,13 @@ export function contextSharesOf({ contextWindow: window, maxOutputTokens }: Agen
 export function scaledShares(shares: ContextShares, factor: number): ContextShares {
   const { work, memories, passages } = shares
   return { ...shares, work: work / factor, memories: memories / factor, passages: passages / factor }
+}
+
+/** The agent as its tools see it, which size their results by its window. */
+export function withinLearnedWindow(
+  agent: AgentConfig,
+  windows: Readonly<Record<string, number>>,
+): AgentConfig {
+  const learned = windows[agent.model]
+  return learned !== undefined && learned < agent.contextWindow ? { ...agent, contextWindow: learned } : agent
 }

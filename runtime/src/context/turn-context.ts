@@ -74,3 +74,12 @@ export function newContext(
   }
   return { context: Object.keys(context).length > 0 ? context : undefined, evidence }
 }
+
+/** Whether a context was chosen for a larger window than the one with these shares. */
+export function isOverShares(context: TurnContext | undefined, shares: ContextShares): boolean {
+  const { memories = [], passages = [] } = context ?? {}
+  return (
+    takeWithin(shares.memories, memories).length < memories.length ||
+    takeWithin(shares.passages, passages).length < passages.length
+  )
+}

@@ -1,16 +1,11 @@
 /** Every model call goes through here: its cost is reserved, fallbacks are tried, and failures are retried. */
-import {
-  type ContextReport,
-  type FileKind,
-  type ModelRequest,
-  modelFacts,
-  type TokenScale,
-} from '@turnkeep/contracts'
+import type { ContextReport, ModelRequest, TokenScale } from '@turnkeep/contracts'
 import { Data, Effect, Exit, Option } from 'effect'
-import { contextSharesOf, sum } from '../context/tokens.ts'
+import { sum } from '../context/tokens.ts'
 import type { CallPlan, Draft, HistoryEvent, ModelStep, OverBudget, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { Breakers } from './breakers.ts'
+import { describeModel, type ModelDescription } from './description.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
 import { Models } from './models.ts'
 import { createMeter, request } from './request.ts'
@@ -38,11 +33,6 @@ type RoundFailure = ModelError | OverBudget | TurnLost
 export type CallFailure = RoundFailure | RateLimited
 export type ModelServices = Models | Breakers
 
-export interface ModelDescription {
-  reference: string
-  accepts: readonly FileKind[]
-}
-
 export interface PreparedRequest {
   request: Omit<ModelRequest, 'model'>
   report: ContextReport
@@ -55,35 +45,25 @@ export interface CallSpec extends Pick<CallPlan, 'purpose'> {
   added?: Pick<CallPlan, 'context' | 'evidence'> | undefined
   /** The history that the prompt is made of. What the model has reported in it improves the estimates. */
   history?: readonly HistoryEvent[]
-  prepare(model: ModelDescription): Effect.Effect<PreparedRequest>
+  /** It fails with an overflow if it can tell that the prompt is too large for this model. */
+  prepare(model: ModelDescription): Effect.Effect<PreparedRequest, ModelError>
 }
 
 type Response = Omit<ModelStep, 'step'>
 
 const NO_DRAFT: Draft = { write() {}, end() {} }
 
-export function describeModel(reference: string): Effect.Effect<ModelDescription, never, Models> {
-  return Models.useSync((models) => {
-    const { config, name } = models.find(reference)
-    return { reference, accepts: modelFacts(config, name).accepts }
-  })
-}
-
-/** How a call ended. With no error code, it was interrupted, or threw what is no `ModelError`. */
-function outcomeOf(exit: Exit.Exit<unknown, ModelError>): ModelErrorCode | 'ok' | 'cut_off' {
-  if (Exit.isSuccess(exit)) return 'ok'
-  return Option.getOrUndefined(Exit.findErrorOption(exit))?.code ?? 'cut_off'
-}
-
-const callOneModel = Effect.fnUntraced(function* (
+/** One request, with no retry and no fallback. */
+export const callOneModel = Effect.fnUntraced(function* (
   host: TurnHost,
   spec: CallSpec,
   reference: string,
 ): Effect.fn.Return<Response, RoundFailure, Models> {
-  const [model, observer] = [(yield* Models).find(reference), yield* Observer]
-  const { request: input, report } = yield* spec.prepare(yield* describeModel(reference))
+  const [models, observer] = [yield* Models, yield* Observer]
+  const [model, description] = [models.find(reference), describeModel(models, host.turn, reference)]
+  const { request: input, report } = yield* spec.prepare(description)
   const inputTokens = sum(report.parts.map(({ tokens }) => tokens))
-  const outputTokens = input.maxOutputTokens ?? contextSharesOf(host.turn.agent).answer
+  const outputTokens = input.maxOutputTokens ?? description.shares.answer
   const reservation = yield* host.reserve({
     purpose: spec.purpose,
     model: reference,
@@ -101,22 +81,35 @@ const callOneModel = Effect.fnUntraced(function* (
   // The tokens of an image or a PDF say nothing about how a model counts text.
   const isTextOnly = input.messages.every((message) => message.role === 'assistant' || !message.files?.length)
   let tokenScale: TokenScale | undefined
-  const book = (outcome: ReturnType<typeof outcomeOf>): void => {
+  const book = (exit: Exit.Exit<unknown, ModelError>): void => {
+    const error = Option.getOrUndefined(Exit.findErrorOption(exit))
+    // With no error, a call that failed was interrupted, or threw what is no `ModelError`.
+    const outcome = Exit.isSuccess(exit) ? 'ok' : (error?.code ?? 'cut_off')
+    const named = error?.window !== undefined && error.window < description.window ? error.window : undefined
+    const window = named ?? model.provider.servedWindow?.(model.name)
+    if (window) host.learnWindow(reference, window)
+
     const isBilled = meter.started || outcome === 'model_timeout' || outcome === 'cut_off'
     const { factor } = reservation
     const use = useOf(meter, isBilled ? Math.ceil(inputTokens * factor) : 0, factor)
     if (use.source === 'reported' && isTextOnly)
       tokenScale = scaleOfReport(inputTokens, use.usage.inputTokens, input.tools.length > 0)
-    reservation.settle({ ...use, tokenScale })
+    reservation.settle({ ...use, tokenScale, ending: outcome === 'ok' ? outcome : error })
     const isOutage = OUTAGES.some((code) => code === outcome)
     observer.modelCall({ model: reference, purpose: spec.purpose, startedAt, outcome, isOutage, ...use })
   }
 
   const draft = spec.step === undefined ? NO_DRAFT : host.openDraft(spec.step)
   const maxOutputTokens = reservation.maxOutputTokens ?? input.maxOutputTokens
-  const answer = yield* request(model, { ...input, model: model.name, maxOutputTokens }, draft, meter).pipe(
-    Effect.onExit((exit) => Effect.sync(() => book(outcomeOf(exit)))),
+  const answer = yield* request(
+    model,
+    { ...input, model: model.name, maxOutputTokens },
+    draft,
+    meter,
+    spec.purpose === 'trial',
+  ).pipe(
     Effect.mapError((error) => new ModelError({ ...error, diagnosis: `${reference}: ${error.diagnosis}` })),
+    Effect.onExit((exit) => Effect.sync(() => book(exit))),
   )
   return { ...answer, model: reference, epoch: report.epoch ?? undefined, tokenScale }
 })

@@ -1,9 +1,11 @@
 /**
- * Classifies a provider's error by its status and text. The text may echo a key or a prompt, so it is never passed on.
+ * Classifies a provider's error by its status and text. The wordings are a shortcut: a rejection that none of them fits
+ * is looked into by `context/recovery.ts`.
  */
 import { explainConnectionFailure } from '@turnkeep/contracts'
 import { MAX_ERROR_BYTES } from './limits.ts'
 import { ModelError, type ModelErrorCode } from './model-error.ts'
+import { quoterOf } from './provider-words.ts'
 
 export interface HttpFailure {
   /** Absent when the error came as an event inside a 200 stream. */
@@ -19,6 +21,7 @@ interface Rule {
   applies(failure: HttpFailure): boolean
   code: ModelErrorCode
   retryable?: true
+  liesWith?: ModelError['liesWith']
   advice: string
 }
 
@@ -29,19 +32,50 @@ const status =
     statuses.includes(failure.status ?? 0)
 
 const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length|limit)|prompt is too long|input token count.{0,100}exceeds/i
+  /context_length_exceeded|exceed_context_size|maximum context length|context (window|size|length|limit)|(prompt|input) is too long|input token count.{0,100}exceeds|maximum prompt length|model token limit|reduce the length of the messages/i
+/** One request is larger than a whole minute's allowance, so waiting cannot help. */
+const PAST_TOKENS_PER_MINUTE = /request too large.{0,300}tokens per min/is
+
+/** Ways in which an overflow names the limit. The first that matches decides. */
+const WINDOW_WORDINGS = [
+  /> ([\d,]{4,12})(?: maximum|\W*$|[,.] )/i,
+  /([\d,]{4,12}) maximum context/i,
+  /(?:limit(?: of)?|length (?:is|of)|tokens allowed|context size|n_ctx)\W{1,4}([\d,]{4,12})/i,
+]
+const MIN_WINDOW = 1000
+
+function windowIn({ wording, body }: HttpFailure): number | undefined {
+  const named = WINDOW_WORDINGS.map((pattern) => Number(pattern.exec(wording)?.[1]?.replaceAll(',', '')))
+  return [Object(body).n_ctx, ...named].find((tokens) => Number.isInteger(tokens) && tokens >= MIN_WINDOW)
+}
 
 /** The first rule that applies decides. */
 const rules: Rule[] = [
   {
-    applies: textMatches(/insufficient_quota/),
+    applies: textMatches(
+      /insufficient_quota|specified (workspace )?API usage limits|billing_hard_limit|spend(ing)?[ _]limit/i,
+    ),
     code: 'model_rate_limited',
+    liesWith: 'quota',
     advice: 'the account has no quota left',
   },
   {
     applies: (failure) => failure.status === 402 || /credit balance is too low/.test(failure.wording),
     code: 'model_rate_limited',
+    liesWith: 'quota',
     advice: 'the account has no credit left',
+  },
+  {
+    applies: textMatches(PAST_TOKENS_PER_MINUTE),
+    code: 'context_overflow',
+    advice: 'the prompt is larger than the account’s tokens for a minute',
+  },
+  {
+    applies: (failure) => failure.status === 429 && /per ?day|daily/i.test(failure.wording),
+    code: 'model_rate_limited',
+    retryable: true,
+    liesWith: 'quota',
+    advice: 'the account’s quota for the day is used up',
   },
   { applies: status(429), code: 'model_rate_limited', retryable: true, advice: 'too many requests' },
   // Gemini refuses a key with a 400.
@@ -54,18 +88,25 @@ const rules: Rule[] = [
   {
     applies: (failure) => failure.status === 413 || OVERFLOW.test(failure.wording),
     code: 'context_overflow',
-    advice: 'the prompt does not fit; check the agent’s contextWindow',
+    advice: 'the prompt does not fit',
   },
   // llama.cpp sends this error as a 500.
-  { applies: textMatches(/--jinja/), code: 'model_rejected', advice: 'start llama.cpp with --jinja' },
+  {
+    applies: textMatches(/--jinja/),
+    code: 'model_rejected',
+    liesWith: 'setup',
+    advice: 'start llama.cpp with --jinja',
+  },
   {
     applies: textMatches(/enable-auto-tool-choice/),
     code: 'model_rejected',
+    liesWith: 'setup',
     advice: 'start vLLM with --enable-auto-tool-choice and a --tool-call-parser',
   },
   {
     applies: textMatches(/does not support tools/),
     code: 'model_rejected',
+    liesWith: 'setup',
     advice: 'this model cannot call tools',
   },
   {
@@ -81,8 +122,10 @@ const rules: Rule[] = [
     advice: 'a content filter refused it',
   },
   {
-    applies: status(404),
+    // OpenRouter also answers 404 when no host of a model takes images.
+    applies: (failure) => failure.status === 404 && !/image|file/i.test(failure.wording),
     code: 'model_rejected',
+    liesWith: 'setup',
     advice: 'check the model’s name and the provider’s baseUrl',
   },
   {
@@ -95,7 +138,7 @@ const rules: Rule[] = [
 
 const fallbackRule: Omit<Rule, 'applies'> = {
   code: 'model_rejected',
-  advice: 'the provider’s own log says why',
+  advice: 'the request was rejected',
 }
 
 function retryAfterMs({ headers, wording }: HttpFailure): number | undefined {
@@ -132,13 +175,22 @@ export function fromHttpFailure(whole: HttpFailure): ModelError {
   const cutNote =
     whole.wording.length >= MAX_ERROR_BYTES ? ` Its text was cut off at ${MAX_ERROR_BYTES / 1024} KiB.` : ''
   const withStatus = { ...failure, status: effectiveStatus(failure) }
-  const { code, retryable = false, advice } = rules.find((rule) => rule.applies(withStatus)) ?? fallbackRule
+  const {
+    code,
+    retryable = false,
+    liesWith,
+    advice,
+  } = rules.find((rule) => rule.applies(withStatus)) ?? fallbackRule
   const label = failure.status === undefined ? 'An error in the stream' : `HTTP ${failure.status}`
   return new ModelError({
     code,
     retryable,
     diagnosis: `${label}: ${advice}.${cutNote}`,
     retryAfterMs: retryAfterMs(failure),
+    quote: quoterOf(failure.body ?? failure.wording, failure.headers),
+    status: withStatus.status,
+    liesWith,
+    window: code === 'context_overflow' ? windowIn(failure) : undefined,
   })
 }
 

@@ -1,6 +1,7 @@
 /** The error of a failed model call, and the sentence that the sender gets for each code. */
 import type { TurnError, TurnErrorCode } from '@turnkeep/contracts'
 import { Data } from 'effect'
+import type { QuoteProvider } from './provider-words.ts'
 
 const senderMessages = {
   context_overflow: 'The message is too large for this agent’s model.',
@@ -18,8 +19,15 @@ export type ModelErrorCode = keyof typeof senderMessages
 
 export class ModelError extends Data.TaggedError('ModelError')<{
   code: ModelErrorCode
-  /** For the operator. It contains none of the provider's own text, which may echo a key or a prompt. */
+  /** For the operator. Any text of the provider's in it has been masked. */
   diagnosis: string
+  /** `request.ts` adds the provider's words to the diagnosis with this. Until then nothing can print them unmasked. */
+  quote?: QuoteProvider | undefined
+  status?: number | undefined
+  /** Set when the error is known to lie with the account's quota, or with the set-up. No other prompt would fare better. */
+  liesWith?: 'quota' | 'setup' | undefined
+  /** The model's window in tokens, if an overflow names it. */
+  window?: number | undefined
   retryable: boolean
   retryAfterMs?: number | undefined
 }> {

@@ -54,6 +54,7 @@ async function collect(
   draft: Draft,
   meter: UsageMeter,
   onEvent: () => void,
+  isTrial: boolean,
 ): Promise<Answer> {
   let text = ''
   let eventCount = 0
@@ -64,6 +65,7 @@ async function collect(
   for await (const event of events) {
     onEvent()
     measure(meter, event)
+    if (isTrial && outputSizeOf(meter) > 0) return { text: '', toolCalls: [], finish: 'stop' }
     if (outputSizeOf(meter) > MAX_OUTPUT_BYTES)
       throw overrun(MAX_OUTPUT_BYTES, 'bytes of text, reasoning and arguments')
     // An adapter may make two events of one in its stream: a piece of the answer, and the usage so far.
@@ -104,29 +106,39 @@ function silenceError(timeout: number): ModelError {
 
 /**
  * Fails when the model has sent nothing for the provider's time-out. The total time has no limit here. It ends at once
- * on a time-out or an interruption, even if the provider ignores its signal.
+ * on a time-out or an interruption, even if the provider ignores its signal. A trial ends at its first output.
  */
 export function request(
-  { provider, config: { timeout } }: Model,
+  { provider, secrets, config: { timeout } }: Model,
   input: ModelRequest,
   draft: Draft,
   meter: UsageMeter,
+  isTrial = false,
 ): Effect.Effect<Answer, ModelError> {
+  function withWords({ quote, ...error }: ModelError): ModelError {
+    return new ModelError({ ...error, diagnosis: error.diagnosis + (quote?.(secrets, input.messages) ?? '') })
+  }
   return Effect.suspend(() => {
     const connection = new AbortController()
     let silence: NodeJS.Timeout | undefined
     const answer = Effect.callback<Answer, ModelError>((resume) => {
       silence = setTimeout(() => resume(Effect.fail(silenceError(timeout))), timeout)
-      collect(provider.stream(input, connection.signal), draft, meter, () => silence?.refresh()).then(
+      collect(
+        provider.stream(input, connection.signal),
+        draft,
+        meter,
+        () => silence?.refresh(),
+        isTrial,
+      ).then(
         (whole) => resume(Effect.succeed(whole)),
-        (error) => resume(error instanceof ModelError ? Effect.fail(error) : Effect.die(error)),
+        (error) => resume(error instanceof ModelError ? Effect.fail(withWords(error)) : Effect.die(error)),
       )
     })
     return Effect.onExit(answer, (exit) =>
       Effect.sync(() => {
         clearTimeout(silence)
         silence = undefined
-        if (Exit.isFailure(exit)) connection.abort()
+        if (Exit.isFailure(exit) || isTrial) connection.abort()
         draft.end()
       }),
     )

@@ -43,9 +43,10 @@ export function lastReportOf(model: string, history: readonly HistoryEvent[]): T
   return last?.type === 'model.response' ? last.data.tokenScale : undefined
 }
 
-/** By how much the turn's own model counts more than the first estimate. A prompt has that much less room. */
+/** By how much a model counts more than the first estimate. A prompt has that much less room. */
 export function windowFactorOf(
-  { agent: { model }, tokenScales }: TurnInfo,
+  { tokenScales }: TurnInfo,
+  model: string,
   history: readonly HistoryEvent[] = [],
 ): number {
   return likelyFactor(learnScale(tokenScales[model], lastReportOf(model, history)))

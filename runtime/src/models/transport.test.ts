@@ -2,8 +2,9 @@ import { once } from 'node:events'
 import { createServer, type RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
+import { setTimeout } from 'node:timers/promises'
 import { brotliCompressSync, gzipSync } from 'node:zlib'
-import { getGlobalDispatcher, ProxyAgent, setGlobalDispatcher } from 'undici'
+import { Agent, getGlobalDispatcher, ProxyAgent, setGlobalDispatcher } from 'undici'
 import { expect, onTestFinished, test } from 'vitest'
 import { bodyOf } from './bodies.ts'
 import { fetchForSdk } from './transport.ts'
@@ -61,4 +62,20 @@ test('a connection that breaks before its body is read fails the reader, and not
   breakOff()
   await new Promise((resolve) => body.on('close', resolve))
   await expect(text(body)).rejects.toMatchObject({ code: 'UND_ERR_SOCKET' })
+})
+
+test('a model may be silent for longer than undici would wait, also behind a redirect', async () => {
+  const before = getGlobalDispatcher()
+  setGlobalDispatcher(new Agent({ headersTimeout: 1, bodyTimeout: 1 }))
+  onTestFinished(() => setGlobalDispatcher(before))
+  const url = await serve(async (request, response) => {
+    if (request.url === '/moved') return void response.writeHead(307, { location: '/' }).end()
+    // undici looks at its time-outs about once a second.
+    await setTimeout(1200)
+    response.write('late, ')
+    await setTimeout(1200)
+    response.end('and later')
+  })
+  const read = async (path: string) => text(bodyOf(await post(url + path)))
+  expect(await Promise.all(['/', '/moved'].map(read))).toEqual(['late, and later', 'late, and later'])
 })

@@ -5,7 +5,7 @@
  */
 import { pipeline, type Readable, type Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import { type Dispatcher, request } from 'undici'
+import { type Dispatcher, getGlobalDispatcher, request, fetch as undiciFetch } from 'undici'
 import { readStart, StreamedResponse } from './bodies.ts'
 import { MAX_ERROR_BYTES } from './limits.ts'
 
@@ -27,6 +27,16 @@ function toResponse({ statusCode, headers: received, body }: Dispatcher.Response
   return response
 }
 
+/** undici gives up after five minutes of silence. The provider's own `timeout` decides instead. */
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 }
+
+function fetchWithoutTimeouts(url: string | URL, init: RequestInit): Promise<Response> {
+  const dispatcher = getGlobalDispatcher().compose(
+    (dispatch) => (options, handler) => dispatch({ ...options, ...NO_TIMEOUTS }, handler),
+  )
+  return undiciFetch(url, { ...(init as object), dispatcher }) as Promise<Response>
+}
+
 async function send(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
   const { method = 'GET', body, signal, redirect } = init
   if (typeof body !== 'string' || url instanceof Request) return fetch(url, init)
@@ -34,11 +44,11 @@ async function send(url: string | URL | Request, init: RequestInit = {}): Promis
     init.headers instanceof Headers ? init.headers : new Headers(init.headers),
   )
   headers['accept-encoding'] = 'identity'
-  const answer = await request(url, { method, headers, body, signal })
+  const answer = await request(url, { method, headers, body, signal, ...NO_TIMEOUTS })
   if (redirect === 'manual' || !REDIRECT_STATUSES.includes(answer.statusCode)) return toResponse(answer)
   // `fetch` has the rules for a redirect, such as which headers may go to another host. It starts again from `url`.
   void answer.body.dump()
-  return fetch(url, init)
+  return fetchWithoutTimeouts(url, { ...init, headers })
 }
 
 /** Read a successful response with `bodyOf`. An error's body is cut short, because an SDK would read all of it. */

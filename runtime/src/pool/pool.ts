@@ -111,6 +111,16 @@ export async function runTask<Name extends TaskName>(
   return runInPool(name, input, options)
 }
 
+/** For a library that has threads and a deadline of its own. Its work counts against the same shares as a task. */
+export async function withThreadShare<T>(
+  owner: TaskOwner,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  const freeThread = await shares.take(owner, signal)
+  return work().finally(freeThread)
+}
+
 /** The owner of the tasks that a turn causes. */
 export function ownerOf({
   workspaceId,

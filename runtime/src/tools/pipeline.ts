@@ -3,6 +3,7 @@
  */
 import type { ActionOutcome, Tool, ToolResult } from '@turnkeep/contracts'
 import { Effect, Schedule } from 'effect'
+import { withinLearnedWindow } from '../context/tokens.ts'
 import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { ownerOf, TaskFailed } from '../pool/pool.ts'
@@ -120,7 +121,7 @@ const runAction = Effect.fnUntraced(function* (
     secrets: withMoreSecrets(toolSet.secrets, moreSecrets),
     sensitive: toolSet.sensitiveOf(action.tool),
     input: action.arguments,
-    limit: resultLimit(host.turn.agent),
+    limit: resultLimit(withinLearnedWindow(host.turn.agent, host.turn.windows)),
   })
   const presentResult: PresentResult = (status, result, moreSecrets) =>
     Effect.promise(() =>

@@ -46,8 +46,13 @@ function createDescriber(secrets: readonly string[]): (tool: AnyTool) => ToolSpe
   }
 }
 
+/** What decides which tools a turn is offered. */
+type Offeree = Pick<TurnInfo, 'agent' | 'principal' | 'toolLists' | 'call'> & {
+  route: Pick<TurnInfo['route'], 'surface'>
+}
+
 function createToolSet(
-  turn: TurnInfo,
+  turn: Offeree,
   tools: readonly AnyTool[],
   instructions: string[],
   secrets: readonly string[],
@@ -102,7 +107,7 @@ function summarise(
 export class Toolbox extends Context.Service<
   Toolbox,
   {
-    toolSetFor(turn: TurnInfo, hostTools: readonly ToolDefinition[]): Effect.Effect<ToolSet>
+    toolSetFor(turn: Offeree, hostTools: readonly ToolDefinition[]): Effect.Effect<ToolSet>
     /** What the sources have now, for operators. */
     inventory: Effect.Effect<Inventory>
   }

@@ -44,7 +44,11 @@ export const CALLBACK_PATH = '/callbacks'
 const definitionsByAgent = new WeakMap<AgentConfig, ToolDefinition[]>()
 
 /** One for each of `tools`, in the same order. */
-function definitionsFor(agent: AgentConfig, tools: readonly GatewayTool[], config: Config): ToolDefinition[] {
+export function definitionsFor(
+  agent: AgentConfig,
+  tools: readonly GatewayTool[],
+  config: Config,
+): ToolDefinition[] {
   const definitions =
     definitionsByAgent.get(agent) ??
     tools.map(({ definition, describeFor, sensitiveFor }) => ({

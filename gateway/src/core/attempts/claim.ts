@@ -16,10 +16,18 @@ export interface Claim extends ClaimResult {
 }
 
 /** The turn that was just claimed in a conversation with this state. */
-export function claimedTurnOf({ row, open: [turn], tokenScales }: ConversationState): ClaimedTurn {
+export function claimedTurnOf({ row, open: [turn], tokenScales, windows }: ConversationState): ClaimedTurn {
   if (!turn) throw new Error('A claimed turn is not open')
   const { agent, audience, openedBy, issuer } = row
-  return { ...turn, agent, audience, openedBy, issuer, tokenScales: { ...tokenScales } }
+  return {
+    ...turn,
+    agent,
+    audience,
+    openedBy,
+    issuer,
+    tokenScales: { ...tokenScales },
+    windows: { ...windows },
+  }
 }
 
 /** Only these limits are used: pg-boss writes the limit into its statement, and Postgres plans each distinct one anew. */

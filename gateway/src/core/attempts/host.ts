@@ -5,7 +5,7 @@
 import type { AgentConfig, EventData, Mark } from '@turnkeep/contracts'
 import { findAgent, isPrivate, mergeMarks, NO_MARK } from '@turnkeep/contracts'
 import type { ClaimedTurn, TurnRow } from '@turnkeep/db'
-import { findArtifact, readEvents } from '@turnkeep/db'
+import { findArtifact, readEvents, storeWindow } from '@turnkeep/db'
 import type {
   CallPlan,
   OverBudget,
@@ -15,7 +15,7 @@ import type {
   TurnInfo,
   TurnLost,
 } from '@turnkeep/runtime'
-import { MAX_READ_AGE_MS } from '@turnkeep/runtime'
+import { MAX_READ_AGE_MS, withinLearnedWindow } from '@turnkeep/runtime'
 import type { Scope } from 'effect'
 import { Effect, Fiber } from 'effect'
 import { scopeOf } from '../../access/scope.ts'
@@ -30,6 +30,7 @@ import { writeCheckpoint } from '../transcript/checkpoints.ts'
 import { recordCopies } from '../transcript/copies.ts'
 import type { Histories } from '../transcript/histories.ts'
 import { addMark } from '../transcript/marks.ts'
+import { notifySender } from '../transcript/notices.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { createActionPort, requestActions } from './action-port.ts'
 import { openDrafts } from './drafts.ts'
@@ -112,6 +113,7 @@ function describeTurn(claimed: ClaimedTurn, agent: AgentConfig, active: ActiveCo
     purpose,
     pauses,
     tokenScales: claimed.tokenScales,
+    windows: claimed.windows,
     outputSchema,
     barredTools: claimed.barredTools,
     timezone: claimed.lineage.timezone,
@@ -189,6 +191,23 @@ const diagnose = Effect.fnUntraced(function* ({ turn, write }: TurnWriter, data:
   })
 })
 
+/** A limit can be raised without a word, as with an account's tier. One that is too high corrects itself by an overflow. */
+const LOWERED_WINDOW_MS = 6 * 3_600_000
+
+function learnWindow(
+  { turn, withNextWrite }: TurnWriter,
+  agent: AgentConfig,
+  model: string,
+  tokens: number,
+): void {
+  if (turn.windows[model] === tokens) return
+  turn.windows[model] = tokens
+  const forMs = tokens < agent.contextWindow ? LOWERED_WINDOW_MS : undefined
+  withNextWrite(({ buffered }) =>
+    storeWindow(buffered, { workspaceId: turn.workspaceId, model }, tokens, forMs),
+  )
+}
+
 export const createHost = Effect.fnUntraced(function* (
   writer: TurnWriter,
   agent: AgentConfig,
@@ -213,7 +232,7 @@ export const createHost = Effect.fnUntraced(function* (
   return {
     turn: describeTurn(claimed, agent, active),
     openDraft: yield* openDrafts(claimed),
-    ...(yield* createActionPort(writer, agent)),
+    ...(yield* createActionPort(writer, withinLearnedWindow(agent, claimed.windows))),
     shield,
     ...historyPort,
     recall: Effect.fnUntraced(function* (text) {
@@ -230,6 +249,14 @@ export const createHost = Effect.fnUntraced(function* (
       const starting = recordingWithheld(addingMark(unlessHindered(writer, active), recalledMark))
       return withServices(reserveModelCall(starting, plan))
     },
+    learnWindow: (model, tokens) => learnWindow(writer, agent, model, tokens),
+    notify: (data) =>
+      writer.defer({
+        async apply(conversation, turn) {
+          await notifySender(conversation, turn.route, { type: 'notice', turnId: turn.id, data })
+          return turn
+        },
+      }),
     diagnose: (data) => diagnose(writer, data),
     readArtifact: (id) =>
       query(async (db) => (await findArtifact(db, { workspaceId }, id))?.data ?? new Uint8Array()).pipe(

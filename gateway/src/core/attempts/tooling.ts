@@ -30,7 +30,7 @@ export class Tooling extends Context.Service<
         const owner = yield* Scope.fork(yield* Effect.scope, 'parallel')
         const open = ({ config, origin }: LoadedConfig): Effect.Effect<Tools, SetupError, Scope.Scope> => {
           const layer = Layer.merge(
-            Models.layer(config.providers, origin.code?.providers),
+            Models.layer(config.providers, origin.code?.providers, secrets),
             Toolbox.layer({ ...origin, ...ofNode, config }, secrets),
           )
           return Effect.map(Layer.build(layer), (services) => ({ config, services }))

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { Artifact, ArtifactRef, ToolFile, TranscriptEvent } from '@turnkeep/contracts'
 import { markToPassOn } from '@turnkeep/contracts'
 import { insertArtifact } from '@turnkeep/db'
+import { typeOfBytes } from '@turnkeep/runtime'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { markOf } from './marks.ts'
 
@@ -16,7 +17,7 @@ export async function storeArtifacts(
     const ref = {
       id: randomUUID(),
       name: name.slice(0, 255),
-      mediaType: mediaType.slice(0, 255),
+      mediaType: typeOfBytes(data) ?? mediaType.slice(0, 255),
       bytes: data.length,
     }
     await insertArtifact(db, {

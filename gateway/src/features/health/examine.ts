@@ -1,10 +1,12 @@
 /**
  * Loads a config as a runtime would, with no database and no turn. It starts the MCP servers and stops them again.
  */
-import { findSecrets, Toolbox } from '@turnkeep/runtime'
+import type { AgentConfig } from '@turnkeep/contracts'
+import { findSecrets, Models, Toolbox, type Trial, tryAgent } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, serverCaller } from '../../access/caller.ts'
 import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
+import { definitionsFor } from '../../core/attempts/action-port.ts'
 import type { LoadedConfig } from '../../core/node/reloads.ts'
 import { componentHealth } from './components.ts'
 import { examineModels } from './models.ts'
@@ -12,13 +14,15 @@ import { examineModels } from './models.ts'
 const MAX_MCP_START_MS = 20_000
 const POLL_MS = 100
 
-/** Rejects with the `SetupError` that would keep a runtime from starting. */
-export async function examineWithTools(
+type Inventory = Effect.Success<Toolbox['Service']['inventory']>
+
+/** Runs `work` once the MCP servers have started, or have had long enough. */
+function withTools<A>(
   { config, origin }: LoadedConfig,
   version: string,
-  gatewayTools: readonly GatewayTool[],
-): Promise<ReturnType<typeof componentHealth>> {
-  const secrets = findSecrets(config, origin.variables, [])
+  secrets: readonly string[],
+  work: (inventory: Inventory) => Effect.Effect<A, never, Toolbox>,
+): Promise<A> {
   const executors = {
     offerOf: async () => undefined,
     call: () => Promise.reject(new Error('No tool runs here')),
@@ -39,10 +43,54 @@ export async function examineWithTools(
         mcpServers.every(({ status }) => status !== 'starting') || performance.now() > giveUpAt,
     }),
   )
+  return Effect.runPromise(
+    Effect.provide(Effect.flatMap(inventoryOnceStarted, work), Toolbox.layer(context, secrets)),
+  )
+}
+
+/** Rejects with the `SetupError` that would keep a runtime from starting. */
+export async function examineWithTools(
+  loaded: LoadedConfig,
+  version: string,
+  gatewayTools: readonly GatewayTool[],
+): Promise<ReturnType<typeof componentHealth>> {
+  const { config, origin } = loaded
+  const secrets = findSecrets(config, origin.variables, [])
   const [inventory, models] = await Promise.all([
-    Effect.runPromise(Effect.provide(inventoryOnceStarted, Toolbox.layer(context, secrets))),
+    withTools(loaded, version, secrets, Effect.succeed),
     examineModels(config, secrets),
   ])
   const runtime = { slots: config.runtime.slots, isOutdated: false, ...inventory, models }
   return componentHealth(config, agentsOf(serverCaller(config), config), [runtime], [], gatewayTools)
+}
+
+export type AgentTrial = Trial & { model: string; tools: number }
+
+/** Calls the agent's model and each of its fallbacks once, with all that its first step over the API would be sent. */
+export function callWithTools(
+  loaded: LoadedConfig,
+  version: string,
+  gatewayTools: readonly GatewayTool[],
+  agent: AgentConfig,
+): Promise<AgentTrial[]> {
+  const { config, origin } = loaded
+  const secrets = findSecrets(config, origin.variables, [])
+  // A tool that needs no rule, and depends on the history, is not offered at first.
+  const hostTools = definitionsFor(agent, gatewayTools, config).filter(
+    ({ implied }, index) => !(implied && gatewayTools[index]?.isOffered),
+  )
+  const turn = { agent, principal: serverCaller(config).principal, route: { surface: 'api' }, toolLists: [] }
+  const callEach = Effect.gen(function* () {
+    const toolSet = yield* (yield* Toolbox).toolSetFor(turn, hostTools)
+    return yield* Effect.forEach([agent.model, ...agent.fallbacks], (model) =>
+      Effect.map(tryAgent(agent, model, toolSet), (trial) => ({
+        ...trial,
+        model,
+        tools: toolSet.offered.length,
+      })),
+    )
+  })
+  return withTools(loaded, version, secrets, () =>
+    Effect.provide(callEach, Models.layer(config.providers, {}, secrets)),
+  )
 }

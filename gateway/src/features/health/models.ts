@@ -14,7 +14,7 @@ function healthFromLastCall({ outcome }: LastCall, provider: string): Health {
   const fix =
     outcome === 'model_unauthorized'
       ? `Correct providers.${provider}.apiKey.`
-      : 'The runtime’s log has the provider’s answer. A fallback would keep the agent working.'
+      : 'The failed turn’s diagnostic and the runtime’s log have the provider’s answer. A fallback would keep the agent working.'
   return { status: 'down', detail, fix }
 }
 

@@ -68,7 +68,7 @@ export async function rebuildPrompt(
 ): Promise<SeenPrompt> {
   const call = toCall(row)
   const frame = (await findFrame(db, row.workspaceId, row.frame)) ?? { instructions: '', tools: [] }
-  if (row.purpose === 'summary') return { call, ...frame, messages: [], gaps: ['summary'] }
+  if (row.purpose !== 'step') return { call, ...frame, messages: [], gaps: [row.purpose] }
 
   const { sent, shown } = await readHistoryOf(db, conversation, row)
   const readable = shown.map((event) => ({ ...event, ...eventFor(caller, event, resultClasses) }))

@@ -49,7 +49,8 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     why: ERASED,
   }),
   'approval.closed': ({ approvalId, status, by }) => ({ approvalId, status, by, reason: null }),
-  'model.response': ({ model, text, toolCalls, finish, usage, step, epoch, misfit }) => ({
+  'model.response': ({ model, text, toolCalls, finish, usage, step, epoch, refusedFiles, misfit }) => ({
+    refusedFiles,
     model,
     finish,
     usage,

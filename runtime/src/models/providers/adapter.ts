@@ -2,13 +2,18 @@
 import type { Health, Provider, ProviderConfigOf, ProviderType } from '@turnkeep/contracts'
 import { Data, type Effect } from 'effect'
 
+export interface OpenProvider extends Provider {
+  /** The window with which the server last said that it runs this model. */
+  servedWindow?(model: string): number | undefined
+}
+
 /**
  * All that the runtime knows about one type of provider. `name` is the provider's key under `providers` in the config.
  * An `index.ts` imports no SDK itself: `open` and `openEmbedder` import the files that do.
  */
 export interface ProviderAdapter<T extends ProviderType> {
   /** `inCode` holds the providers that an application gave to `startTurnkeep`, by name. */
-  open(name: string, config: ProviderConfigOf<T>, inCode: Record<string, Provider>): Promise<Provider>
+  open(name: string, config: ProviderConfigOf<T>, inCode: Record<string, Provider>): Promise<OpenProvider>
   /** Checks the provider's health without paying for a model call. It never rejects. */
   probe(name: string, config: ProviderConfigOf<T>): Promise<Probe>
   /** Left out by a provider that has no embeddings. */

@@ -1,6 +1,6 @@
 /** The one list of model providers. Each is a folder beside this file, loaded only when it is needed. */
 import type { Provider, ProviderConfig, ProviderType } from '@turnkeep/contracts'
-import type { Probe, ProviderAdapter } from './adapter.ts'
+import type { OpenProvider, Probe, ProviderAdapter } from './adapter.ts'
 
 /** A type that `ProviderConfig` accepts does not compile until it has a line here. */
 const registry: { [T in ProviderType]: () => Promise<{ adapter: ProviderAdapter<T> }> } = {
@@ -20,7 +20,7 @@ export async function openProvider(
   name: string,
   config: ProviderConfig,
   inCode: Record<string, Provider> = {},
-): Promise<Provider> {
+): Promise<OpenProvider> {
   return (await loadAdapter(config.type)).open(name, config, inCode)
 }
 

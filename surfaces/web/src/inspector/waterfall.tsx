@@ -46,7 +46,9 @@ function nameOf(span: Span): string {
     case 'wait':
       return words.waits[span.for]
     case 'model':
-      return span.call.purpose === 'summary' ? words.summaryBy(span.call.model) : span.call.model
+      return span.call.purpose === 'step'
+        ? span.call.model
+        : words.sideCalls[span.call.purpose](span.call.model)
     case 'tool':
       return span.action.tool
     case 'approval':

@@ -96,7 +96,10 @@ export const inspector = translated(
       child: 'Waiting for a child',
       model: 'Waiting for the provider',
     },
-    summaryBy: (model: string) => `Summary by ${model}`,
+    sideCalls: {
+      summary: (model: string) => `Summary by ${model}`,
+      trial: (model: string) => `Trial of ${model}`,
+    },
     approvalOf: (tool: string) => `Approval of ${tool}`,
     childOf: (agent: string) => `Child: ${agent}`,
     started: 'Started',
@@ -152,6 +155,7 @@ export const inspector = translated(
       reasoning: 'The model’s earlier reasoning may have been sent along. It is never shown.',
       secrets: 'A secret of the server stood in a message, and is masked.',
       summary: 'This call wrote a summary. Its messages cannot be shown.',
+      trial: 'This call tried the turn’s input without the history, to find out why a request was refused.',
     },
 
     range: (from: number, to: number, all: number) =>
@@ -277,7 +281,7 @@ export const inspector = translated(
       child: '等待子会话',
       model: '等待模型提供方',
     },
-    summaryBy: (model) => `由 ${model} 生成摘要`,
+    sideCalls: { summary: (model) => `由 ${model} 生成摘要`, trial: (model) => `试探 ${model}` },
     approvalOf: (tool) => `${tool} 的审批`,
     childOf: (agent) => `子会话：${agent}`,
     started: '开始时间',
@@ -328,6 +332,7 @@ export const inspector = translated(
       reasoning: '模型之前的推理可能也一并发送了，但不会显示。',
       secrets: '消息中含有服务器的密钥，已遮盖。',
       summary: '这次调用用于生成摘要，其消息无法显示。',
+      trial: '这次调用不带历史记录，只发送本轮的输入，用于查明请求被拒绝的原因。',
     },
 
     range: (from, to, all) =>

@@ -11,6 +11,7 @@ import {
 import { z } from 'zod'
 import { fromHttpFailure } from '../../http-errors.ts'
 import { ModelError } from '../../model-error.ts'
+import { quoterOf } from '../../provider-words.ts'
 
 const Event: z.ZodType<ModelEvent> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -32,7 +33,6 @@ function parseEvent(event: unknown): ModelEvent {
   throw new ModelError({ code: 'model_unavailable', diagnosis, retryable: false })
 }
 
-/** The error's message may echo a key or a prompt, so only its name and the place that threw it are kept. */
 function toModelError(error: unknown): ModelError {
   if (error instanceof ModelError) return error
   const { data } = HttpError.safeParse(error)
@@ -40,7 +40,7 @@ function toModelError(error: unknown): ModelError {
   const { name = typeof error, stack = '', message = '' } = error instanceof Error ? error : {}
   const place = /^ {4}(at .*)$/m.exec(stack.replace(message, ''))?.[1]
   const diagnosis = `The provider threw ${[name, place].join(' ').trim()}.`
-  return new ModelError({ code: 'model_unavailable', diagnosis, retryable: true })
+  return new ModelError({ code: 'model_unavailable', diagnosis, quote: quoterOf(message), retryable: true })
 }
 
 export function wrapCodeProvider(name: string, given: Provider | undefined): Provider {
