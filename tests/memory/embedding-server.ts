@@ -6,6 +6,12 @@ import { json } from 'node:stream/consumers'
 
 const TOPICS = [/car|vehicle/, /dog|puppy/, /rain|weather/]
 
+/** A text with one of these words gets a 500, as from llama.cpp and from Ollama. */
+const FAILURES = [
+  ['lengthy', 'input (726 tokens) is too large to process. increase the physical batch size'],
+  ['crashing', 'do embedding request: EOF'],
+]
+
 function vectorOf(text: string, model: string) {
   const topics = TOPICS.map((topic) => (topic.test(text) ? 5 : 0))
   const vector = [...topics, /filler/.test(text) ? 1 : 1e-60, /\?/.test(text) ? 1 : 0]
@@ -24,6 +30,9 @@ export async function startEmbeddingServer() {
     const { model, input } = (await json(request)) as { model: string; input: string[] }
     state.requests++
     if (state.fault === 'hang') return
+    const [, failure] = FAILURES.find(([word]) => input.some((text) => text.includes(word))) ?? []
+    if (failure && !state.fault)
+      return void response.writeHead(500).end(JSON.stringify({ error: { code: 500, message: failure } }))
     const status = state.fault ?? (input.some((text) => text.includes('poison')) ? 400 : 200)
     response.writeHead(status, { 'content-type': 'application/json' })
     if (status !== 200) return void response.end(JSON.stringify({ error: { message: 'the-private-body' } }))

@@ -147,6 +147,25 @@ describe('embedding', () => {
     expect(logs.join()).not.toContain('the-private-body')
   })
 
+  test.each([
+    ['lengthy', /too long.*--ubatch-size/],
+    ['crashing', /status 500/],
+  ])('waits out a 500 for everything, and fails only the %s passage that causes one', async (word, error) => {
+    const { server, start } = await setUp(await newDatabase(eitherDatabase))
+    const { api, logs } = await start()
+    server.fault = 500
+    await add(api, `# ${word}\n${sections(8)}`)
+    await until('it has failed', () => logs.some((line) => line.includes('Embedding has to wait')))
+    server.fault = undefined
+    expect(await embedded(api)).toMatchObject({
+      state: 'failed',
+      passages: 9,
+      embedded: 8,
+      error: expect.stringMatching(error),
+    })
+    expect(textsOf(await api.ok('GET', `/knowledge/passages?q=${word}`))).toEqual([word])
+  })
+
   test.skipIf(!hasPostgres)('is done once by several nodes, and again for a new model', async () => {
     const { server, start } = await setUp(await newPostgres())
     const [one, two] = [await start(), await start()]

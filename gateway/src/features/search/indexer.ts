@@ -23,10 +23,15 @@ const TIMEOUT_MS = 60_000
 const LEASE_MS = 90_000
 const backoff = Schedule.min([Schedule.exponential(POLL_MS), Schedule.spaced('1 minute')])
 
-/** If the model refuses a batch, the batch is halved repeatedly until the text that it refuses is found. */
-function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], EmbeddingFailed> {
+/** A server's 500 is blamed on a text once it has given it this often for that text, and served another each time. */
+const FAILURES_TO_BLAME_A_TEXT = 3
+
+/** If the model fails on a batch but not on a harmless text, the batch is halved until the text to blame is found. */
+function embedAll(embed: Embed, items: Unembedded[], tries = 1): Effect.Effect<Embedded[], EmbeddingFailed> {
   const isolateRefusedItems = Effect.fnUntraced(function* (error: EmbeddingFailed) {
-    if (!error.refused) return yield* error
+    if (!error.refused && !error.mayBeRefusal) return yield* error
+    // If this fails too, the fault is in the server or the config, and no item is blamed.
+    yield* embed(['test'], TIMEOUT_MS)
     if (items.length > 1) {
       const half = Math.ceil(items.length / 2)
       return [
@@ -34,9 +39,10 @@ function embedAll(embed: Embed, items: Unembedded[]): Effect.Effect<Embedded[], 
         ...(yield* embedAll(embed, items.slice(half))),
       ]
     }
-    // If the model refuses even this text, the fault is in the config and not in the item.
-    yield* embed(['test'], TIMEOUT_MS)
-    return items.map(({ id }) => ({ id, error: error.message }))
+    if (error.refused || tries >= FAILURES_TO_BLAME_A_TEXT)
+      return items.map(({ id }) => ({ id, error: error.message }))
+    yield* Effect.sleep(POLL_MS * tries)
+    return yield* embedAll(embed, items, tries + 1)
   })
   return embed(
     items.map(({ text }) => text),

@@ -34,4 +34,6 @@ export class EmbeddingFailed extends Data.TaggedError('EmbeddingFailed')<{
   message: string
   /** The model rejected the request, so a retry would fail too. */
   refused: boolean
+  /** The server failed in a way that one of the texts may have caused, as much as an outage. */
+  mayBeRefusal?: boolean
 }> {}

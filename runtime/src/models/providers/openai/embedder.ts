@@ -10,6 +10,8 @@ import { type OpenAiConfig, openAiClient } from './client.ts'
 /** The most that pgvector stores. */
 const MAX_DIMENSIONS = 16_000
 const REJECTION_STATUSES = [400, 413, 422]
+/** llama.cpp and Ollama say this with a 500. */
+const TOO_LONG = /too large to process|(exceeds|larger than) the (max )?context|maximum context length/i
 
 /** For each text. A number of an indented vector takes about 30 bytes. */
 const MAX_BYTES = MAX_DIMENSIONS * 40
@@ -22,15 +24,21 @@ const isVector = (value: unknown): boolean =>
 const EmbeddingList = z.object({ data: z.array(z.unknown()) })
 const Embeddings = z.array(z.object({ index: z.int().default(0), embedding: z.custom<number[]>(isVector) }))
 
-function failure(what: string, refused = false): EmbeddingFailed {
-  return new EmbeddingFailed({ message: `The embedding model ${what}.`, refused })
+function failure(what: string, refused = false, mayBeRefusal = false): EmbeddingFailed {
+  return new EmbeddingFailed({ message: `The embedding model ${what}.`, refused, mayBeRefusal })
 }
 
 function toFailure(error: unknown): EmbeddingFailed {
   const blocked = explainConnectionFailure(error)
   if (blocked) return failure(`cannot be reached (${blocked})`)
   if (!(error instanceof APIError) || error.status === undefined) return failure('gave no readable answer')
-  return failure(`answered with the status ${error.status}`, REJECTION_STATUSES.includes(error.status))
+  const { status, message } = error
+  const isRejection = REJECTION_STATUSES.includes(status)
+  if ((isRejection || status === 500) && TOO_LONG.test(message)) {
+    const advice = /physical batch size/.test(message) ? '. Start llama.cpp with a larger --ubatch-size' : ''
+    return failure(`refused a text as too long, with the status ${status}${advice}`, true)
+  }
+  return failure(`answered with the status ${status}`, isRejection, status === 500)
 }
 
 function normalize(vector: number[]): number[] {
