@@ -92,6 +92,7 @@ describe('a compatible server', () => {
     ['sends a web page', (call) => call.response.end('<p>SECRET</p>'), 'model_unavailable'],
     ['sends an error in the stream', halfThen(inStream({ message: 'SECRET-key' })), 'model_unavailable'],
     ['answers 503', refuses(503, { message: 'SECRET-key' }), 'model_unavailable'],
+    ['cannot read the model’s call', refuses(400, { code: 'tool_use_failed' }), 'model_empty'],
     ['says nothing', (call) => call.finish(), 'model_empty'],
   ])('that %s is asked again, for one reply', async (name, failure, code) => {
     const turn = await askScripted(name, [failure, fine])

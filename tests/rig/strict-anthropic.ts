@@ -6,6 +6,7 @@ import {
   halves,
   isBlank,
   isObject,
+  outputSchemaObjections,
   repeated,
   type StrictProvider,
   schemaObjections,
@@ -63,7 +64,7 @@ function* messageObjections(body) {
 }
 
 function* thinkingObjections({ model, thinking, output_config, max_tokens, messages }) {
-  if (takesBudget(model) && (thinking?.type === 'adaptive' || output_config))
+  if (takesBudget(model) && (thinking?.type === 'adaptive' || output_config?.effort))
     yield 'this model takes a budget'
   if (thinking?.type !== 'enabled') return
   if (!takesBudget(model)) yield '"thinking.type.enabled" is not supported for this model'
@@ -117,6 +118,7 @@ export const strictAnthropic: StrictProvider = {
     for (const block of system) yield* blockObjections(block)
     yield* messageObjections(body)
     yield* thinkingObjections(body)
+    if (body.output_config?.format) yield* outputSchemaObjections(body.output_config.format.schema)
     yield* brokenText(body)
   },
 

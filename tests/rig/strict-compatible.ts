@@ -5,13 +5,15 @@ import {
   brokenText,
   halves,
   isBlank,
+  openAiFormatObjections,
   repeated,
   type StrictProvider,
   schemaObjections,
   unmatched,
 } from './strict-rules.ts'
 
-const textOf = ({ content }) => (Array.isArray(content) ? content[0].text : content)
+const textOf = ({ content }) =>
+  Array.isArray(content) ? content.find(({ type }) => type === 'text')?.text : content
 
 function* messageObjections(messages) {
   const open = new Set()
@@ -25,7 +27,7 @@ function* messageObjections(messages) {
     if (isBlank(textOf(message)) && !tool_calls?.length) yield 'a message must not be empty'
     for (const { id } of tool_calls ?? []) open.add(id)
     for (const part of Array.isArray(content) ? content : []) {
-      if (role !== 'user') yield 'only a user message may hold files'
+      if (role !== 'user' && (part.image_url || part.file)) yield 'only a user message may hold files'
       if (part.image_url)
         yield* unmatched('image', /^data:image\/(png|jpeg|gif|webp);base64,./, [part.image_url.url])
       if (part.file) yield* unmatched('file', /^data:application\/pdf;base64,./, [part.file.file_data])
@@ -62,6 +64,8 @@ export const strictCompatible: StrictProvider = {
     )
     for (const tool of tools) yield* schemaObjections(tool.function.parameters)
     yield* messageObjections(messages.slice(messages[0]?.role === 'system' ? 1 : 0))
+    const format = body.response_format
+    yield* openAiFormatObjections(format && { type: format.type, ...format.json_schema }, messages)
     yield* brokenText(body)
   },
 

@@ -96,6 +96,10 @@ export const strictGoogle: StrictProvider = {
     )
     for (const tool of tools) yield* schemaObjections(tool.parametersJsonSchema)
     yield* contentObjections(body)
+    const { responseMimeType, responseJsonSchema } = body.generationConfig ?? {}
+    if (responseJsonSchema && !responseMimeType) yield 'a response schema needs a response mime type'
+    if (responseMimeType && tools.length > 0 && !isRecent(body.model))
+      yield "Function calling with a response mime type: 'application/json' is unsupported"
     yield* brokenText(body)
   },
 

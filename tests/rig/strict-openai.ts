@@ -4,6 +4,7 @@ import {
   asJson,
   brokenText,
   halves,
+  openAiFormatObjections,
   repeated,
   type StrictProvider,
   schemaObjections,
@@ -88,6 +89,7 @@ export const strictOpenAi: StrictProvider = {
       yield* schemaObjections(parameters)
     }
     yield* itemObjections(body)
+    yield* openAiFormatObjections(body.text?.format, body.input)
     yield* brokenText(body)
   },
 

@@ -89,3 +89,34 @@ export function* schemaObjections(root) {
     waiting.push(...Object.values(schema))
   }
 }
+
+/** What the structured output of OpenAI and Anthropic both refuse. */
+export function* outputSchemaObjections(schema, requiresEveryProperty = false) {
+  const {
+    type,
+    properties = {},
+    required = [],
+    additionalProperties,
+    items,
+    anyOf,
+    enum: _,
+    ...rest
+  } = schema
+  for (const keyword of Object.keys(rest)) yield `${keyword} is not supported in an output schema`
+  if (typeof type !== 'string' && !anyOf) yield 'an output schema must have a type'
+  if (type === 'array' && !items) yield 'an array in an output schema needs items'
+  if (type === 'object' && additionalProperties !== false) yield 'additionalProperties must be false'
+  if (requiresEveryProperty && Object.keys(properties).some((name) => !required.includes(name)))
+    yield 'required must include every key in properties'
+  for (const inner of [...Object.values(properties), ...(anyOf ?? []), ...(items ? [items] : [])])
+    yield* outputSchemaObjections(inner, requiresEveryProperty)
+}
+
+export function* openAiFormatObjections(format, messages) {
+  if (format?.type === 'json_object' && !/json/i.test(JSON.stringify(messages)))
+    yield 'the messages must contain the word "json" to use json_object'
+  if (format?.type !== 'json_schema') return
+  yield* unmatched('format name', /^[\w-]{1,64}$/, [format.name])
+  if (format.schema.type !== 'object') yield 'an output schema must be of type "object"'
+  yield* outputSchemaObjections(format.schema, format.strict)
+}

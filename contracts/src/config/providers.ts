@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { CompatibleHost } from './compatible-hosts.ts'
 import { byType, Count, Duration, Headers, HeaderValue, HttpUrl, listed, numeric } from './values.ts'
 import { isVendorsOwn, type VendorType, vendors } from './vendors.ts'
 
@@ -62,6 +63,7 @@ export const ProviderConfig = byType('provider', [
   z.strictObject({
     type: z.literal('openai-compatible'),
     baseUrl: HttpUrl.describe('The address before /chat/completions, which usually ends in /v1.'),
+    host: CompatibleHost.optional().describe('Who serves the API, if baseUrl does not show it.'),
     ...httpSettings,
   }),
   z.strictObject({ type: z.literal('demo'), ...commonSettings }),

@@ -51,6 +51,13 @@ function windowIn({ wording, body }: HttpFailure): number | undefined {
 
 /** The first rule that applies decides. */
 const rules: Rule[] = [
+  // Groq checks what the model wrote, and answers 400. It is first, because the error quotes the model.
+  {
+    applies: textMatches(/tool_use_failed|output_parse_failed|json_validate_failed/),
+    code: 'model_empty',
+    retryable: true,
+    advice: 'the model wrote a tool call or JSON that its host could not read',
+  },
   {
     applies: textMatches(
       /insufficient_quota|specified (workspace )?API usage limits|billing_hard_limit|spend(ing)?[ _]limit/i,

@@ -15,6 +15,9 @@ export type Piece =
   | { type: 'text'; text: string; providerFields?: ProviderFields | undefined }
   | { type: 'call'; call: ToolCall; providerFields?: ProviderFields | undefined }
 
+/** What Gemini takes as the signature of a call that another model made, or whose own signature is no longer valid. */
+export const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator'
+
 /** The fields are stored as JSON text, so that the database neither reorders their keys nor cleans their characters. */
 const StoredFields = z.string().transform((text, context): ProviderFields => {
   try {

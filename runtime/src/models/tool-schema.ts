@@ -25,7 +25,7 @@ const asSchema = (value: unknown): Schema => (Predicate.isObject(value) ? value 
 const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 
 /** Applies `change` to every schema from the leaves up, and to no default, example or constant. */
-function mapSchemas(value: unknown, change: (schema: Schema) => Schema): unknown {
+export function mapSchemas(value: unknown, change: (schema: Schema) => Schema): unknown {
   if (Array.isArray(value)) return value.map((item) => mapSchemas(item, change))
   if (!Predicate.isObject(value)) return value
   const entries = Object.entries(value).map(([key, inner]) => {

@@ -1,5 +1,6 @@
 /** The one list of model providers. Each is a folder beside this file, loaded only when it is needed. */
 import type { Provider, ProviderConfig, ProviderType } from '@turnkeep/contracts'
+import { withSchemaFallback } from '../../output/native-fallback.ts'
 import type { OpenProvider, Probe, ProviderAdapter } from './adapter.ts'
 
 /** A type that `ProviderConfig` accepts does not compile until it has a line here. */
@@ -21,7 +22,8 @@ export async function openProvider(
   config: ProviderConfig,
   inCode: Record<string, Provider> = {},
 ): Promise<OpenProvider> {
-  return (await loadAdapter(config.type)).open(name, config, inCode)
+  const provider = await (await loadAdapter(config.type)).open(name, config, inCode)
+  return { ...provider, ...withSchemaFallback(provider) }
 }
 
 export async function probeProvider(name: string, config: ProviderConfig): Promise<Probe> {

@@ -1,6 +1,7 @@
 /** Builds the body of a request to the Messages API. */
 import type Anthropic from '@anthropic-ai/sdk'
 import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
+import { nativeSchemaOf } from '../../../output/native-schema.ts'
 import {
   base64Of,
   type Content,
@@ -20,6 +21,8 @@ const DEFAULT_MAX_TOKENS = 16_000
 /** 5 MiB once it is in base64. */
 const MAX_IMAGE_BYTES = 3_932_160
 const PROPERTY_NAME = /^[\w.-]{1,64}$/
+/** Claude 4.5 and later. */
+const TAKES_OUTPUT_SCHEMA = /claude-(?!3|[a-z]+-4([-.][01])?([-@]\d{8}|$))/
 const CACHE_MARKER = { cache_control: { type: 'ephemeral' } } as const
 
 const dialect: Dialect = {
@@ -117,11 +120,14 @@ export function toBody(request: ModelRequest): Anthropic.MessageCreateParamsStre
   // All of an agent's conversations share the tools and instructions, so these are cached by themselves.
   if (cacheKey) Object.assign(system[0] ?? tools.at(-1) ?? {}, CACHE_MARKER)
   const messages = toMessages(request)
+  const thinking = thinkingFor(request, messages, maxOutputTokens)
+  const schema = TAKES_OUTPUT_SCHEMA.test(model) && nativeSchemaOf(request.outputSchema)?.schema
   return {
     model,
     stream: true,
     max_tokens: maxOutputTokens,
-    ...thinkingFor(request, messages, maxOutputTokens),
+    ...thinking,
+    ...(schema && { output_config: { ...thinking.output_config, format: { type: 'json_schema', schema } } }),
     ...(tools.length > 0 && { tools }),
     ...(system.length > 0 && { system }),
     messages,

@@ -1,12 +1,14 @@
 /** Builds the body of a request to the Gemini API. */
 import {
   type Content,
+  type GenerateContentConfig,
   type GenerateContentParameters,
   type Part,
   type ThinkingConfig,
   ThinkingLevel,
 } from '@google/genai'
 import type { ModelRequest, PromptFile } from '@turnkeep/contracts'
+import { nativeSchemaOf } from '../../../output/native-schema.ts'
 import {
   base64Of,
   type Dialect,
@@ -15,7 +17,7 @@ import {
   type Result,
   wellFormed,
 } from '../../portable.ts'
-import type { Piece } from '../../replay.ts'
+import { type Piece, PLACEHOLDER_SIGNATURE } from '../../replay.ts'
 import { portableSchema } from '../../tool-schema.ts'
 
 const dialect: Dialect = {
@@ -27,8 +29,6 @@ const dialect: Dialect = {
 /** Models before Gemini 3 need no signatures, think by a budget if at all, and take no file inside a tool result. */
 const BEFORE_GEMINI_3 = /gemini-[12]\b/
 const THINKING_MODELS = /gemini-(2\.5|[3-9]|\d\d|.*latest)/
-/** Sent as the signature of a call that another model made, or whose own signature is no longer valid. */
-const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator'
 
 const LEVELS = { low: ThinkingLevel.LOW, medium: ThinkingLevel.MEDIUM, high: ThinkingLevel.HIGH }
 const BUDGETS = { low: 2000, medium: 8000, high: 24_000 }
@@ -92,6 +92,14 @@ function thinkingFor({ model, reasoning }: ModelRequest): ThinkingConfig | undef
   return { includeThoughts: true, ...depth }
 }
 
+/** Only Gemini 3 and later take a schema beside tools. */
+function formatFor({ model, tools, outputSchema }: ModelRequest): GenerateContentConfig {
+  if (!outputSchema || !model.includes('gemini-')) return {}
+  const responseJsonSchema = nativeSchemaOf(outputSchema)?.schema
+  if (tools.length > 0 && (!responseJsonSchema || BEFORE_GEMINI_3.test(model))) return {}
+  return { responseMimeType: 'application/json', responseJsonSchema }
+}
+
 /** Gemini caches prefixes by itself, so `cacheKey` has no use here. */
 export function toBody(request: ModelRequest): GenerateContentParameters {
   const { model, instructions, maxOutputTokens, temperature } = request
@@ -109,6 +117,7 @@ export function toBody(request: ModelRequest): GenerateContentParameters {
       maxOutputTokens,
       temperature,
       thinkingConfig: thinkingFor(request),
+      ...formatFor(request),
       // Otherwise the SDK makes more requests by itself, whose cost was not reserved.
       automaticContinuation: false,
     },

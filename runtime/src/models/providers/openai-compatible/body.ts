@@ -1,78 +1,64 @@
 /** Builds the body of a Chat Completions request. */
-import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
+import type { ModelRequest, ToolSpec } from '@turnkeep/contracts'
 import type OpenAI from 'openai'
-import {
-  type Content,
-  type Dialect,
-  dataUrlOf,
-  filesAfter,
-  isCommonFile,
-  isPdf,
-  portableMessages,
-  wellFormed,
-} from '../../portable.ts'
-import type { Piece } from '../../replay.ts'
-import { portableSchema } from '../../tool-schema.ts'
+import { openAiFormatOf } from '../../../output/native-schema.ts'
+import { mapSchemas, portableSchema } from '../../tool-schema.ts'
+import { type Message, toMessages } from './messages.ts'
+import type { Quirks } from './quirks.ts'
 
-const dialect: Dialect = { callId: /^[\w.:-]{1,40}$/, acceptsFile: isCommonFile, callsNeedTools: false }
+export type Body = Omit<OpenAI.ChatCompletionCreateParamsStreaming, 'messages'> & { messages: Message[] }
 
-function toPart(file: PromptFile): OpenAI.ChatCompletionContentPart {
-  return isPdf(file)
-    ? { type: 'file', file: { filename: wellFormed(file.name), file_data: dataUrlOf(file) } }
-    : { type: 'image_url', image_url: { url: dataUrlOf(file) } }
+type Schema = Record<string, unknown>
+
+const HARD_TO_COMPILE = /^(pattern|format|(min|max)(Length|Items|Contains))$/
+
+/** Moves the constraints that a grammar may fail on into the description. xAI fails on an `enum` with a slash too. */
+function withConstraintsInWords(schema: Schema): Schema {
+  const isHard = ([keyword, value]: [string, unknown]): boolean =>
+    HARD_TO_COMPILE.test(keyword) || (keyword === 'enum' && JSON.stringify(value).includes('/'))
+  const entries = Object.entries(schema)
+  const moved = entries.filter(isHard).map(([keyword, value]) => `${keyword}: ${JSON.stringify(value)}`)
+  if (moved.length === 0) return schema
+  const description = `${schema.description ?? ''} (${moved.join(', ')})`.trim()
+  return { ...Object.fromEntries(entries.filter((entry) => !isHard(entry))), description }
 }
 
-function fromUser({ text, files }: Content): OpenAI.ChatCompletionMessageParam {
-  return { role: 'user', content: files.length === 0 ? text : [{ type: 'text', text }, ...files.map(toPart)] }
+function toTool({ name, description, input }: ToolSpec, quirks: Quirks): OpenAI.ChatCompletionTool {
+  const schema = portableSchema(input)
+  // `mapSchemas` gives an object for an object.
+  const parameters = quirks.has('plainToolSchemas')
+    ? (mapSchemas(schema, withConstraintsInWords) as Schema)
+    : schema
+  return { type: 'function', function: { name, description, parameters } }
 }
 
-function fromAssistant(pieces: Piece[]): OpenAI.ChatCompletionMessageParam {
-  let content = ''
-  const calls: OpenAI.ChatCompletionMessageToolCall[] = []
-  for (const piece of pieces) {
-    if (piece.type === 'text') content += piece.text
-    if (piece.type !== 'call') continue
-    const { id, name, arguments: input } = piece.call
-    calls.push({ id, type: 'function', function: { name, arguments: input } })
-  }
-  const message: OpenAI.ChatCompletionAssistantMessageParam = { role: 'assistant', content }
-  if (calls.length > 0) message.tool_calls = calls
-  const reasoning = pieces.find(({ type }) => type === 'reasoning')
-  return reasoning ? { ...reasoning.providerFields, ...message } : message
+function effortOf({ reasoning, tools }: ModelRequest, quirks: Quirks): Body['reasoning_effort'] {
+  if (quirks.has('noEffort') || quirks.has('noEffortInThisRequest')) return undefined
+  if (quirks.has('noEffortWithTools') && tools.length > 0) return 'none'
+  return quirks.has('highForMediumEffort') && reasoning === 'medium' ? 'high' : reasoning
 }
 
-function toMessages(request: ModelRequest): OpenAI.ChatCompletionMessageParam[] {
-  const messages: OpenAI.ChatCompletionMessageParam[] = []
-  if (request.instructions.trim())
-    messages.push({ role: 'system', content: wellFormed(request.instructions) })
-  for (const entry of portableMessages(request, dialect)) {
-    if (entry.role === 'user') messages.push(fromUser(entry))
-    else if (entry.role === 'assistant') messages.push(fromAssistant(entry.pieces))
-    else {
-      for (const { call, text } of entry.results)
-        messages.push({ role: 'tool', tool_call_id: call.id, content: text })
-      messages.push(...filesAfter(entry.results).map(fromUser))
-    }
-  }
-  return messages
+/** Never beside tools: vLLM and Ollama would force the reply at once, so that the model could call none, and not say so. */
+function formatOf({ outputSchema, tools }: ModelRequest, quirks: Quirks): Body['response_format'] {
+  const format = tools.length === 0 ? openAiFormatOf(outputSchema) : undefined
+  if (format?.type !== 'json_schema') return format
+  const { type, ...json_schema } = format
+  return quirks.has('jsonWithoutSchema') ? { type: 'json_object' } : { type, json_schema }
 }
 
-function toTool({ name, description, input }: ToolSpec): OpenAI.ChatCompletionTool {
-  return { type: 'function', function: { name, description, parameters: portableSchema(input) } }
-}
-
-/** `cacheKey` is not sent: these servers cache prefixes by themselves, and some reject an unknown field. */
-export function toBody(request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreaming {
+/** `cacheKey` itself is not sent: these servers cache prefixes without one, and some reject an unknown field. */
+export function toBody(request: ModelRequest, quirks: Quirks = new Set()): Body {
   const { model, tools } = request
+  const limit = quirks.has('noOutputLimitInThisRequest') ? undefined : request.maxOutputTokens
   return {
     model,
     stream: true,
-    stream_options: { include_usage: true },
-    // Ollama does not read max_completion_tokens.
-    max_tokens: request.maxOutputTokens,
-    temperature: request.temperature,
-    reasoning_effort: request.reasoning,
-    ...(tools.length > 0 && { tools: tools.map(toTool) }),
-    messages: toMessages(request),
+    stream_options: quirks.has('noStreamOptions') ? undefined : { include_usage: true },
+    ...(quirks.has('maxCompletionTokens') ? { max_completion_tokens: limit } : { max_tokens: limit }),
+    temperature: quirks.has('noTemperature') ? undefined : request.temperature,
+    reasoning_effort: effortOf(request, quirks),
+    response_format: formatOf(request, quirks),
+    ...(tools.length > 0 && { tools: tools.map((tool) => toTool(tool, quirks)) }),
+    messages: toMessages(request, quirks),
   }
 }

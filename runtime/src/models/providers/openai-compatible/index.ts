@@ -1,4 +1,4 @@
-/** The Chat Completions API, as Ollama, vLLM, llama.cpp and OpenRouter serve it. */
+/** The Chat Completions API, as other hosts than OpenAI serve it. `quirks.ts` has their differences. */
 import { withoutEndSlash } from '@turnkeep/contracts'
 import { probeModelList } from '../../probe.ts'
 import type { ProviderAdapter } from '../adapter.ts'

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto'
 import type { ModelRequest, PromptFile, ToolSpec } from '@turnkeep/contracts'
 import type { Responses } from 'openai/resources/responses/responses'
+import { openAiFormatOf } from '../../../output/native-schema.ts'
 import {
   type Content,
   type Dialect,
@@ -69,6 +70,7 @@ export function toBody(
   const { model, instructions, tools, reasoning, maxOutputTokens, cacheKey } = request
   const usesReasoning =
     REASONING_MODELS.test(model) || (reasoning !== undefined && !NON_REASONING_MODELS.test(model))
+  const format = openAiFormatOf(request.outputSchema)
   return {
     model,
     stream: true,
@@ -82,6 +84,7 @@ export function toBody(
     max_output_tokens: maxOutputTokens && Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS),
     // The API takes a key of at most 64 characters.
     ...(cacheKey && { prompt_cache_key: createHash('sha256').update(cacheKey).digest('hex') }),
+    ...(format && { text: { format } }),
     ...(tools.length > 0 && { tools: tools.map(toTool) }),
     ...(instructions.trim() && { instructions: wellFormed(instructions) }),
     input: portableMessages(request, dialect).flatMap(toItems),
