@@ -20,7 +20,13 @@ export function open(
   body?: object,
   accept = '*/*',
 ): Promise<IncomingMessage> {
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', accept }
+  const headers = {
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    accept,
+    // A chat completion then continues its user's one conversation. No other route reads this.
+    'turnkeep-thread': 'completions',
+  }
   return new Promise((resolve, reject) => {
     request(url + path, { agent, headers, method: body ? 'POST' : 'GET' }, resolve)
       .on('error', reject)

@@ -11,6 +11,9 @@ export const Artifact = ArtifactRef.extend({
 })
 export type Artifact = z.infer<typeof Artifact>
 
+/** The most files that one message to the API may have. */
+export const MAX_ATTACHMENTS = 20
+
 export const Attachment = z.strictObject({
   name: z.string().min(1).max(255),
   mediaType: z

@@ -33,7 +33,16 @@ export const Content = z.object({
   /** The JSON Schema that the reply must fit. It is text, because stored JSON loses the order of its keys. */
   outputSchema: z.string().optional(),
   /** Earlier messages that the sender supplies. They are untrusted, whatever role they claim. */
-  history: z.array(z.object({ role: z.string(), text: z.string() })).optional(),
+  history: z
+    .array(
+      z.object({
+        role: z.string(),
+        text: z.string(),
+        /** How many of `attachments` came with this message. The history's files stand first there, in order. */
+        files: z.int().optional(),
+      }),
+    )
+    .optional(),
 })
 export type Content = z.infer<typeof Content>
 

@@ -182,11 +182,11 @@ describe('a gateway’s guards', () => {
 
     const preflight = await fetch(`${rig.api.url}/v1/chat/completions`, {
       method: 'OPTIONS',
-      headers: { origin: allowed, 'access-control-request-headers': 'authorization' },
+      headers: { origin: allowed, 'access-control-request-headers': 'authorization, turnkeep-thread' },
     })
     expect([preflight.status, preflight.headers.get('access-control-allow-headers')]).toEqual([
       204,
-      'authorization',
+      'authorization, turnkeep-thread',
     ])
   })
 

@@ -36,7 +36,11 @@ export async function useDelegatingNode() {
   function complete(content: string, user: string) {
     return fetch(`${rig.api.url}/v1/chat/completions`, {
       method: 'POST',
-      headers: { authorization: `Bearer ${SERVER_TOKEN}`, 'content-type': 'application/json' },
+      headers: {
+        authorization: `Bearer ${SERVER_TOKEN}`,
+        'content-type': 'application/json',
+        'turnkeep-thread': 'chat',
+      },
       body: JSON.stringify({ model: 'helper', user, messages: [{ role: 'user', content }] }),
     })
   }

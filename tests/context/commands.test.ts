@@ -79,7 +79,11 @@ onBothDatabases('a command', (kind) => {
   })
 
   test('/usage works through chat completions too, and shows a person only their own', async () => {
-    const openai = new OpenAI({ baseURL: `${rig.api.url}/v1`, apiKey: rig.api.token })
+    const openai = new OpenAI({
+      baseURL: `${rig.api.url}/v1`,
+      apiKey: rig.api.token,
+      defaultHeaders: { 'Turnkeep-Thread': 'chat' },
+    })
     const say = (content: string) =>
       openai.chat.completions
         .stream({ model: 'helper', user: 'cy', messages: [{ role: 'user', content }] })

@@ -31,7 +31,7 @@ describe.skipIf(!hasPostgres)('with auth, recall and a budget, in one process,',
       const before = { ...network.counts }
       const response = await fetch(`${api.url}/v1/chat/completions`, {
         method: 'POST',
-        headers: { ...headers, 'content-type': 'application/json' },
+        headers: { ...headers, 'content-type': 'application/json', 'turnkeep-thread': 'chat' },
         body,
       })
       expect([response.status, (await response.json()).choices.length]).toEqual([200, 1])

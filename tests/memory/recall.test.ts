@@ -149,18 +149,27 @@ onBothDatabases('recall', (kind) => {
   })
 
   test('gains facts before a compaction, for that audience, only where the policy plainly allows it', async () => {
+    let toolLists: string[][] = []
     const save = (agent: keyof typeof agents, ...texts: string[]) =>
       database.transaction((handles) =>
         changeTurn(
           { ...handles, queue: database.queue, hint() {}, withCommit() {}, listenersOf: () => [] },
           turn,
-          (conversation, row) => remember(conversation, row, texts, config.agents[agent] as never),
+          (conversation, row) =>
+            remember(
+              conversation,
+              { ...row, authority: { ...row.authority, toolLists } },
+              texts,
+              config.agents[agent] as never,
+            ),
         ),
       )
     await save('helper', 'locker one', 'locker one', ' ')
     await save('asking', 'locker two')
     await save('ranked', 'locker three')
     await save('choosy', 'locker PIN', 'locker four')
+    toolLists = [['lookup']]
+    await save('helper', 'locker five')
     expect(await recalled('locker', { audience: 'workspace', issuer: 'shop' })).toEqual([
       'locker four',
       'locker one',

@@ -305,7 +305,11 @@ onBothDatabases('an approval', (kind) => {
   })
 
   test('lets a chat completion carry the question, and the next one the answer', async () => {
-    const openai = new OpenAI({ baseURL: `${rig.api.url}/v1`, apiKey: rig.api.token })
+    const openai = new OpenAI({
+      baseURL: `${rig.api.url}/v1`,
+      apiKey: rig.api.token,
+      defaultHeaders: { 'Turnkeep-Thread': 'chat' },
+    })
     const say = async (content: string) =>
       (
         await openai.chat.completions.create({

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Attachment } from '../artifact.ts'
+import { Attachment, MAX_ATTACHMENTS } from '../artifact.ts'
 import { QueueMode } from '../envelope.ts'
 import { findJsonExcess, ParsedJson } from '../json.ts'
 import { Timezone } from '../timezone.ts'
@@ -44,7 +44,7 @@ export const messageOperations = {
     input: z
       .strictObject({
         text: z.string(),
-        attachments: z.array(Attachment).max(20).optional(),
+        attachments: z.array(Attachment).max(MAX_ATTACHMENTS).optional(),
         thread: Identifier.optional().describe('Your own key for a conversation, per person and agent.'),
         conversationId: Id.optional(),
         agent: z.string().optional(),

@@ -136,12 +136,14 @@ export function findCall(tx: Sql, { id, workspaceId }: Ref): Promise<CallRow | u
 export function sumCallsOfTurn(
   db: Sql,
   { id: turnId, workspaceId, conversationId }: TurnInConversation,
-): Promise<Pick<CallUsage, 'inputTokens' | 'outputTokens'>> {
+): Promise<Omit<CallUsage, 'cost'> & { isEstimated: boolean }> {
   return db
     .selectFrom('calls')
     .select([
       sql<number>`coalesce(sum(input_tokens), 0)`.as('inputTokens'),
       sql<number>`coalesce(sum(output_tokens), 0)`.as('outputTokens'),
+      sql<number>`coalesce(sum(cache_read_tokens), 0)`.as('cacheReadTokens'),
+      sql<boolean>`coalesce(bool_or(status <> 'reported'), false)`.as('isEstimated'),
     ])
     .where((where) => where.and({ conversationId, turnId, workspaceId }))
     .executeTakeFirstOrThrow()

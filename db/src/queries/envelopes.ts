@@ -1,4 +1,5 @@
-import type { Envelope } from '@turnkeep/contracts'
+import type { Envelope, Receipt } from '@turnkeep/contracts'
+import { type RawBuilder, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
 import { compiled, compiledWrite } from '../sql.ts'
 import { encodeEnvelope } from '../stored-authority.ts'
@@ -31,4 +32,36 @@ export async function insertEnvelope(
 ): Promise<void> {
   const { content: _, ...header } = encodeEnvelope({ ...envelope, givenCall: undefined })
   await insert(db, { ...row, header })
+}
+
+export interface EnvelopeSearch {
+  workspaceId: string
+  /** One conversation, or any of an agent's whose thread has a name that begins so. */
+  place: { id: string } | { key: string } | { agent: string; threadPrefix: string }
+  /** The name of the envelope's source. */
+  source: string
+  digest: string
+}
+
+function isInPlace(place: EnvelopeSearch['place']): RawBuilder<unknown> {
+  if ('id' in place) return sql`conversations.id = ${place.id}`
+  if ('key' in place) return sql`conversations.key = ${place.key}`
+  return sql`conversations.agent = ${place.agent} and starts_with(conversations.thread, ${place.threadPrefix})`
+}
+
+/** The newest such envelope whose turn is open, or has ended within the last `ms`. Each half has an index on `turns`. */
+export async function findRecentEnvelope(
+  db: Sql,
+  { workspaceId, place, source, digest }: EnvelopeSearch,
+  ms: number,
+): Promise<Omit<Receipt, 'duplicate'> | undefined> {
+  const turns = sql`select id, conversation_id, first_seq, created_at from turnkeep.turns where workspace_id = ${workspaceId}`
+  const { rows } = await sql<Omit<Receipt, 'duplicate'>>`
+    select envelopes.conversation_id, envelopes.turn_id, envelopes.seq
+    from (${turns} and ended_at is null union all ${turns} and ended_at > now() - ${ms} * interval '1 ms') as recent
+    join turnkeep.conversations on conversations.id = recent.conversation_id and ${isInPlace(place)}
+    join turnkeep.envelopes on envelopes.conversation_id = recent.conversation_id and envelopes.seq >= recent.first_seq
+    where envelopes.turn_id = recent.id and digest = ${digest} and header#>>'{source,name}' = ${source}
+    order by recent.created_at desc, envelopes.seq desc limit 1`.execute(db)
+  return rows[0]
 }

@@ -15,7 +15,6 @@ import { boardFeature } from '../features/board/feature.ts'
 import { budgetsFeature } from '../features/budgets/feature.ts'
 import { childrenFeature } from '../features/children/feature.ts'
 import { commandsFeature } from '../features/commands/feature.ts'
-import { completionsFeature } from '../features/completions/feature.ts'
 import { configDriftFeature } from '../features/config-drift/feature.ts'
 import { configPrecedenceFeature } from '../features/config-precedence/feature.ts'
 import { conversationsFeature } from '../features/conversations/feature.ts'
@@ -26,6 +25,7 @@ import { knowledgeFeature } from '../features/knowledge/feature.ts'
 import { memoryFeature } from '../features/memory/feature.ts'
 import { messagesFeature } from '../features/messages/feature.ts'
 import { modelAlertsFeature } from '../features/model-alerts/feature.ts'
+import { openAiApiFeature } from '../features/openai-api/feature.ts'
 import { outboxFeature } from '../features/outbox/feature.ts'
 import { outgoingWebhooksFeature } from '../features/outgoing-webhooks/feature.ts'
 import { overviewFeature } from '../features/overview/feature.ts'
@@ -68,7 +68,7 @@ const list = [
   alertsFeature,
   auditFeature,
   backupFeature,
-  completionsFeature,
+  openAiApiFeature,
   configDriftFeature,
   conversationsFeature,
   executorsFeature,

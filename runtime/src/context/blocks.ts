@@ -74,16 +74,16 @@ export const INPUT_DROPPING_ERRORS: readonly TurnErrorCode[] = [
 const assistantLine = (text: string): ProjectedMessage => ({ role: 'assistant', text, toolCalls: [] })
 
 function linesOfMessage(message: EventData<'message.user'>, owner: string): ProjectedMessage[] {
-  const earlier = (message.history ?? []).map(({ role, text }): ProjectedMessage => {
+  const attachments = [...(message.attachments ?? [])]
+  const earlier = (message.history ?? []).map(({ role, text, files = 0 }): ProjectedMessage => {
     if (role === 'assistant') return assistantLine(text)
-    return {
-      role: 'user',
-      text: role === 'user' ? text : `[Sent by the client with the role "${role}"]\n${text}`,
-    }
+    const artifacts = attachments.splice(0, files)
+    const labelled = role === 'user' ? text : `[Sent by the client with the role "${role}"]\n${text}`
+    return { role: 'user', text: withArtifacts(labelled, artifacts), artifacts }
   })
   return [
     ...earlier,
-    { role: 'user', text: messageText(message, owner), artifacts: message.attachments ?? [] },
+    { role: 'user', text: messageText({ ...message, attachments }, owner), artifacts: attachments },
   ]
 }
 

@@ -12,7 +12,7 @@ import {
   privateMark,
 } from '@turnkeep/contracts'
 import type { FoundItem, TurnRow } from '@turnkeep/db'
-import { decide } from '@turnkeep/runtime'
+import { decide, isListed } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { memoriesVisibleIn, type Place, scopeOf } from '../../access/scope.ts'
 import type { MarkedRecall } from '../../core/attempts/host.ts'
@@ -53,8 +53,8 @@ export const recall = Effect.fnUntraced(function* (
 })
 
 /**
- * Saves the facts that a compaction extracted. A fact is saved only if `memory_write` would accept it, and policy would
- * allow that call without an approval. The summary contains the facts either way, so the saved ones are
+ * Saves the facts that a compaction extracted. A fact is saved only if `memory_write` would accept it, and the turn
+ * could make that call without an approval. The summary contains the facts either way, so the saved ones are
  * recorded as copies. Safe to repeat.
  */
 export async function remember(
@@ -66,9 +66,10 @@ export async function remember(
   const { db, row } = conversation
   const saved: Copy[] = []
   const {
-    authority: { principal },
+    authority: { principal, toolLists },
     route,
   } = turn
+  if (!isListed(toolLists, { name: 'memory_write' })) return
   const owner = { workspaceId: row.workspaceId, agent: row.agent, audience: scopeOf(row) }
   const source = { kind: 'compaction', principal, conversationId: row.id, turnId: turn.id } as const
   const mark = markOf(row)

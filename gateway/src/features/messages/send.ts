@@ -4,6 +4,8 @@ import {
   ENVELOPE_VERSION,
   type Envelope,
   type Input,
+  type Mark,
+  NO_LINEAGE,
   type Principal,
   principalId,
   privateTo,
@@ -21,7 +23,7 @@ import { visibleTo } from '../../access/visibility.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { liftDatabaseCall, query, Store } from '../../core/database/store.ts'
 import { auditOpening, recordOpening } from '../../core/feed/audit.ts'
-import { type Accepted, Intake } from '../../core/intake/intake.ts'
+import { type Accepted, type BeforeAccepting, Intake } from '../../core/intake/intake.ts'
 import { withTimezone } from '../../core/intake/timezone.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import type { LockedConversation } from '../../core/turns/locked-conversation.ts'
@@ -109,47 +111,58 @@ const checkSchema = Effect.fnUntraced(function* (schema: string, caller: Caller)
     return yield* refuse('invalid_request', `The schema for the output is not valid: ${schemaError}.`)
 })
 
-/** `readsReply` is for a caller that goes on to follow the conversation in the same request. */
-export const acceptMessage: (
-  caller: Caller,
-  message: Message,
-  options: { readsReply: boolean },
-) => Api<Accepted> = Effect.fnUntraced(
-  function* (caller, message, { readsReply }) {
-    const { thread = '', conversationId, agent: _, id, user, mode, timezone, ...content } = message
-    if (caller.principal.role === 'user' && (user !== undefined || content.context !== undefined)) {
-      return yield* refuse(
-        'forbidden',
-        'A "user" token speaks only for itself. Leave out "user" and "context".',
-      )
-    }
-    if (content.outputSchema) yield* checkSchema(content.outputSchema, caller)
-    const { sender, ...address } = yield* conversationId === undefined
-      ? addressOfThread(caller, thread, message)
-      : addressOfConversation(caller, conversationId, message)
-    const envelope: Envelope = {
-      version: ENVELOPE_VERSION,
-      ...address,
-      authority: { ...authorityOf(caller), principal: sender },
-      source: { name: `api ${principalId(sender)}`, id },
-      route: { surface: 'api' },
-      lane: 'interactive',
-      mode,
-      content,
-    }
-    return yield* (yield* Intake).accept(withTimezone(envelope, timezone), async (conversation) => {
-      if (user !== undefined) await checkSender(conversation, sender)
-      if (readsReply) await recordOpening(conversation.buffered, caller, conversation.row)
-    })
-  },
-  // The failed check has put the identity's new owner into this node's memory.
-  (accepting) =>
-    Effect.catchIf(
-      accepting,
-      (error) => error === identityMoved,
-      () => accepting,
-    ),
-)
+export interface AcceptOptions {
+  /** The caller goes on to follow the conversation in the same request. */
+  readsReply: boolean
+  /** What the writers of the message's `history` had read. */
+  mark?: Mark | undefined
+  /** Runs in intake's commit, and can refuse the message by throwing. */
+  check?: BeforeAccepting | undefined
+  /** For a message with no `id` that may have been accepted already. What it finds stands for this message. */
+  findRepeated?: ((envelope: Envelope) => Api<Accepted | undefined>) | undefined
+}
+
+export const acceptMessage: (caller: Caller, message: Message, options: AcceptOptions) => Api<Accepted> =
+  Effect.fnUntraced(
+    function* (caller, message, { readsReply, mark, check, findRepeated }) {
+      const { thread = '', conversationId, agent: _, id, user, mode, timezone, ...content } = message
+      if (caller.principal.role === 'user' && (user !== undefined || content.context !== undefined)) {
+        return yield* refuse(
+          'forbidden',
+          'A "user" token speaks only for itself. Leave out "user" and "context".',
+        )
+      }
+      if (content.outputSchema) yield* checkSchema(content.outputSchema, caller)
+      const { sender, ...address } = yield* conversationId === undefined
+        ? addressOfThread(caller, thread, message)
+        : addressOfConversation(caller, conversationId, message)
+      const envelope: Envelope = {
+        version: ENVELOPE_VERSION,
+        ...address,
+        authority: { ...authorityOf(caller), principal: sender },
+        source: { name: `api ${principalId(sender)}`, id },
+        route: { surface: 'api' },
+        lane: 'interactive',
+        mode,
+        content,
+        ...(mark && { lineage: { ...NO_LINEAGE, mark } }),
+      }
+      const repeated = findRepeated && (yield* findRepeated(envelope))
+      if (repeated) return repeated
+      return yield* (yield* Intake).accept(withTimezone(envelope, timezone), async (conversation) => {
+        if (user !== undefined) await checkSender(conversation, sender)
+        await check?.(conversation)
+        if (readsReply) await recordOpening(conversation.buffered, caller, conversation.row)
+      })
+    },
+    // The failed check has put the identity's new owner into this node's memory.
+    (accepting) =>
+      Effect.catchIf(
+        accepting,
+        (error) => error === identityMoved,
+        () => accepting,
+      ),
+  )
 
 export function sendMessage(caller: Caller, message: Message): Api<Receipt> {
   return Effect.map(acceptMessage(caller, message, { readsReply: false }), ({ receipt }) => receipt)

@@ -1,14 +1,11 @@
 import { mapList } from '@turnkeep/contracts'
 import { listTurns } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { mayCancelTurn } from '../../access/permissions.ts'
-import { refuse } from '../../access/refusal.ts'
 import { type Handlers, whileAuthorized } from '../../core/api/handler.ts'
-import { transaction } from '../../core/database/store.ts'
 import type { Feature } from '../../core/feature.ts'
 import { readInConversation } from '../../core/feed/conversations.ts'
 import { awaitRest, openTurn, readTurn, toTurn } from '../../core/feed/turns.ts'
-import { changeTurn } from '../../core/turns/locked-conversation.ts'
+import { cancelTurn } from './cancel.ts'
 import { retryTurn } from './retry.ts'
 
 const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turns.retry'> = {
@@ -27,14 +24,7 @@ const turnHandlers: Handlers<'turns.get' | 'turns.list' | 'turns.cancel' | 'turn
     ),
 
   'turns.cancel': Effect.fnUntraced(function* (caller, { id }) {
-    const visible = yield* openTurn(caller, id)
-    if (!mayCancelTurn(caller, visible.authority)) {
-      return yield* refuse('forbidden', 'Only whoever asked for a turn, or an operator, can cancel it.')
-    }
-    const cause = { type: 'cancelled', reason: 'requested', by: caller.principal } as const
-    yield* transaction((tx) =>
-      changeTurn(tx, visible, (conversation, turn) => conversation.move(turn, cause)),
-    )
+    yield* cancelTurn(caller, id)
     return toTurn(yield* readTurn(caller, id))
   }),
 

@@ -18,15 +18,19 @@ import { type Message, sendMessage } from '../messages/send.ts'
 async function rebuildMessage(db: Sql, caller: Caller, turn: TurnRow): Promise<Message | undefined> {
   const messages = await readSentMessages(db, turn)
   if (messages.length === 0) return undefined
+  // A history that the client sent is in the prompt already, unless the turn's input never got there or was dropped.
+  const isDropped = turn.steps === 0 && turn.error !== null && INPUT_DROPPING_ERRORS.includes(turn.error.code)
+  const history = isDropped || turn.startedAttempt === 0 ? messages[0]?.history : undefined
+  const filesInPrompt = history
+    ? 0
+    : (messages[0]?.history ?? []).reduce((sum, { files = 0 }) => sum + files, 0)
+  const refs = messages.flatMap((message) => message.attachments ?? []).slice(filesInPrompt)
   const attachments: Attachment[] = []
-  for (const { id, name, mediaType } of messages.flatMap((message) => message.attachments ?? [])) {
+  for (const { id, name, mediaType } of refs) {
     const artifact = await findArtifact(db, visibleTo(caller, 'conversation'), id)
     if (artifact) attachments.push({ name, mediaType, data: Buffer.from(artifact.data).toString('base64') })
   }
   const text = messages.map((message) => message.text).join('\n\n')
-  // A history that the client sent is in the prompt already, unless the turn's input never got there or was dropped.
-  const isDropped = turn.steps === 0 && turn.error !== null && INPUT_DROPPING_ERRORS.includes(turn.error.code)
-  const history = isDropped || turn.startedAttempt === 0 ? messages[0]?.history : undefined
   return {
     text,
     ...(history && { history }),

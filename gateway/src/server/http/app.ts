@@ -95,7 +95,7 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
   outgoing.setHeader('access-control-allow-origin', origin)
   outgoing.setHeader(
     'access-control-expose-headers',
-    'retry-after, x-should-retry, x-turn-id, x-conversation-id',
+    'retry-after, x-should-retry, x-turn-id, x-conversation-id, x-response-id, x-omitted-messages',
   )
   if (req.method !== 'OPTIONS') return
   outgoing.setHeader('access-control-allow-methods', 'GET, POST, PATCH, DELETE')

@@ -1,10 +1,7 @@
-/**
- * Follows one turn until it has a reply. A Chat Completions stream can add text but never take any back, so the request
- * fails if the model has to start again after some text was streamed.
- */
+/** Follows one turn until it has a reply. */
 import type { Delta, EventData, TranscriptEvent, Usage } from '@turnkeep/contracts'
 import { sumCallsOfTurn } from '@turnkeep/db'
-import { Data, Deferred, Effect } from 'effect'
+import { Deferred, Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { Refusal } from '../../access/refusal.ts'
 import { type ApiServices, failAsRefusal, whileAuthorized } from '../../core/api/handler.ts'
@@ -12,9 +9,9 @@ import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { openFeed } from '../../core/feed/feed.ts'
 import { readTurnAgain } from '../../core/feed/turns.ts'
 import type { Accepted } from '../../core/intake/intake.ts'
-
-/** The message was accepted, and this response will not carry its reply. */
-export class NoReply extends Data.TaggedError('NoReply')<{ status: number; code: string; detail: string }> {}
+import { NoReply } from './errors.ts'
+import { withdrawQuestion } from './questions.ts'
+import { createTextStreamer, noStreamer, type TextStreamer } from './text-streamer.ts'
 
 export interface Reply {
   text: string
@@ -24,8 +21,24 @@ export interface Reply {
   isEstimated: boolean
 }
 
+export interface ReplyOptions {
+  /** The reply is sent in one piece, after it has been checked against its schema. */
+  hasSchema: boolean
+  /** Otherwise a wait for an approval ends the request, though not the turn. */
+  waitsForApproval: boolean
+  /** The client's next request can reach this conversation. Otherwise a question ends the turn. */
+  canAnswerQuestion: boolean
+}
+
+/** The status of a `NoReply` whose turn has failed. */
+export const TURN_FAILED = 502
+
+export function questionText({ text, options }: Omit<EventData<'question.asked'>, 'actionId'>): string {
+  return [text, ...options.map((option) => `- ${option}`)].join('\n')
+}
+
 function failureOf(event: TranscriptEvent): NoReply | undefined {
-  if (event.type === 'turn.failed') return new NoReply({ status: 502, ...event.data.error })
+  if (event.type === 'turn.failed') return new NoReply({ status: TURN_FAILED, ...event.data.error })
   if (event.type === 'turn.cancelled')
     return new NoReply({ status: 409, code: 'cancelled', detail: 'It was cancelled.' })
   return undefined
@@ -37,41 +50,11 @@ function approvalPending(blockingTurnId: string | null, ownTurnId: string): NoRe
   return new NoReply({ status: 409, code: 'approval_pending', detail })
 }
 
-type TextPiece = Pick<Delta, 'step' | 'offset' | 'text'>
-
-const restarted = new NoReply({
-  status: 409,
-  code: 'restarted',
-  detail: 'The model had to start again after some text was streamed. The turn goes on.',
-})
-
-/**
- * Streams each step's text exactly once, with a blank line between steps. A piece is either a live delta or, with
- * `isCommitted`, the step's full text, of which only the part that is still unsent is streamed.
- */
-function createTextStreamer<E>(
-  sendText: (text: string) => Effect.Effect<void, E>,
-): (piece: TextPiece, isCommitted: boolean) => Effect.Effect<void, E | NoReply> {
-  let sent = { step: 0, text: '' }
-  return ({ step, offset, text }, isCommitted) => {
-    const alreadySent = step === sent.step ? sent.text : ''
-    if (isCommitted ? !text.startsWith(alreadySent) : offset !== alreadySent.length) return restarted
-    const unsent = isCommitted ? text.slice(alreadySent.length) : text
-    if (unsent === '') return Effect.void
-    const separator = alreadySent === '' && sent.text !== '' ? '\n\n' : ''
-    sent = { step, text: alreadySent + unsent }
-    return sendText(separator + unsent)
-  }
-}
-
-/**
- * With `sendText`, text is streamed as it arrives. With `hasSchema`, it is sent in one piece, after it has been checked
- * against the schema.
- */
+/** With `sendText`, text is streamed as it arrives. */
 export function awaitReply<E = never>(
   caller: Caller,
   { receipt: { conversationId, turnId, seq }, workspaceId, idleConversation }: Accepted,
-  hasSchema: boolean,
+  { hasSchema, waitsForApproval, canAnswerQuestion }: ReplyOptions,
   sendText?: (text: string) => Effect.Effect<void, E>,
 ): Effect.Effect<Reply, E | NoReply, ApiServices> {
   return Effect.gen(function* () {
@@ -82,7 +65,13 @@ export function awaitReply<E = never>(
       usage: { inputTokens: 0, outputTokens: 0 },
       isEstimated: false,
     }
-    const streamText = sendText ? createTextStreamer(sendText) : () => Effect.void
+    const streamer: TextStreamer<E> = sendText ? createTextStreamer(sendText) : noStreamer
+    const streamText = streamer.add
+
+    function onApproval(blockingTurnId: string | null): Effect.Effect<void, E | NoReply> {
+      if (!waitsForApproval) return approvalPending(blockingTurnId, turnId)
+      return hasSchema ? Effect.void : streamer.announceApproval()
+    }
 
     const asNoReply = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
     const known = idleConversation && { conversation: idleConversation, openTurns: [] }
@@ -95,26 +84,26 @@ export function awaitReply<E = never>(
      * While a child waits for an approval, its parent's own status still says that it waits for the child. So the
      * parent is read again, for `childNeedsApproval`.
      */
-    const failIfChildNeedsApproval = (id: string): Effect.Effect<void, NoReply> =>
+    const checkForChildApproval = (id: string): Effect.Effect<void, E | NoReply> =>
       asNoReply(failAsRefusal(readTurnAgain(caller, id))).pipe(
-        Effect.flatMap((turn) => (turn.childNeedsApproval ? approvalPending(id, turnId) : Effect.void)),
+        Effect.flatMap((turn) => (turn.childNeedsApproval ? onApproval(id) : Effect.void)),
         withServices,
       )
 
     if (live && openTurns.some(({ id }) => id === turnId)) {
-      if (live.waitingFor === 'approval') return yield* approvalPending(live.id, turnId)
-      if (live.waitingFor === 'child') yield* failIfChildNeedsApproval(live.id)
+      if (live.waitingFor === 'approval') yield* onApproval(live.id)
+      if (live.waitingFor === 'child') yield* checkForChildApproval(live.id)
     }
 
     /** The agent's question is this request's reply, and the next request answers it. */
-    function replyWithQuestion({
-      text,
-      options,
-    }: EventData<'question.asked'>): Effect.Effect<void, E | NoReply> {
-      reply.text = [text, ...options.map((option) => `- ${option}`)].join('\n')
-      return Effect.andThen(
-        streamText({ step: -1, offset: 0, text: reply.text }, true),
-        Effect.asVoid(Deferred.succeed(done, reply)),
+    function replyWithQuestion(question: EventData<'question.asked'>): Effect.Effect<void, E | NoReply> {
+      reply.text = questionText(question)
+      const withdrawing = canAnswerQuestion
+        ? Effect.void
+        : withServices(asNoReply(failAsRefusal(withdrawQuestion(caller, turnId))))
+      return withdrawing.pipe(
+        Effect.andThen(() => streamText({ step: -1, offset: 0, text: reply.text }, true)),
+        Effect.andThen(Effect.asVoid(Deferred.succeed(done, reply))),
       )
     }
 
@@ -122,12 +111,11 @@ export function awaitReply<E = never>(
       if (Deferred.isDoneUnsafe(done)) return Effect.void
       // A wait that began before the snapshot has ended, or the check above would have found it.
       if (event.type === 'turn.waiting' && event.data.for === 'approval' && event.seq > lastSeq) {
-        return approvalPending(event.turnId, turnId)
+        return onApproval(event.turnId)
       }
       const mayConcernChild =
         event.type === 'approval.requested' || (event.type === 'turn.waiting' && event.data.for === 'child')
-      if (mayConcernChild && event.turnId && event.seq > lastSeq)
-        return failIfChildNeedsApproval(event.turnId)
+      if (mayConcernChild && event.turnId && event.seq > lastSeq) return checkForChildApproval(event.turnId)
       if (event.turnId !== turnId) return Effect.void
       if (event.type === 'message.assistant' && (hasSchema || reply.text === '')) {
         // A command's reply comes from no model.
@@ -143,6 +131,7 @@ export function awaitReply<E = never>(
       reply.isEstimated ||= !usage || usage.inputTokens + usage.outputTokens <= 0
       reply.usage.inputTokens += usage?.inputTokens ?? 0
       reply.usage.outputTokens += usage?.outputTokens ?? 0
+      reply.usage.cacheReadTokens = (reply.usage.cacheReadTokens ?? 0) + (usage?.cacheReadTokens ?? 0)
       return hasSchema ? Effect.void : streamText({ step, offset: 0, text }, true)
     }
     const onDelta = (delta: Delta): Effect.Effect<void, E | NoReply> =>
