@@ -96,6 +96,14 @@ onBothDatabases('/v1/responses, from the official openai client', (kind) => {
     expect(lastTexts()).toEqual([...shared, 'three', 're: three', 'four'])
   })
 
+  test('goes on past a request that failed', async () => {
+    const good = await create('good')
+    rig.model.script('bad', (call) => call.refuse(401))
+    await failure(after(good, 'bad'))
+    await after(good, 'better')
+    expect(lastTexts()).toEqual(['good', 're: good', 'better'])
+  })
+
   test('keeps two requests apart that continue one response at once', async () => {
     const root = await create('root')
     await Promise.all(['left', 'right'].map((text) => after(root, text)))

@@ -71,6 +71,18 @@ test.each(Object.entries(clients))(
   },
 )
 
+test.each([
+  ['ai/7.1.5 ai-sdk-provider-utils/5.0.0 node.js/22', 400],
+  ['langchainjs-openai/1.0.0 (node/v22.0.0; linux; x64)', 400],
+  ['OpenAI/Python 2.0.0', 502],
+])('the client %s gets a failed turn as %i', async (userAgent, status) => {
+  rig.model.script('doomed', (call) => call.refuse(400))
+  await expect(complete(rig.api, 'doomed', { 'User-Agent': userAgent })).rejects.toMatchObject({
+    status,
+    code: 'model_rejected',
+  })
+})
+
 test('a retry does not take the turn of another sender, thread or agent', async () => {
   const retry = { 'x-stainless-retry-count': '1' }
   await complete(rig.api, 'same')

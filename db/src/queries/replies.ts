@@ -17,8 +17,6 @@ export interface StoredReply extends MessageOfTurn {
   freshAfter: number
   /** The conversation's agent. */
   agent: string
-  /** That agent, and those that have handed the conversation on. */
-  agents: string[]
   status: TurnStatus
   error: TurnError | null
   hasSchema: boolean
@@ -53,9 +51,6 @@ export async function findReplies(
     select turns.id as turn_id, message.seq, turns.conversation_id, turns.workspace_id, turns.status, turns.error,
       turns.output_schema is not null as has_schema, message.at as created_at,
       visible.audience, visible.mark, visible.fresh_after, visible.agent,
-      visible.agent || array(
-        select data->>'from' from turnkeep.events
-        where conversation_id = turns.conversation_id and type = 'conversation.handoff') as agents,
       reply.seq as reply_seq, coalesce(reply.data->'options', '[]') as options, step.data->>'finish' as finish,
       case when step.data->>'finish' = 'length' and reply.type = 'message.assistant' and turns.output_schema is null
         then step.data->>'text' else reply.data->>'text' end as text,
@@ -69,14 +64,24 @@ export async function findReplies(
     join ${visible} as visible on visible.id = turns.conversation_id
     cross join lateral (select seq, at from ${ofTurn} and seq = wanted.seq and type = 'message.user') as message
     left join lateral (
-      select seq, type, data from ${ofTurn} and seq > message.seq and type in ('message.assistant', 'question.asked')
+      -- The search stops at the end of a turn that said nothing, and does not read the rest of the transcript.
+      select seq, type, data from ${ofTurn} and seq > message.seq
+        and type in ('message.assistant', 'question.asked', 'turn.failed', 'turn.cancelled', 'turn.merged')
       order by seq limit 1
-    ) as reply on true
+    ) as reply on reply.type in ('message.assistant', 'question.asked')
     left join lateral (
       select data from ${ofTurn} and seq between message.seq and reply.seq and type = 'model.response'
       order by seq desc limit 1
     ) as step on true`.execute(db)
   return rows
+}
+
+/** Whether this agent has handed the conversation to another. */
+export async function hasHandedOff(db: Sql, { id, workspaceId }: Ref, agent: string): Promise<boolean> {
+  const { rows } = await sql`
+    select from turnkeep.events where conversation_id = ${id} and workspace_id = ${workspaceId}
+      and type = 'conversation.handoff' and data->>'from' = ${agent} limit 1`.execute(db)
+  return rows.length > 0
 }
 
 /** The first message after the event `seq` that a person or a program sent. `id` is the one that its sender gave it. */

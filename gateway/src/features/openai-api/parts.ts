@@ -45,7 +45,7 @@ const FILE_TYPES = ['file', 'input_file']
 /** Some clients send an earlier model's reasoning back. It means nothing to another model. */
 const REASONING_TYPES = ['reasoning', 'thinking', 'redacted_thinking']
 
-const DATA_URL_START = /^data:([^,;]{0,255})([^,]{0,255}),/i
+const DATA_URL_START = /^data:([^,;]{0,255})(;[^,]{0,255})?,/i
 const ADVICE = 'Send the file’s bytes in a data URL.'
 
 function toAttachment(name: string, mediaType: string | undefined, data: string): Attachment | string {

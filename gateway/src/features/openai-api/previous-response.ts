@@ -12,7 +12,14 @@ import {
   mergeMarks,
   type TranscriptEvent,
 } from '@turnkeep/contracts'
-import { findArtifact, findNextMessage, readEventsBefore, type Sql, type StoredReply } from '@turnkeep/db'
+import {
+  findArtifact,
+  findNextMessage,
+  hasHandedOff,
+  readEventsBefore,
+  type Sql,
+  type StoredReply,
+} from '@turnkeep/db'
 import { Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { refuse } from '../../access/refusal.ts'
@@ -138,9 +145,12 @@ export const submitAfter: (client: Client, submission: Submission, previousId: s
     const previous = yield* openResponse(client.caller, previousId)
     const submission = { ...given, user: yield* userWhoContinues(client.caller, previous.turnId, given.user) }
     const branching = branch(client, submission, previous)
+    const conversation = { id: previous.conversationId, workspaceId: previous.workspaceId }
+    // After a handoff, a client goes on naming the agent that it began with.
+    const isSameAgent =
+      previous.agent === given.agent || (yield* query((db) => hasHandedOff(db, conversation, given.agent)))
     // A message with a schema never answers a question, so it would wait behind the turn that asked.
-    if (!previous.agents.includes(given.agent) || (previous.isQuestion && given.outputSchema))
-      return yield* branching
+    if (!isSameAgent || (previous.isQuestion && given.outputSchema)) return yield* branching
 
     // This runs in intake's commit, so of two requests that name the same response, only one joins its conversation.
     const check: BeforeAccepting = async ({ db, row }) => {

@@ -20,7 +20,7 @@ const MAX_REMEMBERED_REQUESTS = 10_000
 
 /** The Vercel AI SDK and LangChain.js go by an error's status alone, and do not say that a request is a retry. */
 export function retriesBlindly({ req }: Exchange): boolean {
-  return /\b(ai-sdk\/|langchainjs-)/.test(req.header('user-agent') ?? '')
+  return /\b(ai-sdk|langchainjs)\b/.test(req.header('user-agent') ?? '')
 }
 
 /** The `openai` client numbers its tries, in every language. */
