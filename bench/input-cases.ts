@@ -140,6 +140,13 @@ export async function casesFor(
         (await message({ outputSchema: slowSchema }, JSON.stringify(HYPHENATED_NAME))).error.code,
         'output_invalid',
       ),
+    'Completion: 30,000 broken images in the history': () => {
+      const content = Array(30_000).fill({ type: 'image_url', image_url: 'data:image/png;base64,?' })
+      return completion(200, [
+        { role: 'user', content },
+        { role: 'user', content: 'a' },
+      ])
+    },
     'Completion: 30,000 messages': () => completion(200, Array(30_000).fill({ role: 'user', content: 'a' })),
     'Completion: 99,000 wrong messages': () => completion(400, Array(99_000).fill({})),
     'Webhook: 4 MB of characters to escape': async () =>

@@ -50,7 +50,7 @@ const ADVICE = 'Send the file’s bytes in a data URL.'
 
 function toAttachment(name: string, mediaType: string | undefined, data: string): Attachment | string {
   const file = Attachment.safeParse({ name: name.slice(0, 255), mediaType, data })
-  return file.data ?? `The file ${quote(name)} is not valid. ${file.error?.issues[0]?.message}.`
+  return file.data ?? `The file ${quote(name)} is not valid. Give a media type, and its bytes in base64.`
 }
 
 /** `kind` names a file that has no name of its own. */
