@@ -35,6 +35,7 @@ const slow = {
   mcp: ['reference', 'turns'],
   memory: ['forgetting', 'hybrid', 'recall'],
   models: ['limits', 'vendor-keys'],
+  networks: ['database', 'proxy'],
   operating: ['compose', 'drift', 'health', 'listeners', 'poolers', 'reload', 'telemetry'],
   outbox: ['takeover'],
   'outside-text': ['leaks', 'paths'],

@@ -9,7 +9,8 @@ import { type Engine, OutageError } from './engine.ts'
 import { migrate } from './migrate.ts'
 import { type NodeSession, type NodeSessionOptions, openNodeSession } from './node-session.ts'
 import { postgresEngine } from './postgres/engine.ts'
-import { describeUrl, explainSetupFailure } from './postgres/setup-errors.ts'
+import { describeUrl, passwordsIn } from './postgres/settings.ts'
+import { explainSetupFailure } from './postgres/setup-errors.ts'
 import type { ConversationState } from './queries/conversation-state.ts'
 import { createQueue, type Queue } from './queue.ts'
 import { rememberReads } from './remembered-reads.ts'
@@ -18,7 +19,7 @@ import { standalone } from './standalone.ts'
 import type { Sql } from './tables.ts'
 import { readAtOneMoment, type SqlTransaction, transaction } from './transaction.ts'
 
-export type DatabaseLocation = { url: string } | { dataDir: string }
+export type DatabaseLocation = { url: string; poolSize?: number | undefined } | { dataDir: string }
 
 export interface Database {
   /** The database's address or folder, without credentials. */
@@ -49,11 +50,18 @@ export function describeLocation(location: DatabaseLocation): string {
   return 'url' in location ? describeUrl(location.url) : location.dataDir
 }
 
+/** What must be masked wherever text is shown or stored. */
+export function secretsOfLocation(location: DatabaseLocation): string[] {
+  return 'url' in location ? [location.url, ...passwordsIn(location.url)] : []
+}
+
 export async function openEngine(
   location: DatabaseLocation,
   onError: (error: unknown) => void,
 ): Promise<Engine> {
-  return 'url' in location ? postgresEngine(location.url) : embeddedEngine(location.dataDir, onError)
+  return 'url' in location
+    ? postgresEngine(location.url, { poolSize: location.poolSize, onWarning: onError })
+    : embeddedEngine(location.dataDir, onError)
 }
 
 /**

@@ -1,7 +1,7 @@
 export { readBackup, rowsIn } from './backup/format.ts'
 export { restoreDatabase } from './backup/restore.ts'
 export { wasRolledBack } from './commit-groups.ts'
-export { type Database, type DatabaseLocation, openDatabase } from './database.ts'
+export { type Database, type DatabaseLocation, openDatabase, secretsOfLocation } from './database.ts'
 export { OutageError, StatementTimeoutError } from './engine.ts'
 export * from './erasure/conversation.ts'
 export * from './erasure/principals.ts'

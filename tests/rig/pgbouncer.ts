@@ -12,7 +12,7 @@ export const pgbouncer = [...(process.env.PATH ?? '').split(delimiter), '/usr/sb
   .map((folder) => join(folder, 'pgbouncer'))
   .find(existsSync)
 
-export async function startPgBouncer(databaseUrl: string, mode: 'session' | 'transaction') {
+export async function startPgBouncer(databaseUrl: string, mode: 'session' | 'transaction', poolSize = 40) {
   const url = new URL(databaseUrl)
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'turnkeep-pgbouncer-')), await freePort()]
   const settings = `[databases]
@@ -23,7 +23,7 @@ listen_port = ${port}
 unix_socket_dir =
 auth_type = any
 pool_mode = ${mode}
-default_pool_size = 40
+default_pool_size = ${poolSize}
 `
   writeFileSync(join(folder, 'pgbouncer.ini'), settings)
   // It refuses to run as root.

@@ -29,6 +29,8 @@ function spellOut(sent: string, prepared: Map<string, string>) {
 export async function startPostgresProxy(databaseUrl: string) {
   const url = new URL(databaseUrl)
   const target = { host: url.hostname, port: Number(url.port), noDelay: true }
+  // The proxy reads the protocol, and knows nothing of its start with TLS.
+  url.searchParams.set('sslmode', 'disable')
   const sockets = new Set<Socket>()
   const notifications = { dropping: false, dropped: 0 }
   const counts = { commits: 0, roundTrips: 0, conflicts: 0 }

@@ -58,6 +58,8 @@ export async function startPostgres({ fsync = false, bin = findPostgres(), data 
   await runSql(adminUrl, 'create role turnkeep login')
   return {
     adminUrl,
+    /** It holds the server's socket, and its files under `data`. */
+    folder,
     start,
     crash,
     log: () => readFileSync(join(folder, 'log'), 'utf8'),

@@ -11,6 +11,8 @@ export interface TurnkeepOptions {
   surfaces?: Record<string, OpenSurface>
   /** PostgreSQL, in place of the embedded database. */
   databaseUrl?: string
+  /** The most connections to PostgreSQL for queries. The default is 10. */
+  databasePoolSize?: number
   /** Where the embedded database is kept. The default is `.turnkeep`. */
   dataDir?: string
   /** The default is `127.0.0.1`. */

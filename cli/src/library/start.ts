@@ -24,6 +24,7 @@ const Options = z.strictObject({
   providers: Named,
   surfaces: z.record(z.string(), z.function({ input: [z.unknown()] })).optional(),
   databaseUrl: z.string().min(1).optional(),
+  databasePoolSize: z.int().min(1).optional(),
   dataDir: z.string().min(1).default(DEFAULT_DATA_DIR),
   host: z.string().min(1).default(DEFAULT_HOST),
   port: z.int().min(0).max(65_535).default(DEFAULT_PORT),
@@ -68,6 +69,7 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
   if (!checked.ok) throw optionsError(checked.mistakes)
   const {
     databaseUrl,
+    databasePoolSize,
     dataDir,
     host,
     port,
@@ -85,7 +87,7 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
     config: loaded.config,
     origin: { ...originOf(loaded, dataDir), code: { tools, providers } },
     connectors: { ...connectors, code: connectorOf(surfaces) },
-    database: databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) },
+    database: databaseUrl ? { url: databaseUrl, poolSize: databasePoolSize } : { dataDir: resolve(dataDir) },
     role,
     host,
     port,

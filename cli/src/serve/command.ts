@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import { DEFAULT_DATA_DIR, DEFAULT_HOST, DEFAULT_PORT, option } from '../flags.ts'
+import { DEFAULT_DATA_DIR, DEFAULT_HOST, DEFAULT_PORT, option, parseCount } from '../flags.ts'
 import type { ServeFlags } from './serve.ts'
 
 function parsePort(text: string): number {
@@ -20,6 +20,11 @@ export function serveCommand(program: Command): void {
       ),
     )
     .addOption(option('--database-url <url>', 'use PostgreSQL in place of the embedded database'))
+    .addOption(
+      option('--database-pool-size <count>', 'the most connections for queries; without it, 10').argParser(
+        parseCount,
+      ),
+    )
     .addOption(option('--host <host>', 'the address to listen on').default(DEFAULT_HOST))
     .addOption(option('--port <port>', 'the port to listen on').default(DEFAULT_PORT).argParser(parsePort))
     .addOption(

@@ -19,6 +19,7 @@ export interface ServeFlags {
   config?: string
   dataDir: string
   databaseUrl?: string
+  databasePoolSize?: number
   host: string
   port: number
   publicHost?: string
@@ -110,7 +111,9 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const loaded = await loadConfig(flags.config)
   const { config } = loaded
   const logger = await createLogger(flags.logLevel)
-  const database = databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }
+  const database = databaseUrl
+    ? { url: databaseUrl, poolSize: flags.databasePoolSize }
+    : { dataDir: resolve(dataDir) }
   const starting = startNode({
     config,
     origin: originOf(loaded, dataDir),

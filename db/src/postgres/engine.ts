@@ -1,5 +1,6 @@
 /** The `Engine` for a PostgreSQL server: a pool, its time-outs, and which errors count as an outage. */
 import { randomBytes } from 'node:crypto'
+import type { SetupError } from '@turnkeep/contracts'
 import pg from 'pg'
 import {
   type Connection,
@@ -10,6 +11,9 @@ import {
   StatementTimeoutError,
 } from '../engine.ts'
 import { isStalePrepared, runBatch, runQuery } from './batch.ts'
+import { createConnector } from './connector.ts'
+import { createPool, DEFAULT_POOL_SIZE } from './pool.ts'
+import { readSettings } from './settings.ts'
 
 /**
  * A frozen process keeps its locks until the server ends its transaction. This is the shortest of the time-outs, so a
@@ -20,8 +24,6 @@ const LOCK_TIMEOUT_MS = 7000
 const STATEMENT_TIMEOUT_MS = 10_000
 /** For a server that has stopped answering, and so enforces none of the above. */
 const CLIENT_DEADLINE_MS = 11_000
-const CONNECT_TIMEOUT_MS = 5000
-const POOL_SIZE = 10
 
 /**
  * These are sent as statements, because a pooler refuses or drops such settings in the connection's start-up message.
@@ -89,28 +91,20 @@ function withOutageDetection(
   }
 }
 
-/** A connection's failure reaches its queries. With no listener it would also end the process. */
-function leaveErrorsToQueries(emitter: NodeJS.EventEmitter): void {
-  emitter.on('error', () => {})
+export interface PostgresOptions {
+  poolSize?: number | undefined
+  onWarning?: (warning: SetupError) => void
 }
 
-export function postgresEngine(url: string): Engine {
-  const common = {
-    connectionString: url,
-    fallback_application_name: 'turnkeep',
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    keepAlive: true,
-  }
-  const pool = new pg.Pool({
-    ...common,
-    max: POOL_SIZE,
-    query_timeout: CLIENT_DEADLINE_MS,
+/** Throws a `SetupError` for a URL that cannot be used. */
+export function postgresEngine(url: string, { poolSize, onWarning }: PostgresOptions = {}): Engine {
+  const connector = createConnector(readSettings(url))
+  const pool = createPool(connector, {
+    size: poolSize ?? DEFAULT_POOL_SIZE,
+    deadlineMs: CLIENT_DEADLINE_MS,
+    setUp: POOL_SETTINGS,
+    onTooFew: (warning) => onWarning?.(warning),
   })
-  leaveErrorsToQueries(pool)
-  // The pool listens only while a connection is idle.
-  pool.on('connect', leaveErrorsToQueries)
-  // If this fails, so does the borrower's first statement.
-  pool.on('connect', (client) => void client.query(POOL_SETTINGS).catch(() => {}))
 
   let diskListener: (() => void) | undefined
   const noteFullDisk = (): void => diskListener?.()
@@ -141,11 +135,11 @@ export function postgresEngine(url: string): Engine {
     },
 
     async openSession({ deadlineMs, onNotification, onEnd }) {
-      const client = new pg.Client({ ...common, query_timeout: deadlineMs, pipeline: true })
-      leaveErrorsToQueries(client)
+      const client = await connector
+        .connect({ query_timeout: deadlineMs, pipeline: true })
+        .catch(failToConnect)
       client.on('notification', ({ payload }) => onNotification?.(payload ?? ''))
       client.on('end', () => onEnd?.())
-      await client.connect().catch(failToConnect)
       const { query } = withOutageDetection(client, noteFullDisk)
       // If this fails, so does the session's first statement.
       query(SESSION_SETTINGS).catch(() => {})
@@ -159,6 +153,6 @@ export function postgresEngine(url: string): Engine {
       }
     },
 
-    close: () => pool.end(),
+    close: pool.close,
   }
 }

@@ -3,7 +3,8 @@ import { SetupError } from '@turnkeep/contracts'
 import type { Session } from '../engine.ts'
 import { checkServer, SCHEMA_VERSION, schemaVersion } from '../migrate.ts'
 import { postgresEngine } from './engine.ts'
-import { describeUrl, explainSetupFailure } from './setup-errors.ts'
+import { describeUrl } from './settings.ts'
+import { explainSetupFailure } from './setup-errors.ts'
 
 export interface DatabaseFacts {
   description: string

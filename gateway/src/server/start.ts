@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto'
 import type { Config } from '@turnkeep/contracts'
 import { SetupError, workspacesOf } from '@turnkeep/contracts'
 import type { DatabaseLocation } from '@turnkeep/db'
-import { ensureWorkspaces } from '@turnkeep/db'
+import { ensureWorkspaces, secretsOfLocation } from '@turnkeep/db'
 import type { ConfigOrigin } from '@turnkeep/runtime'
 import { Breakers, findSecrets } from '@turnkeep/runtime'
 import { Context, Effect, Exit, FiberSet, Latch, Layer, Scope } from 'effect'
@@ -169,7 +169,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     throw new SetupError('Only a gateway has a public listener: leave out --public-port.')
 
   const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
-  const secrets = findSecrets(config, origin.variables, 'url' in database ? [token, database.url] : [token])
+  const secrets = findSecrets(config, origin.variables, [token, ...secretsOfLocation(database)])
   const [id, stopping] = [randomUUID(), Latch.makeUnsafe()]
   const base = Layer.merge(Membership.layer, Workload.layer).pipe(
     Layer.provideMerge(Reloads.layer({ config, origin }, secrets)),

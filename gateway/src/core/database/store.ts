@@ -73,7 +73,12 @@ export class Store extends Context.Service<Store, Database>()('turnkeep/Store') 
   static layer(location: DatabaseLocation): Layer.Layer<Store, SetupError, Hints> {
     const open = Effect.gen(function* () {
       const fork = Effect.runForkWith(yield* Effect.context())
-      const onError = (error: unknown): void => void fork(Effect.logWarning('Database upkeep failed', error))
+      const onError = (error: unknown): void =>
+        void fork(
+          error instanceof SetupError
+            ? Effect.logWarning(error.message)
+            : Effect.logWarning('Database upkeep failed', error),
+        )
       const hints = yield* Hints
       const onChange = (change: Change): void => hints.publish({ kind: 'changed', key: 'any', change })
       const onDiskChange = (isFull: boolean): void => void fork(isFull ? logFullDisk : logFreedDisk)
