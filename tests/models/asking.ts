@@ -2,7 +2,7 @@
 import { Readable } from 'node:stream'
 import { type ModelEvent, type ModelRequest, type PromptMessage, ProviderConfig } from '@turnkeep/contracts'
 import { openProvider } from '../../runtime/src/models/providers/registry.ts'
-import { asMessage, type ProviderType, strict } from '../rig/strict-providers.ts'
+import { asMessage, type ProviderType, settingsOf, strict } from '../rig/strict-providers.ts'
 
 export const weather = {
   name: 'weather',
@@ -21,7 +21,7 @@ export function requestFor(type: ProviderType, messages: PromptMessage[], fields
 }
 
 export const providerFor = (type: ProviderType, settings: object) =>
-  openProvider(type, ProviderConfig.parse({ type, ...settings }))
+  openProvider(type, ProviderConfig.parse(settingsOf(type, settings)))
 
 export async function hear(stream: AsyncIterable<ModelEvent>) {
   const events: ModelEvent[] = await Readable.from(stream).toArray()

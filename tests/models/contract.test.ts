@@ -1,7 +1,7 @@
 /** What every provider promises, against a mock that someone else wrote. */
 import { LLMock } from '@copilotkit/aimock'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { providerTypes } from '../rig/strict-providers.ts'
+import { allTypes } from '../rig/strict-providers.ts'
 import { ask, resultsFor, user } from './asking.ts'
 
 const mock = new LLMock({ port: 0, chunkSize: 5 })
@@ -20,10 +20,11 @@ beforeAll(async () => {
 })
 afterAll(() => mock.stop())
 
-describe.each(providerTypes)('%s', (type) => {
+// The mock has no route for Claude on Vertex AI.
+describe.each(allTypes.filter((type) => type !== 'vertex-claude'))('%s', (type) => {
   const settings = () => ({
     baseUrl: `${mock.url}/v1`,
-    apiKey: 'SECRET',
+    [type === 'bedrock' ? 'secretAccessKey' : 'apiKey']: 'SECRET',
     headers: { 'x-aimock-strict': 'true' },
   })
 

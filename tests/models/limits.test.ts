@@ -31,7 +31,8 @@ async function failureFrom(type: ProviderType, flood: Flood) {
   return { code, diagnosis, retryable, sent: await sent }
 }
 
-describe.each(providerTypes)('a response from %s is cut off', (type) => {
+// The other clouds' streams are read by the same code as their vendors'.
+describe.each([...providerTypes, 'bedrock'])('a response from %s is cut off', (type) => {
   test.each(floodsOf(type))(
     'at %s',
     async (_, flood, limit) => {

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
-import { providerTypes, strict } from '../rig/strict-providers.ts'
+import { allTypes, strict } from '../rig/strict-providers.ts'
 import { type StrictServer, startStrictServer } from '../rig/strict-server.ts'
 
 let server: StrictServer
@@ -17,11 +17,11 @@ describe('an agent', () => {
     { model: `${type}/${strict[type].model}`, tools: { allow: ['demo_refund'] } },
   ]
   const rig = useNode(eitherDatabase, () => ({
-    providers: { ...server.providers(), demo: { type: 'demo' } },
-    agents: Object.fromEntries(providerTypes.map(agentOn)),
+    providers: { ...server.providers({}, allTypes), demo: { type: 'demo' } },
+    agents: Object.fromEntries(allTypes.map(agentOn)),
   }))
 
-  test.each(providerTypes)('on %s reasons, calls tools, and carries on the conversation', async (agent) => {
+  test.each(allTypes)('on %s reasons, calls tools, and carries on the conversation', async (agent) => {
     server.script('refund', (call) => {
       if (call.results.length > 0) return call.answer({ reasoning: 'Done.', text: call.results.join('\n') })
       call.answer({

@@ -1,7 +1,7 @@
 /** The requests that providers are sent, judged with no network. */
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { answerTo, extendsOnWire, objectionsTo, providerTypes, strict } from '../rig/strict-providers.ts'
+import { allTypes, answerTo, extendsOnWire, objectionsTo, strict } from '../rig/strict-providers.ts'
 import { hear, requestFor, resultsFor, user, weather } from './asking.ts'
 
 const models = {
@@ -9,6 +9,16 @@ const models = {
   anthropic: ['claude-fable-5-1', 'claude-opus-4-6', 'claude-haiku-4-5-20251001'],
   google: ['gemini-3.8-flash', 'gemini-2.5-pro'],
   'openai-compatible': ['qwen3'],
+  azure: ['gpt-6-sol'],
+  vertex: ['gemini-3.8-flash', 'gemini-2.5-pro'],
+  'vertex-claude': ['claude-fable-5-1', 'claude-haiku-4-5@20251001'],
+  bedrock: [
+    'eu.anthropic.claude-fable-5-1',
+    'eu.anthropic.claude-haiku-4-5-20251001-v1:0',
+    'eu.amazon.nova-pro-v1:0',
+    'us.meta.llama3-3-70b-instruct-v1:0',
+    'openai.gpt-oss-120b-1:0',
+  ],
 }
 
 const optional = <T>(...values: T[]) => fc.constantFrom(undefined, ...values)
@@ -43,7 +53,7 @@ const step = fc.oneof(
   }),
 )
 
-describe.each(providerTypes)('%s', (type) => {
+describe.each(allTypes)('%s', (type) => {
   const frame = fc.record({
     model: fc.constantFrom(...models[type]),
     instructions: text,
@@ -148,13 +158,25 @@ describe('settings', () => {
     [
       'anthropic',
       'claude-haiku-4-5',
-      { thinking: { type: 'enabled', budget_tokens: 2000 }, max_tokens: 16_000 },
+      { thinking: { type: 'enabled', budget_tokens: 2000 }, max_tokens: 64_000 },
     ],
     ['google', 'gemini-flash-latest', { generationConfig: { thinkingConfig: { thinkingLevel: 'LOW' } } }],
     ['google', 'gemini-2.5-pro', { generationConfig: { thinkingConfig: { thinkingBudget: 2000 } } }],
     ['openai-compatible', 'qwen3', { reasoning_effort: 'low' }],
   ])('%s is asked for reasoning as %s takes it', (type, model, expected) => {
     expect(sent(type, { model, reasoning: 'low' })).toMatchObject(expected)
+  })
+
+  test.each([
+    ['claude-sonnet-5-5', 64_000],
+    ['claude-opus-4-6', 64_000],
+    ['claude-opus-4-1-20250805', 16_000],
+    ['claude-sonnet-4-20250514', 16_000],
+    ['claude-3-5-haiku-latest', 8192],
+    ['claude-3-haiku-20240307', 4096],
+    ['qwen3', 16_000],
+  ])('with no limit set, Anthropic’s API lets %s write %i tokens', (model, tokens) => {
+    expect(sent('anthropic', { model }).max_tokens).toBe(tokens)
   })
 
   test('a model that reasons unasked is asked to show it, so that it is not taken for silent', () => {

@@ -1,6 +1,6 @@
 /** What the contract suite's mock does not check, through the real SDKs. */
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { providerTypes, strict } from '../rig/strict-providers.ts'
+import { allTypes, providerTypes, strict } from '../rig/strict-providers.ts'
 import { type StrictServer, startStrictServer } from '../rig/strict-server.ts'
 import { ask, hear, providerFor, requestFor, resultsFor, user } from './asking.ts'
 
@@ -20,7 +20,7 @@ function scripted(type, script, messages = [user('hello')], fields = {}) {
 }
 const fine = (call) => call.reply('Fine')
 
-describe.each(providerTypes)('%s', (type) => {
+describe.each(allTypes)('%s', (type) => {
   const thinkAndCall = (call) =>
     call.answer({
       reasoning: 'Hm\u0000m.',
@@ -122,7 +122,9 @@ describe.each(providerTypes)('%s', (type) => {
     expect(await read().catch(({ code }) => code)).toBe(how === 'aborts' ? 'model_unavailable' : 'left')
     await lastCall().closed
   })
+})
 
+describe.each(providerTypes)('%s', (type) => {
   test('is sent the configured key and headers, and nothing from the environment', async () => {
     onTestFinished(() => void vi.unstubAllEnvs())
     const variables = `OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY

@@ -2,7 +2,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { portableSchema } from '../../runtime/src/models/tool-schema.ts'
-import { objectionsTo, providerTypes, strict } from '../rig/strict-providers.ts'
+import { allTypes, objectionsTo, strict } from '../rig/strict-providers.ts'
 import { schemaObjections } from '../rig/strict-rules.ts'
 import { requestFor, user } from './asking.ts'
 
@@ -52,7 +52,7 @@ test.each([
   const untouched = structuredClone(input)
   const requestTo = (type) =>
     requestFor(type, [user('Hi')], { tools: [{ name: 'a', description: '', input }] })
-  for (const type of providerTypes) expect(objectionsTo(type, requestTo(type))).toEqual([])
+  for (const type of allTypes) expect(objectionsTo(type, requestTo(type))).toEqual([])
   const [{ input_schema }] = strict.anthropic.wire(requestTo('anthropic')).tools
   expect(new Ajv2020({ strict: false }).validate(input_schema, valid)).toBe(true)
   expect(input).toEqual(untouched)

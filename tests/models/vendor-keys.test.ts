@@ -13,7 +13,14 @@ import { type StrictServer, startStrictServer } from '../rig/strict-server.ts'
 import { until } from '../rig/until.ts'
 
 const KEY = 'made-up-key'
-const SDKS = { openai: 'openai', anthropic: '@anthropic-ai/sdk', google: '@google/genai' }
+const SDKS = {
+  openai: 'openai',
+  anthropic: '@anthropic-ai/sdk',
+  google: '@google/genai',
+  azure: '@azure/identity',
+  bedrock: '@aws-sdk/client-bedrock-runtime',
+  vertex: '@anthropic-ai/vertex-sdk',
+}
 
 let server: StrictServer
 beforeAll(async () => {

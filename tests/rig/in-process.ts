@@ -1,5 +1,6 @@
 /** Whole nodes inside the test's own process, for all that needs no signal. */
-import { Config } from '@turnkeep/contracts'
+import { configWith } from '@turnkeep/contracts'
+import { listingsOf } from '@turnkeep/contracts/catalogue'
 import type { DatabaseLocation } from '@turnkeep/db'
 import { type NodeRole, startNode } from '@turnkeep/gateway'
 import { pino } from 'pino'
@@ -19,7 +20,7 @@ export async function startInProcess(
 ) {
   const logs: string[] = []
   const node = await startNode({
-    config: Config.parse(config),
+    config: configWith(listingsOf).parse(config),
     connectors,
     database,
     role,

@@ -1,21 +1,40 @@
-/** The four providers' rules as functions, with no network. */
+/** The providers' rules as functions, with no network. */
 
 import { Readable } from 'node:stream'
 import type { ModelEvent, ModelRequest, PromptMessage } from '@turnkeep/contracts'
 import { strictAnthropic } from './strict-anthropic.ts'
+import { strictBedrock } from './strict-bedrock.ts'
+import { strictAzure, strictVertexClaude, strictVertexGemini } from './strict-clouds.ts'
 import { strictCompatible } from './strict-compatible.ts'
 import { strictGoogle } from './strict-google.ts'
 import { strictOpenAi } from './strict-openai.ts'
-import type { Answer } from './strict-rules.ts'
+import { type Answer, asJson } from './strict-rules.ts'
 
-export const strict = {
+const direct = {
   openai: strictOpenAi,
   anthropic: strictAnthropic,
   google: strictGoogle,
   'openai-compatible': strictCompatible,
 }
+const clouds = {
+  azure: strictAzure,
+  vertex: strictVertexGemini,
+  'vertex-claude': strictVertexClaude,
+  bedrock: strictBedrock,
+}
+export const strict = { ...direct, ...clouds }
 export type ProviderType = keyof typeof strict
-export const providerTypes = Object.keys(strict) as ProviderType[]
+/** Those that need no more than a `baseUrl`. */
+export const providerTypes = Object.keys(direct) as ProviderType[]
+export const cloudTypes = Object.keys(clouds) as ProviderType[]
+export const allTypes = [...providerTypes, ...cloudTypes]
+
+/** A provider's entry in a config. A cloud gets good credentials unless `settings` has others, and no `/v1`. */
+export function settingsOf(type: ProviderType, settings) {
+  const baseUrl = settings.baseUrl?.replace(/(?<=\d)\/v1$/, '')
+  const ofCloud = strict[type]?.settings?.(baseUrl)
+  return ofCloud ? asJson({ ...ofCloud, ...settings, baseUrl }) : { type, ...settings }
+}
 
 /** Why the provider would refuse what the product sends for this request. */
 export function objectionsTo(type: ProviderType, request: ModelRequest): string[] {

@@ -1,6 +1,7 @@
 /** What the strict providers share. Their rules are written from the vendors' documentation and error messages. */
 
 import { createHash } from 'node:crypto'
+import type { IncomingMessage } from 'node:http'
 import type { ModelEvent, ModelRequest } from '@turnkeep/contracts'
 
 /** A model's response. Reasoning is signed, and each call is a name and its arguments. */
@@ -35,7 +36,25 @@ export interface StrictProvider {
   events(answer: Answer, body): object[]
   error(status: number, message: string): object
   overflow: string
+  errorHeaders?(status: number): Record<string, string>
+  /** For a stream that is not of server-sent events. */
+  stream?: { mediaType: string; encode(event): Buffer }
+  /** A cloud's entry in a config, with good credentials. */
+  settings?(origin: string): object
+  /** What a cloud answers before any model sees the request: to wrong credentials, a missing model or no prompt. */
+  gate?(
+    request: IncomingMessage,
+    body,
+    text: string,
+  ): { status: number; json: object; headers?: object } | undefined
 }
+
+/** What the clouds accept, and the one model that they lack. */
+export const CLOUD_KEY = 'the-key-of-the-cloud'
+export const ISSUED_TOKEN = 'the-token-that-was-issued'
+export const MISSING_MODEL = 'missing'
+
+export const vectorOf = (text: string) => [text.length, 4]
 
 export const asJson = (value: unknown) => JSON.parse(JSON.stringify(value))
 

@@ -1,13 +1,19 @@
 /**
- * One server on loopback that speaks all four APIs, and answers 400 to whatever their vendors would. It replies
+ * One server on loopback that speaks every provider's API, and answers 400 to whatever their vendors would. It replies
  * "re: " and the last thing said, unless a test has given it a `script` or another `fallback`.
  */
 import { once } from 'node:events'
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http'
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { json } from 'node:stream/consumers'
-import { type ProviderType, providerTypes, strict } from './strict-providers.ts'
+import { text as readText } from 'node:stream/consumers'
+import { parseJson } from '../../runtime/src/models/bodies.ts'
+import { allTypes, type ProviderType, providerTypes, settingsOf, strict } from './strict-providers.ts'
 import type { Answer, Said } from './strict-rules.ts'
+
+const SERVER_SENT_EVENTS = {
+  mediaType: 'text/event-stream',
+  encode: (event) => `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
+}
 
 export class StrictCall {
   readonly type: ProviderType
@@ -42,10 +48,9 @@ export class StrictCall {
 
   /** Leaves the stream open. */
   send(...events) {
-    if (!this.response.headersSent) this.response.writeHead(200, { 'content-type': 'text/event-stream' })
-    for (const event of events) {
-      this.response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
-    }
+    const { mediaType, encode } = strict[this.type].stream ?? SERVER_SENT_EVENTS
+    if (!this.response.headersSent) this.response.writeHead(200, { 'content-type': mediaType })
+    for (const event of events) this.response.write(encode(event))
   }
 
   eventsOf(answer: Answer) {
@@ -63,7 +68,11 @@ export class StrictCall {
 
   /** `error` is a message, or a whole body. */
   refuse(status: number, error: string | object = 'no', headers = {}) {
-    this.response.writeHead(status, { 'content-type': 'application/json', ...headers })
+    this.response.writeHead(status, {
+      'content-type': 'application/json',
+      ...strict[this.type].errorHeaders?.(status),
+      ...headers,
+    })
     this.response.end(
       JSON.stringify(typeof error === 'string' ? strict[this.type].error(status, error) : error),
     )
@@ -83,12 +92,21 @@ export async function startStrictServer({ contextWindow = Number.POSITIVE_INFINI
   const objections: string[] = []
   const scripts = new Map<string, Script>()
   let fallback: Script = (call) => call.reply()
+  let lastRequest: IncomingMessage
 
   const server = createServer(async (request, response) => {
-    const type = providerTypes.find((each) => strict[each].path.test(request.url))
-    const sent = await json(request).catch(() => undefined)
+    lastRequest = request
+    const type = allTypes.find((each) => strict[each].path.test(request.url))
+    const text = await readText(request).catch(() => '')
+    const sent = parseJson(text)
     if (!type || !sent) return void response.writeHead(404).end()
-    const body = { model: strict[type].path.exec(request.url)[1], ...(sent as object) }
+    const [, model] = strict[type].path.exec(request.url)
+    const body = { model: model && decodeURIComponent(model), ...(sent as object) }
+    const gated = strict[type].gate?.(request, body, text)
+    if (gated) {
+      response.writeHead(gated.status, { 'content-type': 'application/json', ...gated.headers })
+      return void response.end(JSON.stringify(gated.json))
+    }
     const call = new StrictCall(type, body, request.headers, response)
     if (!keep) calls.length = 0
     calls.push(call)
@@ -107,8 +125,10 @@ export async function startStrictServer({ contextWindow = Number.POSITIVE_INFINI
     calls,
     objections,
     /** For a config: one provider of each type, named after it. `strict[type].model` is a model for it. */
-    providers: (settings = {}) =>
-      Object.fromEntries(providerTypes.map((type) => [type, { type, baseUrl, ...settings }])),
+    providers: (settings = {}, types = providerTypes) =>
+      Object.fromEntries(types.map((type) => [type, settingsOf(type, { baseUrl, ...settings })])),
+    /** Even one that a cloud turned away, which is not among the `calls`. */
+    lastRequest: () => lastRequest,
     callsWith: (text: string) => calls.filter((call) => call.text.includes(text)),
     /** Answers every call in which the user's last message holds this text. */
     script: (text: string, script: Script) => void scripts.set(text, script),

@@ -71,9 +71,7 @@ function statedOf({ models }: ProviderConfig, model: string): ProviderConfig['mo
 /** The model behind a name that its owner chose, such as an Azure deployment's. Any other name is its own. */
 export function baseModelOf(provider: ProviderConfig, model: string): string {
   const stated = statedOf(provider, model)
-  return (
-    (stated && 'baseModel' in stated && typeof stated.baseModel === 'string' && stated.baseModel) || model
-  )
+  return (stated && 'baseModel' in stated && stated.baseModel) || model
 }
 
 function unstatedFacts(provider: ProviderConfig, model: string): ModelFacts {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { azureSettings, bedrockSettings, oneSignInOf, vertexSettings } from './clouds.ts'
 import { CompatibleHost } from './compatible-hosts.ts'
 import { byType, Count, Duration, Headers, HeaderValue, HttpUrl, listed, numeric } from './values.ts'
 import { isVendorsOwn, type VendorType, vendors } from './vendors.ts'
@@ -40,6 +41,17 @@ const commonSettings = {
 /** The settings of a provider that is reached over HTTP with an API key. */
 const httpSettings = { apiKey: HeaderValue.optional(), headers: Headers, ...commonSettings }
 
+const CloudModelConfig = ModelConfig.extend({
+  baseModel: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The model behind a deployment, a profile or an endpoint.'),
+})
+
+const cloudSettings = { ...httpSettings, models: z.record(z.string(), CloudModelConfig).default({}) }
+const byApiKey = { needs: ['apiKey'] }
+
 /** A provider in `vendors`. It needs a key, unless `baseUrl` points it at another server. */
 function vendor<T extends VendorType>(type: T) {
   const variables = vendors[type].keyVariables.join(' or ')
@@ -66,6 +78,25 @@ export const ProviderConfig = byType('provider', [
     host: CompatibleHost.optional().describe('Who serves the API, if baseUrl does not show it.'),
     ...httpSettings,
   }),
+  z
+    .strictObject({ type: z.literal('azure'), ...azureSettings, ...cloudSettings })
+    .superRefine(oneSignInOf(byApiKey, { needs: ['tenantId', 'clientId', 'clientSecret'] })),
+  z
+    .strictObject({ type: z.literal('vertex'), ...vertexSettings, ...cloudSettings })
+    .superRefine(oneSignInOf(byApiKey, { needs: ['credentials'] }))
+    .refine(({ project, apiKey }) => project || apiKey, {
+      path: ['project'],
+      error: 'This is required, unless there is an apiKey.',
+    }),
+  z
+    .strictObject({ type: z.literal('bedrock'), ...bedrockSettings, ...cloudSettings })
+    .superRefine(
+      oneSignInOf(
+        byApiKey,
+        { needs: ['accessKeyId', 'secretAccessKey'], takes: ['sessionToken'] },
+        { needs: ['profile'] },
+      ),
+    ),
   z.strictObject({ type: z.literal('demo'), ...commonSettings }),
   z.strictObject({ type: z.literal('code'), ...commonSettings }),
 ])

@@ -29,7 +29,9 @@ export const loadEmbedder = Effect.fnUntraced(function* (
     (await loadAdapter(config.type)).openEmbedder?.(config, model, dimensions),
   )
   if (embed) return embed
-  const types = (yield* Effect.promise(typesWithEmbeddings)).join(' or ')
+  const types = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(
+    yield* Effect.promise(typesWithEmbeddings),
+  )
   return yield* invalidModel(
     `${quote(name)} has the type ${config.type}. Name a provider of the type ${types}.`,
   )

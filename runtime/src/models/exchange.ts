@@ -8,6 +8,8 @@ export interface Exchange<Body> {
   toBody(request: ModelRequest): Body
   /** Gives the response with its body unread, and throws if its status is an error. */
   send(body: Body, signal: AbortSignal): Promise<Response>
+  /** Gives the events of a response that is not a stream of server-sent events. */
+  decode?(response: Response): AsyncIterable<unknown>
   read(stream: AsyncIterable<unknown>, body: Body): AsyncIterable<ModelEvent>
   /** Classifies an SDK's error for an HTTP status. Undefined for any other, such as a broken connection. */
   toModelError?(error: unknown): ModelError | undefined
@@ -17,14 +19,20 @@ export interface Exchange<Body> {
  * A provider whose stream ends with a finish or a `ModelError`, and leaves no connection open. Each call needs a signal
  * of its own, because an SDK may leave its listener on it.
  */
-export function providerOf<Body>({ toBody, send, read, toModelError }: Exchange<Body>): Provider {
+export function providerOf<Body>({
+  toBody,
+  send,
+  decode = eventsOf,
+  read,
+  toModelError,
+}: Exchange<Body>): Provider {
   return {
     async *stream(request, signal) {
       const body = toBody(request)
       let finished = false
       try {
         signal.throwIfAborted()
-        for await (const event of read(eventsOf(await send(body, signal)), body)) {
+        for await (const event of read(decode(await send(body, signal)), body)) {
           finished = event.type === 'finish'
           yield event
         }

@@ -28,7 +28,11 @@ export async function examineModels(
   const examine = Object.entries(providers).map(async ([name, config]) => {
     const providerModels = references.filter((reference) => splitModel(reference).provider === name)
     if (providerModels.length === 0) return []
-    const probeResultOf = await probeProvider(name, config)
+    const probeResultOf = await probeProvider(
+      name,
+      config,
+      providerModels.map((reference) => splitModel(reference).model),
+    )
     return providerModels.map((reference): [string, Health] => {
       const { isConclusive, ...probed } = probeResultOf(splitModel(reference).model)
       const call = lastCalls.get(reference)

@@ -15,7 +15,7 @@ export interface ProviderAdapter<T extends ProviderType> {
   /** `inCode` holds the providers that an application gave to `startTurnkeep`, by name. */
   open(name: string, config: ProviderConfigOf<T>, inCode: Record<string, Provider>): Promise<OpenProvider>
   /** Checks the provider's health without paying for a model call. It never rejects. */
-  probe(name: string, config: ProviderConfigOf<T>): Promise<Probe>
+  probe(name: string, config: ProviderConfigOf<T>, models: readonly string[]): Promise<Probe>
   /** Left out by a provider that has no embeddings. */
   openEmbedder?(config: ProviderConfigOf<T>, model: string, dimensions: number | undefined): Promise<Embed>
 }
@@ -23,7 +23,7 @@ export interface ProviderAdapter<T extends ProviderType> {
 /** `isConclusive` means that the result stands even if a recent call to the model succeeded. */
 export type ProbeResult = Health & { isConclusive?: true }
 
-/** What one health check found, for any of the provider's models. */
+/** What one health check found, for any of the models that it was asked about. */
 export type Probe = (model: string) => ProbeResult
 
 /** Returns a unit vector for each text, in order. */

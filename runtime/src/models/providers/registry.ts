@@ -6,11 +6,14 @@ import type { OpenProvider, Probe, ProviderAdapter } from './adapter.ts'
 /** A type that `ProviderConfig` accepts does not compile until it has a line here. */
 const registry: { [T in ProviderType]: () => Promise<{ adapter: ProviderAdapter<T> }> } = {
   anthropic: () => import('./anthropic/index.ts'),
+  azure: () => import('./azure/index.ts'),
+  bedrock: () => import('./bedrock/index.ts'),
   code: () => import('./code/index.ts'),
   demo: () => import('./demo/index.ts'),
   google: () => import('./google/index.ts'),
   openai: () => import('./openai/index.ts'),
   'openai-compatible': () => import('./openai-compatible/index.ts'),
+  vertex: () => import('./vertex/index.ts'),
 }
 
 export async function loadAdapter<T extends ProviderType>(type: T): Promise<ProviderAdapter<T>> {
@@ -26,8 +29,12 @@ export async function openProvider(
   return { ...provider, ...withSchemaFallback(provider) }
 }
 
-export async function probeProvider(name: string, config: ProviderConfig): Promise<Probe> {
-  return (await loadAdapter(config.type)).probe(name, config)
+export async function probeProvider(
+  name: string,
+  config: ProviderConfig,
+  models: readonly string[],
+): Promise<Probe> {
+  return (await loadAdapter(config.type)).probe(name, config, models)
 }
 
 export async function typesWithEmbeddings(): Promise<string[]> {

@@ -14,10 +14,9 @@ import {
 } from '../../portable.ts'
 import type { Piece } from '../../replay.ts'
 import { portableSchema } from '../../tool-schema.ts'
+import { defaultMaxTokens } from './max-tokens.ts'
 import { thinkingFor } from './thinking.ts'
 
-/** The API requires a limit, and thinking counts towards it. */
-const DEFAULT_MAX_TOKENS = 16_000
 /** 5 MiB once it is in base64. */
 const MAX_IMAGE_BYTES = 3_932_160
 const PROPERTY_NAME = /^[\w.-]{1,64}$/
@@ -92,7 +91,7 @@ function toMessages(request: ModelRequest): Message[] {
 }
 
 /** The API rejects a property name such as `$filter`. A `patternProperties` entry for the name means the same. */
-function toInputSchema(input: ToolSpec['input']): Anthropic.Tool.InputSchema {
+export function toInputSchema(input: ToolSpec['input']): Anthropic.Tool.InputSchema {
   const schema = portableSchema(input)
   const properties = Object.entries(schema.properties)
   const asPatterns = properties
@@ -108,7 +107,7 @@ function toInputSchema(input: ToolSpec['input']): Anthropic.Tool.InputSchema {
 
 /** `temperature` is not sent: the API refuses it. */
 export function toBody(request: ModelRequest): Anthropic.MessageCreateParamsStreaming {
-  const { model, instructions, cacheKey, maxOutputTokens = DEFAULT_MAX_TOKENS } = request
+  const { model, instructions, cacheKey, maxOutputTokens = defaultMaxTokens(model) } = request
   const tools = request.tools.map(({ name, description, input }) => ({
     name,
     description,

@@ -18,15 +18,21 @@ function beganWithoutThinking(messages: Message[]): boolean {
   return opening !== undefined && opening.type !== 'thinking' && opening.type !== 'redacted_thinking'
 }
 
-export function thinkingFor(
+type Thinking = Pick<Anthropic.MessageCreateParams, 'thinking' | 'output_config'>
+
+export function thinkingFor(request: ModelRequest, messages: Message[], maxTokens: number): Thinking {
+  return thinkingParameters(request, maxTokens, !beganWithoutThinking(messages))
+}
+
+export function thinkingParameters(
   { model, reasoning }: ModelRequest,
-  messages: Message[],
   maxTokens: number,
-): Pick<Anthropic.MessageCreateParams, 'thinking' | 'output_config'> {
+  mayHaveBudget: boolean,
+): Thinking {
   if (TAKES_BUDGET.test(model)) {
     // A quarter of the output is kept for the answer.
     const budget_tokens = reasoning ? Math.min(BUDGETS[reasoning], Math.floor(maxTokens * 0.75)) : 0
-    const possible = budget_tokens >= MIN_BUDGET_TOKENS && !beganWithoutThinking(messages)
+    const possible = budget_tokens >= MIN_BUDGET_TOKENS && mayHaveBudget
     return possible ? { thinking: { type: 'enabled', budget_tokens } } : {}
   }
   if (!reasoning && !THINKS_BY_DEFAULT.test(model)) return {}

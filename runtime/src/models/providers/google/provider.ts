@@ -1,5 +1,5 @@
-import { GoogleGenAI } from '@google/genai'
-import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import { type GenerateContentParameters, GoogleGenAI } from '@google/genai'
+import type { ModelRequest, Provider, ProviderConfigOf } from '@turnkeep/contracts'
 import { providerOf } from '../../exchange.ts'
 import { fromHttpFailure } from '../../http-errors.ts'
 import { fetchForSdk } from '../../transport.ts'
@@ -7,16 +7,16 @@ import { toBody } from './body.ts'
 import { readChunks } from './chunks.ts'
 
 const KEY_HEADER = 'x-goog-api-key'
-const NO_KEY = 'none'
+export const NO_KEY = 'none'
 
 /**
  * The SDK's `fetch`. The SDK demands a key, so the dummy is removed here, and its errors lose the response's headers.
  */
-const geminiFetch: typeof fetch = async (url, init) => {
+async function fetchGemini(send: typeof fetch, ...[url, init]: Parameters<typeof fetch>): Promise<Response> {
   const headers = new Headers(init?.headers)
   if (headers.get(KEY_HEADER) === NO_KEY) headers.delete(KEY_HEADER)
   // On a redirect to another host, `fetch` drops `Authorization` but would pass the key's header on.
-  const response = await fetchForSdk(url, { ...init, headers, redirect: 'manual' })
+  const response = await send(url, { ...init, headers, redirect: 'manual' })
   if (response.ok) return response
   throw fromHttpFailure({
     status: response.status,
@@ -32,13 +32,21 @@ export function google(baseUrl: string, config: ProviderConfigOf<'google'>): Pro
     apiKey: config.apiKey || NO_KEY,
     httpOptions: { baseUrl, headers: config.headers },
   })
+  return geminiProvider(client, toBody, fetchForSdk)
+}
+
+export function geminiProvider(
+  client: GoogleGenAI,
+  toOwnBody: (request: ModelRequest) => GenerateContentParameters,
+  send: typeof fetch,
+): Provider {
   return providerOf({
-    toBody,
+    toBody: toOwnBody,
     // The SDK has no way to give a response unread. So its `fetch` keeps the real one, and hands it an empty stream.
     send: (body, abortSignal) =>
       new Promise((resolve, reject) => {
         const keepResponse: typeof fetch = async (url, init) => {
-          resolve(await geminiFetch(url, init))
+          resolve(await fetchGemini(send, url, init))
           return new Response('')
         }
         client.models

@@ -2,10 +2,10 @@
 import type { ProviderConfigOf } from '@turnkeep/contracts'
 import OpenAI, { APIConnectionError, APIError, type ClientOptions } from 'openai'
 import { fromHttpFailure } from '../../http-errors.ts'
-import type { ModelError } from '../../model-error.ts'
+import { ModelError } from '../../model-error.ts'
 import { fetchForSdk } from '../../transport.ts'
 
-export type OpenAiConfig = ProviderConfigOf<'openai' | 'openai-compatible'>
+export type OpenAiConfig = ProviderConfigOf<'openai' | 'openai-compatible' | 'azure'>
 
 /** The SDK adds OPENAI_CUSTOM_HEADERS to the default headers, and no option stops it. */
 class Client extends OpenAI {
@@ -15,7 +15,11 @@ class Client extends OpenAI {
   }
 }
 
-export function openAiClient(baseURL: string, config: OpenAiConfig): OpenAI {
+export function openAiClient(
+  baseURL: string,
+  config: OpenAiConfig,
+  send: typeof fetch = fetchForSdk,
+): OpenAI {
   return new Client({
     baseURL,
     // Whatever is left out here the SDK reads from OPENAI_* variables, which may not be meant for this server.
@@ -24,7 +28,7 @@ export function openAiClient(baseURL: string, config: OpenAiConfig): OpenAI {
     organization: null,
     project: null,
     defaultHeaders: { ...(!config.apiKey && { Authorization: null }), ...config.headers },
-    fetch: fetchForSdk,
+    fetch: send,
     maxRetries: 0,
     timeout: config.timeout + 1000,
     logLevel: 'off',
@@ -42,7 +46,9 @@ export function postForStream(
 }
 
 export function fromOpenAiError(error: unknown): ModelError | undefined {
-  if (!(error instanceof APIError) || error instanceof APIConnectionError) return undefined
+  // The SDK wraps whatever its `fetch` throws, such as a failure to sign in.
+  if (error instanceof APIConnectionError) return error.cause instanceof ModelError ? error.cause : undefined
+  if (!(error instanceof APIError)) return undefined
   const wording = `${error.code} ${error.type} ${error.message}`
   return fromHttpFailure({
     status: error.status,

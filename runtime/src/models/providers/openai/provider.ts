@@ -1,4 +1,5 @@
 import type { Provider, ProviderConfigOf } from '@turnkeep/contracts'
+import type OpenAI from 'openai'
 import { APIError } from 'openai'
 import { providerOf } from '../../exchange.ts'
 import { ModelError } from '../../model-error.ts'
@@ -7,10 +8,17 @@ import { fromOpenAiError, openAiClient, postForStream } from './client.ts'
 import { readEvents } from './events.ts'
 
 export function openAi(baseUrl: string, config: ProviderConfigOf<'openai'>): Provider {
-  const client = openAiClient(baseUrl, config)
+  return responsesProvider(openAiClient(baseUrl, config), (model) => model)
+}
+
+/** `baseModelOf` says which model a name stands for. What a request may hold depends on that model. */
+export function responsesProvider(client: OpenAI, baseModelOf: (model: string) => string): Provider {
   let summaries = true
   return providerOf({
-    toBody: (request) => toBody(request, { summaries }),
+    toBody: (request) => ({
+      ...toBody({ ...request, model: baseModelOf(request.model) }, { summaries }),
+      model: request.model,
+    }),
     send: (body, signal) => postForStream(client, '/responses', body, signal),
     read: readEvents,
     toModelError(error) {
