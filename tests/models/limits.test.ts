@@ -20,7 +20,7 @@ async function serve(flood: Flood) {
 }
 
 function failureOf(provider: Provider, type: ProviderType = 'openai') {
-  const model = { name: 'any', provider, config: ProviderConfig.parse({ type: 'demo' }) }
+  const model = { name: 'any', provider, secrets: [], config: ProviderConfig.parse({ type: 'demo' }) }
   const draft = { write() {}, end() {} }
   return Effect.runPromise(Effect.flip(request(model, requestFor(type, [user('Hi')]), draft, createMeter())))
 }
