@@ -35,7 +35,7 @@ const slow = {
   mcp: ['reference', 'turns'],
   memory: ['forgetting', 'hybrid', 'recall'],
   models: ['limits', 'vendor-keys'],
-  networks: ['database', 'proxy'],
+  networks: ['database', 'path', 'proxy'],
   operating: ['compose', 'drift', 'health', 'listeners', 'poolers', 'reload', 'telemetry'],
   outbox: ['takeover'],
   'outside-text': ['leaks', 'paths'],

@@ -21,6 +21,10 @@ export const Origin = z.discriminatedUnion('kind', [
 ])
 export type Origin = z.infer<typeof Origin>
 
+/** A span in a caller's own trace, as a `traceparent` header names it. */
+export const CallerSpan = z.object({ traceId: z.string(), spanId: z.string() })
+export type CallerSpan = z.infer<typeof CallerSpan>
+
 /** The turns that led to a turn. */
 export const Lineage = z.object({
   /** The turns that it was delegated by, from the top down. Cancelling any of them cancels it. */
@@ -38,6 +42,8 @@ export const Lineage = z.object({
   mark: Mark.optional(),
   /** The time zone of the sender or schedule that it descends from. Without one, intake takes its person's. */
   timezone: z.string().optional(),
+  /** The span that sent its message, or its topmost ancestor's. */
+  trace: CallerSpan.optional(),
 })
 export type Lineage = z.infer<typeof Lineage>
 

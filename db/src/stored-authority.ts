@@ -19,6 +19,7 @@ export interface StoredAuthority {
     hops?: number | undefined
     mark?: Lineage['mark']
     timezone?: string | undefined
+    trace?: Lineage['trace']
     call?: GivenCall | undefined
   }
 }
@@ -95,6 +96,7 @@ export function encodeTerms<T extends GivenTerms>(value: T): Omit<T, keyof TurnT
     hops: lineage.hops || undefined,
     mark: lineage.mark,
     timezone: lineage.timezone,
+    trace: lineage.trace,
     call: givenCall,
   }
   return { ...rest, principal, tokenId, mandate }
@@ -112,9 +114,10 @@ export function decodeMaker<T extends StoredAuthority>(row: T): Omit<T, keyof St
     hops = 0,
     mark,
     timezone,
+    trace,
   } = mandate
   const authority = { principal, tokenId, agents, toolLists: tools, policySurface: surface }
-  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops, mark, timezone } }
+  return { ...rest, authority, lineage: { ancestors, root, followsChildResult, hops, mark, timezone, trace } }
 }
 
 export function decodeTerms<T extends StoredAuthority>(row: T): Omit<T, keyof StoredAuthority> & TurnTerms {

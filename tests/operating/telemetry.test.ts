@@ -140,20 +140,20 @@ test.concurrent('one trace follows a turn through gateway, runtime, child and de
   expect(new Set(spans.map(({ traceId }) => traceId))).toEqual(new Set([turnId.replaceAll('-', '')]))
   const pathOf = ({ name, parentId }) =>
     parentId ? `${pathOf(spans.find(({ spanId }) => spanId === parentId))} > ${name}` : name
-  const [turn, child] = ['turn helper', 'turn helper > turn helper']
+  const [turn, child] = ['invoke_agent helper', 'invoke_agent helper > invoke_agent helper']
   expect(spans.map((span) => `${pathOf(span)} @${span.resource['turnkeep.role']}`).sort()).toEqual(
     [
       `${turn} @runtime`,
       `${turn} > intake @gateway`,
       `${turn} > attempt @runtime`,
-      `${turn} > attempt > chat local/test-model @runtime`,
+      `${turn} > attempt > chat test-model @runtime`,
       `${turn} > attempt > execute_tool lookup @runtime`,
       `${child} @runtime`,
       `${child} > intake @runtime`,
       `${child} > attempt @runtime`,
-      `${child} > attempt > chat local/test-model @runtime`,
+      `${child} > attempt > chat test-model @runtime`,
       `${turn} > attempt @runtime`,
-      `${turn} > attempt > chat local/test-model @runtime`,
+      `${turn} > attempt > chat test-model @runtime`,
       `${turn} > deliver chat @gateway`,
     ].sort(),
   )

@@ -16,7 +16,7 @@ describe('a browser’s session', () => {
     const viewer = await rig.api.as('viewer')
     const { status, setCookie, browser } = await signIn(rig.api.url, { token: viewer.token })
     expect(status).toBe(201)
-    expect(setCookie).toMatch(/; Max-Age=60\d{4}; Path=\/api\/v1; HttpOnly; SameSite=Strict$/)
+    expect(setCookie).toMatch(/; Max-Age=60\d{4}; HttpOnly; SameSite=Strict$/)
     expect(setCookie).not.toContain(viewer.token)
     expect((await browser.request('GET', '/me')).body.role).toBe('viewer')
     const [entry] = (await rig.api.ok('GET', '/audit')).items

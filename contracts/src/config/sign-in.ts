@@ -17,6 +17,8 @@ const Issuer = HttpUrl.refine(
   'This must be https://, unless the provider is on this machine',
 )
 
+const ANY_TENANT = /^https:\/\/login\.microsoftonline\.com\/(common|organizations)\b/i
+
 const OidcConfig = z.strictObject({
   issuer: Issuer,
   clientId: Text,
@@ -62,6 +64,15 @@ export function* checkSignIn(sections: Sections): Generator<Mistake> {
   const path = ['signIn', 'oidc']
   if ((sections.consoleUrl ?? sections.publicUrl) === undefined)
     yield { path, message: 'Set publicUrl too, as the provider sends people back to it.' }
+  const rules = Object.values(oidc.roles).flat()
+  if (
+    ANY_TENANT.test(oidc.issuer) &&
+    rules.some((rule) => !['tid', 'email', 'iss'].some((name) => name in rule))
+  ) {
+    const message =
+      'Any Entra tenant can sign in here, and give its people any role: put your tenant’s id in the issuer, or name tid in each rule.'
+    yield { path: [...path, 'issuer'], message }
+  }
   const { agents } = oidcWorkspaceAndAgents(sections, oidc)
   if (agents.length === 0) yield { path: [...path, 'workspace'], message: 'No agent is in this workspace.' }
   for (const name of oidc.userAgents ?? []) {

@@ -34,6 +34,19 @@ const lock = compiled((tx, turn: Ref) =>
     .forNoKeyUpdate(),
 )
 
+export async function findLineage(
+  db: Sql,
+  { id, workspaceId }: Ref,
+): Promise<TurnRow['lineage'] | undefined> {
+  const row = await db
+    .selectFrom('turns')
+    .select(['principal', 'tokenId', 'mandate'])
+    .where('id', '=', id)
+    .where('workspaceId', '=', workspaceId)
+    .executeTakeFirst()
+  return row && decodeTerms(row).lineage
+}
+
 export async function lockTurn(tx: Sql, { id, workspaceId }: Ref): Promise<TurnRow | undefined> {
   return (await lock(tx, { id, workspaceId })).map(decodeTerms)[0]
 }

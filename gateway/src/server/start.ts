@@ -99,7 +99,7 @@ const buildInOrder = Effect.fnUntraced(function* (
 
 const serveApi = Effect.fnUntraced(function* (address: Address, consoleFolder?: string) {
   const app = yield* gatewayApp
-  if (!(yield* IsPublic)) addConsole(app, consoleFolder)
+  if (!(yield* IsPublic)) addConsole(app, consoleFolder, yield* ActiveConfig)
   return yield* listen(address, app, yield* makeUpgrade)
 })
 

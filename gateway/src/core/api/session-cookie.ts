@@ -1,6 +1,6 @@
 /** The console's cookie. A browser adds it to requests from other pages too, so this also decides which requests may use it. */
 import type { IncomingMessage } from 'node:http'
-import { API_PREFIX, type Config, consoleUrlOf } from '@turnkeep/contracts'
+import { API_PREFIX, basePathOf, type Config, consoleUrlOf } from '@turnkeep/contracts'
 import { parse, serialize } from 'hono/utils/cookie'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 import { cameOverHttps } from './proxies.ts'
@@ -25,6 +25,14 @@ function isOverHttps(request: IncomingMessage, config: Config): boolean {
   return cameOverHttps(request, config) || (consoleUrlOf(config)?.startsWith('https:') ?? false)
 }
 
+/**
+ * A cookie goes to every port of its host, so its path is the API's. Left out, the path is the request's folder as the
+ * browser sees it, with any proxy's path before it. That is right for all but the identity provider's callback.
+ */
+function plainCookiePath({ method }: IncomingMessage, config: Config): string | undefined {
+  return method === 'GET' ? basePathOf(consoleUrlOf(config)) + API_PREFIX : undefined
+}
+
 /** With no session, it removes the cookie. */
 export function setSessionCookie(
   { env: { incoming, outgoing } }: Exchange,
@@ -36,8 +44,8 @@ export function setSessionCookie(
     httpOnly: true,
     sameSite: 'Strict',
     secure,
-    // A cookie goes to every port of its host. So the path is narrow, except that `__Host-` requires `/`.
-    path: secure ? '/' : API_PREFIX,
+    // `__Host-` requires `/`.
+    path: secure ? '/' : plainCookiePath(incoming, config),
     maxAge: session ? Math.max(0, Math.ceil((session.expiresAt.getTime() - Date.now()) / 1000)) : 0,
   })
   outgoing.appendHeader('set-cookie', cookie)

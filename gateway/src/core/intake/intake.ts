@@ -5,7 +5,7 @@
  */
 import { randomUUID } from 'node:crypto'
 import type { Config, Envelope, Receipt } from '@turnkeep/contracts'
-import { ERASED, principalId, quote } from '@turnkeep/contracts'
+import { ERASED, NO_LINEAGE, principalId, quote } from '@turnkeep/contracts'
 import type { ConversationRow, ConversationTarget, PersonState, Sql, TurnRow } from '@turnkeep/db'
 import {
   ensureConversation,
@@ -29,6 +29,7 @@ import type { ConversationInDecision } from '../turns/decide.ts'
 import { decide } from '../turns/decide.ts'
 import type { LockedConversation } from '../turns/locked-conversation.ts'
 import { changeConversation } from '../turns/locked-conversation.ts'
+import { CallerTrace } from './caller-trace.ts'
 import type { EarlyClaim, KeptSlot } from './early-claim.ts'
 import { FreeSlots } from './early-claim.ts'
 import { createKeyedQueue } from './keyed-queue.ts'
@@ -36,12 +37,15 @@ import type { Arrival, Received } from './receive.ts'
 import { receive } from './receive.ts'
 import { settleTimezone } from './timezone.ts'
 
-/** Runs in the transaction that accepts a new message. `startedAt` is from `performance.now()`. */
+/**
+ * Runs in the transaction that accepts a new message. `startedAt` is from `performance.now()`.
+ * `joined` is the message's turn, if an earlier message opened it.
+ */
 export const messageAccepted: Hook<
   (
     conversation: LockedConversation,
     envelope: Envelope,
-    accepted: { turnId: string; startedAt: number },
+    accepted: { turnId: string; startedAt: number; joined: TurnRow | undefined },
   ) => void
 > = defineHook()
 
@@ -130,7 +134,9 @@ async function accept(
     { workspaceId, conversationId, ...received, sourceKey, digest },
     envelope,
   )
-  await runHook(conversation, messageAccepted, conversation, envelope, { turnId: received.turnId, startedAt })
+  const { turnId } = received
+  const joined = open.find((turn) => turn.id === turnId)
+  await runHook(conversation, messageAccepted, conversation, envelope, { turnId, startedAt, joined })
   return { conversationId, ...received, duplicate: false }
 }
 
@@ -195,11 +201,16 @@ export class Intake extends Context.Service<
       // A conversation's messages wait for each other here, so that a flood takes one connection and not the whole pool.
       const inOrder = createKeyedQueue()
       return {
-        accept: (envelope, beforeAccepting) =>
-          inOrder(
-            JSON.stringify([envelope.workspace, envelope.conversation]),
-            liftDatabaseCall(() => acceptAndStart(services, envelope, beforeAccepting)),
-          ),
+        accept: (given, beforeAccepting) =>
+          CallerTrace.use((trace) => {
+            const envelope = trace
+              ? { ...given, lineage: { ...(given.lineage ?? NO_LINEAGE), trace } }
+              : given
+            return inOrder(
+              JSON.stringify([envelope.workspace, envelope.conversation]),
+              liftDatabaseCall(() => acceptAndStart(services, envelope, beforeAccepting)),
+            )
+          }),
       }
     }),
   )

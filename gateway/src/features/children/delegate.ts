@@ -67,7 +67,11 @@ export const delegate: GatewayTool = defineGatewayTool({
       authority,
       source: { name: waits ? 'delegate' : 'delegate-later', id: action.id },
       origin: { kind: 'delegation', actionId: action.id, waits },
-      lineage: { ...lineage, ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }] },
+      lineage: {
+        ...lineage,
+        trace: turn.lineage.trace,
+        ancestors: [...ancestors, { turnId: turn.id, conversationId: row.id }],
+      },
     }
     const { conversationId, turnId } = await openChild(conversation, child, config)
     conversation.append({

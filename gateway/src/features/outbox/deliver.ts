@@ -167,8 +167,9 @@ export function deliver(
   const startedAt = performance.now()
   return sendByKind(delivery, target).pipe(
     Effect.onExit((exit) =>
-      Telemetry.useSync((recorder) =>
-        recorder?.delivery(delivery, startedAt, Exit.isSuccess(exit) ? 'ok' : 'failed'),
+      Telemetry.use(
+        (recorder) =>
+          recorder?.delivery(delivery, startedAt, Exit.isSuccess(exit) ? 'ok' : 'failed') ?? Effect.void,
       ),
     ),
     Effect.as(undefined),

@@ -30,10 +30,11 @@ const tracerFor = Effect.fnUntraced(function* (tracing: TracingConfig) {
 const recorderLayer = Layer.effect(
   Telemetry,
   Effect.gen(function* () {
-    const [{ config }, { version, role }] = [yield* ActiveConfig, yield* NodeInfo]
+    const [active, { version, role }] = [yield* ActiveConfig, yield* NodeInfo]
+    const { tracing } = active.config
     const metrics = createMetrics()
     metrics.info.set({ version, role }, 1)
-    return createRecorder(metrics, config.tracing && (yield* tracerFor(config.tracing)))
+    return createRecorder(metrics, tracing && (yield* tracerFor(tracing)), active)
   }),
 )
 

@@ -3,7 +3,7 @@
  */
 import { randomBytes } from 'node:crypto'
 import { hostname } from 'node:os'
-import { ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api'
+import { ROOT_CONTEXT, SpanKind, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api'
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto'
 import { resourceFromAttributes } from '@opentelemetry/resources'
 import {
@@ -22,10 +22,14 @@ const EXPORT_INTERVAL_MS = 1000
 
 export interface EndedSpan {
   name: string
+  /** It is a call to another service. */
+  isClient?: boolean
   traceId: string
   /** Random when left out. */
   spanId?: string
   parentId: string | undefined
+  /** A related span in another trace. */
+  link?: { traceId: string; spanId: string } | undefined
   /** The span's duration. It ends when it is recorded. */
   ms: number
   attributes: Record<string, string | number | undefined>
@@ -86,14 +90,23 @@ export function openTracer(
 
   return {
     record(span) {
-      const { name, traceId, parentId, ms, attributes, error } = span
+      const { name, isClient, traceId, parentId, link, ms, attributes, error } = span
       const parent =
         parentId === undefined
           ? ROOT_CONTEXT
           : trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId: parentId, traceFlags: TraceFlags.SAMPLED })
       next = span
       const now = Date.now()
-      const started = tracer.startSpan(name, { startTime: new Date(now - ms), attributes }, parent)
+      const started = tracer.startSpan(
+        name,
+        {
+          kind: isClient ? SpanKind.CLIENT : SpanKind.INTERNAL,
+          startTime: new Date(now - ms),
+          attributes: { ...attributes, 'error.type': error },
+          links: link && [{ context: { ...link, traceFlags: TraceFlags.SAMPLED } }],
+        },
+        parent,
+      )
       if (error) started.setStatus({ code: SpanStatusCode.ERROR, message: error })
       started.end(new Date(now))
     },

@@ -1,5 +1,6 @@
 /** A verified request becomes a turn or a work item, at most once for its delivery id. */
 import {
+  type CallerSpan,
   type Config,
   ENVELOPE_VERSION,
   type Envelope,
@@ -20,6 +21,9 @@ import { renderInputs, renderKey, renderPrompt } from './render.ts'
 
 const MAX_THREAD_CHARS = 256
 
+/** A webhook, with the span of the request that is being accepted. */
+type CalledWebhook = WebhookEntry & { trace: CallerSpan | undefined }
+
 /** The key of the conversation that the request continues. Undefined if it gets a conversation of its own. */
 export function threadKeyOf(
   { settings: { thread } }: WebhookEntry,
@@ -28,18 +32,18 @@ export function threadKeyOf(
   return thread === undefined ? undefined : renderKey(thread, facts)
 }
 
-function actorOf({ name, agents, settings: { service, tools } }: WebhookEntry) {
+function actorOf({ name, agents, trace, settings: { service, tools } }: CalledWebhook) {
   const sender: Principal = { kind: 'service', name: service ?? name, role: 'app' }
   const authority = authorityWithoutToken(sender, {
     agents,
     policySurface: 'webhook',
     toolLists: tools ? [tools] : [],
   })
-  const lineage = { ...NO_LINEAGE, mark: outsideMark(`webhook:${name}`) }
+  const lineage = { ...NO_LINEAGE, mark: outsideMark(`webhook:${name}`), trace }
   return { authority, lineage, issuer: `webhook:${name}`, audience: 'workspace' } as const
 }
 
-function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: string): Envelope {
+function envelopeOf(webhook: CalledWebhook, facts: WebhookFacts, arrivalId: string): Envelope {
   const { agent, deliver, prompt } = webhook.settings
   const { authority, lineage, issuer, audience } = actorOf(webhook)
   const key = threadKeyOf(webhook, facts)
@@ -66,7 +70,7 @@ function envelopeOf(webhook: WebhookEntry, facts: WebhookFacts, arrivalId: strin
 
 async function startWork(
   tx: Transaction,
-  webhook: WebhookEntry,
+  webhook: CalledWebhook,
   facts: WebhookFacts,
   arrivalId: string,
   config: Config,
@@ -91,7 +95,7 @@ async function startWork(
  */
 export async function acceptRequest(
   tx: Transaction,
-  webhook: WebhookEntry,
+  webhook: CalledWebhook,
   facts: WebhookFacts,
   config: Config,
 ): Promise<ArrivalRow> {

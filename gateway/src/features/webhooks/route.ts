@@ -9,6 +9,7 @@ import { type Exchange, jsonResponse } from '../../core/api/respond.ts'
 import type { HttpRoute } from '../../core/api/route.ts'
 import { withUnverifiedBody } from '../../core/api/unverified-body.ts'
 import { query, type Store, transaction } from '../../core/database/store.ts'
+import { CallerTrace } from '../../core/intake/caller-trace.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { every } from '../../core/node/worker.ts'
@@ -72,6 +73,7 @@ export function createWebhookRoutes(): HttpRoute<Precedence>[] {
     // Counted only after verification, or a stranger could use up the real sender's rate limit.
     yield* countRequest(webhook)
     const facts = yield* factsOf(settings, request, id)
+    const trace = yield* CallerTrace
     const bodyHash = bodyHashOf(settings.verify, request)
     const { deliveryId, status, conversationId, turnId, itemId, repeats } = yield* conversationQueue(
       JSON.stringify([webhook.id, threadKeyOf(webhook, facts) ?? bodyHash ?? id]),
@@ -79,7 +81,7 @@ export function createWebhookRoutes(): HttpRoute<Precedence>[] {
         // A body that came before counts as its first delivery, and so as a repeat.
         const delivery = { workspaceId: webhook.workspaceId, webhookId: webhook.id, deliveryId: id }
         const firstId = bodyHash ? await firstDeliveryOf(tx.db, { ...delivery, bodyHash }) : id
-        return acceptRequest(tx, webhook, { ...facts, id: firstId }, config)
+        return acceptRequest(tx, { ...webhook, trace }, { ...facts, id: firstId }, config)
       }),
     )
     const answer = { deliveryId, status, conversationId, turnId, itemId, duplicate: repeats > 0 }

@@ -4,14 +4,15 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { OperationName } from '@turnkeep/contracts'
 import {
   API_PREFIX,
+  basePathOf,
   CHANGES_PATH,
+  consoleUrlOf,
   openApiDocument,
   operationNames,
   operations,
   quote,
 } from '@turnkeep/contracts'
-import type { Context } from 'effect'
-import { Effect, Exit } from 'effect'
+import { Context, Effect, Exit } from 'effect'
 import { Hono } from 'hono'
 import { refuse, unavailable } from '../../access/refusal.ts'
 import type { ApiServices } from '../../core/api/handler.ts'
@@ -22,6 +23,7 @@ import { jsonResponse, problemResponse } from '../../core/api/respond.ts'
 import type { HttpRoute, NodeRoute } from '../../core/api/route.ts'
 import { authenticated } from '../../core/api/route.ts'
 import { Store, type StoreError } from '../../core/database/store.ts'
+import { CallerTrace, parseTraceparent } from '../../core/intake/caller-trace.ts'
 import { Membership } from '../../core/node/membership.ts'
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig, NodeInfo, NodeStatus } from '../../core/node/node.ts'
@@ -43,11 +45,13 @@ function toHonoHandler<R>(
   renderRefusal: HttpRoute['renderRefusal'] = problemResponse,
 ): (exchange: Exchange) => Promise<Response> {
   const fork = Effect.runForkWith(services)
+  const active = Context.get(services, ActiveConfig)
   return (exchange) => {
+    const trace = active.config.tracing && parseTraceparent(exchange.req.header('traceparent'))
     const answer = Effect.catch(failAsRefusal(handle(exchange)), (refusal) =>
       Effect.sync(() => renderRefusal(exchange, refusal)),
     )
-    const fiber = fork(answer)
+    const fiber = fork(trace ? Effect.provideService(answer, CallerTrace, trace) : answer)
     exchange.env.outgoing.once('close', () => fiber.interruptUnsafe())
     return new Promise((resolve) =>
       fiber.addObserver((exit) => resolve(Exit.isSuccess(exit) ? exit.value : RESPONSE_ALREADY_SENT)),
@@ -136,7 +140,8 @@ export const gatewayApp: Effect.Effect<App, never, ApiServices | Membership> = E
   if (!isPublic) {
     app.get(OPENAPI_PATH, (exchange) => {
       openApi ??= openApiDocument(version)
-      return jsonResponse(exchange, openApi)
+      const url = basePathOf(consoleUrlOf(active.config))
+      return jsonResponse(exchange, url ? { ...openApi, servers: [{ url }] } : openApi)
     })
   }
   return app

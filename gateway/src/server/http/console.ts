@@ -1,13 +1,15 @@
 /** Serves the console's built files. They hold no data, so they need no token. */
 import { existsSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { serveStatic } from '@hono/node-server/serve-static'
-import { API_PREFIX } from '@turnkeep/contracts'
+import { API_PREFIX, basePathOf, type Config, consoleUrlOf } from '@turnkeep/contracts'
 import type { MiddlewareHandler } from 'hono'
 import { every } from 'hono/combine'
 import { compress } from 'hono/compress'
 import { WEBHOOK_PATH } from '../../features/webhooks/route.ts'
 import type { App } from './app.ts'
+import { isUnder } from './base-path.ts'
 
 /** Nothing comes from another host. The console shows a remote image as a link, which opens in a tab of its own. */
 const POLICY = [
@@ -41,8 +43,6 @@ const NOT_BUILT = `Turnkeep is running, but its console is not built. Run "npm r
 Meanwhile, talk to it with "turnkeep chat", or see ${API_PREFIX}/openapi.json.
 `
 
-const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`)
-
 function isPage(path: string): boolean {
   return ![...FOR_PROGRAMS, HASHED].some((folder) => isUnder(path, folder)) && !/^\/[^/]*\.\w+$/.test(path)
 }
@@ -63,8 +63,21 @@ const withHeaders: MiddlewareHandler = async (exchange, next) => {
     exchange.res.headers.set(name, value)
 }
 
+/**
+ * The built page names its files from its own folder, and is served at any depth. With no path in the config they
+ * are named by the way back up, which also holds behind a proxy that removes a path unknown here.
+ */
+function servePage(root: string, active: { config: Config }): MiddlewareHandler {
+  return async (exchange) => {
+    const depth = new URL(exchange.req.url).pathname.split('/').length - 2
+    const base = basePathOf(consoleUrlOf(active.config)) || `.${'/..'.repeat(depth)}`
+    const page = await readFile(join(root, 'index.html'), 'utf8')
+    return exchange.html(page.replaceAll('="./', () => `="${base}/`))
+  }
+}
+
 /** Add it last, as it takes every GET that no other route has. */
-export function addConsole(app: App, root: string | undefined): void {
+export function addConsole(app: App, root: string | undefined, active: { config: Config }): void {
   if (root === undefined || !existsSync(join(root, 'index.html'))) {
     app.get('*', (exchange, next) => (isPage(exchange.req.path) ? exchange.text(NOT_BUILT) : next()))
     return
@@ -73,12 +86,7 @@ export function addConsole(app: App, root: string | undefined): void {
     '*',
     when(
       (path) => !FOR_PROGRAMS.some((folder) => isUnder(path, folder)),
-      every(
-        withHeaders,
-        compress(),
-        serveStatic({ root }),
-        when(isPage, serveStatic({ root, path: 'index.html' })),
-      ),
+      every(withHeaders, compress(), when(isPage, servePage(root, active)), serveStatic({ root })),
     ),
   )
 }

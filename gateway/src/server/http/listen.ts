@@ -5,8 +5,10 @@ import { getRequestListener } from '@hono/node-server'
 import { SetupError } from '@turnkeep/contracts'
 import { Effect, type Scope } from 'effect'
 import { IsPublic } from '../../core/api/public-listener.ts'
+import { ActiveConfig } from '../../core/node/node.ts'
 import type { Upgrade } from '../websocket/upgrade.ts'
 import type { App } from './app.ts'
+import { removeBasePath } from './base-path.ts'
 
 export interface Address {
   host: string
@@ -59,7 +61,7 @@ export const listen = Effect.fnUntraced(function* (
   address: Address,
   app: App,
   upgrade?: Upgrade,
-): Effect.fn.Return<string, SetupError, Scope.Scope> {
+): Effect.fn.Return<string, SetupError, Scope.Scope | ActiveConfig> {
   const flag = (yield* IsPublic) ? '--public-' : '--'
   // The adapter would otherwise replace Request and Response for the whole process.
   const server = createServer(
@@ -74,7 +76,10 @@ export const listen = Effect.fnUntraced(function* (
     connections.add(connection)
     connection.once('close', () => connections.delete(connection))
   })
-  if (upgrade) server.on('upgrade', upgrade)
+  const active = yield* ActiveConfig
+  const beforeRouting = (request: IncomingMessage): void => removeBasePath(request, active.config)
+  server.prependListener('request', beforeRouting)
+  if (upgrade) server.on('upgrade', beforeRouting).on('upgrade', upgrade)
 
   yield* Effect.acquireRelease(
     Effect.tryPromise({

@@ -1,8 +1,9 @@
 import { type CallOptions, type Client, createClient } from '@turnkeep/client'
 import type { OperationName, Output, Params } from '@turnkeep/contracts'
+import { BASE_PATH } from './base-path.ts'
 
 /** A page says soon that the server is away, and asks again when it is back. */
-export const client: Client = createClient({ url: location.origin, retryFor: 3000 })
+export const client: Client = createClient({ url: location.origin + BASE_PATH, retryFor: 3000 })
 
 /** The client's method for an operation's name. */
 export function call<N extends OperationName>(

@@ -1,6 +1,7 @@
 import type { Output, Webhook } from '@turnkeep/contracts'
 import type { ReactNode } from 'react'
 import { useNavigate } from 'react-router'
+import { BASE_PATH } from '../api/base-path.ts'
 import { useRead, useWrite } from '../api/hooks.ts'
 import { useMe } from '../api/me.ts'
 import { t } from '../text/index.ts'
@@ -13,7 +14,8 @@ import { Options } from './schedule-fields.tsx'
 
 const words = t.automation
 
-export const urlOf = ({ url }: Webhook): string => new URL(url, location.origin).href
+export const urlOf = ({ url }: Webhook): string =>
+  url.startsWith('/') ? location.origin + BASE_PATH + url : url
 
 function Copyable({ label, text }: { label: string; text: string }): ReactNode {
   return (

@@ -1,6 +1,7 @@
 import { API_PREFIX, type ArtifactRef } from '@turnkeep/contracts'
 import { FileText } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { BASE_PATH } from '../api/base-path.ts'
 import { formatBytes } from '../text/format.ts'
 
 export interface FileChipProps {
@@ -25,7 +26,7 @@ const PICTURE = /^image\/(png|jpeg|gif|webp)$/
 /** Files that the server holds. A click downloads one. */
 export function Artifacts({ files = [] }: { files?: ArtifactRef[] }): ReactNode {
   return files.map((file) => {
-    const url = `${API_PREFIX}/artifacts/${file.id}/content`
+    const url = `${BASE_PATH}${API_PREFIX}/artifacts/${file.id}/content`
     return (
       <a key={file.id} href={url} download className="min-w-0 rounded-md">
         {PICTURE.test(file.mediaType) ? (

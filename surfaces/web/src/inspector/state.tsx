@@ -2,6 +2,7 @@ import type { UseInfiniteQueryResult } from '@tanstack/react-query'
 import { API_PREFIX, type ConversationState } from '@turnkeep/contracts'
 import type { ReactNode } from 'react'
 import { Link } from 'react-router'
+import { BASE_PATH } from '../api/base-path.ts'
 import { useList, useRead } from '../api/hooks.ts'
 import { WorkBadge } from '../board/status.tsx'
 import { formatBytes, formatExactTime } from '../text/format.ts'
@@ -96,7 +97,11 @@ export function StateView(): ReactNode {
       <Held title={words.files} list={files}>
         {(file) => (
           <>
-            <a className="link" download={file.name} href={`${API_PREFIX}/artifacts/${file.id}/content`}>
+            <a
+              className="link"
+              download={file.name}
+              href={`${BASE_PATH}${API_PREFIX}/artifacts/${file.id}/content`}
+            >
               {file.name}
             </a>
             <span className="shrink-0 text-soft">{formatBytes(file.bytes)}</span>

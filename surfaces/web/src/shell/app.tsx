@@ -3,6 +3,7 @@ import { QueryClientProvider } from '@tanstack/react-query'
 import { SIGN_IN_PAGE } from '@turnkeep/contracts'
 import { lazy, type ReactNode, Suspense, useState } from 'react'
 import { BrowserRouter, useLocation } from 'react-router'
+import { BASE_PATH } from '../api/base-path.ts'
 import { cache, isSignedOut } from '../api/cache.ts'
 import { useRead } from '../api/hooks.ts'
 import { MeContext } from '../api/me.ts'
@@ -35,7 +36,7 @@ export function App(): ReactNode {
     <CSPProvider disableStyleElements>
       <QueryClientProvider client={cache}>
         {/* During a transition, typing would go into the draft of the conversation that was just left. */}
-        <BrowserRouter useTransitions={false}>
+        <BrowserRouter basename={BASE_PATH} useTransitions={false}>
           <div className="isolate flex h-dvh flex-col">
             <ErrorBoundary>
               <Suspense fallback={<Loading />}>

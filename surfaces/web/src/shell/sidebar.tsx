@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { NavLink } from 'react-router'
+import { BASE_PATH } from '../api/base-path.ts'
 import { InboxCount } from '../inbox/count.tsx'
 import { t } from '../text/index.ts'
 import { AccountMenu } from './account-menu.tsx'
@@ -8,7 +9,7 @@ import type { PageEntry } from './pages.ts'
 export function Brand(): ReactNode {
   return (
     <span className="flex items-center gap-2 px-2 font-semibold text-base tracking-tight">
-      <img src="/icon.svg" alt="" className="size-5" />
+      <img src={`${BASE_PATH}/icon.svg`} alt="" className="size-5" />
       Turnkeep
     </span>
   )

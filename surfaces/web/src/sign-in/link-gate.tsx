@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query'
 import { API_PREFIX, describePrincipal, LINK_PREVIEW_PATH, type LinkPreview } from '@turnkeep/contracts'
 import { LogIn } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { BASE_PATH } from '../api/base-path.ts'
 import { isSignedOut } from '../api/cache.ts'
 import { useRead } from '../api/hooks.ts'
 import { t } from '../text/index.ts'
@@ -10,7 +11,7 @@ import { Empty, Failure, Loading } from '../ui/states.tsx'
 
 /** Null if the link was used or has expired. */
 async function previewLink(link: string): Promise<LinkPreview | null> {
-  const response = await fetch(API_PREFIX + LINK_PREVIEW_PATH, {
+  const response = await fetch(BASE_PATH + API_PREFIX + LINK_PREVIEW_PATH, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify({ link }),

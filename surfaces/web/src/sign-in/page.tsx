@@ -3,6 +3,7 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { type Credential, OidcFailure, pageOrHome, SIGN_IN_PAGE } from '@turnkeep/contracts'
 import { type ReactNode, useState } from 'react'
 import { useLocation, useNavigate } from 'react-router'
+import { BASE_PATH } from '../api/base-path.ts'
 import { isSignedOut } from '../api/cache.ts'
 import { client } from '../api/client.ts'
 import { t } from '../text/index.ts'
@@ -15,7 +16,7 @@ const COMMAND = 'npx turnkeep console'
 
 /** Loading the page anew leaves nothing in memory of whoever was signed in before. */
 function reloadSignedIn(): void {
-  if (location.pathname === SIGN_IN_PAGE) location.replace('/')
+  if (location.pathname === BASE_PATH + SIGN_IN_PAGE) location.replace(`${BASE_PATH}/`)
   else location.reload()
 }
 
@@ -58,7 +59,7 @@ export default function SignInPage(): ReactNode {
   const form = (
     <main className="flex flex-1 flex-col items-center gap-5 overflow-y-auto px-4 pt-[16vh] pb-8">
       <title>{`${t.signIn.title} · Turnkeep`}</title>
-      <img src="/icon.svg" alt="" className="size-10" />
+      <img src={`${BASE_PATH}/icon.svg`} alt="" className="size-10" />
       <h1 className="font-semibold text-lg tracking-tight">{t.signIn.heading}</h1>
       <form
         className="flex w-full max-w-sm flex-col gap-4 rounded-xl border bg-panel p-6"

@@ -1,5 +1,6 @@
 import { LogOut } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { BASE_PATH } from '../api/base-path.ts'
 import { client } from '../api/client.ts'
 import { forgetAll } from '../chat/kept.ts'
 import { t } from '../text/index.ts'
@@ -14,7 +15,7 @@ export function SignOutItem(): ReactNode {
         client.session
           .close()
           .then(forgetAll)
-          .then(() => location.assign('/'), toastError)
+          .then(() => location.assign(`${BASE_PATH}/`), toastError)
       }
     >
       {t.signIn.signOut}

@@ -1,7 +1,8 @@
 /** The authorization code flow, with PKCE, state and nonce. Only a config that names a provider loads this. */
 import type { OidcConfig } from '@turnkeep/contracts'
 import * as openid from 'openid-client'
-import { type Claims, lacksClaims } from '../../../access/sign-in-claims.ts'
+import { type Claims, lacksClaims, lacksGroups, mergeClaims } from '../../../access/sign-in-claims.ts'
+import { fetchGroups } from './entra-groups.ts'
 
 const TIMEOUT_SECONDS = 10
 
@@ -54,10 +55,12 @@ export async function discover(oidc: OidcConfig, callback: string): Promise<Prov
         expectedNonce: flow.nonce,
         pkceCodeVerifier: flow.verifier,
       })
-      const claims = tokens.claims()
-      if (!claims) throw new Error('The provider sent no ID token')
+      const inToken = tokens.claims()
+      if (!inToken) throw new Error('The provider sent no ID token')
+      const groups = lacksGroups(oidc, inToken) && (await fetchGroups(client, tokens.access_token))
+      const claims = groups ? { ...inToken, groups } : inToken
       if (!lacksClaims(oidc, claims) || !client.serverMetadata().userinfo_endpoint) return claims
-      return { ...claims, ...(await openid.fetchUserInfo(client, tokens.access_token, claims.sub)) }
+      return mergeClaims(claims, await openid.fetchUserInfo(client, tokens.access_token, claims.sub))
     },
   }
 }

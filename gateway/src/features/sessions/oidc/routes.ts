@@ -1,6 +1,7 @@
 /** Sends a browser to the provider and takes it back. The flow is in a cookie, so any gateway can finish it. */
 import {
   API_PREFIX,
+  basePathOf,
   type Config,
   consoleUrlOf,
   OIDC_PATH,
@@ -14,7 +15,7 @@ import { parse, serialize } from 'hono/utils/cookie'
 import { z } from 'zod'
 import { tokenCaller } from '../../../access/caller.ts'
 import { refuse } from '../../../access/refusal.ts'
-import { userOf } from '../../../access/sign-in-claims.ts'
+import { explainGaps, userOf } from '../../../access/sign-in-claims.ts'
 import type { Api, ApiServices } from '../../../core/api/handler.ts'
 import { countRefusal, logSparingly, queueIfLimited } from '../../../core/api/refusal-limit.ts'
 import type { Exchange } from '../../../core/api/respond.ts'
@@ -30,6 +31,8 @@ const CALLBACK_PATH = `${START_PATH}/callback`
 const FLOW_LIFE_SECONDS = 600
 
 const FlowCookie = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() })
+
+const consolePath = (config: Config, path: string): string => basePathOf(consoleUrlOf(config)) + path
 
 /** `why` is for the sign-in page, and `reason` for the log. */
 class SignInFailed extends Data.TaggedError('SignInFailed')<{ why: OidcFailure; reason: string }> {}
@@ -52,12 +55,12 @@ function asRedirect(
   route: (exchange: Exchange) => Effect.Effect<string, SignInFailed | StoreError, ApiServices>,
 ): (exchange: Exchange) => Api<Response> {
   const explain = Effect.fnUntraced(function* ({ env }: Exchange, { why, reason }: SignInFailed) {
-    const { secrets } = yield* ActiveConfig
+    const { config, secrets } = yield* ActiveConfig
     yield* logSparingly(
       Effect.logWarning('Signing in with OIDC failed', { why, reason: redact(reason, secrets) }),
     )
     yield* countRefusal(env.incoming)
-    return `${SIGN_IN_PAGE}?error=${why}`
+    return consolePath(config, `${SIGN_IN_PAGE}?error=${why}`)
   })
   return (exchange) =>
     queueIfLimited(exchange.env.incoming, route(exchange), 'identity provider').pipe(
@@ -78,7 +81,12 @@ function setFlowCookie(
   flow: z.infer<typeof FlowCookie> | undefined,
 ): void {
   const { name, secure } = cookieFor(config)
-  const options = { httpOnly: true, sameSite: 'Lax', secure, path: secure ? '/' : START_PATH } as const
+  const options = {
+    httpOnly: true,
+    sameSite: 'Lax',
+    secure,
+    path: secure ? '/' : consolePath(config, START_PATH),
+  } as const
   const maxAge = flow ? FLOW_LIFE_SECONDS : 0
   env.outgoing.appendHeader(
     'set-cookie',
@@ -123,17 +131,20 @@ const handleCallback = Effect.fnUntraced(function* (exchange: Exchange) {
   )
   const user = userOf(oidc, claims)
   const token = user && (yield* transaction((tx) => tokenForSignIn(tx, config, oidc, { user, claims })))
+  const gaps = explainGaps(oidc, claims)
   if (!token) {
     const cause = user
       ? 'No rule fits, or they are disabled'
       : `"${oidc.userClaim}" is missing or not verified`
     return yield* new SignInFailed({
       why: 'no_role',
-      reason: `${cause}. The claims were: ${Object.keys(claims).join(', ')}.`,
+      reason: [`${cause}.`, ...gaps, `The claims were: ${Object.keys(claims).join(', ')}.`].join(' '),
     })
   }
+  if (gaps.length > 0)
+    yield* logSparingly(Effect.logWarning('A sign-in may have too weak a role', { reason: gaps.join(' ') }))
   yield* openSession(exchange, tokenCaller(token), { by: 'oidc', lifeMs: oidc.sessionLife })
-  return pageOrHome(flow.next)
+  return consolePath(config, pageOrHome(flow.next))
 })
 
 export const oidcRoutes: readonly HttpRoute[] = [
