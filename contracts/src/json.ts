@@ -45,6 +45,38 @@ export function findJsonExcess(text: string, maxValues: number = MAX_JSON_VALUES
   return undefined
 }
 
+/** Replaces each number of valid JSON, which `replace` gets as it is written. Strings stay as they are. */
+export function replaceJsonNumbers(json: string, replace: (number: string) => string): string {
+  const tokens = /"|-?\d[\d.eE+-]*/g
+  let [replaced, copied] = ['', 0]
+  for (let token = tokens.exec(json); token; token = tokens.exec(json)) {
+    if (token[0] === '"') tokens.lastIndex = endOfString(json, token.index) + 1
+    const written = token[0] === '"' ? token[0] : replace(token[0])
+    if (written === token[0]) continue
+    replaced += json.slice(copied, token.index) + written
+    copied = tokens.lastIndex
+  }
+  return replaced + json.slice(copied)
+}
+
+/**
+ * Whether the text is an integer that parsing could round, such as a 19-digit id. A round figure such as 10^18, which has
+ * only zeros after its first twelve digits, survives.
+ */
+export function isLongInteger(text: string): boolean {
+  return (
+    /^-?[1-9]\d{15,}$/.test(text) && !Number.isSafeInteger(Number(text)) && !/^-?\d{12}0{4,290}$/.test(text)
+  )
+}
+
+/** As `JSON.parse`, but a long integer becomes a string of its digits. Rounded, it would name something else. */
+export function parseKeepingDigits(json: string): unknown {
+  const parsed: unknown = JSON.parse(json)
+  if (!/\d{16}/.test(json)) return parsed
+  const quoted = replaceJsonNumbers(json, (number) => (isLongInteger(number) ? `"${number}"` : number))
+  return quoted.length === json.length ? parsed : JSON.parse(quoted)
+}
+
 export type Json = z.infer<ReturnType<typeof z.json>>
 
 /**

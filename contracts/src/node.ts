@@ -10,12 +10,15 @@ export type Health = z.infer<typeof Health>
 
 export const McpState = z.object({
   status: z.enum(['starting', 'ok', 'down']),
-  detail: z.string().nullable().describe('What is wrong.'),
+  detail: z.string().nullable().describe('What is wrong. With `ok`, what is left for the server to check.'),
   tools: z.int(),
 })
 export type McpState = z.infer<typeof McpState>
 
-export type ToolSummary = Pick<ToolDefinition, 'name' | 'description' | 'effect' | 'implied' | 'outbound'>
+export type ToolSummary = Pick<
+  ToolDefinition,
+  'name' | 'description' | 'effect' | 'implied' | 'outbound' | 'unchecked'
+>
 
 export interface RuntimeReport {
   slots: number
@@ -25,6 +28,8 @@ export interface RuntimeReport {
   tools: Record<string, ToolSummary[]>
   /** The tools that cannot run now, each with the reason. */
   unusable: Record<string, string>
+  /** By agent: what is wrong with its skills. An older node's report lacks this. */
+  skillProblems?: Record<string, string[]>
   /** `agents` are the agents whose rules could grant one of the server's tools. */
   mcpServers: (McpState & { name: string; agents: string[] })[]
   /** Each model's health, by `provider/model`. Present only for some seconds after a gateway has asked for it. */

@@ -87,6 +87,8 @@ export interface ToolDefinition extends FlowSettings {
   concurrent?: boolean
   /** Granted without being listed, as it only reads what the agent was given. A deny still wins. */
   implied?: boolean
+  /** What its source's schema asks for and `input` leaves out, because only the source can check it. */
+  unchecked?: string[]
 }
 
 export interface Tool extends ToolDefinition {
@@ -94,6 +96,8 @@ export interface Tool extends ToolDefinition {
   callbackTimeout?: number
   /** A cancel does not abort the call, because its outcome would then be unknown. */
   finishesAfterCancel?: boolean
+  /** It sends its input as JSON text through `writeExactNumbers`, so it can take an integer of any length. */
+  takesLongIntegers?: boolean
   folder?: Flow['folder']
   /** For a tool whose flow depends on its arguments. It replaces what the tool's settings say. */
   flowOf?(input: ToolInput): Flow

@@ -2,13 +2,15 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { json } from 'node:stream/consumers'
+import { text } from 'node:stream/consumers'
 
 export async function startRawMcpServer(as: 'json' | 'events' = 'events') {
   const server = createServer(async (request, response) => {
     if (request.method !== 'POST') return void response.writeHead(405).end()
-    const { id, method, params } = (await json(request)) as { id?: number; method: string; params: never }
+    const body = await text(request)
+    const { id, method, params } = JSON.parse(body) as { id?: number; method: string; params: never }
     if (id === undefined) return void response.writeHead(202).end()
+    if (method === 'tools/call') raw.calls.push(body)
     const result = resultFor(method, params)
     const message = `{"jsonrpc":"2.0","id":${id},"result":${result}}`
     response.writeHead(200, { 'content-type': as === 'json' ? 'application/json' : 'text/event-stream' })
@@ -33,6 +35,8 @@ export async function startRawMcpServer(as: 'json' | 'events' = 'events') {
     tools: [{ name: 'answer', inputSchema: { type: 'object' } }] as object[],
     /** The JSON of every call's result. */
     result: '{}',
+    /** Each call, as it arrived. */
+    calls: [] as string[],
     async close() {
       server.closeAllConnections()
       await once(server.close(), 'close')

@@ -1,6 +1,5 @@
 /** What other programs send: streams, headers, platforms' markup and backups. */
 import { createHmac } from 'node:crypto'
-import { once } from 'node:events'
 import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
 import { SetupError } from '@turnkeep/contracts'
@@ -232,8 +231,7 @@ test('a process’s lines are whole wherever its output is cut, and one that is 
     fc.asyncProperty(textWith('\n', 'é', '😀'), cuts, async (text, places) => {
       const stream = Readable.from(cutAt(Buffer.from(text), places), { objectMode: false })
       const lines = []
-      readLines(stream, 5, (line) => lines.push(line))
-      await once(stream, 'end')
+      await readLines(stream, 5, (line) => lines.push(line))
       const written = text.split('\n').filter(Boolean)
       expect(lines).toEqual(written.map((line) => (line.length > 5 ? null : line)))
     }),

@@ -45,7 +45,9 @@ const own = scratchFolder()
 const readConfig = async (content, env = {}) =>
   (await loadConfig(saved('c.yaml', content, own).file, env)).config
 const readSkill = async (content) => {
-  const [{ name, description }] = await findSkills(saved('Skill.MD', content).folder, ['.'])
+  const [{ name, description }] = await findSkills(saved('Skill.MD', content).folder, ['.'], (problem) => {
+    throw new SetupError(problem)
+  })
   return { name, description }
 }
 const readEnvFile = async (content) => {

@@ -43,6 +43,9 @@ export async function show(name: string, flags: ItemFlags): Promise<void> {
   if (agent.tools === null) console.log('No runtime has reported its tools.')
   else if (agent.tools.length === 0) console.log('No rule under its "tools" names a tool.')
   else process.stdout.write(formatTable(toolColumns, agent.tools))
+  for (const tool of agent.tools ?? [])
+    if (tool.unchecked.length > 0)
+      console.log(oneLine(`Only its server checks, for ${tool.name}: ${tool.unchecked.join('; ')}`))
 }
 
 export async function pause(name: string, flags: ItemFlags & { reason?: string }): Promise<void> {

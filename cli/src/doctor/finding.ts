@@ -9,6 +9,7 @@ export interface Finding {
     | 'provider'
     | 'call'
     | 'mcp'
+    | 'skill'
     | 'sandbox'
     | 'connector'
     | 'agent'
@@ -54,7 +55,11 @@ function fromMcpServer(server: PartHealth, agents: Capabilities['agents']): Find
   // A server name of another form is altered in its tools' names, and an agent that is down lists no tools.
   const canTell = /^[A-Za-z][\w-]{0,31}$/.test(server.name) && agents.every(({ model }) => model !== null)
   const isUsed = agents.some(({ tools }) => tools.some((tool) => tool.startsWith(prefix)))
-  if (server.status !== 'ok' || !canTell || isUsed) return fromHealth(about, server)
+  if (server.status !== 'ok') return fromHealth(about, server)
+  if (!canTell || isUsed) {
+    const fix = 'The tools work. Policy and approvers may see arguments that the server then refuses.'
+    return server.detail ? makeFinding(about, 'warn', server.detail, fix) : fromHealth(about, server)
+  }
   const fix = `Add ${prefix}* to an agent’s tools.ask. "${invocation()} agents show NAME" then lists them.`
   return makeFinding(about, 'warn', 'No agent is granted any of its tools.', fix)
 }
@@ -69,6 +74,16 @@ export function fromParts({
   return [
     ...models.map((model) => fromHealth({ check: 'provider', subject: model.name }, model)),
     ...mcpServers.map((server) => fromMcpServer(server, agents)),
+    ...agents.flatMap(({ name, skillProblems = [] }) =>
+      skillProblems.map((problem) =>
+        makeFinding(
+          { check: 'skill', subject: name },
+          'warn',
+          problem,
+          'Correct the skill, and reload the config.',
+        ),
+      ),
+    ),
     sandbox ? fromHealth(shell, sandbox) : makeFinding(shell, 'skip', 'No agent may use the shell.'),
   ]
 }

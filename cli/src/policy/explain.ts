@@ -1,4 +1,4 @@
-import { type Role, ToolInput } from '@turnkeep/contracts'
+import { parseKeepingDigits, type Role, ToolInput } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import type { ItemFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
@@ -16,7 +16,7 @@ interface ExplainFlags extends ItemFlags {
 
 function parseInput(json: string): ToolInput {
   try {
-    return ToolInput.parse(JSON.parse(json))
+    return ToolInput.parse(parseKeepingDigits(json))
   } catch {
     throw new CommandError(
       'usage',

@@ -1,4 +1,4 @@
-import type { Arrival, Params, Webhook } from '@turnkeep/contracts'
+import { type Arrival, isLongInteger, type Params, type Webhook } from '@turnkeep/contracts'
 import { CommandError } from '../exit.ts'
 import type { ItemFlags, ListFlags } from '../flags.ts'
 import { readPair } from '../pairs.ts'
@@ -37,7 +37,8 @@ const arrivalColumns: Columns<Arrival> = {
 export function readFilter(pairs: string[]): Record<string, unknown[]> {
   const filter = new Map<string, unknown[]>()
   for (const [path, text] of pairs.map(readPair)) {
-    const typed = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? [JSON.parse(text)] : []
+    const typed =
+      /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) && !isLongInteger(text) ? [JSON.parse(text)] : []
     filter.set(path, [...(filter.get(path) ?? []), text, ...typed])
   }
   return Object.fromEntries(filter)

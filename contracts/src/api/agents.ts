@@ -42,6 +42,7 @@ export const EffectiveTool = z.object({
   verdict: Verdict.describe('What a call gets when no rule with conditions fits it.'),
   rule: z.string().nullable().describe('The `place` of the rule that gives it.'),
   exceptions: z.array(z.string()).describe('The places of the rules with conditions that can change it.'),
+  unchecked: z.array(z.string()).describe('The constraints of its schema that only its MCP server checks.'),
 })
 export type EffectiveTool = z.infer<typeof EffectiveTool>
 

@@ -9,6 +9,7 @@ export const AgentHealth = PartHealth.extend({
   workspace: z.string(),
   model: z.string().nullable().describe('The one that would answer now, which may be a fallback.'),
   tools: z.array(z.string()).describe('Those that its rules can grant and that could run now.'),
+  skillProblems: z.array(z.string()).optional().describe('What is wrong with its skills, if anything is.'),
 })
 export type AgentHealth = z.infer<typeof AgentHealth>
 

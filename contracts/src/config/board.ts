@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { findCycle, MAX_TASKS } from '../board.ts'
+import { isLongInteger } from '../json.ts'
 import { type Mistake, quote, suggest } from '../mistakes.ts'
 import { Who } from './policy.ts'
 import { Count, Duration, Flag, listed, Name, numeric, shorthand, Text } from './values.ts'
@@ -18,7 +19,14 @@ export type WorkflowInputs = Record<string, z.infer<typeof InputValue>>
 /** The schema for each type of workflow input. Each also accepts text, because webhooks and schedules give text. */
 export const inputTypes = {
   string: Text.pipe(z.string().max(20_000)),
-  number: numeric(z.number()),
+  number: numeric(
+    z
+      .number()
+      .refine(
+        (number) => !isLongInteger(String(number)),
+        'A number of this length would be rounded. Give the input the type string',
+      ),
+  ),
   boolean: Flag,
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { isLongInteger } from '../json.ts'
 import { quote, suggest } from '../mistakes.ts'
 import { Duration, Flag, listed, numeric, shorthand } from './values.ts'
 
@@ -20,7 +21,12 @@ export const Who = z.string().regex(WHO, {
   error: ({ input }) => `${quote(String(input))} names nobody. ${suggest(String(input), WHO_FORMS)}`,
 })
 
-const Scalar = z.union([z.string(), z.number(), z.boolean(), z.null()])
+const Scalar = z
+  .union([z.string(), z.number(), z.boolean(), z.null()])
+  .refine(
+    (value) => typeof value !== 'number' || !isLongInteger(String(value)),
+    'A number of this length is rounded as it is read. Put it in quotes',
+  )
 const Bound = numeric(z.number()).optional()
 
 /** A condition on one value. Every given operator must match. A bare value is short for `eq`, and a list for `in`. */

@@ -1,6 +1,7 @@
 /** The task that checks a schema, and a value against it. */
 import { messageOf } from '@turnkeep/contracts'
 import type { ErrorObject, ValidateFunction } from 'ajv'
+import { Predicate } from 'effect'
 import { compileSchema, DRAFTS, schemaCheckerFor } from './compile.ts'
 
 const MAX_VIOLATIONS_SHOWN = 5
@@ -71,6 +72,25 @@ function describe({ instancePath, message, params }: ErrorObject, rootName: stri
   return `${path} ${message}${extra === undefined ? '' : ` (${JSON.stringify(extra)})`}`
 }
 
+/** What a value violates. With defaults, the validator also fills them into the value. */
+function errorsOf(validate: ValidateFunction, value: unknown): ErrorObject[] {
+  const errors = validate(value) ? [] : (validate.errors ?? [])
+  validate.errors = null
+  return errors
+}
+
+/** If the error is within a default that was filled in, takes that default out again. */
+function removeFailedDefault(filled: unknown, given: unknown, { instancePath }: ErrorObject): void {
+  let [inFilled, inGiven] = [filled, given]
+  for (const step of instancePath.split('/').slice(1)) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~')
+    if (!Predicate.isObjectOrArray(inFilled) || !Predicate.isObjectOrArray(inGiven)) return
+    if (!Object.hasOwn(inGiven, key)) return void Reflect.deleteProperty(inFilled, key)
+    inFilled = Reflect.get(inFilled, key)
+    inGiven = Reflect.get(inGiven, key)
+  }
+}
+
 export function checkJson({ schema, value, useDefaults = false }: JsonCheck): JsonVerdict {
   let validate: ValidateFunction
   try {
@@ -80,8 +100,19 @@ export function checkJson({ schema, value, useDefaults = false }: JsonCheck): Js
   }
   if (!value) return {}
   const parsed: unknown = JSON.parse(value.json)
-  if (validate(parsed)) return useDefaults ? { json: JSON.stringify(parsed) } : {}
-  const shown = validate.errors?.slice(0, MAX_VIOLATIONS_SHOWN) ?? []
-  validate.errors = null
+  let errors = errorsOf(validate, parsed)
+  const hasDefaults = useDefaults && JSON.stringify(parsed) !== value.json
+  // Some keywords, such as `oneOf`, were checked before the defaults were filled in.
+  if (hasDefaults && errors.length === 0) errors = errorsOf(validate, parsed)
+  // A default need not fit its schema, and is then only a remark. It must not make the call fail.
+  if (hasDefaults && errors.length > 0) {
+    const [given, validateAsIs] = [JSON.parse(value.json), validatorFor(schema, false)]
+    for (const error of errors) removeFailedDefault(parsed, given, error)
+    errors = errorsOf(validateAsIs, parsed)
+    // Defaults can also conflict with what was given, which then goes without them.
+    if (errors.length > 0 && errorsOf(validateAsIs, given).length === 0) return { json: value.json }
+  }
+  if (errors.length === 0) return useDefaults ? { json: JSON.stringify(parsed) } : {}
+  const shown = errors.slice(0, MAX_VIOLATIONS_SHOWN)
   return { violations: shown.map((error) => describe(error, value.name)).join('; ') }
 }

@@ -2,6 +2,12 @@
 import { Ajv, type Options, type ValidateFunction } from 'ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import formats from 'ajv-formats'
+import { toJavaScriptPattern } from './patterns.ts'
+
+/** Ajv needs `code` only to write a validator to a file. */
+const regExp = Object.assign((pattern: string) => new RegExp(toJavaScriptPattern(pattern) ?? pattern, 'u'), {
+  code: 'regExp',
+})
 
 const options: Options = {
   strict: false,
@@ -11,6 +17,9 @@ const options: Options = {
   inlineRefs: false,
   validateSchema: false,
   logger: false,
+  // In floating point, 19.99 is not quite a multiple of 0.01.
+  multipleOfPrecision: 6,
+  code: { regExp },
 }
 
 export const DRAFTS = [Ajv, Ajv2020] as const

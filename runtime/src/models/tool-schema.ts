@@ -3,8 +3,7 @@
  * all providers accept. Arguments are still checked against the tool's own schema.
  */
 import { Predicate } from 'effect'
-
-type Schema = Record<string, unknown>
+import { asList, asSchema, resolveReference, type Schema } from '../json-schema/references.ts'
 
 export interface ObjectSchema extends Schema {
   type: 'object'
@@ -21,9 +20,6 @@ const SUBSCHEMA_KEYWORDS = [
 const MAX_BRANCH_CHARS = 500_000
 const MAX_BRANCH_DEPTH = 16
 
-const asSchema = (value: unknown): Schema => (Predicate.isObject(value) ? value : {})
-const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
-
 /** Applies `change` to every schema from the leaves up, and to no default, example or constant. */
 export function mapSchemas(value: unknown, change: (schema: Schema) => Schema): unknown {
   if (Array.isArray(value)) return value.map((item) => mapSchemas(item, change))
@@ -31,19 +27,14 @@ export function mapSchemas(value: unknown, change: (schema: Schema) => Schema): 
   const entries = Object.entries(value).map(([key, inner]) => {
     if (SUBSCHEMA_KEYWORDS.includes(key)) return [key, mapSchemas(inner, change)]
     if (!SCHEMA_MAP_KEYWORDS.includes(key)) return [key, inner]
-    const named = Object.entries(asSchema(inner)).map(([name, item]) => [name, mapSchemas(item, change)])
+    // Rust's servers write `true` for any value, and not every provider reads that as a schema.
+    const named = Object.entries(asSchema(inner)).map(([name, item]) => [
+      name,
+      mapSchemas(item === true ? {} : item, change),
+    ])
     return [key, Object.fromEntries(named)]
   })
   return change(Object.fromEntries(entries))
-}
-
-function resolve(root: Schema, reference: unknown): unknown {
-  if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) return undefined
-  const steps = reference.split('/').slice(1)
-  return steps.reduce<unknown>((at, step) => {
-    const key = step.replaceAll('~1', '/').replaceAll('~0', '~')
-    return Predicate.isObjectOrArray(at) && Object.hasOwn(at, key) ? Reflect.get(at, key) : undefined
-  }, root)
 }
 
 function modernise({ $schema: _, $id: __, additionalItems: ___, ...schema }: Schema): Schema {
@@ -73,7 +64,7 @@ function flatten(
   const { allOf, anyOf, oneOf, $ref, not: _, enum: __, const: ___, ...own } = schema
   const flat = (branch: unknown): ObjectSchema =>
     flatten(asSchema(branch), root, room, [...ancestors, schema])
-  const all = [own, ...asList(allOf).map(flat), ...($ref ? [flat(resolve(root, $ref))] : [])]
+  const all = [own, ...asList(allOf).map(flat), ...($ref ? [flat(resolveReference(root, $ref))] : [])]
   const alternatives = [...asList(anyOf), ...asList(oneOf)].map(flat)
 
   const schemasByProperty = new Map<string, Map<string, unknown>>()
@@ -107,7 +98,7 @@ export function portableSchema(input: Schema): ObjectSchema {
   if (known) return known
   const modernised = asSchema(mapSchemas(flatten(input, input, { chars: MAX_BRANCH_CHARS }), modernise))
   const withoutDanglingRef = ({ $ref, ...rest }: Schema): Schema =>
-    resolve(modernised, $ref) === undefined ? rest : { $ref, ...rest }
+    resolveReference(modernised, $ref) === undefined ? rest : { $ref, ...rest }
   const whole = asSchema(mapSchemas(modernised, withoutDanglingRef))
   const schema: ObjectSchema = { ...whole, type: 'object', properties: asSchema(whole.properties) }
   loosened.set(input, schema)

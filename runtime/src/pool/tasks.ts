@@ -4,6 +4,7 @@
  * a thread that needs it.
  */
 export const tasks = {
+  adaptSchemas: async () => (await import('../json-schema/adapt.ts')).adaptSchemas,
   checkJson: async () => (await import('../json-schema/check.ts')).checkJson,
   compactMcpMessage: async () => (await import('../tools/mcp/compact-message.ts')).compactMcpMessage,
   convertHtml: async () => (await import('../tools/web-fetch/convert-html.ts')).convertHtml,

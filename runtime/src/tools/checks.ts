@@ -4,6 +4,7 @@ import type { Admission, OpenAction, TurnInfo } from '../host.ts'
 import { ownerOf } from '../pool/pool.ts'
 import { bind, withoutBound } from './binding.ts'
 import { flowOf } from './flow.ts'
+import { sendingLongIntegers } from './long-integers.ts'
 import { decide, isGranted, isListed } from './policy/policy.ts'
 import { maskInput } from './redaction.ts'
 import type { AnyTool, ToolSet } from './toolbox.ts'
@@ -52,10 +53,17 @@ export async function checkCall(
 ): Promise<Checked> {
   // A reload can take rights from a running turn and add none, as its rules were written for other tools.
   const policies = [turn.policyNow(), turn.agent.tools]
-  const requester = { sender: turn.principal, surface: turn.route.surface }
+  const requester = {
+    sender: turn.principal,
+    surface: turn.route.surface,
+    sourcePrefixes: toolSet.sourcePrefixes,
+  }
   const tool = toolSet.find(action.tool)
   const named = tool ?? { name: action.tool }
-  if (!policies.every((policy) => isGranted(policy, named, requester)) || !isListed(turn.toolLists, named)) {
+  if (
+    !policies.every((policy) => isGranted(policy, named, requester)) ||
+    !isListed(turn.toolLists, named, requester)
+  ) {
     const names = toolSet.offered.map(({ name }) => name)
     return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
   }
@@ -95,5 +103,6 @@ export async function checkCall(
       const { verdict, rule } = decide(policy, { ...call, input: next })
       return verdict === 'allow' || (verdict === 'ask' && rule === decisions[index]?.rule)
     })
-  return { tool: ('run' in tool && tool.limitedBy?.(mayGoOn)) || tool, admission }
+  if (!('run' in tool)) return { tool, admission }
+  return { tool: sendingLongIntegers(tool.limitedBy?.(mayGoOn) ?? tool, validated.longIntegers), admission }
 }

@@ -1,13 +1,15 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { ModelStep } from '../host.ts'
-import { parseArguments, readRequests } from './requests.ts'
+import { parseArguments } from './arguments.ts'
+import { readRequests } from './requests.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const toolSet: ToolSet = {
   offered: [],
   instructions: [],
   secrets: [],
+  sourcePrefixes: [],
   find: (name) => ({ name, description: '', effect: 'unsafe', input: {}, sensitive: ['card'] }),
   sensitiveOf: () => ['card'],
 }

@@ -1,44 +1,17 @@
 /** Parses a response's tool calls before they are committed, so that no sensitive argument reaches the transcript. */
-import { findJsonExcess, type ToolCall, type ToolInput, type TranscriptEvent } from '@turnkeep/contracts'
-import { Predicate } from 'effect'
+import type { ToolCall, TranscriptEvent } from '@turnkeep/contracts'
 import type { CallRequest, ModelStep } from '../host.ts'
+import { MAX_SCHEMA_VISITS, MAX_VALUES, parseArguments } from './arguments.ts'
+import { visibleSchema } from './binding.ts'
 import { maskInput } from './redaction.ts'
 import { countRepeats } from './repeats.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const MAX_CALLS = 64
-/** A step's arguments are parsed, masked, hashed and stored on the main thread. */
-const MAX_VALUES = 25_000
 /** For all the calls of a step. It is twice what any model writes in one response. */
 const MAX_CHARS = 1_000_000
 /** The calls of a step whose arguments are longer than this share the limit on values equally. */
 const MAX_UNSHARED_CHARS = 100_000
-
-/** Whether parsing this valid JSON would round one of its numbers. A rounded id would name something else. */
-function losesNumber(json: string): boolean {
-  const numbers =
-    json
-      .replace(/\\./g, '')
-      .replace(/"[^"]*"/g, '')
-      .match(/\d[\d.eE+-]*/g) ?? []
-  return numbers.some((number) =>
-    /^\d+$/.test(number) ? String(Number(number)) !== number : !Number.isFinite(Number(number)),
-  )
-}
-
-export function parseArguments(text: string, maxValues = MAX_VALUES): ToolInput | string {
-  const excess = findJsonExcess(text, maxValues)
-  if (excess) return `The JSON of the arguments ${excess}.`
-  try {
-    const parsed: unknown = text.trim() === '' ? {} : JSON.parse(text)
-    if (!Predicate.isObject(parsed)) return 'The arguments must be a JSON object.'
-    if (losesNumber(text)) return 'A number is so large that it would be rounded. Write it as a string.'
-    // What JSON.parse gives is JSON.
-    return parsed as ToolInput
-  } catch {
-    return 'The arguments are not valid JSON. They may have been cut off.'
-  }
-}
 
 export type Requests =
   | { runaway: string }
@@ -54,14 +27,19 @@ export function readRequests(
   if (response.toolCalls.length > MAX_CALLS)
     return { runaway: `asked for more than ${MAX_CALLS} calls at once` }
   const chars = response.toolCalls.reduce((sum, call) => sum + call.arguments.length, 0)
-  const maxValues = Math.floor(MAX_VALUES / (chars > MAX_UNSHARED_CHARS ? response.toolCalls.length : 1))
+  const callCount = response.toolCalls.length
+  const limits = {
+    values: Math.floor(MAX_VALUES / (chars > MAX_UNSHARED_CHARS ? callCount : 1)),
+    schemaVisits: MAX_SCHEMA_VISITS / callCount,
+  }
   const read = response.toolCalls.map((call): [ToolCall, CallRequest] => {
+    const known = toolSet.find(call.name)
     const parsed =
       response.finish === 'length'
         ? 'The response was cut off at its length limit.'
         : chars > MAX_CHARS
           ? `The arguments of this response’s calls have more than ${MAX_CHARS} characters.`
-          : parseArguments(call.arguments, maxValues)
+          : parseArguments(call.arguments, known && visibleSchema(known), limits)
     const tool = call.name.slice(0, 128)
     if (typeof parsed === 'string') {
       const refusal = `Error: ${parsed} The tool did not run.`

@@ -28,7 +28,7 @@ export interface SourceContext extends ConfigOrigin {
   executors: ExecutorLink
 }
 
-export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'mcpServers'>
+export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'skillProblems' | 'mcpServers'>
 
 export interface ToolSource {
   /** Called before each step, so it must return quickly, and list the tools in a stable order. */
@@ -39,6 +39,8 @@ export interface ToolSource {
   servers?(): Inventory['mcpServers']
   /** The source's tools that cannot run now, each with the reason. */
   unusable?(): [name: string, reason: string][]
+  /** For each agent that has any. */
+  skillProblems?(): [agent: string, problems: string[]][]
   close?(): Promise<void>
 }
 

@@ -12,6 +12,7 @@ import type { TurnInfo } from '../host.ts'
 import { visibleSchema } from './binding.ts'
 import { findMisspellings } from './policy/misspellings.ts'
 import { isGranted, isListed } from './policy/policy.ts'
+import { findPassedOverSources, sourcePrefixesOf } from './policy/prefixes.ts'
 import { redact, sensitiveFields } from './redaction.ts'
 import type { Inventory, SourceContext, ToolSource } from './source.ts'
 import { sources } from './sources.ts'
@@ -25,6 +26,7 @@ export interface ToolSet {
   /** What the sources add to the agent's instructions. */
   instructions: string[]
   secrets: readonly string[]
+  sourcePrefixes: readonly string[]
   /** Finds a tool whether or not it is granted. */
   find(name: string): AnyTool | undefined
   sensitiveOf(name: string): string[]
@@ -55,20 +57,23 @@ function createToolSet(
   turn: Offeree,
   tools: readonly AnyTool[],
   instructions: string[],
-  secrets: readonly string[],
+  { secrets, sourcePrefixes }: Pick<ToolSet, 'secrets' | 'sourcePrefixes'>,
   describe: (tool: AnyTool) => ToolSpec,
 ): ToolSet {
   const byName = new Map<string, AnyTool>()
   for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
   const given = turn.call?.sensitive
-  const requester = { sender: turn.principal, surface: turn.route.surface }
+  const requester = { sender: turn.principal, surface: turn.route.surface, sourcePrefixes }
   const offered = [...byName.values()]
-    .filter((tool) => isGranted(turn.agent.tools, tool, requester) && isListed(turn.toolLists, tool))
+    .filter(
+      (tool) => isGranted(turn.agent.tools, tool, requester) && isListed(turn.toolLists, tool, requester),
+    )
     .map(describe)
   return {
     offered,
     instructions: instructions.map((text) => redact(text, secrets)),
     secrets: given ? [...secrets, ...given.values] : secrets,
+    sourcePrefixes,
     find: (name) => byName.get(name),
     sensitiveOf(name) {
       const tool = byName.get(name)
@@ -92,7 +97,7 @@ function reportMisspellings(context: SourceContext, agent: string, tools: readon
 const MAX_SUMMARY_CHARS = 300
 
 function summarise(
-  { name, description, effect, implied, outbound }: Tool,
+  { name, description, effect, implied, outbound, unchecked }: Tool,
   secrets: readonly string[],
 ): ToolSummary {
   return {
@@ -101,6 +106,7 @@ function summarise(
     effect,
     implied,
     outbound,
+    unchecked,
   }
 }
 
@@ -131,7 +137,10 @@ export class Toolbox extends Context.Service<
       const toolsOf = async (agent: AgentConfig): Promise<Tool[]> =>
         (await Promise.all(opened.map((source) => source.tools(agent)))).flat()
 
+      const sourcePrefixes = sourcePrefixesOf(context.config)
       for (const [name, agent] of Object.entries(context.config.agents)) {
+        for (const remark of findPassedOverSources(agent.tools, sourcePrefixes))
+          context.log('info', `agents.${name}.tools: ${remark}`)
         const tools = Effect.promise(() => toolsOf(agent))
         yield* Effect.forkScoped(Effect.map(tools, (all) => reportMisspellings(context, name, all)))
       }
@@ -142,13 +151,19 @@ export class Toolbox extends Context.Service<
           for (const [name, agent] of Object.entries(context.config.agents))
             tools[name] = (await toolsOf(agent)).map((tool) => summarise(tool, secrets))
           const unusable = Object.fromEntries(opened.flatMap((source) => source.unusable?.() ?? []))
-          return { tools, unusable, mcpServers: opened.flatMap((source) => source.servers?.() ?? []) }
+          const skillProblems = Object.fromEntries(opened.flatMap((source) => source.skillProblems?.() ?? []))
+          return {
+            tools,
+            unusable,
+            skillProblems,
+            mcpServers: opened.flatMap((source) => source.servers?.() ?? []),
+          }
         }),
         toolSetFor: (turn, hostTools) =>
           Effect.promise(async () => {
             const tools = [...hostTools, ...(await toolsOf(turn.agent))]
             const instructions = opened.flatMap((source) => source.instructions?.(turn.agent) ?? [])
-            return createToolSet(turn, tools, instructions, secrets, describe)
+            return createToolSet(turn, tools, instructions, { secrets, sourcePrefixes }, describe)
           }),
       })
     })

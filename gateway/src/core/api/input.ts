@@ -1,6 +1,6 @@
 /** Bytes become checked input here, the same for HTTP and WebSocket. */
-import { type Config, check, findJsonExcess, type Mistake } from '@turnkeep/contracts'
-import { Effect } from 'effect'
+import { type Config, check, findJsonExcess, type Mistake, parseKeepingDigits } from '@turnkeep/contracts'
+import { Effect, Predicate } from 'effect'
 import type { z } from 'zod'
 import { type Refusal, refuse } from '../../access/refusal.ts'
 
@@ -24,7 +24,26 @@ export function tooLarge(config: Config): Refusal {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true })
 
-export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
+/** The fields of a request that hold an application's own data. A WebSocket frame has them under `params`. */
+const DATA_FIELDS = ['context', 'inputs']
+
+/** A long integer in those fields keeps its digits. Elsewhere, as in the bound of a schema, it must stay a number. */
+function parseRequest(text: string): unknown {
+  const request: unknown = JSON.parse(text)
+  const fieldsOf = (parsed: unknown): unknown =>
+    Predicate.hasProperty(parsed, 'params') ? parsed.params : parsed
+  const fields = fieldsOf(request)
+  if (!Predicate.isObject(fields) || !DATA_FIELDS.some((name) => name in fields) || !/\d{16}/.test(text))
+    return request
+  const exact = Object(fieldsOf(parseKeepingDigits(text)))
+  for (const name of DATA_FIELDS) if (name in fields) Reflect.set(fields, name, exact[name])
+  return request
+}
+
+export function parseJson(
+  bytes: Uint8Array,
+  parse: (text: string) => unknown = parseRequest,
+): Effect.Effect<unknown, Refusal> {
   function malformed(error: unknown): Refusal {
     if (!(error instanceof SyntaxError))
       return refuse('invalid_json', 'This is not UTF-8. Send JSON in UTF-8.')
@@ -38,7 +57,7 @@ export function parseJson(bytes: Uint8Array): Effect.Effect<unknown, Refusal> {
     const text = yield* Effect.try({ try: () => utf8.decode(bytes), catch: malformed })
     const excess = findJsonExcess(text)
     if (excess) return yield* refuse('invalid_request', `The JSON ${excess}. Send bulk data as text.`)
-    return yield* Effect.try({ try: (): unknown => JSON.parse(text), catch: malformed })
+    return yield* Effect.try({ try: () => parse(text), catch: malformed })
   })
 }
 

@@ -1,4 +1,4 @@
-import { hasEnded, type Turn } from '@turnkeep/contracts'
+import { hasEnded, parseKeepingDigits, type Turn } from '@turnkeep/contracts'
 import { findTurn, type TurnRow, type TurnWithReply } from '@turnkeep/db'
 import { Effect, Latch, type Scope } from 'effect'
 import type { Caller } from '../../access/caller.ts'
@@ -11,7 +11,8 @@ import { auditOpening } from './audit.ts'
 
 export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn['output'] {
   try {
-    return outputSchema === null || reply === null ? null : JSON.parse(reply)
+    // What it gives is JSON.
+    return outputSchema === null || reply === null ? null : (parseKeepingDigits(reply) as Turn['output'])
   } catch {
     // The reply was erased, and is no longer JSON.
     return null

@@ -9,7 +9,7 @@ import {
   type Rule,
   type ToolSummary,
 } from '@turnkeep/contracts'
-import { decide, dependsOnCall } from '@turnkeep/runtime'
+import { decide, dependsOnCall, meansOtherSource } from '@turnkeep/runtime'
 
 /** In order of precedence: `deny` beats `ask`, which beats `allow`. */
 const VERDICTS = ['deny', 'ask', 'allow'] as const
@@ -48,7 +48,11 @@ function disableConditionalRules<R extends Rule>(rules: R[]): R[] {
  * Gives each tool the verdict that it gets when no conditional rule matches. `exceptions` lists the conditional rules
  * that could change that verdict. If two offered tools share a name, the first is used.
  */
-export function effectiveTools(policy: Policy, offered: readonly ToolSummary[]): EffectiveTool[] {
+export function effectiveTools(
+  policy: Policy,
+  offered: readonly ToolSummary[],
+  sourcePrefixes: readonly string[],
+): EffectiveTool[] {
   const rules = rulesOf(policy)
   const { allow, ask, deny } = policy
   const unconditionalPolicy = {
@@ -57,7 +61,7 @@ export function effectiveTools(policy: Policy, offered: readonly ToolSummary[]):
     deny: disableConditionalRules(deny),
   }
   const tools = new Map<string, EffectiveTool>()
-  for (const { name, description, effect, implied } of offered) {
+  for (const { name, description, effect, implied, unchecked = [] } of offered) {
     const matchingRules = rules.filter(({ tool }) => fitsWildcard(tool, name))
     if (tools.has(name) || (matchingRules.length === 0 && !implied)) continue
     const { verdict, rule } = decide(unconditionalPolicy, {
@@ -67,15 +71,16 @@ export function effectiveTools(policy: Policy, offered: readonly ToolSummary[]):
       surface: '',
       mark: NO_MARK,
       implied,
+      sourcePrefixes,
     })
-    const wouldOverride = (other: PolicyRule['verdict']): boolean =>
+    const wouldOverride = (other: PolicyRule): boolean =>
       verdict === 'deny' && rule === null
-        ? other !== 'deny'
-        : VERDICTS.indexOf(other) < VERDICTS.indexOf(verdict)
+        ? other.verdict !== 'deny' && !meansOtherSource(other.tool, name, sourcePrefixes)
+        : VERDICTS.indexOf(other.verdict) < VERDICTS.indexOf(verdict)
     const exceptions = matchingRules
-      .filter((each) => each.when && wouldOverride(each.verdict))
+      .filter((each) => each.when && wouldOverride(each))
       .map(({ place }) => place)
-    tools.set(name, { name, description, effect, verdict, rule, exceptions })
+    tools.set(name, { name, description, effect, verdict, rule, exceptions, unchecked })
   }
   return [...tools.values()].sort((a, b) => a.name.localeCompare(b.name))
 }

@@ -1,7 +1,7 @@
 /** `policy.explain`: says which verdict a hypothetical tool call would get under an agent's policy, and why. */
 import { AskRule, type Config, type Input, type Principal } from '@turnkeep/contracts'
 import { findPersonId, listNodes, type Sql } from '@turnkeep/db'
-import { decide, flowOfFetch } from '@turnkeep/runtime'
+import { decide, flowOfFetch, sourcePrefixesOf } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent, type NamedAgent } from '../../access/caller.ts'
 import { GatewayTools } from '../../core/actions/gateway-tool.ts'
@@ -66,6 +66,7 @@ export const policyHandlers: Handlers<'policy.explain'> = {
       surface,
       sender,
       implied,
+      sourcePrefixes: sourcePrefixesOf(config),
       mark: { outside: request.outside ? ['site:'] : [], private: request.private ? ['memory'] : [] },
     })
     if (decision.verdict === 'allow' && request.outside && request.private) {

@@ -1,6 +1,6 @@
 import type { Agent } from '@turnkeep/contracts'
 import { type AgentRef, findPause, listNodes, listPauses } from '@turnkeep/db'
-import { redact } from '@turnkeep/runtime'
+import { redact, sourcePrefixesOf } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, type Caller, chooseAgent, type NamedAgent, workspaceOf } from '../../access/caller.ts'
 import { GatewayTools } from '../../core/actions/gateway-tool.ts'
@@ -55,7 +55,10 @@ export const agentHandlers: Handlers<'agents.list' | 'agents.get' | 'agents.paus
         ? { by: paused.pausedBy, reason: paused.reason, at: paused.createdAt.toISOString() }
         : null,
       rules: rulesOf(policy),
-      tools: reportedTools.length > 0 ? effectiveTools(policy, offered) : null,
+      tools:
+        reportedTools.length > 0
+          ? effectiveTools(policy, offered, sourcePrefixesOf((yield* ActiveConfig).config))
+          : null,
     }
   }),
 

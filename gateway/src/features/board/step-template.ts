@@ -6,6 +6,7 @@ import type { GivenCall } from '@turnkeep/contracts'
 import {
   findJsonExcess,
   PLACEHOLDER,
+  parseKeepingDigits,
   placeholdersIn,
   quote,
   type ToolInput,
@@ -33,7 +34,7 @@ function fieldOf(output: string, fields: readonly string[]): Json | undefined {
   if (findJsonExcess(output)) return undefined
   try {
     // A part of what JSON.parse gives is JSON.
-    return fields.reduce(readField, JSON.parse(output)) as Json | undefined
+    return fields.reduce<unknown>(readField, parseKeepingDigits(output)) as Json | undefined
   } catch {
     return undefined
   }

@@ -102,7 +102,12 @@ export const capabilityHandlers: Handlers<'capabilities.get'> = {
     return {
       version,
       turns: { ...turns, ...withoutDetails },
-      agents: agents.map((agent) => ({ ...agent, ...withoutDetails, model: null, tools: [] })),
+      agents: agents.map(({ skillProblems: _, ...agent }) => ({
+        ...agent,
+        ...withoutDetails,
+        model: null,
+        tools: [],
+      })),
       models: [],
       mcpServers: [],
       surfaces: [],

@@ -13,7 +13,7 @@ import type {
   RuntimeReport,
 } from '@turnkeep/contracts'
 import { MACHINE_TOOLS } from '@turnkeep/contracts'
-import { remoteName } from '@turnkeep/runtime'
+import { remoteName, sourcePrefixesOf } from '@turnkeep/runtime'
 import type { NamedAgent } from '../../access/caller.ts'
 import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
 import { effectiveTools } from '../agents/effective-tools.ts'
@@ -34,7 +34,7 @@ function mergeHealth(views: readonly Health[]): Health {
 }
 
 function healthOfMcpServer(name: string, { status, detail }: McpState): Health {
-  if (status === 'ok') return OK
+  if (status === 'ok') return { ...OK, detail }
   if (status === 'starting') return { status: 'unknown', detail: 'It is starting.', fix: null }
   return {
     status,
@@ -44,12 +44,17 @@ function healthOfMcpServer(name: string, { status, detail }: McpState): Health {
 }
 
 function grantedTools(
+  config: Config,
   { name, tools: policy }: NamedAgent,
   runtime: RuntimeReport,
   gatewayTools: readonly GatewayTool[],
 ): string[] {
   const offered = Object.entries(runtime.tools).find(([agent]) => agent === name)?.[1] ?? []
-  return effectiveTools(policy, [...gatewayTools.map(({ definition }) => definition), ...offered])
+  return effectiveTools(
+    policy,
+    [...gatewayTools.map(({ definition }) => definition), ...offered],
+    sourcePrefixesOf(config),
+  )
     .filter(({ verdict, exceptions }) => verdict !== 'deny' || exceptions.length > 0)
     .map((tool) => tool.name)
 }
@@ -107,7 +112,7 @@ export function componentHealth(
   function healthOfAgent(agent: NamedAgent): AgentHealth {
     const { name, workspace } = agent
     const own = runtimes.filter(({ tools }) => Object.hasOwn(tools, name))
-    const granted = [...new Set(own.flatMap((runtime) => grantedTools(agent, runtime, gatewayTools)))]
+    const granted = [...new Set(own.flatMap((runtime) => grantedTools(config, agent, runtime, gatewayTools)))]
     const tools = granted.filter(
       (tool) =>
         isExecutorToolAvailable(agent, tool, executors) ??
@@ -139,7 +144,23 @@ export function componentHealth(
       const detail = `It has to do without ${[...new Set(unavailable)].join(', ')}.`
       health = { status: 'degraded', detail, fix: 'Mend the MCP server, executor or sandbox that is down.' }
     }
-    return { ...health, name, workspace, model: model?.name ?? null, tools }
+    const skillProblems = [
+      ...new Set(
+        own.flatMap((runtime) =>
+          Object.entries(runtime.skillProblems ?? {}).flatMap(([agent, problems]) =>
+            agent === name ? problems : [],
+          ),
+        ),
+      ),
+    ]
+    return {
+      ...health,
+      name,
+      workspace,
+      model: model?.name ?? null,
+      tools,
+      ...(skillProblems.length > 0 && { skillProblems }),
+    }
   }
 
   const embedding = config.embeddings ? [config.embeddings.model] : []
@@ -148,7 +169,9 @@ export function componentHealth(
     ...embedding,
   ])
   const withShell = runtimes.filter((runtime) =>
-    agents.some((agent) => !agent.executor && grantedTools(agent, runtime, gatewayTools).includes('shell')),
+    agents.some(
+      (agent) => !agent.executor && grantedTools(config, agent, runtime, gatewayTools).includes('shell'),
+    ),
   )
   return {
     agents: agents.map(healthOfAgent),

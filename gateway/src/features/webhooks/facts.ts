@@ -1,5 +1,5 @@
 /** Reads a verified request's id, event and payload (its "facts"), and applies the webhook's filter to them. */
-import type { WebhookFacts, WebhookSettings } from '@turnkeep/contracts'
+import { parseKeepingDigits, type WebhookFacts, type WebhookSettings } from '@turnkeep/contracts'
 import { compare, valueAt } from '@turnkeep/runtime'
 import { Effect, Predicate } from 'effect'
 import { type Refusal, refuse } from '../../access/refusal.ts'
@@ -12,8 +12,8 @@ const MAX_FORM_FIELDS = 10_000
 function payloadOf({ header, body }: WebhookRequest): Effect.Effect<unknown, Refusal> {
   const type = header('content-type')?.toLowerCase() ?? ''
   if (body.length === 0) return Effect.succeed(null)
-  if (/^application\/([\w.-]+\+)?json\b/.test(type)) return parseJson(body)
-  return Effect.catch(parseJson(body), (refusal) => {
+  if (/^application\/([\w.-]+\+)?json\b/.test(type)) return parseJson(body, parseKeepingDigits)
+  return Effect.catch(parseJson(body, parseKeepingDigits), (refusal) => {
     if (refusal.code !== 'invalid_json') return refusal
     if (!type.startsWith('application/x-www-form-urlencoded')) return Effect.succeed(body.toString())
     if (body.toString().split('&', MAX_FORM_FIELDS + 1).length > MAX_FORM_FIELDS)
@@ -24,7 +24,7 @@ function payloadOf({ header, body }: WebhookRequest): Effect.Effect<unknown, Ref
     const form = Object.fromEntries(new URLSearchParams(body.toString()))
     // GitHub can also send its JSON as the form field `payload`.
     const isWrapped = form.payload?.startsWith('{') && Object.keys(form).length === 1
-    return isWrapped ? parseJson(Buffer.from(form.payload ?? '')) : Effect.succeed(form)
+    return isWrapped ? parseJson(Buffer.from(form.payload ?? ''), parseKeepingDigits) : Effect.succeed(form)
   })
 }
 

@@ -8,6 +8,7 @@ import {
   type ToolResult,
 } from '@turnkeep/contracts'
 import { resultOfBody } from '../body.ts'
+import { writeExactNumbers } from '../exact-numbers.ts'
 import type { OpenSource } from '../source.ts'
 import { compile } from '../validation.ts'
 import { callHeaders, createSigner } from './headers.ts'
@@ -41,9 +42,10 @@ function httpTool(name: string, config: HttpToolConfig): Tool {
     ...definition,
     name,
     effect,
+    takesLongIntegers: true,
     finishesAfterCancel: effect !== 'read',
     async run(input, context) {
-      const body = JSON.stringify(input)
+      const body = writeExactNumbers(JSON.stringify(input))
       const answer = await post(
         new URL(url),
         { ...headers, ...callHeaders(context, body, signer) },

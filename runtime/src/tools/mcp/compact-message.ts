@@ -1,38 +1,44 @@
 /** The task that turns a large MCP message into one with few values, so that the main thread can parse it. */
 import { findJsonExcess } from '@turnkeep/contracts'
 import { z } from 'zod'
+import { parseExactly } from '../exact-numbers.ts'
 import { errorResponse } from './failures.ts'
 import { blocksOf, CallResponse, MAX_VALUES_IN_THREAD } from './results.ts'
 
 const Response = z.object({ id: z.union([z.string(), z.number()]), result: z.looseObject({}) })
 
-function parse(json: string): unknown {
+/**
+ * Replaces a result's structured content with the text that the model would get of it anyway, in which each number has
+ * the digits that the server wrote. Any other message stays as it is. `id` is that of a response.
+ */
+export function withStructuredContentAsText(json: string): {
+  json: string
+  id?: string | number | undefined
+} {
   try {
-    return JSON.parse(json)
+    const { id, result } = Response.parse(parseExactly(json))
+    const call = result.structuredContent == null ? undefined : CallResponse.safeParse(result).data
+    if (!call) return { json, id }
+    return {
+      json: JSON.stringify({
+        jsonrpc: '2.0',
+        id,
+        result: { content: blocksOf(call), isError: call.isError },
+      }),
+      id,
+    }
   } catch {
-    return undefined
+    return { json }
   }
 }
 
-/**
- * A result's structured content becomes the text that the model would get of it anyway. A response that still has too
- * many values becomes an error for its request. Any other such message throws.
- */
+/** A response that still has too many values becomes an error for its request. Any other such message throws. */
 export function compactMcpMessage(json: string): string {
   const excess = findJsonExcess(json, MAX_VALUES_IN_THREAD)
   if (excess) throw new Error(`its JSON ${excess}`)
-  const response = Response.safeParse(parse(json)).data
-  const call =
-    response?.result.structuredContent == null ? undefined : CallResponse.safeParse(response.result).data
-  const compact = call
-    ? JSON.stringify({
-        jsonrpc: '2.0',
-        id: response?.id,
-        result: { content: blocksOf(call), isError: call.isError },
-      })
-    : json
+  const { json: compact, id } = withStructuredContentAsText(json)
   const remaining = findJsonExcess(compact)
   if (!remaining) return compact
-  if (!response) throw new Error(`its JSON ${remaining}`)
-  return errorResponse(response.id, `The server’s answer ${remaining}.`)
+  if (id === undefined) throw new Error(`its JSON ${remaining}`)
+  return errorResponse(id, `The server’s answer ${remaining}.`)
 }

@@ -6,6 +6,7 @@ import { setMaxListeners } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { messageOf } from '@turnkeep/contracts'
+import { writeExactNumbers } from '../exact-numbers.ts'
 import { reasonOfFailure, sendOnce } from '../send-once.ts'
 import { errorResponse, MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered } from './failures.ts'
 import { screenMessage } from './messages.ts'
@@ -20,7 +21,7 @@ function send(url: URL, { method, headers, body, signal }: RequestInit): Promise
   return sendOnce(url, {
     method,
     headers: { 'user-agent': 'turnkeep', ...Object.fromEntries(new Headers(headers)) },
-    body: body ?? undefined,
+    body: typeof body === 'string' ? writeExactNumbers(body) : (body ?? undefined),
     signal: signal ?? undefined,
     failure: (hadConnected, error) =>
       hadConnected

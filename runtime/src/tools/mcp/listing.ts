@@ -13,7 +13,7 @@ const ListedTool = z.object({
   name: z.string().min(1),
   title: z.string().nullish(),
   description: z.string().nullish(),
-  inputSchema: z.record(z.string(), z.unknown()).nullish(),
+  inputSchema: z.unknown().optional(),
   annotations: z
     .object({ readOnlyHint: z.boolean().nullish(), idempotentHint: z.boolean().nullish() })
     .nullish()

@@ -15,7 +15,7 @@ export interface Namespace {
 const sanitise = (text: string): string => text.replace(/[^\w-]+/g, '_')
 const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8)
 
-function prefixOf(server: string, servers: readonly string[]): string {
+export function prefixOf(server: string, servers: readonly string[]): string {
   const plain = (name: string): string =>
     sanitise(name)
       .replace(/^(?=[\d-])/, '_')

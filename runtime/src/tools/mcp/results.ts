@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer'
 import { isDeepStrictEqual } from 'node:util'
 import { findJsonExcess, type ToolFile, type ToolResult } from '@turnkeep/contracts'
 import { z } from 'zod'
+import { parseExactly, writeExactNumbers } from '../exact-numbers.ts'
 import { redact } from '../redaction.ts'
 import { isInvalidResultError } from './failures.ts'
 
@@ -36,7 +37,7 @@ function representsValue(text: string, value: unknown): boolean {
   if (Object.values(Object(value)).length === 1 && Object.values(Object(value))[0] === text) return true
   if (findJsonExcess(text, MAX_VALUES_IN_THREAD)) return false
   try {
-    return isDeepStrictEqual(JSON.parse(text), value)
+    return isDeepStrictEqual(parseExactly(text), value)
   } catch {
     return false
   }
@@ -51,7 +52,7 @@ function base64Of(block: Block): string | undefined {
 export function blocksOf({ content, structuredContent }: CallResponse): Block[] {
   const blocks = content ?? []
   if (structuredContent == null) return blocks
-  const text = JSON.stringify(structuredContent)
+  const text = writeExactNumbers(JSON.stringify(structuredContent))
   const isRepeated = blocks.some((block) => {
     if (block.type === 'text') return representsValue(block.text, structuredContent)
     const base64 = base64Of(block)

@@ -2,6 +2,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts'
+import { createFloodPacer } from './pacer.ts'
 
 type Screen = (json: string) => Promise<string>
 type Body = ReadableStream<Uint8Array>
@@ -44,8 +45,10 @@ function screenEvents(screen: Screen): TransformStream<string, Uint8Array> {
       if (type === 'max-buffer-size-exceeded') throw new Error(TOO_LARGE)
     },
   })
+  const pacer = createFloodPacer()
   return new TransformStream({
     async transform(text, output) {
+      pacer.begin()
       parser.feed(text)
       for (const item of read.splice(0)) {
         const written =
@@ -53,7 +56,9 @@ function screenEvents(screen: Screen): TransformStream<string, Uint8Array> {
             ? `retry: ${item}\n`
             : writeEvent({ ...item, data: await screen(item.data) })
         await handOver(written, output)
+        await pacer.pauseIfDue()
       }
+      await pacer.pauseIfDue()
     },
   })
 }

@@ -3,6 +3,7 @@ import { type McpState, type Tool, ToolRefusal } from '@turnkeep/contracts'
 import { redact } from '../redaction.ts'
 import { suggestsLostSession } from './failures.ts'
 import type { ListedTool } from './listing.ts'
+import { describeUnchecked } from './schemas.ts'
 import { Session } from './session.ts'
 import type { ServerSetup } from './setup.ts'
 import { type CallTool, toolsOf } from './tools.ts'
@@ -22,6 +23,7 @@ export class Server {
   /** The sessions that are not closed yet: the current one, and lost ones that still wait for responses. */
   readonly #sessions = new Set<Session>()
   readonly #problems = new Map<string, string | null>()
+  #unchecked: string | null = null
   #ready: Session | undefined
   #waiting: (() => void)[] = []
   #endBackoff: () => void = () => {}
@@ -37,7 +39,8 @@ export class Server {
     const { name, secrets } = this.#setup
     const problem = this.#problems.get(`mcpServers.${name}`)
     const status = this.#ready?.isLost === false ? 'ok' : problem ? 'down' : 'starting'
-    return { status, detail: problem ? redact(problem, secrets) : null, tools: this.tools.length }
+    const remark = status === 'ok' ? this.#unchecked : null
+    return { status, detail: problem ? redact(problem, secrets) : remark, tools: this.tools.length }
   }
 
   async stop(): Promise<void> {
@@ -50,7 +53,7 @@ export class Server {
     const { name: server, config, context, secrets } = this.#setup
     let backoffMs = MIN_BACKOFF_MS
     while (!this.#isStopped) {
-      const session = new Session(this.#setup, (list) => this.#setTools(list))
+      const session: Session = new Session(this.#setup, (list) => this.#setTools(list, session))
       this.#sessions.add(session)
       const problem = await session.open()
       this.#ready = problem === undefined ? session : undefined
@@ -87,9 +90,16 @@ export class Server {
     for (const resolve of this.#waiting.splice(0)) resolve()
   }
 
-  #setTools(list: ListedTool[]): void {
-    const { tools, problem } = toolsOf(this.#setup, list, this.#call)
+  async #setTools(list: ListedTool[], session: Session): Promise<void> {
+    const { name, context } = this.#setup
+    const { tools, problem } = await toolsOf(this.#setup, list, this.#call)
+    // The next session may have listed newer tools meanwhile.
+    if (session.isLost) return
     this.tools = tools
+    const unchecked = describeUnchecked(tools)
+    // It raises no alert, because the tools work and an operator has nothing to mend.
+    if (unchecked && unchecked !== this.#unchecked) context.log('warn', `mcpServers.${name}: ${unchecked}`)
+    this.#unchecked = unchecked
     this.#report('.toolSettings', problem)
   }
 

@@ -33,7 +33,7 @@ export class Session {
   isLost = false
   #resolveLost: (reason: string) => void = () => {}
   readonly #setup: ServerSetup
-  readonly #onTools: (tools: ListedTool[]) => void
+  readonly #onTools: (tools: ListedTool[]) => Promise<void>
   readonly #posts = new Set<object>()
   #client: Client | undefined
   #transport: Transport | undefined
@@ -43,7 +43,7 @@ export class Session {
   #checking: Promise<void> | undefined
   #closing: Promise<void> | undefined
 
-  constructor(setup: ServerSetup, onTools: (tools: ListedTool[]) => void) {
+  constructor(setup: ServerSetup, onTools: (tools: ListedTool[]) => Promise<void>) {
     this.#setup = setup
     this.#onTools = onTools
     this.lost = new Promise((resolve) => {
@@ -178,7 +178,7 @@ export class Session {
     this.#listing = this.#listing.then(async () => {
       this.#isListQueued = false
       const tools = this.#client && (await listTools(this.#client, this.#setup.config.connectTimeout))
-      if (tools && !this.isLost) this.#onTools(tools)
+      if (tools && !this.isLost) await this.#onTools(tools)
     })
     return this.#listing
   }

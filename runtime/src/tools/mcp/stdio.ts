@@ -7,30 +7,49 @@ import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import { messageOf } from '@turnkeep/contracts'
+import { writeExactNumbers } from '../exact-numbers.ts'
 import { redact } from '../redaction.ts'
 import { MAX_MESSAGE_BYTES, Undelivered } from './failures.ts'
-import { MAX_SMALL_MESSAGE_CHARS, screenMessage } from './messages.ts'
+import { screenMessage } from './messages.ts'
+import { createFloodPacer } from './pacer.ts'
 import { type ProcessGroup, startGroup } from './process-group.ts'
 import type { ServerSetup } from './setup.ts'
 
 const MAX_STDERR_LINE_CHARS = 1000
 const MAX_KEPT_LINES = 20
+const MAX_LOGGED_LINES_PER_SECOND = 200
 
-/** A line that is too long is reported as null and never cut, because half a secret escapes redaction. */
-export function readLines(stream: Readable, maxChars: number, onLine: (line: string | null) => void): void {
+/**
+ * Waits for `onLine` before it reads on, and resolves when the stream has ended or broken. A line that is too long is
+ * reported as null and never cut, because half a secret escapes redaction.
+ */
+export async function readLines(
+  stream: Readable,
+  maxChars: number,
+  onLine: (line: string | null) => unknown,
+): Promise<void> {
+  const pacer = createFloodPacer()
   let line: string | null = ''
-  stream.setEncoding('utf8').on('data', (chunk: string) => {
-    for (const [index, part] of chunk.split('\n').entries()) {
-      if (index > 0) {
-        if (line) onLine(line)
-        line = ''
+  try {
+    for await (const chunk of stream.setEncoding('utf8')) {
+      pacer.begin()
+      for (const [index, part] of String(chunk).split(/\n+/).entries()) {
+        if (index > 0) {
+          if (line) await onLine(line)
+          line = ''
+        }
+        if (line !== null) {
+          line = line.length + part.length > maxChars ? null : line + part
+          if (line === null) await onLine(null)
+        }
+        await pacer.pauseIfDue()
       }
-      if (line === null) continue
-      line = line.length + part.length > maxChars ? null : line + part
-      if (line === null) onLine(null)
     }
-  })
-  stream.on('end', () => line && onLine(line))
+  } catch {
+    // The pipe was destroyed, as it is when its process has been ended.
+    return
+  }
+  if (line) await onLine(line)
 }
 
 export class StdioTransport implements Transport {
@@ -44,8 +63,9 @@ export class StdioTransport implements Transport {
   readonly #command: string
   #group: ProcessGroup | undefined
   #closing: Promise<void> | undefined
-  /** The last large message. A server may exit right after one, so closing waits for it. */
-  #screening: Promise<void> | undefined
+  /** A server may exit right after its answer, so closing waits until what it printed has been read. */
+  #reading: Promise<unknown> = Promise.resolve()
+  #logged = { second: 0, lines: 0 }
 
   constructor(setup: ServerSetup, command: string) {
     this.#setup = setup
@@ -63,8 +83,10 @@ export class StdioTransport implements Transport {
     child.once('exit', (code, signal) => {
       if (code || !this.#closing) this.#end(`Its process ended with ${signal ?? `code ${code}`}.`)
     })
-    readLines(child.stdout, MAX_MESSAGE_BYTES, (line) => this.#receive(line))
-    readLines(child.stderr, MAX_STDERR_LINE_CHARS, (line) => this.#recordOutput(line ?? '[a long line]'))
+    this.#reading = Promise.all([
+      readLines(child.stdout, MAX_MESSAGE_BYTES, (line) => this.#receive(line)),
+      readLines(child.stderr, MAX_STDERR_LINE_CHARS, (line) => this.#recordOutput(line ?? '[a long line]')),
+    ])
     await once(child, 'spawn').catch(({ code }: NodeJS.ErrnoException) => {
       const hint = code === 'ENOENT' ? ' "command" is a program on the PATH; its arguments go in "args".' : ''
       throw new Error(`"${this.#command}" could not be started (${code}).${hint}`)
@@ -75,14 +97,15 @@ export class StdioTransport implements Transport {
     return new Promise((resolveSend, rejectSend) => {
       const fail = (): void => rejectSend(new Undelivered('The server’s process has ended.'))
       const input = this.#group?.child.stdin
-      if (input?.writable) input.write(serializeMessage(message), (error) => (error ? fail() : resolveSend()))
+      if (input?.writable)
+        input.write(writeExactNumbers(serializeMessage(message)), (error) => (error ? fail() : resolveSend()))
       else fail()
     })
   }
 
   close(): Promise<void> {
     this.#closing ??= Promise.resolve(this.#group?.end())
-      .then(() => this.#screening)
+      .then(() => this.#reading)
       .then(() => this.onclose?.())
     return this.#closing
   }
@@ -92,40 +115,42 @@ export class StdioTransport implements Transport {
     void this.close()
   }
 
-  #receive(line: string | null): void {
-    if (line === null) {
-      this.#end('It sent a message that is too large.')
-      return
-    }
-    if (line.length <= MAX_SMALL_MESSAGE_CHARS) this.#deliver(line)
-    else this.#screening = this.#deliverLarge(line, this.#screening)
-  }
-
-  /** Reading pauses meanwhile, so that large messages do not pile up. */
-  async #deliverLarge(line: string, earlier: Promise<void> | undefined): Promise<void> {
-    await earlier
-    const output = this.#group?.child.stdout.pause()
+  async #receive(line: string | null): Promise<void> {
+    if (line === null) return this.#end('It sent a message that is too large.')
     try {
       this.#deliver(await screenMessage(this.#setup.name, line))
     } catch (error) {
       this.#end(messageOf(error))
     }
-    output?.resume()
   }
 
   #deliver(line: string): void {
     try {
-      this.onmessage?.(deserializeMessage(line))
+      // Failing to parse a line takes far longer than this test.
+      if (line.includes('jsonrpc')) {
+        this.onmessage?.(deserializeMessage(line))
+        return
+      }
     } catch {
-      // Many servers print a banner or a log line among their messages.
-      this.#recordOutput(line.length > MAX_STDERR_LINE_CHARS ? '[a long line]' : line)
+      // It is recorded like any other line.
     }
+    // Many servers print a banner or a log line among their messages.
+    this.#recordOutput(line.length > MAX_STDERR_LINE_CHARS ? '[a long line]' : line)
   }
 
   #recordOutput(raw: string): void {
     const { name, config, context, secrets } = this.#setup
     const line = redact(raw.trimEnd(), secrets)
     if (this.lastOutput.push(line) > MAX_KEPT_LINES) this.lastOutput.shift()
-    if (config.logStderr) context.log('info', 'An MCP server printed a line.', { server: name, line })
+    if (!config.logStderr) return
+    const second = Math.floor(performance.now() / 1000)
+    const lines = (second === this.#logged.second ? this.#logged.lines : 0) + 1
+    this.#logged = { second, lines }
+    if (lines <= MAX_LOGGED_LINES_PER_SECOND)
+      context.log('info', 'An MCP server printed a line.', { server: name, line })
+    else if (lines === MAX_LOGGED_LINES_PER_SECOND + 1)
+      context.log('warn', 'An MCP server prints too much. The rest of this second’s lines are not logged.', {
+        server: name,
+      })
   }
 }

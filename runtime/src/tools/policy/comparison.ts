@@ -1,6 +1,6 @@
 /** Compares a tool's argument with a condition of a policy rule, such as `{ gt: 100 }`. */
 import { posix } from 'node:path'
-import { type Comparison, fitsWildcard, type ToolInput } from '@turnkeep/contracts'
+import { type Comparison, fitsWildcard, isLongInteger, type ToolInput } from '@turnkeep/contracts'
 import { Predicate } from 'effect'
 
 /** `unclear` means that the argument is missing or has the wrong type, such as the text `"lots"` for `{ gt: 100 }`. */
@@ -62,7 +62,9 @@ export function compare(
 ): Match {
   const isAbsent = value === undefined || value === null
   const compareNumber = (test: (number: number) => boolean): Match =>
-    typeof value === 'number' ? test(value) : 'unclear'
+    typeof value === 'number' || (typeof value === 'string' && isLongInteger(value))
+      ? test(Number(value))
+      : 'unclear'
   const noneOf = (choices: readonly unknown[]): Match => {
     const match = isAbsent && !choices.includes(value) ? 'unclear' : isOneOf(value, choices)
     return match === 'unclear' ? match : !match

@@ -13,11 +13,14 @@ import {
   type ToolInput,
 } from '@turnkeep/contracts'
 import { allOf, compareAt, type Match } from './comparison.ts'
+import { meansOtherSource } from './prefixes.ts'
 import { comparePlainly } from './spellings.ts'
 
 export interface Requester {
   sender: Principal
   surface: string
+  /** From `sourcePrefixesOf`. Without them, a rule grants every name that it fits. */
+  sourcePrefixes?: readonly string[]
 }
 
 export interface Call extends Requester {
@@ -91,12 +94,20 @@ function findRule<R extends Rule>(
   }
 }
 
+/** Blanks each rule that means another source, so that it matches nothing but keeps its index. */
+function grantingRules<R extends Rule>(rules: readonly R[], { tool, sourcePrefixes }: Call): R[] {
+  return rules.map((rule) =>
+    meansOtherSource(rule.tool, tool, sourcePrefixes) ? { ...rule, tool: '' } : rule,
+  )
+}
+
 export function decide(policy: Policy, call: Call): Verdict {
   const deny = findRule('deny', policy.deny, call)
   if (deny) return { verdict: 'deny', rule: deny.rule, why: deny.why }
-  const ask = findRule('ask', policy.ask, call)
+  const allow = findRule('allow', grantingRules(policy.allow, call), call)
+  // A rule for another source does not grant the call, but does ask for one that is allowed.
+  const ask = findRule('ask', allow ? policy.ask : grantingRules(policy.ask, call), call)
   if (ask) return { verdict: 'ask', ...ask }
-  const allow = findRule('allow', policy.allow, call)
   if (allow) return { verdict: 'allow', rule: allow.rule, why: allow.why }
   if (call.implied)
     return {
@@ -115,13 +126,18 @@ export function isGranted(
 ): boolean {
   const applies = (rule: Rule): boolean => appliesTo(rule, name, requester)
   const isAlwaysDenied = policy.deny.some((rule) => applies(rule) && !dependsOnCall(rule))
-  return !isAlwaysDenied && (implied === true || policy.allow.some(applies) || policy.ask.some(applies))
+  const grants = (rule: Rule): boolean =>
+    applies(rule) && !meansOtherSource(rule.tool, name, requester.sourcePrefixes)
+  return !isAlwaysDenied && (implied === true || policy.allow.some(grants) || policy.ask.some(grants))
 }
 
 /** Whether a tool matches every list that narrows the turn's tools. An `implied` tool need not be in the lists. */
 export function isListed(
   lists: readonly (readonly string[])[],
   { name, implied }: { name: string; implied?: boolean | undefined },
+  { sourcePrefixes }: Pick<Requester, 'sourcePrefixes'> = {},
 ): boolean {
-  return implied === true || lists.every((list) => list.some((pattern) => fitsWildcard(pattern, name)))
+  const fits = (pattern: string): boolean =>
+    fitsWildcard(pattern, name) && !meansOtherSource(pattern, name, sourcePrefixes)
+  return implied === true || lists.every((list) => list.some(fits))
 }

@@ -8,7 +8,6 @@ export interface FrontMatter {
   description: string
 }
 
-const MAX_DESCRIPTION_CHARS = 1024
 const FRONT_MATTER = /^(\s*---[ \t]*\n)((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/
 /** A YAML value without quotes or brackets, with its indented continuation lines. */
 const PLAIN_VALUE = /^([\w-]+):[ \t]+([^\s"'|>[{#].*(?:\n+[ \t]+\S.*)*)/gm
@@ -25,12 +24,7 @@ const Fields = z.object(
     description: z
       .string('It needs a line "description:" with text that says when to use the skill.')
       .transform(oneLine)
-      .pipe(
-        z
-          .string()
-          .min(1, 'The description is empty: say when to use the skill.')
-          .max(MAX_DESCRIPTION_CHARS, `The description is longer than ${MAX_DESCRIPTION_CHARS} characters.`),
-      ),
+      .pipe(z.string().min(1, 'The description is empty: say when to use the skill.')),
   },
   'The front matter needs the lines "name:" and "description:".',
 )

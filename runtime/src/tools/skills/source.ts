@@ -42,19 +42,34 @@ function listing(skills: Skill[]): string {
 
 const keyOf = ({ skills }: AgentConfig): string => JSON.stringify(skills)
 
-export const openSkills: OpenSource = async ({ config, folder, privatePaths }) => {
+export const openSkills: OpenSource = async ({ config, folder, privatePaths, log, alert }) => {
   const offers = new Map<string, { tools: Tool[]; instructions: string }>()
+  const problemsByKey = new Map<string, string[]>()
   for (const [name, agent] of Object.entries(config.agents)) {
-    if (agent.skills.length === 0 || offers.has(keyOf(agent))) continue
+    if (agent.skills.length === 0 || problemsByKey.has(keyOf(agent))) continue
     const { findSkills } = await import('./catalog.ts')
-    const skills = await findSkills(folder, agent.skills).catch((error: unknown) => {
-      throw underKey(`agents.${name}.skills`, error)
-    })
-    offers.set(keyOf(agent), { tools: [skillRead(skills, privatePaths)], instructions: listing(skills) })
+    const problems: string[] = []
+    const skills = await findSkills(folder, agent.skills, (problem) => problems.push(problem)).catch(
+      (error: unknown) => {
+        throw underKey(`agents.${name}.skills`, error)
+      },
+    )
+    problemsByKey.set(keyOf(agent), problems)
+    if (skills.length > 0)
+      offers.set(keyOf(agent), { tools: [skillRead(skills, privatePaths)], instructions: listing(skills) })
   }
-  if (offers.size === 0) return undefined
+  const problemsByAgent = Object.entries(config.agents).map(([name, agent]): [string, string[]] => [
+    name,
+    problemsByKey.get(keyOf(agent)) ?? [],
+  ])
+  for (const [name, problems] of problemsByAgent) {
+    for (const problem of problems) log('warn', `agents.${name}.skills: ${problem}`)
+    alert(`agents.${name}.skills`, problems.join('\n') || null)
+  }
+  if (problemsByKey.size === 0) return undefined
   return {
     tools: (agent) => offers.get(keyOf(agent))?.tools ?? [],
     instructions: (agent) => offers.get(keyOf(agent))?.instructions,
+    skillProblems: () => problemsByAgent.filter(([, problems]) => problems.length > 0),
   }
 }

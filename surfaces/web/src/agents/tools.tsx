@@ -31,12 +31,24 @@ const toolColumns = (rules: PolicyRule[]): Column<EffectiveTool>[] => [
   {
     header: words.tool,
     className: 'w-1/2',
-    cell: ({ name, description }) => (
+    cell: ({ name, description, unchecked }) => (
       <>
         <code className="wrap-anywhere font-medium text-xs">{name}</code>
         <p title={description} className="wrap-anywhere line-clamp-1 text-soft">
           {description}
         </p>
+        {unchecked.length > 0 && (
+          <details className="text-soft text-xs">
+            <summary className="cursor-pointer py-1">{words.unchecked}</summary>
+            <ul>
+              {[...new Set(unchecked)].map((constraint) => (
+                <li key={constraint} className="wrap-anywhere font-mono">
+                  {constraint}
+                </li>
+              ))}
+            </ul>
+          </details>
+        )}
       </>
     ),
   },

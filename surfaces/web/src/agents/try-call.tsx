@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query'
-import { type EffectiveTool, Role, senders, ToolInput } from '@turnkeep/contracts'
+import { type EffectiveTool, parseKeepingDigits, Role, senders, ToolInput } from '@turnkeep/contracts'
 import { type ReactNode, useId, useState } from 'react'
 import { client } from '../api/client.ts'
 import { t } from '../text/index.ts'
@@ -12,7 +12,7 @@ const words = t.agents.trial
 
 function readArguments(text: string): ToolInput {
   try {
-    return ToolInput.parse(JSON.parse(text.trim() || '{}'))
+    return ToolInput.parse(parseKeepingDigits(text.trim() || '{}'))
   } catch {
     throw new Error(words.badArguments)
   }
