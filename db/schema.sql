@@ -315,7 +315,11 @@ CREATE TABLE turnkeep.heard (
     surface text NOT NULL,
     channel text NOT NULL,
     message_id text NOT NULL,
-    created_at timestamp(3) with time zone DEFAULT now() NOT NULL
+    created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    conversation_id uuid,
+    seq integer,
+    edited_at timestamp(3) with time zone,
+    is_unaddressed boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE turnkeep.hold (
@@ -440,7 +444,8 @@ CREATE TABLE turnkeep.places (
     latest text NOT NULL,
     latest_at timestamp with time zone NOT NULL,
     first_at timestamp with time zone NOT NULL,
-    updated_at timestamp with time zone DEFAULT now() NOT NULL
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    bot_post_at timestamp(3) with time zone
 );
 
 CREATE TABLE turnkeep.postings (
@@ -546,6 +551,18 @@ CREATE TABLE turnkeep.signals (
     item_id uuid,
     status text,
     state text DEFAULT 'pending'::text NOT NULL,
+    created_at timestamp(3) with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE turnkeep.slow_events (
+    id uuid NOT NULL,
+    workspace_id text NOT NULL,
+    surface text NOT NULL,
+    sender text,
+    event jsonb NOT NULL,
+    "position" double precision NOT NULL,
+    node_id uuid NOT NULL,
+    due_at timestamp with time zone NOT NULL,
     created_at timestamp(3) with time zone DEFAULT now() NOT NULL
 );
 
@@ -880,6 +897,9 @@ ALTER TABLE ONLY turnkeep.shelves
 ALTER TABLE ONLY turnkeep.signals
     ADD CONSTRAINT signals_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY turnkeep.slow_events
+    ADD CONSTRAINT slow_events_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY turnkeep.spending
     ADD CONSTRAINT spending_pkey PRIMARY KEY (workspace_id, day, scope);
 
@@ -1179,6 +1199,9 @@ ALTER TABLE ONLY turnkeep.shelves
 
 ALTER TABLE ONLY turnkeep.signals
     ADD CONSTRAINT signals_item_id_fkey FOREIGN KEY (item_id) REFERENCES turnkeep.work_items(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY turnkeep.slow_events
+    ADD CONSTRAINT slow_events_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
 
 ALTER TABLE ONLY turnkeep.spending
     ADD CONSTRAINT spending_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);

@@ -10,6 +10,7 @@ const slow = {
   console: [
     'agents-and-overview',
     'board',
+    'changed-messages',
     'chat',
     'inbox',
     'inspector',
@@ -45,7 +46,7 @@ const slow = {
   project: ['tutorial'],
   schedules: ['heartbeats', 'restarts'],
   sessions: ['links'],
-  slack: ['drafts', 'health', 'recovery', 'third-party'],
+  slack: ['drafts', 'edits', 'health', 'limits', 'recovery', 'third-party'],
   stopping: ['roots'],
   surfaces: ['drafts', 'listening'],
 }

@@ -17,6 +17,7 @@ export {
   type Surface,
   type SurfaceContext,
   type SurfaceMessage,
+  type SurfaceQuote,
   SurfaceRefusal,
   type ToolContext,
   type ToolEffect,

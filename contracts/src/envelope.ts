@@ -3,6 +3,7 @@ import { Audience } from './access.ts'
 import { Attachment } from './artifact.ts'
 import { Authority } from './authority.ts'
 import { GivenCall, Lineage, Origin } from './origin.ts'
+import { QuotedMessage } from './quoted.ts'
 
 export const ENVELOPE_VERSION = 1
 
@@ -43,6 +44,8 @@ export const Content = z.object({
       }),
     )
     .optional(),
+  /** What a chat shows with the message: the thread before it, the message replied to, forwards and previews. */
+  quoted: z.array(QuotedMessage).optional(),
 })
 export type Content = z.infer<typeof Content>
 

@@ -33,7 +33,14 @@ const eventTypes = {
        * The text is too large for the window. Prompts get `length` characters of it, and the artifact has all of it.
        */
       excerpt: z.object({ length: z.int(), artifact: ArtifactRef }).optional(),
+      /** This is a new version of the message with that sequence number, which still waited. No turn takes that one in. */
+      replaces: z.int().optional(),
     }),
+  },
+  /** The message with this sequence number still waited when it was deleted, or edited so that it is not for the agent. */
+  'message.withdrawn': {
+    category: 'chat',
+    data: z.object({ message: z.int(), reason: z.enum(['deleted', 'unaddressed']) }),
   },
   'message.assistant': { category: 'chat', data: z.object({ text: z.string() }) },
   /** The agent's question. The next message from the turn's principal answers it. */

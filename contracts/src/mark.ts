@@ -7,7 +7,7 @@ import { z } from 'zod'
 
 /** Each list names its sources, the newest last. An empty list means that there is nothing of that kind. */
 export const Mark = z.object({
-  /** `page:HOST/PATH`, `site:HOST`, `webhook:NAME` or `tool:NAME`. */
+  /** `page:HOST/PATH`, `site:HOST`, `webhook:NAME`, `tool:NAME`, or one of `CHAT_SOURCES`. */
   outside: z.array(z.string()),
   /** `memory`, `knowledge`, `attachment`, `context`, `work`, `files` or `tool:NAME`. */
   private: z.array(z.string()),
@@ -64,13 +64,20 @@ const PRIVATE_SOURCES: Record<string, string> = {
   files: 'the agent’s files',
 }
 
+const CHAT_SOURCES: Record<string, string> = {
+  'chat:bot': 'a bot’s message',
+  'chat:forward': 'a forwarded message',
+  'chat:guest': 'a message from another organisation',
+  'chat:preview': 'a link’s preview',
+}
+
 function describeSource(source: string): string {
   const [, kind, name] = /^(\w+):(.*)/s.exec(source) ?? []
   if (kind === 'page') return `the web page ${name}`
   if (kind === 'site') return name ? `a web page on ${name}` : 'a web page'
   if (kind === 'webhook') return name ? `the webhook ${name}` : 'a webhook'
   if (kind === 'tool') return `the tool ${name}`
-  return source === MORE ? 'others' : (PRIVATE_SOURCES[source] ?? source)
+  return source === MORE ? 'others' : (PRIVATE_SOURCES[source] ?? CHAT_SOURCES[source] ?? source)
 }
 
 /** One of a mark's lists in words, the newest source first: "the web page a.example/b and the webhook github". */

@@ -77,6 +77,24 @@ export interface IncomingFile {
   fetch(signal: AbortSignal): Promise<Response>
 }
 
+/** Another message or a page, which a message shows besides its sender's own words. */
+export interface SurfaceQuote {
+  kind: 'reply' | 'forward' | 'preview'
+  /** It is shown inside the quote before it, as when the message replied to is itself a forward. */
+  nested?: true | undefined
+  /** The platform's id for the quoted message. */
+  id?: string | undefined
+  /** Left out where the platform does not say. */
+  sender?: Sender | undefined
+  bot?: 'self' | 'other' | undefined
+  /** Its sender belongs to another organisation. */
+  isGuest?: boolean | undefined
+  text: string
+  files?: IncomingFile[] | undefined
+  /** Why its text is missing, in a sentence of the surface's own. */
+  note?: string | undefined
+}
+
 export interface SurfaceMessage extends SurfaceEvent {
   /** Unique in its channel. A thread that starts from this message has the same id. */
   id: string
@@ -85,10 +103,17 @@ export interface SurfaceMessage extends SurfaceEvent {
   mentionsAgent: boolean
   /** A bot's message is never answered, and can only be a thread's context. */
   bot?: 'self' | 'other' | undefined
+  /** Its sender belongs to another organisation. Where the message is quoted, it is outside text. */
+  isGuest?: boolean | undefined
   files?: IncomingFile[] | undefined
+  quotes?: SurfaceQuote[] | undefined
   /** By the platform's clock. */
   at: Date
+  /** When its sender last edited it. A preview that the platform adds is no edit. */
+  editedAt?: Date | undefined
 }
+
+export type DeletedMessage = Pick<SurfaceMessage, 'id' | 'channel' | 'isDirect'>
 
 export interface HistoryQuery extends Place {
   /** Only messages after the one with this id or, without it, after `since`. */
@@ -122,6 +147,8 @@ export interface Surface {
   listen?(signal: AbortSignal): Promise<void>
   /** Answers requests below `/surfaces/NAME/`, on every gateway. It must verify them itself. */
   handle?(request: Request): Promise<Response>
+  /** Does what an event from `acceptEvent` asks for. It may be called again for the same event, on any gateway. */
+  processEvent?(event: unknown): Promise<void>
   /** A place's messages, oldest first. For a thread, the first is the message that the thread started from. */
   history?(query: HistoryQuery, signal: AbortSignal): Promise<SurfaceMessage[]>
   /**
@@ -129,6 +156,10 @@ export interface Surface {
    * yet.
    */
   activePlaces?(since: Date, signal: AbortSignal): Promise<(Place & { isDirect: boolean })[]>
+  /** The ids of a channel's threads that have messages from after `since`, where `activePlaces` cannot name them. */
+  activeThreads?(channel: string, since: Date, signal: AbortSignal): Promise<string[]>
+  /** Catching up in the background makes at most this many calls of the three methods above in a minute. */
+  catchUpCallsPerMinute?: number
   /** A user's name, and which of `groups` they are in. Throw if the groups are not known. */
   lookUp?(user: string, groups: string[], signal: AbortSignal): Promise<UserProfile>
   /** `lookUp` gives time zones, so it is asked about every sender, and must answer quickly. */
@@ -161,6 +192,18 @@ export interface SurfaceContext<Options = Record<string, unknown>> {
    * After a rejection the gateway catches up by itself.
    */
   receive(message: SurfaceMessage): Promise<void>
+  /**
+   * Hand over the whole message as it now is, after an edit or a new preview. It replaces a message that still waits,
+   * and is taken as a new one if an edit first addresses it to the agent.
+   */
+  receiveChange(message: SurfaceMessage): Promise<void>
+  /** A message that still waits is withdrawn, and one that has yet to arrive is never taken. */
+  receiveDeletion(message: DeletedMessage): Promise<void>
+  /**
+   * For a platform that wants a quick acknowledgement. Calls `processEvent`, and resolves when that has finished or,
+   * after a second, when the event is stored for another try. `event` is JSON, and `sender` is whose words it has.
+   */
+  acceptEvent(event: unknown, sender?: string): Promise<void>
   /** Runs one of `commands`, once for each `id`. Returns the answer, which only the sender should be shown. */
   command(
     command: SurfaceEvent & { id: string; name: string; argument?: string | undefined },

@@ -23,6 +23,7 @@ import { groupAbsences } from './migrations/0020-group-absences.ts'
 import { conflicts } from './migrations/0021-conflicts.ts'
 import { personTimezones } from './migrations/0022-person-timezones.ts'
 import { learnedWindows } from './migrations/0023-learned-windows.ts'
+import { chatChanges } from './migrations/0024-chat-changes.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -49,6 +50,7 @@ export const migrations: readonly string[] = [
   conflicts,
   personTimezones,
   learnedWindows,
+  chatChanges,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

@@ -64,6 +64,28 @@ describe.concurrent('after kill -9', () => {
     }
   })
 
+  test('a post with no receipt is not sent again where the bot cannot read history', async (context) => {
+    const { discord, spawn, join, sql, ada, channel } = await startTeam(context, () => ({ drafts: false }))
+    const first = await spawn()
+    await becomes(first.api, 'ok')
+    const thread = discord.world.addThread(channel, 'Blind').id
+    discord.state.unreadable.add(thread)
+    const posting = discord.hold(isPost(thread))
+    discord.mention(thread, ada, 'once')
+    await (await posting()).store()
+    await first.end('SIGKILL')
+    await sql(`update turnkeep.deliveries set created_at = now() - interval '10 min'`)
+    discord.state.nonces.clear()
+
+    const { api } = await join()
+    const { id, error } = await deadLetter(api, thread)
+    context.expect(error).toContain('Read Message History')
+    discord.state.unreadable.clear()
+    await api.ok('POST', `/deliveries/${id}/retry`, {})
+    await until('it is found', async () => (await api.ok('GET', '/deliveries?status=delivered')).items[0])
+    context.expect(await discord.texts(thread)).toEqual(['re: once'])
+  })
+
   test('during the wait for a 429 on part 2 of 3, the parts appear once and in order', async (context) => {
     const { discord, model, spawn, join, sql, ada, dm } = await startTeam(context)
     const first = await spawn()

@@ -105,8 +105,10 @@ test('another bot that answers every post with a mention starts no loop', async 
   await discord.texts(thread)
   discord.mention(thread, ada, 'squawk', { webhook_id: '1' })
   discord.say(thread, ada, 'end')
-  expect(await discord.texts(thread, 2)).toEqual(['re: begin', 're: end'])
-  expect(rig.model.callsWith('squawk')).toEqual([])
+  expect(await discord.texts(thread, 2)).toEqual(['re: begin', expect.stringMatching(/squawk.*\nend$/s)])
+  expect(
+    rig.model.calls.filter(({ unanswered }) => unanswered.some((text) => text.endsWith('squawk'))),
+  ).toEqual([])
 })
 
 test('a role lets its members send DMs, and a stranger gets a pairing code instead', async () => {

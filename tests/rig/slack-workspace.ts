@@ -19,9 +19,14 @@ export interface SlackMessage {
   metadata?: Json
   files?: Json[]
   attachments?: Json[]
+  edited?: { user?: string; ts: string }
+  user_team?: string
   streaming_state?: 'in_progress' | 'completed'
   reactions: string[]
 }
+
+/** The scopes that `users.conversations` needs besides its own, by the type that is asked for. */
+export const LISTING_SCOPES = { private_channel: 'groups:read', mpim: 'mpim:read' }
 
 export class SlackError extends Error {}
 
@@ -120,6 +125,13 @@ export class SlackWorkspace {
     return { messages: shown, response_metadata: { next_cursor: end < inRange.length ? String(end) : '' } }
   }
 
+  #channels(ids: string[], { cursor = 0, limit = 100 }: Args) {
+    if (limit > 999) refuse('invalid_limit')
+    const end = Number(cursor) + Math.min(limit, 100)
+    const channels = ids.slice(Number(cursor), end).map((id) => ({ id, is_im: id.startsWith('D') }))
+    return { channels, response_metadata: { next_cursor: end < ids.length ? String(end) : '' } }
+  }
+
   /** Each with the scope that it needs. */
   readonly methods: Record<string, [scope: string, run: (args: Args) => object]> = {
     'auth.test': ['', () => ({ user_id: BOT.user, bot_id: BOT.bot_id, team_id: TEAM })],
@@ -169,10 +181,18 @@ export class SlackWorkspace {
     'conversations.open': ['im:write', ({ users }) => ({ channel: { id: `D${users}` } })],
     'conversations.list': [
       'im:read',
-      ({ types }) => {
-        if (types !== 'im') refuse('missing_scope')
+      (args) => {
+        if (args.types !== 'im') refuse('missing_scope')
         const ids = new Set(this.messages.map(({ channel }) => channel).filter((id) => id.startsWith('D')))
-        return { channels: [...ids].map((id) => ({ id, is_im: true })) }
+        return this.#channels([...ids], args)
+      },
+    ],
+    'users.conversations': [
+      'channels:read',
+      (args) => {
+        const prefix = { public_channel: 'C', private_channel: 'G' }[args.types as string]
+        const ids = new Set(this.messages.map(({ channel }) => channel).filter((id) => id[0] === prefix))
+        return this.#channels([...ids], args)
       },
     ],
     'conversations.history': [
@@ -226,6 +246,7 @@ export class SlackWorkspace {
     'files.getUploadURLExternal': [
       'files:write',
       ({ filename, length }) => {
+        if (Number(length) === 0) refuse('invalid_arguments')
         const id = `F${this.uploads.size + 1}`
         this.uploads.set(id, { name: filename, length: Number(length) })
         return { file_id: id, upload_url: `${this.url}/upload/${id}` }

@@ -34,6 +34,10 @@ export function createRoutes(world: World, socketUrl: string, { dispatch, announ
   const state = {
     sessionLimit: { total: 1000, remaining: 1000, reset_after: 3_600_000, max_concurrency: 1 },
     listsMembers: true,
+    /** From 2, the server takes larger uploads. */
+    boostLevel: 0,
+    /** The channels in which the bot lacks Read Message History. */
+    unreadable: new Set<string>(),
     commands: [] as Json[],
     /** Clear it for "more than a few minutes later". */
     nonces: new Map<string, Message>(),
@@ -85,6 +89,7 @@ export function createRoutes(world: World, socketUrl: string, { dispatch, announ
       threads: inGuild().filter(({ thread_metadata }) => thread_metadata?.archived === false),
       members: [],
     }),
+    'GET /guilds/:': () => ({ id: world.guild, premium_tier: state.boostLevel }),
     'GET /guilds/:/roles': () => world.roles,
     'GET /guilds/:/members': ({ query }) =>
       state.listsMembers
@@ -108,15 +113,21 @@ export function createRoutes(world: World, socketUrl: string, { dispatch, announ
       const [limit, before] = [Number(query.get('limit') ?? 50), query.get('before')]
       mustBe(limit >= 1 && limit <= 100 && !query.has('after'), 'limit or after')
       if (world.channel(id).type === 15) refuse(400, 50024, 'Cannot execute action on this channel type')
+      if (state.unreadable.has(id)) return []
       return world.messages
         .filter((message) => message.channel_id === id && (!before || BigInt(message.id) < BigInt(before)))
         .slice(-limit)
         .reverse()
     },
-    'GET /channels/:/messages/:': (_, channel, id) => world.message(world.channel(channel).id, id),
+    'GET /channels/:/messages/:': (_, channel, id) =>
+      state.unreadable.has(channel)
+        ? refuse(403, 50001, 'Missing Access')
+        : world.message(world.channel(channel).id, id),
     async 'POST /channels/:/messages'(call, id) {
       const { content = '', components = [], flags, nonce, enforce_nonce } = call.body
-      world.channel(id)
+      const maxMiB = world.channel(id).guild_id ? [10, 10, 50, 100][state.boostLevel] : 10
+      if (call.files.some(({ size }) => size > maxMiB * 2 ** 20))
+        refuse(413, 40005, 'Request entity too large')
       check(call)
       if (enforce_nonce && state.nonces.has(nonce)) return state.nonces.get(nonce)
       reopen(id)

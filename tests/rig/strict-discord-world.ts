@@ -92,7 +92,17 @@ export function createWorld() {
     return channel
   }
 
+  function contentOf(content: string) {
+    const idsOf = (pattern: RegExp) => Array.from(content.matchAll(pattern), ([, id]) => id as string)
+    return {
+      content: content.trim(),
+      mentions: idsOf(/<@!?(\d+)>/g).flatMap((id) => (users.has(id) ? [plain(users.get(id) as User)] : [])),
+      mention_roles: idsOf(/<@&(\d+)>/g),
+    }
+  }
+
   return {
+    contentOf,
     guild,
     bot,
     botRole,
@@ -121,16 +131,14 @@ export function createWorld() {
         thread_metadata: { archived: false, locked: false },
       }),
     addMessage(channel_id: string, author: User, content: string, fields: object = {}) {
-      const idsOf = (pattern: RegExp) => Array.from(content.matchAll(pattern), ([, id]) => id as string)
       const message: Message = {
         id: newId(),
         channel_id,
         type: 0,
         author: plain(author),
-        content: content.trim(),
+        ...contentOf(content),
         timestamp: new Date().toISOString(),
-        mentions: idsOf(/<@!?(\d+)>/g).flatMap((id) => (users.has(id) ? [plain(users.get(id) as User)] : [])),
-        mention_roles: idsOf(/<@&(\d+)>/g),
+        edited_timestamp: null,
         components: [],
         attachments: [],
         embeds: [],

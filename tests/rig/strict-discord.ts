@@ -51,6 +51,8 @@ export async function startDiscord({ hostname = '127.0.0.1' } = {}) {
   const downloads: IncomingHttpHeaders[] = []
   /** By URL: its bytes, or where it redirects to. */
   const cdn = new Map<string, Uint8Array | string>()
+  /** By URL: its download waits for this. */
+  const gates = new Map<string, Promise<unknown>>()
   const listeners: ((message: Message) => void)[] = []
 
   const gateway = serveSocket(server, {
@@ -74,14 +76,14 @@ export async function startDiscord({ hostname = '127.0.0.1' } = {}) {
     },
   })
 
-  function announce(message: Message, nonce?: string) {
+  function announce(message: Message, nonce?: string, type = 'MESSAGE_CREATE') {
     const { guild_id } = world.channel(message.channel_id)
     const member = { roles: world.users.get(message.author.id)?.roles ?? [] }
     const event = { ...message, nonce, ...(guild_id && { guild_id, member }) }
     const isReadable = !guild_id || message.author.id === bot.id || message.content.includes(`<@${bot.id}>`)
     const blank = isReadable ? event : { ...event, content: '', attachments: [], embeds: [] }
-    gateway.dispatch('MESSAGE_CREATE', event, guild_id ? 1 << 9 : 1 << 12, blank)
-    for (const listener of listeners) listener(message)
+    gateway.dispatch(type, event, guild_id ? 1 << 9 : 1 << 12, blank)
+    if (type === 'MESSAGE_CREATE') for (const listener of listeners) listener(message)
   }
 
   function attach(filename: string, content_type: string, data: Uint8Array | string) {
@@ -117,6 +119,7 @@ export async function startDiscord({ hostname = '127.0.0.1' } = {}) {
     const file = cdn.get(url.href)
     if (file) {
       downloads.push(incoming.headers)
+      await gates.get(url.href)
       return void (typeof file === 'string'
         ? response.writeHead(302, { location: file }).end()
         : response.end(file))
@@ -199,6 +202,7 @@ export async function startDiscord({ hostname = '127.0.0.1' } = {}) {
     requests,
     downloads,
     cdn,
+    gates,
     attach,
     script,
     say,
@@ -227,6 +231,30 @@ export async function startDiscord({ hostname = '127.0.0.1' } = {}) {
     dm: (user: User) => world.dmOf(user.id).id,
     mention: (channel: string, user: User, text: string, fields?: object) =>
       say(channel, user, `<@${bot.id}> ${text}`, fields),
+    reply: (to: Message, user: User, content: string) =>
+      say(to.channel_id, user, content, {
+        type: 19,
+        message_reference: { message_id: to.id },
+        referenced_message: to,
+      }),
+    edit(message: Message, content: string, fields: object = {}) {
+      const at = Math.max(Date.now(), Date.parse(String(message.edited_timestamp ?? message.timestamp)) + 1)
+      Object.assign(message, world.contentOf(content), {
+        edited_timestamp: new Date(at).toISOString(),
+        ...fields,
+      })
+      announce(message, undefined, 'MESSAGE_UPDATE')
+    },
+    /** Discord adds a link's preview, and tells of that as of an edit. */
+    unfurl: (message: Message, embed: object) =>
+      announce(Object.assign(message, { embeds: [embed] }), undefined, 'MESSAGE_UPDATE'),
+    remove(...messages: Message[]) {
+      for (const message of messages) world.messages.splice(world.messages.indexOf(message), 1)
+      const [{ id, channel_id }] = messages
+      const where = { channel_id, guild_id: world.channel(channel_id).guild_id }
+      if (messages.length === 1) gateway.dispatch('MESSAGE_DELETE', { ...where, id })
+      else gateway.dispatch('MESSAGE_DELETE_BULK', { ...where, ids: messages.map((each) => each.id) })
+    },
     onMessage: (listener: (message: Message) => void) => void listeners.push(listener),
     command: (channel: string, user: User, name: string, value?: string) => {
       const options = value && [{ ...state.commands.find((known) => known.name === name).options[0], value }]

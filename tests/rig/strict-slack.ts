@@ -14,6 +14,7 @@ import {
   BOT,
   buttonsOf,
   type Json,
+  LISTING_SCOPES,
   refuse,
   SlackError,
   type SlackMessage,
@@ -34,13 +35,34 @@ export function signedBySlack(body: string, { secret = SIGNING_SECRET, at = Date
   return { 'x-slack-request-timestamp': timestamp, 'x-slack-signature': `v0=${digest}` }
 }
 
+const ACK_WITHIN_MS = 3000
+const CALLS_PER_MINUTE = {
+  'conversations.history': 50,
+  'conversations.replies': 50,
+  'conversations.list': 20,
+}
+/** A call that arrives this soon after a 429 may have been on its way already. */
+const IN_FLIGHT_MS = 500
+
 type Kind = 'events_api' | 'interactive' | 'slash_commands'
 type Fields = Partial<Omit<SlackMessage, 'ts' | 'text'>>
 
 export class StrictSlack extends SlackWorkspace {
   readonly calls: { method: string; args: Args; at: number }[] = []
   /** By path. */
-  readonly downloads: Record<string, { type: string; body: string | Buffer } | { location: string }> = {}
+  readonly downloads: Record<
+    string,
+    { type: string; body: string | Buffer; gate?: Promise<unknown> } | { location: string }
+  > = {}
+  /** The paths that were asked for. */
+  readonly downloaded: string[] = []
+  /** What was sent to a slash command's `response_url`. */
+  readonly lateAnswers: Json[] = []
+  /** Each acknowledgement that was late, and each call past a rate limit or before the end of a Retry-After. */
+  readonly violations: string[] = []
+  /** By method: its calls wait for this. */
+  readonly gates: Record<string, Promise<unknown> | undefined> = {}
+  readonly #limited = new Map<string, { from: number; until: number }>()
   scopes: string[] = (slackManifest({ name: 'a', command: '/a' }) as Json).oauth_config.scopes.bot
   tokens = { ...SLACK_TOKENS }
   /** With it, events go there as signed requests. */
@@ -129,6 +151,49 @@ export class StrictSlack extends SlackWorkspace {
 
   mention = (text: string, fields: Fields = {}) => this.say(`<@${BOT.user}> ${text}`, fields)
 
+  /** Its author edits the message, and the app is told. Gives the event. */
+  async edit(message: SlackMessage, text: string, fields: Fields = {}) {
+    const before = structuredClone(message)
+    const seconds = Math.max(Math.ceil(Date.now() / 1000), Number(message.edited?.ts ?? 0) + 1)
+    Object.assign(message, { text, edited: { user: message.user, ts: `${seconds}.000000` }, ...fields })
+    const event = await this.#tellOfChange(message, before)
+    if (text.includes(`<@${BOT.user}>`) && !message.channel.startsWith('D'))
+      await this.deliver(message, 'app_mention')
+    return event
+  }
+
+  /** Slack adds a link's preview, and tells of that as of an edit. */
+  unfurl(message: SlackMessage, attachment: object) {
+    const before = structuredClone(message)
+    message.attachments = [...(message.attachments ?? []), attachment]
+    return this.#tellOfChange(message, before)
+  }
+
+  /** A message with replies leaves a tombstone. */
+  remove(message: SlackMessage) {
+    const { channel, ts } = message
+    if (this.messages.some(({ thread_ts }) => thread_ts === ts)) {
+      const before = structuredClone(message)
+      Object.assign(message, { subtype: 'tombstone', user: 'USLACKBOT', text: 'This message was deleted.' })
+      return this.#tellOfChange(message, before)
+    }
+    this.messages.splice(this.messages.indexOf(message), 1)
+    return this.#tell(channel, { subtype: 'message_deleted', deleted_ts: ts, previous_message: message })
+  }
+
+  #tellOfChange({ channel, reactions: _reactions, ...message }: SlackMessage, before: SlackMessage) {
+    return this.#tell(channel, { subtype: 'message_changed', message, previous_message: before })
+  }
+
+  async #tell(channel: string, fields: object) {
+    const ts = (Date.now() / 1000).toFixed(6)
+    const event = structuredClone(this.eventOf({ channel, ts, hidden: true, ...fields } as Json))
+    await this.repeat(event, 0)
+    return event
+  }
+
+  repeat = (event: object, retry = 1) => this.#exchange('events_api', event, retry)
+
   eventOf({ reactions: _reactions, ...message }: SlackMessage, type = 'message') {
     const kind = type === 'message' && { channel_type: message.channel.startsWith('D') ? 'im' : 'channel' }
     const event = { type, ...message, ...kind }
@@ -159,6 +224,7 @@ export class StrictSlack extends SlackWorkspace {
       user_id: 'UANN',
       channel_id: 'DUANN',
       trigger_id: randomUUID(),
+      response_url: `${this.url}/respond`,
       ...fields,
     })
 
@@ -171,6 +237,27 @@ export class StrictSlack extends SlackWorkspace {
 
   /** Gives the body of the acknowledgement. */
   async #exchange(kind: Kind, payload: Json, retry = 0): Promise<Json> {
+    const sentAt = performance.now()
+    const answer = await this.#send(kind, payload, retry)
+    if (performance.now() - sentAt > ACK_WITHIN_MS) this.violations.push(`a late acknowledgement of ${kind}`)
+    return answer
+  }
+
+  /** The seconds that the caller must wait, if this call is past a limit. */
+  #checkLimit(method: string): number | undefined {
+    const now = Date.now()
+    const limited = this.#limited.get(method)
+    if (limited && now < limited.until) {
+      if (now > limited.from + IN_FLIGHT_MS) this.violations.push(`${method} before its Retry-After ended`)
+      return Math.ceil((limited.until - now) / 1000)
+    }
+    const recent = this.callsOf(method).filter(({ at }) => at > now - 59_000)
+    if (recent.length <= (CALLS_PER_MINUTE[method] ?? Infinity)) return undefined
+    this.violations.push(`${method} past its rate limit`)
+    return 30
+  }
+
+  async #send(kind: Kind, payload: Json, retry: number): Promise<Json> {
     if (this.requestUrl === undefined) {
       const socket = this.sockets.at(-1)
       const id = this.push(kind, payload, retry)
@@ -195,7 +282,8 @@ export class StrictSlack extends SlackWorkspace {
     if (method === 'apps.connections.open')
       return token === this.tokens.appToken ? { url: this.url.replace('http', 'ws') } : refuse('invalid_auth')
     if (token !== this.tokens.botToken) refuse('invalid_auth')
-    const [scope, run] = this.methods[method] ?? refuse('unknown_method')
+    const [own, run] = this.methods[method] ?? refuse('unknown_method')
+    const scope = (method === 'users.conversations' && LISTING_SCOPES[args.types]) || own
     return !scope || this.scopes.includes(scope)
       ? run(args)
       : { ok: false, error: 'missing_scope', needed: scope }
@@ -209,14 +297,23 @@ export class StrictSlack extends SlackWorkspace {
     const upload = this.uploads.get(path.replace('/upload/', ''))
     if (upload) upload.data = body
     if (upload) return response.end('OK')
+    if (path === '/respond') return response.end(String(this.lateAnswers.push(JSON.parse(String(body)))))
     if (!path.startsWith('/api/')) return this.#download(path, token, response)
 
     const method = path.slice('/api/'.length)
     const args: Args = Object.fromEntries(new URLSearchParams(String(body)))
     for (const key of ['blocks', 'metadata', 'files']) if (key in args) args[key] = JSON.parse(args[key])
     this.calls.push({ method, args, at: Date.now() })
-    let fault: Fault | undefined
+    const retryAfter = this.#checkLimit(method)
+    let fault: Fault | undefined = retryAfter ? { status: 429, retryAfter } : undefined
     for (const rule of this.#faults) fault ??= rule(method, args)
+    if (
+      typeof fault === 'object' &&
+      'retryAfter' in fault &&
+      Date.now() >= (this.#limited.get(method)?.until ?? 0)
+    )
+      this.#limited.set(method, { from: Date.now(), until: Date.now() + (fault.retryAfter ?? 0) * 1000 - 20 })
+    await this.gates[method]
     if (typeof fault === 'object' && 'status' in fault)
       return response
         .writeHead(fault.status, fault.retryAfter ? { 'retry-after': fault.retryAfter } : {})
@@ -237,12 +334,14 @@ export class StrictSlack extends SlackWorkspace {
     return response.end(JSON.stringify(answer))
   }
 
-  #download(path: string, token: string | undefined, response: ServerResponse) {
+  async #download(path: string, token: string | undefined, response: ServerResponse) {
     const file = this.downloads[path]
+    this.downloaded.push(path)
     if (!file) return response.writeHead(404).end()
     if (token !== this.tokens.botToken || !this.scopes.includes('files:read'))
       return response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>Sign in</h1>')
     if ('location' in file) return response.writeHead(302, file).end()
+    await file.gate
     return response.writeHead(200, { 'content-type': file.type }).end(file.body)
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { run } from '../cli/run.ts'
-import { SlackWorkspace } from '../rig/slack-workspace.ts'
+import { LISTING_SCOPES, SlackWorkspace } from '../rig/slack-workspace.ts'
 
 const manifest = async (...flags: string[]) => JSON.parse((await run(['slack', 'manifest', ...flags])).stdout)
 
@@ -11,7 +11,9 @@ test('the manifest is for Socket Mode, and each of its scopes serves a method or
     event === 'app_mention' ? 'app_mentions:read' : `${event.replace('message.', '')}:history`,
   )
   expect(settings.socket_mode_enabled).toBe(true)
-  expect(new Set(oauth_config.scopes.bot)).toEqual(new Set([...forMethods, ...forEvents, 'commands']))
+  expect(new Set(oauth_config.scopes.bot)).toEqual(
+    new Set([...forMethods, ...Object.values(LISTING_SCOPES), ...forEvents, 'commands']),
+  )
 })
 
 test('with a public URL, events, presses and the command all go to the surface', async () => {

@@ -116,7 +116,7 @@ describe('what the model is given, and what it posts', () => {
     for (let count = 1; count <= 60; count++) slack.write(`remark ${count}.`, { thread_ts: alert.ts })
     await slack.mention('why?', { thread_ts: alert.ts })
     await shows(slack, alert, expect.stringContaining('why?'))
-    expect(lastPrompt()).toMatch(/> Disk full.*remark 12\..*remark 60\./)
+    expect(lastPrompt()).toMatch(/The bot .*Disk full.*remark 12\..*remark 60\./)
     expect(lastPrompt()).not.toContain('remark 11.')
   })
 

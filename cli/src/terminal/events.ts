@@ -1,5 +1,7 @@
 /** Formats a transcript's events for a terminal. An event whose type has no formatter is not shown. */
+
 import type { EventData, EventType, Principal, TranscriptEvent } from '@turnkeep/contracts'
+import { withQuoted } from '@turnkeep/contracts'
 import { formatRequest } from './approval.ts'
 import { describeFailure } from './failure.ts'
 import { oneLine, printable, type Style, styled } from './text.ts'
@@ -34,7 +36,14 @@ function describeClosedApproval(
 }
 
 const formatters: { [T in EventType]?: (data: EventData<T>, names: SpeakerNames) => Line | undefined } = {
-  'message.user': ({ text, sender, source }, { nameOf }) => ({ speaker: source ?? nameOf(sender), text }),
+  'message.user': ({ text, quoted, replaces, sender, source }, { nameOf }) => ({
+    speaker: `${source ?? nameOf(sender)}${replaces === undefined ? '' : ' (changed while it waited)'}`,
+    text: withQuoted(text, quoted),
+  }),
+  'message.withdrawn': ({ reason }) => ({
+    note: `A waiting message ${reason === 'deleted' ? 'was deleted' : 'lost its mention'}, and is not answered.`,
+    style: 'dim',
+  }),
   'message.assistant': ({ text }, { agent }) => ({ speaker: agent, text }),
   'question.asked': (question, { agent }) => ({ speaker: agent, text: questionText(question) }),
   notice: ({ text }) => ({ note: text, style: 'dim' }),

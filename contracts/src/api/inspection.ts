@@ -74,7 +74,17 @@ export type TurnOutline = z.infer<typeof TurnOutline>
 export const Timeline = z.object({
   turn: Turn,
   messages: z
-    .array(z.object({ seq: z.int(), sender: Principal, text: z.string() }))
+    .array(
+      z.object({
+        seq: z.int(),
+        sender: Principal,
+        text: z.string(),
+        dropped: z
+          .enum(['replaced', 'deleted', 'unaddressed'])
+          .nullable()
+          .describe('Why the turn did not take it in, if it was changed while it waited.'),
+      }),
+    )
     .describe('Its first 20, each cut to 10,000 characters.'),
   spans: z.array(Span).describe('In the order in which they began.'),
   spent: Spent,

@@ -54,7 +54,7 @@ export const surfaceSettings = {
   catchUp: z
     .strictObject({
       within: Duration.prefault('24h').describe('Older messages are not answered.'),
-      messages: Count.default(200).describe('For each channel, thread and DM.'),
+      messages: Count.default(1000).describe('For each channel, thread and DM.'),
       places: Count.default(100).describe('The most recently active threads and DMs.'),
     })
     .prefault({}),

@@ -10,8 +10,10 @@ export interface PersonTraces {
   person: Ref
   /** The ids of the person's memories, of work items that they wrote in, of approvals that they gave a reason for, and of actions that they resolved. An event that copies one contains its id. */
   ids: string[]
-  /** How the person's lines begin in a quoted thread, such as a newline and then `"Ada": `. */
+  /** How the person's lines begin in a thread that is stored as `history`, such as a newline and then `"Ada": `. */
   quoted: string[]
+  /** The person as the author of a quoted message. */
+  authors: { issuer: string; user: string }[]
 }
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'
@@ -47,6 +49,7 @@ export async function findPersonTraces(db: Sql, person: PersonRow): Promise<Pers
   return {
     person: { id: person.id, workspaceId: person.workspaceId },
     ids: ids.rows.map(({ id }) => id),
+    authors: person.identities.map(({ issuer, user }) => ({ issuer, user })),
     quoted: [...names.rows.map(({ name }) => name), ...person.identities.map(({ user }) => user)].map(
       (name) => `\n${JSON.stringify(name)}: `,
     ),
@@ -62,10 +65,11 @@ export function isTheirs({ person }: PersonTraces): RawBuilder<boolean> {
 }
 
 /** Whether an event quotes something of the person's. For a query on `events`. */
-export function isCopy({ ids, quoted }: PersonTraces): RawBuilder<boolean> {
+export function isCopy({ ids, quoted, authors }: PersonTraces): RawBuilder<boolean> {
   return sql`coalesce(${ids.length > 0}
       and (type in ('context.added', 'context.quoted', 'tool.result', 'tool.resolved', 'approval.closed') or type = 'message.user' and data ? 'source')
       and exists (select from regexp_matches(data::text, ${UUID}, 'g') as found where found[1] = any(${ids}::text[]))
+    or type = 'message.user' and data->'quoted' @> any(${authors.map((author) => JSON.stringify([{ author }]))}::text[]::jsonb[])
     or type = 'message.user' and exists (
       select from unnest(${quoted}::text[]) as start where strpos(data#>>'{history,0,text}', start) > 0), false)`
 }

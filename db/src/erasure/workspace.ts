@@ -87,6 +87,7 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
       and address = any(${identities.map(({ user }) => `@${user}`)}::text[])`,
     // Their turns are cancelled, so these are left only where a runtime died.
     sql`delete from executor_calls where ${here} and ${isPerson(`request#>'{context,principal}'`, person)}`,
+    sql`delete from slow_events where ${here} and sender = ${subjects}`,
     sql`delete from pairings where ${here} and subject = ${subjects}`,
   ])
   for (const topic of ['schedules', 'tokens', 'audit'] as const) notifyChanged(tx, topic, { workspaceId })

@@ -104,3 +104,19 @@ export async function readSentMessages(
     order by seq`.execute(db)
   return rows.map(({ data }) => data)
 }
+
+/** The message with this sequence number, if a queued turn has yet to take it in. */
+export async function readWaitingMessage(
+  db: Sql,
+  { id, workspaceId }: Ref,
+  seq: number,
+): Promise<EventData<'message.user'> | undefined> {
+  const { rows } = await sql<{ data: EventData<'message.user'> }>`
+    select data from turnkeep.events
+    where conversation_id = ${id} and workspace_id = ${workspaceId} and seq = ${seq} and exists (
+      select from turnkeep.turns
+      where conversation_id = ${id} and ended_at is null and status = 'queued' and events.seq = any(pending))`.execute(
+    db,
+  )
+  return rows[0]?.data
+}

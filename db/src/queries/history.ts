@@ -1,5 +1,6 @@
 /**
  * Reads a conversation in the order in which its turns took messages in, which can differ from the order of arrival.
+ * An edited message has a later `seq`, and keeps its place among its turn's messages.
  */
 import type { EventType, TranscriptEvent } from '@turnkeep/contracts'
 import { type RawBuilder, sql } from 'kysely'
@@ -26,7 +27,7 @@ function eventsInTurnOrder(
     cross join jsonb_array_elements_text(
       case step.type when 'turn.input' then step.data->'messages' when 'turn.told' then step.data->'events'
       else to_jsonb(array[step.seq]) end
-    ) as named (seq)
+    ) with ordinality as named (seq, place)
     cross join lateral (
       select * from turnkeep.events where conversation_id = ${id} and seq = named.seq::integer offset 0
     ) as event
@@ -44,23 +45,25 @@ interface Span {
 
 const selectHistory = compiled(
   (_, { after, through, types, pending, ...conversation }: Ref & Span) => sql<
-    EventRow & { position: number; size: number }
+    EventRow & { position: number; size: number; place: number }
   >`
-    select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position
+    select event.seq, event.type, step.turn_id, event.at, event.data, event.size, step.seq as position,
+      named.place::integer as place
     from ${eventsInTurnOrder(conversation, types, after)} ${through === undefined ? sql`` : sql`and step.seq <= ${through}`}
     ${
       pending === undefined
         ? sql``
-        : sql`union all select seq, type, turn_id, at, data, size, ${through}::integer + 1 from turnkeep.events
+        : sql`union all select seq, type, turn_id, at, data, size, ${through}::integer + 1,
+            array_position(${pending}::integer[], seq) from turnkeep.events
           where conversation_id = ${conversation.id} and seq = any(array(select unnest(${pending}::integer[])))`
     }
-    order by position, seq`,
+    order by position, place`,
 )
 
 /** Events of these types with a position past `after`, up to `through`. A message has the id of the turn that took it in. */
 export async function readHistory(db: Sql, { id, workspaceId }: Ref, span: Span): Promise<HistoryRow[]> {
   const rows = await selectHistory(db, { id, workspaceId, ...span })
-  return rows.map(({ position, size, ...row }) => ({ ...toEvent(row), position, size }))
+  return rows.map(({ position, size, place: _, ...row }) => ({ ...toEvent(row), position, size }))
 }
 
 export interface HistoryHit {

@@ -86,7 +86,13 @@ export async function readTurnMessages(
   taken: readonly number[],
 ): Promise<Timeline['messages']> {
   const { rows } = await sql<Timeline['messages'][number]>`
-    select seq, data->'sender' as sender, left(data->>'text', ${MESSAGE_LENGTH}) as text from turnkeep.events
+    select seq, data->'sender' as sender, left(data->>'text', ${MESSAGE_LENGTH}) as text, (
+      select coalesce(later.data->>'reason', 'replaced') from turnkeep.events as later
+      where later.conversation_id = ${conversationId} and later.seq > events.seq and later.turn_id = events.turn_id
+        and events.seq = case later.type when 'message.user' then (later.data->>'replaces')::integer
+          when 'message.withdrawn' then (later.data->>'message')::integer end
+      limit 1) as dropped
+    from turnkeep.events
     where conversation_id = ${conversationId} and workspace_id = ${workspaceId} and seq >= ${firstSeq}
       and type = 'message.user' and (turn_id = ${id} or seq = any(${taken}::integer[]))
     order by seq limit ${MAX_MESSAGES}`.execute(db)

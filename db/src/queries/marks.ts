@@ -4,6 +4,7 @@ import { sql } from 'kysely'
 import type { Writer } from '../sql.ts'
 import { compiledWrite } from '../sql.ts'
 import type { Ref, Row, Sql } from '../tables.ts'
+import type { SurfaceRef } from './surface-tables.ts'
 
 const updateMark = compiledWrite((db, { id, workspaceId, mark }: Ref & { mark: Mark }) =>
   db
@@ -42,6 +43,21 @@ export async function deriveMark(db: Sql, { id, workspaceId }: Ref): Promise<Mar
         or conversations.id = (select parent_id from turnkeep.conversations where id = ${id}))
     order by kind, source`.execute(db)
   return mergeMarks(...rows.map(({ kind, source }) => ({ ...NO_MARK, [kind]: [source] })))
+}
+
+/** The marks of the conversations that posted these messages on a surface. */
+export async function readMarksOfPosts(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  messageIds: string[],
+): Promise<Mark[]> {
+  const { rows } = await sql<{ mark: Mark }>`
+    select mark from turnkeep.conversations where mark is not null and id in (
+      select conversation_id from turnkeep.deliveries
+      where workspace_id = ${workspaceId} and surface = ${surface} and receipts && ${messageIds}::text[])`.execute(
+    db,
+  )
+  return rows.map(({ mark }) => mark)
 }
 
 export type Folder = Omit<Row<'folderMarks'>, 'mark'>

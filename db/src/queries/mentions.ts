@@ -53,9 +53,10 @@ export async function findMentions(
         and type in ('message.user', 'model.response', 'tool.result', 'context.added')
     ), texts as (
       select at, seq, author, concat_ws(' ', data->>'text', data->'toolCalls', data->'context', data->'passages', (
-        -- The earlier posts of a thread are quoted one to a line. Those of bots are left out, as a model may have written them.
+        -- Quoted posts of bots are left out, as a model may have written them. Stored history has a thread's posts one to a line.
         select string_agg(regexp_replace(earlier #>> '{}', '^(you:|The bot) .*$', '', 'gn'), ' ')
-        from jsonb_path_query(data, '$.history[*] ? (@.role == "user").text') as earlier)) as text
+        from jsonb_path_query(data, '$.history[*] ? (@.role == "user").text') as earlier),
+        jsonb_path_query_array(data, '$.quoted[*] ? (!exists(@.bot)).text')) as text
       from recent where author is not null
       union all
       -- A page of an artifact counts as a source if the message or result that brought the artifact does.

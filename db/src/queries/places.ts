@@ -1,7 +1,4 @@
-/**
- * The messages that a surface has seen, and a cursor for each of its places (channels, threads and DMs). No message
- * up to the cursor was missed.
- */
+/** A cursor for each of a surface's places (channels, threads and DMs). No message up to the cursor was missed. */
 import type { SurfaceMessage } from '@turnkeep/contracts'
 import { type SqlBool, sql } from 'kysely'
 import type { Writer } from '../sql.ts'
@@ -11,35 +8,45 @@ import type { SurfaceRef } from './surface-tables.ts'
 
 type Message = Pick<SurfaceMessage, 'id' | 'channel' | 'thread' | 'isDirect' | 'at'>
 
-/** `joinedAt` is the time of the message with which an agent joined this message's thread. */
-export async function findSeenMessage(
+/** The message's thread, if an agent has joined it. `firstAt` is when it joined. */
+export async function findThread(
   db: Sql,
   { workspaceId, surface }: SurfaceRef,
-  { id, channel, thread }: Message,
-): Promise<{ isSeen: boolean; joinedAt: Date | null }> {
-  const here = sql`workspace_id = ${workspaceId} and surface = ${surface} and channel = ${channel}`
+  { channel, thread }: Message,
+): Promise<PlaceRow | undefined> {
+  if (!thread) return undefined
   return db
-    .selectNoFrom([
-      sql<boolean>`exists (select from turnkeep.heard where ${here} and message_id = ${id})`.as('isSeen'),
-      sql<Date | null>`(select first_at from turnkeep.places where ${here} and thread = ${thread ?? null})`.as(
-        'joinedAt',
-      ),
-    ])
-    .executeTakeFirstOrThrow()
+    .selectFrom('places')
+    .selectAll()
+    .where((where) => where.and({ workspaceId, surface, channel, thread }))
+    .executeTakeFirst()
 }
 
-/** False if the message was seen before. */
-export async function markMessageSeen(
-  tx: Sql,
+/** Does nothing in a thread that no agent has joined. */
+export async function noteBotPost(
+  db: Sql,
   { workspaceId, surface }: SurfaceRef,
-  { id: messageId, channel }: Message,
-): Promise<boolean> {
-  const { numInsertedOrUpdatedRows = 0n } = await tx
-    .insertInto('heard')
-    .values({ workspaceId, surface, channel, messageId })
-    .onConflict((conflict) => conflict.doNothing())
-    .executeTakeFirst()
-  return numInsertedOrUpdatedRows > 0
+  { channel, thread, at }: Message,
+): Promise<void> {
+  if (!thread) return
+  await db
+    .updateTable('places')
+    .set({ botPostAt: sql`greatest(bot_post_at, ${at})` })
+    .where((where) => where.and({ workspaceId, surface, channel, thread }))
+    .execute()
+}
+
+/** Forgets the thread in which this message is the only one that an agent was given. */
+export async function leaveThreadJoinedBy(
+  db: Sql,
+  { workspaceId, surface }: SurfaceRef,
+  { id: latest, channel }: Pick<Message, 'id' | 'channel'>,
+): Promise<void> {
+  await db
+    .deleteFrom('places')
+    .where((where) => where.and({ workspaceId, surface, channel, latest }))
+    .where(sql<SqlBool>`thread <> '' and first_at = latest_at`)
+    .execute()
 }
 
 /**
@@ -111,13 +118,6 @@ export async function recentPlaces(
     ...(await places.where(isChannel).execute()),
     ...(await places.where(sql<SqlBool>`not ${isChannel}`).execute()),
   ]
-}
-
-export async function removeSeenMessages(db: Sql, days: number): Promise<void> {
-  await db
-    .deleteFrom('heard')
-    .where('createdAt', '<', sql<Date>`now() - ${days} * interval '1 day'`)
-    .execute()
 }
 
 export async function forgetPlaces(db: Sql, days: number): Promise<void> {

@@ -24,10 +24,33 @@ export interface SurfaceTables {
     latest: string
     latestAt: Date
     firstAt: Date
+    /** When a bot last posted in the thread. Such a post is read with the next message to the agent. */
+    botPostAt: Date | null
     updatedAt: Generated<Date>
   }
   /** The messages that were seen, so that a repeat is dropped. */
-  heard: SurfaceRef & { channel: string; messageId: string; createdAt: Generated<Date> }
+  heard: SurfaceRef & {
+    channel: string
+    messageId: string
+    /** Where the message's latest version is stored, if it was accepted. */
+    conversationId: string | null
+    seq: number | null
+    editedAt: Date | null
+    /** As last edited, the message is not for an agent. */
+    isUnaddressed: Generated<boolean>
+    createdAt: Generated<Date>
+  }
+  slowEvents: SurfaceRef & {
+    id: string
+    /** The platform's id for the person whose words the event has. */
+    sender: string | null
+    event: unknown
+    /** When it arrived, in milliseconds by its gateway's clock. */
+    position: number
+    nodeId: string
+    dueAt: Date
+    createdAt: Generated<Date>
+  }
   pairings: SurfaceRef & {
     id: Generated<string>
     subject: string

@@ -13,6 +13,7 @@ import {
   type PromptMessage,
   principalId,
   type TurnErrorCode,
+  withQuoted,
 } from '@turnkeep/contracts'
 import { memoize } from 'effect/Function'
 import type { HistoryEvent } from '../host.ts'
@@ -83,7 +84,11 @@ function linesOfMessage(message: EventData<'message.user'>, owner: string): Proj
   })
   return [
     ...earlier,
-    { role: 'user', text: messageText({ ...message, attachments }, owner), artifacts: attachments },
+    {
+      role: 'user',
+      text: withQuoted(messageText({ ...message, attachments }, owner), message.quoted),
+      artifacts: attachments,
+    },
   ]
 }
 

@@ -39,6 +39,10 @@ export function isBadToken(error: unknown): boolean {
   return error instanceof DiscordAPIError && error.status === 401
 }
 
+export function isTooLarge(error: unknown): boolean {
+  return error instanceof DiscordAPIError && error.status === 413
+}
+
 export function describeError(error: unknown): string {
   if (isBadToken(error)) return BAD_TOKEN
   if (error instanceof RateLimitError) return 'Discord’s rate limit is reached.'

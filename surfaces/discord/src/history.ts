@@ -48,15 +48,17 @@ export async function readHistory(
   const found: SurfaceMessage[] = []
   for await (const message of messagesOf(bot, thread ?? channel, { after, before }, signal)) {
     const incoming = await toIncoming(bot, message, location, signal)
-    if (incoming && found.push(incoming) >= limit) return found.reverse()
+    if (incoming && found.push(incoming) >= limit) break
   }
   // The message that a thread started from is in the parent channel, except in a forum.
   if (thread && BigInt(thread) > after && before !== thread && found.at(-1)?.id !== thread) {
-    const first = await bot.api.channels
-      .getMessage(channel, thread, { signal })
-      .catch(ignoring(Code.UnknownMessage, Code.CannotExecuteActionOnThisChannelType))
+    const firstIn = (id: string): Promise<APIMessage | undefined> =>
+      bot.api.channels
+        .getMessage(id, thread, { signal })
+        .catch(ignoring(Code.UnknownMessage, Code.CannotExecuteActionOnThisChannelType))
+    const first = (await firstIn(channel)) ?? (found.length >= limit ? await firstIn(thread) : undefined)
     const incoming = first && (await toIncoming(bot, first, { ...location, thread: undefined }, signal))
-    if (incoming) found.push(incoming)
+    if (incoming) found[Math.min(found.length, Math.max(limit - 1, 1))] = incoming
   }
   return found.reverse()
 }

@@ -3,9 +3,10 @@ import { RESTJSONErrorCodes as Code } from '@discordjs/core'
 import type { Post, PostReceipt } from '@turnkeep/contracts'
 import type { Bot } from './bot.ts'
 import { shorten } from './card.ts'
-import { hasCode, ignoring } from './errors.ts'
+import { hasCode, ignoring, isTooLarge } from './errors.ts'
 import { toIncoming } from './incoming.ts'
 import { bodyOf, fileOf, nonceOf } from './outgoing.ts'
+import { fitsIn, withoutFile } from './uploads.ts'
 
 const MAX_THREAD_NAME_CHARS = 80
 
@@ -43,11 +44,14 @@ async function unarchiving<Result>(
 
 export async function send(bot: Bot, post: Post, signal: AbortSignal): Promise<PostReceipt> {
   const { id: channel, parent } = await bot.channels.resolve(post.address, signal)
+  if (post.file && !(await fitsIn(bot, parent ?? channel, post.file, signal)))
+    return send(bot, withoutFile(post), signal)
   const file = fileOf(post)
   const files = file && [{ name: file.name, contentType: file.mediaType, data: file.data }]
   const body = { ...bodyOf(post), files, nonce: nonceOf(post), enforce_nonce: true }
   const create = (): Promise<PostReceipt> => bot.api.channels.createMessage(channel, body, { signal })
   const { id } = await create().catch(async (error: unknown) => {
+    if (post.file && isTooLarge(error)) return send(bot, withoutFile(post), signal)
     if (!parent || !hasCode(error, Code.UnknownChannel)) throw error
     await startThread(bot, parent, channel, signal)
     return create()

@@ -1,51 +1,75 @@
-/**
- * Finds threads and DMs that may have been active while Turnkeep was disconnected, even if it has never seen them.
- */
+/** Finds places that may have been active while Turnkeep was disconnected, even if it has never seen them. */
 import type { Place } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Api } from './api.ts'
 import { ignoring } from './errors.ts'
 import { timeOf } from './messages.ts'
 
-type ActivePlace = Place & { isDirect: boolean }
+/** The most that Slack gives in one answer. */
+const PAGE_SIZE = 999
+const MAX_PAGES = 5
 
 const ThreadParents = z.object({
-  messages: z.array(z.object({ ts: z.string(), latest_reply: z.string().optional() })),
+  messages: z.array(z.object({ ts: z.string(), latest_reply: z.string().optional() })).default([]),
 })
-const DirectChannels = z.object({
-  channels: z.array(z.object({ id: z.string(), is_im: z.boolean().optional() })),
+const Channels = z.object({
+  channels: z
+    .array(
+      z.object({
+        id: z.string(),
+        is_im: z.boolean().default(false),
+        is_user_deleted: z.boolean().optional(),
+      }),
+    )
+    .default([]),
+  response_metadata: z.object({ next_cursor: z.string().nullish() }),
 })
 
-async function activeThreads(
+/** A channel that Slack refuses to show is skipped, as the surface's health already names it. */
+export async function activeThreads(
   api: Api,
   channel: string,
   since: Date,
   signal: AbortSignal,
-): Promise<ActivePlace[]> {
-  const { messages } = await api.read(ThreadParents, 'conversations.history', { channel, limit: 200 }, signal)
-  return messages
+): Promise<string[]> {
+  const reading = api.read(ThreadParents, 'conversations.history', { channel, limit: PAGE_SIZE }, signal)
+  return ((await reading.catch(ignoring()))?.messages ?? [])
     .filter(({ latest_reply }) => latest_reply !== undefined && timeOf(latest_reply) >= since)
-    .map(({ ts }) => ({ channel, thread: ts, isDirect: false }))
+    .map(({ ts }) => ts)
 }
 
-/** Lists all DMs, because Slack does not say when each was last used. */
-async function directChannels(api: Api, signal: AbortSignal): Promise<ActivePlace[]> {
-  const { channels } = await api.read(
-    DirectChannels,
-    'conversations.list',
-    { types: 'im', limit: 200 },
-    signal,
+/** The bot's own conversations of one type. There are none if the token lacks the scope, which the health names. */
+async function conversationsOf(api: Api, types: string, signal: AbortSignal): Promise<string[]> {
+  // For a channel, `conversations.list` would name all of the workspace's.
+  const method = types === 'im' ? 'conversations.list' : 'users.conversations'
+  const ids: string[] = []
+  let cursor: string | undefined
+  for (let count = 0; count < MAX_PAGES; count++) {
+    const args = { types, exclude_archived: true, limit: PAGE_SIZE, cursor }
+    const page = await api.read(Channels, method, args, signal).catch(ignoring())
+    ids.push(
+      ...(page?.channels ?? [])
+        .filter(({ is_im, is_user_deleted }) => is_im === (types === 'im') && !is_user_deleted)
+        .map(({ id }) => id),
+    )
+    cursor = page?.response_metadata.next_cursor ?? undefined
+    if (!cursor) break
+  }
+  return ids
+}
+
+/** Names all DMs and, where `*` admits them, all channels that the bot is in. Slack does not say when each was last used. */
+export async function activePlaces(
+  api: Api,
+  signal: AbortSignal,
+): Promise<(Place & { isDirect: boolean })[]> {
+  const channelTypes = api.config.allow.channels.includes('*')
+    ? ['public_channel', 'private_channel', 'mpim']
+    : []
+  const found = await Promise.all(
+    [...channelTypes, 'im'].map(async (type) =>
+      (await conversationsOf(api, type, signal)).map((channel) => ({ channel, isDirect: type === 'im' })),
+    ),
   )
-  return channels.filter(({ is_im }) => is_im).map(({ id }) => ({ channel: id, isDirect: true }))
-}
-
-/**
- * A place that Slack refuses to list is skipped, as the surface's health already names a missing scope or an
- * unreadable channel.
- */
-export async function activePlaces(api: Api, since: Date, signal: AbortSignal): Promise<ActivePlace[]> {
-  const listed = api.config.allow.channels.filter((channel) => channel !== '*')
-  const searches = [...listed.map((id) => activeThreads(api, id, since, signal)), directChannels(api, signal)]
-  const found = await Promise.all(searches.map((search) => search.catch(ignoring())))
-  return found.flatMap((places) => places ?? [])
+  return found.flat()
 }

@@ -3,7 +3,8 @@ import { type Logger, LogLevel, WebClient, type WebClientOptions } from '@slack/
 import { type SlackConfig, SurfaceRefusal } from '@turnkeep/contracts'
 import { z } from 'zod'
 import { Cache } from './cache.ts'
-import { ignoring, toSurfaceError } from './errors.ts'
+import { CallWindow } from './call-window.ts'
+import { ignoring, rateLimitRefusal, toSurfaceError } from './errors.ts'
 
 /** A signal that aborts after 15 s, for the calls that no delivery's time-out covers. */
 export function timeoutSignal(outer?: AbortSignal): AbortSignal {
@@ -44,9 +45,18 @@ export type Identity = z.infer<typeof Identity>
 
 const Opened = z.object({ channel: z.object({ id: z.string() }).optional() })
 
+/** What Slack allows for each of the two methods that read history. */
+const HISTORY_CALLS_PER_MINUTE = 50
+
 export class Api {
   readonly config: SlackConfig
   readonly #limitedUntil = new Map<string, number>()
+  readonly #windows = new Map(
+    ['conversations.history', 'conversations.replies'].map((method) => [
+      method,
+      new CallWindow(HISTORY_CALLS_PER_MINUTE),
+    ]),
+  )
   readonly #identity = new Cache<Identity>()
   readonly #directChannels = new Cache<string>()
 
@@ -54,7 +64,10 @@ export class Api {
     this.config = config
   }
 
+  /** A call that would pass a limit is refused here, with the time to wait. */
   async call(method: string, args: Record<string, unknown>, signal: AbortSignal): Promise<unknown> {
+    const waitMs = this.limitedForMs(method) || this.#windows.get(method)?.take()
+    if (waitMs) throw rateLimitRefusal(method, Math.ceil(waitMs) / 1000)
     // The SDK takes no signal for a call, so each call has a client of its own.
     const client = new WebClient(this.config.botToken, clientOptions(this.config.apiUrl, signal))
     try {

@@ -53,7 +53,7 @@ function fixFor(method: string, { error, needed }: z.infer<typeof Failure>): str
   return NOT_A_MEMBER.test(error) ? ' Check the channel’s id, and /invite the bot there.' : ''
 }
 
-function rateLimitRefusal(method: string, seconds: number): SurfaceRefusal {
+export function rateLimitRefusal(method: string, seconds: number): SurfaceRefusal {
   return new SurfaceRefusal(`Slack’s rate limit for ${method} is reached.`, { retryAfterMs: seconds * 1000 })
 }
 

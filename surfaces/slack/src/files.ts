@@ -13,11 +13,12 @@ export const SlackFile = z.object({
   name: z.string().catch('file'),
   title: z.string().catch(''),
   mimetype: z.string().optional().catch(undefined),
+  mode: z.string().optional().catch(undefined),
   size: z.number().optional().catch(undefined),
   url_private: z.string().optional().catch(undefined),
   url_private_download: z.string().optional().catch(undefined),
 })
-type SlackFile = z.infer<typeof SlackFile>
+export type SlackFile = z.infer<typeof SlackFile>
 
 export function isSlackUrl(url: URL, apiUrl: string | undefined): boolean {
   if (apiUrl !== undefined && url.origin === new URL(apiUrl).origin) return true

@@ -9,7 +9,8 @@ import { fileMark } from './files.ts'
 import { incomingMessage, isOwn, type Reader, SlackMessage, timeOf } from './messages.ts'
 import { streamText } from './stream-text.ts'
 
-const MAX_PAGES = 50
+/** Fewer than the calls that `Api` allows in a minute, so that a read can finish. */
+const MAX_PAGES = 25
 /** How far Slack's clock may be behind the database's. */
 const MAX_CLOCK_SKEW_MS = 300_000
 
@@ -26,7 +27,7 @@ async function* pages(
   signal: AbortSignal,
 ): AsyncGenerator<SlackMessage[]> {
   const method = thread ? 'conversations.replies' : 'conversations.history'
-  const args = { channel, ts: thread, ...range, limit: 200, include_all_metadata: true }
+  const args = { channel, ts: thread, ...range, limit: 999, include_all_metadata: true }
   let cursor: string | undefined
   for (let count = 0; count < MAX_PAGES; count++) {
     const page = await api.read(Page, method, { ...args, cursor }, signal).catch(ignoring('thread_not_found'))

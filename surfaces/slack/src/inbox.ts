@@ -2,20 +2,22 @@
  * Handles events, button presses and slash commands, from Socket Mode or the Events API. Other payloads are ignored.
  */
 import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { SlackConfig, SurfaceContext } from '@turnkeep/contracts'
 import { escapeMrkdwn } from '@turnkeep/contracts/markdown'
 import { z } from 'zod'
 import { type Api, timeoutSignal } from './api.ts'
 import { DECISIONS } from './card.ts'
 import { messageOf } from './errors.ts'
-import { incomingMessage, isDirectChannel, readCommand, SlackMessage } from './messages.ts'
+import { isSlackUrl } from './files.ts'
+import { MessageEvent } from './message-events.ts'
+import { isDirectChannel, readCommand } from './messages.ts'
+
+/** Slack wants each acknowledgement within 3 s. */
+const MAX_ANSWER_WAIT_MS = 2000
+const NOT_YET = 'That is not done yet. The answer follows when it is.'
 
 const Id = z.object({ id: z.string() })
-
-const MessageEvent = z.object({
-  team_id: z.string().optional(),
-  event: SlackMessage.extend({ type: z.enum(['message', 'app_mention']), channel: z.string() }),
-})
 
 const ButtonPress = z.object({
   type: z.literal('block_actions'),
@@ -34,6 +36,7 @@ const SlashCommand = z.object({
   channel_id: z.string(),
   team_id: z.string().optional(),
   trigger_id: z.string().optional(),
+  response_url: z.string().optional(),
 })
 
 export class Inbox {
@@ -50,17 +53,46 @@ export class Inbox {
    */
   async take(payload: unknown): Promise<object | undefined> {
     const event = MessageEvent.safeParse(payload).data
-    if (event) return this.#receive(event)
+    if (event) return this.#accept(event)
     const press = ButtonPress.safeParse(payload).data
-    if (press) return this.#decide(press)
+    if (press) return this.#inTime(this.#decide(press), undefined)
     const command = SlashCommand.safeParse(payload).data
-    return command && { response_type: 'ephemeral', text: escapeMrkdwn(await this.#run(command)) }
+    return command && this.#answer(command)
   }
 
-  async #receive({ event, team_id }: z.infer<typeof MessageEvent>): Promise<undefined> {
-    const reader = { api: this.#api, self: await this.#api.self(), commands: this.#context.commands }
-    const message = incomingMessage(reader, event, { channel: event.channel, account: team_id })
-    if (message) await this.#context.receive(message)
+  async #accept(payload: MessageEvent): Promise<undefined> {
+    await this.#context.acceptEvent(payload, (payload.event.message ?? payload.event).user)
+  }
+
+  /**
+   * Gives the result, or `meanwhile` if the acknowledgement cannot wait for it. Slack does not repeat a press or a
+   * command, and would tell its sender that it had failed.
+   */
+  async #inTime<T>(work: Promise<T>, meanwhile: T, ifLate?: (result: T) => Promise<void>): Promise<T> {
+    const inTime = await Promise.race([
+      work.then((result) => ({ result })),
+      sleep(MAX_ANSWER_WAIT_MS, undefined, { ref: false }),
+    ])
+    if (inTime) return inTime.result
+    work.then(ifLate).catch((error) => this.#context.warn(messageOf(error)))
+    return meanwhile
+  }
+
+  async #answer(slash: z.infer<typeof SlashCommand>): Promise<object> {
+    const toAnswer = (text: string): object => ({ response_type: 'ephemeral', text: escapeMrkdwn(text) })
+    return this.#inTime(this.#run(slash).then(toAnswer), toAnswer(NOT_YET), async (answer) => {
+      const url = URL.parse(slash.response_url ?? '')
+      if (!url || !isSlackUrl(url, this.#api.config.apiUrl))
+        throw new Error('A command’s answer was late, and Slack gave no address for it.')
+      const request = {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(answer),
+      }
+      const response = await fetch(url, { ...request, redirect: 'manual', signal: timeoutSignal() })
+      await response.body?.cancel()
+      if (!response.ok) throw new Error(`Slack refused a command’s late answer with HTTP ${response.status}.`)
+    })
   }
 
   async #decide(press: z.infer<typeof ButtonPress>): Promise<undefined> {

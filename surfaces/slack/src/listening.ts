@@ -26,7 +26,8 @@ export async function listen(
 
   async function testToken(): Promise<ReturnType<typeof checkScopes>> {
     const { scopes } = (await api.testToken(timeoutSignal(signal))).response_metadata
-    return scopes && checkScopes(scopes, context.groups.length > 0)
+    const admitsAllChannels = context.options.allow.channels.includes('*')
+    return scopes && checkScopes(scopes, { usesGroups: context.groups.length > 0, admitsAllChannels })
   }
 
   function report(): void {

@@ -1,21 +1,10 @@
 /** Converts a Slack message, from an event or from history, to the gateway's form. */
-import type { SurfaceContext, SurfaceMessage } from '@turnkeep/contracts'
+import type { IncomingFile, SurfaceContext, SurfaceMessage, SurfaceQuote } from '@turnkeep/contracts'
 import { z } from 'zod'
 import type { Api, Identity } from './api.ts'
+import { Attachment, Blocks, lenient, readAttachment, readBody, type Shown } from './attachments.ts'
 import { incomingFile, SlackFile } from './files.ts'
-
-/** A field with an unexpected shape counts as missing, so that the message is not lost over it. */
-const lenient = <T extends z.ZodType>(field: T) => field.optional().catch(undefined)
-
-const OptionalText = lenient(z.string())
-
-/** A forwarded message, or what a monitoring bot reports. */
-const Attached = z.object({
-  pretext: OptionalText,
-  title: OptionalText,
-  text: OptionalText,
-  fallback: OptionalText,
-})
+import { readMrkdwn } from './mrkdwn.ts'
 
 export const SlackMessage = z.object({
   ts: z.string(),
@@ -29,7 +18,12 @@ export const SlackMessage = z.object({
   channel_type: lenient(z.string()),
   user_profile: lenient(z.object({ display_name: lenient(z.string()), real_name: lenient(z.string()) })),
   streaming_state: lenient(z.string()),
-  attachments: lenient(z.array(Attached)),
+  user_team: lenient(z.string()),
+  team: lenient(z.string()),
+  bot_profile: lenient(z.object({ name: lenient(z.string()) })),
+  edited: lenient(z.object({ ts: z.string().regex(/^\d{1,11}(\.\d+)?$/), user: lenient(z.string()) })),
+  blocks: Blocks,
+  attachments: lenient(z.array(Attachment.catch({}))),
   files: lenient(z.array(SlackFile)),
   metadata: lenient(z.object({ event_payload: lenient(z.object({ key: lenient(z.string()) })) })),
 })
@@ -44,43 +38,6 @@ export const isDirectChannel = (channel: string): boolean => channel.startsWith(
 
 export function isOwn({ user, bot_id }: SlackMessage, self: Identity): boolean {
   return user === self.user_id || (bot_id !== undefined && bot_id === self.bot_id)
-}
-
-const ENTITIES: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' }
-
-export function unescapeMrkdwn(text: string): string {
-  return text.replace(/&(?:lt|gt|amp);/g, (entity) => ENTITIES[entity] ?? entity)
-}
-
-function readableLink(target: string, label: string | undefined): string {
-  if (target.startsWith('@')) return `@${label || target.slice(1)}`
-  if (target.startsWith('#')) return `#${label || target.slice(1)}`
-  if (target.startsWith('!')) return label || `@${target.slice(1)}`
-  // Slack makes a link of whatever looks like a host or an address, with what was typed as its label.
-  if (!label || [label, `http://${label}`, `mailto:${label}`].includes(target)) return label || target
-  return `[${label}](${target})`
-}
-
-function readText(mrkdwn: string, self: Identity): { text: string; mentionsAgent: boolean } {
-  let mentionsAgent = false
-  const text = mrkdwn.replace(
-    /<([^<>|\s]+)(?:\|([^<>]*))?>([:,]? ?)/g,
-    (_, target: string, label: string | undefined, after: string) => {
-      if (target !== `@${self.user_id}`) return readableLink(target, label) + after
-      mentionsAgent = true
-      return ''
-    },
-  )
-  return { text: unescapeMrkdwn(text).trim(), mentionsAgent }
-}
-
-/** Renders an attachment as a quotation. A mention in it does not address the agent. */
-function readAttached(
-  { pretext, title, text, fallback = '' }: z.infer<typeof Attached>,
-  self: Identity,
-): string {
-  const { text: plain } = readText([pretext, title, text].filter(Boolean).join('\n') || fallback, self)
-  return plain.replace(/^(?=.)/gm, '> ')
 }
 
 /**
@@ -111,29 +68,67 @@ export interface Reader {
   commands: SurfaceContext['commands']
 }
 
-/** Undefined for an edit, a join or any other message that nobody wrote. */
+/** A deleted file stays in its message as a tombstone. */
+function filesOf({ api }: Reader, files: readonly SlackFile[]): IncomingFile[] {
+  return files.filter(({ mode }) => mode !== 'tombstone').map((file) => incomingFile(api, file))
+}
+
+/** A mention in what is quoted does not address the agent. */
+function toQuote(
+  reader: Reader,
+  { author_id: id, author_name, author_subname }: Attachment,
+  { kind, mrkdwn, files }: Shown & { kind: 'forward' | 'preview' },
+): SurfaceQuote {
+  const quote = { kind, text: readMrkdwn(mrkdwn).text, files: filesOf(reader, files) }
+  if (kind === 'preview') return quote
+  const name = author_name ?? author_subname
+  const { user_id, bot_id } = reader.self
+  const bot = id === undefined || id.startsWith('B') ? 'other' : undefined
+  const sender = (id ?? name) === undefined ? undefined : { id: id ?? '', name }
+  return { ...quote, sender, bot: id !== undefined && [user_id, bot_id].includes(id) ? 'self' : bot }
+}
+
+/** Undefined for a join or any other message that nobody wrote. */
 export function incomingMessage(
-  { api, self, commands }: Reader,
+  reader: Reader,
   message: SlackMessage,
-  { channel, account = self.team_id }: { channel: string; account?: string | undefined },
+  { channel, account = reader.self.team_id }: { channel: string; account?: string | undefined },
 ): SurfaceMessage | undefined {
-  const { ts, thread_ts, user, bot_id, channel_type, user_profile } = message
+  const { self, commands } = reader
+  const { ts, thread_ts, user, bot_id, channel_type, user_profile, edited, attachments = [] } = message
   const sender = user ?? bot_id
   if (sender === undefined || !WRITTEN_SUBTYPES.includes(message.subtype)) return undefined
-  const { text, mentionsAgent } = readText(message.text, self)
-  const quoted = message.attachments?.map((attached) => readAttached(attached, self)) ?? []
   const isBot = bot_id !== undefined || message.subtype === 'bot_message' || user === 'USLACKBOT'
+  const body = readBody(message.text, message.blocks)
+  const { text, mentionsAgent } = readMrkdwn(body.mrkdwn, self.user_id)
+  const own: Shown[] = []
+  const quotes: SurfaceQuote[] = []
+  for (const attachment of attachments) {
+    const { kind, ...shown } = readAttachment(attachment, isBot)
+    if (kind === 'own') own.push(shown)
+    else if (shown.mrkdwn !== '' || shown.files.length > 0)
+      quotes.push(toQuote(reader, attachment, { kind, ...shown }))
+  }
+  const name =
+    user_profile?.display_name || user_profile?.real_name || message.username || message.bot_profile?.name
+  const team = message.user_team ?? message.team
   return {
     id: ts,
     account,
     channel,
     thread: thread_ts === ts ? undefined : thread_ts,
     isDirect: channel_type ? channel_type === 'im' : isDirectChannel(channel),
-    sender: { id: sender, name: user_profile?.display_name || user_profile?.real_name || message.username },
-    text: [withCommand(text, commands), ...quoted].filter(Boolean).join('\n\n'),
-    mentionsAgent: mentionsAgent || message.type === 'app_mention',
+    sender: { id: sender, name },
+    text: [withCommand(text, commands), ...own.map(({ mrkdwn }) => readMrkdwn(mrkdwn).text)]
+      .filter(Boolean)
+      .join('\n\n'),
+    mentionsAgent:
+      mentionsAgent || message.type === 'app_mention' || message.text.includes(`<@${self.user_id}>`),
     bot: isOwn(message, self) ? 'self' : isBot ? 'other' : undefined,
-    files: message.files?.map((file) => incomingFile(api, file)),
+    isGuest: team !== undefined && self.team_id !== undefined && team !== self.team_id,
+    files: filesOf(reader, [...(message.files ?? []), ...[body, ...own].flatMap(({ files }) => files)]),
+    quotes,
     at: timeOf(ts),
+    editedAt: edited && timeOf(edited.ts),
   }
 }

@@ -1,7 +1,15 @@
 /**
  * Sends, edits and removes posts. Drafts are rate-limited here, so that Slack's limits leave room for final texts.
  */
-import { type Place, type Post, type PostReceipt, parseAddress, SurfaceRefusal } from '@turnkeep/contracts'
+import {
+  type Place,
+  type Post,
+  type PostReceipt,
+  parseAddress,
+  quote,
+  SurfaceRefusal,
+} from '@turnkeep/contracts'
+import { escapeMrkdwn } from '@turnkeep/contracts/markdown'
 import { z } from 'zod'
 import type { Api } from './api.ts'
 import { Cache } from './cache.ts'
@@ -27,6 +35,13 @@ function contentOf({ key, text, approval }: Post): Record<string, unknown> {
   }
 }
 
+/** Slack refuses a file of no bytes, so people are told of it in words. */
+function withoutEmptyFile({ file, ...post }: Post): Post {
+  if (file?.data.length === 0)
+    return { ...post, text: escapeMrkdwn(`The file ${quote(file.name)} is empty.`) }
+  return file ? { ...post, file } : post
+}
+
 export class Posts {
   readonly #api: Api
   readonly #streams: Streams
@@ -41,7 +56,8 @@ export class Posts {
     this.#streams = new Streams(api)
   }
 
-  async send(post: Post, signal: AbortSignal): Promise<PostReceipt> {
+  async send(given: Post, signal: AbortSignal): Promise<PostReceipt> {
+    const post = withoutEmptyFile(given)
     const place = await this.#placeOf(post)
     if (post.file) return { id: await uploadFile(this.#api, place, { ...post.file, key: post.key }, signal) }
     const stream = post.draft && (await this.#beginDraft(place, post, signal))
@@ -53,7 +69,7 @@ export class Posts {
   }
 
   async find(post: Post, signal: AbortSignal): Promise<PostReceipt | undefined> {
-    return findPost(this.#api, await this.#placeOf(post), post, signal)
+    return findPost(this.#api, await this.#placeOf(post), withoutEmptyFile(post), signal)
   }
 
   async edit(ts: string, post: Post, signal: AbortSignal): Promise<void> {

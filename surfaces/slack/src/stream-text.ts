@@ -3,7 +3,7 @@
  * mrkdwn whose end may still change. So only the draft's stable beginning is streamed.
  */
 import { ZERO_WIDTH_SPACE } from '@turnkeep/contracts/markdown'
-import { unescapeMrkdwn } from './messages.ts'
+import { unescapeMrkdwn } from './mrkdwn.ts'
 
 const FENCE = '```'
 /** Matches a line up to its first mark that is not closed yet. */

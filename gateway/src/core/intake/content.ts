@@ -20,9 +20,15 @@ export function inputBytesOf(agent: AgentConfig): number {
   return contextSharesOf(agent).input * BYTES_PER_TOKEN
 }
 
+/** How many bytes of a message go into a prompt. Its attachments do not count. */
+export function promptBytesOf({ text, ...rest }: Omit<Content, 'attachments'>): number {
+  const extra = JSON.stringify(rest)
+  return Buffer.byteLength(text) + (extra.length > 2 ? Buffer.byteLength(extra) : 0)
+}
+
 /** Refuses a message that is past a limit. Otherwise it returns how many of its bytes go into a prompt. */
 export function checkMessageSize(
-  { text, attachments = [], ...rest }: Content,
+  { attachments = [], ...content }: Content,
   { messageBytes, attachmentBytes }: Config['limits'],
 ): number {
   const attached = attachments.reduce((sum, { data }) => sum + Buffer.byteLength(data, 'base64'), 0)
@@ -32,8 +38,7 @@ export function checkMessageSize(
       `The attachments have ${attached} bytes and the limit is ${attachmentBytes}. Send fewer.`,
     )
   }
-  const extra = JSON.stringify(rest).length > 2 ? JSON.stringify(rest) : ''
-  const bytes = Buffer.byteLength(text) + Buffer.byteLength(extra)
+  const bytes = promptBytesOf(content)
   if (bytes <= messageBytes) return bytes
   throw refuse(
     'too_large',
@@ -66,8 +71,9 @@ export async function appendMessage(
     lineage,
     route,
     content: { attachments = [], ...content },
-  }: Envelope,
+  }: Pick<Envelope, 'authority' | 'source' | 'lane' | 'lineage' | 'route' | 'content'>,
   agent: AgentConfig,
+  replaces?: number,
 ): Promise<EventData<'message.user'> & { seq: number }> {
   await addMark(
     conversation,
@@ -82,6 +88,7 @@ export async function appendMessage(
     ...content,
     sender,
     excerpt,
+    ...(replaces !== undefined && { replaces }),
     ...(lane === 'background' ? { source: source.name } : route.surface === 'api' && { id: source.id }),
     ...(refs.length > 0 && { attachments: refs }),
   }

@@ -35,6 +35,8 @@ export function describeWait(wait: TurnWait): string {
 
 export type Cause =
   | { type: 'joined'; seq: number; bytes: number }
+  /** A waiting message was replaced, or else withdrawn. `bytes` is the change in the size of the turn's input. */
+  | { type: 'revised'; seq: number; replacement?: number; bytes: number }
   /** `steering` are the messages of the turns that merge into this one. */
   | { type: 'tookInput'; steering: number[] }
   | { type: 'stepped'; response: ModelStep }
@@ -88,6 +90,12 @@ export function transition(turn: TurnRow, cause: Cause, lastSeq: number): Transi
         patch: { pending: [...turn.pending, cause.seq], inputBytes: turn.inputBytes + cause.bytes },
         events: [],
       }
+
+    case 'revised': {
+      if (turn.status !== 'queued' || !turn.pending.includes(cause.seq)) return undefined
+      const pending = turn.pending.flatMap((seq) => (seq === cause.seq ? (cause.replacement ?? []) : seq))
+      return { patch: { pending, inputBytes: Math.max(turn.inputBytes + cause.bytes, 0) }, events: [] }
+    }
 
     case 'tookInput': {
       const { attempt } = turn

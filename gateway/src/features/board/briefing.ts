@@ -1,10 +1,9 @@
 /** Writes the message that starts a task's run. The run sees nothing of the conversation that the work came from. */
 
-import { placeholdersIn } from '@turnkeep/contracts'
+import { markUntrusted, placeholdersIn, UNTRUSTED_WARNING } from '@turnkeep/contracts'
 import { readRecords, type TaskRow } from '@turnkeep/db'
 import { truncate } from '@turnkeep/runtime'
 import { mayDirect } from '../../access/permissions.ts'
-import { markUntrusted, UNTRUSTED_WARNING } from '../../core/transcript/outside-text.ts'
 import type { LockedItem } from './locked-item.ts'
 import { fillText, templateValuesOf } from './step-template.ts'
 

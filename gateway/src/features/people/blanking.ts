@@ -20,7 +20,8 @@ const emptied = ({ id }: ArtifactRef): ArtifactRef => ({
 
 /** For a type with text, each function lists the fields that stay. So a field that is added later is erased by default. */
 const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
-  'message.user': ({ sender, source }) => ({ text: ERASED, sender, source }),
+  'message.user': ({ sender, source, replaces }) => ({ text: ERASED, sender, source, replaces }),
+  'message.withdrawn': unchanged,
   'message.assistant': () => ({ text: ERASED }),
   'question.asked': ({ actionId }) => ({ actionId, text: ERASED, options: [] }),
   notice: ({ code }) => ({ code, text: ERASED }),
@@ -104,10 +105,27 @@ function blank<T extends EventType>({ type, data }: { type: T; data: EventData<T
   return blanks[type](data)
 }
 
+/** Someone else's message without the erased person's quoted messages and their files. */
+function withoutQuotedMessages(
+  { quoted = [], attachments, ...message }: EventData<'message.user'>,
+  authors: PersonTraces['authors'],
+): EventData<'message.user'> {
+  const theirs = quoted.filter(({ author }) =>
+    authors.some(({ issuer, user }) => issuer === author?.issuer && user === author.user),
+  )
+  return {
+    ...message,
+    quoted: quoted.map((each) =>
+      theirs.includes(each) ? { kind: each.kind, nested: each.nested, text: ERASED } : each,
+    ),
+    attachments: attachments?.filter(({ name }) => !theirs.some(({ files }) => files?.includes(name))),
+  }
+}
+
 /** Removes what someone else's event may quote of the erased person. Undefined if the whole event must be blanked. */
 function withoutQuotes(
   { event, isCopy }: MarkedEvent,
-  { ids, quoted, pins, resultClasses }: Quotes,
+  { ids, quoted, authors, pins, resultClasses }: Quotes,
 ): TranscriptEvent['data'] | undefined {
   switch (event.type) {
     case 'context.added': {
@@ -134,6 +152,7 @@ function withoutQuotes(
       return isCopy || resultClasses.get(event.data.tool) === 'quotedTranscript' ? undefined : event.data
     case 'message.user': {
       if (!isCopy) return event.data
+      if (event.data.quoted) return withoutQuotedMessages(event.data, authors)
       const isOthers = (line: string): boolean => !quoted.some((start) => `\n${line}`.startsWith(start))
       const history = event.data.history?.map(({ role, text }) => ({
         role,

@@ -104,7 +104,11 @@ const eraseInConversation = Effect.fnUntraced(function* (
         db,
         row,
         results.map(({ event: { seq }, data }) => ({ seq, data })),
-        results.flatMap(({ event, isBlank }) => (isBlank ? artifactsOf(event) : [])).map(({ id }) => id),
+        results.flatMap(({ event, data, isBlank }) => {
+          // The new data is of the event's own type, which the result's type does not keep.
+          const kept = isBlank ? [] : artifactsOf({ ...event, data } as typeof event)
+          return artifactsOf(event).flatMap((artifact) => (kept.includes(artifact) ? [] : artifact.id))
+        }),
       )
     })
   }

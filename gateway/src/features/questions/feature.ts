@@ -1,6 +1,7 @@
 /** The tool `ask_user` makes a turn wait. The next message from the turn's principal becomes the tool's result. */
 
 import type { Envelope, EventData } from '@turnkeep/contracts'
+import { withQuoted } from '@turnkeep/contracts'
 import { type ActionRow, readOpenActions, type TurnRow, updateAction } from '@turnkeep/db'
 import { truncate } from '@turnkeep/runtime'
 import { z } from 'zod'
@@ -60,13 +61,18 @@ async function answerQuestion(
   conversation: LockedConversation,
   turn: TurnRow,
   question: ActionRow,
-  { text, excerpt, attachments = [] }: EventData<'message.user'>,
+  { text, excerpt, quoted, attachments = [] }: EventData<'message.user'>,
 ): Promise<void> {
   const resultText = excerpt
     ? `${truncate(text, excerpt.length)}\n\n[The answer goes on in its artifact.]`
     : text
   const artifacts = excerpt ? [excerpt.artifact, ...attachments] : attachments
-  await endAction(conversation, question, { status: 'succeeded', text: resultText }, artifacts)
+  await endAction(
+    conversation,
+    question,
+    { status: 'succeeded', text: withQuoted(resultText, quoted) },
+    artifacts,
+  )
   await wakeTurn(conversation, turn)
 }
 

@@ -1,121 +1,120 @@
-/** Fetches a message's files and the earlier messages of its thread, within limits on size and time. */
-import { Attachment, type Content, type IncomingFile, quote, type SurfaceMessage } from '@turnkeep/contracts'
-import { redact, truncate } from '@turnkeep/runtime'
+/** Gathers all that a message's sender sees: its text, what it quotes, the thread before it, and their files. */
+import {
+  type Attachment,
+  type Content,
+  type Mark,
+  markToPassOn,
+  mergeMarks,
+  type QuotedMessage,
+  type SurfaceMessage,
+} from '@turnkeep/contracts'
+import { readMarksOfPosts } from '@turnkeep/db'
 import { Effect } from 'effect'
-import { ActiveConfig } from '../../core/node/node.ts'
+import { query, type Store, type StoreError } from '../../core/database/store.ts'
+import type { ActiveConfig } from '../../core/node/node.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
+import { fileOfAttachment, startDownloads } from './files.ts'
 import type { OpenedSurface } from './opened.ts'
-import { cleanName } from './senders.ts'
+import { chooseQuotes, MAX_EARLIER_MESSAGES, markOfQuoted, missingEarlier, type Quote } from './quoting.ts'
 
-const MAX_FILES = 10
-/** The time for all of a message's downloads. It is less than the time that a message waits for the one before it. */
-const FILES_TIMEOUT_MS = 10_000
-const HISTORY_TIMEOUT_MS = 3000
-const HISTORY_LIMITS = { messages: 50, characters: 8000, each: 2000 }
+/** For reading the thread, with any wait that the platform asks for. */
+const HISTORY_TIMEOUT_MS = 4000
 
-async function download(
-  file: IncomingFile,
-  remaining: { bytes: number },
-  signal: AbortSignal,
-): Promise<Attachment> {
-  const tooLarge = new Error('It is past the limit for a message’s files.')
-  if ((file.bytes ?? 0) > remaining.bytes) throw tooLarge
-  const response = await file.fetch(signal)
-  if (!response.ok) {
-    await response.body?.cancel()
-    throw new Error(`Its server answered ${response.status}.`)
-  }
-  const chunks: Uint8Array[] = []
-  let bytes = 0
-  for await (const chunk of response.body ?? []) {
-    bytes += chunk.length
-    if (bytes > remaining.bytes) throw tooLarge
-    chunks.push(chunk)
-  }
-  remaining.bytes -= bytes
-  const mediaType = Attachment.shape.mediaType.catch('application/octet-stream').parse(file.mediaType)
-  return {
-    name: truncate(file.name, 255) || 'file',
-    mediaType,
-    data: Buffer.concat(chunks).toString('base64'),
-  }
+/** What the agent has not read of a message's thread: all of it, or what bots posted after the message with this id. */
+export type Unread = 'all' | { botsAfter: string } | undefined
+
+export interface GatheredContent {
+  content: Content
+  mark: Mark
+  /** What was left out, for the sender. */
+  problems: string[]
 }
 
-const fetchFiles = Effect.fnUntraced(function* (files: readonly IncomingFile[]) {
-  const { config, secrets } = yield* ActiveConfig
-  const remaining = { bytes: config.limits.attachmentBytes }
-  const endsAt = performance.now() + FILES_TIMEOUT_MS
-  const attachments: Attachment[] = []
-  const problems: string[] = []
-  for (const file of files.slice(0, MAX_FILES)) {
-    yield* callSurface(Math.max(Math.round(endsAt - performance.now()), 1), (signal) =>
-      download(file, remaining, signal),
-    ).pipe(
-      Effect.match({
-        onSuccess: (attachment) => attachments.push(attachment),
-        onFailure: ({ reason }) =>
-          problems.push(`The file ${quote(file.name)} was left out. ${redact(reason, secrets)}`),
-      }),
-    )
-  }
-  if (files.length > MAX_FILES) problems.push(`Only the first ${MAX_FILES} files were taken.`)
-  return { attachments, problems }
-})
+type Gathering = Effect.Effect<GatheredContent, StoreError, ActiveConfig | Store>
 
-/**
- * Quotes the newest messages that fit. Even the agent's own are quoted inside a user message, as they are not in this
- * conversation's transcript.
- */
-function quoteEarlier(messages: readonly SurfaceMessage[]): NonNullable<Content['history']> {
-  let remaining = HISTORY_LIMITS.characters
-  const lines = messages
-    .filter(({ text }) => text.trim() !== '')
-    .map(({ sender, bot, text }) => {
-      const name = bot === 'self' ? 'you' : JSON.stringify(cleanName(sender.name) ?? sender.id)
-      return `${bot === 'other' ? `The bot ${name}` : name}: ${JSON.stringify(truncate(text, HISTORY_LIMITS.each))}`
-    })
-    .reverse()
-    .filter((line) => {
-      remaining -= line.length
-      return remaining >= 0
-    })
-  return lines.length > 0
-    ? [{ role: 'user', text: ['[Earlier in this thread]', ...lines.reverse()].join('\n') }]
-    : []
-}
-
+/** Undefined if the thread could not be read. */
 const fetchEarlier = Effect.fnUntraced(function* (
   { name, surface }: OpenedSurface,
   { id, channel, thread }: SurfaceMessage,
+  unread: NonNullable<Unread>,
 ) {
-  const wanted = { channel, thread, before: id, limit: HISTORY_LIMITS.messages }
-  return yield* callSurface(HISTORY_TIMEOUT_MS, (signal) => surface.history?.(wanted, signal)).pipe(
-    Effect.map((messages = []) => quoteEarlier(messages.filter((message) => message.id !== id))),
+  const after = unread === 'all' ? undefined : unread.botsAfter
+  const wanted = { channel, thread, after, before: id, limit: MAX_EARLIER_MESSAGES }
+  const endsAt = performance.now() + HISTORY_TIMEOUT_MS
+  const remainingMs = (): number => Math.max(Math.round(endsAt - performance.now()), 1)
+  const read = Effect.suspend(() => callSurface(remainingMs(), (signal) => surface.history?.(wanted, signal)))
+  return yield* read.pipe(
+    Effect.catch((error) => {
+      const { retryAfterMs = Number.POSITIVE_INFINITY } = error
+      return retryAfterMs < remainingMs() ? Effect.delay(read, retryAfterMs + 1) : error
+    }),
+    Effect.map((messages = []) =>
+      messages.filter((each) => each.id !== id && (unread === 'all' || each.bot === 'other')),
+    ),
     Effect.catch(({ reason }) =>
-      Effect.as(Effect.logWarning('Could not read a thread', { surface: name, channel, reason }), [
-        { role: 'user', text: '[The earlier messages of this thread could not be read.]' },
-      ]),
+      Effect.as(Effect.logWarning('Could not read a thread', { surface: name, channel, reason }), undefined),
     ),
   )
 })
 
-/**
- * A file that cannot be downloaded does not fail the message: the sender and the model are told that it is missing.
- */
-export const contentOf: (
+/** A file that cannot be downloaded does not fail the message: the sender and the model are told that it is missing. */
+const gather = Effect.fnUntraced(function* (
+  { ref }: OpenedSurface,
+  message: SurfaceMessage,
+  quotes: readonly Quote[],
+  known: readonly Attachment[] = [],
+) {
+  const { attachments, add } = yield* startDownloads(known)
+  const own = yield* add(message.files ?? [])
+  const problems = [...own.problems]
+  const quoted = quotes.map((quote) => ({ ...quote.quoted }))
+  // The limits may not hold all files, so those that the sender points at come first, and then the newest.
+  const byPriority = [...quotes.entries()]
+    .reverse()
+    .sort(([, a], [, b]) => Number(b.isPointedAt) - Number(a.isPointedAt))
+  for (const [index, quote] of byPriority) {
+    const { names, problems: missing } = yield* add(quote.files)
+    if (quote.isPointedAt) problems.push(...missing)
+    const note = [quote.quoted.note, ...missing].filter(Boolean).join(' ') || undefined
+    quoted[index] = { ...quote.quoted, files: names.length > 0 ? names : undefined, note }
+  }
+
+  // The agent's own post may repeat a web page or a webhook's payload that another conversation had read.
+  const postIds = quotes.flatMap(({ ownPostId }) => ownPostId ?? [])
+  const inherited = postIds.length > 0 ? yield* query((db) => readMarksOfPosts(db, ref, postIds)) : []
+  const text = [message.text, ...own.problems.map((problem) => `[${problem}]`)].join('\n').trim()
+  const content: Content = {
+    text: text || (attachments.length + quoted.length > 0 ? '' : '[A message with no text]'),
+    ...(attachments.length > 0 && { attachments }),
+    ...(quoted.length > 0 && { quoted }),
+  }
+  const mark = mergeMarks(...inherited.map(markToPassOn), markOfQuoted(quoted))
+  return { content, mark, problems: [...new Set(problems)] }
+})
+
+export const gatherContent: (opened: OpenedSurface, message: SurfaceMessage, unread: Unread) => Gathering =
+  Effect.fnUntraced(function* (opened, message, unread) {
+    const earlier = unread ? yield* fetchEarlier(opened, message, unread) : []
+    const failure = earlier ? [] : [missingEarlier('The earlier messages of this thread could not be read.')]
+    return yield* gather(opened, message, [
+      ...failure,
+      ...chooseQuotes(opened.issuer, message, earlier ?? []),
+    ])
+  })
+
+/** The content of a changed message. The thread is not read again, and no file is fetched that `before` has. */
+export function gatherChangedContent(
   opened: OpenedSurface,
   message: SurfaceMessage,
-  withEarlier: boolean,
-) => Effect.Effect<{ content: Content; problems: string[] }, never, ActiveConfig> = Effect.fnUntraced(
-  function* (opened, message, withEarlier) {
-    const { attachments, problems } = yield* fetchFiles(message.files ?? [])
-    const history = withEarlier ? yield* fetchEarlier(opened, message) : []
-    const text = [message.text, ...problems.map((problem) => `[${problem}]`)].join('\n').trim()
-    const content = {
-      text: text || (attachments.length > 0 ? '' : '[A message with no text]'),
-      ...(attachments.length > 0 && { attachments }),
-      ...(history.length > 0 && { history }),
-    }
-    return { content, problems }
-  },
-)
+  before: Content,
+): Gathering {
+  const { quoted = [], attachments = [] } = before
+  const keep = (each: QuotedMessage): Quote => ({
+    quoted: each,
+    files: attachments.filter(({ name }) => each.files?.includes(name)).map(fileOfAttachment),
+    isPointedAt: false,
+  })
+  const threadEnd = quoted.findIndex(({ kind, nested }) => kind !== 'earlier' && !nested)
+  const thread = quoted.slice(0, threadEnd < 0 ? undefined : threadEnd).map(keep)
+  return gather(opened, message, [...thread, ...chooseQuotes(opened.issuer, message, [])], attachments)
+}

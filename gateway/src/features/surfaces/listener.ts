@@ -13,8 +13,9 @@ import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { unlessHeld } from '../../core/node/restrictions.ts'
 import { every, startWorker } from '../../core/node/worker.ts'
 import { postAlerts } from '../outbox/alerts.ts'
+import type { CatchUp } from './catching-up.ts'
 import type { OpenedSurface } from './opened.ts'
-import type { Sequencer } from './sequencer.ts'
+import type { SlowEvents } from './slow-events.ts'
 
 const LEASE_RENEWAL_MS = 1000
 const ALERT_INTERVAL_MS = 1000
@@ -39,7 +40,8 @@ export interface Listener {
 
 export function createListener(
   { name, ref, surface, settings }: OpenedSurface,
-  sequencer: Sequencer,
+  catchUp: CatchUp,
+  slowEvents: SlowEvents,
 ): Listener {
   const changed = Latch.makeUnsafe()
   const unstarted: Health = {
@@ -53,7 +55,7 @@ export function createListener(
   function report(status: Health['status'], detail?: string): void {
     const isSame = status === reported.status
     reported = { status, detail: detail ?? null, at: isSame ? reported.at : performance.now() }
-    if (status !== 'starting') sequencer.wake()
+    if (status !== 'starting') catchUp.wake()
     changed.openUnsafe()
   }
 
@@ -62,7 +64,7 @@ export function createListener(
     listeningFiber !== undefined &&
     reported.status === 'ok' &&
     performance.now() - reported.at > MIN_CONNECTED_MS &&
-    sequencer.isCaughtUp()
+    catchUp.isCaughtUp()
 
   /** Listens until the connection fails, and gives how many milliseconds that took. */
   const listenOnce = Effect.gen(function* () {
@@ -74,7 +76,7 @@ export function createListener(
     report('down', reason)
     return performance.now() - startedAt
   })
-  const listenAgain = Effect.andThen(Effect.sync(sequencer.fallBehind), listenOnce)
+  const listenAgain = Effect.andThen(Effect.sync(catchUp.fallBehind), listenOnce)
   /** The back-off starts again from the beginning after a connection that lasted. */
   const reconnect = Effect.repeat(listenAgain, {
     schedule: reconnectBackoff,
@@ -89,7 +91,8 @@ export function createListener(
     yield* every(CURSOR_LAG_MS, 'Advancing cursors', advance)
     if (settings.alerts !== undefined)
       yield* every(ALERT_INTERVAL_MS, 'Posting alerts', postAlerts(ref, settings.alerts))
-    yield* sequencer.keepUp(isConnected)
+    yield* catchUp.keepUp(isConnected)
+    yield* slowEvents.retryUnfinished
     if (surface.listen) yield* listen
     return yield* Effect.never
   }).pipe(Effect.scoped)
@@ -106,7 +109,7 @@ export function createListener(
 
   const renewLease = Effect.gen(function* () {
     const [{ id: nodeId }, { secrets }] = [yield* NodeInfo, yield* ActiveConfig]
-    const problem = reported.status === 'ok' ? sequencer.problem() : undefined
+    const problem = reported.status === 'ok' ? catchUp.problem() : undefined
     const detail = problem ?? reported.detail
     const health: Health = {
       status: problem ? 'degraded' : reported.status,

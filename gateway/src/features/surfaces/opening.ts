@@ -22,11 +22,13 @@ import { query } from '../../core/database/store.ts'
 import { ActiveConfig, NodeInfo, type NodeServices } from '../../core/node/node.ts'
 import { commands } from '../commands/commands.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
+import { createCatchUp } from './catching-up.ts'
 import { decideByButton, runCommand } from './interactions.ts'
 import { createListener } from './listener.ts'
 import type { OpenedSurface } from './opened.ts'
 import { createReceiver } from './receiving.ts'
 import { createSequencer } from './sequencer.ts'
+import { createSlowEvents } from './slow-events.ts'
 
 function isSurface(value: unknown): value is Surface {
   return Predicate.isObject(value) && typeof value.send === 'function' && typeof value.find === 'function'
@@ -122,9 +124,12 @@ export const openSurface = Effect.fnUntraced(function* (
     groups: description.groups,
     commands: Object.entries(commands).map(([name, { summary, argument }]) => ({ name, summary, argument })),
     receive: (message) => whenReady(({ sequencer }) => sequencer.receive(message)),
+    receiveChange: (message) => whenReady(({ sequencer }) => sequencer.receiveChange(message)),
+    receiveDeletion: (message) => whenReady(({ sequencer }) => sequencer.receiveDeletion(message)),
+    acceptEvent: (event, sender) => whenReady(({ slowEvents }) => slowEvents.accept(event, sender)),
     command: (command) => whenReady(({ opened, receiver }) => runCommand(opened, receiver, command)),
     decide: (press) => whenReady(({ opened }) => decideByButton(opened, press)),
-    catchUp: () => whenReadyInBackground(({ sequencer }) => Effect.sync(sequencer.fallBehind)),
+    catchUp: () => whenReadyInBackground(({ catchUp }) => Effect.sync(catchUp.fallBehind)),
     report: (status, detail) =>
       whenReadyInBackground(({ listener }) => Effect.sync(() => listener.report(status, detail))),
     hasReceipt: (id) => run(query((db) => hasReceipt(db, description.ref, id))),
@@ -145,9 +150,11 @@ export const openSurface = Effect.fnUntraced(function* (
   const attach = Effect.fnUntraced(function* (surface: Surface) {
     const opened: OpenedSurface = { ...description, surface, isListening: () => listener.isListening() }
     const receiver = yield* createReceiver(opened)
-    const sequencer = createSequencer(opened, receiver)
-    const listener = createListener(opened, sequencer)
-    return { opened, receiver, sequencer, listener }
+    const catchUp = createCatchUp(opened, receiver)
+    const sequencer = createSequencer(opened, receiver, catchUp)
+    const slowEvents = yield* createSlowEvents(opened)
+    const listener = createListener(opened, catchUp, slowEvents)
+    return { opened, receiver, catchUp, sequencer, slowEvents, listener }
   })
 
   const opening = Effect.tryPromise({

@@ -1,7 +1,13 @@
 /** Keeps the config's surfaces open. A reload reopens those that it changes. */
 
 import type { SetupError } from '@turnkeep/contracts'
-import { forgetPlaces, hashJson, releaseListener, removeSeenMessages } from '@turnkeep/db'
+import {
+  forgetPlaces,
+  hashJson,
+  releaseListener,
+  removeOldSlowEvents,
+  removeSeenMessages,
+} from '@turnkeep/db'
 import { Context, Effect, Layer, Scope } from 'effect'
 import { query } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
@@ -13,11 +19,10 @@ import { every, logFailures } from '../../core/node/worker.ts'
 import { DeliveryTargets } from '../outbox/targets.ts'
 import type { OpenedSurface } from './opened.ts'
 import { type Connectors, describeSurface, openSurface } from './opening.ts'
+import { SEEN_RETENTION_DAYS } from './receiving.ts'
 
 type Services = NodeServices
 
-/** How long the ids of seen messages are kept. It is longer than any catch-up reaches back. */
-const SEEN_RETENTION_DAYS = 30
 /** In a thread that has been quiet this long, the agent needs a mention again. */
 const PLACE_RETENTION_DAYS = 365
 const PRUNE_INTERVAL_MS = 3_600_000
@@ -87,7 +92,12 @@ export class Surfaces extends Context.Service<Surfaces, ReadonlyMap<string, Open
         yield* every(
           PRUNE_INTERVAL_MS,
           'Forgetting old messages',
-          query((db) => removeSeenMessages(db, SEEN_RETENTION_DAYS)),
+          query((db) =>
+            Promise.all([
+              removeSeenMessages(db, SEEN_RETENTION_DAYS),
+              removeOldSlowEvents(db, SEEN_RETENTION_DAYS),
+            ]),
+          ),
         )
         yield* every(
           PRUNE_INTERVAL_MS,

@@ -1,8 +1,13 @@
 /** Fills in a webhook's templates. An inserted value is never parsed as a template itself. */
-import { parseWebhookTemplate, type WebhookFacts } from '@turnkeep/contracts'
+import {
+  markUntrusted,
+  needsMoreEscapesThan,
+  parseWebhookTemplate,
+  UNTRUSTED_WARNING,
+  type WebhookFacts,
+} from '@turnkeep/contracts'
 import { valueAt } from '@turnkeep/runtime'
 import { refuse } from '../../access/refusal.ts'
-import { markUntrusted, needsMoreEscapesThan, UNTRUSTED_WARNING } from '../../core/transcript/outside-text.ts'
 
 /** Each escape takes time, and this many are already larger than a message may be by default. */
 const MAX_ESCAPES = 175_000

@@ -9,23 +9,32 @@ import { Button, IconButton } from '../ui/button.tsx'
 import { Scroller } from '../ui/page.tsx'
 import { Time } from '../ui/time.tsx'
 import { Artifacts, FileChip } from './files.tsx'
+import { Quoted } from './quoted.tsx'
 import type { Message } from './rows.ts'
 import { forget, type Outgoing, sendAgain, takeBack } from './sending.ts'
 
 function Bubble({
   text,
   files,
+  quoted,
+  isDropped = false,
   children,
 }: {
   text: string
   files: ReactNode
+  quoted?: ReactNode
+  isDropped?: boolean
   children: ReactNode
 }): ReactNode {
   return (
     <article className="ml-auto flex max-w-[85%] flex-col items-end gap-1 pt-3 pb-1">
+      {quoted}
       <div className="flex max-w-full flex-wrap justify-end gap-1.5 empty:hidden">{files}</div>
       {text && (
-        <p dir="auto" className="wrap-anywhere whitespace-pre-wrap rounded-xl bg-hover px-3.5 py-2 text-base">
+        <p
+          dir="auto"
+          className={`wrap-anywhere whitespace-pre-wrap rounded-xl bg-hover px-3.5 py-2 text-base ${isDropped ? 'text-soft line-through' : ''}`}
+        >
           {text}
         </p>
       )}
@@ -34,12 +43,19 @@ function Bubble({
   )
 }
 
-export function SentMessage({ message: { data, at } }: { message: Message }): ReactNode {
+export function SentMessage({ message: { data, at, dropped } }: { message: Message }): ReactNode {
   const isMine = actsAs(useMe().principal, data.sender)
   const from = data.source ? t.chat.from(data.source) : !isMine && describePrincipal(data.sender)
   return (
-    <Bubble text={data.text} files={<Artifacts files={data.attachments} />}>
+    <Bubble
+      text={data.text}
+      files={<Artifacts files={data.attachments} />}
+      quoted={!dropped && <Quoted messages={data.quoted} />}
+      isDropped={dropped !== undefined}
+    >
       {from && <bdi>{from} ·</bdi>}
+      {dropped && <span>{t.chat.dropped[dropped]} ·</span>}
+      {!dropped && data.replaces !== undefined && <span>{t.chat.changed} ·</span>}
       <Time at={at} as="clock" />
     </Bubble>
   )

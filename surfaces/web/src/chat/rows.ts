@@ -1,7 +1,10 @@
 /** What a chat shows of a transcript. Messages stand where a turn took them in, as they do for the model. */
 import type { ActionOutcome, EventData, TranscriptEvent, Turn } from '@turnkeep/contracts'
 
-export type Message = TranscriptEvent<'message.user'>
+/** `dropped` says why no turn takes the message in. */
+export type Message = TranscriptEvent<'message.user'> & {
+  dropped?: 'replaced' | EventData<'message.withdrawn'>['reason']
+}
 
 export interface ToolCall {
   actionId: string
@@ -73,11 +76,20 @@ function inOrderTaken(events: readonly TranscriptEvent[], liveId: string | undef
     ordered.push(...queued.filter(isTaken))
     queued = queued.filter((message) => !isTaken(message))
   }
+  /** A dropped message leaves the queue at once, and its new version takes its place there. */
+  function drop(seq: number, dropped: NonNullable<Message['dropped']>, ...replacement: Message[]): void {
+    const index = queued.findIndex((message) => message.seq === seq)
+    const [message] = queued.splice(index < 0 ? queued.length : index, 1, ...replacement)
+    const marked: Message | undefined = message && { ...message, dropped }
+    if (marked) ordered.push(marked)
+  }
   for (const event of events) {
     if (event.type === 'message.user') {
-      queued.push(event)
+      if (event.data.replaces === undefined) queued.push(event)
+      else drop(event.data.replaces, 'replaced', event)
       continue
     }
+    if (event.type === 'message.withdrawn') drop(event.data.message, event.data.reason)
     if (event.type === 'turn.input') take(({ seq }) => event.data.messages.includes(seq))
     else if (PAST_INPUT.includes(event.type)) take(({ turnId }) => turnId === event.turnId)
     ordered.push(event)

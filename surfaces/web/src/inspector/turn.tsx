@@ -107,10 +107,13 @@ function TurnDetail({ timeline }: { timeline: Timeline }): ReactNode {
         <Figures timeline={timeline} ms={to - from} />
       </div>
       <Section title={words.input}>
-        {messages.map(({ seq, sender, text }) => (
+        {messages.map(({ seq, sender, text, dropped }) => (
           <Scroller key={seq} label={words.input} className="max-h-48 rounded-lg bg-sunken px-3 py-2">
             {messages.length > 1 && <p className="text-soft text-xs">{describePrincipal(sender)}</p>}
-            <p className="wrap-anywhere whitespace-pre-wrap">{text || words.noText}</p>
+            {dropped && <p className="text-soft text-xs">{t.chat.dropped[dropped]}</p>}
+            <p className={`wrap-anywhere whitespace-pre-wrap ${dropped ? 'text-soft line-through' : ''}`}>
+              {text || words.noText}
+            </p>
           </Scroller>
         ))}
       </Section>
