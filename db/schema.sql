@@ -73,6 +73,7 @@ CREATE TABLE turnkeep.approvals (
     ancestors uuid[] DEFAULT '{}'::uuid[] NOT NULL,
     home_id uuid,
     repeats uuid[],
+    consent_to text,
     CONSTRAINT approvals_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'expired'::text, 'cancelled'::text])))
 );
 
@@ -148,6 +149,45 @@ CREATE TABLE turnkeep.configs (
     webhooks jsonb NOT NULL,
     since timestamp with time zone DEFAULT now() NOT NULL,
     applied_at timestamp with time zone
+);
+
+CREATE TABLE turnkeep.connection_links (
+    digest text NOT NULL,
+    workspace_id text NOT NULL,
+    source text NOT NULL,
+    holder text NOT NULL,
+    principal jsonb NOT NULL,
+    sealed text,
+    expires_at timestamp(3) with time zone NOT NULL
+);
+
+CREATE TABLE turnkeep.connection_requests (
+    action_id uuid NOT NULL,
+    workspace_id text NOT NULL,
+    conversation_id uuid NOT NULL,
+    turn_id uuid NOT NULL,
+    source text NOT NULL,
+    holder text NOT NULL,
+    scopes text[] NOT NULL,
+    asks integer NOT NULL,
+    expires_at timestamp(3) with time zone
+);
+
+CREATE TABLE turnkeep.connections (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    workspace_id text NOT NULL,
+    source text NOT NULL,
+    holder text NOT NULL,
+    recipient text NOT NULL,
+    sealed text,
+    version uuid NOT NULL,
+    scopes text[] NOT NULL,
+    connected_by jsonb NOT NULL,
+    connected_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    refresh_at timestamp(3) with time zone,
+    refresh_claim uuid,
+    refresh_node uuid,
+    refresh_until timestamp(3) with time zone
 );
 
 CREATE TABLE turnkeep.conversations (
@@ -786,6 +826,18 @@ ALTER TABLE ONLY turnkeep.calls
 ALTER TABLE ONLY turnkeep.configs
     ADD CONSTRAINT configs_pkey PRIMARY KEY (digest);
 
+ALTER TABLE ONLY turnkeep.connection_links
+    ADD CONSTRAINT connection_links_pkey PRIMARY KEY (digest);
+
+ALTER TABLE ONLY turnkeep.connection_requests
+    ADD CONSTRAINT connection_requests_pkey PRIMARY KEY (action_id);
+
+ALTER TABLE ONLY turnkeep.connections
+    ADD CONSTRAINT connections_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY turnkeep.connections
+    ADD CONSTRAINT connections_workspace_id_holder_source_key UNIQUE (workspace_id, holder, source);
+
 ALTER TABLE ONLY turnkeep.conversations
     ADD CONSTRAINT conversations_key_workspace_id_key UNIQUE (key, workspace_id);
 
@@ -982,6 +1034,14 @@ CREATE INDEX calls_of_payer ON turnkeep.calls USING btree (payer_id) WHERE (paye
 
 CREATE INDEX calls_of_turn ON turnkeep.calls USING btree (conversation_id, turn_id);
 
+CREATE INDEX connection_links_of_holder ON turnkeep.connection_links USING btree (workspace_id, holder);
+
+CREATE INDEX connection_requests_of_conversation ON turnkeep.connection_requests USING btree (conversation_id);
+
+CREATE INDEX connection_requests_of_turn ON turnkeep.connection_requests USING btree (turn_id);
+
+CREATE INDEX connection_requests_open ON turnkeep.connection_requests USING btree (workspace_id, holder) WHERE (expires_at IS NOT NULL);
+
 CREATE INDEX conversations_expired ON turnkeep.conversations USING btree (id) WHERE expired;
 
 CREATE INDEX conversations_of_audience ON turnkeep.conversations USING btree (audience) WHERE (audience <> 'workspace'::text);
@@ -1118,6 +1178,21 @@ ALTER TABLE ONLY turnkeep.audit
 
 ALTER TABLE ONLY turnkeep.calls
     ADD CONSTRAINT calls_conversation_id_workspace_id_fkey FOREIGN KEY (conversation_id, workspace_id) REFERENCES turnkeep.conversations(id, workspace_id);
+
+ALTER TABLE ONLY turnkeep.connection_links
+    ADD CONSTRAINT connection_links_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
+
+ALTER TABLE ONLY turnkeep.connection_requests
+    ADD CONSTRAINT connection_requests_action_id_fkey FOREIGN KEY (action_id) REFERENCES turnkeep.actions(id);
+
+ALTER TABLE ONLY turnkeep.connection_requests
+    ADD CONSTRAINT connection_requests_conversation_id_workspace_id_fkey FOREIGN KEY (conversation_id, workspace_id) REFERENCES turnkeep.conversations(id, workspace_id);
+
+ALTER TABLE ONLY turnkeep.connection_requests
+    ADD CONSTRAINT connection_requests_turn_id_fkey FOREIGN KEY (turn_id) REFERENCES turnkeep.turns(id);
+
+ALTER TABLE ONLY turnkeep.connections
+    ADD CONSTRAINT connections_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);
 
 ALTER TABLE ONLY turnkeep.conversations
     ADD CONSTRAINT conversations_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES turnkeep.workspaces(id);

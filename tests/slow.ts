@@ -7,6 +7,7 @@ const slow = {
   children: ['faults'],
   cli: ['chat', 'chat-waits', 'commands', 'operator-commands', 'send-waits', 'serve'],
   client: ['resilience'],
+  connections: ['oauth'],
   console: [
     'agents-and-overview',
     'board',

@@ -10,7 +10,7 @@ export const ActionStatus = z.enum(['requested', 'waiting', 'approved', 'running
 export type ActionStatus = z.infer<typeof ActionStatus>
 
 /** What a parked turn waits for, the most pressing first. */
-export const WaitKind = z.enum(['approval', 'answer', 'callback', 'child'])
+export const WaitKind = z.enum(['approval', 'connection', 'answer', 'callback', 'child'])
 export type WaitKind = z.infer<typeof WaitKind>
 
 /** The record of one tool call. */

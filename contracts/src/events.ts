@@ -112,6 +112,27 @@ const eventTypes = {
       reason: z.string().nullable(),
     }),
   },
+  /** A call waits for a credential. The link to connect is never in a transcript: `connections.link` makes it. */
+  'connection.requested': {
+    category: 'activity',
+    data: z.object({
+      actionId: z.uuid(),
+      source: z.string(),
+      type: z.enum(['token', 'oauth']),
+      /** Who must connect. Null for a shared connection, which an admin makes. */
+      personId: z.uuid().nullable(),
+      why: z.enum(['missing', 'lapsed', 'scopes']),
+      expiresAt: z.iso.datetime(),
+    }),
+  },
+  'connection.closed': {
+    category: 'activity',
+    data: z.object({
+      actionId: z.uuid(),
+      source: z.string(),
+      status: z.enum(['connected', 'declined', 'expired', 'cancelled']),
+    }),
+  },
 
   'model.response': {
     category: 'tool',

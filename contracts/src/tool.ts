@@ -53,6 +53,8 @@ export interface ToolContext {
   approver: Principal | null
   /** Where the result may be posted later, for a tool with `callbackTimeout` under a config with `publicUrl`. */
   callbackUrl: string | null
+  /** The token to send, for a tool with a `connection`. It goes to that source and nowhere else. */
+  credential?: string | undefined
   /** Aborts on a time-out, and when the turn is cancelled or lost. */
   signal: AbortSignal
 }
@@ -99,6 +101,8 @@ export interface Tool extends ToolDefinition {
   /** It sends its input as JSON text through `writeExactNumbers`, so it can take an integer of any length. */
   takesLongIntegers?: boolean
   folder?: Flow['folder']
+  /** The name of the connection whose credential each call needs. `run` throws `CredentialRefused` if that is refused. */
+  connection?: string | undefined
   /** For a tool whose flow depends on its arguments. It replaces what the tool's settings say. */
   flowOf?(input: ToolInput): Flow
   /** Checks what the JSON Schema cannot say, before anyone is asked to approve. */

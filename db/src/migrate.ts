@@ -24,6 +24,7 @@ import { conflicts } from './migrations/0021-conflicts.ts'
 import { personTimezones } from './migrations/0022-person-timezones.ts'
 import { learnedWindows } from './migrations/0023-learned-windows.ts'
 import { chatChanges } from './migrations/0024-chat-changes.ts'
+import { connections } from './migrations/0025-connections.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -51,6 +52,7 @@ export const migrations: readonly string[] = [
   personTimezones,
   learnedWindows,
   chatChanges,
+  connections,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

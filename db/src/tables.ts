@@ -30,6 +30,7 @@ import type {
 } from '@turnkeep/contracts'
 import type { Generated, Kysely, Selectable } from 'kysely'
 import type { BoardTables } from './queries/board-tables.ts'
+import type { ConnectionTables } from './queries/connection-tables.ts'
 import type { ExecutorTables } from './queries/executor-tables.ts'
 import type { MemoryTables } from './queries/memory-tables.ts'
 import type { OutboxTables } from './queries/outbox-tables.ts'
@@ -46,7 +47,8 @@ interface OfConversation {
 
 /** The migrations say what the columns mean. A column named `digest` is a hash. */
 export interface Tables
-  extends ExecutorTables,
+  extends ConnectionTables,
+    ExecutorTables,
     BoardTables,
     MemoryTables,
     ScheduleTables,
@@ -236,6 +238,7 @@ export interface Tables
     approvers: string[]
     selfApproval: boolean
     repeats: string[] | null
+    consentTo: string | null
     offer: { key: string; input: ToolInput } | null
     status: Generated<ApprovalStatus>
     decidedBy: Principal | null

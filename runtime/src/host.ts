@@ -168,6 +168,8 @@ export interface Admission {
   takesCallback: boolean
   flow: Flow
   ask: { terms: AskRule; why: string } | undefined
+  /** The connection that the call needs, with the scopes that its service has asked for. */
+  connection?: { name: string; scopes: string[] | undefined }
 }
 
 export type Permit = Pick<ToolContext, 'approver' | 'callbackUrl'>
@@ -227,9 +229,12 @@ export interface TurnHost {
   admit(actionId: string, admission: Admission): Effect.Effect<Permit | ActionState, TurnLost>
   /**
    * Records how a try ended. A step's last result may be committed only with the turn's next write. After the turn is
-   * lost, a result still settles its own `unknown` action.
+   * lost, a result still settles its own `unknown` action. A try that `hadNoEffect` is taken back, as if it had not started.
    */
-  finish(actionId: string, ending: Ending | { callbackWithin: number }): Effect.Effect<ActionState, TurnLost>
+  finish(
+    actionId: string,
+    ending: Ending | { callbackWithin: number } | { hadNoEffect: true },
+  ): Effect.Effect<ActionState, TurnLost>
   /** Admits one of the host's own tools, and commits its effect together with its result. */
   transact(
     action: Pick<OpenAction, 'id' | 'tool'>,

@@ -31,13 +31,23 @@ export { findSchemaError } from './output/schema.ts'
 export { runTask, TaskFailed } from './pool/pool.ts'
 export type { TaskOwner } from './pool/shares.ts'
 export { resultOfBody, textOfBody } from './tools/body.ts'
+export {
+  type Credential,
+  type CredentialLink,
+  type CredentialRequest,
+  NO_CREDENTIALS,
+} from './tools/credentials.ts'
 export { tryOnce } from './tools/execution.ts'
 export { type ExecutorLink, PICK_UP_TIMEOUT_MS } from './tools/executors/link.ts'
 export { openMachineTools } from './tools/executors/machine.ts'
 export { remoteName } from './tools/executors/source.ts'
 export { createSigner, signedHeaders } from './tools/http/headers.ts'
 export { post } from './tools/http/post.ts'
+export { loadOAuth, type OAuth } from './tools/mcp/load-oauth.ts'
+export { mayGrant, namespaceOf } from './tools/mcp/names.ts'
+export type { AuthorisationServer, RegisteredClient, Tokens } from './tools/mcp/oauth.ts'
 export { loadModule } from './tools/modules/load-module.ts'
+export { OAuthFailure } from './tools/oauth-failure.ts'
 export { unknownOutcomeText } from './tools/pipeline.ts'
 export { compare, valueAt } from './tools/policy/comparison.ts'
 export { decide, dependsOnCall, isListed } from './tools/policy/policy.ts'

@@ -14,6 +14,7 @@ const EXEMPT = {
     'shelves',
     'terms',
   ],
+  'Erasure disables the person first, which deletes their rows.': ['connection_links', 'connections'],
   'Its rows are deleted with their schedule.': ['schedule_runs'],
   'It belongs to the team, not to whoever added it.': [
     'configs',
@@ -26,6 +27,7 @@ const EXEMPT = {
     'arrival_bodies',
     'arrivals',
     'calls',
+    'connection_requests',
     'heard',
     'message_stops',
     'places',

@@ -1,6 +1,7 @@
 /** The HTTP API as any program would call it, with no help from the typed client. */
 import { randomUUID } from 'node:crypto'
 
+export const SECRET_KEY = 'a-secret-key-for-the-tests-of-turnkeep'
 export const SERVER_TOKEN = 'the-server-token-of-the-tests'
 
 export function apiAt(url: string, token: string | null = SERVER_TOKEN) {

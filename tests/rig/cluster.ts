@@ -3,7 +3,7 @@ import { Config } from '@turnkeep/contracts'
 import type { DatabaseLocation } from '@turnkeep/db'
 import type { NodeRole } from '@turnkeep/gateway'
 import type { TestContext } from 'vitest'
-import type { Api } from './api.ts'
+import { type Api, SECRET_KEY } from './api.ts'
 import { type ConfigParts, configFor } from './config.ts'
 import { type DatabaseKind, newDatabase } from './databases.ts'
 import { startInProcess } from './in-process.ts'
@@ -33,7 +33,11 @@ export async function startCluster(
     }),
     /** A node that can be signalled. */
     spawn: (role: NodeRole = 'all', through: DatabaseLocation = database) =>
-      spawnNode(through, config, { role, onFinished: onTestFinished }),
+      spawnNode(through, config, {
+        role,
+        env: { TURNKEEP_SECRET_KEY: SECRET_KEY },
+        onFinished: onTestFinished,
+      }),
     /** A node in the test's own process, which starts much sooner. */
     async join(role: NodeRole = 'all', through: DatabaseLocation = database) {
       const node = await startInProcess(through, config, role)

@@ -6,7 +6,7 @@ import { type NodeRole, startNode } from '@turnkeep/gateway'
 import { pino } from 'pino'
 import { afterAll, beforeAll, expect } from 'vitest'
 import { connectors } from '../../cli/src/serve/connectors.ts'
-import { type Api, apiAt, SERVER_TOKEN } from './api.ts'
+import { type Api, apiAt, SECRET_KEY, SERVER_TOKEN } from './api.ts'
 import { type ConfigParts, configFor } from './config.ts'
 import { type DatabaseKind, newDatabase } from './databases.ts'
 import { type ModelServer, startModelServer } from './model-server.ts'
@@ -28,6 +28,7 @@ export async function startInProcess(
     port,
     consoleFolder,
     token: SERVER_TOKEN,
+    secretKeys: [SECRET_KEY],
     version: '0.0.0',
     logger: pino({ level: 'debug' }, { write: (line) => logs.push(line) }),
   })

@@ -124,6 +124,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     port,
     public: publicPort === undefined ? undefined : { host: publicHost ?? host, port: publicPort },
     token: serverToken(flags),
+    secretKeys: process.env.TURNKEEP_SECRET_KEY ? [process.env.TURNKEEP_SECRET_KEY] : undefined,
     version,
     logger,
     // In the package, the console's folder is next to the bundle that contains this code.

@@ -11,6 +11,7 @@ export const Alert = z.object({
     'action_contradicted',
     'budget',
     'config',
+    'connection',
     'dead_letter',
     'errand',
     'model',

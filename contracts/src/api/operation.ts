@@ -4,7 +4,7 @@ import type { Role } from '../access.ts'
 /** One row of the API's table. Routes, WebSocket methods, OpenAPI and the client all come from it. */
 export interface Operation {
   summary: string
-  method: 'GET' | 'POST' | 'PATCH' | 'DELETE'
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
   /** Below `/api/v1`. A `{name}` is a key of the input; its other keys are the query of a GET, else the body. */
   path: string
   /** 200 when left out. */

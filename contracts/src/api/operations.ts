@@ -8,6 +8,7 @@ import { backgroundOperations } from './background.ts'
 import { holdOperations } from './backup.ts'
 import { boardOperations } from './board.ts'
 import { capabilityOperations } from './capabilities.ts'
+import { connectionOperations } from './connections.ts'
 import { contextOperations } from './context.ts'
 import { conversationOperations } from './conversations.ts'
 import { deliveryOperations } from './deliveries.ts'
@@ -29,6 +30,7 @@ export const operations = {
   ...inspectionOperations,
   ...artifactOperations,
   ...actionOperations,
+  ...connectionOperations,
   ...boardOperations,
   ...memoryOperations,
   ...knowledgeOperations,

@@ -5,9 +5,11 @@ import { type AgentConfig, AgentSettings, DEFAULT_WORKSPACE, splitModel } from '
 import { checkWorkflows, WorkflowConfig } from './board.ts'
 import { WorkspaceConfig } from './budgets.ts'
 import { BuiltinConfig } from './builtin.ts'
+import { checkConnections } from './connections.ts'
 import { modelFacts } from './known-models.ts'
 import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
+import { OpenApiConfig } from './openapi.ts'
 import { MetricsConfig, TracingConfig, TrustedProxies } from './operating.ts'
 import { checkOutgoingWebhooks, OutgoingWebhookConfig } from './outgoing-webhooks.ts'
 import { type FindListing, ProviderConfig } from './providers.ts'
@@ -47,6 +49,7 @@ const Sections = z.strictObject({
   tools: z.record(ToolName, ToolConfig).default({}),
   builtin: BuiltinConfig.prefault({}),
   mcpServers: McpServers,
+  openapi: z.record(Name, OpenApiConfig).default({}),
   executors: z.record(Name, ExecutorConfig).default({}).describe('By the name of the executor’s token.'),
   workflows: z.record(Name, WorkflowConfig).default({}),
   surfaces: Surfaces,
@@ -82,6 +85,7 @@ function complete(sections: Sections, context: z.RefinementCtx) {
   for (const mistake of checkSchedules(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkConnections(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkSignIn(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkOutgoingWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
   const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {

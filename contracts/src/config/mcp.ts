@@ -1,5 +1,6 @@
 /** An MCP server's entry, in the form that Claude Desktop, Cursor and similar clients use, plus Turnkeep's own keys. */
 import { z } from 'zod'
+import { SourceAuth } from './auth.ts'
 import { flowSettings, toolSettings } from './tools.ts'
 import { Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
 
@@ -40,6 +41,7 @@ const Server = z
     cwd: z.string().optional(),
     url: HttpUrl.optional(),
     headers: Headers,
+    auth: SourceAuth.optional(),
     disabled: Flag.optional(),
     disabledTools: listed(z.string()).default([]),
     timeout: Timeout.optional().describe('For one try of a call.'),

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Fact, ToolEffect } from '../tool.ts'
+import { SourceAuth } from './auth.ts'
 import { byType, Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
 
 /** For one tool, or for all the tools of an MCP server or an executor. */
@@ -32,6 +33,7 @@ export const HttpToolConfig = z.strictObject({
     .prefault({})
     .describe('A JSON Schema.'),
   headers: Headers,
+  auth: SourceAuth.optional(),
   secret: Text.pipe(z.string().min(16, 'A signing secret needs 16 characters or more')).optional(),
   callbackTimeout: Duration.prefault('1h').describe('How long to wait for the result after a 202.'),
   ...toolSettings,

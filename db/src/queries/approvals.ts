@@ -18,6 +18,21 @@ export function insertApproval(tx: Sql, approval: Insertable<Tables['approvals']
   return tx.insertInto('approvals').values(approval).returningAll().executeTakeFirstOrThrow()
 }
 
+/** Whether the turn's principal has agreed that its conversation gets results from this connection of theirs. */
+export async function hasConsent(
+  tx: Sql,
+  { id: turnId, workspaceId }: Ref,
+  consentTo: string,
+): Promise<boolean> {
+  const filter = { turnId, workspaceId, consentTo, status: 'approved' } as const
+  const query = tx
+    .selectFrom('approvals')
+    .select('id')
+    .where((where) => where.and(filter))
+  return (await query.executeTakeFirst()) !== undefined
+}
+
+/** A consent is no approval of the call itself. */
 export function latestApproval(
   tx: Sql,
   { id: actionId, workspaceId }: Ref,
@@ -25,7 +40,7 @@ export function latestApproval(
   return tx
     .selectFrom('approvals')
     .selectAll()
-    .where((where) => where.and({ actionId, workspaceId }))
+    .where((where) => where.and({ actionId, workspaceId, consentTo: null }))
     .orderBy('createdAt', 'desc')
     .limit(1)
     .executeTakeFirst()

@@ -17,6 +17,7 @@ import { childrenFeature } from '../features/children/feature.ts'
 import { commandsFeature } from '../features/commands/feature.ts'
 import { configDriftFeature } from '../features/config-drift/feature.ts'
 import { configPrecedenceFeature } from '../features/config-precedence/feature.ts'
+import { connectionsFeature } from '../features/connections/feature.ts'
 import { conversationsFeature } from '../features/conversations/feature.ts'
 import { executorsFeature } from '../features/executors/feature.ts'
 import { healthFeature } from '../features/health/feature.ts'
@@ -60,6 +61,7 @@ const list = [
   boardFeature,
   workflowsFeature,
   backgroundFeature,
+  connectionsFeature,
   approvalsFeature,
   surfacesFeature,
   configPrecedenceFeature,

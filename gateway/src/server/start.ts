@@ -12,6 +12,7 @@ import { Breakers, findSecrets } from '@turnkeep/runtime'
 import { Context, Effect, Exit, FiberSet, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
+import { createSealer } from '../access/sealing.ts'
 import { closeOpenActions } from '../core/actions/ending.ts'
 import { GatewayTools } from '../core/actions/gateway-tool.ts'
 import { startDeadlineSweep } from '../core/actions/waits.ts'
@@ -60,6 +61,8 @@ export interface NodeOptions extends Address {
   role: NodeRole
   /** The server's own admin token. */
   token: string
+  /** The key that encrypts stored credentials, and then any earlier ones that still open some. */
+  secretKeys?: readonly [string, ...string[]] | undefined
   version: string
   logger: Logger
   /** A second listener, for webhooks, callbacks, surfaces and `user` tokens alone. */
@@ -160,7 +163,7 @@ const startParts = Effect.fnUntraced(function* (options: NodeOptions) {
 
 /** Rejects with a `SetupError` for whatever the person who runs the node can mend. */
 export async function startNode(options: NodeOptions): Promise<RunningNode> {
-  const { role, version, config, token, database, connectors = {} } = options
+  const { role, version, config, token, secretKeys, database, connectors = {} } = options
   if (role !== 'all' && !('url' in database))
     throw new SetupError(
       `A node with the role "${role}" needs --database-url, as the embedded database serves one process.`,
@@ -169,7 +172,11 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     throw new SetupError('Only a gateway has a public listener: leave out --public-port.')
 
   const { origin = { folder: process.cwd(), privatePaths: [], variables: {} } } = options
-  const secrets = findSecrets(config, origin.variables, [token, ...secretsOfLocation(database)])
+  const secrets = findSecrets(config, origin.variables, [
+    token,
+    ...(secretKeys ?? []),
+    ...secretsOfLocation(database),
+  ])
   const [id, stopping] = [randomUUID(), Latch.makeUnsafe()]
   const base = Layer.merge(Membership.layer, Workload.layer).pipe(
     Layer.provideMerge(Reloads.layer({ config, origin }, secrets)),
@@ -181,7 +188,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
         Hooks.layer(hooks),
         GatewayTools.layer(gatewayTools),
         Layer.succeed(SurfaceConnectors, connectors),
-        Layer.succeed(NodeInfo, { id, role, version, token }),
+        Layer.succeed(NodeInfo, { id, role, version, token, sealer: secretKeys && createSealer(secretKeys) }),
         Layer.succeed(NodeStatus, { restrictions: { isHeld: false, isOutdated: false }, stopping }),
       ),
     ),

@@ -8,6 +8,7 @@ import { query, retryWhileUnavailable, Store } from '../core/database/store.ts'
 import type { NodeServices } from '../core/node/node.ts'
 import { ActiveConfig, NodeInfo } from '../core/node/node.ts'
 import { logFailures } from '../core/node/worker.ts'
+import { credentialLink } from '../features/connections/credential-link.ts'
 import { executorLink } from '../features/executors/calling.ts'
 
 const MAX_WAITING_ALERTS = 1000
@@ -47,6 +48,7 @@ export const sourceServices: Effect.Effect<NodeSourceContext, never, NodeService
       },
       alert: (subject, problem) => void Queue.offerUnsafe(alerts, [subject, problem]),
       executors: yield* executorLink,
+      credentials: yield* credentialLink,
       compareWithPeers: (fact, value) => compareWithPeers(store.sql, id, fact, value),
     } satisfies NodeSourceContext
   },

@@ -7,6 +7,7 @@ import {
   type ToolInput,
   type ToolResult,
 } from '@turnkeep/contracts'
+import { CredentialRefused } from './credentials.ts'
 
 export const DEFAULT_TIMEOUT_MS = 120_000
 
@@ -14,7 +15,7 @@ export type Try =
   | { kind: 'answered'; result: ToolResult }
   | { kind: 'pending' }
   /** The tool certainly had no effect. */
-  | { kind: 'refused'; reason: string; retryable: boolean }
+  | { kind: 'refused'; reason: string; retryable: boolean; ofCredential?: CredentialRefused }
   /** The tool threw or timed out, and may have had its effect. */
   | { kind: 'broke'; reason: string }
 
@@ -57,6 +58,8 @@ export async function tryOnce(
     const result = await Promise.race([timedOut, tool.run(input, { ...context, signal: controller.signal })])
     return result === 'pending' ? { kind: 'pending' } : { kind: 'answered', result }
   } catch (error) {
+    if (error instanceof CredentialRefused)
+      return { kind: 'refused', reason: error.message, retryable: false, ofCredential: error }
     if (isToolRefusal(error)) return { kind: 'refused', reason: error.message, retryable: error.retryable }
     return { kind: 'broke', reason: reasonOf(error) }
   } finally {

@@ -9,6 +9,8 @@ import { Observer } from '../observer.ts'
 import { ownerOf, TaskFailed } from '../pool/pool.ts'
 import { bind } from './binding.ts'
 import { checkCall, factsOf } from './checks.ts'
+import { ConnectedCall } from './connected-call.ts'
+import { CredentialRefused } from './credentials.ts'
 import { type Try, tryOnce } from './execution.ts'
 import { type PresentOptions, present, resultLimit } from './presentation.ts'
 import { presentWithinDeadline } from './presenting.ts'
@@ -52,17 +54,25 @@ function isWorthRetrying(tried: Try): boolean {
   return tried.kind === 'broke' || (tried.kind === 'refused' && tried.retryable)
 }
 
+const refusedCredential: Try = {
+  kind: 'refused',
+  reason: 'The credential could not be read.',
+  retryable: false,
+  ofCredential: new CredentialRefused(),
+}
+
 interface CheckedCall {
   action: OpenAction
   tool: Tool
   admission: Admission
   presentResult: PresentResult
+  connected: ConnectedCall | undefined
 }
 
 /** Each try is admitted separately, so that none starts after the turn was lost or its sender's rights were revoked. */
 const runTool = Effect.fnUntraced(function* (
   host: TurnHost,
-  { action, tool, admission, presentResult }: CheckedCall,
+  { action, tool, admission, presentResult, connected }: CheckedCall,
   cancel: AbortSignal,
 ): Effect.fn.Return<ActionState, TurnLost> {
   const observer = yield* Observer
@@ -70,11 +80,21 @@ const runTool = Effect.fnUntraced(function* (
   // Each try has its own callback URL. All of them stay valid, so all are redacted from the result.
   const callbackSecrets: string[] = []
 
-  const admitAndTry = Effect.gen(function* (): Effect.fn.Return<Try | ActionState, TurnLost> {
-    const permit = yield* host.admit(action.id, admission)
+  const startOnce = Effect.gen(function* (): Effect.fn.Return<Try | ActionState, TurnLost> {
+    // A refresh comes before the start, so that a crash during it leaves no doubt about the call.
+    const failed = connected && (yield* Effect.promise(() => connected.fetch()))
+    if (failed) return failed
+    const connection = tool.connection && { name: tool.connection, scopes: connected?.scopes }
+    const permit = yield* host.admit(action.id, connection ? { ...admission, connection } : admission)
     if (typeof permit === 'string') return permit
+    // Someone has connected since the credential was looked for.
+    if (connected && !connected.token) return refusedCredential
     callbackSecrets.push(...(permit.callbackUrl?.split('/').slice(-1) ?? []))
-    const context = { ...factsOf(host.turn, action.id), ...permit }
+    const context = {
+      ...factsOf(host.turn, action.id),
+      ...permit,
+      ...(connected && { credential: connected.token }),
+    }
     const input = bind(tool, admission.input, context, 'start') ?? admission.input
     const startedAt = performance.now()
     const last = yield* Effect.promise(() => tryOnce(tool, input, context, cancel))
@@ -82,6 +102,14 @@ const runTool = Effect.fnUntraced(function* (
     observer.toolCall({ tool: tool.name, actionId: action.id, startedAt, outcome })
     mayHaveRun ||= last.kind === 'broke'
     return last
+  })
+  const admitAndTry = Effect.gen(function* (): Effect.fn.Return<Try | ActionState, TurnLost> {
+    while (true) {
+      const tried = yield* startOnce
+      const refusal = typeof tried !== 'string' && tried.kind === 'refused' && tried.ofCredential
+      if (!refusal || !connected?.takeRefusal(refusal.scopes)) return tried
+      yield* host.finish(action.id, { hadNoEffect: true })
+    }
   })
   const last = yield* tool.effect === 'unsafe'
     ? admitAndTry
@@ -95,7 +123,10 @@ const runTool = Effect.fnUntraced(function* (
     return yield* host.finish(action.id, { callbackWithin: tool.callbackTimeout ?? 0 })
   return yield* host.finish(
     action.id,
-    yield* presentResult(...outcomeOf(tool, last, mayHaveRun), callbackSecrets),
+    yield* presentResult(...outcomeOf(tool, last, mayHaveRun), [
+      ...callbackSecrets,
+      ...(connected?.tokens ?? []),
+    ]),
   )
 })
 
@@ -134,8 +165,16 @@ const runAction = Effect.fnUntraced(function* (
     })
 
   const { tool, admission } = checked
-  if ('run' in tool)
-    return yield* host.shield((cancel) => runTool(host, { action, tool, admission, presentResult }, cancel))
+  if ('run' in tool) {
+    const { workspaceId: workspace, principal } = host.turn
+    const { connection } = tool
+    const connected = connection
+      ? new ConnectedCall(toolSet.credentials, { workspace, principal, connection })
+      : undefined
+    return yield* host.shield((cancel) =>
+      runTool(host, { action, tool, admission, presentResult, connected }, cancel),
+    )
+  }
   // A gateway tool bounds its own result, which is presented inside its transaction.
   return yield* host.transact(action, admission, (result) =>
     present(...outcomeOf({ effect: 'read' }, { kind: 'answered', result }, false), presentOptions()),

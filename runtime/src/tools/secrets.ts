@@ -7,7 +7,15 @@ const SECRET_NAME = /key|token|secret|pass|credential|auth|cookie|signature/i
 /** A shorter value occurs in ordinary text by chance, and the masks there would reveal what it is. */
 const MIN_SECRET_CHARS = 6
 /** Config keys whose values are names, prose and schemas, and never secrets. */
-const PUBLIC_KEYS = new Set(['agents', 'input', 'bind', 'sensitive', 'description'])
+const PUBLIC_KEYS = new Set([
+  'agents',
+  'input',
+  'bind',
+  'sensitive',
+  'description',
+  'tokenUrl',
+  'authorizeUrl',
+])
 
 function secretsInUrl(text: string): string[] {
   if (!/^[\w+.-]+:\/\//.test(text) || !URL.canParse(text)) return []

@@ -1,5 +1,6 @@
 /** A tool source, such as the MCP servers, offers tools. That grants nothing: the agent's policy decides each call. */
 import type { AgentConfig, Config, DefinedTool, Provider, RuntimeReport, Tool } from '@turnkeep/contracts'
+import type { CredentialLink } from './credentials.ts'
 import type { ExecutorLink } from './executors/link.ts'
 
 /** Where a config came from. */
@@ -26,6 +27,7 @@ export interface SourceContext extends ConfigOrigin {
   /** Publishes this node's value of a fact, and returns the values that the other living nodes have published. */
   compareWithPeers(fact: string, value: string): Promise<string[]>
   executors: ExecutorLink
+  credentials: CredentialLink
 }
 
 export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'skillProblems' | 'mcpServers'>

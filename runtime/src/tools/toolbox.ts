@@ -10,6 +10,7 @@ import {
 import { Context, Effect, Layer } from 'effect'
 import type { TurnInfo } from '../host.ts'
 import { visibleSchema } from './binding.ts'
+import type { CredentialLink } from './credentials.ts'
 import { findMisspellings } from './policy/misspellings.ts'
 import { isGranted, isListed } from './policy/policy.ts'
 import { findPassedOverSources, sourcePrefixesOf } from './policy/prefixes.ts'
@@ -27,6 +28,7 @@ export interface ToolSet {
   instructions: string[]
   secrets: readonly string[]
   sourcePrefixes: readonly string[]
+  credentials: CredentialLink
   /** Finds a tool whether or not it is granted. */
   find(name: string): AnyTool | undefined
   sensitiveOf(name: string): string[]
@@ -57,7 +59,7 @@ function createToolSet(
   turn: Offeree,
   tools: readonly AnyTool[],
   instructions: string[],
-  { secrets, sourcePrefixes }: Pick<ToolSet, 'secrets' | 'sourcePrefixes'>,
+  { secrets, sourcePrefixes, credentials }: Pick<ToolSet, 'secrets' | 'sourcePrefixes' | 'credentials'>,
   describe: (tool: AnyTool) => ToolSpec,
 ): ToolSet {
   const byName = new Map<string, AnyTool>()
@@ -71,6 +73,7 @@ function createToolSet(
     .map(describe)
   return {
     offered,
+    credentials,
     instructions: instructions.map((text) => redact(text, secrets)),
     secrets: given ? [...secrets, ...given.values] : secrets,
     sourcePrefixes,
@@ -163,7 +166,13 @@ export class Toolbox extends Context.Service<
           Effect.promise(async () => {
             const tools = [...hostTools, ...(await toolsOf(turn.agent))]
             const instructions = opened.flatMap((source) => source.instructions?.(turn.agent) ?? [])
-            return createToolSet(turn, tools, instructions, { secrets, sourcePrefixes }, describe)
+            return createToolSet(
+              turn,
+              tools,
+              instructions,
+              { secrets, sourcePrefixes, credentials: context.credentials },
+              describe,
+            )
           }),
       })
     })

@@ -24,7 +24,7 @@ export type CheckedCall = Pick<ActionRow, 'input' | 'sensitive' | 'effect' | 'at
 export type Consent = { approver: Principal | null } | ActionState
 
 /** `leak` says how the call could give private data away. Such a call needs an approval, as one with `ask` does. */
-export type JudgedAdmission = Admission & { leak: string | undefined }
+export type JudgedAdmission = Admission & Pick<FlowCheck, 'config'> & { leak: string | undefined }
 
 /** Runs just before an action starts. A listener can make the action wait or end it, and names whoever approved it. */
 export const actionStarting: Hook<

@@ -40,6 +40,10 @@ export async function wakeTurn(conversation: LockedConversation, turn: TurnRow):
 
 const expiries: Record<WaitKind, [ActionOutcome, string]> = {
   approval: ['denied', 'Denied: the request for approval expired with no decision. The tool did not run.'],
+  connection: [
+    'failed',
+    'Error: nobody connected the account that this tool needs in time. The tool did not run.',
+  ],
   answer: ['failed', 'Error: the person did not answer in time.'],
   child: ['failed', 'Error: the child gave no result in time.'],
   callback: ['failed', 'Error: the service sent no result in time.'],

@@ -92,6 +92,16 @@ async function finish(
 ): Promise<ActionState> {
   // The action's callback came early, or this write is a repeat of one that committed.
   if (action.endedAt !== null) return 'ended'
+  if ('hadNoEffect' in how) {
+    if (action.status !== 'running') return 'waiting'
+    const tries = action.tries - 1
+    await updateAction(conversation.buffered, action, {
+      status: 'requested',
+      tries,
+      ...(tries === 0 && { attempt: null }),
+    })
+    return 'waiting'
+  }
   if ('callbackWithin' in how) {
     await updateAction(conversation.buffered, action, {
       status: 'waiting',

@@ -76,6 +76,7 @@ function isAtRest(turn: TurnWithReply): boolean {
     hasEnded(turn.status) ||
     turn.childNeedsApproval ||
     turn.waitingFor === 'approval' ||
+    turn.waitingFor === 'connection' ||
     turn.waitingFor === 'answer'
   )
 }

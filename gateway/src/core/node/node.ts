@@ -3,6 +3,7 @@ import type { Config } from '@turnkeep/contracts'
 import type { Restrictions } from '@turnkeep/db'
 import type { Latch } from 'effect'
 import { Context } from 'effect'
+import type { Sealer } from '../../access/sealing.ts'
 import type { StoreServices } from '../database/store.ts'
 
 export type NodeRole = 'gateway' | 'runtime' | 'all'
@@ -16,6 +17,8 @@ export class NodeInfo extends Context.Service<
     readonly version: string
     /** The server's own admin token. */
     readonly token: string
+    /** Undefined if the node has no secret key. */
+    readonly sealer: Sealer | undefined
   }
 >()('turnkeep/NodeInfo') {}
 

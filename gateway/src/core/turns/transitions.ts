@@ -22,6 +22,7 @@ export type Conclusion = Extract<TurnOutcome, { status: 'completed' | 'failed' }
 
 const reasonsToWait: Record<TurnWait, string> = {
   approval: 'an action needs approval',
+  connection: 'a tool needs someone to connect an account',
   answer: 'the agent has asked someone a question',
   callback: 'a tool has yet to report back',
   child: 'delegated work is still under way',

@@ -48,7 +48,7 @@ export const approvalRequested: Hook<
  */
 const DEFAULT_TERMS = AskRule.parse('*')
 
-type ApprovalRequest = Pick<ApprovalRow, 'why' | 'offer' | 'repeats'> & { terms: AskRule }
+type ApprovalRequest = Pick<ApprovalRow, 'why' | 'offer' | 'repeats'> & { terms: AskRule; consentTo?: string }
 
 /**
  * The standing grant that approving with "always" would create, or null if the rule offers none. The rule's terms are
@@ -135,11 +135,11 @@ function withOutsideText(why: string, { outside }: Mark, leak: string | undefine
   return [why, origin, leak].filter(Boolean).join(' ')
 }
 
-async function requestApproval(
+export async function requestApproval(
   conversation: LockedConversation,
   turn: TurnRow,
   action: ActionRow,
-  { terms, offer, repeats, why }: ApprovalRequest,
+  { terms, offer, repeats, why, consentTo }: ApprovalRequest,
 ): Promise<void> {
   const { id: actionId, workspaceId, conversationId, turnId, tool, input } = action
   const waiting = await updateAndReadAction(conversation.db, action, {
@@ -156,6 +156,7 @@ async function requestApproval(
     why,
     offer,
     repeats,
+    consentTo: consentTo ?? null,
     ancestors: turn.lineage.ancestors.map((ancestor) => ancestor.turnId),
     homeId: conversation.row.homeId,
     approvers: approversOf(terms, turn),

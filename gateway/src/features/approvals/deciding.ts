@@ -112,7 +112,8 @@ async function applyDecision(
   if (status === 'denied') {
     const text = `Denied by an approver. The tool did not run.${reason ? ` Their reason: ${reason}` : ''}`
     await stopAction(conversation, action, 'denied', text)
-  } else await updateAction(db, action, { status: 'approved', approver: decider.principal })
+  } else if (approval.consentTo !== null) await updateAction(db, action, { status: 'requested' })
+  else await updateAction(db, action, { status: 'approved', approver: decider.principal })
   if (decision.always) await createStandingGrant(db, decider, approval)
   await wakeTurn(conversation, turn)
 }

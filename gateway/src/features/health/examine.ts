@@ -2,7 +2,7 @@
  * Loads a config as a runtime would, with no database and no turn. It starts the MCP servers and stops them again.
  */
 import type { AgentConfig } from '@turnkeep/contracts'
-import { findSecrets, Models, Toolbox, type Trial, tryAgent } from '@turnkeep/runtime'
+import { findSecrets, Models, NO_CREDENTIALS, Toolbox, type Trial, tryAgent } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, serverCaller } from '../../access/caller.ts'
 import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
@@ -32,6 +32,7 @@ function withTools<A>(
     config,
     version,
     executors,
+    credentials: NO_CREDENTIALS,
     log() {},
     alert() {},
     compareWithPeers: async () => [],

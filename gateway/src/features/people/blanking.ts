@@ -65,6 +65,8 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
   'context.added': ({ time }) => ({ time: time?.endsWith(' UTC') ? time : undefined }),
   'context.quoted': () => ({ copies: [] }),
   'context.withheld': unchanged,
+  'connection.requested': unchanged,
+  'connection.closed': unchanged,
   'state.checkpoint': ({ through, reason, summary }) => ({
     through,
     reason,

@@ -102,7 +102,7 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
     'retry-after, x-should-retry, x-turn-id, x-conversation-id, x-response-id, x-omitted-messages',
   )
   if (req.method !== 'OPTIONS') return
-  outgoing.setHeader('access-control-allow-methods', 'GET, POST, PATCH, DELETE')
+  outgoing.setHeader('access-control-allow-methods', 'GET, POST, PUT, PATCH, DELETE')
   outgoing.setHeader('access-control-allow-headers', req.header('access-control-request-headers') ?? '')
   outgoing.setHeader('access-control-max-age', '600')
 }

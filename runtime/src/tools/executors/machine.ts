@@ -1,5 +1,7 @@
 /** The shell and file tools outside any node, for `turnkeep executor` to offer. */
+
 import { type BuiltinConfig, Config, demoConfig, type Tool } from '@turnkeep/contracts'
+import { NO_CREDENTIALS } from '../credentials.ts'
 import { openFileTools } from '../files/source.ts'
 import { openShellTool } from '../shell/source.ts'
 import type { ConfigOrigin, SourceContext } from '../source.ts'
@@ -25,6 +27,7 @@ export async function openMachineTools({ builtin, hasShell, warn, ...origin }: M
     log: (level, sentence) => level === 'warn' && warn(sentence),
     alert() {},
     compareWithPeers: async () => [],
+    credentials: NO_CREDENTIALS,
     executors: { offerOf: noExecutors, call: noExecutors },
   }
   const tools: Tool[] = []

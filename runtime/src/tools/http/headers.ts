@@ -24,7 +24,7 @@ export function signedHeaders(signer: Webhook, id: string, now: Date, body: stri
 const asciiJson = (value: unknown): string => JSON.stringify(value).replace(/[^\x20-\x7e]/g, escapeUnits)
 
 export function callHeaders(
-  { signal: _, ...context }: ToolContext,
+  { signal: _, credential: _credential, ...context }: ToolContext,
   body: string,
   signer: Webhook | undefined,
 ): Record<string, string> {

@@ -7,6 +7,8 @@ export interface HttpResponse {
   status: number
   contentType: string
   retryAfter: string | undefined
+  /** Its `WWW-Authenticate` header. */
+  challenge: string | undefined
   body: Buffer
   /** The body was longer than a result may be, and this is its start. */
   cut: boolean
@@ -25,6 +27,7 @@ async function readResponse(response: IncomingMessage): Promise<HttpResponse> {
     status,
     contentType: headers['content-type'] ?? '',
     retryAfter: headers['retry-after'],
+    challenge: headers['www-authenticate'],
     body: Buffer.concat(chunks),
     cut: size > MAX_RESULT_BYTES,
   }

@@ -1,5 +1,6 @@
 /** The tools of the type `http`. Each call is one POST to a service. */
 import {
+  connectionNameOf,
   type HttpToolConfig,
   messageOf,
   SetupError,
@@ -8,6 +9,7 @@ import {
   type ToolResult,
 } from '@turnkeep/contracts'
 import { resultOfBody } from '../body.ts'
+import { addCredential, throwIfCredentialRefused } from '../credentials.ts'
 import { writeExactNumbers } from '../exact-numbers.ts'
 import type { OpenSource } from '../source.ts'
 import { compile } from '../validation.ts'
@@ -36,22 +38,21 @@ function toResult({ status, contentType, body, cut }: HttpResponse): ToolResult 
 }
 
 function httpTool(name: string, config: HttpToolConfig): Tool {
-  const { url, headers, secret, effect = 'unsafe', type: _, ...definition } = config
+  const { url, headers, auth, secret, effect = 'unsafe', type: _, ...definition } = config
   const signer = secret === undefined ? undefined : createSigner(`tools.${name}`, secret)
   return {
     ...definition,
     name,
     effect,
+    connection: connectionNameOf(name, auth),
     takesLongIntegers: true,
     finishesAfterCancel: effect !== 'read',
     async run(input, context) {
       const body = writeExactNumbers(JSON.stringify(input))
-      const answer = await post(
-        new URL(url),
-        { ...headers, ...callHeaders(context, body, signer) },
-        body,
-        context.signal,
-      )
+      const [address, sent] = [new URL(url), { ...headers, ...callHeaders(context, body, signer) }]
+      if (auth && context.credential) addCredential(auth, context.credential, address, sent)
+      const answer = await post(address, sent, body, context.signal)
+      if (auth) throwIfCredentialRefused(answer.status, answer.challenge)
       return answer.status === 202 && context.callbackUrl ? 'pending' : toResult(answer)
     },
   }

@@ -1,0 +1,196 @@
+/**
+ * A call that lacks a credential waits for it. Parking a call and storing a credential both hold the connection's named
+ * lock, so whichever comes second sees the other.
+ */
+import { findConnection, type NewEvent, quote } from '@turnkeep/contracts'
+import {
+  type ActionRow,
+  type ConnectionKey,
+  findConnectionRequest,
+  lockName,
+  openConnectionRequests,
+  raiseAlert,
+  readAction,
+  readConnection,
+  SHARED_HOLDER,
+  storeConnectionRequest,
+  type TurnRow,
+  updateAction,
+  updateAndReadAction,
+} from '@turnkeep/db'
+import { z } from 'zod'
+import { actionStarting, type Consent } from '../../core/actions/admission.ts'
+import { stopAction, waitEnding } from '../../core/actions/ending.ts'
+import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
+import { runHook, type Transaction } from '../../core/database/store.ts'
+import { defineHook, type Hook, type HookRegistration } from '../../core/hooks.ts'
+import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { requestConsentIfShared } from './consent.ts'
+import { isStored, keyFor, personIdOf, placeOf, type StoredSource, stateOf } from './credentials.ts'
+
+const MAX_ASKS = 3
+const MAY_START: Consent = { approver: null }
+
+type Requested = NewEvent<'connection.requested'>
+type Closed = NewEvent<'connection.closed'>
+
+/** Runs in the transaction that makes a call wait for a credential, so that its person can be asked. */
+export const connectionRequested: Hook<
+  (conversation: LockedConversation, turn: TurnRow, event: Requested & { seq: number }) => Promise<void>
+> = defineHook()
+
+/** Runs in the transaction that ends that wait, however it ends. */
+export const connectionClosed: Hook<
+  (conversation: LockedConversation, event: Closed & { seq: number }) => Promise<void>
+> = defineHook()
+
+export const lockConnection = ({ db }: Transaction, key: ConnectionKey): Promise<void> =>
+  lockName(db, placeOf(key))
+
+/** Undefined if the credential will do. */
+async function whyLacking(
+  { db }: LockedConversation,
+  key: ConnectionKey,
+  source: StoredSource,
+  scopes: readonly string[],
+): Promise<Requested['data']['why'] | undefined> {
+  const row = await readConnection(db, key, { lock: true })
+  const state = stateOf(row, source)
+  if (state !== 'connected') return state
+  return source.auth.type === 'oauth' && scopes.some((scope) => !row?.scopes.includes(scope))
+    ? 'scopes'
+    : undefined
+}
+
+async function fail(conversation: LockedConversation, action: ActionRow, reason: string): Promise<'ended'> {
+  await stopAction(conversation, action, 'failed', `Error: ${reason} The tool did not run.`)
+  return 'ended'
+}
+
+async function park(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+  { auth }: StoredSource,
+  { why, ...wanted }: ConnectionKey & { scopes: string[]; why: Requested['data']['why'] },
+): Promise<Consent> {
+  const { db } = conversation
+  const { id: actionId, workspaceId, conversationId, turnId } = action
+  const { source } = wanted
+  const asks = ((await findConnectionRequest(db, action))?.asks ?? 0) + 1
+  if (asks > MAX_ASKS)
+    return fail(
+      conversation,
+      action,
+      `${quote(source)} was connected ${MAX_ASKS} times, and still refuses the call.`,
+    )
+  const { deadlineAt } = await updateAndReadAction(db, action, {
+    status: 'waiting',
+    waitingFor: 'connection',
+    waitMs: auth.waitFor,
+  })
+  await storeConnectionRequest(db, {
+    ...wanted,
+    actionId,
+    conversationId,
+    turnId,
+    asks,
+    expiresAt: deadlineAt,
+  })
+  if (wanted.holder === SHARED_HOLDER) {
+    const detail = `A call waits for the shared connection ${quote(source)}. An admin must connect it.`
+    await raiseAlert(db, { workspaceId, kind: 'connection', target: source, detail })
+  }
+  const expiresAt = (deadlineAt ?? new Date()).toISOString()
+  const data = { actionId, source, type: auth.type, personId: personIdOf(wanted), why, expiresAt }
+  const event = { type: 'connection.requested', turnId, data } as const
+  await runHook(conversation, connectionRequested, conversation, turn, {
+    ...event,
+    seq: conversation.append(event),
+  })
+  return 'waiting'
+}
+
+export const requireConnection: HookRegistration = actionStarting.on(
+  async (conversation, turn, action, checked, { connection, config }) => {
+    if (!connection) return MAY_START
+    const source = findConnection(config, connection.name)
+    if (!source)
+      return fail(conversation, action, `The config no longer has the connection ${quote(connection.name)}.`)
+    if (!isStored(source)) return MAY_START
+    const key = keyFor(turn.workspaceId, source, turn.authority.principal)
+    if (!key)
+      return fail(
+        conversation,
+        action,
+        'This tool uses a person’s own account, and this turn was not asked for by a person.',
+      )
+
+    const { scopes = [] } = connection
+    if (await whyLacking(conversation, key, source, scopes)) {
+      await lockConnection(conversation, key)
+      const why = await whyLacking(conversation, key, source, scopes)
+      if (why)
+        return park(conversation, turn, await updateAndReadAction(conversation.db, action, checked), source, {
+          ...key,
+          scopes,
+          why,
+        })
+    }
+    return requestConsentIfShared(conversation, turn, action, checked, source)
+  },
+)
+
+async function closeRequest(
+  conversation: LockedConversation,
+  action: ActionRow,
+  status: Closed['data']['status'],
+): Promise<void> {
+  const request = await findConnectionRequest(conversation.db, action)
+  if (!request?.expiresAt) return
+  await storeConnectionRequest(conversation.db, { ...request, expiresAt: null })
+  const data = { actionId: action.id, source: request.source, status }
+  const event = { type: 'connection.closed', turnId: action.turnId, data } as const
+  await runHook(conversation, connectionClosed, conversation, { ...event, seq: conversation.append(event) })
+}
+
+export const withdrawRequest: HookRegistration = waitEnding.on(async (conversation, action, why) => {
+  if (action.waitingFor === 'connection') await closeRequest(conversation, action, why)
+})
+
+const WaitEnd = z.object({
+  id: z.uuid(),
+  conversationId: z.uuid(),
+  turnId: z.uuid(),
+  /** Tells this wait from a later one of the same call. */
+  asks: z.int(),
+  /** Why the call fails. Without it, the call starts. */
+  refusal: z.string().optional(),
+})
+
+export const endConnectionWait: Job<z.infer<typeof WaitEnd>> = defineJob(
+  'endConnectionWait',
+  WaitEnd,
+  (tx, workspaceId, { asks, refusal, ...ids }) =>
+    changeTurn(tx, turnOf({ ...ids, workspaceId }), async (conversation, turn) => {
+      const action = await readAction(conversation.db, { ...ids, workspaceId })
+      if (
+        action.waitingFor !== 'connection' ||
+        (await findConnectionRequest(conversation.db, action))?.asks !== asks
+      )
+        return
+      await closeRequest(conversation, action, refusal ? 'declined' : 'connected')
+      if (refusal) await fail(conversation, action, refusal)
+      else await updateAction(conversation.db, action, { status: 'requested' })
+      await wakeTurn(conversation, turn)
+    }),
+)
+
+/** Lets each call that waits for this connection start, or with a `refusal` fail. */
+export async function endWaits(tx: Transaction, key: ConnectionKey, refusal?: string): Promise<void> {
+  await lockConnection(tx, key)
+  const requests = await openConnectionRequests(tx.db, key.workspaceId, [key.holder], key.source)
+  for (const { actionId: id, conversationId, turnId, asks } of requests)
+    await endConnectionWait.send(tx, key.workspaceId, { id, conversationId, turnId, asks, refusal })
+}
