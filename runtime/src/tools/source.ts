@@ -1,5 +1,6 @@
 /** A tool source, such as the MCP servers, offers tools. That grants nothing: the agent's policy decides each call. */
 import type { AgentConfig, Config, DefinedTool, Provider, RuntimeReport, Tool } from '@turnkeep/contracts'
+import type { TurnInfo } from '../host.ts'
 import type { CredentialLink } from './credentials.ts'
 import type { ExecutorLink } from './executors/link.ts'
 
@@ -32,11 +33,30 @@ export interface SourceContext extends ConfigOrigin {
 
 export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'skillProblems' | 'mcpServers'>
 
+/** What decides which tools a turn is offered. */
+export type Offeree = Pick<
+  TurnInfo,
+  'workspaceId' | 'agent' | 'principal' | 'scope' | 'toolLists' | 'call'
+> & {
+  route: Pick<TurnInfo['route'], 'surface'>
+}
+
+/** What a source has for one step of a turn. */
+export interface Offer {
+  tools: readonly Tool[]
+  /** They go after the agent's instructions. */
+  instructions: readonly string[]
+  /** Takes a call of a tool that may exist, but cannot be listed before someone has connected. It is never offered. */
+  standInFor?(name: string): Tool | undefined
+}
+
 export interface ToolSource {
   /** Called before each step, so it must return quickly, and list the tools in a stable order. */
   tools(agent: AgentConfig): readonly Tool[] | Promise<readonly Tool[]>
   /** Goes after the agent's instructions. */
   instructions?(agent: AgentConfig): string | undefined
+  /** For a source whose tools depend on whose turn it is. A turn gets this in place of `tools` and `instructions`. */
+  offerTo?(turn: Offeree): Promise<Offer>
   /** The health of the source's MCP servers, with secrets redacted. */
   servers?(): Inventory['mcpServers']
   /** The source's tools that cannot run now, each with the reason. */

@@ -8,14 +8,13 @@ import {
   type ToolSummary,
 } from '@turnkeep/contracts'
 import { Context, Effect, Layer } from 'effect'
-import type { TurnInfo } from '../host.ts'
 import { visibleSchema } from './binding.ts'
 import type { CredentialLink } from './credentials.ts'
 import { findMisspellings } from './policy/misspellings.ts'
 import { isGranted, isListed } from './policy/policy.ts'
 import { findPassedOverSources, sourcePrefixesOf } from './policy/prefixes.ts'
 import { redact, sensitiveFields } from './redaction.ts'
-import type { Inventory, SourceContext, ToolSource } from './source.ts'
+import type { Inventory, Offer, Offeree, SourceContext, ToolSource } from './source.ts'
 import { sources } from './sources.ts'
 
 /** A tool with no `run` belongs to the gateway, and runs in a transaction through `TurnHost.transact`. */
@@ -50,20 +49,24 @@ function createDescriber(secrets: readonly string[]): (tool: AnyTool) => ToolSpe
   }
 }
 
-/** What decides which tools a turn is offered. */
-type Offeree = Pick<TurnInfo, 'agent' | 'principal' | 'toolLists' | 'call'> & {
-  route: Pick<TurnInfo['route'], 'surface'>
+async function offerOf(source: ToolSource, turn: Offeree): Promise<Offer> {
+  if (source.offerTo) return source.offerTo(turn)
+  const instructions = source.instructions?.(turn.agent)
+  return { tools: await source.tools(turn.agent), instructions: instructions ? [instructions] : [] }
 }
 
 function createToolSet(
   turn: Offeree,
-  tools: readonly AnyTool[],
-  instructions: string[],
+  hostTools: readonly ToolDefinition[],
+  offers: readonly Offer[],
   { secrets, sourcePrefixes, credentials }: Pick<ToolSet, 'secrets' | 'sourcePrefixes' | 'credentials'>,
   describe: (tool: AnyTool) => ToolSpec,
 ): ToolSet {
   const byName = new Map<string, AnyTool>()
-  for (const tool of tools) if (!byName.has(tool.name)) byName.set(tool.name, tool)
+  for (const tool of [...hostTools, ...offers.flatMap(({ tools }) => tools)])
+    if (!byName.has(tool.name)) byName.set(tool.name, tool)
+  const find = (name: string): AnyTool | undefined =>
+    byName.get(name) ?? offers.map((offer) => offer.standInFor?.(name)).find(Boolean)
   const given = turn.call?.sensitive
   const requester = { sender: turn.principal, surface: turn.route.surface, sourcePrefixes }
   const offered = [...byName.values()]
@@ -74,12 +77,12 @@ function createToolSet(
   return {
     offered,
     credentials,
-    instructions: instructions.map((text) => redact(text, secrets)),
+    instructions: offers.flatMap(({ instructions }) => instructions).map((text) => redact(text, secrets)),
     secrets: given ? [...secrets, ...given.values] : secrets,
     sourcePrefixes,
-    find: (name) => byName.get(name),
+    find,
     sensitiveOf(name) {
-      const tool = byName.get(name)
+      const tool = find(name)
       return [...(tool ? sensitiveFields(tool) : []), ...(given?.fields ?? [])]
     },
   }
@@ -164,12 +167,11 @@ export class Toolbox extends Context.Service<
         }),
         toolSetFor: (turn, hostTools) =>
           Effect.promise(async () => {
-            const tools = [...hostTools, ...(await toolsOf(turn.agent))]
-            const instructions = opened.flatMap((source) => source.instructions?.(turn.agent) ?? [])
+            const offers = await Promise.all(opened.map((source) => offerOf(source, turn)))
             return createToolSet(
               turn,
-              tools,
-              instructions,
+              hostTools,
+              offers,
               { secrets, sourcePrefixes, credentials: context.credentials },
               describe,
             )

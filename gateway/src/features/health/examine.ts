@@ -80,7 +80,15 @@ export function callWithTools(
   const hostTools = definitionsFor(agent, gatewayTools, config).filter(
     ({ implied }, index) => !(implied && gatewayTools[index]?.isOffered),
   )
-  const turn = { agent, principal: serverCaller(config).principal, route: { surface: 'api' }, toolLists: [] }
+  const { workspaceId, principal } = serverCaller(config)
+  const turn = {
+    workspaceId,
+    agent,
+    principal,
+    scope: 'workspace' as const,
+    route: { surface: 'api' },
+    toolLists: [],
+  }
   const callEach = Effect.gen(function* () {
     const toolSet = yield* (yield* Toolbox).toolSetFor(turn, hostTools)
     return yield* Effect.forEach([agent.model, ...agent.fallbacks], (model) =>
