@@ -80,7 +80,7 @@ export function callWithTools(
   const hostTools = definitionsFor(agent, gatewayTools, config).filter(
     ({ implied }, index) => !(implied && gatewayTools[index]?.isOffered),
   )
-  const { workspaceId, principal } = serverCaller(config)
+  const { workspace: workspaceId, principal } = serverCaller(config)
   const turn = {
     workspaceId,
     agent,
