@@ -17,6 +17,7 @@ x-node: &node
     TURNKEEP_CONFIG: /config/turnkeep.yaml
     TURNKEEP_DATABASE_URL: postgres://turnkeep@postgres/turnkeep
     TURNKEEP_TOKEN: ${TURNKEEP_TOKEN:?put a token of 16 characters or more in .env}
+    TURNKEEP_SECRET_KEY: ${TURNKEEP_SECRET_KEY:-}
     # Not in the URL, where its special characters would need escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?put a password in .env}
   volumes:

@@ -713,7 +713,8 @@ CREATE TABLE turnkeep.webhooks (
     name text NOT NULL,
     settings jsonb NOT NULL,
     secret text NOT NULL,
-    created_at timestamp(3) with time zone DEFAULT now() NOT NULL
+    created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    sealed_secret text
 );
 
 CREATE TABLE turnkeep.work_changes (

@@ -7,7 +7,7 @@ const slow = {
   children: ['faults'],
   cli: ['chat', 'chat-waits', 'commands', 'operator-commands', 'send-waits', 'serve'],
   client: ['resilience'],
-  connections: ['oauth'],
+  connections: ['keys', 'oauth'],
   console: [
     'agents-and-overview',
     'board',

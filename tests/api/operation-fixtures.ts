@@ -86,6 +86,12 @@ async function newPerson({ app }: Scene) {
   return { id: principal.personId }
 }
 
+/** A service speaks for ada, and a viewer has no connection of its own to change. */
+const connection = (fields = {}): Fixture => ({
+  allowed: allButViewer,
+  input: ({ role }) => ({ source: 'crm', ...(role !== 'user' && { user: 'ada' }), ...fields }),
+})
+
 const document = () => ({ collection: 'handbook', name: randomUUID(), text: 'Be kind.' })
 const nightly = () => ({ agent: 'helper', prompt: 'Tidy up.', every: '300d' })
 const schedule = async ({ admin }: Scene) => ({ id: (await admin.ok('POST', '/schedules', nightly())).id })
@@ -264,6 +270,19 @@ export const fixtures: Partial<Record<OperationName, Fixture>> = {
   'deliveries.retry': { allowed: operators, input: deadLetter },
   'hold.get': { allowed: staff, input: nothing, stranger: atHome },
   'hold.release': { allowed: [], input: nothing, stranger: 'serverOnly' },
+  'connections.list': { allowed: all, input: nothing, stranger: atHome },
+  'connections.store': connection({ secret: 'a-pasted-token' }),
+  'connections.link': connection(),
+  'connections.decline': connection(),
+  'connections.remove': connection(),
+  'connectionHolders.list': { allowed: ['admin'], input: nothing, stranger: atHome },
+  'connectionHolders.remove': {
+    allowed: ['admin'],
+    async input(scene) {
+      await scene.app.ok('PUT', '/connections/crm', { user: 'ada', secret: 'a-pasted-token' })
+      return newest(scene, '/connection-holders')
+    },
+  },
   'alerts.list': { allowed: staff, input: nothing, stranger: atHome },
   'alerts.close': {
     allowed: operators,

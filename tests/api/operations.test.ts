@@ -53,12 +53,16 @@ afterAll(chat.close)
 describe('every operation', () => {
   const rig = useNode(eitherDatabase, {
     agents: {
-      helper: { workspace: 'home', tools: { allow: ['flaky'], ask: ['gated'] } },
+      helper: { workspace: 'home', tools: { allow: ['flaky', 'crm'], ask: ['gated'] } },
       idler: { workspace: 'home' },
       other: { workspace: 'away' },
     },
     workflows: { greet: { agent: 'helper', steps: { hello: { prompt: 'Say hello.' } } } },
-    tools: { gated: service.tool('gated'), flaky: service.tool('flaky') },
+    tools: {
+      gated: service.tool('gated'),
+      flaky: service.tool('flaky'),
+      crm: { ...service.tool('crm'), auth: { type: 'token' } },
+    },
     surfaces: { team: platform.config(), chat: chat.config() },
   })
   const tokens = {} as Record<Role, Api>

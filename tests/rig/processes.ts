@@ -45,6 +45,8 @@ export function runTurnkeep(args: string[], options: RunOptions = {}) {
 export interface SpawnOptions extends RunOptions {
   role?: string
   port?: number
+  /** More flags for `serve`. */
+  args?: string[]
 }
 
 /** Starts `turnkeep serve` and waits until it is ready. */
@@ -52,7 +54,7 @@ export async function spawnNode(database: DatabaseLocation, config: object, opti
   const { role = 'all', port = 0, cwd = scratchFolder(), env } = options
   writeFileSync(join(cwd, 'turnkeep.yaml'), JSON.stringify(config))
   const where = 'url' in database ? ['--database-url', database.url] : ['--data-dir', database.dataDir]
-  const args = ['serve', '--role', role, '--port', String(port), ...where]
+  const args = ['serve', '--role', role, '--port', String(port), ...where, ...(options.args ?? [])]
   const node = runTurnkeep(args, { ...options, cwd, env: { TURNKEEP_TOKEN: SERVER_TOKEN, ...env } })
   const logs = () =>
     node.output.stdout

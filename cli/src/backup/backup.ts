@@ -2,7 +2,7 @@
  * `turnkeep backup` writes a temporary file, and renames it only once it is verified to its end and synced to disk.
  */
 import { randomUUID } from 'node:crypto'
-import { rmSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { type FileHandle, open, rename, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { API_PREFIX, BACKUP_PATH, Problem, withoutEndSlash } from '@turnkeep/contracts'
@@ -11,6 +11,7 @@ import { CommandError, exitCodes } from '../exit.ts'
 import type { RemoteFlags } from '../flags.ts'
 import { connect } from '../remote/connect.ts'
 import { locate } from '../remote/locate.ts'
+import { secretKeyFile } from '../serve/secret-keys.ts'
 import { printable } from '../terminal/text.ts'
 import { formatCount, progressLine } from './progress.ts'
 
@@ -72,4 +73,11 @@ export async function backup(file: string, flags: RemoteFlags): Promise<void> {
   await syncFolder(dirname(file))
   const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`
   console.log(printable(`Saved ${formatCount(rowsIn(header))} rows in ${file} (${size}).`))
+  const keyFile = secretKeyFile(flags.dataDir)
+  if (existsSync(keyFile) && !process.env.TURNKEEP_SECRET_KEY)
+    console.log(
+      printable(
+        `Its credentials are encrypted with the key in ${keyFile}. Keep a copy of that, apart from it.`,
+      ),
+    )
 }

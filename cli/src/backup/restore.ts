@@ -1,8 +1,9 @@
 import { createReadStream, existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { restoreDatabase, rowsIn } from '@turnkeep/gateway'
+import { restoreBackup, rowsIn } from '@turnkeep/gateway'
 import { CommandError } from '../exit.ts'
 import { invocation } from '../flags.ts'
+import { findSecretKeys } from '../serve/secret-keys.ts'
 import { formatTime } from '../terminal/text.ts'
 import { formatCount, progressLine } from './progress.ts'
 
@@ -28,9 +29,16 @@ export async function restore(file: string, { dataDir, databaseUrl, resume }: Re
   if (existsSync(file) && !statSync(file).isFile())
     throw new CommandError('usage', `${file} is no regular file. A restore needs one, as it reads it twice.`)
   const line = progressLine()
-  const header = await restoreDatabase(databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }, {
+  const header = await restoreBackup(databaseUrl ? { url: databaseUrl } : { dataDir: resolve(dataDir) }, {
     open: () => read(file),
     isHeld: !resume,
+    secretKeys: findSecretKeys(process.env, dataDir, { makesOne: false }),
+    onUnreadable(count) {
+      line.clear()
+      console.error(
+        `The backup has ${formatCount(count)} credentials for which there is no key here, so they are left out: people connect again, and signed webhooks need new secrets. All else is restored. To keep them, restore into a new database with TURNKEEP_SECRET_KEY set to the key of the server that made the backup.`,
+      )
+    },
     onProgress: (step, progress) => line.show(STEPS[step], progress),
   }).finally(line.clear)
   console.log(`Restored ${formatCount(rowsIn(header))} rows as they were at ${formatTime(header.takenAt)}.`)

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileErrorReason, ProviderConfig, SetupError } from '@turnkeep/contracts'
 import { stringify } from 'yaml'
@@ -7,6 +7,7 @@ import { CommandError } from '../exit.ts'
 import { DEFAULT_CONFIG, invocation } from '../flags.ts'
 import { manualPage } from '../manual.ts'
 import { SCHEMA_FILE, schemaText } from '../schema/schema.ts'
+import { newSecretKey } from '../serve/secret-keys.ts'
 
 export interface InitFlags {
   config: string
@@ -104,6 +105,17 @@ workspaces:
 `
 }
 
+/** The environment has been read from the same `.env`, so a key that is there already is never replaced. */
+function addSecretKey(folder: string): void {
+  if (process.env.TURNKEEP_SECRET_KEY) return
+  const file = join(folder, '.env')
+  const lines = `\n# Encrypts stored credentials. Keep it out of version control, and keep a copy.\nTURNKEEP_SECRET_KEY=${newSecretKey()}\n`
+  // A file that Windows saved as UTF-16 must stay so.
+  const isWide = existsSync(file) && readFileSync(file)[0] === 0xff
+  appendFileSync(file, lines, { mode: 0o600, encoding: isWide ? 'utf16le' : 'utf8' })
+  console.log(`Added TURNKEEP_SECRET_KEY to ${file}. It encrypts stored credentials, so keep a copy.`)
+}
+
 export function init(flags: InitFlags): void {
   const { config: file, baseUrl, model, force } = flags
   if (baseUrl !== undefined && !ProviderConfig.safeParse({ type: 'openai-compatible', baseUrl }).success) {
@@ -117,6 +129,7 @@ export function init(flags: InitFlags): void {
     mkdirSync(dirname(file), { recursive: true })
     writeFileSync(file, template(choice), { flag: force ? 'w' : 'wx' })
     writeFileSync(join(dirname(file), SCHEMA_FILE), schemaText())
+    addSecretKey(dirname(file))
   } catch (error) {
     const reason = fileErrorReason(error)
     throw new SetupError(

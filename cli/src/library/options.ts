@@ -27,6 +27,8 @@ export interface TurnkeepOptions {
   role?: 'gateway' | 'runtime' | 'all'
   /** The server's own admin token, of 16 characters or more. The default is a new one at each start. */
   token?: string
+  /** Encrypts stored credentials. The default is `TURNKEEP_SECRET_KEY`, or else the embedded database's own. */
+  secretKey?: string
   /** The lowest level that is logged. The default is `warn`. */
   logLevel?: 'debug' | 'info' | 'warn' | 'error' | 'silent'
   /** Receives each log entry. Without it, entries go to standard error as lines of JSON. */

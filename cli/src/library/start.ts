@@ -11,6 +11,7 @@ import { DEFAULT_DATA_DIR, DEFAULT_HOST, DEFAULT_PORT } from '../flags.ts'
 import { reachableUrl } from '../serve/address.ts'
 import { connectors } from '../serve/connectors.ts'
 import { originOf } from '../serve/origin.ts'
+import { findSecretKeys } from '../serve/secret-keys.ts'
 import { version } from '../version.ts'
 import { configOf, optionsError } from './config.ts'
 import type { Turnkeep, TurnkeepOptions } from './options.ts'
@@ -36,6 +37,7 @@ const Options = z.strictObject({
     .trim()
     .regex(/^[\x20-\x7e]{16,}$/, 'This must be 16 or more ASCII characters')
     .default(newSecret),
+  secretKey: z.string().trim().min(32).optional(),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('warn'),
   onLog: z.function().optional(),
 })
@@ -77,12 +79,15 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
     publicHost = host,
     role,
     token,
+    secretKey,
     logLevel,
   } = checked.value
   const { tools, providers, surfaces, onLog } = options
   const loaded = await configOf(options)
   const dotEnv = await readDotEnv(loaded.file === undefined ? [] : ['.', loaded.folder])
-  const stopUsingProxy = await useProxy({ ...dotEnv, ...process.env })
+  const env = { ...dotEnv, ...process.env, ...(secretKey && { TURNKEEP_SECRET_KEY: secretKey }) }
+  const secretKeys = findSecretKeys(env, dataDir, { makesOne: !databaseUrl })
+  const stopUsingProxy = await useProxy(env)
   const node = await startNode({
     config: loaded.config,
     origin: { ...originOf(loaded, dataDir), code: { tools, providers } },
@@ -93,6 +98,7 @@ export async function start(options: TurnkeepOptions): Promise<Turnkeep> {
     port,
     public: publicPort === undefined ? undefined : { host: publicHost, port: publicPort },
     token,
+    secretKeys,
     version,
     logger: createLogger(logLevel, onLog),
     // In the package, the console's folder is next to the bundle that contains this code.

@@ -42,5 +42,6 @@ export function serveCommand(program: Command): void {
         .choices(['debug', 'info', 'warn', 'error'])
         .default('info'),
     )
+    .option('--drop-unreadable-secrets', 'give up the stored credentials whose key is lost')
     .action(async (flags: ServeFlags) => (await import('./serve.ts')).serve(flags))
 }

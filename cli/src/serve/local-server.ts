@@ -1,10 +1,10 @@
 /** What a server leaves in its data folder, so that commands on the same machine can find it and sign in. */
 import { randomUUID } from 'node:crypto'
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { DEFAULT_DATA_DIR } from '../flags.ts'
 
-const readIfThere = (file: string): string | undefined =>
+export const readIfThere = (file: string): string | undefined =>
   existsSync(file) ? readFileSync(file, 'utf8').trim() || undefined : undefined
 
 /** Writes a private temporary file, for the caller to move into place. */
@@ -13,7 +13,7 @@ export function writeTemporaryFile(dataDir: string, text: string): string {
   // The default folder is inside a project, and contains a token and every conversation.
   if (basename(dataDir) === DEFAULT_DATA_DIR) writeFileSync(join(dataDir, '.gitignore'), '*\n')
   const file = join(dataDir, `.draft-${randomUUID()}`)
-  writeFileSync(file, `${text}\n`, { mode: 0o600 })
+  writeFileSync(file, `${text}\n`, { mode: 0o600, flush: true })
   return file
 }
 
@@ -24,15 +24,15 @@ export function readLocalServer(dataDir: string): { url: string | undefined; tok
   return { url: readIfThere(urlFile(dataDir)), token: readIfThere(tokenFile(dataDir)) }
 }
 
-/** Returns the folder's token, storing `fresh` if it has none. Processes that start together agree on one. */
-export function ensureToken(dataDir: string, fresh: string): string {
-  const file = writeTemporaryFile(dataDir, fresh)
+/** Returns what a file of the data folder holds, storing `fresh` if there is none. Processes that start together agree. */
+export function ensureFile(target: string, fresh: string): string {
+  const file = writeTemporaryFile(dirname(target), fresh)
   try {
-    linkSync(file, tokenFile(dataDir))
+    linkSync(file, target)
   } catch {
-    // The token file exists already, or this file system has no hard links.
-    if (readIfThere(tokenFile(dataDir)) === undefined) renameSync(file, tokenFile(dataDir))
+    // The file exists already, or this file system has no hard links.
+    if (readIfThere(target) === undefined) renameSync(file, target)
   }
   rmSync(file, { force: true })
-  return readIfThere(tokenFile(dataDir)) ?? fresh
+  return readIfThere(target) ?? fresh
 }

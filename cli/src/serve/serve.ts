@@ -11,15 +11,17 @@ import { version } from '../version.ts'
 import { publishAddress, reachableUrl } from './address.ts'
 import { connectors } from './connectors.ts'
 import { onLauncherGone } from './launcher.ts'
-import { ensureToken, tokenFile } from './local-server.ts'
+import { ensureFile, tokenFile } from './local-server.ts'
 import { originOf } from './origin.ts'
 import { watchConfig } from './reloading.ts'
+import { findSecretKeys } from './secret-keys.ts'
 
 export interface ServeFlags {
   config?: string
   dataDir: string
   databaseUrl?: string
   databasePoolSize?: number
+  dropUnreadableSecrets?: boolean
   host: string
   port: number
   publicHost?: string
@@ -72,7 +74,7 @@ function serverToken({ dataDir, role }: ServeFlags): string {
   }
   if (given) return given
   try {
-    return role === 'runtime' ? newSecret() : ensureToken(dataDir, newSecret())
+    return role === 'runtime' ? newSecret() : ensureFile(tokenFile(dataDir), newSecret())
   } catch (error) {
     const reason = error instanceof Error ? error.message : error
     throw new SetupError(
@@ -124,7 +126,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
     port,
     public: publicPort === undefined ? undefined : { host: publicHost ?? host, port: publicPort },
     token: serverToken(flags),
-    secretKeys: process.env.TURNKEEP_SECRET_KEY ? [process.env.TURNKEEP_SECRET_KEY] : undefined,
+    secretKeys: findSecretKeys(process.env, dataDir, { makesOne: !databaseUrl }),
+    dropUnreadableSecrets: flags.dropUnreadableSecrets,
     version,
     logger,
     // In the package, the console's folder is next to the bundle that contains this code.

@@ -106,7 +106,7 @@ export const connectionOperations = {
     summary: 'Remove the caller’s own connection, or as an admin the shared one',
     method: 'DELETE',
     path: '/connections/{source}',
-    roles: everyone,
+    roles: senders,
     input: oneConnection,
     output: Connection,
   },

@@ -5,6 +5,7 @@ import { type DatabaseLocation, describeLocation, openEngine } from '../database
 import { openExclusive, type Queryable } from '../engine.ts'
 import { lockSchema, migrateTo, SCHEMA_VERSION, schemaVersion } from '../migrate.ts'
 import { explainSetupFailure } from '../postgres/setup-errors.ts'
+import { SEALED_COLUMNS } from '../queries/sealed-values.ts'
 import { createQueue } from '../queue.ts'
 import { type BackupHeader, type Bytes, type Progress, readBackup, type SavedTable } from './format.ts'
 import { PORTABLE_TEXT, savedTables } from './tables.ts'
@@ -13,6 +14,8 @@ export interface RestoreOptions {
   /** Gives the backup from its start. It is read twice. */
   open(): Bytes
   isHeld: boolean
+  /** Called once the backup is known to be intact, before anything is changed. It gets each encrypted value's key id. */
+  onKeysUsed?(keyIds: string[]): void
   onProgress?(step: 'checking' | 'restoring', progress: Progress): void
 }
 
@@ -79,10 +82,17 @@ export async function restoreDatabase(
   options: RestoreOptions,
 ): Promise<BackupHeader> {
   const description = describeLocation(location)
+  // They are parsed only once they are known to be intact.
+  const rowsWithSealed: [row: string, place: number][] = []
   const header = await readBackup(options.open(), {
     onHeader: refuseNewer,
+    async onRows({ name, columns }, rows) {
+      const place = columns.indexOf(SEALED_COLUMNS[name] ?? '')
+      if (place >= 0) for (const row of rows) rowsWithSealed.push([row, place])
+    },
     onProgress: (progress) => options.onProgress?.('checking', progress),
   })
+  options.onKeysUsed?.(rowsWithSealed.flatMap(([row, place]) => JSON.parse(row)[place]?.split('.')[0] ?? []))
 
   // Errors of background maintenance do not matter for a database that is about to be closed.
   const ignore = (): void => {}

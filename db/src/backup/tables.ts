@@ -3,9 +3,15 @@ import type { Queryable } from '../engine.ts'
 
 /**
  * A backup leaves these out. The header has the schema's version. A restored node's row would make other nodes wait
- * for its lease, and an executor offers its tools again by itself. No saved table may refer to one of these.
+ * for its lease, and an executor offers its tools again by itself. A link to connect would work a second time. No saved table may refer to one of these.
  */
-const NOT_SAVED = ['turnkeep.migrations', 'turnkeep.nodes', 'turnkeep.executors', 'turnkeep.executor_calls']
+const NOT_SAVED = [
+  'turnkeep.migrations',
+  'turnkeep.nodes',
+  'turnkeep.executors',
+  'turnkeep.executor_calls',
+  'turnkeep.connection_links',
+]
 
 /** The rest of the queue's schema is pg-boss's own, and changes with its version. */
 const JOBS: Table = {

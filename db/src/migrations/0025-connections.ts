@@ -55,4 +55,7 @@ create index connection_requests_of_turn on turnkeep.connection_requests (turn_i
 
 -- Set if the approval is a person's consent that a shared conversation gets results from this connection of theirs.
 alter table turnkeep.approvals add column consent_to text;
+
+-- A signing secret, encrypted. While it is set, the column secret holds a random value that nobody knows.
+alter table turnkeep.webhooks add column sealed_secret text;
 `

@@ -13,6 +13,7 @@ export interface OutboxTables {
     /** `makerAgents` are the agents of the token that made the webhook. Without them, it reaches every agent. */
     settings: WebhookSettings & { agent: string; makerAgents?: Authority['agents'] }
     secret: string
+    sealedSecret: string | null
   }
   arrivals: Stored &
     Omit<Arrival, 'repeats' | 'createdAt'> & { webhookId: string; repeats: Generated<number> }

@@ -37,10 +37,14 @@ export function listWebhooks(db: Sql, workspaceId: string | null, paging: Paging
   return page(query, ['webhooks', 'createdAt'], paging)
 }
 
-export async function setWebhookSecret(db: Sql, { id, workspaceId }: Ref, secret: string): Promise<void> {
+export async function setWebhookSecret(
+  db: Sql,
+  { id, workspaceId }: Ref,
+  secret: Pick<WebhookRow, 'secret' | 'sealedSecret'>,
+): Promise<void> {
   await db
     .updateTable('webhooks')
-    .set({ secret })
+    .set(secret)
     .where((where) => where.and({ id, workspaceId }))
     .execute()
 }

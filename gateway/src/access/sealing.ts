@@ -15,11 +15,14 @@ export interface Sealer {
   open(sealed: string, place: string): string | undefined
 }
 
+/** The key to encrypt with, and then any others that still open some values. */
+export type SecretKeys = readonly [string, ...string[]]
+
 function derive(secret: string, purpose: string, bytes: number): Buffer {
   return Buffer.from(hkdfSync('sha256', secret, 'turnkeep', purpose, bytes))
 }
 
-export function createSealer([current, ...earlier]: readonly [string, ...string[]]): Sealer {
+export function createSealer([current, ...earlier]: SecretKeys): Sealer {
   const toKey = (secret: string): { id: string; key: Buffer } => ({
     id: derive(secret, 'key id', 6).toString('hex'),
     key: derive(secret, 'sealing', 32),

@@ -35,6 +35,7 @@ import { questionsFeature } from '../features/questions/feature.ts'
 import { retentionFeature } from '../features/retention/feature.ts'
 import { schedulesFeature } from '../features/schedules/feature.ts'
 import { searchFeature } from '../features/search/feature.ts'
+import { secretKeyFeature } from '../features/secret-key/feature.ts'
 import { sessionsFeature } from '../features/sessions/feature.ts'
 import { stateFeature } from '../features/state/feature.ts'
 import { surfacesFeature } from '../features/surfaces/feature.ts'
@@ -46,6 +47,7 @@ import { workflowsFeature } from '../features/workflows/feature.ts'
 
 /** Services start, hooks run and tools are offered to a model in this order. Where it does not matter, it is alphabetical. */
 const list = [
+  secretKeyFeature,
   telemetryFeature,
   budgetsFeature,
   outboxFeature,

@@ -12,7 +12,7 @@ import { Breakers, findSecrets } from '@turnkeep/runtime'
 import { Context, Effect, Exit, FiberSet, Latch, Layer, Scope } from 'effect'
 import type { Logger } from 'pino'
 import { serverCaller } from '../access/caller.ts'
-import { createSealer } from '../access/sealing.ts'
+import { createSealer, type SecretKeys } from '../access/sealing.ts'
 import { closeOpenActions } from '../core/actions/ending.ts'
 import { GatewayTools } from '../core/actions/gateway-tool.ts'
 import { startDeadlineSweep } from '../core/actions/waits.ts'
@@ -41,6 +41,7 @@ import { Workload } from '../core/node/workload.ts'
 import { Histories } from '../core/transcript/histories.ts'
 import { startRecovery } from '../core/turns/recovery.ts'
 import { cancelTurn } from '../core/turns/stops.ts'
+import { DropsUnreadableSecrets } from '../features/secret-key/feature.ts'
 import { createLink } from '../features/sessions/opening.ts'
 import type { Connectors } from '../features/surfaces/opening.ts'
 import { SurfaceConnectors } from '../features/surfaces/surfaces.ts'
@@ -61,8 +62,9 @@ export interface NodeOptions extends Address {
   role: NodeRole
   /** The server's own admin token. */
   token: string
-  /** The key that encrypts stored credentials, and then any earlier ones that still open some. */
-  secretKeys?: readonly [string, ...string[]] | undefined
+  secretKeys?: SecretKeys | undefined
+  /** Gives up the stored credentials that none of those keys opens, in place of refusing to start. */
+  dropUnreadableSecrets?: boolean | undefined
   version: string
   logger: Logger
   /** A second listener, for webhooks, callbacks, surfaces and `user` tokens alone. */
@@ -188,6 +190,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
         Hooks.layer(hooks),
         GatewayTools.layer(gatewayTools),
         Layer.succeed(SurfaceConnectors, connectors),
+        Layer.succeed(DropsUnreadableSecrets, options.dropUnreadableSecrets ?? false),
         Layer.succeed(NodeInfo, { id, role, version, token, sealer: secretKeys && createSealer(secretKeys) }),
         Layer.succeed(NodeStatus, { restrictions: { isHeld: false, isOutdated: false }, stopping }),
       ),

@@ -27,12 +27,12 @@ import { notFound, refuse } from '../../access/refusal.ts'
 import { maySee } from '../../access/visibility.ts'
 import type { Api, Handlers } from '../../core/api/handler.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { ActiveConfig } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { isSensitiveInput } from '../workflows/sensitive.ts'
 import { workflowsIn } from '../workflows/start.ts'
 import { configuredWebhooks, findWebhookEntry, storedWebhook, type WebhookEntry } from './registry.ts'
 import { WEBHOOK_PATH } from './route.ts'
-import { secretToStore } from './verify.ts'
+import { storeSecret } from './stored-secret.ts'
 
 const newSecret = (): string => `whsec_${randomBytes(24).toString('base64')}`
 
@@ -124,15 +124,15 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
     const isTaken = configuredWebhooks(config).some(
       (webhook) => webhook.name === name && webhook.workspaceId === workspaceId,
     )
+    const stored = storeSecret((yield* NodeInfo).sealer, { workspaceId, name }, settings.verify, secret)
     return yield* transaction(async ({ db }) => {
-      const kept = secretToStore(settings.verify, secret)
       const row =
         !isTaken &&
         (await insertWebhook(db, {
           workspaceId,
           name,
           settings: { ...settings, makerAgents: caller.agents },
-          secret: kept,
+          ...stored,
         }))
       if (!row) throw refuse('conflict', `A webhook is already named ${quote(name)}. Choose another name.`)
       await audit(db, caller, 'webhook.created', storedWebhook(row))
@@ -147,7 +147,7 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
     )
     const webhooks = [
       ...(input.cursor === undefined ? configuredWebhooks(config) : []),
-      ...items.map(storedWebhook),
+      ...items.map((row) => storedWebhook(row)),
     ]
     const seen = webhooks.filter((webhook) => maySeeWebhook(caller, webhook, input.workspace))
     return { items: seen.map((webhook) => toWebhook(webhook, config)), next }
@@ -157,12 +157,15 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
     return toWebhook(yield* visibleWebhook(caller, id), (yield* ActiveConfig).config)
   }),
 
-  'webhooks.rotate': (caller, { id, secret = newSecret() }) =>
-    changeStored(caller, id, 'webhook.rotated', async (db, webhook) => {
+  'webhooks.rotate': Effect.fnUntraced(function* (caller, { id, secret = newSecret() }) {
+    const { sealer } = yield* NodeInfo
+    const rotated = yield* changeStored(caller, id, 'webhook.rotated', async (db, webhook) => {
       if (hasFewerAgents(caller, webhook))
         throw refuse('forbidden', 'This webhook may use agents that this token does not reach.')
-      await setWebhookSecret(db, webhook, secretToStore(webhook.settings.verify, secret))
-    }).pipe(Effect.map((webhook) => ({ ...webhook, secret }))),
+      await setWebhookSecret(db, webhook, storeSecret(sealer, webhook, webhook.settings.verify, secret))
+    })
+    return { ...rotated, secret }
+  }),
 
   'webhooks.remove': (caller, { id }) => changeStored(caller, id, 'webhook.removed', deleteWebhook),
 

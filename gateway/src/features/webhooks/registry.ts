@@ -8,6 +8,8 @@ import {
   type WebhookSettings,
 } from '@turnkeep/contracts'
 import { findWebhook, type Sql, type WebhookRow } from '@turnkeep/db'
+import type { Sealer } from '../../access/sealing.ts'
+import { readSecret } from './stored-secret.ts'
 import { secretToStore } from './verify.ts'
 
 export interface WebhookEntry {
@@ -37,16 +39,28 @@ export function configuredWebhooks(config: Config): WebhookEntry[] {
   })
 }
 
-export function storedWebhook({ id, workspaceId, name, settings: stored, secret }: WebhookRow): WebhookEntry {
+/** Without the `sealer` that an encrypted secret needs, the entry has no secret. */
+export function storedWebhook(row: WebhookRow, sealer?: Sealer): WebhookEntry {
+  const { id, workspaceId, name, settings: stored } = row
+  const secret = readSecret(sealer, row)
   const { makerAgents: agents = null, ...settings } = stored
-  return { id, workspaceId, name, source: 'api', settings, agents, secrets: [secret] }
+  return {
+    id,
+    workspaceId,
+    name,
+    source: 'api',
+    settings,
+    agents,
+    secrets: secret === undefined ? [] : [secret],
+  }
 }
 
 export async function findWebhookEntry(
   db: Sql,
   config: Config,
   id: string,
+  sealer?: Sealer,
 ): Promise<WebhookEntry | undefined> {
   const row = await findWebhook(db, id)
-  return row ? storedWebhook(row) : configuredWebhooks(config).find((webhook) => webhook.id === id)
+  return row ? storedWebhook(row, sealer) : configuredWebhooks(config).find((webhook) => webhook.id === id)
 }

@@ -11,7 +11,7 @@ import { withUnverifiedBody } from '../../core/api/unverified-body.ts'
 import { query, type Store, transaction } from '../../core/database/store.ts'
 import { CallerTrace } from '../../core/intake/caller-trace.ts'
 import { createKeyedQueue } from '../../core/intake/keyed-queue.ts'
-import { ActiveConfig } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { every } from '../../core/node/worker.ts'
 import { Precedence } from '../config-precedence/feature.ts'
 import { acceptRequest, threadKeyOf } from './accept.ts'
@@ -32,12 +32,14 @@ function createRateLimit(): (webhook: WebhookEntry) => Effect.Effect<unknown, Re
 
 /** The body is read only once the headers give no reason to refuse the request. */
 const readVerified = Effect.fnUntraced(function* (exchange: Exchange, webhookId: string) {
-  const { config } = yield* ActiveConfig
+  const [{ config }, { sealer }] = [yield* ActiveConfig, yield* NodeInfo]
   const { incoming } = exchange.env
   const header = (name: string): string | undefined => exchange.req.header(name)
   const checkHeaders = Effect.gen(function* () {
-    const webhook = yield* query((db) => findWebhookEntry(db, config, webhookId))
+    const webhook = yield* query((db) => findWebhookEntry(db, config, webhookId, sealer))
     if (!webhook) return yield* refuse('not_found', 'There is no webhook at this address. Check its URL.')
+    if (webhook.secrets.length === 0)
+      return yield* unavailable('This node’s TURNKEEP_SECRET_KEY does not open the webhook’s secret.')
     yield* verifyHeaders(webhook.settings.verify, header, webhook.secrets)
     return webhook
   })
