@@ -182,6 +182,48 @@ test('a refusal or an unknown authority is named, and an unsafe call that it sto
   expect(events + output.stdout).not.toContain(PASSWORD)
 })
 
+test('each cloud’s SDK asks for its token through it', async () => {
+  const proxy = await closing(startForwardProxy())
+  const asked = new Set<string>()
+  proxy.rules.refuses = (_, host) => Boolean(asked.add(host))
+  const cwd = scratchFolder()
+  writeFileSync(join(cwd, 'proof'), 'a-proof')
+  const role = 'role_arn = arn:aws:iam::123456789012:role/agents\nweb_identity_token_file = proof'
+  writeFileSync(join(cwd, 'aws'), `[profile work]\n${role}\n`)
+  const credentials = JSON.stringify({
+    type: 'external_account_authorized_user',
+    audience: '//iam.googleapis.com/locations/global/workforcePools/a/providers/b',
+    client_id: 'app',
+    client_secret: 'the-secret-of-the-app',
+    token_url: 'https://google.test/token',
+    refresh_token: 'a-proof',
+  })
+  const shared = { baseUrl: 'https://model.test', retries: 0 }
+  const entra = { tenantId: 'acme', clientId: 'app', clientSecret: 'a-proof', loginUrl: 'https://entra.test' }
+  const providers = {
+    azure: { type: 'azure', ...shared, ...entra },
+    vertex: { type: 'vertex', ...shared, project: 'a-project', credentials },
+    bedrock: { type: 'bedrock', ...shared, region: 'eu-west-1', profile: 'work' },
+  }
+  const agents = Object.fromEntries(
+    Object.keys(providers).map((name) => [name, { model: `${name}/a-model` }]),
+  )
+  const aws = { HOME: cwd, AWS_CONFIG_FILE: join(cwd, 'aws'), AWS_ENDPOINT_URL_STS: 'https://sts.test' }
+  const { api } = await startNode(
+    { providers, agents },
+    { ...NO_DNS, ...aws, HTTPS_PROXY: proxy.address },
+    cwd,
+  )
+  for (const agent of Object.keys(agents)) {
+    const receipt = await api.send('hello', { agent })
+    await api.settled(receipt)
+    expect
+      .soft(JSON.stringify(await api.events(receipt)), agent)
+      .toContain('in HTTPS_PROXY refuses to connect')
+  }
+  expect([...asked].sort()).toEqual(['entra.test', 'google.test', 'sts.test'])
+})
+
 test('commands and executors reach a server through it, and say what is wrong with it', async () => {
   const proxy = await closing(startForwardProxy(`ada:${PASSWORD}`))
   const node = await startNode(configFor(model, { executors: { laptop: {} } }), {})

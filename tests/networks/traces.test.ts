@@ -38,6 +38,9 @@ test('a traceparent that the standard calls invalid counts as none', () => {
 test.each([
   [{ type: 'anthropic', apiKey: 'k' }, 'claude-x', 'chat anthropic'],
   [{ type: 'google', apiKey: 'k' }, 'gemini-x', 'generate_content gcp.gemini'],
+  [{ type: 'azure', baseUrl: 'https://a.openai.azure.com', apiKey: 'k' }, 'gpt-x', 'chat azure.ai.openai'],
+  [{ type: 'vertex', project: 'a-project' }, 'claude-x', 'chat gcp.vertex_ai'],
+  [{ type: 'bedrock', region: 'eu-west-1' }, 'nova', 'chat aws.bedrock'],
   [{ type: 'openai-compatible', baseUrl: 'https://api.mistral.ai/v1' }, 'a/b', 'chat mistral_ai'],
 ])('%j has the conventions’ names', (provider, model, names) => {
   const config = Config.parse({ providers: { p: provider }, agents: { a: { model: `p/${model}` } } })

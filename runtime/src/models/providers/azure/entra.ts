@@ -6,7 +6,7 @@ import {
   getBearerTokenProvider,
   type TokenCredential,
 } from '@azure/identity'
-import type { ProviderConfigOf } from '@turnkeep/contracts'
+import { explainConnectionFailure, type ProviderConfigOf } from '@turnkeep/contracts'
 import { Agent, getGlobalDispatcher, request as send } from 'undici'
 import { type Credentials, TOKEN_TIMEOUT_MS } from '../cloud/credentials.ts'
 
@@ -34,15 +34,17 @@ const httpClient: HttpClient = {
   },
 }
 
-function credentialOf({
-  tenantId,
-  clientId,
-  clientSecret,
-  loginUrl,
-}: ProviderConfigOf<'azure'>): TokenCredential {
-  if (!tenantId || !clientId || !clientSecret) return new DefaultAzureCredential({ httpClient })
+/** `httpClient` never uses this. Without it the SDK would read HTTPS_PROXY itself, and fail on one with no scheme. */
+const proxyOptions = { host: 'http://127.0.0.1', port: 1 }
+
+function credentialOf(
+  { tenantId, clientId, clientSecret, loginUrl }: ProviderConfigOf<'azure'>,
+  httpClient: HttpClient,
+): TokenCredential {
+  if (!tenantId || !clientId || !clientSecret) return new DefaultAzureCredential({ httpClient, proxyOptions })
   return new ClientSecretCredential(tenantId, clientId, clientSecret, {
     httpClient,
+    proxyOptions,
     // Without these, AZURE_AUTHORITY_HOST would say where the secret goes, and the public cloud would be asked about it.
     authorityHost: loginUrl,
     disableInstanceDiscovery: true,
@@ -53,6 +55,17 @@ export function entraCredentials(config: ProviderConfigOf<'azure'>): Credentials
   // Azure Government and Azure in China each have an audience of their own.
   const domain = /\.azure(?:-api)?\.(us|cn)$/.exec(new URL(config.baseUrl).hostname)?.[1] ?? 'com'
   const scope = `https://cognitiveservices.azure.${domain}/.default`
-  const token = getBearerTokenProvider(credentialOf(config), scope)
-  return async () => ({ authorization: `Bearer ${await token()}` })
+  // The SDK drops the cause of a failed request, such as a proxy's refusal.
+  let blocked: unknown
+  const sendRequest: HttpClient['sendRequest'] = (request) => {
+    blocked = undefined
+    return httpClient.sendRequest(request).catch((error: unknown) => {
+      if (explainConnectionFailure(error)) blocked = error
+      throw error
+    })
+  }
+  const token = getBearerTokenProvider(credentialOf(config, { sendRequest }), scope)
+  return async () => ({
+    authorization: `Bearer ${await token().catch((error) => Promise.reject(blocked ?? error))}`,
+  })
 }

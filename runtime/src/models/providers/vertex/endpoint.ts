@@ -31,8 +31,10 @@ async function credentialsOf(config: VertexConfig): Promise<Credentials> {
     // With no project, the library would run gcloud and ask the metadata server for one.
     projectId: project,
     credentials,
-    // Node's `fetch` goes through the global dispatcher, and so through any proxy.
-    clientOptions: { transporterOptions: { fetchImplementation: fetch, timeout: TOKEN_TIMEOUT_MS } },
+    // Node's `fetch` goes through the global dispatcher, and so through any proxy. The library's own is off.
+    clientOptions: {
+      transporterOptions: { fetchImplementation: fetch, noProxy: [/^/], timeout: TOKEN_TIMEOUT_MS },
+    },
   })
   return async () => Object.fromEntries(await auth.getRequestHeaders())
 }
