@@ -151,7 +151,8 @@ describe.each(cloudTypes)('%s', (type) => {
       const before = server.calls.length
       const error = await failureOf(type, settingsWith(credentials()))
       expect(error).toMatchObject({ code, diagnosis: expect.stringMatching(/sign(ing |-)in/i) })
-      expect(JSON.stringify(error)).not.toMatch(/a-wrong-proof|the-proof-of/)
+      expect(error.quote([], [])).toContain('The provider said')
+      expect(error.quote([], [])).not.toMatch(/a-wrong-proof|the-proof-of/)
       expect(server.calls).toHaveLength(before)
     },
     30_000,

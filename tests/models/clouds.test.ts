@@ -11,7 +11,7 @@ import { PROFILE_ARN, strictBedrock } from '../rig/strict-bedrock.ts'
 import { cloudTypes, objectionsTo, settingsOf, strict } from '../rig/strict-providers.ts'
 import { MISSING_MODEL } from '../rig/strict-rules.ts'
 import { type StrictServer, startStrictServer } from '../rig/strict-server.ts'
-import { ask, requestFor, resultsFor, user } from './asking.ts'
+import { ask, hear, providerFor, requestFor, resultsFor, user } from './asking.ts'
 
 let server: StrictServer
 beforeAll(async () => {
@@ -82,6 +82,42 @@ test.each([
   const vectors = [[0.6, 0.8].map(Math.fround), [1 / Math.SQRT2, 1 / Math.SQRT2].map(Math.fround)]
   expect(await Effect.runPromise(embed(['abc', 'abcd'], 20_000))).toEqual(vectors)
   expect((await probeProvider('cloud', cloud, [model]))(model).status).toBe('ok')
+})
+
+describe('an output schema', () => {
+  const outputSchema = { type: 'object', properties: { willItRain: { type: 'boolean' } } }
+  const hasSchema = ({ body }) => JSON.stringify(body).includes('willItRain')
+
+  test.each(cloudTypes)('is given to %s', async (type) => {
+    await askAt(type, {}, { outputSchema })
+    expect(hasSchema(lastCall())).toBe(true)
+  })
+
+  test.each(['vertex-claude', 'bedrock'])(
+    'is left out once %s has refused it, and for no other refusal',
+    async (type) => {
+      const provider = await providerFor(type, { baseUrl: server.baseUrl })
+      const asking = () =>
+        hear(provider.stream(requestFor(type, [user('Hi')], { outputSchema }), new AbortController().signal))
+      const before = server.calls.length
+      server.fallback((call) => call.refuse(400, 'Something else is wrong'))
+      await expect(asking()).rejects.toMatchObject({ code: 'model_rejected' })
+      server.fallback((call) =>
+        hasSchema(call)
+          ? call.refuse(400, 'output_config.format: Extra inputs are not permitted')
+          : call.reply('{}'),
+      )
+      expect([(await asking()).message.text, (await asking()).message.text]).toEqual(['{}', '{}'])
+      expect(server.calls.slice(before).map(hasSchema)).toEqual([true, false, true, false, false])
+    },
+  )
+})
+
+test.each(cloudTypes)('operators can read what %s said of a failure, and its request id', async (type) => {
+  const header = type === 'bedrock' ? 'x-amzn-requestid' : 'x-request-id'
+  server.fallback((call) => call.refuse(400, 'The reason in its own words', { [header]: 'id-7' }))
+  const { quote } = await askAt(type).catch((error) => error)
+  expect(quote([], [])).toMatch(/“The reason in its own words” \(.*request id id-7\)/)
 })
 
 describe('Azure', () => {

@@ -9,6 +9,7 @@ import {
   isBlank,
   isObject,
   MISSING_MODEL,
+  outputSchemaObjections,
   repeated,
   type StrictProvider,
   schemaObjections,
@@ -99,6 +100,8 @@ function* settingObjections({
     yield 'extraneous key is not permitted'
   if (takesBudget(model) && (thinking?.type === 'adaptive' || outputConfig?.effort))
     yield 'this model takes a budget'
+  if (outputConfig?.textFormat)
+    yield* outputSchemaObjections(JSON.parse(outputConfig.textFormat.structure.jsonSchema.schema))
   if (thinking?.type !== 'enabled') return
   if (!takesBudget(model)) yield '"thinking.type.enabled" is not supported for this model'
   if (thinking.budget_tokens < 1024 || !(thinking.budget_tokens < inferenceConfig.maxTokens))

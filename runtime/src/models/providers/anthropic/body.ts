@@ -105,6 +105,10 @@ export function toInputSchema(input: ToolSpec['input']): Anthropic.Tool.InputSch
   }
 }
 
+export function outputSchemaOf({ model, outputSchema }: ModelRequest): Record<string, unknown> | undefined {
+  return TAKES_OUTPUT_SCHEMA.test(model) ? nativeSchemaOf(outputSchema)?.schema : undefined
+}
+
 /** `temperature` is not sent: the API refuses it. */
 export function toBody(request: ModelRequest): Anthropic.MessageCreateParamsStreaming {
   const { model, instructions, cacheKey, maxOutputTokens = defaultMaxTokens(model) } = request
@@ -120,7 +124,7 @@ export function toBody(request: ModelRequest): Anthropic.MessageCreateParamsStre
   if (cacheKey) Object.assign(system[0] ?? tools.at(-1) ?? {}, CACHE_MARKER)
   const messages = toMessages(request)
   const thinking = thinkingFor(request, messages, maxOutputTokens)
-  const schema = TAKES_OUTPUT_SCHEMA.test(model) && nativeSchemaOf(request.outputSchema)?.schema
+  const schema = outputSchemaOf(request)
   return {
     model,
     stream: true,

@@ -17,7 +17,7 @@ import {
   wellFormed,
 } from '../../portable.ts'
 import type { Piece } from '../../replay.ts'
-import { toInputSchema } from '../anthropic/body.ts'
+import { outputSchemaOf, toInputSchema } from '../anthropic/body.ts'
 import { defaultMaxTokens } from '../anthropic/max-tokens.ts'
 import { thinkingParameters } from '../anthropic/thinking.ts'
 import { type Family, familyOf } from './families.ts'
@@ -128,10 +128,16 @@ function claudeSettings(request: ModelRequest, messages: Message[]): Settings {
   const { thinking, output_config } = thinkingParameters(request, maxTokens, !beganWithoutThinking(messages))
   const streamsArguments = tools.length > 0 && !model.startsWith('claude-3')
   const fields = { ...(thinking && { thinking }), ...(streamsArguments && STREAM_ARGUMENTS) }
+  const effort = output_config?.effort ?? undefined
+  const schema = outputSchemaOf(request)
+  const textFormat = schema && {
+    type: 'json_schema' as const,
+    structure: { jsonSchema: { name: 'reply', schema: JSON.stringify(schema) } },
+  }
   return {
     inferenceConfig: { maxTokens },
     ...(Object.keys(fields).length > 0 && { additionalModelRequestFields: fields as Json }),
-    ...(output_config?.effort && { outputConfig: { effort: output_config.effort } }),
+    ...((effort || textFormat) && { outputConfig: { effort, textFormat } }),
   }
 }
 
