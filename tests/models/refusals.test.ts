@@ -27,6 +27,7 @@ const rig = useNode(eitherDatabase, () => ({
     large: { model: 'local/large', fallbacks: ['local/small'] },
     key: { model: 'local/key', fallbacks: ['local/small'] },
     filtered: { model: 'local/filtered', tools: { allow: ['demo_refund'] } },
+    warm: { model: 'local/warm', temperature: 1 },
     recall: { model: 'local/recall', knowledge: ['manual'] },
   },
 }))
@@ -191,4 +192,13 @@ test('the third failed turn in a row raises an alert', async () => {
     counts.push((await alertsOf('failing')).length)
   }
   expect(counts).toEqual([0, 0, 1])
+})
+
+test('a setting that the server refuses is left out, and operators are told once', async () => {
+  refusing(({ raw }) => 'temperature' in raw && [400, { message: 'Unsupported parameter: temperature' }])
+  await rig.api.ask('Hello', { agent: 'warm', thread: 't' })
+  const turn = await rig.api.ask('Again', { agent: 'warm', thread: 't' })
+  expect(await eventsOf(turn, 'diagnostic')).toEqual([
+    { code: 'request_adapted', detail: expect.stringContaining('noTemperature') },
+  ])
 })

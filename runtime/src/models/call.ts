@@ -111,6 +111,8 @@ export const callOneModel = Effect.fnUntraced(function* (
     Effect.mapError((error) => new ModelError({ ...error, diagnosis: `${reference}: ${error.diagnosis}` })),
     Effect.onExit((exit) => Effect.sync(() => book(exit))),
   )
+  for (const detail of model.provider.takeAdaptations?.() ?? [])
+    yield* host.diagnose({ code: 'request_adapted', detail })
   return { ...answer, model: reference, epoch: report.epoch ?? undefined, tokenScale }
 })
 

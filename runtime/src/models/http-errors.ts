@@ -90,7 +90,7 @@ const rules: Rule[] = [
     applies: (failure) =>
       status(401, 403)(failure) || /API_KEY_INVALID|API key not valid/.test(failure.wording),
     code: 'model_unauthorized',
-    advice: 'check the provider’s apiKey',
+    advice: 'check the provider’s apiKey or identity',
   },
   {
     applies: (failure) => failure.status === 413 || OVERFLOW.test(failure.wording),
@@ -111,10 +111,18 @@ const rules: Rule[] = [
     advice: 'start vLLM with --enable-auto-tool-choice and a --tool-call-parser',
   },
   {
-    applies: textMatches(/does not support tools/),
+    applies: textMatches(/does not support tools|doesn.t support tool use/),
     code: 'model_rejected',
     liesWith: 'setup',
     advice: 'this model cannot call tools',
+  },
+  {
+    applies: textMatches(
+      /model identifier is invalid|on-demand throughput|not servable in region|OperationNotSupported/i,
+    ),
+    code: 'model_rejected',
+    liesWith: 'setup',
+    advice: 'the cloud does not serve a model of this name in this way',
   },
   {
     applies: textMatches(
@@ -136,7 +144,8 @@ const rules: Rule[] = [
     advice: 'check the model’s name and the provider’s baseUrl',
   },
   {
-    applies: ({ status }) => status === undefined || status >= 500 || status === 408 || status === 409,
+    // Bedrock answers 424 when the model itself failed.
+    applies: ({ status }) => status === undefined || status >= 500 || [408, 409, 424].includes(status),
     code: 'model_unavailable',
     retryable: true,
     advice: 'the provider failed',
@@ -161,7 +170,7 @@ function retryAfterMs({ headers, wording }: HttpFailure): number | undefined {
 }
 
 const STATUS_BY_TYPE: [RegExp, number][] = [
-  [/rate_limit_(error|exceeded)/, 429],
+  [/rate_limit_(error|exceeded)|too_many_requests/, 429],
   [/authentication_error|permission_error/, 401],
   [/billing_error/, 402],
   [/invalid_request_error|^\w{0,50}image\w{0,50} /, 400],

@@ -131,7 +131,8 @@ export function request(
         isTrial,
       ).then(
         (whole) => resume(Effect.succeed(whole)),
-        (error) => resume(error instanceof ModelError ? Effect.fail(withWords(error)) : Effect.die(error)),
+        (error) =>
+          resume(error instanceof ModelError ? Effect.suspend(() => withWords(error)) : Effect.die(error)),
       )
     })
     return Effect.onExit(answer, (exit) =>

@@ -13,7 +13,7 @@ function healthFromLastCall({ outcome }: LastCall, provider: string): Health {
     return { status: 'degraded', detail, fix: 'Raise the provider’s quota, or give the agent a fallback.' }
   const fix =
     outcome === 'model_unauthorized'
-      ? `Correct providers.${provider}.apiKey.`
+      ? `Correct providers.${provider}.apiKey, or the identity that it uses.`
       : 'The failed turn’s diagnostic and the runtime’s log have the provider’s answer. A fallback would keep the agent working.'
   return { status: 'down', detail, fix }
 }

@@ -5,6 +5,8 @@ import { Data, type Effect } from 'effect'
 export interface OpenProvider extends Provider {
   /** The window with which the server last said that it runs this model. */
   servedWindow?(model: string): number | undefined
+  /** How requests have been changed to suit the server since this was last called, as sentences for operators. */
+  takeAdaptations?(): string[]
 }
 
 /**

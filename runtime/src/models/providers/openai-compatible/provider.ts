@@ -42,6 +42,17 @@ export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>):
   const client = openAiClient(config.baseUrl, config)
   const windows = new ServedWindows(config)
   const models = new Map<string, ModelKnowledge>()
+  const adaptations: string[] = []
+
+  function keepAccepted({ model }: ModelRequest, accepted: Quirks, kept: Set<Quirk>): void {
+    for (const quirk of accepted) {
+      if (isForOneRequest(quirk) || kept.has(quirk)) continue
+      kept.add(quirk)
+      adaptations.push(
+        `${model}: Its server refused a request, so this node now sends them with the change "${quirk}".`,
+      )
+    }
+  }
 
   function knowledgeOf(model: string): ModelKnowledge {
     const known = models.get(model) ?? { quirks: new Map(), omitsOpeningTag: mayOmitOpeningTag(model) }
@@ -51,6 +62,7 @@ export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>):
 
   return {
     servedWindow: (model) => windows.of(model),
+    takeAdaptations: () => adaptations.splice(0),
     async *stream(request, signal) {
       const model = knowledgeOf(request.model)
       const followsCall = request.messages.some(({ role }) => role === 'tool')
@@ -66,7 +78,7 @@ export function openAiCompatible(config: ProviderConfigOf<'openai-compatible'>):
       for (let isAccepted = false; ; ) {
         try {
           for await (const event of exchange.stream(request, signal)) {
-            if (!isAccepted) for (const quirk of quirks) if (!isForOneRequest(quirk)) kept.add(quirk)
+            if (!isAccepted) keepAccepted(request, quirks, kept)
             isAccepted = true
             yield event
           }
