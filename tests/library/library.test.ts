@@ -143,8 +143,8 @@ describe.skipIf(!hasPostgres)('startTurnkeep', () => {
           async *stream({ messages }) {
             const word = messages.at(-1).text.split('\n').at(-1)
             asked.push(word)
-            if (word === 'throw') throw new RangeError('hush')
-            if (word === 'refuse') throw Object.assign(new Error('hush'), { status: 401 })
+            if (word === 'throw') throw new RangeError('Out of tea.')
+            if (word === 'refuse') throw Object.assign(new Error('Wrong key sk-hush-hush-hush'), { status: 401 })
             yield { type: 'text', txet: 'hush' }
           },
         },
@@ -155,7 +155,7 @@ describe.skipIf(!hasPostgres)('startTurnkeep', () => {
     expect(codes).toEqual(['model_unavailable', 'model_unauthorized', 'model_unavailable'])
     expect(asked).toEqual(['throw', 'throw', 'refuse', 'misspell'])
     await until('the last failure is logged', () => /no event \(text: /.test(JSON.stringify(log)))
-    expect(JSON.stringify(log)).toMatch(/"level":"warn".*threw RangeError at .*library\.test\.ts/)
+    expect(JSON.stringify(log)).toMatch(/"level":"warn".*threw RangeError at .*library\.test\.ts.*Out of tea/)
     expect(JSON.stringify(log)).not.toContain('hush')
   })
 })
