@@ -175,7 +175,11 @@ test('no text that is streamed to Slack can ping anyone', () =>
 test('a Discord message keeps its text, with a name for each mention', () =>
   holds(
     fc.asyncProperty(textWith('<@', '>', '$&', '<#'), fc.constantFrom('@', '@!'), async (typed, mark) => {
-      const bot = { people: { self: async () => '1' }, channels: { nameOf: () => undefined } }
+      const bot = {
+        context: { options: {} },
+        people: { self: async () => '1' },
+        channels: { nameOf: () => undefined },
+      }
       const mentions = [{ id: '1' }, { id: '2', username: '$&' }]
       const content = `<${mark}1> ask <${mark}2> ${typed}.`
       const message = { type: 0, author: { id: '3' }, content, mentions, attachments: [], embeds: [] }

@@ -4,6 +4,7 @@ import { SERVER_TOKEN } from '../rig/api.ts'
 import { startCluster } from '../rig/cluster.ts'
 import { hasPostgres, onBothDatabases } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
+import { withoutQuoted } from '../rig/model-server.ts'
 import { approvalOf, decide, ended, plan } from '../rig/plans.ts'
 import { columnsWith, withSql } from '../rig/stored.ts'
 import { startTestChat } from '../rig/test-chat.ts'
@@ -41,7 +42,7 @@ onBothDatabases('erasing a person', (kind) => {
     const { id } = await personOf(api, minted.user)
     await api.ok('POST', `/people/${id}/identities`, { issuer: 'module:chat', user: `U${M}` })
     // An echo of a quoted thread would put her words into a reply to someone else, where nothing can find them.
-    model.otherwise((call) => call.reply(`re: ${call.unanswered.at(-1)}`))
+    model.otherwise((call) => call.reply(`re: ${withoutQuoted(call.unanswered.at(-1))}`))
     model.summariseWith((call) => call.reply(`They spoke of ${M}.`))
 
     // Her own conversation.

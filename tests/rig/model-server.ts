@@ -101,6 +101,10 @@ export class ModelCall {
   }
 }
 
+/** A chat message's own words, without what it quotes. */
+export const withoutQuoted = (text: string) =>
+  text.replace?.(/^.*\n\[End of what is quoted\.[^\n]*\n(\[From "[^\n]*"\]\n)?/s, '') ?? text
+
 export const isSummary = ({ body }: ModelCall) =>
   /^You keep the running summary/.test(body.messages[0]?.content ?? '')
 
@@ -116,7 +120,7 @@ export async function startModelServer() {
     if (!body) return
     const call = new ModelCall(body as WireBody, request.headers, response)
     calls.push(call)
-    const script = call.unanswered.map((text) => scripts.get(text)).find(Boolean)
+    const script = call.unanswered.map((text) => scripts.get(withoutQuoted(text))).find(Boolean)
     if (isSummary(call)) summariser(call)
     else if (script) script(call)
     else otherwise(call)
