@@ -2,6 +2,7 @@
 import {
   addressOf,
   formatDuration,
+  isLongInteger,
   parseAddress,
   parseDuration,
   readTiming,
@@ -136,7 +137,9 @@ test('a workflow’s template is filled once, and a placeholder alone keeps its 
       const facts = { inputs: { a }, outputs: new Map([['s', output]]) }
       expect(fillText(`${text}{{${space}inputs.a${space}}}${text}`, facts)).toBe(text + a + text)
       const filled = fillInput({ list: ['{{ steps.s.output.field }}'] }, facts)
-      expect(filled).toEqual({ list: [JSON.parse(output).field] })
+      // The one exception is a long integer, which keeps its digits as a string.
+      const keepDigits = (_, value) => (isLongInteger(JSON.stringify(value)) ? String(value) : value)
+      expect(filled).toEqual({ list: [JSON.parse(output, keepDigits).field] })
     }),
   ))
 
