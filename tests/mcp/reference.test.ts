@@ -45,7 +45,9 @@ describe('the reference servers on stdio', async () => {
 
   test('get their own variables and none of ours, and cannot echo those of envFile', async () => {
     const { HOME, LOGNAME, PATH, SHELL, TERM, USER, ...rest } = JSON.parse(await source.text('all_get-env'))
-    expect(rest).toEqual({ FROM_FILE: '[redacted]', BOTH: 'config' })
+    // A server is also told of the machine's proxy and authorities.
+    const own = Object.entries(rest).filter(([name]) => !/_PROXY$|CERT|CA_BUNDLE/i.test(name))
+    expect(Object.fromEntries(own)).toEqual({ FROM_FILE: '[redacted]', BOTH: 'config' })
   })
 
   test('give images and binary resources as files, and links as text', async () => {

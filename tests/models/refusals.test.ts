@@ -74,7 +74,7 @@ test('operators get the provider’s message, code and request id, with no key a
 const perMinute =
   'Request too large for gpt-4o in organization org-1 on tokens per min (TPM): Limit 5000, Requested 6012.'
 test.each([
-  ['unknown', [400, { message: 'Die Eingabe sprengt den Rahmen.' }], 2],
+  ['unknown', [400, { message: 'Die Eingabe sprengt den Rahmen.' }], 3],
   ['perMinute', [429, { message: perMinute, code: 'rate_limit_exceeded' }], 1],
 ])(
   'an overflow (%s) is met with a smaller prompt, and other conversations keep under the limit',
@@ -105,6 +105,15 @@ test('a request that is malformed whatever its history fails fast, and the histo
   const missing = refusing(() => [404, { message: 'No such model.' }])
   await settle('Hello', options)
   expect(missing).toHaveLength(1)
+})
+
+test('a refusal that does not come again costs no history', async () => {
+  const options = { agent: 'malformed', thread: 'once' }
+  refusing(() => false)
+  await rig.api.ask('Hello', options)
+  const refused = refusing(() => refused.length === 0 && [400])
+  const turn = await rig.api.ask('Again', options)
+  expect([turn.reply, await eventsOf(turn, 'state.checkpoint')]).toEqual(['Yes.', []])
 })
 
 test('history that is refused for what it says is given up, and no limit is learned from it', async () => {

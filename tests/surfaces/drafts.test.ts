@@ -61,7 +61,7 @@ describe.concurrent('a reply', () => {
   test('becomes one sentence when the turn fails', async ({ expect }) => {
     const { address, call, held } = await begin('fail')
     call.callTools(['lookup', { order: 'f1' }])
-    ;(await held.next()).refuse(400)
+    ;(await held.next()).refuse(404)
     await platform.textsAt(address)
     expect(platform.postsAt(address)).toMatchObject([{ kind: 'failure' }])
   })

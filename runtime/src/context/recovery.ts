@@ -5,6 +5,7 @@
  * 1. without earlier reasoning, and then without files. A refused request costs nothing, and the answer to an accepted
  *    one is the step's.
  * 2. a trial with the turn's input alone. If that is refused too, the history is not the cause, and the turn fails.
+ *    If it passes, the request is sent once more as it was.
  * 3. a trial padded to the refused size, which tells a limit on size from a refusal of something that was said.
  * 4. a summary in place of the history.
  */
@@ -155,22 +156,35 @@ const recoverFromOverflow = Effect.fnUntraced(function* (refusal: Refusal): Reco
   )
 })
 
-const recoverFromRejection = Effect.fnUntraced(function* (
-  refusal: Refusal,
-  hasPassedTrial: boolean,
-): Recovering {
-  const { host, sent, error } = refusal
-  const step = yield* sendWithOmissions(refusal, omissionsFor(sent))
-  if (step) return step
+/** A trial may have passed only because the trouble has just ended. Undefined if the request is refused as before. */
+const sendAgain = ({
+  call,
+  error,
+}: Refusal): Effect.Effect<ModelStep | undefined, CallFailure, ModelServices> =>
+  Effect.catchIf(
+    call.send(),
+    (failure) => isRefusedLike(error, failure),
+    () => Effect.undefined,
+  )
 
-  const { memories, passages } = sent.prompt.blocks.at(-1)?.context ?? {}
-  const canShrink = cutFor(host, sent.prompt, sent.model, 0) > 0 || Boolean(memories ?? passages)
-  if (!canShrink || !(hasPassedTrial || (yield* passesTrial(refusal)))) return yield* error
+/** Call this once a trial has shown that the history is the cause. */
+const giveUpHistory = Effect.fnUntraced(function* (refusal: Refusal): Recovering {
+  const { sent, error } = refusal
   const leftOut = sent.report.parts.filter(({ part }) => !['instructions', 'skills', 'tools'].includes(part))
   const padding = Math.ceil(leftOut.reduce((total, { tokens }) => total + tokens, 0) * PADDING_MARGIN)
   const isAboutSize = showsLimit(sent) && !(yield* passesTrial(refusal, padding))
   if (isAboutSize) learnLimit(refusal)
   return (yield* shrink(refusal, isAboutSize ? 'overflow' : 'refused')) ?? (yield* error)
+})
+
+const recoverFromRejection = Effect.fnUntraced(function* (refusal: Refusal): Recovering {
+  const { host, sent, error } = refusal
+  const step = yield* sendWithOmissions(refusal, omissionsFor(sent))
+  if (step) return step
+  const { memories, passages } = sent.prompt.blocks.at(-1)?.context ?? {}
+  const canShrink = cutFor(host, sent.prompt, sent.model, 0) > 0 || Boolean(memories ?? passages)
+  if (!canShrink || !(yield* passesTrial(refusal))) return yield* error
+  return (yield* sendAgain(refusal)) ?? (yield* giveUpHistory(refusal))
 })
 
 /** Fails with `error` if no smaller prompt is accepted, or if none could be. */
@@ -182,12 +196,11 @@ export const recover = Effect.fnUntraced(function* (
 ): Recovering {
   const refusal = { host, progress, call, sent: call.last(), error }
   if (error.code === 'context_overflow') return yield* recoverFromOverflow(refusal)
-  if (isRejection(error)) return yield* recoverFromRejection(refusal, false)
+  if (isRejection(error)) return yield* recoverFromRejection(refusal)
   if (!isSuspected(refusal) || !(yield* passesTrial(refusal))) return yield* error
-  // The trial may have passed only because an outage has just ended.
-  return yield* Effect.catchIf(
-    call.send(),
-    (failure) => isRefusedLike(error, failure),
-    () => recoverFromRejection(refusal, true),
+  return (
+    (yield* sendAgain(refusal)) ??
+    (yield* sendWithOmissions(refusal, omissionsFor(refusal.sent))) ??
+    (yield* giveUpHistory(refusal))
   )
 })

@@ -18,6 +18,7 @@ async function call(effect: Tool['effect'], run: (tries: number, cancel: AbortCo
   const policy = Policy.parse({ allow: ['a'] })
   const host = {
     turn: {
+      windows: {},
       agent: { tools: policy, contextWindow: 8000 },
       policyNow: () => policy,
       workspaceId: 'default',
