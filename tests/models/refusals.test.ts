@@ -27,6 +27,7 @@ const rig = useNode(eitherDatabase, () => ({
     large: { model: 'local/large', fallbacks: ['local/small'] },
     key: { model: 'local/key', fallbacks: ['local/small'] },
     filtered: { model: 'local/filtered', tools: { allow: ['demo_refund'] } },
+    warm: { model: 'local/warm', temperature: 1 },
     recall: { model: 'local/recall', knowledge: ['manual'] },
   },
 }))
@@ -73,7 +74,7 @@ test('operators get the provider’s message, code and request id, with no key a
 const perMinute =
   'Request too large for gpt-4o in organization org-1 on tokens per min (TPM): Limit 5000, Requested 6012.'
 test.each([
-  ['unknown', [400, { message: 'Die Eingabe sprengt den Rahmen.' }], 2],
+  ['unknown', [400, { message: 'Die Eingabe sprengt den Rahmen.' }], 3],
   ['perMinute', [429, { message: perMinute, code: 'rate_limit_exceeded' }], 1],
 ])(
   'an overflow (%s) is met with a smaller prompt, and other conversations keep under the limit',
@@ -104,6 +105,15 @@ test('a request that is malformed whatever its history fails fast, and the histo
   const missing = refusing(() => [404, { message: 'No such model.' }])
   await settle('Hello', options)
   expect(missing).toHaveLength(1)
+})
+
+test('a refusal that does not come again costs no history', async () => {
+  const options = { agent: 'malformed', thread: 'once' }
+  refusing(() => false)
+  await rig.api.ask('Hello', options)
+  const refused = refusing(() => refused.length === 0 && [400])
+  const turn = await rig.api.ask('Again', options)
+  expect([turn.reply, await eventsOf(turn, 'state.checkpoint')]).toEqual(['Yes.', []])
 })
 
 test('history that is refused for what it says is given up, and no limit is learned from it', async () => {
@@ -191,4 +201,13 @@ test('the third failed turn in a row raises an alert', async () => {
     counts.push((await alertsOf('failing')).length)
   }
   expect(counts).toEqual([0, 0, 1])
+})
+
+test('a setting that the server refuses is left out, and operators are told once', async () => {
+  refusing(({ raw }) => 'temperature' in raw && [400, { message: 'Unsupported parameter: temperature' }])
+  await rig.api.ask('Hello', { agent: 'warm', thread: 't' })
+  const turn = await rig.api.ask('Again', { agent: 'warm', thread: 't' })
+  expect(await eventsOf(turn, 'diagnostic')).toEqual([
+    { code: 'request_adapted', detail: expect.stringContaining('noTemperature') },
+  ])
 })
