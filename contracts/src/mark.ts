@@ -89,8 +89,11 @@ export function describeSources(sources: readonly string[]): string {
 /** What one call of a tool can move: what its result brings into the conversation, and whether it can send data out. */
 export interface Flow {
   brings: Mark
-  /** Set if the model chooses where the call sends data. `address` is that place, if the call names just one. */
-  sends?: { address?: string } | undefined
+  /**
+   * Set if the call can send data out at the model's will. `address` is that place, if the call names just one.
+   * `recipient` says in words who gets the data, if the config chose that.
+   */
+  sends?: { address?: string; recipient?: string } | undefined
   /** How the call uses the agent's folder, whose files have one mark between them. */
   folder?: 'reads' | 'writes' | 'both' | undefined
 }

@@ -1,5 +1,16 @@
 import { z } from 'zod'
-import { Count, Duration, Flag, listed, numeric, Text } from './values.ts'
+import {
+  byType,
+  Count,
+  Duration,
+  Flag,
+  Headers,
+  HeaderValue,
+  HttpUrl,
+  listed,
+  numeric,
+  Text,
+} from './values.ts'
 
 const Path = z.string().min(1)
 
@@ -55,10 +66,36 @@ const WebFetch = z.strictObject({
 })
 export type WebFetchConfig = z.infer<typeof WebFetch>
 
+const searchSettings = {
+  maxResults: numeric(z.int().min(1).max(20)).default(8),
+  timeout: Duration.prefault('20s'),
+  outbound: Flag.default(true).describe('Whether a query counts as a way out for private data.'),
+}
+
+const apiKey = HeaderValue.refine((key) => key !== '', 'This is empty. Give the key of your account')
+
+const WebSearch = byType('search service', [
+  z.strictObject({ type: z.literal('searxng'), baseUrl: HttpUrl, headers: Headers, ...searchSettings }),
+  z.strictObject({
+    type: z.literal('brave'),
+    apiKey,
+    baseUrl: HttpUrl.default('https://api.search.brave.com'),
+    ...searchSettings,
+  }),
+  z.strictObject({
+    type: z.literal('tavily'),
+    apiKey,
+    baseUrl: HttpUrl.default('https://api.tavily.com'),
+    ...searchSettings,
+  }),
+])
+export type WebSearchConfig = z.infer<typeof WebSearch>
+
 /** Settings only: an agent gets a built-in tool through its policy, like any other. */
 export const BuiltinConfig = z.strictObject({
   files: Files.prefault({}),
   shell: Shell.prefault({}),
   webFetch: WebFetch.prefault({}),
+  webSearch: WebSearch.optional().describe('Without it, there is no `web_search`.'),
 })
 export type BuiltinConfig = z.infer<typeof BuiltinConfig>

@@ -9,6 +9,7 @@ import { openShellTool } from './shell/source.ts'
 import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
 import { openWebFetchTool } from './web-fetch/source.ts'
+import { openWebSearchTool } from './web-search/source.ts'
 
 /** Every source of tools. If two offer a tool of the same name, the earlier source wins. */
 export const sources: readonly OpenSource[] = [
@@ -19,6 +20,7 @@ export const sources: readonly OpenSource[] = [
   openFileTools,
   openShellTool,
   openWebFetchTool,
+  openWebSearchTool,
   openSkills,
   openMcpTools,
   openRemoteTools,

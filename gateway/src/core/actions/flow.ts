@@ -55,11 +55,11 @@ export async function whyCouldLeak(
   const folder = readsFolder(flow) ? await readFolderMark(conversation.db, folderOf(conversation)) : undefined
   const mark = mergeMarks(known, folder && { ...folder, outside: [] })
   if (mark.private.length === 0 || (readsFolder(flow) && isShellAlone(action.tool, mark))) return undefined
-  const { address } = flow.sends
+  const { address, recipient } = flow.sends
   if (address !== undefined && (await wasAddressGiven(conversation, turn, address, check))) return undefined
   const where =
     address === undefined ? 'a place that the agent chose' : 'an address that the agent wrote itself'
-  return `This call could send private data (from ${describeSources(mark.private)}) to ${where}.`
+  return `This call could send private data (from ${describeSources(mark.private)}) to ${recipient ?? where}.`
 }
 
 /** Adds the folder's mark. It runs after the read as well, because another conversation may have written meanwhile. */
