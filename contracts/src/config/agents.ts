@@ -16,6 +16,7 @@ export const AgentSettings = z.strictObject({
   model: ModelReference,
   fallbacks: listed(ModelReference).default([]).describe('Models to use, in order, while that one is down.'),
   instructions: Text.default(''),
+  description: Text.optional().describe('What it is for, as the clients of `/mcp` are told.'),
   contextWindow: numeric(z.int().min(1000)).optional().describe('In tokens. By default the model’s own.'),
   maxOutputTokens: Count.optional(),
   temperature: numeric(z.number().min(0).max(2)).optional(),

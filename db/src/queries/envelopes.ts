@@ -65,3 +65,18 @@ export async function findRecentEnvelope(
     order by recent.created_at desc, envelopes.seq desc limit 1`.execute(db)
   return rows[0]
 }
+
+/** The id of the newest open turn that has a message from this source whose id begins so. A null workspace is any. */
+export async function findOpenTurnOfMessage(
+  db: Sql,
+  { workspaceId, source, idPrefix }: { workspaceId: string | null; source: string; idPrefix: string },
+): Promise<string | undefined> {
+  const { rows } = await sql<{ id: string }>`
+    select turns.id from turnkeep.turns
+    join turnkeep.envelopes on envelopes.conversation_id = turns.conversation_id and envelopes.seq >= turns.first_seq
+    where turns.ended_at is null and turns.workspace_id = coalesce(${workspaceId}, turns.workspace_id)
+      and envelopes.turn_id = turns.id and header#>>'{source,name}' = ${source}
+      and starts_with(header#>>'{source,id}', ${idPrefix})
+    order by turns.created_at desc limit 1`.execute(db)
+  return rows[0]?.id
+}

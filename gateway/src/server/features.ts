@@ -23,6 +23,7 @@ import { executorsFeature } from '../features/executors/feature.ts'
 import { healthFeature } from '../features/health/feature.ts'
 import { inspectionFeature } from '../features/inspection/feature.ts'
 import { knowledgeFeature } from '../features/knowledge/feature.ts'
+import { mcpServerFeature } from '../features/mcp-server/feature.ts'
 import { memoryFeature } from '../features/memory/feature.ts'
 import { messagesFeature } from '../features/messages/feature.ts'
 import { modelAlertsFeature } from '../features/model-alerts/feature.ts'
@@ -78,6 +79,7 @@ const list = [
   executorsFeature,
   healthFeature,
   inspectionFeature,
+  mcpServerFeature,
   messagesFeature,
   modelAlertsFeature,
   overviewFeature,

@@ -111,6 +111,9 @@ const checkSchema = Effect.fnUntraced(function* (schema: string, caller: Caller)
     return yield* refuse('invalid_request', `The schema for the output is not valid: ${schemaError}.`)
 })
 
+/** The source of a sender's envelopes, within which their messages' ids count. */
+export const sourceNameOf = (sender: Principal): string => `api ${principalId(sender)}`
+
 export interface AcceptOptions {
   /** The caller goes on to follow the conversation in the same request. */
   readsReply: boolean
@@ -140,7 +143,7 @@ export const acceptMessage: (caller: Caller, message: Message, options: AcceptOp
         version: ENVELOPE_VERSION,
         ...address,
         authority: { ...authorityOf(caller), principal: sender },
-        source: { name: `api ${principalId(sender)}`, id },
+        source: { name: sourceNameOf(sender), id },
         route: { surface: 'api' },
         lane: 'interactive',
         mode,

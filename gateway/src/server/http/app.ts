@@ -99,7 +99,7 @@ function allowCrossOrigin({ req, env: { outgoing } }: Exchange, origin: string):
   outgoing.setHeader('access-control-allow-origin', origin)
   outgoing.setHeader(
     'access-control-expose-headers',
-    'retry-after, x-should-retry, x-turn-id, x-conversation-id, x-response-id, x-omitted-messages',
+    'retry-after, x-should-retry, x-turn-id, x-conversation-id, x-response-id, x-omitted-messages, mcp-session-id',
   )
   if (req.method !== 'OPTIONS') return
   outgoing.setHeader('access-control-allow-methods', 'GET, POST, PUT, PATCH, DELETE')
