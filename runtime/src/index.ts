@@ -42,7 +42,7 @@ export { type ExecutorLink, PICK_UP_TIMEOUT_MS } from './tools/executors/link.ts
 export { openMachineTools } from './tools/executors/machine.ts'
 export { remoteName } from './tools/executors/source.ts'
 export { createSigner, signedHeaders } from './tools/http/headers.ts'
-export { post } from './tools/http/post.ts'
+export { post } from './tools/http/send.ts'
 export { loadOAuth, type OAuth } from './tools/mcp/load-oauth.ts'
 export { mayGrant, namespaceOf } from './tools/mcp/names.ts'
 export type { AuthorisationServer, RegisteredClient, Tokens } from './tools/mcp/oauth.ts'

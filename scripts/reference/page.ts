@@ -19,6 +19,7 @@ const PAGES: [RegExp, string][] = [
   [/^tools/, 'guides/tools'],
   [/^builtin/, 'reference/builtin-tools'],
   [/^mcpServers/, 'guides/mcp'],
+  [/^openapi/, 'guides/openapi'],
   [/^workflows/, 'guides/workflows'],
   [/^surfaces/, 'concepts/surfaces'],
   [/^webhooks/, 'guides/webhooks'],

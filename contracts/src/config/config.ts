@@ -9,7 +9,7 @@ import { checkConnections } from './connections.ts'
 import { modelFacts } from './known-models.ts'
 import { McpServers } from './mcp.ts'
 import { EmbeddingsConfig } from './memory.ts'
-import { OpenApiConfig } from './openapi.ts'
+import { checkOpenApi, OpenApiConfig } from './openapi.ts'
 import { MetricsConfig, TracingConfig, TrustedProxies } from './operating.ts'
 import { checkOutgoingWebhooks, OutgoingWebhookConfig } from './outgoing-webhooks.ts'
 import { type FindListing, ProviderConfig } from './providers.ts'
@@ -86,6 +86,7 @@ function complete(sections: Sections, context: z.RefinementCtx) {
   for (const mistake of checkWorkflows(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkConnections(sections)) context.addIssue({ code: 'custom', ...mistake })
+  for (const mistake of checkOpenApi(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkSignIn(sections)) context.addIssue({ code: 'custom', ...mistake })
   for (const mistake of checkOutgoingWebhooks(sections)) context.addIssue({ code: 'custom', ...mistake })
   const agents = Object.entries(sections.agents).map(([name, agent]): [string, AgentConfig] => {

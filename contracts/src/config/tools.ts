@@ -3,7 +3,7 @@ import { Fact, ToolEffect } from '../tool.ts'
 import { SourceAuth } from './auth.ts'
 import { byType, Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
 
-/** For one tool, or for all the tools of an MCP server or an executor. */
+/** For one tool, or for all the tools of an MCP server, an OpenAPI document or an executor. */
 export const flowSettings = {
   outside: Flag.optional().describe('Results are outside text, which strangers can write.'),
   outbound: Flag.optional().describe('A call can send data to a place that the model chooses.'),
@@ -26,7 +26,14 @@ export const toolSettings = {
 
 export const HttpToolConfig = z.strictObject({
   type: z.literal('http'),
-  url: HttpUrl,
+  url: HttpUrl.describe('A `{name}` in its path or query is filled with that argument.'),
+  method: z
+    .preprocess(
+      (value) => (typeof value === 'string' ? value.toUpperCase() : value),
+      z.enum(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE']),
+    )
+    .default('POST'),
+  query: listed(z.string()).default([]).describe('Arguments that go into the query, and not the body.'),
   description: Text.default(''),
   input: z
     .looseObject({ type: z.literal('object', 'A tool’s input is an object').default('object') })

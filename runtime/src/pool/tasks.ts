@@ -11,6 +11,7 @@ export const tasks = {
   matchLines: async () => (await import('../tools/files/match-lines.ts')).matchLines,
   presentResult: async () => (await import('../tools/presentation.ts')).presentResult,
   readMcpResult: async () => (await import('../tools/mcp/results.ts')).readMcpResult,
+  readOpenApi: async () => (await import('../tools/openapi/operations.ts')).readOpenApi,
   splitDocument: async () => (await import('../documents/passages.ts')).splitDocument,
   splitMarkdown: async () => (await import('@turnkeep/contracts/markdown')).splitInDialect,
 } satisfies Record<string, () => Promise<(input: never) => unknown>>

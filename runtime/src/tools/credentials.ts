@@ -63,8 +63,15 @@ export function addCredential(
 ): void {
   const { header = 'authorization', query, scheme } = auth.type === 'token' ? auth : {}
   const name = header.toLowerCase()
-  if (query) url.searchParams.set(query, token)
-  else headers[name] = `${scheme ?? (name === 'authorization' ? 'Bearer' : '')} ${token}`.trim()
+  if (query) {
+    // Through `searchParams`, the separators in other parameters would be escaped.
+    const others = url.search.slice(1).split('&').filter((part) => part && !new URLSearchParams(part).has(query))
+    url.search = [...others, new URLSearchParams([[query, token]])].join('&')
+    return
+  }
+  // People paste `user:password`, and base64 has no colon.
+  const value = /^basic$/i.test(scheme ?? '') && token.includes(':') ? Buffer.from(token).toString('base64') : token
+  headers[name] = `${scheme ?? (name === 'authorization' ? 'Bearer' : '')} ${value}`.trim()
 }
 
 /** For a process with no database. */

@@ -31,7 +31,7 @@ export interface SourceContext extends ConfigOrigin {
   credentials: CredentialLink
 }
 
-export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'skillProblems' | 'mcpServers'>
+export type Inventory = Pick<RuntimeReport, 'tools' | 'unusable' | 'skillProblems' | 'mcpServers' | 'openapi'>
 
 /** What decides which tools a turn is offered. */
 export type Offeree = Pick<
@@ -59,6 +59,8 @@ export interface ToolSource {
   offerTo?(turn: Offeree): Promise<Offer>
   /** The health of the source's MCP servers, with secrets redacted. */
   servers?(): Inventory['mcpServers']
+  /** The health of the source's OpenAPI documents, with secrets redacted. */
+  apis?(): NonNullable<Inventory['openapi']>
   /** The source's tools that cannot run now, each with the reason. */
   unusable?(): [name: string, reason: string][]
   /** For each agent that has any. */

@@ -5,6 +5,7 @@ import { openFileTools } from './files/source.ts'
 import { openHttpTools } from './http/source.ts'
 import { openMcpTools } from './mcp/source.ts'
 import { openModuleTools } from './modules/source.ts'
+import { openOpenApiTools } from './openapi/source.ts'
 import { openShellTool } from './shell/source.ts'
 import { openSkills } from './skills/source.ts'
 import type { OpenSource } from './source.ts'
@@ -22,6 +23,7 @@ export const sources: readonly OpenSource[] = [
   openWebFetchTool,
   openWebSearchTool,
   openSkills,
+  openOpenApiTools,
   openMcpTools,
   openRemoteTools,
   // The demo's own tool.

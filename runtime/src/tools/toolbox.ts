@@ -163,6 +163,7 @@ export class Toolbox extends Context.Service<
             unusable,
             skillProblems,
             mcpServers: opened.flatMap((source) => source.servers?.() ?? []),
+            openapi: opened.flatMap((source) => source.apis?.() ?? []),
           }
         }),
         toolSetFor: (turn, hostTools) =>

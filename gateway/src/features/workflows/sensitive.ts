@@ -15,9 +15,9 @@ import type { HookRegistration } from '../../core/hooks.ts'
 import { turnEnded } from '../../core/turns/locked-conversation.ts'
 
 /** As far as the config says. What a module or an MCP server declares itself is known only to a runtime. */
-function sensitiveFieldsOfTool({ tools, mcpServers }: Config, name: string): string[] {
+function sensitiveFieldsOfTool({ tools, mcpServers, openapi }: Config, name: string): string[] {
   const settings = Object.hasOwn(tools, name) ? tools[name] : undefined
-  const ofServers = Object.values(mcpServers)
+  const ofServers = [...Object.values(mcpServers), ...Object.values(openapi)]
     .flatMap((server) => Object.entries(server?.toolSettings ?? {}))
     .flatMap(([tool, { sensitive = [] }]) => (name.endsWith(tool.replace(/[^\w-]/g, '_')) ? sensitive : []))
   return sensitiveFields({

@@ -25,14 +25,13 @@ const asciiJson = (value: unknown): string => JSON.stringify(value).replace(/[^\
 
 export function callHeaders(
   { signal: _, credential: _credential, ...context }: ToolContext,
-  body: string,
+  { method, url, body }: { method: string; url: URL; body: string },
   signer: Webhook | undefined,
 ): Record<string, string> {
   const { actionId, callbackUrl } = context
   const now = new Date()
   const facts = asciiJson(context)
   return {
-    'content-type': 'application/json',
     'idempotency-key': actionId,
     'turnkeep-context': facts,
     ...(callbackUrl && { 'turnkeep-callback-url': callbackUrl }),
@@ -40,6 +39,8 @@ export function callHeaders(
       ...signedHeaders(signer, actionId, now, body),
       // Signed under a different id, so that a body that the model wrote can never be passed off as a context.
       'turnkeep-context-signature': signer.sign(`context_${actionId}`, now, facts),
+      // Arguments in the path and the query are not in the body, so they have a signature of their own.
+      'turnkeep-request-signature': signer.sign(`request_${actionId}`, now, `${method} ${url.pathname}${url.search}`),
     }),
   }
 }

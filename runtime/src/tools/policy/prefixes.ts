@@ -1,5 +1,5 @@
 /**
- * The tools of an MCP server or an executor are named `SOURCE_TOOL`. So `git_*` fits the tools of a source `git_hub` too,
+ * The tools of an MCP server, an OpenAPI document or an executor are named `SOURCE_TOOL`. So `git_*` fits the tools of a source `git_hub` too,
  * but if there is a source `git`, it means that one. Such a rule grants only its own source's tools. It still denies and
  * asks for all that it fits, since that is the safe side.
  */
@@ -8,7 +8,7 @@ import { remoteName } from '../executors/source.ts'
 import { prefixOf } from '../mcp/names.ts'
 
 /** A disabled server counts, so that disabling one grants nothing new. */
-export function sourcePrefixesOf({ mcpServers, executors, agents }: Config): string[] {
+export function sourcePrefixesOf({ mcpServers, openapi, executors, agents }: Config): string[] {
   const servers = Object.keys(mcpServers)
   const executorNames = [
     ...Object.keys(executors),
@@ -17,6 +17,7 @@ export function sourcePrefixesOf({ mcpServers, executors, agents }: Config): str
   return [
     ...new Set([
       ...servers.map((name) => prefixOf(name, servers)),
+      ...Object.keys(openapi).map((name) => prefixOf(name, [...servers, ...Object.keys(openapi)])),
       ...executorNames.map((name) => remoteName(name, '')),
     ]),
   ]
