@@ -30,7 +30,7 @@ const slow = {
     'support-desk',
     'web-widget',
   ],
-  executors: ['machine'],
+  executors: ['copies', 'machine'],
   formats: ['released-formats'],
   inputs: ['costly', 'freezing'],
   library: ['library'],

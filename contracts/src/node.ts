@@ -32,6 +32,8 @@ export interface RuntimeReport {
   skillProblems?: Record<string, string[]>
   /** `agents` are the agents whose rules could grant one of the server's tools. */
   mcpServers: (McpState & { name: string; agents: string[] })[]
+  /** The OpenAPI documents, with `agents` as above. An older node's report lacks this. */
+  openapi?: (Pick<Health, 'status' | 'detail'> & { name: string; agents: string[] })[]
   /** Each model's health, by `provider/model`. Present only for some seconds after a gateway has asked for it. */
   models?: Record<string, Health> | undefined
 }

@@ -25,6 +25,7 @@ import { personTimezones } from './migrations/0022-person-timezones.ts'
 import { learnedWindows } from './migrations/0023-learned-windows.ts'
 import { chatChanges } from './migrations/0024-chat-changes.ts'
 import { connections } from './migrations/0025-connections.ts'
+import { executorCopies } from './migrations/0026-executor-copies.ts'
 
 /** A migration's version is its place in this list, from 1. */
 export const migrations: readonly string[] = [
@@ -53,6 +54,7 @@ export const migrations: readonly string[] = [
   learnedWindows,
   chatChanges,
   connections,
+  executorCopies,
 ]
 
 export const SCHEMA_VERSION: number = migrations.length

@@ -38,7 +38,7 @@ export {
   NO_CREDENTIALS,
 } from './tools/credentials.ts'
 export { tryOnce } from './tools/execution.ts'
-export { type ExecutorLink, PICK_UP_TIMEOUT_MS } from './tools/executors/link.ts'
+export { type ExecutorLink, PICK_UP_TIMEOUT_MS, type RemoteCall } from './tools/executors/link.ts'
 export { openMachineTools } from './tools/executors/machine.ts'
 export { remoteName } from './tools/executors/source.ts'
 export { createSigner, signedHeaders } from './tools/http/headers.ts'

@@ -111,6 +111,20 @@ describe.skipIf(!hasPostgres).concurrent('turnkeep executor', () => {
     context.expect(readFileSync(file('runs'), 'utf8')).toBe('run\n')
   })
 
+  test('keeps an agent’s files on one copy, and a second takes over without repeating what the first had begun', async (context) => {
+    const { cluster, api, file, hold, outcome, call, executor } = await setUp(context)
+    const [first] = await Promise.all([executor(), cluster.join('runtime')])
+    await executor(api, '--root', scratchFolder())
+    const receipt = await hold()
+    context.expect((await call('file_read', { path: 'runs' }))[0]).toBe('succeeded')
+    await first.end('SIGKILL')
+    context
+      .expect(await call('shell', { command: 'touch second; ls' }))
+      .toEqual(['succeeded', '[Executor "box"] Result:\nsecond\n'])
+    context.expect((await outcome(receipt))[0]).toBe('unknown')
+    context.expect(readFileSync(file('runs'), 'utf8')).toBe('run\n')
+  })
+
   test('a command that it was too frozen to begin has failed, and does not run when it thaws', async (context) => {
     const { cluster, call, executor } = await setUp(context)
     const [box] = await Promise.all([executor(), cluster.join('runtime')])

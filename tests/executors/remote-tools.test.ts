@@ -111,10 +111,23 @@ onBothDatabases('an executor', (kind) => {
     ])
   })
 
-  test('ends when another process takes its name, or its token is revoked', async () => {
+  test('shares its calls with a second copy, which serves on alone until its token is revoked', async () => {
     const token = await tokenOf()
-    const [first, second] = [await start(token, () => 'first'), await start(token, () => 'second')]
-    expect(await first.done).toMatchObject({ code: 'conflict' })
+    const running: { copy: string; finish(): void }[] = []
+    const hold = (copy: string) => (what: string) =>
+      what ? new Promise((resolve) => running.push({ copy, finish: () => resolve(copy) })) : copy
+    const [first, second] = [await start(token, hold('first')), await start(token, hold('second'))]
+    expect((await rig.api.ok('GET', '/executors')).items).toMatchObject([{ copies: 2, differingTools: [] }])
+    const calls = []
+    for (const count of [1, 2]) {
+      calls.push(call('lab_do', { what: `held ${count}` }))
+      await until('it runs', () => running.length === count)
+    }
+    expect(running.map(({ copy }) => copy).sort()).toEqual(['first', 'second'])
+    for (const { finish } of running) finish()
+    expect((await Promise.all(calls)).map(([status]) => status)).toEqual(['succeeded', 'succeeded'])
+
+    expect(await first.stop()).toBeUndefined()
     expect((await call('lab_do'))[1]).toContain('second')
     await rig.api.ok('DELETE', `/tokens/${token.id}`)
     expect(await second.done).toMatchObject({ code: 'unauthorized' })

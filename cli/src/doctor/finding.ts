@@ -9,6 +9,7 @@ export interface Finding {
     | 'provider'
     | 'call'
     | 'mcp'
+    | 'openapi'
     | 'skill'
     | 'sandbox'
     | 'connector'
@@ -68,12 +69,14 @@ export function fromParts({
   agents,
   models,
   mcpServers,
+  openapi = [],
   sandbox,
-}: Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'sandbox'>): Finding[] {
+}: Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'openapi' | 'sandbox'>): Finding[] {
   const shell = { check: 'sandbox', subject: 'shell' } as const
   return [
     ...models.map((model) => fromHealth({ check: 'provider', subject: model.name }, model)),
     ...mcpServers.map((server) => fromMcpServer(server, agents)),
+    ...openapi.map((api) => fromHealth({ check: 'openapi', subject: api.name }, api)),
     ...agents.flatMap(({ name, skillProblems = [] }) =>
       skillProblems.map((problem) =>
         makeFinding(

@@ -113,7 +113,7 @@ export async function run(options: ExecutorOptions): Promise<void> {
         return channel.call('executors.take', { instance, holding: [...activeCalls.keys()], limit })
       }
       const { calls, dropped } = await withRetries(take, ended.signal).catch(async (error: unknown) => {
-        // A database that was restored knows no executor.
+        // A database that was restored knows no executor, and a copy that was long silent is forgotten.
         if (!hasCode(error, 'not_found')) throw error
         await offer()
         return { calls: [], dropped: [] }

@@ -9,7 +9,10 @@ const columns: Columns<Executor> = {
   WORKSPACE: (executor) => executor.workspace,
   STATUS: (executor) => (executor.connected ? 'connected' : 'away'),
   SEEN: (executor) => formatTime(executor.seenAt),
-  TOOLS: (executor) => ({ whole: executor.tools.join(', ') }),
+  COPIES: (executor) => String(executor.copies),
+  TOOLS: ({ tools, differingTools }) => ({
+    whole: tools.map((tool) => (differingTools.includes(tool) ? `${tool} (copies differ)` : tool)).join(', '),
+  }),
 }
 
 export async function list(flags: ItemFlags): Promise<void> {

@@ -47,6 +47,7 @@ export async function status(flags: ItemFlags): Promise<void> {
     agent: agents,
     model: models,
     mcp: mcpServers,
+    openapi: capabilities.openapi ?? [],
     surface: surfaces,
     sandbox: sandbox ? [{ name: 'shell', ...sandbox }] : [],
   }

@@ -19,6 +19,7 @@ export const Capabilities = z.object({
   agents: z.array(AgentHealth),
   models: z.array(PartHealth),
   mcpServers: z.array(PartHealth),
+  openapi: z.array(PartHealth).optional().describe('The OpenAPI documents, if there are any.'),
   surfaces: z.array(PartHealth),
   sandbox: Health.nullable().describe('Null if no agent may use a runtime’s own shell.'),
 })

@@ -17,9 +17,9 @@ export const MACHINE_TOOLS: readonly string[] = [
   'shell',
 ]
 
-/** An executor that has not called `take` for this long counts as gone, and the calls that it began as lost. */
+/** A copy that has not called `take` for this long counts as gone, and the calls that it began as lost. */
 export const EXECUTOR_SILENCE_MS = 15_000
-/** How many unfinished calls one executor may have. */
+/** How many unfinished calls one copy of an executor may have. */
 export const MAX_CLAIMED_CALLS = 256
 
 export const OfferedTool = z.strictObject({
@@ -82,7 +82,11 @@ export const Executor = z.object({
   name: z.string(),
   workspace: z.string(),
   connected: z.boolean(),
+  copies: z.int().describe('How many processes are connected as this executor.'),
   tools: z.array(z.string()),
+  differingTools: z
+    .array(z.string())
+    .describe('Those that not every connected copy offers in the same form.'),
   seenAt: z.iso.datetime(),
 })
 export type Executor = z.infer<typeof Executor>
@@ -101,7 +105,7 @@ export const executorOperations = {
   },
   'executors.offer': {
     ...ofExecutor,
-    summary: 'Become the executor of this name, with these tools',
+    summary: 'Serve as a copy of the executor of this name, with these tools',
     path: '/executors/offer',
     input: z.strictObject({ instance, tools: z.array(OfferedTool).max(200) }),
     output: z.object({ name: z.string(), largestRequest: z.int().describe('In bytes.') }),
@@ -141,7 +145,7 @@ export const executorOperations = {
   },
   'executors.leave': {
     ...ofExecutor,
-    summary: 'Say that the executor has stopped',
+    summary: 'Say that this copy of the executor has stopped',
     path: '/executors/leave',
     input: z.strictObject({ instance }),
     output: z.object({}),

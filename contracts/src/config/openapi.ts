@@ -24,7 +24,9 @@ export const OpenApiConfig = z
     auth: SourceAuth.optional(),
     headers: Headers,
     include: OperationFilter.optional().describe('Only the operations with one of these tags or names.'),
-    exclude: OperationFilter.optional().describe('Leaves out the operations with one of these tags or names.'),
+    exclude: OperationFilter.optional().describe(
+      'Leaves out the operations with one of these tags or names.',
+    ),
     timeout: Duration.optional().describe('For one try of a call.'),
     ...flowSettings,
     toolSettings: z

@@ -3,9 +3,9 @@
  * Both are safe to repeat.
  */
 import type { ExecutorCall, ExecutorOutcome } from '@turnkeep/contracts'
-import { type Insertable, type SqlBool, sql } from 'kysely'
+import { type Insertable, type RawBuilder, type SqlBool, sql } from 'kysely'
 import type { Ref, Row, Sql, Tables } from '../tables.ts'
-import type { ExecutorRef, InstanceRef } from './executors.ts'
+import type { InstanceRef } from './executors.ts'
 
 export type CallState = Pick<Row<'executorCalls'>, 'begunBy' | 'outcome'>
 
@@ -19,27 +19,38 @@ const mayBegin = sql<SqlBool>`begun_by is null and exists (
         select (ancestor->>'turnId')::uuid from jsonb_array_elements(turns.mandate->'ancestors') as ancestor))
       and (above.status = 'cancelled' or exists (select from turnkeep.turn_stops where turn_id = above.id))))`
 
+/** The call is not assigned to another copy, and this one offers its tool exactly as policy and approvers saw it. */
+const isFor = (
+  instance: string,
+): RawBuilder<SqlBool> => sql`coalesce(assigned_to, ${instance}) = ${instance} and exists (
+  select from turnkeep.executors where workspace_id = executor_calls.workspace_id and name = executor
+    and instance = ${instance} and strpos(tools, definition) > 0)`
+
 export async function insertExecutorCall(db: Sql, call: Insertable<Tables['executorCalls']>): Promise<void> {
   await db.insertInto('executorCalls').values(call).execute()
 }
 
-/** Reads the call with its executor's current state. `seenAt` keeps changing while the executor is alive. */
+/** `seenAt` is of the copy that has begun the call. It keeps changing while that lives, and is null once that has left. */
 export function readExecutorCall(
   db: Sql,
-  { id, workspaceId }: Ref,
-): Promise<
-  | (Pick<CallState, 'begunBy'> & { isFinished: boolean } & Pick<Row<'executors'>, 'instance' | 'seenAt'>)
-  | undefined
-> {
+  ref: Ref,
+): Promise<(Pick<CallState, 'begunBy'> & { isFinished: boolean; seenAt: Date | null }) | undefined> {
+  const seenAt = sql<Date | null>`(select seen_at from turnkeep.executors
+    where workspace_id = executor_calls.workspace_id and name = executor and instance = begun_by and not has_left)`
   return db
-    .selectFrom('executorCalls as calls')
-    .innerJoin('executors', (join) =>
-      join.onRef('name', '=', 'executor').onRef('executors.workspaceId', '=', 'calls.workspaceId'),
-    )
-    .select(['begunBy', 'instance', 'seenAt', sql<boolean>`outcome is not null`.as('isFinished')])
-    .where('calls.id', '=', id)
-    .where('calls.workspaceId', '=', workspaceId)
+    .selectFrom('executorCalls')
+    .select(['begunBy', seenAt.as('seenAt'), sql<boolean>`outcome is not null`.as('isFinished')])
+    .where((where) => where.and(ref))
     .executeTakeFirst()
+}
+
+/** With null, every copy is sent the call. */
+export async function assignExecutorCall(db: Sql, ref: Ref, assignedTo: string | null): Promise<void> {
+  await db
+    .updateTable('executorCalls')
+    .set({ assignedTo })
+    .where((where) => where.and(ref))
+    .execute()
 }
 
 /** Closes the call and returns its final state. */
@@ -70,7 +81,7 @@ export async function removeAbandonedExecutorCalls(db: Sql): Promise<void> {
 
 export async function callsForExecutor(
   db: Sql,
-  { workspaceId, name: executor }: ExecutorRef,
+  { workspaceId, name: executor, instance }: InstanceRef,
   { holding, limit }: { holding: string[]; limit: number },
 ): Promise<{ calls: ExecutorCall[]; dropped: string[] }> {
   const awaited = db
@@ -80,6 +91,7 @@ export async function callsForExecutor(
   const fresh = await awaited
     .select(['id', 'request'])
     .where(mayBegin)
+    .where(isFor(instance))
     .where(sql<SqlBool>`id <> all(${holding})`)
     .orderBy('createdAt')
     .limit(limit)
@@ -102,7 +114,7 @@ export async function beginExecutorCall(
     .set({ begunBy: instance })
     .where((where) => where.and({ id, workspaceId, executor }))
     .where(isAwaited)
-    .where(sql<SqlBool>`(begun_by = ${instance} or ${mayBegin})`)
+    .where(sql<SqlBool>`(begun_by = ${instance} or (${mayBegin} and ${isFor(instance)}))`)
     .executeTakeFirst()
   return numUpdatedRows > 0
 }

@@ -6,7 +6,10 @@ export interface ExecutorTables {
     workspaceId: string
     name: string
     tools: string
-    instance: string | null
+    instance: string
+    offeredAt: Generated<Date>
+    hasLeft: Generated<boolean>
+    hasRoom: Generated<boolean>
     seenAt: Generated<Date>
   }
   executorCalls: {
@@ -16,6 +19,8 @@ export interface ExecutorTables {
     actionId: string
     nodeId: string
     request: Omit<ExecutorCall, 'id'>
+    definition: string
+    assignedTo: string | null
     begunBy: string | null
     outcome: ExecutorOutcome | null
     closed: Generated<boolean>

@@ -65,12 +65,16 @@ export function addCredential(
   const name = header.toLowerCase()
   if (query) {
     // Through `searchParams`, the separators in other parameters would be escaped.
-    const others = url.search.slice(1).split('&').filter((part) => part && !new URLSearchParams(part).has(query))
+    const others = url.search
+      .slice(1)
+      .split('&')
+      .filter((part) => part && !new URLSearchParams(part).has(query))
     url.search = [...others, new URLSearchParams([[query, token]])].join('&')
     return
   }
   // People paste `user:password`, and base64 has no colon.
-  const value = /^basic$/i.test(scheme ?? '') && token.includes(':') ? Buffer.from(token).toString('base64') : token
+  const value =
+    /^basic$/i.test(scheme ?? '') && token.includes(':') ? Buffer.from(token).toString('base64') : token
   headers[name] = `${scheme ?? (name === 'authorization' ? 'Bearer' : '')} ${value}`.trim()
 }
 

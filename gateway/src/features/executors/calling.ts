@@ -1,20 +1,23 @@
 /**
  * How a runtime calls an executor's tool: it stores the call in the database and waits for the outcome. An executor
  * runs nothing until it has committed `begunBy`, so a call that is closed without `begunBy` certainly had no effect.
+ * Only one copy of an executor can commit that, so it is safe to pass a call that has not begun to another.
  */
 import { randomUUID } from 'node:crypto'
-import { EXECUTOR_SILENCE_MS, type ExecutorCall, type ExecutorOutcome } from '@turnkeep/contracts'
+import { EXECUTOR_SILENCE_MS, type ExecutorOutcome } from '@turnkeep/contracts'
 import {
+  assignExecutorCall,
   closeExecutorCall,
   type ExecutorRef,
-  findExecutor,
+  findOffers,
   insertExecutorCall,
   type Ref,
+  rankCopies,
   readExecutorCall,
   removeAbandonedExecutorCalls,
   removeExecutorCall,
 } from '@turnkeep/db'
-import { type ExecutorLink, PICK_UP_TIMEOUT_MS } from '@turnkeep/runtime'
+import { type ExecutorLink, PICK_UP_TIMEOUT_MS, type RemoteCall } from '@turnkeep/runtime'
 import { Effect, FiberSet, Latch, type Scope } from 'effect'
 import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
@@ -22,10 +25,8 @@ import type { NodeServices } from '../../core/node/node.ts'
 import { NodeInfo } from '../../core/node/node.ts'
 import { every, logFailures } from '../../core/node/worker.ts'
 
-/** The call is read again at this interval, in case the hint that it finished is lost. */
+/** The call is read again at this interval, in case a hint is lost or its copy does not take it. */
 const POLL_MS = 1000
-/** An executor that was seen more recently than this may only be reconnecting, such as after a database outage. */
-const MAX_SILENCE_BEFORE_CALL_MS = 60_000
 const CLEANUP_INTERVAL_MS = 60_000
 
 const CALL_LOST = 'The call was lost'
@@ -33,24 +34,46 @@ const NOT_CONNECTED = 'It is not connected'
 
 export const executorHintKey = ({ workspaceId, name }: ExecutorRef): string => `${workspaceId}/${name}`
 
+/** The copy that should get the call, or why none can. */
+const chooseCopy = Effect.fnUntraced(function* (
+  executor: ExecutorRef,
+  { definition, usesFolder }: RemoteCall,
+) {
+  const copies = yield* query((db) => rankCopies(db, executor, { definition, isOldestFirst: usesFolder }))
+  const reason = copies.length > 0 ? 'No connected copy offers this tool as it was called' : NOT_CONNECTED
+  return copies.find(({ hasTool }) => hasTool) ?? { reason }
+})
+
 /**
  * Waits until the call has finished or never will. Returns the reason to report if the call turns out to have no
  * outcome. Its timers restart when it is retried after a database outage.
  */
-const waitForCall = Effect.fnUntraced(function* (ref: Ref, finished: Latch.Latch) {
-  const startedAt = performance.now()
+const waitForCall = Effect.fnUntraced(function* (
+  executor: ExecutorRef,
+  remote: RemoteCall,
+  ref: Ref,
+  finished: Latch.Latch,
+) {
+  const [startedAt, hints] = [performance.now(), yield* Hints]
   let lastSeen = { seenAt: 0, at: startedAt }
   while (true) {
     finished.closeUnsafe()
     const now = performance.now()
     const call = yield* query((db) => readExecutorCall(db, ref))
     if (!call || call.isFinished) return CALL_LOST
-    const { begunBy, instance, seenAt } = call
-    if (seenAt.getTime() !== lastSeen.seenAt) lastSeen = { seenAt: seenAt.getTime(), at: performance.now() }
-    if (begunBy === null && instance === null) return NOT_CONNECTED
-    if (begunBy === null && now - startedAt > PICK_UP_TIMEOUT_MS) return 'It did not take the call'
-    if (begunBy !== null && (begunBy !== instance || now - lastSeen.at > EXECUTOR_SILENCE_MS))
-      return 'It has gone'
+    if (call.begunBy !== null) {
+      const seenAt = call.seenAt?.getTime() ?? 0
+      if (seenAt !== lastSeen.seenAt) lastSeen = { seenAt, at: performance.now() }
+      if (call.seenAt === null || now - lastSeen.at > EXECUTOR_SILENCE_MS) return 'It has gone'
+    } else if (now - startedAt > PICK_UP_TIMEOUT_MS) {
+      return 'It did not take the call'
+    } else if (now - startedAt > POLL_MS / 2) {
+      const copy = yield* chooseCopy(executor, remote)
+      if ('reason' in copy) return copy.reason
+      // Another copy may lack the agent's files, so such a call moves only once its own copy has stopped answering.
+      yield* query((db) => assignExecutorCall(db, ref, remote.usesFolder ? copy.instance : null))
+      hints.publish({ kind: 'called', key: executorHintKey(executor) })
+    }
     yield* Effect.timeoutOption(finished.await, POLL_MS)
   }
 })
@@ -66,20 +89,29 @@ function untilAborted(signal: AbortSignal): Effect.Effect<string> {
 
 const callExecutor = Effect.fnUntraced(function* (
   executor: ExecutorRef,
-  request: Omit<ExecutorCall, 'id'>,
+  remote: RemoteCall,
   signal: AbortSignal,
 ): Effect.fn.Return<ExecutorOutcome, never, NodeServices | Scope.Scope> {
   const notRun = (reason: string): ExecutorOutcome => ({
     kind: 'refused',
     reason: `${reason}, so nothing ran.`,
   })
-  const known = yield* retryWhileUnavailable(query((db) => findExecutor(db, executor)))
-  if (!known?.instance || known.silentMs > MAX_SILENCE_BEFORE_CALL_MS) return notRun(NOT_CONNECTED)
+  const copy = yield* retryWhileUnavailable(chooseCopy(executor, remote))
+  if ('reason' in copy) return notRun(copy.reason)
   if (signal.aborted) return notRun('The call was stopped')
 
   const [{ id: nodeId }, hints, finished] = [yield* NodeInfo, yield* Hints, Latch.makeUnsafe()]
   const ref = { id: randomUUID(), workspaceId: executor.workspaceId }
-  const call = { ...ref, executor: executor.name, actionId: request.context.actionId, nodeId, request }
+  const { request, definition } = remote
+  const call = {
+    ...ref,
+    executor: executor.name,
+    actionId: request.context.actionId,
+    nodeId,
+    request,
+    definition,
+    assignedTo: copy.instance,
+  }
   yield* hints.listen('finished', ref.id, () => finished.openUnsafe())
   // The insert is never retried: a try that seemed to fail may have committed, been run and been removed already.
   yield* logFailures(
@@ -89,7 +121,7 @@ const callExecutor = Effect.fnUntraced(function* (
   hints.publish({ kind: 'called', key: executorHintKey(executor) })
 
   const reason = yield* Effect.raceFirst(
-    retryWhileUnavailable(waitForCall(ref, finished)),
+    retryWhileUnavailable(waitForCall(executor, remote, ref, finished)),
     untilAborted(signal),
   )
   const closed = yield* retryWhileUnavailable(query((db) => closeExecutorCall(db, ref)))
@@ -107,9 +139,16 @@ export const executorLink: Effect.Effect<ExecutorLink, never, NodeServices | Sco
     const run = yield* FiberSet.makeRuntimePromise<NodeServices>()
     yield* every(CLEANUP_INTERVAL_MS, 'Removing executors’ calls', query(removeAbandonedExecutorCalls))
     return {
-      offerOf: async (executor) =>
-        (await run(retryWhileUnavailable(query((db) => findExecutor(db, executor)))))?.tools,
-      call: (executor, request, signal) => run(callExecutor(executor, request, signal)),
+      async offerOf(executor) {
+        const offers = await run(retryWhileUnavailable(query((db) => findOffers(db, executor))))
+        return offers.length > 0
+          ? `[${offers
+              .map(({ tools }) => tools.slice(1, -1))
+              .filter(Boolean)
+              .join()}]`
+          : undefined
+      },
+      call: (executor, remote, signal) => run(callExecutor(executor, remote, signal)),
     }
   },
 )

@@ -1,20 +1,16 @@
 /** The operations that an executor calls. A gateway keeps no state for them, so each may go to another gateway. */
 import {
-  EXECUTOR_SILENCE_MS,
-  type Executor,
   type executorOperations,
   findOfferExcess,
   messageOf,
   type OfferedTool,
-  quote,
   ToolName,
 } from '@turnkeep/contracts'
 import {
   beginExecutorCall,
   callsForExecutor,
   disconnectExecutor,
-  type ExecutorRow,
-  findExecutor,
+  findOffers,
   finishExecutorCall,
   type InstanceRef,
   listExecutors,
@@ -31,6 +27,7 @@ import { query } from '../../core/database/store.ts'
 import { Hints } from '../../core/hints/hints.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { executorHintKey } from './calling.ts'
+import { toExecutors } from './listing.ts'
 
 const instanceRefOf = ({ workspace, name }: Caller, instance: string): InstanceRef => ({
   workspaceId: workspace,
@@ -38,16 +35,9 @@ const instanceRefOf = ({ workspace, name }: Caller, instance: string): InstanceR
   instance,
 })
 
-function toExecutor({ name, workspaceId, tools, instance, seenAt, silentMs }: ExecutorRow): Executor {
-  const offered: OfferedTool[] = JSON.parse(tools)
-  return {
-    name,
-    workspace: workspaceId,
-    connected: instance !== null && silentMs < EXECUTOR_SILENCE_MS,
-    tools: offered.map((tool) => tool.name),
-    seenAt: seenAt.toISOString(),
-  }
-}
+const MAX_COPIES = 100
+/** Every step of a turn reads them all. */
+const MAX_DIFFERENT_OFFERS = 8
 
 async function findToolProblem(
   executor: Caller,
@@ -68,7 +58,7 @@ async function findToolProblem(
 export const executorHandlers: Handlers<keyof typeof executorOperations> = {
   'executors.list': (caller, { workspace }) =>
     query(async (db) => ({
-      items: (await listExecutors(db, workspaceOf(caller, workspace))).map(toExecutor),
+      items: toExecutors(await listExecutors(db, workspaceOf(caller, workspace))),
       next: null,
     })),
 
@@ -80,7 +70,19 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
       const problem = yield* Effect.promise(() => findToolProblem(caller, tool, tools))
       if (problem) return yield* refuse('invalid_request', `tools.${tool.name}: ${problem}`)
     }
-    yield* query((db) => saveOffer(db, { ...instanceRefOf(caller, instance), tools: offer }))
+    const ref = instanceRefOf(caller, instance)
+    const known = yield* query((db) => findOffers(db, ref))
+    if (known.reduce((sum, { copies }) => sum + copies, 0) >= MAX_COPIES)
+      return yield* refuse('conflict', `This executor has ${MAX_COPIES} copies already, which is the limit.`)
+    const others = known.filter((each) => each.copies > 0 && each.tools !== offer)
+    if (others.length >= MAX_DIFFERENT_OFFERS)
+      return yield* refuse(
+        'conflict',
+        `This executor’s copies offer ${MAX_DIFFERENT_OFFERS} different lists of tools already, which is the limit.`,
+      )
+    if (others.length > 0)
+      yield* Effect.logWarning('Copies of an executor offer different tools', { executor: caller.name })
+    yield* query((db) => saveOffer(db, { ...ref, tools: offer }))
     yield* Effect.logInfo('An executor has offered tools', { executor: caller.name, tools: tools.length })
     return { name: caller.name, largestRequest: largestRequest((yield* ActiveConfig).config) }
   }),
@@ -89,14 +91,8 @@ export const executorHandlers: Handlers<keyof typeof executorOperations> = {
     const ref = instanceRefOf(caller, instance)
     const called = Latch.makeUnsafe()
     yield* (yield* Hints).listen('called', executorHintKey(ref), () => called.openUnsafe())
-    if (!(yield* query((db) => touchExecutor(db, ref)))) {
-      return yield* (yield* query((db) => findExecutor(db, ref)))
-        ? refuse(
-            'conflict',
-            `Another process has become the executor ${quote(ref.name)}. Give each a token with its own name.`,
-          )
-        : refuse('not_found', 'This executor has offered nothing. Call executors.offer first.')
-    }
+    if (!(yield* query((db) => touchExecutor(db, ref, wanted.limit > 0))))
+      return yield* refuse('not_found', 'This process has offered nothing. Call executors.offer first.')
     const read = query((db) => callsForExecutor(db, ref, wanted))
     const first = yield* read
     if (first.calls.length + first.dropped.length > 0) return first

@@ -92,7 +92,7 @@ export function componentHealth(
   runtimes: readonly RuntimeReport[],
   executors: readonly Executor[],
   gatewayTools: readonly GatewayTool[],
-): Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'sandbox'> {
+): Pick<Capabilities, 'agents' | 'models' | 'mcpServers' | 'openapi' | 'sandbox'> {
   const modelHealth = (name: string): PartHealth => ({
     name,
     ...mergeHealth(runtimes.flatMap(({ models }) => models?.[name] ?? [])),
@@ -109,6 +109,24 @@ export function componentHealth(
     ),
   }))
 
+  const apis = runtimes
+    .flatMap(({ openapi = [] }) => openapi)
+    .filter((api) => seesAll || agents.some(({ name }) => api.agents.includes(name)))
+  const openapi = [...new Set(apis.map(({ name }) => name))].map((name) => {
+    const fix = `Check openapi.${name} and its document, and reload the config.`
+    const views = apis.filter((api) => api.name === name)
+    return {
+      name,
+      ...mergeHealth(
+        views.map(({ status, detail }) => ({
+          status,
+          detail,
+          fix: status === 'down' || status === 'degraded' ? fix : null,
+        })),
+      ),
+    }
+  })
+
   function healthOfAgent(agent: NamedAgent): AgentHealth {
     const { name, workspace } = agent
     const own = runtimes.filter(({ tools }) => Object.hasOwn(tools, name))
@@ -124,7 +142,7 @@ export function componentHealth(
     ].map(modelHealth)
     const model = own.length > 0 ? [first, ...fallbacks].find(({ status }) => status !== 'down') : undefined
     const unavailable = [
-      ...servers
+      ...[...servers, ...apis]
         .filter((server) => server.status === 'down' && server.agents.includes(name))
         .map((each) => each.name),
       ...granted.filter((tool) => !tools.includes(tool)),
@@ -142,7 +160,11 @@ export function componentHealth(
       health = { status: 'degraded', detail: `${model.name} stands in. ${first.detail}`, fix: first.fix }
     } else if (model && unavailable.length > 0) {
       const detail = `It has to do without ${[...new Set(unavailable)].join(', ')}.`
-      health = { status: 'degraded', detail, fix: 'Mend the MCP server, executor or sandbox that is down.' }
+      health = {
+        status: 'degraded',
+        detail,
+        fix: 'Mend the MCP server, OpenAPI document, executor or sandbox that is down.',
+      }
     }
     const skillProblems = [
       ...new Set(
@@ -177,6 +199,7 @@ export function componentHealth(
     agents: agents.map(healthOfAgent),
     models: [...references].map(modelHealth),
     mcpServers,
+    ...(openapi.length > 0 && { openapi }),
     sandbox:
       withShell.length > 0 ? mergeHealth(withShell.map((runtime) => healthOfSandbox(config, runtime))) : null,
   }

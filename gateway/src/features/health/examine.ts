@@ -40,8 +40,9 @@ function withTools<A>(
   const giveUpAt = performance.now() + MAX_MCP_START_MS
   const inventoryOnceStarted = Toolbox.use(({ inventory }) =>
     Effect.repeat(Effect.delay(inventory, POLL_MS), {
-      until: ({ mcpServers }) =>
-        mcpServers.every(({ status }) => status !== 'starting') || performance.now() > giveUpAt,
+      until: ({ mcpServers, openapi = [] }) =>
+        [...mcpServers, ...openapi].every(({ status }) => status !== 'starting' && status !== 'unknown') ||
+        performance.now() > giveUpAt,
     }),
   )
   return Effect.runPromise(

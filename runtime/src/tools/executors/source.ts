@@ -51,7 +51,12 @@ function remoteTool(
     timeout: PICK_UP_TIMEOUT_MS + offered.timeout + DEADLINE_GRACE_MS,
     async run(input, { signal, callbackUrl: _, ...context }) {
       const ref = { workspaceId: context.workspace, name: executor }
-      return resultOf(executor, await link.call(ref, { tool: offered.name, input, context }, signal))
+      const call = {
+        request: { tool: offered.name, input, context },
+        definition: JSON.stringify(offered),
+        usesFolder: folderUseOf(offered.name) !== undefined,
+      }
+      return resultOf(executor, await link.call(ref, call, signal))
     },
   }
 }
@@ -69,6 +74,12 @@ function missingTool(executor: string, name: string, hasOffered: boolean): Tool 
   }
 }
 
+/** Where copies define a tool differently, the newest copy's definition counts. */
+function parseOffer(offer: string): OfferedTool[] {
+  const all: OfferedTool[] = JSON.parse(offer)
+  return all.filter((tool) => all.find(({ name }) => name === tool.name) === tool)
+}
+
 /** Caches an executor's tools until its offer changes, so that their schemas are compiled only once. */
 function cachedByOffer(
   link: ExecutorLink,
@@ -79,7 +90,7 @@ function cachedByOffer(
     const [key, offer] = [`${workspaceId}/${name}`, await link.offerOf({ workspaceId, name })]
     const last = known.get(key)
     const tools =
-      last && last.offer === offer ? last.tools : toolsOf(name, offer ? JSON.parse(offer) : undefined)
+      last && last.offer === offer ? last.tools : toolsOf(name, offer ? parseOffer(offer) : undefined)
     known.set(key, { offer, tools })
     return tools
   }

@@ -39,7 +39,8 @@ function writeParts([name, value, encoding]: Field): string[] {
   const quoted = `"${name.replace(/["\\\r\n]/g, encodeURIComponent)}"`
   const isJson = /json$/.test(contentType ?? '') && !isFile
   return (Array.isArray(value) && !isJson ? value : [value]).map((item) => {
-    const type = contentType ?? (isFile ? 'application/octet-stream' : isContainer(item) && 'application/json')
+    const type =
+      contentType ?? (isFile ? 'application/octet-stream' : isContainer(item) && 'application/json')
     return [
       `Content-Disposition: form-data; name=${quoted}${isFile ? `; filename=${quoted}` : ''}`,
       ...(type ? [`Content-Type: ${type}`] : []),

@@ -46,7 +46,8 @@ function authorise(endpoint: Endpoint, request: FilledRequest, context: ToolCont
   const [{ auth, tokenCookie }, { credential }] = [endpoint, context]
   const headers = { ...request.headers, ...inLowerCase(endpoint.headers) }
   if (auth && credential && !tokenCookie) addCredential(auth, credential, request.url, headers)
-  const token = tokenCookie && credential && `${tokenCookie}=${credential.replace(/[\s",;\\]/g, escapeForUrl)}`
+  const token =
+    tokenCookie && credential && `${tokenCookie}=${credential.replace(/[\s",;\\]/g, escapeForUrl)}`
   const cookie = [token, headers.cookie, request.cookies].filter(Boolean).join('; ')
   return {
     ...headers,
@@ -69,13 +70,21 @@ export function callsTo(endpoint: Endpoint): Omit<Tool, 'name' | 'description' |
     async check(input) {
       // Only parameters can be unsendable, so the body is not written twice.
       const request = tryToFill({ ...template, body: undefined }, input)
-      return request instanceof UnsendableArgument ? [{ path: [request.argument], message: request.message }] : []
+      return request instanceof UnsendableArgument
+        ? [{ path: [request.argument], message: request.message }]
+        : []
     },
     async run(input, context) {
       const request = tryToFill(template, input)
-      if (request instanceof UnsendableArgument) throw new ToolRefusal(`${request.argument} ${request.message}.`)
+      if (request instanceof UnsendableArgument)
+        throw new ToolRefusal(`${request.argument} ${request.message}.`)
       const headers = authorise(endpoint, request, context)
-      const answer = await send(request.url, { method, headers, body: request.body?.text, signal: context.signal })
+      const answer = await send(request.url, {
+        method,
+        headers,
+        body: request.body?.text,
+        signal: context.signal,
+      })
       if (auth) throwIfCredentialRefused(answer.status, answer.headers['www-authenticate'])
       if (answer.status === 202 && context.callbackUrl) return 'pending'
       const result = resultOfResponse(answer)

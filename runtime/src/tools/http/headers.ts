@@ -40,7 +40,11 @@ export function callHeaders(
       // Signed under a different id, so that a body that the model wrote can never be passed off as a context.
       'turnkeep-context-signature': signer.sign(`context_${actionId}`, now, facts),
       // Arguments in the path and the query are not in the body, so they have a signature of their own.
-      'turnkeep-request-signature': signer.sign(`request_${actionId}`, now, `${method} ${url.pathname}${url.search}`),
+      'turnkeep-request-signature': signer.sign(
+        `request_${actionId}`,
+        now,
+        `${method} ${url.pathname}${url.search}`,
+      ),
     }),
   }
 }

@@ -4,7 +4,15 @@
  */
 import type { ToolInput } from '@turnkeep/contracts'
 import { type Body, type BodyTemplate, writeBody } from './bodies.ts'
-import { escapeForUrl, isSpread, joinPairs, type Pair, type Style, writeInline, writePairs } from './styles.ts'
+import {
+  escapeForUrl,
+  isSpread,
+  joinPairs,
+  type Pair,
+  type Style,
+  writeInline,
+  writePairs,
+} from './styles.ts'
 
 export interface Parameter extends Style {
   /** Its key in the input. */
@@ -66,12 +74,18 @@ function fillSegment(segment: string, given: readonly Given[]): string {
     const parameter = given.find((each) => each.name === name)
     if (!parameter) return placeholder
     last = parameter
-    const written = isAbsent(parameter.value) ? '' : writeInline(name, parameter.value, parameter, escapeForUrl)
-    if (written === '') throw new UnsendableArgument(parameter.argument, 'is part of the path, so it cannot be empty')
+    const written = isAbsent(parameter.value)
+      ? ''
+      : writeInline(name, parameter.value, parameter, escapeForUrl)
+    if (written === '')
+      throw new UnsendableArgument(parameter.argument, 'is part of the path, so it cannot be empty')
     return written
   })
   if (last && hasDotStep(filled))
-    throw new UnsendableArgument(last.argument, 'is part of the path, so it cannot have "." or ".." as a step')
+    throw new UnsendableArgument(
+      last.argument,
+      'is part of the path, so it cannot have "." or ".." as a step',
+    )
   return filled
 }
 
@@ -88,7 +102,11 @@ function fillQueryPart(part: string, given: readonly Given[]): string {
 }
 
 /** Frameworks read `Customer` and `customer[]` as `customer`. */
-const stemOf = (name: string): string => name.toLowerCase().replace(/(?<=.)\[.*/s, '').trim()
+const stemOf = (name: string): string =>
+  name
+    .toLowerCase()
+    .replace(/(?<=.)\[.*/s, '')
+    .trim()
 
 function pairsOf({ query, parameters, reserved = [] }: RequestTemplate, given: Given): Pair[] {
   if (isSpread(given.value, given)) {
@@ -128,7 +146,10 @@ export function fillRequest(template: RequestTemplate, input: ToolInput): Filled
   const pairsAt = (place: Parameter['in']): Pair[] => at(place).flatMap((each) => pairsOf(template, each))
 
   const segments = path.split('/').map((segment) => fillSegment(segment, at('url')))
-  const parts = [...query.split('&').map((part) => fillQueryPart(part, at('url'))), joinPairs(pairsAt('query'))]
+  const parts = [
+    ...query.split('&').map((part) => fillQueryPart(part, at('url'))),
+    joinPairs(pairsAt('query')),
+  ]
   const url = new URL(base + segments.join('/'))
   url.search = parts.filter(Boolean).join('&')
   const headers = at('header').filter(({ value }) => !isAbsent(value))

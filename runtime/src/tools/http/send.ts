@@ -49,13 +49,23 @@ export interface HttpRequest {
 }
 
 /** Throws a `ToolRefusal` if no connection was made. It follows no redirect. */
-export async function send(url: URL, { body, maxBytes = MAX_RESULT_BYTES, ...request }: HttpRequest): Promise<HttpResponse> {
+export async function send(
+  url: URL,
+  { body, maxBytes = MAX_RESULT_BYTES, ...request }: HttpRequest,
+): Promise<HttpResponse> {
   // Node states no length by itself for the body of a GET or a DELETE.
   const headers = { ...request.headers, ...(body && { 'content-length': Buffer.byteLength(body) }) }
   const response = await sendOnce(url, { ...request, headers, body, failure })
-  return readResponse(response, maxBytes).catch((error: NodeJS.ErrnoException) => Promise.reject(failure(true, error)))
+  return readResponse(response, maxBytes).catch((error: NodeJS.ErrnoException) =>
+    Promise.reject(failure(true, error)),
+  )
 }
 
-export function post(url: URL, headers: Record<string, string>, body: string, signal: AbortSignal): Promise<HttpResponse> {
+export function post(
+  url: URL,
+  headers: Record<string, string>,
+  body: string,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
   return send(url, { method: 'POST', headers, body, signal })
 }

@@ -15,10 +15,15 @@ function splitUrl(url: string): Pick<RequestTemplate, 'base' | 'path' | 'query'>
   return { base, path, query }
 }
 
-function templateOf(name: string, { url, method, query, input, bind = {}, auth }: HttpToolConfig): RequestTemplate {
+function templateOf(
+  name: string,
+  { url, method, query, input, bind = {}, auth }: HttpToolConfig,
+): RequestTemplate {
   const parts = splitUrl(url)
   if (placeholdersOf(parts.base.replace(/.*@/, '')).length > 0)
-    throw new SetupError(`tools.${name}.url: A placeholder can stand in the path or the query, and not in the host.`)
+    throw new SetupError(
+      `tools.${name}.url: A placeholder can stand in the path or the query, and not in the host.`,
+    )
   const declared = Object.keys({ ...asSchema(input.properties), ...bind })
   const unknown = query.find((argument) => !declared.includes(argument))
   if (unknown !== undefined)
@@ -58,7 +63,17 @@ function withPathArguments(input: Tool['input'], { path, parameters }: RequestTe
 }
 
 function httpTool(name: string, config: HttpToolConfig): Tool {
-  const { url: _url, query: _query, type: _type, method, headers, auth, secret, effect, ...definition } = config
+  const {
+    url: _url,
+    query: _query,
+    type: _type,
+    method,
+    headers,
+    auth,
+    secret,
+    effect,
+    ...definition
+  } = config
   const signer = secret === undefined ? undefined : createSigner(`tools.${name}`, secret)
   const template = templateOf(name, config)
   return {
@@ -72,7 +87,8 @@ function httpTool(name: string, config: HttpToolConfig): Tool {
       headers,
       auth,
       isBodyOnly: method === 'POST',
-      ownHeaders: (context, { url, body }) => callHeaders(context, { method, url, body: body?.text ?? '' }, signer),
+      ownHeaders: (context, { url, body }) =>
+        callHeaders(context, { method, url, body: body?.text ?? '' }, signer),
     }),
   }
 }

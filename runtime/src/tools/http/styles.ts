@@ -73,7 +73,10 @@ function bracketedPairs(name: string, value: unknown, encode: (text: string) => 
 }
 
 /** Whether the value's own keys become names, beside those of the other parameters. */
-export function isSpread(value: unknown, { style = 'form', explode = style === 'form' }: Style): value is object {
+export function isSpread(
+  value: unknown,
+  { style = 'form', explode = style === 'form' }: Style,
+): value is object {
   return explode && style !== 'json' && style !== 'deepObject' && isContainer(value) && !Array.isArray(value)
 }
 

@@ -36,7 +36,7 @@ export class Api {
     const tried = this.#tryToLoad()
     const patience = setup.settings.specUrl ? [this.#pause(earlier ? 0 : URL_WAIT_MS)] : []
     this.firstTry = Promise.race([tried, ...patience])
-    void tried.then((isLoaded) => isLoaded || this.#keepTrying())
+    void tried.then((isLoaded) => (isLoaded ? undefined : this.#keepTrying()))
   }
 
   close(): void {
@@ -71,8 +71,14 @@ export class Api {
     try {
       const problems = this.#use(await loadOperations(this.setup, this.#closing.signal))
       const more = problems.length - MAX_PROBLEMS_NAMED
-      const named = [...problems.slice(0, MAX_PROBLEMS_NAMED), ...(more > 0 ? [`There are ${more} more problems.`] : [])]
-      this.#reporter.log('info', 'An OpenAPI document was read.', { api: this.setup.name, tools: this.tools.length })
+      const named = [
+        ...problems.slice(0, MAX_PROBLEMS_NAMED),
+        ...(more > 0 ? [`There are ${more} more problems.`] : []),
+      ]
+      this.#reporter.log('info', 'An OpenAPI document was read.', {
+        api: this.setup.name,
+        tools: this.tools.length,
+      })
       this.#report(problems.length > 0 ? 'degraded' : 'ok', named.join(' ') || null)
       return true
     } catch (error) {

@@ -36,11 +36,15 @@ function decode(bytes: Uint8Array): string {
 
 function parseText(text: string): unknown {
   if (/^\s*</.test(text))
-    throw new Unusable('It is a web page or XML. Name the JSON or YAML document itself, not a page that shows it.')
+    throw new Unusable(
+      'It is a web page or XML. Name the JSON or YAML document itself, not a page that shows it.',
+    )
   const isJson = /^\s*\{/.test(text)
   try {
     // The task's limits on time and memory bound what aliases can cost.
-    return isJson ? JSON.parse(text) : parse(text, { merge: true, uniqueKeys: false, maxAliasCount: -1, logLevel: 'error' })
+    return isJson
+      ? JSON.parse(text)
+      : parse(text, { merge: true, uniqueKeys: false, maxAliasCount: -1, logLevel: 'error' })
   } catch (error) {
     const [reason = ''] = messageOf(error)
       .replace(/at position (\d+).*/, (_, at) => `at line ${text.slice(0, Number(at)).split('\n').length}`)
@@ -54,7 +58,8 @@ export function parseDocument(bytes: Uint8Array): Document {
   if (text.trim() === '') throw new Unusable('It is empty.')
   const root = asSchema(parseText(text))
   const version = asText(root.openapi ?? root.swagger ?? root.swaggerVersion).trim()
-  if (version === '') throw new Unusable('It is no OpenAPI document, as it has no "openapi" or "swagger" version.')
+  if (version === '')
+    throw new Unusable('It is no OpenAPI document, as it has no "openapi" or "swagger" version.')
   if (!/^(2(\.0)?|3(\.[01](\..*)?)?)$/.test(version))
     throw new Unusable(`It is of version ${quote(version)}. Turnkeep reads OpenAPI 2.0, 3.0 and 3.1.`)
   return { root, isSwagger: version.startsWith('2'), resolve: createResolver(root) }

@@ -57,7 +57,13 @@ export function listOperations(
         .filter(([key]) => METHODS.includes(key.toLowerCase()))
         .map(([key, part]) => {
           const operation = follow(document, part)
-          return { id: asText(operation.operationId).trim(), method: key.toUpperCase(), path, pathItem, operation }
+          return {
+            id: asText(operation.operationId).trim(),
+            method: key.toUpperCase(),
+            path,
+            pathItem,
+            operation,
+          }
         })
     } catch (error) {
       if (!(error instanceof Unusable)) throw error
@@ -75,7 +81,9 @@ const hasName = ({ id, name }: ListedOperation, pattern: string): boolean =>
   fitsWildcard(pattern, name) || (id !== '' && fitsWildcard(pattern, id))
 
 function fits(operation: ListedOperation, { tags, operations }: OperationFilter): boolean {
-  return tags.some((tag) => hasTag(operation, tag)) || operations.some((pattern) => hasName(operation, pattern))
+  return (
+    tags.some((tag) => hasTag(operation, tag)) || operations.some((pattern) => hasName(operation, pattern))
+  )
 }
 
 export type Filters = Pick<OpenApiConfig, 'include' | 'exclude'>

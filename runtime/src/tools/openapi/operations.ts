@@ -5,11 +5,23 @@ import type { Schema } from '../../json-schema/references.ts'
 import type { RequestTemplate } from '../http/request.ts'
 import type { Namespace } from '../mcp/names.ts'
 import { asText, type Document, parseDocument, shorten, Unusable } from './document.ts'
-import { type Filters, findUnmatchedFilters, isSelected, type ListedOperation, listOperations } from './listing.ts'
+import {
+  type Filters,
+  findUnmatchedFilters,
+  isSelected,
+  type ListedOperation,
+  listOperations,
+} from './listing.ts'
 import { declaredParameters, readParameters } from './parameters.ts'
 import { acceptOf, readBody } from './request-body.ts'
 import { SchemaCopier } from './schemas.ts'
-import { chooseTokenPlace, isReservedHeader, normaliseHeader, type TokenPlace, tokenPlacesOf } from './security.ts'
+import {
+  chooseTokenPlace,
+  isReservedHeader,
+  normaliseHeader,
+  type TokenPlace,
+  tokenPlacesOf,
+} from './security.ts'
 import { serverOf } from './servers.ts'
 
 const MAX_OPERATIONS = 5000
@@ -50,14 +62,20 @@ export interface Operations {
 function describe({ method, path, operation, pathItem }: ListedOperation): string {
   const summary = asText(operation.summary ?? pathItem.summary).trim()
   const details = asText(operation.description ?? pathItem.description).trim()
-  const text = shorten(details.startsWith(summary) ? details : `${summary}\n${details}`, MAX_DESCRIPTION_CHARS)
-  return [operation.deprecated === true && 'Deprecated.', text, `(${method} ${path})`].filter(Boolean).join(' ')
+  const text = shorten(
+    details.startsWith(summary) ? details : `${summary}\n${details}`,
+    MAX_DESCRIPTION_CHARS,
+  )
+  return [operation.deprecated === true && 'Deprecated.', text, `(${method} ${path})`]
+    .filter(Boolean)
+    .join(' ')
 }
 
 /** Some documents tell operations of one path apart by a query or a fragment. */
 function addressOf(server: string, written: string): Pick<RequestTemplate, 'base' | 'path' | 'query'> {
   const [, path = '', query = ''] = /^\/?([^?#]*)\??([^#]*)/.exec(written) ?? []
-  if (/(^|\/)(\.|%2e){2}(\/|$)|[\\\p{Cc}]/iu.test(path)) throw new Unusable('Its path could lead out of the base URL.')
+  if (/(^|\/)(\.|%2e){2}(\/|$)|[\\\p{Cc}]/iu.test(path))
+    throw new Unusable('Its path could lead out of the base URL.')
   const base = new URL(server)
   const queries = [base.search.slice(1), query].filter(Boolean)
   base.search = base.hash = ''
@@ -88,11 +106,16 @@ function inputOf(
 
 function createReader(document: Document, settings: ReadSettings): (listed: ListedOperation) => Operation {
   const places = tokenPlacesOf(document)
-  const keysIn = (place: string): string[] => [...places.values()].filter((each) => each.in === place).map(({ name }) => name)
+  const keysIn = (place: string): string[] =>
+    [...places.values()].filter((each) => each.in === place).map(({ name }) => name)
   const setHeaders = settings.headers.map(normaliseHeader)
   const isSet = (header: string): boolean => setHeaders.includes(normaliseHeader(header))
   const keyHeaders = [...keysIn('header'), settings.tokenHeader ?? ''].map(normaliseHeader)
-  const reserved = [...keysIn('query'), ...keysIn('cookie'), ...(settings.tokenQuery ? [settings.tokenQuery] : [])]
+  const reserved = [
+    ...keysIn('query'),
+    ...keysIn('cookie'),
+    ...(settings.tokenQuery ? [settings.tokenQuery] : []),
+  ]
 
   return (listed) => {
     const { name, id, method, operation } = listed
@@ -100,12 +123,19 @@ function createReader(document: Document, settings: ReadSettings): (listed: List
     const fixedQuery = new URLSearchParams(address.query)
     function isHidden(place: string, parameter: string): boolean {
       if (place === 'header')
-        return isReservedHeader(parameter) || isSet(parameter) || keyHeaders.includes(normaliseHeader(parameter))
-      return place !== 'path' && (reserved.includes(parameter) || (place === 'query' && fixedQuery.has(parameter)))
+        return (
+          isReservedHeader(parameter) || isSet(parameter) || keyHeaders.includes(normaliseHeader(parameter))
+        )
+      return (
+        place !== 'path' && (reserved.includes(parameter) || (place === 'query' && fixedQuery.has(parameter)))
+      )
     }
     const declared = declaredParameters(document, listed)
     const body = readBody(document, operation, declared)
-    const parameters = readParameters(document, `${address.path}?${address.query}`, declared, { hasBody: body !== undefined, isHidden })
+    const parameters = readParameters(document, `${address.path}?${address.query}`, declared, {
+      hasBody: body !== undefined,
+      isHidden,
+    })
     return {
       name,
       id,
@@ -114,7 +144,13 @@ function createReader(document: Document, settings: ReadSettings): (listed: List
         ...parameters.map((each) => ({ ...each, argument: each.parameter.argument })),
         ...(body ? [{ ...body, argument: 'body' }] : []),
       ]),
-      template: { ...address, method, reserved, parameters: parameters.map(({ parameter }) => parameter), body: body?.template },
+      template: {
+        ...address,
+        method,
+        reserved,
+        parameters: parameters.map(({ parameter }) => parameter),
+        body: body?.template,
+      },
       accept: acceptOf(document, operation),
       tokenPlace: chooseTokenPlace(document, operation, places, isSet),
     }
@@ -131,7 +167,9 @@ function readAll(document: Document, settings: ReadSettings): Operations {
   if (all.length === 0) throw new Unusable(problems[0] ?? 'It has no operations under "paths".')
   const selected = all.filter((each) => isSelected(each, settings))
   if (selected.length > MAX_OPERATIONS)
-    throw new Unusable(`It has ${selected.length} operations, and the limit is ${MAX_OPERATIONS}. ${CHOOSE_FEWER}`)
+    throw new Unusable(
+      `It has ${selected.length} operations, and the limit is ${MAX_OPERATIONS}. ${CHOOSE_FEWER}`,
+    )
 
   const read = createReader(document, settings)
   const operations: Operation[] = []
@@ -143,10 +181,14 @@ function readAll(document: Document, settings: ReadSettings): Operations {
       chars += JSON.stringify(operation).length
       operations.push(operation)
     } catch (error) {
-      const reason = error instanceof Unusable ? error.message : `It could not be read (${messageOf(error).split('\n')[0]}).`
+      const reason =
+        error instanceof Unusable
+          ? error.message
+          : `It could not be read (${messageOf(error).split('\n')[0]}).`
       leftOut.set(reason, [...(leftOut.get(reason) ?? []), `${listed.method} ${listed.path}`])
     }
-    if (chars > MAX_CHARS) throw new Unusable(`Its tools have more than ${MAX_CHARS} characters. ${CHOOSE_FEWER}`)
+    if (chars > MAX_CHARS)
+      throw new Unusable(`Its tools have more than ${MAX_CHARS} characters. ${CHOOSE_FEWER}`)
   }
   const unmatched = findUnmatchedFilters(all, settings)
   if (operations.length === 0)
@@ -160,7 +202,13 @@ function readAll(document: Document, settings: ReadSettings): Operations {
 }
 
 /** Gives a sentence if no operation can be used. */
-export function readOpenApi({ bytes, settings }: { bytes: Uint8Array; settings: ReadSettings }): Operations | string {
+export function readOpenApi({
+  bytes,
+  settings,
+}: {
+  bytes: Uint8Array
+  settings: ReadSettings
+}): Operations | string {
   try {
     return readAll(parseDocument(bytes), settings)
   } catch (error) {

@@ -9,6 +9,8 @@ import { HEADER_NAME } from './security.ts'
 
 /** In the order in which they get a name that several have. */
 const PLACES = ['path', 'query', 'header', 'cookie'] as const
+/** It leaves room for what tells two such names apart. */
+const MAX_ALTERED_NAME_CHARS = 50
 const COLLECTION_STYLES = new Map([
   ['ssv', 'spaceDelimited'],
   ['tsv', 'tabDelimited'],
@@ -24,7 +26,9 @@ export interface ReadParameter {
 
 /** The operation's own, and those of its path that it does not replace. */
 export function declaredParameters(document: Document, { pathItem, operation }: ListedOperation): Schema[] {
-  const all = [...asList(pathItem.parameters), ...asList(operation.parameters)].map((each) => follow(document, each))
+  const all = [...asList(pathItem.parameters), ...asList(operation.parameters)].map((each) =>
+    follow(document, each),
+  )
   const keyOf = ({ in: place, name }: Schema): string =>
     `${place} ${place === 'header' ? asText(name).toLowerCase() : name}`
   return [...new Map(all.map((each) => [keyOf(each), each])).values()]
@@ -33,20 +37,36 @@ export function declaredParameters(document: Document, { pathItem, operation }: 
 /** OpenAPI 2 has a schema's keywords on the parameter itself. */
 export function schemaOfParameter(document: Document, declared: Schema): Schema {
   const { name: _name, in: _in, required: _required, schema, content, description, ...rest } = declared
-  const { collectionFormat: _format, allowEmptyValue: _empty, style: _style, explode: _explode, ...keywords } = rest
+  const {
+    collectionFormat: _format,
+    allowEmptyValue: _empty,
+    style: _style,
+    explode: _explode,
+    ...keywords
+  } = rest
   const given = schema ?? asSchema(Object.values(asSchema(content))[0]).schema ?? keywords
-  return { ...(tryToFollow(document, given) ?? asSchema(given)), ...(description !== undefined && { description }) }
+  return {
+    ...(tryToFollow(document, given) ?? asSchema(given)),
+    ...(description !== undefined && { description }),
+  }
 }
 
 export function styleOf({ isSwagger }: Pick<Document, 'isSwagger'>, declared: Schema): Style {
   const { collectionFormat, content, style, explode, allowReserved } = declared
-  if (isSwagger) return { style: COLLECTION_STYLES.get(asText(collectionFormat)), explode: collectionFormat === 'multi' }
+  if (isSwagger)
+    return { style: COLLECTION_STYLES.get(asText(collectionFormat)), explode: collectionFormat === 'multi' }
   if (Object.keys(asSchema(content)).some((type) => type.includes('json'))) return { style: 'json' }
   return {
     style: asText(style) || undefined,
     explode: typeof explode === 'boolean' ? explode : undefined,
     allowReserved: allowReserved === true,
   }
+}
+
+/** Anthropic refuses a whole request for one argument such as `page[size]` or `$top`, so they are `page_size` and `top`. */
+function toArgumentName(name: string): string {
+  if (/^[\w.-]{1,64}$/.test(name)) return name
+  return (name.match(/[\w.-]+/g)?.join('_') ?? 'parameter').slice(0, MAX_ALTERED_NAME_CHARS)
 }
 
 /**
@@ -60,26 +80,31 @@ export function readParameters(
   { hasBody, isHidden }: { hasBody: boolean; isHidden(place: string, name: string): boolean },
 ): ReadParameter[] {
   const inPath = [...new Set(placeholdersOf(path))].map(
-    (name) => declared.find((each) => each.in === 'path' && asText(each.name) === name) ?? { name, type: 'string' },
+    (name) =>
+      declared.find((each) => each.in === 'path' && asText(each.name) === name) ?? { name, type: 'string' },
   )
   const taken = new Set(hasBody ? ['body'] : [])
   const names = new Set([...inPath, ...declared].map(({ name }) => name))
   return PLACES.flatMap((place) =>
-    (place === 'path' ? inPath : declared.filter((each) => each.in === place)).flatMap((each): ReadParameter[] => {
-      const name = asText(each.name)
-      if (name === '') throw new Unusable(`A parameter in its ${place} has no name.`)
-      if (isHidden(place, name)) return []
-      if (place === 'header' && !HEADER_NAME.test(name)) throw new Unusable(`${quote(name)} is no header’s name.`)
-      let argument = name
-      while (taken.has(argument) || (argument !== name && names.has(argument))) argument = `${place}_${argument}`
-      taken.add(argument)
-      return [
-        {
-          parameter: { argument, name, in: place === 'path' ? 'url' : place, ...styleOf(document, each) },
-          schema: schemaOfParameter(document, each),
-          isRequired: place === 'path' || each.required === true,
-        },
-      ]
-    }),
+    (place === 'path' ? inPath : declared.filter((each) => each.in === place)).flatMap(
+      (each): ReadParameter[] => {
+        const name = asText(each.name)
+        if (name === '') throw new Unusable(`A parameter in its ${place} has no name.`)
+        if (isHidden(place, name)) return []
+        if (place === 'header' && !HEADER_NAME.test(name))
+          throw new Unusable(`${quote(name)} is no header’s name.`)
+        let argument = toArgumentName(name)
+        while (taken.has(argument) || (argument !== name && names.has(argument)))
+          argument = argument.startsWith(place) ? `${argument}_` : `${place}_${argument}`
+        taken.add(argument)
+        return [
+          {
+            parameter: { argument, name, in: place === 'path' ? 'url' : place, ...styleOf(document, each) },
+            schema: schemaOfParameter(document, each),
+            isRequired: place === 'path' || each.required === true,
+          },
+        ]
+      },
+    ),
   )
 }

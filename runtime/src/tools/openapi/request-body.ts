@@ -29,7 +29,9 @@ function findJsonType(types: readonly string[]): string | undefined {
 
 /** The `Accept` header: JSON where a successful answer can be that. */
 export function acceptOf(document: Document, operation: Schema): string {
-  const successes = Object.entries(asSchema(operation.responses)).filter(([status]) => /^(2|default)/.test(status))
+  const successes = Object.entries(asSchema(operation.responses)).filter(([status]) =>
+    /^(2|default)/.test(status),
+  )
   const types = document.isSwagger
     ? asList(operation.produces ?? document.root.produces).map(asText)
     : successes.flatMap(([, response]) => Object.keys(asSchema(tryToFollow(document, response)?.content)))
@@ -51,7 +53,11 @@ function fieldsOf(document: Document, schema: Schema, encodings: Schema): Record
   return Object.fromEntries(fields)
 }
 
-function readContent(document: Document, content: Schema, description: unknown): Omit<ReadBody, 'isRequired'> {
+function readContent(
+  document: Document,
+  content: Schema,
+  description: unknown,
+): Omit<ReadBody, 'isRequired'> {
   const types = Object.keys(content)
   const named = (essence: string): string | undefined => types.find((type) => essenceOf(type) === essence)
   const type = findJsonType(types) ?? named(FORM_TYPE) ?? named(MULTIPART_TYPE) ?? types[0] ?? JSON_TYPE
@@ -71,32 +77,49 @@ function readContent(document: Document, content: Schema, description: unknown):
     return { template: { format: 'json', contentType: isSendable(type) ? type : JSON_TYPE }, schema }
   const sent = isSendable(type) ? type : 'application/octet-stream'
   const note = `The body as text, of the type ${sent}. ${asText(schema.description)}`
-  return { template: { format: 'text', contentType: sent }, schema: { ...(isText && schema), type: 'string', description: note } }
+  return {
+    template: { format: 'text', contentType: sent },
+    schema: { ...(isText && schema), type: 'string', description: note },
+  }
 }
 
 /** Writes OpenAPI 2's `body` or `formData` parameters as the request body of OpenAPI 3. */
 function upgradeBody(document: Document, operation: Schema, declared: readonly Schema[]): Schema | undefined {
   const consumes = asList(operation.consumes ?? document.root.consumes).map(asText)
   const body = declared.find((each) => each.in === 'body')
-  if (body) return { ...body, content: Object.fromEntries((consumes.length > 0 ? consumes : [JSON_TYPE]).map((type) => [type, body])) }
+  if (body)
+    return {
+      ...body,
+      content: Object.fromEntries((consumes.length > 0 ? consumes : [JSON_TYPE]).map((type) => [type, body])),
+    }
   const fields = declared.filter((each) => each.in === 'formData')
   if (fields.length === 0) return undefined
-  const byName = (valueOf: (field: Schema) => unknown): Schema =>
-    Object.fromEntries(fields.map((field) => [asText(field.name), valueOf(field)]))
+  const byName = (describe: (field: Schema) => unknown): Schema =>
+    Object.fromEntries(fields.map((field) => [asText(field.name), describe(field)]))
   const required = fields.filter((field) => field.required === true).map(({ name }) => name)
   const schema = { properties: byName((field) => schemaOfParameter(document, field)), required }
   const types = consumes.map(essenceOf)
   const isMultipart =
-    fields.some(({ type }) => type === 'file') || (types.includes(MULTIPART_TYPE) && !types.includes(FORM_TYPE))
+    fields.some(({ type }) => type === 'file') ||
+    (types.includes(MULTIPART_TYPE) && !types.includes(FORM_TYPE))
   return {
     required: required.length > 0,
     content: { [isMultipart ? MULTIPART_TYPE : FORM_TYPE]: { schema, encoding: byName((field) => field) } },
   }
 }
 
-export function readBody(document: Document, operation: Schema, declared: readonly Schema[]): ReadBody | undefined {
+export function readBody(
+  document: Document,
+  operation: Schema,
+  declared: readonly Schema[],
+): ReadBody | undefined {
   const body = operation.requestBody
     ? follow(document, operation.requestBody)
     : upgradeBody(document, operation, declared)
-  return body && { ...readContent(document, asSchema(body.content), body.description), isRequired: body.required === true }
+  return (
+    body && {
+      ...readContent(document, asSchema(body.content), body.description),
+      isRequired: body.required === true,
+    }
+  )
 }

@@ -16,7 +16,8 @@ const MAX_DEPTH = 20
 const MAX_DESCRIPTION_CHARS = 500
 const MAX_DEFAULT_CHARS = 100
 const MAP_KEYWORDS = ['properties', 'patternProperties', 'dependentSchemas']
-const DROPPED = /^(x-.*|\$(id|schema|anchor|defs|comment)|definitions|xml|externalDocs|examples|default|readOnly|writeOnly)$/
+const DROPPED =
+  /^(x-.*|\$(id|schema|anchor|defs|comment)|definitions|xml|externalDocs|examples|default|readOnly|writeOnly)$/
 
 /** The schema, and all that its `allOf` adds to it. */
 export function partsOf(document: Document, schema: unknown): Schema[] {
@@ -42,7 +43,9 @@ function descriptionOf(schema: Schema): string {
   const notes = [
     shorten(asText(schema.description), MAX_DESCRIPTION_CHARS),
     schema.type === 'file' || schema.format === 'binary' ? '(The file’s content, as text.)' : '',
-    schema.default === undefined ? '' : `(default: ${shorten(JSON.stringify(schema.default), MAX_DEFAULT_CHARS)})`,
+    schema.default === undefined
+      ? ''
+      : `(default: ${shorten(JSON.stringify(schema.default), MAX_DEFAULT_CHARS)})`,
   ]
   return notes.filter(Boolean).join(' ')
 }
@@ -83,7 +86,9 @@ export class SchemaCopier {
     if (!Predicate.isObject(target) && typeof target !== 'boolean') return holder.$ref
     let name = this.#names.get(target)
     if (name === undefined) {
-      name = asText(holder.$ref).replace(/.*\//, '').replace(/[^\w.-]/g, '_')
+      name = asText(holder.$ref)
+        .replace(/.*\//, '')
+        .replace(/[^\w.-]/g, '_')
       while (name === '' || this.#takenNames.has(name)) name += '_'
       this.#names.set(target, name)
       this.#takenNames.add(name)
@@ -109,14 +114,18 @@ export class SchemaCopier {
     // One part of a schema may require what another makes read-only, and that part then needs a copy of its own.
     const requiresReadOnly =
       inherited.length > 0 &&
-      partsOf(this.#document, given).some(({ required }) => inherited.some((name) => asList(required).includes(name)))
+      partsOf(this.#document, given).some(({ required }) =>
+        inherited.some((name) => asList(required).includes(name)),
+      )
     const schema = (requiresReadOnly && tryToFollow(this.#document, given)) || given
 
     const kept = Object.entries(schema).filter(([keyword]) => !DROPPED.test(keyword))
     const copy = Object.fromEntries(
       kept.map(([keyword, value]) => [
         keyword,
-        keyword === '$ref' ? this.#pointerFor(schema) : this.#copyKeyword(keyword, value, depth + 1, readOnly),
+        keyword === '$ref'
+          ? this.#pointerFor(schema)
+          : this.#copyKeyword(keyword, value, depth + 1, readOnly),
       ]),
     )
     const description = descriptionOf(schema)
@@ -132,8 +141,11 @@ export class SchemaCopier {
   #copyKeyword(keyword: string, value: unknown, depth: number, readOnly: readonly string[]): unknown {
     if (Array.isArray(value)) {
       if (keyword === 'required') return value.filter((name) => !readOnly.includes(name))
-      if (keyword === 'items' || keyword === 'prefixItems') return value.map((item) => this.#copy(item, depth))
-      return SCHEMA_LIST_KEYWORDS.includes(keyword) ? value.map((branch) => this.#copy(branch, depth, readOnly)) : value
+      if (keyword === 'items' || keyword === 'prefixItems')
+        return value.map((item) => this.#copy(item, depth))
+      return SCHEMA_LIST_KEYWORDS.includes(keyword)
+        ? value.map((branch) => this.#copy(branch, depth, readOnly))
+        : value
     }
     if (SCHEMA_KEYWORDS.includes(keyword) || keyword === 'additionalItems') return this.#copy(value, depth)
     if (!MAP_KEYWORDS.includes(keyword)) return value

@@ -64,7 +64,8 @@ export function chooseTokenPlace(
   places: ReadonlyMap<string, TokenPlace>,
   isSet: (header: string) => boolean,
 ): TokenPlace {
-  const named = (security: unknown): string[] => asList(security).flatMap((each) => Object.keys(asSchema(each)))
+  const named = (security: unknown): string[] =>
+    asList(security).flatMap((each) => Object.keys(asSchema(each)))
   const names = [named(operation.security), named(document.root.security), [...places.keys()]]
   const open = (names.find(({ length }) => length > 0) ?? [])
     .flatMap((name) => places.get(name) ?? [])

@@ -5,7 +5,11 @@ import { PLACEHOLDER } from '../http/request.ts'
 import { asText, type Document, Unusable } from './document.ts'
 import type { ListedOperation } from './listing.ts'
 
-function writtenServerOf({ root, isSwagger }: Document, { operation, pathItem }: ListedOperation, specUrl?: string): string {
+function writtenServerOf(
+  { root, isSwagger }: Document,
+  { operation, pathItem }: ListedOperation,
+  specUrl?: string,
+): string {
   if (isSwagger) {
     const schemes = asList(operation.schemes ?? root.schemes)
     const isPlain = schemes.length > 0 ? !schemes.includes('https') : /^http:/i.test(specUrl ?? '')
@@ -26,6 +30,8 @@ export function serverOf(document: Document, listed: ListedOperation, specUrl: s
   if (!url || !/^https?:$/.test(url.protocol))
     throw new Unusable('The document names no server with a full http or https address. Set baseUrl.')
   if (specUrl && url.origin !== new URL(specUrl).origin)
-    throw new Unusable(`The document sends requests to another origin, ${quote(url.origin)}. Set baseUrl to allow that.`)
+    throw new Unusable(
+      `The document sends requests to another origin, ${quote(url.origin)}. Set baseUrl to allow that.`,
+    )
   return url.href
 }

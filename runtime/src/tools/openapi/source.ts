@@ -9,13 +9,15 @@ import type { ApiSetup } from './load.ts'
 /** For each node, the APIs of the config that it opened last. */
 const lastOpened = new WeakMap<object, Api[]>()
 
-const keyOf = ({ config, settings, folder }: ApiSetup): string => JSON.stringify([config.spec, settings, folder])
+const keyOf = ({ config, settings, folder }: ApiSetup): string =>
+  JSON.stringify([config.spec, settings, folder])
 
 export const openOpenApiTools: OpenSource = async (context) => {
   const { config, folder, log, alert, node = context } = context
   const earlier = lastOpened.get(node) ?? []
   lastOpened.delete(node)
-  for (const { setup } of earlier) if (!Object.hasOwn(config.openapi, setup.name)) alert(`openapi.${setup.name}`, null)
+  for (const { setup } of earlier)
+    if (!Object.hasOwn(config.openapi, setup.name)) alert(`openapi.${setup.name}`, null)
   if (Object.keys(config.openapi).length === 0) return undefined
 
   const [{ Api }, { readSettingsOf }] = await Promise.all([import('./api.ts'), import('./load.ts')])

@@ -11,17 +11,31 @@ const MAX_CHOICES = 30
 function authOf({ auth }: OpenApiConfig, place: TokenPlace): Pick<Endpoint, 'auth' | 'tokenCookie'> {
   if (auth?.type !== 'token' || (auth.header ?? auth.query ?? auth.scheme) !== undefined) return { auth }
   if (place.in === 'cookie') return { auth, tokenCookie: place.name }
-  return { auth: place.in === 'query' ? { ...auth, query: place.name } : { ...auth, header: place.name, scheme: place.scheme } }
+  return {
+    auth:
+      place.in === 'query'
+        ? { ...auth, query: place.name }
+        : { ...auth, header: place.name, scheme: place.scheme },
+  }
 }
 
-function settingsOf({ toolSettings }: OpenApiConfig, { id, name }: Operation): OpenApiConfig['toolSettings'][string] {
-  const under = (key: string): object | undefined => (Object.hasOwn(toolSettings, key) ? toolSettings[key] : undefined)
+function settingsOf(
+  { toolSettings }: OpenApiConfig,
+  { id, name }: Operation,
+): OpenApiConfig['toolSettings'][string] {
+  const under = (key: string): object | undefined =>
+    Object.hasOwn(toolSettings, key) ? toolSettings[key] : undefined
   return { ...under(id), ...under(name) }
 }
 
 function toolOf(source: string, config: OpenApiConfig, operation: Operation, userAgent: string): Tool {
   const { name, input, unchecked, template, accept, tokenPlace } = operation
-  const { effect, description = operation.description, timeout = config.timeout, ...settings } = settingsOf(config, operation)
+  const {
+    effect,
+    description = operation.description,
+    timeout = config.timeout,
+    ...settings
+  } = settingsOf(config, operation)
   const hasOwnUserAgent = template.parameters.some((each) => each.name.toLowerCase() === 'user-agent')
   return {
     ...settings,
@@ -35,7 +49,11 @@ function toolOf(source: string, config: OpenApiConfig, operation: Operation, use
       source,
       template,
       effect,
-      headers: { accept, ...(!hasOwnUserAgent && { 'user-agent': userAgent }), ...inLowerCase(config.headers) },
+      headers: {
+        accept,
+        ...(!hasOwnUserAgent && { 'user-agent': userAgent }),
+        ...inLowerCase(config.headers),
+      },
       ...authOf(config, tokenPlace),
       // The API may be a stranger's, so it is not told who asked.
       ownHeaders: ({ actionId }) => ({ 'idempotency-key': actionId }),
@@ -54,12 +72,16 @@ export function toolsOf(
   const choices = operations.map(({ id, name }) => id || name)
   const problems = Object.keys(config.toolSettings)
     .filter((key) => !known.has(key))
-    .map((key) => `toolSettings: No operation is named ${quote(key)}. ${choices.length > MAX_CHOICES ? '' : suggest(key, choices)}`.trim())
+    .map((key) =>
+      `toolSettings: No operation is named ${quote(key)}. ${choices.length > MAX_CHOICES ? '' : suggest(key, choices)}`.trim(),
+    )
   const tools = operations.flatMap((operation) => {
     const names = operation.template.parameters.map(({ argument }) => argument)
     const unknown = Object.keys(settingsOf(config, operation).bind ?? {}).find((key) => !names.includes(key))
     if (unknown === undefined) return [toolOf(source, config, operation, userAgent)]
-    problems.push(`${operation.name} is left out, because it has no parameter ${quote(unknown)} to bind. ${suggest(unknown, names)}`)
+    problems.push(
+      `${operation.name} is left out, because it has no parameter ${quote(unknown)} to bind. ${suggest(unknown, names)}`,
+    )
     return []
   })
   return { tools, problems }
