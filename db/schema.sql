@@ -313,15 +313,20 @@ CREATE TABLE turnkeep.executor_calls (
     begun_by uuid,
     outcome jsonb,
     closed boolean DEFAULT false NOT NULL,
-    created_at timestamp(3) with time zone DEFAULT now() NOT NULL
+    created_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    definition text DEFAULT ''::text NOT NULL,
+    assigned_to uuid
 );
 
 CREATE TABLE turnkeep.executors (
     workspace_id text NOT NULL,
     name text NOT NULL,
     tools text NOT NULL,
-    instance uuid,
-    seen_at timestamp(3) with time zone DEFAULT now() NOT NULL
+    instance uuid NOT NULL,
+    seen_at timestamp(3) with time zone DEFAULT now() NOT NULL,
+    offered_at timestamp with time zone DEFAULT now() NOT NULL,
+    has_left boolean DEFAULT false NOT NULL,
+    has_room boolean DEFAULT true NOT NULL
 );
 
 CREATE TABLE turnkeep.folder_marks (
@@ -870,7 +875,7 @@ ALTER TABLE ONLY turnkeep.executor_calls
     ADD CONSTRAINT executor_calls_pkey PRIMARY KEY (id);
 
 ALTER TABLE ONLY turnkeep.executors
-    ADD CONSTRAINT executors_pkey PRIMARY KEY (workspace_id, name);
+    ADD CONSTRAINT executors_pkey PRIMARY KEY (workspace_id, name, instance);
 
 ALTER TABLE ONLY turnkeep.folder_marks
     ADD CONSTRAINT folder_marks_pkey PRIMARY KEY (workspace_id, agent, scope);
