@@ -166,6 +166,7 @@ CREATE TABLE turnkeep.connection_requests (
     workspace_id text NOT NULL,
     conversation_id uuid NOT NULL,
     turn_id uuid NOT NULL,
+    ancestors uuid[] NOT NULL,
     source text NOT NULL,
     holder text NOT NULL,
     scopes text[] NOT NULL,

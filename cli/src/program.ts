@@ -8,6 +8,7 @@ import { auditCommand } from './audit/command.ts'
 import { backupCommands } from './backup/command.ts'
 import { boardCommand } from './board/command.ts'
 import { chatCommand } from './chat/command.ts'
+import { connectionsCommand } from './connections/command.ts'
 import { conversationsCommand } from './conversations/command.ts'
 import { deliveriesCommand } from './deliveries/command.ts'
 import { discordCommand } from './discord/command.ts'
@@ -54,6 +55,7 @@ agentsCommand(program)
 conversationsCommand(program)
 approvalsCommand(program)
 grantsCommand(program)
+connectionsCommand(program)
 actionsCommand(program)
 alertsCommand(program)
 webhooksCommand(program)

@@ -53,6 +53,10 @@ export const Approval = z.object({
   why: z.string().describe('The rule that asks, or the unknown action that this call would repeat.'),
   approvers: z.array(z.string()),
   selfApproval: z.boolean(),
+  consentTo: z
+    .string()
+    .nullable()
+    .describe('The connection whose results the requester is asked to share, if that is what is asked.'),
   offersAlways: z.boolean(),
   alwaysInput: ToolInput.nullable().describe(
     'The arguments that a later call must repeat to be covered by "always".',

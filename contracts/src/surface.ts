@@ -5,7 +5,15 @@
 import type { Approval } from './action.ts'
 import type { ToolFile } from './tool.ts'
 
-export const postKinds = ['reply', 'failure', 'question', 'notice', 'approval', 'alert'] as const
+export const postKinds = [
+  'reply',
+  'failure',
+  'question',
+  'notice',
+  'approval',
+  'connection',
+  'alert',
+] as const
 
 /** One part of a delivery: one message on the platform. */
 export interface Post {
@@ -15,6 +23,7 @@ export interface Post {
   address: string | undefined
   /** A part that `split` made. Empty for a file. */
   text: string
+  /** A `connection` goes to one person's DM, and its text has a secret link. Log none of it, and show no preview. */
   kind: (typeof postKinds)[number]
   /** From 1 to `parts`. */
   part: number

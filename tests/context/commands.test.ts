@@ -71,7 +71,7 @@ onBothDatabases('a command', (kind) => {
     for (const text of ['/stop', '/new', '/compact']) {
       expect((await app.ask(text, { conversationId, user: 'bob' })).reply).toMatch(/^Only whoever began this/)
     }
-    expect((await app.ask('/help', { conversationId, user: 'bob' })).reply.match(/^\/\w+/gm)).toHaveLength(6)
+    expect((await app.ask('/help', { conversationId, user: 'bob' })).reply.match(/^\/\w+/gm)).toHaveLength(7)
     expect((await app.turn(live)).status).toBe('running')
     expect((await rig.api.ask('/new', { conversationId })).reply).toBe(
       'Starting afresh. That cancelled 1 turn.',

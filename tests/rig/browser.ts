@@ -56,8 +56,8 @@ export async function openConsole(
   })
   context.setDefaultTimeout(PATIENCE_MS)
   if (token) {
-    const signIn = { data: { token }, headers: { origin: url }, failOnStatusCode: true }
-    await context.request.post('/api/v1/session', signIn)
+    const signIn = { data: { token }, headers: { origin: new URL(url).origin }, failOnStatusCode: true }
+    await context.request.post(`${url}/api/v1/session`, signIn)
   }
 
   const faults: string[] = []

@@ -8,8 +8,12 @@ import Provider from 'oidc-provider'
 const CLIENT = { clientId: 'turnkeep', clientSecret: 'the-client-secret-of-the-tests' }
 const SCOPES = 'openid email profile'
 
-/** `accounts` holds each one's claims, and may be changed meanwhile. */
-export async function startIdentityProvider(publicUrl: string, accounts: Record<string, object>) {
+/** `accounts` holds each one's claims, and may be changed meanwhile. `callbackPath` is where its client returns to. */
+export async function startIdentityProvider(
+  publicUrl: string,
+  accounts: Record<string, object>,
+  callbackPath = '/api/v1/session/oidc/callback',
+) {
   const server = createServer().listen(0, '127.0.0.1')
   await once(server, 'listening')
   // To a browser this is another site than 127.0.0.1, as a real provider is.
@@ -20,7 +24,7 @@ export async function startIdentityProvider(publicUrl: string, accounts: Record<
         client_id: CLIENT.clientId,
         client_secret: CLIENT.clientSecret,
         token_endpoint_auth_method: 'client_secret_post',
-        redirect_uris: [`${publicUrl}/api/v1/session/oidc/callback`],
+        redirect_uris: [publicUrl + callbackPath],
       },
     ],
     pkce: { required: () => true },

@@ -1,5 +1,5 @@
-/** Prompts the person for what a parked turn needs: the decision on an approval, or the answer to a question. */
-import { type Need, type Question, type Turn, TurnkeepError } from '@turnkeep/client'
+/** Prompts the person for what a parked turn needs: the decision on an approval, the answer to a question, or a connection. */
+import { type ConnectionRequest, type Need, type Question, type Turn, TurnkeepError } from '@turnkeep/client'
 import {
   type Approval,
   describeAlways,
@@ -7,9 +7,11 @@ import {
   principalId,
   reasonNotToDecide,
 } from '@turnkeep/contracts'
+import { explainHowToConnect } from '../connections/waiting.ts'
 import { invocation } from '../flags.ts'
 import type { Remote } from '../remote/connect.ts'
 import { formatRequest, whoDecides } from '../terminal/approval.ts'
+import { describeConnectionRequest } from '../terminal/connection.ts'
 import { questionText } from '../terminal/events.ts'
 import type { Input } from './input.ts'
 import type { View } from './view.ts'
@@ -27,7 +29,7 @@ export interface PromptContext {
 }
 
 /**
- * `given`: the turn has what it needed. `elsewhere`: someone else must give it. `piped`: the next line of standard
+ * `given`: the turn has what it needed. `elsewhere`: it must be given somewhere else. `piped`: the next line of standard
  * input will be the answer.
  */
 export type PromptResult = 'given' | 'elsewhere' | 'piped'
@@ -107,6 +109,19 @@ async function promptForAnswer(
   }
 }
 
+async function showConnectionRequest(
+  { remote, view }: PromptContext,
+  conversationId: string,
+  request: ConnectionRequest,
+  signal: AbortSignal,
+): Promise<PromptResult> {
+  const how = await explainHowToConnect(remote, conversationId, request)
+  signal.throwIfAborted()
+  view.line({ note: describeConnectionRequest(request), style: 'bold' })
+  view.line({ note: how, style: 'dim' })
+  return 'elsewhere'
+}
+
 /** Rejects when `signal` aborts, which means that the turn no longer has this need. */
 export function promptForNeed(
   context: PromptContext,
@@ -114,6 +129,8 @@ export function promptForNeed(
   need: Need,
   signal: AbortSignal,
 ): Promise<PromptResult> {
+  if (need.kind === 'connection')
+    return showConnectionRequest(context, turn.conversationId, need.connection, signal)
   return need.kind === 'approval'
     ? promptForApproval(context, need.approval, signal)
     : promptForAnswer(context, turn, need.question, signal)

@@ -5,7 +5,7 @@ import { describePrincipal, principalId, type TranscriptEvent, withLocalTimezone
 import type { Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
 import { type Line, lineOf, linesOf, type SpeakerNames, toolActivity } from '../terminal/events.ts'
-import { watchChildApprovals } from './child-approvals.ts'
+import { watchChildNeeds } from './child-needs.ts'
 import type { PromptContext } from './prompts.ts'
 import type { ChatTarget } from './target.ts'
 import { createWaits } from './waits.ts'
@@ -36,20 +36,20 @@ const HISTORY_EVENTS = 200
 const RESEND_FOR_MS = 300_000
 const TURN_END_EVENTS: readonly string[] = ['turn.completed', 'turn.failed', 'turn.cancelled', 'turn.merged']
 /** These events are shown together with their prompt, so that each is directly above it. */
-const PROMPTED_EVENTS: readonly string[] = ['approval.requested', 'question.asked']
+const PROMPTED_EVENTS: readonly string[] = ['approval.requested', 'connection.requested', 'question.asked']
 const note = (text: string): Line => ({ note: text, style: 'dim' })
 
-/** An approval or a question that is still open is shown later, with its prompt. */
+/** An approval, a request to connect or a question that is still open is shown later, with its prompt. */
 function withoutOpenNeeds(events: TranscriptEvent[]): TranscriptEvent[] {
   const closed = new Set(
     events.flatMap(({ type, data }) => {
       if (type === 'approval.closed') return data.approvalId
-      return type === 'action.ended' ? data.actionId : []
+      return type === 'action.ended' || type === 'connection.closed' ? data.actionId : []
     }),
   )
   return events.filter(({ type, data }) => {
     if (type === 'approval.requested') return closed.has(data.approvalId)
-    return type !== 'question.asked' || closed.has(data.actionId)
+    return (type !== 'question.asked' && type !== 'connection.requested') || closed.has(data.actionId)
   })
 }
 
@@ -82,7 +82,7 @@ export function createSession(
   }
   const promptContext: PromptContext = { remote, view, agent: target.agent, ask, runIfCommand, send }
   const waits = createWaits(promptContext, report, onLost)
-  const showChildApprovals = watchChildApprovals(view, openTurns)
+  const showChildNeeds = watchChildNeeds(view, openTurns)
 
   function setOffline(now: boolean): void {
     if (now !== offline) view.line(note(now ? 'Lost the server. Reconnecting…' : 'Reconnected.'))
@@ -103,7 +103,7 @@ export function createSession(
     const line = PROMPTED_EVENTS.includes(event.type) ? undefined : lineOf(event, names)
     if (event.type === 'message.user' && event.data.text === typed) typed = undefined
     else if (line) view.line(line)
-    showChildApprovals(event)
+    showChildNeeds(event)
   }
 
   async function follow(conversationId: string, after: number): Promise<void> {

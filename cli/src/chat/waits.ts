@@ -29,6 +29,8 @@ export function createWaits(
   onLost: (error: unknown) => void,
 ): Waits {
   let parked: Parked | undefined
+  /** The source that each call waits for, by its action's id. */
+  const awaitedSources = new Map<string, string>()
 
   function close(): void {
     parked?.cancellation.abort()
@@ -66,11 +68,19 @@ export function createWaits(
     close,
     state: () => parked?.state,
     observe(event) {
+      if (event.type === 'connection.requested') awaitedSources.set(event.data.actionId, event.data.source)
+      if (event.type === 'connection.closed') awaitedSources.delete(event.data.actionId)
       if (event.type === 'turn.waiting' && event.turnId) park(event.turnId, event.data.for)
       else if (event.turnId !== parked?.turnId) return
       else if (UNPARKING_EVENTS.includes(event.type)) close()
       // The turn may stay parked on another approval, and no event would say so.
       else if (event.type === 'approval.closed') park(parked.turnId, 'approval')
+      // So it may on another connection. The calls that wait for one source are closed one by one, so the last counts.
+      else if (
+        event.type === 'connection.closed' &&
+        ![...awaitedSources.values()].includes(event.data.source)
+      )
+        park(parked.turnId, 'connection')
     },
   }
 }

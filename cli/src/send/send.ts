@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto'
 import { buffer } from 'node:stream/consumers'
 import type { Client, Need, Outcome, Params, Receipt } from '@turnkeep/client'
 import { decodeText, parseDuration, type QueueMode, withLocalTimezone } from '@turnkeep/contracts'
+import { explainHowToConnect } from '../connections/waiting.ts'
 import { CommandError } from '../exit.ts'
 import { type AddressFlags, invocation, type JsonFlag, type RemoteFlags } from '../flags.ts'
-import { connect } from '../remote/connect.ts'
+import { connect, type Remote } from '../remote/connect.ts'
 import { readTranscript } from '../remote/pages.ts'
 import { formatRequest, whoDecides } from '../terminal/approval.ts'
+import { describeConnectionRequest } from '../terminal/connection.ts'
 import { questionText } from '../terminal/events.ts'
 import { describeFailure } from '../terminal/failure.ts'
 import { printResult } from '../terminal/table.ts'
@@ -34,11 +36,16 @@ async function readMessage(words: string[], mayBeEmpty: boolean): Promise<string
 }
 
 /**
- * Returns whether to keep waiting. Someone else can give an approval, but an answer must come from this command's
- * caller.
+ * Returns whether to keep waiting. An approval or a connection can be given elsewhere, but an answer must come from
+ * this command's caller.
  */
-function announceNeed(need: Need): boolean {
+async function announceNeed(remote: Remote, conversationId: string, need: Need): Promise<boolean> {
   if (need.kind === 'answer') return false
+  if (need.kind === 'connection') {
+    const how = await explainHowToConnect(remote, conversationId, need.connection)
+    console.error(printable(`${describeConnectionRequest(need.connection)}\n${how}`))
+    return true
+  }
   const { approval } = need
   const how = `Waiting. To decide: ${invocation()} approvals approve ${approval.id} (or deny)`
   console.error(printable([formatRequest(approval), whoDecides(approval), how].join('\n')))
@@ -95,9 +102,17 @@ function addressOf({ conversation, agent, thread, id }: SendFlags): Partial<Para
  * Waits until the turn ends or asks a question. After Ctrl-C, which cancels it, or a time-out, returns its current
  * state.
  */
-async function awaitTurn(client: Client, id: string, signal: AbortSignal): Promise<Outcome> {
+async function awaitTurn(
+  remote: Remote,
+  { turnId: id, conversationId }: Receipt,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { client } = remote
   try {
-    return await client.outcome(id, { signal, keepWaiting: announceNeed })
+    return await client.outcome(id, {
+      signal,
+      keepWaiting: (need) => announceNeed(remote, conversationId, need),
+    })
   } catch (error) {
     if (!signal.aborted) throw error
     const last = signal.reason === 'interrupted' ? client.turns.cancel : client.turns.get
@@ -109,7 +124,8 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
   const timeout = flags.timeout === undefined ? undefined : parseTimeout(flags.timeout)
   const attachments = flags.attach && (await Promise.all(flags.attach.map(readAttachment)))
   const text = await readMessage(words, attachments !== undefined)
-  const { client } = await connect(flags)
+  const remote = await connect(flags)
+  const { client } = remote
   const waiting = new AbortController()
   // The turn can start before its receipt arrives, so Ctrl-C is caught from now. A second Ctrl-C ends the process.
   if (flags.wait) process.once('SIGINT', () => waiting.abort('interrupted'))
@@ -127,7 +143,7 @@ export async function send(words: string[], flags: SendFlags): Promise<void> {
 
   if (timeout) setTimeout(() => waiting.abort('timedOut'), timeout).unref()
   if (receipt.seq > 1) await announceQueue(client, receipt)
-  const turn = await awaitTurn(client, receipt.turnId, waiting.signal)
+  const turn = await awaitTurn(remote, receipt, waiting.signal)
   const cause = turn.error || attachments ? await readRemarks(client, receipt, turn.id) : undefined
   const said = turn.needs?.kind === 'answer' ? questionText(turn.needs.question) : turn.reply
   if (flags.json) process.stdout.write(jsonLine(turn))

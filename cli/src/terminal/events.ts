@@ -3,6 +3,7 @@
 import type { EventData, EventType, Principal, TranscriptEvent } from '@turnkeep/contracts'
 import { withQuoted } from '@turnkeep/contracts'
 import { formatRequest } from './approval.ts'
+import { describeClosedRequest, describeConnectionRequest } from './connection.ts'
 import { describeFailure } from './failure.ts'
 import { oneLine, printable, type Style, styled } from './text.ts'
 
@@ -53,6 +54,8 @@ const formatters: { [T in EventType]?: (data: EventData<T>, names: SpeakerNames)
     style: 'dim',
     tight: true,
   }),
+  'connection.requested': (request) => ({ note: describeConnectionRequest(request), style: 'bold' }),
+  'connection.closed': (data) => ({ note: describeClosedRequest(data), style: 'dim', tight: true }),
   'action.ended': ({ tool, status }) => {
     if (tool === 'ask_user' && status === 'succeeded') return undefined
     const state = status === 'unknown' ? 'unknown, it may or may not have taken effect' : status

@@ -43,6 +43,14 @@ export const Span = z.discriminatedUnion('kind', [
     reason: z.string().nullable(),
   }),
   z.object({
+    kind: z.literal('connection'),
+    ...span,
+    source: z.string(),
+    isShared: z.boolean(),
+    why: z.enum(['missing', 'lapsed', 'scopes']),
+    status: z.enum(['pending', 'connected', 'declined', 'expired', 'cancelled']),
+  }),
+  z.object({
     kind: z.literal('child'),
     ...span,
     agent: z.string(),

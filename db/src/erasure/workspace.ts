@@ -82,8 +82,8 @@ export async function blankRecords(tx: Sql, person: PersonRow): Promise<void> {
       and (target = ${id} or target in (${tokens}) or what like 'pairing.%' and detail->>'user' = ${subjects})`,
     sql`update audit set detail = detail - 'reason' where ${here} and ${isPerson('actor', person)} and detail ? 'reason'`,
     sql`update deliveries set recipient = null where ${here} and recipient = ${subjects}`,
-    // Approvals' cards and reminders to their DM, whose address and key hold their user id.
-    sql`delete from deliveries where ${here} and approval_id is not null
+    // Approvals' cards and reminders, and links to connect, in their DM, whose address and key hold their user id.
+    sql`delete from deliveries where ${here} and (approval_id is not null or kind = 'connection')
       and address = any(${identities.map(({ user }) => `@${user}`)}::text[])`,
     // Their turns are cancelled, so these are left only where a runtime died.
     sql`delete from executor_calls where ${here} and ${isPerson(`request#>'{context,principal}'`, person)}`,

@@ -40,6 +40,8 @@ create table turnkeep.connection_requests (
   workspace_id text not null,
   conversation_id uuid not null,
   turn_id uuid not null references turnkeep.turns,
+  -- The turns that delegated to it, from the top down.
+  ancestors uuid[] not null,
   source text not null,
   holder text not null,
   scopes text[] not null,

@@ -25,12 +25,17 @@ export async function updateCards(tx: Writer, { id, workspaceId }: Ref, change: 
 }
 
 /**
- * Where the requester of an approval can be reached: the chat of the topmost turn that led to it. For a board task's
+ * Where the requester of a call can be reached: the chat of the topmost turn that led to it. For a board task's
  * run, it is the latest chat in the conversation at the root of its tree (`homeId`).
  */
 export async function routeToRequester(
   db: Sql,
-  { workspaceId, turnId, ancestors, homeId }: Row<'approvals'>,
+  {
+    workspaceId,
+    turnId,
+    ancestors,
+    homeId,
+  }: Pick<Row<'approvals'>, 'workspaceId' | 'turnId' | 'ancestors' | 'homeId'>,
 ): Promise<{ route: Route; conversationId: string } | undefined> {
   const chats = db
     .selectFrom('turns')

@@ -1,4 +1,5 @@
 /** The calls that wait for a credential. A row changes only under its conversation's lock. */
+import { type SqlBool, sql } from 'kysely'
 import type { Ref, Row, Sql } from '../tables.ts'
 import { notifyConnectionChanged } from './connections.ts'
 
@@ -37,6 +38,18 @@ export function openConnectionRequests(
     .where((where) => where.and({ workspaceId, source }))
     .where('holder', 'in', holders)
     .where('expiresAt', 'is not', null)
+    .orderBy('expiresAt')
+    .execute()
+}
+
+/** The open requests of this turn and of the children below it, oldest first. */
+export function connectionRequestsOfTurn(db: Sql, { id, workspaceId }: Ref): Promise<ConnectionRequestRow[]> {
+  return db
+    .selectFrom('connectionRequests')
+    .selectAll()
+    .where('workspaceId', '=', workspaceId)
+    .where('expiresAt', 'is not', null)
+    .where(sql<SqlBool>`${id}::uuid = any(ancestors || turn_id)`)
     .orderBy('expiresAt')
     .execute()
 }

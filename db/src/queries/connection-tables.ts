@@ -31,6 +31,7 @@ export interface ConnectionTables {
     actionId: string
     conversationId: string
     turnId: string
+    ancestors: string[]
     scopes: string[]
     asks: number
     expiresAt: Date | null

@@ -109,7 +109,11 @@ export async function delayTurnStart(tx: Writer, { id, workspaceId }: Ref, ms: n
   )
 }
 
-type ReplyColumns = Pick<ConversationRow, 'audience'> & { reply: string | null; childNeedsApproval: boolean }
+type ReplyColumns = Pick<ConversationRow, 'audience'> & {
+  reply: string | null
+  childNeedsApproval: boolean
+  childNeedsConnection: boolean
+}
 export type TurnWithReply = TurnRow & ReplyColumns
 
 function turnsWithReplies(
@@ -120,11 +124,20 @@ function turnsWithReplies(
   const childNeedsApproval = sql<boolean>`case when turns.waiting_for = 'child' then exists (
     select from turnkeep.approvals where workspace_id = turns.workspace_id and status = 'pending' and turns.id = any(ancestors)
   ) else false end`
+  const childNeedsConnection = sql<boolean>`case when turns.waiting_for = 'child' then exists (
+    select from turnkeep.connection_requests
+    where workspace_id = turns.workspace_id and expires_at is not null and turns.id = any(ancestors)
+  ) else false end`
   return db
     .selectFrom('turns')
     .innerJoin('conversations', 'conversations.id', 'turns.conversationId')
     .selectAll('turns')
-    .select(['conversations.audience', reply.as('reply'), childNeedsApproval.as('childNeedsApproval')])
+    .select([
+      'conversations.audience',
+      reply.as('reply'),
+      childNeedsApproval.as('childNeedsApproval'),
+      childNeedsConnection.as('childNeedsConnection'),
+    ])
 }
 
 export async function findTurn(

@@ -33,7 +33,7 @@ export interface ChangesOptions extends CallOptions {
 
 export interface OutcomeOptions extends CallOptions {
   /**
-   * Called once for each approval or question. Return true to keep waiting. Otherwise `outcome` returns at that
+   * Called once for each approval, question or request to connect. Return true to keep waiting. Otherwise `outcome` returns at that
    * point.
    */
   keepWaiting?: (need: Need) => boolean | Promise<boolean>

@@ -1,5 +1,6 @@
 export type {
   Approval,
+  Connection,
   Conversation,
   OperationName,
   Output,
@@ -20,5 +21,5 @@ export {
 } from './client.ts'
 export { type ErrorCode, TurnkeepError } from './errors.ts'
 export type { FollowUpdate } from './follow.ts'
-export type { Need, Outcome, Question } from './outcome.ts'
+export type { ConnectionRequest, Need, Outcome, Question } from './outcome.ts'
 export type { CallOptions, ClientOptions } from './settings.ts'

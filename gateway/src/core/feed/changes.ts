@@ -22,8 +22,12 @@ export const sendChanges = Effect.fnUntraced(function* <E>(
   send: (changed: Changed) => Effect.Effect<void, E>,
 ) {
   const visibility = visibleTo(caller, 'conversation', workspace)
-  const isSeen = (change: Change): boolean =>
-    isVisible(change.shared ? { workspaceId: visibility.workspaceId } : visibility, change)
+  // A connection belongs to no agent, so a token's limit to some agents does not hide it.
+  const withAnyAgent = visibleTo({ ...caller, agents: null }, 'conversation', workspace)
+  function isSeen(change: Change): boolean {
+    if (change.shared) return isVisible({ workspaceId: visibility.workspaceId }, change)
+    return isVisible(change.topic === 'connections' ? withAnyAgent : visibility, change)
+  }
   const topics = topicsFor(caller.principal.role)
   const changed = new Set<Topic>()
   const due = Latch.makeUnsafe()

@@ -19,8 +19,16 @@ export function outputOf({ outputSchema }: TurnRow, reply: string | null): Turn[
   }
 }
 
-export function toTurn(row: TurnRow & { reply: string | null; childNeedsApproval?: boolean }): Turn {
-  const waitingFor = row.childNeedsApproval ? 'approval' : row.waitingFor
+type WithChildNeeds = TurnRow & Partial<Pick<TurnWithReply, 'childNeedsApproval' | 'childNeedsConnection'>>
+
+/** A turn whose child needs a person waits for the same. */
+export function waitOf(row: WithChildNeeds): Turn['waitingFor'] {
+  if (row.childNeedsApproval) return 'approval'
+  return row.childNeedsConnection ? 'connection' : row.waitingFor
+}
+
+export function toTurn(row: WithChildNeeds & { reply: string | null }): Turn {
+  const waitingFor = waitOf(row)
   const {
     id,
     conversationId,
@@ -72,13 +80,8 @@ export function readTurnAgain(caller: Caller, id: string): Effect.Effect<TurnWit
 
 /** Whether the turn has ended, or needs a person before it can go on. */
 function isAtRest(turn: TurnWithReply): boolean {
-  return (
-    hasEnded(turn.status) ||
-    turn.childNeedsApproval ||
-    turn.waitingFor === 'approval' ||
-    turn.waitingFor === 'connection' ||
-    turn.waitingFor === 'answer'
-  )
+  const wait = waitOf(turn)
+  return hasEnded(turn.status) || wait === 'approval' || wait === 'connection' || wait === 'answer'
 }
 
 /** The poll behind the hint. */

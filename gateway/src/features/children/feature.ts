@@ -1,6 +1,7 @@
 import type { Feature } from '../../core/feature.ts'
 import { copyApprovalsOfChildren, copyApprovalToRoot } from './approvals.ts'
 import { findChildrenAndContinuations } from './background.ts'
+import { copyConnectionRequestsOfChildren, copyConnectionRequestToRoot } from './connections.ts'
 import { cancelQueuedContinuations, startContinuation } from './continuations.ts'
 import { delegate } from './delegate.ts'
 import { followUp } from './follow-up.ts'
@@ -10,7 +11,7 @@ import { cancelChildren, reportChildOutcome, reportToParent } from './outcomes.t
 /** Lets an agent delegate to a child conversation, hand its conversation over, and set a follow-up. */
 export const childrenFeature: Feature = {
   tools: [delegate, handoff, followUp],
-  jobs: [reportToParent, startContinuation, copyApprovalToRoot],
+  jobs: [reportToParent, startContinuation, copyApprovalToRoot, copyConnectionRequestToRoot],
   hooks: [
     findChildrenAndContinuations,
     cancelChildren,
@@ -18,5 +19,6 @@ export const childrenFeature: Feature = {
     reportChildOutcome,
     completeHandoff,
     ...copyApprovalsOfChildren,
+    ...copyConnectionRequestsOfChildren,
   ],
 }

@@ -6,6 +6,7 @@ import { type ShownSpend, sumCalls } from '@turnkeep/db'
 import { ownsConversation } from '../../access/permissions.ts'
 import { type Cap, capsOf } from '../budgets/caps.ts'
 import { type Command, countOf, NOT_YOURS } from './command.ts'
+import { connectCommand } from './connecting.ts'
 import { newCommand, statusCommand, stopCommand } from './stopping.ts'
 
 function describeSpend({ tokens, cost, estimatedTokens }: ShownSpend, cap?: Cap): string {
@@ -48,6 +49,8 @@ export const commands: Record<string, Command> = {
       return lines.join('\n')
     },
   },
+
+  connect: connectCommand,
 
   help: {
     summary: 'List these commands.',

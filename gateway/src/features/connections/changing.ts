@@ -20,7 +20,7 @@ import { newSecret } from '../../access/secrets.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { NodeInfo } from '../../core/node/node.ts'
 import { type StoredSource, storedRecipientOf } from './credentials.ts'
-import { endWaits, lockConnection } from './waiting.ts'
+import { type EndingWait, endWaits, lockConnection } from './waiting.ts'
 
 export const LINK_LIFE_MS = 600_000
 
@@ -56,7 +56,7 @@ export async function connect(
   source: StoredSource,
   connectedBy: Principal,
   credential: SealedCredential,
-): Promise<void> {
+): Promise<EndingWait[]> {
   const { workspaceId } = key
   await refuseIfDisabled(tx, workspaceId, connectedBy)
   await lockConnection(tx, key)
@@ -64,7 +64,7 @@ export async function connect(
   await audit(tx, connectedBy, 'connection.made', key)
   if (key.holder === SHARED_HOLDER)
     await closeAlert(tx.db, { workspaceId, kind: 'connection', target: key.source }, null)
-  await endWaits(tx, key)
+  return endWaits(tx, key)
 }
 
 /** `reason` is a sentence for the model. */
@@ -73,9 +73,9 @@ export async function decline(
   key: ConnectionKey,
   actor: Principal,
   reason: string,
-): Promise<void> {
+): Promise<EndingWait[]> {
   await audit(tx, actor, 'connection.declined', key)
-  await endWaits(tx, key, reason)
+  return endWaits(tx, key, reason)
 }
 
 /** Without a `source`, all of the holder's. */

@@ -29,6 +29,7 @@ import { query, transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { connect, createConnectLink, decline, disconnect, requireSealer } from './changing.ts'
 import { isStored, keyFor, personIdOf, type StoredSource, sealCredential, stateOf } from './credentials.ts'
+import { endWaitsNow } from './waiting.ts'
 
 interface Whose {
   user?: string | undefined
@@ -176,9 +177,9 @@ export const connectionHandlers: Handlers<
       { accessToken: input.secret.replace(/^Bearer +/i, '') },
       [],
     )
-    return yield* transaction((tx) =>
-      connect(tx, key, source, principal, credential).then(() => describeOne(tx.db, target)),
-    )
+    const waits = yield* transaction((tx) => connect(tx, key, source, principal, credential))
+    yield* endWaitsNow(key.workspaceId, waits)
+    return yield* query((db) => describeOne(db, target))
   }),
 
   'connections.link': Effect.fnUntraced(function* (caller, input) {
@@ -189,9 +190,10 @@ export const connectionHandlers: Handlers<
 
   'connections.decline': Effect.fnUntraced(function* (caller, input) {
     const { key, principal } = yield* resolveConnection(caller, input)
-    yield* transaction((tx) =>
+    const waits = yield* transaction((tx) =>
       decline(tx, key, principal, `The request to connect ${quote(key.source)} was declined.`),
     )
+    yield* endWaitsNow(key.workspaceId, waits)
     return { source: key.source }
   }),
 

@@ -8,16 +8,21 @@ import type { StoredSource } from './credentials.ts'
 type Html = ReturnType<typeof html>
 
 const STYLE = `:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
-main { max-width: 30rem; margin: 12vh auto; padding: 0 1.25rem; overflow-wrap: anywhere }
-h1 { font-size: 1.4rem }
+body { margin: 0; padding: 12vh 1rem 1rem; background: light-dark(#f4f4f5, #111113) }
+header, main { max-width: 30rem; margin: auto; box-sizing: border-box; overflow-wrap: anywhere }
+header { padding: 0 1.5rem .6rem; font-weight: 600 }
+main { padding: 1.5rem; border: 1px solid #8884; border-radius: .75rem; background: light-dark(white, #1b1b1f) }
+h1 { margin: 0; font-size: 1.3rem }
+p { margin: .75rem 0 0 }
+form { margin-top: 1.25rem }
 input, button { font: inherit; padding: .5rem .9rem; border-radius: .4rem; box-sizing: border-box }
 input { display: block; width: 100%; margin: .3rem 0 1rem; border: 1px solid GrayText }
-button { border: 0; background: #4338ca; color: white; cursor: pointer }`
+button { border: 0; background: #0f766e; color: white; cursor: pointer }`
 
 export function page(exchange: Exchange, title: string, content: Html, status = 200): Response {
   const document = html`<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>${title} · Turnkeep</title>
-<style>${raw(STYLE)}</style><main><h1>${title}</h1>${content}</main></html>`
+<style>${raw(STYLE)}</style><header>Turnkeep</header><main><h1>${title}</h1>${content}</main></html>`
   const { outgoing } = exchange.env
   outgoing.setHeader(
     'content-security-policy',
@@ -44,8 +49,9 @@ export function linkPage(
 <p>If that is not you, close this page: you would be giving that person your access.</p>`
   const fields =
     auth.type === 'token'
-      ? html`<p>${auth.help}</p><label>Token<input name="secret" type="password" autocomplete="off" required autofocus></label>
+      ? html`<label>Token<input name="secret" type="password" autocomplete="off" required autofocus></label>
 <button>Connect</button>`
       : html`<button>Continue to ${connection}</button>`
-  return page(exchange, `Connect ${connection}`, html`${whose}<form method="post">${fields}</form>`)
+  const help = auth.type === 'token' && auth.help ? html`<p>${auth.help}</p>` : ''
+  return page(exchange, `Connect ${connection}`, html`${whose}${help}<form method="post">${fields}</form>`)
 }

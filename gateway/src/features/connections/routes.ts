@@ -8,7 +8,7 @@ import { type Refusal, refuse } from '../../access/refusal.ts'
 import { newSecret } from '../../access/secrets.ts'
 import { checkInput } from '../../core/api/input.ts'
 import { checkCredential } from '../../core/api/refusal-limit.ts'
-import { type Exchange, problemResponse } from '../../core/api/respond.ts'
+import type { Exchange } from '../../core/api/respond.ts'
 import { type HttpRoute, readBody } from '../../core/api/route.ts'
 import { query, transaction } from '../../core/database/store.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
@@ -134,12 +134,7 @@ const returnFromServer = Effect.fnUntraced(function* (exchange: Exchange) {
 })
 
 function renderRefusal(exchange: Exchange, refusal: Refusal): Response {
-  return messagePage(
-    exchange,
-    'Nothing was connected',
-    refusal.detail,
-    problemResponse(exchange, refusal).status,
-  )
+  return messagePage(exchange, 'Nothing was connected', refusal.detail, refusal.toProblem().status)
 }
 
 const common = { isPublic: true, renderRefusal }

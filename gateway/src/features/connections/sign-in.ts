@@ -26,7 +26,10 @@ import { connect, LINK_LIFE_MS, refuseIfDisabled } from './changing.ts'
 import { openSealed, placeOf, type StoredSource, sealCredential, stateOf } from './credentials.ts'
 
 export const linkGone = (): Refusal =>
-  refuse('not_found', 'This link has been used, or has expired. Ask for a new one.')
+  refuse(
+    'not_found',
+    'This link has been used, or has expired. Ask for a new one: with the command "connect" in your chat, or on the console’s Connections page.',
+  )
 
 /** What is stored, encrypted, between the two halves. */
 export interface SignIn {

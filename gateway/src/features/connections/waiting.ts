@@ -18,18 +18,21 @@ import {
   updateAction,
   updateAndReadAction,
 } from '@turnkeep/db'
+import { Effect } from 'effect'
 import { z } from 'zod'
 import { actionStarting, type Consent } from '../../core/actions/admission.ts'
 import { stopAction, waitEnding } from '../../core/actions/ending.ts'
 import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
-import { runHook, type Transaction } from '../../core/database/store.ts'
+import { runHook, type Transaction, transaction } from '../../core/database/store.ts'
 import { defineHook, type Hook, type HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
+import { ActiveConfig, type NodeServices } from '../../core/node/node.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
 import { requestConsentIfShared } from './consent.ts'
 import { isStored, keyFor, personIdOf, placeOf, type StoredSource, stateOf } from './credentials.ts'
 
 const MAX_ASKS = 3
+const MAX_ENDED_AT_ONCE = 20
 const MAY_START: Consent = { approver: null }
 
 type Requested = NewEvent<'connection.requested'>
@@ -95,6 +98,7 @@ async function park(
     actionId,
     conversationId,
     turnId,
+    ancestors: turn.lineage.ancestors.map((ancestor) => ancestor.turnId),
     asks,
     expiresAt: deadlineAt,
   })
@@ -187,10 +191,32 @@ export const endConnectionWait: Job<z.infer<typeof WaitEnd>> = defineJob(
     }),
 )
 
-/** Lets each call that waits for this connection start, or with a `refusal` fail. */
-export async function endWaits(tx: Transaction, key: ConnectionKey, refusal?: string): Promise<void> {
+export type EndingWait = z.infer<typeof WaitEnd>
+
+/** Lets each call that waits for this connection start, or with a `refusal` fail. That happens in the jobs that it gives. */
+export async function endWaits(tx: Transaction, key: ConnectionKey, refusal?: string): Promise<EndingWait[]> {
   await lockConnection(tx, key)
   const requests = await openConnectionRequests(tx.db, key.workspaceId, [key.holder], key.source)
-  for (const { actionId: id, conversationId, turnId, asks } of requests)
-    await endConnectionWait.send(tx, key.workspaceId, { id, conversationId, turnId, asks, refusal })
+  const waits = requests.map(({ actionId: id, conversationId, turnId, asks }) => ({
+    id,
+    conversationId,
+    turnId,
+    asks,
+    refusal,
+  }))
+  for (const wait of waits) await endConnectionWait.send(tx, key.workspaceId, wait)
+  return waits
 }
+
+/**
+ * Does the work of those jobs now, so that whoever has just connected is not told that their turn still needs it. The
+ * jobs then find nothing left, unless this fails or there are many.
+ */
+export const endWaitsNow: (
+  workspaceId: string,
+  waits: EndingWait[],
+) => Effect.Effect<void, never, NodeServices> = Effect.fnUntraced(function* (workspaceId, waits) {
+  const { config } = yield* ActiveConfig
+  for (const wait of waits.slice(0, MAX_ENDED_AT_ONCE))
+    yield* Effect.ignore(transaction((tx) => endConnectionWait.run(tx, workspaceId, wait, config)))
+})

@@ -22,17 +22,25 @@ export function phaseSpansOf(
   return phases.map((phase, index) => ({ ...phase, endedAt: phases[index + 1]?.startedAt ?? turn.endedAt }))
 }
 
-/** The spans of approvals, children and diagnostics. */
+/** The spans of approvals, requests to connect, children and diagnostics. */
 export function eventSpansOf(events: readonly TranscriptEvent[]): Span[] {
   const closings = events.filter((event) => event.type === 'approval.closed')
   const endings = events.filter((event) => event.type === 'child.ended')
-  return events.flatMap(({ type, data, at: startedAt }): Span[] => {
+  const answers = events.filter((event) => event.type === 'connection.closed')
+  return events.flatMap(({ seq, type, data, at: startedAt }): Span[] => {
     if (type === 'diagnostic') return [{ kind: 'diagnostic', ...data, startedAt, endedAt: startedAt }]
     if (type === 'approval.requested') {
       const { approvalId, tool, why } = data
       const end = closings.find((each) => each.data.approvalId === approvalId)
       const verdict = end?.data ?? ({ approvalId, status: 'pending', by: null, reason: null } as const)
       return [{ kind: 'approval', tool, why, ...verdict, startedAt, endedAt: end?.at ?? null }]
+    }
+    if (type === 'connection.requested') {
+      const { actionId, source, personId, why } = data
+      // One call may ask several times.
+      const end = answers.find((each) => each.data.actionId === actionId && each.seq > seq)
+      const [status, endedAt] = [end?.data.status ?? 'pending', end?.at ?? null] as const
+      return [{ kind: 'connection', source, isShared: personId === null, why, status, startedAt, endedAt }]
     }
     if (type !== 'child.started') return []
     const { agent, conversationId, turnId } = data

@@ -1,14 +1,15 @@
 /** Follows one turn until it has a reply. */
 import type { Delta, EventData, TranscriptEvent, Usage } from '@turnkeep/contracts'
-import { sumCallsOfTurn } from '@turnkeep/db'
+import { sumCallsOfTurn, type TurnRow } from '@turnkeep/db'
 import { Deferred, Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
 import { Refusal } from '../../access/refusal.ts'
 import { type ApiServices, failAsRefusal, whileAuthorized } from '../../core/api/handler.ts'
 import { query, retryWhileUnavailable } from '../../core/database/store.ts'
 import { openFeed } from '../../core/feed/feed.ts'
-import { readTurnAgain } from '../../core/feed/turns.ts'
+import { readTurnAgain, waitOf } from '../../core/feed/turns.ts'
 import type { Accepted } from '../../core/intake/intake.ts'
+import { type ConnectionWait, describeConnectionWaits } from './connections.ts'
 import { NoReply } from './errors.ts'
 import { withdrawQuestion } from './questions.ts'
 import { createTextStreamer, noStreamer, type TextStreamer } from './text-streamer.ts'
@@ -24,7 +25,7 @@ export interface Reply {
 export interface ReplyOptions {
   /** The reply is sent in one piece, after it has been checked against its schema. */
   hasSchema: boolean
-  /** Otherwise a wait for an approval ends the request, though not the turn. */
+  /** Otherwise a wait for an approval or a connection ends the request, though not the turn. */
   waitsForApproval: boolean
   /** The client's next request can reach this conversation. Otherwise a question ends the turn. */
   canAnswerQuestion: boolean
@@ -44,10 +45,25 @@ function failureOf(event: TranscriptEvent): NoReply | undefined {
   return undefined
 }
 
+const subjectOf = (blockingTurnId: string | null, ownTurnId: string): string =>
+  blockingTurnId === ownTurnId ? 'It' : `It is queued behind turn ${blockingTurnId}, which`
+
+function connectionPending(blockingTurnId: string, ownTurnId: string, waits: ConnectionWait[]): NoReply {
+  const needs = waits.map(({ what }) => what).join(' and for ')
+  const sentence = `${subjectOf(blockingTurnId, ownTurnId)} waits for ${needs}, and then goes on by itself.`
+  const detail = [sentence, ...waits.flatMap(({ invitation }) => invitation ?? [])].join(' ')
+  return new NoReply({ status: 409, code: 'connection_pending', detail })
+}
+
 function approvalPending(blockingTurnId: string | null, ownTurnId: string): NoReply {
-  const what = blockingTurnId === ownTurnId ? 'It' : `It is queued behind turn ${blockingTurnId}, which`
-  const detail = `${what} waits for an approval, and goes on once that is decided.`
+  const detail = `${subjectOf(blockingTurnId, ownTurnId)} waits for an approval, and goes on once that is decided.`
   return new NoReply({ status: 409, code: 'approval_pending', detail })
+}
+
+/** A child's events are among these, as they are copied to its parent's conversation. */
+function mayBeginWait({ type, data }: TranscriptEvent): boolean {
+  if (type === 'turn.waiting') return data.for === 'child' || data.for === 'connection'
+  return type === 'approval.requested' || type === 'approval.closed' || type === 'connection.requested'
 }
 
 /** With `sendText`, text is streamed as it arrives. */
@@ -70,7 +86,7 @@ export function awaitReply<E = never>(
 
     function onApproval(blockingTurnId: string | null): Effect.Effect<void, E | NoReply> {
       if (!waitsForApproval) return approvalPending(blockingTurnId, turnId)
-      return hasSchema ? Effect.void : streamer.announceApproval()
+      return hasSchema ? Effect.void : streamer.announce('[Waiting for an approval.]')
     }
 
     const asNoReply = Effect.mapError((refusal: Refusal) => new NoReply(refusal.toProblem()))
@@ -80,19 +96,34 @@ export function awaitReply<E = never>(
     const [live] = openTurns
     const withServices = Effect.provideContext(yield* Effect.context<ApiServices>())
 
-    /**
-     * While a child waits for an approval, its parent's own status still says that it waits for the child. So the
-     * parent is read again, for `childNeedsApproval`.
-     */
-    const checkForChildApproval = (id: string): Effect.Effect<void, E | NoReply> =>
+    /** The connections that have been announced since one was last closed. */
+    const announced = new Set<string>()
+    const onConnection = Effect.fnUntraced(function* (blocking: TurnRow) {
+      const waits = yield* withServices(asNoReply(failAsRefusal(describeConnectionWaits(caller, blocking))))
+      const isStreaming = sendText !== undefined && !hasSchema
+      // Only a stream can show a link and stay open.
+      const mustEnd = !waitsForApproval || (!isStreaming && waits.some(({ invitation }) => invitation))
+      if (mustEnd && waits.length > 0) return yield* connectionPending(blocking.id, turnId, waits)
+      for (const { what, invitation } of isStreaming ? waits : []) {
+        if (announced.has(what)) continue
+        announced.add(what)
+        yield* streamer.announce([`[Waiting for ${what}.]`, invitation].join(' ').trim())
+      }
+    })
+
+    /** While a child needs a person, its parent's own status still says that it waits for the child. So it is read again. */
+    const checkWait = (id: string): Effect.Effect<void, E | NoReply> =>
       asNoReply(failAsRefusal(readTurnAgain(caller, id))).pipe(
-        Effect.flatMap((turn) => (turn.childNeedsApproval ? onApproval(id) : Effect.void)),
+        Effect.flatMap((turn): Effect.Effect<void, E | NoReply> => {
+          if (turn.childNeedsApproval) return onApproval(id)
+          return waitOf(turn) === 'connection' ? onConnection(turn) : Effect.void
+        }),
         withServices,
       )
 
     if (live && openTurns.some(({ id }) => id === turnId)) {
       if (live.waitingFor === 'approval') yield* onApproval(live.id)
-      if (live.waitingFor === 'child') yield* checkForChildApproval(live.id)
+      if (live.waitingFor === 'child' || live.waitingFor === 'connection') yield* checkWait(live.id)
     }
 
     /** The agent's question is this request's reply, and the next request answers it. */
@@ -113,9 +144,8 @@ export function awaitReply<E = never>(
       if (event.type === 'turn.waiting' && event.data.for === 'approval' && event.seq > lastSeq) {
         return onApproval(event.turnId)
       }
-      const mayConcernChild =
-        event.type === 'approval.requested' || (event.type === 'turn.waiting' && event.data.for === 'child')
-      if (mayConcernChild && event.turnId && event.seq > lastSeq) return checkForChildApproval(event.turnId)
+      if (event.type === 'connection.closed') announced.clear()
+      if (mayBeginWait(event) && event.turnId && event.seq > lastSeq) return checkWait(event.turnId)
       if (event.turnId !== turnId) return Effect.void
       if (event.type === 'message.assistant' && (hasSchema || reply.text === '')) {
         // A command's reply comes from no model.

@@ -6,6 +6,7 @@ import { agentsOf, type Caller, chooseAgent } from '../../access/caller.ts'
 import type { Api } from '../../core/api/handler.ts'
 import type { Accepted, BeforeAccepting } from '../../core/intake/intake.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { withoutConnectLinks } from '../connections/invitation.ts'
 import { acceptMessage, type Message } from '../messages/send.ts'
 import { type FittedChat, fitChat, roomForChat } from './history.ts'
 import type { Chat, RequestHeaders } from './request.ts'
@@ -70,7 +71,11 @@ export const submit: (client: Client, submission: Submission) => Api<Submitted> 
       !continues && (Boolean(headers['Turnkeep-Task']) || isSideRequest(submission.earlier, last))
     const heldThread = isSide ? undefined : headers['Turnkeep-Thread']
     const isOwnConversation = !continues && heldThread === undefined
-    const earlier = heldThread === undefined ? submission.earlier : []
+    // A streamed reply may have shown a link to connect, and the client sends that back as history.
+    const earlier = (heldThread === undefined ? submission.earlier : []).map((each) => ({
+      ...each,
+      text: withoutConnectLinks(each.text),
+    }))
     const { content, omitted } = yield* contentOf(caller, { ...submission, earlier })
     const address = continues
       ? { conversationId: continues.conversationId }

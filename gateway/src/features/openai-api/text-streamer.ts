@@ -16,13 +16,11 @@ const restarted = new NoReply({
 
 export interface TextStreamer<E> {
   add(piece: TextPiece, isCommitted: boolean): Effect.Effect<void, E | NoReply>
-  /** Tells the reader why nothing comes, once between two pieces of text. */
-  announceApproval(): Effect.Effect<void, E>
+  /** Tells the reader why nothing comes, with each note once between two pieces of text. */
+  announce(note: string): Effect.Effect<void, E>
 }
 
-const APPROVAL_NOTE = '[Waiting for an approval.]'
-
-export const noStreamer: TextStreamer<never> = { add: () => Effect.void, announceApproval: () => Effect.void }
+export const noStreamer: TextStreamer<never> = { add: () => Effect.void, announce: () => Effect.void }
 
 /**
  * Streams each step's text exactly once, with a blank line between steps. A piece is either a live delta or, with
@@ -30,22 +28,25 @@ export const noStreamer: TextStreamer<never> = { add: () => Effect.void, announc
  */
 export function createTextStreamer<E>(sendText: (text: string) => Effect.Effect<void, E>): TextStreamer<E> {
   let sent = { step: 0, text: '' }
-  let lastSent: 'nothing' | 'text' | 'note' = 'nothing'
-  function announceApproval(): Effect.Effect<void, E> {
-    if (lastSent === 'note') return Effect.void
-    const separator = lastSent === 'text' ? '\n\n' : ''
-    lastSent = 'note'
-    return sendText(separator + APPROVAL_NOTE)
+  let hasSent = false
+  const notesSinceText = new Set<string>()
+  function announce(note: string): Effect.Effect<void, E> {
+    if (notesSinceText.has(note)) return Effect.void
+    notesSinceText.add(note)
+    const separator = hasSent ? '\n\n' : ''
+    hasSent = true
+    return sendText(separator + note)
   }
   const add: TextStreamer<E>['add'] = ({ step, offset, text }, isCommitted) => {
     const alreadySent = step === sent.step ? sent.text : ''
     if (isCommitted ? !text.startsWith(alreadySent) : offset !== alreadySent.length) return restarted
     const unsent = isCommitted ? text.slice(alreadySent.length) : text
     if (unsent === '') return Effect.void
-    const separator = alreadySent === '' && lastSent !== 'nothing' ? '\n\n' : ''
-    lastSent = 'text'
+    const separator = alreadySent === '' && hasSent ? '\n\n' : ''
+    hasSent = true
+    notesSinceText.clear()
     sent = { step, text: alreadySent + unsent }
     return sendText(separator + unsent)
   }
-  return { add, announceApproval }
+  return { add, announce }
 }

@@ -22,6 +22,7 @@ import type { LockedConversation } from '../../core/turns/locked-conversation.ts
 import { approvalRequested } from '../approvals/asking.ts'
 import { approvalClosed } from '../approvals/deciding.ts'
 import { approvalReworded } from '../approvals/repeats.ts'
+import { directRouteTo } from './direct-routes.ts'
 import { queueDelivery } from './queueing.ts'
 
 /** Marks the address of a group. The outbox replaces such a delivery with one DM for each member. */
@@ -120,6 +121,11 @@ export const postCards: Job<ApprovalRef> = defineJob(
     const { route, conversationId: line } = (await routeToRequester(tx.db, approval)) ?? {}
     if (route?.address)
       await queueCard(tx, approval, { ...card, surface: route.surface, address: route.address, line })
+    else if (approval.consentTo !== null) {
+      // Nobody else can give a consent, so without a chat it is asked for in a DM.
+      const direct = await directRouteTo(tx.db, config, approval, { orLinked: true })
+      if (direct) await queueCard(tx, approval, { ...card, ...direct })
+    }
 
     for (const [surface, settings] of surfaces) {
       const addresses = await approverAddresses(tx.db, approval, surface, settings)

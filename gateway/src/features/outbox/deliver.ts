@@ -13,9 +13,12 @@ import { Effect, Exit } from 'effect'
 import { query, retryWhileUnavailable, transaction } from '../../core/database/store.ts'
 import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
+import { withoutConnectLinks } from '../connections/invitation.ts'
 import { Telemetry } from '../telemetry/telemetry.ts'
 import { addressedGroup, queueCardsForMembers } from './approval-cards.ts'
 import { confirmClaim, removeDraft, saveProgress, unlessRefused } from './claimed-delivery.ts'
+import { reportUndeliveredLink } from './connection-asks.ts'
+import { buildConnectionPost } from './connection-posts.ts'
 import { callSurface, DeliveryError, decideRetry, expiryMessage } from './delivery-error.ts'
 import { buildPost, splitDelivery } from './parts.ts'
 import type { DeliveryTarget } from './targets.ts'
@@ -106,6 +109,15 @@ const editCard = Effect.fnUntraced(function* (
   yield* saveProgress(delivery, { status: 'delivered', receipts: [id], failures: 0, error: null })
 })
 
+/** Its text is not split into stored parts, since those would hold the link. */
+const sendLink = Effect.fnUntraced(function* (delivery: ClaimedDelivery, target: DeliveryTarget) {
+  const post = yield* buildConnectionPost(delivery, target)
+  if (!post) return yield* saveProgress(delivery, { status: 'void' })
+  const receipt: PostReceipt | undefined = yield* postOnce(delivery, target, post)
+  const receipts = [String(receipt?.id ?? '')]
+  yield* saveProgress(delivery, { status: 'delivered', receipts, inDoubt: false, failures: 0, error: null })
+})
+
 /** Replaces a delivery to a group with one delivery for each member. */
 const sendToGroup = Effect.fnUntraced(function* (
   delivery: ClaimedDelivery,
@@ -125,15 +137,25 @@ const recordFailure = Effect.fnUntraced(function* (
   failure: DeliveryError,
   settings: DeliverySettings,
 ) {
-  const { id, workspaceId, surface, inDoubt } = delivery
+  const { id, workspaceId, conversationId, turnId, key, surface, inDoubt } = delivery
   const decision = decideRetry(failure, delivery, settings)
-  const error = redact(decision.error, (yield* ActiveConfig).secrets).slice(0, MAX_ERROR_CHARS)
+  const error = redact(withoutConnectLinks(decision.error), (yield* ActiveConfig).secrets).slice(
+    0,
+    MAX_ERROR_CHARS,
+  )
   const isDead = 'status' in decision
   const detail = `A delivery to ${quote(surface)} was given up. See why with "turnkeep deliveries list --status dead".`
-  const record = transaction(async ({ db }) => {
-    const isStillClaimed = await updateDelivery(db, delivery, { ...decision, error, inDoubt })
-    if (isStillClaimed && isDead)
-      await raiseAlert(db, { workspaceId, kind: 'dead_letter', target: id, detail })
+  const record = transaction(async (tx) => {
+    const isStillClaimed = await updateDelivery(tx.db, delivery, { ...decision, error, inDoubt })
+    if (!isStillClaimed || !isDead) return
+    await raiseAlert(tx.db, { workspaceId, kind: 'dead_letter', target: id, detail })
+    if (delivery.kind === 'connection' && conversationId && turnId)
+      await reportUndeliveredLink.send(tx, workspaceId, {
+        conversationId,
+        turnId,
+        source: delivery.text,
+        key,
+      })
   })
   yield* retryWhileUnavailable(record)
   yield* Effect.logWarning(isDead ? 'A delivery was given up' : 'A delivery has to wait', {
@@ -155,6 +177,7 @@ const sendByKind = Effect.fnUntraced(function* (
       isRefusal: false,
     })
   if (delivery.edits !== null) return yield* editCard(delivery, target, delivery.edits)
+  if (delivery.kind === 'connection') return yield* sendLink(delivery, target)
   const group = addressedGroup(delivery)
   return yield* group === undefined ? sendParts(delivery, target) : sendToGroup(delivery, target, group)
 })

@@ -12,6 +12,7 @@ import { readMarksOfPosts } from '@turnkeep/db'
 import { Effect } from 'effect'
 import { query, type Store, type StoreError } from '../../core/database/store.ts'
 import type { ActiveConfig } from '../../core/node/node.ts'
+import { withoutConnectLinks } from '../connections/invitation.ts'
 import { callSurface } from '../outbox/delivery-error.ts'
 import { fileOfAttachment, startDownloads } from './files.ts'
 import type { OpenedSurface } from './opened.ts'
@@ -82,7 +83,9 @@ const gather = Effect.fnUntraced(function* (
   // The agent's own post may repeat a web page or a webhook's payload that another conversation had read.
   const postIds = quotes.flatMap(({ ownPostId }) => ownPostId ?? [])
   const inherited = postIds.length > 0 ? yield* query((db) => readMarksOfPosts(db, ref, postIds)) : []
-  const text = [message.text, ...own.problems.map((problem) => `[${problem}]`)].join('\n').trim()
+  const text = [withoutConnectLinks(message.text), ...own.problems.map((problem) => `[${problem}]`)]
+    .join('\n')
+    .trim()
   const content: Content = {
     text: text || (attachments.length + quoted.length > 0 ? '' : '[A message with no text]'),
     ...(attachments.length > 0 && { attachments }),

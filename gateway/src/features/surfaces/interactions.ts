@@ -19,6 +19,7 @@ import type { NodeServices } from '../../core/node/node.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { decideApproval } from '../approvals/deciding.ts'
 import { findCommand } from '../commands/commands.ts'
+import { answerWithLinks } from '../commands/connecting.ts'
 import type { DeliveryError } from '../outbox/delivery-error.ts'
 import type { OpenedSurface } from './opened.ts'
 import type { Receiver } from './receiving.ts'
@@ -75,6 +76,7 @@ export const runCommand: (
 
     const { config } = yield* ActiveConfig
     const sender = yield* personOf(opened, known)
+    if (text === '/connect') return yield* answerWithLinks(opened.ref.workspaceId, sender)
     const { conversation, address } = yield* commandTarget(opened, command, sender)
     // Only `/compact` has to run before it has an answer, so only its reply goes through the outbox.
     const outbox = text === '/compact'

@@ -9,6 +9,7 @@ import {
   type SurfaceQuote,
 } from '@turnkeep/contracts'
 import { truncate } from '@turnkeep/runtime'
+import { withoutConnectLinks } from '../connections/invitation.ts'
 import { fileInMemory } from './files.ts'
 import { cleanName } from './senders.ts'
 
@@ -61,8 +62,10 @@ function toQuote(
 ): Quote {
   const { kind, nested, sender, bot, id, files = [], note } = source
   const limit = MAX_CHARACTERS_OF_ONE[kind === 'preview' ? kind : isPointedAt ? 'pointedAt' : 'earlier']
-  const text = truncate(source.text, Math.max(Math.min(limit, room), 0))
-  const cut = source.text.length - text.length
+  // A reply to the DM that has a person's link would otherwise put the link into the transcript.
+  const wholeText = withoutConnectLinks(source.text)
+  const text = truncate(wholeText, Math.max(Math.min(limit, room), 0))
+  const cut = wholeText.length - text.length
   const needsFile = cut > 0 && isPointedAt && kind !== 'preview'
   const quoted: QuotedMessage = {
     kind,
@@ -73,7 +76,7 @@ function toQuote(
     text,
     note: cut > 0 ? `Its last ${cut} characters are left out here.` : note,
   }
-  const whole = needsFile ? [fileInMemory('whole-text.txt', 'text/plain', Buffer.from(source.text))] : []
+  const whole = needsFile ? [fileInMemory('whole-text.txt', 'text/plain', Buffer.from(wholeText))] : []
   return { quoted, files: [...whole, ...files], isPointedAt, ownPostId: bot === 'self' ? id : undefined }
 }
 

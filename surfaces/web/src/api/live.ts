@@ -13,6 +13,7 @@ type GroupOf<Name> = Name extends `${infer Group}.${string}` ? Group : never
 const ALSO: Partial<Record<Topic, GroupOf<OperationName>[]>> = {
   conversations: ['turns', 'calls', 'state', 'artifacts'],
   actions: ['approvals'],
+  connections: ['connectionHolders'],
   work: ['tasks', 'signals'],
 }
 

@@ -28,7 +28,8 @@ function withPresent(
   const last = rows.at(-1)
   const isSelfEvident =
     (last?.kind === 'tool' && last.call.status === 'running') ||
-    (last?.kind === 'approval' && !last.request.closed)
+    (last?.kind === 'approval' && !last.request.closed) ||
+    (last?.kind === 'connection' && !last.ask.outcome)
   if (provisional && provisional.turnId === live?.id)
     shown.push({ key: replyKey(live.id), kind: 'writing', text: provisional.text })
   else if (live && !isSelfEvident) shown.push({ key: 'status', kind: 'status', turn: live })
@@ -78,6 +79,7 @@ export function ConversationView(): ReactNode {
         {(row) => (
           <RowView
             row={row}
+            workspace={conversation.data?.workspace}
             canRetry={row === last && isMine(lastSender)}
             onAnswer={isAsked && outgoing.length === 0 ? (text) => onSend({ text, files: [] }) : undefined}
           />

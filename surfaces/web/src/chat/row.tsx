@@ -8,6 +8,7 @@ import { CopyButton } from '../ui/copy.tsx'
 import { Markdown } from '../ui/markdown.tsx'
 import { Time } from '../ui/time.tsx'
 import { ApprovalRow, QuestionRow, ToolLine } from './activity.tsx'
+import { ConnectionRow } from './connection.tsx'
 import { OutgoingMessage, SentMessage } from './messages.tsx'
 import type { OpenTurn, Row } from './rows.ts'
 import type { Outgoing } from './sending.ts'
@@ -70,11 +71,12 @@ export const describeTurn = ({ status, waitingFor }: OpenTurn): string =>
 
 export interface RowViewProps {
   row: ShownRow
+  workspace: string | undefined
   canRetry: boolean
   onAnswer: ((text: string) => void) | undefined
 }
 
-export function RowView({ row, canRetry, onAnswer }: RowViewProps): ReactNode {
+export function RowView({ row, workspace, canRetry, onAnswer }: RowViewProps): ReactNode {
   switch (row.kind) {
     case 'message':
       return <SentMessage message={row.message} />
@@ -94,6 +96,8 @@ export function RowView({ row, canRetry, onAnswer }: RowViewProps): ReactNode {
       return <ToolLine call={row.call} />
     case 'approval':
       return <ApprovalRow request={row.request} />
+    case 'connection':
+      return <ConnectionRow ask={row.ask} workspace={workspace} />
     case 'question':
       return <QuestionRow question={row.question} onAnswer={onAnswer} />
     case 'ending':

@@ -1,5 +1,5 @@
 /** What a chat shows of a transcript. Messages stand where a turn took them in, as they do for the model. */
-import type { ActionOutcome, EventData, TranscriptEvent, Turn } from '@turnkeep/contracts'
+import type { ActionOutcome, EventData, Principal, TranscriptEvent, Turn } from '@turnkeep/contracts'
 
 /** `dropped` says why no turn takes the message in. */
 export type Message = TranscriptEvent<'message.user'> & {
@@ -27,6 +27,15 @@ export interface Request extends EventData<'approval.requested'> {
   closed?: EventData<'approval.closed'>
 }
 
+/** Calls that wait for the same connection at the same time share one. */
+export interface ConnectionAsk extends Omit<EventData<'connection.requested'>, 'actionId'> {
+  /** The calls that still wait. */
+  actionIds: Set<string>
+  /** Who must connect, if one of their messages has been read. */
+  person: Principal | undefined
+  outcome?: EventData<'connection.closed'>['status']
+}
+
 export type Row = { key: string } & (
   | { kind: 'message'; message: Message }
   | { kind: 'reply'; text: string; at: string }
@@ -35,6 +44,7 @@ export type Row = { key: string } & (
   | { kind: 'tool'; call: ToolCall }
   | { kind: 'question'; question: Question }
   | { kind: 'approval'; request: Request }
+  | { kind: 'connection'; ask: ConnectionAsk }
   | { kind: 'event'; event: TranscriptEvent<'notice' | 'conversation.handoff' | 'action.resolved'> }
   | { kind: 'ending'; event: TranscriptEvent<'turn.failed' | 'turn.cancelled'> }
 )
@@ -108,6 +118,8 @@ export function rowsOf(
 ): { rows: Row[]; queued: Message[] } {
   const { ordered, queued } = inOrderTaken(events, liveId)
   const rows = new Map<string, Row>()
+  const people = new Map<string | null, Principal>()
+  const asks: ConnectionAsk[] = []
 
   /** An action has one row, which is its question if it asks one. */
   function updateCall(actionId: string, news: Partial<ToolCall>): void {
@@ -125,6 +137,7 @@ export function rowsOf(
     const key = String(event.seq)
     switch (event.type) {
       case 'message.user':
+        if (event.data.sender.kind === 'person') people.set(event.data.sender.personId, event.data.sender)
         add({ key, kind: 'message', message: event })
         break
       case 'message.assistant':
@@ -165,6 +178,22 @@ export function rowsOf(
         if (row?.kind === 'approval') row.request.closed = event.data
         break
       }
+      case 'connection.requested': {
+        const { actionId, ...request } = event.data
+        const { source, personId } = request
+        const open = asks.find((ask) => !ask.outcome && ask.source === source && ask.personId === personId)
+        const ask = open ?? { ...request, actionIds: new Set<string>(), person: people.get(personId) }
+        ask.actionIds.add(actionId)
+        if (open) break
+        asks.push(ask)
+        add({ key, kind: 'connection', ask })
+        break
+      }
+      case 'connection.closed':
+        for (const ask of asks)
+          if (ask.actionIds.delete(event.data.actionId) && ask.actionIds.size === 0)
+            ask.outcome = event.data.status
+        break
       case 'notice':
         // The queue itself shows that a message waits, and a resolution has a row in the reader's language.
         if (!/^(waiting_for_|action_resolved$)/.test(event.data.code)) add({ key, kind: 'event', event })

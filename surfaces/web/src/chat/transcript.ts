@@ -40,7 +40,7 @@ const opened = (id: string | undefined): State => ({
 /** A `user` is not sent `model.response`, and learns from what follows it that the call is over. */
 function endsWriting(event: TranscriptEvent): boolean {
   if (event.type === 'model.response') return event.data.toolCalls.length > 0
-  return /^(turn|action|approval)\./.test(event.type) || event.type === 'message.assistant'
+  return /^(turn|action|approval|connection)\./.test(event.type) || event.type === 'message.assistant'
 }
 
 function reduce(state: State, change: Change): State {

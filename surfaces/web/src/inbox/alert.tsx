@@ -14,6 +14,7 @@ import { useAlerts } from './entries.tsx'
 function pageOf({ kind, target }: Alert): string | undefined {
   if (kind.startsWith('action_')) return `/inbox/actions/${target}`
   if (kind.startsWith('schedule_')) return `/automation/schedules/${target}`
+  if (kind === 'connection') return '/connections'
   if (kind === 'work_blocked') return `/board/${target}`
   if (kind === 'turn_limit') return `/conversations/${target}`
   if (kind === 'surface' || kind === 'tool_source') return '/overview/health'

@@ -17,12 +17,14 @@ const TONES: Partial<Record<Status, Tone>> = {
   completed: 'good',
   succeeded: 'good',
   approved: 'good',
+  connected: 'good',
+  declined: 'bad',
   failed: 'bad',
   denied: 'bad',
   timeout: 'bad',
 }
 
-/** For a turn, an action, an approval, a child or a schedule's run. */
+/** For a turn, an action, an approval, a request to connect, a child or a schedule's run. */
 export function StatusBadge({ status }: { status: Status }): ReactNode {
   return <Badge tone={TONES[status]}>{t.inspector.statuses[status]}</Badge>
 }

@@ -127,10 +127,23 @@ function ApprovalDetail({ span }: Pick<Props<'approval'>, 'span'>): ReactNode {
   )
 }
 
+function ConnectionDetail({ span }: Pick<Props<'connection'>, 'span'>): ReactNode {
+  return (
+    <Facts
+      rows={[
+        [words.status, <StatusBadge key="status" status={span.status} />],
+        [t.connections.whose, span.isShared ? t.connections.shared : t.connections.senders],
+        [words.rule, t.connections.reasons[span.why]],
+      ]}
+    />
+  )
+}
+
 export function SpanDetail({ span, turn }: Props): ReactNode {
   if (span.kind === 'model') return <ModelDetail span={span} turn={turn} />
   if (span.kind === 'tool') return <ToolDetail span={span} turn={turn} />
   if (span.kind === 'approval') return <ApprovalDetail span={span} />
+  if (span.kind === 'connection') return <ConnectionDetail span={span} />
   if (span.kind === 'diagnostic') return <Code wrap text={span.detail} label={span.code} />
   if (span.kind !== 'child') return null
   return (

@@ -24,6 +24,8 @@ function gistOf({ type, data }: TranscriptEvent): string {
   if (type === 'turn.waiting') return words.waits[data.for]
   if (type === 'state.pinned') return data.key
   if (type === 'approval.closed' || type === 'child.ended') return words.statuses[data.status]
+  if (type === 'connection.requested') return `${data.source} · ${t.connections.reasons[data.why]}`
+  if (type === 'connection.closed') return `${data.source} · ${words.statuses[data.status]}`
   if (type === 'child.started') return data.agent
   if ('text' in data) return data.text
   if ('tool' in data) return data.tool

@@ -7,6 +7,7 @@ import {
   Hourglass,
   type LucideIcon,
   Play,
+  Plug,
   ShieldCheck,
   Sparkles,
   TriangleAlert,
@@ -28,6 +29,7 @@ const LOOKS: Record<Span['kind'], { icon: LucideIcon; bar: string }> = {
   model: { icon: Sparkles, bar: 'bg-accent' },
   tool: { icon: Wrench, bar: 'bg-info' },
   approval: { icon: ShieldCheck, bar: 'bg-warn' },
+  connection: { icon: Plug, bar: 'bg-warn' },
   child: { icon: GitFork, bar: 'bg-good' },
   diagnostic: { icon: TriangleAlert, bar: 'bg-bad' },
 }
@@ -53,6 +55,8 @@ function nameOf(span: Span): string {
       return span.action.tool
     case 'approval':
       return words.approvalOf(span.tool)
+    case 'connection':
+      return t.connections.spanOf(span.source)
     case 'child':
       return words.childOf(span.agent)
     case 'diagnostic':
@@ -87,9 +91,11 @@ function SpanRow({ span, turn, from, to }: Axis & { span: Span; turn: Turn }): R
         <span className="truncate" title={nameOf(span)}>
           {nameOf(span)}
         </span>
-        {status && status !== 'succeeded' && status !== 'completed' && status !== 'approved' && (
-          <StatusBadge status={status} />
-        )}
+        {status &&
+          status !== 'succeeded' &&
+          status !== 'completed' &&
+          status !== 'approved' &&
+          status !== 'connected' && <StatusBadge status={status} />}
       </span>
       <span className={clsx(TRACK, 'relative h-2')}>
         <span

@@ -4,6 +4,7 @@ import { Navigate, Route, Routes } from 'react-router'
 import { useConnected } from '../api/connection.ts'
 import { useLive } from '../api/live.ts'
 import { useMe } from '../api/me.ts'
+import { useConnections } from '../connections/needs.tsx'
 import { t } from '../text/index.ts'
 import { Drawer } from '../ui/drawer.tsx'
 import { Loading } from '../ui/states.tsx'
@@ -27,9 +28,13 @@ function ConnectionState(): ReactNode {
 
 /** Someone who has only one page gets a bar in place of the sidebar. */
 export function Layout(): ReactNode {
-  const pages = pagesFor(useMe().role)
+  const { role } = useMe()
+  const pages = pagesFor(role)
+  // Where no tool needs an account, the page has nothing for anyone but an admin.
+  const listsConnections = useConnections().length > 0 || role === 'admin'
+  const listed = pages.filter(({ path }) => listsConnections || path !== '/connections')
   useLive()
-  const hasSidebar = pages.length > 1
+  const hasSidebar = listed.length > 1
   return (
     <div className={`flex min-h-0 flex-1 flex-col ${hasSidebar ? 'lg:flex-row' : ''}`}>
       <a href="#page" className="fixed -top-20 left-2 z-10 rounded-md bg-raised px-3 py-2 focus:top-2">
@@ -38,7 +43,7 @@ export function Layout(): ReactNode {
       <header className={`flex h-11 shrink-0 items-center gap-1 px-2 ${hasSidebar ? 'lg:hidden' : ''}`}>
         {hasSidebar && (
           <Drawer icon={MenuIcon} label={t.shell.menu}>
-            {(close) => <Sidebar pages={pages} onNavigate={close} />}
+            {(close) => <Sidebar pages={listed} onNavigate={close} />}
           </Drawer>
         )}
         <Brand />
@@ -46,7 +51,7 @@ export function Layout(): ReactNode {
       </header>
       {hasSidebar && (
         <div className="hidden w-52 shrink-0 lg:block">
-          <Sidebar pages={pages} />
+          <Sidebar pages={listed} />
         </div>
       )}
       <main

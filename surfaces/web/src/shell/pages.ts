@@ -7,6 +7,7 @@ import {
   ListTree,
   type LucideIcon,
   MessageSquare,
+  Plug,
   SquareKanban,
 } from 'lucide-react'
 import { type ComponentType, lazy } from 'react'
@@ -36,6 +37,7 @@ const PAGES = [
   page('/board', t.board.title, SquareKanban, () => import('../board/page.tsx')),
   page('/automation', t.automation.title, CalendarClock, () => import('../automation/page.tsx')),
   page('/agents', t.agents.title, Bot, () => import('../agents/page.tsx')),
+  page('/connections', t.connections.title, Plug, () => import('../connections/page.tsx'), everyone),
   page('/overview', t.overview.title, Activity, () => import('../overview/page.tsx')),
 ]
 

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import { NavLink } from 'react-router'
 import { BASE_PATH } from '../api/base-path.ts'
+import { ConnectionCount } from '../connections/needs.tsx'
 import { InboxCount } from '../inbox/count.tsx'
 import { t } from '../text/index.ts'
 import { AccountMenu } from './account-menu.tsx'
@@ -29,6 +30,7 @@ export function Sidebar({ pages, onNavigate }: { pages: PageEntry[]; onNavigate?
           className="flex h-10 items-center gap-2.5 rounded-md px-2.5 font-medium text-soft hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink lg:h-8"
         >
           <Icon /> {title} {path === '/inbox' && <InboxCount />}
+          {path === '/connections' && <ConnectionCount />}
         </NavLink>
       ))}
       <div className="mt-auto">

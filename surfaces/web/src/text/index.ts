@@ -4,6 +4,7 @@ import { approvals } from './approvals.ts'
 import { automation } from './automation.ts'
 import { board } from './board.ts'
 import { chat } from './chat.ts'
+import { connections } from './connections.ts'
 import { inbox } from './inbox.ts'
 import { inspector } from './inspector.ts'
 import { overview } from './overview.ts'
@@ -11,4 +12,17 @@ import { shell } from './shell.ts'
 import { signIn } from './sign-in.ts'
 import { ui } from './ui.ts'
 
-export const t = { agents, approvals, automation, board, chat, inbox, inspector, overview, shell, signIn, ui }
+export const t = {
+  agents,
+  approvals,
+  automation,
+  board,
+  chat,
+  connections,
+  inbox,
+  inspector,
+  overview,
+  shell,
+  signIn,
+  ui,
+}

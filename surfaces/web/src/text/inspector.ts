@@ -57,6 +57,8 @@ export const inspector = translated(
       timeout: 'Timed out',
       skipped: 'Skipped',
       missed: 'Missed',
+      connected: 'Connected',
+      declined: 'Declined',
     },
 
     noTurns: 'No turns yet',
@@ -243,6 +245,8 @@ export const inspector = translated(
       timeout: '已超时',
       skipped: '已跳过',
       missed: '已错过',
+      connected: '已连接',
+      declined: '已拒绝',
     },
 
     noTurns: '还没有轮次',
