@@ -1,7 +1,12 @@
 import { z } from 'zod'
 
 /** `arguments` is the text that the model wrote, which need not be valid JSON. */
-export const ToolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() })
+export const ToolCall = z.object({
+  id: z.string(),
+  name: z.string(),
+  arguments: z.string(),
+  indirect: z.literal(true).optional().describe('The model made this call through `tool_call`.'),
+})
 export type ToolCall = z.infer<typeof ToolCall>
 
 export const Usage = z.object({

@@ -20,6 +20,7 @@ export {
 export { typeOfBytes } from './documents/signatures.ts'
 export * from './host.ts'
 export { Breakers } from './models/breakers.ts'
+export { smallestWindow } from './models/description.ts'
 export { loadEmbedder } from './models/embedder.ts'
 export { Models } from './models/models.ts'
 export { type Embed, EmbeddingFailed } from './models/providers/adapter.ts'

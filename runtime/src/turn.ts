@@ -8,7 +8,7 @@ import { respond } from './context/respond.ts'
 import { outcomeOfGivenCall, stepOfGivenCall } from './given-call.ts'
 import { MAX_READ_AGE_MS, type TurnHost, type TurnLost, type TurnOutcome } from './host.ts'
 import type { CallFailure, ModelServices } from './models/call.ts'
-import { describeModel } from './models/description.ts'
+import { describeModel, smallestWindow } from './models/description.ts'
 import { Models } from './models/models.ts'
 import { outcomeIfOutOfRepairs, outcomeOfReply } from './output/reply.ts'
 import { runActions } from './tools/pipeline.ts'
@@ -27,11 +27,12 @@ const failed = (error: TurnError, diagnosis = error.detail): TurnOutcome => ({
 
 const takeSteps = Effect.fnUntraced(function* (host: TurnHost): Attempt {
   const { id, agent, call } = host.turn
-  const toolbox = yield* Toolbox
+  const [toolbox, models] = [yield* Toolbox, yield* Models]
   while (true) {
     const progress = yield* host.takeInput(HISTORY_TYPES)
     const readAt = performance.now()
-    const toolSet = yield* toolbox.toolSetFor(host.turn, host.toolsFor(progress.history))
+    const window = smallestWindow(models, host.turn)
+    const toolSet = yield* toolbox.toolSetFor(host.turn, host.toolsFor(progress.history), window)
     if (progress.actions.length > 0) {
       if ((yield* runActions(host, toolSet, progress.actions)) === 'waiting') return { status: 'waiting' }
       continue

@@ -44,3 +44,17 @@ test('doctor --call asks each of an agent’s models once, with its tools and se
   }
   expect(rig.model.calls.slice(before).map(({ body }) => body)).toMatchObject([sent, sent])
 })
+
+test('doctor --call sends tool_search and the compact list, as a turn with that many tools does', async () => {
+  const tool = { type: 'http', url: 'http://127.0.0.1:1/' }
+  const tools = Object.fromEntries(Array.from({ length: 137 }, (_, n) => [`crm_${n}`, tool]))
+  const cwd = scratchFolder()
+  const config = configFor(rig.model, { tools, agents: { shop: { tools: { allow: ['crm_*'] } } } })
+  writeFileSync(join(cwd, 'turnkeep.yaml'), JSON.stringify(config))
+  const { stdout } = await run(['doctor', '--call', 'shop'], { cwd })
+  expect(stdout).toContain('Tools offered: 2, and 137 more through tool_search.')
+  expect(rig.model.calls.at(-1).body).toMatchObject({
+    messages: [{ content: expect.stringContaining('crm_136') }, {}],
+    tools: [{ function: { name: 'tool_search' } }, { function: { name: 'tool_call' } }],
+  })
+})

@@ -60,6 +60,7 @@ export const strictOpenAi: StrictProvider = {
     const { tools = [] } = body
     const calls = ofType('function_call', body)
     const reasons = !body.model.startsWith('gpt-4')
+    if (tools.length > 128) yield 'tools: array too long'
     if (body.store !== false) yield 'the response would be stored'
     if (body.max_output_tokens < 16) yield 'max_output_tokens must be at least 16'
     if (body.prompt_cache_key?.length > 64) yield 'prompt_cache_key is too long'

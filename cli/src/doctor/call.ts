@@ -38,7 +38,8 @@ export async function checkByCalling(
           `Look it up in ${manualPage('guides/troubleshooting')}.`,
         )
       const tokens = trial.usage ? `, and counted ${trial.usage.inputTokens} tokens in the prompt` : ''
-      return makeFinding(call, 'ok', `It answered in ${trial.ms} ms${tokens}. Tools offered: ${trial.tools}.`)
+      const tools = `${trial.tools}${trial.inCatalogue ? `, and ${trial.inCatalogue} more through tool_search` : ''}`
+      return makeFinding(call, 'ok', `It answered in ${trial.ms} ms${tokens}. Tools offered: ${tools}.`)
     })
   } catch (error) {
     return [failureFinding(about, error, 'Correct that key, or what it names.')]

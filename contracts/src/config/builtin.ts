@@ -91,10 +91,20 @@ const WebSearch = byType('search service', [
 ])
 export type WebSearchConfig = z.infer<typeof WebSearch>
 
+const ToolSearch = z.strictObject({
+  maxTools: numeric(z.int().min(5))
+    .default(128)
+    .describe('With more tools than this, a model searches for them. OpenAI takes no more.'),
+  windowShare: numeric(z.number().gt(0).max(1))
+    .default(0.25)
+    .describe('It does so too if their definitions take more than this share of its window.'),
+})
+
 /** Settings only: an agent gets a built-in tool through its policy, like any other. */
 export const BuiltinConfig = z.strictObject({
   files: Files.prefault({}),
   shell: Shell.prefault({}),
+  toolSearch: ToolSearch.prefault({}),
   webFetch: WebFetch.prefault({}),
   webSearch: WebSearch.optional().describe('Without it, there is no `web_search`.'),
 })

@@ -17,6 +17,7 @@ import {
 } from '@turnkeep/contracts'
 import { memoize } from 'effect/Function'
 import type { HistoryEvent } from '../host.ts'
+import { asWritten } from '../tools/catalogue/indirect-calls.ts'
 import { tokensIn } from './tokens.ts'
 import { checkpointText, contextText, messageText, resolutionsText, withArtifacts } from './wording.ts'
 
@@ -124,7 +125,14 @@ const linesOfResponse = memoize((response: EventData<'model.response'>): readonl
   )
   const repair: ProjectedMessage[] = schemaViolation ? [{ role: 'user', text: schemaViolation }] : []
   return [
-    { role: 'assistant', text, toolCalls, replay: replay ?? undefined, epoch, refusedFiles },
+    {
+      role: 'assistant',
+      text,
+      toolCalls: toolCalls.map(asWritten),
+      replay: replay ?? undefined,
+      epoch,
+      refusedFiles,
+    },
     ...unanswered,
     ...repair,
   ]

@@ -93,7 +93,7 @@ export function partsOf(
   const whyRecalled = 'They match the input, and were not in the prompt yet.'
   const parts: [string, Size, string][] = [
     ['instructions', sizeOfText(instructions), 'The agent’s own, in every call.'],
-    ['skills', sizeOfText(skills.join('\n\n')), 'The names and descriptions of its skills.'],
+    ['skills', sizeOfText(skills.join('\n\n')), 'Its skills, and what else it is told about its tools.'],
     ['tools', sizeOfText(toolText, tools.length), 'Granted to this sender.'],
     ['state', sizeOfText(stateText), `Summary and pins, for events up to ${checkpoint?.through}.`],
     ['history', sizeOfBlocks(earlier, capabilities), 'Earlier turns since the last checkpoint.'],

@@ -16,6 +16,7 @@ import { describeModel, type ModelDescription } from '../models/description.ts'
 import type { ModelError } from '../models/model-error.ts'
 import { Models } from '../models/models.ts'
 import { windowFactorOf } from '../models/token-scale.ts'
+import type { ToolSet } from '../tools/toolbox.ts'
 import type { Block } from './blocks.ts'
 import { type CompactionFailed, carriedRequest, compact, KEPT_SHARE } from './compaction.ts'
 import { prepareRequest } from './prompt.ts'
@@ -35,6 +36,7 @@ type Recovering = Effect.fn.Return<ModelStep | 'again', CallFailure | Compaction
 interface Refusal {
   host: TurnHost
   progress: Progress
+  toolSet: ToolSet
   call: StepCall
   sent: SentPrompt
   error: ModelError
@@ -126,11 +128,16 @@ function learnLimit({ host, progress, sent: { model, tokens } }: Refusal): void 
 
 /** Undefined if nothing can be made smaller. */
 const shrink = Effect.fnUntraced(function* (
-  { host, progress, sent, error }: Refusal,
+  { host, progress, toolSet, sent, error }: Refusal,
   reason: 'overflow' | 'refused',
 ): Effect.fn.Return<'again' | undefined, CallFailure | CompactionFailed, ModelServices> {
   const models = yield* Models
   const model = describeModel(models, host.turn, sent.model.reference)
+  if (toolSet.wouldMoveToCatalogue(model.window)) {
+    const next = `The tools take too much of a window of ${model.window} tokens, so the model will search for them.`
+    yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} ${next}` })
+    return 'again'
+  }
   const gentleCut =
     sent.isHeldBack && cutFor(host, sent.prompt, model, roomOf(host, progress, model) * KEPT_SHARE)
   const cut = gentleCut || cutFor(host, sent.prompt, model, 0)
@@ -191,10 +198,11 @@ const recoverFromRejection = Effect.fnUntraced(function* (refusal: Refusal): Rec
 export const recover = Effect.fnUntraced(function* (
   host: TurnHost,
   progress: Progress,
+  toolSet: ToolSet,
   call: StepCall,
   error: ModelError,
 ): Recovering {
-  const refusal = { host, progress, call, sent: call.last(), error }
+  const refusal = { host, progress, toolSet, call, sent: call.last(), error }
   if (error.code === 'context_overflow') return yield* recoverFromOverflow(refusal)
   if (isRejection(error)) return yield* recoverFromRejection(refusal)
   if (!isSuspected(refusal) || !(yield* passesTrial(refusal))) return yield* error

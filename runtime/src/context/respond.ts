@@ -111,5 +111,7 @@ export const respond = Effect.fnUntraced(function* (
   }
 
   const call = createStepCall(host, progress, { prompt, parts, added })
-  return yield* Effect.catchTag(call.send(), 'ModelError', (error) => recover(host, progress, call, error))
+  return yield* Effect.catchTag(call.send(), 'ModelError', (error) =>
+    recover(host, progress, toolSet, call, error),
+  )
 })

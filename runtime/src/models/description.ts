@@ -35,3 +35,9 @@ export function describeModel(
   const shares = contextSharesOf({ contextWindow: window, maxOutputTokens: agent.maxOutputTokens })
   return { reference, accepts, window, shares }
 }
+
+/** A fallback gets the same tools as the agent's own model, so they must suit the smallest of the windows. */
+export function smallestWindow(models: Models['Service'], turn: Pick<TurnInfo, 'agent' | 'windows'>): number {
+  const { model, fallbacks } = turn.agent
+  return Math.min(...[model, ...fallbacks].map((reference) => describeModel(models, turn, reference).window))
+}

@@ -51,21 +51,22 @@ export async function checkCall(
   action: OpenAction,
   signal?: AbortSignal,
 ): Promise<Checked> {
+  const tool = toolSet.find(action.tool)
   // A reload can take rights from a running turn and add none, as its rules were written for other tools.
-  const policies = [turn.policyNow(), turn.agent.tools]
+  const policies = tool && tool === toolSet.search ? [] : [turn.policyNow(), turn.agent.tools]
   const requester = {
     sender: turn.principal,
     surface: turn.route.surface,
     sourcePrefixes: toolSet.sourcePrefixes,
   }
-  const tool = toolSet.find(action.tool)
   const named = tool ?? { name: action.tool }
   if (
     !policies.every((policy) => isGranted(policy, named, requester)) ||
     !isListed(turn.toolLists, named, requester)
   ) {
     const names = toolSet.offered.map(({ name }) => name)
-    return denied(`You have no tool named ${quote(action.tool)}. ${suggest(action.tool, names)}`)
+    const advice = toolSet.inCatalogue ? 'Find your tools with tool_search.' : suggest(action.tool, names)
+    return denied(`You have no tool named ${quote(action.tool)}. ${advice}`)
   }
   if (!tool) return { status: 'failed', text: `Error: no tool named ${quote(action.tool)} is available now.` }
   // This comes before `check`, which is the tool's own code too.
@@ -75,7 +76,10 @@ export async function checkCall(
   }
 
   const validated = await validate(tool, withoutBound(tool, action.arguments), ownerOf(turn), signal)
-  if ('mistakes' in validated) return invalid(validated.mistakes)
+  if ('mistakes' in validated) {
+    const isUndeclared = toolSet.inCatalogue > 0 && !tool.implied
+    return invalid(validated.mistakes + (isUndeclared ? '. tool_search gives the schema' : ''))
+  }
   const facts = factsOf(turn, action.id)
   const input = bind(tool, validated.input, facts, 'request')
   if (!input) return denied('This tool acts for a person, and this turn was not asked for by one.')

@@ -1,6 +1,7 @@
 /** Opens the process's tool sources, and builds the set of tools that one turn gets. */
 import {
   type AgentConfig,
+  type BuiltinConfig,
   SetupError,
   type Tool,
   type ToolDefinition,
@@ -8,12 +9,16 @@ import {
   type ToolSummary,
 } from '@turnkeep/contracts'
 import { Context, Effect, Layer } from 'effect'
-import { visibleSchema } from './binding.ts'
+import type { TurnInfo } from '../host.ts'
+import { isCatalogueTool } from './catalogue/catalogue.ts'
+import { searchTool } from './catalogue/search.ts'
 import type { CredentialLink } from './credentials.ts'
 import { findMisspellings } from './policy/misspellings.ts'
-import { isGranted, isListed } from './policy/policy.ts'
+import { isGranted } from './policy/policy.ts'
 import { findPassedOverSources, sourcePrefixesOf } from './policy/prefixes.ts'
+import { resultLimit } from './presentation.ts'
 import { redact, sensitiveFields } from './redaction.ts'
+import { createSelector, type Selector } from './selection.ts'
 import type { Inventory, Offer, Offeree, SourceContext, ToolSource } from './source.ts'
 import { sources } from './sources.ts'
 
@@ -21,10 +26,16 @@ import { sources } from './sources.ts'
 export type AnyTool = Tool | ToolDefinition
 
 export interface ToolSet {
-  /** The tools that the model is offered. */
+  /** The tools that a request declares. */
   offered: ToolSpec[]
-  /** What the sources add to the agent's instructions. */
+  /** What the sources and the catalogue add to the agent's instructions. */
   instructions: string[]
+  /** How many granted tools are not declared, and are found with `search` instead. */
+  inCatalogue: number
+  /** Whether tools that are declared now would go into the catalogue under this window. */
+  wouldMoveToCatalogue(window: number): boolean
+  /** `tool_search`. It only describes granted tools, so no rule applies to it. */
+  search: Tool
   secrets: readonly string[]
   sourcePrefixes: readonly string[]
   credentials: CredentialLink
@@ -33,51 +44,52 @@ export interface ToolSet {
   sensitiveOf(name: string): string[]
 }
 
-/**
- * Cached so that each tool has one spec and one schema object, by which later stages cache their own results. A reload
- * can add to `secrets`, and the specs are then made again.
- */
-function createDescriber(secrets: readonly string[]): (tool: AnyTool) => ToolSpec {
-  const specs = new WeakMap<AnyTool, { spec: ToolSpec; secretCount: number }>()
-  return (tool) => {
-    const known = specs.get(tool)
-    if (known?.secretCount === secrets.length) return known.spec
-    const { $schema: _, ...input } = visibleSchema(tool)
-    const spec = { name: tool.name, description: redact(tool.description, secrets), input }
-    specs.set(tool, { spec, secretCount: secrets.length })
-    return spec
-  }
-}
-
 async function offerOf(source: ToolSource, turn: Offeree): Promise<Offer> {
   if (source.offerTo) return source.offerTo(turn)
   const instructions = source.instructions?.(turn.agent)
   return { tools: await source.tools(turn.agent), instructions: instructions ? [instructions] : [] }
 }
 
+/** Without `policyNow`, the agent's policy is taken to be the present one. */
+type ToolSetTurn = Offeree & Partial<Pick<TurnInfo, 'policyNow'>>
+
+/** What is the same for all the turns under one config. */
+interface Shared extends Pick<ToolSet, 'secrets' | 'sourcePrefixes' | 'credentials'> {
+  select: Selector
+  limits: BuiltinConfig['toolSearch']
+}
+
 function createToolSet(
-  turn: Offeree,
+  turn: ToolSetTurn,
   hostTools: readonly ToolDefinition[],
   offers: readonly Offer[],
-  { secrets, sourcePrefixes, credentials }: Pick<ToolSet, 'secrets' | 'sourcePrefixes' | 'credentials'>,
-  describe: (tool: AnyTool) => ToolSpec,
+  window: number,
+  { secrets, sourcePrefixes, credentials, select, limits }: Shared,
 ): ToolSet {
-  const byName = new Map<string, AnyTool>()
-  for (const tool of [...hostTools, ...offers.flatMap(({ tools }) => tools)])
-    if (!byName.has(tool.name)) byName.set(tool.name, tool)
-  const find = (name: string): AnyTool | undefined =>
-    byName.get(name) ?? offers.map((offer) => offer.standInFor?.(name)).find(Boolean)
-  const given = turn.call?.sensitive
   const requester = { sender: turn.principal, surface: turn.route.surface, sourcePrefixes }
-  const offered = [...byName.values()]
-    .filter(
-      (tool) => isGranted(turn.agent.tools, tool, requester) && isListed(turn.toolLists, tool, requester),
-    )
-    .map(describe)
+  const all = hostTools.concat(...offers.map(({ tools }) => tools))
+  const { byName, granted, catalogue } = select(all, turn.agent.tools, turn.toolLists, requester)
+  const usesCatalogue = catalogue.isNeeded(window, limits)
+  function isStillGranted(name: string): boolean {
+    const policy = turn.policyNow?.() ?? turn.agent.tools
+    return policy === turn.agent.tools || isGranted(policy, { name }, requester)
+  }
+  const search = searchTool(catalogue, isStillGranted, resultLimit({ contextWindow: window }))
+  function find(name: string): AnyTool | undefined {
+    // A model goes on searching after the catalogue has gone out of use, so only a source's own tool then comes first.
+    if (isCatalogueTool(name) && (usesCatalogue || !byName.has(name)))
+      return name === search.name ? search : undefined
+    return byName.get(name) ?? offers.map((offer) => offer.standInFor?.(name)).find(Boolean)
+  }
+  const given = turn.call?.sensitive
+  const instructions = offers.flatMap(({ instructions }) => instructions).map((text) => redact(text, secrets))
   return {
-    offered,
+    offered: usesCatalogue ? catalogue.declared : granted,
+    instructions: usesCatalogue ? [...instructions, catalogue.instructions(window)] : instructions,
+    inCatalogue: usesCatalogue ? catalogue.tools.length : 0,
+    wouldMoveToCatalogue: (smallerWindow) => !usesCatalogue && catalogue.isNeeded(smallerWindow, limits),
+    search,
     credentials,
-    instructions: offers.flatMap(({ instructions }) => instructions).map((text) => redact(text, secrets)),
     secrets: given ? [...secrets, ...given.values] : secrets,
     sourcePrefixes,
     find,
@@ -119,7 +131,12 @@ function summarise(
 export class Toolbox extends Context.Service<
   Toolbox,
   {
-    toolSetFor(turn: Offeree, hostTools: readonly ToolDefinition[]): Effect.Effect<ToolSet>
+    /** `window` is the smallest of the turn's models, in tokens. */
+    toolSetFor(
+      turn: ToolSetTurn,
+      hostTools: readonly ToolDefinition[],
+      window?: number,
+    ): Effect.Effect<ToolSet>
     /** What the sources have now, for operators. */
     inventory: Effect.Effect<Inventory>
   }
@@ -150,7 +167,9 @@ export class Toolbox extends Context.Service<
         const tools = Effect.promise(() => toolsOf(agent))
         yield* Effect.forkScoped(Effect.map(tools, (all) => reportMisspellings(context, name, all)))
       }
-      const describe = createDescriber(secrets)
+      const { credentials, config } = context
+      const select = createSelector(secrets)
+      const shared = { secrets, sourcePrefixes, credentials, select, limits: config.builtin.toolSearch }
       return Toolbox.of({
         inventory: Effect.promise(async () => {
           const tools: Inventory['tools'] = {}
@@ -166,16 +185,10 @@ export class Toolbox extends Context.Service<
             openapi: opened.flatMap((source) => source.apis?.() ?? []),
           }
         }),
-        toolSetFor: (turn, hostTools) =>
+        toolSetFor: (turn, hostTools, window = turn.agent.contextWindow) =>
           Effect.promise(async () => {
             const offers = await Promise.all(opened.map((source) => offerOf(source, turn)))
-            return createToolSet(
-              turn,
-              hostTools,
-              offers,
-              { secrets, sourcePrefixes, credentials: context.credentials },
-              describe,
-            )
+            return createToolSet(turn, hostTools, offers, window, shared)
           }),
       })
     })

@@ -56,6 +56,11 @@ export const policyHandlers: Handlers<'policy.explain'> = {
     const agent = yield* chooseAgent(agentsOf(caller, config), request.agent)
     const sender = yield* query((db) => hypotheticalSender(db, caller, agent.workspace, request))
     const { tool, input, surface } = request
+    if ((tool === 'tool_search' || tool === 'tool_call') && !Object.hasOwn(config.tools, tool)) {
+      const why =
+        'No rule applies to it. It reaches only granted tools, and each call is decided as that tool’s.'
+      return { verdict: 'allow', rule: null, why, approvers: null }
+    }
     // Only runtime nodes load tool sources, so `skill_read`, which is allowed without a rule, has to be named here.
     const implied =
       tool === 'skill_read' ||

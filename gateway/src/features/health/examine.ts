@@ -2,7 +2,15 @@
  * Loads a config as a runtime would, with no database and no turn. It starts the MCP servers and stops them again.
  */
 import type { AgentConfig } from '@turnkeep/contracts'
-import { findSecrets, Models, NO_CREDENTIALS, Toolbox, type Trial, tryAgent } from '@turnkeep/runtime'
+import {
+  findSecrets,
+  Models,
+  NO_CREDENTIALS,
+  smallestWindow,
+  Toolbox,
+  type Trial,
+  tryAgent,
+} from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { agentsOf, serverCaller } from '../../access/caller.ts'
 import type { GatewayTool } from '../../core/actions/gateway-tool.ts'
@@ -66,7 +74,7 @@ export async function examineWithTools(
   return componentHealth(config, agentsOf(serverCaller(config), config), [runtime], [], gatewayTools)
 }
 
-export type AgentTrial = Trial & { model: string; tools: number }
+export type AgentTrial = Trial & { model: string; tools: number; inCatalogue: number }
 
 /** Calls the agent's model and each of its fallbacks once, with all that its first step over the API would be sent. */
 export function callWithTools(
@@ -91,12 +99,15 @@ export function callWithTools(
     toolLists: [],
   }
   const callEach = Effect.gen(function* () {
-    const toolSet = yield* (yield* Toolbox).toolSetFor(turn, hostTools)
+    // Learned windows are in the database, which is not open here.
+    const window = smallestWindow(yield* Models, { agent, windows: {} })
+    const toolSet = yield* (yield* Toolbox).toolSetFor(turn, hostTools, window)
     return yield* Effect.forEach([agent.model, ...agent.fallbacks], (model) =>
       Effect.map(tryAgent(agent, model, toolSet), (trial) => ({
         ...trial,
         model,
         tools: toolSet.offered.length,
+        inCatalogue: toolSet.inCatalogue,
       })),
     )
   })

@@ -59,7 +59,7 @@ const blanks: { [T in EventType]: (data: EventData<T>) => EventData<T> } = {
     epoch,
     text: text && ERASED,
     misfit: misfit && ERASED,
-    toolCalls: toolCalls.map(({ id, name }) => ({ id, name, arguments: '{}' })),
+    toolCalls: toolCalls.map(({ id, name, indirect }) => ({ id, name, indirect, arguments: '{}' })),
   }),
   // A local time says where the person was.
   'context.added': ({ time }) => ({ time: time?.endsWith(' UTC') ? time : undefined }),

@@ -37,9 +37,18 @@ export type Verdict = { rule: string | null; why: string } & (
   | { verdict: 'ask'; terms: AskRule }
 )
 
-function appliesTo({ tool: pattern, when }: Rule, tool: string, { sender, surface }: Requester): boolean {
+function isForRequester({ when }: Rule, { sender, surface }: Requester): boolean {
   const fromSender = when?.sender === undefined || isAmong(sender, when.sender)
-  return fitsWildcard(pattern, tool) && fromSender && (when?.surface?.includes(surface) ?? true)
+  return fromSender && (when?.surface?.includes(surface) ?? true)
+}
+
+function appliesTo(rule: Rule, tool: string, requester: Requester): boolean {
+  return fitsWildcard(rule.tool, tool) && isForRequester(rule, requester)
+}
+
+/** For each rule, whether it is for this requester. Requesters with the same answer are granted the same tools. */
+export function rulesApplyingTo({ allow, ask, deny }: Policy, requester: Requester): boolean[] {
+  return [...allow, ...ask, ...deny].map((rule) => isForRequester(rule, requester))
 }
 
 const MARK_CONDITIONS = ['outside', 'private'] as const
