@@ -35,7 +35,7 @@ const slow = {
   formats: ['released-formats'],
   inputs: ['costly', 'freezing'],
   library: ['library'],
-  mcp: ['reference', 'turns'],
+  mcp: ['auth', 'auth-conformance', 'elicitation', 'reference', 'turns'],
   memory: ['forgetting', 'hybrid', 'recall'],
   models: ['limits', 'vendor-keys'],
   networks: ['database', 'path', 'proxy'],

@@ -34,6 +34,16 @@ export const Fact = z.enum([
 ])
 export type Fact = z.infer<typeof Fact>
 
+export interface CallQuestion {
+  text: string
+  /** Answers to suggest. */
+  options: string[]
+  /** Milliseconds to wait for the answer. */
+  within: number
+  /** Withdraws the question. */
+  signal: AbortSignal
+}
+
 export interface ToolContext {
   /** The same on every try, so it is the idempotency key. */
   actionId: string
@@ -55,6 +65,11 @@ export interface ToolContext {
   callbackUrl: string | null
   /** The token to send, for a tool with a `connection`. It goes to that source and nowhere else. */
   credential?: string | undefined
+  /**
+   * For a tool with `asksPerson`, in a turn whose sender can be asked. Gives their next message, or undefined if none
+   * comes. The call's time-out starts again afterwards.
+   */
+  ask?: ((question: CallQuestion) => Promise<string | undefined>) | undefined
   /** Aborts on a time-out, and when the turn is cancelled or lost. */
   signal: AbortSignal
 }
@@ -103,6 +118,8 @@ export interface Tool extends ToolDefinition {
   folder?: Flow['folder']
   /** The name of the connection whose credential each call needs. `run` throws `CredentialRefused` if that is refused. */
   connection?: string | undefined
+  /** It may put a question to the turn's sender while it runs, through `ask`. */
+  asksPerson?: boolean
   /** For a tool whose flow depends on its arguments. It replaces what the tool's settings say. */
   flowOf?(input: ToolInput): Flow
   /** Checks what the JSON Schema cannot say, before anyone is asked to approve. */

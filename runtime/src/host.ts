@@ -4,6 +4,7 @@ import type {
   AgentConfig,
   AskRule,
   Audience,
+  CallQuestion,
   Checkpoint,
   ContextReport,
   Copy,
@@ -158,6 +159,12 @@ export interface OpenAction {
   mark: Mark
 }
 
+export interface WantedConnection {
+  name: string
+  /** Those that its service has asked for. */
+  scopes: string[] | undefined
+}
+
 /** A call that has passed grant, validation and policy. */
 export interface Admission {
   /** What will run. An approval covers exactly these arguments. */
@@ -168,8 +175,7 @@ export interface Admission {
   takesCallback: boolean
   flow: Flow
   ask: { terms: AskRule; why: string } | undefined
-  /** The connection that the call needs, with the scopes that its service has asked for. */
-  connection?: { name: string; scopes: string[] | undefined }
+  connection?: WantedConnection
 }
 
 export type Permit = Pick<ToolContext, 'approver' | 'callbackUrl'>
@@ -235,6 +241,24 @@ export interface TurnHost {
     actionId: string,
     ending: Ending | { callbackWithin: number } | { hadNoEffect: true },
   ): Effect.Effect<ActionState, TurnLost>
+  /** For a call that cannot even be checked before someone has connected. Makes it wait for that, unless they have. */
+  awaitConnection(
+    actionId: string,
+    connection: WantedConnection,
+  ): Effect.Effect<ActionState | 'connected', TurnLost>
+  /**
+   * Puts a running call's question to the sender, and gives the answer if one comes. Undefined in a turn that nobody
+   * attends. From `onAsked` on, the action waits, so the turn should park. `finish` then ends the action and wakes
+   * the turn. `resultWithin` is how many milliseconds the call may take after the answer.
+   */
+  readonly askDuringCall?:
+    | ((
+        actionId: string,
+        question: CallQuestion,
+        resultWithin: number,
+        onAsked: () => void,
+      ) => Effect.Effect<string | undefined>)
+    | undefined
   /** Admits one of the host's own tools, and commits its effect together with its result. */
   transact(
     action: Pick<OpenAction, 'id' | 'tool'>,

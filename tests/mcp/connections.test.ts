@@ -158,6 +158,6 @@ describe('an HTTP server', () => {
     expect(shop.sessions.size).toBe(0)
     const locked = await open({ shop: { url: shop.config.url } })
     await locked.tools()
-    expect(locked.alerts.get('mcpServers.shop')).toContain('Give a token in "headers"')
+    expect(locked.alerts.get('mcpServers.shop')).toContain('Add auth: { type: oauth }')
   })
 })

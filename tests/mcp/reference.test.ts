@@ -59,6 +59,19 @@ describe('the reference servers on stdio', async () => {
     expect(await source.text('all_get-resource-links', { count: 1 })).toContain('[A link to demo://')
   })
 
+  test('offer their resources and prompts as tools that only read', async () => {
+    const { resources } = JSON.parse(await source.text('all_resources_list'))
+    expect(await source.text('all_resources_read', resources[0])).toContain(
+      `[The resource ${resources[0].uri}]\n#`,
+    )
+    expect(await source.text('all_resources_list', { templates: true })).toContain('uriTemplate')
+    expect(await source.text('all_prompts_list')).toContain('args-prompt')
+    const prompt = { name: 'args-prompt', arguments: { city: 'Oslo' } }
+    expect(await source.text('all_prompts_get', prompt)).toMatch(/^\[user\]\n.*Oslo/)
+    expect((await source.find('all_resources_read')).effect).toBe('read')
+    expect(await source.names()).not.toContain('My_files_v2_resources_list')
+  })
+
   test('give a structured result once', async () => {
     const text = await source.text('all_get-structured-content', { location: 'Chicago' })
     expect(JSON.parse(text)).toHaveProperty('temperature')
@@ -104,7 +117,7 @@ test.each([
   },
 )
 
-test.each(['initialize', 'tools_call', 'sse-retry'])(
+test.each(['initialize', 'tools_call', 'sse-retry', 'elicitation-sep1034-client-defaults'])(
   'the conformance scenario %s passes',
   async (scenario) => {
     const command = `"${process.execPath}" --import "${import.meta.resolve('tsx')}" "${here('conformance-client.ts')}"`

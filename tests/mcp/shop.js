@@ -7,9 +7,9 @@ import { CallToolRequestSchema, ListToolsRequestSchema, McpError } from '@modelc
 const PAGE = 2
 const say = (text) => ({ content: [{ type: 'text', text }] })
 
-export function createShop(onCall) {
+export function createShop(onCall, instructions) {
   const info = { name: 'shop', version: '1.0.0' }
-  const server = new Server(info, { capabilities: { tools: { listChanged: true } } })
+  const server = new Server(info, { capabilities: { tools: { listChanged: true } }, instructions })
   const tools = {
     refund: () => say('refunded'),
     pid: () => say(String(process.pid)),
@@ -37,6 +37,7 @@ export function createShop(onCall) {
       return say('grown')
     },
   }
+  if (process.argv.includes('--needs-key') && !process.env.SHOP_KEY) process.exit(2)
   const outputSchema = { type: 'object', properties: { count: { type: 'number' } } }
   server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
     const start = Number(params?.cursor ?? 0)
@@ -50,6 +51,8 @@ export function createShop(onCall) {
   })
   return server
 }
+
+export const serve = (instructions) => createShop(() => {}, instructions).connect(new StdioServerTransport())
 
 if (process.argv[1] === import.meta.filename) {
   const record = (entry) => appendFileSync(process.env.JOURNAL, `${JSON.stringify(entry)}\n`)

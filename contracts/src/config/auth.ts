@@ -44,6 +44,11 @@ export const SourceAuth = byType('auth', [
       .optional()
       .describe('Goes before the token. In `Authorization` it is `Bearer` by default.'),
     query: z.string().min(1).optional().describe('A query parameter for the token, in place of a header.'),
+    env: z
+      .string()
+      .regex(/^[A-Za-z_]\w*$/, 'This is no variable’s name')
+      .optional()
+      .describe('For an MCP server that Turnkeep starts: the variable in which it gets the token.'),
     help: Text.optional().describe('Tells people where they get a token.'),
   }),
   z.strictObject({

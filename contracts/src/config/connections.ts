@@ -55,7 +55,13 @@ function findMistake(source: AuthorisedSource, first: AuthorisedSource): string 
   const { auth, section, address } = source
   if (settingsOf(auth) !== settingsOf(first.auth) || recipientOf(source) !== recipientOf(first))
     return `${first.section}.${first.key} has a connection of the same name, with other settings or at another host. Give one of them another name.`
-  if (auth.type === 'token') return undefined
+  if (auth.type === 'token') {
+    const isProcess = section === 'mcpServers' && !/^https?:/i.test(address)
+    if (isProcess === (auth.env !== undefined)) return undefined
+    return isProcess
+      ? 'Name the variable in which the server gets the token, with env.'
+      : 'env is only for an MCP server that Turnkeep starts.'
+  }
   if (!/^https?:/i.test(address)) return 'A server that Turnkeep starts can only take a token.'
   if (auth.type === 'oauth' && !auth.authorizeUrl !== !auth.tokenUrl)
     return 'Give both authorizeUrl and tokenUrl, or neither.'

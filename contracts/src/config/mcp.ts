@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { SourceAuth } from './auth.ts'
 import { flowSettings, toolSettings } from './tools.ts'
-import { Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
+import { Count, Duration, Flag, Headers, HttpUrl, listed, Text } from './values.ts'
 
 /** Keys of other clients, which Turnkeep ignores. None of them grants a tool here. */
 const FOREIGN_KEYS = ['autoApprove', 'alwaysAllow', 'trust', 'description', 'name', 'icon', 'source']
@@ -47,6 +47,15 @@ const Server = z
     timeout: Timeout.optional().describe('For one try of a call.'),
     maxTimeout: Duration.optional().describe('With it, progress restarts `timeout`, up to this long in all.'),
     connectTimeout: Duration.prefault('1m'),
+    shared: Flag.default(false).describe('One session for all audiences, for a server that keeps no state.'),
+    maxSessions: Count.optional().describe(
+      'On each node. By default 16 processes, or 200 sessions over HTTP.',
+    ),
+    idleTimeout: Duration.prefault('30m').describe('A session that is not used for this long is ended.'),
+    answerTimeout: Duration.prefault('10m').describe(
+      'How long a call waits for the answer to the server’s question.',
+    ),
+    instructions: Flag.default(true).describe('Whether the model gets the server’s instructions.'),
     trustAnnotations: Flag.default(false).describe('Whether the server’s word decides a tool’s effect.'),
     logStderr: Flag.default(false),
     ...flowSettings,

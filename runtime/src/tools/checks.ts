@@ -7,10 +7,14 @@ import { flowOf } from './flow.ts'
 import { sendingLongIntegers } from './long-integers.ts'
 import { decide, isGranted, isListed } from './policy/policy.ts'
 import { maskInput } from './redaction.ts'
+import { isStandIn, type Obstacle } from './stand-in.ts'
 import type { AnyTool, ToolSet } from './toolbox.ts'
 import { validate } from './validation.ts'
 
-export type Checked = { tool: AnyTool; admission: Admission } | { status: 'failed' | 'denied'; text: string }
+export type Checked =
+  | { tool: AnyTool; admission: Admission }
+  | { obstacle: Obstacle }
+  | { status: 'failed' | 'denied'; text: string }
 
 export function factsOf(turn: TurnInfo, actionId: string): Omit<ToolContext, 'signal'> {
   const {
@@ -69,6 +73,7 @@ export async function checkCall(
     return denied(`You have no tool named ${quote(action.tool)}. ${advice}`)
   }
   if (!tool) return { status: 'failed', text: `Error: no tool named ${quote(action.tool)} is available now.` }
+  if (isStandIn(tool)) return { obstacle: tool.obstacle }
   // This comes before `check`, which is the tool's own code too.
   if (turn.barredTools?.includes(tool.name)) {
     const why = 'the server stopped responding during a call of this tool, so this turn may not call it again'

@@ -47,15 +47,32 @@ export async function tryOnce(
   const onCancel = (): void => controller.abort(new Error('The turn was cancelled.'))
   if (!tool.finishesAfterCancel) cancel.addEventListener('abort', onCancel)
   let timer: NodeJS.Timeout | undefined
+  let isAsking = false
+  const { ask: askPerson } = context
+  const ask: ToolContext['ask'] =
+    askPerson &&
+    (async (question) => {
+      // The turn's attempt ends when it parks on the question, and the call must outlive it.
+      cancel.removeEventListener('abort', onCancel)
+      isAsking = true
+      return askPerson(question).finally(() => {
+        isAsking = false
+        timer?.refresh()
+      })
+    })
   const timedOut = new Promise<never>((_, reject) => {
     timer = setTimeout(() => {
+      if (isAsking) return
       const error = new Error(`No result came within ${formatDuration(timeout)}.`)
       reject(error)
       controller.abort(error)
     }, timeout)
   })
   try {
-    const result = await Promise.race([timedOut, tool.run(input, { ...context, signal: controller.signal })])
+    const result = await Promise.race([
+      timedOut,
+      tool.run(input, { ...context, ...(ask && { ask }), signal: controller.signal }),
+    ])
     return result === 'pending' ? { kind: 'pending' } : { kind: 'answered', result }
   } catch (error) {
     if (error instanceof CredentialRefused)
@@ -64,6 +81,7 @@ export async function tryOnce(
     return { kind: 'broke', reason: reasonOf(error) }
   } finally {
     clearTimeout(timer)
+    timer = undefined
     cancel.removeEventListener('abort', onCancel)
   }
 }

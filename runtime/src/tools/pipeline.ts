@@ -7,6 +7,7 @@ import { withinLearnedWindow } from '../context/tokens.ts'
 import type { ActionState, Admission, Ending, OpenAction, TurnHost, TurnLost } from '../host.ts'
 import { Observer } from '../observer.ts'
 import { ownerOf, TaskFailed } from '../pool/pool.ts'
+import { AskingCall } from './asking-call.ts'
 import { bind } from './binding.ts'
 import { checkCall, factsOf } from './checks.ts'
 import { ConnectedCall } from './connected-call.ts'
@@ -15,6 +16,7 @@ import { type Try, tryOnce } from './execution.ts'
 import { type PresentOptions, present, resultLimit } from './presentation.ts'
 import { presentWithinDeadline } from './presenting.ts'
 import { withMoreSecrets } from './redaction.ts'
+import type { Obstacle } from './stand-in.ts'
 import type { ToolSet } from './toolbox.ts'
 
 const MAX_TRIES = 3
@@ -67,12 +69,13 @@ interface CheckedCall {
   admission: Admission
   presentResult: PresentResult
   connected: ConnectedCall | undefined
+  asking: AskingCall | undefined
 }
 
 /** Each try is admitted separately, so that none starts after the turn was lost or its sender's rights were revoked. */
 const runTool = Effect.fnUntraced(function* (
   host: TurnHost,
-  { action, tool, admission, presentResult, connected }: CheckedCall,
+  { action, tool, admission, presentResult, connected, asking }: CheckedCall,
   cancel: AbortSignal,
 ): Effect.fn.Return<ActionState, TurnLost> {
   const observer = yield* Observer
@@ -94,6 +97,7 @@ const runTool = Effect.fnUntraced(function* (
       ...factsOf(host.turn, action.id),
       ...permit,
       ...(connected && { credential: connected.token }),
+      ...(asking && { ask: asking.ask }),
     }
     const input = bind(tool, admission.input, context, 'start') ?? admission.input
     const startedAt = performance.now()
@@ -107,7 +111,7 @@ const runTool = Effect.fnUntraced(function* (
     while (true) {
       const tried = yield* startOnce
       const refusal = typeof tried !== 'string' && tried.kind === 'refused' && tried.ofCredential
-      if (!refusal || !connected?.takeRefusal(refusal.scopes)) return tried
+      if (!refusal || asking?.hasAsked || !connected?.takeRefusal(refusal.scopes)) return tried
       yield* host.finish(action.id, { hadNoEffect: true })
     }
   })
@@ -115,7 +119,8 @@ const runTool = Effect.fnUntraced(function* (
     ? admitAndTry
     : Effect.repeat(admitAndTry, {
         schedule: retrySchedule,
-        while: (tried): boolean => typeof tried !== 'string' && isWorthRetrying(tried) && !cancel.aborted,
+        while: (tried): boolean =>
+          typeof tried !== 'string' && isWorthRetrying(tried) && !cancel.aborted && !asking?.hasAsked,
       })
 
   if (typeof last === 'string') return last
@@ -135,6 +140,21 @@ function describeFailedCheck(error: unknown): string {
     ? `the arguments could not be checked against the tool's schema, because ${error.message}`
     : `the tool's own check of its arguments is broken (${error})`
 }
+
+/** For a call whose tool could not be listed. */
+const meetObstacle = Effect.fnUntraced(function* (
+  host: TurnHost,
+  action: OpenAction,
+  { connection, reason }: Obstacle,
+  presentResult: PresentResult,
+): Effect.fn.Return<ActionState, TurnLost> {
+  const state = connection && (yield* host.awaitConnection(action.id, connection))
+  if (state === 'ended' || state === 'waiting') return state
+  // Someone has connected since the tools were listed. A turn that parks with no wait starts again, and lists anew.
+  if (connection && !connection.scopes) return 'waiting'
+  const ending = yield* presentResult('failed', { text: `Error: ${reason} The tool did not run.` })
+  return yield* host.finish(action.id, { ...ending, refused: true })
+})
 
 const runAction = Effect.fnUntraced(function* (
   host: TurnHost,
@@ -158,6 +178,7 @@ const runAction = Effect.fnUntraced(function* (
     Effect.promise(() =>
       presentWithinDeadline(status, result, presentOptions(moreSecrets), ownerOf(host.turn)),
     )
+  if ('obstacle' in checked) return yield* meetObstacle(host, action, checked.obstacle, presentResult)
   if ('status' in checked)
     return yield* host.finish(action.id, {
       ...(yield* presentResult(checked.status, checked)),
@@ -171,9 +192,11 @@ const runAction = Effect.fnUntraced(function* (
     const connected = connection
       ? new ConnectedCall(toolSet.credentials, { workspace, principal, connection })
       : undefined
-    return yield* host.shield((cancel) =>
-      runTool(host, { action, tool, admission, presentResult, connected }, cancel),
+    const asking = AskingCall.of(host, toolSet, action, tool)
+    const running = host.shield((cancel) =>
+      runTool(host, { action, tool, admission, presentResult, connected, asking }, cancel),
     )
+    return yield* asking ? asking.untilAsked(running) : running
   }
   // A gateway tool bounds its own result, which is presented inside its transaction.
   return yield* host.transact(action, admission, (result) =>

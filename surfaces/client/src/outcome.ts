@@ -45,10 +45,10 @@ async function findConnectionRequest(settings: Settings, turn: Turn): Promise<Co
   return undefined
 }
 
-/** A call whose new credential is refused asks again, with a new deadline. */
+/** One call can ask again: for a credential with a new deadline, or with another question. */
 function keyOf(need: Need): string {
   if (need.kind === 'connection') return `${need.connection.actionId} ${need.connection.expiresAt}`
-  return need.kind === 'approval' ? need.approval.id : need.question.actionId
+  return need.kind === 'approval' ? need.approval.id : JSON.stringify(need.question)
 }
 
 /** Undefined if the turn needs no person, or has got what it needed meanwhile. */

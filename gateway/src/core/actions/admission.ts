@@ -1,8 +1,8 @@
 /** The last gate before a tool runs. The action's start is committed here, so that no effect goes unrecorded. */
-import type { Principal } from '@turnkeep/contracts'
+import type { Config, Principal } from '@turnkeep/contracts'
 import type { ActionRow, TurnRow } from '@turnkeep/db'
 import { findPause, hashJson, updateAction } from '@turnkeep/db'
-import type { ActionState, Admission } from '@turnkeep/runtime'
+import type { ActionState, Admission, WantedConnection } from '@turnkeep/runtime'
 import { findLapseOfTurn } from '../../access/standing.ts'
 import type { Hook } from '../hooks.ts'
 import { defineHook } from '../hooks.ts'
@@ -36,6 +36,34 @@ export const actionStarting: Hook<
     admission: JudgedAdmission,
   ) => Promise<Consent>
 > = defineHook()
+
+/** Runs for a call whose tool cannot be listed without this connection. A listener can make the action wait or end it. */
+export const connectionWanted: Hook<
+  (
+    conversation: LockedConversation,
+    turn: TurnRow,
+    action: ActionRow,
+    connection: WantedConnection,
+    config: Config,
+  ) => Promise<ActionState | undefined>
+> = defineHook()
+
+/** Starts nothing, and records no check: the call is admitted like any other once its tool is known. */
+export async function awaitConnection(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+  connection: WantedConnection,
+  config: Config,
+): Promise<ActionState | 'connected'> {
+  if (action.endedAt !== null) return 'ended'
+  if (action.status === 'waiting') return 'waiting'
+  for (const listener of conversation.listenersOf(connectionWanted)) {
+    const state = await listener(conversation, turn, action, connection, config)
+    if (state) return state
+  }
+  return 'connected'
+}
 
 /** Why the action must not start, as the end of a sentence. Undefined if nothing forbids it. */
 async function whyDenied(

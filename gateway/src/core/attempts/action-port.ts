@@ -14,7 +14,7 @@ import {
 import type { ActionState, Admission, CallRequest, TurnHost } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { newSecret } from '../../access/secrets.ts'
-import { admitAction } from '../actions/admission.ts'
+import { admitAction, awaitConnection } from '../actions/admission.ts'
 import { endAction, resultOf } from '../actions/ending.ts'
 import { markReaderOfFolder } from '../actions/flow.ts'
 import type { GatewayTool } from '../actions/gateway-tool.ts'
@@ -24,10 +24,11 @@ import { KnownStates } from '../database/known-states.ts'
 import type { StoreServices, Transaction } from '../database/store.ts'
 import { query, retryWhileUnavailable, transaction } from '../database/store.ts'
 import type { NodeServices } from '../node/node.ts'
-import { ActiveConfig } from '../node/node.ts'
+import { ActiveConfig, type NodeStatus } from '../node/node.ts'
 import { markOf } from '../transcript/marks.ts'
 import type { ConversationInDecision } from '../turns/decide.ts'
 import { changeTurn, type LockedConversation } from '../turns/locked-conversation.ts'
+import { askDuringCall, canBeAsked, finishAfterQuestion } from './call-questions.ts'
 import { findHindrance } from './hindrances.ts'
 import type { TurnWriter } from './turn-writer.ts'
 
@@ -131,7 +132,7 @@ export const createActionPort = Effect.fnUntraced(function* (
   { turn: claimed, write, defer }: TurnWriter,
   agent: AgentConfig,
 ): Effect.fn.Return<
-  Pick<TurnHost, 'toolsFor' | 'admit' | 'finish' | 'transact'>,
+  Pick<TurnHost, 'toolsFor' | 'admit' | 'finish' | 'transact' | 'awaitConnection' | 'askDuringCall'>,
   never,
   NodeServices | GatewayTools
 > {
@@ -144,7 +145,9 @@ export const createActionPort = Effect.fnUntraced(function* (
   const echoingTools = tools.flatMap(({ definition, givesLinks }) => (givesLinks ? [] : definition.name))
   /** By action, for those that this attempt has admitted. */
   const admissions = new Map<string, Admission>()
-  const services = Effect.setContext(yield* Effect.context<StoreServices>())
+  /** The actions that have asked a question, and so outlive this attempt. */
+  const asked = new Set<string>()
+  const services = Effect.setContext(yield* Effect.context<StoreServices | NodeStatus>())
   const states = yield* KnownStates
   const { conversationId, workspaceId } = claimed
   /** Only for an action that the transaction has not changed yet. */
@@ -198,7 +201,29 @@ export const createActionPort = Effect.fnUntraced(function* (
       }
     }, services),
 
+    awaitConnection: (id, connection) =>
+      services(
+        write(async (conversation, turn) =>
+          awaitConnection(conversation, turn, await read(conversation, id), connection, active.config),
+        ),
+      ),
+
+    askDuringCall: canBeAsked(claimed)
+      ? (id, question, resultWithin, onAsked) =>
+          services(
+            askDuringCall(claimed, id, question, {
+              resultWithin,
+              onAsked() {
+                asked.add(id)
+                onAsked()
+              },
+            }),
+          )
+      : undefined,
+
     finish: Effect.fnUntraced(function* (id, how) {
+      if (asked.has(id) && 'status' in how)
+        return yield* Effect.as(finishAfterQuestion(claimed, id, how), 'ended' as const)
       async function record(conversation: ConversationInDecision, turn: TurnRow): Promise<ActionState> {
         const flow = admissions.get(id)?.flow
         if (flow) await markReaderOfFolder(conversation, flow)

@@ -2,7 +2,7 @@
  * A call that lacks a credential waits for it. Parking a call and storing a credential both hold the connection's named
  * lock, so whichever comes second sees the other.
  */
-import { findConnection, type NewEvent, quote } from '@turnkeep/contracts'
+import { type Config, findConnection, type NewEvent, quote } from '@turnkeep/contracts'
 import {
   type ActionRow,
   type ConnectionKey,
@@ -18,9 +18,15 @@ import {
   updateAction,
   updateAndReadAction,
 } from '@turnkeep/db'
+import type { ActionState, WantedConnection } from '@turnkeep/runtime'
 import { Effect } from 'effect'
 import { z } from 'zod'
-import { actionStarting, type Consent } from '../../core/actions/admission.ts'
+import {
+  actionStarting,
+  type CheckedCall,
+  type Consent,
+  connectionWanted,
+} from '../../core/actions/admission.ts'
 import { stopAction, waitEnding } from '../../core/actions/ending.ts'
 import { turnOf, wakeTurn } from '../../core/actions/waits.ts'
 import { runHook, type Transaction, transaction } from '../../core/database/store.ts'
@@ -77,7 +83,7 @@ async function park(
   action: ActionRow,
   { auth }: StoredSource,
   { why, ...wanted }: ConnectionKey & { scopes: string[]; why: Requested['data']['why'] },
-): Promise<Consent> {
+): Promise<ActionState> {
   const { db } = conversation
   const { id: actionId, workspaceId, conversationId, turnId } = action
   const { source } = wanted
@@ -116,34 +122,46 @@ async function park(
   return 'waiting'
 }
 
+/** Makes the action wait or fail if its credential is lacking. `checked` is recorded with a wait. */
+async function waitIfLacking(
+  conversation: LockedConversation,
+  turn: TurnRow,
+  action: ActionRow,
+  { name, scopes = [] }: WantedConnection,
+  { config, checked }: { config: Config; checked?: CheckedCall },
+): Promise<ActionState | undefined> {
+  const source = findConnection(config, name)
+  if (!source) return fail(conversation, action, `The config no longer has the connection ${quote(name)}.`)
+  if (!isStored(source)) return undefined
+  const key = keyFor(turn.workspaceId, source, turn.authority.principal)
+  if (!key)
+    return fail(
+      conversation,
+      action,
+      'This tool uses a person’s own account, and this turn was not asked for by a person.',
+    )
+
+  if (!(await whyLacking(conversation, key, source, scopes))) return undefined
+  await lockConnection(conversation, key)
+  const why = await whyLacking(conversation, key, source, scopes)
+  if (!why) return undefined
+  const recorded = checked ? await updateAndReadAction(conversation.db, action, checked) : action
+  return park(conversation, turn, recorded, source, { ...key, scopes, why })
+}
+
 export const requireConnection: HookRegistration = actionStarting.on(
   async (conversation, turn, action, checked, { connection, config }) => {
     if (!connection) return MAY_START
+    const state = await waitIfLacking(conversation, turn, action, connection, { config, checked })
+    if (state) return state
     const source = findConnection(config, connection.name)
-    if (!source)
-      return fail(conversation, action, `The config no longer has the connection ${quote(connection.name)}.`)
-    if (!isStored(source)) return MAY_START
-    const key = keyFor(turn.workspaceId, source, turn.authority.principal)
-    if (!key)
-      return fail(
-        conversation,
-        action,
-        'This tool uses a person’s own account, and this turn was not asked for by a person.',
-      )
-
-    const { scopes = [] } = connection
-    if (await whyLacking(conversation, key, source, scopes)) {
-      await lockConnection(conversation, key)
-      const why = await whyLacking(conversation, key, source, scopes)
-      if (why)
-        return park(conversation, turn, await updateAndReadAction(conversation.db, action, checked), source, {
-          ...key,
-          scopes,
-          why,
-        })
-    }
-    return requestConsentIfShared(conversation, turn, action, checked, source)
+    return isStored(source) ? requestConsentIfShared(conversation, turn, action, checked, source) : MAY_START
   },
+)
+
+export const waitForUnlistedTool: HookRegistration = connectionWanted.on(
+  (conversation, turn, action, connection, config) =>
+    waitIfLacking(conversation, turn, action, connection, { config }),
 )
 
 async function closeRequest(

@@ -1,4 +1,5 @@
-/** The tool `ask_user` makes a turn wait. The next message from the turn's principal becomes the tool's result. */
+/** The tool `ask_user` makes a turn wait. The next message from the turn's principal becomes the tool's result, or
+ * goes to the running call that has asked. */
 
 import type { Envelope, EventData } from '@turnkeep/contracts'
 import { withQuoted } from '@turnkeep/contracts'
@@ -9,6 +10,7 @@ import { mayAnswerQuestion } from '../../access/permissions.ts'
 import { endAction } from '../../core/actions/ending.ts'
 import { defineGatewayTool, type GatewayTool, outsideChildren } from '../../core/actions/gateway-tool.ts'
 import { wakeTurn } from '../../core/actions/waits.ts'
+import { resumeCall } from '../../core/attempts/call-questions.ts'
 import type { Feature } from '../../core/feature.ts'
 import { appendMessage } from '../../core/intake/content.ts'
 import { messageArrived } from '../../core/intake/receive.ts'
@@ -80,7 +82,10 @@ const takeAnswer = messageArrived.on(async ({ conversation, envelope, agent, ope
   const question = live && (await findQuestion(conversation, live, envelope))
   if (!question) return undefined
   const answer = await appendMessage(conversation, live.id, envelope, agent)
-  await answerQuestion(conversation, live, question, answer)
+  // A running call that has asked reads its answer from the transcript.
+  await (question.atomic
+    ? answerQuestion(conversation, live, question, answer)
+    : resumeCall(conversation, live, question))
   return { turnId: live.id, seq: answer.seq }
 })
 

@@ -5,6 +5,8 @@ import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { findOfferExcess } from '@turnkeep/contracts'
 import { z } from 'zod'
+import { redact } from '../redaction.ts'
+import type { ServerSetup } from './setup.ts'
 
 const MAX_PAGES = 1000
 const MAX_TOOLS = 1000
@@ -28,7 +30,7 @@ const Page = z.object({
 })
 
 /** Sorted by name, because a server's own order may vary and would spoil the provider's prompt cache. */
-export async function listTools(client: Client, timeout: number): Promise<ListedTool[]> {
+async function listTools(client: Client, timeout: number): Promise<ListedTool[]> {
   const byName = new Map<string, ListedTool>()
   let listed = 0
   let params: { cursor?: string } = {}
@@ -49,4 +51,32 @@ export async function listTools(client: Client, timeout: number): Promise<Listed
     params = { cursor: page.nextCursor }
   }
   throw new Error(`Its list of tools has not ended after ${MAX_PAGES} pages.`)
+}
+
+/** All that a session says of itself. */
+export interface Contents {
+  tools: ListedTool[]
+  instructions: string | undefined
+  hasResources: boolean
+  hasPrompts: boolean
+}
+
+export async function readContents(
+  client: Client,
+  { config }: ServerSetup,
+  token: string | undefined,
+): Promise<Contents> {
+  const { resources, prompts } = client.getServerCapabilities() ?? {}
+  const contents = {
+    tools: await listTools(client, config.connectTimeout),
+    instructions: client.getInstructions(),
+    hasResources: resources !== undefined,
+    hasPrompts: prompts !== undefined,
+  }
+  if (token === undefined) return contents
+  // All of this goes to a model, and a server may quote its token anywhere in it.
+  const secrets = [token]
+  return JSON.parse(
+    JSON.stringify(contents, (_, value) => (typeof value === 'string' ? redact(value, secrets) : value)),
+  )
 }

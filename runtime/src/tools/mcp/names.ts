@@ -63,9 +63,18 @@ export function nameOf(
   return name.slice(0, MAX_NAME_CHARS - suffix.length) + suffix
 }
 
+export const connectToolName = ({ prefix }: Namespace): string => `${prefix}connect`
+
+export function isInNamespace({ prefix, longerPrefixes }: Namespace, name: string): boolean {
+  return name.startsWith(prefix) && !longerPrefixes.some((other) => name.startsWith(other))
+}
+
+/** Whether the pattern fits some name that starts with `prefix`. */
+export function mayFit(pattern: string, prefix: string): boolean {
+  return [...pattern].some((_, index) => fitsWildcard(pattern.slice(0, index + 1), prefix))
+}
+
 /** Whether some rule could grant a tool whose name starts with `prefix`. */
 export function mayGrant({ allow, ask }: Policy, prefix: string): boolean {
-  return [...allow, ...ask].some(({ tool }) =>
-    [...tool].some((_, index) => fitsWildcard(tool.slice(0, index + 1), prefix)),
-  )
+  return [...allow, ...ask].some(({ tool }) => mayFit(tool, prefix))
 }

@@ -1,141 +1,193 @@
-/** Keeps one MCP server connected until it is stopped. While it is disconnected, its last known tools stay listed. */
-import { type McpState, type Tool, ToolRefusal } from '@turnkeep/contracts'
+/**
+ * One MCP server on this node. It keeps one session open that has no credential, and that shows whether the server is up
+ * and what it lists to anyone. Without `auth`, the first audience takes that session over, so that one user needs only
+ * one process. Every other holder gets a session when it first needs one.
+ */
+import { type McpState, principalId } from '@turnkeep/contracts'
 import { redact } from '../redaction.ts'
-import { suggestsLostSession } from './failures.ts'
-import type { ListedTool } from './listing.ts'
+import { NotOpened, type Unauthorised } from './failures.ts'
+import type { Contents } from './listing.ts'
 import { describeUnchecked } from './schemas.ts'
-import { Session } from './session.ts'
-import type { ServerSetup } from './setup.ts'
-import { type CallTool, toolsOf } from './tools.ts'
+import type { ServerSetup, User } from './setup.ts'
+import { CONNECTION_WAIT_MS, SessionSlot, unavailable } from './slot.ts'
+import { HeldSlots } from './slots.ts'
+import { type Listing, listingOf, type Send } from './tools.ts'
 import { withTimeout } from './with-timeout.ts'
 
-/** How long a turn waits for a connection. */
-const CONNECTION_WAIT_MS = 15_000
 const MIN_BACKOFF_MS = 250
 const MAX_BACKOFF_MS = 30_000
+/** Between checks of a server that opens no session without a credential. */
+const LOCKED_PAUSE_MS = 300_000
 
 export class Server {
-  tools: readonly Tool[] = []
+  readonly setup: ServerSetup
+  readonly slots: HeldSlots
+  /** What a new session without a credential lists. It stays while the server is down. */
+  publicListing: Listing | undefined
   /** Resolves when the first try to connect has ended, or has taken too long. */
   readonly firstTry: Promise<unknown>
-  readonly #setup: ServerSetup
+  readonly #kept: SessionSlot
+  #isKeptHeld = false
   readonly #running: Promise<void>
-  /** The sessions that are not closed yet: the current one, and lost ones that still wait for responses. */
-  readonly #sessions = new Set<Session>()
+  readonly #ending = new Set<Promise<void>>()
   readonly #problems = new Map<string, string | null>()
+  /** Most sessions list the same, and then share one set of tools. */
+  #lastRead: { json: string; listing: Listing } | undefined
   #unchecked: string | null = null
-  #ready: Session | undefined
-  #waiting: (() => void)[] = []
+  /** Set while the server is there, and opens no session without a credential. */
+  #lockedRemark: string | undefined
   #endBackoff: () => void = () => {}
   #isStopped = false
 
   constructor(setup: ServerSetup) {
-    this.#setup = setup
-    this.firstTry = withTimeout(CONNECTION_WAIT_MS, this.#nextTry())
+    this.setup = setup
+    this.#kept = new SessionSlot(setup, {
+      listingOf: (contents, isFirst) => this.#read(contents, isFirst || !this.#isKeptHeld),
+      onTry: (failure) => this.#takeTryOfKept(failure),
+    })
+    this.slots = new HeldSlots(setup, { take: () => this.#take(), giveBack: (slot) => this.#giveBack(slot) })
+    this.firstTry = withTimeout(CONNECTION_WAIT_MS, Promise.allSettled([this.#kept.open()]))
     this.#running = this.#keepConnected()
   }
 
   get state(): McpState {
-    const { name, secrets } = this.#setup
-    const problem = this.#problems.get(`mcpServers.${name}`)
-    const status = this.#ready?.isLost === false ? 'ok' : problem ? 'down' : 'starting'
-    const remark = status === 'ok' ? this.#unchecked : null
-    return { status, detail: problem ? redact(problem, secrets) : remark, tools: this.tools.length }
+    const problem = this.#problems.get(`mcpServers.${this.setup.name}`)
+    const isUp = this.#kept.isOpen || this.#lockedRemark !== undefined
+    const remark = isUp ? (this.#lockedRemark ?? this.#unchecked) : null
+    return {
+      status: isUp ? 'ok' : problem ? 'down' : 'starting',
+      detail: problem ?? remark,
+      tools: this.publicListing?.tools.length ?? 0,
+    }
+  }
+
+  /** Two turns share a session only if this is the same for both. */
+  holderOf({ workspace, scope, principal }: User): string {
+    const { shared, auth } = this.setup.config
+    return JSON.stringify([
+      workspace,
+      !shared && scope,
+      auth?.identity === 'person' && principalId(principal),
+    ])
+  }
+
+  /** Logs a problem and raises its alert, once however often it is found. Null closes the alert. */
+  report(key: '' | '.toolSettings' | '.sessions', problem: string | null): void {
+    const { name, context, secrets } = this.setup
+    const subject = `mcpServers.${name}${key}`
+    const shown = problem && redact(problem, secrets)
+    if (this.#problems.get(subject) === shown) return
+    this.#problems.set(subject, shown)
+    if (shown) context.log('warn', `${subject}: ${shown}`)
+    context.alert(subject, shown)
   }
 
   async stop(): Promise<void> {
     this.#isStopped = true
     this.#endBackoff()
-    await Promise.all([this.#running, ...[...this.#sessions].map((session) => session.close())])
+    this.slots.endAll()
+    await Promise.all([this.#running, this.#kept.stop(), ...this.#ending])
   }
 
   async #keepConnected(): Promise<void> {
-    const { name: server, config, context, secrets } = this.#setup
+    const { name: server, context } = this.setup
     let backoffMs = MIN_BACKOFF_MS
     while (!this.#isStopped) {
-      const session: Session = new Session(this.#setup, (list) => this.#setTools(list, session))
-      this.#sessions.add(session)
-      const problem = await session.open()
-      this.#ready = problem === undefined ? session : undefined
-      this.#wakeWaiters()
-      if (this.#isStopped) break
-      this.#report('', problem === undefined ? null : `The MCP server is not available. ${problem}`)
-
-      if (this.#ready) {
-        context.log('info', 'An MCP server is connected.', { server, tools: this.tools.length })
+      const session = await this.#kept.open().catch(() => undefined)
+      if (session) {
+        context.log('info', 'An MCP server is connected.', { server, tools: this.state.tools })
         const connectedAt = Date.now()
-        const reason = redact(await session.lost, secrets)
+        const reason = await session.lost
         if (this.#isStopped) break
+        // A session that was ended for being idle leaves nothing known, and is replaced at once.
+        if (!this.#kept.known) continue
         context.log('warn', 'The connection to an MCP server was lost.', { server, reason })
         if (Date.now() - connectedAt > MAX_BACKOFF_MS) backoffMs = MIN_BACKOFF_MS
       }
-      const retiring = session.retire().then(() => this.#sessions.delete(session))
-      // Two processes of one server may fight over a port or a file.
-      if ('command' in config) await retiring
-      if (this.#isStopped || this.#waiting.length > 0) continue
+      if (this.#isStopped) break
       const backoffEnded = new Promise<void>((resolve) => {
         this.#endBackoff = resolve
       })
-      await withTimeout(backoffMs * (0.75 + Math.random() / 4), backoffEnded)
+      const pauseMs = this.#lockedRemark ? LOCKED_PAUSE_MS : backoffMs
+      await withTimeout(pauseMs * (0.75 + Math.random() / 4), backoffEnded)
       backoffMs = Math.min(2 * backoffMs, MAX_BACKOFF_MS)
     }
-    this.#wakeWaiters()
   }
 
-  #nextTry(): Promise<void> {
-    return new Promise((resolve) => this.#waiting.push(resolve))
+  #takeTryOfKept(failure: NotOpened | Unauthorised | undefined): void {
+    const { config } = this.setup
+    const isLocked = config.auth && failure && (!(failure instanceof NotOpened) || failure.mayWantCredential)
+    const remark =
+      'command' in config
+        ? 'It does not start without a token, so it is first tried when someone has connected.'
+        : 'It lists its tools only with a credential.'
+    this.#lockedRemark = isLocked ? remark : undefined
+    if (isLocked) this.publicListing = undefined
+    this.report('', failure && !isLocked ? `The MCP server is not available. ${failure.message}` : null)
+    if (!failure) this.#endBackoff()
   }
 
-  #wakeWaiters(): void {
-    for (const resolve of this.#waiting.splice(0)) resolve()
+  #takeTryOfOther(failure: NotOpened | Unauthorised | undefined): void {
+    const { name: server, config, context } = this.setup
+    if (!failure) this.report('.sessions', null)
+    if (!(failure instanceof NotOpened)) return
+    // One person's account is no matter for an alert, and a server that is down has its own.
+    if (config.auth?.identity === 'person' || this.state.status === 'down') {
+      context.log('warn', 'A session with an MCP server could not be opened.', {
+        server,
+        reason: failure.message,
+      })
+      return
+    }
+    const advice = config.auth ? '' : ' If the server keeps no state, set shared: true.'
+    this.report('.sessions', `A session could not be opened.${advice} ${failure.message}`)
   }
 
-  async #setTools(list: ListedTool[], session: Session): Promise<void> {
-    const { name, context } = this.#setup
-    const { tools, problem } = await toolsOf(this.#setup, list, this.#call)
-    // The next session may have listed newer tools meanwhile.
-    if (session.isLost) return
-    this.tools = tools
-    const unchecked = describeUnchecked(tools)
+  #take(): SessionSlot {
+    if (!this.#isKeptHeld && !this.setup.config.auth) {
+      this.#isKeptHeld = true
+      return this.#kept
+    }
+    return new SessionSlot(this.setup, {
+      listingOf: (contents, isFirst) => this.#read(contents, isFirst && !this.setup.config.auth, true),
+      onTry: (failure) => this.#takeTryOfOther(failure),
+    })
+  }
+
+  #giveBack(slot: SessionSlot): void {
+    if (slot === this.#kept) {
+      this.#isKeptHeld = false
+      slot.clear()
+      return
+    }
+    const ending = slot.stop().finally(() => this.#ending.delete(ending))
+    this.#ending.add(ending)
+  }
+
+  async #read(contents: Contents, isPublic: boolean, isHeld = false): Promise<Listing> {
+    const { name, config, context } = this.setup
+    const json = JSON.stringify(contents)
+    const listing =
+      this.#lastRead?.json === json
+        ? this.#lastRead.listing
+        : await listingOf(this.setup, contents, this.#send)
+    this.#lastRead = { json, listing }
+    // Only a list that is complete, and nobody's own, shows that a name in the config is wrong.
+    if (config.auth ? config.auth.identity === 'shared' && isHeld : isPublic)
+      this.report('.toolSettings', listing.problem)
+    if (!isPublic) return listing
+    this.publicListing = listing
+    const unchecked = describeUnchecked(listing.tools)
     // It raises no alert, because the tools work and an operator has nothing to mend.
     if (unchecked && unchecked !== this.#unchecked) context.log('warn', `mcpServers.${name}: ${unchecked}`)
     this.#unchecked = unchecked
-    this.#report('.toolSettings', problem)
+    return listing
   }
 
-  /** Logs a problem and raises its alert, once however often it is found. Null closes the alert. */
-  #report(key: string, problem: string | null): void {
-    const { name, context, secrets } = this.#setup
-    const subject = `mcpServers.${name}${key}`
-    if (this.#problems.get(subject) === problem) return
-    this.#problems.set(subject, problem)
-    const shown = problem && redact(problem, secrets)
-    if (shown) context.log('warn', `${subject}: ${shown}`)
-    context.alert(subject, shown)
-  }
-
-  async #waitForSession(deadline: number): Promise<Session> {
-    if (!this.#isStopped && this.#ready?.isLost !== false) {
-      const tried = this.#nextTry()
-      this.#endBackoff()
-      await withTimeout(deadline - Date.now(), tried)
-    }
-    if (this.#ready?.isLost === false) return this.#ready
-    throw new ToolRefusal(`The MCP server "${this.#setup.name}" is not available now.`, { retryable: true })
-  }
-
-  /** A call is sent a second time only if the session was lost and certainly never received the call. */
-  readonly #call: CallTool = async (params, options) => {
-    // Stop waiting for a session well before the call's own time-out, which would make the outcome unknown.
-    const deadline = Date.now() + Math.min(CONNECTION_WAIT_MS, options.timeout / 2)
-    const session = await this.#waitForSession(deadline)
-    try {
-      return await session.call(params, options)
-    } catch (error) {
-      if (!suggestsLostSession(error)) throw error
-      await withTimeout(deadline - Date.now(), session.check())
-      if (!session.isLost) throw error
-      return (await this.#waitForSession(deadline)).call(params, options)
-    }
+  readonly #send: Send = async (user, request, options) => {
+    const { name, config } = this.setup
+    if (this.#isStopped) throw unavailable(name)
+    if (config.shared && !config.auth) return this.#kept.call(request, options)
+    return this.slots.use(this.holderOf(user), (slot) => slot.call(request, options))
   }
 }

@@ -4,28 +4,24 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
-import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import {
-  type CallToolRequest,
-  ErrorCode,
-  McpError,
+  type ClientRequest,
+  ElicitRequestSchema,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js'
 import { formatDuration, messageOf } from '@turnkeep/contracts'
-import { z } from 'zod'
-import { suggestsLostSession, Undelivered } from './failures.ts'
+import { redact } from '../redaction.ts'
+import { type CallOptions, OpenCalls } from './calls.ts'
+import { explainOpening, isTimeout, suggestsLostSession, Unauthorised, Undelivered } from './failures.ts'
 import { createFetch } from './http.ts'
-import { type ListedTool, listTools } from './listing.ts'
-import type { ServerSetup } from './setup.ts'
+import { type Contents, readContents } from './listing.ts'
+import { type ServerSetup, withToken } from './setup.ts'
 import { StdioTransport } from './stdio.ts'
 import { withTimeout } from './with-timeout.ts'
 
 const TERMINATE_TIMEOUT_MS = 1000
 const DRAIN_POLL_MS = 200
-
-const isTimeout = (error: unknown): boolean =>
-  error instanceof McpError && error.code === ErrorCode.RequestTimeout
 
 export class Session {
   /** Resolves with the reason once the session can take no more calls. */
@@ -33,56 +29,73 @@ export class Session {
   isLost = false
   #resolveLost: (reason: string) => void = () => {}
   readonly #setup: ServerSetup
-  readonly #onTools: (tools: ListedTool[]) => Promise<void>
+  readonly #onContents: (contents: Contents, token: string | undefined) => Promise<void>
   readonly #posts = new Set<object>()
+  readonly #calls = new OpenCalls()
+  /** That of the latest use. Over HTTP it goes with each request, so a new one needs no new session. */
+  #token: string | undefined
+  /** The token with which the tools were last listed. Null while there is no current list. */
+  #listedWith: string | undefined | null = null
+  /** The SSE transport reports a refused stream without its cause. */
+  #lastRefusal: Unauthorised | undefined
   #client: Client | undefined
   #transport: Transport | undefined
-  #calls = 0
   #listing: Promise<void> = Promise.resolve()
   #isListQueued = false
   #checking: Promise<void> | undefined
   #closing: Promise<void> | undefined
 
-  constructor(setup: ServerSetup, onTools: (tools: ListedTool[]) => Promise<void>) {
+  constructor(
+    setup: ServerSetup,
+    onContents: (contents: Contents, token: string | undefined) => Promise<void>,
+  ) {
     this.#setup = setup
-    this.#onTools = onTools
+    this.#onContents = onContents
     this.lost = new Promise((resolve) => {
       this.#resolveLost = resolve
     })
   }
 
-  /** Connects and lists the tools. On failure it closes the session and returns the problem. */
-  async open(): Promise<string | undefined> {
-    const { connectTimeout } = this.#setup.config
-    const opening = this.#connect().then(() => this.#list())
-    const outcome = Promise.race([opening.then(() => null), this.lost]).catch((error: unknown) => {
-      const isUnauthorized = error instanceof Undelivered && error.status === 401
-      return `${messageOf(error)}${isUnauthorized ? ' Give a token in "headers": Turnkeep does not sign in by OAuth.' : ''}`
-    })
-    const problem = await withTimeout(connectTimeout, outcome)
-    if (problem === null) return undefined
-    const stdio = this.#transport instanceof StdioTransport ? this.#transport : undefined
-    await this.close()
-    const reason =
-      problem === undefined
-        ? `It was not ready within ${formatDuration(connectTimeout)}.`
-        : (stdio?.exitReason ?? problem)
-    return stdio?.lastOutput.length ? `${reason} It printed:\n${stdio.lastOutput.join('\n')}` : reason
+  isReadyFor(token: string | undefined): boolean {
+    return !this.isLost && this.#listedWith === token
   }
 
-  /**
-   * Sends the call once. The SDK's `callTool` is avoided: it throws on a malformed result, although the tool has run.
-   */
-  async call(params: CallToolRequest['params'], options: RequestOptions): Promise<unknown> {
-    if (this.isLost || !this.#client) throw new Undelivered('The session with the server has ended.')
-    this.#calls++
+  /** Connects and lists the tools. On failure it closes the session, and rejects with `Unauthorised` or `NotOpened`. */
+  async open(token: string | undefined): Promise<void> {
+    const { config } = this.#setup
+    this.#token = token
+    const opening = this.#connect().then(() => this.#list())
+    const outcome = Promise.race([opening.then(() => null), this.lost]).catch((error: unknown) => error)
+    const late = `It was not ready within ${formatDuration(config.connectTimeout)}.`
+    const failure = await withTimeout(config.connectTimeout, outcome)
+    if (failure === null) return
+    const refusal = failure instanceof Unauthorised ? failure : this.#lastRefusal
+    const stdio = this.#transport instanceof StdioTransport ? this.#transport : undefined
+    await this.close()
+    throw refusal ?? explainOpening(failure ?? late, stdio, withToken(this.#setup, token))
+  }
+
+  /** Lists the tools again, since another token may reach other tools. Only for a session over HTTP. */
+  changeToken(token: string | undefined): Promise<void> {
+    this.#token = token
+    return this.#list()
+  }
+
+  /** Has the server take the request at most once. */
+  async call(request: ClientRequest, options: CallOptions): Promise<unknown> {
+    const client = this.#client
+    if (this.isLost || !client) throw new Undelivered('The session with the server has ended.')
+    const send = (): Promise<unknown> => {
+      this.#token = options.token
+      return this.#calls.send(client, request, options)
+    }
     try {
-      return await this.#client.request({ method: 'tools/call', params }, z.unknown(), options)
+      return await send()
     } catch (error) {
+      // A call that started at the same moment had an older token. That refusal must not count against this call's.
+      if (error instanceof Unauthorised && error.token !== options.token) return send()
       if (isTimeout(error)) void this.check()
       throw error
-    } finally {
-      this.#calls--
     }
   }
 
@@ -93,7 +106,7 @@ export class Session {
         if (!this.isLost) await this.#client?.ping({ timeout: this.#setup.config.connectTimeout })
       } catch (error) {
         if (suggestsLostSession(error)) this.#markLost(error.message)
-        else if (isTimeout(error) && this.#calls === 0) this.#markLost('It no longer answers.')
+        else if (isTimeout(error) && this.#calls.size === 0) this.#markLost('It no longer answers.')
       }
     }
     this.#checking ??= ping().finally(() => {
@@ -106,8 +119,8 @@ export class Session {
   async retire(): Promise<void> {
     let isQuiet = false
     // The last pause lets the SDK read an answer whose bytes have only just arrived.
-    while (this.#calls > 0 && !isQuiet) {
-      isQuiet = this.#posts.size === 0
+    while (this.#calls.size > 0 && !isQuiet) {
+      isQuiet = this.isLost && this.#posts.size === 0
       await sleep(DRAIN_POLL_MS)
     }
     await this.close()
@@ -127,17 +140,23 @@ export class Session {
 
   #markLost(reason: string): void {
     this.isLost = true
-    this.#resolveLost(reason)
+    this.#resolveLost(redact(reason, withToken(this.#setup, this.#token).secrets))
   }
 
   async #connect(): Promise<void> {
     const { config } = this.#setup
-    if ('command' in config) return this.#connectWith(new StdioTransport(this.#setup, config.command))
+    if ('command' in config)
+      return this.#connectWith(new StdioTransport(withToken(this.#setup, this.#token), config.command))
     const url = new URL(config.url)
-    const options = {
-      requestInit: { headers: config.headers },
-      fetch: createFetch(this.#setup.name, this.#posts),
-    }
+    const fetch = createFetch(this.#setup, {
+      posts: this.#posts,
+      token: () => this.#token,
+      onRefusal: (refusal) => {
+        if (this.#transport instanceof SSEClientTransport) this.#lastRefusal = refusal
+      },
+      onMessage: (json, request) => this.#calls.noteOrigin(json, request),
+    })
+    const options = { requestInit: { headers: config.headers }, fetch }
     if (config.type === 'sse') return this.#connectWith(new SSEClientTransport(url, options))
     try {
       await this.#connectWith(new StreamableHTTPClientTransport(url, options))
@@ -151,7 +170,13 @@ export class Session {
 
   async #connectWith(transport: Transport): Promise<void> {
     const { name, config, context } = this.#setup
-    const client = new Client({ name: 'turnkeep', version: context.version })
+    // In a session that all share, a question could reach someone whom it is not meant for.
+    const capabilities = config.shared ? {} : { elicitation: { form: {} } }
+    const client = new Client({ name: 'turnkeep', version: context.version }, { capabilities })
+    if (!config.shared)
+      client.setRequestHandler(ElicitRequestSchema, ({ params }, { requestId, signal }) =>
+        this.#calls.answer(params, requestId, signal),
+      )
     this.#transport = transport
     await client.connect(transport, { timeout: config.connectTimeout })
     this.#client = client
@@ -159,13 +184,18 @@ export class Session {
       this.#markLost(
         (transport instanceof StdioTransport && transport.exitReason) || 'The connection closed.',
       )
-    // The SSE transport would reopen its stream as a new session, without initializing that session.
-    client.onerror = (error) =>
-      error instanceof SseError ? this.#markLost('Its stream ended.') : void this.check()
+    client.onerror = (error) => {
+      // The SSE transport would reopen its stream as a new session, without initializing that session.
+      if (error instanceof SseError) this.#markLost('Its stream ended.')
+      else if (!(error instanceof Unauthorised)) void this.check()
+    }
     // The SDK's own handler for this notification reads only the first page of tools.
     client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
       if (this.#isListQueued) return
       await this.#list().catch((error: unknown) => {
+        // The next use brings a fresh token, and lists with it.
+        this.#listedWith = null
+        if (error instanceof Unauthorised) return
         context.log('warn', 'An MCP server’s tools changed, and could not be listed.', { server: name })
         this.#markLost(messageOf(error))
       })
@@ -174,12 +204,16 @@ export class Session {
 
   /** Lists the tools. Listings run one at a time, so that an older list never replaces a newer one. */
   #list(): Promise<void> {
-    this.#isListQueued = true
-    this.#listing = this.#listing.then(async () => {
+    const list = async (): Promise<void> => {
       this.#isListQueued = false
-      const tools = this.#client && (await listTools(this.#client, this.#setup.config.connectTimeout))
-      if (tools && !this.isLost) await this.#onTools(tools)
-    })
+      const token = this.#token
+      const contents = this.#client && (await readContents(this.#client, this.#setup, token))
+      if (!contents || this.isLost) return
+      await this.#onContents(contents, token)
+      this.#listedWith = token
+    }
+    this.#isListQueued = true
+    this.#listing = this.#listing.then(list, list)
     return this.#listing
   }
 }

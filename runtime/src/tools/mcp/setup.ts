@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
-import { type McpServerConfig, SetupError, textOfFile } from '@turnkeep/contracts'
+import { type McpServerConfig, type Principal, SetupError, textOfFile } from '@turnkeep/contracts'
 import { parse } from 'dotenv'
 import { Predicate } from 'effect'
 import { currentProxySettings } from '../../network/proxies.ts'
@@ -19,6 +19,13 @@ export interface ServerSetup extends Environment {
   config: McpServerConfig
   namespace: Namespace
   context: Pick<SourceContext, 'folder' | 'version' | 'log' | 'alert'>
+}
+
+/** Whose turn it is. `scope` is the conversation's audience, or the service whose own it is. */
+export interface User {
+  workspace: string
+  scope: string
+  principal: Principal
 }
 
 /** The server's process gets a few harmless variables of Turnkeep's, and those in the server's config. */
@@ -70,5 +77,17 @@ export function readEnvironment(server: string, config: McpServerConfig, folder:
     secrets: [...Object.values(fromFile), ...lines, ...labelled].filter(
       ({ length }) => length >= MIN_SECRET_CHARS,
     ),
+  }
+}
+
+/** The setup of a session that has this token. A process gets it in the variable that `auth.env` names. */
+export function withToken(setup: ServerSetup, token: string | undefined): ServerSetup {
+  if (token === undefined) return setup
+  const { auth } = setup.config
+  const variable = auth?.type === 'token' && auth.env
+  return {
+    ...setup,
+    env: { ...setup.env, ...(variable && { [variable]: token }) },
+    secrets: [...setup.secrets, token],
   }
 }

@@ -12,6 +12,7 @@ import {
   type Rule,
   type ToolInput,
 } from '@turnkeep/contracts'
+import { mayFit, type Namespace } from '../mcp/names.ts'
 import { allOf, compareAt, type Match } from './comparison.ts'
 import { meansOtherSource } from './prefixes.ts'
 import { comparePlainly } from './spellings.ts'
@@ -138,6 +139,24 @@ export function isGranted(
   const grants = (rule: Rule): boolean =>
     applies(rule) && !meansOtherSource(rule.tool, name, requester.sourcePrefixes)
   return !isAlwaysDenied && (implied === true || policy.allow.some(grants) || policy.ask.some(grants))
+}
+
+/** Whether the turn could be granted some tool of a source whose tools are not known. */
+export function mayGrantUnder(
+  { allow, ask, deny }: Policy,
+  lists: readonly (readonly string[])[],
+  { prefix, longerPrefixes }: Namespace,
+  requester: Requester,
+): boolean {
+  const reaches = (pattern: string): boolean =>
+    mayFit(pattern, prefix) &&
+    !longerPrefixes.some((other) => pattern.startsWith(other)) &&
+    !meansOtherSource(pattern, prefix, requester.sourcePrefixes)
+  const deniesAll = (rule: Rule): boolean =>
+    rule.tool.endsWith('*') && appliesTo(rule, prefix, requester) && !dependsOnCall(rule)
+  const grants = (rule: Rule): boolean =>
+    reaches(rule.tool) && appliesTo({ ...rule, tool: '*' }, prefix, requester)
+  return [...allow, ...ask].some(grants) && !deny.some(deniesAll) && lists.every((list) => list.some(reaches))
 }
 
 /** Whether a tool matches every list that narrows the turn's tools. An `implied` tool need not be in the lists. */

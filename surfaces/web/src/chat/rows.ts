@@ -121,9 +121,12 @@ export function rowsOf(
   const people = new Map<string | null, Principal>()
   const asks: ConnectionAsk[] = []
 
-  /** An action has one row, which is its question if it asks one. */
+  /** By action, the key of its latest question. */
+  const questionKeys = new Map<string, string>()
+
+  /** An action has one row, which is its question if it asks one. Each further question has a row of its own. */
   function updateCall(actionId: string, news: Partial<ToolCall>): void {
-    const row = rows.get(actionId)
+    const row = rows.get(questionKeys.get(actionId) ?? actionId)
     if (row?.kind === 'question') row.question.isOpen &&= news.endedAt === undefined
     else if (row?.kind === 'tool') Object.assign(row.call, news)
     else if (news.tool !== undefined) {
@@ -167,9 +170,15 @@ export function rowsOf(
       case 'tool.resolved':
         updateCall(event.data.actionId, { resolution: event.data })
         break
-      case 'question.asked':
-        add({ key: event.data.actionId, kind: 'question', question: { ...event.data, isOpen: true } })
+      case 'question.asked': {
+        const { actionId } = event.data
+        const earlier = rows.get(questionKeys.get(actionId) ?? '')
+        if (earlier?.kind === 'question') earlier.question.isOpen = false
+        const ownKey = earlier ? key : actionId
+        questionKeys.set(actionId, ownKey)
+        add({ key: ownKey, kind: 'question', question: { ...event.data, isOpen: true } })
         break
+      }
       case 'approval.requested':
         add({ key: event.data.approvalId, kind: 'approval', request: { ...event.data } })
         break
