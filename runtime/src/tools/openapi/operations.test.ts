@@ -75,6 +75,11 @@ test.for([
   [{ openapi: '3.1.0', webhooks: {} }, 'no operations'],
   [withPaths({ '/a': { $ref: 'paths/a.yaml' } }), 'leads to another file'],
   [withPaths({ '/a': { $ref: '#/paths/~1a' } }), 'leads nowhere'],
+  [withPaths({ '/a': { get: { parameters: [{ name: 'q', in: 'Query' }] } } }), 'unknown "in", "Query"'],
+  [
+    withPaths({ '/a': { get: { parameters: [{ name: 'q', in: 'query', style: 'csv' }] } } }),
+    'no parameter style',
+  ],
   [withPaths({ '/../admin': { get: {} } }), 'out of the base URL'],
 ])('a bad document gets a sentence: %j', ([document, sentence]) => expect(read(document)).toMatch(sentence))
 

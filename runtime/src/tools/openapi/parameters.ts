@@ -11,6 +11,7 @@ import { HEADER_NAME } from './security.ts'
 const PLACES = ['path', 'query', 'header', 'cookie'] as const
 /** It leaves room for what tells two such names apart. */
 const MAX_ALTERED_NAME_CHARS = 50
+const STYLES = ['simple', 'label', 'matrix', 'form', 'spaceDelimited', 'pipeDelimited', 'deepObject']
 const COLLECTION_STYLES = new Map([
   ['ssv', 'spaceDelimited'],
   ['tsv', 'tabDelimited'],
@@ -29,6 +30,11 @@ export function declaredParameters(document: Document, { pathItem, operation }: 
   const all = [...asList(pathItem.parameters), ...asList(operation.parameters)].map((each) =>
     follow(document, each),
   )
+  const misplaced = all.find((each) => ![...PLACES, 'body', 'formData'].includes(asText(each.in)))
+  if (misplaced)
+    throw new Unusable(
+      `The parameter ${quote(asText(misplaced.name))} has an unknown "in", ${quote(asText(misplaced.in))}.`,
+    )
   const keyOf = ({ in: place, name }: Schema): string =>
     `${place} ${place === 'header' ? asText(name).toLowerCase() : name}`
   return [...new Map(all.map((each) => [keyOf(each), each])).values()]
@@ -56,6 +62,8 @@ export function styleOf({ isSwagger }: Pick<Document, 'isSwagger'>, declared: Sc
   if (isSwagger)
     return { style: COLLECTION_STYLES.get(asText(collectionFormat)), explode: collectionFormat === 'multi' }
   if (Object.keys(asSchema(content)).some((type) => type.includes('json'))) return { style: 'json' }
+  if (style && !STYLES.includes(asText(style)))
+    throw new Unusable(`${quote(asText(style))} is no parameter style.`)
   return {
     style: asText(style) || undefined,
     explode: typeof explode === 'boolean' ? explode : undefined,
