@@ -3,8 +3,10 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import type { Api } from '../rig/api.ts'
+import { startCluster } from '../rig/cluster.ts'
 import { configFor } from '../rig/config.ts'
 import { hasPostgres, newDatabase } from '../rig/databases.ts'
+import { eitherDatabase } from '../rig/either-database.ts'
 import { startInProcess } from '../rig/in-process.ts'
 import { startModelServer } from '../rig/model-server.ts'
 import { decide, ended, plan } from '../rig/plans.ts'
@@ -260,4 +262,14 @@ describe.runIf(hasPostgres)('on two gateways', () => {
     const refused = await post(ping, headers, limited.url)
     expect([refused.status, refused.headers.has('retry-after')]).toEqual([429, true])
   })
+})
+
+test('the built product serves an agent too', async (context) => {
+  const { api } = await (await startCluster(context, eitherDatabase)).spawn()
+  const client = new Client({ name: 'editor', version: '1' })
+  const requestInit = { headers: api.headers }
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${api.url}/mcp`), { requestInit }))
+  context.onTestFinished(() => client.close())
+  const { content } = await client.callTool({ name: 'helper', arguments: { message: 'hello' } })
+  expect(content[0].text).toBe('re: hello')
 })
