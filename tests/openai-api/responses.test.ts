@@ -193,8 +193,12 @@ onBothDatabases('/v1/responses, from the official openai client', (kind) => {
       ])
     }
     expect(await failure(after(secret, 'tell me', { user: 'bob' }, app))).toMatchObject({ status: 403 })
+    for (const fields of [{ user: 'bob' }, {}])
+      expect(await failure(create(reference, fields, app))).toMatchObject({ status: 403 })
     expect(await failure(after(secret, 'tell me'))).toMatchObject({ status: 403 })
     expect(rig.model.callsWith('tell me')).toEqual([])
+    await create(reference, { user: 'ada' }, app)
+    expect(lastTexts()).toContain('re: my secret')
 
     const next = await after(await after(secret, 'no user', {}, app), 'own token', {}, await mint('ada'))
     expect(await rig.api.turn(turnOf(next))).toMatchObject({

@@ -1,5 +1,5 @@
 /** Reads what a turn said next after one of its messages: its reply, or a question. */
-import type { Audience, Mark, TurnError, TurnStatus } from '@turnkeep/contracts'
+import type { Audience, Mark, Principal, TurnError, TurnStatus } from '@turnkeep/contracts'
 import { sql } from 'kysely'
 import type { Ref, Sql } from '../tables.ts'
 import { type Visibility, visibleRows } from '../visibility.ts'
@@ -17,6 +17,8 @@ export interface StoredReply extends MessageOfTurn {
   freshAfter: number
   /** The conversation's agent. */
   agent: string
+  /** Who asked for the turn. */
+  principal: Principal
   status: TurnStatus
   error: TurnError | null
   hasSchema: boolean
@@ -49,7 +51,7 @@ export async function findReplies(
   const ofTurn = sql`turnkeep.events where conversation_id = turns.conversation_id and turn_id = turns.id`
   const { rows } = await sql<StoredReply>`
     select turns.id as turn_id, message.seq, turns.conversation_id, turns.workspace_id, turns.status, turns.error,
-      turns.output_schema is not null as has_schema, message.at as created_at,
+      turns.principal, turns.output_schema is not null as has_schema, message.at as created_at,
       visible.audience, visible.mark, visible.fresh_after, visible.agent,
       reply.seq as reply_seq, coalesce(reply.data->'options', '[]') as options, step.data->>'finish' as finish,
       case when step.data->>'finish' = 'length' and reply.type = 'message.assistant' and turns.output_schema is null

@@ -5,7 +5,6 @@
  */
 import {
   type Attachment,
-  actsAs,
   type EventData,
   MAX_ATTACHMENTS,
   markToPassOn,
@@ -26,34 +25,29 @@ import { refuse } from '../../access/refusal.ts'
 import { visibleTo } from '../../access/visibility.ts'
 import type { Api } from '../../core/api/handler.ts'
 import { query } from '../../core/database/store.ts'
-import { readTurn } from '../../core/feed/turns.ts'
 import type { BeforeAccepting } from '../../core/intake/intake.ts'
 import { ActiveConfig } from '../../core/node/node.ts'
 import { fileOmitted, OMISSION_NOTE } from './history.ts'
 import { type ClientMessage, textMessage } from './parts.ts'
 import { withdrawQuestion } from './questions.ts'
 import { questionText } from './reply.ts'
-import { openResponse } from './stored-responses.ts'
+import { isFromAsker, openResponse } from './stored-responses.ts'
 import { type Client, type Submission, type Submitted, submit } from './submit.ts'
 
 const MAX_EVENTS_COPIED = 2000
 
 /** A response is continued only in the name of whoever asked for it. An application need not repeat their `user`. */
-const userWhoContinues = Effect.fnUntraced(function* (
+function userWhoContinues(
   caller: Caller,
-  turnId: string,
+  previous: StoredReply,
   user: string | undefined,
-) {
-  const { principal } = (yield* readTurn(caller, turnId)).authority
-  if (user === undefined && actsAs(caller.principal, principal)) return undefined
-  if (
-    principal.kind === 'person' &&
-    principal.issuer === caller.name &&
-    (user ?? principal.user) === principal.user
-  )
-    return principal.user
-  return yield* refuse('forbidden', 'previous_response_id: That response was given to someone else.')
-})
+): Api<string | undefined> {
+  if (isFromAsker(caller, user, previous)) return Effect.succeed(user)
+  const { principal } = previous
+  const implied = user === undefined && principal.kind === 'person' ? principal.user : undefined
+  if (isFromAsker(caller, implied ?? user, previous)) return Effect.succeed(implied)
+  return refuse('forbidden', 'previous_response_id: That response was given to someone else.')
+}
 
 /** A message of the transcript as the client sent it: its history, and then itself. `files` has the bytes at hand. */
 function toClientMessages(
@@ -143,7 +137,7 @@ const notLatest = refuse('conflict', 'A later message has followed that response
 export const submitAfter: (client: Client, submission: Submission, previousId: string) => Api<Submitted> =
   Effect.fnUntraced(function* (client, given, previousId) {
     const previous = yield* openResponse(client.caller, previousId)
-    const submission = { ...given, user: yield* userWhoContinues(client.caller, previous.turnId, given.user) }
+    const submission = { ...given, user: yield* userWhoContinues(client.caller, previous, given.user) }
     const branching = branch(client, submission, previous)
     const conversation = { id: previous.conversationId, workspaceId: previous.workspaceId }
     // After a handoff, a client goes on naming the agent that it began with.

@@ -47,7 +47,8 @@ export const responses: ReplyFormat<ResponseRequest> = {
   schema: ResponseRequest,
 
   submit: Effect.fnUntraced(function* (client, request) {
-    const { model: agent, user, text, previous_response_id: previousId } = request
+    const { model: agent, text, previous_response_id: previousId } = request
+    const user = userOf(client, request.user)
     const isThreadHeld = client.headers['Turnkeep-Thread'] !== undefined
     if (previousId && isThreadHeld)
       return yield* refuse(
@@ -56,13 +57,13 @@ export const responses: ReplyFormat<ResponseRequest> = {
       )
     // A held thread reads only the last message, and has its own question to answer.
     const items = isThreadHeld ? request.input.filter((item) => 'role' in item) : request.input
-    const { messages, mark, askingTurnId } = yield* resolveReferences(client.caller, items)
+    const { messages, mark, askingTurnId } = yield* resolveReferences(client.caller, user, items)
     const chat = yield* splitChat('input', [...instructionsOf(request), ...messages])
     const submission = {
       ...chat,
       agent,
       mark,
-      user: userOf(client, user),
+      user,
       outputSchema: text?.format ?? undefined,
     }
     if (previousId) return yield* submitAfter(client, submission, previousId)

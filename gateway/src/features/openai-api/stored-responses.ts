@@ -2,6 +2,7 @@
  * A response is not stored apart: it is one message of a transcript, and what its turn said next. A turn that asks a
  * question has several, so an id names both the turn and the message.
  */
+import { actsAs } from '@turnkeep/contracts'
 import { findReplies, type MessageOfTurn, type StoredReply } from '@turnkeep/db'
 import { Effect } from 'effect'
 import type { Caller } from '../../access/caller.ts'
@@ -21,6 +22,12 @@ export const idOf = (kind: Kind, { turnId, seq }: MessageOfTurn): string => `${k
 function parseId(kind: Kind, id: string): MessageOfTurn[] {
   const [, givenKind, turnId, seq] = ID.exec(id) ?? []
   return givenKind === kind && turnId ? [{ turnId, seq: Number(seq) }] : []
+}
+
+/** Whether a request with this `user` comes from whoever asked for the response. */
+export function isFromAsker(caller: Caller, user: string | undefined, { principal }: StoredReply): boolean {
+  if (user === undefined) return actsAs(caller.principal, principal)
+  return principal.kind === 'person' && principal.issuer === caller.name && principal.user === user
 }
 
 /** By id, those that the caller may see. */
