@@ -77,6 +77,16 @@ function forEachRun(text: string, visit: (hash: number, start: number) => void):
   }
 }
 
+/** An echo is often written as JSON or by Python, and then loses its line breaks here. So both texts are compared so. */
+function flatten(text: string): string {
+  return text
+    .replace(/\\{1,8}u([\da-f]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+    .replace(/\\{1,8}[nrt]/g, ' ')
+    .replace(/\\{1,8}(["'\\])/g, '$1')
+    .replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, ' ')
+    .trim()
+}
+
 function withoutEchoes(message: string, prompt: readonly PromptMessage[]): string {
   const startsByHash = new Map<number, number[]>()
   forEachRun(message, (hash, start) => startsByHash.set(hash, [...(startsByHash.get(hash) ?? []), start]))
@@ -84,12 +94,12 @@ function withoutEchoes(message: string, prompt: readonly PromptMessage[]): strin
   for (const line of prompt) {
     const calls = line.role === 'assistant' ? line.toolCalls.map((call) => call.arguments) : []
     const text = [line.text, ...calls].join('\n')
-    forEachRun(text, (hash) => {
+    forEachRun(flatten(text), (hash) => {
       for (const start of startsByHash.get(hash) ?? []) isEchoed.fill(1, start, start + RUN_CHARS)
       startsByHash.delete(hash)
     })
     // What a person wrote stands last in their message, behind all that Turnkeep adds.
-    const last = line.role === 'user' ? text.slice(text.lastIndexOf('\n') + 1) : ''
+    const last = line.role === 'user' ? flatten(text.slice(text.lastIndexOf('\n') + 1)) : ''
     if (last.length < MIN_LINE_CHARS) continue
     for (let at = message.indexOf(last); at >= 0; at = message.indexOf(last, at + last.length))
       isEchoed.fill(1, at, at + last.length)
@@ -102,11 +112,7 @@ function quoteProvider(
   secrets: readonly string[],
   prompt: readonly PromptMessage[],
 ): string {
-  const clean = (text: string): string =>
-    redact(text, secrets)
-      .replace(KEY_SHAPES, MASK)
-      .replace(/[\s\p{Cc}]+/gu, ' ')
-      .trim()
+  const clean = (text: string): string => flatten(redact(text, secrets)).replace(KEY_SHAPES, MASK)
   const whole = clean(/^\s*<(!doctype|html)/i.test(message) ? message.replace(/<[^<>]*>/g, ' ') : message)
   // An echo that the cut would leave too short to be found is looked for with its rest.
   const masked = withoutEchoes(truncate(whole, MAX_MESSAGE_CHARS + RUN_CHARS), prompt)
