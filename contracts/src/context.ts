@@ -50,6 +50,10 @@ export const ContextReport = z.object({
     .int()
     .optional()
     .describe('How many memories and passages were kept out. 0.1.0 did not record it.'),
+  shortened: z
+    .literal(true)
+    .optional()
+    .describe('The oldest messages of a client’s own history were left out.'),
   parts: z.array(z.object({ part: z.string(), items: z.int(), tokens: z.int(), why: z.string() })),
 })
 export type ContextReport = z.infer<typeof ContextReport>

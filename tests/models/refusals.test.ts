@@ -1,4 +1,5 @@
 /** Whatever a provider refuses, and in whatever words, the conversation goes on and operators learn why. */
+import OpenAI from 'openai'
 import { expect, test } from 'vitest'
 import { eitherDatabase } from '../rig/either-database.ts'
 import { useNode } from '../rig/in-process.ts'
@@ -19,6 +20,13 @@ const names = [
   'quota',
   'failing',
   'recall',
+  'full',
+  'summary',
+  'firewall',
+  'moderated',
+  'named',
+  'unnamed',
+  'echo',
 ]
 const rig = useNode(eitherDatabase, () => ({
   provider: { apiKey: KEY, retries: 0, models: { small: { contextWindow: 4000 } } },
@@ -27,6 +35,8 @@ const rig = useNode(eitherDatabase, () => ({
     large: { model: 'local/large', fallbacks: ['local/small'] },
     key: { model: 'local/key', fallbacks: ['local/small'] },
     filtered: { model: 'local/filtered', tools: { allow: ['demo_refund'] } },
+    full: { model: 'local/full', contextWindow: 8000 },
+    passage: { model: 'local/passage', knowledge: ['grim'] },
     warm: { model: 'local/warm', temperature: 1 },
     recall: { model: 'local/recall', knowledge: ['manual'] },
   },
@@ -136,6 +146,89 @@ test('history that is refused for what it says is given up, and no limit is lear
 
   for (let turns = 0; turns < 3; turns++) await rig.api.ask(words(1500), { ...options, thread: 'other' })
   expect(sizeOf(rig.model.calls.at(-1))).toBeGreaterThan(22_000)
+})
+
+const holds = (text: string) => (call: ModelCall) => JSON.stringify(call.raw).includes(text)
+const filtered: Parameters<ModelCall['refuse']> = [400, { message: 'Filtered.', code: 'content_filter' }]
+
+test('a refused passage costs no history', async () => {
+  const options = { agent: 'passage', thread: 't' }
+  refusing((call) => holds('GRIM-5')(call) && [400, { message: 'No.' }])
+  await rig.api.ask('Hello', options)
+  await rig.api.ok('POST', '/knowledge/documents', { collection: 'grim', name: 'a.md', text: 'Toner GRIM-5' })
+  const turn = await settle('Toner?', options)
+  expect([turn.error.code, await eventsOf(turn, 'state.checkpoint')]).toEqual(['model_rejected', []])
+})
+
+test('a message that only the summariser is refused for is left out alone, and compaction goes on', async () => {
+  const options = { agent: 'full', thread: 't' }
+  const refused = refusing((call) => isSummary(call) && holds('GRIM-2')(call) && filtered)
+  const earlier = rig.model.calls.length
+  let turn: Awaited<ReturnType<typeof rig.api.ask>>
+  for (const name of ['first', 'GRIM-2', 'third', 'fourth', 'fifth', 'sixth', 'seventh', 'eighth']) {
+    turn = await rig.api.ask(`${name} ${words(600)}`, options)
+    expect(turn.reply).toBe('Yes.')
+  }
+  expect(await eventsOf(turn, 'notice')).toMatchObject([{ code: 'history_refused' }])
+  const summarised = rig.model.calls
+    .slice(earlier)
+    .filter((call) => isSummary(call) && !refused.includes(call))
+  expect(['first', 'third'].map((name) => summarised.some(holds(`User: ${name}`)))).toEqual([true, true])
+})
+
+test('a summary that is refused is given up', async () => {
+  const options = { agent: 'summary', thread: 't' }
+  refusing(() => false)
+  await rig.api.ask('Hello', options)
+  await rig.api.ask('/compact', options)
+  refusing((call) => holds('A summary.')(call) && [400, { message: 'No.' }])
+  const turn = await rig.api.ask('Go on', options)
+  expect([turn.reply, await eventsOf(turn, 'notice')]).toMatchObject(['Yes.', [{ code: 'history_refused' }]])
+})
+
+test('a message that a firewall answers with 403 fails its own turn only', async () => {
+  const options = { agent: 'firewall', thread: 't' }
+  refusing((call) => holds('DROP TABLE')(call) && [403, { message: 'Request blocked.' }])
+  await settle('What does DROP TABLE do?', options)
+  expect((await rig.api.ask('Hello', options)).reply).toBe('Yes.')
+})
+
+test('moderation’s 403 is no refused key', async () => {
+  refusing(() => [403, { message: 'This model requires moderation. Your input was flagged for "violence".' }])
+  expect((await settle('Hello', { agent: 'moderated' })).error.code).toBe('model_refused')
+  expect(await alertsOf('moderated')).toEqual([])
+})
+
+test.each([
+  ['named', 'The maximum context length is 4000 tokens.'],
+  ['unnamed', 'Die Eingabe sprengt den Rahmen.'],
+])('a client’s own history is fitted to a window that turns out smaller (%s)', async (model, message) => {
+  refusing((call) => sizeOf(call) > 12_000 && [400, { message }])
+  const history = Array.from({ length: 30 }, (_, index) => ({
+    role: index % 2 ? 'assistant' : 'user',
+    content: `${index}: ${words(200)}`,
+  }))
+  const messages = [{ role: 'system', content: 'Be kind.' }, ...history, { role: 'user', content: 'Now' }]
+  const client = new OpenAI({ baseURL: `${rig.api.url}/v1`, apiKey: rig.api.token })
+  const { data, response } = await client.chat.completions
+    .create({ model, messages: messages as never })
+    .withResponse()
+  expect(data.choices[0].message.content).toBe('Yes.')
+  const { items: calls } = await rig.api.ok('GET', `/turns/${response.headers.get('x-turn-id')}/calls`)
+  expect(calls.some(({ report }) => report.shortened)).toBe(true)
+  const seen = ['Be kind.', 'left out', '29: word', '"0: word'].map((text) =>
+    holds(text)(rig.model.calls.at(-1)),
+  )
+  expect(seen).toEqual([true, true, true, false])
+})
+
+test('an echo of the prompt is masked when it is escaped, or has short lines', async () => {
+  const text = 'name: "Zoë"\npin: 4821\npay: 91000\nunit: B7\nok'
+  const escaped = JSON.stringify(text).replace('ë', '\\u00eb')
+  refusing(() => [400, { message: `Bad input: ${escaped}, that is ${text}` }])
+  const [{ detail }] = await eventsOf(await settle(text, { agent: 'echo' }), 'diagnostic')
+  expect(detail).toContain('Bad input: "[from the prompt]", that is')
+  expect(detail).not.toMatch(/Zo|4821|91000/)
 })
 
 test('a step that sets off a content filter fails its own turn only', async () => {

@@ -112,6 +112,7 @@ export type Frame = z.infer<typeof Frame>
 export const PromptGap = z.enum([
   'summary',
   'trial',
+  'shortened',
   'forgotten',
   'erased',
   'memories',

@@ -38,6 +38,8 @@ export type ProjectedMessage = PromptMessage & {
   epoch?: string | undefined
   refusedFiles?: readonly string[] | undefined
   artifacts?: readonly ArtifactRef[]
+  /** An earlier message that a client sent along, other than its instructions. It may be left out. */
+  isFromClientHistory?: boolean
 }
 
 /**
@@ -77,10 +79,11 @@ const assistantLine = (text: string): ProjectedMessage => ({ role: 'assistant', 
 function linesOfMessage(message: EventData<'message.user'>, owner: string): ProjectedMessage[] {
   const attachments = [...(message.attachments ?? [])]
   const earlier = (message.history ?? []).map(({ role, text, files = 0 }): ProjectedMessage => {
-    if (role === 'assistant') return assistantLine(text)
+    if (role === 'assistant') return { ...assistantLine(text), isFromClientHistory: true }
     const artifacts = attachments.splice(0, files)
     const labelled = role === 'user' ? text : `[Sent by the client with the role "${role}"]\n${text}`
-    return { role: 'user', text: withArtifacts(labelled, artifacts), artifacts }
+    const isFromClientHistory = role !== 'system' && role !== 'developer'
+    return { role: 'user', text: withArtifacts(labelled, artifacts), artifacts, isFromClientHistory }
   })
   return [
     ...earlier,

@@ -9,16 +9,13 @@ import type { ModelDescription } from '../models/description.ts'
 import { type Block, messagesOf, type Projection, project } from './blocks.ts'
 import { copiesIn, memoriesWrittenIn } from './copies.ts'
 import { copiesQuotedIn, quoteFinder } from './quotes.ts'
-import { isRefusal, type Summary, summarise } from './summary.ts'
+import { summariseWhatPasses, withGapNoted } from './refused-summary.ts'
 import { summaryEntriesOf } from './summary-input.ts'
 import { sum } from './tokens.ts'
 import { THE_SUMMARY, withholdFromPrompt, withholdFromSummariser } from './withholding.ts'
 
 /** Compaction leaves the newest blocks as they are, up to this share of the room. */
 export const KEPT_SHARE = 0.25
-
-const REFUSED_NOTE =
-  '[Some messages are not in this summary, because the model’s provider refused to read them.]'
 
 export class CompactionFailed extends Data.TaggedError('CompactionFailed')<{ diagnosis: string }> {}
 
@@ -106,38 +103,8 @@ function factsToKeep(
   return facts.filter((fact) => findQuotes(fact).length === 0)
 }
 
-/**
- * For a history that the provider refuses for what it says, so that the summariser may be refused as well. The last
- * step and what follows it are given up first, since the model has answered all before that.
- */
-const summariseWhatPasses = Effect.fnUntraced(function* (
-  host: TurnHost,
-  model: ModelDescription,
-  earlier: string,
-  blocks: readonly Block[],
-): Effect.fn.Return<Summary, CallFailure, ModelServices> {
-  const answered = Math.max(
-    0,
-    blocks.findLastIndex(({ kind }) => kind === 'step'),
-  )
-  let summary: Summary = { text: earlier, facts: [] }
-  for (const tried of new Set([blocks.length, answered])) {
-    const entries = blocks.slice(0, tried).flatMap(summaryEntriesOf)
-    const result = yield* Effect.result(summarise(host, model, earlier, entries))
-    if (result._tag === 'Failure' && isRefusal(result.failure)) continue
-    if (result._tag === 'Failure') return yield* result.failure
-    if (tried === blocks.length) return result.success
-    summary = result.success
-    break
-  }
-  const text =
-    'The model’s provider refused part of this conversation, so the agent no longer remembers that part.'
-  yield* host.notify({ code: 'history_refused', text })
-  return { ...summary, text: `${summary.text}\n${REFUSED_NOTE}`.trim() }
-})
-
 export interface Compaction {
-  /** How many of the oldest blocks to summarise, at least 1. */
+  /** How many of the oldest blocks to summarise. With 0, the earlier summary is given up, since it is refused. */
   cut: number
   reason: Checkpoint['reason']
   /** The model whose window the summary is for. */
@@ -158,16 +125,16 @@ export const compact = Effect.fnUntraced(function* (
   const old = project(forSummariser.history, owner).blocks.slice(0, cut)
   const earlier = withheld.includes(THE_SUMMARY) ? undefined : projection.checkpoint
   const summarising =
-    reason === 'refused'
-      ? summariseWhatPasses(host, model, earlier?.summary ?? '', old)
-      : summarise(host, model, earlier?.summary ?? '', old.flatMap(summaryEntriesOf))
+    cut > 0
+      ? summariseWhatPasses(host, model, earlier?.summary ?? '', old.flatMap(summaryEntriesOf))
+      : withGapNoted(host, { text: '', facts: [] })
   const { text: summary, facts } = yield* summarising.pipe(
     Effect.catchTag(
       'ModelError',
       ({ diagnosis }) => new CompactionFailed({ diagnosis: `No checkpoint was saved. ${diagnosis}` }),
     ),
   )
-  const through = old.at(-1)?.through ?? 0
+  const through = old.at(-1)?.through ?? projection.checkpoint?.through ?? 0
   const request = carriedRequest(projection, id, cut)
   const copiesThrough = earlier?.summary ? (earlier.copiesThrough ?? earlier.through) : 0
   const quoted = copiesStillQuoted(history, owner, through, [summary, request ?? '', ...Object.values(pins)])

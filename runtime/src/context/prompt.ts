@@ -14,6 +14,7 @@ import {
   prefixOf,
   tokensOfLine,
 } from './blocks.ts'
+import { hasClientHistory, withNewestHistory } from './client-history.ts'
 import {
   type ChosenFile,
   chooseFiles,
@@ -47,12 +48,14 @@ export function capabilitiesOf(
   return { accepts: model.accepts, maxFileTokens: model.shares.input, refused }
 }
 
+function tokensWithFiles(line: ProjectedMessage, capabilities: ModelCapabilities): number {
+  const files = line.artifacts?.length ? sum(visibleFiles(line, capabilities).map(tokensOfFile)) : 0
+  return tokensOfLine(line) + files
+}
+
 export function tokensOfBlock(block: Block, capabilities: ModelCapabilities): number {
   let tokens = tokensIn(prefixOf(block))
-  for (const line of block.lines) {
-    tokens += tokensOfLine(line)
-    if (line.artifacts?.length) tokens += sum(visibleFiles(line, capabilities).map(tokensOfFile))
-  }
+  for (const line of block.lines) tokens += tokensWithFiles(line, capabilities)
   return tokens
 }
 
@@ -60,6 +63,21 @@ const jsonOfTool = memoize((tool: ToolSpec) => JSON.stringify(tool))
 
 /** The same text as `JSON.stringify(tools)`. */
 const jsonOfTools = (tools: readonly ToolSpec[]): string => `[${tools.map(jsonOfTool).join()}]`
+
+/** The rest of the room is for recalled items and the turn's own steps. */
+const CLIENT_HISTORY_SHARE = 0.85
+
+/** The prompt with no more of a client's history than this model has room for. If all fits, it is the same object. */
+export function fitClientHistory(prompt: Prompt, model: ModelDescription): Prompt {
+  if (!prompt.blocks.some(hasClientHistory)) return prompt
+  const fixed = tokensIn(prompt.instructions + prompt.skills.join() + jsonOfTools(prompt.tools))
+  const room = (model.window - model.shares.answer) * CLIENT_HISTORY_SHARE - fixed
+  const capabilities = capabilitiesOf(prompt, model)
+  const shorten = (block: Block): Block =>
+    withNewestHistory(block, room, (line) => tokensWithFiles(line, capabilities))
+  const blocks = prompt.blocks.map((block) => (hasClientHistory(block) ? shorten(block) : block))
+  return blocks.every((block, index) => block === prompt.blocks[index]) ? prompt : { ...prompt, blocks }
+}
 
 type Part = ContextReport['parts'][number]
 type Size = Pick<Part, 'items' | 'tokens'>
@@ -150,11 +168,12 @@ export interface PreparedPrompt extends PreparedRequest {
 /** `parts` spares measuring again, if the caller has measured this prompt for this model. */
 export const prepareRequest = Effect.fnUntraced(function* (
   host: Pick<TurnHost, 'turn' | 'readArtifact'>,
-  prompt: Prompt,
+  whole: Prompt,
   model: ModelDescription,
   parts?: ContextReport['parts'],
 ): Effect.fn.Return<PreparedPrompt> {
   const { id, agent, conversationId } = host.turn
+  const prompt = fitClientHistory(whole, model)
   const capabilities = capabilitiesOf(prompt, model)
   const epoch = epochOf(prompt, model.reference, capabilities)
   const messages: PromptMessage[] = []
@@ -196,6 +215,7 @@ export const prepareRequest = Effect.fnUntraced(function* (
       epoch,
       window: model.window,
       withheld: prompt.withheld.length,
+      ...(prompt !== whole && { shortened: true }),
       parts: parts ?? partsOf(prompt, id, capabilities),
     },
   }

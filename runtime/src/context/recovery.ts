@@ -7,25 +7,29 @@
  * 2. a trial with the turn's input alone. If that is refused too, the history is not the cause, and the turn fails.
  *    If it passes, the request is sent once more as it was.
  * 3. a trial padded to the refused size, which tells a limit on size from a refusal of something that was said.
- * 4. a summary in place of the history.
+ * 4. a summary in place of the history, and at last no summary either.
  */
 import { Effect } from 'effect'
 import type { ModelStep, Progress, TurnHost } from '../host.ts'
 import { type CallFailure, callOneModel, type ModelServices } from '../models/call.ts'
 import { describeModel, type ModelDescription } from '../models/description.ts'
-import type { ModelError } from '../models/model-error.ts'
+import { isRejection, type ModelError, mayBeSetOffByText } from '../models/model-error.ts'
 import { Models } from '../models/models.ts'
 import { windowFactorOf } from '../models/token-scale.ts'
 import type { Block } from './blocks.ts'
+import { hasClientHistory } from './client-history.ts'
 import { type CompactionFailed, carriedRequest, compact, KEPT_SHARE } from './compaction.ts'
-import { prepareRequest } from './prompt.ts'
+import { type Prompt, prepareRequest } from './prompt.ts'
+import { holdsOnlyGapNote } from './refused-summary.ts'
 import { cutFor, type Omissions, roomOf, type SentPrompt, type StepCall, unreadFiles } from './step-call.ts'
+import { sum } from './tokens.ts'
 import { isOverShares } from './turn-context.ts'
 
 /** No model's window is smaller, so the refusal of a smaller prompt says nothing about it. */
 const MIN_WINDOW = 1000
-/** Three bytes, and one token to every tokenizer. */
-const PADDING = 'ok '
+/** With its space, each is three bytes, and one token to every tokenizer. */
+const PADDING_WORDS = 'an as at be by do go he if in is it me my no of on or so to up us we'.split(' ')
+const SHUFFLED_WORDS = 4096
 /** The padded trial is this much larger than the refused prompt, whose size is only an estimate. */
 const PADDING_MARGIN = 1.25
 
@@ -40,18 +44,13 @@ interface Refusal {
   error: ModelError
 }
 
-const isRejection = ({ code, liesWith }: ModelError): boolean => code === 'model_rejected' && !liesWith
-
-/**
- * A content filter, and a server that breaks on a bad image, can be set off by history as well. But most of these errors
- * have other causes, so history is suspected only if the turn before this one failed too.
- */
+/** Most of these errors have other causes, so history is suspected only if the turn before this one failed too. */
 function isSuspected({ host, progress: { history }, error }: Refusal): boolean {
   const before = history.findLast(
     ({ turnId, type }) => turnId !== host.turn.id && type !== 'state.checkpoint',
   )
   const isRepeated = before?.type === 'turn.failed' && before.data.error.code === error.code
-  return isRepeated && (error.code === 'model_refused' || error.status === 500)
+  return isRepeated && mayBeSetOffByText(error)
 }
 
 const isRefusedLike = (first: ModelError, failure: CallFailure): boolean =>
@@ -97,16 +96,25 @@ const sendWithOmissions = Effect.fnUntraced(function* (
   return undefined
 })
 
+/** The words are shuffled, because a provider may refuse a prompt that only repeats itself. */
+function paddingOf(tokens: number): string {
+  const word = (): string => `${PADDING_WORDS[Math.floor(Math.random() * PADDING_WORDS.length)]} `
+  return ''.padEnd(tokens * 3, Array.from({ length: SHUFFLED_WORDS }, word).join(''))
+}
+
+/** What a trial holds besides the turn's input. `padding` is in tokens. */
+type Extras = Partial<Pick<Prompt, 'checkpoint'> & Pick<Block, 'context'> & { padding: number }>
+
 /** Whether the model begins to answer the turn's input alone, with the same instructions, tools and settings. */
 const passesTrial = Effect.fnUntraced(function* (
   { host, sent: { prompt, model }, error }: Refusal,
-  padding = 0,
+  { padding = 0, checkpoint, context }: Extras = {},
 ): Effect.fn.Return<boolean, CallFailure, ModelServices> {
   const { id: turnId } = host.turn
-  const text = PADDING.repeat(padding) + (carriedRequest(prompt, turnId, prompt.blocks.length) ?? 'Go on.')
-  const input: Block = { kind: 'input', turnId, through: 0, lines: [{ role: 'user', text }] }
+  const text = paddingOf(padding) + (carriedRequest(prompt, turnId, prompt.blocks.length) ?? 'Go on.')
+  const input: Block = { kind: 'input', turnId, through: 0, lines: [{ role: 'user', text }], context }
   const prepare = (each: ModelDescription): ReturnType<typeof prepareRequest> =>
-    prepareRequest(host, { ...prompt, checkpoint: undefined, blocks: [input] }, each)
+    prepareRequest(host, { ...prompt, checkpoint, blocks: [input] }, each)
   const result = yield* Effect.result(callOneModel(host, { purpose: 'trial', prepare }, model.reference))
   if (result._tag === 'Success') return true
   const { failure } = result
@@ -135,11 +143,14 @@ const shrink = Effect.fnUntraced(function* (
     sent.isHeldBack && cutFor(host, sent.prompt, model, roomOf(host, progress, model) * KEPT_SHARE)
   const cut = gentleCut || cutFor(host, sent.prompt, model, 0)
   const hasShrunk = model.window < sent.model.window
+  const { blocks } = sent.prompt
   const canRefit =
-    hasShrunk && isOverShares(sent.prompt.blocks.at(-1)?.context, describeModel(models, host.turn).shares)
+    hasShrunk &&
+    (blocks.some(hasClientHistory) ||
+      isOverShares(blocks.at(-1)?.context, describeModel(models, host.turn).shares))
   if (cut === 0 && !canRefit) return undefined
   const limit = hasShrunk ? ` The model’s window is now taken to be ${model.window} tokens.` : ''
-  const next = cut > 0 ? 'Compacting the history.' : 'Recalling less.'
+  const next = cut > 0 ? 'Compacting the history.' : 'Sending less with the message.'
   yield* host.diagnose({ code: error.code, detail: `${error.diagnosis}${limit} ${next}` })
   if (cut > 0) yield* compact(host, progress, { cut, reason, model })
   return 'again'
@@ -156,6 +167,14 @@ const recoverFromOverflow = Effect.fnUntraced(function* (refusal: Refusal): Reco
   )
 })
 
+/** Never past the room of the known window, where a refusal would say nothing new. */
+function paddingFor({ report, model, tokens }: SentPrompt): number {
+  const leftOut = report.parts.filter(({ part }) => !['instructions', 'skills', 'tools'].includes(part))
+  const replaced = sum(leftOut.map((part) => part.tokens))
+  const room = model.window - model.shares.answer - (tokens - replaced)
+  return Math.max(0, Math.ceil(Math.min(replaced * PADDING_MARGIN, room)))
+}
+
 /** A trial may have passed only because the trouble has just ended. Undefined if the request is refused as before. */
 const sendAgain = ({
   call,
@@ -167,24 +186,49 @@ const sendAgain = ({
     () => Effect.undefined,
   )
 
-/** Call this once a trial has shown that the history is the cause. */
-const giveUpHistory = Effect.fnUntraced(function* (refusal: Refusal): Recovering {
+const hasRecalled = ({ prompt }: SentPrompt): boolean => {
+  const { memories, passages } = prompt.blocks.at(-1)?.context ?? {}
+  return Boolean(memories ?? passages)
+}
+
+const hasSummary = ({ prompt: { checkpoint } }: SentPrompt): boolean =>
+  checkpoint !== undefined && checkpoint.summary !== '' && !holdsOnlyGapNote(checkpoint.summary)
+
+/** For a prompt that is refused for what it says. Undefined if giving up history would not help. */
+const giveUpHistory = Effect.fnUntraced(function* (
+  refusal: Refusal,
+): Effect.fn.Return<'again' | undefined, CallFailure | CompactionFailed, ModelServices> {
+  const { host, progress, sent, error } = refusal
+  const { blocks, checkpoint } = sent.prompt
+  if (hasRecalled(sent) && !(yield* passesTrial(refusal, { context: blocks.at(-1)?.context })))
+    return undefined
+  if (yield* shrink(refusal, 'refused')) return 'again'
+  if (!hasSummary(sent) || (yield* passesTrial(refusal, { checkpoint }))) return undefined
+  yield* host.diagnose({ code: error.code, detail: `${error.diagnosis} Giving up the summary.` })
+  yield* compact(host, progress, { cut: 0, reason: 'refused', model: sent.model })
+  return 'again'
+})
+
+/** Call this once a trial has shown that the history is the cause. `sent` should be a request without files. */
+const recoverFromHistory = Effect.fnUntraced(function* (refusal: Refusal): Recovering {
   const { sent, error } = refusal
-  const leftOut = sent.report.parts.filter(({ part }) => !['instructions', 'skills', 'tools'].includes(part))
-  const padding = Math.ceil(leftOut.reduce((total, { tokens }) => total + tokens, 0) * PADDING_MARGIN)
-  const isAboutSize = showsLimit(sent) && !(yield* passesTrial(refusal, padding))
+  const isAboutSize = showsLimit(sent) && !(yield* passesTrial(refusal, { padding: paddingFor(sent) }))
   if (isAboutSize) learnLimit(refusal)
-  return (yield* shrink(refusal, isAboutSize ? 'overflow' : 'refused')) ?? (yield* error)
+  return (yield* isAboutSize ? shrink(refusal, 'overflow') : giveUpHistory(refusal)) ?? (yield* error)
 })
 
 const recoverFromRejection = Effect.fnUntraced(function* (refusal: Refusal): Recovering {
-  const { host, sent, error } = refusal
-  const step = yield* sendWithOmissions(refusal, omissionsFor(sent))
+  const { host, call, error } = refusal
+  const step = yield* sendWithOmissions(refusal, omissionsFor(refusal.sent))
   if (step) return step
-  const { memories, passages } = sent.prompt.blocks.at(-1)?.context ?? {}
-  const canShrink = cutFor(host, sent.prompt, sent.model, 0) > 0 || Boolean(memories ?? passages)
+  const sent = call.last()
+  const canShrink =
+    cutFor(host, sent.prompt, sent.model, 0) > 0 ||
+    hasSummary(sent) ||
+    hasRecalled(sent) ||
+    sent.prompt.blocks.some(hasClientHistory)
   if (!canShrink || !(yield* passesTrial(refusal))) return yield* error
-  return (yield* sendAgain(refusal)) ?? (yield* giveUpHistory(refusal))
+  return (yield* sendAgain(refusal)) ?? (yield* recoverFromHistory({ ...refusal, sent }))
 })
 
 /** Fails with `error` if no smaller prompt is accepted, or if none could be. */
@@ -201,6 +245,6 @@ export const recover = Effect.fnUntraced(function* (
   return (
     (yield* sendAgain(refusal)) ??
     (yield* sendWithOmissions(refusal, omissionsFor(refusal.sent))) ??
-    (yield* giveUpHistory(refusal))
+    (yield* recoverFromHistory({ ...refusal, sent: call.last() }))
   )
 })

@@ -9,7 +9,7 @@ import { windowFactorOf } from '../models/token-scale.ts'
 import type { ToolSet } from '../tools/toolbox.ts'
 import { type Block, project } from './blocks.ts'
 import { type CompactionFailed, chooseCut, compact, KEPT_SHARE, unreadTokens } from './compaction.ts'
-import { capabilitiesOf, type Prompt, partsOf, tokensOfBlock } from './prompt.ts'
+import { capabilitiesOf, fitClientHistory, type Prompt, partsOf, tokensOfBlock } from './prompt.ts'
 import { recover } from './recovery.ts'
 import { createStepCall, roomOf } from './step-call.ts'
 import { type ContextShares, scaledShares, sum } from './tokens.ts'
@@ -72,7 +72,8 @@ export const respond = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ModelStep | 'again', CallFailure | CompactionFailed, ModelServices> {
   const { id, agent } = host.turn
   const model = describeModel(yield* Models, host.turn)
-  const { prompt, added } = yield* assemblePrompt(host, progress, toolSet, model.shares)
+  const { prompt: whole, added } = yield* assemblePrompt(host, progress, toolSet, model.shares)
+  const prompt = fitClientHistory(whole, model)
   const capabilities = capabilitiesOf(prompt, model)
   const tokensOf = (block: Block): number => tokensOfBlock(block, capabilities)
   const parts = partsOf(prompt, id, capabilities)
@@ -110,6 +111,6 @@ export const respond = Effect.fnUntraced(function* (
     return yield* new ModelError({ code: 'context_overflow', diagnosis, retryable: false })
   }
 
-  const call = createStepCall(host, progress, { prompt, parts, added })
+  const call = createStepCall(host, progress, { prompt: whole, parts, added })
   return yield* Effect.catchTag(call.send(), 'ModelError', (error) => recover(host, progress, call, error))
 })

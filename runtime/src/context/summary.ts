@@ -4,7 +4,7 @@ import { Effect } from 'effect'
 import type { TurnHost } from '../host.ts'
 import { type CallFailure, callModel, type ModelServices, type PreparedRequest } from '../models/call.ts'
 import type { ModelDescription } from '../models/description.ts'
-import { ModelError } from '../models/model-error.ts'
+import { isRejection, ModelError } from '../models/model-error.ts'
 import { windowFactorOf } from '../models/token-scale.ts'
 import { takePiece } from './summary-input.ts'
 import { contextSharesOf, tokensIn } from './tokens.ts'
@@ -73,13 +73,6 @@ interface Sizes {
 const summaryShareOf = ({ window }: Sizes): number =>
   contextSharesOf({ contextWindow: window, maxOutputTokens: undefined }).summary
 
-/** Whether the provider turned the request away for a reason that may lie in its text. */
-export const isRefusal = (failure: CallFailure): boolean =>
-  failure._tag === 'ModelError' &&
-  (failure.code === 'model_refused' ||
-    failure.status === 500 ||
-    (failure.code === 'model_rejected' && !failure.liesWith))
-
 /** One call, which rewrites a summary to cover `piece` too. */
 const extendSummary = Effect.fnUntraced(function* (
   host: TurnHost,
@@ -140,8 +133,7 @@ function smallerSizes({ window }: Sizes, piece: string, failure: CallFailure): S
   if (failure.window !== undefined && failure.window < window)
     return { window: failure.window, piece: Math.floor(failure.window * PIECE_SHARE) }
   const isOverflow = failure.code === 'context_overflow'
-  const isSuspect =
-    failure.code === 'model_rejected' && !failure.liesWith && tokensIn(piece) >= MIN_SUSPECT_TOKENS
+  const isSuspect = isRejection(failure) && tokensIn(piece) >= MIN_SUSPECT_TOKENS
   const tokens = Math.floor(tokensIn(piece) / (isOverflow ? 2 : 3))
   if (!(isOverflow || isSuspect) || tokens < MIN_PIECE_TOKENS) return undefined
   return { window: Math.min(window, Math.max(MIN_WINDOW, Math.floor(tokens / PIECE_SHARE))), piece: tokens }

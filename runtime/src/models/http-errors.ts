@@ -85,6 +85,13 @@ const rules: Rule[] = [
     advice: 'the account’s quota for the day is used up',
   },
   { applies: status(429), code: 'model_rate_limited', retryable: true, advice: 'too many requests' },
+  // OpenRouter's and xAI's moderation answer 403, which says nothing about the key.
+  {
+    applies: (failure) =>
+      failure.status === 403 && /input was flagged|violates usage guidelines/i.test(failure.wording),
+    code: 'model_refused',
+    advice: 'a content filter refused it',
+  },
   // Gemini refuses a key with a 400.
   {
     applies: (failure) =>

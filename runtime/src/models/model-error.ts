@@ -35,3 +35,10 @@ export class ModelError extends Data.TaggedError('ModelError')<{
     return { code: this.code, detail: senderMessages[this.code] }
   }
 }
+
+/** The request was rejected, and nothing says that another prompt would be as well. */
+export const isRejection = ({ code, liesWith }: ModelError): boolean => code === 'model_rejected' && !liesWith
+
+/** A content filter, a firewall's 403 and a server's 500 can be set off by a prompt, though most have other causes. */
+export const mayBeSetOffByText = ({ code, status }: ModelError): boolean =>
+  code === 'model_refused' || status === 403 || status === 500

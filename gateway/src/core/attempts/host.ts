@@ -271,9 +271,12 @@ export const createHost = Effect.fnUntraced(function* (
     commitCheckpoint: (checkpoint, facts, quoted) =>
       write(async (conversation, turn) => {
         const { historyAfter, pins } = conversation.row
-        if (historyAfter >= checkpoint.through) return
+        const isAdvance = checkpoint.through > historyAfter
+        // A summary that is refused is replaced where it stands. To repeat that does no harm.
+        const isReplacement = checkpoint.through === historyAfter && checkpoint.reason === 'refused'
+        if (!isAdvance && !isReplacement) return
         recordCopies(conversation, turn.id, quoted)
-        await runHook(conversation, historySummarised, conversation, turn, facts, agent)
+        if (isAdvance) await runHook(conversation, historySummarised, conversation, turn, facts, agent)
         await writeCheckpoint(conversation, turn.id, { ...checkpoint, pins })
       }),
   }

@@ -89,6 +89,7 @@ export async function rebuildPrompt(
   )
   const checks: [PromptGap, boolean][] = [
     ['forgotten', shown.some((event, index) => event !== sent[index])],
+    ['shortened', row.report.shortened === true],
     ['erased', conversation.erasures > 0],
     ['memories', !mayRead(caller, 'memory') && hasMemories],
     ['files', lines.some(({ artifacts = [] }) => artifacts.length > 0)],
