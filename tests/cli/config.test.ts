@@ -152,6 +152,8 @@ test('the docs list the keys of the schema, with their defaults', () => {
     !/^\w+\.\*\.(tools|models)\b/.test(key)
   const defaults = new Map<string, unknown>()
   function walk(schema, path: string) {
+    // The clouds' own keys are in their guides, and in the generated reference.
+    if (['azure', 'bedrock', 'vertex'].includes(schema.properties?.type?.const)) return
     const variants = (schema.oneOf ?? schema.anyOf ?? []).filter((variant) => variant.properties)
     const entry = schema.additionalProperties
     if (variants.length > 0) for (const variant of variants) walk(variant, path)

@@ -1,4 +1,6 @@
 /** Whole nodes against a server that refuses whatever a vendor would. */
+
+import sharp from 'sharp'
 import { expect, onTestFinished, test } from 'vitest'
 import { newDatabase } from '../rig/databases.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
@@ -86,9 +88,12 @@ test('reasoning that its provider stops taking is left out from then on, and is 
 test('an attached image and PDF go to the models that take them, and only their names to the others', async () => {
   const { server, restart } = await setUp()
   const api = await restart(Object.fromEntries(providerTypes.map((type) => [type, { model: modelOf(type) }])))
+  const chart = await sharp({ create: { width: 9, height: 9, channels: 3, background: 'teal' } })
+    .png()
+    .toBuffer()
   const attachments = [
-    { name: 'chart.png', mediaType: 'image/png', data: btoa('the pixels of it') },
-    { name: 'terms.pdf', mediaType: 'application/pdf', data: btoa('%PDF the pages') },
+    { name: 'chart.png', mediaType: 'image/png', data: chart.toString('base64') },
+    { name: 'terms.pdf', mediaType: 'application/pdf', data: btoa('%PDF-1.7 the pages') },
   ]
   for (const agent of providerTypes) {
     expect((await api.ask('look', { agent, attachments })).status).toBe('completed')

@@ -130,7 +130,9 @@ test('every host serves a conversation on a node that is restarted with other in
     try {
       for (const [at, name] of hostNames.entries()) {
         const turn = await node.api.ask('Rain?', { agent: `host${at}`, thread: 't' })
-        const diagnostics = (await node.api.events(turn)).filter(({ type }) => type === 'diagnostic')
+        const diagnostics = (await node.api.events(turn)).filter(
+          ({ type, data }) => type === 'diagnostic' && data.code !== 'request_adapted',
+        )
         expect([name, turn.reply, diagnostics, servers[at].replayed().length]).toEqual([name, 'Rain.', [], 1])
       }
     } finally {

@@ -114,6 +114,13 @@ test('one image that a provider refuses does not cost the earlier ones', async (
   expect(await lastImages()).toMatchObject([{ width: 10 }])
 })
 
+test('a refusal that does not come again costs no image', async () => {
+  let calls = 0
+  refuseIf(400, () => calls++ === 0)
+  await rig.api.ask('Look', { agent: 'sees', attachments: [await png('a.png')] })
+  expect(await lastImages()).toHaveLength(1)
+})
+
 test('a server that breaks on an image fails one turn, not all later ones', async () => {
   refuseIf(500, (images) => images.length > 0)
   const options = { agent: 'sees', thread: 'breaks' }

@@ -219,7 +219,9 @@ const recoverFromHistory = Effect.fnUntraced(function* (refusal: Refusal): Recov
 
 const recoverFromRejection = Effect.fnUntraced(function* (refusal: Refusal): Recovering {
   const { host, call, error } = refusal
-  const step = yield* sendWithOmissions(refusal, omissionsFor(refusal.sent))
+  // Files that are left out stay out, so a refusal that does not come again must not cost any.
+  const unchanged = refusal.sent.shown.length > 0 ? yield* sendAgain(refusal) : undefined
+  const step = unchanged ?? (yield* sendWithOmissions(refusal, omissionsFor(refusal.sent)))
   if (step) return step
   const sent = call.last()
   const canShrink =
