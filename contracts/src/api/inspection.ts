@@ -120,6 +120,7 @@ export type Frame = z.infer<typeof Frame>
 export const PromptGap = z.enum([
   'summary',
   'trial',
+  'shortened',
   'forgotten',
   'erased',
   'memories',
