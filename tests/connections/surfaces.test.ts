@@ -85,6 +85,19 @@ describe('on Slack', () => {
     await pasteAt(rig.api, text, 'a-revoked-token')
     expect((await linkOf('UEVE', 1)).text).toMatch(/^A schedule of yours.*"hr" has lapsed/)
   })
+
+  test('a schedule that was made through the API reaches its owner’s linked identity', async () => {
+    const fay = await rig.api.as('operator', { user: 'fay' })
+    const { personId } = (await fay.ok('GET', '/me')).principal
+    await rig.api.ok('POST', `/people/${personId}/identities`, { issuer: 'slack:team', user: 'UFAY' })
+    const { id } = await fay.ok('POST', '/schedules', { prompt: plan(rig.model, [['hr']]), every: '2h' })
+    await fay.ok('POST', `/schedules/${id}/runs`, {})
+    await pasteAt(rig.api, (await linkOf('UFAY')).text)
+    await until(
+      'the run has ended',
+      async () => (await fay.ok('GET', `/schedules/${id}/runs`)).items[0].status === 'completed',
+    )
+  })
 })
 
 test('without a publicUrl, the person is told why there is no link', async (context) => {
