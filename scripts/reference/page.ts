@@ -16,6 +16,7 @@ const PAGES: [RegExp, string][] = [
   [/^providers\.\*\.(project|location|credentials)/, 'guides/vertex'],
   [/^providers\.\*\.(region|accessKeyId|secretAccessKey|sessionToken|profile)/, 'guides/bedrock'],
   [/^providers/, 'guides/providers'],
+  [/^(tools|mcpServers|openapi)\.\*\.auth\./, 'guides/connections'],
   [/^tools/, 'guides/tools'],
   [/^builtin/, 'reference/builtin-tools'],
   [/^mcpServers/, 'guides/mcp'],
@@ -49,8 +50,8 @@ function defaultOf(field: Field): string {
 
 /** Where its section has several types, and not all take the key alike. */
 function notesOn(key: Field[], all: Field[]): string[] {
-  const [section] = key[0]?.path.split('.') ?? []
-  const types = all.filter(({ path }) => path === `${section}.*.type`).map(({ variant }) => variant)
+  const [section] = /^.*\.auth(?=\.)|^\w+\.\*/.exec(key[0]?.path ?? '') ?? []
+  const types = all.filter(({ path }) => path === `${section}.type`).map(({ variant }) => variant)
   const taking = key.map(({ variant }) => variant)
   const lacking = types.filter((type) => !taking.includes(type))
   if (lacking.length === 0) return []
