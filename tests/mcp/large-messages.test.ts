@@ -45,7 +45,7 @@ test('a large result arrives from a process that exits as soon as it has written
 })
 
 test.each([
-  ['more than 1000 tools', Array.from({ length: 1001 }, (_, index) => ({ name: `t${index}` }))],
+  ['more than 2000 tools', Array.from({ length: 2001 }, (_, index) => ({ name: `t${index}` }))],
   ['more than 2000000 characters', [{ name: 'a', description: 'a'.repeat(2_000_000) }]],
 ])('a server whose list has %s is reported', async (problem, tools) => {
   const server = Object.assign(await serve('json'), { tools })

@@ -9,7 +9,7 @@ import { redact } from '../redaction.ts'
 import type { ServerSetup } from './setup.ts'
 
 const MAX_PAGES = 1000
-const MAX_TOOLS = 1000
+const MAX_TOOLS = 2000
 
 const ListedTool = z.object({
   name: z.string().min(1),
