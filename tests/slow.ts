@@ -25,6 +25,7 @@ const slow = {
   discord: ['connection', 'crabline', 'crashes'],
   examples: [
     'daily-briefing',
+    'engineering-agent',
     'folder-surface',
     'github-triage',
     'research-team',
