@@ -28,7 +28,7 @@ describe.runIf(hasPostgres)('on two gateways', () => {
       refund: service.tool('refund'),
       hr: service.tool('hr', { auth: { type: 'token' } }),
     }
-    const policy = { allow: ['look', 'hr', 'ask_user'], ask: ['refund'] }
+    const policy = { allow: ['look', 'hr', 'ask_user', 'delegate'], ask: ['refund'] }
     const agents = { helper: { description: 'Knows the orders.', tools: policy }, other: {} }
     const database = await newDatabase('postgres')
     join = (parts) => startInProcess(database, configFor(model, { tools, agents, ...parts }), 'gateway')
@@ -167,6 +167,23 @@ describe.runIf(hasPostgres)('on two gateways', () => {
     await person.ok('PUT', '/connections/hr', { secret: 'the-token-of-cy' })
     await ended(api, waiting)
     expect((await call('turnkeep_result', { turnId: waiting.turnId })).reply).toBe('done')
+  })
+
+  test('a child’s missing connection ends the call’s wait too', async () => {
+    const { call } = await connect(await api.as('user', { user: 'dee' }))
+    const held = model.hold('the child’s task')
+    const progress: string[] = []
+    const calling = call(
+      'helper',
+      { message: plan(model, [['delegate', { task: 'the child’s task' }]]), wait: 600 },
+      { onprogress: ({ message }) => progress.push(message) },
+    )
+    const child = await held.next()
+    const turnId = await until('it is accepted', () => /turn ([\w-]+)/.exec(progress[0] ?? '')?.[1])
+    await until('the parent has parked', async () => (await api.turn({ turnId })).waitingFor === 'child')
+    await until('the call has seen that', () => progress.some((each) => each.startsWith('Delegated')))
+    child.callTools(['hr', { order: 'H-2' }])
+    expect(await calling).toMatchObject({ waitingFor: 'connection', connection: { source: 'hr' } })
   })
 
   test('a cancellation on another gateway stops its turn, and not another client’s with the same request id', async () => {

@@ -21,6 +21,7 @@ const RESTING_EVENTS: readonly TranscriptEvent['type'][] = [
   'turn.merged',
   'turn.waiting',
   'approval.requested',
+  'connection.requested',
 ]
 
 /** Only events that a `user` may see have a text here. */
