@@ -23,6 +23,14 @@ test('two people sign in with one registration, and each call carries its own ac
   context.expect([service.calls, service.registrations]).toEqual([['ana', 'ben'], 1])
 })
 
+test('a token whose life no date can hold is stored, and used with no refresh', async (context) => {
+  const { ana, service } = await withAna(context)
+  service.expiresIn = 2 ** 63
+  context.expect(await signIn(ana, service, 'ana')).toMatch(/^200 /)
+  await ana.ask('notes_read')
+  context.expect([service.calls, service.grantTypes]).toEqual([['ana'], ['authorization_code']])
+})
+
 test('a wrong state, another browser, a used link and a denied consent each get a sentence', async (context) => {
   const { expect } = context
   const { ana, service } = await withAna(context)

@@ -24,6 +24,8 @@ import { OAuthFailure } from '../oauth-failure.ts'
 
 const TIMEOUT_MS = 15_000
 const MAX_ANSWER_BYTES = 262_144
+/** For a token that never expires, some servers give a life that no date can hold. */
+const MAX_LIFE_SECONDS = 10 * 366 * 86_400
 
 /** Plain JSON. It is stored with a credential, so that a refresh token only ever goes to the server that issued it. */
 export interface AuthorisationServer {
@@ -225,10 +227,11 @@ export async function requestTokens(party: Party, grant: Record<string, string>)
   } as OAuthClientProvider
   const options = { ...(metadata && { metadata }), ...(resource && { resource }), fetchFn: boundedFetch }
   const tokens = await fetchToken(provider, url, options).catch(explain)
+  const life = tokens.expires_in ?? 0
   return {
     accessToken: tokens.access_token,
     refreshToken: tokens.refresh_token,
-    expiresInMs: tokens.expires_in ? tokens.expires_in * 1000 : undefined,
+    expiresInMs: life > 0 && life < MAX_LIFE_SECONDS ? life * 1000 : undefined,
     scopes: tokens.scope ? scopesIn(tokens.scope.replaceAll(',', ' ')) : undefined,
   }
 }
