@@ -32,6 +32,19 @@ export async function hasConsent(
   return (await query.executeTakeFirst()) !== undefined
 }
 
+/** The turn's calls that wait for a consent to this connection. */
+export async function actionsAwaitingConsent(
+  tx: Sql,
+  { id: turnId, workspaceId }: Ref,
+  consentTo: string,
+): Promise<Ref[]> {
+  return tx
+    .selectFrom('approvals')
+    .select(['actionId as id', 'workspaceId'])
+    .where((where) => where.and({ turnId, workspaceId, consentTo, status: 'pending' }))
+    .execute()
+}
+
 /** A consent is no approval of the call itself. */
 export function latestApproval(
   tx: Sql,

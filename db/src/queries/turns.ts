@@ -109,6 +109,15 @@ export async function delayTurnStart(tx: Writer, { id, workspaceId }: Ref, ms: n
   )
 }
 
+/** The route of the turn that began a conversation. */
+export async function firstRouteOf(db: Sql, { id, workspaceId }: Ref): Promise<TurnRow['route'] | undefined> {
+  const query = db
+    .selectFrom('turns')
+    .select('route')
+    .where((where) => where.and({ conversationId: id, workspaceId }))
+  return (await query.orderBy('firstSeq').limit(1).executeTakeFirst())?.route
+}
+
 type ReplyColumns = Pick<ConversationRow, 'audience'> & {
   reply: string | null
   childNeedsApproval: boolean

@@ -8,6 +8,7 @@ import type { Authority, Input, NewEvent } from '@turnkeep/contracts'
 import type { ActionRow, ApprovalRow, Visibility } from '@turnkeep/db'
 import {
   type ApprovalView,
+  actionsAwaitingConsent,
   closeApproval,
   findApproval,
   insertAudit,
@@ -107,13 +108,21 @@ async function applyDecision(
 
   const status = decision.decision === 'approve' ? 'approved' : 'denied'
   const reason = decision.reason || null
-  await endApproval(conversation, action, { status, decidedBy: decider.principal, reason })
+  const verdict = { status, decidedBy: decider.principal, reason } as const
+  await endApproval(conversation, action, verdict)
   await auditApproval(db, decider, `approval.${status}`, approval)
   if (status === 'denied') {
     const text = `Denied by an approver. The tool did not run.${reason ? ` Their reason: ${reason}` : ''}`
     await stopAction(conversation, action, 'denied', text)
-  } else if (approval.consentTo !== null) await updateAction(db, action, { status: 'requested' })
-  else await updateAction(db, action, { status: 'approved', approver: decider.principal })
+  } else if (approval.consentTo !== null) {
+    await updateAction(db, action, { status: 'requested' })
+    // Calls that run together have each asked, and one consent covers them all.
+    for (const ref of await actionsAwaitingConsent(db, turn, approval.consentTo)) {
+      const other = await readAction(db, ref)
+      await endApproval(conversation, other, verdict)
+      await updateAction(db, other, { status: 'requested' })
+    }
+  } else await updateAction(db, action, { status: 'approved', approver: decider.principal })
   if (decision.always) await createStandingGrant(db, decider, approval)
   await wakeTurn(conversation, turn)
 }

@@ -1,11 +1,12 @@
 /**
  * A call that lacks a credential waits for it. Parking a call and storing a credential both hold the connection's named
- * lock, so whichever comes second sees the other.
+ * lock, so whichever comes second sees the other. Each takes it after the connection's row.
  */
 import { type Config, findConnection, type NewEvent, quote } from '@turnkeep/contracts'
 import {
   type ActionRow,
   type ConnectionKey,
+  type ConnectionRow,
   findConnectionRequest,
   lockName,
   openConnectionRequests,
@@ -54,17 +55,14 @@ export const connectionClosed: Hook<
   (conversation: LockedConversation, event: Closed & { seq: number }) => Promise<void>
 > = defineHook()
 
-export const lockConnection = ({ db }: Transaction, key: ConnectionKey): Promise<void> =>
-  lockName(db, placeOf(key))
+const lockConnection = ({ db }: Transaction, key: ConnectionKey): Promise<void> => lockName(db, placeOf(key))
 
 /** Undefined if the credential will do. */
-async function whyLacking(
-  { db }: LockedConversation,
-  key: ConnectionKey,
+function whyLacking(
+  row: ConnectionRow | undefined,
   source: StoredSource,
   scopes: readonly string[],
-): Promise<Requested['data']['why'] | undefined> {
-  const row = await readConnection(db, key, { lock: true })
+): Requested['data']['why'] | undefined {
   const state = stateOf(row, source)
   if (state !== 'connected') return state
   return source.auth.type === 'oauth' && scopes.some((scope) => !row?.scopes.includes(scope))
@@ -141,11 +139,12 @@ async function waitIfLacking(
       'This tool uses a person’s own account, and this turn was not asked for by a person.',
     )
 
-  if (!(await whyLacking(conversation, key, source, scopes))) return undefined
+  const { db } = conversation
+  if (!whyLacking(await readConnection(db, key, { lock: true }), source, scopes)) return undefined
   await lockConnection(conversation, key)
-  const why = await whyLacking(conversation, key, source, scopes)
+  const why = whyLacking(await readConnection(db, key), source, scopes)
   if (!why) return undefined
-  const recorded = checked ? await updateAndReadAction(conversation.db, action, checked) : action
+  const recorded = checked ? await updateAndReadAction(db, action, checked) : action
   return park(conversation, turn, recorded, source, { ...key, scopes, why })
 }
 
@@ -155,7 +154,9 @@ export const requireConnection: HookRegistration = actionStarting.on(
     const state = await waitIfLacking(conversation, turn, action, connection, { config, checked })
     if (state) return state
     const source = findConnection(config, connection.name)
-    return isStored(source) ? requestConsentIfShared(conversation, turn, action, checked, source) : MAY_START
+    return isStored(source)
+      ? requestConsentIfShared(conversation, turn, action, checked, source, config)
+      : MAY_START
   },
 )
 

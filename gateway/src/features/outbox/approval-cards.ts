@@ -84,7 +84,8 @@ async function approverAddresses(
   surface: SurfaceConfig,
 ): Promise<string[]> {
   const { channel, dm } = surface.approvals
-  const addresses = channel === undefined ? [] : [channel]
+  // Nobody in the approvers' channel can give someone's consent.
+  const addresses = channel === undefined || approval.consentTo !== null ? [] : [channel]
   for (const approver of dm ? approval.approvers : [])
     addresses.push(...(await directAddressesOf(db, approver, approval.workspaceId, name, surface)))
   return addresses
