@@ -1,4 +1,7 @@
 import { test } from 'vitest'
+import { hasPostgres } from '../rig/databases.ts'
+import { holdOpen } from '../rig/locks.ts'
+import { startToolServer } from '../rig/tool-server.ts'
 import { until } from '../rig/until.ts'
 import { ended, person, startScene, visit } from './scene.ts'
 
@@ -7,7 +10,7 @@ async function withTokens(context) {
   for (const account of ['ana', 'ben', 'team'])
     scene.service.accessTokens.set(`pasted-by-${account}`, { account, scope: '' })
   const node = await scene.join()
-  return { ...scene, ...node, ana: await person(node.api, 'ana'), ben: await person(node.api, 'ben') }
+  return { ...node, ...scene, ana: await person(node.api, 'ana'), ben: await person(node.api, 'ben') }
 }
 
 const stateOf = async (api, name: string) =>
@@ -102,6 +105,47 @@ test('a shared conversation gets a person’s result only with their consent, wh
   await ended(api, turn)
   expect((await app.ask('hr', { conversationId, user: 'ana' })).waitingFor).toBe('approval')
 })
+
+test('a result that comes by callback does not repeat the token', async (context) => {
+  const { api, ana, reload, edition } = await withTokens(context)
+  const server = await startToolServer()
+  context.onTestFinished(server.close)
+  const tools = { hr: server.tool('hr', { auth: { type: 'token' }, input: { type: 'object' } }) }
+  await reload(edition({ tools, publicUrl: api.url, agents: { helper: { tools: { allow: ['hr'] } } } }))
+  await ana.ok('PUT', '/connections/hr', { secret: 'pasted-by-ana' })
+  const [held, asking] = [server.hold(undefined), ana.ask('hr')]
+  const { headers, answer } = await held.next()
+  answer('', 202)
+  await fetch(String(headers['turnkeep-callback-url']), { method: 'POST', body: headers.authorization })
+  context.expect((await ended(ana, await asking)).reply).toBe('Bearer [redacted]')
+})
+
+test.runIf(hasPostgres)(
+  'a call that starts while its person connects again takes its locks in the same order',
+  async (context) => {
+    const { expect } = context
+    const { api, ana, database, sql, service } = await withTokens(context)
+    await ana.ok('PUT', '/connections/hr', { secret: 'a-mistyped-token' })
+    await sql('update turnkeep.connections set sealed = null')
+    const [{ workspace, personId }] = (await api.ok('GET', '/connection-holders')).items
+    const name = JSON.stringify(['connection', workspace, 'hr', `person:${personId}`])
+    const lock = await holdOpen(database.url, 'select pg_advisory_xact_lock(hashtextextended($1, 0))', name)
+    const storing = ana.ok('PUT', '/connections/hr', { secret: 'pasted-by-ana' })
+    await lock.waitedFor()
+    const asking = ana.ask('hr')
+    const waits = await until('both wait', async () => {
+      const rows = await sql(
+        `select wait_event from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock' order by 1`,
+      )
+      return rows.length === 2 && rows.map((row) => row.wait_event)
+    })
+    await lock.commit()
+    // Had the call locked the row and then waited for the name, each would now wait for the other.
+    expect(waits).toEqual(['advisory', 'transactionid'])
+    await storing
+    expect([(await ended(ana, await asking)).status, service.calls]).toEqual(['completed', ['ana']])
+  },
+)
 
 test('a token is not sent to a new host, nor after its removal or its person’s disabling', async (context) => {
   const { expect } = context

@@ -19,8 +19,9 @@ import type { HttpRoute } from '../../core/api/route.ts'
 import { readBody } from '../../core/api/route.ts'
 import { CALLBACK_PATH } from '../../core/attempts/action-port.ts'
 import { query, transaction } from '../../core/database/store.ts'
-import { ActiveConfig } from '../../core/node/node.ts'
+import { ActiveConfig, NodeInfo } from '../../core/node/node.ts'
 import { changeTurn, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { findTokenOfTool } from '../connections/credentials.ts'
 
 const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced(function* (exchange) {
   const { id = '', secret = '' } = exchange.req.param()
@@ -51,13 +52,15 @@ const receiveCallback: (exchange: Exchange) => Api<Response> = Effect.fnUntraced
   )
   if (!turn || !conversation)
     return yield* refuse('not_found', 'The conversation of this call has been deleted.')
+  const [{ principal }, { sealer }] = [turn.authority, yield* NodeInfo]
+  const token = yield* query((db) => findTokenOfTool(db, { config, sealer }, { ...found, principal }))
   const presentation = {
-    secrets: [...secrets, secret, ...(turn.givenCall?.sensitive?.values ?? [])],
+    secrets: [...secrets, secret, ...(token ? [token] : []), ...(turn.givenCall?.sensitive?.values ?? [])],
     sensitive: found.sensitive,
     input: found.arguments ?? {},
     limit: resultLimit(findAgent(config, conversation.agent)),
   }
-  const owner = { workspace: workspaceId, principal: turn.authority.principal }
+  const owner = { workspace: workspaceId, principal }
   const ending = yield* Effect.promise(() => presentWithinDeadline(status, result, presentation, owner))
 
   const recordResult = async (conversation: LockedConversation, turn: TurnRow): Promise<boolean> => {

@@ -20,7 +20,7 @@ import { newSecret } from '../../access/secrets.ts'
 import type { Transaction } from '../../core/database/store.ts'
 import { NodeInfo } from '../../core/node/node.ts'
 import { type StoredSource, storedRecipientOf } from './credentials.ts'
-import { type EndingWait, endWaits, lockConnection } from './waiting.ts'
+import { type EndingWait, endWaits } from './waiting.ts'
 
 export const LINK_LIFE_MS = 600_000
 
@@ -59,12 +59,12 @@ export async function connect(
 ): Promise<EndingWait[]> {
   const { workspaceId } = key
   await refuseIfDisabled(tx, workspaceId, connectedBy)
-  await lockConnection(tx, key)
   await storeConnection(tx.db, key, { recipient: storedRecipientOf(source), connectedBy }, credential)
   await audit(tx, connectedBy, 'connection.made', key)
+  const waits = await endWaits(tx, key)
   if (key.holder === SHARED_HOLDER)
     await closeAlert(tx.db, { workspaceId, kind: 'connection', target: key.source }, null)
-  return endWaits(tx, key)
+  return waits
 }
 
 /** `reason` is a sentence for the model. */

@@ -2,12 +2,21 @@
 import { randomUUID } from 'node:crypto'
 import {
   type AuthorisedSource,
+  authorisedSources,
+  type Config,
   type Principal,
   principalId,
   recipientOf,
   type SourceAuth,
 } from '@turnkeep/contracts'
-import { type ConnectionKey, type ConnectionRow, type SealedCredential, SHARED_HOLDER } from '@turnkeep/db'
+import {
+  type ConnectionKey,
+  type ConnectionRow,
+  readConnection,
+  type SealedCredential,
+  SHARED_HOLDER,
+  type Sql,
+} from '@turnkeep/db'
 import type { AuthorisationServer, RegisteredClient, Tokens } from '@turnkeep/runtime'
 import type { Sealer } from '../../access/sealing.ts'
 
@@ -63,6 +72,18 @@ export function openSealed<T>(
 ): T | undefined {
   const text = sealed === null ? undefined : sealer?.open(sealed, placeOf(key))
   return text === undefined ? undefined : JSON.parse(text)
+}
+
+/** The stored token with which this principal calls an HTTP tool, for masking a result that comes by callback. */
+export async function findTokenOfTool(
+  db: Sql,
+  { config, sealer }: { config: Config; sealer: Sealer | undefined },
+  { workspaceId, principal, tool }: { workspaceId: string; principal: Principal; tool: string },
+): Promise<string | undefined> {
+  const source = authorisedSources(config).find(({ section, key }) => section === 'tools' && key === tool)
+  const key = isStored(source) && keyFor(workspaceId, source, principal)
+  if (!key) return undefined
+  return openSealed<Secret>(sealer, key, (await readConnection(db, key))?.sealed ?? null)?.accessToken
 }
 
 const REFRESH_MARGIN_MS = 60_000
