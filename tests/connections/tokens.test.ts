@@ -172,3 +172,22 @@ test('a token is not sent to a new host, nor after its removal or its person’s
     expect.stringMatching(/^404/),
   ])
 })
+
+test('a turn that began before a change of host does not send the new token to the old host', async (context) => {
+  const { ana, model, service, reload, edition, tools } = await withTokens(context)
+  const held = model.hold('hr')
+  const receipt = await ana.send('hr')
+  const call = await held.next()
+  const url = tools.hr.url.replace('127.0.0.1', 'localhost')
+  await reload(
+    edition({ tools: { ...tools, hr: { ...tools.hr, url }, hr_approved: { ...tools.hr_approved, url } } }),
+  )
+  await ana.ok('PUT', '/connections/hr', { secret: 'pasted-by-ana' })
+  call.callTools(['hr'])
+  const next = await held.next()
+  next.reply()
+  await ana.settled(receipt)
+  context
+    .expect([next.results, service.calls])
+    .toEqual([[context.expect.stringContaining('has changed')], []])
+})

@@ -6,6 +6,7 @@ import { Context, Effect, Layer, Scope } from 'effect'
 import { ActiveConfig } from '../node/node.ts'
 import { openRefCounted, type RefCounted } from '../node/ref-counted.ts'
 import { type LoadedConfig, Reloads } from '../node/reloads.ts'
+import { credentialsFor } from './credentials.ts'
 
 export interface Tools {
   config: Config
@@ -26,12 +27,14 @@ export class Tooling extends Context.Service<
     return Layer.effect(
       Tooling,
       Effect.gen(function* () {
-        const [{ secrets }, reloads] = [yield* ActiveConfig, yield* Reloads]
+        const [active, reloads] = [yield* ActiveConfig, yield* Reloads]
+        const { secrets } = active
         const owner = yield* Scope.fork(yield* Effect.scope, 'parallel')
         const open = ({ config, origin }: LoadedConfig): Effect.Effect<Tools, SetupError, Scope.Scope> => {
+          const credentials = credentialsFor(config, ofNode.credentials, active)
           const layer = Layer.merge(
             Models.layer(config.providers, origin.code?.providers, secrets),
-            Toolbox.layer({ ...origin, ...ofNode, config }, secrets),
+            Toolbox.layer({ ...origin, ...ofNode, config, credentials }, secrets),
           )
           return Effect.map(Layer.build(layer), (services) => ({ config, services }))
         }
