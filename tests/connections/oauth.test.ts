@@ -48,9 +48,16 @@ test('a wrong state, another browser, a used link and a denied consent each get 
     expect.stringMatching(/not granted/),
     [],
   ])
+})
 
+test('an authorisation server that cannot be reached ends the wait, and the conversation goes on', async (context) => {
+  const { expect } = context
+  const { ana, service } = await withAna(context)
+  const turn = await ana.ask('notes_read')
+  expect(turn.waitingFor).toBe('connection')
   service.close()
-  await expect(beginSignIn(ana)).rejects.toThrow(/could not be reached \(ECONNREFUSED\)/)
+  await expect(beginSignIn(ana)).rejects.toThrow(/could not be reached \(ECONNREFUSED\)\. The agent goes on/)
+  expect((await ended(ana, turn)).reply).toMatch(/sign-in to "notes" could not begin.*ECONNREFUSED/)
 })
 
 test('more scopes are asked for when a call needs them, and the earlier ones are kept', async (context) => {

@@ -3,7 +3,7 @@
  * reject with an `OAuthFailure` if the authorisation server fails.
  */
 import { randomUUID } from 'node:crypto'
-import type { OAuthSettings } from '@turnkeep/contracts'
+import { type OAuthSettings, quote } from '@turnkeep/contracts'
 import {
   CLIENT_HOLDER,
   type ConnectionLinkRow,
@@ -18,12 +18,13 @@ import {
 } from '@turnkeep/db'
 import { type AuthorisationServer, loadOAuth, OAuthFailure, type RegisteredClient } from '@turnkeep/runtime'
 import { Effect } from 'effect'
-import { type Refusal, refuse } from '../../access/refusal.ts'
+import { Refusal, refuse } from '../../access/refusal.ts'
 import type { Sealer } from '../../access/sealing.ts'
 import { newSecret } from '../../access/secrets.ts'
 import { query, retryWhileUnavailable, transaction } from '../../core/database/store.ts'
 import { connect, LINK_LIFE_MS, refuseIfDisabled } from './changing.ts'
 import { openSealed, placeOf, type StoredSource, sealCredential, stateOf } from './credentials.ts'
+import { endWaits } from './waiting.ts'
 
 export const linkGone = (): Refusal =>
   refuse(
@@ -98,13 +99,8 @@ async function furtherScopes(db: Sql, { link, source }: OpenedLink): Promise<str
   ]
 }
 
-/** Uses the link up, unless the server fails first. Gives the address of the server's consent page. */
-export const beginSignIn = Effect.fnUntraced(function* (
-  opened: OpenedLink,
-  redirectUri: string,
-  browser: string,
-) {
-  const { link, source, auth, sealer } = opened
+const prepareSignIn = Effect.fnUntraced(function* (opened: OpenedLink, redirectUri: string) {
+  const { source, auth } = opened
   const oauth = yield* Effect.promise(loadOAuth)
   const server = yield* atServer(() => oauth.discover(source, auth))
   const registered = auth.clientId ? undefined : yield* registeredClient(opened, server, redirectUri)
@@ -115,7 +111,30 @@ export const beginSignIn = Effect.fnUntraced(function* (
   const { url, verifier } = yield* atServer(() =>
     oauth.beginAuthorisation({ server, auth, registered }, { redirectUri, state, scopes }),
   )
-  const signIn: SignIn = { server, registered, redirectUri, verifier, scopes, browser: hashJson(browser) }
+  return { url, state, server, registered, verifier, scopes }
+})
+
+/** The person has no way to sign in, so a call that went on waiting would only hold up its conversation. */
+const giveUpWaiting = Effect.fnUntraced(function* (link: ConnectionLinkRow, cause: string) {
+  yield* transaction((tx) =>
+    endWaits(tx, link, `The sign-in to ${quote(link.source)} could not begin. ${cause}`),
+  )
+  return yield* refuse('conflict', `${cause} The agent goes on without it. You can try again later.`)
+})
+
+/** Uses the link up, unless the server fails first. Gives the address of the server's consent page. */
+export const beginSignIn = Effect.fnUntraced(function* (
+  opened: OpenedLink,
+  redirectUri: string,
+  browser: string,
+) {
+  const { link, sealer } = opened
+  const { url, state, ...prepared } = yield* Effect.catchIf(
+    prepareSignIn(opened, redirectUri),
+    (error): error is Refusal => error instanceof Refusal && error.code === 'conflict',
+    ({ detail }) => giveUpWaiting(link, detail),
+  )
+  const signIn: SignIn = { ...prepared, redirectUri, browser: hashJson(browser) }
   yield* transaction(async (tx) => {
     await refuseIfDisabled(tx, link.workspaceId, link.principal)
     if (!(await takeConnectionLink(tx.db, link.digest))) throw linkGone()
