@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { test } from 'vitest'
+import { fromParts } from '../../cli/src/doctor/finding.ts'
 import { person, signIn } from '../connections/scene.ts'
 import { startCluster } from '../rig/cluster.ts'
 import { eitherDatabase } from '../rig/either-database.ts'
@@ -36,6 +37,19 @@ async function start(
 }
 
 const SEARCH = ['notes_search', { query: 'plans' }]
+
+test('the doctor finds nothing wrong with a server that lists its tools only to those who connect', async (context) => {
+  const { api, ana, promptOf } = await start(context)
+  await promptOf(ana)
+  const finding = await until('the server is reported', async () =>
+    fromParts(await api.ok('GET', '/capabilities')).find(
+      ({ check, status }) => check === 'mcp' && status !== 'skip',
+    ),
+  )
+  context
+    .expect(finding)
+    .toMatchObject({ status: 'ok', detail: 'It lists its tools only with a credential.', fix: null })
+})
 
 test('each person is offered their own tools, and only the way to connect before that', async (context) => {
   const { expect } = context

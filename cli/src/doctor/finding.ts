@@ -57,10 +57,10 @@ function fromMcpServer(server: PartHealth, agents: Capabilities['agents']): Find
   const canTell = /^[A-Za-z][\w-]{0,31}$/.test(server.name) && agents.every(({ model }) => model !== null)
   const isUsed = agents.some(({ tools }) => tools.some((tool) => tool.startsWith(prefix)))
   if (server.status !== 'ok') return fromHealth(about, server)
-  if (!canTell || isUsed) {
-    const fix = 'The tools work. Policy and approvers may see arguments that the server then refuses.'
-    return server.detail ? makeFinding(about, 'warn', server.detail, fix) : fromHealth(about, server)
-  }
+  // A server that needs a credential says so, and its tools are in no agent's list.
+  const hidesTools = server.detail !== null && server.fix === null
+  if (!canTell || isUsed || hidesTools)
+    return makeFinding(about, server.fix ? 'warn' : 'ok', server.detail, server.fix)
   const fix = `Add ${prefix}* to an agent’s tools.ask. "${invocation()} agents show NAME" then lists them.`
   return makeFinding(about, 'warn', 'No agent is granted any of its tools.', fix)
 }

@@ -33,8 +33,12 @@ function mergeHealth(views: readonly Health[]): Health {
   }
 }
 
-function healthOfMcpServer(name: string, { status, detail }: McpState): Health {
-  if (status === 'ok') return { ...OK, detail }
+function healthOfMcpServer(name: string, { status, detail, tools }: McpState): Health {
+  if (status === 'ok') {
+    // With tools, the detail tells of their schemas. Without, it says that listing them takes a credential.
+    const fix = 'The tools work. Policy and approvers may see arguments that the server then refuses.'
+    return { status, detail, fix: detail && tools > 0 ? fix : null }
+  }
   if (status === 'starting') return { status: 'unknown', detail: 'It is starting.', fix: null }
   return {
     status,
