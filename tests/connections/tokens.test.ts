@@ -95,7 +95,7 @@ test('a shared conversation gets a person’s result only with their consent, wh
   const consent = await pending()
   expect([turn.waitingFor, consent.why, service.calls]).toEqual([
     'approval',
-    expect.stringMatching(/own "hr" account of ana/),
+    expect.stringMatching(/ana’s own "hr" account/),
     ['the client'],
   ])
   expect([await approve(operator, consent), await approve(ana, consent)]).toEqual([403, 200])

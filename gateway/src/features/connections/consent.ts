@@ -51,7 +51,7 @@ export async function requestConsentIfShared(
   const [seen, shared] = isPrivate
     ? ['this schedule delivers its reply to others', 'may be in that reply']
     : ['others can see this conversation', 'is shared here, and may be remembered here']
-  const why = `This uses the own ${quote(connection)} account of ${describePrincipal(principal)}, and ${seen}. If they agree, what the agent gets from that account during this turn ${shared}.`
+  const why = `This uses ${describePrincipal(principal)}’s own ${quote(connection)} account, and ${seen}. If they agree, what the agent gets from that account during this turn ${shared}.`
   await requestApproval(conversation, turn, await updateAndReadAction(db, action, checked), {
     terms: { ...TERMS, expires: auth.waitFor },
     offer: null,
