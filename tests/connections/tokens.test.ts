@@ -191,3 +191,19 @@ test('a turn that began before a change of host does not send the new token to t
     .expect([next.results, service.calls])
     .toEqual([[context.expect.stringContaining('has changed')], []])
 })
+
+test('a user in the query is whose connection is removed, and is refused where it belongs in the body', async (context) => {
+  const { expect } = context
+  const { api } = await withTokens(context)
+  const app = await api.as('app')
+  const secret = 'pasted-by-ana'
+  const state = async () =>
+    (await app.ok('GET', '/connections?user=ana')).items.find(({ source }) => source === 'hr').state
+  await expect(app.ok('PUT', '/connections/hr?user=ana', { secret })).rejects.toThrow(
+    /user: Give this in the JSON body/,
+  )
+  await app.ok('PUT', '/connections/hr?trace=1', { secret, user: 'ana' })
+  expect(await state()).toBe('connected')
+  await app.ok('DELETE', '/connections/hr?user=ana&trace=1')
+  expect(await state()).toBe('missing')
+})

@@ -9,8 +9,10 @@ import { type AuthenticatedRoute, authenticated, readJson } from '../../core/api
 import { perform } from '../api/perform.ts'
 import { followEvents } from './event-streams.ts'
 
+type QueryReader = (exchange: Exchange) => object
+
 /** A query holds only text, so what the schema wants as a number or a boolean is read as one. */
-function queryReader(operation: Operation): (exchange: Exchange) => object {
+function queryReader(operation: Operation): QueryReader {
   let properties: ReturnType<typeof inputSchema>['properties']
   function read(key: string, text: string): unknown {
     // The schema is built on first use, since building those of all operations would slow the node's start.
@@ -26,6 +28,29 @@ function queryReader(operation: Operation): (exchange: Exchange) => object {
   }
 }
 
+/**
+ * Were a field such as `user` or `workspace` passed over in the query, the change would be made for someone else. A DELETE
+ * may have it there, since some clients and proxies drop its body.
+ */
+const readChange = Effect.fnUntraced(function* (
+  operation: Operation,
+  exchange: Exchange,
+  readQuery: QueryReader,
+) {
+  const body = yield* readJson(exchange)
+  if (!Predicate.isObject(body)) return body
+  const { req } = exchange
+  const given = { ...body, ...req.param() }
+  if (!req.url.includes('?')) return given
+  const { properties = {} } = inputSchema(operation)
+  const inQuery = Object.entries(readQuery(exchange)).filter(
+    ([key]) => Object.hasOwn(properties, key) && !Object.hasOwn(given, key),
+  )
+  if (inQuery[0] && operation.method !== 'DELETE')
+    return yield* refuse('invalid_request', `${inQuery[0][0]}: Give this in the JSON body, not in the query.`)
+  return { ...Object.fromEntries(inQuery), ...given }
+})
+
 function routeOf(name: OperationName): AuthenticatedRoute {
   const operation: Operation = operations[name]
   const readQuery = queryReader(operation)
@@ -36,9 +61,7 @@ function routeOf(name: OperationName): AuthenticatedRoute {
     const input =
       operation.method === 'GET'
         ? Effect.sync(() => readQuery(exchange))
-        : Effect.map(readJson(exchange), (body) =>
-            Predicate.isObject(body) ? { ...body, ...exchange.req.param() } : body,
-          )
+        : readChange(operation, exchange, readQuery)
     return Effect.map(perform(caller, name, input), (output) =>
       jsonResponse(exchange, output, operation.status),
     )
