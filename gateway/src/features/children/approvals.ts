@@ -2,20 +2,17 @@
  * Nobody watches a child's conversation, so its approval events are copied to the conversation at the root of its tree,
  * where the person is. A child's row has that conversation's id as `homeId`.
  */
-import { type NewEvent, TranscriptEvent } from '@turnkeep/contracts'
 import { findApproval, lockConversation } from '@turnkeep/db'
-import { z } from 'zod'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
-import { changeConversation, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { changeConversation } from '../../core/turns/locked-conversation.ts'
 import { approvalRequested } from '../approvals/asking.ts'
 import { approvalClosed } from '../approvals/deciding.ts'
+import { copyIfChild, EventCopy } from './copying.ts'
 
-const ApprovalCopy = z.object({ homeId: z.uuid(), event: TranscriptEvent })
-
-export const copyApprovalToRoot: Job<z.infer<typeof ApprovalCopy>> = defineJob(
+export const copyApprovalToRoot: Job<EventCopy> = defineJob(
   'child.approval',
-  ApprovalCopy,
+  EventCopy,
   async (tx, workspaceId, { homeId, event }) => {
     const row = await lockConversation(tx.db, { id: homeId, workspaceId })
     if (!row || (event.type !== 'approval.requested' && event.type !== 'approval.closed')) return
@@ -29,19 +26,7 @@ export const copyApprovalToRoot: Job<z.infer<typeof ApprovalCopy>> = defineJob(
   },
 )
 
-async function copyIfChild(
-  conversation: LockedConversation,
-  event: NewEvent & { seq: number },
-): Promise<void> {
-  const { homeId, workspaceId } = conversation.row
-  if (homeId !== null)
-    await copyApprovalToRoot.send(conversation, workspaceId, {
-      homeId,
-      event: { ...event, at: new Date().toISOString() },
-    })
-}
-
 export const copyApprovalsOfChildren: readonly HookRegistration[] = [
-  approvalRequested.on((conversation, _turn, event) => copyIfChild(conversation, event)),
-  approvalClosed.on(copyIfChild),
+  approvalRequested.on((conversation, _turn, event) => copyIfChild(copyApprovalToRoot, conversation, event)),
+  approvalClosed.on((conversation, event) => copyIfChild(copyApprovalToRoot, conversation, event)),
 ]

@@ -1,17 +1,14 @@
 /** A child's requests to connect are copied to the conversation at the root of its tree, as its approvals are. */
-import { type NewEvent, TranscriptEvent } from '@turnkeep/contracts'
 import { findConnectionRequest, lockConversation } from '@turnkeep/db'
-import { z } from 'zod'
 import type { HookRegistration } from '../../core/hooks.ts'
 import { defineJob, type Job } from '../../core/jobs/job.ts'
-import { changeConversation, type LockedConversation } from '../../core/turns/locked-conversation.ts'
+import { changeConversation } from '../../core/turns/locked-conversation.ts'
 import { connectionClosed, connectionRequested } from '../connections/waiting.ts'
+import { copyIfChild, EventCopy } from './copying.ts'
 
-const RequestCopy = z.object({ homeId: z.uuid(), event: TranscriptEvent })
-
-export const copyConnectionRequestToRoot: Job<z.infer<typeof RequestCopy>> = defineJob(
+export const copyConnectionRequestToRoot: Job<EventCopy> = defineJob(
   'child.connection',
-  RequestCopy,
+  EventCopy,
   async (tx, workspaceId, { homeId, event }) => {
     const row = await lockConversation(tx.db, { id: homeId, workspaceId })
     if (!row || (event.type !== 'connection.requested' && event.type !== 'connection.closed')) return
@@ -25,19 +22,9 @@ export const copyConnectionRequestToRoot: Job<z.infer<typeof RequestCopy>> = def
   },
 )
 
-async function copyIfChild(
-  conversation: LockedConversation,
-  event: NewEvent & { seq: number },
-): Promise<void> {
-  const { homeId, workspaceId } = conversation.row
-  if (homeId !== null)
-    await copyConnectionRequestToRoot.send(conversation, workspaceId, {
-      homeId,
-      event: { ...event, at: new Date().toISOString() },
-    })
-}
-
 export const copyConnectionRequestsOfChildren: readonly HookRegistration[] = [
-  connectionRequested.on((conversation, _turn, event) => copyIfChild(conversation, event)),
-  connectionClosed.on(copyIfChild),
+  connectionRequested.on((conversation, _turn, event) =>
+    copyIfChild(copyConnectionRequestToRoot, conversation, event),
+  ),
+  connectionClosed.on((conversation, event) => copyIfChild(copyConnectionRequestToRoot, conversation, event)),
 ]
