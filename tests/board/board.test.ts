@@ -36,6 +36,18 @@ onBothDatabases('the board', (kind) => {
     })
   const byHand = (key: string, dependsOn: string[] = []) => ({ key, title: key, dependsOn })
 
+  test('withholds a task’s output from a task that such a token adds', async () => {
+    const narrow = await rig.api.as('operator', { agents: ['helper'] })
+    const item = await create([{ key: 'expert', title: 'expert', agent: 'expert' }])
+    await reaches(rig.api, item, 'review')
+    const task = { key: 'echo', title: 'Repeat the output', agent: 'helper', dependsOn: ['expert'] }
+    await narrow.ok('POST', `/work/${item.id}/tasks`, { tasks: [task] })
+    const briefing = await until('the task is run', () =>
+      rig.model.calls.flatMap(({ unanswered }) => unanswered).find((text) => text.includes(task.title)),
+    )
+    expect(briefing).toMatch(/<output task="expert">\n\[Withheld/)
+  })
+
   test('withholds a task’s output from a token that does not reach its agent, unless the item is shared', async () => {
     const narrow = await rig.api.as('operator', { agents: ['helper'] })
     const outputsOf = async (more: object) => {

@@ -6,6 +6,7 @@ import { truncate } from '@turnkeep/runtime'
 import { mayDirect } from '../../access/permissions.ts'
 import type { LockedItem } from './locked-item.ts'
 import { fillText, templateValuesOf } from './step-template.ts'
+import { outputFor } from './views.ts'
 
 /** The limit for all the outputs in one message together. */
 const MAX_OUTPUTS_CHARACTERS = 60_000
@@ -47,6 +48,7 @@ export async function briefingFor(locked: LockedItem, task: TaskRow): Promise<st
   ])
   const title =
     isFromWebhook || hasMakerWithFewerRights ? markUntrusted(item.title) : JSON.stringify(item.title)
+  const dependencies = tasks.filter(({ key }) => task.dependsOn.includes(key) && !isQuoted(key))
   return [
     `[Your task is ${task.key} of the work item ${item.id}, ${title}. Your reply is its output.]`,
     ...(hasMakerWithFewerRights ? [FEWER_RIGHTS_WARNING] : isFromWebhook ? [UNTRUSTED_WARNING] : []),
@@ -63,7 +65,9 @@ export async function briefingFor(locked: LockedItem, task: TaskRow): Promise<st
       'Decided so far:',
       decisions.slice(-MAX_DECISIONS_SHOWN).map((text) => `- ${markMakerText(text)}`),
     ),
-    ...describeOutputs(tasks.filter(({ key }) => task.dependsOn.includes(key) && !isQuoted(key))),
+    ...describeOutputs(
+      dependencies.map((each) => ({ ...each, output: outputFor(task.maker.authority, item, each) })),
+    ),
     prompt === undefined
       ? `Your task: ${task.title}\n${task.description}`.trim()
       : fillText(prompt, { ...templateValuesOf(locked), inputs: Object.fromEntries(inputs) }),

@@ -47,7 +47,7 @@ const OUTPUT_WITHHELD = '[Withheld: this token does not reach the agent that wro
  * A task's output is a reply of its agent, so a token must reach that agent. An item that an operator shared is for
  * everyone, and the conversation that an item came from can read its outputs anyway.
  */
-function outputFor(
+export function outputFor(
   reader: Authority,
   item: Pick<ItemRow, 'scope' | 'conversationId'>,
   { agent, output }: TaskRow,
