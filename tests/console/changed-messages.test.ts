@@ -15,7 +15,10 @@ inBrowser('a conversation from Slack', () => {
     await untilHealth(rig.api, 'ok')
     const held: (() => void)[] = []
     rig.model.otherwise((call) => held.push(() => call.reply('The disk is full.')))
-    const { ts: thread_ts } = slack.write('&lt;b&gt;db-3&lt;/b&gt; is at 95%', { user: undefined, bot_id: 'B1' })
+    const { ts: thread_ts } = slack.write('&lt;b&gt;db-3&lt;/b&gt; is at 95%', {
+      user: undefined,
+      bot_id: 'B1',
+    })
     await slack.mention('what is this?', { thread_ts })
     await eventually(() => held.length).toBe(1)
     const [edited, deleted] = [

@@ -144,7 +144,8 @@ describe.skipIf(!hasPostgres)('startTurnkeep', () => {
             const word = messages.at(-1).text.split('\n').at(-1)
             asked.push(word)
             if (word === 'throw') throw new RangeError('Out of tea.')
-            if (word === 'refuse') throw Object.assign(new Error('Wrong key sk-hush-hush-hush'), { status: 401 })
+            if (word === 'refuse')
+              throw Object.assign(new Error('Wrong key sk-hush-hush-hush'), { status: 401 })
             yield { type: 'text', txet: 'hush' }
           },
         },

@@ -92,7 +92,8 @@ describe.skipIf(!hasPostgres).concurrent('across nodes', { timeout: 180_000 }, (
   test('a node that froze just after a start had committed does not send the request on waking', async (context) => {
     const { spawn, join, database, sql, calling, effects } = await startShop(context)
     const [frozen, { api }] = await Promise.all([spawn('runtime'), join('gateway')])
-    await sql(`create function pause() returns trigger language plpgsql
+    // A grouped commit gives up a lock after a moment, and the node would then freeze with nothing committed.
+    await sql(`create function pause() returns trigger language plpgsql set lock_timeout = 0
       as 'begin perform pg_advisory_xact_lock(1); return null; end'`)
     await sql(`create constraint trigger pause after update on turnkeep.actions initially deferred
       for each row when (new.status = 'running') execute function pause()`)
