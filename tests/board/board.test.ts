@@ -37,8 +37,10 @@ onBothDatabases('the board', (kind) => {
   const byHand = (key: string, dependsOn: string[] = []) => ({ key, title: key, dependsOn })
 
   test('withholds a task’s output from a task that such a token adds', async () => {
-    const narrow = await rig.api.as('operator', { agents: ['helper'] })
-    const item = await create([{ key: 'expert', title: 'expert', agent: 'expert' }])
+    const wide = await rig.api.as('user', { user: 'ada', agents: ['helper', 'expert'] })
+    const narrow = await rig.api.as('user', { user: 'ada', agents: ['helper'] })
+    const tasks = ['helper', 'expert'].map((agent) => ({ key: agent, title: agent, agent }))
+    const item = await wide.ok('POST', '/work', { title: 'Two agents', tasks })
     await reaches(rig.api, item, 'review')
     const task = { key: 'echo', title: 'Repeat the output', agent: 'helper', dependsOn: ['expert'] }
     await narrow.ok('POST', `/work/${item.id}/tasks`, { tasks: [task] })
